@@ -1,0 +1,121 @@
+//! The array that grows up from the start of an arena: the IR's records.
+
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
+use core::ptr::NonNull;
+
+use zerocopy::{FromBytes, IntoBytes, Unaligned};
+
+use super::Arena;
+use crate::error::{Error, Result};
+
+/// At least one item, at the start of an arena. An index out of range reaches item 0.
+pub(crate) struct Front<'a, T> {
+    items: NonNull<T>,
+    len: usize,
+    /// Items that scratch may not take: `len`, or more after `reserve`.
+    claimed: usize,
+    arena: &'a Arena<'a>,
+    memory: PhantomData<&'a mut [T]>,
+}
+
+impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
+    /// Takes the first `len` items as the caller left them. An arena has one front at a time.
+    pub(crate) fn new(arena: &'a Arena<'a>, len: usize) -> Result<Self> {
+        // Scratch may have left padding bytes uninitialised, so old contents are only there before it is used.
+        let untouched = arena.peak.get() == 0 && arena.scratch_bytes.get() == 0;
+        if !untouched || arena.front_taken.replace(true) {
+            return Err(Error::invalid("an arena takes one shader, before any other use"));
+        }
+        let mut front = Self { items: arena.start.cast(), len: 0, claimed: 0, arena, memory: PhantomData };
+        front.reserve(len.max(1))?;
+        front.len = len.max(1);
+        Ok(front)
+    }
+
+    /// Makes sure that `more` items can be added without failing.
+    #[inline(always)]
+    pub(crate) fn reserve(&mut self, more: usize) -> Result<()> {
+        if self.try_reserve(more) { Ok(()) } else { Err(self.no_room(more)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn try_reserve(&mut self, more: usize) -> bool {
+        let wanted = self.len.saturating_add(more);
+        if wanted <= self.claimed {
+            return true;
+        }
+        let scratch = self.arena.scratch_bytes.get();
+        let room = if scratch == 0 { self.arena.whole } else { self.arena.size - scratch };
+        if wanted > room / size_of::<T>() {
+            return false;
+        }
+        self.claimed = wanted;
+        self.arena.front_bytes.set(wanted * size_of::<T>());
+        true
+    }
+
+    pub(crate) fn no_room(&self, more: usize) -> Error {
+        self.arena.no_room(more.saturating_mul(size_of::<T>()))
+    }
+
+    /// Adds an item, or returns false if there is no room.
+    #[inline(always)]
+    pub(crate) fn push(&mut self, item: T) -> bool {
+        let fits = self.try_reserve(1);
+        if fits {
+            // SAFETY: `len < claimed`, and scratch keeps out of the claimed items.
+            unsafe { self.items.add(self.len).write(item) };
+            self.len += 1;
+        }
+        fits
+    }
+
+    /// Drops the items from `len` on, and gives their room back to the arena.
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.arena.note_peak();
+        self.len = self.len.min(len.max(1));
+        self.claimed = self.len;
+        self.arena.front_bytes.set(self.len * size_of::<T>());
+    }
+
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn place(&self, index: usize) -> NonNull<T> {
+        debug_assert!(index < self.len, "record {index} of {}", self.len);
+        // SAFETY: `len` is at least 1.
+        unsafe { self.items.add(if index < self.len { index } else { 0 }) }
+    }
+
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    pub(crate) fn at(&self, index: usize) -> &T {
+        // SAFETY: the item is initialised, needs no alignment, and any bytes are a valid `T`.
+        unsafe { self.place(index).as_ref() }
+    }
+
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    pub(crate) fn at_mut(&mut self, index: usize) -> &mut T {
+        // SAFETY: as for `at`.
+        unsafe { self.place(index).as_mut() }
+    }
+}
+
+impl<T> Deref for Front<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the front owns `len` initialised items.
+        unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
+    }
+}
+
+impl<T> DerefMut for Front<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { core::slice::from_raw_parts_mut(self.items.as_ptr(), self.len) }
+    }
+}

@@ -1,0 +1,146 @@
+//! A growing list in scratch memory, whose indexing cannot panic.
+
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut, Index, IndexMut};
+use core::ptr::NonNull;
+
+use super::{Key, Scratch};
+use crate::error::Result;
+
+/// Like a [`Table`](super::Table), but with the spare item in front, so that the room behind needs no filling.
+pub(crate) struct List<'s, T> {
+    /// The first item. The spare one is just before it.
+    items: NonNull<T>,
+    len: usize,
+    capacity: usize,
+    scratch: Scratch<'s>,
+    memory: PhantomData<&'s mut [T]>,
+}
+
+impl<'s, T: Copy + Default> List<'s, T> {
+    pub(super) fn new(scratch: Scratch<'s>, capacity: usize) -> Result<Self> {
+        let spare = scratch.take::<T>(capacity.saturating_add(1))?;
+        // SAFETY: `take` gave room for the spare item and `capacity` more.
+        let items = unsafe {
+            spare.write(T::default());
+            spare.add(1)
+        };
+        Ok(Self { items, len: 0, capacity, scratch, memory: PhantomData })
+    }
+
+    /// Makes sure that `more` items can be added without failing.
+    #[inline(always)]
+    pub(crate) fn reserve(&mut self, more: usize) -> Result<()> {
+        if more > self.capacity - self.len { self.relocate(more) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn relocate(&mut self, more: usize) -> Result<()> {
+        let larger = Self::new(self.scratch, self.len.saturating_add(more).max(self.capacity * 2).max(8))?;
+        // SAFETY: the new place is apart from the old one, and has room for `len` items.
+        unsafe { larger.items.copy_from_nonoverlapping(self.items, self.len) };
+        *self = Self { len: self.len, ..larger };
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn push(&mut self, item: T) -> Result<()> {
+        self.reserve(1)?;
+        // SAFETY: `reserve` left `len < capacity`.
+        unsafe { self.items.add(self.len).write(item) };
+        self.len += 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
+        self.reserve(items.len())?;
+        // SAFETY: `reserve` made room, and `items` cannot borrow from `self`.
+        unsafe { self.items.add(self.len).copy_from_nonoverlapping(NonNull::from(items).cast(), items.len()) };
+        self.len += items.len();
+        Ok(())
+    }
+
+    /// Cuts the list to `len` items, or pads it with `fill`.
+    #[inline]
+    pub(crate) fn resize(&mut self, len: usize, fill: T) -> Result<()> {
+        self.reserve(len.saturating_sub(self.len))?;
+        for index in self.len..len {
+            // SAFETY: `reserve` left `len <= capacity`.
+            unsafe { self.items.add(index).write(fill) };
+        }
+        self.len = len;
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn pop(&mut self) -> Option<T> {
+        let last = self.last().copied()?;
+        self.len -= 1;
+        Some(last)
+    }
+
+    #[inline(always)]
+    pub(crate) fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[inline(always)]
+    pub(crate) fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// The items from `start` on; none if that is past the end.
+    #[inline(always)]
+    pub(crate) fn tail(&self, start: usize) -> &[T] {
+        self.get(start..).unwrap_or_default()
+    }
+}
+
+impl<T> List<'_, T> {
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn place(&self, index: usize) -> NonNull<T> {
+        debug_assert!(index < self.len, "index {index} in a list of {}", self.len);
+        // SAFETY: the first `len` items and the one before them are in the list's room.
+        unsafe { self.items.offset(if index < self.len { index as isize } else { -1 }) }
+    }
+}
+
+impl<T> Deref for List<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the list owns `len` initialised items.
+        unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
+    }
+}
+
+impl<T> DerefMut for List<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { core::slice::from_raw_parts_mut(self.items.as_ptr(), self.len) }
+    }
+}
+
+impl<T, K: Key> Index<K> for List<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn index(&self, key: K) -> &T {
+        // SAFETY: `place` gives an initialised item that the list owns.
+        unsafe { self.place(key.index()).as_ref() }
+    }
+}
+
+impl<T, K: Key> IndexMut<K> for List<'_, T> {
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn index_mut(&mut self, key: K) -> &mut T {
+        // SAFETY: as for `index`.
+        unsafe { self.place(key.index()).as_mut() }
+    }
+}

@@ -1,0 +1,94 @@
+//! A fixed-length table whose indexing cannot panic.
+
+use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut, Index, IndexMut};
+use core::ptr::NonNull;
+
+use super::Scratch;
+use crate::error::Result;
+
+/// Something that indexes a table.
+pub(crate) trait Key: Copy {
+    fn index(self) -> usize;
+}
+
+macro_rules! integer_keys {
+    ($($integer:ty)*) => {$(
+        impl Key for $integer {
+            #[inline(always)]
+            fn index(self) -> usize {
+                self as usize
+            }
+        }
+    )*};
+}
+integer_keys!(u8 u16 u32 usize);
+
+/// A slice in scratch memory, followed by one spare item.
+///
+/// An index out of range is a bug: it fails an assertion in tests, and reaches the spare item in a release build.
+/// Check indices that come from the input with `get`.
+pub(crate) struct Table<'s, T> {
+    items: NonNull<T>,
+    len: usize,
+    memory: PhantomData<&'s mut [T]>,
+}
+
+impl<'s, T: Copy> Table<'s, T> {
+    pub(super) fn new(scratch: Scratch<'s>, len: usize, fill: T) -> Result<Self> {
+        let items = scratch.take::<T>(len.saturating_add(1))?;
+        for index in 0..=len {
+            // SAFETY: `take` gave room for `len + 1` items.
+            unsafe { items.add(index).write(fill) };
+        }
+        Ok(Self { items, len, memory: PhantomData })
+    }
+
+    /// Moves to a longer place, whose new items are `fill`.
+    pub(crate) fn grow(&mut self, scratch: Scratch<'s>, len: usize, fill: T) -> Result<()> {
+        let mut longer = Self::new(scratch, len.max(self.len), fill)?;
+        longer.iter_mut().zip(self.iter()).for_each(|(new, old)| *new = *old);
+        *self = longer;
+        Ok(())
+    }
+}
+
+impl<T> Deref for Table<'_, T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: the table owns `len + 1` initialised items.
+        unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
+    }
+}
+
+impl<T> DerefMut for Table<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as for `deref`.
+        unsafe { core::slice::from_raw_parts_mut(self.items.as_ptr(), self.len) }
+    }
+}
+
+impl<T, K: Key> Index<K> for Table<'_, T> {
+    type Output = T;
+
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn index(&self, key: K) -> &T {
+        debug_assert!(key.index() < self.len, "index {} in a table of {}", key.index(), self.len);
+        // SAFETY: the table owns `len + 1` initialised items.
+        unsafe { self.items.add(key.index().min(self.len)).as_ref() }
+    }
+}
+
+impl<T, K: Key> IndexMut<K> for Table<'_, T> {
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn index_mut(&mut self, key: K) -> &mut T {
+        debug_assert!(key.index() < self.len, "index {} in a table of {}", key.index(), self.len);
+        // SAFETY: as for `index`.
+        unsafe { self.items.add(key.index().min(self.len)).as_mut() }
+    }
+}

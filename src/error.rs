@@ -1,0 +1,200 @@
+//! The one error type: small, `Copy`, and free of allocation.
+
+use core::fmt;
+
+/// Why an input was refused, which tells the caller what to do next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input breaks a rule. Retrying cannot help.
+    Invalid,
+    /// The input may be fine, but uses something outside our subset. Fall back to another compiler.
+    Unsupported,
+    /// The input is over a stated limit of the compiler or the chip.
+    Limit,
+    /// A buffer is too small; [`Error::room`] has a size to try.
+    NoRoom,
+}
+
+/// Where in the input the trouble is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    /// The input as a whole.
+    Whole,
+    /// An offset, in 32-bit words, into SPIR-V or machine code.
+    Word(u32),
+    /// A line of text IR, counted from 1.
+    Line(u32),
+    /// A record of the IR.
+    Value(u32),
+    /// An ALU group, counted from 0.
+    Group(u32),
+}
+
+/// A buffer that the caller supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Buffer {
+    /// The single arena of a one-call compile.
+    Arena,
+    /// The buffer that holds the IR.
+    Ir,
+    /// Working memory.
+    Scratch,
+    /// The buffer for a result.
+    Output,
+}
+
+/// What a message names after its cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Detail {
+    None,
+    Number(u32),
+    Room(Buffer, u32),
+    /// A SPIR-V enumerant, printed by its name in the specification.
+    Spirv(Enumerant, u32),
+}
+
+/// The SPIR-V enumerations whose names appear in messages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Enumerant {
+    Op,
+    GlslStd450,
+    Capability,
+    ExecutionModel,
+    ExecutionMode,
+    StorageClass,
+    Decoration,
+    BuiltIn,
+}
+
+/// A refusal: its kind, its place and its cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{place}{}", Message(self))]
+pub struct Error {
+    kind: ErrorKind,
+    place: Place,
+    cause: &'static str,
+    detail: Detail,
+}
+
+pub(crate) type Result<T, E = Error> = core::result::Result<T, E>;
+
+impl Error {
+    /// Which kind of refusal this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// Where the trouble is.
+    pub fn place(&self) -> Place {
+        self.place
+    }
+
+    /// For [`ErrorKind::NoRoom`], the buffer that ran short and a size that gets further.
+    pub fn room(&self) -> Option<(Buffer, usize)> {
+        match self.detail {
+            Detail::Room(buffer, bytes) => Some((buffer, bytes as usize)),
+            _ => None,
+        }
+    }
+
+    #[cold]
+    const fn new(kind: ErrorKind, cause: &'static str, detail: Detail) -> Self {
+        Self { kind, place: Place::Whole, cause, detail }
+    }
+
+    /// Prints as `rule`, which says what is wrong.
+    pub(crate) const fn invalid(rule: &'static str) -> Self {
+        Self::new(ErrorKind::Invalid, rule, Detail::None)
+    }
+
+    /// Prints as "`feature` is not supported".
+    pub(crate) const fn unsupported(feature: &'static str) -> Self {
+        Self::new(ErrorKind::Unsupported, feature, Detail::None)
+    }
+
+    /// Prints as "over the limit of `most` `things`".
+    pub(crate) const fn limit(most: u32, things: &'static str) -> Self {
+        Self::new(ErrorKind::Limit, things, Detail::Number(most))
+    }
+
+    pub(crate) fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
+        Self::new(ErrorKind::NoRoom, "", Detail::Room(buffer, u32::try_from(try_bytes).unwrap_or(u32::MAX)))
+    }
+
+    /// Names a number or an enumerant after the cause.
+    pub(crate) const fn naming(self, detail: Detail) -> Self {
+        Self { detail, ..self }
+    }
+
+    /// Gives the error a place, unless it has one already.
+    pub(crate) fn at(self, place: Place) -> Self {
+        if self.place == Place::Whole && self.kind != ErrorKind::NoRoom { Self { place, ..self } } else { self }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Whole => Ok(()),
+            Self::Word(word) => write!(f, "word {word}: "),
+            Self::Line(line) => write!(f, "line {line}: "),
+            Self::Value(value) => write!(f, "%{value}: "),
+            Self::Group(group) => write!(f, "group {group}: "),
+        }
+    }
+}
+
+impl fmt::Display for Buffer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Arena => "arena",
+            Self::Ir => "IR buffer",
+            Self::Scratch => "scratch buffer",
+            Self::Output => "output buffer",
+        })
+    }
+}
+
+struct Message<'a>(&'a Error);
+
+impl fmt::Display for Message<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Error { kind, cause, detail, .. } = *self.0;
+        let gap = if cause.is_empty() { "" } else { " " };
+        match detail {
+            Detail::Room(buffer, bytes) => write!(f, "the {buffer} is too small: try {bytes} bytes")?,
+            Detail::Number(most) if kind == ErrorKind::Limit => write!(f, "over the limit of {most} {cause}")?,
+            Detail::Number(number) => write!(f, "{cause}{gap}{number}")?,
+            Detail::Spirv(enumerant, number) => {
+                write!(f, "{cause}{gap}")?;
+                enumerant.write_name(number, f)?;
+            }
+            Detail::None => f.write_str(cause)?,
+        }
+        if kind == ErrorKind::Unsupported { f.write_str(" is not supported") } else { Ok(()) }
+    }
+}
+
+impl Enumerant {
+    fn write_name(self, number: u32, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn write(f: &mut fmt::Formatter<'_>, prefix: &str, name: Option<impl fmt::Debug>, number: u32) -> fmt::Result {
+            match name {
+                Some(name) => write!(f, "{prefix}{name:?}"),
+                None => write!(f, "{prefix}#{number}"),
+            }
+        }
+        match self {
+            Self::Op => write(f, "Op", spirv::Op::from_u32(number), number),
+            Self::GlslStd450 => write(f, "GLSL.std.450 ", spirv::GlslStd450Op::from_u32(number), number),
+            Self::Capability => write(f, "capability ", spirv::Capability::from_u32(number), number),
+            Self::ExecutionModel => write(f, "execution model ", spirv::ExecutionModel::from_u32(number), number),
+            Self::ExecutionMode => write(f, "execution mode ", spirv::ExecutionMode::from_u32(number), number),
+            Self::StorageClass => write(f, "storage class ", spirv::StorageClass::from_u32(number), number),
+            Self::Decoration => write(f, "decoration ", spirv::Decoration::from_u32(number), number),
+            Self::BuiltIn => write(f, "built-in ", spirv::BuiltIn::from_u32(number), number),
+        }
+    }
+}
