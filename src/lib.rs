@@ -9,5 +9,7 @@ extern crate alloc;
 #[allow(unsafe_code)]
 pub mod arena;
 mod error;
+#[cfg(feature = "r600")]
+pub mod r600;
 
 pub use error::{Buffer, Error, ErrorKind, Place};

@@ -1,0 +1,107 @@
+//! Bit fields of a 32-bit word.
+
+use crate::r600::Generation;
+
+/// A run of bits in a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Field {
+    shift: u8,
+    bits: u8,
+}
+
+impl Field {
+    /// A field that a generation lacks: it reads as zero, and stores nothing.
+    pub const ABSENT: Self = Self { shift: 0, bits: 0 };
+
+    /// Bits `low` to `high`, inclusive.
+    pub(crate) const fn new(low: u8, high: u8) -> Self {
+        Self { shift: low, bits: high - low + 1 }
+    }
+
+    /// The largest value that fits.
+    #[inline(always)]
+    pub const fn max(self) -> u32 {
+        ((1u64 << (self.bits & 63)) - 1) as u32
+    }
+
+    /// The field's bits, in place.
+    #[inline(always)]
+    pub const fn mask(self) -> u32 {
+        self.put(u32::MAX)
+    }
+
+    /// The field's value in `word`.
+    #[inline(always)]
+    pub const fn get(self, word: u32) -> u32 {
+        word.wrapping_shr(self.shift as u32) & self.max()
+    }
+
+    /// Whether the field is not zero in `word`.
+    #[inline(always)]
+    pub const fn is_set(self, word: u32) -> bool {
+        word & self.mask() != 0
+    }
+
+    /// A word that holds only `value`, cut to the field's width.
+    #[inline(always)]
+    pub const fn put(self, value: u32) -> u32 {
+        (value & self.max()).wrapping_shl(self.shift as u32)
+    }
+
+    /// A word that holds only a flag.
+    #[inline(always)]
+    pub const fn flag(self, on: bool) -> u32 {
+        self.put(on as u32)
+    }
+
+    /// `word` with the field changed to `value`.
+    #[inline(always)]
+    pub const fn replace(self, word: u32, value: u32) -> u32 {
+        word & !self.mask() | self.put(value)
+    }
+}
+
+/// A field that moves between generations, or that some lack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldByGeneration(pub(crate) [Field; 4]);
+
+impl FieldByGeneration {
+    /// The field as `generation` has it.
+    #[inline(always)]
+    pub const fn on(self, generation: Generation) -> Field {
+        self.0[generation as usize]
+    }
+}
+
+/// Declares a module of fields for each word. A place is `(bit)`, `(low, high)`, or four of those in
+/// brackets, oldest generation first, with `()` where the field is absent.
+macro_rules! fields {
+    ($($(#[$about:meta])* $word:ident { $($(#[$doc:meta])* $name:ident $place:tt)* })*) => {$(
+        $(#[$about])*
+        pub mod $word {
+            $($crate::r600::isa::fields!(@declare $(#[$doc])* $name $place);)*
+
+            /// Every field of the word, by name.
+            pub const ALL: &[(&str, $crate::r600::isa::FieldByGeneration)] =
+                &[$((stringify!($name), $crate::r600::isa::fields!(@by_generation $place))),*];
+        }
+    )*};
+    (@declare $(#[$doc:meta])* $name:ident [$($place:tt)*]) => {
+        $(#[$doc])*
+        #[doc = concat!("Bits by generation: `", stringify!($($place)*), "`.")]
+        pub const $name: $crate::r600::isa::FieldByGeneration = $crate::r600::isa::fields!(@by_generation [$($place)*]);
+    };
+    (@declare $(#[$doc:meta])* $name:ident $place:tt) => {
+        $(#[$doc])*
+        #[doc = concat!("Bits `", stringify!($place), "`.")]
+        pub const $name: $crate::r600::isa::Field = $crate::r600::isa::fields!(@field $place);
+    };
+    (@by_generation [$($place:tt)*]) => {
+        $crate::r600::isa::FieldByGeneration([$($crate::r600::isa::fields!(@field $place)),*])
+    };
+    (@by_generation $place:tt) => { $crate::r600::isa::FieldByGeneration([$crate::r600::isa::fields!(@field $place); 4]) };
+    (@field ()) => { $crate::r600::isa::Field::ABSENT };
+    (@field ($bit:literal)) => { $crate::r600::isa::Field::new($bit, $bit) };
+    (@field ($low:literal, $high:literal)) => { $crate::r600::isa::Field::new($low, $high) };
+}
+pub(crate) use fields;
