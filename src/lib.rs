@@ -9,7 +9,10 @@ extern crate alloc;
 #[allow(unsafe_code)]
 pub mod arena;
 mod error;
+pub mod ir;
+mod options;
 #[cfg(feature = "r600")]
 pub mod r600;
 
 pub use error::{Buffer, Error, ErrorKind, Place};
+pub use options::{Options, Passes, Profile, Specialization};

@@ -74,6 +74,11 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
     /// Drops the items from `len` on, and gives their room back to the arena.
     pub(crate) fn truncate(&mut self, len: usize) {
         self.arena.note_peak();
+        self.keep_opened(len);
+    }
+
+    /// As `truncate`, for items that were only looked at: they do not count towards the peak.
+    pub(crate) fn keep_opened(&mut self, len: usize) {
         self.len = self.len.min(len.max(1));
         self.claimed = self.len;
         self.arena.front_bytes.set(self.len * size_of::<T>());

@@ -1,0 +1,393 @@
+//! The buffer of records, and the edits that keep it whole.
+//!
+//! Record 0 is the header and the anchor of the circular order; record 1 is the [`Info`]; record 2 is the entry block.
+
+use core::ops::{Index, IndexMut};
+
+use zerocopy::{FromBytes, IntoBytes, transmute, transmute_mut, transmute_ref};
+
+use super::{Info, Op, Record, Stage, Type, Value, Variable};
+use crate::arena::{Arena, Front, Key};
+use crate::error::{Detail, Error, Result};
+
+/// The first eight bytes: a `Nop` record's head, and the name.
+pub const MAGIC: [u8; 8] = *b"\0\0\0\0KILN";
+/// The version of the binary format, in bytes 8 and 9. The count of records follows.
+pub const FORMAT_VERSION: u16 = 1;
+
+const RECORD_BYTES: usize = size_of::<Record>();
+const FIXED_RECORDS: usize = 3;
+
+/// A shader, in the front of an arena.
+pub struct Ir<'a> {
+    records: Front<'a, Record>,
+    /// Whether an operand may still name a `Forward` record.
+    forwarded: bool,
+}
+
+impl<'a> Ir<'a> {
+    pub(crate) const MAX_RECORDS: usize = u16::MAX as usize;
+
+    /// Starts a shader that only returns.
+    pub fn new(arena: &'a Arena<'a>, stage: Stage) -> Result<Self> {
+        let mut ir = Ir { records: Front::new(arena, FIXED_RECORDS)?, forwarded: false };
+        let [.., k, i, l, n] = MAGIC;
+        let [low, high] = FORMAT_VERSION.to_le_bytes();
+        let header = Record { args: transmute!([k, i, l, n, low, high, 0, 0]), ..Record::default() };
+        ir[Value::NONE] = Record { prev: Value::ENTRY, next: Value::ENTRY, ..header };
+        *ir.info_mut() = Info { stage: stage as u8, ..Info::default() };
+        ir[Value::ENTRY] = Record::new(Op::Entry, Type::VOID, [Value::NONE]);
+        ir.insert(Record::new(Op::Return, Type::VOID, []), Value::NONE)?;
+        Ok(ir)
+    }
+
+    /// Takes the shader whose `length` bytes, or fewer, start the arena. Only the header is checked: verify the rest.
+    pub(crate) fn open_unverified(arena: &'a Arena<'a>, length: usize) -> Result<Self> {
+        let cut_short = Error::invalid("the IR is cut short");
+        let mut records = Front::<Record>::new(arena, length / RECORD_BYTES).map_err(|_| cut_short)?;
+        let header = *records.at(0);
+        let [.., version, count] = header.args.map(Value::id);
+        if length < RECORD_BYTES || !header.as_bytes().starts_with(&MAGIC) {
+            return Err(Error::invalid("this is not binary IR"));
+        } else if version != FORMAT_VERSION {
+            return Err(Error::unsupported("IR format version").naming(Detail::Number(version.into())));
+        } else if !(FIXED_RECORDS..=records.len()).contains(&count.into()) {
+            return Err(cut_short);
+        }
+        records.keep_opened(count.into());
+        Ok(Ir { records, forwarded: false })
+    }
+
+    /// The whole shader: copying these bytes copies it.
+    pub fn bytes(&self) -> &[u8] {
+        self.records.as_bytes()
+    }
+
+    /// How many records there are, dead and raw ones included: the length for a table keyed by value.
+    #[inline(always)]
+    pub fn record_count(&self) -> usize {
+        self.records.len()
+    }
+
+    /// The pipeline stage.
+    pub fn stage(&self) -> Stage {
+        Stage::from_byte(self.info().stage)
+    }
+
+    pub(crate) fn info(&self) -> &Info {
+        transmute_ref!(self.records.at(1))
+    }
+
+    pub(crate) fn info_mut(&mut self) -> &mut Info {
+        transmute_mut!(self.records.at_mut(1))
+    }
+
+    /// The record after `value` in the order. The first follows `Value::NONE`, which also follows the last.
+    #[inline(always)]
+    pub fn next(&self, value: Value) -> Value {
+        self[value].next
+    }
+
+    /// The record before `value` in the order.
+    #[inline(always)]
+    pub fn prev(&self, value: Value) -> Value {
+        self[value].prev
+    }
+
+    /// The records after `start` and before `end`.
+    #[inline(always)]
+    pub fn between(&self, start: Value, end: Value) -> impl Iterator<Item = Value> {
+        let mut at = start;
+        core::iter::from_fn(move || {
+            at = self.next(at);
+            (at != end && at.is_some()).then_some(at)
+        })
+    }
+
+    /// Constants and declarations.
+    pub fn globals(&self) -> impl Iterator<Item = Value> {
+        self.between(Value::NONE, Value::ENTRY)
+    }
+
+    /// Everything after the entry label.
+    pub fn body(&self) -> impl Iterator<Item = Value> {
+        self.between(Value::ENTRY, Value::NONE)
+    }
+
+    /// The phis that open a block.
+    pub fn phis(&self, label: Value) -> impl Iterator<Item = Value> {
+        self.between(label, Value::NONE).take_while(|&value| self[value].op() == Op::Phi)
+    }
+
+    /// The operands of `value`.
+    #[inline(always)]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        let record = &self[value];
+        record.args.get(..record.count()).unwrap_or_else(|| {
+            let raw = self.records.get(record.args[0].index()..).unwrap_or_default().as_bytes();
+            <[Value]>::ref_from_prefix_with_elems(raw, record.count()).map_or(&[], |(operands, _)| operands)
+        })
+    }
+
+    #[inline(always)]
+    pub(crate) fn operands_mut(&mut self, value: Value) -> &mut [Value] {
+        let (count, first) = (self[value].count(), self[value].args[0]);
+        if count <= Record::INLINE_OPERANDS {
+            return self[value].args.get_mut(..count).unwrap_or_default();
+        }
+        let raw = self.records.get_mut(first.index()..).unwrap_or_default().as_mut_bytes();
+        <[Value]>::mut_from_prefix_with_elems(raw, count).map_or(&mut [], |(operands, _)| operands)
+    }
+
+    /// One operand, or `Value::NONE` if there are not so many.
+    #[inline(always)]
+    pub fn operand(&self, value: Value, index: usize) -> Value {
+        self.operands(value).get(index).copied().unwrap_or_default()
+    }
+
+    /// The bits of `value`, if it is a constant.
+    #[inline(always)]
+    pub fn constant(&self, value: Value) -> Option<u64> {
+        let record = &self[value];
+        (record.op() == Op::Const).then(|| record.bits())
+    }
+
+    /// The bytes that a record with the `BLOB` trait owns: `args[2]` of them, from record `args[3]` on.
+    pub fn blob(&self, value: Value) -> &[u8] {
+        let [.., length, first] = self[value].args;
+        self.records.get(first.index()..).unwrap_or_default().as_bytes().get(..length.index()).unwrap_or_default()
+    }
+
+    pub(crate) fn blob_mut(&mut self, value: Value) -> &mut [u8] {
+        let [.., length, first] = self[value].args;
+        let raw = self.records.get_mut(first.index()..).unwrap_or_default().as_mut_bytes();
+        raw.get_mut(..length.index()).unwrap_or_default()
+    }
+
+    /// The `Variable` record behind a variable or an `Element` of one; otherwise `value` itself.
+    #[inline(always)]
+    pub fn root(&self, value: Value) -> Value {
+        if self[value].op() == Op::Element { self[value].args[0] } else { value }
+    }
+
+    /// The description of a variable, or of the variable that an `Element` belongs to.
+    #[inline]
+    pub fn variable(&self, value: Value) -> &Variable {
+        let root = self.root(value);
+        let bytes = if self[root].op() == Op::Variable { self.blob(root) } else { &[] };
+        Variable::ref_from_bytes(bytes).unwrap_or(&Variable::EMPTY)
+    }
+
+    /// Every variable, with its description.
+    pub fn variables(&self) -> impl Iterator<Item = (Value, &Variable)> {
+        self.globals().filter(|&value| self[value].op() == Op::Variable).map(|value| (value, self.variable(value)))
+    }
+}
+
+/// Edits.
+impl Ir<'_> {
+    /// Makes sure that `records` more can be added, so that an edit cannot fail half-way.
+    #[inline(always)]
+    pub(crate) fn reserve(&mut self, records: usize) -> Result<()> {
+        if records > Self::MAX_RECORDS - self.records.len() {
+            return Err(Error::limit(Self::MAX_RECORDS as u32, "IR records"));
+        }
+        self.records.reserve(records)
+    }
+
+    /// The records that an instruction with this many operands takes.
+    pub(crate) const fn records_for(operands: usize) -> usize {
+        if operands <= Record::INLINE_OPERANDS { 1 } else { 1 + (operands * size_of::<Value>()).div_ceil(RECORD_BYTES) }
+    }
+
+    /// Adds a record that is not yet in the order.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, record: Record) -> Result<Value> {
+        self.reserve(1)?;
+        let value = Value::new(self.records.len() as u16);
+        self.records.push(record);
+        self.note_count();
+        Ok(value)
+    }
+
+    #[inline(always)]
+    fn note_count(&mut self) {
+        self[Value::NONE].args[3] = Value::new(self.records.len() as u16);
+    }
+
+    /// Adds a record just before `before`.
+    #[inline(always)]
+    pub(crate) fn insert(&mut self, record: Record, before: Value) -> Result<Value> {
+        let value = self.add(record)?;
+        self.link(value, before);
+        Ok(value)
+    }
+
+    /// Copies `bytes` into raw records, padded with zeros, and gives the first.
+    fn add_raw(&mut self, bytes: &[u8]) -> Result<Value> {
+        self.reserve(bytes.len().div_ceil(RECORD_BYTES))?;
+        let first = Value::new(self.records.len() as u16);
+        let (whole, rest) = bytes.as_chunks::<RECORD_BYTES>();
+        for &chunk in whole {
+            self.records.push(transmute!(chunk));
+        }
+        if !rest.is_empty() {
+            let mut last = [0u8; RECORD_BYTES];
+            last.iter_mut().zip(rest).for_each(|(to, from)| *to = *from);
+            self.records.push(transmute!(last));
+        }
+        self.note_count();
+        Ok(first)
+    }
+
+    /// Gives `record`, which has no operands yet, any number of them.
+    #[inline]
+    pub(crate) fn with_operands(&mut self, mut record: Record, operands: &[Value]) -> Result<Record> {
+        record.count = u8::try_from(operands.len())
+            .map_err(|_| Error::limit(Record::MAX_OPERANDS as u32, "operands of an instruction, or exits of a loop"))?;
+        if operands.len() <= Record::INLINE_OPERANDS {
+            record.args.iter_mut().zip(operands).for_each(|(to, from)| *to = *from);
+        } else {
+            record.args[0] = self.add_raw(operands.as_bytes())?;
+        }
+        Ok(record)
+    }
+
+    /// Drops one operand of a phi. It needs no room.
+    pub(crate) fn remove_operand(&mut self, phi: Value, index: usize) {
+        let operands = self.operands_mut(phi);
+        let mut carried = Value::NONE;
+        operands.iter_mut().skip(index).rev().for_each(|operand| core::mem::swap(operand, &mut carried));
+        if let Ok([a, b, c, d, _]) = <[Value; 5]>::try_from(&*operands) {
+            self[phi].args = [a, b, c, d];
+        }
+        self[phi].count = self[phi].count.saturating_sub(1);
+    }
+
+    /// Adds a declaration that owns `bytes`, after the other globals.
+    pub(crate) fn declare(&mut self, mut record: Record, bytes: &[u8]) -> Result<Value> {
+        let length = u16::try_from(bytes.len()).map_err(|_| Error::limit(u16::MAX.into(), "bytes in a name"))?;
+        record.args[2] = Value::new(length);
+        record.args[3] = self.add_raw(bytes)?;
+        self.insert(record, Value::ENTRY)
+    }
+
+    pub(crate) fn declare_name(&mut self, name: &[u8]) -> Result<Value> {
+        self.declare(Record::new(Op::Name, Type::VOID, []), name)
+    }
+
+    pub(crate) fn declare_variable(&mut self, variable: &Variable, name: Value, layout: Value) -> Result<Value> {
+        self.declare(Record::new(Op::Variable, Type::VOID, [name, layout]), variable.as_bytes())
+    }
+
+    /// Puts `value`, which is out of the order, just before `before`.
+    #[inline(always)]
+    pub(crate) fn link(&mut self, value: Value, before: Value) {
+        self.link_range(value, value, before);
+    }
+
+    #[inline(always)]
+    fn link_range(&mut self, first: Value, last: Value, before: Value) {
+        let prev = core::mem::replace(&mut self[before].prev, last);
+        self[prev].next = first;
+        self[first].prev = prev;
+        self[last].next = before;
+    }
+
+    /// Takes `first` to `last` out of the order. Their own links stay, so a walk can step on from them.
+    #[inline(always)]
+    pub(crate) fn unlink_range(&mut self, first: Value, last: Value) {
+        let (prev, next) = (self.prev(first), self.next(last));
+        self[prev].next = next;
+        self[next].prev = prev;
+    }
+
+    /// Moves `first` to `last` to just before `before`, which is not among them.
+    pub(crate) fn move_range(&mut self, first: Value, last: Value, before: Value) {
+        self.unlink_range(first, last);
+        self.link_range(first, last, before);
+    }
+
+    /// Changes what a record says, and leaves it where it is.
+    #[inline(always)]
+    pub(crate) fn overwrite(&mut self, value: Value, record: Record) {
+        let old = &mut self[value];
+        *old = Record { prev: old.prev, next: old.next, ..record };
+    }
+
+    /// Removes a record that nothing uses.
+    #[inline(always)]
+    pub(crate) fn remove(&mut self, value: Value) {
+        self.unlink_range(value, value);
+        self.overwrite(value, Record::default());
+    }
+
+    /// Removes `value`; its users will find `replacement`. A pass that does this ends with [`Ir::settle`].
+    #[inline]
+    pub(crate) fn replace(&mut self, value: Value, replacement: Value) {
+        debug_assert!(self.resolve(replacement) != value);
+        self.unlink_range(value, value);
+        self.overwrite(value, Record::new(Op::Forward, self[value].ty(), [replacement]));
+        self.forwarded = true;
+    }
+
+    /// What `value` has been replaced by, or `value` itself.
+    #[inline(always)]
+    pub(crate) fn resolve(&self, mut value: Value) -> Value {
+        while self[value].op() == Op::Forward {
+            value = self[value].args[0];
+        }
+        value
+    }
+
+    /// Brings the operands of `value` up to date, and says whether any changed.
+    #[inline]
+    pub(crate) fn resolve_operands(&mut self, value: Value) -> bool {
+        let mut changed = false;
+        for index in 0..self[value].count() {
+            let old = self.operand(value, index);
+            if self[old].op() == Op::Forward {
+                let new = self.resolve(old);
+                self[old].args[0] = new;
+                self.operands_mut(value).get_mut(index).into_iter().for_each(|operand| *operand = new);
+                changed = true;
+            }
+        }
+        changed
+    }
+
+    /// Brings every operand up to date. It costs nothing unless something was replaced.
+    pub(crate) fn settle(&mut self) {
+        if core::mem::take(&mut self.forwarded) {
+            let mut value = self.next(Value::ENTRY);
+            while value.is_some() {
+                self.resolve_operands(value);
+                value = self.next(value);
+            }
+        }
+    }
+
+    /// Drops the records from `count` on, which nothing may refer to any more.
+    pub(crate) fn truncate(&mut self, count: usize) {
+        self.records.truncate(count.max(FIXED_RECORDS));
+        self.note_count();
+    }
+}
+
+impl Index<Value> for Ir<'_> {
+    type Output = Record;
+
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn index(&self, value: Value) -> &Record {
+        self.records.at(value.index())
+    }
+}
+
+impl IndexMut<Value> for Ir<'_> {
+    #[inline(always)]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn index_mut(&mut self, value: Value) -> &mut Record {
+        self.records.at_mut(value.index())
+    }
+}

@@ -1,0 +1,336 @@
+//! Adds instructions at a cursor, folding and numbering them as it goes.
+//!
+//! Its methods cannot fail, so that formulas read as formulas. After running out of room they give `Value::NONE`,
+//! and [`Builder::status`] has the error: ask it before making anything older refer to a new value.
+
+use bitflags::bitflags;
+
+use super::numbering::{Numbering, hash};
+use super::{Access, FastMath, Ir, Op, Record, Shape, Traits, Type, Value};
+use crate::arena::Scratch;
+use crate::error::{Error, Result};
+
+bitflags! {
+    /// What a builder does besides adding what it is asked to.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Rewrites: u8 {
+        /// Folds constants and applies identities.
+        const FOLD = 1 << 0;
+        /// Gives an earlier equal value in place of a new one.
+        const NUMBER = 1 << 1;
+        /// Turns divisions into reciprocals, for a target that has nothing else, so that they are shared and hoisted.
+        const SPLIT_DIVISION = 1 << 2;
+    }
+}
+
+/// The values that were visible at some point; see [`Builder::forget_since`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Visible(u16);
+
+pub(crate) struct Builder<'b, 'a, 's> {
+    pub ir: &'b mut Ir<'a>,
+    /// New instructions go just before this record.
+    pub cursor: Value,
+    /// The permissions that new float operations get.
+    pub math: FastMath,
+    pub rewrites: Rewrites,
+    /// How many instructions were folded away or rewritten, and how many were found to exist already.
+    pub folded: u32,
+    pub numbered: u32,
+    constants: Numbering<'s>,
+    values: Numbering<'s>,
+    failure: Option<Error>,
+}
+
+impl<'b, 'a, 's> Builder<'b, 'a, 's> {
+    /// A builder at the end of the shader, with tables for about `expected` values. It knows the shader's constants.
+    pub(crate) fn new(ir: &'b mut Ir<'a>, scratch: Scratch<'s>, rewrites: Rewrites, expected: usize) -> Result<Self> {
+        let mut constants = Numbering::new(scratch, expected / 4)?;
+        for value in ir.globals().filter(|&value| ir[value].op().is(Traits::PURE)) {
+            constants.insert(hash(ir[value].head(), ir[value].bits()), value)?;
+        }
+        let (cursor, values) = (ir.prev(Value::NONE), Numbering::new(scratch, expected)?);
+        let math = FastMath::empty();
+        Ok(Self { ir, cursor, math, rewrites, folded: 0, numbered: 0, constants, values, failure: None })
+    }
+
+    /// The first failure so far.
+    #[inline(always)]
+    pub(crate) fn status(&self) -> Result<()> {
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    /// Keeps a failure for [`Builder::status`].
+    #[inline(always)]
+    pub(crate) fn or_fail<T: Default>(&mut self, result: Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.fail(error);
+            T::default()
+        })
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+    }
+
+    pub(crate) fn visible(&self) -> Visible {
+        Visible(self.values.len() as u16)
+    }
+
+    /// Ends a region: values numbered since `mark` are not offered again.
+    pub(crate) fn forget_since(&mut self, mark: Visible) {
+        self.values.unwind(mark.0.into());
+    }
+
+    #[inline(always)]
+    pub(crate) fn ty(&self, value: Value) -> Type {
+        self.ir[value].ty()
+    }
+
+    /// A constant of a scalar type. Bits beyond its width are dropped.
+    pub(crate) fn constant(&mut self, ty: Type, bits: u64) -> Value {
+        self.global(Record::constant(ty, bits & ty.mask()))
+    }
+
+    pub(crate) fn i32(&mut self, value: u32) -> Value {
+        self.global(Record::constant(Type::I32, value.into()))
+    }
+
+    pub(crate) fn f32(&mut self, value: f32) -> Value {
+        self.global(Record::constant(Type::F32, value.to_bits().into()))
+    }
+
+    pub(crate) fn bool(&mut self, value: bool) -> Value {
+        self.global(Record::constant(Type::BOOL, value.into()))
+    }
+
+    /// The nearest constant of any float type.
+    pub(crate) fn float(&mut self, ty: Type, value: f64) -> Value {
+        self.global(Record::constant(ty, super::float::from_f64(ty, value)))
+    }
+
+    pub(crate) fn undef(&mut self, ty: Type) -> Value {
+        self.global(Record::new(Op::Undef, ty, []))
+    }
+
+    fn global(&mut self, record: Record) -> Value {
+        let hash = hash(record.head(), record.bits());
+        if let Some(found) = self.constants.find(hash, |other| same(&self.ir[other], &record)) {
+            return found;
+        }
+        let added = self.ir.insert(record, Value::ENTRY);
+        let added = added.and_then(|value| self.constants.insert(hash, value).map(|()| value));
+        self.or_fail(added)
+    }
+
+    /// The flags that a new `op` gets.
+    #[inline(always)]
+    fn flags_for(&self, op: Op) -> u8 {
+        if op.is(Traits::FLOAT) { self.math.bits() } else { 0 }
+    }
+
+    /// An operation whose result has its operand's type.
+    #[inline]
+    pub(crate) fn unary(&mut self, op: Op, a: Value) -> Value {
+        self.convert(op, self.ty(a), a)
+    }
+
+    /// An operation on one operand, with a result of type `ty`.
+    #[inline]
+    pub(crate) fn convert(&mut self, op: Op, ty: Type, a: Value) -> Value {
+        self.emit(Record::new(op, ty, [a]).with_flags(self.flags_for(op)))
+    }
+
+    /// Arithmetic or a comparison.
+    #[inline]
+    pub(crate) fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        let ty = match op.shape() {
+            Shape::FloatCompare | Shape::IntCompare => Type::BOOL,
+            _ if op == Op::Pack64 => Type::I64,
+            _ => self.ty(a),
+        };
+        self.emit(Record::new(op, ty, [a, b]).with_flags(self.flags_for(op)))
+    }
+
+    pub(crate) fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
+        self.emit(Record::new(Op::Select, self.ty(if_true), [condition, if_true, if_false]))
+    }
+
+    /// The sum of one to four products; `factors` holds each product's two in turn.
+    pub(crate) fn dot(&mut self, factors: &[Value]) -> Value {
+        match *factors {
+            [] | [_] => Value::NONE,
+            [a, b] => self.binary(Op::FMul, a, b),
+            [a, ..] => self.emit_list(Record::new(Op::Dot, self.ty(a), []).with_flags(self.math.bits()), factors),
+        }
+    }
+
+    /// A vector of 2 to 16 scalars; one scalar stays itself.
+    pub(crate) fn vector(&mut self, lanes: &[Value]) -> Value {
+        match *lanes {
+            [] => Value::NONE,
+            [only] => only,
+            [first, ..] => self.emit_list(Record::new(Op::Vector, self.ty(first).with_lanes(lanes.len()), []), lanes),
+        }
+    }
+
+    /// One lane of a vector; a scalar is its own lane 0.
+    #[inline]
+    pub(crate) fn extract(&mut self, vector: Value, lane: usize) -> Value {
+        let ty = self.ty(vector);
+        match self.ir[vector].op() {
+            _ if ty.lanes() == 1 => vector,
+            Op::Vector => self.ir.resolve(self.ir.operand(vector, lane)),
+            _ => self.number(Record::new(Op::Extract, ty.scalar(), [vector]).with_immediate(lane as u16)),
+        }
+    }
+
+    pub(crate) fn load(&mut self, ty: Type, base: Value, offset: Value, access: Access) -> Value {
+        self.number(Record::new(Op::Load, ty, [base, offset]).with_immediate(access.0))
+    }
+
+    pub(crate) fn store(&mut self, base: Value, offset: Value, value: Value, access: Access) -> Value {
+        self.append(Record::new(Op::Store, Type::VOID, [base, offset, value]).with_immediate(access.0))
+    }
+
+    /// Adds any instruction of up to four operands, unless it folds or exists already.
+    pub(crate) fn emit(&mut self, mut record: Record) -> Value {
+        if self.rewrites.contains(Rewrites::FOLD)
+            && let Some(value) = self.fold(&mut record)
+        {
+            self.folded += 1;
+            return value;
+        }
+        self.number(record)
+    }
+
+    /// As `emit`, for a `record` without operands and any number of `operands`.
+    pub(crate) fn emit_list(&mut self, record: Record, operands: &[Value]) -> Value {
+        if self.rewrites.contains(Rewrites::FOLD)
+            && let Some(value) = self.fold_list(&record, operands)
+        {
+            self.folded += 1;
+            return value;
+        }
+        self.number_list(record, operands)
+    }
+
+    /// As `emit`, without folding.
+    pub(super) fn number(&mut self, record: Record) -> Value {
+        if !self.numbers(&record) {
+            return self.append(record);
+        }
+        let hash = hash(record.head(), record.bits());
+        match self.values.find(hash, |other| same(&self.ir[other], &record)) {
+            Some(found) => self.reuse(found),
+            None => self.append_numbered(record, hash),
+        }
+    }
+
+    pub(super) fn number_list(&mut self, mut record: Record, operands: &[Value]) -> Value {
+        record.count = operands.len() as u8;
+        let hash =
+            (operands.len() > Record::INLINE_OPERANDS && self.numbers(&record)).then(|| hash_list(&record, operands));
+        if let Some(found) = hash.and_then(|hash| self.find_list(hash, &record, operands)) {
+            return self.reuse(found);
+        }
+        match (self.ir.with_operands(record, operands), hash) {
+            (Ok(record), Some(hash)) => self.append_numbered(record, hash),
+            (Ok(record), None) => self.number(record),
+            (Err(error), _) => self.or_fail(Err(error)),
+        }
+    }
+
+    /// Adds an instruction as it is.
+    #[inline]
+    pub(crate) fn append(&mut self, record: Record) -> Value {
+        let added = self.ir.insert(record, self.cursor);
+        self.or_fail(added)
+    }
+
+    #[inline(always)]
+    fn append_numbered(&mut self, record: Record, hash: u16) -> Value {
+        let added = self.ir.insert(record, self.cursor);
+        let added = added.and_then(|value| self.values.insert(hash, value).map(|()| value));
+        self.or_fail(added)
+    }
+
+    #[inline(always)]
+    fn numbers(&self, record: &Record) -> bool {
+        self.rewrites.contains(Rewrites::NUMBER) && record.is_pure()
+    }
+
+    #[inline(always)]
+    fn reuse(&mut self, found: Value) -> Value {
+        self.numbered += 1;
+        found
+    }
+
+    fn find_list(&self, hash: u16, record: &Record, operands: &[Value]) -> Option<Value> {
+        self.values.find(hash, |other| {
+            let known = &self.ir[other];
+            known.head() == record.head() && known.args[3] == record.args[3] && self.ir.operands(other) == operands
+        })
+    }
+
+    /// Folds and numbers an instruction that is in the shader already, with the cursor left at it or after it.
+    /// Gives the value that now stands for it.
+    pub(crate) fn revisit(&mut self, value: Value) -> Result<Value> {
+        self.ir.resolve_operands(value);
+        self.cursor = value;
+        let better = if self.ir[value].is_pure() { self.improve(value) } else { value };
+        self.status()?;
+        if better != value {
+            self.cursor = self.ir.next(value);
+            self.ir.replace(value, better);
+        }
+        Ok(better)
+    }
+
+    fn improve(&mut self, value: Value) -> Value {
+        let mut record = self.ir[value];
+        let is_list = record.count() > Record::INLINE_OPERANDS;
+        let mut copy = [Value::NONE; Type::MAX_LANES];
+        let mut operands = &copy[..0];
+        if is_list || matches!(record.op(), Op::Dot | Op::Vector) {
+            copy.iter_mut().zip(self.ir.operands(value)).for_each(|(to, from)| *to = *from);
+            let Some(all) = copy.get(..record.count()) else { return value };
+            operands = all;
+        }
+        if self.rewrites.contains(Rewrites::FOLD) {
+            let folded = if operands.is_empty() { self.fold(&mut record) } else { self.fold_list(&record, operands) };
+            if self.failure.is_some() {
+                return value;
+            }
+            self.folded += u32::from(folded.is_some() || record.head() != self.ir[value].head());
+            match folded {
+                Some(simpler) => return simpler,
+                None => self.ir.overwrite(value, record),
+            }
+        }
+        if !self.numbers(&record) {
+            return value;
+        }
+        let hash = if is_list { hash_list(&record, operands) } else { hash(record.head(), record.bits()) };
+        let found = match is_list {
+            true => self.find_list(hash, &record, operands),
+            false => self.values.find(hash, |other| same(&self.ir[other], &record)),
+        };
+        if let Some(found) = found {
+            return if found == value { value } else { self.reuse(found) };
+        }
+        let inserted = self.values.insert(hash, value);
+        self.or_fail(inserted);
+        value
+    }
+}
+
+#[inline(always)]
+fn same(a: &Record, b: &Record) -> bool {
+    a.head() == b.head() && a.bits() == b.bits()
+}
+
+fn hash_list(record: &Record, operands: &[Value]) -> u16 {
+    hash(record.head(), operands.iter().fold(0u64, |mix, operand| mix.rotate_left(11) ^ u64::from(operand.id())))
+}

@@ -1,0 +1,390 @@
+//! Builds canonical control flow and SSA in one pass, from selections, loops, scopes and variables.
+//!
+//! A *scope* is a stretch of code that can be left early: an inlined function, a loop body before its continue
+//! construct, a switch. Canonical form has no such jumps, so leaving sets a flag, and what remains of the scope is
+//! put under a *guard* that tests it. The guards are opened and closed here.
+//!
+//! A value made inside an arm, a loop or a guard is not visible after it: pass it out in a variable.
+//! After any error the IR is unfinished, and must be dropped.
+
+mod variables;
+
+use super::{Builder, LoopHints, Op, Record, Type, Value, Visible};
+use crate::arena::{List, Scratch};
+use crate::error::{Error, Result};
+use variables::Variables;
+pub(crate) use variables::{Initial, Var};
+
+/// How deep selections, loops, scopes and guards may nest together.
+pub(crate) const MAX_DEPTH: usize = 4096;
+
+/// An open scope.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Scope(u16);
+
+/// The arm, loop or guard that is being built, for [`Flow::is_open`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Region {
+    frame: u16,
+    label: Value,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Kind {
+    #[default]
+    Scope,
+    Then,
+    Else,
+    Guard,
+    Loop,
+}
+
+/// What the lanes that reach the cursor are doing.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Lanes {
+    #[default]
+    Running,
+    /// All are leaving some scope, and have their flags set.
+    Leaving,
+    /// All are leaving the innermost loop. The jump is added when the region ends.
+    Breaking,
+}
+
+const NO_TARGET: u16 = u16::MAX;
+
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    kind: Kind,
+    /// The label that opened this arm or loop.
+    label: Value,
+    /// A selection's branch.
+    branch: Value,
+    then_lanes: Lanes,
+    visible: Visible,
+    outer_region: Region,
+    /// The frame of the loop around this one, or 0.
+    outer_loop: u16,
+    /// The outermost scope that lanes at the end of this frame may be leaving.
+    leaving: u16,
+    /// For a loop, the same for lanes that break.
+    breaking: u16,
+    /// For a scope: whether any lane leaves it early, and its first variable, which says which lanes do.
+    is_left: bool,
+    flag: Var,
+}
+
+pub(crate) struct Flow<'b, 'a, 's> {
+    pub builder: Builder<'b, 'a, 's>,
+    /// Frame 0 is the scope of the whole shader.
+    frames: List<'s, Frame>,
+    variables: Variables<'s>,
+    lanes: Lanes,
+    region: Region,
+    innermost_loop: u16,
+    /// True in the lanes that are leaving any scope.
+    is_leaving: Var,
+}
+
+impl<'b, 'a, 's> Flow<'b, 'a, 's> {
+    /// The scope of everything that this flow builds.
+    pub(crate) const ROOT: Scope = Scope(0);
+
+    /// Builds at the builder's cursor, with room for about `variables` scalars.
+    pub(crate) fn new(builder: Builder<'b, 'a, 's>, scratch: Scratch<'s>, variables: usize) -> Result<Self> {
+        let mut variables = Variables::new(scratch, variables + 4)?;
+        let is_leaving = variables.declare(1, Initial::Zero)?;
+        let (frames, region) = (scratch.list(4)?, Region::default());
+        let mut flow =
+            Self { builder, frames, variables, lanes: Lanes::Running, region, innermost_loop: 0, is_leaving };
+        flow.begin_scope()?;
+        Ok(flow)
+    }
+
+    /// Ends the root scope. Variables declared directly in it can still be read, and straight code can follow.
+    pub(crate) fn end_root(&mut self) -> Result<()> {
+        self.close_guards()?;
+        self.lanes = Lanes::Running;
+        self.builder.status()
+    }
+
+    /// Gives the builder back after `end_root`, with the IR settled.
+    pub(crate) fn finish(self) -> Result<Builder<'b, 'a, 's>> {
+        self.builder.status()?;
+        self.builder.ir.settle();
+        Ok(self.builder)
+    }
+
+    /// `count` scalar variables in a row, which live until the innermost scope ends.
+    /// Declare them before opening any selection or loop in that scope.
+    pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
+        self.variables.declare(count, initial)
+    }
+
+    #[inline]
+    pub(crate) fn read(&mut self, var: Var, ty: Type) -> Value {
+        self.variables.read(&mut self.builder, var, ty)
+    }
+
+    #[inline]
+    pub(crate) fn write(&mut self, var: Var, value: Value) {
+        self.variables.write(&mut self.builder, var, value);
+    }
+
+    /// Whether any lane runs code added now. If not, add none: end the current arm, loop or scope.
+    #[inline]
+    pub(crate) fn is_reachable(&self) -> bool {
+        self.lanes == Lanes::Running
+    }
+
+    #[inline]
+    pub(crate) fn region(&self) -> Region {
+        self.region
+    }
+
+    /// Whether the values that were made in `region` are still visible.
+    #[inline]
+    pub(crate) fn is_open(&self, region: Region) -> bool {
+        self.frames.get(usize::from(region.frame)).is_some_and(|frame| frame.label == region.label)
+    }
+
+    fn push(&mut self, frame: Frame) -> Result<u16> {
+        let index = self.frames.len();
+        if index >= MAX_DEPTH {
+            return Err(Error::limit(MAX_DEPTH as u32, "nested selections, loops, calls and early exits"));
+        }
+        let (visible, outer_region, outer_loop) = (self.builder.visible(), self.region, self.innermost_loop);
+        self.frames.push(Frame {
+            visible,
+            outer_region,
+            outer_loop,
+            leaving: NO_TARGET,
+            breaking: NO_TARGET,
+            ..frame
+        })?;
+        if frame.kind != Kind::Scope {
+            self.region = Region { frame: index as u16, label: frame.label };
+        }
+        Ok(index as u16)
+    }
+
+    fn top(&mut self) -> &mut Frame {
+        let last = self.frames.len().wrapping_sub(1);
+        &mut self.frames[last]
+    }
+
+    /// Pops a frame, and says whether lanes may come out of it that are leaving an outer scope.
+    fn pop(&mut self) -> bool {
+        let frame = self.frames.pop().unwrap_or_default();
+        (self.region, self.innermost_loop) = (frame.outer_region, frame.outer_loop);
+        let target = frame.leaving.min(frame.breaking);
+        let is_outside = usize::from(target) < self.frames.len();
+        if is_outside {
+            self.top().leaving = self.top().leaving.min(target);
+        }
+        is_outside
+    }
+
+    fn label(&mut self, op: Op, operand: Value) -> Result<Value> {
+        self.builder.ir.add(Record::new(op, Type::VOID, [operand]))
+    }
+
+    fn place(&mut self, label: Value) {
+        self.builder.ir.link(label, self.builder.cursor);
+    }
+
+    fn jump(&mut self, target: Value, edge: u16) -> Result<()> {
+        let jump = Record::new(Op::Jump, Type::VOID, [target]).with_immediate(edge);
+        self.builder.ir.insert(jump, self.builder.cursor).map(drop)
+    }
+
+    /// Begins the first arm of a selection. A constant condition is not special: skip the other arm yourself.
+    pub(crate) fn begin_if(&mut self, condition: Value) -> Result<()> {
+        self.begin_selection(Kind::Then, condition)
+    }
+
+    fn begin_selection(&mut self, kind: Kind, condition: Value) -> Result<()> {
+        self.builder.status()?;
+        let branch = self.builder.ir.insert(Record::default(), self.builder.cursor)?;
+        let then = self.builder.ir.insert(Record::new(Op::Block, Type::VOID, []), self.builder.cursor)?;
+        let targets = [condition, then, self.label(Op::Else, branch)?, self.label(Op::Merge, branch)?];
+        self.builder.ir.overwrite(branch, Record::new(Op::Branch, Type::VOID, targets));
+        self.variables.begin_selection()?;
+        self.push(Frame { kind, label: then, branch, ..Frame::default() }).map(drop)
+    }
+
+    /// Ends the first arm and begins the second.
+    pub(crate) fn begin_else(&mut self) -> Result<()> {
+        self.close_guards()?;
+        self.switch_arms()
+    }
+
+    fn switch_arms(&mut self) -> Result<()> {
+        let (frame, then_lanes) = (*self.top(), core::mem::take(&mut self.lanes));
+        debug_assert!(matches!(frame.kind, Kind::Then | Kind::Guard));
+        let [.., other, merge] = self.builder.ir[frame.branch].args;
+        if then_lanes == Lanes::Breaking { self.jump_out_of_loop() } else { self.jump(merge, 0) }?;
+        self.place(other);
+        self.builder.forget_since(frame.visible);
+        self.variables.switch_arms();
+        *self.top() = Frame { kind: Kind::Else, label: other, then_lanes, ..frame };
+        self.region.label = other;
+        Ok(())
+    }
+
+    /// Ends a selection, with an empty second arm if none was begun.
+    pub(crate) fn end_if(&mut self) -> Result<()> {
+        self.close_guards()?;
+        if self.end_selection()? { self.guard() } else { Ok(()) }
+    }
+
+    fn end_selection(&mut self) -> Result<bool> {
+        if self.top().kind != Kind::Else {
+            let is_guard = self.top().kind == Kind::Guard;
+            self.switch_arms()?;
+            if is_guard {
+                self.lanes = Lanes::Leaving;
+            }
+        }
+        let frame = *self.top();
+        let merge = self.builder.ir[frame.branch].args[3];
+        let then_arrives = frame.then_lanes != Lanes::Breaking;
+        // A merge block is always reached: if both arms break, the second does so after it.
+        let else_arrives = self.lanes != Lanes::Breaking || !then_arrives;
+        if else_arrives { self.jump(merge, then_arrives.into()) } else { self.jump_out_of_loop() }?;
+        self.place(merge);
+        self.builder.forget_since(frame.visible);
+        self.variables.end_selection(&mut self.builder, frame.branch, [then_arrives, else_arrives]);
+        self.lanes = match (frame.then_lanes, self.lanes) {
+            (Lanes::Breaking, only) | (only, Lanes::Breaking) => only,
+            (Lanes::Leaving, Lanes::Leaving) => Lanes::Leaving,
+            _ => Lanes::Running,
+        };
+        Ok(self.pop())
+    }
+
+    /// Keeps the lanes that are leaving out of what follows.
+    fn guard(&mut self) -> Result<()> {
+        if self.lanes != Lanes::Running {
+            return Ok(());
+        }
+        let is_leaving = self.read(self.is_leaving, Type::BOOL);
+        let is_running = self.builder.unary(Op::Not, is_leaving);
+        self.begin_selection(Kind::Guard, is_running)?;
+        self.set(self.is_leaving, false);
+        Ok(())
+    }
+
+    fn close_guards(&mut self) -> Result<()> {
+        while self.top().kind == Kind::Guard {
+            self.end_selection()?;
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, flag: Var, value: bool) {
+        let value = self.builder.bool(value);
+        self.write(flag, value);
+    }
+
+    pub(crate) fn begin_scope(&mut self) -> Result<Scope> {
+        let flag = self.variables.declare(1, Initial::Zero)?;
+        self.push(Frame { flag, ..Frame::default() }).map(Scope)
+    }
+
+    /// Sends the running lanes to the end of `scope`.
+    pub(crate) fn leave(&mut self, scope: Scope) {
+        self.frames[scope.0].is_left = true;
+        self.lanes = Lanes::Leaving;
+        if usize::from(scope.0) + 1 == self.frames.len() && self.top().leaving >= scope.0 {
+            return; // The scope ends next, and no flag will be tested.
+        }
+        self.set(self.is_leaving, true);
+        self.set(self.frames[scope.0].flag, true);
+        if self.innermost_loop > scope.0 {
+            let crossed = &mut self.frames[self.innermost_loop];
+            crossed.breaking = crossed.breaking.min(scope.0);
+            self.lanes = Lanes::Breaking;
+        } else {
+            self.top().leaving = self.top().leaving.min(scope.0);
+        }
+    }
+
+    /// Ends the innermost scope, and the variables that were declared in it.
+    pub(crate) fn end_scope(&mut self) -> Result<()> {
+        self.close_guards()?;
+        let frame = *self.top();
+        debug_assert!(frame.kind == Kind::Scope);
+        let others_leave = self.pop();
+        if frame.is_left && self.lanes != Lanes::Breaking {
+            self.lanes = Lanes::Running;
+            if others_leave {
+                let (left, is_leaving) = (self.read(frame.flag, Type::BOOL), self.read(self.is_leaving, Type::BOOL));
+                let still_leaving = self.builder.binary(Op::Xor, is_leaving, left);
+                self.write(self.is_leaving, still_leaving);
+            } else if frame.leaving != NO_TARGET {
+                self.set(self.is_leaving, false);
+            }
+        }
+        self.variables.drop_from(frame.flag);
+        if others_leave { self.guard() } else { Ok(()) }
+    }
+
+    /// Says that the invocation has ended, by a discard or the like, or that this point is never reached.
+    /// End the current arm or scope next. The lanes may run on harmlessly, but never round a loop.
+    pub(crate) fn end_invocation(&mut self) {
+        if self.innermost_loop != 0 {
+            self.leave(Self::ROOT);
+        }
+    }
+
+    pub(crate) fn begin_loop(&mut self, hints: LoopHints) -> Result<()> {
+        let header = self.label(Op::Loop, Value::NONE)?;
+        let exit = self.label(Op::Exit, header)?;
+        self.builder.ir[header] = Record::new(Op::Loop, Type::VOID, [exit]).with_flags(hints.bits());
+        self.jump(header, 0)?;
+        self.place(header);
+        self.variables.begin_loop(header)?;
+        self.innermost_loop = self.push(Frame { kind: Kind::Loop, label: header, ..Frame::default() })?;
+        Ok(())
+    }
+
+    /// Sends the running lanes out of the innermost loop.
+    pub(crate) fn break_loop(&mut self) {
+        debug_assert!(self.innermost_loop != 0);
+        self.lanes = Lanes::Breaking;
+    }
+
+    /// Sends the running lanes out of the innermost loop if `condition` holds.
+    pub(crate) fn break_if(&mut self, condition: Value) -> Result<()> {
+        self.lanes = Lanes::Running;
+        self.begin_if(condition)?;
+        self.break_loop();
+        self.end_if()
+    }
+
+    fn jump_out_of_loop(&mut self) -> Result<()> {
+        let exit = self.builder.ir[self.frames[self.innermost_loop].label].args[0];
+        let edge = self.variables.note_break()?;
+        self.jump(exit, edge)
+    }
+
+    /// Ends the body: the running lanes go round again.
+    pub(crate) fn end_loop(&mut self) -> Result<()> {
+        self.close_guards()?;
+        if self.lanes != Lanes::Running {
+            let always = self.builder.bool(true);
+            self.break_if(always)?;
+        } else if self.top().leaving != NO_TARGET {
+            let is_leaving = self.read(self.is_leaving, Type::BOOL);
+            self.break_if(is_leaving)?;
+            self.set(self.is_leaving, false);
+        }
+        let frame = *self.top();
+        debug_assert!(frame.kind == Kind::Loop);
+        self.jump(frame.label, 1)?;
+        self.place(self.builder.ir[frame.label].args[0]);
+        self.builder.forget_since(frame.visible);
+        self.variables.end_loop(&mut self.builder)?;
+        if self.pop() { self.guard() } else { Ok(()) }
+    }
+}

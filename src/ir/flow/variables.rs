@@ -1,0 +1,316 @@
+//! Turns scalar variables into SSA values while structured control flow is being built.
+//!
+//! A selection keeps a log of what its arms changed. A loop gets a header phi for a variable when that is first
+//! used in it, and loses the phi again if the variable was only read. The cost is in proportion to the phis made.
+
+use crate::arena::{Key, List, Scratch};
+use crate::error::{Error, Result};
+use crate::ir::{Builder, Op, Record, Traits, Type, Value};
+
+/// How many scalar variables may be live at once.
+const MAX_VARIABLES: usize = 1 << 20;
+
+/// A scalar variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Var(pub u32);
+
+impl Var {
+    /// The variable `count` places after this one.
+    #[inline(always)]
+    pub(crate) fn plus(self, count: usize) -> Var {
+        Var(self.0.wrapping_add(count as u32))
+    }
+}
+
+impl Key for Var {
+    #[inline(always)]
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What a variable holds until it is written.
+#[derive(Clone, Copy)]
+pub(crate) enum Initial {
+    /// For the source's variables: applications do read them unwritten.
+    Zero,
+    /// For variables that no lane reads unwritten.
+    Undefined,
+}
+
+/// These stand for a zero and an undefined value whose type is not known yet.
+const ZERO: Value = Value::new(1);
+const UNDEFINED: Value = Value::NONE;
+
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    value: Value,
+    /// How many constructs were open when it was declared, or when its older value was last set aside.
+    depth: u16,
+}
+
+/// A variable that an open selection has changed.
+#[derive(Clone, Copy, Default)]
+struct Change {
+    var: Var,
+    before: Slot,
+    after_then: Value,
+}
+
+/// A variable that an open loop has used. These and the break values are chained by index + 1.
+#[derive(Clone, Copy, Default)]
+struct Carried {
+    var: Var,
+    before: Slot,
+    phi: Value,
+    next: u32,
+    break_values: u32,
+}
+
+/// What a carried variable held at one break, if that was not its phi.
+#[derive(Clone, Copy, Default)]
+struct BreakValue {
+    edge: u16,
+    value: Value,
+    next: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Loop {
+    header: Value,
+    depth: u16,
+    breaks: u16,
+    carried: u32,
+}
+
+pub(super) struct Variables<'s> {
+    slots: List<'s, Slot>,
+    depth: u16,
+    /// The depth of the innermost loop's body, or 0.
+    loop_depth: u16,
+    changes: List<'s, Change>,
+    /// Where each open selection's changes start.
+    selections: List<'s, u32>,
+    loops: List<'s, Loop>,
+    carried: List<'s, Carried>,
+    break_values: List<'s, BreakValue>,
+}
+
+impl<'s> Variables<'s> {
+    pub(super) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
+        Ok(Self {
+            slots: scratch.list(expected)?,
+            depth: 0,
+            loop_depth: 0,
+            changes: scratch.list(0)?,
+            selections: scratch.list(0)?,
+            loops: scratch.list(0)?,
+            carried: scratch.list(0)?,
+            break_values: scratch.list(0)?,
+        })
+    }
+
+    pub(super) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
+        let first = self.slots.len();
+        if count > MAX_VARIABLES - first {
+            return Err(Error::limit(MAX_VARIABLES as u32, "scalars in variables"));
+        }
+        let value = match initial {
+            Initial::Zero => ZERO,
+            Initial::Undefined => UNDEFINED,
+        };
+        self.slots.resize(first + count, Slot { value, depth: self.depth })?;
+        Ok(Var(first as u32))
+    }
+
+    /// They were declared at this depth, so no open construct knows of them.
+    pub(super) fn drop_from(&mut self, first: Var) {
+        self.slots.truncate(first.index());
+    }
+
+    #[inline]
+    pub(super) fn read(&mut self, builder: &mut Builder, var: Var, ty: Type) -> Value {
+        if self.slots[var].depth < self.loop_depth {
+            self.carry(builder, var, ty);
+        }
+        typed(builder, self.slots[var].value, ty)
+    }
+
+    #[inline]
+    pub(super) fn write(&mut self, builder: &mut Builder, var: Var, value: Value) {
+        if self.slots[var].depth < self.depth {
+            self.set_aside(builder, var, builder.ty(value));
+        }
+        self.slots[var].value = value;
+    }
+
+    /// Remembers the value from before the innermost construct, which is about to change it.
+    fn set_aside(&mut self, builder: &mut Builder, var: Var, ty: Type) {
+        if self.slots[var].depth < self.loop_depth {
+            self.carry(builder, var, ty);
+        }
+        let before = self.slots[var];
+        if before.depth < self.depth {
+            builder.or_fail(self.changes.push(Change { var, before, after_then: before.value }));
+            self.slots[var].depth = self.depth;
+        }
+    }
+
+    /// Gives `var` a phi in each open loop that it has not been used in.
+    #[inline(never)]
+    fn carry(&mut self, builder: &mut Builder, var: Var, ty: Type) {
+        let known = self.slots[var].depth;
+        for open in self.loops.iter_mut().filter(|open| open.depth > known) {
+            let before = self.slots[var];
+            let entering = typed(builder, before.value, ty);
+            let phi = add_phi(builder, open.header, ty, &[entering, entering]);
+            let pushed = self.carried.push(Carried { var, before, phi, next: open.carried, break_values: 0 });
+            if pushed.is_ok() {
+                open.carried = self.carried.len() as u32;
+            }
+            builder.or_fail(pushed);
+            self.slots[var] = Slot { value: phi, depth: open.depth };
+        }
+    }
+
+    pub(super) fn begin_selection(&mut self) -> Result<()> {
+        self.depth += 1;
+        self.selections.push(self.changes.len() as u32)
+    }
+
+    pub(super) fn switch_arms(&mut self) {
+        let start = self.selections.last().copied().unwrap_or(0) as usize;
+        for change in self.changes.iter_mut().skip(start) {
+            change.after_then = core::mem::replace(&mut self.slots[change.var].value, change.before.value);
+        }
+    }
+
+    /// `arrives` says which arms reach the merge block, at whose end the cursor is.
+    pub(super) fn end_selection(&mut self, builder: &mut Builder, branch: Value, arrives: [bool; 2]) {
+        let start = self.selections.pop().unwrap_or(0) as usize;
+        self.depth -= 1;
+        // The changes become the outer selection's, unless it has them already or a loop lies between.
+        let mut kept = start;
+        for index in start..self.changes.len() {
+            let Change { var, before, after_then } = self.changes[index];
+            let value = join(builder, branch, [after_then, self.slots[var].value], arrives);
+            self.slots[var] = Slot { value, depth: self.depth };
+            if before.depth < self.depth {
+                self.changes[kept] = Change { var, before, after_then: before.value };
+                kept += 1;
+            }
+        }
+        self.changes.truncate(kept);
+    }
+
+    pub(super) fn begin_loop(&mut self, header: Value) -> Result<()> {
+        self.depth += 1;
+        self.loop_depth = self.depth;
+        self.loops.push(Loop { header, depth: self.depth, breaks: 0, carried: 0 })
+    }
+
+    /// Notes the variables' values at a break, and gives the number of its edge.
+    pub(super) fn note_break(&mut self) -> Result<u16> {
+        let Some(open) = self.loops.last_mut() else { return Ok(0) };
+        let (edge, mut link) = (open.breaks, open.carried);
+        if usize::from(edge) == Record::MAX_OPERANDS {
+            return Err(Error::limit(Record::MAX_OPERANDS as u32, "exits from one loop"));
+        }
+        open.breaks += 1;
+        while let Some(carried) = self.carried.get_mut((link as usize).wrapping_sub(1)) {
+            let value = self.slots[carried.var].value;
+            if value != carried.phi {
+                self.break_values.push(BreakValue { edge, value, next: carried.break_values })?;
+                carried.break_values = self.break_values.len() as u32;
+            }
+            link = carried.next;
+        }
+        Ok(edge)
+    }
+
+    pub(super) fn end_loop(&mut self, builder: &mut Builder) -> Result<()> {
+        builder.status()?;
+        let closed = self.loops.pop().unwrap_or_default();
+        self.depth -= 1;
+        self.loop_depth = self.loops.last().map_or(0, |open| open.depth);
+        let mut link = closed.carried;
+        while let Some(&carried) = self.carried.get((link as usize).wrapping_sub(1)) {
+            let at_latch = builder.ir.resolve(self.slots[carried.var].value);
+            let is_steady = at_latch == carried.phi || at_latch == builder.ir.resolve(builder.ir[carried.phi].args[0]);
+            builder.ir[carried.phi].args[1] = at_latch;
+            if is_steady {
+                builder.ir.replace(carried.phi, builder.ir[carried.phi].args[0]);
+            }
+            self.slots[carried.var] = carried.before;
+            if closed.breaks != 0 && (!is_steady || carried.break_values != 0) {
+                let value = self.value_after(builder, &closed, &carried);
+                self.write(builder, carried.var, value);
+            }
+            link = carried.next;
+        }
+        if self.loops.is_empty() {
+            self.carried.clear();
+            self.break_values.clear();
+        }
+        builder.status()
+    }
+
+    fn value_after(&self, builder: &mut Builder, closed: &Loop, carried: &Carried) -> Value {
+        let mut inputs = [builder.ir.resolve(carried.phi); Record::MAX_OPERANDS];
+        let inputs = inputs.get_mut(..closed.breaks.into()).unwrap_or_default();
+        let mut link = carried.break_values;
+        while let Some(at_break) = self.break_values.get((link as usize).wrapping_sub(1)) {
+            inputs.get_mut(usize::from(at_break.edge)).into_iter().for_each(|input| *input = at_break.value);
+            link = at_break.next;
+        }
+        match *inputs {
+            [first, ..] if inputs.iter().all(|&input| input == first) && predates(builder, first, closed.header) => {
+                first
+            }
+            _ => add_phi(builder, builder.ir[closed.header].args[0], builder.ty(carried.phi), inputs),
+        }
+    }
+}
+
+#[inline(always)]
+fn typed(builder: &mut Builder, value: Value, ty: Type) -> Value {
+    match value.id() {
+        0 => builder.undef(ty),
+        1 => builder.constant(ty, 0),
+        _ => value,
+    }
+}
+
+/// Whether `value` is visible after the construct that `opening` began.
+fn predates(builder: &Builder, value: Value, opening: Value) -> bool {
+    value.id() < opening.id() || builder.ir[value].op().is(Traits::GLOBAL)
+}
+
+fn add_phi(builder: &mut Builder, label: Value, ty: Type, inputs: &[Value]) -> Value {
+    let phi = builder.ir.with_operands(Record::new(Op::Phi, ty, []), inputs);
+    let phi = phi.and_then(|phi| builder.ir.insert(phi, builder.ir.next(label)));
+    builder.or_fail(phi)
+}
+
+/// The value after a selection of a variable that had `values` at the ends of its arms.
+fn join(builder: &mut Builder, branch: Value, values: [Value; 2], arrives: [bool; 2]) -> Value {
+    let [condition, .., merge] = builder.ir[branch].args;
+    let [a, b] = values;
+    if arrives != [true, true] {
+        let only = if arrives[0] { a } else { b };
+        return if predates(builder, only, branch) { only } else { add_phi(builder, merge, builder.ty(only), &[only]) };
+    }
+    if a == b || (b == UNDEFINED && predates(builder, a, branch)) {
+        return a;
+    } else if a == UNDEFINED && predates(builder, b, branch) {
+        return b;
+    }
+    let ty = builder.ty(if a.id() > ZERO.id() { a } else { b });
+    let [a, b] = values.map(|value| typed(builder, value, ty));
+    match (builder.ir.constant(a), builder.ir.constant(b)) {
+        _ if a == b => a,
+        (Some(1), Some(0)) if ty == Type::BOOL => condition,
+        (Some(0), Some(1)) if ty == Type::BOOL => builder.unary(Op::Not, condition),
+        _ => add_phi(builder, merge, ty, &[a, b]),
+    }
+}

@@ -1,0 +1,142 @@
+//! Constant folding and identities, which the builder applies to each instruction.
+//!
+//! A rule only simplifies, and looks at no more than its operands' operands. It is exact, or checks the fast-math
+//! flags of every operation that it changes. It does not know how often a value is used, so it never adds work.
+
+mod evaluate;
+mod float;
+mod integer;
+mod select;
+
+use super::{Builder, FastMath, Op, Record, Shape, Traits, Value};
+pub(crate) use evaluate::evaluate;
+
+/// Rules only simplify, so few instructions are rewritten more than twice.
+const MAX_REWRITES: usize = 6;
+
+/// What a rule made of an instruction.
+enum Step {
+    Keep,
+    /// An existing value has the same result.
+    Same(Value),
+    /// A simpler instruction has the same result; the rules are tried on it in turn.
+    Rewrite(Record),
+}
+
+impl Step {
+    /// `old`, with another opcode and operands. Float flags carry over only to a float operation.
+    fn rewrite<const N: usize>(old: &Record, op: Op, operands: [Value; N]) -> Step {
+        Step::Rewrite(Record::new(op, old.ty(), operands).with_flags(if op.is(Traits::FLOAT) { old.flags } else { 0 }))
+    }
+}
+
+impl Builder<'_, '_, '_> {
+    /// Gives a value that equals `record`, or leaves `record` in its simplest form.
+    #[inline]
+    pub(super) fn fold(&mut self, record: &mut Record) -> Option<Value> {
+        for _ in 0..MAX_REWRITES {
+            match self.step(record) {
+                Step::Keep => break,
+                Step::Same(value) => return Some(value),
+                Step::Rewrite(simpler) => *record = simpler,
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn step(&mut self, record: &mut Record) -> Step {
+        let op = record.op();
+        if op == Op::Select {
+            return self.fold_select(record);
+        } else if !op.is(Traits::SCALAR) {
+            return self.fold_other(record);
+        }
+        let [a, b, ..] = record.args;
+        let (constant_a, constant_b) = (self.ir.constant(a), self.ir.constant(b));
+        if let Some(bits) = constant_a
+            && (constant_b.is_some() || record.count() == 1)
+            && let Some(result) = evaluate(record, self.ty(a), bits, constant_b.unwrap_or(0))
+        {
+            return Step::Same(self.constant(record.ty(), result));
+        }
+        // One order for both spellings: a constant last, otherwise the older value first.
+        if op.is(Traits::COMMUTES) && constant_b.is_none() && (constant_a.is_some() || a.id() > b.id()) {
+            record.args.swap(0, 1);
+        }
+        match op.shape() {
+            Shape::FloatUnary => self.fold_float_unary(record),
+            Shape::FloatBinary => self.fold_float_binary(record),
+            Shape::FloatCompare | Shape::IntCompare => self.fold_compare(record),
+            Shape::IntBinary | Shape::BitsBinary | Shape::Shift => self.fold_integer(record),
+            Shape::BitsUnary => self.fold_not(record),
+            _ => self.fold_conversion(record),
+        }
+    }
+
+    fn fold_other(&mut self, record: &Record) -> Step {
+        let operand = record.args[0];
+        match (record.op(), self.ir[operand].op()) {
+            (Op::Extract, Op::Vector) => Step::Same(self.extract(operand, record.immediate().into())),
+            _ => Step::Keep,
+        }
+    }
+
+    fn fold_conversion(&mut self, record: &Record) -> Step {
+        let [a, b, ..] = record.args;
+        let inner = self.ir[a];
+        match (record.op(), inner.op()) {
+            (Op::Bitcast | Op::FConvert | Op::SConvert | Op::UConvert, _) if inner.ty() == record.ty() => Step::Same(a),
+            (Op::Bitcast, Op::Bitcast) | (Op::Low32, Op::Pack64) => Step::Same(inner.args[0]),
+            (Op::High32, Op::Pack64) => Step::Same(inner.args[1]),
+            (Op::Pack64, Op::Low32) if self.ir[b].op() == Op::High32 && self.ir[b].args[0] == inner.args[0] => {
+                Step::Same(inner.args[0])
+            }
+            (Op::FToS | Op::FToU, Op::Trunc) => Step::rewrite(record, record.op(), [inner.args[0]]),
+            (_, Op::Select) => self.fold_into_select(record, a),
+            _ => Step::Keep,
+        }
+    }
+
+    /// As `fold`, for the opcodes that take a list.
+    #[inline]
+    pub(super) fn fold_list(&mut self, record: &Record, operands: &[Value]) -> Option<Value> {
+        match record.op() {
+            Op::Dot => self.fold_dot(record, operands),
+            Op::Vector => {
+                let whole = self.ir[*operands.first()?].args[0];
+                let is_lane = |(lane, &operand): (usize, &Value)| {
+                    let part = &self.ir[operand];
+                    part.op() == Op::Extract && part.args[0] == whole && usize::from(part.immediate()) == lane
+                };
+                (operands.iter().enumerate().all(is_lane) && self.ty(whole) == record.ty()).then_some(whole)
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes the products that are constant or zero out of a dot product.
+    fn fold_dot(&mut self, record: &Record, factors: &[Value]) -> Option<Value> {
+        if !record.math().contains(FastMath::REASSOCIATE) || !factors.iter().any(|&f| self.ir[f].op() == Op::Const) {
+            return None;
+        }
+        let scalar = |op, a, b| Record::new(op, record.ty(), [a, b]).with_flags(record.flags);
+        let (mut rest, mut constant) = (heapless::Vec::<Value, 8>::new(), None);
+        for &[a, b] in factors.as_chunks().0 {
+            let has_zero = [a, b].iter().any(|&factor| self.float_value(factor) == Some(0.0));
+            if has_zero || (self.ir.constant(a).is_some() && self.ir.constant(b).is_some()) {
+                let product = self.emit(scalar(Op::FMul, a, b));
+                constant = Some(constant.map_or(product, |sum| self.emit(scalar(Op::FAdd, sum, product))));
+            } else {
+                rest.extend_from_slice(&[a, b]).ok()?;
+            }
+        }
+        let constant = constant?;
+        let rest = match *rest {
+            [] => return Some(constant),
+            [a, b] => self.emit(scalar(Op::FMul, a, b)),
+            _ => self.number_list(Record::new(Op::Dot, record.ty(), []).with_flags(record.flags), &rest),
+        };
+        Some(self.emit(scalar(Op::FAdd, rest, constant)))
+    }
+}

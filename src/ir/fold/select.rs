@@ -1,0 +1,49 @@
+//! Identities of `select`. All are exact.
+
+use super::{Step, evaluate};
+use crate::ir::{Builder, Op, Record, Type, Value};
+
+impl Builder<'_, '_, '_> {
+    pub(super) fn fold_select(&mut self, record: &Record) -> Step {
+        let [condition, yes, no, _] = record.args;
+        let (test, if_true, if_false) = (self.ir[condition], self.ir[yes], self.ir[no]);
+        let tests_again = |arm: &Record| arm.op() == Op::Select && arm.args[0] == condition;
+        match test.op() {
+            Op::Const => Step::Same(if test.bits() != 0 { yes } else { no }),
+            _ if yes == no || if_false.op() == Op::Undef => Step::Same(yes),
+            _ if if_true.op() == Op::Undef => Step::Same(no),
+            Op::Not => Step::rewrite(record, Op::Select, [test.args[0], no, yes]),
+            _ if tests_again(&if_true) => Step::rewrite(record, Op::Select, [condition, if_true.args[1], no]),
+            _ if tests_again(&if_false) => Step::rewrite(record, Op::Select, [condition, yes, if_false.args[2]]),
+            _ if record.ty() == Type::BOOL => self.fold_boolean_select(record),
+            _ => Step::Keep,
+        }
+    }
+
+    fn fold_boolean_select(&mut self, record: &Record) -> Step {
+        let [condition, yes, no, _] = record.args;
+        let if_true = if yes == condition { Some(1) } else { self.ir.constant(yes) };
+        let if_false = if no == condition { Some(0) } else { self.ir.constant(no) };
+        match (if_true, if_false) {
+            (Some(1), Some(0)) => Step::Same(condition),
+            (Some(0), Some(1)) => Step::rewrite(record, Op::Not, [condition]),
+            (Some(both), Some(_)) => Step::Same(self.bool(both != 0)),
+            (Some(1), _) => Step::rewrite(record, Op::Or, [condition, no]),
+            (_, Some(0)) => Step::rewrite(record, Op::And, [condition, yes]),
+            _ => Step::Keep,
+        }
+    }
+
+    /// An operation on constants and on `select`, a choice between two constants, is a choice between its results.
+    pub(super) fn fold_into_select(&mut self, record: &Record, select: Value) -> Step {
+        let [condition, yes, no, _] = self.ir[select].args;
+        let result_with = |arm: Value| {
+            let bits = |operand: Value| self.ir.constant(if operand == select { arm } else { operand });
+            let second = if record.count() == 2 { bits(record.args[1])? } else { 0 };
+            evaluate(record, self.ty(record.args[0]), bits(record.args[0])?, second)
+        };
+        let (Some(yes), Some(no)) = (result_with(yes), result_with(no)) else { return Step::Keep };
+        let (yes, no) = (self.constant(record.ty(), yes), self.constant(record.ty(), no));
+        Step::rewrite(record, Op::Select, [condition, yes, no])
+    }
+}

@@ -1,0 +1,41 @@
+//! The IR: one position-independent, little-endian buffer of 16-byte records, edited in place.
+//!
+//! Records are linked in one order: constants and declarations, then the blocks. It is SSA with scalar arithmetic.
+//! Passes and back ends take *canonical* form, in which the order spells out the structure:
+//!
+//! ```text
+//! shader    = Entry region Return
+//! region    = (instruction | selection | loop)*
+//! selection = Branch  Block region Jump  Else region Jump  Merge Phi*
+//! loop      = Jump  Loop Phi* region Jump  Exit Phi*
+//! ```
+//!
+//! An arm's jump goes to its `Merge`, or (for at most one of the two) to the innermost loop's `Exit`: that is a break.
+//! A loop's last jump goes back to its header. A value is visible from its definition to the end of its region, and
+//! leaves it only through a phi, even one of a single input. So a walk with a stack stands in for dominator trees
+//! and loop analysis. Phis and selects are scalar.
+//!
+//! At the *input* level, which text IR may use, blocks form any reducible graph with ordinary dominance.
+
+mod attributes;
+mod buffer;
+mod builder;
+pub(crate) mod float;
+mod flow;
+mod fold;
+mod interface;
+mod numbering;
+mod op;
+mod record;
+mod types;
+
+pub use attributes::{Access, AtomicOp, Barrier, FastMath, LoopHints, MemoryFlags, Space, texture};
+pub use buffer::{FORMAT_VERSION, Ir, MAGIC};
+pub(crate) use builder::{Builder, Rewrites, Visible};
+pub(crate) use flow::{Flow, Initial, Region, Scope, Var};
+pub(crate) use fold::evaluate;
+pub use interface::{Dim, Resource, Stage, Variable};
+pub(crate) use interface::{Info, Modes, VariableFlags};
+pub use op::{Op, Shape, Traits};
+pub use record::{Record, Value};
+pub use types::Type;

@@ -1,0 +1,311 @@
+//! The one opcode table.
+//!
+//! An opcode's number is its row, and is part of the binary format: add rows at the end.
+
+use bitflags::bitflags;
+
+bitflags! {
+    /// What a pass must know to move, copy or drop an instruction.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        /// The result depends only on the operands: it may be numbered, hoisted and run speculatively.
+        const PURE = 1 << 0;
+        /// The two operands may be swapped.
+        const COMMUTES = 1 << 1;
+        /// It involves other lanes, so it must stay under the control flow that it has.
+        const CONVERGENT = 1 << 2;
+        /// It reads memory or state that can change. (A load from a read-only space is pure all the same.)
+        const READS = 1 << 3;
+        /// It writes memory or has another effect, and is kept even if its result is unused.
+        const EFFECT = 1 << 4;
+        /// It begins a block.
+        const LABEL = 1 << 5;
+        /// It ends a block.
+        const TERMINATOR = 1 << 6;
+        /// It stands before the entry block, and is visible everywhere.
+        const GLOBAL = 1 << 7;
+        /// It owns a run of bytes; see [`Ir::blob`](super::Ir::blob). It has at most two operands.
+        const BLOB = 1 << 8;
+        /// Its flags are [`FastMath`](super::FastMath) permissions.
+        const FLOAT = 1 << 9;
+        /// Scalar arithmetic, which has a value when its operands are constants.
+        const SCALAR = 1 << 10;
+    }
+}
+
+/// The operand and result types of an opcode. All are scalars, except under `Special`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// (float) -> the same
+    FloatUnary,
+    /// (float, the same) -> the same
+    FloatBinary,
+    /// (float, the same) -> bool
+    FloatCompare,
+    /// (integer, the same) -> the same
+    IntBinary,
+    /// (integer, the same) -> bool
+    IntCompare,
+    /// (integer or bool) -> the same
+    BitsUnary,
+    /// (integer or bool, the same) -> the same
+    BitsBinary,
+    /// (integer, i32) -> the first
+    Shift,
+    /// (i32) -> i32
+    Int32Unary,
+    /// (float) -> integer
+    FloatToInt,
+    /// (integer) -> float
+    IntToFloat,
+    /// (float) -> float
+    FloatToFloat,
+    /// (integer) -> integer
+    IntToInt,
+    /// As the opcode's own description says.
+    Special,
+}
+
+macro_rules! opcodes {
+    ($($(#[$doc:meta])* $op:ident $name:literal $shape:ident $($traits:ident)*;)*) => {
+        /// What a record does. Operands are listed in brackets; `?` marks one that may be [`Value::NONE`](super::Value).
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[repr(u8)]
+        #[non_exhaustive]
+        pub enum Op { $($(#[$doc])* #[doc = concat!(" `", $name, "` in text.")] $op),* }
+
+        impl Op {
+            /// Every opcode, by number.
+            pub const ALL: &[Op] = &[$(Op::$op),*];
+
+            /// An unknown number is `Nop`, which the verifier refuses.
+            #[inline(always)]
+            #[allow(non_upper_case_globals)]
+            pub(crate) const fn from_byte(byte: u8) -> Op {
+                $(const $op: u8 = Op::$op as u8;)*
+                match byte { $($op => Op::$op,)* _ => Op::Nop }
+            }
+
+            /// The name in text IR.
+            pub const fn name(self) -> &'static str {
+                match self { $(Op::$op => $name),* }
+            }
+
+            /// The operand and result types.
+            pub const fn shape(self) -> Shape {
+                match self { $(Op::$op => Shape::$shape),* }
+            }
+
+            /// What a pass must know about it.
+            #[inline(always)]
+            pub const fn traits(self) -> Traits {
+                match self { $(Op::$op => const { Traits::empty()$(.union(Traits::$traits))* }),* }
+            }
+        }
+    };
+}
+
+impl Op {
+    /// Whether it has any of `traits`.
+    #[inline(always)]
+    pub const fn is(self, traits: Traits) -> bool {
+        self.traits().intersects(traits)
+    }
+}
+
+opcodes! {
+    /// A removed record, and the record of `Value::NONE`.
+    Nop "nop" Special;
+    /// \[replacement\] A replaced value. It is out of the order, and no operand names one between passes.
+    Forward "forward" Special;
+
+    /// Its bits, zero-extended, fill the operand fields.
+    Const "const" Special GLOBAL PURE;
+    /// Any value of its scalar type. Only the compiler makes these, for lanes that never use them.
+    Undef "undef" Special GLOBAL PURE;
+    /// The bytes of a name from the shader.
+    Name "name" Special GLOBAL BLOB;
+    /// \[name?, layout?\] An interface variable, resource or private array; the bytes are a [`Variable`](super::Variable).
+    Variable "variable" Special GLOBAL BLOB;
+
+    /// \[name?\] The first block.
+    Entry "entry" Special LABEL;
+    /// The first arm of a selection; at the input level, any block.
+    Block "block" Special LABEL;
+    /// \[branch\] The second arm of a selection.
+    Else "else" Special LABEL;
+    /// \[branch\] Where a selection's arms meet.
+    Merge "merge" Special LABEL;
+    /// \[exit\] A loop's header. Edge 0 enters it and edge 1 comes from the latch. Flags: [`LoopHints`](super::LoopHints).
+    Loop "loop" Special LABEL;
+    /// \[header\] A loop's merge block, which its breaks jump to.
+    Exit "exit" Special LABEL;
+    /// \[a value for each edge\] Edges are numbered in the order in which their jumps are laid out.
+    Phi "phi" Special;
+    /// \[target\] Immediate: the number of this edge at the target.
+    Jump "jump" Special TERMINATOR;
+    /// \[condition, then, else, merge\] The two targets have no other predecessor, and no phis.
+    Branch "branch" Special TERMINATOR;
+    /// Ends the invocation. In canonical form it is the last record, and the only one of its kind.
+    Return "return" Special TERMINATOR;
+
+    FAdd "fadd" FloatBinary PURE SCALAR FLOAT COMMUTES;
+    FSub "fsub" FloatBinary PURE SCALAR FLOAT;
+    FMul "fmul" FloatBinary PURE SCALAR FLOAT COMMUTES;
+    FDiv "fdiv" FloatBinary PURE SCALAR FLOAT;
+    /// Gives the other operand if one is NaN; -0 is below +0.
+    FMin "fmin" FloatBinary PURE SCALAR FLOAT COMMUTES;
+    /// Gives the other operand if one is NaN; -0 is below +0.
+    FMax "fmax" FloatBinary PURE SCALAR FLOAT COMMUTES;
+    /// Flips the sign bit.
+    FNeg "fneg" FloatUnary PURE SCALAR FLOAT;
+    /// Clears the sign bit.
+    FAbs "fabs" FloatUnary PURE SCALAR FLOAT;
+    /// Limits to +0..1; NaN gives 0.
+    Saturate "saturate" FloatUnary PURE SCALAR FLOAT;
+    Floor "floor" FloatUnary PURE SCALAR FLOAT;
+    Ceil "ceil" FloatUnary PURE SCALAR FLOAT;
+    Trunc "trunc" FloatUnary PURE SCALAR FLOAT;
+    RoundEven "round_even" FloatUnary PURE SCALAR FLOAT;
+    /// x - floor(x).
+    Fract "fract" FloatUnary PURE SCALAR FLOAT;
+    /// 1 / x.
+    Rcp "rcp" FloatUnary PURE SCALAR FLOAT;
+    Sqrt "sqrt" FloatUnary PURE SCALAR FLOAT;
+    /// 1 / sqrt(x).
+    Rsqrt "rsqrt" FloatUnary PURE SCALAR FLOAT;
+    Exp2 "exp2" FloatUnary PURE SCALAR FLOAT;
+    Log2 "log2" FloatUnary PURE SCALAR FLOAT;
+    /// Of radians.
+    Sin "sin" FloatUnary PURE SCALAR FLOAT;
+    /// Of radians.
+    Cos "cos" FloatUnary PURE SCALAR FLOAT;
+    /// \[a0, b0, a1, b1, ...\] Two to four products of scalars, each rounded, summed from the left.
+    Dot "dot" Special PURE FLOAT;
+    /// False on NaN.
+    FEq "feq" FloatCompare PURE SCALAR FLOAT COMMUTES;
+    /// True on NaN.
+    FNe "fne" FloatCompare PURE SCALAR FLOAT COMMUTES;
+    /// False on NaN.
+    FLt "flt" FloatCompare PURE SCALAR FLOAT;
+    /// False on NaN.
+    FLe "fle" FloatCompare PURE SCALAR FLOAT;
+
+    IAdd "add" IntBinary PURE SCALAR COMMUTES;
+    ISub "sub" IntBinary PURE SCALAR;
+    IMul "mul" IntBinary PURE SCALAR COMMUTES;
+    /// The high half of the unsigned product.
+    UMulHigh "umul_high" IntBinary PURE SCALAR COMMUTES;
+    /// The high half of the signed product.
+    SMulHigh "smul_high" IntBinary PURE SCALAR COMMUTES;
+    /// A zero divisor gives an unspecified value here and in the next three, and does not trap.
+    UDiv "udiv" IntBinary PURE SCALAR;
+    /// Rounds towards zero, and wraps.
+    SDiv "sdiv" IntBinary PURE SCALAR;
+    URem "urem" IntBinary PURE SCALAR;
+    /// Has the dividend's sign.
+    SRem "srem" IntBinary PURE SCALAR;
+    UMin "umin" IntBinary PURE SCALAR COMMUTES;
+    UMax "umax" IntBinary PURE SCALAR COMMUTES;
+    SMin "smin" IntBinary PURE SCALAR COMMUTES;
+    SMax "smax" IntBinary PURE SCALAR COMMUTES;
+    And "and" BitsBinary PURE SCALAR COMMUTES;
+    Or "or" BitsBinary PURE SCALAR COMMUTES;
+    Xor "xor" BitsBinary PURE SCALAR COMMUTES;
+    Not "not" BitsUnary PURE SCALAR;
+    /// A count of the width or more gives an unspecified value, here and in the next two.
+    Shl "shl" Shift PURE SCALAR;
+    UShr "ushr" Shift PURE SCALAR;
+    SShr "sshr" Shift PURE SCALAR;
+    BitCount "bit_count" Int32Unary PURE SCALAR;
+    BitReverse "bit_reverse" Int32Unary PURE SCALAR;
+    /// The place of the lowest set bit, or -1.
+    FindLsb "find_lsb" Int32Unary PURE SCALAR;
+    /// The place of the highest set bit, or -1.
+    FindMsb "find_msb" Int32Unary PURE SCALAR;
+    IEq "eq" IntCompare PURE SCALAR COMMUTES;
+    INe "ne" IntCompare PURE SCALAR COMMUTES;
+    ULt "ult" IntCompare PURE SCALAR;
+    ULe "ule" IntCompare PURE SCALAR;
+    SLt "slt" IntCompare PURE SCALAR;
+    SLe "sle" IntCompare PURE SCALAR;
+
+    /// Rounds towards zero. NaN and values out of range give an unspecified value, here and in the next.
+    FToS "f_to_s" FloatToInt PURE SCALAR;
+    FToU "f_to_u" FloatToInt PURE SCALAR;
+    SToF "s_to_f" IntToFloat PURE SCALAR;
+    UToF "u_to_f" IntToFloat PURE SCALAR;
+    FConvert "fconvert" FloatToFloat PURE SCALAR;
+    /// Extends the sign, or truncates.
+    SConvert "sconvert" IntToInt PURE SCALAR;
+    /// Extends with zeros, or truncates.
+    UConvert "uconvert" IntToInt PURE SCALAR;
+    /// (f32) -> i32: the nearest half float, in the low 16 bits.
+    PackHalf "pack_half" Special PURE SCALAR;
+    /// (i32) -> f32: the half float in the low 16 bits.
+    UnpackHalf "unpack_half" Special PURE SCALAR;
+    /// Between an integer and a float of one width.
+    Bitcast "bitcast" Special PURE SCALAR;
+    /// (low i32, high i32) -> i64
+    Pack64 "pack64" Special PURE SCALAR;
+    /// (i64) -> i32
+    Low32 "low32" Special PURE SCALAR;
+    /// (i64) -> i32
+    High32 "high32" Special PURE SCALAR;
+    /// \[condition, if true, if false\], scalars.
+    Select "select" Special PURE SCALAR;
+
+    /// \[a scalar for each lane\] Only memory and image instructions take a vector.
+    Vector "vector" Special PURE;
+    /// \[vector\] Immediate: the lane.
+    Extract "extract" Special PURE;
+    /// \[variable, i32 index\] One resource of an array of them. It stands wherever a variable can.
+    Element "element" Special PURE;
+
+    /// \[base, i32 byte offset\] The base is a variable or an i64 address. Immediate: an [`Access`](super::Access).
+    Load "load" Special READS;
+    /// \[base, i32 byte offset, value\] Immediate: an `Access`.
+    Store "store" Special EFFECT;
+    /// \[base, i32 byte offset, value\] Gives the old value. Immediate: an `Access`. Flags: an [`AtomicOp`](super::AtomicOp).
+    Atomic "atomic" Special READS EFFECT;
+    /// \[buffer\] The bytes that are bound.
+    BufferSize "buffer_size" Special PURE;
+    /// Immediate: [`Barrier`](super::Barrier) flags.
+    Barrier "barrier" Special READS EFFECT CONVERGENT;
+
+    /// Operands as [`texture`](super::texture) numbers them, here and down to `ImageSamples`. The level is a bias.
+    /// The result has four lanes, or one with a reference value.
+    Sample "sample" Special PURE CONVERGENT;
+    SampleLod "sample_lod" Special PURE;
+    SampleGrad "sample_grad" Special PURE;
+    /// One texel by integer coordinates. The level is the sample of a multisampled image.
+    Fetch "fetch" Special PURE;
+    /// The level is the component, a constant. The result has four lanes.
+    Gather "gather" Special PURE;
+    /// Two lanes: the level that would be read, and the level before clamping.
+    QueryLod "query_lod" Special PURE CONVERGENT;
+    /// A lane for each dimension, and one for the layers of an array.
+    ImageSize "image_size" Special PURE;
+    ImageLevels "image_levels" Special PURE;
+    ImageSamples "image_samples" Special PURE;
+    /// \[image, coordinate, sample?\] Four lanes of a storage image or input attachment.
+    ImageLoad "image_load" Special READS;
+    /// \[image, coordinate, texel, sample?\]
+    ImageStore "image_store" Special EFFECT;
+    /// \[image, coordinate, value, sample?\] Flags: an `AtomicOp`.
+    ImageAtomic "image_atomic" Special READS EFFECT;
+
+    /// Immediate: 0 as the target likes, 1 coarse, 2 fine; also in the next.
+    Ddx "ddx" FloatUnary PURE CONVERGENT;
+    Ddy "ddy" FloatUnary PURE CONVERGENT;
+    /// \[input, constant byte offset, place?\] The input at the centroid, at a sample (i32) or at an offset (f32x2).
+    Interpolate "interpolate" Special PURE CONVERGENT;
+    /// \[condition\] If it holds, the fragment is dropped, and nothing that follows has an effect.
+    Discard "discard" Special EFFECT;
+    /// \[condition\] As `Discard`, but the lane goes on as a helper for its neighbours' derivatives.
+    Demote "demote" Special EFFECT;
+    IsHelper "is_helper" Special READS;
+    /// Immediate: the stream; also in the next.
+    EmitVertex "emit_vertex" Special READS EFFECT;
+    EndPrimitive "end_primitive" Special EFFECT;
+}

@@ -1,0 +1,170 @@
+//! The 16-byte record, and the index that names it.
+
+use core::fmt;
+
+use zerocopy::little_endian::U16;
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned, transmute};
+
+use super::{Access, FastMath, Op, Traits, Type};
+use crate::arena::Key;
+
+/// A record's index, which also names its result, its block or its variable.
+#[derive(Clone, Copy, Default, Eq, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(transparent)]
+pub struct Value(U16);
+
+impl Value {
+    /// No value. Its record is a `Nop` of type void, so looking at it is harmless.
+    pub const NONE: Value = Value::new(0);
+    /// The entry block. Constants and declarations come before it in the order, and the body after.
+    pub const ENTRY: Value = Value::new(2);
+
+    #[inline(always)]
+    pub(crate) const fn new(index: u16) -> Value {
+        Value(U16::new(index))
+    }
+
+    /// The record's index.
+    #[inline(always)]
+    pub const fn id(self) -> u16 {
+        self.0.get()
+    }
+
+    /// Whether this names a record.
+    #[inline(always)]
+    pub const fn is_some(self) -> bool {
+        self.id() != 0
+    }
+}
+
+impl PartialEq for Value {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Key for Value {
+    #[inline(always)]
+    fn index(self) -> usize {
+        self.id().into()
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", self.id())
+    }
+}
+
+/// An instruction, a label or a declaration.
+///
+/// Up to four operands are held here. With more, `args[0]` is the first of the raw records that hold them.
+/// An opcode with an immediate keeps it in `args[3]`, and so never has exactly four operands.
+#[derive(Clone, Copy, Debug, Default, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub struct Record {
+    pub(super) op: u8,
+    pub(super) ty: u8,
+    pub(crate) flags: u8,
+    pub(super) count: u8,
+    pub(crate) args: [Value; 4],
+    pub(super) prev: Value,
+    pub(super) next: Value,
+}
+
+impl Record {
+    pub(crate) const INLINE_OPERANDS: usize = 4;
+    pub(crate) const MAX_OPERANDS: usize = u8::MAX as usize;
+
+    #[inline(always)]
+    pub(crate) fn new<const N: usize>(op: Op, ty: Type, operands: [Value; N]) -> Record {
+        const { assert!(N <= Self::INLINE_OPERANDS) };
+        let args = core::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());
+        Record { op: op as u8, ty: ty.0, flags: 0, count: N as u8, args, prev: Value::NONE, next: Value::NONE }
+    }
+
+    #[inline(always)]
+    pub(crate) fn constant(ty: Type, bits: u64) -> Record {
+        Record { args: transmute!(bits.to_le_bytes()), ..Record::new(Op::Const, ty, []) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_flags(self, flags: u8) -> Record {
+        Record { flags, ..self }
+    }
+
+    #[inline(always)]
+    pub(crate) fn with_immediate(mut self, immediate: u16) -> Record {
+        self.args[3] = Value::new(immediate);
+        self
+    }
+
+    /// What it does.
+    #[inline(always)]
+    pub fn op(&self) -> Op {
+        Op::from_byte(self.op)
+    }
+
+    pub(crate) fn set_op(&mut self, op: Op) {
+        self.op = op as u8;
+    }
+
+    /// The type of its result.
+    #[inline(always)]
+    pub fn ty(&self) -> Type {
+        Type(self.ty)
+    }
+
+    pub(crate) fn set_ty(&mut self, ty: Type) {
+        self.ty = ty.0;
+    }
+
+    /// How many operands it has.
+    #[inline(always)]
+    pub fn count(&self) -> usize {
+        self.count.into()
+    }
+
+    /// The number that some opcodes carry beside their operands.
+    #[inline(always)]
+    pub fn immediate(&self) -> u16 {
+        self.args[3].id()
+    }
+
+    /// The bits of a constant.
+    #[inline(always)]
+    pub fn bits(&self) -> u64 {
+        u64::from_le_bytes(transmute!(self.args))
+    }
+
+    /// The permissions of a float operation.
+    #[inline(always)]
+    pub fn math(&self) -> FastMath {
+        FastMath::from_bits_retain(self.flags)
+    }
+
+    /// The attributes of a load, store or atomic operation.
+    #[inline(always)]
+    pub fn access(&self) -> Access {
+        Access(self.immediate())
+    }
+
+    /// Whether its result depends only on its operands.
+    #[inline(always)]
+    pub fn is_pure(&self) -> bool {
+        self.op().is(Traits::PURE) || (self.op() == Op::Load && self.access().is_invariant())
+    }
+
+    /// Whether it must stay even if nothing uses its result.
+    #[inline(always)]
+    pub fn has_effect(&self) -> bool {
+        self.op().is(Traits::EFFECT) || (self.op() == Op::Load && self.access().is_volatile())
+    }
+
+    /// Opcode, type, flags and count in one word.
+    #[inline(always)]
+    pub(super) fn head(&self) -> u32 {
+        u32::from_le_bytes([self.op, self.ty, self.flags, self.count])
+    }
+}

@@ -1,0 +1,107 @@
+//! What the caller chooses.
+
+use bitflags::bitflags;
+
+use crate::ir::Rewrites;
+
+bitflags! {
+    /// The optional passes.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Passes: u32 {
+        /// Constant folding and identities.
+        const FOLD = 1 << 0;
+        /// Value numbering.
+        const NUMBER_VALUES = 1 << 1;
+        /// Dead code removal.
+        const DEAD_CODE = 1 << 2;
+        /// Control-flow clean-up.
+        const CLEAN_FLOW = 1 << 3;
+        /// Loop-invariant code motion.
+        const HOIST_INVARIANTS = 1 << 4;
+        /// Loop unrolling.
+        const UNROLL = 1 << 5;
+        /// If-conversion.
+        const IF_CONVERT = 1 << 6;
+        /// Private arrays whose indices have become constant turn into values.
+        const PROMOTE_ARRAYS = 1 << 7;
+        /// Loops get one preheader and one latch. IR that needs it gets it even if it is off.
+        const CANONICALIZE_LOOPS = 1 << 8;
+        /// Loops that clamp a geometric step at both ends are split in three.
+        const VERSION_LOOPS = 1 << 9;
+        /// Loops that clamp a geometric step at one end are split in two.
+        const HOIST_LOOP_CONSTANTS = 1 << 10;
+        /// 64-bit accesses become dwords.
+        const SPLIT_64BIT = 1 << 11;
+        /// Neighbouring accesses are joined.
+        const VECTORIZE = 1 << 12;
+        /// Ray-tracing stores become whole 16-byte chunks.
+        const WIDEN_STORES = 1 << 13;
+        /// URB writes are joined.
+        const MERGE_URB_WRITES = 1 << 14;
+    }
+}
+
+/// What the optimised IR is meant for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Profile {
+    /// Any GPU, usually by way of SPIR-V.
+    #[default]
+    Generic,
+    /// Outputs become URB writes, and ray-tracing storage becomes the four regions.
+    Intel,
+    /// The R600 back end.
+    R600,
+}
+
+/// A value for a specialisation constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Specialization {
+    /// Its `SpecId`.
+    pub id: u32,
+    /// The bits of its value, zero-extended.
+    pub bits: u64,
+}
+
+/// How a shader is read and optimised. Start from [`Options::default`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Options<'o> {
+    /// The entry point. It may be left out if the module has only one.
+    pub entry: Option<&'o str>,
+    /// Specialisation constants that do not keep their defaults.
+    pub specializations: &'o [Specialization],
+    /// Withholds every inexact rewrite of float arithmetic.
+    pub strict_math: bool,
+    /// What the IR is meant for.
+    pub profile: Profile,
+    /// The optional passes that run.
+    pub passes: Passes,
+    /// How many instructions unrolling may add to a shader.
+    pub unroll_budget: u32,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self {
+            entry: None,
+            specializations: &[],
+            strict_math: false,
+            profile: Profile::Generic,
+            passes: Passes::all(),
+            unroll_budget: 4096,
+        }
+    }
+}
+
+impl Options<'_> {
+    /// What builders do under these options.
+    pub(crate) fn rewrites(&self) -> Rewrites {
+        let mut rewrites = Rewrites::empty();
+        rewrites.set(Rewrites::FOLD, self.passes.contains(Passes::FOLD));
+        rewrites.set(Rewrites::NUMBER, self.passes.contains(Passes::NUMBER_VALUES));
+        rewrites.set(Rewrites::SPLIT_DIVISION, self.profile == Profile::R600);
+        rewrites
+    }
+}
