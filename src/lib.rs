@@ -11,6 +11,7 @@ pub mod arena;
 mod error;
 pub mod ir;
 mod options;
+pub mod passes;
 #[cfg(feature = "r600")]
 pub mod r600;
 
