@@ -36,6 +36,13 @@ impl Field {
         word.wrapping_shr(self.shift as u32) & self.max()
     }
 
+    /// The field's value in `word`, as a signed number.
+    #[inline]
+    pub const fn get_signed(self, word: u32) -> i32 {
+        let sign = self.max() ^ self.max() >> 1;
+        (self.get(word) ^ sign).wrapping_sub(sign) as i32
+    }
+
     /// Whether the field is not zero in `word`.
     #[inline(always)]
     pub const fn is_set(self, word: u32) -> bool {
