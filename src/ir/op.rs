@@ -308,4 +308,40 @@ opcodes! {
     /// Immediate: the stream; also in the next.
     EmitVertex "emit_vertex" Special READS EFFECT;
     EndPrimitive "end_primitive" Special EFFECT;
+
+    /// \[structure, flags, cull mask, record offset, record stride, miss index, ray, payload variable\]
+    /// A ray is eight f32 operands: origin x, y, z, t-min, direction x, y, z, t-max. The structure may be an i64.
+    TraceRay "trace_ray" Special READS EFFECT;
+    /// \[i32 record, callable data variable\]
+    ExecuteCallable "execute_callable" Special READS EFFECT;
+    /// \[f32 distance, i32 kind\] Gives whether the hit was accepted.
+    ReportIntersection "report_intersection" Special READS EFFECT;
+    /// \[condition\] If it holds, the hit is dropped and nothing that follows has an effect.
+    IgnoreIntersection "ignore_intersection" Special READS EFFECT;
+    /// \[condition\] If it holds, the hit ends the search and nothing that follows has an effect.
+    TerminateRay "terminate_ray" Special READS EFFECT;
+    /// \[query, structure, flags, cull mask, ray\] The query is a variable, or an `Element` of one.
+    QueryInitialize "query_initialize" Special EFFECT;
+    /// \[query\] Gives whether there is a candidate hit to look at.
+    QueryProceed "query_proceed" Special READS EFFECT;
+    /// \[query\]
+    QueryTerminate "query_terminate" Special EFFECT;
+    /// \[query\] Commits the candidate triangle.
+    QueryConfirm "query_confirm" Special READS EFFECT;
+    /// \[query, f32 distance\] Commits a hit in the candidate box.
+    QueryGenerate "query_generate" Special READS EFFECT;
+    /// \[query\] Immediate: the SPIR-V opcode of the getter. Flags: 1 for the committed hit. A matrix has 12 lanes.
+    QueryGet "query_get" Special READS;
+
+    /// \[i32 base?, i32 mask, data\] Immediate: a slot, which the base is added to. The data has up to eight 32-bit
+    /// lanes: lane k goes to channel k of the slot and the next one, if bit k of the mask is set.
+    UrbWrite "urb_write" Special EFFECT;
+    /// \[i32 base?, i32 mask\] As `UrbWrite`. Lanes outside the mask are zero.
+    UrbRead "urb_read" Special READS;
+    /// \[record\] Immediate: an opcode from `TraceRay` to `QueryGenerate`, whose operands now stand in the ray stack,
+    /// at `record` (an i64 address). The traversal unit and the shaders that it calls may change all four regions.
+    Traverse "traverse" Special READS EFFECT;
+    /// The i64 address of this invocation's record in a ray-tracing region. Immediate: an `Access`, for the region
+    /// and the alignment. The software stack's is that of the ray's first frame.
+    Region "region" Special PURE;
 }
