@@ -129,6 +129,12 @@ impl Error {
         Self { detail, ..self }
     }
 
+    /// The same error at another place.
+    #[cfg(feature = "text")]
+    pub(crate) fn moved_to(self, place: Place) -> Self {
+        Self { place, ..self }
+    }
+
     /// Gives the error a place, unless it has one already.
     pub(crate) fn at(self, place: Place) -> Self {
         if self.place == Place::Whole && self.kind != ErrorKind::NoRoom { Self { place, ..self } } else { self }

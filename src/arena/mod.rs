@@ -5,6 +5,8 @@
 
 mod front;
 mod list;
+#[cfg(feature = "text")]
+mod map;
 mod table;
 
 use core::cell::Cell;
@@ -14,6 +16,8 @@ use core::ptr::NonNull;
 use crate::error::{Buffer, Error, Result};
 pub(crate) use front::Front;
 pub(crate) use list::List;
+#[cfg(feature = "text")]
+pub(crate) use map::Map;
 pub(crate) use table::{Key, Table};
 
 /// Every scratch allocation is aligned to this, and is a multiple of it.

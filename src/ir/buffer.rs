@@ -6,7 +6,7 @@ use core::ops::{Index, IndexMut};
 
 use zerocopy::{FromBytes, IntoBytes, transmute, transmute_mut, transmute_ref};
 
-use super::{Info, Op, Record, Stage, Type, Value, Variable};
+use super::{Info, Level, Op, Record, Stage, Type, Value, Variable};
 use crate::arena::{Arena, Front, Key};
 use crate::error::{Detail, Error, Result};
 
@@ -23,6 +23,8 @@ pub struct Ir<'a> {
     records: Front<'a, Record>,
     /// Whether an operand may still name a `Forward` record.
     forwarded: bool,
+    /// Only IR that was opened or parsed can be at the input level. The pass that structures it sets this.
+    pub(crate) level: Level,
 }
 
 impl<'a> Ir<'a> {
@@ -30,7 +32,7 @@ impl<'a> Ir<'a> {
 
     /// Starts a shader that only returns.
     pub fn new(arena: &'a Arena<'a>, stage: Stage) -> Result<Self> {
-        let mut ir = Ir { records: Front::new(arena, FIXED_RECORDS)?, forwarded: false };
+        let mut ir = Ir { records: Front::new(arena, FIXED_RECORDS)?, forwarded: false, level: Level::Canonical };
         let [.., k, i, l, n] = MAGIC;
         let [low, high] = FORMAT_VERSION.to_le_bytes();
         let header = Record { args: transmute!([k, i, l, n, low, high, 0, 0]), ..Record::default() };
@@ -55,7 +57,7 @@ impl<'a> Ir<'a> {
             return Err(cut_short);
         }
         records.keep_opened(count.into());
-        Ok(Ir { records, forwarded: false })
+        Ok(Ir { records, forwarded: false, level: Level::Input })
     }
 
     /// The whole shader: copying these bytes copies it.
@@ -72,6 +74,11 @@ impl<'a> Ir<'a> {
     /// The pipeline stage.
     pub fn stage(&self) -> Stage {
         Stage::from_byte(self.info().stage)
+    }
+
+    /// How much structure its control flow has.
+    pub fn level(&self) -> Level {
+        self.level
     }
 
     pub(crate) fn info(&self) -> &Info {

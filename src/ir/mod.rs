@@ -27,7 +27,10 @@ mod interface;
 mod numbering;
 mod op;
 mod record;
+#[cfg(feature = "text")]
+pub mod text;
 mod types;
+mod verify;
 
 pub use attributes::{Access, AtomicOp, Barrier, FastMath, LoopHints, MemoryFlags, Space, texture};
 pub use buffer::{FORMAT_VERSION, Ir, MAGIC};
@@ -39,3 +42,4 @@ pub(crate) use interface::{Info, Modes, VariableFlags};
 pub use op::{Op, Shape, Traits};
 pub use record::{Record, Value};
 pub use types::Type;
+pub use verify::Level;

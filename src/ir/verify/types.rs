@@ -1,0 +1,195 @@
+//! The operands, result, flags and immediate that each opcode takes.
+
+use super::{images, require};
+use crate::error::Result;
+use crate::ir::{
+    AtomicOp, Barrier, FastMath, Ir, LoopHints, MemoryFlags, Op, Record, Shape, Space, Stage, Traits, Type, Value,
+    VariableFlags,
+};
+
+pub(super) const WRONG_TYPES: &str = "the operands or the result do not have the opcode's number and types";
+const STREAMS: u16 = 4;
+const DERIVATIVE_KINDS: u16 = 3;
+const SPACE_BITS: u16 = 31;
+
+/// Whether `ty` is a known scalar, or a vector of one.
+pub(super) fn is_data(ty: Type) -> bool {
+    ty.bits() != 0
+}
+
+pub(super) fn check(ir: &Ir, value: Value) -> Result<()> {
+    let record = &ir[value];
+    let op = record.op();
+    require(record.ty() == Type::VOID || is_data(record.ty()), "the type is unknown")?;
+    require(has_known_flags(record), "a flag is not one of the opcode's")?;
+    require(has_known_immediate(ir, record), "the immediate is not one of the opcode's")?;
+    require(suits(op, ir.stage()), "the instruction does not belong in this stage")?;
+    match op {
+        Op::Load | Op::Store | Op::Atomic => check_access(ir, value),
+        _ if images::takes_image(op) => images::check(ir, value),
+        _ if op.is(Traits::LABEL | Traits::TERMINATOR) => {
+            require(record.ty() == Type::VOID && is_flow(ir, value), "a label or terminator has the wrong operands")
+        }
+        _ if op.shape() == Shape::Special => require(is_special(ir, value), WRONG_TYPES),
+        _ => require(has_shape(ir, value), WRONG_TYPES),
+    }
+}
+
+fn has_known_flags(record: &Record) -> bool {
+    match record.op() {
+        Op::Loop => LoopHints::from_bits(record.flags).is_some(),
+        Op::Atomic | Op::ImageAtomic => usize::from(record.flags) < AtomicOp::ALL.len(),
+        op if op.is(Traits::FLOAT) => FastMath::from_bits(record.flags).is_some(),
+        _ => record.flags == 0,
+    }
+}
+
+fn has_known_immediate(ir: &Ir, record: &Record) -> bool {
+    let immediate = record.immediate();
+    match record.op() {
+        _ if record.count() == Record::INLINE_OPERANDS => true,
+        Op::Jump => true,
+        Op::Extract => record.count() == 1 && usize::from(immediate) < ir[record.args[0]].ty().lanes(),
+        Op::Load | Op::Store | Op::Atomic => {
+            usize::from(immediate & SPACE_BITS) < Space::ALL.len()
+                && MemoryFlags::all().contains(record.access().flags())
+        }
+        Op::Barrier => Barrier::from_bits(immediate).is_some(),
+        Op::Ddx | Op::Ddy => immediate < DERIVATIVE_KINDS,
+        Op::EmitVertex | Op::EndPrimitive => immediate < STREAMS,
+        _ => immediate == 0,
+    }
+}
+
+fn suits(op: Op, stage: Stage) -> bool {
+    match op {
+        Op::Sample | Op::QueryLod | Op::Ddx | Op::Ddy | Op::Interpolate | Op::Discard | Op::Demote | Op::IsHelper => {
+            stage == Stage::Fragment
+        }
+        Op::EmitVertex | Op::EndPrimitive => stage == Stage::Geometry,
+        _ => true,
+    }
+}
+
+fn has_shape(ir: &Ir, value: Value) -> bool {
+    let (to, shape) = (ir[value].ty(), ir[value].op().shape());
+    let is_bits = |ty: Type| ty.is_int() || ty == Type::BOOL;
+    let fits = match *ir.operands(value) {
+        [a] => {
+            let a = ir[a].ty();
+            match shape {
+                Shape::FloatUnary => a.is_float() && to == a,
+                Shape::BitsUnary => is_bits(a) && to == a,
+                Shape::Int32Unary => a == Type::I32 && to == a,
+                Shape::FloatToInt => a.is_float() && to.is_int(),
+                Shape::IntToFloat => a.is_int() && to.is_float(),
+                Shape::FloatToFloat => a.is_float() && to.is_float(),
+                Shape::IntToInt => a.is_int() && to.is_int(),
+                _ => false,
+            }
+        }
+        [a, b] => {
+            let (a, b) = (ir[a].ty(), ir[b].ty());
+            match shape {
+                Shape::FloatBinary => a.is_float() && b == a && to == a,
+                Shape::FloatCompare => a.is_float() && b == a && to == Type::BOOL,
+                Shape::IntBinary => a.is_int() && b == a && to == a,
+                Shape::IntCompare => a.is_int() && b == a && to == Type::BOOL,
+                Shape::BitsBinary => is_bits(a) && b == a && to == a,
+                Shape::Shift => a.is_int() && b == Type::I32 && to == a,
+                _ => false,
+            }
+        }
+        _ => false,
+    };
+    fits && to.lanes() == 1 && ir[ir.operand(value, 0)].ty().lanes() == 1
+}
+
+fn is_flow(ir: &Ir, value: Value) -> bool {
+    let op = |value: Value| ir[value].op();
+    let is_target = |label: Value| op(label).is(Traits::LABEL) && label != Value::ENTRY;
+    match (op(value), ir.operands(value)) {
+        (Op::Block | Op::Return, []) => true,
+        (Op::Else | Op::Merge, &[branch]) => op(branch) == Op::Branch,
+        (Op::Loop, &[exit]) => is_target(exit) || !exit.is_some(),
+        (Op::Exit, &[header]) => op(header) == Op::Loop,
+        (Op::Jump, &[target]) => is_target(target),
+        (Op::Branch, &[condition, then, other, merge]) => {
+            ir[condition].ty() == Type::BOOL
+                && is_target(then)
+                && is_target(other)
+                && (is_target(merge) || !merge.is_some())
+        }
+        _ => false,
+    }
+}
+
+/// Whether `value` is a variable that is not an array of resources, or an element of one that is.
+pub(super) fn is_whole_variable(ir: &Ir, value: Value) -> bool {
+    ir[value].op() == Op::Element || (ir[value].op() == Op::Variable && !ir.variable(value).is(VariableFlags::ELEMENTS))
+}
+
+fn is_special(ir: &Ir, value: Value) -> bool {
+    let (to, operands) = (ir[value].ty(), ir.operands(value));
+    let ty = |value: Value| ir[value].ty();
+    let is_scalar = is_data(to) && to.lanes() == 1;
+    let all_are = |wanted: Type| operands.iter().all(|&operand| ty(operand) == wanted);
+    let is_in = |base: Value, space: Space| is_whole_variable(ir, base) && ir.variable(base).space() == space;
+    match (ir[value].op(), operands) {
+        (Op::Phi, _) => is_scalar && all_are(to),
+        (Op::Dot, _) => is_scalar && to.is_float() && matches!(operands.len(), 4 | 6 | 8) && all_are(to),
+        (Op::PackHalf, [_]) => all_are(Type::F32) && to == Type::I32,
+        (Op::UnpackHalf, [_]) => all_are(Type::I32) && to == Type::F32,
+        (Op::Bitcast, &[a]) => is_scalar && to != Type::BOOL && ty(a).lanes() == 1 && ty(a).bits() == to.bits(),
+        (Op::Pack64, [_, _]) => all_are(Type::I32) && to == Type::I64,
+        (Op::Low32 | Op::High32, [_]) => all_are(Type::I64) && to == Type::I32,
+        (Op::Select, &[condition, a, b]) => is_scalar && ty(condition) == Type::BOOL && ty(a) == to && ty(b) == to,
+        (Op::Vector, [_, _, ..]) => is_data(to) && to.lanes() == operands.len() && all_are(to.scalar()),
+        (Op::Extract, &[vector]) => is_scalar && ty(vector).lanes() > 1 && ty(vector).scalar() == to,
+        (Op::Element, &[array, index]) => {
+            let is_array = ir[array].op() == Op::Variable && ir.variable(array).is(VariableFlags::ELEMENTS);
+            is_array && ty(index) == Type::I32 && to == Type::VOID
+        }
+        (Op::BufferSize, &[buffer]) => {
+            (is_in(buffer, Space::Global) || is_in(buffer, Space::Uniform)) && to == Type::I32
+        }
+        (Op::Interpolate, &[input, offset, ref place @ ..]) => {
+            let is_place = |place: Value| !place.is_some() || [Type::I32, Type::F32.with_lanes(2)].contains(&ty(place));
+            let is_offset = ir.constant(offset).is_some() && ty(offset) == Type::I32;
+            is_in(input, Space::Input)
+                && is_offset
+                && to.is_float()
+                && place.len() <= 1
+                && place.iter().copied().all(is_place)
+        }
+        (Op::Discard | Op::Demote, [_]) => all_are(Type::BOOL) && to == Type::VOID,
+        (Op::IsHelper, []) => to == Type::BOOL,
+        (Op::Barrier | Op::EmitVertex | Op::EndPrimitive, []) => to == Type::VOID,
+        _ => false,
+    }
+}
+
+fn check_access(ir: &Ir, value: Value) -> Result<()> {
+    let record = &ir[value];
+    let (to, space) = (record.ty(), record.access().space());
+    let [base, offset, data] = [0, 1, 2].map(|index| ir.operand(value, index));
+    let is_storable = |ty: Type| ty.bytes() != 0;
+    let fits = match (record.op(), record.count()) {
+        (Op::Load, 2) => is_storable(to),
+        (Op::Store, 3) => is_storable(ir[data].ty()) && to == Type::VOID,
+        (Op::Atomic, 3) => is_atomic(record, ir[data].ty()),
+        _ => false,
+    };
+    require(fits && ir[offset].ty() == Type::I32, WRONG_TYPES)?;
+    let is_base = match ir[base].ty() {
+        Type::I64 => space == Space::Global,
+        _ => is_whole_variable(ir, base) && ir.variable(base).space() == space && space != Space::Opaque,
+    };
+    require(is_base, "the base is neither a variable of the access's space nor a global address")?;
+    require(record.op() == Op::Load || !space.is_read_only(), "a read-only space is written")
+}
+
+pub(super) fn is_atomic(record: &Record, data: Type) -> bool {
+    let lanes = if AtomicOp::from_byte(record.flags) == AtomicOp::CompareExchange { 2 } else { 1 };
+    matches!(record.ty(), Type::I32 | Type::I64 | Type::F32) && data == record.ty().with_lanes(lanes)
+}
