@@ -6,6 +6,7 @@
 #[cfg(any(feature = "emulate", test))]
 extern crate alloc;
 
+mod analysis;
 #[allow(unsafe_code)]
 pub mod arena;
 mod error;

@@ -20,6 +20,7 @@
 mod attributes;
 mod buffer;
 mod builder;
+mod compact;
 pub(crate) mod float;
 mod flow;
 mod fold;
@@ -35,7 +36,7 @@ mod verify;
 pub use attributes::{Access, AtomicOp, Barrier, FastMath, LoopHints, MemoryFlags, Space, texture};
 pub use buffer::{FORMAT_VERSION, Ir, MAGIC};
 pub(crate) use builder::{Builder, Rewrites, Visible};
-pub(crate) use flow::{Flow, Initial, Region, Scope, Var};
+pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 pub(crate) use fold::evaluate;
 pub use interface::{Dim, Resource, Stage, Variable};
 pub(crate) use interface::{Info, Modes, VariableFlags};

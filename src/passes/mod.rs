@@ -2,7 +2,17 @@
 //!
 //! A pass takes canonical IR and leaves canonical IR with the same meaning, also when it stops for room.
 
+mod clean_flow;
+mod copy;
+mod dead_code;
+mod edit;
+mod hoist_invariants;
+mod if_convert;
 mod pipeline;
+mod promote_arrays;
+mod shadow_outputs;
+mod simplify;
+mod unroll;
 
 use crate::Passes;
 pub use pipeline::optimize;

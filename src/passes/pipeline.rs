@@ -1,18 +1,164 @@
-//! The order of the passes.
+//! The order of the passes. A census decides which can fire, and a step runs only if an earlier one gave it work.
 
-use super::Report;
-use crate::Options;
+use super::{
+    Report, clean_flow, dead_code, hoist_invariants, if_convert, promote_arrays, shadow_outputs, simplify, unroll,
+};
+use crate::analysis::Census;
 use crate::arena::Scratch;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::ir::Ir;
+use crate::{Options, Passes, Profile};
+
+/// Unrolling a loop can settle the trips of the loops inside it, so it is tried this often.
+const UNROLL_ROUNDS: usize = 3;
+/// With this many records, a pass that adds some may run out of ids.
+const CROWDED: usize = Ir::MAX_RECORDS / 2;
 
 /// Optimises verified IR in place. After an error it is still valid, and means the same.
 pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
-    optimize_fresh(ir, scratch, options)
+    let mut pipeline = Pipeline { ir, scratch, options, report: Report::default(), is_simple: false };
+    pipeline.legalize()?;
+    pipeline.optimize()?;
+    pipeline.finish()
 }
 
 /// As [`optimize`], for IR straight from the SPIR-V reader, which has folded and numbered it.
-/// Under [`Profile::R600`](crate::Profile::R600) dead values may remain: the back end skips them.
-pub(crate) fn optimize_fresh(_ir: &mut Ir, _scratch: Scratch, _options: &Options) -> Result<Report> {
-    Ok(Report::default())
+/// Under [`Profile::R600`] dead values may remain: the back end skips them.
+pub(crate) fn optimize_fresh(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
+    let mut pipeline = Pipeline { ir, scratch, options, report: Report::default(), is_simple: true };
+    pipeline.optimize()?;
+    if options.profile == Profile::R600 { Ok(pipeline.report) } else { pipeline.finish() }
+}
+
+struct Pipeline<'p, 'a> {
+    ir: &'p mut Ir<'a>,
+    scratch: Scratch<'p>,
+    options: &'p Options<'p>,
+    report: Report,
+    /// Whether nothing has changed since the last folding and numbering.
+    is_simple: bool,
+}
+
+/// The steps, in order.
+impl Pipeline<'_, '_> {
+    /// What the output needs, whichever passes are on.
+    fn legalize(&mut self) -> Result<()> {
+        if self.options.profile == Profile::R600 && self.required(shadow_outputs::run)? != 0 {
+            let promoted = self.required(promote_arrays::run)?;
+            self.report.add(Passes::PROMOTE_ARRAYS, promoted);
+        }
+        Ok(())
+    }
+
+    fn optimize(&mut self) -> Result<()> {
+        let mut census = Census::take(self.ir);
+        // A loop's phis are made as it is read, and hide its constants until it ends.
+        self.is_simple &= !census.contains(Census::LOOPS);
+        self.simplify()?;
+        if census.is_empty() {
+            return Ok(());
+        }
+        self.reshape(census)?;
+        if census.contains(Census::LOOPS) {
+            self.hoist_invariants()?;
+            let mut budget = self.options.unroll_budget;
+            for _ in 0..UNROLL_ROUNDS {
+                if !census.contains(Census::LOOPS) || !self.unroll(&mut budget)? {
+                    break;
+                }
+                self.simplify()?;
+                census = Census::take(self.ir);
+                self.reshape(census)?;
+                if census.contains(Census::LOOPS) {
+                    self.hoist_invariants()?;
+                }
+            }
+        }
+        self.simplify()
+    }
+
+    /// Makes values of arrays, and straight code of selections.
+    fn reshape(&mut self, census: Census) -> Result<()> {
+        if census.contains(Census::PRIVATE_STORES) && self.counted(Passes::PROMOTE_ARRAYS, promote_arrays::run)? {
+            self.is_simple = false;
+            self.simplify()?;
+        }
+        if !census.is_empty() {
+            self.counted(Passes::DEAD_CODE, dead_code::run)?;
+        }
+        if census.contains(Census::SELECTIONS) {
+            self.is_simple &= !self.counted(Passes::CLEAN_FLOW, clean_flow::run)?;
+            self.is_simple &= !self.optional(Passes::CLEAN_FLOW | Passes::IF_CONVERT, if_convert::run)?;
+            self.simplify()?;
+        }
+        Ok(())
+    }
+
+    fn simplify(&mut self) -> Result<()> {
+        if !core::mem::replace(&mut self.is_simple, true) {
+            self.optional(Passes::FOLD | Passes::NUMBER_VALUES | Passes::CLEAN_FLOW, simplify::run)?;
+        }
+        Ok(())
+    }
+
+    fn hoist_invariants(&mut self) -> Result<()> {
+        let profile = self.options.profile;
+        self.is_simple &=
+            !self.counted(Passes::HOIST_INVARIANTS, |ir, scratch| hoist_invariants::run(ir, scratch, profile))?;
+        Ok(())
+    }
+
+    fn unroll(&mut self, budget: &mut u32) -> Result<bool> {
+        let changed = self.optional(Passes::UNROLL | Passes::CLEAN_FLOW, |ir, scratch, options, report| {
+            unroll::run(ir, scratch, options, budget, report)
+        })?;
+        self.is_simple &= !changed;
+        Ok(changed)
+    }
+
+    /// Leaves the IR as it is stored: with nothing dead, and numbered in layout order.
+    fn finish(mut self) -> Result<Report> {
+        self.counted(Passes::DEAD_CODE, dead_code::run)?;
+        self.required(|ir, scratch| ir.compact(scratch))?;
+        Ok(self.report)
+    }
+}
+
+/// How a pass is run.
+impl Pipeline<'_, '_> {
+    fn required<T>(&mut self, pass: impl FnOnce(&mut Ir, Scratch) -> Result<T>) -> Result<T> {
+        let result = self.scratch.scope(|scratch| pass(self.ir, scratch));
+        self.ir.settle();
+        #[cfg(debug_assertions)]
+        if let Err(error) = self.ir.verify(self.scratch, crate::ir::Level::Canonical) {
+            debug_assert!(error.kind() != ErrorKind::Invalid, "a pass left invalid IR: {error}");
+        }
+        result
+    }
+
+    /// Runs `pass` if any of `passes` is on, and says whether it may have changed anything.
+    /// One that runs out of ids just stops.
+    fn optional(
+        &mut self,
+        passes: Passes,
+        pass: impl FnOnce(&mut Ir, Scratch, &Options, &mut Report) -> Result<()>,
+    ) -> Result<bool> {
+        if !self.options.passes.intersects(passes) {
+            return Ok(false);
+        }
+        let (options, mut report, records) = (self.options, self.report, self.ir.record_count());
+        let is_cut_short = match self.required(|ir, scratch| pass(ir, scratch, options, &mut report)) {
+            Err(error) if error.kind() != ErrorKind::Limit => return Err(error),
+            result => result.is_err(),
+        };
+        if self.ir.record_count() > records.max(CROWDED) {
+            self.required(|ir, scratch| ir.compact(scratch))?;
+        }
+        Ok(core::mem::replace(&mut self.report, report) != report || is_cut_short)
+    }
+
+    /// As `optional`, for a pass that gives the number of its rewrites.
+    fn counted(&mut self, flag: Passes, pass: impl FnOnce(&mut Ir, Scratch) -> Result<u32>) -> Result<bool> {
+        self.optional(flag, |ir, scratch, _, report| pass(ir, scratch).map(|rewrites| report.add(flag, rewrites)))
+    }
 }

@@ -12,8 +12,7 @@ mod variables;
 use super::{Builder, LoopHints, Op, Record, Type, Value, Visible};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
-use variables::Variables;
-pub(crate) use variables::{Initial, Var};
+pub(crate) use variables::{Initial, Var, Variables};
 
 /// How deep selections, loops, scopes and guards may nest together.
 pub(crate) const MAX_DEPTH: usize = 4096;

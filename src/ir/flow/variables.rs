@@ -83,7 +83,7 @@ struct Loop {
     carried: u32,
 }
 
-pub(super) struct Variables<'s> {
+pub(crate) struct Variables<'s> {
     slots: List<'s, Slot>,
     depth: u16,
     /// The depth of the innermost loop's body, or 0.
@@ -97,7 +97,7 @@ pub(super) struct Variables<'s> {
 }
 
 impl<'s> Variables<'s> {
-    pub(super) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
+    pub(crate) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
         Ok(Self {
             slots: scratch.list(expected)?,
             depth: 0,
@@ -110,7 +110,7 @@ impl<'s> Variables<'s> {
         })
     }
 
-    pub(super) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
+    pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
         let first = self.slots.len();
         if count > MAX_VARIABLES - first {
             return Err(Error::limit(MAX_VARIABLES as u32, "scalars in variables"));
@@ -124,12 +124,12 @@ impl<'s> Variables<'s> {
     }
 
     /// They were declared at this depth, so no open construct knows of them.
-    pub(super) fn drop_from(&mut self, first: Var) {
+    pub(crate) fn drop_from(&mut self, first: Var) {
         self.slots.truncate(first.index());
     }
 
     #[inline]
-    pub(super) fn read(&mut self, builder: &mut Builder, var: Var, ty: Type) -> Value {
+    pub(crate) fn read(&mut self, builder: &mut Builder, var: Var, ty: Type) -> Value {
         if self.slots[var].depth < self.loop_depth {
             self.carry(builder, var, ty);
         }
@@ -137,7 +137,7 @@ impl<'s> Variables<'s> {
     }
 
     #[inline]
-    pub(super) fn write(&mut self, builder: &mut Builder, var: Var, value: Value) {
+    pub(crate) fn write(&mut self, builder: &mut Builder, var: Var, value: Value) {
         if self.slots[var].depth < self.depth {
             self.set_aside(builder, var, builder.ty(value));
         }
@@ -173,12 +173,12 @@ impl<'s> Variables<'s> {
         }
     }
 
-    pub(super) fn begin_selection(&mut self) -> Result<()> {
+    pub(crate) fn begin_selection(&mut self) -> Result<()> {
         self.depth += 1;
         self.selections.push(self.changes.len() as u32)
     }
 
-    pub(super) fn switch_arms(&mut self) {
+    pub(crate) fn switch_arms(&mut self) {
         let start = self.selections.last().copied().unwrap_or(0) as usize;
         for change in self.changes.iter_mut().skip(start) {
             change.after_then = core::mem::replace(&mut self.slots[change.var].value, change.before.value);
@@ -186,7 +186,7 @@ impl<'s> Variables<'s> {
     }
 
     /// `arrives` says which arms reach the merge block, at whose end the cursor is.
-    pub(super) fn end_selection(&mut self, builder: &mut Builder, branch: Value, arrives: [bool; 2]) {
+    pub(crate) fn end_selection(&mut self, builder: &mut Builder, branch: Value, arrives: [bool; 2]) {
         let start = self.selections.pop().unwrap_or(0) as usize;
         self.depth -= 1;
         // The changes become the outer selection's, unless it has them already or a loop lies between.
@@ -203,14 +203,14 @@ impl<'s> Variables<'s> {
         self.changes.truncate(kept);
     }
 
-    pub(super) fn begin_loop(&mut self, header: Value) -> Result<()> {
+    pub(crate) fn begin_loop(&mut self, header: Value) -> Result<()> {
         self.depth += 1;
         self.loop_depth = self.depth;
         self.loops.push(Loop { header, depth: self.depth, breaks: 0, carried: 0 })
     }
 
     /// Notes the variables' values at a break, and gives the number of its edge.
-    pub(super) fn note_break(&mut self) -> Result<u16> {
+    pub(crate) fn note_break(&mut self) -> Result<u16> {
         let Some(open) = self.loops.last_mut() else { return Ok(0) };
         let (edge, mut link) = (open.breaks, open.carried);
         if usize::from(edge) == Record::MAX_OPERANDS {
@@ -228,7 +228,7 @@ impl<'s> Variables<'s> {
         Ok(edge)
     }
 
-    pub(super) fn end_loop(&mut self, builder: &mut Builder) -> Result<()> {
+    pub(crate) fn end_loop(&mut self, builder: &mut Builder) -> Result<()> {
         builder.status()?;
         let closed = self.loops.pop().unwrap_or_default();
         self.depth -= 1;

@@ -1,0 +1,172 @@
+//! Joins adjacent selections on the same or the opposite condition, and moves the surviving arm of a break out of its
+//! selection.
+//!
+//! Cost: one walk. Out of room: the walk goes on to the end without joining, as it may have operands to rewrite.
+
+use super::edit::{for_each_phi, keep_edge, move_arm, renumber_breaks};
+use crate::analysis::{Loop, Selection, strip_not};
+use crate::arena::{List, Scratch, Table};
+use crate::error::Result;
+use crate::ir::{Ir, Op, Value};
+
+/// Phis pile up along a chain of joins, and each join visits them all.
+const MAX_PHIS: usize = 64;
+
+/// A phi that has moved down to a later merge block, so that it is not visible in that selection's arms.
+#[derive(Clone, Copy, Default)]
+struct MovedPhi {
+    phi: Value,
+    /// What stands for it in the second arm.
+    in_else: Value,
+}
+
+/// An open selection that took over the arms of the one before it.
+#[derive(Clone, Copy, Default)]
+struct Join {
+    branch: Value,
+    /// Where its own second arm starts: what was moved in has been visited.
+    own_else: Value,
+    first_phi: usize,
+}
+
+struct Walk<'s> {
+    /// What stands for each moved phi in the current arm.
+    aliases: Table<'s, Value>,
+    moved_phis: List<'s, MovedPhi>,
+    joins: List<'s, Join>,
+    /// The selection that ended last, if only phis and negations have followed.
+    adjacent: Value,
+    rewrites: u32,
+    status: Result<()>,
+}
+
+/// Gives the number of selections joined or opened up.
+pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
+    let mut walk = Walk {
+        aliases: scratch.table(ir.record_count(), Value::NONE)?,
+        moved_phis: scratch.list(0)?,
+        joins: scratch.list(0)?,
+        adjacent: Value::NONE,
+        rewrites: 0,
+        status: Ok(()),
+    };
+    let mut value = ir.next(Value::ENTRY);
+    while value.is_some() {
+        value = walk.visit(ir, value);
+    }
+    walk.status.map(|()| walk.rewrites)
+}
+
+impl Walk<'_> {
+    /// Gives the record to visit next.
+    #[inline]
+    fn visit(&mut self, ir: &mut Ir, value: Value) -> Value {
+        let op = ir[value].op();
+        if !self.moved_phis.is_empty() {
+            self.substitute(ir, value);
+        }
+        let adjacent = core::mem::take(&mut self.adjacent);
+        match op {
+            Op::Phi | Op::Not => self.adjacent = adjacent,
+            Op::Branch if adjacent.is_some() => return self.join(ir, adjacent, value).unwrap_or(ir.next(value)),
+            Op::Else => return self.enter_else(ir, value),
+            Op::Merge => return self.leave(ir, Selection::at_merge(ir, value)),
+            Op::Exit if self.rewrites != 0 => renumber_breaks(ir, Loop::at_exit(ir, value)),
+            _ => {}
+        }
+        ir.next(value)
+    }
+
+    fn alias(&self, ir: &Ir, mut value: Value) -> Value {
+        loop {
+            value = ir.resolve(value);
+            match self.aliases[value] {
+                alias if alias.is_some() => value = alias,
+                _ => return value,
+            }
+        }
+    }
+
+    fn substitute_operand(&self, ir: &mut Ir, value: Value, index: usize) {
+        let alias = self.alias(ir, ir.operand(value, index));
+        ir.operands_mut(value).get_mut(index).into_iter().for_each(|operand| *operand = alias);
+    }
+
+    /// A phi uses its inputs at the jumps that bring them.
+    fn substitute(&self, ir: &mut Ir, value: Value) {
+        match ir[value].op() {
+            Op::Phi => {}
+            Op::Jump => {
+                let (target, edge) = (ir[value].args[0], ir[value].immediate().into());
+                for_each_phi(ir, target, |ir, phi| self.substitute_operand(ir, phi, edge));
+            }
+            _ => (0..ir[value].count()).for_each(|index| self.substitute_operand(ir, value, index)),
+        }
+    }
+
+    /// Moves the arms of one selection to the start of the next one's. Gives the first record that was not moved.
+    fn join(&mut self, ir: &mut Ir, earlier: Value, later: Value) -> Option<Value> {
+        let (first, second) = (Selection::at_branch(ir, earlier), Selection::at_branch(ir, later));
+        let ((tested, negated), (retested, renegated)) =
+            (strip_not(ir, first.condition), strip_not(ir, second.condition));
+        if tested != retested {
+            return None;
+        }
+        let is_in_the_way = |value: Value| ir[value].op() == Op::Not && value != second.condition;
+        if ir.between(first.merge, later).enumerate().any(|(count, value)| count >= MAX_PHIS || is_in_the_way(value)) {
+            return None;
+        }
+        self.status = self.status.and(self.moved_phis.reserve(ir.phis(first.merge).count())).and(self.joins.reserve(1));
+        self.status.ok()?;
+
+        let sources = [first.arm(negated == renegated), first.arm(negated != renegated)];
+        let [own_then, own_else] = second.arms.map(|arm| ir.next(arm.label));
+        self.joins.push(Join { branch: later, own_else, first_phi: self.moved_phis.len() }).ok()?;
+        let (breaks_when, edges) = (second.breaks_when(ir), sources.map(|arm| arm.edge(ir)));
+        for_each_phi(ir, first.merge, |ir, phi| {
+            let [in_then, in_else] = edges.map(|edge| ir.operand(phi, edge));
+            self.aliases[phi] = in_then;
+            self.moved_phis.push(MovedPhi { phi, in_else }).ok();
+            ir[phi].args = [in_then, in_else, Value::NONE, Value::NONE];
+            if let Some(holds) = breaks_when {
+                ir.remove_operand(phi, usize::from(!holds));
+            }
+            ir.move_range(phi, phi, ir.next(second.merge));
+        });
+        move_arm(ir, sources[0], own_then);
+        move_arm(ir, sources[1], own_else);
+        ir.unlink_range(earlier, first.merge);
+        self.rewrites += 1;
+        Some(own_then)
+    }
+
+    fn enter_else(&mut self, ir: &Ir, label: Value) -> Value {
+        let Some(join) = self.joins.last().filter(|join| join.branch == ir[label].args[0]) else {
+            return ir.next(label);
+        };
+        for moved in self.moved_phis.tail(join.first_phi) {
+            self.aliases[moved.phi] = moved.in_else;
+        }
+        join.own_else
+    }
+
+    fn leave(&mut self, ir: &mut Ir, selection: Selection) -> Value {
+        if let Some(&join) = self.joins.last().filter(|join| join.branch == selection.branch) {
+            for moved in self.moved_phis.tail(join.first_phi) {
+                self.aliases[moved.phi] = Value::NONE;
+            }
+            self.moved_phis.truncate(join.first_phi);
+            self.joins.pop();
+        }
+        let next = ir.next(selection.merge);
+        let Some(holds) = selection.breaks_when(ir) else {
+            self.adjacent = selection.branch;
+            return next;
+        };
+        let surviving = selection.arm(!holds);
+        self.rewrites += u32::from(!surviving.is_empty(ir) || ir[next].op() == Op::Phi);
+        let next = keep_edge(ir, selection.merge, 0);
+        move_arm(ir, surviving, next);
+        next
+    }
+}

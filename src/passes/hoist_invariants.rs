@@ -1,0 +1,97 @@
+//! Loop-invariant code motion: a pure instruction moves in front of the outermost loop that changes none of its operands.
+//!
+//! Cost: one walk. It needs no room in the IR.
+
+use crate::Profile;
+use crate::analysis::speculation_cost;
+use crate::arena::{List, Scratch, Table};
+use crate::error::Result;
+use crate::ir::{Ir, Op, Traits, Value};
+
+/// Each value that leaves a loop holds a register all through it, so only about this many leave a nest.
+const MAX_HELD: u32 = 96;
+/// What may run once for nothing, in additions, if it stood under a condition.
+const MAX_SPECULATED: u32 = 8;
+
+#[derive(Clone, Copy, Default)]
+struct Placement {
+    /// How many loops are around it.
+    depth: u16,
+    /// It was hoisted, and no hoisted instruction uses it yet.
+    is_held: bool,
+}
+
+struct Walk<'s> {
+    placements: Table<'s, Placement>,
+    /// The open loops, outermost first: the header, and the selections that were open at it.
+    loops: List<'s, (Value, u32)>,
+    selections: u32,
+    held: u32,
+    hoisted: u32,
+}
+
+/// Gives the number of instructions moved.
+pub(super) fn run(ir: &mut Ir, scratch: Scratch, profile: Profile) -> Result<u32> {
+    let placements = scratch.table(ir.record_count(), Placement::default())?;
+    let mut walk = Walk { placements, loops: scratch.list(4)?, selections: 0, held: 0, hoisted: 0 };
+    let (mut value, mut label) = (ir.next(Value::ENTRY), Value::ENTRY);
+    while value.is_some() {
+        let next = ir.next(value);
+        match ir[value].op() {
+            Op::Loop => {
+                walk.held = if walk.loops.is_empty() { 0 } else { walk.held };
+                walk.loops.push((value, walk.selections))?;
+            }
+            Op::Exit => drop(walk.loops.pop()),
+            Op::Branch => walk.selections += 1,
+            Op::Merge => walk.selections = walk.selections.saturating_sub(1),
+            Op::Phi if ir[label].op() == Op::Exit => walk.visit_exit_phi(ir, value),
+            _ if walk.loops.is_empty() => {}
+            _ => walk.visit(ir, value, profile),
+        }
+        if ir[value].op().is(Traits::LABEL) {
+            label = value;
+        }
+        value = next;
+    }
+    Ok(walk.hoisted)
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, ir: &mut Ir, value: Value, profile: Profile) {
+        self.placements[value].depth = self.loops.len() as u16;
+        if !ir[value].is_pure() || ir[value].op().is(Traits::CONVERGENT) {
+            return;
+        }
+        ir.resolve_operands(value);
+        let depth = ir.operands(value).iter().map(|&operand| self.placements[operand].depth).max().unwrap_or(0);
+        let Some(&(header, selections)) = self.loops.get(usize::from(depth)) else { return };
+        let Some(cost) = speculation_cost(ir, value, profile) else { return };
+        let frees_one = ir.operands(value).iter().any(|&operand| self.placements[operand].is_held);
+        if (cost > MAX_SPECULATED && self.selections > selections) || (self.held >= MAX_HELD && cost != 0 && !frees_one)
+        {
+            return;
+        }
+        for &operand in ir.operands(value) {
+            self.held = self.held.saturating_sub(core::mem::take(&mut self.placements[operand].is_held).into());
+        }
+        self.held += u32::from(cost != 0);
+        self.placements[value] = Placement { depth, is_held: cost != 0 };
+        ir.move_range(value, value, ir.prev(header));
+        self.hoisted += 1;
+    }
+
+    /// A value from outside the loop needs no phi to leave it.
+    fn visit_exit_phi(&mut self, ir: &mut Ir, phi: Value) {
+        let depth = self.loops.len() as u16;
+        self.placements[phi].depth = depth;
+        ir.resolve_operands(phi);
+        if let [first, ref others @ ..] = *ir.operands(phi)
+            && others.iter().all(|&input| input == first)
+            && self.placements[first].depth <= depth
+        {
+            ir.replace(phi, first);
+            self.hoisted += 1;
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Turns a selection whose arms are cheap and harmless into straight code, and its phis into selects.
+//!
+//! A discard in an arm takes the arm's condition into its own. So does an inner selection with one empty arm, such as
+//! a break, which is how `if (a) { if (b) break; }` becomes one test.
+//! Cost: one walk; an arm is walked again only while its cost is under the limit. Simplify afterwards.
+
+use super::Report;
+use super::edit::{for_each_phi, move_arm};
+use crate::analysis::{Arm, Selection, speculation_cost};
+use crate::arena::Scratch;
+use crate::error::Result;
+use crate::ir::{Ir, Op, Record, Type, Value};
+use crate::{Options, Passes, Profile};
+
+/// The most work, in additions, that both arms may hold together.
+struct Limits {
+    outside_loops: u32,
+    in_loops: u32,
+}
+
+/// A selection costs the R600 family three clause switches, and leaves slots empty on both sides of each.
+const R600_LIMITS: Limits = Limits { outside_loops: 200, in_loops: 32 };
+const OTHER_LIMITS: Limits = Limits { outside_loops: 6, in_loops: 6 };
+
+/// More than any limit.
+const IMPOSSIBLE: u32 = u32::MAX;
+
+/// What running both arms of an open selection would take.
+#[derive(Clone, Copy, Default)]
+struct Cost {
+    work: u32,
+    /// Discards and inner selections, whose conditions must be narrowed.
+    conditions: u32,
+}
+
+impl Cost {
+    fn add(&mut self, work: u32, conditions: u32) {
+        (self.work, self.conditions) = (self.work.saturating_add(work), self.conditions.saturating_add(conditions));
+    }
+}
+
+/// Selections that hold no work count as control-flow clean-up, and go if that pass is on.
+pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+    let limits = if options.profile == Profile::R600 { R600_LIMITS } else { OTHER_LIMITS };
+    let (mut outer, mut cost, mut loop_depth) = (scratch.list::<Cost>(8)?, Cost::default(), 0u32);
+    let mut value = ir.next(Value::ENTRY);
+    while value.is_some() {
+        let mut next = ir.next(value);
+        match ir[value].op() {
+            Op::Branch => outer.push(core::mem::take(&mut cost))?,
+            Op::Block | Op::Else | Op::Jump | Op::Phi => {}
+            Op::Loop => (loop_depth, cost.work) = (loop_depth + 1, IMPOSSIBLE),
+            Op::Exit => loop_depth = loop_depth.saturating_sub(1),
+            Op::Discard | Op::Demote => cost.add(0, 1),
+            Op::Merge => {
+                let selection = Selection::at_merge(ir, value);
+                let mut arms = core::mem::replace(&mut cost, outer.pop().unwrap_or_default());
+                arms.add(ir.phis(value).count() as u32, 0);
+                let limit = if loop_depth == 0 { limits.outside_loops } else { limits.in_loops };
+                let is_clean_up = arms.work == 0 && options.passes.contains(Passes::CLEAN_FLOW);
+                let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::IF_CONVERT };
+                let fits = arms.work.saturating_add(arms.conditions) <= limit && selection.breaks_when(ir).is_none();
+                if fits && options.passes.contains(pass) {
+                    next = flatten(ir, selection, arms.conditions)?;
+                    cost.add(arms.work, arms.conditions);
+                    report.add(pass, 1);
+                } else if working_arm(ir, &selection).is_some() {
+                    cost.add(0, 1);
+                } else {
+                    cost.work = IMPOSSIBLE;
+                }
+            }
+            _ => cost.add(speculation_cost(ir, value, options.profile).unwrap_or(IMPOSSIBLE), 0),
+        }
+        value = next;
+    }
+    Ok(())
+}
+
+/// If one arm does nothing at all, the value of the condition that takes the other.
+fn working_arm(ir: &Ir, selection: &Selection) -> Option<bool> {
+    let is_idle = |arm: Arm| arm.is_empty(ir) && !arm.breaks(ir);
+    [true, false].into_iter().find(|&holds| is_idle(selection.arm(!holds)))
+}
+
+/// Gives the record after the selects.
+fn flatten(ir: &mut Ir, selection: Selection, conditions: u32) -> Result<Value> {
+    let Selection { branch, condition, arms: [then, other], merge } = selection;
+    if conditions != 0 {
+        ir.reserve(conditions as usize + 1)?;
+        let opposite = ir.insert(Record::new(Op::Not, Type::BOOL, [condition]), branch)?;
+        narrow(ir, then, condition, opposite)?;
+        narrow(ir, other, opposite, condition)?;
+    }
+    let next = for_each_phi(ir, merge, |ir, phi| {
+        let [if_true, if_false, ..] = ir[phi].args;
+        ir.overwrite(phi, Record::new(Op::Select, ir[phi].ty(), [condition, if_true, if_false]));
+    });
+    move_arm(ir, then, branch);
+    move_arm(ir, other, branch);
+    ir.unlink_range(branch, merge);
+    Ok(next)
+}
+
+/// Makes the discards and selections of an arm act only in the lanes for which it `runs`.
+fn narrow(ir: &mut Ir, arm: Arm, runs: Value, skipped: Value) -> Result<()> {
+    let mut value = ir.next(arm.label);
+    while value != arm.jump {
+        let (acts_when, last) = match ir[value].op() {
+            Op::Discard | Op::Demote => (Some(true), value),
+            Op::Branch => (working_arm(ir, &Selection::at_branch(ir, value)), ir[value].args[3]),
+            _ => (None, value),
+        };
+        if let Some(holds) = acts_when {
+            let (op, lanes) = if holds { (Op::And, runs) } else { (Op::Or, skipped) };
+            ir[value].args[0] = ir.insert(Record::new(op, Type::BOOL, [lanes, ir[value].args[0]]), value)?;
+        }
+        value = ir.next(last);
+    }
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! Gives the R600 back end what it needs of outputs: no loads, and stores at the top level with constant offsets.
+//!
+//! Any other output is kept in a private array, which is copied out at the end. Promote arrays afterwards.
+//! Out of room: nothing has changed.
+
+use super::edit::add_or_undo;
+use crate::arena::{Scratch, Table};
+use crate::error::Result;
+use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Value, Variable, VariableFlags};
+
+const LOCATION_BYTES: u32 = 16;
+
+/// Gives the number of outputs that needed it.
+pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
+    if !matches!(ir.stage(), Stage::Vertex | Stage::Fragment) {
+        return Ok(0);
+    }
+    let (mut outputs, mut depth) = (scratch.list::<Value>(0)?, 0u32);
+    let mut shadows = scratch.table(ir.record_count(), Value::NONE)?;
+    for value in ir.body() {
+        let [base, offset, ..] = ir[value].args;
+        match ir[value].op() {
+            Op::Branch | Op::Loop => depth += 1,
+            Op::Merge | Op::Exit => depth = depth.saturating_sub(1),
+            Op::Store if depth == 0 && ir.constant(offset).is_some() => {}
+            Op::Load | Op::Store if is_output(ir, base) && !shadows[base].is_some() => {
+                shadows[base] = base;
+                outputs.push(base)?;
+            }
+            _ => {}
+        }
+    }
+    if !outputs.is_empty() {
+        add_or_undo(ir, |ir| {
+            let mut builder = Builder::new(ir, scratch, Rewrites::empty(), 0)?;
+            outputs.iter().try_for_each(|&output| add_shadow(&mut builder, output).map(|new| shadows[output] = new))
+        })?;
+        redirect(ir, &shadows);
+    }
+    Ok(outputs.len() as u32)
+}
+
+fn is_output(ir: &Ir, value: Value) -> bool {
+    ir[value].op() == Op::Variable && ir.variable(value).space() == Space::Output
+}
+
+fn add_shadow(builder: &mut Builder, output: Value) -> Result<Value> {
+    let variable = *builder.ir.variable(output);
+    let (ty, bytes) = (variable.ty(), variable.bytes.get());
+    let shadow = builder.ir.declare_variable(&Variable::new(Space::Private, bytes), Value::NONE, Value::NONE)?;
+    let is_packed = variable.is(VariableFlags::BUILT_IN);
+    let stride = if is_packed { ty.bytes() } else { ty.bytes().next_multiple_of(LOCATION_BYTES) };
+    let access = |space| Access::new(space, ty.scalar().bytes(), MemoryFlags::empty());
+    let mut start = 0;
+    while start < bytes && ty.bytes() <= bytes - start {
+        let offset = builder.i32(start);
+        let value = builder.load(ty, shadow, offset, access(Space::Private));
+        builder.store(output, offset, value, access(Space::Output));
+        builder.status()?;
+        start = start.saturating_add(stride);
+    }
+    Ok(shadow)
+}
+
+/// Records that are newer than the table are the final copies, and keep their outputs.
+fn redirect(ir: &mut Ir, shadows: &Table<Value>) {
+    let mut value = ir.next(Value::ENTRY);
+    while value.is_some() {
+        let record = ir[value];
+        let is_old_access = matches!(record.op(), Op::Load | Op::Store) && usize::from(value.id()) < shadows.len();
+        if is_old_access && shadows[record.args[0]].is_some() {
+            let access = Access::new(Space::Private, record.access().alignment(), MemoryFlags::empty());
+            ir[value] = record.with_immediate(access.0);
+            ir[value].args[0] = shadows[record.args[0]];
+        }
+        value = ir.next(value);
+    }
+}

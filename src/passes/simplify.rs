@@ -1,0 +1,152 @@
+//! Folds and numbers every instruction again, and removes trivial phis and constant branches, in one walk.
+//!
+//! Out of room: the walk goes on to the end without folding, as it may have breaks to renumber.
+
+use super::Report;
+use super::edit::{keep_edge, move_arm, renumber_breaks};
+use crate::analysis::{Loop, Selection};
+use crate::arena::{List, Scratch};
+use crate::error::Result;
+use crate::ir::{Builder, Ir, Op, Rewrites, Traits, Type, Value, Visible};
+use crate::{Options, Passes};
+
+pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+    let expected = ir.record_count() / 2;
+    let builder = Builder::new(ir, scratch, options.rewrites(), expected)?;
+    let removes_branches = options.passes.contains(Passes::CLEAN_FLOW);
+    let mut walk =
+        Walk { builder, regions: scratch.list(8)?, label: Value::ENTRY, removes_branches, branches_removed: 0 };
+    let mut value = walk.builder.ir.next(Value::ENTRY);
+    while value.is_some() {
+        value = walk.visit(value);
+    }
+    report.add(Passes::FOLD, walk.builder.folded);
+    report.add(Passes::NUMBER_VALUES, walk.builder.numbered);
+    report.add(Passes::CLEAN_FLOW, walk.branches_removed);
+    walk.builder.status()
+}
+
+struct Walk<'b, 'a, 's> {
+    builder: Builder<'b, 'a, 's>,
+    /// What was visible where each open region began.
+    regions: List<'s, Visible>,
+    /// The block whose phis are being visited.
+    label: Value,
+    removes_branches: bool,
+    branches_removed: u32,
+}
+
+impl Walk<'_, '_, '_> {
+    /// Gives the record to visit next.
+    #[inline]
+    fn visit(&mut self, value: Value) -> Value {
+        let (op, next) = (self.builder.ir[value].op(), self.builder.ir.next(value));
+        if op.is(Traits::LABEL) {
+            self.label = value;
+        }
+        match op {
+            Op::Branch => return self.visit_branch(value),
+            Op::Block | Op::Else | Op::Loop => {
+                let pushed = self.regions.push(self.builder.visible());
+                self.builder.or_fail(pushed);
+            }
+            Op::Jump => self.visit_jump(value),
+            Op::Exit if self.branches_removed != 0 => {
+                renumber_breaks(self.builder.ir, Loop::at_exit(self.builder.ir, value));
+            }
+            Op::Phi => self.visit_phi(value),
+            Op::Discard | Op::Demote => self.visit_discard(value),
+            // A failure stays in the builder.
+            _ => drop(self.builder.revisit(value)),
+        }
+        next
+    }
+
+    fn folds(&self) -> bool {
+        self.builder.rewrites.contains(Rewrites::FOLD)
+    }
+
+    fn visit_branch(&mut self, branch: Value) -> Value {
+        let ir = &mut *self.builder.ir;
+        let selection = Selection::at_branch(ir, branch);
+        let taken = ir.constant(selection.condition).map(|bits| selection.arm(bits != 0));
+        let Some(taken) = taken.filter(|arm| self.removes_branches && !arm.breaks(ir)) else { return ir.next(branch) };
+        let before = ir.prev(branch);
+        keep_edge(ir, selection.merge, taken.edge(ir));
+        move_arm(ir, taken, branch);
+        ir.unlink_range(branch, selection.merge);
+        self.branches_removed += 1;
+        ir.next(before)
+    }
+
+    fn visit_jump(&mut self, jump: Value) {
+        let (target, edge) = (self.builder.ir[jump].args[0], self.builder.ir[jump].immediate());
+        let is_loop = self.builder.ir[target].op() == Op::Loop;
+        if is_loop && edge == 0 {
+            return;
+        }
+        let mark = self.regions.pop().unwrap_or_default();
+        self.builder.forget_since(mark);
+        if is_loop {
+            // Only now is it known which values the body leaves as they were.
+            self.label = target;
+            let mut phi = self.builder.ir.next(target);
+            while self.builder.ir[phi].op() == Op::Phi {
+                self.visit_phi(phi);
+                phi = self.builder.ir.next(phi);
+            }
+        }
+    }
+
+    fn visit_phi(&mut self, phi: Value) {
+        self.builder.ir.resolve_operands(phi);
+        if self.folds()
+            && let Some(value) = self.value_of_phi(phi).filter(|value| value.is_some())
+        {
+            self.builder.ir.replace(phi, value);
+            self.builder.folded += 1;
+        }
+    }
+
+    fn value_of_phi(&mut self, phi: Value) -> Option<Value> {
+        let ir = &*self.builder.ir;
+        let (inputs, previous) = (ir.operands(phi), ir.prev(phi));
+        if ir[previous].op() == Op::Phi && ir.operands(previous) == inputs && !inputs.is_empty() {
+            return Some(previous);
+        }
+        let mut defined = inputs.iter().filter(|&&input| input != phi && ir[input].op() != Op::Undef);
+        let Some(&first) = defined.next() else { return Some(self.builder.undef(ir[phi].ty())) };
+        if defined.any(|&input| input != first) {
+            return self.condition_of_phi(phi);
+        }
+        let is_steady = inputs.get(1) == Some(&phi);
+        let is_visible = is_steady || ir[first].op().is(Traits::GLOBAL) || self.is_seen_from_both_edges(phi);
+        is_visible.then_some(first)
+    }
+
+    /// What both edges of a merge block or a header see was made before the construct. An exit's edges prove nothing.
+    fn is_seen_from_both_edges(&self, phi: Value) -> bool {
+        matches!(*self.builder.ir.operands(phi), [a, b] if a == b) && self.builder.ir[self.label].op() != Op::Exit
+    }
+
+    /// A phi that only records which arm ran is the condition.
+    fn condition_of_phi(&mut self, phi: Value) -> Option<Value> {
+        let ir = &*self.builder.ir;
+        if ir[phi].ty() != Type::BOOL || ir[self.label].op() != Op::Merge {
+            return None;
+        }
+        let if_true = ir.constant(ir.operand(phi, 0))?;
+        ir.constant(ir.operand(phi, 1)).filter(|&if_false| if_false != if_true)?;
+        let selection = Selection::at_merge(ir, self.label);
+        self.builder.cursor = selection.branch;
+        Some(if if_true != 0 { selection.condition } else { self.builder.unary(Op::Not, selection.condition) })
+    }
+
+    fn visit_discard(&mut self, discard: Value) {
+        self.builder.ir.resolve_operands(discard);
+        if self.folds() && self.builder.ir.constant(self.builder.ir[discard].args[0]) == Some(0) {
+            self.builder.ir.remove(discard);
+            self.builder.folded += 1;
+        }
+    }
+}

@@ -1,0 +1,230 @@
+//! Writes out loops whose last trip is certain, innermost first, within a budget.
+//!
+//! A break that depends on data becomes a selection whose second arm holds all that follows it.
+//! A loop that never reaches its latch costs nothing, and counts as control-flow clean-up.
+//! Out of room: loops that were unrolled stay so. Simplify afterwards.
+
+mod trips;
+
+use super::Report;
+use super::copy::Copier;
+use super::edit::for_each_phi;
+use crate::analysis::{Arm, Loop, Selection};
+use crate::arena::{List, Scratch};
+use crate::error::Result;
+use crate::ir::{Ir, LoopHints, Op, Record, Value};
+use crate::{Options, Passes};
+use trips::{Counter, Trips};
+
+/// The most trips of a loop without a hint, and of one whose source asks for unrolling.
+const MAX_TRIPS: u32 = 64;
+const MAX_HINTED_TRIPS: u32 = 1024;
+/// The most trips of a loop that may leave early, as each nests one selection deeper.
+const MAX_UNCERTAIN_TRIPS: u32 = 8;
+/// The records of a counted exit: a branch, three labels and two jumps.
+const BREAK_RECORDS: u32 = 6;
+
+struct Unroller<'b, 'a, 's> {
+    copier: Copier<'b, 'a, 's>,
+    counter: Counter<'s>,
+    /// The values that the header's phis take next, or that the exit's phis get from each early exit and the last.
+    values: List<'s, Value>,
+    /// The branch of each early exit.
+    early_exits: List<'s, Value>,
+}
+
+/// `budget` is how many records unrolling may still add.
+pub(super) fn run(
+    ir: &mut Ir,
+    scratch: Scratch,
+    options: &Options,
+    budget: &mut u32,
+    report: &mut Report,
+) -> Result<()> {
+    let mut unroller = Unroller {
+        counter: Counter::new(scratch)?,
+        values: scratch.list(8)?,
+        early_exits: scratch.list(0)?,
+        copier: Copier::new(ir, scratch, options.rewrites())?,
+    };
+    // Where each open loop began, in records walked or added.
+    let (mut starts, mut position) = (scratch.list::<u32>(4)?, 0u32);
+    let mut value = Value::ENTRY;
+    while value.is_some() {
+        let ir = &*unroller.copier.builder.ir;
+        position += 1;
+        match ir[value].op() {
+            Op::Loop => starts.push(position)?,
+            Op::Exit => {
+                let (looped, start) = (Loop::at_exit(ir, value), starts.pop().unwrap_or(0));
+                let (before, records) = (ir.prev(looped.entry), ir.record_count());
+                if let Some((pass, trips)) = unroller.plan(looped, position - start, options, *budget)?
+                    && let Some(after) = unroller.unroll(looped, trips)?
+                {
+                    let ir = &*unroller.copier.builder.ir;
+                    let added = (ir.record_count() - records) as u32;
+                    *budget = budget.saturating_sub(added.saturating_sub(position - start));
+                    position = start + ir.between(before, after).count() as u32;
+                    report.add(pass, 1);
+                    value = after;
+                    continue;
+                }
+            }
+            _ => {}
+        }
+        value = unroller.copier.builder.ir.next(value);
+    }
+    Ok(())
+}
+
+impl Unroller<'_, '_, '_> {
+    /// Decides whether a loop of `size` records is unrolled, and which pass has the credit.
+    fn plan(&mut self, looped: Loop, size: u32, options: &Options, budget: u32) -> Result<Option<(Passes, Trips)>> {
+        let ir = &*self.copier.builder.ir;
+        let hints = LoopHints::from_bits_retain(ir[looped.header].flags);
+        let most = match hints {
+            _ if hints.contains(LoopHints::DONT_UNROLL) || !options.passes.contains(Passes::UNROLL) => 0,
+            _ if hints.contains(LoopHints::UNROLL) => MAX_HINTED_TRIPS,
+            _ => MAX_TRIPS,
+        };
+        let Some(trips) = self.counter.count(ir, looped, most)? else { return Ok(None) };
+        let growth = size.saturating_sub(trips.folding + BREAK_RECORDS).saturating_mul(trips.whole);
+        let is_wanted = !trips.may_leave_early || trips.whole <= MAX_UNCERTAIN_TRIPS;
+        let ids_left = (Ir::MAX_RECORDS - ir.record_count()) as u32;
+        // Copying a nest of one-trip loops copies its core once for each, which a budget must bound too.
+        let fits = growth.max(size / 8) <= budget && size.saturating_mul(trips.whole + 2) < ids_left;
+        let is_clean_up = trips.whole == 0 && options.passes.contains(Passes::CLEAN_FLOW);
+        let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::UNROLL };
+        Ok((is_wanted && fits && options.passes.contains(pass)).then_some((pass, trips)))
+    }
+
+    /// Gives the record after the unrolled code.
+    fn unroll(&mut self, looped: Loop, trips: Trips) -> Result<Option<Value>> {
+        let Self { copier, values, early_exits, .. } = self;
+        values.clear();
+        early_exits.clear();
+        let built = copier.build_aside(looped.entry, |copier| {
+            let mut writer = Writer { copier, values, early_exits, looped };
+            for trip in 0..=trips.whole {
+                writer.begin_trip(usize::from(trip != 0))?;
+                if writer.copy_trip()? {
+                    return writer.join_exits().map(Some);
+                }
+            }
+            Ok(None)
+        })?;
+        let ir = &mut *copier.builder.ir;
+        Ok(built.map(|()| {
+            let mut results = values.iter();
+            let after =
+                for_each_phi(ir, looped.exit, |ir, phi| ir.replace(phi, *results.next().unwrap_or(&Value::NONE)));
+            ir.unlink_range(looped.entry, looped.exit);
+            after
+        }))
+    }
+}
+
+struct Writer<'w, 'b, 'a, 's> {
+    copier: &'w mut Copier<'b, 'a, 's>,
+    values: &'w mut List<'s, Value>,
+    early_exits: &'w mut List<'s, Value>,
+    looped: Loop,
+}
+
+impl Writer<'_, '_, '_, '_> {
+    /// Notes what the phis of an old block get from one edge.
+    fn push_inputs(&mut self, label: Value, edge: usize) -> Result<()> {
+        self.copier.builder.ir.phis(label).try_for_each(|phi| self.values.push(self.copier.input(phi, edge)))
+    }
+
+    /// The phis take their values all at once, as one may be the input of another.
+    fn begin_trip(&mut self, edge: usize) -> Result<()> {
+        let (start, mut phi) = (self.values.len(), self.looped.header);
+        self.push_inputs(phi, edge)?;
+        for &value in self.values.tail(start) {
+            phi = self.copier.builder.ir.next(phi);
+            self.copier.set(phi, value);
+        }
+        self.values.truncate(start);
+        Ok(())
+    }
+
+    fn copy_arm(&mut self, arm: Arm) -> Result<()> {
+        let mut value = self.copier.builder.ir.next(arm.label);
+        while value != arm.jump {
+            self.copier.copy(value)?;
+            value = self.copier.builder.ir.next(value);
+        }
+        Ok(())
+    }
+
+    /// Says whether this was the last trip.
+    fn copy_trip(&mut self) -> Result<bool> {
+        let (header, ir) = (self.looped.header, &*self.copier.builder.ir);
+        let mut value = ir.next(ir.phis(header).last().unwrap_or(header));
+        while value != self.looped.latch {
+            let ir = &*self.copier.builder.ir;
+            let selection = (ir[value].op() == Op::Branch).then(|| Selection::at_branch(ir, value));
+            let leaves = |arm: &Arm| ir[arm.jump].args[0] == self.looped.exit;
+            value = match selection {
+                Some(selection) if selection.arms.iter().any(leaves) => match self.copy_break(selection)? {
+                    Some(next) => next,
+                    None => return Ok(true),
+                },
+                _ => {
+                    self.copier.copy(value)?;
+                    self.copier.builder.ir.next(value)
+                }
+            };
+        }
+        Ok(false)
+    }
+
+    /// Gives the record after the selection, unless all lanes leave here.
+    fn copy_break(&mut self, selection: Selection) -> Result<Option<Value>> {
+        let holds = selection.breaks_when(self.copier.builder.ir).unwrap_or(true);
+        let condition = self.copier.get(selection.condition);
+        let leaves = if holds { condition } else { self.copier.builder.unary(Op::Not, condition) };
+        let certain = self.copier.builder.ir.constant(leaves);
+        let branch = if certain.is_none() { self.copier.add_branch(leaves)? } else { Value::NONE };
+        let [_, then, other, merge] = self.copier.builder.ir[branch].args;
+        if certain.is_none() {
+            self.early_exits.push(branch)?;
+            self.copier.place(then)?;
+        }
+        if certain != Some(0) {
+            self.copy_arm(selection.arm(holds))?;
+            self.push_inputs(self.looped.exit, selection.arm(holds).edge(self.copier.builder.ir))?;
+            if certain.is_some() {
+                return Ok(None);
+            }
+            self.copier.end_region(merge, 0)?;
+            self.copier.place(other)?;
+        }
+        self.copy_arm(selection.arm(!holds))?;
+        let mut phi = self.copier.builder.ir.next(selection.merge);
+        while self.copier.builder.ir[phi].op() == Op::Phi {
+            self.copier.set(phi, self.copier.input(phi, 0));
+            phi = self.copier.builder.ir.next(phi);
+        }
+        Ok(Some(phi))
+    }
+
+    /// Closes the early exits from the inside out, which leaves one value for each of the exit's phis.
+    fn join_exits(&mut self) -> Result<()> {
+        let results = self.copier.builder.ir.phis(self.looped.exit).count();
+        while let Some(branch) = self.early_exits.pop() {
+            let merge = self.copier.builder.ir[branch].args[3];
+            self.copier.end_region(merge, 1)?;
+            self.copier.place(merge)?;
+            let later = self.values.len().saturating_sub(results);
+            for index in later.saturating_sub(results)..later {
+                let inputs = [self.values[index], self.values[index + results]];
+                let builder = &mut self.copier.builder;
+                self.values[index] = builder.append(Record::new(Op::Phi, builder.ty(inputs[0]), inputs));
+            }
+            self.values.truncate(later);
+        }
+        Ok(())
+    }
+}
