@@ -9,6 +9,8 @@ extern crate alloc;
 mod analysis;
 #[allow(unsafe_code)]
 pub mod arena;
+#[cfg(feature = "emulate")]
+pub mod emulate;
 mod error;
 pub mod ir;
 mod options;
