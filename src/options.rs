@@ -80,6 +80,8 @@ pub struct Options<'o> {
     pub passes: Passes,
     /// How many instructions unrolling may add to a shader.
     pub unroll_budget: u32,
+    /// Splits a marching loop even if only its clamps are saved. This is for testing the split by itself.
+    pub split_without_gain: bool,
 }
 
 impl Default for Options<'_> {
@@ -91,6 +93,7 @@ impl Default for Options<'_> {
             profile: Profile::Generic,
             passes: Passes::all(),
             unroll_budget: 4096,
+            split_without_gain: false,
         }
     }
 }

@@ -33,13 +33,18 @@ pub(crate) const fn sign_bit(ty: Type) -> u64 {
     ty.mask() ^ ty.mask() >> 1
 }
 
+/// The bits of the least positive number that is not a denormal.
+pub(crate) const fn least_normal(ty: Type) -> u64 {
+    match ty {
+        Type::F16 => 1 << HALF_FRACTION_BITS,
+        Type::F32 => f32::MIN_POSITIVE.to_bits() as u64,
+        _ => f64::MIN_POSITIVE.to_bits(),
+    }
+}
+
 /// Whether every host and chip reads these bits alike: they are neither a NaN nor a denormal.
 pub(crate) fn is_plain(ty: Type, bits: u64) -> bool {
-    let (least_normal, infinity) = match ty {
-        Type::F16 => (1 << HALF_FRACTION_BITS, HALF_INFINITY.into()),
-        Type::F32 => (f32::MIN_POSITIVE.to_bits().into(), f32::INFINITY.to_bits().into()),
-        _ => (f64::MIN_POSITIVE.to_bits(), f64::INFINITY.to_bits()),
-    };
+    let (least_normal, infinity) = (least_normal(ty), sign_bit(ty).wrapping_sub(least_normal(ty)));
     let magnitude = bits & !sign_bit(ty);
     magnitude == 0 || (least_normal..=infinity).contains(&magnitude)
 }

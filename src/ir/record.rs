@@ -100,6 +100,12 @@ impl Record {
         self
     }
 
+    /// The same instruction, ready to be given other operands.
+    pub(crate) fn without_operands(self) -> Record {
+        let immediate = if self.count() == Self::INLINE_OPERANDS { 0 } else { self.immediate() };
+        Record::new(self.op(), self.ty(), []).with_flags(self.flags).with_immediate(immediate)
+    }
+
     /// What it does.
     #[inline(always)]
     pub fn op(&self) -> Op {

@@ -94,10 +94,7 @@ impl<'b, 'a, 's> Copier<'b, 'a, 's> {
         for &operand in self.builder.ir.operands(old) {
             self.operands.push(self.get(operand))?;
         }
-        let record = &self.builder.ir[old];
-        let immediate = if record.count() == Record::INLINE_OPERANDS { 0 } else { record.immediate() };
-        let bare = Record::new(record.op(), record.ty(), []).with_flags(record.flags).with_immediate(immediate);
-        Ok(self.builder.emit_list(bare, &self.operands))
+        Ok(self.builder.emit_list(self.builder.ir[old].without_operands(), &self.operands))
     }
 
     fn copy_jump(&mut self, jump: Record) -> Result<()> {
@@ -115,7 +112,7 @@ impl<'b, 'a, 's> Copier<'b, 'a, 's> {
     }
 
     /// Gives the copies of a header's phis their inputs from the latch, which have been copied by now.
-    pub(super) fn close_phis(&mut self, old_header: Value) {
+    fn close_phis(&mut self, old_header: Value) {
         let mut phi = self.builder.ir.next(old_header);
         while self.builder.ir[phi].op() == Op::Phi {
             let (copy, at_latch) = (self.get(phi), self.input(phi, 1));

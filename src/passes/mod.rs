@@ -2,6 +2,7 @@
 //!
 //! A pass takes canonical IR and leaves canonical IR with the same meaning, also when it stops for room.
 
+mod canonicalize_loops;
 mod clean_flow;
 mod copy;
 mod dead_code;
@@ -13,6 +14,7 @@ mod promote_arrays;
 mod shadow_outputs;
 mod simplify;
 mod unroll;
+mod version_loops;
 
 use crate::Passes;
 pub use pipeline::optimize;

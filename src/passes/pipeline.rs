@@ -1,12 +1,13 @@
 //! The order of the passes. A census decides which can fire, and a step runs only if an earlier one gave it work.
 
 use super::{
-    Report, clean_flow, dead_code, hoist_invariants, if_convert, promote_arrays, shadow_outputs, simplify, unroll,
+    Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, promote_arrays, shadow_outputs,
+    simplify, unroll, version_loops,
 };
 use crate::analysis::Census;
 use crate::arena::Scratch;
 use crate::error::{ErrorKind, Result};
-use crate::ir::Ir;
+use crate::ir::{Ir, Level};
 use crate::{Options, Passes, Profile};
 
 /// Unrolling a loop can settle the trips of the loops inside it, so it is tried this often.
@@ -43,6 +44,11 @@ struct Pipeline<'p, 'a> {
 impl Pipeline<'_, '_> {
     /// What the output needs, whichever passes are on.
     fn legalize(&mut self) -> Result<()> {
+        if self.ir.level == Level::Input {
+            let loops = self.required(canonicalize_loops::run)?;
+            self.report.add(Passes::CANONICALIZE_LOOPS, loops);
+            self.required(dead_code::run)?;
+        }
         if self.options.profile == Profile::R600 && self.required(shadow_outputs::run)? != 0 {
             let promoted = self.required(promote_arrays::run)?;
             self.report.add(Passes::PROMOTE_ARRAYS, promoted);
@@ -61,6 +67,12 @@ impl Pipeline<'_, '_> {
         self.reshape(census)?;
         if census.contains(Census::LOOPS) {
             self.hoist_invariants()?;
+            if self.optional(Passes::VERSION_LOOPS | Passes::HOIST_LOOP_CONSTANTS, version_loops::run)? {
+                self.is_simple = false;
+                self.simplify()?;
+                self.reshape(census)?;
+                self.hoist_invariants()?;
+            }
             let mut budget = self.options.unroll_budget;
             for _ in 0..UNROLL_ROUNDS {
                 if !census.contains(Census::LOOPS) || !self.unroll(&mut budget)? {
@@ -130,7 +142,7 @@ impl Pipeline<'_, '_> {
         let result = self.scratch.scope(|scratch| pass(self.ir, scratch));
         self.ir.settle();
         #[cfg(debug_assertions)]
-        if let Err(error) = self.ir.verify(self.scratch, crate::ir::Level::Canonical) {
+        if let Err(error) = self.ir.verify(self.scratch, self.ir.level) {
             debug_assert!(error.kind() != ErrorKind::Invalid, "a pass left invalid IR: {error}");
         }
         result

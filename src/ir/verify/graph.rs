@@ -4,29 +4,19 @@ use super::records::Places;
 use super::{at, require};
 use crate::arena::{Scratch, Table};
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Op, Traits, Value};
-
-/// A block in the dominator tree.
-#[derive(Clone, Copy, Default)]
-struct Node {
-    parent: Value,
-    /// A farther ancestor, spaced as in a skew-binary list, so that any ancestor is found in logarithmic time.
-    skip: Value,
-    depth: u16,
-}
+use crate::ir::{Dominators, Ir, Op, Traits, Value};
 
 struct Tree<'t, 's> {
     ir: &'t Ir<'t>,
     places: &'t Places<'t>,
-    nodes: Table<'s, Node>,
+    dominators: Dominators<'s>,
     /// The block of each instruction that has been passed.
     blocks: Table<'s, Value>,
 }
 
 pub(super) fn check(ir: &Ir, places: &Places, scratch: Scratch) -> Result<()> {
-    let (nodes, blocks) = (scratch.table(places.len(), Node::default())?, scratch.table(places.len(), Value::NONE)?);
-    let mut tree = Tree { ir, places, nodes, blocks };
-    tree.nodes[Value::ENTRY] = Node { parent: Value::ENTRY, skip: Value::ENTRY, depth: 0 };
+    let (dominators, blocks) = (Dominators::new(scratch, places.len())?, scratch.table(places.len(), Value::NONE)?);
+    let mut tree = Tree { ir, places, dominators, blocks };
     let mut block = Value::ENTRY;
     for value in ir.body() {
         if ir[value].op().is(Traits::LABEL) {
@@ -61,22 +51,16 @@ impl Tree<'_, '_> {
         Ok(())
     }
 
-    /// All of the block's edges from above have been seen, so its parent is final.
     fn attach(&mut self, block: Value) -> Result<()> {
-        let parent = self.nodes[block].parent;
-        require(parent.is_some(), "no earlier block leads to this one")?;
-        let near = self.nodes[parent];
-        let far = self.nodes[near.skip];
-        let is_balanced = near.depth - far.depth == far.depth - self.nodes[far.skip].depth;
-        self.nodes[block] = Node { parent, skip: if is_balanced { far.skip } else { parent }, depth: near.depth + 1 };
+        require(self.dominators.parent(block).is_some(), "no earlier block leads to this one")?;
+        self.dominators.attach(block);
         Ok(())
     }
 
     fn add_edge(&mut self, from: Value, to: Value) -> Result<()> {
         if self.places[to] > self.places[from] {
-            let known = self.nodes[to].parent;
-            self.nodes[to].parent = if known.is_some() { self.common_ancestor(known, from) } else { from };
-        } else if !self.dominates(to, from) {
+            self.dominators.add_edge(from, to);
+        } else if !self.dominators.dominates(to, from) {
             return Err(Error::unsupported("irreducible flow (a jump up to a block that does not dominate it)"));
         }
         Ok(())
@@ -85,27 +69,9 @@ impl Tree<'_, '_> {
     fn require_available(&self, value: Value, block: Value) -> Result<()> {
         let is_global = !value.is_some() || self.ir[value].op().is(Traits::GLOBAL);
         let home = self.blocks[value];
-        require(is_global || (home.is_some() && self.dominates(home, block)), "a definition does not dominate its use")
-    }
-
-    fn ancestor_at(&self, mut block: Value, depth: u16) -> Value {
-        while self.nodes[block].depth > depth {
-            let Node { parent, skip, .. } = self.nodes[block];
-            block = if self.nodes[skip].depth >= depth { skip } else { parent };
-        }
-        block
-    }
-
-    fn dominates(&self, upper: Value, lower: Value) -> bool {
-        self.ancestor_at(lower, self.nodes[upper].depth) == upper
-    }
-
-    fn common_ancestor(&self, a: Value, b: Value) -> Value {
-        let (mut a, mut b) = (self.ancestor_at(a, self.nodes[b].depth), self.ancestor_at(b, self.nodes[a].depth));
-        while a != b {
-            let (left, right) = (self.nodes[a], self.nodes[b]);
-            (a, b) = if left.skip == right.skip { (left.parent, right.parent) } else { (left.skip, right.skip) };
-        }
-        a
+        require(
+            is_global || (home.is_some() && self.dominators.dominates(home, block)),
+            "a definition does not dominate its use",
+        )
     }
 }
