@@ -1,5 +1,6 @@
 //! The R600 family: R600, R700, Evergreen and Cayman.
 
+pub mod check;
 mod chip;
 pub mod clauses;
 pub mod decode;

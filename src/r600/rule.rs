@@ -54,8 +54,9 @@ rules! {
         TransConstants "slot t has more than two constant operands"
         TransCycle "slot t reads a register in a cycle that its constants take"
         ConstantPorts "the group reads too many different constants"
+        ConstantMode "the constant file and the banks exclude each other"
         UnusedLiteral "an unused operand selects a literal"
-        OncePerGroup "the group has more than one predicate, kill, LDS access or barrier"
+        OncePerGroup "the group has more than one of: a predicate, an LDS access, a barrier, kills"
         MixedParameters "the group reads more than one interpolation parameter, or mixes INTERP_X with INTERP_Z"
         UpdateWithoutPredicate "only a PRED_SET may update the predicate or the execution mask"
         BarrierNotAlone "GROUP_BARRIER shares its group"
@@ -85,7 +86,7 @@ rules! {
         BranchTarget "the target or pop count of a branch does not match its if"
         LoopTarget "the target of a loop instruction does not match its loop"
         Unbalanced "pushes, pops and loops are not properly nested"
-        TooDeep "ifs and loops are nested more deeply than any stack allows"
+        TooDeep "ifs and loops are nested more than 256 deep"
         StackSize "STACK_SIZE is too small"
         PushErratum "ALU_PUSH_BEFORE fails at this depth on this chip"
         EndOnCallFs "END_OF_PROGRAM on CALL_FS hangs the chip"
@@ -106,6 +107,7 @@ rules! {
     }
     cautions {
         IntegerModifier "a float modifier is on an integer operand or result"
+        TransPreviousCycle "slot t reads PV or PS in a cycle that its constants take"
         MuladdInTrans "MULADD is suspect in slot t on this chip"
         LdsSlot "an LDS access or queue read is not alone in slot x, with t empty"
         KillNotLast "a kill does not end its clause"
