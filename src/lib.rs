@@ -17,6 +17,8 @@ mod options;
 pub mod passes;
 #[cfg(feature = "r600")]
 pub mod r600;
+mod source;
 
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Options, Passes, Profile, Specialization};
+pub use source::{Source, with_ir};

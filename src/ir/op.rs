@@ -111,6 +111,11 @@ impl Op {
     pub const fn is(self, traits: Traits) -> bool {
         self.traits().intersects(traits)
     }
+
+    /// Whether it is a texture or image instruction.
+    pub(crate) fn takes_image(self) -> bool {
+        (Op::Sample as u8..=Op::ImageAtomic as u8).contains(&(self as u8))
+    }
 }
 
 opcodes! {

@@ -9,13 +9,16 @@ mod tests;
 
 use alloc::vec::Vec;
 
+use serde::{Deserialize, Serialize};
+
 pub use sample::{Compare, Filter, Lod, Lookup, Sampler, Wrap};
 
 /// The bits of four channels: floats or integers, as the texture's [`Shape`] says.
 pub type Texel = [u32; 4];
 
 /// How a texture is addressed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Dimension {
     /// A row.
     D1,
@@ -30,7 +33,8 @@ pub enum Dimension {
 }
 
 /// All about a texture but its texels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
 pub struct Shape {
     /// How it is addressed.
     pub dimension: Dimension,
@@ -39,10 +43,13 @@ pub struct Shape {
     /// For an array, its layers; for a cube array, its cubes.
     pub layers: Option<u32>,
     /// Mip levels.
+    #[serde(default)]
     pub levels: u32,
     /// Samples in a texel.
+    #[serde(default)]
     pub samples: u32,
     /// Whether the texels are integers, which are never blended.
+    #[serde(default)]
     pub integer: bool,
 }
 

@@ -2,10 +2,13 @@
 
 use core::array::from_fn;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Address, Dimension, Texel, Texture, cube};
 
 /// How to choose between neighbouring texels or levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Filter {
     /// The nearest.
     #[default]
@@ -15,7 +18,8 @@ pub enum Filter {
 }
 
 /// What lies outside a texture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Wrap {
     /// Copies of it.
     #[default]
@@ -31,7 +35,8 @@ pub enum Wrap {
 }
 
 /// When a depth comparison passes. The reference is on the left.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[allow(missing_docs)]
 pub enum Compare {
     Never,
@@ -46,7 +51,8 @@ pub enum Compare {
 }
 
 /// A sampler.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Sampler {
     /// The filter when the level of detail is 0 or less.
     pub magnify: Filter,

@@ -8,10 +8,6 @@ use crate::ir::{Dim, Ir, Op, Resource, Type, Value, VariableFlags};
 
 const COMPONENTS: u64 = 4;
 
-pub(super) fn takes_image(op: Op) -> bool {
-    (Op::Sample as u8..=Op::ImageAtomic as u8).contains(&(op as u8))
-}
-
 pub(super) fn check(ir: &Ir, value: Value) -> Result<()> {
     let op = ir[value].op();
     let resource = |place| {

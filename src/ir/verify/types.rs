@@ -26,7 +26,7 @@ pub(super) fn check(ir: &Ir, value: Value) -> Result<()> {
     require(suits(op, ir.stage()), "the instruction does not belong in this stage")?;
     match op {
         Op::Load | Op::Store | Op::Atomic => check_access(ir, value),
-        _ if images::takes_image(op) => images::check(ir, value),
+        _ if op.takes_image() => images::check(ir, value),
         _ if op.is(Traits::LABEL | Traits::TERMINATOR) => {
             require(record.ty() == Type::VOID && is_flow(ir, value), "a label or terminator has the wrong operands")
         }

@@ -1,0 +1,208 @@
+//! Cases from a seed. A value depends only on the seed, on where it is bound and on its type there.
+//!
+//! Floats are positive and below 1, so that roots, logarithms and quotients stay finite. Integers are small, so that
+//! loops end and indices stay inside their arrays. Textures are filtered, so that a small error stays small.
+
+use alloc::vec::Vec;
+use alloc::{format, vec};
+
+use spirv::BuiltIn;
+
+use super::{Binding, BoundBuffer, BoundTexture, Case, Input, Invocation};
+use crate::emulate::Random;
+use crate::emulate::texture::{Dimension, Filter, Sampler, Shape, Texture};
+use crate::ir::{Dim, Ir, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags, float};
+
+/// Room for the run-time array at the end of a storage buffer.
+const RUN_TIME_BYTES: u32 = 4096;
+/// Larger buffers and arrays are cut short, and read as zeros from there on.
+const MAX_BYTES: u32 = 1 << 20;
+const MAX_ELEMENTS: u32 = 64;
+const MAX_LOCATIONS: u32 = 256;
+const SMALL_INTEGERS: [u64; 6] = [0, 1, 1, 1, 2, 2];
+const STEEPEST_SLOPE: f32 = 0.1;
+const TEXTURE_SIDE: u32 = 16;
+const SCREEN_SIDE: u32 = 4;
+
+/// Keeps the streams of different kinds of place apart.
+#[derive(Clone, Copy)]
+enum Kind {
+    Buffer,
+    PushConstant,
+    Texture,
+    Input,
+    BuiltIn,
+}
+
+impl Case {
+    /// `count` invocations that share their buffers and textures, and differ in their inputs.
+    /// Make it from the shader as it was read, and it suits whatever the shader is turned into.
+    pub fn made_up(ir: &Ir, seed: u64, count: u32) -> Self {
+        let mut shared = Invocation::default();
+        for (value, variable) in ir.variables() {
+            add_resource(&mut shared, ir, value, variable, seed);
+        }
+        shared.buffers.sort_by_key(|buffer| (buffer.at, usize::MAX - buffer.words.len()));
+        shared.buffers.dedup_by_key(|buffer| buffer.at);
+        // An image goes before a sampler that shares its binding.
+        shared.textures.sort_by_key(|texture| (texture.at, texture.shape.is_none()));
+        shared.textures.dedup_by_key(|texture| texture.at);
+        shared.workgroups = (ir.stage() == Stage::Compute).then_some([2, 1, 1]);
+        Self::new((0..count).map(|index| with_inputs(shared.clone(), ir, [seed, index.into()])).collect())
+    }
+}
+
+fn stream(seed: &[u64], kind: Kind, place: [u32; 4]) -> Random {
+    Random::new(&[seed, &[kind as u64], &place.map(u64::from)].concat())
+}
+
+fn scalar(random: &mut Random, ty: Type) -> u64 {
+    if ty.is_float() { float::from_f64(ty, random.between(0.25, 1.0).into()) } else { random.pick(&SMALL_INTEGERS) }
+}
+
+/// `types` has the type at each word. Each word has a stream of its own, from `stream_at`.
+fn words(types: &[Type], stream_at: impl Fn(u32) -> Random) -> Vec<u32> {
+    let word = |(index, &ty): (u32, &Type)| match ty.bits() {
+        64 => (scalar(&mut stream_at(index & !1), ty) >> (32 * (index & 1))) as u32,
+        bits => {
+            let mut random = stream_at(index);
+            (0..32)
+                .step_by(bits.max(8) as usize)
+                .fold(0, |word, shift| word | (scalar(&mut random, ty) as u32) << shift)
+        }
+    };
+    (0..).zip(types).map(word).collect()
+}
+
+fn elements(variable: &Variable) -> u32 {
+    match variable.elements.get() {
+        _ if !variable.is(VariableFlags::ELEMENTS) => 1,
+        0 => SMALL_INTEGERS.len() as u32,
+        count => count.min(MAX_ELEMENTS),
+    }
+}
+
+fn add_resource(invocation: &mut Invocation, ir: &Ir, value: Value, variable: &Variable, seed: u64) {
+    let (set, binding) = (variable.set.get(), variable.binding.get());
+    for element in 0..elements(variable) {
+        let at = Binding { set, binding, element };
+        let stream_at = |kind, index| stream(&[seed], kind, [set, binding, element, index]);
+        match variable.space() {
+            Space::Uniform | Space::Global => {
+                let words = words(&word_types(ir, value), |index| stream_at(Kind::Buffer, index));
+                invocation.buffers.push(BoundBuffer { at, address: None, words });
+            }
+            Space::PushConstant => {
+                invocation.push_constants = words(&word_types(ir, value), |index| stream_at(Kind::PushConstant, index));
+            }
+            Space::Opaque if variable.resource() != Resource::AccelerationStructure => {
+                invocation.textures.push(texture(at, variable, stream_at(Kind::Texture, 0)));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The scalar type at each word of a buffer.
+fn word_types(ir: &Ir, buffer: Value) -> Vec<Type> {
+    let variable = ir.variable(buffer);
+    let extra = if variable.space() == Space::Global { RUN_TIME_BYTES } else { 0 };
+    let mut types = vec![Type::F32; variable.bytes.get().saturating_add(extra).min(MAX_BYTES).div_ceil(4) as usize];
+    types_from_loads(ir, buffer, &mut types);
+    types
+}
+
+/// Without a layout, the loads tell. Those with run-time offsets go first, and may reach anywhere.
+fn types_from_loads(ir: &Ir, buffer: Value, types: &mut [Type]) {
+    let is_load =
+        |&value: &Value| matches!(ir[value].op(), Op::Load | Op::Atomic) && ir.root(ir[value].args[0]) == buffer;
+    let mut loads: Vec<_> =
+        ir.body().filter(is_load).map(|load| (ir.constant(ir[load].args[1]), ir[load].ty())).collect();
+    loads.sort_by_key(|&(offset, ty)| (offset.is_some(), ty.is_int()));
+    for (offset, ty) in loads {
+        let (first, count) =
+            offset.map_or((0, usize::MAX), |offset| (offset as usize / 4, ty.bytes().div_ceil(4) as usize));
+        types.iter_mut().skip(first).take(count).for_each(|word| *word = ty.scalar());
+    }
+}
+
+fn texture(at: Binding, variable: &Variable, mut random: Random) -> BoundTexture {
+    let sampler =
+        Sampler { magnify: Filter::Linear, minify: Filter::Linear, mip: Filter::Linear, ..Sampler::default() };
+    if variable.resource() == Resource::Sampler {
+        return BoundTexture { at, shape: None, words: vec![], sampler };
+    }
+    let (dimension, size) = match variable.dim() {
+        Dim::D1 => (Dimension::D1, [TEXTURE_SIDE, 1, 1]),
+        Dim::Buffer => (Dimension::Buffer, [TEXTURE_SIDE * TEXTURE_SIDE, 1, 1]),
+        Dim::D2 | Dim::Rect | Dim::Subpass => (Dimension::D2, [TEXTURE_SIDE, TEXTURE_SIDE / 2, 1]),
+        Dim::D3 => (Dimension::D3, [TEXTURE_SIDE / 2, TEXTURE_SIDE / 4, TEXTURE_SIDE / 4]),
+        Dim::Cube => (Dimension::Cube, [TEXTURE_SIDE / 2, TEXTURE_SIDE / 2, 1]),
+    };
+    let is_multisampled = variable.is(VariableFlags::MULTISAMPLED);
+    let has_levels = matches!(variable.dim(), Dim::D1 | Dim::D2 | Dim::D3 | Dim::Cube)
+        && variable.resource() != Resource::StorageImage
+        && !is_multisampled;
+    let shape = Shape {
+        layers: variable.is(VariableFlags::ARRAYED).then_some(3),
+        levels: if has_levels { size[0].ilog2() + 1 } else { 1 },
+        samples: if is_multisampled { 4 } else { 1 },
+        integer: variable.ty().is_int(),
+        ..Shape::new(dimension, size)
+    };
+    let ty = if shape.integer { Type::I32 } else { Type::F32 };
+    let image = Texture::from_fn(shape, |_| [(); 4].map(|()| scalar(&mut random, ty) as u32));
+    BoundTexture { at, shape: Some(shape), words: image.texels().as_flattened().to_vec(), sampler }
+}
+
+fn with_inputs(mut invocation: Invocation, ir: &Ir, seed: [u64; 2]) -> Invocation {
+    for (_, variable) in ir.variables().filter(|(_, variable)| variable.space() == Space::Input) {
+        match variable.built_in() {
+            Some(built_in) => add_built_in(&mut invocation, built_in, variable, seed),
+            None => (0..elements(variable)).for_each(|vertex| add_input(&mut invocation, ir, variable, vertex, seed)),
+        }
+    }
+    invocation.inputs.sort_by_key(|input| (input.vertex, input.location));
+    invocation
+}
+
+fn add_built_in(invocation: &mut Invocation, built_in: BuiltIn, variable: &Variable, seed: [u64; 2]) {
+    let stream_at = |index| stream(&seed, Kind::BuiltIn, [built_in as u32, index, 0, 0]);
+    let mut random = stream_at(0);
+    let words = match built_in {
+        BuiltIn::FragCoord => {
+            // The pixel is the first of its quad.
+            let [x, y] = [(); 2].map(|()| 2.0 * random.below(SCREEN_SIDE) as f32 + 0.5);
+            invocation.frag_coord = Some([x, y, random.between(0.25, 1.0), 1.0]);
+            return;
+        }
+        BuiltIn::FrontFacing => vec![random.below(2)],
+        BuiltIn::HelperInvocation | BuiltIn::SampleId | BuiltIn::SampleMask => return,
+        BuiltIn::SamplePosition => vec![0.5f32.to_bits(); 2],
+        _ => {
+            let count = variable.bytes.get().min(MAX_LOCATIONS * 16).div_ceil(4) * elements(variable);
+            words(&vec![variable.ty().scalar(); count as usize], stream_at)
+        }
+    };
+    invocation.built_ins.insert(format!("{built_in:?}"), words);
+}
+
+fn add_input(invocation: &mut Invocation, ir: &Ir, variable: &Variable, vertex: u32, seed: [u64; 2]) {
+    let (ty, first) = (variable.ty().scalar(), usize::from(variable.component));
+    let is_smooth = ir.stage() == Stage::Fragment && ty == Type::F32 && !variable.is(VariableFlags::FLAT);
+    let count = variable.bytes.get().div_ceil(16).min(MAX_LOCATIONS);
+    for location in (0..count).filter_map(|index| variable.location.get().checked_add(index)) {
+        let stream_at = |index| stream(&seed, Kind::Input, [location, vertex, index, 0]);
+        let known = invocation.inputs.iter().position(|input| (input.location, input.vertex) == (location, vertex));
+        let fresh = Input { location, vertex, words: vec![0; 4], ddx: vec![0.0; 4], ddy: vec![0.0; 4] };
+        let mut input = known.map_or(fresh, |index| invocation.inputs.swap_remove(index));
+        let made = words(&[ty; 4], stream_at);
+        for component in (first..4).take(variable.ty().bytes().div_ceil(4) as usize) {
+            let mut random = stream_at(4 + component as u32);
+            let [ddx, ddy] =
+                [(); 2].map(|()| if is_smooth { random.between(-STEEPEST_SLOPE, STEEPEST_SLOPE) } else { 0.0 });
+            (input.words[component], input.ddx[component], input.ddy[component]) = (made[component], ddx, ddy);
+        }
+        invocation.inputs.push(input);
+    }
+}

@@ -1,0 +1,142 @@
+//! Loads, stores and atomic operations.
+//!
+//! Outside a variable or a buffer, a load gives an unspecified zero, and a store leaves the whole outcome unspecified.
+
+use super::memory::Memory;
+use super::schedule::{Local, Run};
+use super::thread::Lanes;
+use super::{Arithmetic, Scalar, arithmetic};
+use crate::emulate::Binding;
+use crate::error::{Error, Result};
+use crate::ir::{AtomicOp, Op, Record, Space, Type, Value};
+
+const OUTSIDE: Scalar = Scalar { bits: 0, is_settled: false };
+
+/// Where an access starts.
+struct Target<'t> {
+    /// None for a buffer that is not bound, which reads as zeros.
+    memory: Option<&'t mut Memory>,
+    offset: u64,
+    /// Whether the shader settles the address.
+    is_settled: bool,
+}
+
+impl Target<'_> {
+    fn read(&self, lane: usize, ty: Type) -> Scalar {
+        let Some(memory) = &self.memory else { return Scalar::settled(0u32) };
+        memory.read(self.offset + lane as u64 * u64::from(ty.bytes()), ty).unwrap_or(OUTSIDE).provided(self.is_settled)
+    }
+
+    /// Says whether the effect is specified.
+    fn write(&mut self, lane: usize, ty: Type, value: Scalar) -> bool {
+        let offset = self.offset + lane as u64 * u64::from(ty.bytes());
+        self.memory.as_mut().is_none_or(|memory| memory.write(offset, ty, value)) && self.is_settled
+    }
+}
+
+impl Run<'_> {
+    /// Where a variable, or an element of one, is bound.
+    pub(super) fn binding(&self, thread: usize, resource: Value) -> Binding {
+        let variable = self.shader.ir.variable(resource);
+        Binding {
+            set: variable.set.get(),
+            binding: variable.binding.get(),
+            element: self.scalar(thread, resource).bits as u32,
+        }
+    }
+
+    fn target(&mut self, thread: usize, base: Value, offset: Value) -> Result<Target<'_>> {
+        let (ir, buffers) = (self.shader.ir, &self.invocation.buffers);
+        let (start, offset) = (self.scalar(thread, base), self.scalar(thread, offset));
+        let (is_settled, mut offset) = (start.is_settled && offset.is_settled, offset.bits);
+        let memory = match ir.variable(base).space() {
+            _ if ir[base].ty() == Type::I64 => {
+                let address = start.bits.wrapping_add(Type::I32.signed(offset) as u64);
+                let found = buffers.iter().zip(&mut self.buffers).find_map(|(buffer, memory)| {
+                    address
+                        .checked_sub(buffer.address?)
+                        .filter(|&within| within < memory.len())
+                        .map(|within| (within, memory))
+                });
+                let (within, memory) = found.ok_or(Error::invalid("an address lies in none of the case's buffers"))?;
+                offset = within;
+                Some(memory)
+            }
+            Space::Uniform | Space::Global => {
+                let at = self.binding(thread, base);
+                buffers.iter().position(|buffer| buffer.at == at).map(|index| &mut self.buffers[index])
+            }
+            Space::PushConstant => Some(&mut self.push_constants).filter(|memory| memory.len() != 0),
+            _ => Some(self.local(thread, base)?),
+        };
+        Ok(Target { memory, offset, is_settled })
+    }
+
+    fn local(&mut self, thread: usize, base: Value) -> Result<&mut Memory> {
+        let ir = self.shader.ir;
+        let (variable, element) = (ir.variable(base), self.scalar(thread, base).bits as u32);
+        // The outputs of a group are those of a patch, unless it is a quad.
+        let is_shared = variable.space() == Space::Shared || (variable.space() == Space::Output && !self.is_quad());
+        let local = Local { variable: ir.root(base).id(), element, owner: (!is_shared).then_some(thread) };
+        if !self.locals.contains_key(&local) {
+            self.count_local_bytes(variable.bytes.get().max(size_of::<Local>() as u32))?;
+            let memory = match variable.space() {
+                Space::Input => self.input(thread, variable, element, [0.0; 2]),
+                space => Memory::zeros(variable.bytes.get() as usize, space == Space::Private),
+            };
+            self.locals.insert(local, memory);
+        }
+        Ok(self.locals.entry(local).or_default())
+    }
+
+    pub(super) fn access(&mut self, thread: usize, at: Value) -> Result<Lanes> {
+        let (ir, mode) = (self.shader.ir, self.shader.arithmetic);
+        let record = &ir[at];
+        let [base, offset, data] = [0, 1, 2].map(|index| ir.operand(at, index));
+        let (ty, data_ty) = (record.ty(), ir[data].ty().scalar());
+        let data: Lanes = self.lanes(thread, data).iter().copied().collect();
+        let has_effect = !self.threads[thread].is_helper || record.access().space() == Space::Private;
+        let mut target = self.target(thread, base, offset)?;
+        let (mut result, mut is_specified) = (Lanes::new(), true);
+        match record.op() {
+            Op::BufferSize => result.extend([Scalar::settled(target.memory.map_or(0, |memory| memory.len()))]),
+            Op::Load => result.extend((0..ty.lanes()).map(|lane| target.read(lane, ty.scalar()))),
+            Op::Atomic => {
+                let old = target.read(0, ty);
+                result.extend([old.provided(has_effect)]);
+                is_specified = !has_effect || target.write(0, ty, atomic(mode, record, old, &data));
+            }
+            _ if has_effect || record.access().space() == Space::Output => {
+                data.iter().enumerate().for_each(|(lane, &value)| is_specified &= target.write(lane, data_ty, value));
+            }
+            _ => {}
+        }
+        if !is_specified {
+            self.lose(thread);
+        }
+        Ok(result)
+    }
+}
+
+/// What an atomic operation leaves in place of `old`.
+pub(super) fn atomic(mode: Arithmetic, record: &Record, old: Scalar, data: &[Scalar]) -> Scalar {
+    let apply = |op, b| arithmetic::apply(mode, op, [record.ty(); 2], old, b);
+    let op = match AtomicOp::from_byte(record.flags) {
+        AtomicOp::Load => return old,
+        AtomicOp::Exchange => return data[0],
+        AtomicOp::CompareExchange => {
+            let is_equal = Scalar::settled(old.bits == data[1].bits).provided(old.is_settled && data[1].is_settled);
+            return arithmetic::select(is_equal, data[0], old);
+        }
+        AtomicOp::Add if record.ty().is_float() => Op::FAdd,
+        AtomicOp::Add => Op::IAdd,
+        AtomicOp::UMin => Op::UMin,
+        AtomicOp::UMax => Op::UMax,
+        AtomicOp::SMin => Op::SMin,
+        AtomicOp::SMax => Op::SMax,
+        AtomicOp::And => Op::And,
+        AtomicOp::Or => Op::Or,
+        AtomicOp::Xor => Op::Xor,
+    };
+    apply(op, data[0])
+}

@@ -1,0 +1,145 @@
+//! Scalar operations of every width, written apart from the compiler's folding so that each checks the other.
+
+use super::{Arithmetic, Scalar, chip};
+use crate::ir::float::{from_f64, to_f64};
+use crate::ir::{Op, Shape, Type};
+
+/// Does `op` on an `a` of type `from`, and for a binary one on `b`, for a result of type `to`.
+pub(super) fn apply(mode: Arithmetic, op: Op, [from, to]: [Type; 2], a: Scalar, b: Scalar) -> Scalar {
+    let on_chip = match mode {
+        Arithmetic::Chip(generation) if from == Type::F32 => chip::apply(generation, op, a.float(), b.float()),
+        _ => None,
+    };
+    let result = on_chip.or_else(|| exact(op, from, to, a.bits, b.bits).map(Scalar::settled));
+    let result = result.unwrap_or(Scalar::UNSPECIFIED);
+    // A settled operand can decide alone.
+    let deciding = match op {
+        Op::And => Some(Scalar::settled(0u32)),
+        Op::Or => Some(Scalar::settled(to.mask())),
+        _ => None,
+    };
+    let is_settled = (a.is_settled && b.is_settled) || deciding.is_some_and(|deciding| a == deciding || b == deciding);
+    Scalar { bits: result.bits & to.mask(), ..result }.provided(is_settled)
+}
+
+pub(super) fn select(condition: Scalar, if_true: Scalar, if_false: Scalar) -> Scalar {
+    if condition.bits != 0 { if_true } else { if_false }.provided(condition.is_settled || if_true == if_false)
+}
+
+/// Gives nothing where the result is unspecified.
+fn exact(op: Op, from: Type, to: Type, a: u64, b: u64) -> Option<u64> {
+    let sign = 1 << (from.bits() - 1);
+    Some(match op {
+        Op::FNeg => a ^ sign,
+        Op::FAbs => a & !sign,
+        Op::Bitcast | Op::UConvert | Op::Low32 => a,
+        Op::SConvert => signed(from, a) as u64,
+        Op::High32 => a >> 32,
+        Op::Pack64 => b << 32 | a,
+        Op::PackHalf => rounded(Type::F16, to_f64(from, a)),
+        Op::UnpackHalf => rounded(to, to_f64(Type::F16, a & 0xFFFF)),
+        Op::FConvert => rounded(to, to_f64(from, a)),
+        Op::SToF => to_float(to, signed(from, a)),
+        Op::UToF => to_float(to, a.into()),
+        Op::FToS | Op::FToU => to_integer(op, to, to_f64(from, a))?,
+        _ if op.shape() == Shape::FloatCompare => compare(op, to_f64(from, a), to_f64(from, b)).into(),
+        _ if from.is_float() => rounded(to, float(op, to_f64(from, a), to_f64(from, b))?),
+        _ => integer(op, from, a, b)? as u64,
+    })
+}
+
+/// Hosts differ in the NaNs that they make, so every NaN becomes the same one.
+fn rounded(ty: Type, value: f64) -> u64 {
+    match ty {
+        Type::F32 if value.is_nan() => 0x7FC0_0000,
+        Type::F64 if value.is_nan() => 0x7FF8 << 48,
+        _ => from_f64(ty, value),
+    }
+}
+
+fn signed(ty: Type, bits: u64) -> i128 {
+    i128::from(bits) - (i128::from(bits >> (ty.bits() - 1)) << ty.bits())
+}
+
+fn to_float(ty: Type, value: i128) -> u64 {
+    // Going by way of a double would round a large integer twice.
+    rounded(ty, if ty == Type::F32 { (value as f32).into() } else { value as f64 })
+}
+
+fn to_integer(op: Op, ty: Type, value: f64) -> Option<u64> {
+    let least = if op == Op::FToS { -(1i128 << (ty.bits() - 1)) } else { 0 };
+    let whole = value as i128;
+    (!value.is_nan() && (least..least + (1 << ty.bits())).contains(&whole)).then_some(whole as u64)
+}
+
+pub(super) fn compare(op: Op, a: f64, b: f64) -> bool {
+    match op {
+        Op::FEq => a == b,
+        Op::FNe => a != b,
+        Op::FLt => a < b,
+        _ => a <= b,
+    }
+}
+
+/// Narrower floats are computed as doubles. Rounding again does not change a sum, product, quotient or square root.
+fn float(op: Op, a: f64, b: f64) -> Option<f64> {
+    Some(match op {
+        Op::FAdd => a + b,
+        Op::FSub => a - b,
+        Op::FMul => a * b,
+        Op::FDiv => a / b,
+        Op::FMin | Op::FMax if a.is_nan() => b,
+        Op::FMin | Op::FMax if b.is_nan() => a,
+        Op::FMin => core::cmp::min_by(a, b, f64::total_cmp),
+        Op::FMax => core::cmp::max_by(a, b, f64::total_cmp),
+        Op::Saturate if a > 0.0 => a.min(1.0),
+        Op::Saturate => 0.0,
+        Op::Floor => libm::floor(a),
+        Op::Ceil => libm::ceil(a),
+        Op::Trunc => libm::trunc(a),
+        Op::RoundEven => libm::roundeven(a),
+        Op::Fract => a - libm::floor(a),
+        Op::Rcp => 1.0 / a,
+        Op::Sqrt => libm::sqrt(a),
+        Op::Rsqrt => 1.0 / libm::sqrt(a),
+        Op::Exp2 => libm::exp2(a),
+        Op::Log2 => libm::log2(a),
+        Op::Sin => libm::sin(a),
+        Op::Cos => libm::cos(a),
+        _ => return None,
+    })
+}
+
+/// Computes in 128 bits, where nothing overflows but the unsigned product; the caller cuts the result to its type.
+fn integer(op: Op, ty: Type, a: u64, b: u64) -> Option<i128> {
+    let (width, word) = (ty.bits(), a as u32);
+    let is_signed =
+        matches!(op, Op::SMulHigh | Op::SDiv | Op::SRem | Op::SMin | Op::SMax | Op::SShr | Op::SLt | Op::SLe);
+    let count = u32::try_from(b).ok().filter(|&count| count < width);
+    let [a, b] = [a, b].map(|bits| if is_signed { signed(ty, bits) } else { bits.into() });
+    Some(match op {
+        Op::IAdd => a + b,
+        Op::ISub => a - b,
+        Op::IMul => a.wrapping_mul(b),
+        Op::UMulHigh | Op::SMulHigh => a.wrapping_mul(b) >> width,
+        Op::UDiv | Op::SDiv => a.checked_div(b)?,
+        Op::URem | Op::SRem => a.checked_rem(b)?,
+        Op::UMin | Op::SMin => a.min(b),
+        Op::UMax | Op::SMax => a.max(b),
+        Op::And => a & b,
+        Op::Or => a | b,
+        Op::Xor => a ^ b,
+        Op::Not => !a,
+        Op::Shl => a << count?,
+        Op::UShr | Op::SShr => a >> count?,
+        Op::BitCount => word.count_ones().into(),
+        Op::BitReverse => word.reverse_bits().into(),
+        Op::FindLsb => (0..32).find(|bit| word >> bit & 1 != 0).unwrap_or(-1),
+        Op::FindMsb => (0..32).rfind(|bit| word >> bit & 1 != 0).unwrap_or(-1),
+        Op::IEq => (a == b).into(),
+        Op::INe => (a != b).into(),
+        Op::ULt | Op::SLt => (a < b).into(),
+        Op::ULe | Op::SLe => (a <= b).into(),
+        _ => return None,
+    })
+}

@@ -1,0 +1,129 @@
+//! What a thread gets from its case, and what the case gets back.
+
+use alloc::collections::BTreeMap;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use spirv::BuiltIn;
+
+use super::memory::Memory;
+use super::schedule::{Run, unflatten};
+use super::thread::Lanes;
+use super::{Arithmetic, Scalar};
+use crate::emulate::{Contents, FIRST_BUILT_IN, Outcome, Output, Plane, Word};
+use crate::ir::{Resource, Space, Stage, Type, Value, Variable, VariableFlags};
+
+const COMPONENTS: usize = 4;
+
+impl Run<'_> {
+    pub(super) fn is_quad(&self) -> bool {
+        self.shader.ir.stage() == Stage::Fragment
+    }
+
+    /// An input variable as `thread` sees it, at `offset` from its pixel's centre.
+    pub(super) fn input(&self, thread: usize, variable: &Variable, vertex: u32, offset: [f32; 2]) -> Memory {
+        let count = variable.bytes.get().div_ceil(4) as usize;
+        let word = |word| self.input_word(thread, variable, vertex, word, offset);
+        Memory::from_words(&(0..count).map(word).collect::<Vec<_>>())
+    }
+
+    fn input_word(&self, thread: usize, variable: &Variable, vertex: u32, word: usize, offset: [f32; 2]) -> u32 {
+        let plane = match variable.built_in() {
+            Some(built_in) => match self.system_value(thread, built_in) {
+                Some(words) => Plane { bits: words.get(word).copied().unwrap_or(0), slopes: [0.0; 2] },
+                None => {
+                    self.invocation.built_in(built_in, vertex as usize * (variable.bytes.get() as usize / 4) + word)
+                }
+            },
+            None => {
+                let first = 4 * u64::from(variable.location.get()) + u64::from(variable.component);
+                self.invocation.input(vertex, first + word as u64)
+            }
+        };
+        let is_smooth = self.is_quad() && variable.ty().scalar() == Type::F32 && !variable.is(VariableFlags::FLAT);
+        if is_smooth {
+            plane.at([(thread & 1) as f32 + offset[0], (thread >> 1) as f32 + offset[1]])
+        } else {
+            plane.bits
+        }
+    }
+
+    /// The built-ins that follow from a thread's place in the run.
+    fn system_value(&self, thread: usize, built_in: BuiltIn) -> Option<[u32; 3]> {
+        let (size, index) = (self.workgroup_size(), thread as u32);
+        let local = unflatten(index, size);
+        Some(match built_in {
+            BuiltIn::HelperInvocation => [(thread != 0).into(); 3],
+            BuiltIn::LocalInvocationIndex => [index; 3],
+            BuiltIn::LocalInvocationId => local,
+            BuiltIn::WorkgroupId => self.workgroup,
+            BuiltIn::NumWorkgroups => self.workgroups(),
+            BuiltIn::WorkgroupSize => size,
+            BuiltIn::GlobalInvocationId => [0, 1, 2].map(|axis| self.workgroup[axis] * size[axis] + local[axis]),
+            _ => return None,
+        })
+    }
+
+    /// A pixel has one sample and is wholly covered, so only an offset moves from its centre.
+    pub(super) fn interpolate(&self, thread: usize, at: Value) -> Lanes {
+        let ir = self.shader.ir;
+        let [input, first, place] = [0, 1, 2].map(|index| ir.operand(at, index));
+        let (offset, is_settled) = match *self.lanes(thread, place) {
+            [x, y] => ([x.float(), y.float()], x.is_settled && y.is_settled),
+            _ => ([0.0; 2], true),
+        };
+        let first = self.scalar(thread, first).bits as usize / 4;
+        let lane = |lane| Scalar::settled(self.input_word(thread, ir.variable(input), 0, first + lane, offset));
+        (0..ir[at].ty().lanes()).map(|index| lane(index).provided(is_settled)).collect()
+    }
+
+    pub(super) fn into_outcome(self) -> Outcome {
+        let ir = self.shader.ir;
+        let buffers = self.invocation.buffers.iter().zip(&self.buffers);
+        let buffers = buffers.map(|(buffer, memory)| Contents {
+            at: buffer.at,
+            words: memory.words().map(|(word, _)| self.observed(word)).collect(),
+        });
+        let is_storage = |set: u32, binding: u32| {
+            let is_bound = |image: &Variable| (image.set.get(), image.binding.get()) == (set, binding);
+            ir.variables().any(|(_, image)| image.resource() == Resource::StorageImage && is_bound(image))
+        };
+        let images = self.images.iter().filter(|(at, _)| is_storage(at.set, at.binding)).map(|(&at, image)| {
+            let word = |&bits: &u32| Word { is_float: !image.shape().integer, ..bits.into() };
+            Contents { at, words: image.texels().as_flattened().iter().map(word).collect() }
+        });
+        let outputs = if self.outcome.discarded { vec![] } else { self.outputs() };
+        Outcome { outputs, buffers: buffers.collect(), images: images.collect(), ..self.outcome }
+    }
+
+    /// On a chip, a move may flush a denormal or keep it.
+    fn observed(&self, word: Word) -> Word {
+        let may_flush =
+            self.shader.arithmetic != Arithmetic::Ieee && word.is_float && f32::from_bits(word.bits).is_subnormal();
+        if may_flush { Word { settled: 0, ..word } } else { word }
+    }
+
+    fn outputs(&self) -> Vec<Output> {
+        let mut outputs = BTreeMap::<(u32, u32), Vec<Word>>::new();
+        for (local, memory) in self.locals.iter().filter(|(local, _)| local.owner.is_none_or(|owner| owner == 0)) {
+            let variable = self.shader.ir.variable(Value::new(local.variable));
+            let (first, index) = (variable.location.get(), u32::from(variable.index) + local.element);
+            if variable.space() != Space::Output {
+                continue;
+            }
+            for (place, (word, _)) in memory.words().enumerate().filter(|(_, (_, is_written))| *is_written) {
+                let (location, length, place) = match variable.built_in() {
+                    Some(_) => (FIRST_BUILT_IN + first, memory.len().div_ceil(4) as usize, place),
+                    None => {
+                        let place = place + usize::from(variable.component);
+                        (first.wrapping_add((place / COMPONENTS) as u32), COMPONENTS, place % COMPONENTS)
+                    }
+                };
+                let words = outputs.entry((location, index)).or_default();
+                words.resize(words.len().max(length), Word::default());
+                words[place] = self.observed(word);
+            }
+        }
+        outputs.into_iter().map(|((location, index), words)| Output::new(location, index, words)).collect()
+    }
+}

@@ -1,0 +1,118 @@
+//! Runs IR as it stands, at either level. It is the oracle for every pass and back end, so it is kept plain.
+//!
+//! Each value knows whether the shader settles it. One that is unspecified (a division by zero, a derivative without
+//! its neighbours) has bits all the same, and taints what is computed from it, so that comparisons can pass over it.
+
+mod access;
+mod arithmetic;
+mod chip;
+mod images;
+mod interface;
+mod memory;
+mod schedule;
+mod thread;
+
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::{Case, Invocation, Outcome};
+use crate::arena::Key;
+use crate::error::Result;
+use crate::ir::{Ir, Op, Stage, Value};
+use crate::r600::Generation;
+
+/// Whose float arithmetic is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Arithmetic {
+    /// Correctly rounded, with denormals.
+    #[default]
+    Ieee,
+    /// What the back end's strict code computes on a chip of this generation, bit for bit.
+    Chip(Generation),
+}
+
+/// A verified shader, ready to run.
+pub struct Interpreter<'i> {
+    /// Whose float arithmetic is used.
+    pub arithmetic: Arithmetic,
+    /// The most instructions that one invocation of a case may take, its helpers or workgroups included.
+    pub step_limit: u32,
+    ir: &'i Ir<'i>,
+    /// Each record's place in the order.
+    places: Vec<usize>,
+    /// Where each value's lanes start among a thread's scalars.
+    slots: Vec<usize>,
+    /// A thread's scalars at the start: the constants.
+    initial: Vec<Scalar>,
+}
+
+/// One lane of a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Scalar {
+    bits: u64,
+    is_settled: bool,
+}
+
+impl Scalar {
+    /// Bits that no right result is likely to have.
+    const UNSPECIFIED: Scalar = Scalar { bits: 0x5EAD_BEEF_5EAD_BEEF, is_settled: false };
+
+    fn settled(bits: impl Into<u64>) -> Scalar {
+        Scalar { bits: bits.into(), is_settled: true }
+    }
+
+    /// The same bits, settled only if `is_settled` too.
+    fn provided(self, is_settled: bool) -> Scalar {
+        Scalar { is_settled: self.is_settled && is_settled, ..self }
+    }
+
+    fn float(self) -> f32 {
+        f32::from_bits(self.bits as u32)
+    }
+}
+
+impl<'i> Interpreter<'i> {
+    /// The step limit unless it is changed.
+    pub const STEP_LIMIT: u32 = 50_000_000;
+
+    /// Prepares to run `ir`, with IEEE arithmetic.
+    pub fn new(ir: &'i Ir<'i>) -> Self {
+        let (mut places, mut slots) = (vec![0; ir.record_count()], vec![0; ir.record_count()]);
+        // An absent operand reads as zeros.
+        let mut initial = vec![Scalar::settled(0u32); 4];
+        for (place, value) in ir.between(Value::NONE, Value::NONE).enumerate() {
+            (places[value.index()], slots[value.index()]) = (place, initial.len());
+            let ty = ir[value].ty();
+            let start = match ir[value].op() {
+                Op::Const => Scalar::settled(ir[value].bits()),
+                Op::Variable => Scalar::settled(0u32),
+                _ => Scalar { bits: Scalar::UNSPECIFIED.bits & ty.mask(), is_settled: false },
+            };
+            initial.resize(initial.len() + ty.lanes(), start);
+        }
+        Self { arithmetic: Arithmetic::Ieee, step_limit: Self::STEP_LIMIT, ir, places, slots, initial }
+    }
+
+    /// The same, with another arithmetic.
+    #[must_use]
+    pub fn with_arithmetic(self, arithmetic: Arithmetic) -> Self {
+        Self { arithmetic, ..self }
+    }
+
+    /// Runs each invocation of `case`.
+    pub fn run(&self, case: &Case) -> Result<Vec<Outcome>> {
+        case.invocations.iter().map(|invocation| self.invoke(invocation)).collect()
+    }
+
+    /// Runs one vertex, one pixel with the helpers of its quad, or one dispatch.
+    pub fn invoke(&self, invocation: &Invocation) -> Result<Outcome> {
+        let mut run = schedule::Run::new(self, invocation)?;
+        match self.ir.stage() {
+            Stage::Compute => run.dispatch()?,
+            Stage::Fragment => run.quad()?,
+            _ => run.group(1)?,
+        }
+        Ok(run.into_outcome())
+    }
+}

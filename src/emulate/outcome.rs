@@ -1,0 +1,186 @@
+//! What a run leaves behind, and how two runs are compared.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde::Serialize;
+use spirv::BuiltIn;
+
+use super::case::{Binding, is_default};
+
+/// Built-in outputs have locations from here on, by their SPIR-V numbers.
+pub const FIRST_BUILT_IN: u32 = 1 << 16;
+
+/// The result of one invocation of a case.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Whether the fragment was dropped. It then has no outputs.
+    pub discarded: bool,
+    /// The locations that were written, in order.
+    pub outputs: Vec<Output>,
+    /// The case's buffers, after the run.
+    pub buffers: Vec<Contents>,
+    /// Its storage images, after the run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub images: Vec<Contents>,
+    /// How much work it took.
+    pub executed: Executed,
+    /// Whether the run turned on an unspecified value, or stored outside a variable. Then any result is right.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unspecified: bool,
+}
+
+/// A word of a result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(into = "u32")]
+pub struct Word {
+    /// What it holds.
+    pub bits: u32,
+    /// The bits that the shader settles. The others were not written, or come from an unspecified value.
+    pub settled: u32,
+    /// Whether it was last written as a single float.
+    pub is_float: bool,
+}
+
+/// One location of the outputs, or one built-in.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Output {
+    /// Its location, or [`FIRST_BUILT_IN`] plus the built-in's number.
+    pub location: u32,
+    /// The blend source that it is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub index: u32,
+    /// The built-in's SPIR-V name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub built_in: Option<String>,
+    /// Four for a location, with zeros where nothing was written.
+    pub words: Vec<Word>,
+}
+
+/// What a buffer or an image holds.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Contents {
+    /// Where it is bound.
+    #[serde(flatten)]
+    pub at: Binding,
+    /// Its words.
+    pub words: Vec<Word>,
+}
+
+/// Counts of what was executed. A pixel's helpers are left out; a dispatch's invocations are added up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Executed {
+    /// Instructions, without labels, phis and jumps.
+    pub instructions: u64,
+    /// Divisions, remainders and reciprocals.
+    pub divides: u64,
+    /// Roots, powers, logarithms, sines and cosines.
+    pub transcendentals: u64,
+    /// Messages that read memory.
+    pub loads: u64,
+    /// Messages that write it.
+    pub stores: u64,
+    /// In the simulator, ALU groups.
+    #[serde(skip_serializing_if = "is_default")]
+    pub groups: Option<u64>,
+    /// In the simulator, clauses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub clauses: Option<u64>,
+}
+
+impl From<Word> for u32 {
+    fn from(word: Word) -> u32 {
+        word.bits
+    }
+}
+
+impl From<u32> for Word {
+    fn from(bits: u32) -> Word {
+        Word { bits, settled: u32::MAX, is_float: false }
+    }
+}
+
+impl Word {
+    /// Whether `other` is a right answer where this one is expected. All NaNs are alike.
+    fn admits(self, other: u32, tolerance: f32) -> bool {
+        let (wanted, got) = (f32::from_bits(self.bits), f32::from_bits(other));
+        let is_near =
+            tolerance > 0.0 && (!wanted.is_finite() || (wanted - got).abs() <= tolerance * wanted.abs().max(1.0));
+        (self.bits ^ other) & self.settled == 0 || (self.is_float && (is_near || (wanted.is_nan() && got.is_nan())))
+    }
+}
+
+impl Output {
+    /// The output at `location`, which may be a built-in's.
+    pub fn new(location: u32, index: u32, words: Vec<Word>) -> Self {
+        let built_in = location.checked_sub(FIRST_BUILT_IN).and_then(BuiltIn::from_u32);
+        Self { location, index, built_in: built_in.map(|built_in| format!("{built_in:?}")), words }
+    }
+
+    /// What people call it.
+    pub fn name(&self) -> String {
+        match (&self.built_in, self.index) {
+            (Some(name), _) => name.clone(),
+            (None, 0) => format!("location {}", self.location),
+            (None, index) => format!("location {} index {index}", self.location),
+        }
+    }
+}
+
+impl Outcome {
+    /// The words at an output location.
+    pub fn output(&self, location: u32) -> Option<&[Word]> {
+        self.outputs.iter().find(|output| output.location == location).map(|output| output.words.as_slice())
+    }
+
+    /// Checks `other` against all that this outcome settles, and describes the first difference.
+    ///
+    /// With a `tolerance` of 0, bits are compared. Otherwise a float may be off by that much, relative to its size if
+    /// that is over 1, and one that is not finite settles nothing, as under fast math.
+    pub fn admits(&self, other: &Outcome, tolerance: f32) -> Result<(), String> {
+        if self.unspecified {
+            return Ok(());
+        } else if self.discarded != other.discarded {
+            return Err(format!("discarded is {}, not {}", other.discarded, self.discarded));
+        }
+        for wanted in &self.outputs {
+            let got = other.outputs.iter().find(|got| (got.location, got.index) == (wanted.location, wanted.index));
+            compare(&wanted.words, got.map(|got| got.words.as_slice()), tolerance)
+                .map_err(|difference| format!("{}, {difference}", wanted.name()))?;
+        }
+        for (kind, ours, theirs) in [("buffer", &self.buffers, &other.buffers), ("image", &self.images, &other.images)]
+        {
+            for wanted in ours {
+                let got = theirs.iter().find(|got| got.at == wanted.at);
+                compare(&wanted.words, got.map(|got| got.words.as_slice()), tolerance)
+                    .map_err(|difference| format!("{kind} {}.{}, {difference}", wanted.at.set, wanted.at.binding))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`admits`](Self::admits), for every invocation of a case.
+    pub fn all_admit(wanted: &[Outcome], got: &[Outcome], tolerance: f32) -> Result<(), String> {
+        if wanted.len() != got.len() {
+            return Err(format!("there are {} invocations, not {}", got.len(), wanted.len()));
+        }
+        wanted.iter().zip(got).enumerate().try_for_each(|(index, (wanted, got))| {
+            wanted.admits(got, tolerance).map_err(|difference| format!("invocation {index}: {difference}"))
+        })
+    }
+}
+
+fn compare(wanted: &[Word], got: Option<&[Word]>, tolerance: f32) -> Result<(), String> {
+    let show = |bits: u32| format!("{bits:#010x} ({:?})", f32::from_bits(bits));
+    for (index, wanted) in wanted.iter().enumerate().filter(|(_, wanted)| wanted.settled != 0) {
+        let got = got.and_then(|got| got.get(index)).ok_or_else(|| format!("word {index}: it is missing"))?;
+        if !wanted.admits(got.bits, tolerance) {
+            return Err(format!("word {index}: {}, not {}", show(got.bits), show(wanted.bits)));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! One way in for every form of a shader, which is told from the others by its content.
+
+use crate::Options;
+use crate::arena::Arena;
+use crate::error::{Buffer, Error, Result};
+use crate::ir::{self, Ir};
+
+/// The forms that a shader comes in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Source {
+    /// A SPIR-V module, or anything that is none of the others.
+    Spirv,
+    /// The bytes of [`Ir::bytes`].
+    BinaryIr,
+    /// Text IR.
+    #[cfg(feature = "text")]
+    TextIr,
+}
+
+impl Source {
+    /// The form that `input` has.
+    pub fn of(input: &[u8]) -> Source {
+        match input {
+            _ if input.starts_with(&ir::MAGIC) => Source::BinaryIr,
+            #[cfg(feature = "text")]
+            _ if ir::text::is_text(input) => Source::TextIr,
+            _ => Source::Spirv,
+        }
+    }
+}
+
+/// Reads a shader of any form into an arena over `memory`, and lends both to `work`.
+pub fn with_ir<R>(
+    input: &[u8],
+    memory: &mut [u8],
+    options: &Options,
+    work: impl for<'a> FnOnce(&mut Ir<'a>, &'a Arena<'a>) -> Result<R>,
+) -> Result<R> {
+    let source = Source::of(input);
+    if source == Source::BinaryIr {
+        let start =
+            memory.get_mut(..input.len()).ok_or(Error::no_room(Buffer::Arena, input.len().saturating_mul(2)))?;
+        start.iter_mut().zip(input).for_each(|(to, from)| *to = *from);
+    }
+    let arena = Arena::new(memory, Buffer::Arena);
+    let mut ir = match source {
+        Source::Spirv => {
+            let _ = options;
+            return Err(Error::unsupported("SPIR-V"));
+        }
+        Source::BinaryIr => Ir::open(&arena, input.len(), arena.scratch())?,
+        #[cfg(feature = "text")]
+        Source::TextIr => ir::text::parse(input, &arena, arena.scratch())?,
+    };
+    work(&mut ir, &arena)
+}

@@ -1,0 +1,136 @@
+//! Runs every `.kir` file in this folder's subfolders. `FILETEST=part` picks those whose path holds `part`.
+//!
+//! A file is text IR whose comments say what to do; `docs/testing.md` describes them.
+//!
+//! | Comment | Meaning |
+//! | --- | --- |
+//! | `; pass: A B` | run these passes, or `all` |
+//! | `; profile: intel` | for this profile |
+//! | `; case: JSON` | run on this case, as well as on made-up ones |
+//! | `; check: TEXT` | the result has this, after the last match; `$x` stands for one word, the same each time |
+//! | `; check-not: TEXT` | no line of the result has this |
+//! | `; count: N TEXT` | this many lines have it |
+//! | `; unchanged` | the result is the input |
+//!
+//! The IR is verified before and after, both versions are interpreted, all of memory is compared, and a second run
+//! of the passes must change nothing.
+
+mod pattern;
+
+use std::path::Path;
+use std::{env, fs, panic};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use pattern::Matcher;
+use shaderkiln::arena::Arena;
+use shaderkiln::emulate::{Case, Interpreter, Outcome};
+use shaderkiln::ir::text::Text;
+use shaderkiln::ir::{Ir, Level, Traits};
+use shaderkiln::passes::{self, Pass};
+use shaderkiln::{Options, Passes, Profile};
+
+const SEEDS: u64 = 4;
+const INVOCATIONS: u32 = 4;
+const FAST_MATH_TOLERANCE: f32 = 1e-4;
+
+/// The comments of the form `; key: value` or `; key`.
+fn directives(source: &str) -> impl Iterator<Item = (&str, &str)> {
+    let comments = source.lines().filter_map(|line| line.strip_prefix("; "));
+    let pairs = comments.map(|comment| comment.split_once(':').unwrap_or((comment, "")));
+    pairs.filter(|(key, _)| key.bytes().all(|c| c.is_ascii_lowercase() || c == b'-')).map(|(k, v)| (k, v.trim()))
+}
+
+fn values<'s>(source: &'s str, wanted: &str) -> impl Iterator<Item = &'s str> {
+    directives(source).filter(move |(key, _)| *key == wanted).map(|(_, value)| value)
+}
+
+fn options(source: &str) -> Result<Options<'static>> {
+    let mut options = Options::default();
+    options.passes = Passes::empty();
+    for name in values(source, "pass").flat_map(|names| names.split([' ', ','])).filter(|name| !name.is_empty()) {
+        let flag = if name == "all" { Some(Passes::all()) } else { Pass::named(name).map(|pass| pass.flag) };
+        options.passes |= flag.with_context(|| format!("no pass is called {name}"))?;
+    }
+    options.profile = match values(source, "profile").next() {
+        None | Some("generic") => Profile::Generic,
+        Some("intel") => Profile::Intel,
+        Some("r600") => Profile::R600,
+        Some(other) => bail!("no profile is called {other}"),
+    };
+    Ok(options)
+}
+
+fn check_text(source: &str, before: &str, after: &str) -> Result<()> {
+    let mut matcher = Matcher::new(after);
+    for (key, value) in directives(source) {
+        match key {
+            "check" => ensure!(matcher.find(value), "no match for `{value}`"),
+            "check-not" => ensure!(matcher.count(value) == 0, "there is a match for `{value}`"),
+            "count" => {
+                let (wanted, pattern) = value.split_once(' ').context("`count` takes a number and a pattern")?;
+                let count = matcher.count(pattern);
+                ensure!(count == wanted.parse::<usize>()?, "{count} lines match `{pattern}`, not {wanted}");
+            }
+            "unchanged" => ensure!(before == after, "the shader changed"),
+            "pass" | "profile" | "case" => {}
+            _ => bail!("`{key}` is not a directive"),
+        }
+    }
+    Ok(())
+}
+
+fn interpret(ir: &Ir, cases: &[Case]) -> Result<Vec<Outcome>> {
+    let mut all = Vec::new();
+    for case in cases {
+        let outcomes = Interpreter::new(ir).run(case)?;
+        case.check(&outcomes).map_err(|miss| anyhow!(miss))?;
+        all.extend(outcomes);
+    }
+    Ok(all)
+}
+
+fn run(source: &str, ir: &mut Ir, arena: &Arena, options: &Options) -> Result<()> {
+    let print = |ir: &Ir| Text::new(ir, arena.scratch()).map(|text| text.to_string());
+    let mut cases: Vec<_> = (0..SEEDS).map(|seed| Case::made_up(ir, seed, INVOCATIONS)).collect();
+    for json in values(source, "case") {
+        cases.push(Case::from_json(json.as_bytes())?);
+    }
+    let is_fast = ir.body().any(|value| ir[value].op().is(Traits::FLOAT) && !ir[value].math().is_empty());
+    let (before, wanted) = (print(ir)?, interpret(ir, &cases).context("before the passes")?);
+    ensure!(wanted.iter().any(|outcome| !outcome.unspecified), "no case has a specified result");
+    passes::optimize(ir, arena.scratch(), options)?;
+    let after = print(ir)?;
+    let mut check = || {
+        ir.verify(arena.scratch(), Level::Canonical)?;
+        check_text(source, &before, &after)?;
+        let tolerance = if is_fast { FAST_MATH_TOLERANCE } else { 0.0 };
+        Outcome::all_admit(&wanted, &interpret(ir, &cases)?, tolerance).map_err(|difference| anyhow!(difference))?;
+        passes::optimize(ir, arena.scratch(), options)?;
+        let again = print(ir)?;
+        ensure!(again == after, "a second run changed it to:\n{again}");
+        Ok(())
+    };
+    check().with_context(|| format!("the result is:\n{after}"))
+}
+
+fn run_file(path: &Path) -> Result<()> {
+    let source = fs::read_to_string(path)?;
+    let (options, mut memory) = (options(&source)?, vec![0xA5; 1 << 22]);
+    shaderkiln::with_ir(source.as_bytes(), &mut memory, &options, |ir, arena| Ok(run(&source, ir, arena, &options)))?
+}
+
+#[test]
+fn every_file_passes() {
+    let (root, filter) =
+        (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/filetests"), env::var("FILETEST").unwrap_or_default());
+    let folders = fs::read_dir(root).unwrap().filter_map(|folder| fs::read_dir(folder.unwrap().path()).ok());
+    let mut paths: Vec<_> = folders.flatten().map(|file| file.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|end| end == "kir") && path.to_string_lossy().contains(&filter));
+    paths.sort();
+    assert!(!paths.is_empty(), "no file test matches");
+    let outcomes =
+        paths.iter().map(|path| panic::catch_unwind(|| run_file(path)).unwrap_or(Err(anyhow!("it panicked"))));
+    let failures = paths.iter().zip(outcomes).filter_map(|(path, outcome)| Some((path.display(), outcome.err()?)));
+    let report: Vec<_> = failures.map(|(path, error)| format!("{path}: {error:#}")).collect();
+    assert!(report.is_empty(), "{} of {} files failed\n\n{}", report.len(), paths.len(), report.join("\n\n"));
+}
