@@ -110,6 +110,7 @@ stored_enum! {
         HotZone "hot_zone",
         AsyncStack "async_stack",
         SyncStack "sync_stack",
+        /// The index of an `Element` here counts 16-byte chunks from the start of the ray's stack.
         SoftwareStack "software_stack",
     }
 }
@@ -119,6 +120,11 @@ impl Space {
     #[inline(always)]
     pub const fn is_read_only(self) -> bool {
         matches!(self, Space::Input | Space::Uniform | Space::PushConstant | Space::ShaderRecord)
+    }
+
+    /// Whether it is one of the four ray-tracing regions.
+    pub const fn is_region(self) -> bool {
+        matches!(self, Space::HotZone | Space::AsyncStack | Space::SyncStack | Space::SoftwareStack)
     }
 }
 

@@ -141,6 +141,8 @@ bitflags! {
         const DEPTH = 1 << 15;
         /// It is an array of `elements` resources, or of one record a vertex, reached through `Element`.
         const ELEMENTS = 1 << 16;
+        /// It starts on a 16-byte chunk of a ray-tracing region, and the rest of its last chunk holds nothing.
+        const PADDED = 1 << 17;
     }
 }
 

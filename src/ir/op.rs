@@ -343,10 +343,9 @@ opcodes! {
     UrbWrite "urb_write" Special EFFECT;
     /// \[i32 base?, i32 mask\] As `UrbWrite`. Lanes outside the mask are zero.
     UrbRead "urb_read" Special READS;
-    /// \[record\] Immediate: an opcode from `TraceRay` to `QueryGenerate`, whose operands now stand in the ray stack,
-    /// at `record` (an i64 address). The traversal unit and the shaders that it calls may change all four regions.
+    /// \[record, payload?\] Immediate: `TraceRay`, `ExecuteCallable`, `ReportIntersection` or `QueryProceed`, whose
+    /// operands now stand in the regions. It gives what that opcode gives, and may change all four regions.
     Traverse "traverse" Special READS EFFECT;
-    /// The i64 address of this invocation's record in a ray-tracing region. Immediate: an `Access`, for the region
-    /// and the alignment. The software stack's is that of the ray's first frame.
-    Region "region" Special PURE;
+    /// \[acceleration structure\] Its i64 address.
+    StructureAddress "structure_address" Special PURE;
 }
