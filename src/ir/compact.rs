@@ -46,9 +46,21 @@ impl Ir<'_> {
         count.into()
     }
 
+    /// Folding puts the older of two variable operands first. This keeps that so when their ids cross.
+    fn keep_operand_order(&mut self, value: Value, places: &Table<Value>) {
+        let [a, b, ..] = self[value].args;
+        if self[value].op().is(Traits::COMMUTES)
+            && (a.id() < b.id()) != (places[a].id() < places[b].id())
+            && self.constant(a).or(self.constant(b)).is_none()
+        {
+            self[value].args.swap(0, 1);
+        }
+    }
+
     fn rename(&mut self, places: &Table<Value>) {
         let mut value = Value::NONE;
         loop {
+            self.keep_operand_order(value, places);
             self.operands_mut(value).iter_mut().for_each(|operand| *operand = places[*operand]);
             let raw = self.raw_records(value);
             let record = &mut self[value];

@@ -47,7 +47,6 @@ impl Pipeline<'_, '_> {
         if self.ir.level == Level::Input {
             let loops = self.required(canonicalize_loops::run)?;
             self.report.add(Passes::CANONICALIZE_LOOPS, loops);
-            self.required(dead_code::run)?;
         }
         if self.options.profile == Profile::R600 && self.required(shadow_outputs::run)? != 0 {
             let promoted = self.required(promote_arrays::run)?;

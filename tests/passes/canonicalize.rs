@@ -4,7 +4,7 @@ use shaderkiln::arena::Arena;
 use shaderkiln::passes::Report;
 use shaderkiln::{Buffer, ErrorKind, Passes, ir};
 
-use crate::support::{ARENA_BYTES, Optimized, case_of, optimize_text, results, with_passes};
+use crate::support::{ARENA_BYTES, Optimized, TIDYING, case_of, optimize_text, results, with_passes};
 
 const START: &str = "kiln-ir 1
 shader compute size_x=2 size_y=1 size_z=1
@@ -16,7 +16,7 @@ entry:
 /// Checks the results, that there is one loop whose phis have two inputs, and that a second run changes nothing.
 fn canonicalize(body: &str) -> Optimized {
     let (source, case) = (format!("{START}\n{body}"), case_of((0..12).map(|n| vec![n]), 2));
-    let options = with_passes(Passes::CANONICALIZE_LOOPS | Passes::FOLD | Passes::DEAD_CODE);
+    let options = with_passes(Passes::CANONICALIZE_LOOPS | TIDYING);
     let once = optimize_text(&source, &options, &case);
     once.assert_same(&source, 0.0);
     assert_eq!(once.count(": loop"), 1, "{}", once.text);

@@ -142,7 +142,8 @@ impl Generator {
         if goes_back {
             let limit = 2 + self.random.below(20);
             let is_early = self.define(format!("ult {}, {limit}", self.blocks[at].variables[0]));
-            condition = if self.random.chance(50) { is_early } else { self.define(format!("and {is_early}, {condition}")) };
+            condition =
+                if self.random.chance(50) { is_early } else { self.define(format!("and {is_early}, {condition}")) };
         }
         if self.random.chance(50) {
             return self.perform(format!("branch {condition}, b{second}, b{first}"));
@@ -254,7 +255,8 @@ fn running_out_of_room_anywhere_leaves_the_meaning() {
             // Canonicalisation takes the most room, and would hide the later passes.
             source = optimize_text(&source, &with_passes(Passes::empty()), &case).text;
         }
-        let (binary, wanted) = with_ir(&source, |ir, _| (ir.bytes().to_vec(), Interpreter::new(ir).run(&case).unwrap()));
+        let (binary, wanted) =
+            with_ir(&source, |ir, _| (ir.bytes().to_vec(), Interpreter::new(ir).run(&case).unwrap()));
         let fits = |sizes| optimize_within(&binary, sizes, seed, &case, &wanted);
         assert!((binary.len()..ARENA_BYTES).step_by(48).any(|bytes| fits([bytes, ARENA_BYTES])));
         assert!((0..ARENA_BYTES).step_by(56).any(|bytes| fits([ARENA_BYTES, bytes])));

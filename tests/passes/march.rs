@@ -49,7 +49,9 @@ impl March {
         let (tester, latch) = if self.tests_first { ("head", "more") } else { ("more", "kept") };
         let counter = if self.tests_first { "kept" } else { "head" };
         let (carried, product) = match self.carries_n {
-            true => (format!("%n = phi f32 [entry: %n0], [{latch}: %step]"), format!("%step = fmul {}", pair("%n", "%k"))),
+            true => {
+                (format!("%n = phi f32 [entry: %n0], [{latch}: %step]"), format!("%step = fmul {}", pair("%n", "%k")))
+            }
             false => (String::new(), format!("%n = fmul {}", pair("%t", "%k"))),
         };
         let start = if self.clamps_start { "%a" } else { "%t" };
@@ -144,7 +146,8 @@ fn trace(march: March, row: [f32; 4]) -> (Vec<(f32, f32)>, Vec<usize>) {
     let numbered = copies.iter().enumerate().skip(1).map(|(copy, rest)| format!("{copy}.0{rest}"));
     let marked: String = [copies[0].to_owned()].into_iter().chain(numbered).collect();
     let log = results(&optimize_text(&marked, &with_passes(Passes::empty()), &case).after[0]);
-    let trips: Vec<[f32; 4]> = log[2..].as_chunks().0[..log[0] as usize].iter().map(|t| t.map(f32::from_bits)).collect();
+    let trips: Vec<[f32; 4]> =
+        log[2..].as_chunks().0[..log[0] as usize].iter().map(|t| t.map(f32::from_bits)).collect();
     let trips_in = |copy| trips.iter().filter(|trip| trip[3] == copy as f32).count();
     (trips.iter().map(|trip| (trip[0], trip[1])).collect(), (1..copies.len()).map(trips_in).collect())
 }
@@ -160,7 +163,12 @@ fn versioning_takes_the_right_steps_in_the_right_copies() {
     assert_trace(TWO_SIDED, [1., 2., 3., 20.], &steps, &[2, 2, 1]);
     assert_trace(TWO_SIDED, [5., 2., 3., 30.], &[(5., 10.), (10., 20.), (20., 30.)], &[0, 2, 1]);
     assert_trace(TWO_SIDED, [1., 2., 1.5, 3.5], &[(1.5, 2.), (2., 3.5)], &[1, 0, 1]);
-    assert_trace(TWO_SIDED, [1., 2., 3., 5.], &steps[..2].iter().copied().chain([(4., 5.)]).collect::<Vec<_>>(), &[0, 0, 3]);
+    assert_trace(
+        TWO_SIDED,
+        [1., 2., 3., 5.],
+        &steps[..2].iter().copied().chain([(4., 5.)]).collect::<Vec<_>>(),
+        &[0, 0, 3],
+    );
     // Here `t < hi / k` holds, though `t * k < hi` does not.
     assert_trace(TWO_SIDED, [15., 1.3, 1., 19.5], &[(15., 19.5)], &[0, 0, 1]);
 }
@@ -275,8 +283,16 @@ fn every_form_of_march_is_split_exactly() {
         let [clamps_start, tests_first, carries_n, is_commuted, tests_opposite, multiplies_by_reciprocal, is_strict] =
             [(); 7].map(|()| random.chance(50));
         let math = if is_strict { "" } else { TWO_SIDED.math };
-        let march =
-            March { clamps_start, tests_first, carries_n, is_commuted, tests_opposite, multiplies_by_reciprocal, math, work: "" };
+        let march = March {
+            clamps_start,
+            tests_first,
+            carries_n,
+            is_commuted,
+            tests_opposite,
+            multiplies_by_reciprocal,
+            math,
+            work: "",
+        };
         split(march, &without_gain(), &case_with(&[(); 4].map(|()| any_row(&mut random))));
     }
 }
