@@ -1,1 +1,57 @@
-fn main() {}
+//! The `kiln` command. Each subcommand has a file of its own.
+
+mod batch;
+mod dis;
+mod failure;
+mod files;
+mod flags;
+mod memory;
+mod opt;
+mod passes;
+mod run;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Compiles SPIR-V shaders to R600-family machine code, and optimises them for other GPUs.
+///
+/// A shader is SPIR-V, binary IR or text IR; its content says which. The exit status is 0 when all is done, 1 when an
+/// input was refused or an expectation failed, and 2 for wrong usage.
+#[derive(Parser)]
+#[command(name = "kiln", version)]
+enum Command {
+    /// Optimise shaders, and write IR or SPIR-V
+    Opt(opt::Args),
+    /// Run a shader in the interpreter, or its machine code in the simulator
+    Run(run::Args),
+    /// Show a program, raw machine code or a shader as text
+    Dis(dis::Args),
+    /// List the optimiser's passes
+    Passes,
+}
+
+/// Whether every input was accepted. An error means that standard output could not be written.
+type Status = io::Result<bool>;
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    let status = match command {
+        Command::Opt(args) => opt::run(&args, &mut out),
+        Command::Run(args) => run::run(&args, &mut out),
+        Command::Dis(args) => dis::run(&args, &mut out),
+        Command::Passes => passes::run(&mut out),
+    };
+    match status.and_then(|is_done| out.flush().map(|()| is_done)) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        // The reader has seen enough, as `head` does, so there is nothing to tell. The work may be unfinished.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => ExitCode::FAILURE,
+        Err(error) => {
+            failure::complain("standard output", &error);
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -214,10 +214,16 @@ impl Invocation {
 impl Plane {
     /// Its bits `x` pixels to the right and `y` down.
     pub fn at(self, [x, y]: [f32; 2]) -> u32 {
-        if self.slopes == [0.0; 2] || [x, y] == [0.0; 2] {
+        if self.slopes == [0.0; 2] {
             return self.bits;
         }
-        (f32::from_bits(self.bits) + x * self.slopes[0] + y * self.slopes[1]).to_bits()
+        chip_math::interpolate(self.corners().map(f32::from_bits), [x, y]).to_bits()
+    }
+
+    /// Its bits at the vertices of the triangle: the pixel, the next on its right, and the one below.
+    pub fn corners(self) -> [u32; 3] {
+        let step = |slope: f32| if slope == 0.0 { self.bits } else { (f32::from_bits(self.bits) + slope).to_bits() };
+        [0.0, self.slopes[0], self.slopes[1]].map(step)
     }
 }
 

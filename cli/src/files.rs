@@ -1,0 +1,39 @@
+//! Reading inputs, and replacing outputs so that nothing is lost.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+use std::process;
+
+use crate::failure::{Failure, Kind};
+
+pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    fs::read(path).map_err(|error| Failure::io("read", path, error))
+}
+
+/// The words of raw machine code.
+pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Failure> {
+    match bytes.as_chunks() {
+        (words, []) => Ok(words.iter().map(|&word| u32::from_le_bytes(word)).collect()),
+        _ => Err(Failure::new(Kind::Invalid, "machine code is a whole number of 32-bit words, and this is not")),
+    }
+}
+
+/// Leaves `path` either as it was or with all of `bytes`. A link is followed, and a device or a pipe is just written.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    let written = match fs::metadata(path) {
+        Ok(old) if !old.is_file() => fs::write(path, bytes),
+        Ok(old) => fs::canonicalize(path).and_then(|path| swap_in(&path, bytes, Some(old.permissions()))),
+        Err(_) => swap_in(path, bytes, None),
+    };
+    written.map_err(|error| Failure::io("write", path, error))
+}
+
+fn swap_in(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
+    let temporary = path.with_file_name(format!(".kiln-{}.tmp", process::id()));
+    let mut file = File::create_new(&temporary)?;
+    file.write_all(bytes)
+        .and_then(|()| permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions)))
+        .and_then(|()| fs::rename(&temporary, path))
+        .inspect_err(|_| drop(fs::remove_file(&temporary)))
+}

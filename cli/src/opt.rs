@@ -1,0 +1,133 @@
+//! `kiln opt`
+
+use std::io::Write;
+use std::num::NonZeroU32;
+use std::path::Path;
+
+use clap::ValueEnum;
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use shaderkiln::arena::Arena;
+use shaderkiln::ir::text::Text;
+use shaderkiln::ir::{Ir, Op, Space, Traits};
+use shaderkiln::passes::{self, Pass};
+use shaderkiln::{Error, with_ir};
+
+use crate::batch::{Batch, Done};
+use crate::failure::Failure;
+use crate::flags::{ProfileName, ShaderFlags};
+use crate::memory::Memory;
+use crate::{Status, files};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    batch: Batch,
+    /// What to write. Without -o or --json, text is shown [default: ir]
+    #[arg(long, value_name = "FORMAT")]
+    emit: Option<Format>,
+    /// What the result is meant for
+    #[arg(long, default_value = "generic")]
+    profile: ProfileName,
+    /// The most memory to use, for IR and scratch together
+    #[arg(long, value_name = "BYTES")]
+    arena: Option<usize>,
+    /// Do all the work N times, and report the quickest
+    #[arg(long, value_name = "N", default_value = "1")]
+    repeat: NonZeroU32,
+    #[command(flatten)]
+    shader: ShaderFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    /// Binary IR
+    Ir,
+    /// Text IR
+    Text,
+}
+
+#[derive(Serialize)]
+struct Figures {
+    instructions_before: usize,
+    instructions_after: usize,
+    ir_bytes: usize,
+    peak_bytes: usize,
+    compile_us: f64,
+    loads: usize,
+    stores: usize,
+    urb_writes: usize,
+    region_stores: usize,
+    l1_stores: usize,
+    passes: Map<String, Value>,
+}
+
+pub fn run(args: &Args, out: &mut dyn Write) -> Status {
+    let format = args.emit.unwrap_or(if args.batch.shows_output() { Format::Text } else { Format::Ir });
+    let mut memory = Memory::capped(args.arena);
+    args.batch.run(format, out, |input| optimize(input, args, format, &mut memory))
+}
+
+fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Result<Done, Failure> {
+    let (input, options) = (files::read(path)?, args.shader.options(args.profile));
+    let ((bytes, figures), compile_us) = memory.time(args.repeat, |memory, lap| {
+        with_ir(&input, memory, &options, |ir, arena| {
+            let before = instructions(ir);
+            let report = passes::optimize(ir, arena.scratch(), &options)?;
+            let bytes = emit(ir, arena, format)?;
+            Ok(lap.finish(|| (bytes, Figures::new(ir, arena, before, &report))))
+        })
+    })?;
+    let figures = Figures { compile_us, ..figures };
+    let mut report = figures.describe(path);
+    if args.batch.shows_output() && format == Format::Text {
+        report =
+            report.lines().fold(String::from_utf8_lossy(&bytes).into_owned(), |text, line| text + "; " + line + "\n");
+    }
+    Ok(Done { bytes, fields: json!(figures), report, miss: None })
+}
+
+fn emit(ir: &Ir, arena: &Arena, format: Format) -> Result<Vec<u8>, Error> {
+    Ok(match format {
+        Format::Ir => ir.bytes().to_vec(),
+        Format::Text => Text::new(ir, arena.scratch())?.to_string().into_bytes(),
+    })
+}
+
+fn instructions(ir: &Ir) -> usize {
+    ir.body().filter(|&value| !ir[value].op().is(Traits::LABEL)).count()
+}
+
+impl Figures {
+    fn new(ir: &Ir, arena: &Arena, instructions_before: usize, report: &passes::Report) -> Self {
+        let all = |op| ir.body().filter(move |&value| ir[value].op() == op);
+        let messages =
+            |op| all(op).filter(|&value| !matches!(ir[value].access().space(), Space::Input | Space::Output));
+        let regions = [Space::HotZone, Space::AsyncStack, Space::SyncStack, Space::SoftwareStack];
+        let region_stores = || all(Op::Store).filter(|&store| regions.contains(&ir[store].access().space()));
+        let is_whole_chunks = |&store: &_| {
+            ir[store].access().alignment() >= 16 && ir[ir.operand(store, 2)].ty().bytes().is_multiple_of(16)
+        };
+        Self {
+            instructions_before,
+            instructions_after: instructions(ir),
+            ir_bytes: ir.bytes().len(),
+            peak_bytes: arena.peak_bytes(),
+            compile_us: 0.0,
+            loads: messages(Op::Load).count(),
+            stores: messages(Op::Store).count(),
+            urb_writes: all(Op::UrbWrite).count(),
+            region_stores: region_stores().count(),
+            l1_stores: region_stores().filter(is_whole_chunks).count(),
+            passes: Pass::ALL.iter().map(|pass| (pass.name.into(), report.rewrites(pass.flag).into())).collect(),
+        }
+    }
+
+    fn describe(&self, path: &Path) -> String {
+        let Self { instructions_before: before, instructions_after: after, compile_us, peak_bytes, .. } = self;
+        let summary =
+            format!("{path:?}: {before} instructions became {after}, in {compile_us:.1} µs and {peak_bytes} bytes\n");
+        let changes = self.passes.iter().filter(|(_, rewrites)| **rewrites != 0);
+        changes.fold(summary, |text, (name, rewrites)| text + &format!("  {name:<22}{rewrites}\n"))
+    }
+}
