@@ -18,6 +18,7 @@ pub mod passes;
 #[cfg(feature = "r600")]
 pub mod r600;
 mod source;
+pub mod spirv;
 
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Options, Passes, Profile, Specialization};

@@ -72,6 +72,10 @@ pub struct Options<'o> {
     pub entry: Option<&'o str>,
     /// Specialisation constants that do not keep their defaults.
     pub specializations: &'o [Specialization],
+    /// The other specialisation constants are meant to keep their defaults, even in SPIR-V that is written out.
+    pub specialization_defaults: bool,
+    /// Leaves the names of variables and their members out of the IR.
+    pub strip_names: bool,
     /// Withholds every inexact rewrite of float arithmetic.
     pub strict_math: bool,
     /// What the IR is meant for.
@@ -89,6 +93,8 @@ impl Default for Options<'_> {
         Self {
             entry: None,
             specializations: &[],
+            specialization_defaults: false,
+            strip_names: false,
             strict_math: false,
             profile: Profile::Generic,
             passes: Passes::all(),

@@ -45,9 +45,12 @@ pub fn with_ir<R>(
     }
     let arena = Arena::new(memory, Buffer::Arena);
     let mut ir = match source {
+        #[cfg(feature = "spirv-read")]
+        Source::Spirv => crate::spirv::read(input, &arena, arena.scratch(), options)?,
+        #[cfg(not(feature = "spirv-read"))]
         Source::Spirv => {
             let _ = options;
-            return Err(Error::unsupported("SPIR-V"));
+            return Err(Error::unsupported("SPIR-V, in a build without its reader,"));
         }
         Source::BinaryIr => Ir::open(&arena, input.len(), arena.scratch())?,
         #[cfg(feature = "text")]

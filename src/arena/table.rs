@@ -44,6 +44,17 @@ impl<'s, T: Copy> Table<'s, T> {
         Ok(Self { items, len, memory: PhantomData })
     }
 
+    /// The same table, for a shorter time.
+    pub(crate) fn reborrow(&mut self) -> Table<'_, T> {
+        Table { items: self.items, len: self.len, memory: PhantomData }
+    }
+
+    /// The items, for as long as the scratch memory lives.
+    pub(crate) fn into_slice(self) -> &'s [T] {
+        // SAFETY: the table owned `len` initialised items for `'s`, and is gone.
+        unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
+    }
+
     /// Moves to a longer place, whose new items are `fill`.
     pub(crate) fn grow(&mut self, scratch: Scratch<'s>, len: usize, fill: T) -> Result<()> {
         let mut longer = Self::new(scratch, len.max(self.len), fill)?;

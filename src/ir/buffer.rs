@@ -33,14 +33,20 @@ impl<'a> Ir<'a> {
     /// Starts a shader that only returns.
     pub fn new(arena: &'a Arena<'a>, stage: Stage) -> Result<Self> {
         let mut ir = Ir { records: Front::new(arena, FIXED_RECORDS)?, forwarded: false, level: Level::Canonical };
+        ir.start(stage).map(|()| ir)
+    }
+
+    /// Drops everything, and starts again with a shader that only returns.
+    pub(crate) fn start(&mut self, stage: Stage) -> Result<()> {
+        self.records.truncate(FIXED_RECORDS);
+        self.forwarded = false;
         let [.., k, i, l, n] = MAGIC;
         let [low, high] = FORMAT_VERSION.to_le_bytes();
         let header = Record { args: transmute!([k, i, l, n, low, high, 0, 0]), ..Record::default() };
-        ir[Value::NONE] = Record { prev: Value::ENTRY, next: Value::ENTRY, ..header };
-        *ir.info_mut() = Info { stage: stage as u8, ..Info::default() };
-        ir[Value::ENTRY] = Record::new(Op::Entry, Type::VOID, [Value::NONE]);
-        ir.insert(Record::new(Op::Return, Type::VOID, []), Value::NONE)?;
-        Ok(ir)
+        self[Value::NONE] = Record { prev: Value::ENTRY, next: Value::ENTRY, ..header };
+        *self.info_mut() = Info { stage: stage as u8, ..Info::default() };
+        self[Value::ENTRY] = Record::new(Op::Entry, Type::VOID, [Value::NONE]);
+        self.insert(Record::new(Op::Return, Type::VOID, []), Value::NONE).map(drop)
     }
 
     /// Takes the shader whose `length` bytes, or fewer, start the arena. Only the header is checked: verify the rest.

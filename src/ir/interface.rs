@@ -56,6 +56,10 @@ bitflags! {
         const OUTPUT_LINE_STRIP = 1 << 23;
         const OUTPUT_TRIANGLE_STRIP = 1 << 24;
         const XFB = 1 << 25;
+        /// Not a mode: a specialisation constant took its default, which the caller had not asked for.
+        const UNSETTLED_CONSTANTS = 1 << 30;
+        /// Not a mode: the index of an `Element` may differ between lanes.
+        const NON_UNIFORM = 1 << 31;
     }
 }
 
@@ -143,6 +147,10 @@ bitflags! {
         const ELEMENTS = 1 << 16;
         /// It starts on a 16-byte chunk of a ray-tracing region, and the rest of its last chunk holds nothing.
         const PADDED = 1 << 17;
+        /// Transform feedback captures this output: `set` is the buffer, `binding` its stride, `elements` the offset.
+        const CAPTURED = 1 << 18;
+        /// The block that gathers OpenGL's loose uniforms.
+        const DEFAULT_BLOCK = 1 << 19;
     }
 }
 
@@ -153,7 +161,7 @@ pub struct Variable {
     pub(crate) space: u8,
     pub(crate) resource: u8,
     pub(crate) dim: u8,
-    /// The scalar or vector at each location of an input or output; an image's texel.
+    /// The scalar or vector at each location of an input or output; an image's texel. In memory a bool is an i32.
     pub(crate) ty: u8,
     pub(crate) flags: U32,
     /// The size of the data, or of one element's, without a run-time array at its end.
@@ -162,6 +170,7 @@ pub struct Variable {
     pub(crate) binding: U32,
     /// A location, a built-in, or an input attachment's index.
     pub(crate) location: U32,
+    /// Zero for an array of resources whose length the driver chooses.
     pub(crate) elements: U32,
     /// The first component of an input or output. Byte offsets count from it.
     pub(crate) component: u8,

@@ -348,4 +348,7 @@ opcodes! {
     Traverse "traverse" Special READS EFFECT;
     /// \[acceleration structure\] Its i64 address.
     StructureAddress "structure_address" Special PURE;
+
+    /// How a variable's data is arranged; see [`Layout`](super::Layout).
+    Layout "layout" Special GLOBAL BLOB;
 }

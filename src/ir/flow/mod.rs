@@ -21,12 +21,9 @@ pub(crate) const MAX_DEPTH: usize = 4096;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Scope(u16);
 
-/// The arm, loop or guard that is being built, for [`Flow::is_open`].
+/// The arm, loop, guard or call that is being built, for [`Flow::is_open`]: a serial number above a frame's index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Region {
-    frame: u16,
-    label: Value,
-}
+pub(crate) struct Region(pub u32);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Kind {
@@ -60,6 +57,7 @@ struct Frame {
     branch: Value,
     then_lanes: Lanes,
     visible: Visible,
+    region: Region,
     outer_region: Region,
     /// The frame of the loop around this one, or 0.
     outer_loop: u16,
@@ -79,6 +77,7 @@ pub(crate) struct Flow<'b, 'a, 's> {
     variables: Variables<'s>,
     lanes: Lanes,
     region: Region,
+    regions_opened: u32,
     innermost_loop: u16,
     /// True in the lanes that are leaving any scope.
     is_leaving: Var,
@@ -93,8 +92,16 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         let mut variables = Variables::new(scratch, variables + 4)?;
         let is_leaving = variables.declare(1, Initial::Zero)?;
         let (frames, region) = (scratch.list(4)?, Region::default());
-        let mut flow =
-            Self { builder, frames, variables, lanes: Lanes::Running, region, innermost_loop: 0, is_leaving };
+        let mut flow = Self {
+            builder,
+            frames,
+            variables,
+            lanes: Lanes::Running,
+            region,
+            regions_opened: 0,
+            innermost_loop: 0,
+            is_leaving,
+        };
         flow.begin_scope()?;
         Ok(flow)
     }
@@ -129,6 +136,11 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.variables.write(&mut self.builder, var, value);
     }
 
+    /// Whether any path to here has written `var`. Ask outside loops.
+    pub(crate) fn is_written(&self, var: Var) -> bool {
+        self.variables.is_written(var)
+    }
+
     /// Whether any lane runs code added now. If not, add none: end the current arm, loop or scope.
     #[inline]
     pub(crate) fn is_reachable(&self) -> bool {
@@ -143,7 +155,19 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     /// Whether the values that were made in `region` are still visible.
     #[inline]
     pub(crate) fn is_open(&self, region: Region) -> bool {
-        self.frames.get(usize::from(region.frame)).is_some_and(|frame| frame.label == region.label)
+        self.frames.get(region.0 as usize % MAX_DEPTH).is_some_and(|frame| frame.region == region)
+    }
+
+    /// Makes the top frame a new region.
+    fn open_region(&mut self) -> Result<()> {
+        const MAX_REGIONS: u32 = u32::MAX / MAX_DEPTH as u32;
+        if self.regions_opened == MAX_REGIONS {
+            return Err(Error::limit(MAX_REGIONS, "blocks and calls"));
+        }
+        self.regions_opened += 1;
+        self.region = Region(self.regions_opened * MAX_DEPTH as u32 + self.frames.len() as u32 - 1);
+        self.top().region = self.region;
+        Ok(())
     }
 
     fn push(&mut self, frame: Frame) -> Result<u16> {
@@ -161,7 +185,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             ..frame
         })?;
         if frame.kind != Kind::Scope {
-            self.region = Region { frame: index as u16, label: frame.label };
+            self.open_region()?;
         }
         Ok(index as u16)
     }
@@ -226,8 +250,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.builder.forget_since(frame.visible);
         self.variables.switch_arms();
         *self.top() = Frame { kind: Kind::Else, label: other, then_lanes, ..frame };
-        self.region.label = other;
-        Ok(())
+        self.open_region()
     }
 
     /// Ends a selection, with an empty second arm if none was begun.
@@ -273,7 +296,8 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         Ok(())
     }
 
-    fn close_guards(&mut self) -> Result<()> {
+    /// Lets the lanes that left the innermost scope rejoin, so that its variables can be read just before it ends.
+    pub(crate) fn close_guards(&mut self) -> Result<()> {
         while self.top().kind == Kind::Guard {
             self.end_selection()?;
         }
@@ -288,6 +312,12 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     pub(crate) fn begin_scope(&mut self) -> Result<Scope> {
         let flag = self.variables.declare(1, Initial::Zero)?;
         self.push(Frame { flag, ..Frame::default() }).map(Scope)
+    }
+
+    /// Begins a scope that is also a region, so that what refers to its variables is known to end with it.
+    pub(crate) fn begin_call(&mut self) -> Result<Scope> {
+        let scope = self.begin_scope()?;
+        self.open_region().map(|()| scope)
     }
 
     /// Sends the running lanes to the end of `scope`.

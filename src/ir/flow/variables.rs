@@ -144,6 +144,10 @@ impl<'s> Variables<'s> {
         self.slots[var].value = value;
     }
 
+    pub(super) fn is_written(&self, var: Var) -> bool {
+        self.slots[var].value.id() > ZERO.id()
+    }
+
     /// Remembers the value from before the innermost construct, which is about to change it.
     fn set_aside(&mut self, builder: &mut Builder, var: Var, ty: Type) {
         if self.slots[var].depth < self.loop_depth {

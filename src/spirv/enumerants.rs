@@ -1,0 +1,92 @@
+//! How the IR's stages, modes and spaces are spelled in SPIR-V.
+
+use spirv::{ExecutionMode, ExecutionModel, StorageClass};
+
+use crate::ir::{Modes, Space, Stage, Type};
+
+pub(super) const STAGES: [(ExecutionModel, Stage); 12] = [
+    (ExecutionModel::Vertex, Stage::Vertex),
+    (ExecutionModel::Fragment, Stage::Fragment),
+    (ExecutionModel::TessellationControl, Stage::TessellationControl),
+    (ExecutionModel::TessellationEvaluation, Stage::TessellationEvaluation),
+    (ExecutionModel::Geometry, Stage::Geometry),
+    (ExecutionModel::GLCompute, Stage::Compute),
+    (ExecutionModel::RayGenerationKHR, Stage::RayGeneration),
+    (ExecutionModel::IntersectionKHR, Stage::Intersection),
+    (ExecutionModel::AnyHitKHR, Stage::AnyHit),
+    (ExecutionModel::ClosestHitKHR, Stage::ClosestHit),
+    (ExecutionModel::MissKHR, Stage::Miss),
+    (ExecutionModel::CallableKHR, Stage::Callable),
+];
+
+pub(super) const MODES: [(ExecutionMode, Modes); 26] = [
+    (ExecutionMode::OriginLowerLeft, Modes::ORIGIN_LOWER_LEFT),
+    (ExecutionMode::PixelCenterInteger, Modes::PIXEL_CENTER_INTEGER),
+    (ExecutionMode::EarlyFragmentTests, Modes::EARLY_FRAGMENT_TESTS),
+    (ExecutionMode::DepthReplacing, Modes::DEPTH_REPLACING),
+    (ExecutionMode::DepthGreater, Modes::DEPTH_GREATER),
+    (ExecutionMode::DepthLess, Modes::DEPTH_LESS),
+    (ExecutionMode::DepthUnchanged, Modes::DEPTH_UNCHANGED),
+    (ExecutionMode::StencilRefReplacingEXT, Modes::STENCIL_REF_REPLACING),
+    (ExecutionMode::PostDepthCoverage, Modes::POST_DEPTH_COVERAGE),
+    (ExecutionMode::SpacingEqual, Modes::SPACING_EQUAL),
+    (ExecutionMode::SpacingFractionalEven, Modes::SPACING_FRACTIONAL_EVEN),
+    (ExecutionMode::SpacingFractionalOdd, Modes::SPACING_FRACTIONAL_ODD),
+    (ExecutionMode::VertexOrderCw, Modes::VERTEX_ORDER_CW),
+    (ExecutionMode::VertexOrderCcw, Modes::VERTEX_ORDER_CCW),
+    (ExecutionMode::PointMode, Modes::POINT_MODE),
+    (ExecutionMode::InputPoints, Modes::INPUT_POINTS),
+    (ExecutionMode::InputLines, Modes::INPUT_LINES),
+    (ExecutionMode::InputLinesAdjacency, Modes::INPUT_LINES_ADJACENCY),
+    (ExecutionMode::Triangles, Modes::TRIANGLES),
+    (ExecutionMode::InputTrianglesAdjacency, Modes::INPUT_TRIANGLES_ADJACENCY),
+    (ExecutionMode::Quads, Modes::QUADS),
+    (ExecutionMode::Isolines, Modes::ISOLINES),
+    (ExecutionMode::OutputPoints, Modes::OUTPUT_POINTS),
+    (ExecutionMode::OutputLineStrip, Modes::OUTPUT_LINE_STRIP),
+    (ExecutionMode::OutputTriangleStrip, Modes::OUTPUT_TRIANGLE_STRIP),
+    (ExecutionMode::Xfb, Modes::XFB),
+];
+
+pub(super) const SPACES: [(StorageClass, Space); 14] = [
+    (StorageClass::Input, Space::Input),
+    (StorageClass::Output, Space::Output),
+    (StorageClass::UniformConstant, Space::Opaque),
+    (StorageClass::Uniform, Space::Uniform),
+    (StorageClass::Private, Space::Private),
+    (StorageClass::PushConstant, Space::PushConstant),
+    (StorageClass::StorageBuffer, Space::Global),
+    (StorageClass::Workgroup, Space::Shared),
+    (StorageClass::ShaderRecordBufferKHR, Space::ShaderRecord),
+    (StorageClass::RayPayloadKHR, Space::Payload),
+    (StorageClass::IncomingRayPayloadKHR, Space::IncomingPayload),
+    (StorageClass::CallableDataKHR, Space::CallableData),
+    (StorageClass::IncomingCallableDataKHR, Space::IncomingCallableData),
+    (StorageClass::HitAttributeKHR, Space::HitAttribute),
+];
+
+/// For an opcode that asks a ray query for something: the answer's type, and whether it takes a choice of hit.
+pub(super) fn query_getter(opcode: u32) -> Option<(Type, bool)> {
+    use spirv::Op::*;
+    let point = Type::F32.with_lanes(3);
+    Some(match spirv::Op::from_u32(opcode)? {
+        RayQueryGetRayTMinKHR => (Type::F32, false),
+        RayQueryGetRayFlagsKHR => (Type::I32, false),
+        RayQueryGetWorldRayOriginKHR | RayQueryGetWorldRayDirectionKHR => (point, false),
+        RayQueryGetIntersectionCandidateAABBOpaqueKHR => (Type::BOOL, false),
+        RayQueryGetIntersectionTKHR => (Type::F32, true),
+        RayQueryGetIntersectionTypeKHR
+        | RayQueryGetIntersectionInstanceCustomIndexKHR
+        | RayQueryGetIntersectionInstanceIdKHR
+        | RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+        | RayQueryGetIntersectionGeometryIndexKHR
+        | RayQueryGetIntersectionPrimitiveIndexKHR => (Type::I32, true),
+        RayQueryGetIntersectionBarycentricsKHR => (Type::F32.with_lanes(2), true),
+        RayQueryGetIntersectionFrontFaceKHR => (Type::BOOL, true),
+        RayQueryGetIntersectionObjectRayOriginKHR | RayQueryGetIntersectionObjectRayDirectionKHR => (point, true),
+        RayQueryGetIntersectionObjectToWorldKHR | RayQueryGetIntersectionWorldToObjectKHR => {
+            (Type::F32.with_lanes(12), true)
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,392 @@
+//! Scalar functions in terms of the IR's primitives, in forms that suit a multiply-add.
+
+use core::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
+
+use spirv::GlslStd450Op as Glsl;
+
+use super::ids::Lanes;
+use crate::ir::{Builder, FastMath, Op, Type, Value};
+
+/// Minimax fits on 0..1, with the highest power first. Vulkan allows these functions a relative error of 2.4e-4.
+/// `atan(t) / t` in powers of t squared, to a relative 3e-5.
+const ATAN: [f64; 5] = [0.023862476, -0.091924981, 0.18521485, -0.33170071, 0.99997003];
+/// `acos(t) / sqrt(1 - t)`, to 5e-5.
+const ACOS: [f64; 4] = [-0.018623953, 0.07410298, -0.21205568, 1.5707256];
+/// `asin(t) / t` is `ASIN(t) + sqrt(1 - t) * ASIN_ROOT(t)`, to 1.7e-4. Unlike `pi / 2 - acos(t)`, it holds near zero.
+const ASIN: [f64; 3] = [0.33188913, -2.079349, 3.3179977];
+const ASIN_ROOT: [f64; 2] = [0.9189428, -2.3178329];
+
+/// A value, a float constant of the formula's type, or an i32 constant.
+pub(super) trait Term: Copy {
+    fn value(self, formula: &mut Formula) -> Value;
+}
+
+impl Term for Value {
+    #[inline(always)]
+    fn value(self, _: &mut Formula) -> Value {
+        self
+    }
+}
+
+impl Term for f64 {
+    fn value(self, formula: &mut Formula) -> Value {
+        formula.builder.float(formula.ty, self)
+    }
+}
+
+impl Term for u32 {
+    fn value(self, formula: &mut Formula) -> Value {
+        formula.builder.i32(self)
+    }
+}
+
+/// A builder, and the scalar type that it works in.
+pub(super) struct Formula<'f, 'r, 'a> {
+    builder: &'f mut Builder<'r, 'a, 'r>,
+    ty: Type,
+}
+
+impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
+    pub(super) fn new(builder: &'f mut Builder<'r, 'a, 'r>, shape: Type) -> Self {
+        Self { builder, ty: shape.scalar() }
+    }
+
+    /// Builds without fast-math permissions.
+    pub(super) fn exactly<R>(&mut self, build: impl FnOnce(&mut Self) -> R) -> R {
+        let math = core::mem::take(&mut self.builder.math);
+        let result = build(self);
+        self.builder.math = math;
+        result
+    }
+
+    pub(super) fn integer(&mut self, value: i64) -> Value {
+        self.builder.constant(self.ty, value as u64)
+    }
+
+    pub(super) fn unary(&mut self, op: Op, a: Value) -> Value {
+        self.builder.unary(op, a)
+    }
+
+    pub(super) fn convert(&mut self, op: Op, ty: Type, a: Value) -> Value {
+        self.builder.convert(op, ty, a)
+    }
+
+    #[inline(always)]
+    pub(super) fn binary(&mut self, op: Op, a: impl Term, b: impl Term) -> Value {
+        let (a, b) = (a.value(self), b.value(self));
+        self.apply(op, a, b)
+    }
+
+    #[inline(never)]
+    fn apply(&mut self, op: Op, a: Value, b: Value) -> Value {
+        self.builder.binary(op, a, b)
+    }
+
+    pub(super) fn select(&mut self, condition: Value, if_true: impl Term, if_false: impl Term) -> Value {
+        let (if_true, if_false) = (if_true.value(self), if_false.value(self));
+        self.builder.select(condition, if_true, if_false)
+    }
+
+    pub(super) fn sub(&mut self, a: impl Term, b: impl Term) -> Value {
+        self.binary(Op::FSub, a, b)
+    }
+
+    pub(super) fn mul(&mut self, a: impl Term, b: impl Term) -> Value {
+        self.binary(Op::FMul, a, b)
+    }
+
+    pub(super) fn mul_add(&mut self, a: impl Term, b: impl Term, c: impl Term) -> Value {
+        let product = self.mul(a, b);
+        self.binary(Op::FAdd, product, c)
+    }
+
+    pub(super) fn clamp(&mut self, x: Value, least: impl Term, most: impl Term) -> Value {
+        self.limit([Op::FMax, Op::FMin], x, least, most)
+    }
+
+    fn limit(&mut self, [max, min]: [Op; 2], x: Value, least: impl Term, most: impl Term) -> Value {
+        let raised = self.binary(max, x, least);
+        self.binary(min, raised, most)
+    }
+
+    /// `a[i] * b[j] - a[j] * b[i]`
+    pub(super) fn cross_term(&mut self, a: Lanes, b: Lanes, i: usize, j: usize) -> Value {
+        let (plus, minus) = (self.mul(a[i & 3], b[j & 3]), self.mul(a[j & 3], b[i & 3]));
+        self.sub(plus, minus)
+    }
+
+    fn polynomial(&mut self, x: Value, coefficients: &[f64]) -> Value {
+        let highest = coefficients.first().map_or(Value::NONE, |highest| highest.value(self));
+        coefficients.iter().skip(1).fold(highest, |sum, &next| self.mul_add(sum, x, next))
+    }
+
+    /// `if_negative` if `x` is below zero, and otherwise `other`.
+    fn by_sign(&mut self, x: Value, if_negative: impl Term, other: Value) -> Value {
+        let is_negative = self.binary(Op::FLt, x, 0.0);
+        self.select(is_negative, if_negative, other)
+    }
+
+    fn with_sign_of(&mut self, x: Value, magnitude: Value) -> Value {
+        let negated = self.unary(Op::FNeg, magnitude);
+        self.by_sign(x, negated, magnitude)
+    }
+
+    pub(super) fn negated(&mut self, integer: Value) -> Value {
+        let zero = self.integer(0);
+        self.binary(Op::ISub, zero, integer)
+    }
+
+    /// The remainder with the divisor's sign.
+    pub(super) fn signed_modulo(&mut self, a: Value, b: Value) -> Value {
+        if let Some(bits) =
+            self.builder.ir.constant(b).filter(|&bits| bits.is_power_of_two() && self.ty.signed(bits) > 0)
+        {
+            let mask = self.integer(bits as i64 - 1);
+            return self.binary(Op::And, a, mask);
+        }
+        let (remainder, zero) = (self.binary(Op::SRem, a, b), self.integer(0));
+        let is_wrong = if self.builder.ir.constant(b).is_some_and(|bits| self.ty.signed(bits) > 0) {
+            self.binary(Op::SLt, remainder, zero)
+        } else {
+            let signs = self.binary(Op::Xor, remainder, b);
+            let (differ, is_left) = (self.binary(Op::SLt, signs, zero), self.binary(Op::INe, remainder, zero));
+            self.binary(Op::And, differ, is_left)
+        };
+        let moved = self.binary(Op::IAdd, remainder, b);
+        self.select(is_wrong, moved, remainder)
+    }
+
+    pub(super) fn remainder(&mut self, a: Value, b: Value, round: Op) -> Value {
+        let quotient = self.binary(Op::FDiv, a, b);
+        let whole = self.unary(round, quotient);
+        let multiple = self.mul(whole, b);
+        self.sub(a, multiple)
+    }
+
+    /// The nearest half float, or zero if that is not a normal one.
+    pub(super) fn quantized(&mut self, x: Value) -> Value {
+        const LEAST_NORMAL_HALF: f64 = 1.0 / 16384.0;
+        let bits = self.convert(Op::PackHalf, Type::I32, x);
+        let (rounded, magnitude) = (self.convert(Op::UnpackHalf, Type::F32, bits), self.unary(Op::FAbs, x));
+        let is_tiny = self.binary(Op::FLt, magnitude, LEAST_NORMAL_HALF);
+        self.select(is_tiny, 0.0, rounded)
+    }
+
+    /// One lane of a GLSL.std.450 function of up to three operands.
+    pub(super) fn glsl(&mut self, op: Glsl, x: Value, y: Value, z: Value) -> Value {
+        use Glsl::*;
+        match op {
+            FClamp | NClamp => self.clamp(x, y, z),
+            UClamp => self.limit([Op::UMax, Op::UMin], x, y, z),
+            SClamp => self.limit([Op::SMax, Op::SMin], x, y, z),
+            FMix => self.mix(x, y, z),
+            Fma => self.mul_add(x, y, z),
+            SmoothStep => self.smooth_step(x, y, z),
+            Step => {
+                let is_below = self.binary(Op::FLt, y, x);
+                self.select(is_below, 0.0, 1.0)
+            }
+            FSign => {
+                let is_positive = self.binary(Op::FLt, 0.0, x);
+                let unless_negative = self.select(is_positive, 1.0, 0.0);
+                self.by_sign(x, -1.0, unless_negative)
+            }
+            SSign => {
+                let (least, most) = (self.integer(-1), self.integer(1));
+                self.limit([Op::SMax, Op::SMin], x, least, most)
+            }
+            SAbs => {
+                let negated = self.negated(x);
+                self.binary(Op::SMax, x, negated)
+            }
+            FindSMsb => {
+                let sign = self.binary(Op::SShr, x, 31);
+                let differences = self.binary(Op::Xor, x, sign);
+                self.unary(Op::FindMsb, differences)
+            }
+            Ldexp => self.exactly(|formula| formula.ldexp(x, y)),
+            _ => self.elementary(op, x, y),
+        }
+    }
+
+    fn elementary(&mut self, op: Glsl, x: Value, y: Value) -> Value {
+        use Glsl::*;
+        match op {
+            Radians => self.mul(x, PI / 180.0),
+            Degrees => self.mul(x, 180.0 / PI),
+            Sin => self.unary(Op::Sin, x),
+            Cos => self.unary(Op::Cos, x),
+            Tan => {
+                let (sine, cosine) = (self.unary(Op::Sin, x), self.unary(Op::Cos, x));
+                self.binary(Op::FDiv, sine, cosine)
+            }
+            Asin => self.asin(x),
+            Acos => self.acos(x),
+            Atan => self.atan(x),
+            Atan2 => self.atan2(x, y),
+            Sinh | Cosh => {
+                let exponent = self.mul(x, LOG2_E);
+                // Halving is one less in the exponent.
+                let halves = [self.sub(exponent, 1.0), self.sub(-1.0, exponent)];
+                let [up, down] = halves.map(|exponent| self.unary(Op::Exp2, exponent));
+                self.binary(if op == Sinh { Op::FSub } else { Op::FAdd }, up, down)
+            }
+            Tanh => self.tanh(x),
+            Asinh => {
+                let magnitude = self.unary(Op::FAbs, x);
+                let area = self.hyperbolic_area(magnitude, 1.0);
+                self.with_sign_of(x, area)
+            }
+            Acosh => self.hyperbolic_area(x, -1.0),
+            Atanh => {
+                let (above, below) = (self.binary(Op::FAdd, x, 1.0), self.sub(1.0, x));
+                let ratio = self.binary(Op::FDiv, above, below);
+                self.scaled_log(ratio, LN_2 / 2.0)
+            }
+            Pow => {
+                let exponent = self.scaled_log(x, y);
+                self.unary(Op::Exp2, exponent)
+            }
+            Exp => self.scaled_exp(x, LOG2_E),
+            Log => self.scaled_log(x, LN_2),
+            Exp2 => self.unary(Op::Exp2, x),
+            _ => self.unary(Op::Log2, x),
+        }
+    }
+
+    fn scaled_log(&mut self, x: Value, scale: impl Term) -> Value {
+        let logarithm = self.unary(Op::Log2, x);
+        self.mul(logarithm, scale)
+    }
+
+    fn scaled_exp(&mut self, x: Value, scale: f64) -> Value {
+        let exponent = self.mul(x, scale);
+        self.unary(Op::Exp2, exponent)
+    }
+
+    fn mix(&mut self, a: Value, b: Value, t: Value) -> Value {
+        if self.builder.math.contains(FastMath::REASSOCIATE) {
+            let span = self.sub(b, a);
+            return self.mul_add(span, t, a);
+        }
+        let rest = self.sub(1.0, t);
+        let from_a = self.mul(a, rest);
+        self.mul_add(b, t, from_a)
+    }
+
+    fn smooth_step(&mut self, low: Value, high: Value, x: Value) -> Value {
+        let (past, span) = (self.sub(x, low), self.sub(high, low));
+        let ratio = self.binary(Op::FDiv, past, span);
+        let t = self.unary(Op::Saturate, ratio);
+        let (square, ease) = (self.mul(t, t), self.mul_add(t, -2.0, 3.0));
+        self.mul(square, ease)
+    }
+
+    /// `|x|`, and `sqrt(1 - |x|)`.
+    fn magnitude_and_root(&mut self, x: Value) -> (Value, Value) {
+        let magnitude = self.unary(Op::FAbs, x);
+        let rest = self.sub(1.0, magnitude);
+        (magnitude, self.unary(Op::Sqrt, rest))
+    }
+
+    fn asin(&mut self, x: Value) -> Value {
+        let (t, root) = self.magnitude_and_root(x);
+        let (plain, rooted) = (self.polynomial(t, &ASIN), self.polynomial(t, &ASIN_ROOT));
+        let ratio = self.mul_add(root, rooted, plain);
+        self.mul(ratio, x)
+    }
+
+    fn acos(&mut self, x: Value) -> Value {
+        let (t, root) = self.magnitude_and_root(x);
+        let ratio = self.polynomial(t, &ACOS);
+        let angle = self.mul(root, ratio);
+        let mirrored = self.sub(PI, angle);
+        self.by_sign(x, mirrored, angle)
+    }
+
+    /// The angle of a point whose coordinates are not negative.
+    fn first_quadrant(&mut self, y: Value, x: impl Term) -> Value {
+        let (least, most) = (self.binary(Op::FMin, y, x), self.binary(Op::FMax, y, x));
+        let t = self.binary(Op::FDiv, least, most);
+        let square = self.mul(t, t);
+        let ratio = self.polynomial(square, &ATAN);
+        let angle = self.mul(ratio, t);
+        let (is_steep, mirrored) = (self.binary(Op::FLt, x, y), self.sub(FRAC_PI_2, angle));
+        self.select(is_steep, mirrored, angle)
+    }
+
+    fn atan(&mut self, slope: Value) -> Value {
+        let magnitude = self.unary(Op::FAbs, slope);
+        let angle = self.first_quadrant(magnitude, 1.0);
+        self.with_sign_of(slope, angle)
+    }
+
+    fn atan2(&mut self, y: Value, x: Value) -> Value {
+        let (height, width) = (self.unary(Op::FAbs, y), self.unary(Op::FAbs, x));
+        let angle = self.first_quadrant(height, width);
+        let mirrored = self.sub(PI, angle);
+        let upper = self.by_sign(x, mirrored, angle);
+        self.with_sign_of(y, upper)
+    }
+
+    fn tanh(&mut self, x: Value) -> Value {
+        // Past this the result rounds to one, and the power could overflow.
+        let most = if self.ty == Type::F16 { 5.0 } else { 10.0 };
+        let limited = self.binary(Op::FMin, x, most);
+        let power = self.scaled_exp(limited, 2.0 * LOG2_E);
+        let (below, above) = (self.sub(power, 1.0), self.binary(Op::FAdd, power, 1.0));
+        self.binary(Op::FDiv, below, above)
+    }
+
+    /// `ln(x + sqrt(x * x + shift))`
+    fn hyperbolic_area(&mut self, x: Value, shift: f64) -> Value {
+        let square = self.mul_add(x, x, shift);
+        let root = self.unary(Op::Sqrt, square);
+        let sum = self.binary(Op::FAdd, x, root);
+        self.scaled_log(sum, LN_2)
+    }
+
+    /// The integer type that holds the float's bits, how many of them are the fraction, and the exponent's bias.
+    fn format(&self) -> (Type, u32, u32) {
+        match self.ty {
+            Type::F16 => (Type::I16, 10, 15),
+            Type::F32 => (Type::I32, 23, 127),
+            _ => (Type::I64, 52, 1023),
+        }
+    }
+
+    fn resized(&mut self, value: Value, to: Type) -> Value {
+        if self.builder.ty(value) == to { value } else { self.convert(Op::UConvert, to, value) }
+    }
+
+    /// Multiplies by two powers of two, each of which is a normal number.
+    fn ldexp(&mut self, x: Value, exponent: Value) -> Value {
+        let (integer, fraction_bits, bias) = self.format();
+        let exponent = self.limit([Op::SMax, Op::SMin], exponent, (2 * (bias - 1)).wrapping_neg(), 2 * bias);
+        let half = self.binary(Op::SShr, exponent, 1);
+        [half, self.binary(Op::ISub, exponent, half)].into_iter().fold(x, |x, part| {
+            let biased = self.binary(Op::IAdd, part, bias);
+            let biased = self.resized(biased, integer);
+            let bits = self.binary(Op::Shl, biased, fraction_bits);
+            let power = self.convert(Op::Bitcast, self.ty, bits);
+            self.mul(x, power)
+        })
+    }
+
+    /// The fraction, and the exponent as an i32. A denormal counts as zero.
+    pub(super) fn frexp(&mut self, x: Value) -> [Value; 2] {
+        let (integer, fraction_bits, bias) = self.format();
+        let exponent_mask = 2 * bias + 1;
+        let bits = self.convert(Op::Bitcast, integer, x);
+        let shifted = self.binary(Op::UShr, bits, fraction_bits);
+        let shifted = self.resized(shifted, Type::I32);
+        let biased = self.binary(Op::And, shifted, exponent_mask);
+        let (is_zero, exponent) = (self.binary(Op::IEq, biased, 0), self.binary(Op::ISub, biased, bias - 1));
+        let all_but_exponent = self.builder.constant(integer, !(u64::from(exponent_mask) << fraction_bits));
+        let one_half = self.builder.constant(integer, u64::from(bias - 1) << fraction_bits);
+        let fraction = self.binary(Op::And, bits, all_but_exponent);
+        let fraction = self.binary(Op::Or, fraction, one_half);
+        let fraction = self.convert(Op::Bitcast, self.ty, fraction);
+        [self.select(is_zero, x, fraction), self.select(is_zero, 0, exponent)]
+    }
+}

@@ -1,0 +1,128 @@
+//! The module's header, and its instructions as runs of words.
+
+use crate::arena::Scratch;
+use crate::error::{Detail, Enumerant, Error, Place, Result};
+
+use super::limits::{MAX_ID_BOUND, MAX_MODULE_BYTES};
+
+/// A little-endian word, at any alignment.
+pub(super) type Word = [u8; 4];
+
+pub(super) const HEADER_WORDS: u32 = 5;
+const NEWEST_MINOR_VERSION: u8 = 6;
+
+#[derive(Clone, Copy)]
+pub(super) struct Module<'m> {
+    pub words: &'m [Word],
+    pub minor_version: u8,
+    pub id_bound: u32,
+}
+
+impl<'m> Module<'m> {
+    /// Checks the header. A big-endian module is copied into `scratch`, turned round.
+    pub(super) fn open(bytes: &'m [u8], scratch: Scratch<'m>) -> Result<Self> {
+        let (mut words, odd_bytes) = bytes.as_chunks::<4>();
+        let magic = words.first().copied().unwrap_or_default();
+        let is_swapped = u32::from_be_bytes(magic) == spirv::MAGIC_NUMBER;
+        if !is_swapped && u32::from_le_bytes(magic) != spirv::MAGIC_NUMBER {
+            return Err(not_a_module(bytes));
+        } else if bytes.len() > MAX_MODULE_BYTES as usize {
+            return Err(Error::limit(MAX_MODULE_BYTES, "bytes in a module"));
+        } else if is_swapped {
+            let mut turned = scratch.table(words.len(), Word::default())?;
+            turned.iter_mut().zip(words).for_each(|(to, &from)| *to = u32::from_be_bytes(from).to_le_bytes());
+            words = turned.into_slice();
+        }
+        let (&[_, [_, minor_version, major_version, _], _, id_bound, _, ..], []) = (words, odd_bytes) else {
+            return Err(cut_short().at(Place::Word(words.len() as u32)));
+        };
+        let id_bound = u32::from_le_bytes(id_bound);
+        if major_version != 1 || minor_version > NEWEST_MINOR_VERSION {
+            return Err(Error::unsupported("a SPIR-V version outside 1.0 to 1.6").at(Place::Word(1)));
+        } else if id_bound > MAX_ID_BOUND {
+            return Err(Error::limit(MAX_ID_BOUND, "ids").at(Place::Word(3)));
+        }
+        Ok(Self { words, minor_version, id_bound })
+    }
+
+    /// The instruction at word `at`.
+    #[inline(always)]
+    pub(super) fn instruction(&self, at: u32) -> Result<Instruction<'m>> {
+        let rest = self.words.get(at as usize..).unwrap_or_default();
+        let count = rest.first().map_or(usize::MAX, |&head| (u32::from_le_bytes(head) >> 16) as usize);
+        match rest.get(..count) {
+            Some([]) => Err(Error::invalid("an instruction has a word count of zero")),
+            Some(words) => Ok(Instruction { words }),
+            None => Err(cut_short()),
+        }
+    }
+}
+
+pub(super) const fn cut_short() -> Error {
+    Error::invalid("the module is cut short")
+}
+
+fn not_a_module(bytes: &[u8]) -> Error {
+    let start = bytes.get(..4096).unwrap_or(bytes);
+    let mentions = |text: &[u8]| (0..start.len()).any(|at| start.get(at..).is_some_and(|rest| rest.starts_with(text)));
+    Error::invalid(if start.contains(&0) {
+        "this is not SPIR-V"
+    } else if mentions(b"OpCapability") {
+        "this is SPIR-V assembly: convert it with `spirv-as FILE -o FILE.spv`"
+    } else if mentions(b"#version") || mentions(b"void main") {
+        "this is shader source, not SPIR-V: convert it with `glslangValidator -V FILE -o FILE.spv`"
+    } else {
+        "this is not SPIR-V"
+    })
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Instruction<'m> {
+    pub words: &'m [Word],
+}
+
+impl<'m> Instruction<'m> {
+    #[inline(always)]
+    pub(super) fn opcode(self) -> u32 {
+        self.word(0) & 0xFFFF
+    }
+
+    #[inline(always)]
+    pub(super) fn len(self) -> u32 {
+        self.words.len() as u32
+    }
+
+    /// Zero if there are not so many, which is no id.
+    #[inline(always)]
+    pub(super) fn word(self, index: usize) -> u32 {
+        self.words.get(index).map_or(0, |&word| u32::from_le_bytes(word))
+    }
+
+    #[inline(always)]
+    pub(super) fn tail(self, index: usize) -> &'m [Word] {
+        self.words.get(index..).unwrap_or_default()
+    }
+
+    /// The words from `index` on.
+    #[inline(always)]
+    pub(super) fn words_from(self, index: usize) -> impl ExactSizeIterator<Item = u32> + use<'m> {
+        self.tail(index).iter().map(|&word| u32::from_le_bytes(word))
+    }
+
+    /// The string that starts at word `index`, without its terminator.
+    pub(super) fn string(self, index: usize) -> &'m [u8] {
+        let words = self.tail(index);
+        // Only a string's last word can end in a zero.
+        let whole = words.iter().position(|word| word[3] == 0).unwrap_or(words.len());
+        let last = words.get(whole).map_or(0, |&word| 4 - u32::from_le_bytes(word).leading_zeros() as usize / 8);
+        words.as_flattened().get(..4 * whole + last).unwrap_or_default()
+    }
+
+    pub(super) fn unsupported(self) -> Error {
+        unsupported(Enumerant::Op, self.opcode())
+    }
+}
+
+pub(super) const fn unsupported(enumerant: Enumerant, number: u32) -> Error {
+    Error::unsupported("").naming(Detail::Spirv(enumerant, number))
+}
