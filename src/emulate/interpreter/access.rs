@@ -10,7 +10,7 @@ use crate::emulate::Binding;
 use crate::error::{Error, Result};
 use crate::ir::{AtomicOp, Op, Record, Space, Type, Value};
 
-const OUTSIDE: Scalar = Scalar { bits: 0, is_settled: false };
+const OUTSIDE: Scalar = Scalar { bits: 0, unsettled: u64::MAX };
 
 /// Where an access starts.
 struct Target<'t> {
@@ -48,7 +48,7 @@ impl Run<'_> {
     fn target(&mut self, thread: usize, base: Value, offset: Value) -> Result<Target<'_>> {
         let (ir, buffers) = (self.shader.ir, &self.invocation.buffers);
         let (start, offset) = (self.scalar(thread, base), self.scalar(thread, offset));
-        let (is_settled, mut offset) = (start.is_settled && offset.is_settled, offset.bits);
+        let (is_settled, mut offset) = (start.is_settled() && offset.is_settled(), offset.bits);
         let memory = match ir.variable(base).space() {
             _ if ir[base].ty() == Type::I64 => {
                 let address = start.bits.wrapping_add(Type::I32.signed(offset) as u64);
@@ -125,7 +125,7 @@ pub(super) fn atomic(mode: Arithmetic, record: &Record, old: Scalar, data: &[Sca
         AtomicOp::Load => return old,
         AtomicOp::Exchange => return data[0],
         AtomicOp::CompareExchange => {
-            let is_equal = Scalar::settled(old.bits == data[1].bits).provided(old.is_settled && data[1].is_settled);
+            let is_equal = Scalar::settled(old.bits == data[1].bits).provided(old.is_settled() && data[1].is_settled());
             return arithmetic::select(is_equal, data[0], old);
         }
         AtomicOp::Add if record.ty().is_float() => Op::FAdd,

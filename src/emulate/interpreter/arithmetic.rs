@@ -12,18 +12,27 @@ pub(super) fn apply(mode: Arithmetic, op: Op, [from, to]: [Type; 2], a: Scalar, 
     };
     let result = on_chip.or_else(|| exact(op, from, to, a.bits, b.bits).map(Scalar::settled));
     let result = result.unwrap_or(Scalar::UNSPECIFIED);
-    // A settled operand can decide alone.
-    let deciding = match op {
-        Op::And => Some(Scalar::settled(0u32)),
-        Op::Or => Some(Scalar::settled(to.mask())),
-        _ => None,
-    };
-    let is_settled = (a.is_settled && b.is_settled) || deciding.is_some_and(|deciding| a == deciding || b == deciding);
-    Scalar { bits: result.bits & to.mask(), ..result }.provided(is_settled)
+    Scalar { unsettled: result.unsettled | unsettled_bits(op, from, a, b), ..result }.masked(to.mask())
+}
+
+/// The bits of a result that depend on unsettled bits of its operands.
+fn unsettled_bits(op: Op, from: Type, a: Scalar, b: Scalar) -> u64 {
+    let (open_a, open_b) = (a.unsettled & from.mask(), b.unsettled);
+    match op {
+        _ if open_a | open_b == 0 => 0,
+        Op::And => open_a & (open_b | b.bits) | open_b & a.bits,
+        Op::Or => open_a & (open_b | !b.bits) | open_b & !a.bits,
+        Op::Shl if open_b == 0 => open_a.unbounded_shl(b.bits as u32),
+        Op::UShr if open_b == 0 => open_a.unbounded_shr(b.bits as u32),
+        Op::Bitcast | Op::UConvert | Op::Low32 => open_a,
+        Op::High32 => open_a >> 32,
+        Op::Pack64 => open_b << 32 | open_a,
+        _ => u64::MAX,
+    }
 }
 
 pub(super) fn select(condition: Scalar, if_true: Scalar, if_false: Scalar) -> Scalar {
-    if condition.bits != 0 { if_true } else { if_false }.provided(condition.is_settled || if_true == if_false)
+    if condition.bits != 0 { if_true } else { if_false }.provided(condition.is_settled() || if_true == if_false)
 }
 
 /// Gives nothing where the result is unspecified.

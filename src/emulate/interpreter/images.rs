@@ -23,7 +23,12 @@ struct Reading<'r> {
 
 impl Run<'_> {
     fn has_settled_operands(&self, thread: usize, at: Value) -> bool {
-        self.shader.ir.operands(at).iter().flat_map(|&operand| self.lanes(thread, operand)).all(|lane| lane.is_settled)
+        self.shader
+            .ir
+            .operands(at)
+            .iter()
+            .flat_map(|&operand| self.lanes(thread, operand))
+            .all(|lane| lane.is_settled())
     }
 
     pub(super) fn read_texture(&self, thread: usize, at: Value) -> Lanes {
@@ -119,7 +124,7 @@ impl Reading<'_> {
     fn implicit_lod(&mut self) -> Lod {
         let coordinate = self.run.shader.ir.operand(self.at, COORDINATE);
         let quad = [0, 1, 2].map(|other| self.run.neighbour(self.thread, other, coordinate));
-        self.is_settled &= quad.iter().flatten().all(|lane| lane.is_settled);
+        self.is_settled &= quad.iter().flatten().all(|lane| lane.is_settled());
         Lod::Implicit { quad: quad.map(|lanes| self.point(Some(&lanes))), bias: self.float(LEVEL, 0).unwrap_or(0.0) }
     }
 

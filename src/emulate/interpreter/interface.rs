@@ -69,7 +69,7 @@ impl Run<'_> {
         let ir = self.shader.ir;
         let [input, first, place] = [0, 1, 2].map(|index| ir.operand(at, index));
         let (offset, is_settled) = match *self.lanes(thread, place) {
-            [x, y] => ([x.float(), y.float()], x.is_settled && y.is_settled),
+            [x, y] => ([x.float(), y.float()], x.is_settled() && y.is_settled()),
             _ => ([0.0; 2], true),
         };
         let first = self.scalar(thread, first).bits as usize / 4;

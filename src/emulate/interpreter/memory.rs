@@ -10,7 +10,8 @@ use crate::ir::Type;
 #[derive(Clone, Copy, Default)]
 struct Byte {
     bits: u8,
-    is_settled: bool,
+    /// The bits that the shader settles.
+    settled: u8,
     is_written: bool,
     /// Whether it was written as part of a single float.
     is_float: bool,
@@ -22,12 +23,12 @@ pub(super) struct Memory(Vec<Byte>);
 impl Memory {
     /// Zeros, which count as the shader's only if `is_settled`.
     pub(super) fn zeros(bytes: usize, is_settled: bool) -> Self {
-        Self(vec![Byte { is_settled, ..Byte::default() }; bytes])
+        Self(vec![Byte { settled: if is_settled { u8::MAX } else { 0 }, ..Byte::default() }; bytes])
     }
 
     pub(super) fn from_words(words: &[u32]) -> Self {
         let bytes = words.iter().flat_map(|word| word.to_le_bytes());
-        Self(bytes.map(|bits| Byte { bits, is_settled: true, ..Byte::default() }).collect())
+        Self(bytes.map(|bits| Byte { bits, settled: u8::MAX, ..Byte::default() }).collect())
     }
 
     pub(super) fn len(&self) -> u64 {
@@ -42,15 +43,17 @@ impl Memory {
     /// The scalar at `offset`, if it is inside.
     pub(super) fn read(&self, offset: u64, ty: Type) -> Option<Scalar> {
         let bytes = self.0.get(Self::range(offset, ty)?)?;
-        let bits = bytes.iter().rfold(0, |bits, byte| bits << 8 | u64::from(byte.bits));
-        Some(Scalar { bits, is_settled: bytes.iter().all(|byte| byte.is_settled) })
+        let join = |part: fn(&Byte) -> u8| bytes.iter().rfold(0, |bits, byte| bits << 8 | u64::from(part(byte)));
+        Some(Scalar { bits: join(|byte| byte.bits), unsettled: join(|byte| !byte.settled) })
     }
 
     /// Writes a scalar, and says whether it was inside.
     pub(super) fn write(&mut self, offset: u64, ty: Type, value: Scalar) -> bool {
         let Some(bytes) = Self::range(offset, ty).and_then(|range| self.0.get_mut(range)) else { return false };
-        for (byte, bits) in bytes.iter_mut().zip(value.bits.to_le_bytes()) {
-            *byte = Byte { bits, is_settled: value.is_settled, is_written: true, is_float: ty == Type::F32 };
+        for ((byte, bits), settled) in
+            bytes.iter_mut().zip(value.bits.to_le_bytes()).zip((!value.unsettled).to_le_bytes())
+        {
+            *byte = Byte { bits, settled, is_written: true, is_float: ty == Type::F32 };
         }
         true
     }
@@ -59,7 +62,7 @@ impl Memory {
     pub(super) fn words(&self) -> impl Iterator<Item = (Word, bool)> {
         self.0.chunks(4).map(|bytes| {
             let join = |part: fn(&Byte) -> u8| bytes.iter().rfold(0, |word, byte| word << 8 | u32::from(part(byte)));
-            let settled = join(|byte| if byte.is_settled { u8::MAX } else { 0 });
+            let settled = join(|byte| byte.settled);
             let word = Word { bits: join(|byte| byte.bits), settled, is_float: bytes.iter().all(|byte| byte.is_float) };
             (word, bytes.iter().any(|byte| byte.is_written))
         })

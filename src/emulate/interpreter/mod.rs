@@ -51,20 +51,30 @@ pub struct Interpreter<'i> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Scalar {
     bits: u64,
-    is_settled: bool,
+    /// The bits that the shader leaves open. They stay apart from the others while they are only moved and masked.
+    unsettled: u64,
 }
 
 impl Scalar {
     /// Bits that no right result is likely to have.
-    const UNSPECIFIED: Scalar = Scalar { bits: 0x5EAD_BEEF_5EAD_BEEF, is_settled: false };
+    const UNSPECIFIED: Scalar = Scalar { bits: 0x5EAD_BEEF_5EAD_BEEF, unsettled: u64::MAX };
 
     fn settled(bits: impl Into<u64>) -> Scalar {
-        Scalar { bits: bits.into(), is_settled: true }
+        Scalar { bits: bits.into(), unsettled: 0 }
+    }
+
+    fn is_settled(self) -> bool {
+        self.unsettled == 0
+    }
+
+    /// The bits of `mask`; the others are settled zeros.
+    fn masked(self, mask: u64) -> Scalar {
+        Scalar { bits: self.bits & mask, unsettled: self.unsettled & mask }
     }
 
     /// The same bits, settled only if `is_settled` too.
     fn provided(self, is_settled: bool) -> Scalar {
-        Scalar { is_settled: self.is_settled && is_settled, ..self }
+        if is_settled { self } else { Scalar { unsettled: u64::MAX, ..self } }
     }
 
     fn float(self) -> f32 {
@@ -87,7 +97,7 @@ impl<'i> Interpreter<'i> {
             let start = match ir[value].op() {
                 Op::Const => Scalar::settled(ir[value].bits()),
                 Op::Variable => Scalar::settled(0u32),
-                _ => Scalar { bits: Scalar::UNSPECIFIED.bits & ty.mask(), is_settled: false },
+                _ => Scalar { bits: Scalar::UNSPECIFIED.bits & ty.mask(), ..Scalar::UNSPECIFIED },
             };
             initial.resize(initial.len() + ty.lanes(), start);
         }

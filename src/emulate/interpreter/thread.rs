@@ -47,7 +47,7 @@ impl Run<'_> {
         let slots = &mut self.threads[thread].scalars[self.shader.slots[value.index()]..][..ty.lanes()];
         // An `Element` has no type, and holds its index.
         let mask = if ty == Type::VOID { u64::MAX } else { ty.mask() };
-        slots.iter_mut().zip(lanes).for_each(|(slot, lane)| *slot = Scalar { bits: lane.bits & mask, ..*lane });
+        slots.iter_mut().zip(lanes).for_each(|(slot, lane)| *slot = lane.masked(mask));
     }
 
     /// Whether `thread` belongs to the outcome: a pixel's neighbours do not.
@@ -64,7 +64,7 @@ impl Run<'_> {
     /// The truth of a condition that decides what `thread` does next.
     pub(super) fn decide(&mut self, thread: usize, condition: Value) -> bool {
         let condition = self.scalar(thread, condition);
-        if !condition.is_settled {
+        if !condition.is_settled() {
             self.lose(thread);
         }
         condition.bits != 0
