@@ -292,10 +292,11 @@ pub fn pixel_registers(chip: Chip, change: impl FnOnce(&mut PixelRegisters)) -> 
     registers_of(chip, StageRegisters::Pixel(pixel))
 }
 
-pub fn compute_registers(chip: Chip, threads: u32, lds_dwords: u32) -> Registers {
+pub fn compute_registers(chip: Chip, group_size: [u32; 3], lds_dwords: u32) -> Registers {
     use registers::lds_alloc;
     let mut compute = registers::ComputeRegisters::default();
-    compute.group_size = [threads, 1, 1];
+    let threads: u32 = group_size.iter().product();
+    compute.group_size = group_size;
     compute.lds_alloc = lds_alloc::SIZE.put(lds_dwords) | lds_alloc::WAVES.put(threads.div_ceil(chip.wave_size()));
     registers_of(chip, StageRegisters::Compute(compute))
 }

@@ -200,6 +200,10 @@ fn in_exports_and_registers(rule: Rule) -> Option<Sample> {
         }
         Rule::InputSetup => changed(Chip::Cypress, pixel(cypress()), |pixel| pixel.baryc_cntl = 0),
         Rule::GprCount => pixel(cypress().alu([mov(16, X, r(0, X))])).with(|_| {}),
+        Rule::NoGprs => {
+            let masked = cypress().export(CfOp::ExportDone, export_type::PIXEL, 0, 0, NONE).end();
+            code(Chip::Cypress, masked).with(|all| all.resources &= !resources::NUM_GPRS.mask())
+        }
         Rule::TooManyGprs => {
             pixel(cypress()).with(|all| all.resources = resources::NUM_GPRS.replace(all.resources, 125))
         }
@@ -207,7 +211,7 @@ fn in_exports_and_registers(rule: Rule) -> Option<Sample> {
             pixel(cypress().memory(CfOp::MemScratch, memory_type::WRITE, 2, 0, 0)).with(|all| all.scratch_dwords = 8)
         }
         Rule::LdsSize => code(Chip::Cayman, Asm::new(Chip::Cayman).end())
-            .with(|all| *all = compute_registers(Chip::Cayman, 64, 8192)),
+            .with(|all| *all = compute_registers(Chip::Cayman, [64, 1, 1], 8192)),
         Rule::CachedFirstInstruction => {
             pixel(Asm::new(Chip::R600)).with(|all| all.resources ^= resources::UNCACHED_FIRST_INST.mask())
         }

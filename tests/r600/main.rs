@@ -4,4 +4,5 @@ mod asm;
 mod checker;
 mod isa;
 mod markers;
+mod mesa;
 mod simulator;

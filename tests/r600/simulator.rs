@@ -210,7 +210,7 @@ fn dispatch(asm: Asm) -> Result<Vec<u32>, FaultKind> {
     machine.buffers.push(vec![0; THREADS as usize + 1]);
     machine.rats.insert(0, Rat::Buffer(0));
     machine.resources.insert(160, Resource::Returns(0));
-    let registers = compute_registers(asm.chip, THREADS, THREADS);
+    let registers = compute_registers(asm.chip, [THREADS, 1, 1], THREADS);
     Simulator::new(&asm.end(), &registers).unwrap().dispatch(&mut machine, [1; 3]).map_err(|fault| fault.kind)?;
     Ok(machine.buffers.remove(0))
 }

@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::r600::decode::{Cf, Fetch, FetchClause};
 use crate::r600::isa::{CfOp, FetchOp, GPR_COUNT, mem_read0, mem_read2, swizzle};
-use crate::r600::{Complaint, Rule};
+use crate::r600::{Complaint, Generation, Rule};
 
 /// The select that is neither a channel, a number nor the mask.
 pub(super) const RESERVED_SELECT: u8 = 6;
@@ -59,7 +59,7 @@ fn check_fields(checker: &mut Checker<'_>, fetch: &Fetch, clause: &FetchClause) 
     let suits_clause = match fetch.op {
         _ if fetch.is_texture() => in_texture_clause,
         FetchOp::Memory => true,
-        _ => !in_texture_clause || checker.generation.is_evergreen_or_later(),
+        _ => !in_texture_clause || checker.generation != Generation::R600,
     };
     checker.require(suits_clause, Rule::FetchClauseKind, fetch.word);
     let (sources, destinations) = (fetch.source_selects(), fetch.destination_selects());

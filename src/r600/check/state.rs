@@ -9,12 +9,13 @@ use crate::r600::{Errata, Rule};
 
 pub(super) fn check(checker: &mut Checker<'_>) {
     let Some(registers) = checker.registers else { return };
-    let gprs = registers.gprs();
-    checker.require((1..=checker.first_temporary()).contains(&gprs), Rule::TooManyGprs, 0);
+    checker.require(registers.gprs() > 0, Rule::NoGprs, 0);
+    let gprs = registers.gprs().max(1);
+    checker.require(gprs <= checker.first_temporary(), Rule::TooManyGprs, 0);
     match &registers.stage {
         // Attribute i lands in R(i + 1).
         StageRegisters::Vertex(vertex) => {
-            checker.require(u32::BITS - vertex.semantic_clear().leading_ones() < gprs.max(1), Rule::GprCount, 0)
+            checker.require(u32::BITS - vertex.semantic_clear().leading_ones() < gprs, Rule::GprCount, 0)
         }
         StageRegisters::Pixel(pixel) => {
             checker.require(pixel_inputs_fit(checker, pixel, gprs), Rule::InputSetup, 0);

@@ -46,6 +46,8 @@ pub struct Run {
     pub clause_temporaries: u8,
     /// Whether the clauses run in whole-quad mode.
     pub whole_quad: bool,
+    /// Whether a kill ends its clause, which is the careful choice. Mesa's code often goes on after one.
+    pub kill_ends_clause: bool,
 }
 
 impl Run {
@@ -59,6 +61,7 @@ impl Run {
             nesting: Nesting { loops: 0, ifs: 0 },
             clause_temporaries: MOST_TEMPORARIES as u8,
             whole_quad: false,
+            kill_ends_clause: true,
         }
     }
 }

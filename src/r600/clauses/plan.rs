@@ -23,6 +23,8 @@ struct Boundary {
 pub(super) struct Planner {
     generation: Generation,
     first_temporary: u32,
+    /// The operations that end a clause.
+    closers: AluFlags,
     start: Boundary,
 }
 
@@ -67,13 +69,14 @@ struct Contents {
     forbids_barrier: bool,
     /// One bit for each index register that was loaded.
     indices: u8,
+    closers: AluFlags,
     closed: bool,
 }
 
 impl Contents {
-    fn new(generation: Generation) -> Self {
+    fn new(generation: Generation, closers: AluFlags) -> Self {
         let locks = Locks::new(generation);
-        Self { locks, loads_ar: false, updates_mask: false, forbids_barrier: false, indices: 0, closed: false }
+        Self { locks, loads_ar: false, updates_mask: false, forbids_barrier: false, indices: 0, closers, closed: false }
     }
 
     /// Adds a group, or says that the clause cannot take it.
@@ -86,9 +89,9 @@ impl Contents {
         for alu in group.instructions() {
             self.loads_ar |= alu.loads_ar();
             self.updates_mask |= alu.updates_mask();
-            self.forbids_barrier |= alu.op.has(AluFlags::INTERP | AluFlags::PRED) || alu.uses_ar();
+            self.forbids_barrier |= alu.op.has(AluFlags::INTERP | AluFlags::PRED | AluFlags::KILL) || alu.uses_ar();
             self.indices |= alu.loads_index().map_or(0, |index| 1 << (index & 3));
-            self.closed |= alu.updates_mask() || alu.op.has(AluFlags::KILL | AluFlags::BARRIER);
+            self.closed |= alu.updates_mask() || alu.op.has(self.closers);
         }
         fits
     }
@@ -181,7 +184,8 @@ struct Window {
 impl Planner {
     pub(super) fn new(run: &Run) -> Self {
         let first_temporary = GPR_COUNT - u32::from(run.clause_temporaries).min(MOST_TEMPORARIES as u32);
-        Self { generation: run.chip.generation(), first_temporary, start: Boundary::default() }
+        let closers = if run.kill_ends_clause { AluFlags::KILL | AluFlags::BARRIER } else { AluFlags::BARRIER };
+        Self { generation: run.chip.generation(), first_temporary, closers, start: Boundary::default() }
     }
 
     /// The next clause, or none at the end of the run.
@@ -247,7 +251,7 @@ impl Planner {
     fn window(&self, words: &[u32], constants: &[Constant]) -> Result<Window> {
         let mut liveness =
             Liveness { first_temporary: self.first_temporary, set_by: [None; _], queued: [0; 2], forbidden: 0 };
-        let (mut contents, mut starts) = (Contents::new(self.generation), heapless::Vec::new());
+        let (mut contents, mut starts) = (Contents::new(self.generation, self.closers), heapless::Vec::new());
         let mut horizon = usize::MAX;
         for (index, item) in self.groups(words, constants).enumerate() {
             let (group, own) = item?;
@@ -278,7 +282,7 @@ impl Planner {
         words: &[u32],
         constants: &[Constant],
     ) -> Result<Clause> {
-        let (start, mut contents) = (self.start, Contents::new(self.generation));
+        let (start, mut contents) = (self.start, Contents::new(self.generation, self.closers));
         for item in self.groups(words, constants).take(groups) {
             let (group, own) = item?;
             contents.try_add(&group, own);

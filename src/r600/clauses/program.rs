@@ -6,7 +6,7 @@ use super::{Constant, Formed, Nesting, Run, form, measure};
 use crate::arena::{Arena, List, Scratch, Table};
 use crate::error::{Buffer, Error, Place, Result};
 use crate::r600::decode::{Alu, AluClause, Cf, CfKind, Fetch, Program, Source};
-use crate::r600::isa::{CfAluOp, CfOp, cf_alu1, cf0, cf1, cond, lock_mode};
+use crate::r600::isa::{AluFlags, CfAluOp, CfOp, cf_alu1, cf0, cf1, cond, lock_mode};
 use crate::r600::{Chip, Errata, Generation, Rule};
 
 /// Writes `code` to `out` with its ALU clauses formed anew, and returns the new length in words.
@@ -149,6 +149,7 @@ impl<'a> Former<'a> {
     /// Gathers the groups and constants of a run.
     fn load(&mut self, piece: &Piece) -> Result<Run> {
         let mut run = Run { kind: piece.kind.unwrap_or(CfAluOp::Plain), nesting: piece.nesting, ..Run::new(self.chip) };
+        let mut goes_on_after_kill = false;
         self.groups.clear();
         self.constants.clear();
         for cf in self.instructions(piece.start..piece.end) {
@@ -161,7 +162,11 @@ impl<'a> Former<'a> {
             run.whole_quad = cf_alu1::WHOLE_QUAD_MODE.is_set(cf.words[1]);
             self.groups.extend_from_slice(self.code.get(clause.words()).unwrap_or_default())?;
             self.load_constants(&clause)?;
+            let mut groups = self.program.groups(&clause).flatten();
+            goes_on_after_kill |= groups.any(|group| group.has(AluFlags::KILL) && group.end < clause.words().end);
         }
+        // Where the program goes on after a kill and no cut can follow it, it stays that way.
+        run.kill_ends_clause = !goes_on_after_kill || measure(&run, &self.groups, &self.constants).is_ok();
         Ok(run)
     }
 
