@@ -1,6 +1,8 @@
 //! The `kiln` command. Each subcommand has a file of its own.
 
 mod batch;
+mod check;
+mod clauses;
 mod dis;
 mod failure;
 mod files;
@@ -9,6 +11,7 @@ mod memory;
 mod opt;
 mod passes;
 mod run;
+mod targets;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -28,6 +31,12 @@ enum Command {
     Run(run::Args),
     /// Show a program, raw machine code or a shader as text
     Dis(dis::Args),
+    /// Say whether machine code is legal, naming each broken rule and its word
+    Check(check::Args),
+    /// Form the ALU clauses of machine code anew
+    Clauses(clauses::Args),
+    /// List the chips, each with its generation and the width of its waves
+    Targets,
     /// List the optimiser's passes
     Passes,
 }
@@ -42,6 +51,9 @@ fn main() -> ExitCode {
         Command::Opt(args) => opt::run(&args, &mut out),
         Command::Run(args) => run::run(&args, &mut out),
         Command::Dis(args) => dis::run(&args, &mut out),
+        Command::Check(args) => check::run(&args, &mut out),
+        Command::Clauses(args) => clauses::run(&args, &mut out),
+        Command::Targets => targets::run(&mut out),
         Command::Passes => passes::run(&mut out),
     };
     match status.and_then(|is_done| out.flush().map(|()| is_done)) {

@@ -199,18 +199,20 @@ impl<'a> Former<'a> {
     /// Adds the pieces of the run or instruction at `first`. A run that gains nothing by joining keeps its cuts.
     fn add_pieces(&mut self, first: &Cf, nesting: Nesting) -> Result<Piece> {
         let (whole, clauses) = self.run_from(first, nesting, usize::MAX);
-        if clauses <= 1 || self.measure(&whole)?.clauses < clauses {
-            self.pieces.push(whole)?;
-            return Ok(whole);
-        }
+        let (before, mut clauses_apart) = (self.pieces.len(), 0);
         let (mut nesting, mut next) = (nesting, first.address);
         for cf in self.instructions(whole.start..whole.end) {
             if cf.address == next {
                 let piece = self.run_from(&cf, nesting, 1).0;
                 self.pieces.push(piece)?;
+                clauses_apart += if clauses > 1 && piece.kind.is_some() { self.measure(&piece)?.clauses } else { 0 };
                 next = piece.end;
             }
             nesting = nest(nesting, &cf);
+        }
+        if clauses <= 1 || self.measure(&whole)?.clauses < clauses_apart {
+            self.pieces.truncate(before);
+            self.pieces.push(whole)?;
         }
         Ok(whole)
     }

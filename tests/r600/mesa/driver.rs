@@ -15,7 +15,7 @@ const FIRST_TEXTURE: u32 = 18;
 const FIRST_RETURN_BUFFER: u32 = 160;
 const FIRST_STORAGE_BUFFER: u32 = 168;
 /// What stands for poison in an outcome: a value that no case expects.
-const POISON: f32 = -0.123_456_7e9;
+const POISON: f32 = 0.432_109;
 
 pub struct Driver<'a> {
     pub layout: &'a Layout,

@@ -75,7 +75,7 @@ fn assert_counts_agree(compiled: &Compiled, ours: Counts) {
 impl Tally {
     fn add(&mut self, chip: Chip, shader: &Shader, compiled: &Compiled, expected: &Expected) {
         self.programs += 1;
-        assert_counts_agree(compiled, count(&compiled.code, chip).unwrap());
+
         if let Err(exception) = self.judge(chip, compiled, expected) {
             self.exceptions.push(format!("{chip} {}: {exception}", shader.name));
         }
@@ -89,6 +89,7 @@ impl Tally {
         if !errors.is_empty() {
             return Err(format!("{errors:?}"));
         }
+        assert_counts_agree(compiled, count(&compiled.code, chip).unwrap());
         let driver = Driver { layout: &compiled.layout, registers: &registers, interface: &expected.interface };
         let outcomes = driver.run(&compiled.code, &expected.case);
         self.form_anew(&driver, compiled, &expected.case, &outcomes.as_ref().ok().cloned());
