@@ -8,7 +8,7 @@ use shaderkiln::ir::{Ir, Level};
 use shaderkiln::passes::{Pass, Report, optimize};
 use shaderkiln::{Buffer, ErrorKind, Options, Passes, Profile};
 
-use crate::support::{ARENA_BYTES, case_of, cases, optimize_text, with_ir, with_passes};
+use crate::support::{case_of, cases, optimize_text, with_ir, with_passes};
 
 /// Variable 0 counts the blocks that have run, and no back edge is taken once it is past a limit.
 const VARIABLES: usize = 4;
@@ -235,9 +235,12 @@ fn any_choice_of_passes_keeps_the_results() {
     assert!(fired.contains(general), "only {fired:?} fired");
 }
 
+/// The size of a buffer that is not the one under test.
+const PLENTY: usize = 1 << 18;
+
 /// Optimises with `sizes` bytes for the IR and for scratch. Says whether that was enough.
 fn optimize_within(binary: &[u8], sizes: [usize; 2], seed: u64, case: &Case, wanted: &[Outcome]) -> bool {
-    let [mut memory, mut working, mut spare] = [sizes[0], sizes[1], ARENA_BYTES].map(|bytes| vec![0xA5; bytes]);
+    let [mut memory, mut working, mut spare] = [sizes[0], sizes[1], PLENTY].map(|bytes| vec![0xA5; bytes]);
     memory[..binary.len()].copy_from_slice(binary);
     let (arena, spare) = (Arena::new(&mut memory, Buffer::Ir), Arena::new(&mut spare, Buffer::Scratch));
     let mut ir = Ir::open(&arena, binary.len(), spare.scratch()).unwrap();
@@ -258,7 +261,7 @@ fn running_out_of_room_anywhere_leaves_the_meaning() {
         let (binary, wanted) =
             with_ir(&source, |ir, _| (ir.bytes().to_vec(), Interpreter::new(ir).run(&case).unwrap()));
         let fits = |sizes| optimize_within(&binary, sizes, seed, &case, &wanted);
-        assert!((binary.len()..ARENA_BYTES).step_by(48).any(|bytes| fits([bytes, ARENA_BYTES])));
-        assert!((0..ARENA_BYTES).step_by(56).any(|bytes| fits([ARENA_BYTES, bytes])));
+        assert!((binary.len()..PLENTY).step_by(48).any(|bytes| fits([bytes, PLENTY])));
+        assert!((0..PLENTY).step_by(56).any(|bytes| fits([PLENTY, bytes])));
     }
 }

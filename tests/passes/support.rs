@@ -8,7 +8,7 @@ use shaderkiln::passes::{Report, optimize};
 use shaderkiln::{Buffer, Options, Passes};
 
 /// Enough for every shader in these tests.
-pub const ARENA_BYTES: usize = 1 << 18;
+pub const ARENA_BYTES: usize = 1 << 21;
 
 /// The passes that tidy up after a loop pass.
 pub const TIDYING: Passes =
