@@ -38,6 +38,8 @@ bitflags! {
         const WIDEN_STORES = 1 << 13;
         /// URB writes are joined.
         const MERGE_URB_WRITES = 1 << 14;
+        /// Sums and products are regrouped, where fast-math flags permit.
+        const REASSOCIATE = 1 << 15;
     }
 }
 

@@ -11,6 +11,7 @@ mod hoist_invariants;
 mod if_convert;
 mod pipeline;
 mod promote_arrays;
+mod reassociate;
 mod shadow_outputs;
 mod simplify;
 mod unroll;
@@ -62,6 +63,7 @@ impl Pass {
         pass("vectorize", Passes::VECTORIZE, "Joins neighbouring loads and stores into the fewest messages"),
         pass("widen-stores", Passes::WIDEN_STORES, "Widens ray-tracing stores to 16-byte chunks that stay in L1"),
         pass("merge-urb-writes", Passes::MERGE_URB_WRITES, "Joins writes to neighbouring URB slots"),
+        pass("reassociate", Passes::REASSOCIATE, "Regroups sums and products into fewer operations or steps"),
     ];
 
     /// The pass called `name`.

@@ -1,8 +1,8 @@
 //! The order of the passes. A census decides which can fire, and a step runs only if an earlier one gave it work.
 
 use super::{
-    Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, promote_arrays, shadow_outputs,
-    simplify, unroll, version_loops,
+    Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, promote_arrays, reassociate,
+    shadow_outputs, simplify, unroll, version_loops,
 };
 use crate::analysis::Census;
 use crate::arena::Scratch;
@@ -60,32 +60,48 @@ impl Pipeline<'_, '_> {
         // A loop's phis are made as it is read, and hide its constants until it ends.
         self.is_simple &= !census.contains(Census::LOOPS);
         self.simplify()?;
-        if census.is_empty() {
-            return Ok(());
+        if !census.is_empty() {
+            self.reshape(census)?;
         }
+        if census.contains(Census::LOOPS) {
+            census = self.optimize_loops(census)?;
+        }
+        self.simplify()?;
+        let rewrites = self.options.rewrites();
+        if self.counted(Passes::REASSOCIATE, |ir, scratch| reassociate::run(ir, scratch, rewrites))?
+            && census.contains(Census::LOOPS)
+        {
+            self.hoist_invariants()?;
+        }
+        Ok(())
+    }
+
+    /// Gives the census of what is left.
+    fn optimize_loops(&mut self, mut census: Census) -> Result<Census> {
+        self.hoist_invariants()?;
+        if self.optional(Passes::VERSION_LOOPS | Passes::HOIST_LOOP_CONSTANTS, version_loops::run)? {
+            census = self.tidy_copies()?;
+        }
+        let mut budget = self.options.unroll_budget;
+        for _ in 0..UNROLL_ROUNDS {
+            if !census.contains(Census::LOOPS) || !self.unroll(&mut budget)? {
+                break;
+            }
+            census = self.tidy_copies()?;
+        }
+        Ok(census)
+    }
+
+    /// Copies of a loop's body have constants that the original had not. Gives the census of the result.
+    fn tidy_copies(&mut self) -> Result<Census> {
+        self.is_simple = false;
+        self.simplify()?;
+        let census = Census::take(self.ir);
         self.reshape(census)?;
         if census.contains(Census::LOOPS) {
             self.hoist_invariants()?;
-            if self.optional(Passes::VERSION_LOOPS | Passes::HOIST_LOOP_CONSTANTS, version_loops::run)? {
-                self.is_simple = false;
-                self.simplify()?;
-                self.reshape(census)?;
-                self.hoist_invariants()?;
-            }
-            let mut budget = self.options.unroll_budget;
-            for _ in 0..UNROLL_ROUNDS {
-                if !census.contains(Census::LOOPS) || !self.unroll(&mut budget)? {
-                    break;
-                }
-                self.simplify()?;
-                census = Census::take(self.ir);
-                self.reshape(census)?;
-                if census.contains(Census::LOOPS) {
-                    self.hoist_invariants()?;
-                }
-            }
         }
-        self.simplify()
+        Ok(census)
     }
 
     /// Makes values of arrays, and straight code of selections.
@@ -120,11 +136,9 @@ impl Pipeline<'_, '_> {
     }
 
     fn unroll(&mut self, budget: &mut u32) -> Result<bool> {
-        let changed = self.optional(Passes::UNROLL | Passes::CLEAN_FLOW, |ir, scratch, options, report| {
+        self.optional(Passes::UNROLL | Passes::CLEAN_FLOW, |ir, scratch, options, report| {
             unroll::run(ir, scratch, options, budget, report)
-        })?;
-        self.is_simple &= !changed;
-        Ok(changed)
+        })
     }
 
     /// Leaves the IR as it is stored: with nothing dead, and numbered in layout order.

@@ -10,7 +10,7 @@ const DROP: FastMath = FastMath::FINITE.union(FastMath::LOOSE_ZERO);
 impl Builder<'_, '_, '_> {
     /// The value of a float constant, unless it is a NaN or a denormal.
     #[inline]
-    pub(super) fn float_value(&self, value: Value) -> Option<f64> {
+    pub(crate) fn float_value(&self, value: Value) -> Option<f64> {
         let (bits, ty) = (self.ir.constant(value)?, self.ty(value));
         is_plain(ty, bits).then(|| to_f64(ty, bits))
     }

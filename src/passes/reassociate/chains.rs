@@ -1,0 +1,121 @@
+//! Chains of one associative operation: products, minima, maxima, conjunctions and disjunctions.
+
+use super::{MAX_LEAVES, Regrouper, STEP};
+use crate::error::Result;
+use crate::ir::{Op, Value};
+
+type Leaves = heapless::Vec<Value, MAX_LEAVES>;
+
+/// A value with this many uses is taken to be the same in every lane of a vector operation.
+const BROADCAST_USES: u8 = 3;
+
+impl Regrouper<'_, '_, '_> {
+    pub(super) fn regroup_chain(&mut self, root: Value) -> Result<Option<Value>> {
+        let (op, [a, b, ..]) = (self.op(root), self.builder.ir[root].args);
+        if op == Op::FMul && self.op(b) == Op::Const && !self.is_private(a, op) {
+            return self.distribute(a, b);
+        } else if !self.is_private(a, op) && !self.is_private(b, op) {
+            return Ok(None);
+        }
+        let (mut leaves, shared_pairs) = self.collect_leaves(root);
+        let shared = leaves.iter().filter(|&&leaf| self.is_shared(leaf)).count();
+        let constants = leaves.iter().filter(|&&leaf| self.op(leaf) == Op::Const).count();
+        let shares_more = op == Op::FMul && shared < leaves.len() && shared > shared_pairs + 1;
+        if constants > 1 {
+            self.join(op, &mut leaves, |this, leaf| this.op(leaf) == Op::Const)?;
+        }
+        if shares_more {
+            // The other lanes will find this product made.
+            self.join(op, &mut leaves, Self::is_shared)?;
+        } else if constants < 2 && self.soonest(&leaves) >= self.ready(root) {
+            return Ok(None);
+        }
+        self.join(op, &mut leaves, |_, _| true)?;
+        Ok(leaves.first().copied())
+    }
+
+    fn is_shared(&self, value: Value) -> bool {
+        self.facts[value].uses >= BROADCAST_USES
+    }
+
+    /// Also gives how many of the chain's operations join two shared values already.
+    fn collect_leaves(&mut self, root: Value) -> (Leaves, usize) {
+        let (op, mut leaves, mut index, mut shared_pairs) = (self.op(root), Leaves::new(), 0, 0);
+        leaves.push(root).ok();
+        while let Some(&leaf) = leaves.get(index) {
+            let [a, b, ..] = self.builder.ir[leaf].args;
+            if (leaf == root || self.is_private(leaf, op)) && leaves.push(b).is_ok() {
+                self.builder.math &= self.builder.ir[leaf].math();
+                leaves.get_mut(index).into_iter().for_each(|leaf| *leaf = a);
+                shared_pairs += usize::from(self.is_shared(a) && self.is_shared(b));
+            } else {
+                index += 1;
+            }
+        }
+        (leaves, shared_pairs)
+    }
+
+    /// When the result is ready if the two earliest values are always joined first.
+    fn soonest(&self, leaves: &[Value]) -> u16 {
+        let mut times: heapless::Vec<u16, MAX_LEAVES> = heapless::Vec::new();
+        leaves.iter().for_each(|&leaf| drop(times.push(self.ready(leaf))));
+        loop {
+            let first = take_least(&mut times, |&time| Some(time)).unwrap_or(0);
+            let Some(second) = take_least(&mut times, |&time| Some(time)) else { return first };
+            times.push(second.saturating_add(STEP)).ok();
+        }
+    }
+
+    /// Joins the chosen leaves into one, the earliest first.
+    fn join(&mut self, op: Op, leaves: &mut Leaves, is_chosen: impl Fn(&Self, Value) -> bool) -> Result<()> {
+        let mut chosen = Leaves::new();
+        while let Some(leaf) = take_least(leaves, |&leaf| is_chosen(self, leaf).then_some(0)) {
+            chosen.push(leaf).ok();
+        }
+        loop {
+            let mut earliest = || take_least(&mut chosen, |&leaf| Some((self.ready(leaf), leaf.id())));
+            match (earliest(), earliest()) {
+                (Some(a), Some(b)) => drop(chosen.push(self.binary(op, a, b)?)),
+                (last, _) => return Ok(last.into_iter().for_each(|last| drop(leaves.push(last)))),
+            }
+        }
+    }
+
+    /// `(x + a) * b` is two steps, and `x * b + a * b` is one multiply-add.
+    fn distribute(&mut self, sum: Value, factor: Value) -> Result<Option<Value>> {
+        let [a, b, ..] = self.builder.ir[sum].args;
+        let op = self.op(sum);
+        let is_scaled_freely =
+            |value: Value| !self.is_private(value, Op::FMul) || self.op(self.builder.ir[value].args[1]) == Op::Const;
+        let has_constant = self.op(a) == Op::Const || self.op(b) == Op::Const;
+        if !matches!(op, Op::FAdd | Op::FSub)
+            || !self.is_private(sum, op)
+            || !has_constant
+            || !is_scaled_freely(a)
+            || !is_scaled_freely(b)
+        {
+            return Ok(None);
+        }
+        self.builder.math &= self.builder.ir[sum].math();
+        let (a, b) = (self.binary(Op::FMul, a, factor)?, self.binary(Op::FMul, b, factor)?);
+        let result = self.binary(op, a, b)?;
+        for product in [a, b] {
+            if self.op(product) == Op::FMul {
+                self.facts[product].user = result;
+            }
+        }
+        self.time(result);
+        Ok(Some(result))
+    }
+}
+
+/// Removes the first item with the least key. One without a key is never taken.
+pub(super) fn take_least<T: Copy, K: Ord>(
+    items: &mut heapless::Vec<T, MAX_LEAVES>,
+    key: impl Fn(&T) -> Option<K>,
+) -> Option<T> {
+    let (_, index) = items.iter().enumerate().filter_map(|(index, item)| Some((key(item)?, index))).min()?;
+    let mut carried = items.pop()?;
+    items.iter_mut().skip(index).rev().for_each(|item| core::mem::swap(item, &mut carried));
+    Some(carried)
+}

@@ -1,0 +1,104 @@
+//! Dot products: `(A * B) * v` becomes `A * (B * v)`, and `dot(x * s, y)` becomes `dot(x, y) * s`.
+
+use super::Regrouper;
+use crate::error::Result;
+use crate::ir::{Op, Value};
+
+/// One operand of a dot product.
+type Lanes = heapless::Vec<Value, 4>;
+
+/// How many matrices or scales are taken out of one dot product.
+const MAX_PEELS: usize = 8;
+
+impl Regrouper<'_, '_, '_> {
+    fn sides(&self, dot: Value) -> [Lanes; 2] {
+        let mut sides = [Lanes::new(), Lanes::new()];
+        for pair in self.builder.ir.operands(dot).as_chunks::<2>().0 {
+            sides.iter_mut().zip(pair).for_each(|(side, &lane)| drop(side.push(lane)));
+        }
+        sides
+    }
+
+    fn dot(&mut self, a: &[Value], b: &[Value]) -> Result<Value> {
+        let mut factors = heapless::Vec::<Value, 8>::new();
+        a.iter().zip(b).for_each(|(&a, &b)| drop(factors.extend_from_slice(&[a, b])));
+        let dot = self.builder.dot(&factors);
+        self.timed(dot)
+    }
+
+    pub(super) fn regroup_dot(&mut self, root: Value) -> Result<Option<Value>> {
+        let is_compound = |index| matches!(self.op(self.builder.ir.operand(root, index)), Op::Dot | Op::FMul);
+        if !is_compound(0) && !is_compound(1) {
+            return Ok(None);
+        }
+        let ([mut left, mut right], mut scale, mut peels) = (self.sides(root), Value::NONE, 0);
+        let most_uses = if left == right { 2 } else { 1 };
+        for _ in 0..2 {
+            let mut is_inside = false;
+            while peels < MAX_PEELS {
+                if let Some(row) = self.peel_matrix(&left, &mut right, is_inside)? {
+                    (left, is_inside) = (row, true);
+                } else if let Some(factor) = self.peel_scale(&mut left, most_uses) {
+                    scale = if scale.is_some() { self.binary(Op::FMul, scale, factor)? } else { factor };
+                } else {
+                    break;
+                }
+                peels += 1;
+            }
+            core::mem::swap(&mut left, &mut right);
+        }
+        if peels == 0 {
+            return Ok(None);
+        }
+        let dot = self.dot(&left, &right)?;
+        if scale.is_some() { self.binary(Op::FMul, dot, scale).map(Some) } else { Ok(Some(dot)) }
+    }
+
+    /// If `cells` are a row of a matrix product, multiplies `vector` by its right matrix and gives the left one's row.
+    /// Every row of the result does the same, and finds that vector made.
+    fn peel_matrix(&mut self, cells: &[Value], vector: &mut Lanes, is_inside: bool) -> Result<Option<Lanes>> {
+        // Inside a longer product a cell is used once for each column of the next matrix.
+        let most_uses = if is_inside { 4 } else { 1 };
+        let is_cell =
+            |&cell: &Value| self.op(cell) == Op::Dot && self.permits(cell) && self.facts[cell].uses <= most_uses;
+        let is_local = is_inside || cells.iter().all(|&cell| self.facts[cell].user.is_some());
+        let is_for_all_rows = |&lane: &Value| self.facts[lane].uses > 1;
+        let Some(&first) =
+            cells.first().filter(|_| is_local && cells.iter().all(is_cell) && vector.iter().all(is_for_all_rows))
+        else {
+            return Ok(None);
+        };
+        let is_common =
+            |side: &usize| cells.iter().all(|&cell| self.sides(cell)[side & 1] == self.sides(first)[side & 1]);
+        let Some(side) = (0..2).find(is_common) else { return Ok(None) };
+        let [a, b] = self.sides(first);
+        let (row, mut product) = (if side == 0 { a } else { b }, Lanes::new());
+        for index in 0..row.len() {
+            let mut other_row = Lanes::new();
+            for &cell in cells {
+                self.builder.math &= self.builder.ir[cell].math();
+                other_row.push(self.builder.ir.operand(cell, 2 * index + 1 - side)).ok();
+            }
+            product.push(self.dot(&other_row, vector)?).ok();
+        }
+        *vector = product;
+        Ok(Some(row))
+    }
+
+    /// If all `lanes` are products with one factor, takes that out of them.
+    fn peel_scale(&mut self, lanes: &mut Lanes, most_uses: u8) -> Option<Value> {
+        let most_uses = most_uses.max(lanes.len() as u8 - 1);
+        let is_product =
+            |&lane: &Value| self.op(lane) == Op::FMul && self.permits(lane) && self.facts[lane].uses <= most_uses;
+        let first = *lanes.first().filter(|_| lanes.iter().all(is_product))?;
+        let ir = &*self.builder.ir;
+        let scale =
+            *ir.operands(first).iter().find(|factor| lanes.iter().all(|&lane| ir.operands(lane).contains(factor)))?;
+        for lane in lanes {
+            let [a, b, ..] = ir[*lane].args;
+            self.builder.math &= ir[*lane].math();
+            *lane = if a == scale { b } else { a };
+        }
+        Some(scale)
+    }
+}

@@ -1,0 +1,161 @@
+//! Sums become one chain of multiply-adds, which starts with a plain term and ends with the term that is ready last.
+
+use super::chains::take_least;
+use super::{LINK, MAX_LEAVES, Regrouper, STEP};
+use crate::error::Result;
+use crate::ir::{Op, Value};
+
+/// How much later a sum may be ready if that saves an operation.
+const SLACK: u16 = 2;
+
+#[derive(Clone, Copy, Default)]
+struct Term {
+    value: Value,
+    /// The second factor of a product that a dot product held.
+    factor: Value,
+    is_negated: bool,
+    /// Whether its multiplication can share an operation with the addition.
+    is_product: bool,
+    /// When it, or its factors, are ready.
+    ready: u16,
+}
+
+type Terms = heapless::Vec<Term, MAX_LEAVES>;
+
+/// When a chain that takes `terms` in order is ready.
+fn time_of_chain(terms: &[Term]) -> u16 {
+    let Some((first, rest)) = terms.split_first() else { return 0 };
+    let start =
+        if first.is_product { first.ready.saturating_add(STEP) } else { first.ready.saturating_add(STEP - LINK) };
+    rest.iter().fold(start, |sum, term| sum.saturating_add(LINK).max(term.ready.saturating_add(STEP)))
+}
+
+impl Regrouper<'_, '_, '_> {
+    fn term(&self, value: Value, is_negated: bool) -> Term {
+        let is_product = self.is_private(value, Op::FMul);
+        let ready = self.ready(value).saturating_sub(if is_product { STEP } else { 0 });
+        Term { value, factor: Value::NONE, is_negated, is_product, ready }
+    }
+
+    pub(super) fn time_of_sum(&self, sum: Value) -> u16 {
+        let [a, b, ..] = self.builder.ir[sum].args;
+        let is_link = |value| [Op::FAdd, Op::FSub, Op::Dot].into_iter().any(|op| self.is_private(value, op));
+        let order = |first: Value, second: Value| {
+            let delay = if is_link(first) || self.is_private(first, Op::FMul) { LINK } else { STEP };
+            self.ready(first).saturating_add(delay).max(self.term(second, false).ready.saturating_add(STEP))
+        };
+        order(a, b).min(order(b, a))
+    }
+
+    pub(super) fn regroup_sum(&mut self, root: Value) -> Result<Option<Value>> {
+        let [a, b, ..] = self.builder.ir[root].args;
+        let is_nested =
+            |value| matches!(self.op(value), Op::FAdd | Op::FSub | Op::Dot) && self.facts[value].user.is_some();
+        if !is_nested(a) && !is_nested(b) {
+            return Ok(None);
+        }
+        let (mut pending, lone_products) = self.collect_terms(root);
+        let is_shorter = self.join_constants(&mut pending)?;
+        let mut terms = Terms::new();
+        while let Some(term) = take_least(&mut pending, |term| Some((term.ready, term.is_product, term.value.id()))) {
+            terms.push(term).ok();
+        }
+        let mut time = time_of_chain(&terms);
+        if let Some(plain) = terms.iter().position(|term| !term.is_product).filter(|&plain| plain != 0) {
+            let mut other = terms.clone();
+            let mut carried = other.get(plain).copied().unwrap_or_default();
+            other.iter_mut().take(plain + 1).for_each(|term| core::mem::swap(term, &mut carried));
+            if time_of_chain(&other) <= time.saturating_add(SLACK) {
+                (time, terms) = (time_of_chain(&other), other);
+            }
+        }
+        let lone = usize::from(terms.first().is_some_and(|term| term.is_product));
+        let saves = lone < lone_products && time <= self.ready(root).saturating_add(SLACK);
+        let is_sooner = lone <= lone_products && time < self.ready(root);
+        if is_shorter || saves || is_sooner { self.add_up(&terms).map(Some) } else { Ok(None) }
+    }
+
+    /// Also gives how many products now need an operation of their own.
+    fn collect_terms(&mut self, root: Value) -> (Terms, usize) {
+        let (mut terms, mut index, mut lone_products) = (Terms::new(), 0, 0);
+        terms.push(self.term(root, false)).ok();
+        while let Some(&Term { value, factor, is_negated, .. }) = terms.get(index) {
+            let (record, mut parts) = (self.builder.ir[value], heapless::Vec::<Term, 4>::new());
+            let [a, b, ..] = record.args;
+            match record.op() {
+                op if factor.is_some() || (value != root && !self.is_private(value, op)) => {}
+                Op::FAdd | Op::FSub => {
+                    let both = [self.term(a, is_negated), self.term(b, is_negated != (record.op() == Op::FSub))];
+                    parts.extend_from_slice(&both).ok();
+                }
+                Op::Dot => {
+                    for &[a, b] in self.builder.ir.operands(value).as_chunks().0 {
+                        parts.push(self.product_term(a, b, is_negated)).ok();
+                    }
+                }
+                _ => {}
+            }
+            let Some((&first, rest)) =
+                parts.split_first().filter(|_| terms.extend_from_slice(parts.get(1..).unwrap_or_default()).is_ok())
+            else {
+                index += 1;
+                continue;
+            };
+            terms.get_mut(index).into_iter().for_each(|term| *term = first);
+            self.builder.math &= record.math();
+            lone_products += usize::from(first.is_product && rest.iter().all(|term| term.is_product));
+        }
+        (terms, lone_products)
+    }
+
+    fn product_term(&self, a: Value, b: Value, is_negated: bool) -> Term {
+        match [a, b].map(|factor| self.builder.float_value(factor) == Some(1.0)) {
+            [true, _] => Term { is_product: false, ready: self.ready(b), ..self.term(b, is_negated) },
+            [_, true] => Term { is_product: false, ready: self.ready(a), ..self.term(a, is_negated) },
+            _ => Term { value: a, factor: b, is_negated, is_product: true, ready: self.ready(a).max(self.ready(b)) },
+        }
+    }
+
+    /// Says whether there were two or more.
+    fn join_constants(&mut self, terms: &mut Terms) -> Result<bool> {
+        let mut constants = Terms::new();
+        while let Some(term) =
+            take_least(terms, |term| (!term.is_product && self.op(term.value) == Op::Const).then_some(0))
+        {
+            constants.push(term).ok();
+        }
+        match *constants {
+            [] => {}
+            [only] => drop(terms.push(only)),
+            _ => {
+                let sum = self.add_up(&constants)?;
+                terms.push(self.term(sum, false)).ok();
+            }
+        }
+        Ok(constants.len() > 1)
+    }
+
+    fn add_up(&mut self, terms: &[Term]) -> Result<Value> {
+        let (mut sum, mut is_negated) = (Value::NONE, false);
+        for term in terms {
+            let value =
+                if term.factor.is_some() { self.binary(Op::FMul, term.value, term.factor)? } else { term.value };
+            if !sum.is_some() {
+                (sum, is_negated) = (value, term.is_negated);
+                continue;
+            }
+            sum = match (is_negated, term.is_negated) {
+                (true, false) => self.binary(Op::FSub, value, sum)?,
+                (false, true) => self.binary(Op::FSub, sum, value)?,
+                _ => self.binary(Op::FAdd, sum, value)?,
+            };
+            is_negated &= term.is_negated;
+        }
+        if is_negated {
+            let negated = self.builder.unary(Op::FNeg, sum);
+            sum = self.timed(negated)?;
+        }
+        self.facts[sum].ready = self.ready(sum).min(time_of_chain(terms));
+        Ok(sum)
+    }
+}
