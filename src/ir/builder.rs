@@ -20,6 +20,8 @@ bitflags! {
         const NUMBER = 1 << 1;
         /// Turns divisions into reciprocals, for a target that has nothing else, so that they are shared and hoisted.
         const SPLIT_DIVISION = 1 << 2;
+        /// Keeps the constant that is added last to a byte offset, which tells the SPIR-V writer the member.
+        const KEEP_OFFSETS = 1 << 7;
     }
 }
 

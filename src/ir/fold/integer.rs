@@ -1,7 +1,7 @@
 //! Identities of integers and booleans. All are exact.
 
 use super::{Step, evaluate};
-use crate::ir::{Builder, Op, Record, Type};
+use crate::ir::{Builder, Op, Record, Rewrites, Type};
 
 impl Builder<'_, '_, '_> {
     pub(super) fn fold_integer(&mut self, record: &Record) -> Step {
@@ -43,6 +43,7 @@ impl Builder<'_, '_, '_> {
             IMul if constant.is_power_of_two() => Step::rewrite(record, Shl, [a, self.i32(constant.trailing_zeros())]),
             UDiv if constant.is_power_of_two() => Step::rewrite(record, UShr, [a, self.i32(constant.trailing_zeros())]),
             URem if constant.is_power_of_two() => Step::rewrite(record, And, [a, self.constant(ty, constant - 1)]),
+            IAdd if inner.op() == Select && self.rewrites.contains(Rewrites::KEEP_OFFSETS) => Step::Keep,
             _ if inner.op() == Select => self.fold_into_select(record, a),
             _ if inner.op() != op => Step::Keep,
             _ => match (op, self.ir.constant(inner.args[1])) {

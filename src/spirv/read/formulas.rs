@@ -359,18 +359,22 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
         if self.builder.ty(value) == to { value } else { self.convert(Op::UConvert, to, value) }
     }
 
-    /// Multiplies by two powers of two, each of which is a normal number.
+    /// Multiplies by two powers of two, each a normal number or, far past underflow, zero. Denormals become zero.
     fn ldexp(&mut self, x: Value, exponent: Value) -> Value {
         let (integer, fraction_bits, bias) = self.format();
-        let exponent = self.limit([Op::SMax, Op::SMin], exponent, (2 * (bias - 1)).wrapping_neg(), 2 * bias);
+        let exponent = self.limit([Op::SMax, Op::SMin], exponent, (2 * bias).wrapping_neg(), 2 * bias);
         let half = self.binary(Op::SShr, exponent, 1);
-        [half, self.binary(Op::ISub, exponent, half)].into_iter().fold(x, |x, part| {
+        let scaled = [half, self.binary(Op::ISub, exponent, half)].into_iter().fold(x, |x, part| {
             let biased = self.binary(Op::IAdd, part, bias);
             let biased = self.resized(biased, integer);
             let bits = self.binary(Op::Shl, biased, fraction_bits);
             let power = self.convert(Op::Bitcast, self.ty, bits);
             self.mul(x, power)
-        })
+        });
+        let (magnitude, least_normal) =
+            (self.unary(Op::FAbs, scaled), self.builder.constant(self.ty, 1 << fraction_bits));
+        let (is_tiny, zero) = (self.binary(Op::FLt, magnitude, least_normal), self.mul(x, 0.0));
+        self.select(is_tiny, zero, scaled)
     }
 
     /// The fraction, and the exponent as an i32. A denormal counts as zero.

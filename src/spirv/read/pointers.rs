@@ -9,7 +9,7 @@ use super::values::{scalar, wrong_type};
 use super::words::Instruction;
 use super::{Reader, op};
 use crate::error::{Error, Result};
-use crate::ir::{MemoryFlags, Op, Record, Space, Stage, Type, Value, Var, VariableFlags};
+use crate::ir::{MemoryFlags, Op, Record, Rewrites, Space, Stage, Type, Value, Var, VariableFlags};
 
 /// The bytes that a location takes, and the alignment of every variable.
 pub(super) const LOCATION_BYTES: u32 = 16;
@@ -312,13 +312,20 @@ impl Reader<'_, '_> {
     }
 
     fn add_scaled(&mut self, pointer: &mut Pointer, mut index: Value, stride: u32) {
-        // `a[i + 1]` shares its run-time part with `a[i]`. An address is 64 bits wide, where the sum must not wrap.
-        let ir = &*self.flow.builder.ir;
-        if let (Op::IAdd, Some(constant)) = (ir[index].op(), ir.constant(ir.operand(index, 1)))
+        let builder = &mut self.flow.builder;
+        if builder.rewrites.contains(Rewrites::KEEP_OFFSETS) {
+            // With no product in between, a constant in the index would be folded into the offset's own.
+            if stride == 1 {
+                let all_but_sign = builder.i32(i32::MAX as u32);
+                index = builder.binary(Op::And, index, all_but_sign);
+            }
+        } else if let (Op::IAdd, Some(constant)) =
+            (builder.ir[index].op(), builder.ir.constant(builder.ir.operand(index, 1)))
             && !pointer.address.is_some()
         {
+            // `a[i + 1]` shares its run-time part with `a[i]`. Beside an address, that part must not be negative.
             pointer.offset = pointer.offset.wrapping_add(stride.wrapping_mul(constant as u32));
-            index = ir[index].args[0];
+            index = builder.ir[index].args[0];
         }
         pointer.dynamic = self.multiply_add(index, stride, pointer.dynamic);
         pointer.alignment |= stride as u8;

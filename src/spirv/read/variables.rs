@@ -151,7 +151,7 @@ impl Reader<'_, '_> {
                 variable.flags |= VariableFlags::SIGNED.bits();
             }
         }
-        let (bytes, layout) = if is_owned && pointer.sort.is_vector() && info.alignment >= 4 {
+        let (bytes, layout) = if is_owned && pointer.sort.shape.bits() >= 32 {
             (info.bytes, Value::NONE)
         } else {
             (self.add_layout(&pointer, Placement { name: info.name, ..Placement::default() })?, self.declare_layout()?)
