@@ -1,5 +1,7 @@
 //! The stored forms of the IR: frozen samples keep opening, and text reads alike however it was saved.
 
+mod verifier;
+
 use shaderkiln::arena::Arena;
 use shaderkiln::ir::text::{self, Text};
 use shaderkiln::ir::{Ir, Level};

@@ -1,0 +1,215 @@
+//! Walks a tree and hands plain blocks and instructions to a writer. Operands are limited here, so that every
+//! result is specified however the tree has been cut.
+
+use shaderkiln::ir::Op;
+
+use crate::tree::{Expr, Object, Place, Program, Statement, Texture, Ty};
+
+/// A value or a block.
+pub type Id = u32;
+
+const MOST_TRIPS: u32 = 7;
+const SELECTOR_MASK: u32 = 7;
+
+pub trait Writer {
+    fn fresh(&mut self) -> Id;
+    fn constant(&mut self, ty: Ty, bits: u32) -> Id;
+    fn apply(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id;
+    fn load(&mut self, object: Object, index: Option<Id>, lane: u32) -> Id;
+    fn store(&mut self, object: Object, index: Option<Id>, lane: u32, value: Id);
+    fn sample(&mut self, op: Op, texture: Texture, operands: &[Id]) -> [Id; 4];
+    fn label(&mut self, label: Id);
+    fn jump(&mut self, target: Id);
+    /// A branch that has no merge block leaves a loop.
+    fn branch(&mut self, condition: Id, targets: [Id; 2], merge: Option<Id>);
+    /// Says that the current block is a loop's header.
+    fn loop_merge(&mut self, merge: Id, latch: Id);
+    /// The last target is the default.
+    fn switch(&mut self, selector: Id, targets: &[Id], merge: Id);
+    fn begin_call(&mut self);
+    /// The function's last block has been ended.
+    fn end_call(&mut self);
+    fn leave(&mut self);
+    fn discard(&mut self);
+}
+
+/// Where `break` and `continue` go. Without a target they do nothing.
+#[derive(Clone, Copy, Default)]
+struct Targets {
+    exit: Option<Id>,
+    latch: Option<Id>,
+}
+
+pub fn lower(program: &Program, writer: &mut dyn Writer) {
+    Lowering { writer }.function(&program.body);
+}
+
+struct Lowering<'w> {
+    writer: &'w mut dyn Writer,
+}
+
+impl Lowering<'_> {
+    fn with_int(&mut self, op: Op, value: Id, constant: u32) -> Id {
+        let constant = self.writer.constant(Ty::Int, constant);
+        self.writer.apply(op, Ty::Int, &[value, constant])
+    }
+
+    fn clamped(&mut self, value: Id, low: f32, high: f32) -> Id {
+        let [low, high] = [low, high].map(|bound| self.writer.constant(Ty::Float, bound.to_bits()));
+        let raised = self.writer.apply(Op::FMax, Ty::Float, &[value, low]);
+        self.writer.apply(Op::FMin, Ty::Float, &[raised, high])
+    }
+
+    /// Zero in place of a NaN or a denormal, whose bits a chip may change.
+    fn stable(&mut self, value: Id) -> Id {
+        let [zero, least] = [0.0, f32::MIN_POSITIVE].map(|number| self.writer.constant(Ty::Float, number.to_bits()));
+        let size = self.writer.apply(Op::FAbs, Ty::Float, &[value]);
+        let is_stable = self.writer.apply(Op::FLe, Ty::Bool, &[least, size]);
+        self.writer.apply(Op::Select, Ty::Float, &[is_stable, value, zero])
+    }
+
+    fn expression(&mut self, expression: &Expr) -> Id {
+        let (op, ty, operands) = match expression {
+            Expr::Constant(ty, bits) => return self.writer.constant(*ty, *bits),
+            Expr::Load(place) => {
+                let index = self.index(place);
+                return self.writer.load(place.object, index, place.lane);
+            }
+            Expr::Apply(op, ty, operands) => (*op, *ty, operands),
+        };
+        let mut ids: Vec<_> = operands.iter().map(|operand| self.expression(operand)).collect();
+        match op {
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => ids[1] = self.with_int(Op::UMax, ids[1], 1),
+            Op::Shl | Op::UShr | Op::SShr => ids[1] = self.with_int(Op::And, ids[1], 31),
+            Op::FToS => ids[0] = self.clamped(ids[0], -2e9, 2e9),
+            Op::FToU => ids[0] = self.clamped(ids[0], 0.0, 4e9),
+            Op::Bitcast | Op::PackHalf if ty == Ty::Int => ids[0] = self.stable(ids[0]),
+            _ => {}
+        }
+        self.writer.apply(op, ty, &ids)
+    }
+
+    fn index(&mut self, place: &Place) -> Option<Id> {
+        let (index, length) = (place.index.as_deref()?, place.object.shape().0?);
+        if let Expr::Constant(ty, bits) = index {
+            return Some(self.writer.constant(*ty, bits % length));
+        }
+        let index = self.expression(index);
+        let masked = self.with_int(Op::And, index, length.next_power_of_two() - 1);
+        Some(if length.is_power_of_two() { masked } else { self.with_int(Op::UMin, masked, length - 1) })
+    }
+
+    fn store(&mut self, place: &Place, value: Id) {
+        let index = self.index(place);
+        self.writer.store(place.object, index, place.lane, value);
+    }
+
+    fn function(&mut self, body: &[Statement]) {
+        if self.block(body, Targets::default()) {
+            self.writer.leave();
+        }
+    }
+
+    /// Says whether the last block is still open.
+    fn block(&mut self, statements: &[Statement], targets: Targets) -> bool {
+        statements.iter().all(|statement| self.statement(statement, targets))
+    }
+
+    fn block_between(&mut self, label: Id, statements: &[Statement], targets: Targets, next: Id) {
+        self.writer.label(label);
+        if self.block(statements, targets) {
+            self.writer.jump(next);
+        }
+    }
+
+    fn statement(&mut self, statement: &Statement, targets: Targets) -> bool {
+        match statement {
+            Statement::Store(place, value) => {
+                let value = self.expression(value);
+                self.store(place, value);
+            }
+            Statement::Sample(op, texture, operands, places) => self.sample(*op, *texture, operands, places),
+            Statement::If(condition, then, other) => {
+                let (condition, [first, second, merge]) = (self.expression(condition), self.labels());
+                self.writer.branch(condition, [first, if other.is_empty() { merge } else { second }], Some(merge));
+                self.block_between(first, then, targets, merge);
+                if !other.is_empty() {
+                    self.block_between(second, other, targets, merge);
+                }
+                self.writer.label(merge);
+            }
+            Statement::Loop { counter, trips, tests_first, body } => {
+                self.repetition(*counter, trips, *tests_first, body)
+            }
+            Statement::Switch(selector, cases) => self.switch(selector, cases, targets),
+            Statement::Call(body) => {
+                self.writer.begin_call();
+                self.function(body);
+                self.writer.end_call();
+            }
+            Statement::Break => return targets.exit.map(|exit| self.writer.jump(exit)).is_none(),
+            Statement::Continue => return targets.latch.map(|latch| self.writer.jump(latch)).is_none(),
+            Statement::Return => self.writer.leave(),
+            Statement::Discard => self.writer.discard(),
+        }
+        !matches!(statement, Statement::Return | Statement::Discard)
+    }
+
+    fn labels<const N: usize>(&mut self) -> [Id; N] {
+        [(); N].map(|()| self.writer.fresh())
+    }
+
+    fn sample(&mut self, op: Op, texture: Texture, operands: &[Expr], places: &[Option<Place>; 4]) {
+        let limited = |operand| {
+            let value = self.expression(operand);
+            if op == Op::Fetch { self.with_int(Op::And, value, 1) } else { self.clamped(value, -3.0, 3.0) }
+        };
+        let operands: Vec<_> = operands.iter().map(limited).collect();
+        for (place, channel) in places.iter().zip(self.writer.sample(op, texture, &operands)) {
+            place.iter().for_each(|place| self.store(place, channel));
+        }
+    }
+
+    fn test(&mut self, counter: Object, trips: &Expr, targets: [Id; 2]) {
+        let (count, trips) = (self.writer.load(counter, None, 0), self.expression(trips));
+        let trips = self.with_int(Op::And, trips, MOST_TRIPS);
+        let goes_on = self.writer.apply(Op::SLt, Ty::Bool, &[count, trips]);
+        self.writer.branch(goes_on, targets, None);
+    }
+
+    fn repetition(&mut self, counter: Object, trips: &Expr, tests_first: bool, body: &[Statement]) {
+        let ([header, test, first, latch, merge], zero) = (self.labels(), self.writer.constant(Ty::Int, 0));
+        self.writer.store(counter, None, 0, zero);
+        self.writer.jump(header);
+        self.writer.label(header);
+        self.writer.loop_merge(merge, latch);
+        self.writer.jump(if tests_first { test } else { first });
+        if tests_first {
+            self.writer.label(test);
+            self.test(counter, trips, [first, merge]);
+        }
+        self.block_between(first, body, Targets { exit: Some(merge), latch: Some(latch) }, latch);
+        self.writer.label(latch);
+        let count = self.writer.load(counter, None, 0);
+        let next = self.with_int(Op::IAdd, count, 1);
+        self.writer.store(counter, None, 0, next);
+        if tests_first {
+            self.writer.jump(header)
+        } else {
+            self.test(counter, trips, [header, merge])
+        }
+        self.writer.label(merge);
+    }
+
+    fn switch(&mut self, selector: &Expr, cases: &[Vec<Statement>], targets: Targets) {
+        let selector = self.expression(selector);
+        let selector = self.with_int(Op::And, selector, SELECTOR_MASK);
+        let labels: Vec<_> = (0..=cases.len()).map(|_| self.writer.fresh()).collect();
+        let merge = labels[cases.len()];
+        self.writer.switch(selector, &labels[..cases.len()], merge);
+        for (case, labels) in cases.iter().zip(labels.windows(2)) {
+            self.block_between(labels[0], case, Targets { exit: Some(merge), ..targets }, labels[1]);
+        }
+        self.writer.label(merge);
+    }
+}

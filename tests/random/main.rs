@@ -1,0 +1,144 @@
+//! Random structured programs, which every route through the compiler must run alike, bit for bit.
+//!
+//! The oracle is the interpreter, with the chip's arithmetic, on the program as plain unoptimised text IR.
+//! `RANDOM_PROGRAMS=N` tries N programs, from the seed `RANDOM_SEED` on. A failure is cut down, and left in
+//! `target/tmp` as a file test and as SPIR-V.
+
+mod generate;
+mod lower;
+mod module;
+mod shrink;
+mod text;
+mod tree;
+
+use std::path::Path;
+use std::{env, fs, panic};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, Random};
+use shaderkiln::ir::Level;
+use shaderkiln::passes::{self, Pass};
+use shaderkiln::r600::{Chip, Generation};
+use shaderkiln::{Options, Passes, Profile, with_ir};
+use tree::Program;
+
+const QUICK_SHARE: u64 = 400;
+const MOST_FAILURES: usize = 3;
+const ARENA_BYTES: usize = 16 << 20;
+
+/// How the program reaches the compiler.
+#[derive(Clone, Copy, Debug)]
+enum Form {
+    Spirv,
+    Text,
+}
+
+/// What is run.
+#[derive(Clone, Copy, Debug)]
+enum Route {
+    Interpreted(Profile),
+}
+
+/// All but the program, which changes while a failure is cut down.
+struct Trial {
+    seed: u64,
+    chip: Chip,
+    options: Options<'static>,
+}
+
+impl Trial {
+    fn new(seed: u64) -> Self {
+        let mut random = Random::new(&[seed, 2]);
+        let generation = Generation::ALL[seed as usize % Generation::ALL.len()];
+        let chips: Vec<_> = Chip::ALL.iter().copied().filter(|chip| chip.generation() == generation).collect();
+        let mut options = Options::default();
+        options.strict_math = true;
+        // With fewer passes, more of the control flow is left for the back end.
+        let some = Passes::from_bits_truncate(random.bits() as u32);
+        options.passes = random.pick(&[Passes::all(), Passes::all(), some, Passes::empty()]);
+        Self { seed, chip: random.pick(&chips), options }
+    }
+
+    fn oracle(&self, program: &Program, memory: &mut [u8]) -> Result<(Case, Vec<Outcome>)> {
+        Ok(with_ir(text::write(program).as_bytes(), memory, &self.options, |ir, _| {
+            let case = generate::case(ir, self.seed);
+            let outcomes = Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.chip.generation())).run(&case)?;
+            Ok((case, outcomes))
+        })?)
+    }
+
+    fn run(&self, input: &[u8], route: Route, case: &Case, memory: &mut [u8]) -> Result<Vec<Outcome>> {
+        let mut options = self.options;
+        let Route::Interpreted(profile) = route;
+        options.profile = profile;
+        Ok(with_ir(input, memory, &options, |ir, arena| {
+            passes::optimize(ir, arena.scratch(), &options)?;
+            ir.verify(arena.scratch(), Level::Canonical)?;
+            Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.chip.generation())).run(case)
+        })?)
+    }
+
+    fn compare(
+        &self,
+        program: &Program,
+        (form, route): (Form, Route),
+        oracle: &(Case, Vec<Outcome>),
+        memory: &mut [u8],
+    ) -> Result<()> {
+        let input = match form {
+            Form::Spirv => module::write(program),
+            Form::Text => text::write(program).into_bytes(),
+        };
+        let run = panic::AssertUnwindSafe(|| self.run(&input, route, &oracle.0, memory));
+        let got = panic::catch_unwind(run).unwrap_or(Err(anyhow!("it panicked")))?;
+        Outcome::all_admit(&oracle.1, &got, 0.0).map_err(|difference| anyhow!(difference))
+    }
+
+    /// Cuts a failing program down, and saves it.
+    fn report(&self, program: Program, way: (Form, Route), memory: &mut [u8]) -> Result<String> {
+        let mut attempt = |program: &Program| {
+            Ok::<_, anyhow::Error>(self.compare(program, way, &self.oracle(program, memory)?, memory).err())
+        };
+        panic::set_hook(Box::new(|_| {}));
+        let program = shrink::shrink(program, |program| matches!(attempt(program), Ok(Some(_))));
+        drop(panic::take_hook());
+        let error = attempt(&program)?.context("the failure went away")?;
+        let case = serde_json::to_string(&self.oracle(&program, memory)?.0)?;
+        let passes: Vec<_> =
+            Pass::ALL.iter().filter(|pass| self.options.passes.contains(pass.flag)).map(|pass| pass.name).collect();
+        let passes = if self.options.passes.is_all() { "all".into() } else { passes.join(",") };
+        let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{}", self.seed));
+        fs::write(path.with_extension("kir"), format!("; pass: {passes}\n{}; case: {case}\n", text::write(&program)))?;
+        fs::write(path.with_extension("spv"), module::write(&program))?;
+        fs::write(path.with_extension("json"), case)?;
+        Ok(format!(
+            "seed {}, {way:?}, {}, passes [{passes}]: {error:#}\n  {}.{{kir,spv,json}}",
+            self.seed,
+            self.chip.name(),
+            path.display()
+        ))
+    }
+}
+
+fn setting(name: &str, default: u64) -> Result<u64> {
+    env::var(name).map_or(Ok(default), |text| text.parse().with_context(|| format!("{name} is not a number")))
+}
+
+#[test]
+fn random_programs_run_alike_by_every_route() -> Result<()> {
+    let (first, count) = (setting("RANDOM_SEED", 0)?, setting("RANDOM_PROGRAMS", QUICK_SHARE)?);
+    let (mut memory, mut failures, mut unspecified) = (vec![0xA5; ARENA_BYTES], Vec::new(), 0);
+    let ways = [(Form::Text, Route::Interpreted(Profile::Generic)), (Form::Text, Route::Interpreted(Profile::R600))];
+    for seed in first..first + count {
+        let (trial, program) = (Trial::new(seed), generate::program(seed));
+        let oracle = trial.oracle(&program, &mut memory).with_context(|| format!("the oracle of seed {seed}"))?;
+        unspecified += u64::from(oracle.1.iter().any(|outcome| outcome.unspecified));
+        if let Some(&way) = ways.iter().find(|&&way| trial.compare(&program, way, &oracle, &mut memory).is_err()) {
+            failures.push(trial.report(program, way, &mut memory)?);
+        }
+        ensure!(failures.len() < MOST_FAILURES, "{}", failures.join("\n"));
+    }
+    ensure!(failures.is_empty(), "{}", failures.join("\n"));
+    ensure!(unspecified == 0, "{unspecified} programs have undefined behaviour, and so test nothing");
+    Ok(())
+}

@@ -1,0 +1,195 @@
+//! Writes a program as text IR in its plainest form: variables stay in memory, and every exit is a direct jump.
+//! So the interpreter runs it with no help from the code that builds SSA and structured flow.
+
+use std::collections::{BTreeSet, HashMap};
+
+use shaderkiln::ir::{Op, Stage};
+
+use crate::lower::{Id, Writer, lower};
+use crate::tree::{Object, Program, Storage, Texture, Ty, UNIFORM_VECTORS};
+
+#[derive(Default)]
+struct Text {
+    body: String,
+    is_fragment: bool,
+    declarations: BTreeSet<String>,
+    constants: HashMap<Id, String>,
+    last_id: Id,
+    /// Blocks that are jumped to. The others are left out.
+    reached: BTreeSet<Id>,
+    is_dead: bool,
+    /// The block after each open call.
+    returns: Vec<Id>,
+}
+
+pub fn write(program: &Program) -> String {
+    let mut text = Text { is_fragment: program.stage == Stage::Fragment, ..Text::default() };
+    lower(program, &mut text);
+    let declarations: String = text.declarations.into_iter().collect();
+    format!("kiln-ir 1\nshader {}\n{declarations}entry:\n{}", program.stage.name(), text.body)
+}
+
+/// A bool is stored as an integer.
+fn stored(ty: Ty) -> &'static str {
+    if ty == Ty::Float { "f32" } else { "i32" }
+}
+
+impl Text {
+    fn name(&self, id: Id) -> String {
+        self.constants.get(&id).cloned().unwrap_or_else(|| format!("%{id}"))
+    }
+
+    fn list(&self, ids: &[Id]) -> String {
+        ids.iter().map(|&id| self.name(id)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn line(&mut self, line: &str) {
+        if !self.is_dead {
+            self.body += &format!("    {line}\n");
+        }
+    }
+
+    fn define(&mut self, instruction: &str) -> Id {
+        let id = self.fresh();
+        self.line(&format!("%{id} = {instruction}"));
+        id
+    }
+
+    fn reach(&mut self, targets: &[Id]) {
+        self.reached.extend(targets.iter().filter(|_| !self.is_dead));
+    }
+
+    /// Declares `object`, and gives the base and offset of an access to it.
+    fn address(&mut self, object: Object, index: Option<Id>, lane: u32) -> String {
+        let (ty, (length, lanes)) = (stored(object.ty), object.shape());
+        let flat = if self.is_fragment && object.ty == Ty::Int { " flat" } else { "" };
+        let name = format!("@{:?}{:?}{}", object.storage, object.ty, object.number).to_lowercase();
+        let (name, declaration) = match object.storage {
+            Storage::Variable | Storage::Array => (name, format!("private bytes={}", 4 * lanes * length.unwrap_or(1))),
+            Storage::Uniform => ("@uniforms".into(), format!("uniform bytes={}", 2 * 16 * UNIFORM_VECTORS)),
+            Storage::Input => (name, format!("input {ty}x4 location={}{flat}", object.location())),
+            Storage::Output => (name, format!("output {ty}x4 location={}", object.location())),
+            Storage::Position => (name, "output f32x4 built_in=Position".into()),
+        };
+        self.declarations.insert(format!("{name} = variable {declaration}\n"));
+        let is_second_half = object.storage == Storage::Uniform && object.ty == Ty::Int;
+        let start = 4 * lane + 16 * UNIFORM_VECTORS * u32::from(is_second_half);
+        match index.map(|index| self.name(index)) {
+            None => format!("{name}, {start}"),
+            Some(index) if let Ok(index) = index.parse::<u32>() => format!("{name}, {}", start + 4 * lanes * index),
+            Some(index) => {
+                let scaled = self.define(&format!("mul {index}, {}", 4 * lanes));
+                format!("{name}, %{}", self.define(&format!("add %{scaled}, {start}")))
+            }
+        }
+    }
+
+    fn vector(&mut self, lanes: &[Id]) -> String {
+        format!("%{}", self.define(&format!("vector {}", self.list(lanes))))
+    }
+}
+
+impl Writer for Text {
+    fn fresh(&mut self) -> Id {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn constant(&mut self, ty: Ty, bits: u32) -> Id {
+        let (id, float) = (self.fresh(), f32::from_bits(bits));
+        let text = match ty {
+            Ty::Bool => (bits != 0).to_string(),
+            Ty::Int => bits.to_string(),
+            Ty::Float if float.is_nan() => format!("{bits:#x}:f32"),
+            Ty::Float => format!("{float:?}"),
+        };
+        self.constants.insert(id, text);
+        id
+    }
+
+    fn apply(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id {
+        let ty = if ty == Ty::Bool { "bool" } else { stored(ty) };
+        self.define(&format!("{} {ty} {}", op.name(), self.list(operands)))
+    }
+
+    fn load(&mut self, object: Object, index: Option<Id>, lane: u32) -> Id {
+        let address = self.address(object, index, lane);
+        let value = self.define(&format!("load {} {address}", stored(object.ty)));
+        if object.ty == Ty::Bool { self.define(&format!("ne %{value}, 0")) } else { value }
+    }
+
+    fn store(&mut self, object: Object, index: Option<Id>, lane: u32, mut value: Id) {
+        if object.ty == Ty::Bool {
+            value = self.define(&format!("select {}, 1, 0", self.name(value)));
+        }
+        let address = self.address(object, index, lane);
+        self.line(&format!("store {address}, {}", self.name(value)));
+    }
+
+    fn sample(&mut self, op: Op, texture: Texture, operands: &[Id]) -> [Id; 4] {
+        let name = format!("@{texture:?}").to_lowercase();
+        let (dim, arrayed) = (texture.axes(), if texture == Texture::Layers { " arrayed" } else { "" });
+        let declaration = format!("opaque sampled_texture {dim}d f32x4 binding={}{arrayed}", texture.binding());
+        self.declarations.insert(format!("{name} = variable {declaration}\n"));
+        let (point, extras) = operands.split_at(texture.coordinates());
+        let point = self.vector(point);
+        let extras = match extras {
+            [] => String::new(),
+            [level] => format!(", {}", self.name(*level)),
+            gradients => format!(", _, _, _, {}, {}", self.vector(&gradients[..dim]), self.vector(&gradients[dim..])),
+        };
+        let texel = self.define(&format!("{} f32x4 {name}, {name}, {point}{extras}", op.name()));
+        [0, 1, 2, 3].map(|lane| self.define(&format!("extract %{texel} lane={lane}")))
+    }
+
+    fn label(&mut self, label: Id) {
+        self.is_dead = !self.reached.contains(&label);
+        if !self.is_dead {
+            self.body += &format!("b{label}:\n");
+        }
+    }
+
+    fn jump(&mut self, target: Id) {
+        self.reach(&[target]);
+        self.line(&format!("jump b{target}"));
+    }
+
+    fn branch(&mut self, condition: Id, targets: [Id; 2], _: Option<Id>) {
+        self.reach(&targets);
+        self.line(&format!("branch {}, b{}, b{}", self.name(condition), targets[0], targets[1]));
+    }
+
+    fn loop_merge(&mut self, _: Id, _: Id) {}
+
+    fn switch(&mut self, selector: Id, targets: &[Id], _: Id) {
+        let (&default, cases) = targets.split_last().unwrap();
+        for (value, &case) in cases.iter().enumerate() {
+            let (is_case, next) = (self.define(&format!("eq %{selector}, {value}")), self.fresh());
+            self.branch(is_case, [case, next], None);
+            self.label(next);
+        }
+        self.jump(default);
+    }
+
+    fn begin_call(&mut self) {
+        let after = self.fresh();
+        self.returns.push(after);
+    }
+
+    fn end_call(&mut self) {
+        let after = self.returns.pop().unwrap();
+        self.label(after);
+    }
+
+    fn leave(&mut self) {
+        match self.returns.last() {
+            Some(&after) => self.jump(after),
+            None => self.line("return"),
+        }
+    }
+
+    fn discard(&mut self) {
+        self.line("discard true");
+        self.line("return");
+    }
+}
