@@ -128,7 +128,8 @@ fn setting(name: &str, default: u64) -> Result<u64> {
 fn random_programs_run_alike_by_every_route() -> Result<()> {
     let (first, count) = (setting("RANDOM_SEED", 0)?, setting("RANDOM_PROGRAMS", QUICK_SHARE)?);
     let (mut memory, mut failures, mut unspecified) = (vec![0xA5; ARENA_BYTES], Vec::new(), 0);
-    let ways = [(Form::Text, Route::Interpreted(Profile::Generic)), (Form::Text, Route::Interpreted(Profile::R600))];
+    let routes = [Route::Interpreted(Profile::Generic), Route::Interpreted(Profile::R600)];
+    let ways: Vec<_> = routes.into_iter().flat_map(|route| [(Form::Spirv, route), (Form::Text, route)]).collect();
     for seed in first..first + count {
         let (trial, program) = (Trial::new(seed), generate::program(seed));
         let oracle = trial.oracle(&program, &mut memory).with_context(|| format!("the oracle of seed {seed}"))?;

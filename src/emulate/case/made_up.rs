@@ -11,7 +11,7 @@ use spirv::BuiltIn;
 use super::{Binding, BoundBuffer, BoundTexture, Case, Input, Invocation};
 use crate::emulate::Random;
 use crate::emulate::texture::{Dimension, Filter, Sampler, Shape, Texture};
-use crate::ir::{Dim, Ir, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags, float};
+use crate::ir::{Dim, Ir, Layout, LayoutKind, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags, float};
 
 /// Room for the run-time array at the end of a storage buffer.
 const RUN_TIME_BYTES: u32 = 4096;
@@ -108,8 +108,22 @@ fn word_types(ir: &Ir, buffer: Value) -> Vec<Type> {
     let variable = ir.variable(buffer);
     let extra = if variable.space() == Space::Global { RUN_TIME_BYTES } else { 0 };
     let mut types = vec![Type::F32; variable.bytes.get().saturating_add(extra).min(MAX_BYTES).div_ceil(4) as usize];
-    types_from_loads(ir, buffer, &mut types);
+    match ir.layout(buffer) {
+        Some(layout) => (0..).zip(&mut types).for_each(|(word, ty)| *ty = type_at(layout, 4 * word)),
+        None => types_from_loads(ir, buffer, &mut types),
+    }
     types
+}
+
+/// The scalar type at `offset`, or of what comes before it if it is padding.
+fn type_at(mut part: Layout, mut offset: u32) -> Type {
+    while let Some(inner) = part.children().filter(|inner| inner.offset() <= offset).max_by_key(Layout::offset) {
+        if part.kind() == LayoutKind::Array {
+            offset %= part.stride().max(1);
+        }
+        (part, offset) = (inner, offset.saturating_sub(inner.offset()));
+    }
+    part.ty().scalar()
 }
 
 /// Without a layout, the loads tell. Those with run-time offsets go first, and may reach anywhere.

@@ -1,0 +1,70 @@
+//! The applications' shaders have no expected values, so the unoptimised interpreter supplies them, on made-up cases.
+
+use anyhow::anyhow;
+use shaderkiln::emulate::{Arithmetic, Outcome};
+use shaderkiln::ir::text::Text;
+use shaderkiln::{Options, Passes, with_ir};
+
+use crate::corpus;
+use crate::{Bench, options};
+
+const SEEDS: u64 = 2;
+const INVOCATIONS: u32 = 3;
+const FAST_MATH_TOLERANCE: f32 = 1e-3;
+
+#[test]
+#[ignore = "needs the corpus"]
+fn made_up_cases_give_finite_results_that_vary() {
+    let (shaders, mut bench, mut dull) = (corpus::shaders("apps"), Bench::new(), Vec::new());
+    corpus::test_each(&shaders, |shader, spirv| {
+        let mut results = Vec::new();
+        for seed in 1..=3 {
+            let case = bench.made_up(spirv, seed, 1)?;
+            let outcome = bench.interpret(spirv, &Options::default(), Arithmetic::Ieee, &case)?.remove(0);
+            let words = outcome.outputs.iter().flat_map(|output| output.words.clone());
+            results.push(words.filter(|word| word.settled != 0 && !outcome.unspecified).collect::<Vec<_>>());
+        }
+        let is_finite = results.iter().flatten().all(|word| !word.is_float || f32::from_bits(word.bits).is_finite());
+        if !is_finite || results.iter().all(|words| *words == results[0]) {
+            dull.push(format!("{} ({})", shader.name, if is_finite { "constant" } else { "not finite" }));
+        }
+        Ok(())
+    });
+    println!("{} of {} are dull: {dull:#?}", dull.len(), shaders.len());
+    assert!(dull.len() * 10 <= shaders.len());
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn optimising_keeps_their_results() {
+    let mut bench = Bench::new();
+    corpus::test_each(&corpus::shaders("apps"), |_, spirv| {
+        for seed in 0..SEEDS {
+            let case = bench.made_up(spirv, seed, INVOCATIONS)?;
+            let wanted = bench.interpret(spirv, &options(Passes::empty(), true), Arithmetic::Ieee, &case)?;
+            for (is_strict, tolerance) in [(true, 0.0), (false, FAST_MATH_TOLERANCE)] {
+                let got = bench.interpret(spirv, &options(Passes::all(), is_strict), Arithmetic::Ieee, &case)?;
+                Outcome::all_admit(&wanted, &got, tolerance)
+                    .map_err(|miss| anyhow!("seed {seed}, strict {is_strict}: {miss}"))?;
+            }
+        }
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn both_stored_forms_round_trip() {
+    let mut bench = Bench::new();
+    let mut forms = |input: &[u8]| {
+        with_ir(input, &mut bench.0, &Options::default(), |ir, arena| {
+            Ok((Text::new(ir, arena.scratch())?.to_string(), ir.bytes().to_vec()))
+        })
+    };
+    corpus::test_each(&corpus::shaders("apps"), |_, spirv| {
+        let (text, binary) = forms(spirv)?;
+        anyhow::ensure!(forms(text.as_bytes())?.0 == text, "the text changed");
+        anyhow::ensure!(forms(&binary)? == (text, binary), "the binary form changed");
+        Ok(())
+    });
+}

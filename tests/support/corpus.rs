@@ -1,0 +1,53 @@
+//! The corpus that `tests/corpus/build` leaves in the cache, for the tests that include this file by its path.
+
+use std::path::PathBuf;
+use std::{env, fs, panic};
+
+use anyhow::{Result, anyhow};
+use serde::Deserialize;
+
+/// How many failures a test describes.
+const SHOWN: usize = 20;
+
+/// A line of a set's index.
+#[derive(Deserialize)]
+pub struct Shader {
+    pub name: String,
+    pub stage: String,
+    /// What a piglit case exercises.
+    #[serde(default)]
+    pub group: String,
+    pub files: Files,
+}
+
+#[derive(Deserialize)]
+pub struct Files {
+    pub spirv: PathBuf,
+    pub case: Option<PathBuf>,
+}
+
+/// The shaders of `set`, `apps` or `piglit`, with whole paths. `CORPUS=part` keeps those whose name holds `part`.
+pub fn shaders(set: &str) -> Vec<Shader> {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let folder = cache.expect("there is no home folder").join("shaderkiln-corpus").join(set);
+    let index = fs::read_to_string(folder.join("index.jsonl")).expect("tests/corpus/build has not been run");
+    let filter = env::var("CORPUS").unwrap_or_default();
+    let shaders = index.lines().map(|line| serde_json::from_str::<Shader>(line).unwrap());
+    let placed = shaders.filter(|shader| shader.name.contains(&filter)).map(|shader| {
+        let Files { spirv, case } = shader.files;
+        Shader { files: Files { spirv: folder.join(spirv), case: case.map(|case| folder.join(case)) }, ..shader }
+    });
+    placed.collect()
+}
+
+/// Gives `test` each shader with its SPIR-V, and fails afterwards if any of them did.
+pub fn test_each(shaders: &[Shader], mut test: impl FnMut(&Shader, &[u8]) -> Result<()>) {
+    let failures = shaders.iter().filter_map(|shader| {
+        let attempt = panic::AssertUnwindSafe(|| test(shader, &fs::read(&shader.files.spirv)?));
+        let error = panic::catch_unwind(attempt).unwrap_or(Err(anyhow!("it panicked"))).err()?;
+        Some(format!("{}: {error:#}", shader.name))
+    });
+    let failures: Vec<_> = failures.collect();
+    let shown = &failures[..failures.len().min(SHOWN)];
+    assert!(failures.is_empty(), "{} of {} shaders failed\n{}", failures.len(), shaders.len(), shown.join("\n"));
+}
