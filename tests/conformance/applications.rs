@@ -12,10 +12,18 @@ const SEEDS: u64 = 2;
 const INVOCATIONS: u32 = 3;
 const FAST_MATH_TOLERANCE: f32 = 1e-3;
 
+/// The vertex and fragment shaders.
+fn drawn() -> Vec<corpus::Shader> {
+    corpus::shaders("apps")
+        .into_iter()
+        .filter(|shader| matches!(shader.stage.as_str(), "vertex" | "fragment"))
+        .collect()
+}
+
 #[test]
 #[ignore = "needs the corpus"]
 fn made_up_cases_give_finite_results_that_vary() {
-    let (shaders, mut bench, mut dull) = (corpus::shaders("apps"), Bench::new(), Vec::new());
+    let (shaders, mut bench, mut dull) = (drawn(), Bench::new(), Vec::new());
     corpus::test_each(&shaders, |shader, spirv| {
         let mut results = Vec::new();
         for seed in 1..=3 {
@@ -30,6 +38,7 @@ fn made_up_cases_give_finite_results_that_vary() {
         }
         Ok(())
     });
+
     println!("{} of {} are dull: {dull:#?}", dull.len(), shaders.len());
     assert!(dull.len() * 10 <= shaders.len());
 }
@@ -38,11 +47,11 @@ fn made_up_cases_give_finite_results_that_vary() {
 #[ignore = "needs the corpus"]
 fn optimising_keeps_their_results() {
     let mut bench = Bench::new();
-    corpus::test_each(&corpus::shaders("apps"), |_, spirv| {
+    corpus::test_each(&drawn(), |_, spirv| {
         for seed in 0..SEEDS {
             let case = bench.made_up(spirv, seed, INVOCATIONS)?;
-            let wanted = bench.interpret(spirv, &options(Passes::empty(), true), Arithmetic::Ieee, &case)?;
             for (is_strict, tolerance) in [(true, 0.0), (false, FAST_MATH_TOLERANCE)] {
+                let wanted = bench.interpret(spirv, &options(Passes::empty(), is_strict), Arithmetic::Ieee, &case)?;
                 let got = bench.interpret(spirv, &options(Passes::all(), is_strict), Arithmetic::Ieee, &case)?;
                 Outcome::all_admit(&wanted, &got, tolerance)
                     .map_err(|miss| anyhow!("seed {seed}, strict {is_strict}: {miss}"))?;

@@ -4,10 +4,26 @@ use std::fs;
 
 use anyhow::{Context, Result, anyhow};
 use shaderkiln::Passes;
-use shaderkiln::emulate::{Arithmetic, Case};
+use shaderkiln::emulate::{Arithmetic, Case, Outcome};
 
 use crate::corpus::{self, Shader};
 use crate::{Bench, options};
+
+/// Cases whose expected values the SPIR-V does not settle, with the rule that allows ours.
+const EXCEPTIONS: [(&str, &str); 1] = [(
+    "spec/glsl-1.20/execution/qualifiers/vs-out-conversion-int-to-float-vec4-index",
+    "glslang indexes an `out` argument after the call, so the module reads a component that it never wrote, and a \
+     variable without an initialiser is undefined until it is written",
+)];
+
+/// An exception must miss, so that the list holds no more than it needs.
+fn check(shader: &Shader, case: &Case, outcomes: &[Outcome]) -> Result<()> {
+    match (case.check(outcomes), EXCEPTIONS.iter().find(|(name, _)| *name == shader.name)) {
+        (Err(miss), None) => Err(anyhow!(miss)),
+        (Ok(()), Some((_, reason))) => Err(anyhow!("it passes, though it is excepted because {reason}")),
+        _ => Ok(()),
+    }
+}
 
 fn case(shader: &Shader) -> Result<Case> {
     Ok(Case::from_json(&fs::read(shader.files.case.as_ref().context("it has no case")?)?)?)
@@ -21,7 +37,7 @@ fn in_the_interpreter() {
         let case = case(shader)?;
         for (name, passes) in [("unoptimised", Passes::empty()), ("optimised", Passes::all())] {
             let outcomes = bench.interpret(spirv, &options(passes, false), Arithmetic::Ieee, &case).context(name)?;
-            case.check(&outcomes).map_err(|miss| anyhow!("{name}: {miss}"))?;
+            check(shader, &case, &outcomes).context(name)?;
         }
         Ok(())
     });

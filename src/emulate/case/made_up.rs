@@ -22,7 +22,6 @@ const MAX_LOCATIONS: u32 = 256;
 const SMALL_INTEGERS: [u64; 6] = [0, 1, 1, 1, 2, 2];
 const STEEPEST_SLOPE: f32 = 0.1;
 const TEXTURE_SIDE: u32 = 16;
-const SCREEN_SIDE: u32 = 4;
 
 /// Keeps the streams of different kinds of place apart.
 #[derive(Clone, Copy)]
@@ -89,7 +88,12 @@ fn add_resource(invocation: &mut Invocation, ir: &Ir, value: Value, variable: &V
         let stream_at = |kind, index| stream(&[seed], kind, [set, binding, element, index]);
         match variable.space() {
             Space::Uniform | Space::Global => {
-                let words = words(&word_types(ir, value), |index| stream_at(Kind::Buffer, index));
+                let types = word_types(ir, value);
+                let mut words = words(&types, |index| stream_at(Kind::Buffer, index));
+                // The integers of a run-time array are often offsets into another, which must not fall.
+                let run_time = words.iter_mut().zip(types).skip(variable.bytes.get().div_ceil(4) as usize);
+                let integers = run_time.filter(|(_, ty)| *ty == Type::I32);
+                integers.zip(0..).for_each(|((word, _), count)| *word = count + u32::from(*word != 0));
                 invocation.buffers.push(BoundBuffer { at, address: None, words });
             }
             Space::PushConstant => {
@@ -185,8 +189,8 @@ fn add_built_in(invocation: &mut Invocation, built_in: BuiltIn, variable: &Varia
     let mut random = stream_at(0);
     let words = match built_in {
         BuiltIn::FragCoord => {
-            // The pixel is the first of its quad.
-            let [x, y] = [(); 2].map(|()| 2.0 * random.below(SCREEN_SIDE) as f32 + 0.5);
+            // A resolution among the uniforms is below 1 too, and the point should be on that screen.
+            let [x, y] = [(); 2].map(|()| random.between(0.15, 0.45));
             invocation.frag_coord = Some([x, y, random.between(0.25, 1.0), 1.0]);
             return;
         }

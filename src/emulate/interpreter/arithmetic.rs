@@ -11,7 +11,8 @@ pub(super) fn apply(mode: Arithmetic, op: Op, [from, to]: [Type; 2], a: Scalar, 
         _ => None,
     };
     let result = on_chip.or_else(|| exact(op, from, to, a.bits, b.bits).map(Scalar::settled));
-    let result = result.unwrap_or(Scalar::UNSPECIFIED);
+    let is_specified = op.shape() != Shape::Shift || b.bits < from.bits().into();
+    let result = result.unwrap_or(Scalar::UNSPECIFIED).provided(is_specified);
     Scalar { unsettled: result.unsettled | unsettled_bits(op, from, a, b), ..result }.masked(to.mask())
 }
 
@@ -52,7 +53,8 @@ fn exact(op: Op, from: Type, to: Type, a: u64, b: u64) -> Option<u64> {
         Op::UToF => to_float(to, a.into()),
         Op::FToS | Op::FToU => to_integer(op, to, to_f64(from, a))?,
         _ if op.shape() == Shape::FloatCompare => compare(op, to_f64(from, a), to_f64(from, b)).into(),
-        _ if from.is_float() => rounded(to, float(op, to_f64(from, a), to_f64(from, b))?),
+        Op::FMin | Op::FMax | Op::Saturate => rounded(to, float(op, to_f64(from, a), to_f64(from, b))?),
+        _ if from.is_float() => flushed(to, rounded(to, float(op, to_f64(from, a), to_f64(from, b))?)),
         _ => integer(op, from, a, b)? as u64,
     })
 }
@@ -64,6 +66,15 @@ fn rounded(ty: Type, value: f64) -> u64 {
         Type::F64 if value.is_nan() => 0x7FF8 << 48,
         _ => from_f64(ty, value),
     }
+}
+
+/// A denormal single or double becomes a zero of its sign. Vulkan allows that, GPUs do it, and piglit expects it.
+fn flushed(ty: Type, bits: u64) -> u64 {
+    let is_denormal = match ty {
+        Type::F32 => f32::from_bits(bits as u32).is_subnormal(),
+        _ => ty == Type::F64 && f64::from_bits(bits).is_subnormal(),
+    };
+    if is_denormal { bits & 1 << (ty.bits() - 1) } else { bits }
 }
 
 fn signed(ty: Type, bits: u64) -> i128 {
@@ -124,7 +135,8 @@ fn integer(op: Op, ty: Type, a: u64, b: u64) -> Option<i128> {
     let (width, word) = (ty.bits(), a as u32);
     let is_signed =
         matches!(op, Op::SMulHigh | Op::SDiv | Op::SRem | Op::SMin | Op::SMax | Op::SShr | Op::SLt | Op::SLe);
-    let count = u32::try_from(b).ok().filter(|&count| count < width);
+    // GPUs take the low bits of a count, and the usual spelling of a rotation relies on that.
+    let count = b as u32 % width;
     let [a, b] = [a, b].map(|bits| if is_signed { signed(ty, bits) } else { bits.into() });
     Some(match op {
         Op::IAdd => a + b,
@@ -139,8 +151,8 @@ fn integer(op: Op, ty: Type, a: u64, b: u64) -> Option<i128> {
         Op::Or => a | b,
         Op::Xor => a ^ b,
         Op::Not => !a,
-        Op::Shl => a << count?,
-        Op::UShr | Op::SShr => a >> count?,
+        Op::Shl => a << count,
+        Op::UShr | Op::SShr => a >> count,
         Op::BitCount => word.count_ones().into(),
         Op::BitReverse => word.reverse_bits().into(),
         Op::FindLsb => (0..32).find(|bit| word >> bit & 1 != 0).unwrap_or(-1),

@@ -25,7 +25,7 @@ use crate::r600::Generation;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Arithmetic {
-    /// Correctly rounded, with denormals.
+    /// Correctly rounded. Denormal results are flushed, except for half floats.
     #[default]
     Ieee,
     /// What the back end's strict code computes on a chip of this generation, bit for bit.

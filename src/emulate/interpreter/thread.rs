@@ -6,7 +6,8 @@ use super::schedule::Run;
 use super::{Interpreter, Scalar, arithmetic};
 use crate::arena::Key;
 use crate::error::{Error, Result};
-use crate::ir::{Op, Space, Stage, Traits, Type, Value};
+use crate::ir::float::to_f64;
+use crate::ir::{FastMath, Op, Space, Stage, Traits, Type, Value};
 
 /// The immediate of a derivative that is taken within the thread's own row or column.
 const FINE: u16 = 2;
@@ -103,7 +104,9 @@ impl Run<'_> {
             Op::Phi | Op::Barrier => return Ok(()),
             Op::Select => one(arithmetic::select(operand(0), operand(1), operand(2))),
             op if op.is(Traits::SCALAR) => {
-                one(arithmetic::apply(mode, op, [ir[operands[0]].ty(), record.ty()], operand(0), operand(1)))
+                let result = arithmetic::apply(mode, op, [ir[operands[0]].ty(), record.ty()], operand(0), operand(1));
+                let is_nan = record.ty().is_float() && to_f64(record.ty(), result.bits).is_nan();
+                one(result.provided(!(is_nan && record.math().contains(FastMath::FINITE))))
             }
             Op::Dot => {
                 let apply = |op, a, b| arithmetic::apply(mode, op, [record.ty(); 2], a, b);

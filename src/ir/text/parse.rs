@@ -94,8 +94,9 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
         mut line: Line<'t>,
         work: impl FnOnce(&mut Self, &mut Line<'t>) -> Result<()>,
     ) -> Result<()> {
-        work(self, &mut line).and_then(|()| line.finish()).map_err(on_line(line.number))?;
-        self.ascribe(line.number)
+        let number = line.number;
+        work(self, &mut line).and_then(|()| line.finish()).map_err(on_line(number))?;
+        self.ascribe(number)
     }
 
     /// Says which line the newest records come from.
