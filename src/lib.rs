@@ -9,6 +9,8 @@ extern crate alloc;
 mod analysis;
 #[allow(unsafe_code)]
 pub mod arena;
+#[cfg(feature = "r600")]
+mod compile;
 #[cfg(feature = "emulate")]
 pub mod emulate;
 mod error;
@@ -20,6 +22,8 @@ pub mod r600;
 mod source;
 pub mod spirv;
 
+#[cfg(feature = "r600")]
+pub use compile::{compile, compile_then};
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Options, Passes, Profile, Specialization};
 pub use source::{Source, with_ir};

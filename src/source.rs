@@ -37,24 +37,32 @@ pub fn with_ir<R>(
     options: &Options,
     work: impl for<'a> FnOnce(&mut Ir<'a>, &'a Arena<'a>) -> Result<R>,
 ) -> Result<R> {
-    let source = Source::of(input);
-    if source == Source::BinaryIr {
+    let arena = arena_for(input, memory)?;
+    work(&mut read(input, &arena, options)?, &arena)
+}
+
+/// An arena over `memory`, which starts with a copy of `input` if that is binary IR.
+pub(crate) fn arena_for<'m>(input: &[u8], memory: &'m mut [u8]) -> Result<Arena<'m>> {
+    if Source::of(input) == Source::BinaryIr {
         let start =
             memory.get_mut(..input.len()).ok_or(Error::no_room(Buffer::Arena, input.len().saturating_mul(2)))?;
         start.iter_mut().zip(input).for_each(|(to, from)| *to = *from);
     }
-    let arena = Arena::new(memory, Buffer::Arena);
-    let mut ir = match source {
+    Ok(Arena::new(memory, Buffer::Arena))
+}
+
+/// Reads `input` into the arena that [`arena_for`] made for it.
+pub(crate) fn read<'a>(input: &[u8], arena: &'a Arena<'a>, options: &Options) -> Result<Ir<'a>> {
+    match Source::of(input) {
         #[cfg(feature = "spirv-read")]
-        Source::Spirv => crate::spirv::read(input, &arena, arena.scratch(), options)?,
+        Source::Spirv => crate::spirv::read(input, arena, arena.scratch(), options),
         #[cfg(not(feature = "spirv-read"))]
         Source::Spirv => {
             let _ = options;
-            return Err(Error::unsupported("SPIR-V, in a build without its reader,"));
+            Err(Error::unsupported("SPIR-V, in a build without its reader,"))
         }
-        Source::BinaryIr => Ir::open(&arena, input.len(), arena.scratch())?,
+        Source::BinaryIr => Ir::open(arena, input.len(), arena.scratch()),
         #[cfg(feature = "text")]
-        Source::TextIr => ir::text::parse(input, &arena, arena.scratch())?,
-    };
-    work(&mut ir, &arena)
+        Source::TextIr => ir::text::parse(input, arena, arena.scratch()),
+    }
 }

@@ -80,6 +80,14 @@ impl<'s, T: Copy + Default> List<'s, T> {
         Some(last)
     }
 
+    /// Takes out one item, keeping the order of the rest.
+    #[inline]
+    pub(crate) fn remove(&mut self, index: usize) {
+        if let Some(mut carried) = (index < self.len).then(|| self.pop()).flatten() {
+            self.iter_mut().skip(index).rev().for_each(|item| core::mem::swap(item, &mut carried));
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);

@@ -71,6 +71,17 @@ impl<'m> Arena<'m> {
         Scratch { arena: self, depth: 0 }
     }
 
+    /// `len` copies of `fill` that outlast the arena: a result, for as long as the memory is lent.
+    pub(crate) fn lasting<T: Copy>(&self, len: usize, fill: T) -> Result<&'m mut [T]> {
+        let items = self.scratch().take::<T>(len)?;
+        for index in 0..len {
+            // SAFETY: `take` gave room for `len` items.
+            unsafe { items.add(index).write(fill) };
+        }
+        // SAFETY: what is taken outside every scope is never taken back, and the memory is lent for `'m`.
+        Ok(unsafe { core::slice::from_raw_parts_mut(items.as_ptr(), len) })
+    }
+
     /// Records the use so far. It must be called before either end shrinks.
     fn note_peak(&self) {
         self.peak.set(self.peak_bytes() - ALIGN);

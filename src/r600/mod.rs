@@ -1,13 +1,19 @@
 //! The R600 family: R600, R700, Evergreen and Cayman.
 
+mod backend;
 pub mod check;
 mod chip;
 pub mod clauses;
 pub mod decode;
 pub mod isa;
+mod program;
 pub mod registers;
 mod rule;
+mod target;
 
+pub use backend::compile_ir;
 pub use chip::{Chip, Errata, Generation};
+pub use program::{Binding, BindingKind, Program, Varying};
 pub use registers::Registers;
 pub use rule::{Complaint, Rule};
+pub use target::{Abi, Target};

@@ -1,0 +1,116 @@
+//! The back end: canonical IR to machine code, for all four generations.
+//!
+//! `select` turns the IR into a graph of machine operations, `coalesce` joins phis with their inputs, `schedule`
+//! forms groups and clauses and chooses channels, `allocate` gives out registers, and `code` links the words.
+//! If the registers do not suffice, all of it is done again with the next, more frugal, [`Effort`].
+
+mod allocate;
+mod bindings;
+mod coalesce;
+mod code;
+mod graph;
+mod lives;
+mod schedule;
+mod select;
+mod source;
+
+use super::isa::FIRST_CLAUSE_TEMPORARY;
+use super::registers::resources;
+use super::{Program, Target};
+use crate::arena::{Arena, Scratch};
+use crate::error::{Error, Result};
+use crate::ir::Ir;
+
+/// How far one attempt goes for short code, at the cost of registers.
+struct Effort {
+    /// With this many values live, nodes that add another wait.
+    live_values: u16,
+    /// Small regions keep the code near to source order.
+    region_nodes: usize,
+    region_fetches: usize,
+    /// Whether varyings are interpolated where they are read, not once at the start.
+    interpolates_late: bool,
+    /// How many registers the arrays that are indexed at run time may take; the rest go to scratch memory.
+    array_registers: u32,
+    /// If set, values are spilled until no more than this many are live in source order.
+    spill_above: Option<u16>,
+}
+
+impl Effort {
+    /// The attempts for a share of `registers`, in order.
+    fn ladder(registers: u16) -> impl Iterator<Item = Effort> {
+        let eager = Effort {
+            live_values: (3 * registers).min(56),
+            region_nodes: schedule::MAX_REGION,
+            region_fetches: 16,
+            interpolates_late: false,
+            array_registers: u32::from(registers) * 3 / 4,
+            spill_above: None,
+        };
+        let region_fetches = usize::from(registers / 8).max(1);
+        let careful = Effort {
+            live_values: registers.min(32),
+            region_nodes: 48,
+            region_fetches,
+            interpolates_late: true,
+            ..eager
+        };
+        let spilling = [3 * registers, 2 * registers, registers, 0].map(|most| Effort {
+            region_nodes: if most > registers { 24 } else { 1 },
+            region_fetches: if most > registers { region_fetches.min(4) } else { 1 },
+            array_registers: 0,
+            spill_above: Some(most),
+            ..careful
+        });
+        [eager, careful].into_iter().chain(spilling)
+    }
+}
+
+/// Compiles IR that was optimised under [`Profile::R600`](crate::Profile::R600). The work is done in `arena`, which
+/// may be the one that holds the IR, and the program is left in its memory.
+pub fn compile_ir<'s>(ir: &Ir, target: &Target, arena: &Arena<'s>) -> Result<Program<'s>> {
+    let registers = u16::from(target.max_gprs).min(FIRST_CLAUSE_TEMPORARY as u16);
+    for effort in Effort::ladder(registers) {
+        if let Some(program) =
+            arena.scratch().scope(|work| attempt(ir, target, &effort, registers.into(), work, arena))?
+        {
+            return Ok(program);
+        }
+    }
+    Err(Error::limit(registers.into(), "registers, even with values in scratch memory"))
+}
+
+fn attempt<'s>(
+    ir: &Ir,
+    target: &Target,
+    effort: &Effort,
+    registers: usize,
+    work: Scratch,
+    output: &Arena<'s>,
+) -> Result<Option<Program<'s>>> {
+    let (mut graph, interface) = select::run(ir, target, effort, work)?;
+    if graph.has_phis {
+        work.scope(|scratch| coalesce::run(&mut graph, scratch))?;
+    }
+    let (code, mut lives) = schedule::run(&mut graph, target.chip, ir.stage(), effort, work)?;
+    let Some(usage) = work.scope(|scratch| allocate::run(&mut graph, &mut lives, registers, scratch))? else {
+        return Ok(None);
+    };
+    let mut registers = interface.registers;
+    registers.resources |= resources::NUM_GPRS.put(usage.registers) | resources::STACK_SIZE.put(code.stack_size);
+    registers.clause_temporaries = if usage.has_temporaries { allocate::CLAUSE_TEMPORARIES as u8 } else { 0 };
+    Ok(Some(Program {
+        code: code.link(&lives, output)?,
+        registers,
+        bindings: keep(&interface.bindings, output)?,
+        inputs: keep(&interface.inputs, output)?,
+        outputs: keep(&interface.outputs, output)?,
+        peak_bytes: output.peak_bytes(),
+    }))
+}
+
+fn keep<'s, T: Copy + Default>(items: &[T], output: &Arena<'s>) -> Result<&'s [T]> {
+    let kept = output.lasting(items.len(), T::default())?;
+    kept.iter_mut().zip(items).for_each(|(to, from)| *to = *from);
+    Ok(kept)
+}

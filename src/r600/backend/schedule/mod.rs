@@ -1,0 +1,238 @@
+//! List scheduling, from the top, into ALU groups, fetch clauses and control flow. It chooses the channels too.
+//!
+//! Within a region, the work that the deepest fetches need comes first, and anything else fills the slots that are
+//! left. Then all the fetches that are ready go in one clause. When many values are live, nodes that add to them wait.
+
+mod alu;
+mod dot;
+mod emit;
+mod group;
+mod ports;
+mod region;
+mod transfer;
+
+use super::Effort;
+use super::code::Code;
+use super::graph::{ALL_CHANNELS, Graph, Kind, Node, NodeId};
+use super::lives::{Lives, NO_CHANNEL, NO_CLAUSE, Time};
+use super::source::Src;
+use crate::arena::Scratch;
+use crate::error::{Error, Result};
+use crate::ir::Stage;
+use crate::r600::clauses::Locks;
+use crate::r600::isa::{CfAluOp, CfOp};
+use crate::r600::{Chip, Errata, Generation};
+use group::{Group, least_loaded};
+pub(super) use region::MAX_REGION;
+use region::Region;
+
+/// Leaves room for the few steps that one node can take.
+const MAX_TIME: Time = Time::MAX - 64;
+
+struct Scheduler<'g, 's> {
+    graph: &'g mut Graph<'s>,
+    chip: Chip,
+    generation: Generation,
+    effort: &'g Effort,
+    code: Code<'s>,
+    lives: Lives<'s>,
+    region: Region<'s>,
+    region_end: NodeId,
+    group: Group,
+    now: Time,
+    /// The number of the open ALU clause, its locks, and the time of its last group if PV and PS still hold it.
+    clause: u16,
+    locks: Locks,
+    forwarding: Time,
+    /// The node whose result AR holds, and the one that it was just loaded for, which goes in the next group.
+    ar: NodeId,
+    ar_user: NodeId,
+    /// How many live values each channel holds.
+    load: [u16; 4],
+    /// Whether a memory write may not have landed.
+    is_writing: bool,
+}
+
+pub(super) fn run<'s>(
+    graph: &mut Graph<'s>,
+    chip: Chip,
+    stage: Stage,
+    effort: &Effort,
+    scratch: Scratch<'s>,
+) -> Result<(Code<'s>, Lives<'s>)> {
+    let (nodes, generation) = (graph.nodes.len(), chip.generation());
+    let replicas = if generation.has_trans_slot() { 0 } else { nodes / 4 };
+    let mut scheduler = Scheduler {
+        code: Code::new(chip, scratch, nodes + replicas + graph.literals.len() / 2, graph.words.len())?,
+        lives: Lives::new(scratch, nodes, graph.bundles.len())?,
+        region: Region::new(scratch, nodes)?,
+        region_end: 0,
+        graph,
+        chip,
+        generation,
+        effort,
+        group: Group::new(),
+        now: 1,
+        clause: NO_CLAUSE + 1,
+        locks: Locks::new(generation),
+        forwarding: Time::MAX,
+        ar: 0,
+        ar_user: 0,
+        load: [0; 4],
+        is_writing: false,
+    };
+    scheduler.run(stage)?;
+    Ok((scheduler.code, scheduler.lives))
+}
+
+impl Scheduler<'_, '_> {
+    fn run(&mut self, stage: Stage) -> Result<()> {
+        if stage == Stage::Vertex {
+            self.code.add(CfOp::CallFs, 0, 0)?;
+            self.code.stack_size = 1;
+        }
+        let mut id = 1;
+        while let Some(&node) = self.graph.nodes.get(usize::from(id)) {
+            match node.kind {
+                Kind::Input => self.define_outside_alu(id)?,
+                Kind::Export => {
+                    if stage == Stage::Vertex && self.code.alu.is_empty() && self.chip.has(Errata::VERTEX_NEEDS_ALU) {
+                        self.emit_nop_group()?;
+                    }
+                    self.end_clause()?;
+                    self.export(&node)?;
+                }
+                kind if kind > Kind::Export => self.mark(&node)?,
+                _ => {
+                    self.region_end = region::end_of(self.graph, id, self.effort);
+                    self.schedule_region(id)?;
+                    id = self.region_end - 1;
+                }
+            }
+            id += 1;
+        }
+        self.code.end_program(self.graph.nodes.last().is_some_and(|last| last.kind == Kind::Export))
+    }
+
+    fn schedule_region(&mut self, first: NodeId) -> Result<()> {
+        self.region.prepare(self.graph, first, self.region_end, self.generation)?;
+        while self.region.left != 0 {
+            let deepest = |list: &[region::Priority]| list.last().map(|priority| priority.depth());
+            let is_alu_next = self.ar_user != 0 || deepest(&self.region.ready) >= deepest(&self.region.ready_transfers);
+            let progressed =
+                (is_alu_next && self.issue_group(false)?) || self.issue_transfers()? || self.issue_group(true)?;
+            if !progressed {
+                debug_assert!(false, "the scheduler is stuck at {:?}", &*self.region.ready);
+                return Err(Error::unsupported("a combination of operands that fits no ALU group"));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn tick(&mut self) -> Result<()> {
+        self.now += 1;
+        if self.now < MAX_TIME { Ok(()) } else { Err(Error::limit(MAX_TIME.into(), "ALU groups and fetches")) }
+    }
+
+    fn end_clause(&mut self) -> Result<()> {
+        self.code.end_alu_clause(CfAluOp::Plain)?;
+        self.forget_clause();
+        Ok(())
+    }
+
+    fn forget_clause(&mut self) {
+        self.clause = self.clause.wrapping_add(1).max(NO_CLAUSE + 1);
+        (self.locks, self.forwarding, self.ar) = (Locks::new(self.generation), Time::MAX, 0);
+    }
+
+    fn mark(&mut self, node: &Node) -> Result<()> {
+        if node.kind == Kind::Loop {
+            // A header's phi begins before its loop, also where the entering value is undefined.
+            node.phis().try_for_each(|phi| self.define_outside_alu(phi))?;
+        }
+        self.tick()?;
+        match node.kind {
+            Kind::If => self.code.begin_if()?,
+            Kind::Else => self.code.begin_else()?,
+            Kind::EndIf => self.code.end_if()?,
+            Kind::Break => self.code.add_break()?,
+            Kind::Loop => {
+                self.code.begin_loop()?;
+                self.lives.begin_loop(self.now)?;
+                node.phis().for_each(|phi| self.lives.keep_through_loop(self.graph.nodes[phi].home));
+            }
+            _ => {
+                self.wait_for_writes()?;
+                self.code.end_loop()?;
+                self.lives.end_loop(self.now);
+            }
+        }
+        if matches!(node.kind, Kind::EndIf | Kind::EndLoop) {
+            node.phis().try_for_each(|phi| self.define_outside_alu(phi))?;
+        }
+        // Another path to here may have written, and not waited.
+        self.is_writing = self.graph.has_writes;
+        self.forget_clause();
+        self.tick()
+    }
+
+    /// The channels that the home of a node may still take.
+    #[inline]
+    fn channels_for(&self, node: &Node) -> u8 {
+        let home = &self.graph.nodes[node.home];
+        match self.lives.homes[node.home].channel {
+            NO_CHANNEL if home.channels == ALL_CHANNELS => ALL_CHANNELS & !self.graph.bundles[home.bundle].taken,
+            NO_CHANNEL => home.channels,
+            channel => 1 << (channel & 3),
+        }
+    }
+
+    /// Notes that a node's result is written now, to `channel` of its home.
+    #[inline]
+    fn define(&mut self, id: NodeId, channel: usize, clause: u16, is_kept: bool) -> Result<()> {
+        let Node { home, uses, .. } = self.graph.nodes[id];
+        let bundle = self.graph.nodes[home].bundle;
+        if bundle != 0 {
+            self.graph.bundles[bundle].taken |= 1 << (channel & 3);
+        }
+        self.load[channel & 3] += u16::from(uses != 0);
+        self.lives.homes[id].issued = self.now;
+        self.lives.homes[home].channel = channel as u8;
+        self.lives.write(home, self.now, clause, is_kept)
+    }
+
+    /// The same for an input, a phi or a fetched lane, in the channel that suits best.
+    fn define_outside_alu(&mut self, id: NodeId) -> Result<()> {
+        let channel = least_loaded(self.channels_for(&self.graph.nodes[id]), &self.load);
+        self.define(id, channel, NO_CLAUSE, true)?;
+        self.lives.homes[id].forwarded_from = alu::NOT_FORWARDED;
+        Ok(())
+    }
+
+    /// Counts the operands of a node that is being issued as read.
+    #[inline]
+    fn consume(&mut self, operands: [Src; 4]) {
+        for used in operands.into_iter().filter_map(Src::as_node) {
+            let node = &mut self.graph.nodes[used];
+            node.uses -= 1;
+            if node.uses == 0
+                && let Some(load) = self.load.get_mut(usize::from(self.lives.homes[node.home].channel))
+            {
+                *load = load.saturating_sub(1);
+            }
+        }
+    }
+
+    /// Whether whatever `node` overwrites has been written, and read by all but the node itself.
+    #[inline]
+    fn may_overwrite(&self, node: &Node) -> bool {
+        node.after == 0 || {
+            let old = &self.graph.nodes[node.after];
+            let own_reads = node.src.iter().filter(|src| src.as_node() == Some(node.after)).count();
+            let is_written =
+                old.kind < Kind::Alu || node.after < self.region.first || self.lives.homes[node.after].issued != 0;
+            is_written && usize::from(old.uses) <= own_reads
+        }
+    }
+}

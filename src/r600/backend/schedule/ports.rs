@@ -1,0 +1,154 @@
+//! The register read ports of a group: three cycles, in each of which a channel reads one register.
+
+use crate::r600::isa::{TRANS_READ_CYCLES, TRANS_SLOT, VECTOR_READ_CYCLES};
+
+/// How many swizzles a search may try before the operation is left for another group.
+const SEARCH_BUDGET: u32 = 24;
+const ALL_CYCLES: u8 = 0b111;
+
+/// What an operation asks of the ports.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Reads {
+    /// For each operand, what names its register, or 0 if it is not read from one; and its channel.
+    pub keys: [u16; 3],
+    pub channels: [u8; 3],
+    /// One bit for each operand that is PV or PS.
+    pub forwarded: u8,
+    /// How many operands are constants of any kind.
+    pub constants: u8,
+    /// One bit for each swizzle that the operation forbids.
+    pub forbidden: u8,
+}
+
+/// For each operand and each set of cycles, the swizzles that read the operand in one of them.
+const fn swizzles_by_cycles<const N: usize>(cycles: [[u8; 3]; N]) -> [[u8; 8]; 3] {
+    let mut table = [[0; 8]; 3];
+    let mut cell = 0;
+    while cell < N * 3 * 8 {
+        let (swizzle, operand, set) = (cell / 24, cell / 8 % 3, cell % 8);
+        table[operand][set] |= ((set as u8 >> cycles[swizzle][operand]) & 1) << swizzle;
+        cell += 1;
+    }
+    table
+}
+const SWIZZLES: [[[u8; 8]; 3]; 2] = [swizzles_by_cycles(VECTOR_READ_CYCLES), swizzles_by_cycles(TRANS_READ_CYCLES)];
+
+/// By channel, then by cycle; the fourth is spare.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ports([[u16; 4]; 4]);
+
+impl Reads {
+    /// In a vector slot, a second operand that equals the first rides along with it.
+    #[inline(always)]
+    fn key(&self, operand: usize, is_trans: bool) -> u16 {
+        let rides = operand == 1 && !is_trans && self.keys[0] == self.keys[1] && self.channels[0] == self.channels[1];
+        if rides { 0 } else { self.keys[operand % 3] }
+    }
+}
+
+impl Ports {
+    /// The swizzles with which `reads` fits, and those of them that share every port that they can.
+    #[inline]
+    fn options(&self, reads: &Reads, is_trans: bool) -> (u8, u8) {
+        // Slot t reads its constants first, and its other operands only afterwards.
+        let late = if is_trans { ALL_CYCLES << reads.constants.min(3) & ALL_CYCLES } else { ALL_CYCLES };
+        let table = &SWIZZLES[usize::from(is_trans)];
+        let mut fitting = table[0][usize::from(ALL_CYCLES)] & !reads.forbidden;
+        let mut sharing = fitting;
+        for (operand, by_cycles) in table.iter().enumerate() {
+            let key = reads.key(operand, is_trans);
+            if key != 0 {
+                let [a, b, c, _] = self.0[usize::from(reads.channels[operand] & 3)];
+                let holding = |wanted| u8::from(a == wanted) | u8::from(b == wanted) << 1 | u8::from(c == wanted) << 2;
+                let same = holding(key);
+                fitting &= by_cycles[usize::from((same | holding(0)) & late & 7)];
+                sharing &= by_cycles[usize::from(if same != 0 { same } else { ALL_CYCLES })];
+            } else if reads.forwarded >> operand & 1 != 0 {
+                fitting &= by_cycles[usize::from(late & 7)];
+            }
+        }
+        if is_trans {
+            fitting &= if reads.constants > 2 { 0 } else { !clashing_with_itself(reads) };
+        }
+        (fitting, fitting & sharing)
+    }
+
+    #[inline]
+    fn take(&mut self, reads: &Reads, is_trans: bool, swizzle: u8) {
+        let swizzles: &[[u8; 3]] = if is_trans { &TRANS_READ_CYCLES } else { &VECTOR_READ_CYCLES };
+        for (operand, cycle) in swizzles.get(usize::from(swizzle)).into_iter().flatten().enumerate() {
+            let key = reads.key(operand, is_trans);
+            if key != 0 {
+                self.0[usize::from(reads.channels[operand] & 3)][usize::from(cycle & 3)] = key;
+            }
+        }
+    }
+
+    /// Finds a swizzle for `reads` without changing the others', and takes its ports.
+    #[inline]
+    pub(super) fn add(&mut self, reads: &Reads, is_trans: bool) -> Option<u8> {
+        let (fitting, sharing) = self.options(reads, is_trans);
+        let swizzle = if sharing != 0 { sharing } else { fitting }.trailing_zeros() as u8;
+        (fitting != 0).then(|| {
+            self.take(reads, is_trans, swizzle);
+            swizzle
+        })
+    }
+
+    /// Finds swizzles for all the slots anew, by backtracking. An empty slot reads nothing.
+    pub(super) fn solve(slots: &[Reads; 5]) -> Option<(Ports, [u8; 5])> {
+        // Slot t has the fewest choices, so it goes first.
+        const ORDER: [usize; 5] = [TRANS_SLOT, 0, 1, 2, 3];
+        if !Self::has_enough(slots) {
+            return None;
+        }
+        let (mut before, mut untried, mut swizzles) = ([Ports::default(); 6], [0u8; 5], [0u8; 5]);
+        let (mut level, mut is_new) = (0, true);
+        for _ in 0..SEARCH_BUDGET {
+            let Some(&slot) = ORDER.get(level) else { break };
+            let (reads, is_trans, mut ports) = (&slots[slot % 5], slot == TRANS_SLOT, before[level]);
+            let (fitting, sharing) = ports.options(reads, is_trans);
+            let left = if is_new { fitting } else { untried[level] };
+            if left == 0 {
+                (level, is_new) = (level.checked_sub(1)?, false);
+                continue;
+            }
+            let swizzle = if left & sharing != 0 { left & sharing } else { left }.trailing_zeros() as u8;
+            untried[level] = if reads.keys == [0; 3] { 0 } else { left & !(1 << swizzle) };
+            ports.take(reads, is_trans, swizzle);
+            (swizzles[slot % 5], before[level + 1]) = (swizzle, ports);
+            (level, is_new) = (level + 1, true);
+        }
+        (level == ORDER.len()).then_some((before[5], swizzles))
+    }
+
+    /// No channel can read more than three registers, whatever the swizzles.
+    fn has_enough(slots: &[Reads; 5]) -> bool {
+        let mut seen = [[0u16; 3]; 4];
+        let mut reads = slots.iter().flat_map(|reads| reads.keys.into_iter().zip(reads.channels));
+        reads.all(|(key, channel)| {
+            key == 0
+                || seen[usize::from(channel & 3)]
+                    .iter_mut()
+                    .find(|seen| **seen == key || **seen == 0)
+                    .map(|seen| *seen = key)
+                    .is_some()
+        })
+    }
+}
+
+/// The swizzles of slot t that would read two of its registers through one port.
+fn clashing_with_itself(reads: &Reads) -> u8 {
+    let mut clashing = 0;
+    for (a, b) in [(0, 1), (0, 2), (1, 2)] {
+        if reads.keys[a] != 0
+            && reads.keys[b] != 0
+            && reads.keys[a] != reads.keys[b]
+            && reads.channels[a] == reads.channels[b]
+        {
+            clashing |=
+                [1, 2, 4].into_iter().fold(0, |same, cycle| same | SWIZZLES[1][a][cycle] & SWIZZLES[1][b][cycle]);
+        }
+    }
+    clashing
+}

@@ -1,0 +1,140 @@
+//! Private arrays that are indexed at run time: in registers through AR if they fit, otherwise in scratch memory.
+//!
+//! An array is cut into rows of the largest size that divides every index's stride. Each dword of a row is a
+//! column, and a column is one channel of a run of registers or scratch elements. Indices are clamped, since a
+//! register past the array belongs to another value or another wave.
+
+use super::address::{Offset, gcd};
+use super::{Lanes, Selector};
+use crate::arena::List;
+use crate::error::{Error, Result};
+use crate::ir::{Ir, Value};
+use crate::r600::backend::graph::{Cells, Flags, Node, NodeId};
+use crate::r600::backend::source::{Class, Src};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Array {
+    variable: Value,
+    row_bytes: u32,
+    rows: u32,
+    /// Its first register or scratch element.
+    first: u32,
+    /// For an array in registers, the last write to it; otherwise 0.
+    token: NodeId,
+}
+
+/// One dword of an array: a channel of register or element `first`, plus `index` if that is not `NONE`.
+pub(super) struct Cell {
+    pub first: u32,
+    pub channel: u32,
+    pub index: Src,
+}
+
+/// The most arrays that are indexed at run time. It bounds the search for one.
+const MAX_ARRAYS: usize = 1024;
+const REGISTER_BYTES: u32 = 16;
+
+/// Notes a load or a store, for the array's layout.
+pub(super) fn note(ir: &Ir, access: Value, arrays: &mut List<Array>) -> Result<()> {
+    let [variable, offset, ..] = ir[access].args;
+    let stride = Offset::of(ir, offset).stride();
+    let stride = if stride % 4 == 0 { stride } else { 4 };
+    let is_full = arrays.len() == MAX_ARRAYS;
+    match arrays.iter_mut().find(|array| array.variable == variable) {
+        Some(array) => array.row_bytes = gcd(array.row_bytes, stride),
+        None if is_full => return Err(Error::limit(MAX_ARRAYS as u32, "arrays that are indexed at run time")),
+        None => arrays.push(Array { variable, row_bytes: stride, ..Array::default() })?,
+    }
+    Ok(())
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn place_arrays(&mut self) -> Result<()> {
+        let mut next_register = u32::from(self.graph.input_registers).max(1);
+        for at in 0..self.arrays.len() {
+            let mut array = self.arrays[at];
+            array.row_bytes = if array.row_bytes == 0 { REGISTER_BYTES } else { array.row_bytes };
+            array.rows = self.ir.variable(array.variable).bytes.get().div_ceil(array.row_bytes.max(1)).max(1);
+            let size = array.rows.saturating_mul(array.row_bytes.div_ceil(REGISTER_BYTES));
+            if next_register.saturating_add(size) <= self.effort.array_registers {
+                let channels = (1 << (array.row_bytes / 4).min(4)) - 1;
+                self.graph.arrays.push(Cells { first: next_register as u8, count: size as u8, channels })?;
+                (array.first, array.token) = (next_register, self.add_token());
+                next_register += size;
+            } else {
+                array.first = self.take_scratch(size)?;
+            }
+            self.arrays[at] = array;
+        }
+        Ok(())
+    }
+
+    /// Calls `visit` with the place of the array in the list, each of `lanes`, and its cell.
+    fn for_each_cell(&mut self, access: Value, lanes: u8, mut visit: impl FnMut(&mut Self, usize, usize, Cell)) {
+        let [variable, offset, ..] = self.ir[access].args;
+        let at = self.arrays.iter().position(|array| array.variable == variable).unwrap_or(0);
+        let (array, offset) = (self.arrays[at], Offset::of(self.ir, offset));
+        for lane in (0..4).filter(|lane| lanes >> lane & 1 != 0) {
+            let bytes = offset.constant.wrapping_add(4 * lane as u32);
+            let row = bytes.checked_div(array.row_bytes).unwrap_or(0).min(array.rows - 1);
+            let column = bytes.checked_rem(array.row_bytes).unwrap_or(0) / 4;
+            let index = if offset.variable.is_some() {
+                self.row(&offset, array.row_bytes, array.rows - 1 - row)
+            } else {
+                Src::NONE
+            };
+            visit(
+                self,
+                at,
+                lane,
+                Cell { first: array.first + column / 4 * array.rows + row, channel: column % 4, index },
+            );
+        }
+    }
+
+    pub(super) fn load_array(&mut self, load: Value) -> Result<Lanes> {
+        let mut lanes = [Src::NONE; 4];
+        self.for_each_cell(load, self.used_lanes(load), |selector, at, lane, cell| {
+            lanes[lane & 3] = match selector.arrays[at].token {
+                0 => selector.read_scratch(cell),
+                token => {
+                    let (operand, flags) = cell.operand();
+                    let src = [operand, Src::NONE, Src::node(token), cell.index];
+                    Src::node(selector.add(Node { src, flags, ..Node::mov(operand) }))
+                }
+            };
+        });
+        Ok(lanes)
+    }
+
+    pub(super) fn store_array(&mut self, store: Value, data: Lanes) -> Result<()> {
+        let lanes = (1 << self.ir[self.ir[store].args[2]].ty().lanes().min(4)) - 1;
+        self.for_each_cell(store, lanes, |selector, at, lane, cell| match selector.arrays[at].token {
+            0 => selector.write_scratch(cell, data[lane & 3]),
+            token => selector.arrays[at].token = selector.write_cell(token, cell, data[lane & 3]),
+        });
+        Ok(())
+    }
+
+    fn write_cell(&mut self, token: NodeId, cell: Cell, data: Src) -> NodeId {
+        let (operand, flags) = cell.operand();
+        // The user of AR must fit the clause that loads it, so it cannot need a lock.
+        let data =
+            if cell.index != Src::NONE && data.class() == Class::Constant { self.in_register(data) } else { data };
+        self.add(Node {
+            src: [data, Src::NONE, Src::NONE, cell.index],
+            flags: flags | Flags::TO_CELL | Flags::KEEP,
+            channels: 1 << cell.channel,
+            after: token,
+            aux: operand.bits() as u16,
+            ..Node::mov(data)
+        })
+    }
+}
+
+impl Cell {
+    fn operand(&self) -> (Src, Flags) {
+        let operand = Src::fixed(self.first, self.channel);
+        if self.index == Src::NONE { (operand, Flags::empty()) } else { (operand.relative(), Flags::RELATIVE) }
+    }
+}

@@ -1,0 +1,370 @@
+//! Attributes, varyings and built-in inputs: the registers that they arrive in, and their interpolation.
+
+use spirv::BuiltIn;
+
+use super::{Lanes, Selector, unsupported_built_in};
+use crate::arena::List;
+use crate::error::{Error, Result};
+use crate::ir::{Ir, Modes, Op, Stage, Value, VariableFlags};
+use crate::r600::Varying;
+use crate::r600::backend::graph::{Kind, Node};
+use crate::r600::backend::source::Src;
+use crate::r600::isa::{AluOp, Field, sel};
+use crate::r600::registers::{
+    MAX_VARYINGS, PixelRegisters, StageRegisters, baryc_cntl, input_z, ps_in_control_0, ps_in_control_1, ps_input_cntl,
+};
+
+/// Where in the pixel a varying is taken, in the order of the barycentric pairs.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Point {
+    Sample,
+    #[default]
+    Centre,
+    Centroid,
+}
+
+/// What is read: one location in one way, or one built-in.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Key {
+    is_built_in: bool,
+    /// The location or the built-in.
+    number: u32,
+    is_flat: bool,
+    is_linear: bool,
+    point: Point,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Input {
+    key: Key,
+    used: u8,
+    /// Its place among the parameters.
+    parameter: u8,
+    /// Its channels; until it is ready, what they are worked out from.
+    lanes: Lanes,
+    is_ready: bool,
+}
+
+const PAIRS: [Field; 6] = {
+    use baryc_cntl::*;
+    [PERSP_SAMPLE_ENA, PERSP_CENTER_ENA, PERSP_CENTROID_ENA, LINEAR_SAMPLE_ENA, LINEAR_CENTER_ENA, LINEAR_CENTROID_ENA]
+};
+
+impl Key {
+    fn is(&self, built_in: BuiltIn) -> bool {
+        self.is_built_in && self.number == built_in as u32
+    }
+
+    /// The point coordinate is a varying that the rasteriser fills.
+    fn is_varying(&self) -> bool {
+        !self.is_built_in || self.is(BuiltIn::PointCoord)
+    }
+
+    fn pair(&self) -> usize {
+        3 * usize::from(self.is_linear) + self.point as usize
+    }
+}
+
+/// What a load reads, and the channel of its first lane.
+#[inline]
+fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
+    let (record, variable) = (&ir[load], ir.variable(ir[load].args[0]));
+    let offset = ir.constant(record.args[1]).ok_or(Error::unsupported("an input at a run-time offset"))?;
+    let dword = offset as u32 / 4 + u32::from(variable.component);
+    let is_built_in = variable.is(VariableFlags::BUILT_IN);
+    let point = match record.op() {
+        Op::Interpolate if ir.operand(load, 2).is_some() => Point::Centre,
+        Op::Interpolate => Point::Centroid,
+        _ if variable.is(VariableFlags::SAMPLE) => Point::Sample,
+        _ if variable.is(VariableFlags::CENTROID) => Point::Centroid,
+        _ => Point::Centre,
+    };
+    let number = variable.location.get().saturating_add(if is_built_in { 0 } else { dword / 4 });
+    if !is_built_in && number >= MAX_VARYINGS as u32 {
+        return Err(Error::limit(MAX_VARYINGS as u32, "input locations"));
+    } else if dword as usize % 4 + record.ty().lanes() > 4 {
+        return Err(Error::unsupported("an input that spans two locations"));
+    }
+    let (is_flat, is_linear) = (variable.is(VariableFlags::FLAT), variable.is(VariableFlags::NO_PERSPECTIVE));
+    Ok((Key { is_built_in, number, is_flat, is_linear, point }, dword % 4))
+}
+
+/// Notes that `lanes` of a load are used.
+pub(super) fn note(ir: &Ir, load: Value, lanes: u8, inputs: &mut List<Input>) -> Result<()> {
+    super::require_32_bits(ir[load].ty())?;
+    let (key, first) = locate(ir, load)?;
+    match inputs.iter_mut().find(|input| input.key == key) {
+        Some(input) => input.used |= lanes << first,
+        None => inputs.push(Input { key, used: lanes << first, ..Input::default() })?,
+    }
+    Ok(())
+}
+
+impl Selector<'_, '_> {
+    /// Adds the `Input` nodes, which come before all others, and the work that is done on them once.
+    pub(super) fn set_up_inputs(&mut self) -> Result<()> {
+        if self.ir.stage() == Stage::Vertex {
+            return self.set_up_vertex_inputs();
+        }
+        let mut pixel = PixelRegisters::default();
+        self.set_up_varyings(&mut pixel)?;
+        self.set_up_pixel_built_ins(&mut pixel)?;
+        self.interface.registers.stage = StageRegisters::Pixel(pixel);
+        for at in 0..self.inputs.len() {
+            let input = self.inputs[at];
+            if !input.is_ready && (input.key.is_built_in || !self.effort.interpolates_late) {
+                self.inputs[at] = Input { lanes: self.finish_input(&input, input.used), is_ready: true, ..input };
+            }
+        }
+        Ok(())
+    }
+
+    /// The `channels` of the next register that the hardware fills.
+    fn arriving(&mut self, channels: u8) -> Lanes {
+        let bundle = self.new_bundle(Some(self.graph.input_registers));
+        self.graph.input_registers += 1;
+        core::array::from_fn(|channel| {
+            if channels >> channel & 1 == 0 {
+                return Src::NONE;
+            }
+            let input = self.add(Node { channels: 1 << channel, ..Node::new(Kind::Input) });
+            self.join(bundle, input);
+            Src::node(input)
+        })
+    }
+
+    /// The lanes that are used of any of `built_ins`.
+    fn used_of(&self, built_ins: &[BuiltIn]) -> u8 {
+        let inputs = self.inputs.iter().filter(|input| built_ins.iter().any(|&built_in| input.key.is(built_in)));
+        inputs.fold(0, |all, input| all | input.used)
+    }
+
+    fn set_up_vertex_inputs(&mut self) -> Result<()> {
+        const VERTEX: [BuiltIn; 2] = [BuiltIn::VertexIndex, BuiltIn::VertexId];
+        const INSTANCE: [BuiltIn; 2] = [BuiltIn::InstanceIndex, BuiltIn::InstanceId];
+        let [vertex, .., instance] = self.arriving(self.used_of(&VERTEX) | self.used_of(&INSTANCE) << 3);
+        let mut locations = self
+            .inputs
+            .iter()
+            .filter(|input| !input.key.is_built_in)
+            .fold(0u32, |all, input| all | 1 << (input.key.number & 31));
+        while locations != 0 {
+            let location = locations.trailing_zeros();
+            locations &= locations - 1;
+            let is_here = |input: &Input| !input.key.is_built_in && input.key.number == location;
+            let (slot, components) = (
+                self.graph.input_registers,
+                self.inputs.iter().filter(|input| is_here(input)).fold(0, |all, input| all | input.used),
+            );
+            let lanes = self.arriving(components);
+            self.inputs
+                .iter_mut()
+                .filter(|input| is_here(input))
+                .for_each(|input| (input.lanes, input.is_ready) = (lanes, true));
+            if let StageRegisters::Vertex(registers) = &mut self.interface.registers.stage {
+                registers.semantics[usize::from(slot - 1) % MAX_VARYINGS] = location as u8;
+            }
+            self.interface.inputs.push(Varying { location: location as u8, components, slot, semantic: 0 })?;
+        }
+        for input in self.inputs.iter_mut().filter(|input| input.key.is_built_in) {
+            let is_any = |built_ins: [BuiltIn; 2]| built_ins.into_iter().any(|built_in| input.key.is(built_in));
+            let id = if is_any(VERTEX) {
+                vertex
+            } else if is_any(INSTANCE) {
+                instance
+            } else {
+                return Err(unsupported_built_in(input.key.number));
+            };
+            (input.lanes, input.is_ready) = ([id; 4], true);
+        }
+        Ok(())
+    }
+
+    /// Before Evergreen varyings arrive interpolated, one to a register. From it on only the barycentrics do.
+    fn set_up_varyings(&mut self, pixel: &mut PixelRegisters) -> Result<()> {
+        let interpolated = self.inputs.iter().filter(|input| input.key.is_varying() && !input.key.is_flat);
+        let pairs = match interpolated.fold(0u8, |pairs, input| pairs | 1 << (input.key.pair() & 7)) {
+            0 => 1 << Key::default().pair(),
+            pairs => pairs,
+        };
+        let is_evergreen = self.generation.is_evergreen_or_later();
+        let barycentrics = if is_evergreen { self.set_up_pairs(pairs, pixel) } else { Default::default() };
+        pixel.in_control_0 |= ps_in_control_0::PERSP_GRADIENT_ENA.flag(pairs & 0b111 != 0 || !is_evergreen)
+            | ps_in_control_0::LINEAR_GRADIENT_ENA.flag(pairs >> 3 != 0)
+            | ps_in_control_0::BARYC_SAMPLE_CNTL.on(self.generation).put(1);
+        for at in 0..self.inputs.len() {
+            let Input { key, used, .. } = self.inputs[at];
+            if !key.is_varying() {
+                continue;
+            }
+            let semantic =
+                if key.is_built_in { 0 } else { self.target.abi.conventions().first_semantic + key.number as u8 };
+            let sampling = ps_input_cntl::SEL_CENTROID.flag(key.point == Point::Centroid)
+                | ps_input_cntl::SEL_SAMPLE.flag(key.point == Point::Sample)
+                | ps_input_cntl::SEL_LINEAR.flag(key.is_linear);
+            let control = ps_input_cntl::SEMANTIC.put(semantic.into())
+                | ps_input_cntl::FLAT_SHADE.flag(key.is_flat)
+                | ps_input_cntl::PT_SPRITE_TEX.flag(key.is_built_in)
+                | if is_evergreen { 0 } else { sampling };
+            let parameter = add_parameter(pixel, control)?;
+            let lanes = if is_evergreen { barycentrics[key.pair() % PAIRS.len()] } else { self.arriving(used) };
+            self.inputs[at] = Input { key, used, parameter, lanes, is_ready: !is_evergreen };
+            if !key.is_built_in {
+                self.interface.inputs.push(Varying {
+                    location: key.number as u8,
+                    components: used,
+                    slot: parameter,
+                    semantic,
+                })?;
+            }
+        }
+        if is_evergreen && pixel.inputs().is_empty() {
+            add_parameter(pixel, 0)?;
+        }
+        Ok(())
+    }
+
+    /// The enabled pairs arrive two to a register.
+    fn set_up_pairs(&mut self, pairs: u8, pixel: &mut PixelRegisters) -> [Lanes; 6] {
+        let (mut barycentrics, mut register) = ([[Src::NONE; 4]; 6], [Src::NONE; 4]);
+        let enabled = barycentrics.iter_mut().zip(PAIRS).enumerate().filter(|(pair, _)| pairs >> pair & 1 != 0);
+        for (place, (_, (lanes, field))) in (0..).zip(enabled) {
+            pixel.baryc_cntl |= field.put(1);
+            if place % 2 == 0 {
+                register = self.arriving(if place + 1 < pairs.count_ones() { 0b1111 } else { 0b0011 });
+            }
+            let [x, y, z, w] = register;
+            *lanes = if place % 2 == 0 { [x, y, Src::NONE, Src::NONE] } else { [z, w, Src::NONE, Src::NONE] };
+        }
+        barycentrics
+    }
+
+    fn set_up_pixel_built_ins(&mut self, pixel: &mut PixelRegisters) -> Result<()> {
+        use BuiltIn::{FragCoord, FrontFacing, SampleId, SampleMask, SamplePosition};
+        if self.inputs.iter().all(|input| input.key.is_varying()) {
+            return Ok(());
+        }
+        let (mut position, mut face, mut fixed_point) = ([Src::NONE; 4], [Src::NONE; 4], [Src::NONE; 4]);
+        if self.used_of(&[FragCoord, SamplePosition]) != 0 {
+            pixel.in_control_0 |= ps_in_control_0::POSITION_ENA.mask()
+                | ps_in_control_0::POSITION_ADDR.put(self.next_input_address()?)
+                | ps_in_control_0::POSITION_SAMPLE.flag(self.used_of(&[SamplePosition, SampleId]) != 0);
+            pixel.input_z = input_z::PROVIDE_Z_TO_SPI.mask();
+            if !self.generation.is_evergreen_or_later() {
+                add_parameter(pixel, 0)?;
+            }
+            position = self.arriving(self.used_of(&[FragCoord, SamplePosition]));
+        }
+        if self.used_of(&[FrontFacing, SampleMask]) != 0 {
+            pixel.in_control_1 |= ps_in_control_1::FRONT_FACE_ENA.mask()
+                | ps_in_control_1::FRONT_FACE_ADDR.put(self.next_input_address()?);
+            face = self.arriving(self.used_of(&[FrontFacing]) | self.used_of(&[SampleMask]) << 2);
+        }
+        if self.used_of(&[SampleId]) != 0 {
+            let address = self.next_input_address()?;
+            pixel.in_control_1 |=
+                ps_in_control_1::FIXED_PT_POSITION_ENA.mask() | ps_in_control_1::FIXED_PT_POSITION_ADDR.put(address);
+            fixed_point = self.arriving(0b1000);
+        }
+        for input in self.inputs.iter_mut().filter(|input| !input.key.is_varying()) {
+            input.lanes = match BuiltIn::from_u32(input.key.number) {
+                Some(FragCoord | SamplePosition) => position,
+                Some(FrontFacing) => face,
+                Some(SampleMask) => [face[2]; 4],
+                Some(SampleId) => [fixed_point[3]; 4],
+                _ => return Err(unsupported_built_in(input.key.number)),
+            };
+        }
+        Ok(())
+    }
+
+    fn next_input_address(&self) -> Result<u32> {
+        let (address, most) = (u32::from(self.graph.input_registers), ps_in_control_0::POSITION_ADDR.max());
+        if address <= most { Ok(address) } else { Err(Error::limit(most + 1, "pixel inputs")) }
+    }
+
+    /// The `used` lanes of an input, from what arrives.
+    fn finish_input(&mut self, input: &Input, used: u8) -> Lanes {
+        if input.key.is_varying() {
+            return self.interpolate(input, used);
+        }
+        let has_whole_centres = self.ir.info().modes().contains(Modes::PIXEL_CENTER_INTEGER);
+        core::array::from_fn(|lane| match input.lanes[lane] {
+            _ if used >> lane & 1 == 0 => Src::NONE,
+            w if input.key.is(BuiltIn::FragCoord) && lane == 3 => self.op1(AluOp::RecipIeee, w),
+            centre if input.key.is(BuiltIn::FragCoord) && lane < 2 && has_whole_centres => {
+                self.op2(AluOp::Add, centre, -Src::HALF)
+            }
+            position if input.key.is(BuiltIn::SamplePosition) => self.op1(AluOp::Fract, position),
+            face if input.key.is(BuiltIn::FrontFacing) => self.op2(AluOp::SetgtDx10, face, Src::ZERO),
+            other => other,
+        })
+    }
+
+    fn interpolate(&mut self, input: &Input, used: u8) -> Lanes {
+        let parameter = |channel: usize| Src::fixed(sel::PARAMETER + u32::from(input.parameter), channel as u32);
+        let mut lanes = [Src::NONE; 4];
+        if input.key.is_flat {
+            for (channel, lane) in lanes.iter_mut().enumerate().filter(|(channel, _)| used >> channel & 1 != 0) {
+                let load = Node::alu(AluOp::InterpLoadP0, [parameter(channel), Src::NONE, Src::NONE]);
+                *lane = Src::node(self.add(Node { channels: 1 << channel, ..load }));
+            }
+            return lanes;
+        }
+        // A half of the parameter takes four slots, or two if only its first channel is wanted.
+        for (first, whole, single) in [(0, AluOp::InterpXy, AluOp::InterpX), (2, AluOp::InterpZw, AluOp::InterpZ)] {
+            let (op, slots) = match used >> first & 3 {
+                0 => continue,
+                1 => (single, first..first + 2),
+                _ => (whole, 0..4),
+            };
+            let mut leader = 0;
+            for slot in slots {
+                let node =
+                    Node { channels: 1 << slot, ..Node::alu(op, [input.lanes[!slot & 1], parameter(slot), Src::NONE]) };
+                let id = self.add_with(&mut leader, node);
+                if slot & 2 == first && used >> slot & 1 != 0 {
+                    lanes[slot & 3] = Src::node(id);
+                }
+            }
+        }
+        lanes
+    }
+
+    pub(super) fn load_input(&mut self, load: Value) -> Result<Lanes> {
+        let (key, first) = locate(self.ir, load)?;
+        let input = self.inputs.iter().find(|input| input.key == key).copied().unwrap_or_default();
+        let used = self.used_lanes(load);
+        let channels = if input.is_ready { input.lanes } else { self.finish_input(&input, used << first) };
+        let lanes =
+            core::array::from_fn(
+                |lane| if used >> lane & 1 != 0 { channels[(first as usize + lane) & 3] } else { Src::NONE },
+            );
+        match self.ir.operand(load, 2) {
+            place if key.is_flat || !place.is_some() => Ok(lanes),
+            offset if self.ir[offset].ty().is_float() => Ok(self.move_within_pixel(lanes, offset)),
+            _ => Err(Error::unsupported("InterpolateAtSample on the R600 family")),
+        }
+    }
+
+    /// A varying at an offset from the pixel's centre, along its gradients.
+    fn move_within_pixel(&mut self, at_centre: Lanes, offset: Value) -> Lanes {
+        let [dx, dy, ..] = self.lanes_of(offset);
+        let [across, down] = [Op::Ddx, Op::Ddy].map(|op| self.derivative(op, super::texture::FINE, at_centre));
+        core::array::from_fn(|lane| match at_centre[lane] {
+            Src::NONE => Src::NONE,
+            centre => {
+                let moved = self.mul_add(across[lane], dx, centre);
+                self.mul_add(down[lane], dy, moved)
+            }
+        })
+    }
+}
+
+/// Adds an SPI_PS_INPUT_CNTL word, and gives its place.
+fn add_parameter(pixel: &mut PixelRegisters, control: u32) -> Result<u8> {
+    let place = pixel.inputs().len();
+    *pixel.input_cntl.get_mut(place).ok_or(Error::limit(MAX_VARYINGS as u32, "pixel inputs"))? = control;
+    pixel.in_control_0 += ps_in_control_0::NUM_INTERP.put(1);
+    Ok(place as u8)
+}

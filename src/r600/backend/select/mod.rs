@@ -1,0 +1,338 @@
+//! Instruction selection: one walk over the IR that builds the machine graph.
+//!
+//! Each value becomes an operand, which may be a uniform, a literal, or another value with a modifier, and so cost
+//! nothing. Patterns are matched on the nodes made so far; a node that they leave without uses is dropped later.
+
+mod address;
+mod arrays;
+mod bits;
+mod bundle;
+mod condition;
+mod cube;
+mod float;
+mod flow;
+mod inputs;
+mod integer;
+mod operand;
+mod outputs;
+mod scratch;
+mod spill;
+mod texture;
+mod uniforms;
+mod usage;
+
+use super::graph::{Bundle, Graph, Kind, MAX_NODES, Node, NodeId};
+use super::source::Src;
+use super::{Effort, bindings};
+use crate::arena::{List, Scratch, Table};
+use crate::error::{Detail, Enumerant, Error, Result};
+use crate::ir::{Ir, Modes, Op, Shape, Space, Stage, Type, Value};
+use crate::r600::registers::{PixelRegisters, StageRegisters, VertexRegisters};
+use crate::r600::{Binding, Generation, Registers, Target, Varying};
+
+/// What selection finds out for the driver.
+pub(super) struct Interface<'s> {
+    pub registers: Registers,
+    pub bindings: List<'s, Binding>,
+    pub inputs: List<'s, Varying>,
+    pub outputs: List<'s, Varying>,
+}
+
+/// Up to four lanes; the others are `Src::NONE`.
+type Lanes = [Src; 4];
+
+struct Selector<'i, 's> {
+    ir: &'i Ir<'i>,
+    target: &'i Target,
+    generation: Generation,
+    effort: &'i Effort,
+    graph: Graph<'s>,
+    interface: Interface<'s>,
+    /// By value: how often a scalar is used, or which lanes of a vector are.
+    uses: Table<'s, u16>,
+    /// By value: its operand, or for a vector the place of its lanes. `NONE` for constants not yet seen and spills.
+    values: Table<'s, Src>,
+    lanes: List<'s, Lanes>,
+    /// The first node of the present block, and some of what has been derived in it.
+    block_start: NodeId,
+    derived: operand::Derived,
+    inputs: List<'s, inputs::Input>,
+    outputs: List<'s, outputs::Output>,
+    arrays: List<'s, arrays::Array>,
+    /// The last write to scratch memory, or a stand-in before the first.
+    scratch_token: NodeId,
+    scratch_elements: u32,
+    spills: Option<spill::Spills<'s>>,
+    constructs: List<'s, flow::Construct>,
+    /// Whether to discard, for the discards that have not been issued yet; `NONE` if there are none.
+    discard: Src,
+    /// Adding a node cannot fail, so that formulas read as formulas. The first failure is kept here.
+    failure: Option<Error>,
+}
+
+pub(super) fn run<'s>(
+    ir: &Ir,
+    target: &Target,
+    effort: &Effort,
+    scratch: Scratch<'s>,
+) -> Result<(Graph<'s>, Interface<'s>)> {
+    let stage = stage_registers(ir)?;
+    let mut usage = usage::find(ir, scratch)?;
+    let spills = effort.spill_above.map(|most| spill::choose(ir, &usage.uses, most, scratch)).transpose()?;
+    let graph = Graph {
+        nodes: scratch.list(usage.nodes)?,
+        literals: scratch.list(usage.nodes / 8)?,
+        words: scratch.list(usage.transfers)?,
+        bundles: scratch.list(2 * usage.transfers + usage.inputs.len())?,
+        arrays: scratch.list(0)?,
+        input_registers: 0,
+        has_phis: false,
+        has_writes: false,
+    };
+    let interface = Interface {
+        registers: Registers::new(target.chip, stage),
+        bindings: bindings::assign(ir, target, scratch)?,
+        inputs: scratch.list(usage.inputs.len())?,
+        outputs: scratch.list(usage.outputs)?,
+    };
+    usage.inputs.reverse();
+    let mut selector = Selector {
+        ir,
+        target,
+        generation: target.chip.generation(),
+        effort,
+        graph,
+        interface,
+        uses: usage.uses,
+        values: scratch.table(ir.record_count(), Src::NONE)?,
+        lanes: scratch.list(usage.vectors)?,
+        block_start: 0,
+        derived: operand::Derived::default(),
+        inputs: usage.inputs,
+        outputs: scratch.list(usage.outputs + 1)?,
+        arrays: usage.arrays,
+        scratch_token: 0,
+        scratch_elements: 0,
+        spills,
+        constructs: scratch.list(0)?,
+        discard: Src::NONE,
+        failure: None,
+    };
+    selector.run()?;
+    Ok((selector.graph, selector.interface))
+}
+
+fn stage_registers(ir: &Ir) -> Result<StageRegisters> {
+    Err(Error::unsupported(match ir.stage() {
+        _ if ir.info().modes().contains(Modes::XFB) => "stream-out (transform feedback)",
+        Stage::Vertex => return Ok(StageRegisters::Vertex(VertexRegisters::default())),
+        Stage::Fragment => return Ok(StageRegisters::Pixel(PixelRegisters::default())),
+        Stage::Compute => "a compute shader on the R600 family",
+        Stage::Geometry => "a geometry shader on the R600 family",
+        Stage::TessellationControl | Stage::TessellationEvaluation => "tessellation on the R600 family",
+        _ => "ray tracing on the R600 family",
+    }))
+}
+
+fn unsupported_built_in(built_in: u32) -> Error {
+    Error::unsupported("on the R600 family,").naming(Detail::Spirv(Enumerant::BuiltIn, built_in))
+}
+
+fn require_32_bits(ty: Type) -> Result<()> {
+    match ty.bits() {
+        64 => Err(Error::unsupported("a 64-bit value (Float64 or Int64) on the R600 family")),
+        8 | 16 => Err(Error::unsupported("an 8- or 16-bit value on the R600 family")),
+        _ if ty.lanes() > 4 => Err(Error::unsupported("a vector of more than four lanes on the R600 family")),
+        _ => Ok(()),
+    }
+}
+
+impl Selector<'_, '_> {
+    fn run(&mut self) -> Result<()> {
+        self.graph.nodes.push(Node::default())?;
+        self.graph.bundles.push(Bundle::default())?;
+        self.set_up_inputs()?;
+        self.place_arrays()?;
+        for value in self.ir.body() {
+            if self.uses[value] != 0 {
+                self.select(value)?;
+                self.failure.map_or(Ok(()), Err)?;
+            }
+        }
+        self.export_outputs()?;
+        self.interface.registers.scratch_dwords = 4 * self.scratch_elements;
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    #[inline]
+    fn select(&mut self, value: Value) -> Result<()> {
+        let record = &self.ir[value];
+        let [a, b, c, _] = record.args;
+        if !matches!(record.ty(), Type::F32 | Type::I32 | Type::BOOL | Type::VOID) {
+            require_32_bits(record.ty())?;
+        }
+        let result = match (record.op(), record.op().shape()) {
+            (Op::Extract, _) => self.lane(a, record.immediate().into()),
+            (Op::Vector | Op::Element | Op::Phi, _) => return Ok(()),
+            (Op::Load | Op::Interpolate, _) => {
+                let lanes = self.load(value)?;
+                return self.define_lanes(value, lanes);
+            }
+            (Op::Store, _) => return self.store(value),
+            (Op::Dot, _) => self.dot(value),
+            (Op::Select, _) => self.choose(record.ty(), a, b, c),
+            (Op::Ddx | Op::Ddy, _) => {
+                let operand = self.value(a);
+                self.derivative(record.op(), record.immediate(), [operand, Src::NONE, Src::NONE, Src::NONE])[0]
+            }
+            (_, Shape::FloatUnary) => self.float_unary(record),
+            (_, Shape::FloatBinary) => self.float_binary(record),
+            (_, Shape::FloatCompare | Shape::IntCompare) => self.compare(record),
+            (Op::Bitcast | Op::PackHalf | Op::UnpackHalf, _) => self.integer(record),
+            (_, Shape::Special) => return self.select_special(value),
+            _ => self.integer(record),
+        };
+        self.define(value, result);
+        Ok(())
+    }
+
+    fn select_special(&mut self, value: Value) -> Result<()> {
+        match self.ir[value].op() {
+            Op::Branch => self.begin_if(value),
+            Op::Jump => self.jump(value),
+            Op::Else | Op::Merge | Op::Loop | Op::Exit => self.label(value),
+            Op::Block | Op::Return => Ok(()),
+            Op::Discard | Op::Demote => self.discard(self.ir[value].args[0]),
+            Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Fetch | Op::Gather => self.texture(value),
+            Op::QueryLod | Op::ImageSize | Op::ImageLevels | Op::ImageSamples => self.texture(value),
+            Op::Pack64 | Op::Low32 | Op::High32 => require_32_bits(Type::I64),
+            Op::Atomic | Op::BufferSize => Err(unsupported_space(Space::Global)),
+            Op::ImageLoad | Op::ImageStore | Op::ImageAtomic => {
+                Err(Error::unsupported("a storage image or input attachment on the R600 family"))
+            }
+            Op::IsHelper => Err(unsupported_built_in(spirv::BuiltIn::HelperInvocation as u32)),
+            op => Err(Error::unsupported(op.name())),
+        }
+    }
+
+    fn load(&mut self, value: Value) -> Result<Lanes> {
+        let record = &self.ir[value];
+        match if record.op() == Op::Interpolate { Space::Input } else { record.access().space() } {
+            Space::Input => self.load_input(value),
+            Space::Uniform | Space::PushConstant => self.load_uniform(value),
+            Space::Private => self.load_array(value),
+            space => Err(unsupported_space(space)),
+        }
+    }
+
+    fn store(&mut self, value: Value) -> Result<()> {
+        let data = self.ir[value].args[2];
+        require_32_bits(self.ir[data].ty())?;
+        let lanes = self.lanes_of(data);
+        match self.ir[value].access().space() {
+            Space::Output => self.store_output(value, lanes),
+            Space::Private => self.store_array(value, lanes),
+            space => Err(unsupported_space(space)),
+        }
+    }
+
+    #[inline(always)]
+    fn define(&mut self, value: Value, result: Src) {
+        self.values[value] = result;
+        if self.spills.is_some() {
+            self.spill_if_chosen(value);
+        }
+    }
+
+    fn define_lanes(&mut self, value: Value, lanes: Lanes) -> Result<()> {
+        if self.ir[value].ty().lanes() == 1 {
+            self.define(value, lanes[0]);
+            return Ok(());
+        }
+        self.values[value] = Src::node(self.lanes.len() as u16);
+        self.lanes.push(lanes)
+    }
+
+    /// The lanes of a value that anything uses.
+    fn used_lanes(&self, value: Value) -> u8 {
+        if self.ir[value].ty().lanes() == 1 { 1 } else { self.uses[value] as u8 & 0xF }
+    }
+
+    #[inline]
+    fn lane(&mut self, vector: Value, lane: usize) -> Src {
+        match self.ir[vector].op() {
+            Op::Vector => self.value(self.ir.operand(vector, lane)),
+            _ if self.ir[vector].ty().lanes() == 1 => self.value(vector),
+            _ => self.lanes[self.values[vector].payload()][lane & 3],
+        }
+    }
+
+    /// All the lanes of a scalar or a vector; none for `Value::NONE`.
+    fn lanes_of(&mut self, value: Value) -> Lanes {
+        let count = if value.is_some() { self.ir[value].ty().lanes() } else { 0 };
+        core::array::from_fn(|lane| if lane < count { self.lane(value, lane) } else { Src::NONE })
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error);
+    }
+
+    #[inline(always)]
+    fn or_fail<T: Default>(&mut self, result: Result<T>) -> T {
+        result.unwrap_or_else(|error| {
+            self.fail(error);
+            T::default()
+        })
+    }
+
+    fn next_node(&self) -> NodeId {
+        self.graph.nodes.len() as NodeId
+    }
+
+    /// Adds a node, or gives 0 after a failure.
+    #[inline]
+    fn add(&mut self, node: Node) -> NodeId {
+        let id = self.next_node();
+        let too_many = Error::limit(MAX_NODES as u32, "machine operations");
+        let added =
+            if usize::from(id) < MAX_NODES { self.graph.nodes.push(Node { home: id, ..node }) } else { Err(too_many) };
+        if let Err(error) = added {
+            self.fail(error);
+            return 0;
+        }
+        self.count_uses(&node.src);
+        id
+    }
+
+    #[inline(always)]
+    fn count_uses(&mut self, operands: &[Src]) {
+        for used in operands.iter().filter_map(|src| src.as_node()) {
+            let uses = &mut self.graph.nodes[used].uses;
+            match uses.checked_add(1) {
+                Some(more) => *uses = more,
+                None => self.fail(Error::limit(u16::MAX.into(), "uses of one value")),
+            }
+        }
+    }
+
+    /// Adds the words of a fetch, a write or an export, and gives their place.
+    fn add_words(&mut self, words: [u32; 3]) -> u16 {
+        let pushed = self.graph.words.push(words);
+        self.or_fail(pushed);
+        self.graph.words.len().saturating_sub(1) as u16
+    }
+
+    /// A node that stands for memory as it is at the start, for loads to depend on.
+    fn add_token(&mut self) -> NodeId {
+        self.add(Node::new(Kind::Dead))
+    }
+}
+
+fn unsupported_space(space: Space) -> Error {
+    Error::unsupported(match space {
+        Space::Global => "a storage buffer on the R600 family",
+        Space::Output => "reading an output back on the R600 family",
+        _ => "this storage class on the R600 family",
+    })
+}

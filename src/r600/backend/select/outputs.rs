@@ -1,0 +1,227 @@
+//! Outputs: gathered as they are stored, and exported at the end with the registers that describe them.
+
+use spirv::BuiltIn;
+
+use super::{Lanes, Selector, unsupported_built_in};
+use crate::error::{Error, Result};
+use crate::ir::{Modes, Stage, Value, VariableFlags};
+use crate::r600::Varying;
+use crate::r600::backend::code::Code;
+use crate::r600::backend::graph::{Kind, Node};
+use crate::r600::backend::source::Src;
+use crate::r600::isa::{CfOp, export_base, export_type, export0};
+use crate::r600::registers::{MAX_VARYINGS, StageRegisters, db_shader_control, exports_ps, vs_out_cntl, vs_out_config};
+
+const COLOUR_TARGETS: u32 = 8;
+const CLIP_AND_CULL_DISTANCES: u32 = 8;
+
+/// What is exported, in the order of the exports.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    #[default]
+    Position,
+    /// Point size, edge flag, layer and viewport.
+    Misc,
+    /// Four clip or cull distances.
+    Distances(u8),
+    Parameter(u8),
+    Colour(u8),
+    /// Depth, stencil and sample mask.
+    Depth,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Output {
+    place: Place,
+    lanes: Lanes,
+}
+
+impl Output {
+    fn export_type(&self) -> u32 {
+        match self.place {
+            Place::Position | Place::Misc | Place::Distances(_) => export_type::POSITION,
+            Place::Parameter(_) => export_type::PARAMETER,
+            Place::Colour(_) | Place::Depth => export_type::PIXEL,
+        }
+    }
+}
+
+/// One bit for each lane that is there.
+pub(super) fn present(lanes: Lanes) -> u8 {
+    lanes.iter().rev().fold(0, |mask, &lane| mask << 1 | u8::from(lane != Src::NONE))
+}
+
+impl Selector<'_, '_> {
+    /// The output at `place`, which is added in order if it is new.
+    fn output(&mut self, place: Place) -> Result<&mut Output> {
+        let at = self.outputs.iter().take_while(|output| output.place < place).count();
+        if self.outputs.get(at).is_none_or(|output| output.place != place) {
+            let mut carried = Output { place, ..Output::default() };
+            self.outputs.iter_mut().skip(at).for_each(|output| core::mem::swap(output, &mut carried));
+            self.outputs.push(carried)?;
+        }
+        Ok(&mut self.outputs[at])
+    }
+
+    pub(super) fn store_output(&mut self, store: Value, lanes: Lanes) -> Result<()> {
+        let [variable, offset, ..] = self.ir[store].args;
+        let offset = self.ir.constant(offset).filter(|_| self.constructs.is_empty());
+        let offset =
+            offset.ok_or(Error::unsupported("an output that is stored under control flow or at a run-time offset"))?;
+        let first = offset as u32 / 4 + u32::from(self.ir.variable(variable).component);
+        for (lane, dword) in lanes.into_iter().zip(first..).filter(|(lane, _)| *lane != Src::NONE) {
+            let (place, channel) = self.place_of_output(variable, dword)?;
+            self.output(place)?.lanes[channel as usize & 3] = lane;
+        }
+        Ok(())
+    }
+
+    /// Where one dword of an output variable goes.
+    fn place_of_output(&mut self, variable: Value, dword: u32) -> Result<(Place, u32)> {
+        let variable = self.ir.variable(variable);
+        let is_vertex = self.ir.stage() == Stage::Vertex;
+        if !variable.is(VariableFlags::BUILT_IN) {
+            let location = variable.location.get().saturating_add(dword / 4 + u32::from(variable.index));
+            return match location {
+                _ if is_vertex && location < MAX_VARYINGS as u32 => Ok((Place::Parameter(location as u8), dword)),
+                _ if is_vertex => Err(Error::limit(MAX_VARYINGS as u32, "output locations")),
+                0..COLOUR_TARGETS => Ok((Place::Colour(location as u8), dword)),
+                _ => Err(Error::limit(COLOUR_TARGETS, "colour targets")),
+            };
+        }
+        Ok(match (variable.built_in(), is_vertex) {
+            (Some(BuiltIn::Position), true) => (Place::Position, dword),
+            (Some(BuiltIn::PointSize), true) => (Place::Misc, 0),
+            (Some(BuiltIn::Layer), true) => (Place::Misc, 2),
+            (Some(BuiltIn::ViewportIndex), true) => (Place::Misc, 3),
+            (Some(BuiltIn::ClipDistance), true) => return self.enable_distance(dword, false),
+            (Some(BuiltIn::CullDistance), true) => return self.enable_distance(dword, true),
+            (Some(BuiltIn::FragDepth), false) => (Place::Depth, 0),
+            (Some(BuiltIn::FragStencilRefEXT), false) => (Place::Depth, 1),
+            (Some(BuiltIn::SampleMask), false) if dword == 0 => (Place::Depth, 2),
+            _ => return Err(unsupported_built_in(variable.location.get())),
+        })
+    }
+
+    /// The cull distances follow the clip distances, if the shader writes any of those.
+    fn enable_distance(&mut self, element: u32, is_cull: bool) -> Result<(Place, u32)> {
+        let mut clips = self
+            .ir
+            .variables()
+            .filter(|(value, variable)| variable.built_in() == Some(BuiltIn::ClipDistance) && self.uses[*value] != 0);
+        let index = element + clips.next().filter(|_| is_cull).map_or(0, |(_, clip)| clip.bytes.get() / 4);
+        if index >= CLIP_AND_CULL_DISTANCES {
+            return Err(Error::limit(CLIP_AND_CULL_DISTANCES, "clip and cull distances"));
+        } else if let StageRegisters::Vertex(vertex) = &mut self.interface.registers.stage {
+            vertex.out_cntl |=
+                if is_cull { vs_out_cntl::CULL_DIST_ENA } else { vs_out_cntl::CLIP_DIST_ENA }.put(1 << index);
+        }
+        Ok((Place::Distances(index as u8 / 4), index))
+    }
+
+    pub(super) fn export_outputs(&mut self) -> Result<()> {
+        self.add_compulsory_outputs()?;
+        for at in 0..self.outputs.len() {
+            self.outputs[at].lanes = self.gather(self.outputs[at].lanes);
+        }
+        self.issue_discard();
+        let mut earlier_of_its_type = 0;
+        for at in 0..self.outputs.len() {
+            let output = self.outputs[at];
+            let is_last = self.outputs.get(at + 1).is_none_or(|next| next.export_type() != output.export_type());
+            let base = self.describe(&output, earlier_of_its_type)?;
+            let word0 =
+                export0::ARRAY_BASE.put(base) | export0::TYPE.put(output.export_type()) | export0::ELEM_SIZE.mask();
+            let aux = self.add_words([
+                word0,
+                Code::opcode(if is_last { CfOp::ExportDone } else { CfOp::Export }, self.generation),
+                0,
+            ]);
+            self.add(Node { src: output.lanes, aux, ..Node::new(Kind::Export) });
+            earlier_of_its_type = if is_last { 0 } else { earlier_of_its_type + 1 };
+        }
+        self.describe_depth_test();
+        Ok(())
+    }
+
+    /// The chip hangs without a position and a parameter, without any pixel export, or with a gap in the colours.
+    fn add_compulsory_outputs(&mut self) -> Result<()> {
+        if self.ir.stage() == Stage::Vertex {
+            if !self.outputs.last().is_some_and(|last| matches!(last.place, Place::Parameter(_))) {
+                self.output(Place::Parameter(0))?;
+            }
+            return self.output(Place::Position).map(drop);
+        }
+        let highest = self
+            .outputs
+            .iter()
+            .rev()
+            .find_map(|output| if let Place::Colour(target) = output.place { Some(target) } else { None });
+        let targets = highest.map_or(u8::from(self.outputs.is_empty()), |highest| highest + 1);
+        (0..targets).try_for_each(|target| self.output(Place::Colour(target)).map(drop))
+    }
+
+    /// Tells the driver of an export, and gives its base. `earlier` counts the exports of its type before it.
+    fn describe(&mut self, output: &Output, earlier: u32) -> Result<u32> {
+        let components = present(output.lanes);
+        let mut varying = Varying { components, slot: earlier as u8, ..Varying::default() };
+        match (&mut self.interface.registers.stage, output.place) {
+            (StageRegisters::Vertex(vertex), Place::Parameter(location)) => {
+                let semantic =
+                    if components == 0 { 0 } else { self.target.abi.conventions().first_semantic + location };
+                vertex.out_ids[earlier as usize % MAX_VARYINGS] = semantic;
+                vertex.out_config = vs_out_config::VS_EXPORT_COUNT.put(earlier);
+                varying = Varying { location, semantic, ..varying };
+            }
+            (StageRegisters::Vertex(vertex), place) => {
+                use vs_out_cntl::*;
+                let [size, _, layer, viewport] = output.lanes.map(|lane| lane != Src::NONE);
+                vertex.out_cntl |= match place {
+                    Place::Misc => {
+                        VS_OUT_MISC_VEC_ENA.mask()
+                            | USE_VTX_POINT_SIZE.flag(size)
+                            | USE_VTX_RENDER_TARGET_INDX.flag(layer)
+                            | USE_VTX_VIEWPORT_INDX.flag(viewport)
+                    }
+                    Place::Distances(0) => VS_OUT_CCDIST0_VEC_ENA.mask(),
+                    Place::Distances(_) => VS_OUT_CCDIST1_VEC_ENA.mask(),
+                    _ => 0,
+                };
+                return Ok(export_base::POSITION + earlier);
+            }
+            (StageRegisters::Pixel(pixel), Place::Colour(location)) => {
+                pixel.exports = exports_ps::EXPORT_COLORS.put(earlier + 1);
+                pixel.cb_shader_mask |= 0xF << (4 * (location & 7));
+                varying.location = location;
+            }
+            (StageRegisters::Pixel(pixel), _) => {
+                use db_shader_control::*;
+                let [depth, stencil, mask, _] = output.lanes.map(|lane| lane != Src::NONE);
+                pixel.exports |= exports_ps::EXPORT_Z.mask();
+                pixel.db_shader_control |=
+                    Z_EXPORT_ENABLE.flag(depth) | STENCIL_EXPORT_ENABLE.flag(stencil) | MASK_EXPORT_ENABLE.flag(mask);
+                return Ok(export_base::DEPTH);
+            }
+            (StageRegisters::Compute(_), _) => {}
+        }
+        if components != 0 {
+            self.interface.outputs.push(varying)?;
+        }
+        Ok(earlier)
+    }
+
+    fn describe_depth_test(&mut self) {
+        /// The Z_ORDER that tests early where the shader allows it, and otherwise late.
+        const EARLY_THEN_LATE: u32 = 1;
+        let (modes, generation) = (self.ir.info().modes(), self.generation);
+        if let StageRegisters::Pixel(pixel) = &mut self.interface.registers.stage {
+            let promise =
+                u32::from(modes.contains(Modes::DEPTH_LESS)) | u32::from(modes.contains(Modes::DEPTH_GREATER)) << 1;
+            pixel.db_shader_control |= db_shader_control::Z_ORDER.put(EARLY_THEN_LATE)
+                | db_shader_control::DEPTH_BEFORE_SHADER
+                    .on(generation)
+                    .flag(modes.contains(Modes::EARLY_FRAGMENT_TESTS))
+                | db_shader_control::CONSERVATIVE_Z_EXPORT.on(generation).put(promise);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! One walk backwards over the IR, before selection: what is used, how often, and how large the tables must be.
+
+use super::arrays::{self, Array};
+use super::inputs::{self, Input};
+use crate::arena::{List, Scratch, Table};
+use crate::error::Result;
+use crate::ir::{Ir, Op, Space, Traits, Value};
+
+pub(super) struct Usage<'s> {
+    /// By value: how often a scalar is used, or which lanes of a vector are. 0 if it need not be selected.
+    pub uses: Table<'s, u16>,
+    pub inputs: List<'s, Input>,
+    pub arrays: List<'s, Array>,
+    /// Estimates: the lists grow if they are too low.
+    pub nodes: usize,
+    pub transfers: usize,
+    pub vectors: usize,
+    pub outputs: usize,
+}
+
+const STAYS: Traits = Traits::EFFECT.union(Traits::LABEL).union(Traits::TERMINATOR);
+
+pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
+    let (uses, inputs, arrays) = (scratch.table(ir.record_count(), 0)?, scratch.list(4)?, scratch.list(0)?);
+    let mut usage = Usage { uses, inputs, arrays, nodes: 12, transfers: 2, vectors: 0, outputs: 0 };
+    let mut value = ir.prev(Value::NONE);
+    while value != Value::ENTRY {
+        if usage.uses[value] != 0 || ir[value].op().is(STAYS) {
+            usage.visit(ir, value)?;
+        }
+        value = ir.prev(value);
+    }
+    usage.nodes += usage.nodes / 8 + 6 * usage.inputs.len();
+    Ok(usage)
+}
+
+impl Usage<'_> {
+    #[inline(always)]
+    fn count(&mut self, ir: &Ir, operand: Value) {
+        let (uses, lanes) = (&mut self.uses[operand], ir[operand].ty().lanes());
+        *uses = if lanes == 1 { uses.saturating_add(1) } else { ((1u32 << lanes) - 1) as u16 };
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, ir: &Ir, value: Value) -> Result<()> {
+        let record = &ir[value];
+        if record.op().is(Traits::SCALAR) {
+            for &operand in record.args.iter().take(record.count()) {
+                self.uses[operand] = self.uses[operand].saturating_add(1);
+            }
+            self.nodes += if matches!(record.op(), Op::Sin | Op::Cos) { 4 } else { 1 };
+            return Ok(());
+        } else if record.op() == Op::Extract {
+            self.uses[record.args[0]] |= 1 << (record.immediate() & 15);
+            return Ok(());
+        }
+        ir.operands(value).iter().for_each(|&operand| self.count(ir, operand));
+        self.vectors += usize::from(record.ty().lanes() > 1 && record.op() != Op::Vector);
+        if record.op().is(STAYS) {
+            self.uses[value] = self.uses[value].max(1);
+        }
+        match record.op() {
+            Op::Vector => {}
+            Op::Dot => self.nodes += record.count() / 2,
+            Op::Phi => self.nodes += 1 + 2 * record.count(),
+            Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value),
+            // The latch comes before its header on this walk.
+            Op::Exit => ir.phis(record.args[0]).for_each(|phi| self.count(ir, ir[phi].args[1])),
+            op if op.is(STAYS) => self.nodes += 1,
+            _ => (self.nodes, self.transfers) = (self.nodes + 6, self.transfers + 1),
+        }
+        Ok(())
+    }
+
+    fn visit_access(&mut self, ir: &Ir, value: Value) -> Result<()> {
+        let record = &ir[value];
+        match if record.op() == Op::Interpolate { Space::Input } else { record.access().space() } {
+            Space::Input => {
+                let lanes = if record.ty().lanes() == 1 { 1 } else { self.uses[value] as u8 };
+                inputs::note(ir, value, lanes, &mut self.inputs)?;
+            }
+            Space::Output => {
+                (self.nodes, self.transfers, self.outputs) = (self.nodes + 3, self.transfers + 1, self.outputs + 1)
+            }
+            Space::Private => {
+                self.nodes += 2;
+                arrays::note(ir, value, &mut self.arrays)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
