@@ -10,10 +10,12 @@ mod program;
 pub mod registers;
 mod rule;
 mod target;
+mod vertex_layout;
 
 pub use backend::compile_ir;
 pub use chip::{Chip, Errata, Generation};
-pub use program::{Binding, BindingKind, Program, Varying};
+pub use program::{Binding, BindingKind, DriverValue, DriverValueKind, Program, Varying};
 pub use registers::Registers;
 pub use rule::{Complaint, Rule};
-pub use target::{Abi, Target};
+pub use target::{Abi, Bind, PipelineKey, Slots, Target, Uniforms};
+pub use vertex_layout::{Attribute, ByteSwap, Channels, Number, Select};

@@ -17,6 +17,8 @@ pub struct Program<'a> {
     pub inputs: &'a [Varying],
     /// The varyings or colours that it writes.
     pub outputs: &'a [Varying],
+    /// What the code reads from the block of kind [`BindingKind::DriverValues`].
+    pub driver_values: &'a [DriverValue],
     /// An arena of this size is enough for the same compile.
     pub peak_bytes: usize,
 }
@@ -37,6 +39,14 @@ pub enum BindingKind {
     Sampler,
     /// An image with its sampler.
     SampledTexture,
+    /// A storage buffer: a resource of stride 4 to read it, and a RAT of dwords to write it.
+    StorageBuffer,
+    /// A storage image: a resource for its size, and a RAT.
+    StorageImage,
+    /// An input attachment: a resource, read like a texture.
+    InputAttachment,
+    /// The driver's values, bound like a uniform block. It is listed, last, only if the code reads any.
+    DriverValues,
 }
 
 /// The hardware slots of one (set, binding). An array takes `count` slots in a row of each kind.
@@ -51,20 +61,32 @@ pub struct Binding {
     pub kind: BindingKind,
     /// The constant bank.
     pub bank: u8,
+    /// Where a block starts in its bank or in the constant file, in bytes.
+    pub offset: u16,
+    /// The size of a block, without a run-time array at its end.
+    pub bytes: u32,
     /// The fetch resource.
     pub resource: u8,
     /// The sampler.
     pub sampler: u8,
+    /// The random-access target, if `is_written` or `has_returns`.
+    pub rat: u8,
+    /// The fetch resource of that target's return buffer, if `has_returns`.
+    pub return_resource: u8,
     /// 1, or the length of the array.
     pub count: u8,
     /// Whether the code uses it.
     pub is_used: bool,
+    /// Whether the code writes it.
+    pub is_written: bool,
+    /// Whether the code takes results from its RAT: those of atomics, or the texels of an image.
+    pub has_returns: bool,
     /// Its variable in the IR, which has its name and layout.
     pub variable: Value,
 }
 
 /// One location of a shader's inputs or outputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Varying {
     /// The location.
@@ -75,4 +97,43 @@ pub struct Varying {
     pub slot: u8,
     /// The id that matches a varying between the stages; otherwise 0.
     pub semantic: u8,
+    /// Whether it holds integers, not floats.
+    pub is_integer: bool,
+}
+
+/// Something that the hardware does not supply. Each is one 32-bit integer unless it says otherwise.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
+#[non_exhaustive]
+pub enum DriverValueKind {
+    /// The draw's first vertex, or for an indexed draw what is added to each index.
+    #[default]
+    BaseVertex,
+    /// The draw's first instance.
+    BaseInstance,
+    /// The draw's place in a multiple draw.
+    DrawIndex,
+    /// Three integers: the dispatch's workgroups in x, y and z.
+    GroupCount,
+    /// A vec4 for each of eight samples, whose x and y are its place in the pixel, from 0 to 1.
+    SamplePositions,
+    /// How many cubes a cube array has.
+    Cubes,
+    /// Before Evergreen, the bytes of a storage buffer or the elements of a texel buffer.
+    BufferSize,
+    /// Before Evergreen, five words for a texel buffer: for each channel all ones if the format has it, and then
+    /// the bits of one (1 or 1.0) if the format has no alpha. Otherwise each is zero.
+    TexelChannels,
+}
+
+/// A value that the driver must write to its block before a draw or dispatch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DriverValue {
+    /// What it is.
+    pub kind: DriverValueKind,
+    /// The fetch resource of the buffer or image that it describes, if it describes one.
+    pub resource: u8,
+    /// In bytes from the start of the driver's values.
+    pub offset: u16,
 }

@@ -1,22 +1,24 @@
 //! What a driver tells the back end.
 
-use super::Chip;
 use super::isa::FIRST_CLAUSE_TEMPORARY;
+use super::{Chip, Varying};
+use crate::ir::Stage;
 
 /// A driver's conventions for slots and semantic ids.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Abi {
     /// Those of Mesa's r600 driver.
     #[default]
     Mesa,
-    /// Those of the Wii U's GX2.
+    /// Those of the Wii U's GX2, which has no scratch memory and no bank for the driver's values.
     Gx2,
 }
 
 /// The numbers behind an [`Abi`].
 pub(crate) struct Conventions {
     pub banks: u8,
+    pub driver_bank: Option<u8>,
     pub first_block_resource: u8,
     pub first_texture_resource: u8,
     pub textures: u8,
@@ -30,6 +32,7 @@ impl Abi {
         match self {
             Abi::Mesa => &Conventions {
                 banks: 15,
+                driver_bank: Some(15),
                 first_block_resource: 0,
                 first_texture_resource: 18,
                 textures: 32,
@@ -38,6 +41,7 @@ impl Abi {
             },
             Abi::Gx2 => &Conventions {
                 banks: 16,
+                driver_bank: None,
                 first_block_resource: 0x80,
                 first_texture_resource: 0,
                 textures: 18,
@@ -48,21 +52,138 @@ impl Abi {
     }
 }
 
-/// The chip to compile for, and the driver around it. Start from [`Target::new`].
-#[derive(Clone, Copy, Debug)]
+/// Where uniforms are read from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub struct Target {
+pub enum Uniforms {
+    /// Each block is a buffer, bound as a constant bank.
+    #[default]
+    Blocks,
+    /// The blocks share the 256 vec4 of the constant file, which Evergreen and Cayman lack.
+    Registers,
+}
+
+/// The slots that a driver chooses for one thing. Each `None` is numbered as the [`Abi`] says, around those that
+/// are chosen; a slot that the thing has no use for is ignored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Slots {
+    /// A block's constant bank.
+    pub bank: Option<u8>,
+    /// Where a block starts in its bank or in the constant file, in bytes. It is a multiple of 16.
+    pub offset: Option<u16>,
+    /// The fetch resource.
+    pub resource: Option<u8>,
+    /// The sampler.
+    pub sampler: Option<u8>,
+    /// The random-access target that a storage buffer or image is written through.
+    pub rat: Option<u8>,
+    /// The fetch resource of the buffer in which that target returns values.
+    pub return_resource: Option<u8>,
+}
+
+impl Slots {
+    /// Nothing is chosen.
+    pub const PRESET: Slots =
+        Slots { bank: None, offset: None, resource: None, sampler: None, rat: None, return_resource: None };
+}
+
+/// The slots that a driver chooses for one (set, binding).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Bind {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding within it.
+    pub binding: u32,
+    /// Those of its first element; an array's others follow.
+    pub slots: Slots,
+}
+
+impl Bind {
+    /// Gives `slots` to (`set`, `binding`).
+    pub const fn new(set: u32, binding: u32, slots: Slots) -> Self {
+        Self { set, binding, slots }
+    }
+}
+
+/// The pipeline state that changes a shader's code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct PipelineKey {
+    /// How many colour targets are bound: each gets an export, and outputs past them are dropped.
+    /// With `None`, the shader's outputs decide.
+    pub colour_targets: Option<u8>,
+    /// There is one colour target, and its two blend sources are exported as targets 0 and 1.
+    pub dual_source: bool,
+    /// Pairs of locations: on a back face, a fragment shader that reads the first gets the second.
+    pub two_sided_colours: [Option<[u8; 2]>; 2],
+    /// Every colour is exported with an alpha of one.
+    pub alpha_to_one: bool,
+    /// A run-time offset never reaches outside the size that its uniform block declares.
+    /// The hardware keeps every other access inside what is bound.
+    pub robust_buffer_access: bool,
+}
+
+/// The chip to compile for, and the driver around it. Start from [`Target::new`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Target<'t> {
     /// The chip.
     pub chip: Chip,
     /// How slots and semantic ids are numbered.
     pub abi: Abi,
+    /// The bindings whose slots the driver chooses.
+    pub binds: &'t [Bind],
+    /// Where the push constants are. By default they take the bank after the shader's blocks.
+    pub push_constants: Slots,
+    /// Where the [driver's values](super::DriverValue) are. They may share a bank with the push constants.
+    pub driver_values: Slots,
+    /// Where uniforms are read from.
+    pub uniforms: Uniforms,
+    /// The pipeline's state.
+    pub key: PipelineKey,
     /// The stage's share of the registers, without the four clause temporaries. Past it, values go to scratch memory.
-    pub max_gprs: u8,
+    /// With `None` it is all that a shader can name, or under GX2 48 for a vertex shader.
+    pub max_gprs: Option<u8>,
+    /// A shader that needs scratch memory is refused, as it always is under GX2.
+    pub forbid_scratch: bool,
+    /// For a vertex shader, the [inputs](super::Program::inputs) of the fragment shader that it is linked to.
+    /// Varyings that are not among them are dropped, and one that the vertex shader lacks is an error.
+    pub fragment_inputs: Option<&'t [Varying]>,
 }
 
-impl Target {
-    /// Mesa's conventions, and all the registers that a shader can name.
+impl Target<'_> {
+    /// Mesa's conventions, and no pipeline state.
     pub const fn new(chip: Chip) -> Self {
-        Self { chip, abi: Abi::Mesa, max_gprs: FIRST_CLAUSE_TEMPORARY as u8 }
+        let key = PipelineKey {
+            colour_targets: None,
+            dual_source: false,
+            two_sided_colours: [None; 2],
+            alpha_to_one: false,
+            robust_buffer_access: false,
+        };
+        Self {
+            chip,
+            abi: Abi::Mesa,
+            binds: &[],
+            push_constants: Slots::PRESET,
+            driver_values: Slots::PRESET,
+            uniforms: Uniforms::Blocks,
+            key,
+            max_gprs: None,
+            forbid_scratch: false,
+            fragment_inputs: None,
+        }
+    }
+
+    pub(crate) fn register_share(&self, stage: Stage) -> u8 {
+        const GX2_VERTEX_SHARE: u8 = 48;
+        let preset = if self.abi == Abi::Gx2 && stage == Stage::Vertex { GX2_VERTEX_SHARE } else { u8::MAX };
+        self.max_gprs.unwrap_or(preset).min(FIRST_CLAUSE_TEMPORARY as u8)
+    }
+
+    pub(crate) fn has_scratch(&self) -> bool {
+        !self.forbid_scratch && self.abi != Abi::Gx2
     }
 }

@@ -14,7 +14,6 @@ mod schedule;
 mod select;
 mod source;
 
-use super::isa::FIRST_CLAUSE_TEMPORARY;
 use super::registers::resources;
 use super::{Program, Target};
 use crate::arena::{Arena, Scratch};
@@ -69,7 +68,7 @@ impl Effort {
 /// Compiles IR that was optimised under [`Profile::R600`](crate::Profile::R600). The work is done in `arena`, which
 /// may be the one that holds the IR, and the program is left in its memory.
 pub fn compile_ir<'s>(ir: &Ir, target: &Target, arena: &Arena<'s>) -> Result<Program<'s>> {
-    let registers = u16::from(target.max_gprs).min(FIRST_CLAUSE_TEMPORARY as u16);
+    let registers = u16::from(target.register_share(ir.stage()));
     for effort in Effort::ladder(registers) {
         if let Some(program) =
             arena.scratch().scope(|work| attempt(ir, target, &effort, registers.into(), work, arena))?
@@ -105,6 +104,7 @@ fn attempt<'s>(
         bindings: keep(&interface.bindings, output)?,
         inputs: keep(&interface.inputs, output)?,
         outputs: keep(&interface.outputs, output)?,
+        driver_values: &[],
         peak_bytes: output.peak_bytes(),
     }))
 }

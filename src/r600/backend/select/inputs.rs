@@ -164,7 +164,7 @@ impl Selector<'_, '_> {
             if let StageRegisters::Vertex(registers) = &mut self.interface.registers.stage {
                 registers.semantics[usize::from(slot - 1) % MAX_VARYINGS] = location as u8;
             }
-            self.interface.inputs.push(Varying { location: location as u8, components, slot, semantic: 0 })?;
+            self.interface.inputs.push(Varying { location: location as u8, components, slot, ..Varying::default() })?;
         }
         for input in self.inputs.iter_mut().filter(|input| input.key.is_built_in) {
             let is_any = |built_ins: [BuiltIn; 2]| built_ins.into_iter().any(|built_in| input.key.is(built_in));
@@ -215,6 +215,7 @@ impl Selector<'_, '_> {
                     components: used,
                     slot: parameter,
                     semantic,
+                    is_integer: false,
                 })?;
             }
         }

@@ -43,7 +43,7 @@ type Lanes = [Src; 4];
 
 struct Selector<'i, 's> {
     ir: &'i Ir<'i>,
-    target: &'i Target,
+    target: &'i Target<'i>,
     generation: Generation,
     effort: &'i Effort,
     graph: Graph<'s>,

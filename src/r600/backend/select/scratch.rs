@@ -20,6 +20,8 @@ impl Selector<'_, '_> {
         let first = self.scratch_elements;
         if elements > MAX_ELEMENTS - first {
             return Err(Error::limit(MAX_ELEMENTS, "16-byte elements of scratch memory"));
+        } else if !self.target.has_scratch() {
+            return Err(Error::unsupported("scratch memory, for what the register share cannot hold, on this target"));
         } else if first == 0 {
             self.scratch_token = self.add_token();
             self.graph.has_writes = true;
