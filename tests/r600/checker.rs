@@ -84,7 +84,7 @@ fn in_a_group(rule: Rule) -> Option<Sample> {
         Rule::SlotOrder => pixel(cypress().group([mov(0, Y, x), plain()])),
         Rule::IncompleteOperation => pixel(cypress().group((0..3).map(|chan| op(AluOp::Dot4, 0, chan, &[x, x])))),
         Rule::ReplicasDiffer => pixel(Asm::new(Chip::Cayman).group([recip(X, 1), recip(Y, 1), recip(Z, 3)])),
-        Rule::SameDestination => pixel(cypress().group([plain(), plain()])),
+        Rule::SameDestination => pixel(cypress().group([plain(), mov(0, X, r(1, Y))])),
         Rule::ReservedValue => pixel(cypress().alu([mov(0, X, r(200, X))])),
         Rule::FixedSwizzle => {
             pixel(cypress().group((0..4).map(|chan| op(AluOp::InterpXy, 0, chan, &[x, r(sel::PARAMETER, X)]))))
@@ -154,7 +154,7 @@ fn in_fetches(rule: Rule) -> Option<Sample> {
             cypress().fetches(CfOp::Vtx, &[[0; 4]; 2]).flip([1, cf1::COUNT.on(Chip::Cypress.generation()).put(1)])
         }
         Rule::FetchClauseLength => tex(&[sample(1, 0); 17]),
-        Rule::FetchClauseKind => Asm::new(Chip::Rv730).fetches(CfOp::Tex, &[fetch(FetchOp::Fetch, 1, 0, 0)]),
+        Rule::FetchClauseKind => Asm::new(Chip::R600).fetches(CfOp::Tex, &[fetch(FetchOp::Fetch, 1, 0, 0)]),
         Rule::FetchDependence => tex(&[sample(1, 0), sample(2, 1)]),
         Rule::FetchStateNotSet => tex(&[fetch(FetchOp::SetGradientsH, 0, 1, 0), fetch(FetchOp::SampleG, 1, 0, 0)]),
         Rule::LoadOffset => tex(&[flipped(fetch(FetchOp::Ld, 1, 0, 0), [0, 0, tex2::OFFSET_X.put(2), 0])]),
@@ -200,6 +200,10 @@ fn in_exports_and_registers(rule: Rule) -> Option<Sample> {
         }
         Rule::InputSetup => changed(Chip::Cypress, pixel(cypress()), |pixel| pixel.baryc_cntl = 0),
         Rule::GprCount => pixel(cypress().alu([mov(16, X, r(0, X))])).with(|_| {}),
+        Rule::UnmarkedWrite => {
+            let mark = export1::MARK.on(Chip::Cypress.generation()).mask();
+            pixel(cypress().memory(CfOp::MemScratch, memory_type::ACKNOWLEDGED, 0, 0, 0).flip([0, mark]))
+        }
         Rule::NoGprs => {
             let masked = cypress().export(CfOp::ExportDone, export_type::PIXEL, 0, 0, NONE).end();
             code(Chip::Cypress, masked).with(|all| all.resources &= !resources::NUM_GPRS.mask())

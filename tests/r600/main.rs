@@ -5,4 +5,5 @@ mod checker;
 mod isa;
 mod markers;
 mod mesa;
+mod random;
 mod simulator;

@@ -10,14 +10,14 @@ use shaderkiln::{Buffer, Error, Place};
 use crate::asm::*;
 
 /// Room for the control-flow instructions of any run here.
-const MARKER_WORDS: usize = 128;
+const MARKER_WORDS: usize = 1024;
 
 /// A run, made into a whole program.
-struct Formed {
+pub struct Formed {
     chip: Chip,
-    code: Vec<u32>,
-    clauses: Vec<AluClause>,
-    instructions: usize,
+    pub code: Vec<u32>,
+    pub clauses: Vec<AluClause>,
+    pub instructions: usize,
 }
 
 impl Formed {
@@ -53,7 +53,7 @@ pub fn reformed(code: &[u32], chip: Chip) -> Result<Vec<u32>, Error> {
 
 /// Forms the run, and requires that its operands read the right constants, that it is legal, and that forming it
 /// again changes nothing. A refusal must leave the groups alone.
-fn try_form(mut run: Run, groups: &[Vec<Op>]) -> Result<Formed, Error> {
+pub fn try_form(mut run: Run, groups: &[Vec<Op>]) -> Result<Formed, Error> {
     let chip = run.chip;
     let (original, constants) = encode(chip, groups);
     let (mut words, mut code) = (original.clone(), vec![0; MARKER_WORDS]);
@@ -114,6 +114,7 @@ fn a_129th_slot_starts_a_second_clause() {
 #[test]
 fn operands_that_share_a_literal_cost_one_pair() {
     assert_eq!(on_cypress([op(AluOp::Add, 0, X, &[literal(5), literal(5)])]).slots(), [2]);
+    assert_eq!(on_cypress(vec![op(AluOp::Add, 0, X, &[literal(5), literal(5)]); 64]).slots(), [128]);
 }
 
 #[test]

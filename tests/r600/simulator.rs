@@ -38,7 +38,7 @@ fn add(gpr: u32, chan: u32, a: Src, b: Src) -> Op {
 }
 
 /// Sums the odd numbers up to the vertex's index, with a break and a continue.
-fn sum_of_odd_numbers(chip: Chip) -> Asm {
+pub fn sum_of_odd_numbers(chip: Chip) -> Asm {
     let (count, zero) = (r(3, X), r(sel::ZERO, X));
     let start = Asm::new(chip).alu([mov(2, X, zero), mov(3, X, zero)]).cf(CfOp::LoopStartDx10, 15, 0);
     let step = [add(3, X, count, r(sel::ONE_INT, X)), op(AluOp::SetgtInt, 4, X, &[count, r(0, X)])];

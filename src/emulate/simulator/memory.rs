@@ -134,7 +134,8 @@ impl Wave<'_> {
         shared: &mut Shared<'_>,
     ) -> Result<(), FaultKind> {
         let generation = self.registers.chip.generation();
-        let is_marked = !generation.is_evergreen_or_later() || export1::MARK.on(generation).is_set(words[1]);
+        // Mesa's scratch writes lack the mark, and work.
+        let is_marked = transfer.op == CfOp::MemScratch || export1::MARK.on(generation).is_set(words[1]);
         let is_acknowledged = transfer.kind & memory_type::ACKNOWLEDGED != 0 && is_marked;
         lanes_of(lanes).try_for_each(|lane| match transfer.op {
             CfOp::MemScratch => self.transfer_scratch(lane, transfer, words, is_acknowledged),

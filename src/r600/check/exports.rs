@@ -86,6 +86,8 @@ fn check_memory(checker: &mut Checker<'_>, cf: &Cf, transfer: &Transfer) {
     if is_indexed {
         checker.use_outside_alu(export0::INDEX_GPR.get(word0), word);
     }
+    let needs_mark = transfer.kind & memory_type::ACKNOWLEDGED != 0 && checker.generation.is_evergreen_or_later();
+    checker.require(!needs_mark || export1::MARK.on(checker.generation).is_set(word1), Rule::UnmarkedWrite, word);
     match transfer.op {
         CfOp::MemScratch if is_indexed => checker.use_scratch(export1::ARRAY_SIZE.get(word1), word),
         CfOp::MemScratch => checker.use_scratch(transfer.base + transfer.burst - 1, word),

@@ -107,7 +107,9 @@ fn check_trans(checker: &mut Checker<'_>, group: &Group) {
     let clashes = group.slots[trans.chan() & 3].is_some_and(|vector| {
         let on_other_lanes =
             vector.predicate() != trans.predicate() && vector.predicate().min(trans.predicate()) != pred_sel::OFF;
-        place(&vector).is_some() && place(&vector) == place(trans) && !on_other_lanes
+        let value = |alu: &Alu| (alu.op, alu.clamps(), alu.output_scale());
+        let agree = value(&vector) == value(trans) && vector.operands().eq(trans.operands());
+        place(&vector).is_some() && place(&vector) == place(trans) && !on_other_lanes && !agree
     });
     checker.require(!clashes, Rule::SameDestination, trans.word);
     let is_suspect = matches!(trans.op, AluOp::Muladd | AluOp::MuladdIeee) && checker.chip.has(Errata::MULADD_IN_TRANS);

@@ -146,3 +146,32 @@ impl Cover {
         base + u32::from(line) * LINE_SIZE + u32::from(constant.index) % LINE_SIZE
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each set of lines out of two banks of six, in two orders, against a search for the fewest locks.
+    #[test]
+    fn locks_accept_exactly_what_fits_in_any_order() {
+        const LINES: u32 = 12;
+        let constant = |line: u32| Constant::new((line / 6) as u8, (line % 6 * LINE_SIZE + line) as u16);
+        let held_from = |line: u32| if line % 6 == 5 { 1 << line } else { 3 << line };
+        let mut fewest = [u8::MAX; 1 << LINES];
+        fewest[0] = 0;
+        for lines in 1..fewest.len() {
+            fewest[lines] = (0..LINES).map(|first| fewest[lines & !held_from(first)].saturating_add(1)).min().unwrap();
+        }
+        for generation in [Generation::R700, Generation::Evergreen] {
+            for (lines, stride) in (0..fewest.len()).flat_map(|lines| [(lines, 1), (lines, 5)]) {
+                let (mut locks, mut accepted) = (Locks::new(generation), 0);
+                for line in (0..LINES).map(|step| step * stride % LINES).filter(|line| lines >> line & 1 == 1) {
+                    let fits = usize::from(fewest[accepted | 1 << line]) <= generation.lock_sets();
+                    assert_eq!(locks.try_add_constant(constant(line)), fits);
+                    accepted |= usize::from(fits) << line;
+                }
+                assert_eq!(locks.cover().count, fewest[accepted].into());
+            }
+        }
+    }
+}

@@ -1,13 +1,9 @@
 //! Lets a clause end between a group and its reader, by turning PV and PS operands into the registers behind them.
 
-use super::single::Site;
+use super::words::Site;
 use crate::r600::Generation;
 use crate::r600::decode::{Alu, Group, Groups, Source};
 use crate::r600::isa::{AluFlags, TRANS_READ_CYCLES, TRANS_SLOT, VECTOR_READ_CYCLES, alu1, operand, pred_sel};
-
-pub(super) fn reads_previous(group: &Group) -> bool {
-    group.operands().any(|operand| matches!(operand.source, Source::Pv | Source::Ps))
-}
 
 /// The longest group: five instructions and two pairs of literals.
 const GROUP_WORDS: usize = 14;

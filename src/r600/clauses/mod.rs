@@ -9,9 +9,11 @@ mod constants;
 mod forward;
 mod marker;
 mod nesting;
+mod outline;
 mod plan;
 mod program;
 mod single;
+mod words;
 
 pub use constants::Constant;
 pub(crate) use constants::Locks;
@@ -124,7 +126,7 @@ fn form_several(run: &Run, groups: &mut [u32], constants: &[Constant], markers: 
     let (mut planner, mut markers) = (Planner::new(run), Markers::new(run, markers));
     while let Some(clause) = planner.next(groups, constants)? {
         markers.add(&clause.summary);
-        clause.patch(run.chip.generation(), groups, constants);
+        clause.patch(groups, constants);
     }
     markers.finish()
 }

@@ -1,28 +1,24 @@
 //! Chooses where each clause ends: at the last legal cut before it overflows.
 
 use super::constants::{Constant, Locks};
-use super::forward::{self, Rewrite};
+use super::forward::Rewrite;
 use super::marker::Summary;
-use super::single::Site;
+use super::outline::{Outline, Reader, Values};
 use super::{MOST_TEMPORARIES, Run};
 use crate::error::{Error, Place, Result};
-use crate::r600::Generation;
-use crate::r600::decode::{Alu, Group, Groups, Source};
-use crate::r600::isa::{ALU_CLAUSE_SLOTS, AluFlags, GPR_COUNT, pred_sel};
+use crate::r600::decode::Groups;
+use crate::r600::isa::{ALU_CLAUSE_SLOTS, AluFlags, GPR_COUNT};
 
-const CLAUSE_WORDS: usize = 2 * ALU_CLAUSE_SLOTS;
-
-/// A boundary between groups: how many groups, words and constants of the run come before it.
+/// A boundary between groups: how many groups, pairs of words and constants of the run come before it.
 #[derive(Clone, Copy, Default)]
 struct Boundary {
     group: usize,
-    word: usize,
+    pair: usize,
     constant: usize,
 }
 
 pub(super) struct Planner {
-    generation: Generation,
-    first_temporary: u32,
+    reader: Reader,
     /// The operations that end a clause.
     closers: AluFlags,
     start: Boundary,
@@ -30,29 +26,57 @@ pub(super) struct Planner {
 
 pub(super) struct Clause {
     pub(super) summary: Summary,
+    reader: Reader,
     start: Boundary,
     /// The next clause's first group, if it read PV or PS.
     rewrite: Option<Rewrite>,
 }
 
-/// The constant operands of a group.
-fn constant_sites(group: &Group) -> impl Iterator<Item = Site<usize>> {
-    group.instructions().flat_map(|alu| {
-        let locked = (0..).zip(alu.operands()).filter(|(_, operand)| matches!(operand.source, Source::Kcache { .. }));
-        locked.map(|(source, _)| Site { pair: alu.word / 2, source })
-    })
+/// A group that fits the clause. Its end and its constants count from the start of the clause.
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    reads: Values,
+    replaces: Values,
+    end: u8,
+    constants: u16,
+    loads_ar: bool,
+    updates_mask: bool,
+    reads_previous: bool,
+    leaves_queue: bool,
+}
+
+type Candidates = heapless::Vec<Candidate, ALU_CLAUSE_SLOTS>;
+
+/// What the groups of a clause hold between them.
+struct Contents {
+    locks: Locks,
+    set: Values,
+    queued: [u8; 2],
+    indices: u8,
+    forbids_barrier: bool,
+}
+
+impl Boundary {
+    fn after(self, group: &Outline) -> Self {
+        Self { group: self.group + 1, pair: group.end, constant: self.constant + group.constants }
+    }
+
+    fn refuse(self, cause: &'static str) -> Error {
+        Error::invalid(cause).at(Place::Group(self.group as u32))
+    }
 }
 
 impl Clause {
-    pub(super) fn patch(&self, generation: Generation, words: &mut [u32], constants: &[Constant]) {
+    pub(super) fn patch(&self, words: &mut [u32], constants: &[Constant]) {
         let mut constants = constants.iter().skip(self.start.constant);
-        let mut at = self.start.word;
-        while at < self.start.word + self.summary.words {
-            let Some(Ok(group)) = Groups::new(words, at, generation).next() else { break };
-            for (site, &constant) in constant_sites(&group).zip(&mut constants) {
+        let mut pair = self.start.pair;
+        while pair < self.start.pair + self.summary.words / 2 {
+            let mut sites = heapless::Vec::<_, 15>::new();
+            let Ok(group) = self.reader.outline(words, pair, |site| _ = sites.push(site)) else { break };
+            for (site, &constant) in sites.iter().zip(&mut constants) {
                 site.select(words, &self.summary.cover, constant);
             }
-            at = group.end;
+            pair = group.end;
         }
         if let Some(rewrite) = &self.rewrite {
             rewrite.apply(words);
@@ -60,132 +84,34 @@ impl Clause {
     }
 }
 
-/// What the groups of a clause hold between them.
-#[derive(Clone, Copy)]
-struct Contents {
-    locks: Locks,
-    loads_ar: bool,
-    updates_mask: bool,
-    forbids_barrier: bool,
-    /// One bit for each index register that was loaded.
-    indices: u8,
-    closers: AluFlags,
-    closed: bool,
-}
-
 impl Contents {
-    fn new(generation: Generation, closers: AluFlags) -> Self {
-        let locks = Locks::new(generation);
-        Self { locks, loads_ar: false, updates_mask: false, forbids_barrier: false, indices: 0, closers, closed: false }
-    }
-
-    /// Adds a group, or says that the clause cannot take it.
-    fn try_add(&mut self, group: &Group, constants: &[Constant]) -> bool {
-        let fits = !self.closed
-            && !(self.forbids_barrier && group.has(AluFlags::BARRIER))
-            && constants.iter().all(|&constant| {
-                self.indices >> (constant.bank_index & 3) & 1 == 0 && self.locks.try_add_constant(constant)
-            });
-        for alu in group.instructions() {
-            self.loads_ar |= alu.loads_ar();
-            self.updates_mask |= alu.updates_mask();
-            self.forbids_barrier |= alu.op.has(AluFlags::INTERP | AluFlags::PRED | AluFlags::KILL) || alu.uses_ar();
-            self.indices |= alu.loads_index().map_or(0, |index| 1 << (index & 3));
-            self.closed |= alu.updates_mask() || alu.op.has(self.closers);
+    /// Adds a group, or says that the clause cannot take it. An index is usable only from the next clause.
+    fn try_add(&mut self, group: &Outline, constants: &[Constant]) -> bool {
+        let is_ready = |constant: Constant| self.indices >> (constant.bank_index & 3) & 1 == 0;
+        if self.forbids_barrier && group.flags.contains(AluFlags::BARRIER)
+            || !constants.iter().all(|&constant| is_ready(constant) && self.locks.try_add_constant(constant))
+        {
+            return false;
         }
-        fits
+        self.set |= group.sets;
+        self.indices |= group.indices;
+        self.forbids_barrier |=
+            group.flags.intersects(AluFlags::INTERP | AluFlags::PRED | AluFlags::KILL) || group.uses_ar();
+        self.queued = [0, 1]
+            .map(|queue| self.queued[queue].saturating_sub(group.pops[queue].into()) + u8::from(group.pushes[queue]));
+        true
     }
-}
-
-const AR: usize = 0;
-const PREDICATE: usize = 1;
-const TEMPORARIES: usize = 2;
-
-/// Finds the boundaries across which something is live that the end of a clause would lose.
-struct Liveness {
-    first_temporary: u32,
-    /// For AR, the predicate and each channel of a temporary, the group that set it, counted from the clause's start.
-    set_by: [Option<usize>; TEMPORARIES + 4 * MOST_TEMPORARIES],
-    queued: [usize; 2],
-    /// Bit n forbids a cut after group n.
-    forbidden: u128,
-}
-
-impl Liveness {
-    fn temporary(&self, gpr: u8, chan: usize) -> Option<usize> {
-        u32::from(gpr).checked_sub(self.first_temporary).map(|temporary| TEMPORARIES + 4 * temporary as usize + chan)
-    }
-
-    fn forbid(&mut self, groups: core::ops::Range<usize>) {
-        let below = |group: usize| u128::MAX.checked_shl(group as u32).map_or(u128::MAX, |above| !above);
-        self.forbidden |= below(groups.end) & !below(groups.start);
-    }
-
-    /// Notes that group `index` reads a value, and says whether it was set.
-    fn read(&mut self, value: usize, index: usize) -> bool {
-        self.set_by.get(value).copied().flatten().map(|setter| self.forbid(setter..index)).is_some()
-    }
-
-    fn reads(&mut self, alu: &Alu, index: usize) -> bool {
-        let mut all_set = !alu.uses_ar() || self.read(AR, index);
-        all_set &= alu.predicate() == pred_sel::OFF || self.read(PREDICATE, index);
-        for operand in alu.operands().filter(|operand| !operand.relative) {
-            if let Source::Gpr(gpr) = operand.source
-                && let Some(value) = self.temporary(gpr, operand.chan.into())
-            {
-                all_set &= self.read(value, index);
-            }
-        }
-        all_set
-    }
-
-    fn writes(&mut self, alu: &Alu, index: usize) {
-        let temporary =
-            alu.destination().filter(|_| !alu.writes_relative()).and_then(|gpr| self.temporary(gpr, alu.chan()));
-        let values = [alu.loads_ar().then_some(AR), alu.updates_predicate().then_some(PREDICATE), temporary];
-        for value in values.into_iter().flatten() {
-            // A predicated write keeps the old value in the other lanes.
-            if let Some(setter) = self.set_by.get_mut(value)
-                && (setter.is_none() || alu.predicate() == pred_sel::OFF)
-            {
-                *setter = Some(index);
-            }
-        }
-        for (queued, adds) in self.queued.iter_mut().zip(alu.queues()) {
-            *queued += usize::from(adds);
-        }
-    }
-
-    /// Notes group `index`, and says whether all that it reads was set in this clause.
-    fn add(&mut self, group: &Group, index: usize) -> bool {
-        let all_set = group.instructions().fold(true, |all_set, alu| self.reads(alu, index) & all_set);
-        for (queued, pops) in self.queued.iter_mut().zip(group.pops()) {
-            *queued = queued.saturating_sub(pops.into());
-        }
-        group.instructions().for_each(|alu| self.writes(alu, index));
-        if self.queued != [0; 2] || group.instructions().any(Alu::loads_ar) {
-            self.forbid(index..index + 1);
-        }
-        all_set
-    }
-
-    /// Whether a later group could still read something that one of the first `groups` set.
-    fn is_open(&self, groups: usize) -> bool {
-        self.set_by.iter().flatten().any(|&setter| setter < groups)
-    }
-}
-
-/// The groups that fit the clause: where each starts, in slots from the first, and the cuts that are ruled out.
-struct Window {
-    starts: heapless::Vec<u8, ALU_CLAUSE_SLOTS>,
-    forbidden: u128,
 }
 
 impl Planner {
     pub(super) fn new(run: &Run) -> Self {
         let first_temporary = GPR_COUNT - u32::from(run.clause_temporaries).min(MOST_TEMPORARIES as u32);
         let closers = if run.kill_ends_clause { AluFlags::KILL | AluFlags::BARRIER } else { AluFlags::BARRIER };
-        Self { generation: run.chip.generation(), first_temporary, closers, start: Boundary::default() }
+        Self {
+            reader: Reader { generation: run.chip.generation(), first_temporary },
+            closers,
+            start: Boundary::default(),
+        }
     }
 
     /// The next clause, or none at the end of the run.
@@ -193,109 +119,129 @@ impl Planner {
         if words.is_empty() {
             return Err(Error::invalid("the run has no groups"));
         }
-        if self.start.word == words.len() {
-            let spare = self.start.constant < constants.len();
-            return if spare {
+        if 2 * self.start.pair == words.len() {
+            let has_spare = self.start.constant < constants.len();
+            return if has_spare {
                 Err(Error::invalid("there are more constants than constant operands"))
             } else {
                 Ok(None)
             };
         }
-        let window = self.window(words, constants)?;
-        for (last, &start) in window.starts.iter().enumerate().rev() {
-            let mut groups = Groups::new(words, self.start.word + 2 * usize::from(start), self.generation).flatten();
-            let rewrite = match (groups.next(), groups.next()) {
-                (_, None) => None,
-                _ if window.forbidden >> (last % ALU_CLAUSE_SLOTS) & 1 == 1 => continue,
-                (Some(before), Some(after)) if forward::reads_previous(&after) => {
-                    let Some(rewrite) = Rewrite::new(&before, &after, self.generation, self.first_temporary) else {
-                        continue;
-                    };
-                    Some(rewrite)
-                }
-                _ => None,
-            };
-            return self.take(last + 1, rewrite, words, constants).map(Some);
+        let mut candidates = Candidates::new();
+        let (overflow, set) = self.gather(words, constants, &mut candidates)?;
+        if 2 * overflow.pair == words.len() {
+            return Ok(Some(self.take(&candidates, None, words, constants)));
         }
-        let cause = match window.starts.len() {
+        let (mut live, mut is_forwarded) = self.look_ahead(words, overflow.pair, set);
+        while let Some((last, earlier)) = candidates.split_last() {
+            if live == 0 && !last.leaves_queue && !last.loads_ar {
+                let last_start = self.start.pair + earlier.last().map_or(0, |group| group.end.into());
+                let rewrite = is_forwarded.then(|| self.unforward(words, last_start)).flatten();
+                if rewrite.is_some() || !is_forwarded {
+                    return Ok(Some(self.take(&candidates, rewrite, words, constants)));
+                }
+            }
+            (live, is_forwarded) = (live & !last.replaces | last.reads, last.reads_previous);
+            candidates.pop();
+        }
+        Err(overflow.refuse(match overflow.group - self.start.group {
             0 => "the group needs more constant locks than a clause has",
             _ => "the group needs a new clause, and there is no legal cut before it",
-        };
-        Err(Error::invalid(cause).at(Place::Group((self.start.group + window.starts.len()) as u32)))
+        }))
     }
 
-    /// The groups from the start of the clause on, each with its constants.
-    fn groups<'a>(
-        &self,
-        words: &'a [u32],
-        constants: &'a [Constant],
-    ) -> impl Iterator<Item = Result<(Group, &'a [Constant])>> + use<'a> {
-        let (generation, mut rest) = (self.generation, constants.get(self.start.constant..).unwrap_or_default());
-        (self.start.group..).zip(Groups::new(words, self.start.word, generation)).map(move |(index, group)| {
-            let place = Place::Group(index as u32);
-            let group = group.map_err(|complaint| Error::invalid(complaint.rule.text()).at(place))?;
-            let missing = Error::invalid("there are fewer constants than constant operands").at(place);
-            let own;
-            (own, rest) = rest.split_at_checked(constant_sites(&group).count()).ok_or(missing)?;
-            if !own.iter().all(|constant| constant.exists(generation)) {
-                return Err(Error::invalid("the chip has no such constant").at(place));
+    /// The group at a boundary, with its constants.
+    fn read<'a>(&self, words: &[u32], constants: &'a [Constant], at: Boundary) -> Result<(Outline, &'a [Constant])> {
+        let group = self.reader.outline(words, at.pair, drop).map_err(|rule| at.refuse(rule.text()))?;
+        match constants.get(at.constant..at.constant + group.constants) {
+            None => Err(at.refuse("there are fewer constants than constant operands")),
+            Some(own) if !own.iter().all(|constant| constant.exists(self.reader.generation)) => {
+                Err(at.refuse("the chip has no such constant"))
             }
-            if group.operands().any(|operand| operand.relative && matches!(operand.source, Source::Kcache { .. })) {
-                return Err(Error::unsupported("a relative read of the constant cache").at(place));
+            Some(_) if group.reads_relative_constant => {
+                Err(Error::unsupported("a relative read of the constant cache").at(Place::Group(at.group as u32)))
             }
-            Ok((group, own))
-        })
+            Some(own) => Ok((group, own)),
+        }
     }
 
-    /// Walks the groups that fit, and then as far as a value that they set could reach.
-    fn window(&self, words: &[u32], constants: &[Constant]) -> Result<Window> {
-        let mut liveness =
-            Liveness { first_temporary: self.first_temporary, set_by: [None; _], queued: [0; 2], forbidden: 0 };
-        let (mut contents, mut starts) = (Contents::new(self.generation, self.closers), heapless::Vec::new());
-        let mut horizon = usize::MAX;
-        for (index, item) in self.groups(words, constants).enumerate() {
-            let (group, own) = item?;
-            let offset = group.word - self.start.word;
-            let fits = starts.len() == index
-                && group.end - self.start.word <= CLAUSE_WORDS
-                && contents.try_add(&group, own)
-                && starts.push((offset / 2) as u8).is_ok();
-            if !fits {
-                horizon = horizon.min(offset + CLAUSE_WORDS);
-                if offset >= horizon || !liveness.is_open(starts.len()) {
-                    break;
-                }
+    /// Lists the groups that fit one clause. Gives the boundary after them, and the values that they set.
+    fn gather(&self, words: &[u32], constants: &[Constant], candidates: &mut Candidates) -> Result<(Boundary, Values)> {
+        let locks = Locks::new(self.reader.generation);
+        let mut contents = Contents { locks, set: 0, queued: [0; 2], indices: 0, forbids_barrier: false };
+        let mut at = self.start;
+        while 2 * at.pair < words.len() {
+            let (group, own) = self.read(words, constants, at)?;
+            if group.reads & !contents.set != 0 {
+                return Err(at.refuse("AR, the predicate or a clause temporary is read without being set within reach"));
             }
-            if !liveness.add(&group, index) && fits {
-                let cause = "AR, the predicate or a clause temporary is read without being set within reach";
-                return Err(Error::invalid(cause).at(Place::Group((self.start.group + index) as u32)));
+            if group.end - self.start.pair > ALU_CLAUSE_SLOTS || !contents.try_add(&group, own) {
+                break;
+            }
+            at = at.after(&group);
+            _ = candidates.push(Candidate {
+                reads: group.reads,
+                replaces: group.replaces,
+                end: (at.pair - self.start.pair) as u8,
+                constants: (at.constant - self.start.constant) as u16,
+                loads_ar: group.loads_ar(),
+                updates_mask: group.updates_mask,
+                reads_previous: group.reads_previous,
+                leaves_queue: contents.queued != [0; 2],
+            });
+            if group.updates_mask || group.flags.intersects(self.closers) {
+                break;
             }
         }
-        Ok(Window { starts, forbidden: liveness.forbidden })
+        Ok((at, contents.set))
     }
 
-    /// Makes a clause of the next `groups` groups.
+    /// Which of `set` are live at `pair`, and whether the group there reads PV or PS. No value can outlive one more
+    /// clause, so the search ends there.
+    fn look_ahead(&self, words: &[u32], pair: usize, mut set: Values) -> (Values, bool) {
+        let outline = |pair| self.reader.outline(words, pair, drop).ok();
+        let mut next = outline(pair);
+        let (mut live, is_forwarded) = (0, next.is_some_and(|group| group.reads_previous));
+        while let Some(group) = next {
+            live |= set & group.reads;
+            set &= !(group.reads | group.replaces);
+            next = (set != 0 && group.end < pair + ALU_CLAUSE_SLOTS).then(|| outline(group.end)).flatten();
+        }
+        (live, is_forwarded)
+    }
+
+    /// Frees the group after the one at `pair` from its PV and PS.
+    fn unforward(&self, words: &[u32], pair: usize) -> Option<Rewrite> {
+        let mut groups = Groups::new(words, 2 * pair, self.reader.generation);
+        let (before, after) = (groups.next()?.ok()?, groups.next()?.ok()?);
+        Rewrite::new(&before, &after, self.reader.generation, self.reader.first_temporary)
+    }
+
+    /// Makes a clause of `groups`.
     fn take(
         &mut self,
-        groups: usize,
+        groups: &[Candidate],
         rewrite: Option<Rewrite>,
         words: &[u32],
         constants: &[Constant],
-    ) -> Result<Clause> {
-        let (start, mut contents) = (self.start, Contents::new(self.generation, self.closers));
-        for item in self.groups(words, constants).take(groups) {
-            let (group, own) = item?;
-            contents.try_add(&group, own);
-            self.start =
-                Boundary { group: self.start.group + 1, word: group.end, constant: self.start.constant + own.len() };
+    ) -> Clause {
+        let (start, last) = (self.start, groups.last().copied().unwrap_or_default());
+        self.start = Boundary {
+            group: start.group + groups.len(),
+            pair: start.pair + usize::from(last.end),
+            constant: start.constant + usize::from(last.constants),
+        };
+        let mut locks = Locks::new(self.reader.generation);
+        for &constant in constants.get(start.constant..self.start.constant).unwrap_or_default() {
+            locks.try_add_constant(constant);
         }
         let summary = Summary {
-            words: self.start.word - start.word,
-            cover: contents.locks.cover(),
-            loads_ar: contents.loads_ar,
-            updates_mask: contents.updates_mask,
-            ends_run: self.start.word == words.len(),
+            words: 2 * usize::from(last.end),
+            cover: locks.cover(),
+            loads_ar: groups.iter().any(|group| group.loads_ar),
+            updates_mask: last.updates_mask,
+            ends_run: 2 * self.start.pair == words.len(),
         };
-        Ok(Clause { summary, start, rewrite })
+        Clause { summary, reader: self.reader, start, rewrite }
     }
 }

@@ -128,7 +128,8 @@ impl Source {
 }
 
 impl Alu {
-    fn new(word: usize, words: [u32; 2], generation: Generation) -> Option<Self> {
+    #[inline]
+    pub(crate) fn new(word: usize, words: [u32; 2], generation: Generation) -> Option<Self> {
         let op = AluOp::decode(words[1], generation)?;
         let lds = match op {
             AluOp::LdsIdxOp => Some(LdsOp::from_number(alu1::LDS_OP.get(words[1]), generation)?),

@@ -1,6 +1,6 @@
 //! The ALU opcodes: one table, from which each look-up is a single read.
 
-use super::{Field, alu1};
+use super::alu1;
 use crate::r600::Generation;
 
 /// The slots in which an operation may run.
@@ -66,8 +66,6 @@ bitflags::bitflags! {
 
 /// In place of the number of an operation that a generation lacks.
 const NO: u32 = 0;
-/// The bits of word 1 that hold the opcode, in either form and on any generation.
-const INST: Field = Field::new(7, 17);
 
 struct Row {
     op: AluOp,
@@ -310,7 +308,7 @@ const TABLES: Tables = {
         if row.slots[column].mask() != 0 {
             assert!(tables.ops[column][keys + number as usize].is_none(), "two operations share a number");
             tables.ops[column][keys + number as usize] = Some(row.op);
-            tables.inst[at][column] = INST.get(field.put(number)) as u16;
+            tables.inst[at][column] = alu1::INST.get(field.put(number)) as u16;
         }
         cell += 1;
     }
@@ -366,7 +364,7 @@ impl AluOp {
     /// Its number, in place in word 1.
     #[inline(always)]
     pub const fn encode(self, generation: Generation) -> u32 {
-        INST.put(INSTS[self as usize][generation as usize] as u32)
+        alu1::INST.put(INSTS[self as usize][generation as usize] as u32)
     }
 
     /// The operation in an instruction's word 1.

@@ -100,6 +100,8 @@ super::fields! {
         OP2_INST [(8, 17) (7, 17) (7, 17) (7, 17)]
         SRC2 (0, 12)
         OP3_INST (13, 17)
+        /// The bits that hold the opcode, in either form and on any generation.
+        INST (7, 17)
         /// Not zero in the OP3 form.
         IS_OP3 (15, 17)
         BANK_SWIZZLE (18, 20)

@@ -11,9 +11,10 @@ mod programs;
 use std::collections::BTreeMap;
 use std::{env, fs};
 
-use shaderkiln::emulate::{Case, Interpreter, Outcome};
+use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome};
 use shaderkiln::r600::check::check;
 use shaderkiln::r600::decode::{Counts, count};
+use shaderkiln::r600::registers::StageRegisters;
 use shaderkiln::r600::{Chip, Registers, Rule};
 
 use crate::markers::reformed;
@@ -28,8 +29,8 @@ const LEAST_PERCENT: usize = 98;
 /// What a program must give.
 struct Expected {
     case: Case,
-    /// The interpreter's outcomes, where the case has no expectations of its own.
-    outcomes: Option<Vec<Outcome>>,
+    /// Where the case has no expectations of its own, the interpreter's outcomes with IEEE arithmetic and with the chip's.
+    outcomes: Vec<Vec<Outcome>>,
     interface: Interface,
 }
 
@@ -94,10 +95,13 @@ impl Tally {
         let outcomes = driver.run(&compiled.code, &expected.case);
         self.form_anew(&driver, compiled, &expected.case, &outcomes.as_ref().ok().cloned());
         let outcomes = outcomes.map_err(|fault| fault.to_string())?;
-        match &expected.outcomes {
-            Some(wanted) => Outcome::all_admit(wanted, &outcomes, TOLERANCE),
-            None => expected.case.check(&outcomes),
-        }
+        expected.case.check(&outcomes)?;
+        expected
+            .outcomes
+            .iter()
+            .map(|wanted| compare(wanted, &outcomes, &registers))
+            .reduce(Result::or)
+            .unwrap_or(Ok(()))
     }
 
     /// The clause markers are allowed no exceptions.
@@ -127,7 +131,21 @@ impl Tally {
 /// How far a float may be from the interpreter's, since Mesa reorders arithmetic.
 const TOLERANCE: f32 = 1e-3;
 
-fn calibrate(set: &str, expect: impl Fn(&Shader, &[u8]) -> (Case, Option<Vec<Outcome>>)) {
+/// Mesa compiles for a draw with one colour target, so the others are not looked at.
+fn compare(wanted: &[Outcome], got: &[Outcome], registers: &Registers) -> Result<(), String> {
+    if wanted.iter().all(|outcome| outcome.unspecified) {
+        return Err("the interpreter settles nothing".into());
+    }
+    let mut wanted = wanted.to_vec();
+    if let StageRegisters::Pixel(_) = registers.stage {
+        wanted
+            .iter_mut()
+            .for_each(|outcome| outcome.outputs.retain(|output| output.location == 0 || output.built_in.is_some()));
+    }
+    Outcome::all_admit(&wanted, got, TOLERANCE)
+}
+
+fn calibrate(set: &str, expect: impl Fn(&Shader, &[u8], Chip) -> (Case, Vec<Vec<Outcome>>)) {
     let shares = if env::var_os("KILN_ALL").is_some() { 1 } else { CHIPS.len() * BACKENDS.len() };
     let mut enough = true;
     for (backend_number, backend) in BACKENDS.into_iter().enumerate() {
@@ -140,7 +158,7 @@ fn calibrate(set: &str, expect: impl Fn(&Shader, &[u8]) -> (Case, Option<Vec<Out
                     continue;
                 }
                 let spirv = fs::read(corpus(set).join(&shader.files.spirv)).unwrap();
-                let (case, outcomes) = expect(&shader, &spirv);
+                let (case, outcomes) = expect(&shader, &spirv, chip);
                 tally.add(chip, &shader, &compiled, &Expected { case, outcomes, interface: Interface::of(&spirv) });
             }
         }
@@ -160,20 +178,24 @@ fn calibrate(set: &str, expect: impl Fn(&Shader, &[u8]) -> (Case, Option<Vec<Out
 #[test]
 #[ignore = "needs the corpus and Mesa's r600 driver"]
 fn mesa_s_code_gives_piglit_s_values() {
-    calibrate("piglit", |shader, _| {
+    calibrate("piglit", |shader, _, _| {
         let json = fs::read(corpus("piglit").join(shader.files.case.as_ref().unwrap())).unwrap();
-        (Case::from_json(&json).unwrap(), None)
+        (Case::from_json(&json).unwrap(), Vec::new())
     });
 }
 
 #[test]
 #[ignore = "needs the corpus and Mesa's r600 driver"]
 fn mesa_s_code_gives_the_interpreter_s_values_for_the_applications() {
-    calibrate("apps", |shader, spirv| {
-        let interpreted = shaderkiln::with_ir(spirv, &mut vec![0; 1 << 24], &Default::default(), |ir, _| {
+    calibrate("apps", |shader, spirv, chip| {
+        let interpreted = shaderkiln::with_ir(spirv, &mut vec![0; 1 << 23], &Default::default(), |ir, _| {
             let case = Case::made_up(ir, 1, 4);
-            let outcomes = Interpreter::new(ir).run(&case)?;
-            Ok((case, Some(outcomes)))
+            let outcomes = [Arithmetic::Ieee, Arithmetic::Chip(chip.generation())].map(|arithmetic| {
+                let mut interpreter = Interpreter::new(ir).with_arithmetic(arithmetic);
+                interpreter.step_limit = 1 << 20;
+                interpreter.run(&case).unwrap_or_default()
+            });
+            Ok((case, outcomes.into()))
         });
         interpreted.unwrap_or_else(|error| panic!("{}: {error}", shader.name))
     });
