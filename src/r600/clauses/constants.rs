@@ -170,7 +170,7 @@ mod tests {
                     assert_eq!(locks.try_add_constant(constant(line)), fits);
                     accepted |= usize::from(fits) << line;
                 }
-                assert_eq!(locks.cover().count, fewest[accepted].into());
+                assert_eq!(locks.cover().count, usize::from(fewest[accepted]));
             }
         }
     }
