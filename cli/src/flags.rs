@@ -10,12 +10,18 @@ use shaderkiln::{Options, Passes, Profile, Specialization};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading and optimising")]
 pub struct ShaderFlags {
-    /// The entry point, where the module has several
+    /// The entry point, where the module has several; NAME:STAGE if they share a name
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     /// Set a specialisation constant: true, false, an integer, or a float with a point (1.0; 1.0f64 for a double)
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = specialization)]
     specializations: Vec<Specialization>,
+    /// Let the other specialisation constants keep their defaults, even in SPIR-V that is written
+    #[arg(long)]
+    spec_defaults: bool,
+    /// Leave out the names of variables and members
+    #[arg(long)]
+    strip_names: bool,
     /// Make no inexact rewrite of float arithmetic
     #[arg(long)]
     strict_math: bool,
@@ -46,6 +52,8 @@ impl ShaderFlags {
         let mut options = Options::default();
         options.entry = self.entry.as_deref();
         options.specializations = &self.specializations;
+        options.specialization_defaults = self.spec_defaults;
+        options.strip_names = self.strip_names;
         options.strict_math = self.strict_math;
         options.profile = match profile {
             ProfileName::Generic => Profile::Generic,

@@ -11,7 +11,7 @@ use shaderkiln::arena::Arena;
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Op, Space, Traits};
 use shaderkiln::passes::{self, Pass};
-use shaderkiln::{Error, with_ir};
+use shaderkiln::{Buffer, Error, spirv, with_ir};
 
 use crate::batch::{Batch, Done};
 use crate::failure::Failure;
@@ -45,6 +45,8 @@ enum Format {
     Ir,
     /// Text IR
     Text,
+    /// SPIR-V, for any GPU
+    Spirv,
 }
 
 #[derive(Serialize)]
@@ -70,12 +72,13 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 
 fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Result<Done, Failure> {
     let (input, options) = (files::read(path)?, args.shader.options(args.profile));
+    let mut output = Vec::new();
     let ((bytes, figures), compile_us) = memory.time(args.repeat, |memory, lap| {
         with_ir(&input, memory, &options, |ir, arena| {
             let before = instructions(ir);
             let report = passes::optimize(ir, arena.scratch(), &options)?;
-            let bytes = emit(ir, arena, format)?;
-            Ok(lap.finish(|| (bytes, Figures::new(ir, arena, before, &report))))
+            let length = emit(ir, arena, format, &mut output)?;
+            Ok(lap.finish(|| (output[..length].to_vec(), Figures::new(ir, arena, before, &report))))
         })
     })?;
     let figures = Figures { compile_us, ..figures };
@@ -87,11 +90,20 @@ fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Re
     Ok(Done { bytes, fields: json!(figures), report, miss: None })
 }
 
-fn emit(ir: &Ir, arena: &Arena, format: Format) -> Result<Vec<u8>, Error> {
-    Ok(match format {
-        Format::Ir => ir.bytes().to_vec(),
-        Format::Text => Text::new(ir, arena.scratch())?.to_string().into_bytes(),
-    })
+/// Gives the length of what it has put at the start of `output`.
+fn emit(ir: &Ir, arena: &Arena, format: Format, output: &mut Vec<u8>) -> Result<usize, Error> {
+    match format {
+        Format::Ir => ir.bytes().clone_into(output),
+        Format::Text => *output = Text::new(ir, arena.scratch())?.to_string().into_bytes(),
+        Format::Spirv => loop {
+            let written = spirv::write(ir, arena.scratch(), output);
+            match written.err().and_then(|error| error.room()) {
+                Some((Buffer::Output, size)) => output.resize(size, 0),
+                _ => return written,
+            }
+        },
+    }
+    Ok(output.len())
 }
 
 fn instructions(ir: &Ir) -> usize {

@@ -81,16 +81,16 @@ impl<'i> Layout<'i> {
 
     /// Whether the integers have a sign.
     pub fn is_signed(&self) -> bool {
-        self.is(NodeFlags::SIGNED)
+        self.flags().contains(NodeFlags::SIGNED)
     }
 
     /// Whether a matrix is stored a row at a time.
     pub fn is_row_major(&self) -> bool {
-        self.is(NodeFlags::ROW_MAJOR)
+        self.flags().contains(NodeFlags::ROW_MAJOR)
     }
 
-    pub(crate) fn is(&self, flags: NodeFlags) -> bool {
-        NodeFlags::from_bits_retain(self.node.flags).intersects(flags)
+    pub(crate) fn flags(&self) -> NodeFlags {
+        NodeFlags::from_bits_retain(self.node.flags)
     }
 
     /// How many lanes, columns, elements or members it has. Zero for an array that runs to the end of its buffer.

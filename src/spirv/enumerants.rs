@@ -1,8 +1,8 @@
-//! How the IR's stages, modes and spaces are spelled in SPIR-V.
+//! How the IR's stages, modes, spaces and decorations are spelled in SPIR-V.
 
-use spirv::{ExecutionMode, ExecutionModel, StorageClass};
+use spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
-use crate::ir::{Modes, Space, Stage, Type};
+use crate::ir::{Modes, Space, Stage, Type, VariableFlags};
 
 pub(super) const STAGES: [(ExecutionModel, Stage); 12] = [
     (ExecutionModel::Vertex, Stage::Vertex),
@@ -63,6 +63,20 @@ pub(super) const SPACES: [(StorageClass, Space); 14] = [
     (StorageClass::CallableDataKHR, Space::CallableData),
     (StorageClass::IncomingCallableDataKHR, Space::IncomingCallableData),
     (StorageClass::HitAttributeKHR, Space::HitAttribute),
+];
+
+pub(super) const FLAG_DECORATIONS: [(Decoration, VariableFlags); 11] = [
+    (Decoration::Flat, VariableFlags::FLAT),
+    (Decoration::NoPerspective, VariableFlags::NO_PERSPECTIVE),
+    (Decoration::Centroid, VariableFlags::CENTROID),
+    (Decoration::Sample, VariableFlags::SAMPLE),
+    (Decoration::Patch, VariableFlags::PATCH),
+    (Decoration::Invariant, VariableFlags::INVARIANT),
+    (Decoration::Restrict, VariableFlags::RESTRICT),
+    (Decoration::NonWritable, VariableFlags::NON_WRITABLE),
+    (Decoration::NonReadable, VariableFlags::NON_READABLE),
+    (Decoration::Coherent, VariableFlags::COHERENT),
+    (Decoration::Volatile, VariableFlags::VOLATILE),
 ];
 
 /// For an opcode that asks a ray query for something: the answer's type, and whether it takes a choice of hit.

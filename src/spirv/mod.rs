@@ -1,9 +1,13 @@
 //! SPIR-V, in and out.
 
-#[cfg(feature = "spirv-read")]
+#[cfg(any(feature = "spirv-read", feature = "spirv-write"))]
 mod enumerants;
 #[cfg(feature = "spirv-read")]
 mod read;
+#[cfg(feature = "spirv-write")]
+mod write;
 
 #[cfg(feature = "spirv-read")]
 pub use read::read;
+#[cfg(feature = "spirv-write")]
+pub use write::write;

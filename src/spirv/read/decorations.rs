@@ -8,6 +8,7 @@ use super::words::{Instruction, unsupported};
 use super::{Reader, op};
 use crate::error::{Enumerant, Error, Result};
 use crate::ir::{FastMath, VariableFlags};
+use crate::spirv::enumerants::FLAG_DECORATIONS;
 
 /// An instruction's place, in a chain. Links count from 1.
 #[derive(Clone, Copy, Default)]
@@ -71,19 +72,11 @@ impl Decorations {
             Some(Stream) => self.stream = small(u8::MAX.into())?,
             Some(RowMajor) => self.has |= Has::ROW_MAJOR,
             Some(BufferBlock) => self.has |= Has::BUFFER_BLOCK,
-            Some(Flat) => self.flags |= VariableFlags::FLAT,
-            Some(NoPerspective) => self.flags |= VariableFlags::NO_PERSPECTIVE,
-            Some(Centroid) => self.flags |= VariableFlags::CENTROID,
-            Some(Sample) => self.flags |= VariableFlags::SAMPLE,
-            Some(Patch) => self.flags |= VariableFlags::PATCH,
-            Some(Invariant) => self.flags |= VariableFlags::INVARIANT,
-            Some(Restrict) => self.flags |= VariableFlags::RESTRICT,
-            Some(NonWritable) => self.flags |= VariableFlags::NON_WRITABLE,
-            Some(NonReadable) => self.flags |= VariableFlags::NON_READABLE,
-            Some(Coherent) => self.flags |= VariableFlags::COHERENT,
-            Some(Volatile) => self.flags |= VariableFlags::VOLATILE,
             Some(GLSLShared | GLSLPacked | Aliased | AliasedPointer | RestrictPointer | Uniform | NonUniform) => {}
-            _ => return Err(unsupported(Enumerant::Decoration, decoration)),
+            _ => {
+                let known = FLAG_DECORATIONS.iter().find(|(known, _)| *known as u32 == decoration);
+                self.flags |= known.ok_or(unsupported(Enumerant::Decoration, decoration))?.1;
+            }
         }
         Ok(())
     }

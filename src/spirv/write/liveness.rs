@@ -1,0 +1,78 @@
+//! Finds what must be written. Offsets that become access chains, and lanes that are put back together, need not be.
+
+use bitflags::bitflags;
+
+use super::Writer;
+use super::arithmetic::{factors, source_of};
+use super::places::Offset;
+use crate::ir::{MemoryFlags, Op, Space, Traits, Type, Value};
+
+bitflags! {
+    #[derive(Clone, Copy)]
+    pub(super) struct Uses: u8 {
+        const NEEDED = 1 << 0;
+        /// The rest say how a variable is accessed.
+        const VOLATILE = 1 << 1;
+        const COHERENT = 1 << 2;
+        const AS_FLOATS = 1 << 3;
+    }
+}
+
+impl Writer<'_, '_> {
+    pub(super) fn find_uses(&mut self) {
+        let ir = self.ir;
+        let mut value = ir.prev(Value::NONE);
+        while value != Value::ENTRY && value.is_some() {
+            let op = ir[value].op();
+            if op == Op::Exit {
+                // Only a loop's phis use values that come after them.
+                ir.phis(ir[value].args[0]).for_each(|phi| self.need_operands(phi));
+            } else if ir[value].has_effect() || op.is(Traits::TERMINATOR) || op == Op::Phi {
+                self.need(value);
+            }
+            if self.uses[value].contains(Uses::NEEDED) {
+                self.need_operands(value);
+            }
+            value = ir.prev(value);
+        }
+    }
+
+    fn need(&mut self, value: Value) {
+        self.uses[value] |= Uses::NEEDED;
+    }
+
+    fn need_lanes(&mut self, lanes: &[Value]) {
+        match source_of(self.ir, lanes) {
+            Some(source) => self.need(source),
+            None => lanes.iter().for_each(|&lane| self.need(lane)),
+        }
+    }
+
+    fn need_operands(&mut self, value: Value) {
+        let (ir, [base, offset, data, _]) = (self.ir, self.ir[value].args);
+        match ir[value].op() {
+            Op::Vector => self.need_lanes(ir.operands(value)),
+            Op::Dot => factors(ir, value).iter().for_each(|lanes| self.need_lanes(lanes)),
+            Op::Load | Op::Store | Op::Atomic | Op::Interpolate if ir[base].ty() != Type::I64 => {
+                self.need(base);
+                self.need(data);
+                Offset::of(ir, offset).indices().for_each(|index| self.need(index));
+                self.note_access(value);
+            }
+            _ => ir.operands(value).iter().for_each(|&operand| self.need(operand)),
+        }
+    }
+
+    fn note_access(&mut self, value: Value) {
+        let record = &self.ir[value];
+        let (access, [base, _, data, _]) = (record.access(), record.args);
+        let ty = if record.op() == Op::Store { self.ir[data].ty() } else { record.ty() };
+        let mut uses = Uses::empty();
+        uses.set(Uses::AS_FLOATS, ty.scalar() == Type::F32);
+        if access.space() == Space::Global {
+            uses.set(Uses::VOLATILE, access.flags().contains(MemoryFlags::VOLATILE));
+            uses.set(Uses::COHERENT, access.flags().contains(MemoryFlags::COHERENT));
+        }
+        self.uses[self.ir.root(base)] |= uses;
+    }
+}

@@ -1,0 +1,308 @@
+//! Loads, stores and atomic operations. One that spans several members or elements is written as one for each.
+
+use spirv::{Capability, GlslStd450Op as Glsl, MemoryAccess, Op as Spv, Scope, StorageClass};
+
+use super::places::{Offset, Place};
+use super::{Id, Section, Writer, too_many_lanes};
+use crate::error::{Error, Result};
+use crate::ir::{AtomicOp, LayoutKind, MemoryFlags, NodeFlags, Space, Type, Value};
+
+const WORDS: Type = Type::I32.with_lanes(2);
+
+const fn misfit() -> Error {
+    Error::unsupported("writing SPIR-V for an access that does not fit the scalars of its variable")
+}
+
+impl Writer<'_, '_> {
+    /// The same bits, from SPIR-V type `from` to `to`.
+    pub(super) fn cast(&mut self, id: Id, from: Id, to: Id) -> Id {
+        if from == to { id } else { self.define(Section::Body, Spv::Bitcast, to, &[id]) }
+    }
+
+    fn recast(&mut self, id: Id, from: Type, to: Type) -> Id {
+        let (from, to) = (self.shape(from), self.shape(to));
+        self.cast(id, from, to)
+    }
+
+    /// Loads the scalar at `place`, or its whole vector, as bits of the type `scalar`, which is as wide.
+    fn load_at(&mut self, place: &Place, is_whole: bool, scalar: Type) -> Id {
+        let pointer = self.pointer(place, is_whole);
+        self.load_through(pointer, place, scalar.with_lanes(if is_whole { place.part.ty.lanes() } else { 1 }))
+    }
+
+    fn load_through(&mut self, (pointer, stored): (Id, Id), place: &Place, ty: Type) -> Id {
+        let loaded = self.define(Section::Body, Spv::Load, stored, &[pointer]);
+        if place.part.flags.contains(NodeFlags::BOOL) {
+            let (one, zero) = (self.constant(ty, 1), self.constant(ty, 0));
+            return self.compute(Spv::Select, ty, &[loaded, one, zero]);
+        }
+        let wanted = self.shape(ty);
+        self.cast(loaded, stored, wanted)
+    }
+
+    fn store_through(&mut self, (pointer, stored): (Id, Id), place: &Place, id: Id, ty: Type) {
+        let id = if place.part.flags.contains(NodeFlags::BOOL) {
+            let integers = Type::I32.with_lanes(ty.lanes());
+            let operands = [self.recast(id, ty, integers), self.constant(integers, 0)];
+            self.define(Section::Body, Spv::INotEqual, stored, &operands)
+        } else {
+            let given = self.shape(ty);
+            self.cast(id, given, stored)
+        };
+        self.put(Section::Body, Spv::Store, &[pointer, id]);
+    }
+
+    fn store_at(&mut self, place: &Place, id: Id, ty: Type) {
+        let pointer = self.pointer(place, ty.lanes() > 1);
+        self.store_through(pointer, place, id, ty);
+    }
+
+    /// `count` lanes of a vector of type `ty`, from lane `first` on.
+    fn lanes_of(&mut self, id: Id, ty: Type, first: u32, count: u32) -> Id {
+        let picks = [id, id, first, first + 1, first + 2, first + 3];
+        match count as usize {
+            count if count == ty.lanes() => id,
+            1 => self.compute(Spv::CompositeExtract, ty.scalar(), &[id, first]),
+            count => self.compute(Spv::VectorShuffle, ty.with_lanes(count), picks.get(..2 + count).unwrap_or(&picks)),
+        }
+    }
+
+    pub(super) fn write_load(&mut self, value: Value) -> Result<Id> {
+        let ([base, offset, ..], ty) = (self.ir[value].args, self.ir[value].ty());
+        if self.ir[base].ty() == Type::I64 {
+            let ([mask, alignment], pointer) = (self.memory_operands(value), self.physical_pointer(value, ty));
+            return Ok(self.compute(Spv::Load, ty, &[pointer, mask, alignment]));
+        }
+        let (offset, scalar, lanes) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
+        let (mut pieces, mut done) = (heapless::Vec::<Id, 4>::new(), 0);
+        while done < lanes {
+            let extra = done * scalar.bytes();
+            let (piece, count) = match self.locate(base, &offset, extra)? {
+                None => (self.constant(scalar, 0), 1),
+                Some(place) if place.part.ty.bits() != scalar.bits() || place.byte != 0 => {
+                    (self.load_resized(&place, scalar, (base, &offset, extra))?, 1)
+                }
+                Some(place) => {
+                    let (first, count) = (place.run().0, place.run().1.min(lanes - done));
+                    let loaded = self.load_at(&place, count > 1, scalar);
+                    let whole = scalar.with_lanes(place.part.ty.lanes());
+                    (if count > 1 { self.lanes_of(loaded, whole, first, count) } else { loaded }, count)
+                }
+            };
+            pieces.push(piece).ok();
+            done += count;
+        }
+        Ok(if let [only] = *pieces { only } else { self.compute(Spv::CompositeConstruct, ty, &pieces) })
+    }
+
+    /// Loads a scalar from where the variable has one of another width.
+    fn load_resized(
+        &mut self,
+        place: &Place,
+        scalar: Type,
+        (base, offset, extra): (Value, &Offset, u32),
+    ) -> Result<Id> {
+        let (bits, ty) = match (scalar.bits(), place.part.ty.bits(), place.byte) {
+            (32, 64, 0 | 4) => {
+                let wide = self.load_at(place, false, Type::I64);
+                let words = self.recast(wide, Type::I64, WORDS);
+                (self.lanes_of(words, WORDS, place.byte / 4, 1), Type::I32)
+            }
+            (64, 32, 0) => {
+                let low = self.load_at(place, false, Type::I32);
+                let high = match self.locate_word(base, offset, extra + 4)? {
+                    Some(place) => self.load_at(&place, false, Type::I32),
+                    None => low,
+                };
+                (self.compute(Spv::CompositeConstruct, WORDS, &[low, high]), WORDS)
+            }
+            (narrow @ (8 | 16), 32, 0) => {
+                let (word, ty) = (self.load_at(place, false, Type::I32), Type::int(narrow).unwrap_or_default());
+                (self.compute(Spv::UConvert, ty, &[word]), ty)
+            }
+            _ => return Err(misfit()),
+        };
+        Ok(self.recast(bits, ty, scalar))
+    }
+
+    fn locate_word(&mut self, base: Value, offset: &Offset, extra: u32) -> Result<Option<Place>> {
+        match self.locate(base, offset, extra)? {
+            Some(place) if place.part.ty.bits() != 32 || place.byte != 0 => Err(misfit()),
+            place => Ok(place),
+        }
+    }
+
+    pub(super) fn write_store(&mut self, value: Value) -> Result<()> {
+        let [base, offset, data, _] = self.ir[value].args;
+        let (ty, data) = (self.ir[data].ty(), self.id(data));
+        if ty.lanes() > 4 {
+            return Err(too_many_lanes());
+        } else if self.ir[base].ty() == Type::I64 {
+            let ([mask, alignment], pointer) = (self.memory_operands(value), self.physical_pointer(value, ty));
+            self.put(Section::Body, Spv::Store, &[pointer, data, mask, alignment]);
+            return Ok(());
+        }
+        let (offset, scalar, lanes) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
+        let mut done = 0;
+        while done < lanes {
+            let extra = done * scalar.bytes();
+            let Some(place) = self.locate(base, &offset, extra)? else {
+                done += 1;
+                continue;
+            };
+            let fits = place.part.ty.bits() == scalar.bits() && place.byte == 0;
+            let is_both_halves = (scalar.bits(), place.part.ty.bits(), place.byte) == (32, 64, 0) && done + 1 < lanes;
+            let count = match place.run() {
+                (0, whole) if fits && whole <= lanes - done => whole,
+                _ => 1 + u32::from(is_both_halves),
+            };
+            let (piece, piece_type) = (self.lanes_of(data, ty, done, count), scalar.with_lanes(count as usize));
+            if fits {
+                self.store_at(&place, piece, piece_type);
+            } else {
+                self.store_resized(&place, piece, piece_type, (base, &offset, extra))?;
+            }
+            done += count;
+        }
+        Ok(())
+    }
+
+    /// Stores a scalar, or both halves of one, where the variable has one of another width.
+    fn store_resized(
+        &mut self,
+        place: &Place,
+        id: Id,
+        ty: Type,
+        (base, offset, extra): (Value, &Offset, u32),
+    ) -> Result<()> {
+        match (ty.bytes() * 8, place.part.ty.bits(), place.byte) {
+            (64, 64, 0) => {
+                let wide = self.recast(id, ty, Type::I64);
+                self.store_at(place, wide, Type::I64);
+            }
+            (32, 64, 0 | 4) => {
+                let (pointer, word) = (self.pointer(place, false), self.recast(id, ty, Type::I32));
+                let old = self.load_through(pointer, place, WORDS);
+                let new = self.compute(Spv::CompositeInsert, WORDS, &[word, old, place.byte / 4]);
+                self.store_through(pointer, place, new, WORDS);
+            }
+            (64, 32, 0) => {
+                let words = self.recast(id, ty, WORDS);
+                let [low, high] = [0, 1].map(|half| self.lanes_of(words, WORDS, half, 1));
+                self.store_at(place, low, Type::I32);
+                self.locate_word(base, offset, extra + 4)?
+                    .into_iter()
+                    .for_each(|place| self.store_at(&place, high, Type::I32));
+            }
+            // Each scalar of a private array has a word to itself.
+            (narrow @ (8 | 16), 32, 0) if self.ir.variable(base).space() == Space::Private => {
+                let bits = self.recast(id, ty, Type::int(narrow).unwrap_or_default());
+                let word = self.compute(Spv::UConvert, Type::I32, &[bits]);
+                self.store_at(place, word, Type::I32);
+            }
+            _ => return Err(misfit()),
+        }
+        Ok(())
+    }
+
+    fn memory_operands(&self, value: Value) -> [u32; 2] {
+        let access = self.ir[value].access();
+        let mut mask = MemoryAccess::ALIGNED;
+        // Without Vulkan's memory model, only a volatile access through an address is sure to be coherent.
+        mask.set(MemoryAccess::VOLATILE, access.flags().intersects(MemoryFlags::VOLATILE | MemoryFlags::COHERENT));
+        mask.set(MemoryAccess::NONTEMPORAL, access.flags().contains(MemoryFlags::NONTEMPORAL));
+        [mask.bits(), access.alignment()]
+    }
+
+    /// A pointer to a `ty` at the address of an access.
+    fn physical_pointer(&mut self, value: Value, ty: Type) -> Id {
+        self.require(Capability::PhysicalStorageBufferAddresses);
+        self.require_for_storage(ty, Space::Global);
+        let [base, offset, ..] = self.ir[value].args;
+        let (mut address, known) = (self.id(base), self.ir.constant(offset));
+        if known != Some(0) {
+            let offset = match known {
+                Some(bytes) => self.constant(Type::I64, bytes),
+                None => self.compute(Spv::UConvert, Type::I64, &[self.ids[offset]]),
+            };
+            address = self.compute(Spv::IAdd, Type::I64, &[address, offset]);
+        }
+        let pointee = self.shape(ty);
+        let pointer = self.pointer_type(StorageClass::PhysicalStorageBuffer, pointee);
+        self.define(Section::Body, Spv::ConvertUToPtr, pointer, &[address])
+    }
+
+    pub(super) fn write_atomic(&mut self, value: Value) -> Result<Id> {
+        let ([base, offset, ..], ty) = (self.ir[value].args, self.ir[value].ty());
+        let pointer = if self.ir[base].ty() == Type::I64 {
+            (self.physical_pointer(value, ty), self.shape(ty))
+        } else {
+            match self.locate(base, &Offset::of(self.ir, offset), 0)? {
+                None => return Ok(self.constant(ty, 0)),
+                Some(place) if place.part.shape().scalar() != ty || place.byte != 0 => return Err(misfit()),
+                Some(place) => self.pointer(&place, false),
+            }
+        };
+        let is_shared = self.ir[value].access().space() == Space::Shared;
+        Ok(self.atomic_through(value, pointer, if is_shared { Scope::Workgroup } else { Scope::Device }))
+    }
+
+    /// An atomic operation on memory or a texel. It is relaxed: the IR has its barriers apart.
+    pub(super) fn atomic_through(&mut self, value: Value, (pointer, stored): (Id, Id), scope: Scope) -> Id {
+        let (ty, data) = (self.ir[value].ty(), self.ir[value].args[2]);
+        self.require_if(ty == Type::I64, Capability::Int64Atomics);
+        let (scope, relaxed, plain) = (self.i32(scope as u32), self.i32(0), self.shape(ty));
+        let (data_type, data) = (self.ir[data].ty(), self.id(data));
+        let mut lane = |lane| {
+            let id = self.lanes_of(data, data_type, lane, 1);
+            self.cast(id, plain, stored)
+        };
+        let (first, second) = (lane(0), if data_type.lanes() > 1 { lane(1) } else { 0 });
+        let (usual, compare) = ([pointer, scope, relaxed, first], [pointer, scope, relaxed, relaxed, first, second]);
+        let (op, operands) = match AtomicOp::from_byte(self.ir[value].flags) {
+            AtomicOp::Load => (Spv::AtomicLoad, &usual[..3]),
+            AtomicOp::CompareExchange => (Spv::AtomicCompareExchange, &compare[..]),
+            AtomicOp::Exchange => (Spv::AtomicExchange, &usual[..]),
+            AtomicOp::Add => (Spv::AtomicIAdd, &usual[..]),
+            AtomicOp::UMin => (Spv::AtomicUMin, &usual[..]),
+            AtomicOp::UMax => (Spv::AtomicUMax, &usual[..]),
+            AtomicOp::SMin => (Spv::AtomicSMin, &usual[..]),
+            AtomicOp::SMax => (Spv::AtomicSMax, &usual[..]),
+            AtomicOp::And => (Spv::AtomicAnd, &usual[..]),
+            AtomicOp::Or => (Spv::AtomicOr, &usual[..]),
+            AtomicOp::Xor => (Spv::AtomicXor, &usual[..]),
+        };
+        let old = self.define(Section::Body, op, stored, operands);
+        self.cast(old, stored, plain)
+    }
+
+    pub(super) fn write_interpolate(&mut self, value: Value) -> Result<Id> {
+        self.require(Capability::InterpolationFunction);
+        let ([base, offset, at, _], ty) = (self.ir[value].args, self.ir[value].ty());
+        let place = self.locate(base, &Offset::of(self.ir, offset), 0)?;
+        let place = place.filter(|place| place.part.ty == ty || place.part.ty.scalar() == ty).ok_or(misfit())?;
+        let (pointer, _) = self.pointer(&place, ty.lanes() > 1);
+        if !at.is_some() {
+            return Ok(self.glsl(Glsl::InterpolateAtCentroid, ty, &[pointer]));
+        }
+        let op = if self.ir[at].ty() == Type::I32 { Glsl::InterpolateAtSample } else { Glsl::InterpolateAtOffset };
+        let at = self.id(at);
+        Ok(self.glsl(op, ty, &[pointer, at]))
+    }
+
+    /// SPIR-V knows only the length of a buffer's last array, which is all that a shader can have asked for.
+    pub(super) fn write_buffer_size(&mut self, value: Value) -> Id {
+        let base = self.ir[value].args[0];
+        let first = self.links[self.ir.root(base)];
+        let block = self.parts[first];
+        let last = self.parts[(1..block.count).fold(first + u32::from(block.count != 0), |at, _| self.parts[at].after)];
+        if last.kind != LayoutKind::Array || last.count != 0 {
+            return self.i32(self.ir.variable(base).bytes.get());
+        }
+        self.push_base(base);
+        let pointer = self.chain(base, block.id);
+        let length = self.compute(Spv::ArrayLength, Type::I32, &[pointer, block.count.wrapping_sub(1)]);
+        let bytes = self.by_constant(Spv::IMul, length, last.stride, 1);
+        self.by_constant(Spv::IAdd, bytes, last.offset, 0)
+    }
+}

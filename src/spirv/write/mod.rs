@@ -1,0 +1,264 @@
+//! Writes canonical IR as a SPIR-V module of one function.
+//!
+//! The variables are declared from their layouts, and then the body is written in order. Types and constants are
+//! added as they are needed, so each section of the module grows in scratch, and they are joined at the end.
+//! Integers are unsigned everywhere but in variables, whose types are kept.
+
+mod arithmetic;
+mod capabilities;
+mod control;
+mod header;
+mod images;
+mod liveness;
+mod memory;
+mod places;
+mod rays;
+mod types;
+mod variables;
+
+use spirv::Op as Spv;
+
+use crate::arena::{List, Scratch, Table};
+use crate::error::{Error, Place, Result};
+use crate::ir::{Ir, Level, Modes, Op, Traits, Value};
+use liveness::Uses;
+
+/// Writes `ir` to the start of `out` as little-endian SPIR-V, and gives the number of bytes.
+///
+/// The module has the version, entry point, interface and layouts that the IR was read with. Read and optimise it
+/// under [`Profile::Generic`](crate::Profile::Generic): the writer turns byte offsets back into access chains, and
+/// that profile keeps each as multiples of indices plus a constant that lies in the member that is meant.
+///
+/// # Errors
+/// `out` or `scratch` is too small; SPIR-V cannot say something in the IR; or a specialisation constant took its
+/// default without [`Options::specialization_defaults`](crate::Options::specialization_defaults).
+pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
+    if ir.level != Level::Canonical {
+        return Err(Error::unsupported("writing SPIR-V from IR that has not been optimised into canonical form"));
+    } else if ir.info().modes().contains(Modes::UNSETTLED_CONSTANTS) {
+        return Err(Error::unsupported(
+            "writing SPIR-V with a specialisation constant that neither --spec ID=VALUE nor --spec-defaults settles",
+        ));
+    }
+    scratch.scope(|scratch| {
+        let mut writer = Writer::new(ir, scratch)?;
+        writer.find_uses();
+        writer.begin_function();
+        for (variable, _) in ir.variables() {
+            writer.declare_variable(variable).map_err(|error| error.at(Place::Value(variable.id().into())))?;
+        }
+        writer.write_body()?;
+        writer.finish(out)
+    })
+}
+
+/// A SPIR-V id. Zero is none.
+type Id = u32;
+
+const GLSL_INSTRUCTIONS: Id = 1;
+const MAIN: Id = 2;
+const FIRST_BLOCK: Id = 3;
+
+/// The parts of a module, in its order.
+#[derive(Clone, Copy)]
+enum Section {
+    Header,
+    Names,
+    Decorations,
+    Globals,
+    /// The start of the function, down to its variables.
+    Locals,
+    Body,
+}
+
+struct Writer<'w, 'a> {
+    ir: &'w Ir<'a>,
+    sections: [List<'w, u32>; 6],
+    failure: Option<Error>,
+    next_id: Id,
+    /// What each value became. For a jump, the block that it leaves.
+    ids: Table<'w, Id>,
+    /// For a variable, its first part; for a label or a jump, the jump to it that came before; for a loop's phi,
+    /// the place in the body of its value from the latch.
+    links: Table<'w, u32>,
+    uses: Table<'w, Uses>,
+    /// The current block.
+    block: Id,
+    /// The vectors that this block's last dot product took.
+    last_factors: [(arithmetic::Lanes, Id); 2],
+    types: types::Types<'w>,
+    parts: List<'w, variables::Part>,
+    /// The operands of the instruction that is being put together.
+    operands: List<'w, u32>,
+    capabilities: List<'w, u32>,
+    interface: List<'w, Id>,
+}
+
+impl<'w, 'a> Writer<'w, 'a> {
+    fn new(ir: &'w Ir<'a>, scratch: Scratch<'w>) -> Result<Self> {
+        let records = ir.record_count();
+        let list = |words| scratch.list(words);
+        Ok(Self {
+            ir,
+            sections: [list(64)?, list(64)?, list(128)?, list(256)?, list(16)?, list(4 * records)?],
+            failure: None,
+            next_id: FIRST_BLOCK + 1,
+            ids: scratch.table(records, 0)?,
+            links: scratch.table(records, 0)?,
+            uses: scratch.table(records, Uses::empty())?,
+            block: FIRST_BLOCK,
+            last_factors: Default::default(),
+            types: types::Types::new(scratch)?,
+            parts: scratch.list(24)?,
+            operands: list(16)?,
+            capabilities: list(8)?,
+            interface: list(16)?,
+        })
+    }
+
+    fn begin_function(&mut self) {
+        let void = self.new_type(Spv::TypeVoid, &[]);
+        let signature = self.new_type(Spv::TypeFunction, &[void]);
+        self.put(Section::Locals, Spv::Function, &[void, MAIN, 0, signature]);
+        self.put(Section::Locals, Spv::Label, &[FIRST_BLOCK]);
+    }
+
+    fn write_body(&mut self) -> Result<()> {
+        for value in self.ir.body() {
+            let op = self.ir[value].op();
+            if op.is(Traits::LABEL | Traits::TERMINATOR) || op == Op::Phi {
+                self.write_control(value);
+            } else if self.uses[value].contains(Uses::NEEDED) {
+                self.ids[value] =
+                    self.write_instruction(value).map_err(|error| error.at(Place::Value(value.id().into())))?;
+            }
+        }
+        self.put(Section::Body, Spv::FunctionEnd, &[]);
+        Ok(())
+    }
+
+    /// Gives the id of the result, if there is one.
+    fn write_instruction(&mut self, value: Value) -> Result<Id> {
+        let op = self.ir[value].op();
+        if self.ir[value].ty().lanes() > 4 && op != Op::QueryGet {
+            return Err(too_many_lanes());
+        }
+        Ok(match op {
+            _ if op.is(Traits::SCALAR) => self.write_scalar(value)?,
+            Op::Dot | Op::Vector | Op::Extract | Op::Ddx | Op::Ddy => self.write_vector_operation(value),
+            Op::Load => self.write_load(value)?,
+            Op::Store => self.write_store(value).map(|()| 0)?,
+            Op::Atomic => self.write_atomic(value)?,
+            Op::Interpolate => self.write_interpolate(value)?,
+            Op::BufferSize => self.write_buffer_size(value),
+            _ if op.takes_image() => self.write_image_operation(value),
+            // An access chain says which.
+            Op::Element => 0,
+            Op::Discard | Op::Demote | Op::IgnoreIntersection | Op::TerminateRay => self.write_ending(value),
+            Op::Barrier | Op::IsHelper | Op::EmitVertex | Op::EndPrimitive => self.write_pipeline_operation(value),
+            _ => self.write_ray_operation(value)?,
+        })
+    }
+
+    /// Whether the module's version is 1.`minor` or later.
+    fn is_at_least(&self, minor: u8) -> bool {
+        self.ir.info().spirv_minor >= minor
+    }
+
+    fn new_id(&mut self) -> Id {
+        self.next_id += 1;
+        self.next_id - 1
+    }
+
+    /// The id of an operand. Constants are written when they are first used.
+    #[inline]
+    fn id(&mut self, value: Value) -> Id {
+        if self.ids[value] == 0 {
+            let record = &self.ir[value];
+            self.ids[value] = match record.op() {
+                Op::Const => self.constant(record.ty(), record.bits()),
+                Op::Undef => {
+                    let ty = self.shape(record.ty());
+                    self.define(Section::Globals, Spv::Undef, ty, &[])
+                }
+                _ => self.new_id(),
+            };
+        }
+        self.ids[value]
+    }
+
+    /// Keeps a failure to find room until the end, so that the code that writes reads as what it writes.
+    #[inline(always)]
+    fn note(&mut self, result: Result<()>) {
+        if let Err(error) = result {
+            self.failure.get_or_insert(error);
+        }
+    }
+
+    #[inline(always)]
+    fn append(&mut self, section: Section, op: Spv, head: &[u32], tail: &[u32]) {
+        let added = add_instruction(&mut self.sections[section as usize], op, head, tail);
+        self.note(added);
+    }
+
+    fn put(&mut self, section: Section, op: Spv, operands: &[u32]) {
+        self.append(section, op, &[], operands);
+    }
+
+    /// An instruction with a type and a new result.
+    fn define(&mut self, section: Section, op: Spv, ty: Id, operands: &[u32]) -> Id {
+        let id = self.new_id();
+        self.append(section, op, &[ty, id], operands);
+        id
+    }
+
+    fn compute(&mut self, op: Spv, ty: crate::ir::Type, operands: &[u32]) -> Id {
+        let ty = self.shape(ty);
+        self.define(Section::Body, op, ty, operands)
+    }
+
+    fn push_operand(&mut self, word: u32) {
+        let pushed = self.operands.push(word);
+        self.note(pushed);
+    }
+
+    /// Pushes text, up to its first zero byte, as a SPIR-V string.
+    fn push_string(&mut self, text: &[u8]) {
+        let text = text.split(|&byte| byte == 0).next().unwrap_or_default();
+        let (words, rest) = text.as_chunks();
+        words.iter().for_each(|&word| self.push_operand(u32::from_le_bytes(word)));
+        self.push_operand(rest.iter().rfold(0, |word, &byte| word << 8 | u32::from(byte)));
+    }
+
+    /// An instruction of `head` and the operands that were pushed, which it takes.
+    fn put_operands(&mut self, section: Section, op: Spv, head: &[u32]) {
+        let added = add_instruction(&mut self.sections[section as usize], op, head, &self.operands);
+        self.operands.clear();
+        self.note(added);
+    }
+
+    /// As `define`, with the operands that were pushed.
+    fn define_with_operands(&mut self, op: Spv, ty: Id) -> Id {
+        let id = self.new_id();
+        self.put_operands(Section::Body, op, &[ty, id]);
+        id
+    }
+
+    fn decorate(&mut self, id: Id, decoration: spirv::Decoration, operands: &[u32]) {
+        self.append(Section::Decorations, Spv::Decorate, &[id, decoration as u32], operands);
+    }
+}
+
+#[inline(always)]
+fn add_instruction(words: &mut List<u32>, op: Spv, head: &[u32], tail: &[u32]) -> Result<()> {
+    let Ok(count) = u16::try_from(1 + head.len() + tail.len()) else {
+        return Err(Error::limit(u16::MAX.into(), "words in a SPIR-V instruction"));
+    };
+    words.push(u32::from(count) << 16 | op as u32)?;
+    head.iter().try_for_each(|&word| words.push(word))?;
+    tail.iter().try_for_each(|&word| words.push(word))
+}
+
+const fn too_many_lanes() -> Error {
+    Error::unsupported("a vector of more than four lanes in SPIR-V")
+}

@@ -1,0 +1,243 @@
+//! Turns a variable and a byte offset back into an access chain.
+//!
+//! An offset is a constant plus multiples of indices. The constant picks the member of each struct; each array takes
+//! the multiples of its stride.
+
+use spirv::{Decoration, Op as Spv};
+
+use super::variables::Part;
+use super::{Id, Writer};
+use crate::error::{Error, Result};
+use crate::ir::{Ir, LayoutKind, Modes, NodeFlags, Op, Space, Type, Value};
+
+const MAX_TERMS: usize = 8;
+
+/// A byte offset, taken apart.
+pub(super) struct Offset {
+    /// Each index, and what it is multiplied by.
+    terms: heapless::Vec<(Value, u32), MAX_TERMS>,
+    constant: u32,
+}
+
+impl Offset {
+    pub(super) fn of(ir: &Ir, value: Value) -> Offset {
+        let mut offset = Offset { terms: heapless::Vec::new(), constant: 0 };
+        let (mut pending, mut next, mut sums) = (heapless::Vec::<Value, MAX_TERMS>::new(), Some(value), 1);
+        while let Some(value) = next.take().or_else(|| pending.pop()) {
+            let [a, b, ..] = ir[value].args;
+            let term = match ir[value].op() {
+                Op::Const => {
+                    offset.constant = offset.constant.wrapping_add(ir[value].bits() as u32);
+                    continue;
+                }
+                Op::IAdd if sums < MAX_TERMS => {
+                    (next, sums) = (Some(a), sums + 1);
+                    pending.push(b).ok();
+                    continue;
+                }
+                Op::IMul => ir.constant(b).map(|factor| (a, factor as u32)),
+                Op::Shl => ir.constant(b).map(|count| (a, 1 << (count & 31))),
+                _ => None,
+            };
+            offset.terms.push(term.unwrap_or((value, 1))).ok();
+        }
+        offset
+    }
+
+    pub(super) fn indices(&self) -> impl Iterator<Item = Value> {
+        self.terms.iter().map(|&(index, _)| index)
+    }
+}
+
+/// What is left of an offset on the way down a layout.
+struct Rest {
+    terms: heapless::Vec<(Id, u32), MAX_TERMS>,
+    constant: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Index {
+    Constant(u32),
+    Dynamic(Id),
+}
+
+/// A scalar in a variable. The access chain to its vector has been pushed as operands.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    base: Value,
+    /// The vector that it is in, or the scalar itself.
+    pub part: Part,
+    pub lane: Index,
+    /// How far into the scalar the offset is.
+    pub byte: u32,
+}
+
+impl Place {
+    /// The first lane, and how many lanes from it on lie side by side.
+    pub(super) fn run(&self) -> (u32, u32) {
+        match self.lane {
+            Index::Constant(lane) if self.part.stride == self.part.ty.scalar().bytes() => {
+                (lane, self.part.count - lane)
+            }
+            _ => (0, 1),
+        }
+    }
+}
+
+impl Writer<'_, '_> {
+    /// Finds the scalar `extra` bytes past `offset`. There is none in padding or past the end, where an access is
+    /// undefined.
+    pub(super) fn locate(&mut self, base: Value, offset: &Offset, extra: u32) -> Result<Option<Place>> {
+        let mut rest = Rest { terms: heapless::Vec::new(), constant: offset.constant.wrapping_add(extra) };
+        for &(index, factor) in offset.terms.iter().filter(|(_, factor)| *factor != 0) {
+            rest.terms.push((self.id(index), factor)).ok();
+        }
+        self.push_base(base);
+        let place = self.descend(base, &mut rest);
+        if place.is_none() {
+            self.operands.clear();
+        } else if rest.terms.iter().any(|&(_, factor)| factor != 1) {
+            return Err(Error::unsupported("writing SPIR-V for an offset that does not follow its variable's layout"));
+        }
+        Ok(place)
+    }
+
+    /// Pushes the variable, and the index of the element if `base` is one.
+    pub(super) fn push_base(&mut self, base: Value) {
+        self.push_operand(self.ids[self.ir.root(base)]);
+        if self.ir[base].op() == Op::Element {
+            let index = self.id(self.ir[base].args[1]);
+            self.push_operand(index);
+        }
+    }
+
+    fn descend(&mut self, base: Value, rest: &mut Rest) -> Option<Place> {
+        let mut index = self.links[self.ir.root(base)];
+        loop {
+            let mut part = self.parts[index];
+            let lane_bytes = part.ty.scalar().bytes();
+            let lane = match part.kind {
+                LayoutKind::Struct => {
+                    let (member, at) = self.member_at(index, rest.constant)?;
+                    (index, rest.constant) = (at, rest.constant.wrapping_sub(self.parts[at].offset));
+                    self.push_index(Index::Constant(member));
+                    continue;
+                }
+                LayoutKind::Array => {
+                    let element = self.take(rest, part.stride, part.count)?;
+                    self.push_index(element);
+                    index += 1;
+                    continue;
+                }
+                LayoutKind::Matrix if part.flags.contains(NodeFlags::ROW_MAJOR) => {
+                    let row = self.take(rest, part.stride, part.ty.lanes() as u32)?;
+                    let column = self.take(rest, lane_bytes, part.count)?;
+                    self.push_index(column);
+                    row
+                }
+                LayoutKind::Matrix => {
+                    let column = self.take(rest, part.stride, part.count)?;
+                    self.push_index(column);
+                    part.stride = lane_bytes;
+                    self.take(rest, lane_bytes, part.ty.lanes() as u32)?
+                }
+                LayoutKind::Vector if part.count == 1 => Index::Constant(0),
+                LayoutKind::Vector => self.take(rest, part.stride, part.count)?,
+            };
+            part.count = part.ty.lanes() as u32;
+            return (rest.constant < lane_bytes).then_some(Place { base, part, lane, byte: rest.constant });
+        }
+    }
+
+    /// The number and the part of the member of struct `index` that starts last, but not after `offset`.
+    fn member_at(&self, index: u32, offset: u32) -> Option<(u32, u32)> {
+        let (mut found, mut at) = (None::<(u32, u32)>, index + 1);
+        for member in 0..self.parts[index].count {
+            let part = &self.parts[at];
+            if part.offset <= offset && found.is_none_or(|(_, best)| self.parts[best].offset <= part.offset) {
+                found = Some((member, at));
+            }
+            at = part.after;
+        }
+        found
+    }
+
+    /// Takes the multiples of `stride` out of `rest`. A `count` of zero is no bound.
+    fn take(&mut self, rest: &mut Rest, stride: u32, count: u32) -> Option<Index> {
+        let stride = core::num::NonZeroU32::new(stride)?;
+        let whole = rest.constant / stride;
+        rest.constant %= stride;
+        let (mut sum, mut left) = (None, heapless::Vec::new());
+        for &(id, factor) in &rest.terms {
+            let multiple = if factor % stride == 0 {
+                self.by_constant(Spv::IMul, id, factor / stride, 1)
+            } else if factor == 1 {
+                // A number of bytes of which nothing is known, as when it has come through a phi.
+                let divisor = self.i32(stride.get());
+                left.push((self.compute(Spv::UMod, Type::I32, &[id, divisor]), 1)).ok();
+                self.compute(Spv::UDiv, Type::I32, &[id, divisor])
+            } else {
+                left.push((id, factor)).ok();
+                continue;
+            };
+            sum = Some(sum.map_or(multiple, |sum| self.compute(Spv::IAdd, Type::I32, &[sum, multiple])));
+        }
+        rest.terms = left;
+        match sum {
+            Some(sum) => Some(Index::Dynamic(self.by_constant(Spv::IAdd, sum, whole, 0))),
+            None => (count == 0 || whole < count).then_some(Index::Constant(whole)),
+        }
+    }
+
+    pub(super) fn by_constant(&mut self, op: Spv, id: Id, constant: u32, identity: u32) -> Id {
+        if constant == identity {
+            return id;
+        }
+        let constant = self.i32(constant);
+        self.compute(op, Type::I32, &[id, constant])
+    }
+
+    fn push_index(&mut self, index: Index) {
+        let id = match index {
+            Index::Constant(index) => self.i32(index),
+            Index::Dynamic(id) => id,
+        };
+        self.push_operand(id);
+    }
+
+    /// A pointer to the scalar at `place`, or to its whole vector, and the type that it points to.
+    pub(super) fn pointer(&mut self, place: &Place, is_whole: bool) -> (Id, Id) {
+        let mut shape = place.part.shape();
+        if !is_whole && shape.lanes() > 1 {
+            self.push_index(place.lane);
+            shape = shape.scalar();
+        }
+        let ty = self.signed_shape(shape, place.part.flags.contains(NodeFlags::SIGNED));
+        (self.chain(place.base, ty), ty)
+    }
+
+    /// Ends the access chain that has been pushed, which leads from `base` to something of type `ty`.
+    pub(super) fn chain(&mut self, base: Value, ty: Id) -> Id {
+        if let [variable] = *self.operands {
+            self.operands.clear();
+            return variable;
+        }
+        let pointer = self.pointer_type(self.storage_class(self.ir.variable(base).space()), ty);
+        let id = self.define_with_operands(Spv::AccessChain, pointer);
+        self.note_indexing(base, id);
+        id
+    }
+
+    /// Marks `id`, which comes of `base`, if that is a resource picked by an index that may differ between lanes.
+    pub(super) fn note_indexing(&mut self, base: Value, id: Id) {
+        let (ir, variable) = (self.ir, self.ir.variable(base));
+        let is_dynamic = ir[base].op() == Op::Element && ir.constant(ir[base].args[1]).is_none();
+        if is_dynamic && matches!(variable.space(), Space::Uniform | Space::Global | Space::Opaque) {
+            let is_uniform = !ir.info().modes().contains(Modes::NON_UNIFORM);
+            self.require_for_indexing(variable, is_uniform);
+            if !is_uniform {
+                self.decorate(id, Decoration::NonUniform, &[]);
+            }
+        }
+    }
+}

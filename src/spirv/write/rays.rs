@@ -1,0 +1,74 @@
+//! Ray tracing and ray queries.
+
+use spirv::Op as Spv;
+
+use super::{Id, Section, Writer};
+use crate::error::{Error, Result};
+use crate::ir::{Op, Type, Value};
+use crate::spirv::enumerants::query_getter;
+
+const POINT: Type = Type::F32.with_lanes(3);
+
+impl Writer<'_, '_> {
+    /// Also refuses what only the intel profile makes.
+    pub(super) fn write_ray_operation(&mut self, value: Value) -> Result<Id> {
+        let (ir, op) = (self.ir, self.ir[value].op());
+        let (spelling, is_query) = match op {
+            Op::TraceRay => (Spv::TraceRayKHR, false),
+            Op::ExecuteCallable => (Spv::ExecuteCallableKHR, false),
+            Op::ReportIntersection => (Spv::ReportIntersectionKHR, false),
+            Op::QueryInitialize => (Spv::RayQueryInitializeKHR, true),
+            Op::QueryProceed => (Spv::RayQueryProceedKHR, true),
+            Op::QueryTerminate => (Spv::RayQueryTerminateKHR, true),
+            Op::QueryConfirm => (Spv::RayQueryConfirmIntersectionKHR, true),
+            Op::QueryGenerate => (Spv::RayQueryGenerateIntersectionKHR, true),
+            Op::QueryGet => return self.write_getter(value),
+            _ => return Err(Error::unsupported("writing SPIR-V from IR of the intel profile")),
+        };
+        // The places of the acceleration structure, and of the ray's origin and direction.
+        let (structure, origin) = match op {
+            Op::TraceRay => (0, 6),
+            Op::QueryInitialize => (1, 4),
+            _ => (usize::MAX, usize::MAX - 4),
+        };
+        let (mut ids, mut place) = (heapless::Vec::<Id, 11>::new(), 0);
+        while let Some(rest @ &[operand, ..]) = ir.operands(value).get(place..) {
+            let is_point = place == origin || place == origin + 4;
+            let id = match place {
+                0 if is_query => self.resource_pointer(operand).0,
+                _ if place == structure => self.acceleration_structure(operand),
+                _ if is_point => {
+                    let lanes = [0, 1, 2].map(|lane| self.id(rest.get(lane).copied().unwrap_or(operand)));
+                    self.compute(Spv::CompositeConstruct, POINT, &lanes)
+                }
+                _ => self.id(operand),
+            };
+            ids.push(id).ok();
+            place += if is_point { POINT.lanes() } else { 1 };
+        }
+        if ir[value].ty() == Type::BOOL {
+            return Ok(self.compute(spelling, Type::BOOL, &ids));
+        }
+        self.put(Section::Body, spelling, &ids);
+        Ok(0)
+    }
+
+    fn acceleration_structure(&mut self, value: Value) -> Id {
+        if self.ir[value].ty() != Type::I64 {
+            return self.load_resource(value);
+        }
+        let (address, ty) = (self.id(value), self.structure_type());
+        self.define(Section::Body, Spv::ConvertUToAccelerationStructureKHR, ty, &[address])
+    }
+
+    fn write_getter(&mut self, value: Value) -> Result<Id> {
+        let record = &self.ir[value];
+        let opcode = record.immediate().into();
+        let (op, (ty, is_of_a_hit)) = Spv::from_u32(opcode)
+            .zip(query_getter(opcode))
+            .ok_or(Error::invalid("a ray query has no such property"))?;
+        let operands = [self.resource_pointer(record.args[0]).0, self.i32(record.flags.into())];
+        let ty = if ty.lanes() > 4 { self.matrix_type(POINT, 4) } else { self.shape(ty) };
+        Ok(self.define(Section::Body, op, ty, if is_of_a_hit { &operands } else { &operands[..1] }))
+    }
+}

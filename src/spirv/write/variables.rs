@@ -1,0 +1,289 @@
+//! Declares variables, with the types that their layouts describe.
+
+use spirv::{BuiltIn, Capability, Decoration, Op as Spv, StorageClass};
+
+use super::liveness::Uses;
+use super::{Id, Section, Writer};
+use crate::error::{Error, Result};
+use crate::ir::{Dim, Layout, LayoutKind, NodeFlags, Space, Type, Value, Variable, VariableFlags};
+use crate::spirv::enumerants::{FLAG_DECORATIONS, SPACES};
+
+const LOCATION_BYTES: u32 = 16;
+
+/// A node of a layout, with its SPIR-V type. Its first child is the next part.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub kind: LayoutKind,
+    pub ty: Type,
+    pub flags: NodeFlags,
+    pub count: u32,
+    pub offset: u32,
+    pub stride: u32,
+    pub id: Id,
+    /// The next part that is not inside it.
+    pub after: u32,
+}
+
+impl Default for Part {
+    fn default() -> Self {
+        Part::vector(Type::I32, NodeFlags::empty())
+    }
+}
+
+impl Part {
+    fn vector(ty: Type, flags: NodeFlags) -> Part {
+        let (count, stride) = (ty.lanes() as u32, ty.scalar().bytes());
+        Part { kind: LayoutKind::Vector, ty, flags, count, offset: 0, stride, id: 0, after: 0 }
+    }
+
+    fn of(layout: &Layout) -> Part {
+        let (count, offset, stride) = (layout.count(), layout.offset(), layout.stride());
+        Part { kind: layout.kind(), count, offset, stride, ..Part::vector(layout.ty(), layout.flags()) }
+    }
+
+    fn parent(kind: LayoutKind, count: u32, stride: u32) -> Part {
+        Part { kind, count, stride, ..Part::default() }
+    }
+
+    /// The type that SPIR-V gives the scalar or vector, which may be bool.
+    pub(super) fn shape(&self) -> Type {
+        if self.flags.contains(NodeFlags::BOOL) { Type::BOOL.with_lanes(self.ty.lanes()) } else { self.ty }
+    }
+}
+
+fn is_block(space: Space) -> bool {
+    matches!(space, Space::Uniform | Space::Global | Space::PushConstant | Space::ShaderRecord)
+}
+
+impl Writer<'_, '_> {
+    pub(super) fn storage_class(&self, space: Space) -> StorageClass {
+        match space {
+            Space::Private | Space::RayQuery => StorageClass::Function,
+            Space::Global if !self.is_at_least(3) => StorageClass::Uniform,
+            _ => SPACES.iter().find(|(_, known)| *known == space).map_or(StorageClass::Generic, |&(class, _)| class),
+        }
+    }
+
+    pub(super) fn declare_variable(&mut self, value: Value) -> Result<()> {
+        let variable = self.ir.variable(value);
+        let (space, class) = (variable.space(), self.storage_class(variable.space()));
+        if class == StorageClass::Generic {
+            return Err(Error::unsupported("writing SPIR-V from IR of the intel profile"));
+        } else if variable.is(VariableFlags::DEFAULT_BLOCK) {
+            return Err(Error::unsupported("writing SPIR-V with OpenGL's loose uniforms"));
+        } else if self.is_left_out(value) {
+            return Ok(());
+        }
+        let is_opaque = matches!(space, Space::Opaque | Space::RayQuery);
+        let mut ty = if is_opaque { self.resource_type(variable) } else { self.data_type(value)? };
+        if variable.is(VariableFlags::ELEMENTS) {
+            self.require_if(variable.elements == 0, Capability::RuntimeDescriptorArray);
+            ty = self.array_type(ty, variable.elements.get());
+        }
+        let pointer = self.pointer_type(class, ty);
+        let id = self.new_id();
+        match space {
+            Space::Private => {
+                let zeros = self.define(Section::Globals, Spv::ConstantNull, ty, &[]);
+                self.put(Section::Locals, Spv::Variable, &[pointer, id, class as u32, zeros]);
+            }
+            Space::RayQuery => {
+                self.require(Capability::RayQueryKHR);
+                self.put(Section::Locals, Spv::Variable, &[pointer, id, class as u32]);
+            }
+            _ => self.put(Section::Globals, Spv::Variable, &[pointer, id, class as u32]),
+        }
+        if matches!(space, Space::Input | Space::Output) || (self.is_at_least(4) && class != StorageClass::Function) {
+            self.interface.push(id)?;
+        }
+        self.ids[value] = id;
+        self.put_name(Spv::Name, &[id], self.ir.name(value));
+        self.decorate_variable(value, variable);
+        Ok(())
+    }
+
+    /// Whether the variable is unused, and no part of the interface. A compiler declares the whole block of
+    /// built-in outputs to use one member, but the others would need capabilities.
+    fn is_left_out(&self, value: Value) -> bool {
+        use BuiltIn::{ClipDistance, CullDistance, PointSize};
+        let variable = self.ir.variable(value);
+        let is_optional = matches!(variable.space(), Space::Private | Space::RayQuery | Space::Shared)
+            || (matches!(variable.built_in(), Some(PointSize | ClipDistance | CullDistance))
+                && !variable.is(VariableFlags::CAPTURED));
+        is_optional && !self.uses[value].contains(Uses::NEEDED)
+    }
+
+    fn put_name(&mut self, op: Spv, target: &[u32], name: &[u8]) {
+        if !name.is_empty() {
+            self.push_string(name);
+            self.put_operands(Section::Names, op, target);
+        }
+    }
+
+    fn decorate_variable(&mut self, value: Value, variable: &Variable) {
+        let (id, mut flags) = (self.ids[value], variable.flags());
+        if self.uses[value].contains(Uses::VOLATILE) {
+            flags |= VariableFlags::VOLATILE;
+        }
+        if self.uses[value].contains(Uses::COHERENT) {
+            flags |= VariableFlags::COHERENT;
+        }
+        if variable.space() == Space::Input && !self.is_at_least(6) {
+            flags -= VariableFlags::VOLATILE;
+        }
+        for &(decoration, _) in FLAG_DECORATIONS.iter().filter(|(_, flag)| flags.contains(*flag)) {
+            self.decorate(id, decoration, &[]);
+        }
+        match variable.space() {
+            Space::Input | Space::Output => self.decorate_stage_variable(id, variable),
+            Space::Uniform | Space::Global | Space::Opaque => {
+                self.decorate(id, Decoration::DescriptorSet, &[variable.set.get()]);
+                self.decorate(id, Decoration::Binding, &[variable.binding.get()]);
+                self.require_for_image_if_any(id, variable);
+            }
+            Space::Payload | Space::CallableData => self.decorate(id, Decoration::Location, &[variable.location.get()]),
+            _ => {}
+        }
+    }
+
+    fn require_for_image_if_any(&mut self, id: Id, variable: &Variable) {
+        if variable.space() == Space::Opaque && variable.ty() != Type::VOID {
+            self.require_for_image(variable);
+            if variable.dim() == Dim::Subpass {
+                self.decorate(id, Decoration::InputAttachmentIndex, &[variable.location.get()]);
+            }
+        }
+    }
+
+    fn decorate_stage_variable(&mut self, id: Id, variable: &Variable) {
+        let place = if variable.is(VariableFlags::BUILT_IN) { Decoration::BuiltIn } else { Decoration::Location };
+        self.decorate(id, place, &[variable.location.get()]);
+        variable.built_in().into_iter().for_each(|built_in| self.require_for_built_in(built_in));
+        self.require_if(variable.is(VariableFlags::SAMPLE), Capability::SampleRateShading);
+        self.require_if(variable.stream != 0, Capability::GeometryStreams);
+        let small = [
+            (Decoration::Component, variable.component),
+            (Decoration::Index, variable.index),
+            (Decoration::Stream, variable.stream),
+        ];
+        for (decoration, operand) in small.into_iter().filter(|&(_, operand)| operand != 0) {
+            self.decorate(id, decoration, &[operand.into()]);
+        }
+        if variable.is(VariableFlags::CAPTURED) {
+            self.require(Capability::TransformFeedback);
+            self.decorate(id, Decoration::XfbBuffer, &[variable.set.get()]);
+            self.decorate(id, Decoration::XfbStride, &[variable.binding.get()]);
+            self.decorate(id, Decoration::Offset, &[variable.elements.get()]);
+        }
+    }
+
+    /// Adds the parts of a variable, and gives the type of the whole.
+    fn data_type(&mut self, value: Value) -> Result<Id> {
+        let (first, space, layout) = (self.parts.len(), self.ir.variable(value).space(), self.ir.layout(value));
+        let nodes = || core::iter::successors(layout, Layout::following);
+        nodes().try_for_each(|node| self.parts.push(Part::of(&node)))?;
+        if layout.is_none() {
+            self.add_implied_parts(value)?;
+        }
+        self.links[value] = first as u32;
+        // Children come after their parents.
+        for index in (first..self.parts.len()).rev() {
+            self.add_type(index as u32, space)?;
+        }
+        let root = self.parts[first];
+        if is_block(space) {
+            let is_old_buffer = space == Space::Global && !self.is_at_least(3);
+            self.decorate(root.id, if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block }, &[]);
+        }
+        if let Some(layout) = layout.filter(|_| root.kind == LayoutKind::Struct) {
+            self.put_name(Spv::Name, &[root.id], layout.name());
+        }
+        for (index, node) in (first..).zip(nodes()).filter(|(_, node)| node.kind() == LayoutKind::Struct) {
+            for (member, child) in (0..).zip(node.children()) {
+                self.put_name(Spv::MemberName, &[self.parts[index].id, member], child.name());
+            }
+        }
+        Ok(root.id)
+    }
+
+    /// A variable with no layout is its scalar or vector, or an array of them, or of words.
+    fn add_implied_parts(&mut self, value: Value) -> Result<()> {
+        let variable = self.ir.variable(value);
+        let (space, bytes) = (variable.space(), variable.bytes.get());
+        let ty = match (variable.ty(), space) {
+            (Type::VOID, Space::Uniform) => Type::I32.with_lanes(4),
+            (Type::VOID, _) if self.uses[value].contains(Uses::AS_FLOATS) => Type::F32,
+            (ty, _) if ty.bytes() == 0 || ty.lanes() > 4 => Type::I32,
+            (ty, _) => ty,
+        };
+        if is_block(space) {
+            self.parts.push(Part::parent(LayoutKind::Struct, 1, 0))?;
+        }
+        if bytes > ty.bytes() || space == Space::Global {
+            let has_locations = matches!(space, Space::Input | Space::Output) && !variable.is(VariableFlags::BUILT_IN);
+            let stride = if has_locations { ty.bytes().next_multiple_of(LOCATION_BYTES) } else { ty.bytes() }.max(1);
+            let count = if space == Space::Global { 0 } else { bytes.div_ceil(stride) };
+            self.parts.push(Part::parent(LayoutKind::Array, count, stride))?;
+        }
+        let flags = if variable.is(VariableFlags::SIGNED) { NodeFlags::SIGNED } else { NodeFlags::empty() };
+        self.parts.push(Part::vector(ty, flags))
+    }
+
+    /// Declares the type of a part whose children have theirs.
+    fn add_type(&mut self, index: u32, space: Space) -> Result<()> {
+        let (part, mut after) = (self.parts[index], index + 1);
+        let id = match part.kind {
+            LayoutKind::Vector => self.signed_shape(part.shape(), part.flags.contains(NodeFlags::SIGNED)),
+            LayoutKind::Matrix => self.matrix_type(part.ty, part.count),
+            LayoutKind::Array => {
+                let element = self.parts[after];
+                let id = self.array_type(element.id, part.count);
+                if is_block(space) {
+                    self.decorate(id, Decoration::ArrayStride, &[part.stride]);
+                }
+                after = element.after;
+                id
+            }
+            LayoutKind::Struct => {
+                let id = self.new_id();
+                for member in 0..part.count {
+                    self.operands.push(self.parts[after].id)?;
+                    if is_block(space) {
+                        self.decorate_member(id, member, after);
+                    }
+                    after = self.parts[after].after;
+                }
+                self.put_operands(Section::Globals, Spv::TypeStruct, &[id]);
+                id
+            }
+        };
+        self.require_for_storage(part.ty, space);
+        self.parts[index] = Part { id, after, ..part };
+        Ok(())
+    }
+
+    fn decorate_member(&mut self, of: Id, member: u32, index: u32) {
+        let (part, mut inner) = (self.parts[index], index);
+        while self.parts[inner].kind == LayoutKind::Array {
+            inner += 1;
+        }
+        let inner = self.parts[inner];
+        let mut decorate = |decoration: Decoration, operands: &[u32]| {
+            self.append(Section::Decorations, Spv::MemberDecorate, &[of, member, decoration as u32], operands);
+        };
+        decorate(Decoration::Offset, &[part.offset]);
+        if inner.kind == LayoutKind::Matrix {
+            decorate(
+                if inner.flags.contains(NodeFlags::ROW_MAJOR) { Decoration::RowMajor } else { Decoration::ColMajor },
+                &[],
+            );
+            decorate(Decoration::MatrixStride, &[inner.stride]);
+        }
+        if part.flags.contains(NodeFlags::NON_WRITABLE) {
+            decorate(Decoration::NonWritable, &[]);
+        }
+        if part.flags.contains(NodeFlags::NON_READABLE) {
+            decorate(Decoration::NonReadable, &[]);
+        }
+    }
+}
