@@ -120,7 +120,8 @@ impl Error {
         Self::new(ErrorKind::Limit, things, Detail::Number(most))
     }
 
-    pub(crate) fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
+    /// Says that `buffer` is too small, and that `try_bytes` get further.
+    pub fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
         Self::new(ErrorKind::NoRoom, "", Detail::Room(buffer, u32::try_from(try_bytes).unwrap_or(u32::MAX)))
     }
 

@@ -26,4 +26,13 @@ pub mod spirv;
 pub use compile::{compile, compile_then};
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Options, Passes, Profile, Specialization};
-pub use source::{Source, with_ir};
+pub use source::{Source, memory_estimate, with_ir};
+
+/// The version of the compiler: 1,000,000 * major + 1,000 * minor + patch.
+pub const VERSION: u32 = {
+    const fn number(text: &str) -> u32 {
+        if let Ok(number) = u32::from_str_radix(text, 10) { number } else { 0 }
+    }
+    let major = number(env!("CARGO_PKG_VERSION_MAJOR"));
+    (major * 1000 + number(env!("CARGO_PKG_VERSION_MINOR"))) * 1000 + number(env!("CARGO_PKG_VERSION_PATCH"))
+};

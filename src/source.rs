@@ -30,6 +30,16 @@ impl Source {
     }
 }
 
+/// A size of memory to start with, for a shader of `input_bytes`.
+///
+/// Inlining and unrolling can make a rare shader need more; [`Error::room`] then has a size to try.
+pub const fn memory_estimate(input_bytes: usize) -> usize {
+    /// What the smallest shader can be unrolled to, with the back end's tables for that.
+    const LEAST: usize = 512 * 1024;
+    const PER_INPUT_BYTE: usize = 16;
+    input_bytes.saturating_mul(PER_INPUT_BYTE).saturating_add(LEAST)
+}
+
 /// Reads a shader of any form into an arena over `memory`, and lends both to `work`.
 pub fn with_ir<R>(
     input: &[u8],

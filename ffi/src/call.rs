@@ -1,0 +1,235 @@
+//! Turns a call's pointers into references, once they are known to be present, aligned and apart.
+
+use core::ffi::{CStr, c_char, c_void};
+use core::fmt::{self, Write};
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use core::ptr::{self, NonNull};
+use core::slice;
+
+use shaderkiln::{Buffer, memory_estimate};
+
+use crate::report::{Failure, Result, kiln_report, kiln_status};
+
+/// No call takes more pointers than this.
+const MOST_POINTERS: usize = 16;
+/// A larger `struct_size` was never set.
+const LARGEST_STRUCT: usize = 4096;
+
+/// A struct that starts with its size, and can grow at its end.
+///
+/// # Safety
+/// It is `repr(C)` with no padding, its first member is a `u32`, and any bytes are a valid value.
+pub(crate) unsafe trait Growing: Copy {
+    /// Every member at its default.
+    // SAFETY: any bytes are valid.
+    const ZERO: Self = unsafe { core::mem::zeroed() };
+}
+
+#[derive(Clone, Copy)]
+struct Span {
+    start: usize,
+    end: usize,
+    is_written: bool,
+}
+
+/// One call from C. The caller's memory is lent for `'c`.
+///
+/// Every `unsafe` method asks the same: the pointer is null, or has as many bytes behind it as the caller says.
+#[derive(Default)]
+pub(crate) struct Call<'c> {
+    spans: heapless::Vec<Span, MOST_POINTERS>,
+    /// For the report.
+    pub written: usize,
+    /// For the report.
+    pub peak_bytes: usize,
+    /// What was taken from the memory before the library saw it.
+    set_aside: usize,
+    memory: PhantomData<&'c mut [u8]>,
+}
+
+/// The caller's version of a struct that a call fills.
+pub(crate) struct Out<T> {
+    place: NonNull<T>,
+    size: usize,
+}
+
+impl<T: Growing> Out<T> {
+    /// Leaves `struct_size` alone, drops the members that the caller lacks, and zeroes those that we lack.
+    pub(crate) fn fill(self, value: T) {
+        let (to, from) = (self.place.as_ptr().cast::<u8>(), (&raw const value).cast::<u8>());
+        let (first, known) = (size_of::<u32>(), self.size.min(size_of::<T>()));
+        // SAFETY: `Call::result` found `size` writable bytes, and `first <= known <= size`.
+        unsafe {
+            to.add(first).copy_from_nonoverlapping(from.add(first), known - first);
+            to.add(known).write_bytes(0, self.size - known);
+        }
+    }
+}
+
+impl<'c> Call<'c> {
+    /// Does `work`, and says how it went in the status and in `report`, which may be null.
+    pub(crate) unsafe fn run(report: *mut kiln_report, work: impl FnOnce(&mut Self) -> Result<()>) -> kiln_status {
+        let mut call = Self::default();
+        let report = match (!report.is_null()).then(|| unsafe { call.result(report) }).transpose() {
+            Ok(report) => report,
+            Err(failure) => return failure.status(),
+        };
+        let outcome = work(&mut call);
+        call.finish(outcome, report)
+    }
+
+    /// As `run`, for a call that has no report.
+    pub(crate) fn run_quietly(work: impl FnOnce(&mut Self) -> Result<()>) -> kiln_status {
+        // SAFETY: there is no pointer.
+        unsafe { Self::run(ptr::null_mut(), work) }
+    }
+
+    #[inline(never)]
+    fn finish(&self, outcome: Result<()>, report: Option<Out<kiln_report>>) -> kiln_status {
+        let outcome = outcome.map_err(|failure| match failure {
+            Failure::Refused(error) if let Some((Buffer::Arena, bytes)) = error.room() => {
+                Failure::no_room(Buffer::Arena, bytes.saturating_add(self.set_aside))
+            }
+            _ => failure,
+        });
+        let filled = kiln_report::new(outcome, self.written, self.peak_bytes + self.set_aside);
+        if let Some(report) = report {
+            report.fill(filled);
+        }
+        filled.status
+    }
+
+    #[inline(never)]
+    fn claim(&mut self, start: usize, bytes: usize, align: usize, is_written: bool) -> Result<()> {
+        require(start != 0, "a pointer that is needed is NULL")?;
+        require(start & (align - 1) == 0, "a pointer is not aligned for its type")?;
+        let end = start.checked_add(bytes).filter(|_| isize::try_from(bytes).is_ok());
+        let end = end.ok_or(Failure::Argument("a size is larger than any buffer"))?;
+        let clashes = |other: &Span| (is_written || other.is_written) && start < other.end && other.start < end;
+        require(!self.spans.iter().any(clashes), "something that the call writes overlaps another argument")?;
+        self.spans.push(Span { start, end, is_written }).or(Err(Failure::Argument("there are too many pointers")))
+    }
+
+    /// An array that is only read. An empty one may be null.
+    pub(crate) unsafe fn input<T>(&mut self, items: *const T, count: usize) -> Result<&'c [T]> {
+        if count == 0 {
+            return Ok(&[]);
+        }
+        self.claim(items.addr(), count.saturating_mul(size_of::<T>()), align_of::<T>(), false)?;
+        Ok(unsafe { slice::from_raw_parts(items, count) })
+    }
+
+    /// An array that is written. An empty one may be null.
+    pub(crate) unsafe fn output<T>(&mut self, items: *mut T, count: usize) -> Result<&'c mut [T]> {
+        if count == 0 {
+            return Ok(&mut []);
+        }
+        self.claim(items.addr(), count.saturating_mul(size_of::<T>()), align_of::<T>(), true)?;
+        Ok(unsafe { slice::from_raw_parts_mut(items, count) })
+    }
+
+    /// One item that is only read.
+    pub(crate) unsafe fn one<T>(&mut self, item: *const T) -> Result<&'c T> {
+        unsafe { self.input(item, 1).map(|_| &*item) }
+    }
+
+    pub(crate) unsafe fn bytes(&mut self, bytes: *const c_void, size: usize) -> Result<&'c [u8]> {
+        unsafe { self.input(bytes.cast(), size) }
+    }
+
+    pub(crate) unsafe fn memory(&mut self, bytes: *mut c_void, size: usize) -> Result<&'c mut [u8]> {
+        unsafe { self.output(bytes.cast(), size) }
+    }
+
+    /// UTF-8 text with a NUL at its end, or null.
+    pub(crate) unsafe fn string(&mut self, text: *const c_char) -> Result<Option<&'c str>> {
+        if text.is_null() {
+            return Ok(None);
+        }
+        let text = unsafe { CStr::from_ptr(text) };
+        self.claim(text.as_ptr().addr(), text.count_bytes() + 1, 1, false)?;
+        text.to_str().map(Some).or(Err(Failure::Argument("a name is not UTF-8")))
+    }
+
+    unsafe fn claim_struct(&mut self, start: *const u32, align: usize, is_written: bool) -> Result<usize> {
+        // A pointer that cannot be read is refused by `claim`.
+        let size = if start.is_null() || !start.is_aligned() { align } else { unsafe { start.read() as usize } };
+        require((1..=LARGEST_STRUCT).contains(&size) && size & (align - 1) == 0, "a struct_size is not set")?;
+        self.claim(start.addr(), size, align, is_written).map(|()| size)
+    }
+
+    /// A copy of a struct, in which the members that the caller's version lacks are zero.
+    pub(crate) unsafe fn read<T: Growing>(&mut self, from: *const T) -> Result<T> {
+        let size = unsafe { self.claim_struct(from.cast(), align_of::<T>(), false) }?;
+        let bytes = unsafe { slice::from_raw_parts(from.cast::<u8>(), size) };
+        let (known, unknown) = bytes.split_at_checked(size_of::<T>()).unwrap_or((bytes, &[]));
+        require(unknown.iter().all(|&byte| byte == 0), "a struct sets a member that this version does not know")?;
+        let mut value = T::ZERO;
+        unsafe { (&raw mut value).cast::<u8>().copy_from_nonoverlapping(known.as_ptr(), known.len()) };
+        Ok(value)
+    }
+
+    /// A struct to be filled.
+    pub(crate) unsafe fn result<T: Growing>(&mut self, place: *mut T) -> Result<Out<T>> {
+        let size = unsafe { self.claim_struct(place.cast(), align_of::<T>(), true) }?;
+        Ok(Out { place: unsafe { NonNull::new_unchecked(place) }, size })
+    }
+
+    /// Takes room for `count` items from the start of `memory`. The sizes in the report include it.
+    pub(crate) fn set_aside<T>(&mut self, memory: &mut &'c mut [u8], count: usize) -> Result<&'c mut [MaybeUninit<T>]> {
+        let bytes = count.saturating_mul(size_of::<T>()).saturating_add(align_of::<T>());
+        self.set_aside = self.set_aside.saturating_add(bytes);
+        let head = memory.split_off_mut(..bytes).ok_or(Failure::no_room(Buffer::Arena, memory_estimate(0)))?;
+        let gap = head.as_ptr().addr().wrapping_neg() % align_of::<T>();
+        // SAFETY: the head has room for the gap and the items.
+        Ok(unsafe { slice::from_raw_parts_mut(head.as_mut_ptr().add(gap).cast(), count) })
+    }
+
+    pub(crate) fn set_aside_one<T>(&mut self, memory: &mut &'c mut [u8]) -> Result<&'c mut MaybeUninit<T>> {
+        // SAFETY: there is one item.
+        self.set_aside(memory, 1).map(|items| unsafe { &mut *items.as_mut_ptr() })
+    }
+
+    /// The translation of each of `items`, kept in the start of `memory`.
+    pub(crate) fn translate<C, T>(
+        &mut self,
+        memory: &mut &'c mut [u8],
+        items: &[C],
+        translate: impl Fn(&C) -> Result<T>,
+    ) -> Result<&'c [T]> {
+        let places = self.set_aside(memory, items.len())?;
+        for (place, item) in places.iter_mut().zip(items) {
+            place.write(translate(item)?);
+        }
+        // SAFETY: each was just written.
+        Ok(unsafe { places.assume_init_ref() })
+    }
+
+    /// Prints as much as fits, with a NUL after it, and fails for room if that is not all.
+    pub(crate) fn print(&mut self, text: &mut [c_char], what: impl fmt::Display) -> Result<()> {
+        self.written = print(text, what);
+        if self.written < text.len() { Ok(()) } else { Err(Failure::no_room(Buffer::Output, self.written + 1)) }
+    }
+}
+
+pub(crate) fn require(holds: bool, complaint: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Failure::Argument(complaint)) }
+}
+
+/// As `snprintf`: gives the length of the whole text.
+pub(crate) fn print(text: &mut [c_char], what: impl fmt::Display) -> usize {
+    struct Printer<'t>(&'t mut [c_char], usize);
+    impl Write for Printer<'_> {
+        fn write_str(&mut self, more: &str) -> fmt::Result {
+            self.0.iter_mut().skip(self.1).zip(more.bytes()).for_each(|(to, from)| *to = from as c_char);
+            self.1 += more.len();
+            Ok(())
+        }
+    }
+    let mut printer = Printer(text, 0);
+    _ = write!(printer, "{what}");
+    let length = printer.1;
+    text.iter_mut().take(length + 1).next_back().into_iter().for_each(|end| *end = 0);
+    length
+}

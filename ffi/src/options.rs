@@ -1,0 +1,141 @@
+//! How a shader is read and optimised.
+
+use core::ffi::c_char;
+use core::mem::offset_of;
+
+use shaderkiln::{Options, Passes, Profile, Specialization};
+
+use crate::call::{Call, Growing, require};
+use crate::report::{Failure, Result};
+use crate::same_numbers;
+
+/// Withholds every inexact rewrite of float arithmetic.
+pub const KILN_STRICT_MATH: u32 = 1 << 0;
+/// Leaves the names of variables and their members out.
+pub const KILN_STRIP_NAMES: u32 = 1 << 1;
+/// Specialisation constants that are given no value keep their defaults, even in SPIR-V that is written out.
+/// Without this, `kiln_write_spirv` refuses a shader whose values the application could still choose.
+pub const KILN_SPECIALIZATION_DEFAULTS: u32 = 1 << 2;
+
+/// For any GPU, usually by way of SPIR-V.
+pub const KILN_PROFILE_GENERIC: u32 = 0;
+/// Outputs become URB writes, and ray-tracing storage becomes the four regions.
+pub const KILN_PROFILE_INTEL: u32 = 1;
+/// For the R600 back end. `kiln_compile` always takes this one.
+pub const KILN_PROFILE_R600: u32 = 2;
+
+/// Constant folding and identities.
+pub const KILN_PASS_FOLD: u32 = 1 << 0;
+/// Value numbering.
+pub const KILN_PASS_NUMBER_VALUES: u32 = 1 << 1;
+/// Dead code removal.
+pub const KILN_PASS_DEAD_CODE: u32 = 1 << 2;
+/// Control-flow clean-up.
+pub const KILN_PASS_CLEAN_FLOW: u32 = 1 << 3;
+/// Loop-invariant code motion.
+pub const KILN_PASS_HOIST_INVARIANTS: u32 = 1 << 4;
+/// Loop unrolling.
+pub const KILN_PASS_UNROLL: u32 = 1 << 5;
+/// If-conversion.
+pub const KILN_PASS_IF_CONVERT: u32 = 1 << 6;
+/// Private arrays whose indices have become constant turn into values.
+pub const KILN_PASS_PROMOTE_ARRAYS: u32 = 1 << 7;
+/// Loops get one preheader and one latch. IR that needs it gets it even if it is off.
+pub const KILN_PASS_CANONICALIZE_LOOPS: u32 = 1 << 8;
+/// Loops that clamp a geometric step at both ends are split in three.
+pub const KILN_PASS_VERSION_LOOPS: u32 = 1 << 9;
+/// Loops that clamp a geometric step at one end are split in two.
+pub const KILN_PASS_HOIST_LOOP_CONSTANTS: u32 = 1 << 10;
+/// 64-bit accesses become dwords.
+pub const KILN_PASS_SPLIT_64BIT: u32 = 1 << 11;
+/// Neighbouring accesses are joined.
+pub const KILN_PASS_VECTORIZE: u32 = 1 << 12;
+/// Ray-tracing stores become whole 16-byte chunks.
+pub const KILN_PASS_WIDEN_STORES: u32 = 1 << 13;
+/// URB writes are joined.
+pub const KILN_PASS_MERGE_URB_WRITES: u32 = 1 << 14;
+/// Sums and products are regrouped, where fast-math flags permit.
+pub const KILN_PASS_REASSOCIATE: u32 = 1 << 15;
+
+same_numbers! {
+    KILN_PASS_FOLD => Passes::FOLD.bits(),
+    KILN_PASS_NUMBER_VALUES => Passes::NUMBER_VALUES.bits(),
+    KILN_PASS_DEAD_CODE => Passes::DEAD_CODE.bits(),
+    KILN_PASS_CLEAN_FLOW => Passes::CLEAN_FLOW.bits(),
+    KILN_PASS_HOIST_INVARIANTS => Passes::HOIST_INVARIANTS.bits(),
+    KILN_PASS_UNROLL => Passes::UNROLL.bits(),
+    KILN_PASS_IF_CONVERT => Passes::IF_CONVERT.bits(),
+    KILN_PASS_PROMOTE_ARRAYS => Passes::PROMOTE_ARRAYS.bits(),
+    KILN_PASS_CANONICALIZE_LOOPS => Passes::CANONICALIZE_LOOPS.bits(),
+    KILN_PASS_VERSION_LOOPS => Passes::VERSION_LOOPS.bits(),
+    KILN_PASS_HOIST_LOOP_CONSTANTS => Passes::HOIST_LOOP_CONSTANTS.bits(),
+    KILN_PASS_SPLIT_64BIT => Passes::SPLIT_64BIT.bits(),
+    KILN_PASS_VECTORIZE => Passes::VECTORIZE.bits(),
+    KILN_PASS_WIDEN_STORES => Passes::WIDEN_STORES.bits(),
+    KILN_PASS_MERGE_URB_WRITES => Passes::MERGE_URB_WRITES.bits(),
+    KILN_PASS_REASSOCIATE => Passes::REASSOCIATE.bits(),
+    Passes::all().bits().count_ones() => 16,
+}
+
+/// A value for a specialisation constant.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_specialization {
+    /// Its SpecId.
+    pub id: u32,
+    /// The bits of its value, zero-extended.
+    pub bits: u64,
+}
+
+same_numbers! {
+    size_of::<kiln_specialization>() => size_of::<Specialization>(),
+    offset_of!(kiln_specialization, bits) => offset_of!(Specialization, bits),
+}
+
+/// How a shader is read and optimised. A NULL pointer stands for the defaults.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_options {
+    pub struct_size: u32,
+    /// Any of KILN_STRICT_MATH, KILN_STRIP_NAMES and KILN_SPECIALIZATION_DEFAULTS.
+    pub flags: u32,
+    /// The entry point's name. It may be NULL if the module has only one.
+    pub entry: *const c_char,
+    /// Specialisation constants that do not keep their defaults.
+    pub specializations: *const kiln_specialization,
+    pub specialization_count: u32,
+    /// A KILN_PROFILE_*. Give `kiln_read_spirv` and `kiln_optimize` the same one.
+    pub profile: u32,
+    /// The KILN_PASS_* that do not run. Other bits are ignored, so `~KILN_PASS_FOLD` runs that pass alone.
+    pub skip_passes: u32,
+    /// How many instructions unrolling may add to a shader; 0 stands for the default.
+    pub unroll_budget: u32,
+}
+
+// SAFETY: as the trait asks.
+unsafe impl Growing for kiln_options {}
+
+impl<'c> Call<'c> {
+    pub(crate) unsafe fn options(&mut self, options: *const kiln_options) -> Result<Options<'c>> {
+        let from = if options.is_null() { kiln_options::ZERO } else { unsafe { self.read(options) }? };
+        let known = KILN_STRICT_MATH | KILN_STRIP_NAMES | KILN_SPECIALIZATION_DEFAULTS;
+        require(from.flags & !known == 0, "a flag of the options is unknown")?;
+        let mut to = Options::default();
+        to.entry = unsafe { self.string(from.entry) }?;
+        to.specializations = unsafe { self.input(from.specializations.cast(), from.specialization_count as usize) }?;
+        to.strict_math = from.flags & KILN_STRICT_MATH != 0;
+        to.strip_names = from.flags & KILN_STRIP_NAMES != 0;
+        to.specialization_defaults = from.flags & KILN_SPECIALIZATION_DEFAULTS != 0;
+        to.profile = match from.profile {
+            KILN_PROFILE_GENERIC => Profile::Generic,
+            KILN_PROFILE_INTEL => Profile::Intel,
+            KILN_PROFILE_R600 => Profile::R600,
+            _ => return Err(Failure::Argument("the profile is unknown")),
+        };
+        to.passes = Passes::from_bits_truncate(!from.skip_passes);
+        if from.unroll_budget != 0 {
+            to.unroll_budget = from.unroll_budget;
+        }
+        Ok(to)
+    }
+}

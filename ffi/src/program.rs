@@ -1,0 +1,133 @@
+//! The program that a compile leaves in the caller's memory.
+
+use core::ffi::c_void;
+use core::ptr;
+
+use shaderkiln::Error;
+use shaderkiln::ir::Stage;
+use shaderkiln::r600::Program;
+use shaderkiln::r600::registers::StageRegisters;
+
+use crate::call::{Call, Growing, Out, require};
+use crate::chip::{self, kiln_chip};
+use crate::report::{Failure, Result, kiln_status};
+use crate::same_numbers;
+
+/// A pipeline stage. The R600 back end takes VERTEX, FRAGMENT and COMPUTE.
+pub const KILN_STAGE_VERTEX: u32 = 0;
+pub const KILN_STAGE_TESSELLATION_CONTROL: u32 = 1;
+pub const KILN_STAGE_TESSELLATION_EVALUATION: u32 = 2;
+pub const KILN_STAGE_GEOMETRY: u32 = 3;
+pub const KILN_STAGE_FRAGMENT: u32 = 4;
+pub const KILN_STAGE_COMPUTE: u32 = 5;
+pub const KILN_STAGE_RAY_GENERATION: u32 = 6;
+pub const KILN_STAGE_INTERSECTION: u32 = 7;
+pub const KILN_STAGE_ANY_HIT: u32 = 8;
+pub const KILN_STAGE_CLOSEST_HIT: u32 = 9;
+pub const KILN_STAGE_MISS: u32 = 10;
+pub const KILN_STAGE_CALLABLE: u32 = 11;
+
+same_numbers! {
+    KILN_STAGE_VERTEX => Stage::Vertex,
+    KILN_STAGE_FRAGMENT => Stage::Fragment,
+    KILN_STAGE_COMPUTE => Stage::Compute,
+    KILN_STAGE_CALLABLE => Stage::ALL.len() - 1,
+}
+
+/// Machine code, and the way to all that a driver needs to run it.
+///
+/// It points into the `memory` of the call that filled it, and lasts until that memory is moved or written to.
+/// The struct itself may be copied.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_program {
+    pub struct_size: u32,
+    pub chip: kiln_chip,
+    /// For the calls that take a program.
+    pub handle: *const c_void,
+    /// In the host's byte order. The GPU reads little-endian words, from an address that is a multiple of 256.
+    pub code: *const u32,
+    pub code_words: u32,
+    /// A KILN_STAGE_*.
+    pub stage: u32,
+    /// NUM_GPRS.
+    pub gprs: u32,
+    /// STACK_SIZE.
+    pub stack_size: u32,
+    /// Dwords of scratch memory for each lane.
+    pub scratch_dwords: u32,
+    /// Dwords of local data share for each workgroup.
+    pub lds_dwords: u32,
+    /// The IR, in which the kiln_ir_* calls find names and block layouts. It is NULL if the program came by way of
+    /// a cache or from stored bytes.
+    pub ir: *const c_void,
+    pub ir_size: usize,
+}
+
+// SAFETY: as the trait asks.
+unsafe impl Growing for kiln_program {}
+
+/// A program, and the bytes of its IR.
+pub(crate) type Made<'c> = (Program<'c>, *const [u8]);
+
+pub(crate) fn without_ir(program: Program<'_>) -> Made<'_> {
+    (program, ptr::slice_from_raw_parts(ptr::null(), 0))
+}
+
+pub(crate) fn stage(program: &Program) -> u32 {
+    match program.registers.stage {
+        StageRegisters::Vertex(_) => KILN_STAGE_VERTEX,
+        StageRegisters::Pixel(_) => KILN_STAGE_FRAGMENT,
+        _ => KILN_STAGE_COMPUTE,
+    }
+}
+
+impl<'c> Call<'c> {
+    /// Gives `make` the memory but for the room of a handle, and hands its program to the caller.
+    pub(crate) fn deliver(
+        &mut self,
+        mut memory: &'c mut [u8],
+        out: Out<kiln_program>,
+        make: impl FnOnce(&'c mut [u8]) -> core::result::Result<Made<'c>, Error>,
+    ) -> Result<()> {
+        let handle = self.set_aside_one(&mut memory)?;
+        let (program, ir) = make(memory)?;
+        let program = &*handle.write(program);
+        self.peak_bytes = program.peak_bytes;
+        let registers = &program.registers;
+        out.fill(kiln_program {
+            struct_size: 0,
+            chip: chip::number(registers.chip),
+            handle: ptr::from_ref(program).cast(),
+            code: program.code.as_ptr(),
+            code_words: program.code.len() as u32,
+            stage: stage(program),
+            gprs: registers.gprs(),
+            stack_size: registers.stack_size(),
+            scratch_dwords: registers.scratch_dwords,
+            lds_dwords: registers.lds_dwords(),
+            ir: ir.cast(),
+            ir_size: ir.len(),
+        });
+        Ok(())
+    }
+
+    /// The program behind a struct that `deliver` filled.
+    pub(crate) unsafe fn program(&mut self, program: *const kiln_program) -> Result<&'c Program<'c>> {
+        let handle = unsafe { self.read(program) }?.handle;
+        require(!handle.is_null(), "no call has filled the program")?;
+        unsafe { self.one(handle.cast()) }
+    }
+}
+
+/// Fills `result` with what `find` makes of the program.
+pub(crate) unsafe fn look_up<T: Growing>(
+    program: *const kiln_program,
+    result: *mut T,
+    find: impl FnOnce(&Program) -> Option<T>,
+) -> kiln_status {
+    Call::run_quietly(|call| unsafe {
+        let (program, out) = (call.program(program)?, call.result(result)?);
+        find(program).map(|found| out.fill(found)).ok_or(Failure::NotFound)
+    })
+}

@@ -1,0 +1,175 @@
+//! The state registers that go with a program: as words to program, and by name and field.
+
+use core::ffi::c_char;
+
+use shaderkiln::r600::Program;
+use shaderkiln::r600::registers::{self, Register, StageRegisters};
+
+use crate::call::Growing;
+use crate::program::{kiln_program, look_up};
+use crate::report::kiln_status;
+use crate::same_numbers;
+
+/// The most attributes, parameters or pixel inputs.
+pub const KILN_MAX_VARYINGS: usize = 32;
+same_numbers!(KILN_MAX_VARYINGS => registers::MAX_VARYINGS);
+
+/// The values of the state registers, under AMD's names. Those of other stages are zero.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_registers {
+    pub struct_size: u32,
+    /// How many clause temporaries the driver must have set aside, in SQ_GPR_RESOURCE_MGMT_1.
+    pub num_clause_temp_gprs: u32,
+    /// That bit of SQ_CONFIG: 1 if constants come from the constant file.
+    pub dx9_consts: u32,
+    /// Of the program's stage: _VS, _PS or, for compute, _LS.
+    pub sq_pgm_resources: u32,
+    /// Likewise, from Evergreen on.
+    pub sq_pgm_resources_2: u32,
+    /// SQ_VSTMP_, SQ_PSTMP_ or SQ_LSTMP_RING_ITEMSIZE.
+    pub sq_tmp_ring_itemsize: u32,
+    /// The stage's first.
+    pub sq_loop_const: u32,
+
+    /// From here on, a vertex shader's.
+    pub spi_vs_out_config: u32,
+    pub spi_vs_out_id: [u32; 8],
+    /// The driver adds its own clip enables.
+    pub pa_cl_vs_out_cntl: u32,
+    pub sq_vtx_semantic_clear: u32,
+    pub sq_vtx_semantic: [u32; KILN_MAX_VARYINGS],
+
+    /// From here on, a fragment shader's.
+    pub sq_pgm_exports_ps: u32,
+    pub spi_ps_in_control_0: u32,
+    pub spi_ps_in_control_1: u32,
+    /// How many of the next count.
+    pub spi_ps_input_count: u32,
+    pub spi_ps_input_cntl: [u32; KILN_MAX_VARYINGS],
+    pub spi_input_z: u32,
+    /// From Evergreen on.
+    pub spi_baryc_cntl: u32,
+    /// Before Evergreen.
+    pub cb_shader_control: u32,
+    pub cb_shader_mask: u32,
+    pub db_shader_control: u32,
+
+    /// From here on, a compute shader's. These are _X, _Y and _Z.
+    pub spi_compute_num_thread: [u32; 3],
+    pub sq_lds_alloc: u32,
+}
+
+// SAFETY: as the trait asks.
+unsafe impl Growing for kiln_registers {}
+
+impl kiln_registers {
+    fn of(program: &Program) -> Self {
+        let from = &program.registers;
+        let common = Self {
+            num_clause_temp_gprs: from.clause_temporaries.into(),
+            dx9_consts: from.constant_file.into(),
+            sq_pgm_resources: from.resources,
+            sq_pgm_resources_2: from.resources_2,
+            sq_tmp_ring_itemsize: from.scratch_dwords,
+            sq_loop_const: from.loop_const,
+            ..Self::ZERO
+        };
+        match &from.stage {
+            StageRegisters::Vertex(vertex) => Self {
+                spi_vs_out_config: vertex.out_config,
+                spi_vs_out_id: core::array::from_fn(|word| u32::from_le_bytes(vertex.out_ids.as_chunks().0[word])),
+                pa_cl_vs_out_cntl: vertex.out_cntl,
+                sq_vtx_semantic_clear: vertex.semantic_clear(),
+                sq_vtx_semantic: vertex.semantics.map(u32::from),
+                ..common
+            },
+            StageRegisters::Pixel(pixel) => Self {
+                sq_pgm_exports_ps: pixel.exports,
+                spi_ps_in_control_0: pixel.in_control_0,
+                spi_ps_in_control_1: pixel.in_control_1,
+                spi_ps_input_count: pixel.inputs().len() as u32,
+                spi_ps_input_cntl: pixel.input_cntl,
+                spi_input_z: pixel.input_z,
+                spi_baryc_cntl: pixel.baryc_cntl,
+                cb_shader_control: pixel.cb_shader_control(),
+                cb_shader_mask: pixel.cb_shader_mask,
+                db_shader_control: pixel.db_shader_control,
+                ..common
+            },
+            StageRegisters::Compute(compute) => {
+                Self { spi_compute_num_thread: compute.group_size, sq_lds_alloc: compute.lds_alloc, ..common }
+            }
+            _ => common,
+        }
+    }
+}
+
+/// Gives the values of all the state registers that go with a program.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_program_registers(
+    program: *const kiln_program,
+    registers: *mut kiln_registers,
+) -> kiln_status {
+    unsafe { look_up(program, registers, |program| Some(kiln_registers::of(program))) }
+}
+
+/// A register, or one of its fields.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_named_value {
+    pub struct_size: u32,
+    pub value: u32,
+    /// A register's place in a run such as SPI_PS_INPUT_CNTL_0 to _31; otherwise -1.
+    pub index: i32,
+    /// AMD's name, without the index, and with a NUL at its end.
+    pub name: [c_char; 36],
+}
+
+// SAFETY: as the trait asks.
+unsafe impl Growing for kiln_named_value {}
+
+impl kiln_named_value {
+    fn new(name: &str, index: Option<u8>, value: u32) -> Self {
+        let mut named = Self { value, index: index.map_or(-1, i32::from), ..Self::ZERO };
+        let [letters @ .., _] = &mut named.name;
+        letters.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from as c_char);
+        named
+    }
+}
+
+fn nth_register(program: &Program, index: u32) -> Option<Register> {
+    let (mut at, mut found) = (0, None);
+    program.registers.for_each(|register| {
+        found = found.or((at == index).then_some(register));
+        at += 1;
+    });
+    found
+}
+
+/// Lists the registers that the chip has for the program's stage. An `index` past the last gives KILN_NOT_FOUND.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_program_register(
+    program: *const kiln_program,
+    index: u32,
+    result: *mut kiln_named_value,
+) -> kiln_status {
+    let named = |register: Register| kiln_named_value::new(register.name, register.index, register.value);
+    unsafe { look_up(program, result, |program| nth_register(program, index).map(named)) }
+}
+
+/// Lists the fields of one of those registers. An index past the last gives KILN_NOT_FOUND.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_program_field(
+    program: *const kiln_program,
+    register_index: u32,
+    field_index: u32,
+    result: *mut kiln_named_value,
+) -> kiln_status {
+    unsafe {
+        look_up(program, result, |program| {
+            let (name, value) = nth_register(program, register_index)?.fields().nth(field_index as usize)?;
+            Some(kiln_named_value::new(name, None, value))
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! How a call went: the status, the report, and its text.
+
+use core::ffi::c_char;
+use core::fmt;
+
+use shaderkiln::{Buffer, Error, ErrorKind, Place};
+
+use crate::call::{Call, Growing, print};
+
+/// One of the codes from KILN_OK on. Treat one that you do not know as a failure.
+pub type kiln_status = i32;
+/// Done.
+pub const KILN_OK: kiln_status = 0;
+/// The call is wrong: a pointer is NULL, misaligned or overlaps another, or an option is unknown to this version.
+pub const KILN_INVALID_ARGUMENT: kiln_status = 1;
+/// The shader, IR or code breaks a rule. Retrying cannot help.
+pub const KILN_INVALID_INPUT: kiln_status = 2;
+/// The input may be fine, but uses something outside our subset. Fall back to another compiler.
+pub const KILN_UNSUPPORTED: kiln_status = 3;
+/// The input is over a stated limit of the compiler or the chip.
+pub const KILN_OVER_LIMIT: kiln_status = 4;
+/// A buffer is too small. The report names it, and a size to try.
+pub const KILN_NO_ROOM: kiln_status = 5;
+/// There is no such item: a name is unknown, or an index is past the end of its list.
+pub const KILN_NOT_FOUND: kiln_status = 6;
+
+/// The input as a whole.
+pub const KILN_PLACE_WHOLE: u32 = 0;
+/// An offset, in 32-bit words, into SPIR-V or machine code.
+pub const KILN_PLACE_WORD: u32 = 1;
+/// A `kiln_value` of the IR.
+pub const KILN_PLACE_VALUE: u32 = 2;
+/// An ALU group, counted from 0.
+pub const KILN_PLACE_GROUP: u32 = 3;
+
+/// The `memory` of a call that takes one buffer for all its work.
+pub const KILN_BUFFER_MEMORY: u32 = 1;
+/// The buffer that holds the IR.
+pub const KILN_BUFFER_IR: u32 = 2;
+/// The `scratch`.
+pub const KILN_BUFFER_SCRATCH: u32 = 3;
+/// The buffer for the result.
+pub const KILN_BUFFER_OUTPUT: u32 = 4;
+
+/// How a call went. It is filled on failure too.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_report {
+    pub struct_size: u32,
+    /// What the call returned.
+    pub status: kiln_status,
+    /// For `kiln_report_text` only. It means nothing in another process.
+    pub detail: [u64; 8],
+    /// A KILN_PLACE_*, which says what `place` counts.
+    pub place_kind: u32,
+    /// Where in the input the trouble is.
+    pub place: u32,
+    /// After KILN_NO_ROOM, the KILN_BUFFER_* that ran short.
+    pub short_buffer: u64,
+    /// After KILN_NO_ROOM, a size in bytes that gets further. For an output buffer it is enough.
+    pub try_bytes: u64,
+    /// After KILN_OK, a size of `memory` or `scratch` that is enough for the same call.
+    pub peak_bytes: u64,
+    /// After KILN_OK, how much of the output buffer is filled, in that buffer's own unit.
+    pub written: u64,
+}
+
+// SAFETY: as the trait asks.
+unsafe impl Growing for kiln_report {}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Failure {
+    Argument(&'static str),
+    NotFound,
+    Refused(Error),
+}
+
+pub(crate) type Result<T> = core::result::Result<T, Failure>;
+
+/// What `detail` holds after a failure. The seal tells it from a report that no call has filled.
+#[repr(C)]
+struct Detail {
+    seal: u64,
+    failure: Failure,
+}
+
+const SEAL: u64 = u64::from_le_bytes(*b"kilnfail");
+const _: () = assert!(size_of::<Detail>() <= size_of_val(&kiln_report::ZERO.detail));
+
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Refused(error.into())
+    }
+}
+
+impl Failure {
+    pub(crate) fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
+        Error::no_room(buffer, try_bytes).into()
+    }
+
+    pub(crate) fn status(&self) -> kiln_status {
+        match self {
+            Self::Argument(_) => KILN_INVALID_ARGUMENT,
+            Self::NotFound => KILN_NOT_FOUND,
+            Self::Refused(error) => match error.kind() {
+                ErrorKind::Unsupported => KILN_UNSUPPORTED,
+                ErrorKind::Limit => KILN_OVER_LIMIT,
+                ErrorKind::NoRoom => KILN_NO_ROOM,
+                _ => KILN_INVALID_INPUT,
+            },
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Argument(complaint) => f.write_str(complaint),
+            Self::NotFound => f.write_str("there is no such item"),
+            Self::Refused(error) => error.fmt(f),
+        }
+    }
+}
+
+impl kiln_report {
+    pub(crate) fn new(outcome: Result<()>, written: usize, peak_bytes: usize) -> Self {
+        let Err(failure) = outcome else {
+            return Self { written: written as u64, peak_bytes: peak_bytes as u64, ..Self::ZERO };
+        };
+        let mut report = Self { status: failure.status(), ..Self::ZERO };
+        if let Failure::Refused(error) = failure {
+            report.locate(&error);
+        }
+        // SAFETY: it fits, and is only read back as a `Detail`.
+        unsafe { report.detail.as_mut_ptr().cast::<Detail>().write(Detail { seal: SEAL, failure }) };
+        report
+    }
+
+    fn locate(&mut self, error: &Error) {
+        (self.place_kind, self.place) = match error.place() {
+            Place::Word(word) => (KILN_PLACE_WORD, word),
+            Place::Value(value) => (KILN_PLACE_VALUE, value),
+            Place::Group(group) => (KILN_PLACE_GROUP, group),
+            _ => (KILN_PLACE_WHOLE, 0),
+        };
+        if let Some((buffer, bytes)) = error.room() {
+            self.try_bytes = bytes as u64;
+            self.short_buffer = u64::from(match buffer {
+                Buffer::Ir => KILN_BUFFER_IR,
+                Buffer::Scratch => KILN_BUFFER_SCRATCH,
+                Buffer::Output => KILN_BUFFER_OUTPUT,
+                _ => KILN_BUFFER_MEMORY,
+            });
+        }
+    }
+
+    fn failure(&self) -> Option<Failure> {
+        let is_whole = self.struct_size as usize >= core::mem::offset_of!(Self, place_kind);
+        // SAFETY: only `new` writes the seal.
+        (is_whole && self.detail[0] == SEAL).then(|| unsafe { self.detail.as_ptr().cast::<Detail>().read().failure })
+    }
+}
+
+/// Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported".
+///
+/// Like snprintf, it writes what fits in `text_size` bytes with a NUL, and returns the whole length without the NUL.
+/// The text is empty if the report holds no failure.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_report_text(report: *const kiln_report, text: *mut c_char, text_size: usize) -> usize {
+    let mut call = Call::default();
+    let failure = unsafe { call.read(report) }.map_or_else(Some, |report| report.failure());
+    let text = unsafe { call.output(text, text_size) }.unwrap_or_default();
+    match failure {
+        Some(failure) => print(text, failure),
+        None => print(text, ""),
+    }
+}

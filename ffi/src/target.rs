@@ -1,0 +1,171 @@
+//! What a driver tells the back end.
+
+use shaderkiln::r600::{Abi, Bind, Chip, Slots, Target, Uniforms};
+
+use crate::call::{Call, Growing, require};
+use crate::chip::{self, kiln_chip};
+use crate::program::{KILN_STAGE_FRAGMENT, kiln_program, stage};
+use crate::report::{Failure, Result};
+
+/// Slots and semantic ids are numbered as in Mesa's r600 driver.
+pub const KILN_ABI_MESA: u32 = 0;
+/// They are numbered as in the Wii U's GX2, which has no scratch memory and no bank for the driver's values.
+pub const KILN_ABI_GX2: u32 = 1;
+
+/// These say which members of a `kiln_slots` count.
+pub const KILN_SLOT_BANK: u32 = 1 << 0;
+pub const KILN_SLOT_OFFSET: u32 = 1 << 1;
+pub const KILN_SLOT_RESOURCE: u32 = 1 << 2;
+pub const KILN_SLOT_SAMPLER: u32 = 1 << 3;
+pub const KILN_SLOT_RAT: u32 = 1 << 4;
+pub const KILN_SLOT_RETURN_RESOURCE: u32 = 1 << 5;
+
+/// Uniform blocks share the 256 vec4 of the constant file, which Evergreen and Cayman lack.
+pub const KILN_UNIFORM_REGISTERS: u32 = 1 << 0;
+/// A shader that needs scratch memory is refused, as it always is under GX2.
+pub const KILN_FORBID_SCRATCH: u32 = 1 << 1;
+/// `colour_targets` counts. Without this, the shader's outputs decide.
+pub const KILN_COLOUR_TARGETS: u32 = 1 << 2;
+/// There is one colour target, and its two blend sources are exported as targets 0 and 1.
+pub const KILN_DUAL_SOURCE: u32 = 1 << 3;
+/// `two_sided_colours[0]` counts.
+pub const KILN_TWO_SIDED_COLOUR_0: u32 = 1 << 4;
+/// `two_sided_colours[1]` counts.
+pub const KILN_TWO_SIDED_COLOUR_1: u32 = 1 << 5;
+/// Every colour is exported with an alpha of one.
+pub const KILN_ALPHA_TO_ONE: u32 = 1 << 6;
+/// A run-time offset never reaches outside the size that its uniform block declares.
+pub const KILN_ROBUST_BUFFER_ACCESS: u32 = 1 << 7;
+
+/// The hardware slots of one thing. An array's other elements follow its first.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_slots {
+    /// Any of KILN_SLOT_*. Going in, the other slots are numbered as the ABI says, around those that are chosen.
+    pub chosen: u32,
+    /// Where a block starts in its bank or in the constant file, in bytes. It is a multiple of 16.
+    pub offset: u16,
+    /// A block's constant bank.
+    pub bank: u8,
+    /// The fetch resource.
+    pub resource: u8,
+    pub sampler: u8,
+    /// The random-access target that a storage buffer or image is written through.
+    pub rat: u8,
+    /// The fetch resource of the buffer in which that target returns values.
+    pub return_resource: u8,
+    /// Zero.
+    pub reserved: u8,
+}
+
+/// The slots that a driver chooses for one (set, binding).
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_bind {
+    pub set: u32,
+    pub binding: u32,
+    pub slots: kiln_slots,
+}
+
+/// The chip to compile for, and the driver around it. A NULL pointer stands for Cypress with the defaults.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_target {
+    pub struct_size: u32,
+    /// This has no default.
+    pub chip: kiln_chip,
+    /// A KILN_ABI_*.
+    pub abi: u32,
+    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_ROBUST_BUFFER_ACCESS.
+    pub flags: u32,
+    /// The stage's share of the registers, without the clause temporaries; 0 stands for all that the ABI gives it.
+    pub max_gprs: u32,
+    /// How many colour targets are bound: each gets an export, and outputs past them are dropped.
+    pub colour_targets: u32,
+    /// Pairs of locations: on a back face, a fragment shader that reads the first gets the second.
+    pub two_sided_colours: [[u8; 2]; 2],
+    /// Where the push constants are. By default they take the bank after the shader's blocks.
+    pub push_constants: kiln_slots,
+    /// Where the driver's values are. They may share a bank with the push constants.
+    pub driver_values: kiln_slots,
+    pub bind_count: u32,
+    /// The bindings whose slots the driver chooses.
+    pub binds: *const kiln_bind,
+    /// To link a vertex shader, its fragment shader; otherwise NULL. Varyings that this does not read are dropped
+    /// with the work that feeds them, and one that the vertex shader lacks gives KILN_INVALID_INPUT.
+    pub fragment: *const kiln_program,
+}
+
+// SAFETY: as the trait asks.
+unsafe impl Growing for kiln_target {}
+
+impl kiln_slots {
+    fn translate(&self) -> Result<Slots> {
+        require(self.chosen < 2 * KILN_SLOT_RETURN_RESOURCE && self.reserved == 0, "a kind of slot is unknown")?;
+        let has = |slot: u32| self.chosen & slot != 0;
+        let mut slots = Slots::PRESET;
+        slots.bank = has(KILN_SLOT_BANK).then_some(self.bank);
+        slots.offset = has(KILN_SLOT_OFFSET).then_some(self.offset);
+        slots.resource = has(KILN_SLOT_RESOURCE).then_some(self.resource);
+        slots.sampler = has(KILN_SLOT_SAMPLER).then_some(self.sampler);
+        slots.rat = has(KILN_SLOT_RAT).then_some(self.rat);
+        slots.return_resource = has(KILN_SLOT_RETURN_RESOURCE).then_some(self.return_resource);
+        Ok(slots)
+    }
+}
+
+pub(crate) fn abi(abi: u32) -> Result<Abi> {
+    match abi {
+        KILN_ABI_MESA => Ok(Abi::Mesa),
+        KILN_ABI_GX2 => Ok(Abi::Gx2),
+        _ => Err(Failure::Argument("the ABI is unknown")),
+    }
+}
+
+impl kiln_target {
+    /// All but what the pointers lead to.
+    fn translate<'t>(&self) -> Result<Target<'t>> {
+        require(self.flags < 2 * KILN_ROBUST_BUFFER_ACCESS, "a flag of the target is unknown")?;
+        let has = |flag: u32| self.flags & flag != 0;
+        let narrow = |count: u32| u8::try_from(count).unwrap_or(u8::MAX);
+        let mut target = Target::new(chip::numbered(self.chip)?);
+        target.abi = abi(self.abi)?;
+        target.push_constants = self.push_constants.translate()?;
+        target.driver_values = self.driver_values.translate()?;
+        target.uniforms = if has(KILN_UNIFORM_REGISTERS) { Uniforms::Registers } else { Uniforms::Blocks };
+        target.max_gprs = (self.max_gprs != 0).then_some(narrow(self.max_gprs));
+        target.forbid_scratch = has(KILN_FORBID_SCRATCH);
+        let (key, [first, second]) = (&mut target.key, self.two_sided_colours);
+        key.colour_targets = has(KILN_COLOUR_TARGETS).then_some(narrow(self.colour_targets));
+        key.dual_source = has(KILN_DUAL_SOURCE);
+        key.two_sided_colours =
+            [has(KILN_TWO_SIDED_COLOUR_0).then_some(first), has(KILN_TWO_SIDED_COLOUR_1).then_some(second)];
+        key.alpha_to_one = has(KILN_ALPHA_TO_ONE);
+        key.robust_buffer_access = has(KILN_ROBUST_BUFFER_ACCESS);
+        Ok(target)
+    }
+}
+
+impl<'c> Call<'c> {
+    /// The binds are kept in the start of `memory`, so call this after every other check.
+    pub(crate) unsafe fn target(
+        &mut self,
+        target: *const kiln_target,
+        memory: &mut &'c mut [u8],
+    ) -> Result<Target<'c>> {
+        if target.is_null() {
+            return Ok(Target::new(Chip::Cypress));
+        }
+        let from = unsafe { self.read(target) }?;
+        let mut to = from.translate()?;
+        if !from.fragment.is_null() {
+            let fragment = unsafe { self.program(from.fragment) }?;
+            require(stage(fragment) == KILN_STAGE_FRAGMENT, "the target's `fragment` is not a fragment shader")?;
+            to.fragment_inputs = Some(unsafe { self.input(fragment.inputs.as_ptr(), fragment.inputs.len()) }?);
+        }
+        let binds = unsafe { self.input(from.binds, from.bind_count as usize) }?;
+        to.binds =
+            self.translate(memory, binds, |bind| Ok(Bind::new(bind.set, bind.binding, bind.slots.translate()?)))?;
+        Ok(to)
+    }
+}

@@ -1,0 +1,1109 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+
+/*
+ * shaderkiln: a shader compiler that runs in the caller's memory. Start at kiln_compile.
+ * cbindgen writes this file from ffi/src; do not edit it.
+ *
+ * Every call keeps to these rules, unless its comment says otherwise.
+ *
+ * Memory   All of it is yours. Nothing is allocated, so nothing is freed, and no pointer is kept after the call.
+ *          A `void *` buffer needs no alignment, and one that is written needs no initial contents.
+ *          A buffer of size 0 may be NULL: pass that for an output to learn its size from KILN_NO_ROOM.
+ * Structs  One that begins with `struct_size` may grow in later versions. Zero it and set that member, also if the
+ *          call only fills it: `kiln_options options = KILN_INIT(kiln_options);`. Zero is each member's default.
+ * Checks   A pointer that is NULL or misaligned, an output that overlaps another argument, or an option that this
+ *          version does not know gives KILN_INVALID_ARGUMENT, and only the report is written.
+ * Reports  `report` is always the last argument, and may be NULL.
+ * Threads  There is no global state. Calls may run at the same time if none writes what another uses.
+ */
+
+#ifndef KILN_H
+#define KILN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/** The initial value of a struct that begins with `struct_size`. */
+#ifdef __cplusplus
+#define KILN_INIT(type) ([] { type kiln_zeroed = type(); kiln_zeroed.struct_size = sizeof(type); return kiln_zeroed; }())
+#else
+#define KILN_INIT(type) { .struct_size = sizeof(type) }
+#endif
+
+/**
+ * The version of this header, as `kiln_version` counts.
+ */
+#define KILN_VERSION 1000
+
+/**
+ * The input as a whole.
+ */
+#define KILN_PLACE_WHOLE 0
+
+/**
+ * An offset, in 32-bit words, into SPIR-V or machine code.
+ */
+#define KILN_PLACE_WORD 1
+
+/**
+ * A `kiln_value` of the IR.
+ */
+#define KILN_PLACE_VALUE 2
+
+/**
+ * An ALU group, counted from 0.
+ */
+#define KILN_PLACE_GROUP 3
+
+/**
+ * The `memory` of a call that takes one buffer for all its work.
+ */
+#define KILN_BUFFER_MEMORY 1
+
+/**
+ * The buffer that holds the IR.
+ */
+#define KILN_BUFFER_IR 2
+
+/**
+ * The `scratch`.
+ */
+#define KILN_BUFFER_SCRATCH 3
+
+/**
+ * The buffer for the result.
+ */
+#define KILN_BUFFER_OUTPUT 4
+
+/**
+ * Withholds every inexact rewrite of float arithmetic.
+ */
+#define KILN_STRICT_MATH (1 << 0)
+
+/**
+ * Leaves the names of variables and their members out.
+ */
+#define KILN_STRIP_NAMES (1 << 1)
+
+/**
+ * Specialisation constants that are given no value keep their defaults, even in SPIR-V that is written out.
+ * Without this, `kiln_write_spirv` refuses a shader whose values the application could still choose.
+ */
+#define KILN_SPECIALIZATION_DEFAULTS (1 << 2)
+
+/**
+ * For any GPU, usually by way of SPIR-V.
+ */
+#define KILN_PROFILE_GENERIC 0
+
+/**
+ * Outputs become URB writes, and ray-tracing storage becomes the four regions.
+ */
+#define KILN_PROFILE_INTEL 1
+
+/**
+ * For the R600 back end. `kiln_compile` always takes this one.
+ */
+#define KILN_PROFILE_R600 2
+
+/**
+ * Constant folding and identities.
+ */
+#define KILN_PASS_FOLD (1 << 0)
+
+/**
+ * Value numbering.
+ */
+#define KILN_PASS_NUMBER_VALUES (1 << 1)
+
+/**
+ * Dead code removal.
+ */
+#define KILN_PASS_DEAD_CODE (1 << 2)
+
+/**
+ * Control-flow clean-up.
+ */
+#define KILN_PASS_CLEAN_FLOW (1 << 3)
+
+/**
+ * Loop-invariant code motion.
+ */
+#define KILN_PASS_HOIST_INVARIANTS (1 << 4)
+
+/**
+ * Loop unrolling.
+ */
+#define KILN_PASS_UNROLL (1 << 5)
+
+/**
+ * If-conversion.
+ */
+#define KILN_PASS_IF_CONVERT (1 << 6)
+
+/**
+ * Private arrays whose indices have become constant turn into values.
+ */
+#define KILN_PASS_PROMOTE_ARRAYS (1 << 7)
+
+/**
+ * Loops get one preheader and one latch. IR that needs it gets it even if it is off.
+ */
+#define KILN_PASS_CANONICALIZE_LOOPS (1 << 8)
+
+/**
+ * Loops that clamp a geometric step at both ends are split in three.
+ */
+#define KILN_PASS_VERSION_LOOPS (1 << 9)
+
+/**
+ * Loops that clamp a geometric step at one end are split in two.
+ */
+#define KILN_PASS_HOIST_LOOP_CONSTANTS (1 << 10)
+
+/**
+ * 64-bit accesses become dwords.
+ */
+#define KILN_PASS_SPLIT_64BIT (1 << 11)
+
+/**
+ * Neighbouring accesses are joined.
+ */
+#define KILN_PASS_VECTORIZE (1 << 12)
+
+/**
+ * Ray-tracing stores become whole 16-byte chunks.
+ */
+#define KILN_PASS_WIDEN_STORES (1 << 13)
+
+/**
+ * URB writes are joined.
+ */
+#define KILN_PASS_MERGE_URB_WRITES (1 << 14)
+
+/**
+ * Sums and products are regrouped, where fast-math flags permit.
+ */
+#define KILN_PASS_REASSOCIATE (1 << 15)
+
+/**
+ * Slots and semantic ids are numbered as in Mesa's r600 driver.
+ */
+#define KILN_ABI_MESA 0
+
+/**
+ * They are numbered as in the Wii U's GX2, which has no scratch memory and no bank for the driver's values.
+ */
+#define KILN_ABI_GX2 1
+
+/**
+ * These say which members of a `kiln_slots` count.
+ */
+#define KILN_SLOT_BANK (1 << 0)
+
+#define KILN_SLOT_OFFSET (1 << 1)
+
+#define KILN_SLOT_RESOURCE (1 << 2)
+
+#define KILN_SLOT_SAMPLER (1 << 3)
+
+#define KILN_SLOT_RAT (1 << 4)
+
+#define KILN_SLOT_RETURN_RESOURCE (1 << 5)
+
+/**
+ * Uniform blocks share the 256 vec4 of the constant file, which Evergreen and Cayman lack.
+ */
+#define KILN_UNIFORM_REGISTERS (1 << 0)
+
+/**
+ * A shader that needs scratch memory is refused, as it always is under GX2.
+ */
+#define KILN_FORBID_SCRATCH (1 << 1)
+
+/**
+ * `colour_targets` counts. Without this, the shader's outputs decide.
+ */
+#define KILN_COLOUR_TARGETS (1 << 2)
+
+/**
+ * There is one colour target, and its two blend sources are exported as targets 0 and 1.
+ */
+#define KILN_DUAL_SOURCE (1 << 3)
+
+/**
+ * `two_sided_colours[0]` counts.
+ */
+#define KILN_TWO_SIDED_COLOUR_0 (1 << 4)
+
+/**
+ * `two_sided_colours[1]` counts.
+ */
+#define KILN_TWO_SIDED_COLOUR_1 (1 << 5)
+
+/**
+ * Every colour is exported with an alpha of one.
+ */
+#define KILN_ALPHA_TO_ONE (1 << 6)
+
+/**
+ * A run-time offset never reaches outside the size that its uniform block declares.
+ */
+#define KILN_ROBUST_BUFFER_ACCESS (1 << 7)
+
+/**
+ * A pipeline stage. The R600 back end takes VERTEX, FRAGMENT and COMPUTE.
+ */
+#define KILN_STAGE_VERTEX 0
+
+#define KILN_STAGE_TESSELLATION_CONTROL 1
+
+#define KILN_STAGE_TESSELLATION_EVALUATION 2
+
+#define KILN_STAGE_GEOMETRY 3
+
+#define KILN_STAGE_FRAGMENT 4
+
+#define KILN_STAGE_COMPUTE 5
+
+#define KILN_STAGE_RAY_GENERATION 6
+
+#define KILN_STAGE_INTERSECTION 7
+
+#define KILN_STAGE_ANY_HIT 8
+
+#define KILN_STAGE_CLOSEST_HIT 9
+
+#define KILN_STAGE_MISS 10
+
+#define KILN_STAGE_CALLABLE 11
+
+/**
+ * A bank, and a resource of stride 16 for run-time offsets.
+ */
+#define KILN_BINDING_UNIFORM_BLOCK 0
+
+/**
+ * Bound like a uniform block. They have no set or binding.
+ */
+#define KILN_BINDING_PUSH_CONSTANTS 1
+
+/**
+ * An image with no sampler of its own.
+ */
+#define KILN_BINDING_TEXTURE 2
+
+#define KILN_BINDING_SAMPLER 3
+
+/**
+ * An image with its sampler.
+ */
+#define KILN_BINDING_SAMPLED_TEXTURE 4
+
+/**
+ * A resource of stride 4 to read it, and a RAT of dwords to write it.
+ */
+#define KILN_BINDING_STORAGE_BUFFER 5
+
+/**
+ * A resource for its size, and a RAT.
+ */
+#define KILN_BINDING_STORAGE_IMAGE 6
+
+/**
+ * Read like a texture.
+ */
+#define KILN_BINDING_INPUT_ATTACHMENT 7
+
+/**
+ * Bound like a uniform block. It is listed, last, only if the code reads any.
+ */
+#define KILN_BINDING_DRIVER_VALUES 8
+
+/**
+ * The code uses the binding.
+ */
+#define KILN_USED (1 << 0)
+
+/**
+ * The code writes it.
+ */
+#define KILN_WRITTEN (1 << 1)
+
+/**
+ * The draw's first vertex, or for an indexed draw what is added to each index.
+ * A driver value is one 32-bit integer unless it says otherwise.
+ */
+#define KILN_DRIVER_BASE_VERTEX 0
+
+/**
+ * The draw's first instance.
+ */
+#define KILN_DRIVER_BASE_INSTANCE 1
+
+/**
+ * The draw's place in a multiple draw.
+ */
+#define KILN_DRIVER_DRAW_INDEX 2
+
+/**
+ * Three integers: the dispatch's workgroups in x, y and z.
+ */
+#define KILN_DRIVER_GROUP_COUNT 3
+
+/**
+ * A vec4 for each of eight samples, whose x and y are its place in the pixel, from 0 to 1.
+ */
+#define KILN_DRIVER_SAMPLE_POSITIONS 4
+
+/**
+ * How many cubes a cube array has.
+ */
+#define KILN_DRIVER_CUBES 5
+
+/**
+ * Before Evergreen, the bytes of a storage buffer or the elements of a texel buffer.
+ */
+#define KILN_DRIVER_BUFFER_SIZE 6
+
+/**
+ * Before Evergreen, five words for a texel buffer: for each channel all ones if the format has it, and then the
+ * bits of one (1 or 1.0) if the format has no alpha. Otherwise each is zero.
+ */
+#define KILN_DRIVER_TEXEL_CHANNELS 7
+
+/**
+ * The most attributes, parameters or pixel inputs.
+ */
+#define KILN_MAX_VARYINGS 32
+
+/**
+ * A run that leaves the stack alone. The others are named after their control-flow instructions.
+ */
+#define KILN_RUN_PLAIN 0
+
+#define KILN_RUN_PUSH_BEFORE 1
+
+#define KILN_RUN_POP_AFTER 2
+
+#define KILN_RUN_POP2_AFTER 3
+
+#define KILN_RUN_CONTINUE 4
+
+#define KILN_RUN_BREAK 5
+
+#define KILN_RUN_ELSE_AFTER 6
+
+/**
+ * The clauses run in whole-quad mode.
+ */
+#define KILN_WHOLE_QUAD (1 << 0)
+
+/**
+ * A clause may go on after a kill, as Mesa's often do.
+ */
+#define KILN_KILL_CONTINUES (1 << 1)
+
+/**
+ * The most words of markers that one clause needs.
+ */
+#define KILN_MOST_MARKER_WORDS 6
+
+/**
+ * Also refuse what some working code does, but is suspect. Our own code passes with this.
+ */
+#define KILN_CHECK_CAUTIONS (1 << 0)
+
+/**
+ * One of the codes from KILN_OK on. Treat one that you do not know as a failure.
+ */
+typedef int32_t kiln_status;
+
+/**
+ * A value for a specialisation constant.
+ */
+typedef struct kiln_specialization {
+  /**
+   * Its SpecId.
+   */
+  uint32_t id;
+  /**
+   * The bits of its value, zero-extended.
+   */
+  uint64_t bits;
+} kiln_specialization;
+
+/**
+ * How a shader is read and optimised. A NULL pointer stands for the defaults.
+ */
+typedef struct kiln_options {
+  uint32_t struct_size;
+  /**
+   * Any of KILN_STRICT_MATH, KILN_STRIP_NAMES and KILN_SPECIALIZATION_DEFAULTS.
+   */
+  uint32_t flags;
+  /**
+   * The entry point's name. It may be NULL if the module has only one.
+   */
+  const char *entry;
+  /**
+   * Specialisation constants that do not keep their defaults.
+   */
+  const struct kiln_specialization *specializations;
+  uint32_t specialization_count;
+  /**
+   * A KILN_PROFILE_*. Give `kiln_read_spirv` and `kiln_optimize` the same one.
+   */
+  uint32_t profile;
+  /**
+   * The KILN_PASS_* that do not run. Other bits are ignored, so `~KILN_PASS_FOLD` runs that pass alone.
+   */
+  uint32_t skip_passes;
+  /**
+   * How many instructions unrolling may add to a shader; 0 stands for the default.
+   */
+  uint32_t unroll_budget;
+} kiln_options;
+
+/**
+ * One of KILN_CHIP_*. They have Mesa's names, and LATTE is the Wii U's. 0 is no chip.
+ */
+typedef uint32_t kiln_chip;
+
+/**
+ * The hardware slots of one thing. An array's other elements follow its first.
+ */
+typedef struct kiln_slots {
+  /**
+   * Any of KILN_SLOT_*. Going in, the other slots are numbered as the ABI says, around those that are chosen.
+   */
+  uint32_t chosen;
+  /**
+   * Where a block starts in its bank or in the constant file, in bytes. It is a multiple of 16.
+   */
+  uint16_t offset;
+  /**
+   * A block's constant bank.
+   */
+  uint8_t bank;
+  /**
+   * The fetch resource.
+   */
+  uint8_t resource;
+  uint8_t sampler;
+  /**
+   * The random-access target that a storage buffer or image is written through.
+   */
+  uint8_t rat;
+  /**
+   * The fetch resource of the buffer in which that target returns values.
+   */
+  uint8_t return_resource;
+  /**
+   * Zero.
+   */
+  uint8_t reserved;
+} kiln_slots;
+
+/**
+ * The slots that a driver chooses for one (set, binding).
+ */
+typedef struct kiln_bind {
+  uint32_t set;
+  uint32_t binding;
+  struct kiln_slots slots;
+} kiln_bind;
+
+/**
+ * Machine code, and the way to all that a driver needs to run it.
+ *
+ * It points into the `memory` of the call that filled it, and lasts until that memory is moved or written to.
+ * The struct itself may be copied.
+ */
+typedef struct kiln_program {
+  uint32_t struct_size;
+  kiln_chip chip;
+  /**
+   * For the calls that take a program.
+   */
+  const void *handle;
+  /**
+   * In the host's byte order. The GPU reads little-endian words, from an address that is a multiple of 256.
+   */
+  const uint32_t *code;
+  uint32_t code_words;
+  /**
+   * A KILN_STAGE_*.
+   */
+  uint32_t stage;
+  /**
+   * NUM_GPRS.
+   */
+  uint32_t gprs;
+  /**
+   * STACK_SIZE.
+   */
+  uint32_t stack_size;
+  /**
+   * Dwords of scratch memory for each lane.
+   */
+  uint32_t scratch_dwords;
+  /**
+   * Dwords of local data share for each workgroup.
+   */
+  uint32_t lds_dwords;
+  /**
+   * The IR, in which the kiln_ir_* calls find names and block layouts. It is NULL if the program came by way of
+   * a cache or from stored bytes.
+   */
+  const void *ir;
+  size_t ir_size;
+} kiln_program;
+
+/**
+ * The chip to compile for, and the driver around it. A NULL pointer stands for Cypress with the defaults.
+ */
+typedef struct kiln_target {
+  uint32_t struct_size;
+  /**
+   * This has no default.
+   */
+  kiln_chip chip;
+  /**
+   * A KILN_ABI_*.
+   */
+  uint32_t abi;
+  /**
+   * Any of the flags from KILN_UNIFORM_REGISTERS to KILN_ROBUST_BUFFER_ACCESS.
+   */
+  uint32_t flags;
+  /**
+   * The stage's share of the registers, without the clause temporaries; 0 stands for all that the ABI gives it.
+   */
+  uint32_t max_gprs;
+  /**
+   * How many colour targets are bound: each gets an export, and outputs past them are dropped.
+   */
+  uint32_t colour_targets;
+  /**
+   * Pairs of locations: on a back face, a fragment shader that reads the first gets the second.
+   */
+  uint8_t two_sided_colours[2][2];
+  /**
+   * Where the push constants are. By default they take the bank after the shader's blocks.
+   */
+  struct kiln_slots push_constants;
+  /**
+   * Where the driver's values are. They may share a bank with the push constants.
+   */
+  struct kiln_slots driver_values;
+  uint32_t bind_count;
+  /**
+   * The bindings whose slots the driver chooses.
+   */
+  const struct kiln_bind *binds;
+  /**
+   * To link a vertex shader, its fragment shader; otherwise NULL. Varyings that this does not read are dropped
+   * with the work that feeds them, and one that the vertex shader lacks gives KILN_INVALID_INPUT.
+   */
+  const struct kiln_program *fragment;
+} kiln_target;
+
+/**
+ * How a call went. It is filled on failure too.
+ */
+typedef struct kiln_report {
+  uint32_t struct_size;
+  /**
+   * What the call returned.
+   */
+  kiln_status status;
+  /**
+   * For `kiln_report_text` only. It means nothing in another process.
+   */
+  uint64_t detail[8];
+  /**
+   * A KILN_PLACE_*, which says what `place` counts.
+   */
+  uint32_t place_kind;
+  /**
+   * Where in the input the trouble is.
+   */
+  uint32_t place;
+  /**
+   * After KILN_NO_ROOM, the KILN_BUFFER_* that ran short.
+   */
+  uint64_t short_buffer;
+  /**
+   * After KILN_NO_ROOM, a size in bytes that gets further. For an output buffer it is enough.
+   */
+  uint64_t try_bytes;
+  /**
+   * After KILN_OK, a size of `memory` or `scratch` that is enough for the same call.
+   */
+  uint64_t peak_bytes;
+  /**
+   * After KILN_OK, how much of the output buffer is filled, in that buffer's own unit.
+   */
+  uint64_t written;
+} kiln_report;
+
+/**
+ * Where one (set, binding) must be bound.
+ */
+typedef struct kiln_binding {
+  uint32_t struct_size;
+  /**
+   * A KILN_BINDING_*.
+   */
+  uint32_t kind;
+  uint32_t set;
+  uint32_t binding;
+  /**
+   * `chosen` says which of them it has.
+   */
+  struct kiln_slots slots;
+  /**
+   * 1, or the length of the array, which takes so many slots in a row of each kind.
+   */
+  uint32_t count;
+  /**
+   * The size of a block, without a run-time array at its end.
+   */
+  uint32_t bytes;
+  /**
+   * Any of KILN_USED and KILN_WRITTEN.
+   */
+  uint32_t flags;
+  /**
+   * Its `kiln_value` in the program's IR, which has its name and layout; or 0.
+   */
+  uint32_t variable;
+} kiln_binding;
+
+/**
+ * One location of a shader's inputs or outputs.
+ */
+typedef struct kiln_varying {
+  uint32_t struct_size;
+  uint32_t location;
+  /**
+   * One bit for each component that is read or written.
+   */
+  uint32_t components;
+  /**
+   * An attribute's register, a varying's place among the parameters, or a colour's target.
+   */
+  uint32_t slot;
+  /**
+   * The id that matches a varying between the stages; otherwise 0.
+   */
+  uint32_t semantic;
+  /**
+   * 1 if it holds integers, and 0 for floats.
+   */
+  uint32_t is_integer;
+} kiln_varying;
+
+/**
+ * A value that the driver must write to its block before a draw or dispatch.
+ */
+typedef struct kiln_driver_value {
+  uint32_t struct_size;
+  /**
+   * A KILN_DRIVER_*.
+   */
+  uint32_t kind;
+  /**
+   * The fetch resource of the buffer or image that it describes, if it describes one.
+   */
+  uint32_t resource;
+  /**
+   * In bytes from the start of the driver's values.
+   */
+  uint32_t offset;
+} kiln_driver_value;
+
+/**
+ * The values of the state registers, under AMD's names. Those of other stages are zero.
+ */
+typedef struct kiln_registers {
+  uint32_t struct_size;
+  /**
+   * How many clause temporaries the driver must have set aside, in SQ_GPR_RESOURCE_MGMT_1.
+   */
+  uint32_t num_clause_temp_gprs;
+  /**
+   * That bit of SQ_CONFIG: 1 if constants come from the constant file.
+   */
+  uint32_t dx9_consts;
+  /**
+   * Of the program's stage: _VS, _PS or, for compute, _LS.
+   */
+  uint32_t sq_pgm_resources;
+  /**
+   * Likewise, from Evergreen on.
+   */
+  uint32_t sq_pgm_resources_2;
+  /**
+   * SQ_VSTMP_, SQ_PSTMP_ or SQ_LSTMP_RING_ITEMSIZE.
+   */
+  uint32_t sq_tmp_ring_itemsize;
+  /**
+   * The stage's first.
+   */
+  uint32_t sq_loop_const;
+  /**
+   * From here on, a vertex shader's.
+   */
+  uint32_t spi_vs_out_config;
+  uint32_t spi_vs_out_id[8];
+  /**
+   * The driver adds its own clip enables.
+   */
+  uint32_t pa_cl_vs_out_cntl;
+  uint32_t sq_vtx_semantic_clear;
+  uint32_t sq_vtx_semantic[KILN_MAX_VARYINGS];
+  /**
+   * From here on, a fragment shader's.
+   */
+  uint32_t sq_pgm_exports_ps;
+  uint32_t spi_ps_in_control_0;
+  uint32_t spi_ps_in_control_1;
+  /**
+   * How many of the next count.
+   */
+  uint32_t spi_ps_input_count;
+  uint32_t spi_ps_input_cntl[KILN_MAX_VARYINGS];
+  uint32_t spi_input_z;
+  /**
+   * From Evergreen on.
+   */
+  uint32_t spi_baryc_cntl;
+  /**
+   * Before Evergreen.
+   */
+  uint32_t cb_shader_control;
+  uint32_t cb_shader_mask;
+  uint32_t db_shader_control;
+  /**
+   * From here on, a compute shader's. These are _X, _Y and _Z.
+   */
+  uint32_t spi_compute_num_thread[3];
+  uint32_t sq_lds_alloc;
+} kiln_registers;
+
+/**
+ * A register, or one of its fields.
+ */
+typedef struct kiln_named_value {
+  uint32_t struct_size;
+  uint32_t value;
+  /**
+   * A register's place in a run such as SPI_PS_INPUT_CNTL_0 to _31; otherwise -1.
+   */
+  int32_t index;
+  /**
+   * AMD's name, without the index, and with a NUL at its end.
+   */
+  char name[36];
+} kiln_named_value;
+
+/**
+ * The vec4 that a constant operand reads.
+ */
+typedef struct kiln_constant {
+  /**
+   * Its place in the bank, below 4096.
+   */
+  uint16_t index;
+  /**
+   * Below 16.
+   */
+  uint8_t bank;
+  /**
+   * What is added to the bank at run time, from Evergreen on: 0 nothing, 1 CF_IDX0, 2 CF_IDX1.
+   */
+  uint8_t bank_index;
+} kiln_constant;
+
+/**
+ * Where a run of ALU groups lies in its program, and what it does to the stack.
+ */
+typedef struct kiln_run {
+  uint32_t struct_size;
+  kiln_chip chip;
+  /**
+   * Where the first group will be, in 64-bit units from the start of the program.
+   */
+  uint32_t address;
+  /**
+   * Where the first marker will be, likewise. A separate PUSH holds the address of the instruction after it.
+   */
+  uint32_t marker_address;
+  /**
+   * A KILN_RUN_*. A push goes on the first clause that updates the execution mask, or failing that on the last
+   * clause; any other kind goes on the last.
+   */
+  uint32_t kind;
+  /**
+   * Any of KILN_WHOLE_QUAD and KILN_KILL_CONTINUES.
+   */
+  uint32_t flags;
+  /**
+   * The loops and the ifs that are open before the run. They decide whether a push needs its own instruction.
+   */
+  uint16_t open_loops;
+  uint16_t open_ifs;
+  /**
+   * How many of R124 to R127 are ordinary registers. The rest, from R127 down, are lost when a clause ends.
+   */
+  uint32_t ordinary_high_gprs;
+} kiln_run;
+
+/**
+ * Done.
+ */
+#define KILN_OK 0
+
+/**
+ * The call is wrong: a pointer is NULL, misaligned or overlaps another, or an option is unknown to this version.
+ */
+#define KILN_INVALID_ARGUMENT 1
+
+/**
+ * The shader, IR or code breaks a rule. Retrying cannot help.
+ */
+#define KILN_INVALID_INPUT 2
+
+/**
+ * The input may be fine, but uses something outside our subset. Fall back to another compiler.
+ */
+#define KILN_UNSUPPORTED 3
+
+/**
+ * The input is over a stated limit of the compiler or the chip.
+ */
+#define KILN_OVER_LIMIT 4
+
+/**
+ * A buffer is too small. The report names it, and a size to try.
+ */
+#define KILN_NO_ROOM 5
+
+/**
+ * There is no such item: a name is unknown, or an index is past the end of its list.
+ */
+#define KILN_NOT_FOUND 6
+
+#define KILN_CHIP_R600 1
+
+#define KILN_CHIP_RV610 2
+
+#define KILN_CHIP_RV630 3
+
+#define KILN_CHIP_RV670 4
+
+#define KILN_CHIP_RV620 5
+
+#define KILN_CHIP_RV635 6
+
+#define KILN_CHIP_RS780 7
+
+#define KILN_CHIP_RS880 8
+
+#define KILN_CHIP_RV770 9
+
+#define KILN_CHIP_RV730 10
+
+#define KILN_CHIP_RV710 11
+
+#define KILN_CHIP_RV740 12
+
+#define KILN_CHIP_LATTE 13
+
+#define KILN_CHIP_CEDAR 14
+
+#define KILN_CHIP_REDWOOD 15
+
+#define KILN_CHIP_JUNIPER 16
+
+#define KILN_CHIP_CYPRESS 17
+
+#define KILN_CHIP_HEMLOCK 18
+
+#define KILN_CHIP_PALM 19
+
+#define KILN_CHIP_SUMO 20
+
+#define KILN_CHIP_SUMO2 21
+
+#define KILN_CHIP_BARTS 22
+
+#define KILN_CHIP_TURKS 23
+
+#define KILN_CHIP_CAICOS 24
+
+#define KILN_CHIP_CAYMAN 25
+
+#define KILN_CHIP_ARUBA 26
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * The version of the library: 1,000,000 * major + 1,000 * minor + patch.
+ */
+uint32_t kiln_version(void);
+
+/**
+ * The precompiled `core` names this in its unwinding tables, though nothing unwinds.
+ */
+void rust_eh_personality(void);
+
+/**
+ * A size to start with, for the `memory`, `ir` or `scratch` of any call on a shader of `input_size` bytes.
+ *
+ * Inlining and unrolling can make a rare shader need more. The call then gives KILN_NO_ROOM, and a size to try.
+ */
+size_t kiln_memory_estimate(size_t input_size);
+
+/**
+ * Compiles a shader to machine code. `input` is SPIR-V in either byte order, or IR from the separate steps.
+ *
+ * All the work is done in `memory`, and `program` points into it afterwards; the input is no longer needed.
+ * `options`, `target` and `report` may be NULL. After a failure `program` is as it was.
+ *
+ * Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+ */
+kiln_status kiln_compile(const void *input,
+                         size_t input_size,
+                         void *memory,
+                         size_t memory_size,
+                         const struct kiln_options *options,
+                         const struct kiln_target *target,
+                         struct kiln_program *program,
+                         struct kiln_report *report);
+
+/**
+ * Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported".
+ *
+ * Like snprintf, it writes what fits in `text_size` bytes with a NUL, and returns the whole length without the NUL.
+ * The text is empty if the report holds no failure.
+ */
+size_t kiln_report_text(const struct kiln_report *report, char *text, size_t text_size);
+
+/**
+ * The chip with a lower-case name such as "cypress", or 0, which every call refuses.
+ */
+kiln_chip kiln_chip_named(const char *name);
+
+/**
+ * Lists the blocks, images and samplers in the order of (set, binding). An `index` past the last gives KILN_NOT_FOUND,
+ * here and in the next three.
+ */
+kiln_status kiln_program_binding(const struct kiln_program *program, uint32_t index, struct kiln_binding *result);
+
+/**
+ * Lists the attributes or varyings that the code reads.
+ */
+kiln_status kiln_program_input(const struct kiln_program *program, uint32_t index, struct kiln_varying *result);
+
+/**
+ * Lists the varyings or colours that the code writes.
+ */
+kiln_status kiln_program_output(const struct kiln_program *program, uint32_t index, struct kiln_varying *result);
+
+/**
+ * Lists what the code reads from the binding of kind KILN_BINDING_DRIVER_VALUES.
+ */
+kiln_status kiln_program_driver_value(const struct kiln_program *program,
+                                      uint32_t index,
+                                      struct kiln_driver_value *result);
+
+/**
+ * Gives the values of all the state registers that go with a program.
+ */
+kiln_status kiln_program_registers(const struct kiln_program *program, struct kiln_registers *registers);
+
+/**
+ * Lists the registers that the chip has for the program's stage. An `index` past the last gives KILN_NOT_FOUND.
+ */
+kiln_status kiln_program_register(const struct kiln_program *program, uint32_t index, struct kiln_named_value *result);
+
+/**
+ * Lists the fields of one of those registers. An index past the last gives KILN_NOT_FOUND.
+ */
+kiln_status kiln_program_field(const struct kiln_program *program,
+                               uint32_t register_index,
+                               uint32_t field_index,
+                               struct kiln_named_value *result);
+
+/**
+ * Cuts scheduled ALU groups into the fewest clauses, patches their constant selectors in place, and writes the
+ * control-flow words that start the clauses to `markers`. `written` counts those words; two make an instruction.
+ *
+ * `groups` holds encoded groups with their literals. A constant operand is one that the operation reads and whose
+ * selector is that of any lock, such as 128; `constants` has one entry for each, in the order of the words.
+ * Only what bears on the cuts is verified. After a failure the groups are as they were.
+ *
+ * Returns KILN_OK, KILN_INVALID_INPUT, KILN_OVER_LIMIT or KILN_NO_ROOM.
+ */
+kiln_status kiln_form_clauses(uint32_t *groups,
+                              size_t group_words,
+                              const struct kiln_constant *constants,
+                              size_t constant_count,
+                              uint32_t *markers,
+                              size_t marker_words,
+                              const struct kiln_run *run,
+                              struct kiln_report *report);
+
+/**
+ * The least STACK_SIZE inside so many loops and ifs, or 0 for an unknown chip.
+ * A program needs the largest over all its points, and at least 1 for CALL_FS.
+ */
+uint32_t kiln_stack_size(kiln_chip chip, uint16_t open_loops, uint16_t open_ifs);
+
+/**
+ * Forms the ALU clauses of a whole program anew, and writes the program to `output`. `written` counts its words.
+ *
+ * R124 to R127 are taken for clause temporaries. Returns KILN_OK, KILN_INVALID_INPUT, KILN_OVER_LIMIT or KILN_NO_ROOM.
+ */
+kiln_status kiln_reform_clauses(const uint32_t *code,
+                                size_t code_words,
+                                uint32_t *output,
+                                size_t output_words,
+                                void *scratch,
+                                size_t scratch_size,
+                                kiln_chip chip,
+                                struct kiln_report *report);
+
+/**
+ * Says whether machine code is legal for a chip. R124 to R127 are taken for clause temporaries.
+ *
+ * `flags` is 0 or KILN_CHECK_CAUTIONS. Returns KILN_OK, or KILN_INVALID_INPUT with the first broken rule and its word.
+ */
+kiln_status kiln_check(const uint32_t *code,
+                       size_t code_words,
+                       kiln_chip chip,
+                       uint32_t flags,
+                       struct kiln_report *report);
+
+/**
+ * Lists machine code as text with a NUL at its end. `written` is its length without the NUL.
+ *
+ * Returns KILN_OK; KILN_NO_ROOM, with as much text as fits; or KILN_INVALID_INPUT, with the text up to the fault.
+ */
+kiln_status kiln_disassemble(const uint32_t *code,
+                             size_t code_words,
+                             char *text,
+                             size_t text_size,
+                             kiln_chip chip,
+                             struct kiln_report *report);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* KILN_H */
