@@ -25,7 +25,7 @@ pub mod spirv;
 #[cfg(feature = "r600")]
 pub use compile::{compile, compile_then};
 pub use error::{Buffer, Error, ErrorKind, Place};
-pub use options::{Options, Passes, Profile, Specialization};
+pub use options::{Cached, MemoryOptions, Options, Passes, Profile, Specialization};
 pub use source::{Source, memory_estimate, with_ir};
 
 /// The version of the compiler: 1,000,000 * major + 1,000 * minor + patch.

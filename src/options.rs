@@ -2,7 +2,7 @@
 
 use bitflags::bitflags;
 
-use crate::ir::Rewrites;
+use crate::ir::{Rewrites, Space};
 
 bitflags! {
     /// The optional passes.
@@ -56,6 +56,64 @@ pub enum Profile {
     R600,
 }
 
+bitflags! {
+    /// Which accesses to a ray-tracing region go through the first-level cache.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Cached: u8 {
+        /// Its loads.
+        const LOADS = 1 << 0;
+        /// Its stores.
+        const STORES = 1 << 1;
+    }
+}
+
+/// What the memory passes know of the device. Only `robust_buffer_access` counts outside [`Profile::Intel`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryOptions {
+    /// The hot zone's cache policy. By default everything is cached, in all four regions.
+    pub hot_zone: Cached,
+    /// The asynchronous ray stack's.
+    pub async_stack: Cached,
+    /// The synchronous ray stack's.
+    pub sync_stack: Cached,
+    /// The software stack's.
+    pub software_stack: Cached,
+    /// A message may move 8 dwords, as well as 1 to 4. On by default.
+    pub eight_dword_messages: bool,
+    /// The first-level cache keeps stores of less than 16 bytes, so widening them gains nothing.
+    pub caches_partial_writes: bool,
+    /// Accesses past the end of a buffer are defined, dword by dword: loads give zero, and stores are dropped.
+    pub robust_buffer_access: bool,
+}
+
+impl Default for MemoryOptions {
+    fn default() -> Self {
+        Self {
+            hot_zone: Cached::all(),
+            async_stack: Cached::all(),
+            sync_stack: Cached::all(),
+            software_stack: Cached::all(),
+            eight_dword_messages: true,
+            caches_partial_writes: false,
+            robust_buffer_access: false,
+        }
+    }
+}
+
+impl MemoryOptions {
+    /// The cache policy of `space`, if it is a ray-tracing region.
+    pub fn policy(&self, space: Space) -> Option<Cached> {
+        match space {
+            Space::HotZone => Some(self.hot_zone),
+            Space::AsyncStack => Some(self.async_stack),
+            Space::SyncStack => Some(self.sync_stack),
+            Space::SoftwareStack => Some(self.software_stack),
+            _ => None,
+        }
+    }
+}
+
 /// A value for a specialisation constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
@@ -86,6 +144,8 @@ pub struct Options<'o> {
     pub passes: Passes,
     /// How many instructions unrolling may add to a shader.
     pub unroll_budget: u32,
+    /// Cache policies, message sizes and bounds checks.
+    pub memory: MemoryOptions,
     /// Splits a marching loop even if only its clamps are saved. This is for testing the split by itself.
     pub split_without_gain: bool,
 }
@@ -101,6 +161,7 @@ impl Default for Options<'_> {
             profile: Profile::Generic,
             passes: Passes::all(),
             unroll_budget: 4096,
+            memory: MemoryOptions::default(),
             split_without_gain: false,
         }
     }

@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use shaderkiln::arena::Arena;
 use shaderkiln::ir::text::Text;
-use shaderkiln::ir::{Ir, Op, Space, Traits};
-use shaderkiln::passes::{self, Pass};
+use shaderkiln::ir::{Ir, Traits};
+use shaderkiln::passes::{self, Messages, Pass};
 use shaderkiln::{Buffer, Error, spirv, with_ir};
 
 use crate::batch::{Batch, Done};
@@ -56,11 +56,11 @@ struct Figures {
     ir_bytes: usize,
     peak_bytes: usize,
     compile_us: f64,
-    loads: usize,
-    stores: usize,
-    urb_writes: usize,
-    region_stores: usize,
-    l1_stores: usize,
+    loads: u32,
+    stores: u32,
+    urb_writes: u32,
+    region_stores: u32,
+    l1_stores: u32,
     passes: Map<String, Value>,
 }
 
@@ -112,25 +112,18 @@ fn instructions(ir: &Ir) -> usize {
 
 impl Figures {
     fn new(ir: &Ir, arena: &Arena, instructions_before: usize, report: &passes::Report) -> Self {
-        let all = |op| ir.body().filter(move |&value| ir[value].op() == op);
-        let messages =
-            |op| all(op).filter(|&value| !matches!(ir[value].access().space(), Space::Input | Space::Output));
-        let regions = [Space::HotZone, Space::AsyncStack, Space::SyncStack, Space::SoftwareStack];
-        let region_stores = || all(Op::Store).filter(|&store| regions.contains(&ir[store].access().space()));
-        let is_whole_chunks = |&store: &_| {
-            ir[store].access().alignment() >= 16 && ir[ir.operand(store, 2)].ty().bytes().is_multiple_of(16)
-        };
+        let Messages { loads, stores, urb_writes, region_stores, l1_stores, .. } = Messages::of(ir);
         Self {
             instructions_before,
             instructions_after: instructions(ir),
             ir_bytes: ir.bytes().len(),
             peak_bytes: arena.peak_bytes(),
             compile_us: 0.0,
-            loads: messages(Op::Load).count(),
-            stores: messages(Op::Store).count(),
-            urb_writes: all(Op::UrbWrite).count(),
-            region_stores: region_stores().count(),
-            l1_stores: region_stores().filter(is_whole_chunks).count(),
+            loads,
+            stores,
+            urb_writes,
+            region_stores,
+            l1_stores,
             passes: Pass::ALL.iter().map(|pass| (pass.name.into(), report.rewrites(pass.flag).into())).collect(),
         }
     }

@@ -1,9 +1,15 @@
 //! Questions about canonical IR that several passes ask. Nothing here changes it.
 
+mod address;
 mod census;
+mod known;
 mod speculation;
 mod structure;
+mod sum;
 
+pub(crate) use address::{Address, CHUNK, moved_type};
 pub(crate) use census::Census;
+pub(crate) use known::Known;
 pub(crate) use speculation::speculation_cost;
 pub(crate) use structure::{Arm, Loop, Selection, strip_not};
+pub(crate) use sum::Sum;

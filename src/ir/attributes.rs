@@ -2,6 +2,8 @@
 
 use bitflags::bitflags;
 
+use super::Type;
+
 /// An enum whose number is stored in the IR, and whose name is used in text.
 macro_rules! stored_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident $text:literal,)* }) => {
@@ -181,6 +183,11 @@ impl Access {
         Space::from_byte(self.0 as u8 & 31)
     }
 
+    #[cfg(feature = "intel")]
+    pub(crate) const fn in_space(self, space: Space) -> Access {
+        Access::new(space, self.alignment(), self.flags())
+    }
+
     /// A power of two that divides the address.
     pub const fn alignment(self) -> u32 {
         1 << (self.0 >> 5 & 7)
@@ -225,4 +232,30 @@ pub mod texture {
     pub const MIN_LOD: usize = 8;
     /// How many places there are.
     pub const OPERANDS: usize = 9;
+}
+
+/// For a SPIR-V opcode that asks a ray query for something: the answer's type, and whether it takes a choice of hit.
+pub(crate) fn query_getter(opcode: u32) -> Option<(Type, bool)> {
+    use spirv::Op::*;
+    let point = Type::F32.with_lanes(3);
+    Some(match spirv::Op::from_u32(opcode)? {
+        RayQueryGetRayTMinKHR => (Type::F32, false),
+        RayQueryGetRayFlagsKHR => (Type::I32, false),
+        RayQueryGetWorldRayOriginKHR | RayQueryGetWorldRayDirectionKHR => (point, false),
+        RayQueryGetIntersectionCandidateAABBOpaqueKHR => (Type::BOOL, false),
+        RayQueryGetIntersectionTKHR => (Type::F32, true),
+        RayQueryGetIntersectionTypeKHR
+        | RayQueryGetIntersectionInstanceCustomIndexKHR
+        | RayQueryGetIntersectionInstanceIdKHR
+        | RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+        | RayQueryGetIntersectionGeometryIndexKHR
+        | RayQueryGetIntersectionPrimitiveIndexKHR => (Type::I32, true),
+        RayQueryGetIntersectionBarycentricsKHR => (Type::F32.with_lanes(2), true),
+        RayQueryGetIntersectionFrontFaceKHR => (Type::BOOL, true),
+        RayQueryGetIntersectionObjectRayOriginKHR | RayQueryGetIntersectionObjectRayDirectionKHR => (point, true),
+        RayQueryGetIntersectionObjectToWorldKHR | RayQueryGetIntersectionWorldToObjectKHR => {
+            (Type::F32.with_lanes(12), true)
+        }
+        _ => return None,
+    })
 }

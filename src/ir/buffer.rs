@@ -191,6 +191,11 @@ impl<'a> Ir<'a> {
         Variable::ref_from_bytes(bytes).unwrap_or(&Variable::EMPTY)
     }
 
+    /// Gives a variable another description.
+    pub(crate) fn describe(&mut self, value: Value, variable: &Variable) {
+        self.blob_mut(value).iter_mut().zip(variable.as_bytes()).for_each(|(to, from)| *to = *from);
+    }
+
     /// Every variable, with its description.
     pub fn variables(&self) -> impl Iterator<Item = (Value, &Variable)> {
         self.globals().filter(|&value| self[value].op() == Op::Variable).map(|value| (value, self.variable(value)))

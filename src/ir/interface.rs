@@ -26,6 +26,18 @@ stored_enum! {
     }
 }
 
+impl Stage {
+    /// Whether it comes before the rasteriser, and so can hand on its outputs through the URB.
+    pub(crate) const fn uses_urb(self) -> bool {
+        matches!(self, Stage::Vertex | Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry)
+    }
+
+    /// Whether it may run a callable. All but a callable itself may also trace a ray.
+    pub(crate) const fn can_call(self) -> bool {
+        matches!(self, Stage::RayGeneration | Stage::ClosestHit | Stage::Miss | Stage::Callable)
+    }
+}
+
 bitflags! {
     /// The execution modes that have no operand, under their SPIR-V names.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -35,6 +35,7 @@ pub mod text;
 mod types;
 mod verify;
 
+pub(crate) use attributes::query_getter;
 pub use attributes::{Access, AtomicOp, Barrier, FastMath, LoopHints, MemoryFlags, Space, texture};
 pub use buffer::{FORMAT_VERSION, Ir, MAGIC};
 pub(crate) use builder::{Builder, Rewrites, Visible};

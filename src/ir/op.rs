@@ -112,6 +112,11 @@ impl Op {
         self.traits().intersects(traits)
     }
 
+    /// Whether its first operand is a ray query.
+    pub(crate) const fn is_query(self) -> bool {
+        self as u8 >= Op::QueryInitialize as u8 && self as u8 <= Op::QueryGet as u8
+    }
+
     /// Whether it is a texture or image instruction.
     pub(crate) fn takes_image(self) -> bool {
         (Op::Sample as u8..=Op::ImageAtomic as u8).contains(&(self as u8))

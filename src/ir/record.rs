@@ -156,6 +156,19 @@ impl Record {
         Access(self.immediate())
     }
 
+    /// The opcode that a `Traverse` stands for.
+    pub fn traversal(&self) -> Op {
+        Op::from_byte(self.immediate() as u8)
+    }
+
+    /// Whether it is a trace or runs a callable, before or after lowering.
+    pub(crate) fn is_call(&self) -> bool {
+        matches!(
+            if self.op() == Op::Traverse { self.traversal() } else { self.op() },
+            Op::TraceRay | Op::ExecuteCallable
+        )
+    }
+
     /// Whether its result depends only on its operands.
     #[inline(always)]
     pub fn is_pure(&self) -> bool {

@@ -52,14 +52,17 @@ pub(super) fn renumber_breaks(ir: &mut Ir, looped: Loop) {
 /// Lets `build` add records that nothing older refers to yet. If it fails, they are taken out again.
 pub(super) fn add_or_undo<'a, T>(ir: &mut Ir<'a>, build: impl FnOnce(&mut Ir<'a>) -> Result<T>) -> Result<T> {
     let count = ir.record_count();
-    build(ir).inspect_err(|_| {
-        let mut value = ir.next(Value::NONE);
-        while value.is_some() {
-            if usize::from(value.id()) >= count {
-                ir.unlink_range(value, value);
-            }
-            value = ir.next(value);
+    build(ir).inspect_err(|_| take_back(ir, count))
+}
+
+/// Takes out the records from `count` on, which nothing older refers to.
+pub(super) fn take_back(ir: &mut Ir, count: usize) {
+    let mut value = ir.next(Value::NONE);
+    while value.is_some() {
+        if usize::from(value.id()) >= count {
+            ir.unlink_range(value, value);
         }
-        ir.truncate(count);
-    })
+        value = ir.next(value);
+    }
+    ir.truncate(count);
 }

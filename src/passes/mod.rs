@@ -9,6 +9,9 @@ mod dead_code;
 mod edit;
 mod hoist_invariants;
 mod if_convert;
+#[cfg(feature = "intel")]
+pub(crate) mod intel;
+mod memory;
 mod pipeline;
 mod promote_arrays;
 mod reassociate;
@@ -18,6 +21,7 @@ mod unroll;
 mod version_loops;
 
 use crate::Passes;
+pub use memory::Messages;
 pub use pipeline::optimize;
 pub(crate) use pipeline::optimize_fresh;
 

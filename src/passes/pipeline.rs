@@ -1,17 +1,21 @@
 //! The order of the passes. A census decides which can fire, and a step runs only if an earlier one gave it work.
 
+#[cfg(feature = "intel")]
+use super::intel;
 use super::{
-    Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, promote_arrays, reassociate,
+    Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, memory, promote_arrays, reassociate,
     shadow_outputs, simplify, unroll, version_loops,
 };
 use crate::analysis::Census;
 use crate::arena::Scratch;
 use crate::error::{ErrorKind, Result};
-use crate::ir::{Ir, Level};
+use crate::ir::{Ir, Level, Op};
 use crate::{Options, Passes, Profile};
 
 /// Unrolling a loop can settle the trips of the loops inside it, so it is tried this often.
 const UNROLL_ROUNDS: usize = 3;
+/// Joining accesses brings others into the window, so it is repeated until nothing changes, but at most this often.
+const JOIN_ROUNDS: usize = 32;
 /// With this many records, a pass that adds some may run out of ids.
 const CROWDED: usize = Ir::MAX_RECORDS / 2;
 
@@ -19,7 +23,9 @@ const CROWDED: usize = Ir::MAX_RECORDS / 2;
 pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
     let mut pipeline = Pipeline { ir, scratch, options, report: Report::default(), is_simple: false };
     pipeline.legalize()?;
-    pipeline.optimize()?;
+    if !pipeline.has_lowered_calls() {
+        pipeline.optimize()?;
+    }
     pipeline.finish()
 }
 
@@ -144,8 +150,73 @@ impl Pipeline<'_, '_> {
     /// Leaves the IR as it is stored: with nothing dead, and numbered in layout order.
     fn finish(mut self) -> Result<Report> {
         self.counted(Passes::DEAD_CODE, dead_code::run)?;
+        match self.options.profile {
+            Profile::Generic => self.vectorize()?,
+            Profile::Intel => self.lower_for_intel()?,
+            Profile::R600 => {}
+        }
         self.required(|ir, scratch| ir.compact(scratch))?;
         Ok(self.report)
+    }
+}
+
+/// The memory passes. Each needs, and leaves, IR with nothing dead.
+impl Pipeline<'_, '_> {
+    #[cfg(feature = "intel")]
+    fn lower_for_intel(&mut self) -> Result<()> {
+        let options = self.options;
+        self.required(intel::save_values::run)?;
+        self.required(|ir, scratch| intel::lower_rays::run(ir, scratch, options.memory))?;
+        self.required(intel::lower_outputs::run)?;
+        self.optional(Passes::SPLIT_64BIT, |ir, scratch, _, report| memory::split::run(ir, scratch, report))?;
+        self.tidy()?;
+        self.vectorize()?;
+        if self.optional(Passes::WIDEN_STORES, memory::widen::run)? {
+            self.tidy()?;
+            self.vectorize()?;
+        }
+        if self.required(|ir, scratch| memory::vectorize::cut_to_messages(ir, scratch, options))? {
+            self.tidy()?;
+        }
+        self.repeat(Passes::MERGE_URB_WRITES, |ir, scratch, _, report| {
+            intel::merge_urb_writes::run(ir, scratch, report)
+        })
+    }
+
+    #[cfg(not(feature = "intel"))]
+    fn lower_for_intel(&mut self) -> Result<()> {
+        Err(crate::Error::unsupported("the Intel profile, in a build without the `intel` feature,"))
+    }
+
+    fn vectorize(&mut self) -> Result<()> {
+        self.repeat(Passes::VECTORIZE, memory::vectorize::run)
+    }
+
+    fn repeat(&mut self, flag: Passes, sweep: fn(&mut Ir, Scratch, &Options, &mut Report) -> Result<()>) -> Result<()> {
+        for _ in 0..JOIN_ROUNDS {
+            if !self.optional(flag, sweep)? {
+                break;
+            }
+            self.tidy()?;
+        }
+        Ok(())
+    }
+
+    fn tidy(&mut self) -> Result<()> {
+        if self.has_lowered_calls() {
+            #[cfg(feature = "intel")]
+            self.optional(Passes::FOLD | Passes::NUMBER_VALUES, intel::number_locally::run)?;
+        } else {
+            self.is_simple = false;
+            self.simplify()?;
+        }
+        self.counted(Passes::DEAD_CODE, dead_code::run).map(drop)
+    }
+
+    /// No register outlives a lowered call, which the general passes do not know.
+    fn has_lowered_calls(&self) -> bool {
+        let ir = &*self.ir;
+        ir.stage().can_call() && ir.body().any(|value| ir[value].op() == Op::Traverse && ir[value].is_call())
     }
 }
 

@@ -78,29 +78,3 @@ pub(super) const FLAG_DECORATIONS: [(Decoration, VariableFlags); 11] = [
     (Decoration::Coherent, VariableFlags::COHERENT),
     (Decoration::Volatile, VariableFlags::VOLATILE),
 ];
-
-/// For an opcode that asks a ray query for something: the answer's type, and whether it takes a choice of hit.
-pub(super) fn query_getter(opcode: u32) -> Option<(Type, bool)> {
-    use spirv::Op::*;
-    let point = Type::F32.with_lanes(3);
-    Some(match spirv::Op::from_u32(opcode)? {
-        RayQueryGetRayTMinKHR => (Type::F32, false),
-        RayQueryGetRayFlagsKHR => (Type::I32, false),
-        RayQueryGetWorldRayOriginKHR | RayQueryGetWorldRayDirectionKHR => (point, false),
-        RayQueryGetIntersectionCandidateAABBOpaqueKHR => (Type::BOOL, false),
-        RayQueryGetIntersectionTKHR => (Type::F32, true),
-        RayQueryGetIntersectionTypeKHR
-        | RayQueryGetIntersectionInstanceCustomIndexKHR
-        | RayQueryGetIntersectionInstanceIdKHR
-        | RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
-        | RayQueryGetIntersectionGeometryIndexKHR
-        | RayQueryGetIntersectionPrimitiveIndexKHR => (Type::I32, true),
-        RayQueryGetIntersectionBarycentricsKHR => (Type::F32.with_lanes(2), true),
-        RayQueryGetIntersectionFrontFaceKHR => (Type::BOOL, true),
-        RayQueryGetIntersectionObjectRayOriginKHR | RayQueryGetIntersectionObjectRayDirectionKHR => (point, true),
-        RayQueryGetIntersectionObjectToWorldKHR | RayQueryGetIntersectionWorldToObjectKHR => {
-            (Type::F32.with_lanes(12), true)
-        }
-        _ => return None,
-    })
-}

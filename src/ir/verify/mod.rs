@@ -6,6 +6,7 @@
 //! - `declarations`: the stage, modes, constants and variables hold known values.
 //! - `types`: each instruction has the operands, result, flags and immediate of its opcode, and suits the stage.
 //! - `images`: the same for texture and image instructions.
+//! - `rays`: the same for ray-tracing and URB instructions.
 //! - `blocks`: a block is a label, phis, instructions and one terminator; edges are numbered as they are laid out;
 //!   a phi has an input for each edge; a branch's targets have no other edge, and no phis.
 //! - `structure`, at the canonical level: the order follows the grammar of [`ir`](super), and a value is used only
@@ -17,6 +18,7 @@ mod blocks;
 mod declarations;
 mod graph;
 mod images;
+mod rays;
 mod records;
 mod structure;
 mod types;

@@ -1,6 +1,6 @@
 //! The operands, result, flags and immediate that each opcode takes.
 
-use super::{images, require};
+use super::{images, rays, require};
 use crate::error::Result;
 use crate::ir::{
     AtomicOp, Barrier, FastMath, Ir, LoopHints, MemoryFlags, Op, Record, Shape, Space, Stage, Traits, Type, Value,
@@ -23,7 +23,10 @@ pub(super) fn check(ir: &Ir, value: Value) -> Result<()> {
     require(record.ty() == Type::VOID || is_data(record.ty()), "the type is unknown")?;
     require(has_known_flags(record), "a flag is not one of the opcode's")?;
     require(has_known_immediate(ir, record), "the immediate is not one of the opcode's")?;
-    require(suits(op, ir.stage()), "the instruction does not belong in this stage")?;
+    require(
+        suits(if op == Op::Traverse { record.traversal() } else { op }, ir.stage()),
+        "the instruction does not belong in this stage",
+    )?;
     match op {
         Op::Load | Op::Store | Op::Atomic => check_access(ir, value),
         _ if op.takes_image() => images::check(ir, value),
@@ -40,6 +43,7 @@ fn has_known_flags(record: &Record) -> bool {
         Op::Loop => LoopHints::from_bits(record.flags).is_some(),
         Op::Atomic | Op::ImageAtomic => usize::from(record.flags) < AtomicOp::ALL.len(),
         op if op.is(Traits::FLOAT) => FastMath::from_bits(record.flags).is_some(),
+        Op::QueryGet => true,
         _ => record.flags == 0,
     }
 }
@@ -57,6 +61,7 @@ fn has_known_immediate(ir: &Ir, record: &Record) -> bool {
         Op::Barrier => Barrier::from_bits(immediate).is_some(),
         Op::Ddx | Op::Ddy => immediate < DERIVATIVE_KINDS,
         Op::EmitVertex | Op::EndPrimitive => immediate < STREAMS,
+        Op::QueryGet | Op::Traverse | Op::UrbWrite | Op::UrbRead => rays::has_known_immediate(record),
         _ => immediate == 0,
     }
 }
@@ -67,7 +72,7 @@ fn suits(op: Op, stage: Stage) -> bool {
             stage == Stage::Fragment
         }
         Op::EmitVertex | Op::EndPrimitive => stage == Stage::Geometry,
-        _ => true,
+        _ => rays::suits(op, stage),
     }
 }
 
@@ -165,7 +170,7 @@ fn is_special(ir: &Ir, value: Value) -> bool {
         (Op::Discard | Op::Demote, [_]) => all_are(Type::BOOL) && to == Type::VOID,
         (Op::IsHelper, []) => to == Type::BOOL,
         (Op::Barrier | Op::EmitVertex | Op::EndPrimitive, []) => to == Type::VOID,
-        _ => false,
+        _ => rays::is_well_typed(ir, value),
     }
 }
 

@@ -7,8 +7,7 @@ use super::values::{scalar, wrong_result, wrong_type};
 use super::words::Instruction;
 use super::{Reader, op};
 use crate::error::Result;
-use crate::ir::{Op, Record, Resource, Space, Stage, Type, Value};
-use crate::spirv::enumerants::query_getter;
+use crate::ir::{Op, Record, Resource, Space, Stage, Type, Value, query_getter};
 
 const POINT: Type = Type::F32.with_lanes(3);
 

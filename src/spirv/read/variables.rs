@@ -377,10 +377,7 @@ impl Reader<'_, '_> {
         let binding = blocks.map(|(_, block)| block.binding.get().saturating_add(1)).max().unwrap_or(0);
         let flags = VariableFlags::DEFAULT_BLOCK.bits().into();
         let described = Variable { binding: binding.into(), flags, ..Variable::new(Space::Uniform, bytes) };
-        ir.blob_mut(variable)
-            .iter_mut()
-            .zip(zerocopy::IntoBytes::as_bytes(&described))
-            .for_each(|(to, from)| *to = *from);
+        ir.describe(variable, &described);
         // A record's operands come before it.
         ir[variable].args[1] = layout;
         ir.move_range(layout, layout, variable);

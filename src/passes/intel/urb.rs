@@ -1,0 +1,67 @@
+//! Builds URB messages.
+
+use super::urb_layout::{CHANNELS, MAX_SLOT};
+use crate::ir::{Op, Record, Type, Value};
+use crate::passes::memory::Edit;
+
+/// The channels of the two slots that one message reaches.
+pub(super) const LANES: usize = 2 * CHANNELS as usize;
+
+/// A run-time base, which may be `Value::NONE`, and a constant number of slots.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub base: Value,
+    pub offset: i32,
+}
+
+impl Slot {
+    /// The same slot, `more` slots on at run time.
+    pub(super) fn plus(self, edit: &mut Edit, more: Value) -> Slot {
+        match edit.ir.constant(more) {
+            Some(bits) => self.offset_by(bits as i32),
+            None if self.base.is_some() => Slot { base: edit.binary(Op::IAdd, self.base, more), ..self },
+            None => Slot { base: more, ..self },
+        }
+    }
+
+    pub(super) fn offset_by(self, slots: i32) -> Slot {
+        Slot { offset: self.offset.wrapping_add(slots), ..self }
+    }
+
+    /// A message's base and immediate.
+    fn encode(self, edit: &mut Edit) -> (Value, u16) {
+        match self.offset as u32 {
+            offset @ ..=MAX_SLOT => (self.base, offset as u16),
+            offset if self.base.is_some() => (edit.with_constant(Op::IAdd, self.base, offset.into()), 0),
+            offset => (edit.i32(offset), 0),
+        }
+    }
+
+    pub(super) fn read(self, edit: &mut Edit, mask: u32, scalar: Type) -> Value {
+        let ty = scalar.with_lanes(lanes_for(mask));
+        let ((base, slot), mask) = (self.encode(edit), edit.i32(mask));
+        edit.append(Record::new(Op::UrbRead, ty, [base, mask]).with_immediate(slot))
+    }
+
+    pub(super) fn write_masked(self, edit: &mut Edit, mask: Value, data: Value) {
+        let (base, slot) = self.encode(edit);
+        edit.append(Record::new(Op::UrbWrite, Type::VOID, [base, mask, data]).with_immediate(slot));
+    }
+
+    /// Writes the 32-bit scalars in `channels`, and leaves the others alone.
+    pub(super) fn write(self, edit: &mut Edit, channels: [Value; LANES]) {
+        let mask = channels.iter().rfold(0, |mask, channel| mask << 1 | u32::from(channel.is_some()));
+        let is_float = channels.iter().all(|&channel| edit.ty(channel) != Type::I32);
+        let scalar = if is_float { Type::F32 } else { Type::I32 };
+        let data = edit.vector_with(lanes_for(mask), |edit, lane| match channels[lane % LANES] {
+            channel if channel.is_some() => edit.retype(channel, scalar),
+            _ => edit.undef(scalar),
+        });
+        let mask = edit.i32(mask);
+        self.write_masked(edit, mask, data);
+    }
+}
+
+fn lanes_for(mask: u32) -> usize {
+    (u32::BITS - mask.leading_zeros()) as usize
+}
