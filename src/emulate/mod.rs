@@ -12,5 +12,5 @@ pub mod texture;
 
 pub use case::{Binding, BoundBuffer, BoundTexture, Case, Expectation, Input, Invocation, Plane};
 pub use interpreter::{Arithmetic, Interpreter};
-pub use outcome::{Contents, Executed, FIRST_BUILT_IN, Outcome, Output, Word};
+pub use outcome::{Contents, Event, Executed, FIRST_BUILT_IN, Outcome, Output, Word};
 pub use random::Random;

@@ -8,6 +8,7 @@ use serde::Serialize;
 use spirv::BuiltIn;
 
 use super::case::{Binding, is_default};
+use crate::ir::{Op, Space};
 
 /// Built-in outputs have locations from here on, by their SPIR-V numbers.
 pub const FIRST_BUILT_IN: u32 = 1 << 16;
@@ -25,6 +26,12 @@ pub struct Outcome {
     /// Its storage images, after the run.
     #[serde(skip_serializing_if = "is_default")]
     pub images: Vec<Contents>,
+    /// What it asked of the pipeline, in order.
+    #[serde(skip_serializing_if = "is_default")]
+    pub events: Vec<Event>,
+    /// The URB and the ray-tracing records, at the end. They are compared only if both runs have them.
+    #[serde(skip)]
+    pub lowered: Vec<Contents>,
     /// How much work it took.
     pub executed: Executed,
     /// Whether the run turned on an unspecified value, or stored outside a variable. Then any result is right.
@@ -50,7 +57,7 @@ pub struct Word {
 pub struct Output {
     /// Its location, or [`FIRST_BUILT_IN`] plus the built-in's number.
     pub location: u32,
-    /// The blend source that it is.
+    /// The blend source that it is, or the number of its vertex in a patch or among those emitted.
     #[serde(skip_serializing_if = "is_default")]
     pub index: u32,
     /// The built-in's SPIR-V name.
@@ -58,6 +65,22 @@ pub struct Output {
     pub built_in: Option<String>,
     /// Four for a location, with zeros where nothing was written.
     pub words: Vec<Word>,
+}
+
+/// A vertex emitted, a primitive ended, a ray traced, or the like.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Event {
+    /// The instruction's name in text IR.
+    pub kind: &'static str,
+    /// Its operands, then the payload or the hit attributes that it hands on.
+    pub words: Vec<Word>,
+}
+
+impl Event {
+    pub(super) fn new(op: Op, words: Vec<Word>) -> Self {
+        Self { kind: op.name(), words }
+    }
 }
 
 /// What a buffer or an image holds.
@@ -84,6 +107,9 @@ pub struct Executed {
     pub loads: u64,
     /// Messages that write it.
     pub stores: u64,
+    /// URB writes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub urb_writes: u64,
     /// In the simulator, ALU groups.
     #[serde(skip_serializing_if = "is_default")]
     pub groups: Option<u64>,
@@ -160,7 +186,28 @@ impl Outcome {
                     .map_err(|difference| format!("{kind} {}.{}, {difference}", wanted.at.set, wanted.at.binding))?;
             }
         }
+        self.admits_events(other, tolerance)?;
+        for wanted in &self.lowered {
+            if let Some(got) = other.lowered.iter().find(|got| got.at == wanted.at) {
+                let shared = &wanted.words[..wanted.words.len().min(got.words.len())];
+                compare(shared, Some(&got.words), tolerance).map_err(|difference| {
+                    format!("{} {}, {difference}", Space::from_byte(wanted.at.set as u8).name(), wanted.at.binding)
+                })?;
+            }
+        }
         Ok(())
+    }
+
+    fn admits_events(&self, other: &Outcome, tolerance: f32) -> Result<(), String> {
+        let [ours, theirs] =
+            [self, other].map(|outcome| outcome.events.iter().map(|event| event.kind).collect::<Vec<_>>());
+        if ours != theirs {
+            return Err(format!("the events are {theirs:?}, not {ours:?}"));
+        }
+        self.events.iter().zip(&other.events).enumerate().try_for_each(|(index, (wanted, got))| {
+            compare(&wanted.words, Some(&got.words), tolerance)
+                .map_err(|difference| format!("event {index} ({}), {difference}", wanted.kind))
+        })
     }
 
     /// As [`admits`](Self::admits), for every invocation of a case.

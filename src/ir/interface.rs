@@ -32,6 +32,11 @@ impl Stage {
         matches!(self, Stage::Vertex | Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry)
     }
 
+    /// Whether it belongs to a ray-tracing pipeline.
+    pub const fn is_ray_tracing(self) -> bool {
+        self.can_call() || matches!(self, Stage::Intersection | Stage::AnyHit)
+    }
+
     /// Whether it may run a callable. All but a callable itself may also trace a ray.
     pub(crate) const fn can_call(self) -> bool {
         matches!(self, Stage::RayGeneration | Stage::ClosestHit | Stage::Miss | Stage::Callable)

@@ -3,8 +3,8 @@
 #[cfg(feature = "intel")]
 use super::intel;
 use super::{
-    Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, memory, promote_arrays, reassociate,
-    shadow_outputs, simplify, unroll, version_loops,
+    Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, memory, promote_arrays,
+    reassociate, shadow_outputs, simplify, unroll, version_loops,
 };
 use crate::analysis::Census;
 use crate::arena::Scratch;

@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
 
-use crate::ir::{Modes, Space, Stage, Type, VariableFlags};
+use crate::ir::{Modes, Space, Stage, VariableFlags};
 
 pub(super) const STAGES: [(ExecutionModel, Stage); 12] = [
     (ExecutionModel::Vertex, Stage::Vertex),

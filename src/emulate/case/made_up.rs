@@ -20,6 +20,9 @@ const MAX_BYTES: u32 = 1 << 20;
 const MAX_ELEMENTS: u32 = 64;
 const MAX_LOCATIONS: u32 = 256;
 const SMALL_INTEGERS: [u64; 6] = [0, 1, 1, 1, 2, 2];
+/// Physical addresses all fall into one buffer of this size. Its floats, and every i64, can also pass for addresses.
+const HEAP_WORDS: u32 = 4096;
+const ADDRESS_ALIGNMENT: u32 = 256;
 const STEEPEST_SLOPE: f32 = 0.1;
 const TEXTURE_SIDE: u32 = 16;
 
@@ -31,6 +34,7 @@ enum Kind {
     Texture,
     Input,
     BuiltIn,
+    Scene,
 }
 
 impl Case {
@@ -43,6 +47,9 @@ impl Case {
         }
         shared.buffers.sort_by_key(|buffer| (buffer.at, usize::MAX - buffer.words.len()));
         shared.buffers.dedup_by_key(|buffer| buffer.at);
+        if has_addresses(ir) {
+            shared.buffers.push(heap(seed));
+        }
         // An image goes before a sampler that shares its binding.
         shared.textures.sort_by_key(|texture| (texture.at, texture.shape.is_none()));
         shared.textures.dedup_by_key(|texture| texture.at);
@@ -73,6 +80,40 @@ fn words(types: &[Type], stream_at: impl Fn(u32) -> Random) -> Vec<u32> {
     (0..).zip(types).map(word).collect()
 }
 
+fn has_addresses(ir: &Ir) -> bool {
+    let is_access = |value: &Value| matches!(ir[*value].op(), Op::Load | Op::Store | Op::Atomic);
+    ir.body().filter(is_access).any(|access| ir[ir[access].args[0]].ty() == Type::I64)
+}
+
+fn heap(seed: u64) -> BoundBuffer {
+    let mut random = stream(&[seed], Kind::Buffer, [u32::MAX; 4]);
+    let words = (0..HEAP_WORDS).map(|_| scalar(&mut random, Type::F32) as u32 & !(ADDRESS_ALIGNMENT - 1)).collect();
+    BoundBuffer { at: Binding { set: u32::MAX, ..Binding::default() }, address: Some(0), repeats: true, words }
+}
+
+/// As `words`, for memory that may hold addresses.
+fn data_words(ir: &Ir, types: &[Type], stream_at: impl Fn(u32) -> Random) -> Vec<u32> {
+    let mut words = words(types, &stream_at);
+    if types.contains(&Type::I64) && has_addresses(ir) {
+        for (index, word) in (0..).zip(&mut words).step_by(2).filter(|(index, _)| types[*index as usize] == Type::I64) {
+            *word = stream_at(index).below(HEAP_WORDS) * ADDRESS_ALIGNMENT;
+        }
+    }
+    words
+}
+
+/// Contents for a variable that another shader fills, which depend on `key` and on the variable's type alone.
+pub(in crate::emulate) fn made_up_words(ir: &Ir, variable: Value, key: &[u64]) -> Vec<u32> {
+    let (count, lone) =
+        (ir.variable(variable).bytes.get().min(MAX_BYTES).div_ceil(4), ir.variable(variable).ty().scalar());
+    let lone = if lone == Type::VOID { Type::F32 } else { lone };
+    let types: Vec<_> =
+        (0..count).map(|word| ir.layout(variable).map_or(lone, |layout| type_at(layout, 4 * word))).collect();
+    let mut words = words(&types, |index| stream(key, Kind::Scene, [index, 0, 0, 0]));
+    words.iter_mut().zip(types).filter(|(_, ty)| *ty == Type::I64).for_each(|(word, _)| *word *= ADDRESS_ALIGNMENT);
+    words
+}
+
 fn elements(variable: &Variable) -> u32 {
     match variable.elements.get() {
         _ if !variable.is(VariableFlags::ELEMENTS) => 1,
@@ -89,15 +130,16 @@ fn add_resource(invocation: &mut Invocation, ir: &Ir, value: Value, variable: &V
         match variable.space() {
             Space::Uniform | Space::Global => {
                 let types = word_types(ir, value);
-                let mut words = words(&types, |index| stream_at(Kind::Buffer, index));
+                let mut words = data_words(ir, &types, |index| stream_at(Kind::Buffer, index));
                 // The integers of a run-time array are often offsets into another, which must not fall.
                 let run_time = words.iter_mut().zip(types).skip(variable.bytes.get().div_ceil(4) as usize);
                 let integers = run_time.filter(|(_, ty)| *ty == Type::I32);
                 integers.zip(0..).for_each(|((word, _), count)| *word = count + u32::from(*word != 0));
-                invocation.buffers.push(BoundBuffer { at, address: None, words });
+                invocation.buffers.push(BoundBuffer { at, words, ..BoundBuffer::default() });
             }
             Space::PushConstant => {
-                invocation.push_constants = words(&word_types(ir, value), |index| stream_at(Kind::PushConstant, index));
+                invocation.push_constants =
+                    data_words(ir, &word_types(ir, value), |index| stream_at(Kind::PushConstant, index));
             }
             Space::Opaque if variable.resource() != Resource::AccelerationStructure => {
                 invocation.textures.push(texture(at, variable, stream_at(Kind::Texture, 0)));
@@ -180,6 +222,7 @@ fn with_inputs(mut invocation: Invocation, ir: &Ir, seed: [u64; 2]) -> Invocatio
             None => (0..elements(variable)).for_each(|vertex| add_input(&mut invocation, ir, variable, vertex, seed)),
         }
     }
+    invocation.scene = stream(&seed, Kind::Scene, [0; 4]).bits();
     invocation.inputs.sort_by_key(|input| (input.vertex, input.location));
     invocation
 }

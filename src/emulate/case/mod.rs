@@ -14,6 +14,7 @@ use super::chip_math;
 use super::outcome::Outcome;
 use super::texture::{Sampler, Shape, Texture};
 use crate::error::{Error, Result};
+pub(super) use made_up::made_up_words;
 
 /// The most texels in a case's texture.
 const MAX_TEXELS: u32 = 1 << 24;
@@ -54,6 +55,18 @@ pub struct Invocation {
     pub frag_coord: Option<[f32; 4]>,
     /// The size of a compute dispatch. One workgroup runs if it is absent.
     pub workgroups: Option<[u32; 3]>,
+    /// The seed of whatever rays meet: hits, and what other shaders leave in payloads.
+    #[serde(skip_serializing_if = "is_default")]
+    pub scene: u64,
+    /// The incoming payload or callable data. Words that are not given come from the scene, here and in the next two.
+    #[serde(skip_serializing_if = "is_default")]
+    pub payload: Vec<u32>,
+    /// The hit attributes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub hit_attributes: Vec<u32>,
+    /// The shader record.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shader_record: Vec<u32>,
     /// What the run should give.
     pub expect: Option<Expectation>,
 }
@@ -79,6 +92,9 @@ pub struct BoundBuffer {
     /// Its device address, if the shader reaches it by one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub address: Option<u64>,
+    /// Whether every address that no earlier buffer has falls into this one, whose words go round and round.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub repeats: bool,
     /// Its contents, laid out as the shader's decorations say.
     pub words: Vec<u32>,
 }

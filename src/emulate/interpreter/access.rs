@@ -3,9 +3,11 @@
 //! Outside a variable or a buffer, a load gives an unspecified zero, and a store leaves the whole outcome unspecified.
 
 use super::memory::Memory;
+use super::regions::{INSTANCE_ADDRESS, extent, is_placed};
 use super::schedule::{Local, Run};
 use super::thread::Lanes;
 use super::{Arithmetic, Scalar, arithmetic};
+use crate::analysis::CHUNK;
 use crate::emulate::Binding;
 use crate::error::{Error, Result};
 use crate::ir::{AtomicOp, Op, Record, Space, Type, Value};
@@ -19,18 +21,36 @@ struct Target<'t> {
     offset: u64,
     /// Whether the shader settles the address.
     is_settled: bool,
+    /// Whether it goes round at the end of its memory, and whether going past that end is defined.
+    repeats: bool,
+    is_robust: bool,
 }
 
 impl Target<'_> {
+    fn place(&self, lane: usize, ty: Type) -> u64 {
+        let place = self.offset + lane as u64 * u64::from(ty.bytes());
+        self.memory.as_ref().filter(|_| self.repeats).map_or(place, |memory| place % memory.len())
+    }
+
     fn read(&self, lane: usize, ty: Type) -> Scalar {
         let Some(memory) = &self.memory else { return Scalar::settled(0u32) };
-        memory.read(self.offset + lane as u64 * u64::from(ty.bytes()), ty).unwrap_or(OUTSIDE).provided(self.is_settled)
+        let place = self.place(lane, ty);
+        let low_dword = || memory.read(place, Type::I32).unwrap_or_default();
+        memory
+            .read(place, ty)
+            .unwrap_or_else(|| if self.is_robust { low_dword() } else { OUTSIDE })
+            .provided(self.is_settled)
     }
 
     /// Says whether the effect is specified.
     fn write(&mut self, lane: usize, ty: Type, value: Scalar) -> bool {
-        let offset = self.offset + lane as u64 * u64::from(ty.bytes());
-        self.memory.as_mut().is_none_or(|memory| memory.write(offset, ty, value)) && self.is_settled
+        let place = self.place(lane, ty);
+        let Some(memory) = &mut self.memory else { return self.is_settled };
+        let is_inside = memory.write(place, ty, value);
+        if !is_inside && self.is_robust {
+            memory.write(place, Type::I32, value);
+        }
+        (is_inside || self.is_robust) && self.is_settled
     }
 }
 
@@ -49,17 +69,24 @@ impl Run<'_> {
         let (ir, buffers) = (self.shader.ir, &self.invocation.buffers);
         let (start, offset) = (self.scalar(thread, base), self.scalar(thread, offset));
         let (is_settled, mut offset) = (start.is_settled() && offset.is_settled(), offset.bits);
-        let memory = match ir.variable(base).space() {
+        let (space, address, mut repeats) = (ir.variable(base).space(), start.bits.wrapping_add(offset), false);
+        let is_robust = self.shader.robust_buffer_access && matches!(space, Space::Uniform | Space::Global);
+        let memory = match space {
+            _ if ir[base].ty() == Type::I64
+                && address.wrapping_sub(INSTANCE_ADDRESS) < self.regions.instances.len() =>
+            {
+                offset = address - INSTANCE_ADDRESS;
+                Some(&mut self.regions.instances)
+            }
             _ if ir[base].ty() == Type::I64 => {
-                let address = start.bits.wrapping_add(Type::I32.signed(offset) as u64);
                 let found = buffers.iter().zip(&mut self.buffers).find_map(|(buffer, memory)| {
-                    address
-                        .checked_sub(buffer.address?)
-                        .filter(|&within| within < memory.len())
-                        .map(|within| (within, memory))
+                    let within = address.wrapping_sub(buffer.address?);
+                    let within = if buffer.repeats { within.checked_rem(memory.len())? } else { within };
+                    (within < memory.len()).then_some((within, buffer.repeats, memory))
                 });
-                let (within, memory) = found.ok_or(Error::invalid("an address lies in none of the case's buffers"))?;
-                offset = within;
+                let (within, goes_round, memory) =
+                    found.ok_or(Error::invalid("an address lies in none of the case's buffers"))?;
+                (offset, repeats) = (within, goes_round);
                 Some(memory)
             }
             Space::Uniform | Space::Global => {
@@ -67,12 +94,16 @@ impl Run<'_> {
                 buffers.iter().position(|buffer| buffer.at == at).map(|index| &mut self.buffers[index])
             }
             Space::PushConstant => Some(&mut self.push_constants).filter(|memory| memory.len() != 0),
+            _ if is_placed(ir.variable(base)) => {
+                offset += start.bits * u64::from(CHUNK);
+                Some(&mut self.regions.software_stack)
+            }
             _ => Some(self.local(thread, base)?),
         };
-        Ok(Target { memory, offset, is_settled })
+        Ok(Target { memory, offset, is_settled, repeats, is_robust })
     }
 
-    fn local(&mut self, thread: usize, base: Value) -> Result<&mut Memory> {
+    pub(super) fn local(&mut self, thread: usize, base: Value) -> Result<&mut Memory> {
         let ir = self.shader.ir;
         let (variable, element) = (ir.variable(base), self.scalar(thread, base).bits as u32);
         // The outputs of a group are those of a patch, unless it is a quad.
@@ -82,7 +113,7 @@ impl Run<'_> {
             self.count_local_bytes(variable.bytes.get().max(size_of::<Local>() as u32))?;
             let memory = match variable.space() {
                 Space::Input => self.input(thread, variable, element, [0.0; 2]),
-                space => Memory::zeros(variable.bytes.get() as usize, space == Space::Private),
+                space => Memory::zeros(extent(variable) as usize, space == Space::Private),
             };
             self.locals.insert(local, memory);
         }
@@ -95,7 +126,12 @@ impl Run<'_> {
         let [base, offset, data] = [0, 1, 2].map(|index| ir.operand(at, index));
         let (ty, data_ty) = (record.ty(), ir[data].ty().scalar());
         let data: Lanes = self.lanes(thread, data).iter().copied().collect();
-        let has_effect = !self.threads[thread].is_helper || record.access().space() == Space::Private;
+        let has_effect = !self.threads[thread].is_helper
+            || record.access().space() == Space::Private
+            || record.access().space().is_region();
+        if record.op() != Op::BufferSize && record.access().space().is_region() {
+            self.check_record(thread, at)?;
+        }
         let mut target = self.target(thread, base, offset)?;
         let (mut result, mut is_specified) = (Lanes::new(), true);
         match record.op() {

@@ -1,7 +1,6 @@
 //! What a thread gets from its case, and what the case gets back.
 
 use alloc::collections::BTreeMap;
-use alloc::vec;
 use alloc::vec::Vec;
 
 use spirv::BuiltIn;
@@ -11,6 +10,7 @@ use super::schedule::{Run, unflatten};
 use super::thread::Lanes;
 use super::{Arithmetic, Scalar};
 use crate::emulate::{Contents, FIRST_BUILT_IN, Outcome, Output, Plane, Word};
+use crate::error::Result;
 use crate::ir::{Resource, Space, Stage, Type, Value, Variable, VariableFlags};
 
 const COMPONENTS: usize = 4;
@@ -55,6 +55,7 @@ impl Run<'_> {
         Some(match built_in {
             BuiltIn::HelperInvocation => [(thread != 0).into(); 3],
             BuiltIn::LocalInvocationIndex => [index; 3],
+            BuiltIn::InvocationId if self.shader.ir.stage() == Stage::TessellationControl => [index; 3],
             BuiltIn::LocalInvocationId => local,
             BuiltIn::WorkgroupId => self.workgroup,
             BuiltIn::NumWorkgroups => self.workgroups(),
@@ -77,8 +78,16 @@ impl Run<'_> {
         (0..ir[at].ty().lanes()).map(|index| lane(index).provided(is_settled)).collect()
     }
 
-    pub(super) fn into_outcome(self) -> Outcome {
+    pub(super) fn into_outcome(mut self) -> Result<Outcome> {
         let ir = self.shader.ir;
+        if ir.stage().is_ray_tracing() {
+            self.leave_regions()?;
+            self.hand_back()?;
+        } else if ir.stage() != Stage::Geometry && !self.outcome.discarded {
+            self.publish_urb()?;
+            self.outcome.outputs = self.outputs();
+        }
+        self.keep_records();
         let buffers = self.invocation.buffers.iter().zip(&self.buffers);
         let buffers = buffers.map(|(buffer, memory)| Contents {
             at: buffer.at,
@@ -92,8 +101,7 @@ impl Run<'_> {
             let word = |&bits: &u32| Word { is_float: !image.shape().integer, ..bits.into() };
             Contents { at, words: image.texels().as_flattened().iter().map(word).collect() }
         });
-        let outputs = if self.outcome.discarded { vec![] } else { self.outputs() };
-        Outcome { outputs, buffers: buffers.collect(), images: images.collect(), ..self.outcome }
+        Ok(Outcome { buffers: buffers.collect(), images: images.collect(), ..self.outcome })
     }
 
     /// On a chip, a move may flush a denormal or keep it.
@@ -103,7 +111,7 @@ impl Run<'_> {
         if may_flush { Word { settled: 0, ..word } } else { word }
     }
 
-    fn outputs(&self) -> Vec<Output> {
+    pub(super) fn outputs(&self) -> Vec<Output> {
         let mut outputs = BTreeMap::<(u32, u32), Vec<Word>>::new();
         for (local, memory) in self.locals.iter().filter(|(local, _)| local.owner.is_none_or(|owner| owner == 0)) {
             let variable = self.shader.ir.variable(Value::new(local.variable));

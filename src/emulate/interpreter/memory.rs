@@ -35,6 +35,26 @@ impl Memory {
         self.0.len() as u64
     }
 
+    /// Makes it at least `bytes` long.
+    pub(super) fn grow(&mut self, bytes: u64, is_settled: bool) {
+        self.0.extend(Self::zeros(bytes.saturating_sub(self.len()) as usize, is_settled).0);
+    }
+
+    /// A copy of `bytes` from `offset` on, which is unsettled past the end.
+    pub(super) fn part(&self, offset: u64, bytes: u64) -> Memory {
+        Self((offset..offset + bytes).map(|place| self.0.get(place as usize).copied().unwrap_or_default()).collect())
+    }
+
+    /// Overwrites the bytes from `offset` on with as many of `other` as fit.
+    pub(super) fn paste(&mut self, offset: u64, other: &Memory) {
+        self.0.iter_mut().skip(offset as usize).zip(&other.0).for_each(|(to, from)| *to = *from);
+    }
+
+    /// Each word, with zeros for the bits that are unsettled.
+    pub(super) fn settled_words(&self) -> Vec<Word> {
+        self.words().map(|(word, _)| Word { bits: word.bits & word.settled, ..word }).collect()
+    }
+
     fn range(offset: u64, ty: Type) -> Option<core::ops::Range<usize>> {
         let start = usize::try_from(offset).ok()?;
         Some(start..start.checked_add(ty.bytes() as usize)?)

@@ -9,16 +9,20 @@ mod chip;
 mod images;
 mod interface;
 mod memory;
+mod rays;
+mod regions;
+mod scene;
 mod schedule;
 mod thread;
+mod urb;
 
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::{Case, Invocation, Outcome};
+use super::{Case, Invocation, Outcome, Word};
 use crate::arena::Key;
 use crate::error::Result;
-use crate::ir::{Ir, Op, Stage, Value};
+use crate::ir::{Ir, Op, Stage, Type, Value};
 use crate::r600::Generation;
 
 /// Whose float arithmetic is used.
@@ -38,6 +42,8 @@ pub struct Interpreter<'i> {
     pub arithmetic: Arithmetic,
     /// The most instructions that one invocation of a case may take, its helpers or workgroups included.
     pub step_limit: u32,
+    /// Whether a load past the end of a buffer gives zeros and a store there is dropped, dword by dword.
+    pub robust_buffer_access: bool,
     ir: &'i Ir<'i>,
     /// Each record's place in the order.
     places: Vec<usize>,
@@ -80,6 +86,18 @@ impl Scalar {
     fn float(self) -> f32 {
         f32::from_bits(self.bits as u32)
     }
+
+    /// Its low 32 bits, with zeros for those that are unsettled.
+    fn word(self, ty: Type) -> Word {
+        let settled = !self.unsettled as u32;
+        Word { bits: self.bits as u32 & settled, settled, is_float: ty == Type::F32 }
+    }
+}
+
+impl From<Word> for Scalar {
+    fn from(word: Word) -> Scalar {
+        Scalar { bits: word.bits.into(), unsettled: (!word.settled).into() }
+    }
 }
 
 impl<'i> Interpreter<'i> {
@@ -101,7 +119,15 @@ impl<'i> Interpreter<'i> {
             };
             initial.resize(initial.len() + ty.lanes(), start);
         }
-        Self { arithmetic: Arithmetic::Ieee, step_limit: Self::STEP_LIMIT, ir, places, slots, initial }
+        Self {
+            arithmetic: Arithmetic::Ieee,
+            step_limit: Self::STEP_LIMIT,
+            robust_buffer_access: false,
+            ir,
+            places,
+            slots,
+            initial,
+        }
     }
 
     /// The same, with another arithmetic.
@@ -115,14 +141,14 @@ impl<'i> Interpreter<'i> {
         case.invocations.iter().map(|invocation| self.invoke(invocation)).collect()
     }
 
-    /// Runs one vertex, one pixel with the helpers of its quad, or one dispatch.
+    /// Runs one vertex, patch, primitive or ray, one pixel with the helpers of its quad, or one dispatch.
     pub fn invoke(&self, invocation: &Invocation) -> Result<Outcome> {
         let mut run = schedule::Run::new(self, invocation)?;
         match self.ir.stage() {
             Stage::Compute => run.dispatch()?,
             Stage::Fragment => run.quad()?,
-            _ => run.group(1)?,
+            _ => run.group(run.patch_vertices() as usize)?,
         }
-        Ok(run.into_outcome())
+        run.into_outcome()
     }
 }

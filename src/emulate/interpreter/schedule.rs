@@ -8,6 +8,8 @@ use alloc::vec::Vec;
 
 use super::Interpreter;
 use super::memory::Memory;
+use super::rays::Query;
+use super::regions::Regions;
 use super::thread::Thread;
 use crate::arena::Key;
 use crate::emulate::texture::Texture;
@@ -31,6 +33,11 @@ pub(super) struct Run<'r> {
     pub images: BTreeMap<Binding, Texture>,
     /// The memory of variables that are not bound, made on first use.
     pub locals: BTreeMap<Local, Memory>,
+    pub queries: BTreeMap<Local, Query>,
+    pub regions: Regions,
+    pub urb: Memory,
+    /// How many vertices a geometry shader has emitted.
+    pub emitted: u32,
     pub workgroup: [u32; 3],
     pub outcome: Outcome,
     local_bytes: u32,
@@ -60,6 +67,10 @@ impl<'r> Run<'r> {
             push_constants: Memory::from_words(&invocation.push_constants),
             images,
             locals: BTreeMap::new(),
+            queries: BTreeMap::new(),
+            regions: Regions::default(),
+            urb: Memory::default(),
+            emitted: 0,
             workgroup: [0; 3],
             outcome: Outcome::default(),
             local_bytes: 0,
@@ -99,6 +110,10 @@ impl<'r> Run<'r> {
         let shader = self.shader;
         self.threads = (0..count).map(|index| Thread::new(shader, index)).collect();
         (self.locals, self.local_bytes) = (BTreeMap::new(), 0);
+        if shader.ir.stage().is_ray_tracing() {
+            self.receive()?;
+            self.enter_regions()?;
+        }
         let mut together: Vec<usize> = (0..count).collect();
         while let Some(&first) = together.first() {
             let at = self.threads[first].at;

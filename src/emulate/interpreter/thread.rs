@@ -32,6 +32,11 @@ impl Thread {
         let is_helper = shader.ir.stage() == Stage::Fragment && index != 0;
         Self { at: Value::ENTRY, scalars: shader.initial.clone(), is_helper, is_lost: false, is_ending: false }
     }
+
+    /// Leaves only the constants settled.
+    pub(super) fn forget_values(&mut self, shader: &Interpreter) {
+        self.scalars.clone_from(&shader.initial);
+    }
 }
 
 impl Run<'_> {
@@ -127,6 +132,14 @@ impl Run<'_> {
             Op::Load | Op::Store | Op::Atomic | Op::BufferSize => self.access(thread, at)?,
             Op::ImageLoad | Op::ImageStore | Op::ImageAtomic => self.access_image(thread, at),
             op if op.takes_image() => self.read_texture(thread, at),
+            Op::EmitVertex | Op::EndPrimitive => return self.emit(at),
+            Op::UrbWrite | Op::UrbRead => self.access_urb(thread, at),
+            Op::TraceRay | Op::ExecuteCallable | Op::ReportIntersection | Op::IgnoreIntersection | Op::TerminateRay => {
+                self.execute_ray(thread, at)?
+            }
+            op if op.is_query() => self.execute_query(thread, at),
+            Op::StructureAddress => one(self.structure_address(thread, operands[0])),
+            Op::Traverse => self.traverse(thread, at)?,
             op => return Err(Error::unsupported(op.name())),
         };
         self.set(thread, at, &result);

@@ -52,8 +52,9 @@ pub(crate) mod ray {
     const MISS_INDEX: u32 = 56;
     pub const BYTES: u32 = 64;
 
-    /// The places of the integer operands of a trace, of which a query has the first two; then of its floats.
+    /// The places of the integer operands of a trace; how many of them a query has; the places of the floats.
     pub const INTEGERS: [u32; 5] = [FLAGS, CULL_MASK, RECORD_OFFSET, RECORD_STRIDE, MISS_INDEX];
+    pub const QUERY_INTEGERS: usize = 2;
     pub const FLOATS: [u32; 8] =
         [ORIGIN, ORIGIN + 4, ORIGIN + 8, T_MIN, DIRECTION, DIRECTION + 4, DIRECTION + 8, T_MAX];
 }

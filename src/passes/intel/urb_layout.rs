@@ -72,12 +72,6 @@ impl UrbLayout {
         VERTEX_HEADER_SLOTS + self.locations + u32::from(self.has_primitive_id)
     }
 
-    /// The slots of the patch, if there is one, and of `vertices` vertices.
-    #[cfg(feature = "emulate")]
-    pub(crate) fn slots(&self, vertices: u32) -> u32 {
-        self.first_vertex + vertices * self.vertex_slots()
-    }
-
     /// For an output of a patch's vertices, the place in the first of them.
     pub(crate) fn place(&self, output: &Variable) -> Result<UrbPlace> {
         let of_patch = self.first_vertex != 0 && !output.is(VariableFlags::ELEMENTS);

@@ -18,11 +18,12 @@ struct Byte {
     index: u8,
 }
 
-/// Places are counted from the address of the *anchor*, a load or store that new ones are modelled on.
+/// Places are counted from the address of an access. New ones are modelled on the *anchor*, at first that same one.
 pub(super) struct Image<'s> {
     bytes: Table<'s, Byte>,
     anchor: Value,
-    /// Of the anchor's address.
+    anchor_place: i32,
+    /// Of place 0.
     phase: Known,
     span: Range<i32>,
 }
@@ -30,13 +31,18 @@ pub(super) struct Image<'s> {
 impl<'s> Image<'s> {
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
         let bytes = scratch.table(MAX_SPAN as usize, Byte::default())?;
-        Ok(Self { bytes, anchor: Value::NONE, phase: Known::default(), span: 0..0 })
+        Ok(Self { bytes, anchor: Value::NONE, anchor_place: 0, phase: Known::default(), span: 0..0 })
     }
 
     /// Starts again with nothing known of `span`.
     pub(super) fn reset(&mut self, anchor: Value, phase: Known, span: Range<i32>) {
         self.bytes.iter_mut().take(span.len()).for_each(|byte| *byte = Byte::default());
-        (self.anchor, self.phase, self.span) = (anchor, phase, span);
+        (self.anchor, self.anchor_place, self.phase, self.span) = (anchor, 0, phase, span);
+    }
+
+    /// Takes another anchor, which stands at `place`.
+    pub(super) fn anchor_at(&mut self, anchor: Value, place: i32) {
+        (self.anchor, self.anchor_place) = (anchor, place);
     }
 
     pub(super) fn span(&self) -> Range<i32> {
@@ -67,7 +73,7 @@ impl<'s> Image<'s> {
 
     /// Loads `places` at the cursor, as lanes of `dword` if they are whole dwords.
     pub(super) fn load(&mut self, edit: &mut Edit, places: Range<i32>, dword: Type) {
-        let (base, offset) = edit.beside(self.anchor, places.start);
+        let (base, offset) = edit.beside(self.anchor, places.start - self.anchor_place);
         let access = self.access_at(edit, places.start);
         let loaded = edit.load(message_type(&places, dword), base, offset, access);
         self.lay_under(loaded, places);
@@ -76,7 +82,7 @@ impl<'s> Image<'s> {
     /// Stores `places` at the cursor, as lanes of `dword` if they are whole dwords.
     pub(super) fn store(&self, edit: &mut Edit, places: Range<i32>, dword: Type) {
         let value = self.value(edit, message_type(&places, dword), places.start);
-        let (base, offset) = edit.beside(self.anchor, places.start);
+        let (base, offset) = edit.beside(self.anchor, places.start - self.anchor_place);
         let access = self.access_at(edit, places.start);
         edit.store(base, offset, value, access);
     }
@@ -124,7 +130,7 @@ impl<'s> Image<'s> {
                 continue;
             }
             let lane = lane_holding(edit, byte);
-            let width = (edit.ty(lane).bytes() as i32).min(DWORD).max(1);
+            let width = DWORD.min(edit.ty(lane).bytes() as i32);
             let skipped = i32::from(byte.index) & (width - 1);
             let taken = self.run_length(place + done, (width - skipped).min(length - done)).max(1);
             let dword = edit.dword(lane, i32::from(byte.index) & DWORD != 0);

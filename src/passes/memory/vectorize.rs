@@ -12,7 +12,7 @@ use super::messages::{Plan, Target};
 use super::stretch::{Item, Stretch};
 use crate::arena::Scratch;
 use crate::error::Result;
-use crate::ir::{Ir, Type, Value};
+use crate::ir::{Ir, Op, Type, Value};
 use crate::passes::Report;
 use crate::{Options, Passes};
 
@@ -113,7 +113,10 @@ impl<'s> Vectorizer<'s> {
         let extent = |item: &Item, places: Range<i32>| {
             let is_adjacent =
                 !target.checks_bounds(&address) || address.cannot_wrap_within(places.start.min(0), places.end.max(1));
-            (is_adjacent && takes(target, splits, ir, item)).then_some(places)
+            // SPIR-V finds a member from an offset's outermost constant, which a step back must not leave.
+            let is_reachable =
+                !target.is_portable || is_store || places.start >= 0 || stem(ir, item.value) == stem(ir, anchor);
+            (is_adjacent && is_reachable && takes(target, splits, ir, item)).then_some(places)
         };
         let gap = if is_store || target.is_portable { 0 } else { target.widest - 2 };
         let Some(span) = self.stretch.cluster(leader, gap, extent)?.filter(|_| self.stretch.members.len() > 1) else {
@@ -160,6 +163,9 @@ impl<'s> Vectorizer<'s> {
     fn rewrite(&mut self, edit: &mut Edit, anchor: Value, is_store: bool, dword: Type) -> Result<()> {
         edit.cursor = anchor;
         if is_store {
+            if let Some(lowest) = self.stretch.members.iter().min_by_key(|member| member.places().start) {
+                self.image.anchor_at(self.stretch.items[lowest.item].value, lowest.places().start);
+            }
             self.plan.messages().for_each(|places| self.image.store(edit, places, dword));
         } else {
             self.image.reset(anchor, self.image.phase_at(0), self.image.span());
@@ -198,6 +204,16 @@ pub(in crate::passes) fn cut_to_messages(ir: &mut Ir, scratch: Scratch, options:
         })?;
         Ok(changed)
     })
+}
+
+/// The offset of an access, without its outermost constant.
+fn stem(ir: &Ir, access: Value) -> Value {
+    let offset = ir.resolve(ir[access].args[1]);
+    match ir[offset].op() {
+        Op::Const => Value::NONE,
+        Op::IAdd if ir.constant(ir[offset].args[1]).is_some() => ir[offset].args[0],
+        _ => offset,
+    }
 }
 
 /// The step in which a plan is made for accesses that start and end at places whose OR is `edges`.

@@ -3,7 +3,7 @@
 use super::{DWORD, Lowering};
 use crate::analysis::CHUNK;
 use crate::ir::{Op, Record, Type, Value};
-use crate::passes::intel::ray_layout::{self, hit, hit_places, stack};
+use crate::passes::intel::ray_layout::{self, hit, hit_places, ray, stack};
 
 /// A whole hit, or the ray in its object's space.
 const HALF_RAY: Type = Type::I32.with_lanes((hit::BYTES / DWORD) as usize);
@@ -20,8 +20,7 @@ impl Lowering<'_, '_, '_, '_> {
             Op::QueryProceed => return self.traverse(op, Type::BOOL, [query]),
             Op::QueryGet => return self.get(query, self.edit.ir[value]),
             Op::QueryInitialize => {
-                const INTEGERS: usize = 2;
-                self.store_ray(query, value, 1, INTEGERS);
+                self.store_ray(query, value, 1, ray::QUERY_INTEGERS);
                 let zero = self.edit.i32(0);
                 let [no_hit, state] =
                     [hit::BYTES, CHUNK].map(|bytes| self.edit.vector_with((bytes / DWORD) as usize, |_, _| zero));
