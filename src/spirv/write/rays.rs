@@ -4,8 +4,7 @@ use spirv::Op as Spv;
 
 use super::{Id, Section, Writer};
 use crate::error::{Error, Result};
-use crate::ir::{Op, Type, Value};
-use crate::ir::query_getter;
+use crate::ir::{Op, Type, Value, query_getter};
 
 const POINT: Type = Type::F32.with_lanes(3);
 
