@@ -3,6 +3,7 @@
 mod applications;
 #[path = "../support/corpus.rs"]
 mod corpus;
+mod lavapipe;
 mod piglit;
 
 use anyhow::Result;
