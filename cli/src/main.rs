@@ -3,6 +3,8 @@
 mod batch;
 mod check;
 mod clauses;
+mod code;
+mod compile;
 mod dis;
 mod failure;
 mod files;
@@ -10,6 +12,7 @@ mod flags;
 mod memory;
 mod opt;
 mod passes;
+mod reflection;
 mod run;
 mod targets;
 
@@ -25,6 +28,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "kiln", version)]
 enum Command {
+    /// Compile shaders to machine code
+    Compile(compile::Args),
     /// Optimise shaders, and write IR or SPIR-V
     Opt(opt::Args),
     /// Run a shader in the interpreter, or its machine code in the simulator
@@ -48,6 +53,7 @@ fn main() -> ExitCode {
     let command = Command::parse();
     let mut out = io::BufWriter::new(io::stdout().lock());
     let status = match command {
+        Command::Compile(args) => compile::run(&args, &mut out),
         Command::Opt(args) => opt::run(&args, &mut out),
         Command::Run(args) => run::run(&args, &mut out),
         Command::Dis(args) => dis::run(&args, &mut out),

@@ -28,10 +28,11 @@ pub struct Lap<'l> {
 }
 
 impl Lap<'_> {
-    /// Stops the clock. On the last lap, `keep` then takes what is wanted out of the arena.
-    pub fn finish<R>(self, keep: impl FnOnce() -> R) -> Option<R> {
+    /// Stops the clock. On the last lap, `keep` then gets the quickest one's microseconds, and takes what it wants out
+    /// of the arena.
+    pub fn finish<R>(self, keep: impl FnOnce(f64) -> R) -> Option<R> {
         self.quickest.set(self.quickest.get().min(self.start.elapsed()));
-        self.is_last.then(keep)
+        self.is_last.then(|| keep(self.quickest.get().as_nanos() as f64 / 1e3))
     }
 }
 
@@ -63,18 +64,18 @@ impl Memory {
         }
     }
 
-    /// Does `work` `laps` times. Gives what the last lap kept, and the microseconds of the quickest.
+    /// Does `work` `laps` times. Gives what the last lap kept.
     pub fn time<R>(
         &mut self,
         laps: NonZeroU32,
         mut work: impl FnMut(&mut [u8], Lap) -> Result<Option<R>, Error>,
-    ) -> Result<(R, f64), Failure> {
+    ) -> Result<R, Failure> {
         let (quickest, mut done) = (Cell::new(Duration::MAX), 0);
         loop {
             done += 1;
             let lap = || Lap { quickest: &quickest, is_last: done == laps.get(), start: Instant::now() };
             if let Some(kept) = self.lend(|bytes| work(bytes, lap()))? {
-                return Ok((kept, quickest.get().as_nanos() as f64 / 1e3));
+                return Ok(kept);
             }
         }
     }

@@ -73,15 +73,15 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Result<Done, Failure> {
     let (input, options) = (files::read(path)?, args.shader.options(args.profile));
     let mut output = Vec::new();
-    let ((bytes, figures), compile_us) = memory.time(args.repeat, |memory, lap| {
+    let (bytes, figures) = memory.time(args.repeat, |memory, lap| {
         with_ir(&input, memory, &options, |ir, arena| {
             let before = instructions(ir);
             let report = passes::optimize(ir, arena.scratch(), &options)?;
             let length = emit(ir, arena, format, &mut output)?;
-            Ok(lap.finish(|| (output[..length].to_vec(), Figures::new(ir, arena, before, &report))))
+            Ok(lap
+                .finish(|compile_us| (output[..length].to_vec(), Figures::new(ir, arena, before, &report, compile_us))))
         })
     })?;
-    let figures = Figures { compile_us, ..figures };
     let mut report = figures.describe(path);
     if args.batch.shows_output() && format == Format::Text {
         report =
@@ -111,14 +111,14 @@ fn instructions(ir: &Ir) -> usize {
 }
 
 impl Figures {
-    fn new(ir: &Ir, arena: &Arena, instructions_before: usize, report: &passes::Report) -> Self {
+    fn new(ir: &Ir, arena: &Arena, instructions_before: usize, report: &passes::Report, compile_us: f64) -> Self {
         let Messages { loads, stores, urb_writes, region_stores, l1_stores, .. } = Messages::of(ir);
         Self {
             instructions_before,
             instructions_after: instructions(ir),
             ir_bytes: ir.bytes().len(),
             peak_bytes: arena.peak_bytes(),
-            compile_us: 0.0,
+            compile_us,
             loads,
             stores,
             urb_writes,

@@ -4,12 +4,14 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use shaderkiln::emulate::{Case, Interpreter, Outcome, Word};
-use shaderkiln::{Options, Passes, passes, with_ir};
+use shaderkiln::emulate::simulator::{Fault, FaultKind};
+use shaderkiln::emulate::{Case, Interpreter, Outcome, Word, simulate};
+use shaderkiln::r600::Chip;
+use shaderkiln::{Options, Passes, compile, passes, with_ir};
 
 use crate::batch::{Done, show};
 use crate::failure::{Failure, Kind};
-use crate::flags::{ProfileName, ShaderFlags};
+use crate::flags::{self, ProfileName, ShaderFlags, TargetFlags};
 use crate::memory::Memory;
 use crate::{Status, files};
 
@@ -28,12 +30,17 @@ pub struct Args {
     /// Make up the inputs from this number and from where they are bound
     #[arg(long, value_name = "N", group = "data")]
     seed: Option<u64>,
+    /// Compile for this chip, and run the machine code in the simulator
+    #[arg(short, long, value_name = "CHIP", value_parser = flags::chip(), hide_possible_values = true)]
+    target: Option<Chip>,
     /// Interpret the IR after this profile's passes
-    #[arg(long, default_value = "generic")]
+    #[arg(long, default_value = "generic", conflicts_with = "target")]
     profile: ProfileName,
     /// Print one line of JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    driver: TargetFlags,
     #[command(flatten)]
     shader: ShaderFlags,
 }
@@ -49,12 +56,18 @@ fn execute(args: &Args) -> Result<Done, Failure> {
         Some(path) => read_case(path)?,
         None => make_up_case(&input, options, args.seed.unwrap_or_default(), &mut memory)?,
     };
-    let outcomes = memory.lend(|memory| {
-        with_ir(&input, memory, &options, |ir, arena| {
-            passes::optimize(ir, arena.scratch(), &options)?;
-            Interpreter::new(ir).run(&case)
-        })
-    })?;
+    let outcomes = match args.target.map(|chip| args.driver.target(chip)) {
+        Some(target) => {
+            let simulated = memory.lend(|memory| Ok(simulate(&compile(&input, memory, &options, &target)?, &case)))?;
+            simulated.map_err(fault)?
+        }
+        None => memory.lend(|memory| {
+            with_ir(&input, memory, &options, |ir, arena| {
+                passes::optimize(ir, arena.scratch(), &options)?;
+                Interpreter::new(ir).run(&case)
+            })
+        })?,
+    };
     let report = outcomes.iter().enumerate().map(|(index, outcome)| describe(index, outcome)).collect();
     Ok(Done {
         bytes: Vec::new(),
@@ -62,6 +75,15 @@ fn execute(args: &Args) -> Result<Done, Failure> {
         report,
         miss: case.check(&outcomes).err(),
     })
+}
+
+fn fault(fault: Fault) -> Failure {
+    let kind = match fault.kind {
+        FaultKind::StepLimit | FaultKind::LoopLimit => Kind::Limit,
+        FaultKind::Unsupported(_) => Kind::Unsupported,
+        _ => Kind::Invalid,
+    };
+    Failure::new(kind, format_args!("in the simulator, {fault}"))
 }
 
 fn read_case(path: &Path) -> Result<Case, Failure> {

@@ -4,6 +4,7 @@
 
 mod case;
 pub mod chip_math;
+mod draw;
 mod interpreter;
 mod outcome;
 mod random;
@@ -11,6 +12,7 @@ pub mod simulator;
 pub mod texture;
 
 pub use case::{Binding, BoundBuffer, BoundTexture, Case, Expectation, Input, Invocation, Plane};
+pub use draw::simulate;
 pub use interpreter::{Arithmetic, Interpreter};
 pub use outcome::{Contents, Event, Executed, FIRST_BUILT_IN, Outcome, Output, Word};
 pub use random::Random;

@@ -37,6 +37,9 @@ pub struct Outcome {
     /// Whether the run turned on an unspecified value, or stored outside a variable. Then any result is right.
     #[serde(skip_serializing_if = "is_default")]
     pub unspecified: bool,
+    /// In the simulator, why an output holds something that the hardware leaves undefined.
+    #[serde(skip_serializing_if = "is_default")]
+    pub poison: Option<String>,
 }
 
 /// A word of a result.
@@ -216,7 +219,8 @@ impl Outcome {
             return Err(format!("there are {} invocations, not {}", got.len(), wanted.len()));
         }
         wanted.iter().zip(got).enumerate().try_for_each(|(index, (wanted, got))| {
-            wanted.admits(got, tolerance).map_err(|difference| format!("invocation {index}: {difference}"))
+            let cause = got.poison.as_ref().map(|poison| format!("; an output has {poison}")).unwrap_or_default();
+            wanted.admits(got, tolerance).map_err(|difference| format!("invocation {index}: {difference}{cause}"))
         })
     }
 }

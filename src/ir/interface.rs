@@ -210,6 +210,12 @@ impl Variable {
         Space::from_byte(self.space)
     }
 
+    /// The locations that an input or output takes. A built-in takes none.
+    pub fn locations(&self) -> core::ops::Range<u32> {
+        let count = if self.is(VariableFlags::BUILT_IN) { 0 } else { self.bytes.get().div_ceil(16) };
+        self.location.get()..self.location.get().saturating_add(count)
+    }
+
     pub(crate) fn resource(&self) -> Resource {
         Resource::from_byte(self.resource)
     }

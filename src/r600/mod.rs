@@ -9,6 +9,7 @@ pub mod isa;
 mod program;
 pub mod registers;
 mod rule;
+mod stored;
 mod target;
 mod vertex_layout;
 

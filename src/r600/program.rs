@@ -1,5 +1,7 @@
 //! What the back end gives a driver.
 
+use serde::{Deserialize, Serialize};
+
 use super::Registers;
 use crate::ir::Value;
 
@@ -24,9 +26,10 @@ pub struct Program<'a> {
 }
 
 /// What is bound.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[repr(u8)]
 #[non_exhaustive]
+#[serde(rename_all = "snake_case")]
 pub enum BindingKind {
     /// A uniform block: a bank, and a resource of stride 16 for run-time offsets.
     #[default]
@@ -50,7 +53,7 @@ pub enum BindingKind {
 }
 
 /// The hardware slots of one (set, binding). An array takes `count` slots in a row of each kind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Binding {
     /// The descriptor set.
@@ -82,11 +85,12 @@ pub struct Binding {
     /// Whether the code takes results from its RAT: those of atomics, or the texels of an image.
     pub has_returns: bool,
     /// Its variable in the IR, which has its name and layout.
+    #[serde(skip)]
     pub variable: Value,
 }
 
 /// One location of a shader's inputs or outputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Varying {
     /// The location.
@@ -102,9 +106,10 @@ pub struct Varying {
 }
 
 /// Something that the hardware does not supply. Each is one 32-bit integer unless it says otherwise.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[repr(u8)]
 #[non_exhaustive]
+#[serde(rename_all = "snake_case")]
 pub enum DriverValueKind {
     /// The draw's first vertex, or for an indexed draw what is added to each index.
     #[default]
@@ -127,7 +132,7 @@ pub enum DriverValueKind {
 }
 
 /// A value that the driver must write to its block before a draw or dispatch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct DriverValue {
     /// What it is.

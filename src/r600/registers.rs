@@ -1,5 +1,7 @@
 //! The state registers that a driver programs along with a shader.
 
+use serde::{Deserialize, Serialize};
+
 use super::isa::{Field, FieldByGeneration, fields};
 use super::{Chip, Errata, Generation};
 
@@ -78,7 +80,7 @@ pub const NO_SEMANTIC: u8 = 0xFF;
 pub const MAX_VARYINGS: usize = 32;
 
 /// The register values for one shader. The modules beside this type name their fields.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct Registers {
     /// The chip that they are for.
@@ -100,7 +102,7 @@ pub struct Registers {
 }
 
 /// The registers that only one stage has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub enum StageRegisters {
     /// A vertex shader's.
@@ -112,7 +114,7 @@ pub enum StageRegisters {
 }
 
 /// A vertex shader's registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct VertexRegisters {
     /// SPI_VS_OUT_CONFIG.
@@ -126,7 +128,7 @@ pub struct VertexRegisters {
 }
 
 /// A pixel shader's registers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct PixelRegisters {
     /// SQ_PGM_EXPORTS_PS.
@@ -148,7 +150,7 @@ pub struct PixelRegisters {
 }
 
 /// A compute shader's registers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct ComputeRegisters {
     /// SPI_COMPUTE_NUM_THREAD_X, _Y and _Z.

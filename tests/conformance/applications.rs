@@ -1,16 +1,27 @@
 //! The applications' shaders have no expected values, so the unoptimised interpreter supplies them, on made-up cases.
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use shaderkiln::emulate::{Arithmetic, Outcome};
 use shaderkiln::ir::text::Text;
+use shaderkiln::r600::Target;
 use shaderkiln::{Options, Passes, with_ir};
 
 use crate::corpus;
-use crate::{Bench, options};
+use crate::{Bench, CHIPS, options};
 
 const SEEDS: u64 = 2;
 const INVOCATIONS: u32 = 3;
+const CUBE_TOLERANCE: f32 = 1e-4;
 const FAST_MATH_TOLERANCE: f32 = 1e-3;
+
+impl Bench {
+    /// The shader as text IR and as binary IR.
+    fn forms(&mut self, input: &[u8]) -> anyhow::Result<(String, Vec<u8>)> {
+        Ok(with_ir(input, &mut self.0, &Options::default(), |ir, arena| {
+            Ok((Text::new(ir, arena.scratch())?.to_string(), ir.bytes().to_vec()))
+        })?)
+    }
+}
 
 /// The vertex and fragment shaders.
 fn drawn() -> Vec<corpus::Shader> {
@@ -65,15 +76,41 @@ fn optimising_keeps_their_results() {
 #[ignore = "needs the corpus"]
 fn both_stored_forms_round_trip() {
     let mut bench = Bench::new();
-    let mut forms = |input: &[u8]| {
-        with_ir(input, &mut bench.0, &Options::default(), |ir, arena| {
-            Ok((Text::new(ir, arena.scratch())?.to_string(), ir.bytes().to_vec()))
-        })
-    };
     corpus::test_each(&corpus::shaders("apps"), |_, spirv| {
-        let (text, binary) = forms(spirv)?;
-        anyhow::ensure!(forms(text.as_bytes())?.0 == text, "the text changed");
-        anyhow::ensure!(forms(&binary)? == (text, binary), "the binary form changed");
+        let (text, binary) = bench.forms(spirv)?;
+        anyhow::ensure!(bench.forms(text.as_bytes())?.0 == text, "the text changed");
+        anyhow::ensure!(bench.forms(&binary)? == (text, binary), "the binary form changed");
+        Ok(())
+    });
+}
+
+/// Strict code is compared bit for bit, but for cube maps: the chip takes a direction apart in the shader, and rounds.
+#[test]
+#[ignore = "needs the corpus"]
+fn machine_code_gives_their_results() {
+    let mut bench = Bench::new();
+    corpus::test_each(&drawn(), |_, spirv| {
+        let (text, _) = bench.forms(spirv)?;
+        if text.contains(" = variable global") {
+            return Ok(());
+        }
+        let least = if text.contains("texture cube") { CUBE_TOLERANCE } else { 0.0 };
+        for (seed, chip) in (0..).zip(CHIPS) {
+            let (case, mut target) = (bench.made_up(spirv, seed, INVOCATIONS)?, Target::new(chip));
+            for (is_strict, tolerance, gprs) in [
+                (true, least, None),
+                (true, least, Some(48)),
+                (true, least, Some(16)),
+                (false, FAST_MATH_TOLERANCE, None),
+            ] {
+                let arithmetic = Arithmetic::Chip(chip.generation());
+                let wanted = bench.interpret(spirv, &options(Passes::empty(), is_strict), arithmetic, &case)?;
+                target.max_gprs = gprs;
+                let got = bench.simulate(spirv, &options(Passes::all(), is_strict), &target, &case);
+                got.and_then(|got| Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!(miss)))
+                    .with_context(|| format!("{chip}, seed {seed}, strict {is_strict}, GPRs {gprs:?}"))?;
+            }
+        }
         Ok(())
     });
 }

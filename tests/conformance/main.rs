@@ -6,10 +6,14 @@ mod corpus;
 mod lavapipe;
 mod piglit;
 
-use anyhow::Result;
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome};
+use anyhow::{Result, ensure};
+use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use shaderkiln::ir::Level;
-use shaderkiln::{Options, Passes, passes, with_ir};
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Options, Passes, compile, passes, with_ir};
+
+/// Every generation, with both sizes of stack entry and the errata that differ within one.
+const CHIPS: [Chip; 6] = [Chip::R600, Chip::Rv730, Chip::Rv770, Chip::Cedar, Chip::Cypress, Chip::Cayman];
 
 /// Lends each shader the same memory, with whatever the last one left in it.
 struct Bench(Vec<u8>);
@@ -28,6 +32,16 @@ impl Bench {
     fn made_up(&mut self, spirv: &[u8], seed: u64, invocations: u32) -> Result<Case> {
         let options = options(Passes::empty(), true);
         Ok(with_ir(spirv, &mut self.0, &options, |ir, _| Ok(Case::made_up(ir, seed, invocations)))?)
+    }
+
+    /// The checker runs first.
+    fn simulate(&mut self, spirv: &[u8], options: &Options, target: &Target, case: &Case) -> Result<Vec<Outcome>> {
+        let program = compile(spirv, &mut self.0, options, target)?;
+        ensure!(
+            target.max_gprs.is_none_or(|most| program.registers.gprs() <= most.into()),
+            "it takes too many registers"
+        );
+        Ok(simulate(&program, case)?)
     }
 
     fn interpret(

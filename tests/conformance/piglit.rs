@@ -2,12 +2,13 @@
 
 use std::fs;
 
-use anyhow::{Context, Result, anyhow};
-use shaderkiln::Passes;
+use anyhow::{Context, Result, anyhow, ensure};
 use shaderkiln::emulate::{Arithmetic, Case, Outcome};
+use shaderkiln::r600::Target;
+use shaderkiln::{Error, ErrorKind, Options, Passes};
 
 use crate::corpus::{self, Shader};
-use crate::{Bench, options};
+use crate::{Bench, CHIPS, options};
 
 /// Cases whose expected values the SPIR-V does not settle, with the rule that allows ours.
 const EXCEPTIONS: [(&str, &str); 1] = [(
@@ -38,6 +39,25 @@ fn in_the_interpreter() {
         for (name, passes) in [("unoptimised", Passes::empty()), ("optimised", Passes::all())] {
             let outcomes = bench.interpret(spirv, &options(passes, false), Arithmetic::Ieee, &case).context(name)?;
             check(shader, &case, &outcomes).context(name)?;
+        }
+        Ok(())
+    });
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn in_the_simulator() {
+    let mut bench = Bench::new();
+    corpus::test_each(&corpus::shaders("piglit"), |shader, spirv| {
+        let case = case(shader)?;
+        for chip in CHIPS {
+            let result = bench.simulate(spirv, &Options::default(), &Target::new(chip), &case);
+            if shader.group == "wide" {
+                let error: Error = result.err().context("64-bit types were accepted")?.downcast()?;
+                ensure!(error.kind() == ErrorKind::Unsupported && error.to_string().contains("64"), "{chip}: {error}");
+            } else {
+                result.and_then(|outcomes| check(shader, &case, &outcomes)).context(chip)?;
+            }
         }
         Ok(())
     });

@@ -7,6 +7,8 @@
 //! | `; pass: A B` | run these passes, or `all` |
 //! | `; profile: intel` | for this profile |
 //! | `; case: JSON` | run on this case, as well as on made-up ones |
+//! | `; target: A B` | also compile the input for these chips, or for `all`, and run it in the simulator |
+//! | `; max-gprs: N` | within this many registers |
 //! | `; check: TEXT` | the result has this, after the last match; `$x` stands for one word, the same each time |
 //! | `; check-not: TEXT` | no line of the result has this |
 //! | `; count: N TEXT` | this many lines have it |
@@ -23,12 +25,14 @@ use std::{env, fs, panic};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use pattern::Matcher;
 use shaderkiln::arena::Arena;
-use shaderkiln::emulate::{Case, Interpreter, Outcome};
+use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Level, Traits};
 use shaderkiln::passes::{self, Pass};
+use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, Profile};
 
+const ARENA_BYTES: usize = 1 << 22;
 const SEEDS: u64 = 4;
 const INVOCATIONS: u32 = 4;
 const FAST_MATH_TOLERANCE: f32 = 1e-4;
@@ -72,7 +76,7 @@ fn check_text(source: &str, before: &str, after: &str) -> Result<()> {
                 ensure!(count == wanted.parse::<usize>()?, "{count} lines match `{pattern}`, not {wanted}");
             }
             "unchanged" => ensure!(before == after, "the shader changed"),
-            "pass" | "profile" | "case" => {}
+            "pass" | "profile" | "case" | "target" | "max-gprs" => {}
             _ => bail!("`{key}` is not a directive"),
         }
     }
@@ -89,6 +93,26 @@ fn interpret(ir: &Ir, cases: &[Case]) -> Result<Vec<Outcome>> {
     Ok(all)
 }
 
+/// The machine code must give what the input does with the chip's arithmetic.
+fn run_on_chips(source: &str, ir: &Ir, options: &Options, cases: &[Case], tolerance: f32) -> Result<()> {
+    let mut memory = Vec::new();
+    for name in values(source, "target").flat_map(str::split_whitespace) {
+        let chips = if name == "all" { Chip::ALL } else { &[Chip::from_name(name).context("no such chip")?] };
+        for &chip in chips {
+            let mut target = Target::new(chip);
+            target.max_gprs = values(source, "max-gprs").next().map(str::parse).transpose()?;
+            memory.resize(ARENA_BYTES, 0xA5);
+            let program = shaderkiln::compile(source.as_bytes(), &mut memory, options, &target).context(chip)?;
+            for case in cases {
+                let wanted = Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(chip.generation())).run(case)?;
+                let got = simulate(&program, case).context(chip)?;
+                Outcome::all_admit(&wanted, &got, tolerance).map_err(|difference| anyhow!("{chip}: {difference}"))?;
+            }
+        }
+    }
+    Ok(())
+}
+
 fn run(source: &str, ir: &mut Ir, arena: &Arena, options: &Options) -> Result<()> {
     let print = |ir: &Ir| Text::new(ir, arena.scratch()).map(|text| text.to_string());
     let mut cases: Vec<_> = (0..SEEDS).map(|seed| Case::made_up(ir, seed, INVOCATIONS)).collect();
@@ -98,12 +122,13 @@ fn run(source: &str, ir: &mut Ir, arena: &Arena, options: &Options) -> Result<()
     let is_fast = ir.body().any(|value| ir[value].op().is(Traits::FLOAT) && !ir[value].math().is_empty());
     let (before, wanted) = (print(ir)?, interpret(ir, &cases).context("before the passes")?);
     ensure!(wanted.iter().any(|outcome| !outcome.unspecified), "no case has a specified result");
+    let tolerance = if is_fast { FAST_MATH_TOLERANCE } else { 0.0 };
+    run_on_chips(source, ir, options, &cases, tolerance)?;
     passes::optimize(ir, arena.scratch(), options)?;
     let after = print(ir)?;
     let mut check = || {
         ir.verify(arena.scratch(), Level::Canonical)?;
         check_text(source, &before, &after)?;
-        let tolerance = if is_fast { FAST_MATH_TOLERANCE } else { 0.0 };
         Outcome::all_admit(&wanted, &interpret(ir, &cases)?, tolerance).map_err(|difference| anyhow!(difference))?;
         passes::optimize(ir, arena.scratch(), options)?;
         let again = print(ir)?;
@@ -115,7 +140,7 @@ fn run(source: &str, ir: &mut Ir, arena: &Arena, options: &Options) -> Result<()
 
 fn run_file(path: &Path) -> Result<()> {
     let source = fs::read_to_string(path)?;
-    let (options, mut memory) = (options(&source)?, vec![0xA5; 1 << 22]);
+    let (options, mut memory) = (options(&source)?, vec![0xA5; ARENA_BYTES]);
     shaderkiln::with_ir(source.as_bytes(), &mut memory, &options, |ir, arena| Ok(run(&source, ir, arena, &options)))?
 }
 

@@ -15,15 +15,15 @@ use std::path::Path;
 use std::{env, fs, panic};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, Random};
+use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, Random, simulate};
 use shaderkiln::ir::Level;
 use shaderkiln::passes::{self, Pass};
-use shaderkiln::r600::{Chip, Generation};
-use shaderkiln::{Options, Passes, Profile, with_ir};
+use shaderkiln::r600::{Chip, Generation, Target};
+use shaderkiln::{Options, Passes, Profile, compile, with_ir};
 use tree::Program;
 
 const QUICK_SHARE: u64 = 400;
-const MOST_FAILURES: usize = 3;
+const MOST_FAILURES: usize = 6;
 const ARENA_BYTES: usize = 16 << 20;
 
 /// How the program reaches the compiler.
@@ -37,12 +37,13 @@ enum Form {
 #[derive(Clone, Copy, Debug)]
 enum Route {
     Interpreted(Profile),
+    Simulated,
 }
 
 /// All but the program, which changes while a failure is cut down.
 struct Trial {
     seed: u64,
-    chip: Chip,
+    target: Target<'static>,
     options: Options<'static>,
 }
 
@@ -56,25 +57,30 @@ impl Trial {
         // With fewer passes, more of the control flow is left for the back end.
         let some = Passes::from_bits_truncate(random.bits() as u32);
         options.passes = random.pick(&[Passes::all(), Passes::all(), some, Passes::empty()]);
-        Self { seed, chip: random.pick(&chips), options }
+        let mut target = Target::new(random.pick(&chips));
+        target.max_gprs = random.pick(&[124, 124, 48, 16].map(Some));
+        Self { seed, target, options }
     }
 
     fn oracle(&self, program: &Program, memory: &mut [u8]) -> Result<(Case, Vec<Outcome>)> {
         Ok(with_ir(text::write(program).as_bytes(), memory, &self.options, |ir, _| {
             let case = generate::case(ir, self.seed);
-            let outcomes = Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.chip.generation())).run(&case)?;
+            let outcomes =
+                Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.target.chip.generation())).run(&case)?;
             Ok((case, outcomes))
         })?)
     }
 
     fn run(&self, input: &[u8], route: Route, case: &Case, memory: &mut [u8]) -> Result<Vec<Outcome>> {
         let mut options = self.options;
-        let Route::Interpreted(profile) = route;
+        let Route::Interpreted(profile) = route else {
+            return Ok(simulate(&compile(input, memory, &options, &self.target)?, case)?);
+        };
         options.profile = profile;
         Ok(with_ir(input, memory, &options, |ir, arena| {
             passes::optimize(ir, arena.scratch(), &options)?;
             ir.verify(arena.scratch(), Level::Canonical)?;
-            Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.chip.generation())).run(case)
+            Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.target.chip.generation())).run(case)
         })?)
     }
 
@@ -108,15 +114,23 @@ impl Trial {
             Pass::ALL.iter().filter(|pass| self.options.passes.contains(pass.flag)).map(|pass| pass.name).collect();
         let passes = if self.options.passes.is_all() { "all".into() } else { passes.join(",") };
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{}", self.seed));
-        fs::write(path.with_extension("kir"), format!("; pass: {passes}\n{}; case: {case}\n", text::write(&program)))?;
+        let (chip, gprs) = (self.target.chip, self.target.max_gprs.unwrap_or_default());
+        let directives = format!("; pass: {passes}\n; profile: r600\n; target: {chip}\n; max-gprs: {gprs}\n");
+        fs::write(path.with_extension("kir"), format!("{directives}{}; case: {case}\n", text::write(&program)))?;
         fs::write(path.with_extension("spv"), module::write(&program))?;
         fs::write(path.with_extension("json"), case)?;
-        Ok(format!(
-            "seed {}, {way:?}, {}, passes [{passes}]: {error:#}\n  {}.{{kir,spv,json}}",
-            self.seed,
-            self.chip.name(),
-            path.display()
-        ))
+        let (seed, path) = (self.seed, path.display());
+        let input = match way.0 {
+            Form::Spirv => "spv",
+            Form::Text => "kir",
+        };
+        let passes = match passes.as_str() {
+            "all" => String::new(),
+            "" => " -O0".into(),
+            some => format!(" --passes {some}"),
+        };
+        let flags = format!("--case {path}.json --strict-math{passes} -t {chip} --max-gprs {gprs}");
+        Ok(format!("seed {seed}, {:?}: {error:#}\n  kiln run {path}.{input} {flags}", way.1))
     }
 }
 
@@ -128,7 +142,7 @@ fn setting(name: &str, default: u64) -> Result<u64> {
 fn random_programs_run_alike_by_every_route() -> Result<()> {
     let (first, count) = (setting("RANDOM_SEED", 0)?, setting("RANDOM_PROGRAMS", QUICK_SHARE)?);
     let (mut memory, mut failures, mut unspecified) = (vec![0xA5; ARENA_BYTES], Vec::new(), 0);
-    let routes = [Route::Interpreted(Profile::Generic), Route::Interpreted(Profile::R600)];
+    let routes = [Route::Interpreted(Profile::Generic), Route::Interpreted(Profile::R600), Route::Simulated];
     let ways: Vec<_> = routes.into_iter().flat_map(|route| [(Form::Spirv, route), (Form::Text, route)]).collect();
     for seed in first..first + count {
         let (trial, program) = (Trial::new(seed), generate::program(seed));

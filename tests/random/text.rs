@@ -13,6 +13,8 @@ struct Text {
     body: String,
     is_fragment: bool,
     declarations: BTreeSet<String>,
+    /// Private memory is unspecified until it is written, so the shader starts by clearing it.
+    clearing: String,
     constants: HashMap<Id, String>,
     last_id: Id,
     /// Blocks that are jumped to. The others are left out.
@@ -26,7 +28,7 @@ pub fn write(program: &Program) -> String {
     let mut text = Text { is_fragment: program.stage == Stage::Fragment, ..Text::default() };
     lower(program, &mut text);
     let declarations: String = text.declarations.into_iter().collect();
-    format!("kiln-ir 1\nshader {}\n{declarations}entry:\n{}", program.stage.name(), text.body)
+    format!("kiln-ir 1\nshader {}\n{declarations}entry:\n{}{}", program.stage.name(), text.clearing, text.body)
 }
 
 /// A bool is stored as an integer.
@@ -71,7 +73,12 @@ impl Text {
             Storage::Output => (name, format!("output {ty}x4 location={}", object.location())),
             Storage::Position => (name, "output f32x4 built_in=Position".into()),
         };
-        self.declarations.insert(format!("{name} = variable {declaration}\n"));
+        let is_new = self.declarations.insert(format!("{name} = variable {declaration}\n"));
+        if is_new && declaration.starts_with("private") {
+            for word in 0..lanes * length.unwrap_or(1) {
+                self.clearing += &format!("    store {name}, {}, 0:{ty}\n", 4 * word);
+            }
+        }
         let is_second_half = object.storage == Storage::Uniform && object.ty == Ty::Int;
         let start = 4 * lane + 16 * UNIFORM_VECTORS * u32::from(is_second_half);
         match index.map(|index| self.name(index)) {

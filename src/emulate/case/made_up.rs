@@ -251,8 +251,7 @@ fn add_built_in(invocation: &mut Invocation, built_in: BuiltIn, variable: &Varia
 fn add_input(invocation: &mut Invocation, ir: &Ir, variable: &Variable, vertex: u32, seed: [u64; 2]) {
     let (ty, first) = (variable.ty().scalar(), usize::from(variable.component));
     let is_smooth = ir.stage() == Stage::Fragment && ty == Type::F32 && !variable.is(VariableFlags::FLAT);
-    let count = variable.bytes.get().div_ceil(16).min(MAX_LOCATIONS);
-    for location in (0..count).filter_map(|index| variable.location.get().checked_add(index)) {
+    for location in variable.locations().take(MAX_LOCATIONS as usize) {
         let stream_at = |index| stream(&seed, Kind::Input, [location, vertex, index, 0]);
         let known = invocation.inputs.iter().position(|input| (input.location, input.vertex) == (location, vertex));
         let fresh = Input { location, vertex, words: vec![0; 4], ddx: vec![0.0; 4], ddy: vec![0.0; 4] };

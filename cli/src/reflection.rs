@@ -1,0 +1,106 @@
+//! A program's registers and interface, as JSON and as lines for a person.
+
+use serde_json::{Map, Value, json};
+use shaderkiln::ir::{Ir, Layout, LayoutKind, Space};
+use shaderkiln::r600::{Binding, BindingKind, Program, Registers, Varying};
+
+/// Each register's word, by AMD's name for it.
+pub fn registers(registers: &Registers) -> Map<String, Value> {
+    let mut words = Map::new();
+    registers.for_each(|register| {
+        let name = register.index.map_or(register.name.into(), |index| format!("{}_{index}", register.name));
+        words.insert(name, register.value.into());
+    });
+    words
+}
+
+fn text(name: &[u8]) -> String {
+    String::from_utf8_lossy(name).into_owned()
+}
+
+/// A block without a name of its own goes by that of its type.
+fn binding_name(ir: &Ir, binding: &Binding) -> String {
+    match (ir.name(binding.variable), ir.layout(binding.variable)) {
+        ([], Some(layout)) => text(layout.name()),
+        (name, _) => text(name),
+    }
+}
+
+fn varying_name(ir: &Ir, space: Space, varying: &Varying) -> String {
+    let mut variables = ir.variables().filter(|(_, variable)| variable.space() == space);
+    let found = variables.find(|(_, variable)| variable.locations().contains(&varying.location.into()));
+    found.map(|(value, _)| text(ir.name(value))).unwrap_or_default()
+}
+
+fn slots(binding: &Binding) -> Vec<(&'static str, u8)> {
+    let [bank, resource, sampler] =
+        [("bank", binding.bank), ("resource", binding.resource), ("sampler", binding.sampler)];
+    match binding.kind {
+        BindingKind::UniformBlock | BindingKind::PushConstants => vec![bank, resource],
+        BindingKind::Sampler => vec![sampler],
+        BindingKind::SampledTexture => vec![resource, sampler],
+        _ => vec![resource],
+    }
+}
+
+fn part(layout: Layout) -> Value {
+    let mut json = json!({ "name": text(layout.name()), "kind": layout.kind().name(), "offset": layout.offset() });
+    match layout.kind() {
+        LayoutKind::Struct => json["members"] = layout.children().map(part).collect(),
+        LayoutKind::Array => json["element"] = layout.children().next().map(part).into(),
+        _ => json["type"] = layout.ty().to_string().into(),
+    }
+    if matches!(layout.kind(), LayoutKind::Array | LayoutKind::Matrix) {
+        (json["count"], json["stride"]) = (layout.count().into(), layout.stride().into());
+    }
+    if layout.kind() == LayoutKind::Matrix {
+        json["row_major"] = layout.is_row_major().into();
+    }
+    json
+}
+
+pub fn interface(program: &Program, ir: &Ir) -> Value {
+    let binding = |binding: &Binding| {
+        let mut json = json!({
+            "name": binding_name(ir, binding), "kind": binding.kind, "set": binding.set, "binding": binding.binding,
+            "count": binding.count, "used": binding.is_used,
+        });
+        slots(binding).into_iter().for_each(|(kind, slot)| json[kind] = slot.into());
+        if let Some(layout) = ir.layout(binding.variable) {
+            json["members"] = layout.children().map(part).collect();
+        }
+        json
+    };
+    let varyings = |space, varyings: &[Varying]| {
+        let named = varyings.iter().map(|varying| (json!(varying), varying_name(ir, space, varying)));
+        named
+            .map(|(mut json, name)| {
+                json["name"] = name.into();
+                json
+            })
+            .collect::<Value>()
+    };
+    json!({
+        "stage": ir.stage().name(),
+        "bindings": program.bindings.iter().map(binding).collect::<Value>(),
+        "inputs": varyings(Space::Input, program.inputs),
+        "outputs": varyings(Space::Output, program.outputs),
+        "driver_values": program.driver_values,
+    })
+}
+
+/// Names are quoted, so that whatever they hold stays text.
+pub fn lines(program: &Program, ir: &Ir) -> Vec<String> {
+    let bindings = program.bindings.iter().filter(|binding| binding.is_used).map(|binding| {
+        let slots: Vec<_> = slots(binding).into_iter().map(|(kind, slot)| format!("{kind} {slot}")).collect();
+        format!("binding    {}.{} {:?}: {}", binding.set, binding.binding, binding_name(ir, binding), slots.join(", "))
+    });
+    let varyings = [("inputs ", Space::Input, program.inputs), ("outputs", Space::Output, program.outputs)];
+    let varyings =
+        varyings.into_iter().filter(|(.., varyings)| !varyings.is_empty()).map(|(title, space, varyings)| {
+            let named: Vec<_> =
+                varyings.iter().map(|each| format!("{} {:?}", each.location, varying_name(ir, space, each))).collect();
+            format!("{title}    {}", named.join(", "))
+        });
+    bindings.chain(varyings).collect()
+}

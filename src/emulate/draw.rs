@@ -1,0 +1,186 @@
+//! Plays the driver: binds a case as a program's reflection says, runs the simulator, and collects the exports.
+
+use alloc::string::ToString;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::array::from_fn;
+
+use spirv::BuiltIn;
+
+use super::simulator::{self, Cause, Fault, FaultKind, Machine, Pixel, Quad, Simulator, Target, Vertex};
+use super::{Binding, Case, Contents, FIRST_BUILT_IN, Invocation, Outcome, Output, Plane, Word, chip_math};
+use crate::r600::check::first_complaint;
+use crate::r600::registers::{StageRegisters, vs_out_cntl};
+use crate::r600::{BindingKind, Program};
+
+const QUAD: usize = 4;
+/// A bank is read in lines of this many words.
+const LINE_WORDS: usize = 64;
+const BANK_WORDS: usize = 1 << 14;
+/// What an undefined export shows as.
+const POISON: u32 = 0x5EAD_BEEF;
+/// The rasteriser puts the point coordinate in the parameter that has this semantic id.
+const POINT_COORDINATE: u8 = 0;
+
+/// Checks `program`, and runs `case` on it. Neighbouring invocations with the same resources share a wave, whose
+/// groups and clauses each of them reports.
+pub fn simulate(program: &Program, case: &Case) -> Result<Vec<Outcome>, Fault> {
+    let registers = &program.registers;
+    first_complaint(program.code, registers.chip, Some(registers))?;
+    let simulator = Simulator::new(program.code, registers)?;
+    let is_pixel = matches!(registers.stage, StageRegisters::Pixel(_));
+    let lanes = if is_pixel { QUAD } else { 1 };
+    let alike = |a: &Invocation, b: &Invocation| {
+        (&a.buffers, &a.push_constants, &a.textures) == (&b.buffers, &b.push_constants, &b.textures)
+    };
+    let mut outcomes = Vec::new();
+    for wave in case.invocations.chunk_by(alike).flat_map(|run| run.chunks(registers.chip.wave_size() as usize / lanes))
+    {
+        let mut machine = bind(program, &wave[0])?;
+        let run =
+            match is_pixel {
+                true => simulator
+                    .run_quads(&mut machine, &wave.iter().map(|pixel| quad(program, pixel)).collect::<Vec<_>>()),
+                false => simulator
+                    .run_vertices(&mut machine, &wave.iter().map(|each| vertex(program, each)).collect::<Vec<_>>()),
+            }?;
+        for (invocation, result) in wave.iter().zip(run.invocations.iter().step_by(lanes)) {
+            let mut outcome = collect(program, invocation, result);
+            (outcome.executed.groups, outcome.executed.clauses) = (Some(run.groups), Some(run.clauses));
+            outcomes.push(outcome);
+        }
+    }
+    Ok(outcomes)
+}
+
+/// A block that the case lacks is all zeros, as in the interpreter.
+fn bank(words: &[u32]) -> Vec<u32> {
+    let mut bank = words.to_vec();
+    bank.resize(if words.is_empty() { BANK_WORDS } else { words.len().next_multiple_of(LINE_WORDS) }, 0);
+    bank
+}
+
+fn bind(program: &Program, invocation: &Invocation) -> Result<Machine, Fault> {
+    let mut machine = Machine::default();
+    for slots in program.bindings.iter().filter(|slots| slots.is_used) {
+        for element in 0..u32::from(slots.count) {
+            let at = Binding { set: slots.set, binding: slots.binding, element };
+            let [first_bank, resource, sampler] =
+                [slots.bank, slots.resource, slots.sampler].map(|slot| u32::from(slot) + element);
+            let mut bind_block = |words| machine.bind_uniforms(Some(first_bank as usize), resource, bank(words));
+            match (slots.kind, invocation.texture(at)) {
+                (BindingKind::UniformBlock, _) => bind_block(invocation.buffer(at).map_or(&[], |buffer| &buffer.words)),
+                (BindingKind::PushConstants, _) => bind_block(&invocation.push_constants),
+                (_, None) => {}
+                (kind, Some(bound)) => {
+                    let too_large = Fault { word: 0, kind: FaultKind::Unsupported("so large a texture") };
+                    if kind != BindingKind::Sampler
+                        && let Some(image) = bound.image().map_err(|_| too_large)?
+                    {
+                        machine.bind_texture(resource, image);
+                    }
+                    if kind != BindingKind::Texture {
+                        machine.samplers.insert(sampler, bound.sampler);
+                    }
+                }
+            }
+        }
+    }
+    Ok(machine)
+}
+
+fn planes(invocation: &Invocation, location: u8) -> [Plane; 4] {
+    from_fn(|component| invocation.input(0, 4 * u64::from(location) + component as u64))
+}
+
+fn vertex(program: &Program, invocation: &Invocation) -> Vertex {
+    // A module has only Vulkan's names for these, or only OpenGL's.
+    let either = |names: [BuiltIn; 2]| names.into_iter().fold(0, |bits, name| bits | invocation.built_in(name, 0).bits);
+    let attribute = |location| (location, planes(invocation, location).map(|plane| plane.bits));
+    Vertex {
+        index: either([BuiltIn::VertexIndex, BuiltIn::VertexId]),
+        instance: either([BuiltIn::InstanceIndex, BuiltIn::InstanceId]),
+        attributes: program.inputs.iter().map(|input| attribute(input.location)).collect(),
+    }
+}
+
+/// The triangle has its vertices at the pixel, at the next on its right and at the one below.
+fn quad(program: &Program, invocation: &Invocation) -> Quad {
+    let built_in = |name| from_fn::<_, 4, _>(|word| invocation.built_in(name, word));
+    let varyings = program.inputs.iter().map(|input| (input.semantic, planes(invocation, input.location)));
+    let parameters = varyings.chain([(POINT_COORDINATE, built_in(BuiltIn::PointCoord))]);
+    let pixel = |lane: usize| {
+        let place = [(lane & 1) as f32, (lane >> 1) as f32];
+        let [x, y, z, w] = built_in(BuiltIn::FragCoord).map(|plane| f32::from_bits(plane.at(place)));
+        Pixel {
+            helper: lane != 0,
+            position: [x, y, z, chip_math::recip(w)],
+            barycentrics: [place; 6],
+            sample: built_in(BuiltIn::SampleId)[0].bits,
+            sample_mask: built_in(BuiltIn::SampleMask)[0].bits,
+        }
+    };
+    Quad {
+        parameters: parameters
+            .map(|(id, planes)| (id, from_fn(|corner| planes.map(|plane| plane.corners()[corner]))))
+            .collect(),
+        back_facing: built_in(BuiltIn::FrontFacing)[0].bits == 0,
+        pixels: from_fn(pixel),
+    }
+}
+
+fn collect(program: &Program, invocation: &Invocation, result: &simulator::Invocation) -> Outcome {
+    let export = |target| result.exports.get(&target).map_or([Word::default(); 4], |values| values.map(word));
+    let mut outputs = Vec::new();
+    for varying in program.outputs {
+        let words = export(match program.registers.stage {
+            StageRegisters::Pixel(_) => Target::Colour(varying.slot),
+            _ => Target::Parameter(varying.semantic),
+        });
+        let written = |(lane, word)| {
+            if varying.components >> lane & 1 != 0 {
+                Word { is_float: !varying.is_integer, ..word }
+            } else {
+                Word::default()
+            }
+        };
+        outputs.push(Output::new(varying.location.into(), 0, words.into_iter().enumerate().map(written).collect()));
+    }
+    let ([size, _, layer, viewport], [depth, stencil, mask, _]) = (export(Target::Misc), export(Target::Depth));
+    let distances = |enables: crate::r600::isa::Field| {
+        let StageRegisters::Vertex(registers) = program.registers.stage else { return vec![] };
+        let all = [0, 1].into_iter().flat_map(|half| export(Target::Distances(half))).enumerate();
+        all.filter(|(index, _)| enables.get(registers.out_cntl) >> index & 1 != 0).map(|(_, word)| word).collect()
+    };
+    let built_ins = [
+        (BuiltIn::Position, export(Target::Position).to_vec()),
+        (BuiltIn::PointSize, vec![size]),
+        (BuiltIn::ClipDistance, distances(vs_out_cntl::CLIP_DIST_ENA)),
+        (BuiltIn::CullDistance, distances(vs_out_cntl::CULL_DIST_ENA)),
+        (BuiltIn::Layer, vec![layer]),
+        (BuiltIn::ViewportIndex, vec![viewport]),
+        (BuiltIn::SampleMask, vec![mask]),
+        (BuiltIn::FragDepth, vec![depth]),
+        (BuiltIn::FragStencilRefEXT, vec![stencil]),
+    ];
+    outputs.extend(built_ins.map(|(name, words)| {
+        let is_float =
+            !matches!(name, BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::SampleMask | BuiltIn::FragStencilRefEXT);
+        Output::new(FIRST_BUILT_IN + name as u32, 0, words.into_iter().map(|word| Word { is_float, ..word }).collect())
+    }));
+    outputs.retain(|output| output.words.iter().any(|word| word.bits | word.settled != 0));
+    let buffers = invocation
+        .buffers
+        .iter()
+        .map(|buffer| Contents { at: buffer.at, words: buffer.words.iter().map(|&bits| bits.into()).collect() });
+    let poison = result.poison().map(|(_, poison)| poison.to_string());
+    Outcome { discarded: result.killed, outputs, buffers: buffers.collect(), poison, ..Outcome::default() }
+}
+
+fn word(value: simulator::Value) -> Word {
+    match value {
+        Ok(bits) => bits.into(),
+        Err(poison) if poison.cause == Cause::Masked => Word::default(),
+        Err(_) => Word { bits: POISON, ..Word::default() },
+    }
+}
