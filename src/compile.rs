@@ -1,8 +1,9 @@
 //! The one-call compile.
 
-use crate::error::Result;
-use crate::ir::Ir;
-use crate::r600::{Program, Target, compile_ir};
+use crate::arena::Arena;
+use crate::error::{Error, Result};
+use crate::ir::{Ir, Stage};
+use crate::r600::{Program, Target, compile_ir, link};
 use crate::{Options, Profile, Source, passes, source};
 
 /// Compiles SPIR-V, or IR, to machine code. All the work is done in `memory`, and the program is left there.
@@ -32,13 +33,77 @@ pub fn compile_then<'m, R>(
     then: impl FnOnce(Program<'m>, &Ir) -> R,
 ) -> Result<R> {
     let arena = source::arena_for(input, memory)?;
-    let ir = read_and_optimize(input, &arena, options)?;
+    let ir = read_and_optimize(input, &arena, options, target)?;
     Ok(then(compile_ir(&ir, target, &arena)?, &ir))
 }
 
-fn read_and_optimize<'a>(input: &[u8], arena: &'a crate::arena::Arena<'a>, options: &Options) -> Result<Ir<'a>> {
+/// A vertex shader and the fragment shader that it feeds.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Pair<'m> {
+    /// The vertex shader. Its `peak_bytes` is enough for the pair.
+    pub vertex: Program<'m>,
+    /// The fragment shader.
+    pub fragment: Program<'m>,
+}
+
+/// Why a pair was refused. When the two disagree, the vertex shader is named.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the {} shader: {error}", stage.name())]
+#[non_exhaustive]
+pub struct PairError {
+    /// Which of the two.
+    pub stage: Stage,
+    /// Its refusal.
+    pub error: Error,
+}
+
+/// Compiles a vertex and a fragment shader, in that order in `inputs` and `options`, and links them: the vertex
+/// shader loses the varyings that are not read, and the work that feeds them.
+///
+/// This is [`compile`] of the fragment shader, and then of the vertex shader with [`Target::fragment_inputs`].
+/// Do that by hand to give each stage slots or a register share of its own.
+pub fn compile_pair<'m>(
+    [vertex, fragment]: [&[u8]; 2],
+    memory: &'m mut [u8],
+    options: [&Options; 2],
+    target: &Target,
+) -> Result<Pair<'m>, PairError> {
+    let (whole, unlinked) = (memory.len(), Target { fragment_inputs: None, ..*target });
+    let (fragment, rest) = compile_stage(Stage::Fragment, fragment, memory, options[1], &unlinked)
+        .map_err(|error| PairError { stage: Stage::Fragment, error })?;
+    let (kept, linked) = (whole - rest.len(), Target { fragment_inputs: Some(fragment.inputs), ..*target });
+    let (mut vertex, _) = compile_stage(Stage::Vertex, vertex, rest, options[0], &linked).map_err(|error| {
+        let error = error.room().map_or(error, |(buffer, bytes)| Error::no_room(buffer, bytes.saturating_add(kept)));
+        PairError { stage: Stage::Vertex, error }
+    })?;
+    vertex.peak_bytes = fragment.peak_bytes.max(vertex.peak_bytes + kept);
+    Ok(Pair { vertex, fragment })
+}
+
+/// Gives the program, and the memory that it does not lie in.
+fn compile_stage<'m>(
+    stage: Stage,
+    input: &[u8],
+    memory: &'m mut [u8],
+    options: &Options,
+    target: &Target,
+) -> Result<(Program<'m>, &'m mut [u8])> {
+    let arena = source::arena_for(input, memory)?;
+    let ir = read_and_optimize(input, &arena, options, target)?;
+    if ir.stage() != stage {
+        return Err(Error::invalid("a pair is a vertex shader and then a fragment shader"));
+    }
+    let program = compile_ir(&ir, target, &arena)?;
+    Ok((program, arena.into_unused()))
+}
+
+fn read_and_optimize<'a>(input: &[u8], arena: &'a Arena<'a>, options: &Options, target: &Target) -> Result<Ir<'a>> {
     let options = Options { profile: Profile::R600, ..*options };
     let mut ir = source::read(input, arena, &options)?;
+    if target.fragment_inputs.is_some() {
+        arena.scratch().scope(|scratch| link::drop_unread(&mut ir, target, scratch))?;
+    }
     let optimize = if Source::of(input) == Source::Spirv { passes::optimize_fresh } else { passes::optimize };
     optimize(&mut ir, arena.scratch(), &options)?;
     Ok(ir)

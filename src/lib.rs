@@ -23,7 +23,7 @@ mod source;
 pub mod spirv;
 
 #[cfg(feature = "r600")]
-pub use compile::{compile, compile_then};
+pub use compile::{Pair, PairError, compile, compile_pair, compile_then};
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Cached, MemoryOptions, Options, Passes, Profile, Specialization};
 pub use source::{Source, memory_estimate, with_ir};

@@ -82,6 +82,19 @@ impl<'m> Arena<'m> {
         Ok(unsafe { core::slice::from_raw_parts_mut(items.as_ptr(), len) })
     }
 
+    /// Ends the arena, and gives back the memory below what was taken to last.
+    #[cfg(feature = "r600")]
+    pub(crate) fn into_unused(self) -> &'m mut [u8] {
+        let unused = self.size - self.scratch_bytes.get();
+        // SAFETY: only lasting tables outlive the arena, and they lie past `unused`. Scratch may have left padding
+        // uninitialised, from as far down as its peak reached, so those bytes are written first.
+        unsafe {
+            let touched = self.size.saturating_sub(self.peak_bytes());
+            self.start.add(touched).write_bytes(0, unused.saturating_sub(touched));
+            core::slice::from_raw_parts_mut(self.start.as_ptr(), unused)
+        }
+    }
+
     /// Records the use so far. It must be called before either end shrinks.
     fn note_peak(&self) {
         self.peak.set(self.peak_bytes() - ALIGN);

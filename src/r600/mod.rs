@@ -5,7 +5,9 @@ pub mod check;
 mod chip;
 pub mod clauses;
 pub mod decode;
+mod fetch_shader;
 pub mod isa;
+pub(crate) mod link;
 mod program;
 pub mod registers;
 mod rule;
@@ -15,6 +17,7 @@ mod vertex_layout;
 
 pub use backend::compile_ir;
 pub use chip::{Chip, Errata, Generation};
+pub use fetch_shader::{FETCH_SHADER_WORDS, fetch_shader};
 pub use program::{Binding, BindingKind, DriverValue, DriverValueKind, Program, Varying};
 pub use registers::Registers;
 pub use rule::{Complaint, Rule};

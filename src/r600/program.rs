@@ -52,6 +52,32 @@ pub enum BindingKind {
     DriverValues,
 }
 
+impl BindingKind {
+    /// Whether it has a bank, or a place in the constant file.
+    #[inline]
+    pub const fn is_block(self) -> bool {
+        matches!(self, Self::UniformBlock | Self::PushConstants | Self::DriverValues)
+    }
+
+    /// Whether it has a fetch resource.
+    #[inline]
+    pub const fn has_resource(self) -> bool {
+        !matches!(self, Self::Sampler)
+    }
+
+    /// Whether it has a sampler.
+    #[inline]
+    pub const fn has_sampler(self) -> bool {
+        matches!(self, Self::Sampler | Self::SampledTexture)
+    }
+
+    /// Whether it has a RAT, in a stage that can write.
+    #[inline]
+    pub const fn is_storage(self) -> bool {
+        matches!(self, Self::StorageBuffer | Self::StorageImage)
+    }
+}
+
 /// The hardware slots of one (set, binding). An array takes `count` slots in a row of each kind.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[non_exhaustive]
@@ -103,6 +129,13 @@ pub struct Varying {
     pub semantic: u8,
     /// Whether it holds integers, not floats.
     pub is_integer: bool,
+}
+
+impl Varying {
+    /// In place of a location: the first four clip distances, on their way to a fragment shader. The next has the rest.
+    pub const CLIP_DISTANCES: u8 = 32;
+    /// In place of a location: the layer in z and the viewport in w, on their way to a fragment shader.
+    pub const LAYER_AND_VIEWPORT: u8 = 34;
 }
 
 /// Something that the hardware does not supply. Each is one 32-bit integer unless it says otherwise.

@@ -22,7 +22,6 @@ pub(crate) struct Conventions {
     pub first_block_resource: u8,
     pub first_texture_resource: u8,
     pub textures: u8,
-    pub samplers: u8,
     /// The semantic id of location 0.
     pub first_semantic: u8,
 }
@@ -36,7 +35,6 @@ impl Abi {
                 first_block_resource: 0,
                 first_texture_resource: 18,
                 textures: 32,
-                samplers: 18,
                 first_semantic: 33,
             },
             Abi::Gx2 => &Conventions {
@@ -45,7 +43,6 @@ impl Abi {
                 first_block_resource: 0x80,
                 first_texture_resource: 0,
                 textures: 18,
-                samplers: 18,
                 first_semantic: 0x8A,
             },
         }
@@ -125,6 +122,13 @@ pub struct PipelineKey {
     pub robust_buffer_access: bool,
 }
 
+impl PipelineKey {
+    /// How many colours are exported, if the state says.
+    pub(crate) fn exported_colours(&self) -> Option<u8> {
+        if self.dual_source { Some(2) } else { self.colour_targets }
+    }
+}
+
 /// The chip to compile for, and the driver around it. Start from [`Target::new`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -181,6 +185,18 @@ impl Target<'_> {
         const GX2_VERTEX_SHARE: u8 = 48;
         let preset = if self.abi == Abi::Gx2 && stage == Stage::Vertex { GX2_VERTEX_SHARE } else { u8::MAX };
         self.max_gprs.unwrap_or(preset).min(FIRST_CLAUSE_TEMPORARY as u8)
+    }
+
+    /// The components of a vertex shader's output that the next stage may read.
+    #[inline]
+    pub(crate) fn components_read(&self, location: u32) -> u8 {
+        let here = |inputs: &[Varying]| {
+            inputs
+                .iter()
+                .filter(|input| u32::from(input.location) == location)
+                .fold(0, |all, input| all | input.components)
+        };
+        self.fragment_inputs.map_or(0xF, here)
     }
 
     pub(crate) fn has_scratch(&self) -> bool {

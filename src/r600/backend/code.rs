@@ -45,6 +45,8 @@ pub(super) struct Code<'s> {
     pub alu_homes: List<'s, [NodeId; 4]>,
     /// The uniforms that the open ALU clause reads, in order.
     pub constants: List<'s, Constant>,
+    /// Whether they are in the constant file instead, and need no locks.
+    pub has_constant_file: bool,
     pub fetches: List<'s, Pending<3>>,
     clause_start: usize,
     /// The last control-flow instruction that anything jumps to.
@@ -63,6 +65,7 @@ impl<'s> Code<'s> {
             alu: scratch.list(slots)?,
             alu_homes: scratch.list(slots)?,
             constants: scratch.list(slots.min(128))?,
+            has_constant_file: false,
             fetches: scratch.list(others)?,
             clause_start: 0,
             last_target: 0,
@@ -96,7 +99,8 @@ impl<'s> Code<'s> {
             (self.clause_start as u32, self.here(), kind, self.nesting);
         let mut markers = [0; MOST_MARKER_WORDS];
         let groups = self.alu.get_mut(self.clause_start..).unwrap_or_default().as_flattened_mut();
-        let formed = clauses::form(&run, groups, &self.constants, &mut markers)?;
+        let constants = if self.has_constant_file { &[] } else { &*self.constants };
+        let formed = clauses::form(&run, groups, constants, &mut markers)?;
         debug_assert_eq!(formed.clauses, 1);
         for &words in markers.as_chunks().0.iter().take(formed.marker_words / 2) {
             self.control.push(Pending { words, homes: [0; 2] })?;

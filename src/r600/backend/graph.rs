@@ -29,6 +29,7 @@ pub(super) enum Kind {
     /// `aux`: its words. The operands are the source swizzle, and its results follow it.
     Fetch,
     /// A write to memory. `aux`: its words. The operands are the data; a second `Write` follows with the index.
+    /// With `op` LDS_IDX_OP it is any access to the local data share, and `aux` says which.
     Write,
     /// A lane of the fetch or write before it. `aux`: which.
     Result,
@@ -42,6 +43,8 @@ pub(super) enum Kind {
     Loop,
     Break,
     EndLoop,
+    /// It waits for the workgroup if `op` is GROUP_BARRIER, and for memory with `AFTER_WRITES`.
+    Barrier,
 }
 
 bitflags! {

@@ -15,7 +15,7 @@ mod select;
 mod source;
 
 use super::registers::resources;
-use super::{Program, Target};
+use super::{Program, Target, link};
 use crate::arena::{Arena, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::Ir;
@@ -68,6 +68,7 @@ impl Effort {
 /// Compiles IR that was optimised under [`Profile::R600`](crate::Profile::R600). The work is done in `arena`, which
 /// may be the one that holds the IR, and the program is left in its memory.
 pub fn compile_ir<'s>(ir: &Ir, target: &Target, arena: &Arena<'s>) -> Result<Program<'s>> {
+    link::check(ir, target)?;
     let registers = u16::from(target.register_share(ir.stage()));
     for effort in Effort::ladder(registers) {
         if let Some(program) =
@@ -91,7 +92,7 @@ fn attempt<'s>(
     if graph.has_phis {
         work.scope(|scratch| coalesce::run(&mut graph, scratch))?;
     }
-    let (code, mut lives) = schedule::run(&mut graph, target.chip, ir.stage(), effort, work)?;
+    let (code, mut lives) = schedule::run(&mut graph, target, ir.stage(), effort, work)?;
     let Some(usage) = work.scope(|scratch| allocate::run(&mut graph, &mut lives, registers, scratch))? else {
         return Ok(None);
     };
@@ -104,7 +105,7 @@ fn attempt<'s>(
         bindings: keep(&interface.bindings, output)?,
         inputs: keep(&interface.inputs, output)?,
         outputs: keep(&interface.outputs, output)?,
-        driver_values: &[],
+        driver_values: keep(&interface.driver_values, output)?,
         peak_bytes: output.peak_bytes(),
     }))
 }

@@ -54,6 +54,11 @@ impl Src {
         Src(Self::fixed(sel::KCACHE0, dword % 4).0 | CLASS.put(Class::Constant as u32) | place)
     }
 
+    /// Dword `dword` of the constant file. To the scheduler's locks, all of the file is one line.
+    pub(super) const fn in_file(dword: u32) -> Src {
+        Src(Self::fixed(sel::CONSTANT_FILE | (dword / 4), dword % 4).0 | CLASS.put(Class::Constant as u32))
+    }
+
     #[inline(always)]
     pub(super) fn class(self) -> Class {
         [Class::Fixed, Class::Node, Class::Constant, Class::Literal][CLASS.get(self.0) as usize & 3]

@@ -15,7 +15,7 @@ use crate::r600::{Errata, Generation};
 pub(super) const NOT_FORWARDED: u8 = u8::MAX;
 
 /// The most that a group takes of its clause: five slots, two pairs of literals, and a NOP for an erratum.
-const GROUP_ROOM: usize = 8;
+pub(super) const GROUP_ROOM: usize = 8;
 /// How many nodes are looked at, and how many of them may fail the full test, once the group holds something.
 const MOST_CANDIDATES: usize = 48;
 const MOST_FAILURES: u32 = 8;

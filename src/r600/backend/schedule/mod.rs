@@ -10,6 +10,7 @@ mod group;
 mod ports;
 mod region;
 mod transfer;
+mod workgroup;
 
 use super::Effort;
 use super::code::Code;
@@ -21,7 +22,7 @@ use crate::error::{Error, Result};
 use crate::ir::Stage;
 use crate::r600::clauses::Locks;
 use crate::r600::isa::{CfAluOp, CfOp};
-use crate::r600::{Chip, Errata, Generation};
+use crate::r600::{Chip, Errata, Generation, Target, Uniforms};
 use group::{Group, least_loaded};
 pub(super) use region::MAX_REGION;
 use region::Region;
@@ -55,12 +56,12 @@ struct Scheduler<'g, 's> {
 
 pub(super) fn run<'s>(
     graph: &mut Graph<'s>,
-    chip: Chip,
+    target: &Target,
     stage: Stage,
     effort: &Effort,
     scratch: Scratch<'s>,
 ) -> Result<(Code<'s>, Lives<'s>)> {
-    let (nodes, generation) = (graph.nodes.len(), chip.generation());
+    let (nodes, chip, generation) = (graph.nodes.len(), target.chip, target.chip.generation());
     let replicas = if generation.has_trans_slot() { 0 } else { nodes / 4 };
     let mut scheduler = Scheduler {
         code: Code::new(chip, scratch, nodes + replicas + graph.literals.len() / 2, graph.words.len())?,
@@ -81,6 +82,7 @@ pub(super) fn run<'s>(
         load: [0; 4],
         is_writing: false,
     };
+    scheduler.code.has_constant_file = target.uniforms == Uniforms::Registers;
     scheduler.run(stage)?;
     Ok((scheduler.code, scheduler.lives))
 }
@@ -102,6 +104,7 @@ impl Scheduler<'_, '_> {
                     self.end_clause()?;
                     self.export(&node)?;
                 }
+                Kind::Barrier => self.barrier(&node)?,
                 kind if kind > Kind::Export => self.mark(&node)?,
                 _ => {
                     self.region_end = region::end_of(self.graph, id, self.effort);

@@ -7,7 +7,7 @@ use crate::r600::backend::code::Pending;
 use crate::r600::backend::graph::{Flags, Kind, Node, NodeId};
 use crate::r600::backend::lives::{NO_CLAUSE, Span};
 use crate::r600::backend::source::Src;
-use crate::r600::isa::{CfOp, FetchOp, export1, fetch0, fetch1, swizzle, tex2, vtx0};
+use crate::r600::isa::{AluOp, CfOp, FetchOp, export1, fetch0, fetch1, swizzle, tex2, vtx0};
 
 /// The longest fetch clause of any chip.
 const LONGEST_CLAUSE: usize = 16;
@@ -151,6 +151,9 @@ impl Scheduler<'_, '_> {
     }
 
     fn write(&mut self, id: NodeId) -> Result<()> {
+        if self.graph.nodes[id].op == AluOp::LdsIdxOp {
+            return self.access_shared(id);
+        }
         self.end_clause()?;
         self.tick()?;
         let node = self.graph.nodes[id];

@@ -56,7 +56,9 @@ impl Selector<'_, '_> {
             array.row_bytes = if array.row_bytes == 0 { REGISTER_BYTES } else { array.row_bytes };
             array.rows = self.ir.variable(array.variable).bytes.get().div_ceil(array.row_bytes.max(1)).max(1);
             let size = array.rows.saturating_mul(array.row_bytes.div_ceil(REGISTER_BYTES));
-            if next_register.saturating_add(size) <= self.effort.array_registers {
+            let share = self.target.register_share(self.ir.stage()).into();
+            let room = if self.target.has_scratch() { self.effort.array_registers } else { share };
+            if next_register.saturating_add(size) <= room {
                 let channels = (1 << (array.row_bytes / 4).min(4)) - 1;
                 self.graph.arrays.push(Cells { first: next_register as u8, count: size as u8, channels })?;
                 (array.first, array.token) = (next_register, self.add_token());

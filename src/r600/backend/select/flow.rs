@@ -159,6 +159,7 @@ impl Selector<'_, '_> {
     }
 
     /// A kill ends its clause and saves no work, so those of one region of the IR are joined and issued at its end.
+    /// In a shader that writes memory they cannot wait.
     pub(super) fn discard(&mut self, condition: Value) -> Result<()> {
         if let StageRegisters::Pixel(pixel) = &mut self.interface.registers.stage {
             pixel.db_shader_control |= db_shader_control::KILL_ENABLE.mask();
@@ -166,6 +167,9 @@ impl Selector<'_, '_> {
         let condition = self.value(condition);
         self.discard =
             if self.discard == Src::NONE { condition } else { self.int2(AluOp::OrInt, self.discard, condition) };
+        if self.writes_memory {
+            self.issue_discard();
+        }
         Ok(())
     }
 

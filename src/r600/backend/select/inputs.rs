@@ -6,13 +6,13 @@ use super::{Lanes, Selector, unsupported_built_in};
 use crate::arena::List;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Modes, Op, Stage, Value, VariableFlags};
-use crate::r600::Varying;
 use crate::r600::backend::graph::{Kind, Node};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, Field, sel};
 use crate::r600::registers::{
     MAX_VARYINGS, PixelRegisters, StageRegisters, baryc_cntl, input_z, ps_in_control_0, ps_in_control_1, ps_input_cntl,
 };
+use crate::r600::{DriverValueKind, Varying};
 
 /// Where in the pixel a varying is taken, in the order of the barycentric pairs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -31,6 +31,7 @@ struct Key {
     number: u32,
     is_flat: bool,
     is_linear: bool,
+    is_integer: bool,
     point: Point,
 }
 
@@ -51,6 +52,10 @@ const PAIRS: [Field; 6] = {
 };
 
 impl Key {
+    fn built_in(built_in: BuiltIn) -> Key {
+        Key { is_built_in: true, number: built_in as u32, ..Key::default() }
+    }
+
     fn is(&self, built_in: BuiltIn) -> bool {
         self.is_built_in && self.number == built_in as u32
     }
@@ -86,16 +91,38 @@ fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
         return Err(Error::unsupported("an input that spans two locations"));
     }
     let (is_flat, is_linear) = (variable.is(VariableFlags::FLAT), variable.is(VariableFlags::NO_PERSPECTIVE));
-    Ok((Key { is_built_in, number, is_flat, is_linear, point }, dword % 4))
+    let key = Key { is_built_in, number, is_flat, is_linear, is_integer: variable.ty().is_int(), point };
+    Ok(if is_built_in { locate_built_in(key, dword) } else { (key, dword % 4) })
+}
+
+/// Some built-ins come from the vertex shader as varyings.
+fn locate_built_in(key: Key, dword: u32) -> (Key, u32) {
+    let varying = |location: u8| Key { is_built_in: false, number: location.into(), is_flat: key.is_integer, ..key };
+    match BuiltIn::from_u32(key.number) {
+        Some(BuiltIn::ClipDistance) if dword < 8 => (varying(Varying::CLIP_DISTANCES + dword as u8 / 4), dword % 4),
+        Some(BuiltIn::Layer) => (varying(Varying::LAYER_AND_VIEWPORT), 2),
+        Some(BuiltIn::ViewportIndex) => (varying(Varying::LAYER_AND_VIEWPORT), 3),
+        _ => (Key { is_integer: false, ..key }, dword % 4),
+    }
 }
 
 /// Notes that `lanes` of a load are used.
 pub(super) fn note(ir: &Ir, load: Value, lanes: u8, inputs: &mut List<Input>) -> Result<()> {
     super::require_32_bits(ir[load].ty())?;
     let (key, first) = locate(ir, load)?;
+    add_use(inputs, key, lanes << first)
+}
+
+/// Notes that an input attachment is read.
+pub(super) fn note_own_pixel(inputs: &mut List<Input>) -> Result<()> {
+    add_use(inputs, Key::built_in(BuiltIn::FragCoord), 0b11)
+}
+
+#[inline]
+fn add_use(inputs: &mut List<Input>, key: Key, used: u8) -> Result<()> {
     match inputs.iter_mut().find(|input| input.key == key) {
-        Some(input) => input.used |= lanes << first,
-        None => inputs.push(Input { key, used: lanes << first, ..Input::default() })?,
+        Some(input) => input.used |= used,
+        None => inputs.push(Input { key, used, ..Input::default() })?,
     }
     Ok(())
 }
@@ -103,8 +130,11 @@ pub(super) fn note(ir: &Ir, load: Value, lanes: u8, inputs: &mut List<Input>) ->
 impl Selector<'_, '_> {
     /// Adds the `Input` nodes, which come before all others, and the work that is done on them once.
     pub(super) fn set_up_inputs(&mut self) -> Result<()> {
-        if self.ir.stage() == Stage::Vertex {
-            return self.set_up_vertex_inputs();
+        match self.ir.stage() {
+            Stage::Vertex => return self.set_up_vertex_inputs(),
+            Stage::Compute => return self.set_up_compute(),
+            _ if self.target.key.two_sided_colours != [None; 2] => self.note_back_colours()?,
+            _ => {}
         }
         let mut pixel = PixelRegisters::default();
         self.set_up_varyings(&mut pixel)?;
@@ -119,8 +149,41 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
+    /// What a back face reads in place of an input, if that differs.
+    fn back_of(&self, key: Key) -> Option<Key> {
+        let mut pairs = self.target.key.two_sided_colours.into_iter().flatten();
+        let [_, back] = pairs.find(|&[front, _]| !key.is_built_in && key.number == u32::from(front))?;
+        (self.ir.stage() == Stage::Fragment).then_some(Key { number: back.into(), ..key })
+    }
+
+    #[cold]
+    fn note_back_colours(&mut self) -> Result<()> {
+        for at in 0..self.inputs.len() {
+            let Input { key, used, .. } = self.inputs[at];
+            let Some(back) = self.back_of(key) else { continue };
+            if back.number >= MAX_VARYINGS as u32 {
+                return Err(Error::limit(MAX_VARYINGS as u32, "input locations"));
+            }
+            add_use(&mut self.inputs, back, used)?;
+            add_use(&mut self.inputs, Key::built_in(BuiltIn::FrontFacing), 1)?;
+        }
+        Ok(())
+    }
+
+    /// Gives each input that is not ready the lanes that `make` works out from its built-in and the lanes used.
+    pub(super) fn finish_built_ins(&mut self, mut make: impl FnMut(&mut Self, u32, u8) -> Result<Lanes>) -> Result<()> {
+        for at in 0..self.inputs.len() {
+            let input = self.inputs[at];
+            if !input.is_ready {
+                let built_in = if input.key.is_built_in { input.key.number } else { u32::MAX };
+                self.inputs[at] = Input { lanes: make(self, built_in, input.used)?, is_ready: true, ..input };
+            }
+        }
+        Ok(())
+    }
+
     /// The `channels` of the next register that the hardware fills.
-    fn arriving(&mut self, channels: u8) -> Lanes {
+    pub(super) fn arriving(&mut self, channels: u8) -> Lanes {
         let bundle = self.new_bundle(Some(self.graph.input_registers));
         self.graph.input_registers += 1;
         core::array::from_fn(|channel| {
@@ -134,7 +197,7 @@ impl Selector<'_, '_> {
     }
 
     /// The lanes that are used of any of `built_ins`.
-    fn used_of(&self, built_ins: &[BuiltIn]) -> u8 {
+    pub(super) fn used_of(&self, built_ins: &[BuiltIn]) -> u8 {
         let inputs = self.inputs.iter().filter(|input| built_ins.iter().any(|&built_in| input.key.is(built_in)));
         inputs.fold(0, |all, input| all | input.used)
     }
@@ -164,20 +227,35 @@ impl Selector<'_, '_> {
             if let StageRegisters::Vertex(registers) = &mut self.interface.registers.stage {
                 registers.semantics[usize::from(slot - 1) % MAX_VARYINGS] = location as u8;
             }
-            self.interface.inputs.push(Varying { location: location as u8, components, slot, ..Varying::default() })?;
+            let is_integer = self.inputs.iter().any(|input| is_here(input) && input.key.is_integer);
+            self.interface.inputs.push(Varying {
+                location: location as u8,
+                components,
+                slot,
+                semantic: 0,
+                is_integer,
+            })?;
         }
-        for input in self.inputs.iter_mut().filter(|input| input.key.is_built_in) {
-            let is_any = |built_ins: [BuiltIn; 2]| built_ins.into_iter().any(|built_in| input.key.is(built_in));
-            let id = if is_any(VERTEX) {
-                vertex
-            } else if is_any(INSTANCE) {
-                instance
-            } else {
-                return Err(unsupported_built_in(input.key.number));
-            };
-            (input.lanes, input.is_ready) = ([id; 4], true);
-        }
-        Ok(())
+        self.finish_built_ins(|selector, built_in, _| {
+            selector.vertex_built_in(built_in, vertex, instance).map(|id| [id; 4])
+        })
+    }
+
+    /// The hardware's instance id leaves out the first instance. With no place for that, it is taken to be zero.
+    fn vertex_built_in(&mut self, built_in: u32, vertex: Src, instance: Src) -> Result<Src> {
+        let kind = match BuiltIn::from_u32(built_in) {
+            Some(BuiltIn::VertexIndex | BuiltIn::VertexId) => return Ok(vertex),
+            Some(BuiltIn::InstanceIndex) if self.has_driver_values() => {
+                let [first] = self.driver_value(DriverValueKind::BaseInstance, 0)?;
+                return Ok(self.int2(AluOp::AddInt, instance, first));
+            }
+            Some(BuiltIn::InstanceIndex | BuiltIn::InstanceId) => return Ok(instance),
+            Some(BuiltIn::BaseVertex) => DriverValueKind::BaseVertex,
+            Some(BuiltIn::BaseInstance) => DriverValueKind::BaseInstance,
+            Some(BuiltIn::DrawIndex) => DriverValueKind::DrawIndex,
+            _ => return Err(unsupported_built_in(built_in)),
+        };
+        self.driver_value(kind, 0).map(|[value]| value)
     }
 
     /// Before Evergreen varyings arrive interpolated, one to a register. From it on only the barycentrics do.
@@ -215,7 +293,7 @@ impl Selector<'_, '_> {
                     components: used,
                     slot: parameter,
                     semantic,
-                    is_integer: false,
+                    is_integer: key.is_integer,
                 })?;
             }
         }
@@ -332,25 +410,51 @@ impl Selector<'_, '_> {
         lanes
     }
 
-    pub(super) fn load_input(&mut self, load: Value) -> Result<Lanes> {
-        let (key, first) = locate(self.ir, load)?;
+    /// The channels of an input, of which those in `used` count.
+    #[inline]
+    fn read_input(&mut self, key: Key, used: u8) -> Lanes {
         let input = self.inputs.iter().find(|input| input.key == key).copied().unwrap_or_default();
-        let used = self.used_lanes(load);
-        let channels = if input.is_ready { input.lanes } else { self.finish_input(&input, used << first) };
+        if input.is_ready { input.lanes } else { self.finish_input(&input, used) }
+    }
+
+    /// The integer coordinates of this pixel.
+    pub(super) fn own_pixel(&mut self) -> [Src; 2] {
+        let [x, y, ..] = self.read_input(Key::built_in(BuiltIn::FragCoord), 0b11);
+        [x, y].map(|centre| self.float_to_int(AluOp::FltToInt, centre))
+    }
+
+    pub(super) fn load_input(&mut self, load: Value) -> Result<Lanes> {
+        let ((key, first), used) = (locate(self.ir, load)?, self.used_lanes(load));
+        let mut channels = self.read_input(key, used << first);
+        if let Some(back) = self.back_of(key) {
+            channels = self.choose_side(channels, back, used << first);
+        }
         let lanes =
             core::array::from_fn(
                 |lane| if used >> lane & 1 != 0 { channels[(first as usize + lane) & 3] } else { Src::NONE },
             );
-        match self.ir.operand(load, 2) {
-            place if key.is_flat || !place.is_some() => Ok(lanes),
-            offset if self.ir[offset].ty().is_float() => Ok(self.move_within_pixel(lanes, offset)),
-            _ => Err(Error::unsupported("InterpolateAtSample on the R600 family")),
-        }
+        let offset = match self.ir.operand(load, 2) {
+            place if key.is_flat || !place.is_some() => return Ok(lanes),
+            offset if self.ir[offset].ty().is_float() => self.lanes_of(offset),
+            sample => {
+                let sample = self.value(sample);
+                self.sample_offset(sample)?
+            }
+        };
+        Ok(self.move_within_pixel(lanes, offset))
+    }
+
+    #[cold]
+    fn choose_side(&mut self, front: Lanes, back: Key, used: u8) -> Lanes {
+        let ([is_front, ..], back) =
+            (self.read_input(Key::built_in(BuiltIn::FrontFacing), 1), self.read_input(back, used));
+        core::array::from_fn(
+            |at| if used >> at & 1 != 0 { self.pick(is_front, front[at], back[at]) } else { Src::NONE },
+        )
     }
 
     /// A varying at an offset from the pixel's centre, along its gradients.
-    fn move_within_pixel(&mut self, at_centre: Lanes, offset: Value) -> Lanes {
-        let [dx, dy, ..] = self.lanes_of(offset);
+    fn move_within_pixel(&mut self, at_centre: Lanes, [dx, dy, ..]: Lanes) -> Lanes {
         let [across, down] = [Op::Ddx, Op::Ddy].map(|op| self.derivative(op, super::texture::FINE, at_centre));
         core::array::from_fn(|lane| match at_centre[lane] {
             Src::NONE => Src::NONE,

@@ -49,7 +49,7 @@ impl Selector<'_, '_> {
         self.int2(op, a, b)
     }
 
-    fn float_to_int(&mut self, op: AluOp, mut a: Src) -> Src {
+    pub(super) fn float_to_int(&mut self, op: AluOp, mut a: Src) -> Src {
         let is_whole = self
             .nearby(a)
             .is_some_and(|node| matches!(node.op, Floor | Ceil | Trunc | Rndne) && !node.is(Flags::SCALE));

@@ -7,8 +7,10 @@ mod address;
 mod arrays;
 mod bits;
 mod bundle;
+mod compute;
 mod condition;
 mod cube;
+mod driver;
 mod float;
 mod flow;
 mod inputs;
@@ -17,6 +19,7 @@ mod operand;
 mod outputs;
 mod scratch;
 mod spill;
+mod storage;
 mod texture;
 mod uniforms;
 mod usage;
@@ -27,8 +30,8 @@ use super::{Effort, bindings};
 use crate::arena::{List, Scratch, Table};
 use crate::error::{Detail, Enumerant, Error, Result};
 use crate::ir::{Ir, Modes, Op, Shape, Space, Stage, Type, Value};
-use crate::r600::registers::{PixelRegisters, StageRegisters, VertexRegisters};
-use crate::r600::{Binding, Generation, Registers, Target, Varying};
+use crate::r600::registers::{ComputeRegisters, PixelRegisters, StageRegisters, VertexRegisters};
+use crate::r600::{Binding, DriverValue, Generation, Registers, Target, Uniforms, Varying};
 
 /// What selection finds out for the driver.
 pub(super) struct Interface<'s> {
@@ -36,6 +39,7 @@ pub(super) struct Interface<'s> {
     pub bindings: List<'s, Binding>,
     pub inputs: List<'s, Varying>,
     pub outputs: List<'s, Varying>,
+    pub driver_values: List<'s, DriverValue>,
 }
 
 /// Up to four lanes; the others are `Src::NONE`.
@@ -62,6 +66,9 @@ struct Selector<'i, 's> {
     /// The last write to scratch memory, or a stand-in before the first.
     scratch_token: NodeId,
     scratch_elements: u32,
+    /// The same for storage and shared memory, or 0 until it is wanted.
+    memory_token: NodeId,
+    writes_memory: bool,
     spills: Option<spill::Spills<'s>>,
     constructs: List<'s, flow::Construct>,
     /// Whether to discard, for the discards that have not been issued yet; `NONE` if there are none.
@@ -76,7 +83,7 @@ pub(super) fn run<'s>(
     effort: &Effort,
     scratch: Scratch<'s>,
 ) -> Result<(Graph<'s>, Interface<'s>)> {
-    let stage = stage_registers(ir)?;
+    let stage = stage_registers(ir, target)?;
     let mut usage = usage::find(ir, scratch)?;
     let spills = effort.spill_above.map(|most| spill::choose(ir, &usage.uses, most, scratch)).transpose()?;
     let graph = Graph {
@@ -90,10 +97,14 @@ pub(super) fn run<'s>(
         has_writes: false,
     };
     let interface = Interface {
-        registers: Registers::new(target.chip, stage),
+        registers: Registers {
+            constant_file: target.uniforms == Uniforms::Registers,
+            ..Registers::new(target.chip, stage)
+        },
         bindings: bindings::assign(ir, target, scratch)?,
         inputs: scratch.list(usage.inputs.len())?,
         outputs: scratch.list(usage.outputs)?,
+        driver_values: scratch.list(0)?,
     };
     usage.inputs.reverse();
     let mut selector = Selector {
@@ -113,6 +124,8 @@ pub(super) fn run<'s>(
         arrays: usage.arrays,
         scratch_token: 0,
         scratch_elements: 0,
+        memory_token: 0,
+        writes_memory: usage.writes_memory,
         spills,
         constructs: scratch.list(0)?,
         discard: Src::NONE,
@@ -122,12 +135,15 @@ pub(super) fn run<'s>(
     Ok((selector.graph, selector.interface))
 }
 
-fn stage_registers(ir: &Ir) -> Result<StageRegisters> {
+fn stage_registers(ir: &Ir, target: &Target) -> Result<StageRegisters> {
+    let is_evergreen = target.chip.generation().is_evergreen_or_later();
     Err(Error::unsupported(match ir.stage() {
         _ if ir.info().modes().contains(Modes::XFB) => "stream-out (transform feedback)",
+        _ if is_evergreen && target.uniforms == Uniforms::Registers => "reading uniform registers from Evergreen on",
         Stage::Vertex => return Ok(StageRegisters::Vertex(VertexRegisters::default())),
         Stage::Fragment => return Ok(StageRegisters::Pixel(PixelRegisters::default())),
-        Stage::Compute => "a compute shader on the R600 family",
+        Stage::Compute if is_evergreen => return Ok(StageRegisters::Compute(ComputeRegisters::default())),
+        Stage::Compute => "a compute shader before Evergreen",
         Stage::Geometry => "a geometry shader on the R600 family",
         Stage::TessellationControl | Stage::TessellationEvaluation => "tessellation on the R600 family",
         _ => "ray tracing on the R600 family",
@@ -206,10 +222,12 @@ impl Selector<'_, '_> {
             Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Fetch | Op::Gather => self.texture(value),
             Op::QueryLod | Op::ImageSize | Op::ImageLevels | Op::ImageSamples => self.texture(value),
             Op::Pack64 | Op::Low32 | Op::High32 => require_32_bits(Type::I64),
-            Op::Atomic | Op::BufferSize => Err(unsupported_space(Space::Global)),
-            Op::ImageLoad | Op::ImageStore | Op::ImageAtomic => {
-                Err(Error::unsupported("a storage image or input attachment on the R600 family"))
-            }
+            Op::Atomic if self.ir[value].access().space() == Space::Shared => self.atomic_in_shared(value),
+            Op::Atomic | Op::ImageAtomic => self.atomic_in_storage(value),
+            Op::BufferSize => self.storage_size(value),
+            Op::ImageLoad => self.load_image(value),
+            Op::ImageStore => self.store_image(value),
+            Op::Barrier => self.barrier(value),
             Op::IsHelper => Err(unsupported_built_in(spirv::BuiltIn::HelperInvocation as u32)),
             op => Err(Error::unsupported(op.name())),
         }
@@ -221,6 +239,8 @@ impl Selector<'_, '_> {
             Space::Input => self.load_input(value),
             Space::Uniform | Space::PushConstant => self.load_uniform(value),
             Space::Private => self.load_array(value),
+            Space::Global => self.load_storage(value),
+            Space::Shared => self.load_shared(value),
             space => Err(unsupported_space(space)),
         }
     }
@@ -232,6 +252,8 @@ impl Selector<'_, '_> {
         match self.ir[value].access().space() {
             Space::Output => self.store_output(value, lanes),
             Space::Private => self.store_array(value, lanes),
+            Space::Global => self.store_storage(value, lanes),
+            Space::Shared => self.store_shared(value, lanes),
             space => Err(unsupported_space(space)),
         }
     }
@@ -331,7 +353,6 @@ impl Selector<'_, '_> {
 
 fn unsupported_space(space: Space) -> Error {
     Error::unsupported(match space {
-        Space::Global => "a storage buffer on the R600 family",
         Space::Output => "reading an output back on the R600 family",
         _ => "this storage class on the R600 family",
     })

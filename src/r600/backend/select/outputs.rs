@@ -4,7 +4,7 @@ use spirv::BuiltIn;
 
 use super::{Lanes, Selector, unsupported_built_in};
 use crate::error::{Error, Result};
-use crate::ir::{Modes, Stage, Value, VariableFlags};
+use crate::ir::{Modes, Stage, Value, Variable, VariableFlags};
 use crate::r600::Varying;
 use crate::r600::backend::code::Code;
 use crate::r600::backend::graph::{Kind, Node};
@@ -34,6 +34,7 @@ enum Place {
 pub(super) struct Output {
     place: Place,
     lanes: Lanes,
+    is_integer: bool,
 }
 
 impl Output {
@@ -69,9 +70,34 @@ impl Selector<'_, '_> {
         let offset =
             offset.ok_or(Error::unsupported("an output that is stored under control flow or at a run-time offset"))?;
         let first = offset as u32 / 4 + u32::from(self.ir.variable(variable).component);
+        let is_integer = self.ir.variable(variable).ty().is_int();
         for (lane, dword) in lanes.into_iter().zip(first..).filter(|(lane, _)| *lane != Src::NONE) {
             let (place, channel) = self.place_of_output(variable, dword)?;
-            self.output(place)?.lanes[channel as usize & 3] = lane;
+            self.set_output(place, channel, lane, is_integer)?;
+            // The fragment shader has these only as varyings.
+            let location = match place {
+                Place::Misc if is_integer => Varying::LAYER_AND_VIEWPORT,
+                Place::Distances(half) if self.ir.variable(variable).built_in() == Some(BuiltIn::ClipDistance) => {
+                    Varying::CLIP_DISTANCES + half
+                }
+                _ => continue,
+            };
+            self.set_output(Place::Parameter(location), channel, lane, is_integer)?;
+        }
+        Ok(())
+    }
+
+    /// Sets one channel of an output, unless nothing takes it.
+    #[inline]
+    fn set_output(&mut self, place: Place, channel: u32, lane: Src, is_integer: bool) -> Result<()> {
+        let is_taken = match place {
+            Place::Parameter(location) => self.target.components_read(location.into()) >> (channel & 3) & 1 != 0,
+            Place::Colour(target) => target < self.target.key.exported_colours().unwrap_or(COLOUR_TARGETS as u8),
+            _ => true,
+        };
+        if is_taken {
+            let output = self.output(place)?;
+            (output.lanes[channel as usize & 3], output.is_integer) = (lane, is_integer);
         }
         Ok(())
     }
@@ -85,6 +111,7 @@ impl Selector<'_, '_> {
             return match location {
                 _ if is_vertex && location < MAX_VARYINGS as u32 => Ok((Place::Parameter(location as u8), dword)),
                 _ if is_vertex => Err(Error::limit(MAX_VARYINGS as u32, "output locations")),
+                0..COLOUR_TARGETS if self.is_for_other_blending(variable) => Ok((Place::Colour(u8::MAX), dword)),
                 0..COLOUR_TARGETS => Ok((Place::Colour(location as u8), dword)),
                 _ => Err(Error::limit(COLOUR_TARGETS, "colour targets")),
             };
@@ -101,6 +128,12 @@ impl Selector<'_, '_> {
             (Some(BuiltIn::SampleMask), false) if dword == 0 => (Place::Depth, 2),
             _ => return Err(unsupported_built_in(variable.location.get())),
         })
+    }
+
+    /// Whether it is a second source without dual-source blending, or for a second target with it.
+    fn is_for_other_blending(&self, output: &Variable) -> bool {
+        let key = &self.target.key;
+        if key.dual_source { output.location.get() != 0 } else { output.index != 0 && key.colour_targets.is_some() }
     }
 
     /// The cull distances follow the clip distances, if the shader writes any of those.
@@ -120,8 +153,16 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn export_outputs(&mut self) -> Result<()> {
+        if self.ir.stage() == Stage::Compute {
+            return Ok(());
+        }
         self.add_compulsory_outputs()?;
         for at in 0..self.outputs.len() {
+            let output = &mut self.outputs[at];
+            let is_colour = matches!(output.place, Place::Colour(_)) && !output.is_integer;
+            if self.target.key.alpha_to_one && is_colour && present(output.lanes) != 0 {
+                output.lanes[3] = Src::ONE;
+            }
             self.outputs[at].lanes = self.gather(self.outputs[at].lanes);
         }
         self.issue_discard();
@@ -157,19 +198,25 @@ impl Selector<'_, '_> {
             .iter()
             .rev()
             .find_map(|output| if let Place::Colour(target) = output.place { Some(target) } else { None });
-        let targets = highest.map_or(u8::from(self.outputs.is_empty()), |highest| highest + 1);
+        let targets = self.target.key.exported_colours().or(highest.map(|highest| highest + 1)).unwrap_or(0);
+        let targets = targets.max(self.outputs.is_empty().into());
+        if u32::from(targets) > COLOUR_TARGETS {
+            return Err(Error::limit(COLOUR_TARGETS, "colour targets"));
+        }
         (0..targets).try_for_each(|target| self.output(Place::Colour(target)).map(drop))
     }
 
     /// Tells the driver of an export, and gives its base. `earlier` counts the exports of its type before it.
     fn describe(&mut self, output: &Output, earlier: u32) -> Result<u32> {
         let components = present(output.lanes);
-        let mut varying = Varying { components, slot: earlier as u8, ..Varying::default() };
+        let mut varying =
+            Varying { components, slot: earlier as u8, is_integer: output.is_integer, ..Varying::default() };
         match (&mut self.interface.registers.stage, output.place) {
             (StageRegisters::Vertex(vertex), Place::Parameter(location)) => {
                 let semantic =
                     if components == 0 { 0 } else { self.target.abi.conventions().first_semantic + location };
-                vertex.out_ids[earlier as usize % MAX_VARYINGS] = semantic;
+                *vertex.out_ids.get_mut(earlier as usize).ok_or(Error::limit(MAX_VARYINGS as u32, "varyings"))? =
+                    semantic;
                 vertex.out_config = vs_out_config::VS_EXPORT_COUNT.put(earlier);
                 varying = Varying { location, semantic, ..varying };
             }
@@ -211,17 +258,22 @@ impl Selector<'_, '_> {
     }
 
     fn describe_depth_test(&mut self) {
+        const LATE: u32 = 0;
         /// The Z_ORDER that tests early where the shader allows it, and otherwise late.
         const EARLY_THEN_LATE: u32 = 1;
         let (modes, generation) = (self.ir.info().modes(), self.generation);
         if let StageRegisters::Pixel(pixel) = &mut self.interface.registers.stage {
             let promise =
                 u32::from(modes.contains(Modes::DEPTH_LESS)) | u32::from(modes.contains(Modes::DEPTH_GREATER)) << 1;
-            pixel.db_shader_control |= db_shader_control::Z_ORDER.put(EARLY_THEN_LATE)
-                | db_shader_control::DEPTH_BEFORE_SHADER
-                    .on(generation)
-                    .flag(modes.contains(Modes::EARLY_FRAGMENT_TESTS))
-                | db_shader_control::CONSERVATIVE_Z_EXPORT.on(generation).put(promise);
+            // Without early tests, a shader that writes memory must run for the pixels that fail too.
+            let is_early = modes.contains(Modes::EARLY_FRAGMENT_TESTS);
+            let runs_for_all = self.writes_memory && !is_early;
+            pixel.db_shader_control |=
+                db_shader_control::Z_ORDER.put(if runs_for_all { LATE } else { EARLY_THEN_LATE })
+                    | db_shader_control::DEPTH_BEFORE_SHADER.on(generation).flag(is_early)
+                    | db_shader_control::EXEC_ON_HIER_FAIL.on(generation).flag(runs_for_all)
+                    | db_shader_control::EXEC_ON_NOOP.on(generation).flag(self.writes_memory && is_early)
+                    | db_shader_control::CONSERVATIVE_Z_EXPORT.on(generation).put(promise);
         }
     }
 }

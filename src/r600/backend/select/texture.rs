@@ -4,11 +4,11 @@ use super::bundle::IN_ORDER;
 use super::outputs::present;
 use super::{Lanes, Selector};
 use crate::error::{Error, Result};
-use crate::ir::{Dim, Op, Resource, Value, Variable, VariableFlags, texture};
-use crate::r600::Errata;
+use crate::ir::{Dim, Op, Value, Variable, VariableFlags, texture};
 use crate::r600::backend::graph::{Kind, Node};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, FetchOp, fetch0, tex0, tex1, tex2, vtx1};
+use crate::r600::{DriverValueKind, Errata};
 
 const NO_LANES: Lanes = [Src::NONE; 4];
 /// The channel of a fetch's operand that holds the layer.
@@ -80,9 +80,6 @@ impl Selector<'_, '_> {
     pub(super) fn texture(&mut self, value: Value) -> Result<()> {
         let (image, sampler) = (self.ir.operand(value, texture::IMAGE), self.ir.operand(value, texture::SAMPLER));
         let variable = self.ir.variable(image);
-        if variable.resource() == Resource::StorageImage {
-            return Err(Error::unsupported("a storage image on the R600 family"));
-        }
         let images = self.handle(image)?;
         let samplers = if sampler.is_some() && sampler != image { Some(self.handle(sampler)?) } else { None };
         let lanes = self.read_element(&images, |selector, element| {
@@ -106,36 +103,48 @@ impl Selector<'_, '_> {
         let used = self.used_lanes(value);
         let query = |op, order| Request { order, ..Request::new(op, resource, NO_LANES) };
         let request = match self.ir[value].op() {
-            _ if image.dim() == Dim::Buffer => return self.access_texel_buffer(value, resource),
-            Op::Fetch => self.texel_request(value, image, resource),
+            Op::Fetch => {
+                let (place, [level, ..]) = (self.offset_texel(value), self.texture_operand(value, texture::LEVEL));
+                return self.load_texel(image, resource, place, level, used);
+            }
+            _ if image.dim() == Dim::Buffer => return self.buffer_size(resource),
             Op::ImageLevels => query(FetchOp::GetTextureResinfo, [3; 4]),
             Op::ImageSamples => query(FetchOp::GetNumberOfSamples, [3; 4]),
-            Op::ImageSize if image.dim() == Dim::Cube && image.is(VariableFlags::ARRAYED) && used >> LAYER != 0 => {
-                return Err(Error::unsupported("the layer count of a cube array on the R600 family"));
-            }
             Op::ImageSize => {
-                Request::new(FetchOp::GetTextureResinfo, resource, [self.texture_operand(value, texture::LEVEL)[0]; 4])
+                let [level, ..] = self.texture_operand(value, texture::LEVEL);
+                let mut size = self.issue(&Request::new(FetchOp::GetTextureResinfo, resource, [level; 4]), used);
+                if image.dim() == Dim::Cube && used >> LAYER != 0 {
+                    [size[LAYER]] = self.driver_value(DriverValueKind::Cubes, resource)?;
+                }
+                return Ok(size);
             }
             _ => Request { sampler, ..self.sample_request(value, image, resource)? },
         };
         Ok(self.issue(&request, used))
     }
 
-    fn access_texel_buffer(&mut self, value: Value, resource: u8) -> Result<Lanes> {
+    pub(super) fn query_buffer(&mut self, resource: u8) -> Lanes {
+        let op = fetch0::INST.put(FetchOp::GetBufferResinfo.number(self.generation));
+        let aux = self.add_words([op | fetch0::RESOURCE.put(resource.into()), 0, 0]);
+        let query = self.add(Node { aux, ..Node::new(Kind::Fetch) });
+        self.add_results(query, 1, IN_ORDER)
+    }
+
+    /// Before Evergreen a buffer's resource has no swizzle, so the channels that its format lacks are set here.
+    fn load_from_texel_buffer(&mut self, resource: u8, index: Src, used: u8) -> Result<Lanes> {
+        let fetch = self.buffer_fetch(resource, index, vtx1::USE_CONST_FIELDS.mask(), 0);
+        let fetch = self.add(fetch);
+        let mut texel = self.add_results(fetch, used, IN_ORDER);
         if !self.generation.is_evergreen_or_later() {
-            return Err(Error::unsupported("a texel buffer before Evergreen"));
-        } else if self.ir[value].op() != Op::Fetch {
-            let aux = self.add_words([
-                fetch0::INST.put(FetchOp::GetBufferResinfo.number(self.generation))
-                    | fetch0::RESOURCE.put(resource.into()),
-                0,
-                0,
-            ]);
-            let query = self.add(Node { aux, ..Node::new(Kind::Fetch) });
-            return Ok(self.add_results(query, 1, IN_ORDER));
+            let [masks @ .., alpha] = self.driver_value::<5>(DriverValueKind::TexelChannels, resource)?;
+            for (lane, mask) in texel.iter_mut().zip(masks).filter(|(lane, _)| **lane != Src::NONE) {
+                *lane = self.int2(AluOp::AndInt, *lane, mask);
+            }
+            if texel[3] != Src::NONE {
+                texel[3] = self.int2(AluOp::OrInt, texel[3], alpha);
+            }
         }
-        let [index, ..] = self.texture_operand(value, texture::COORDINATE);
-        Ok(self.fetch_from_buffer(resource, index, vtx1::USE_CONST_FIELDS.mask(), 0, self.used_lanes(value)))
+        Ok(texel)
     }
 
     /// The coordinates in their channels, and apart from them the layer, or `NONE`.
@@ -145,18 +154,34 @@ impl Selector<'_, '_> {
         (lanes, layer)
     }
 
-    fn texel_request(&mut self, value: Value, image: &Variable, resource: u8) -> Request {
-        let (mut operand, layer) = self.coordinates(value, image);
-        // LD ignores its offset fields.
-        for (lane, offset) in operand.iter_mut().zip(self.texture_operand(value, texture::OFFSET)) {
+    /// LD ignores its offset fields.
+    fn offset_texel(&mut self, value: Value) -> Lanes {
+        let mut place = self.texture_operand(value, texture::COORDINATE);
+        for (lane, offset) in place.iter_mut().zip(self.texture_operand(value, texture::OFFSET)) {
             if !matches!(offset, Src::NONE | Src::ZERO) {
                 *lane = self.int2(AluOp::AddInt, *lane, offset);
             }
         }
+        place
+    }
+
+    /// `operand` has the coordinates and then the layer. `level` is the sample of a multisampled image.
+    pub(super) fn load_texel(
+        &mut self,
+        image: &Variable,
+        resource: u8,
+        mut operand: Lanes,
+        level: Src,
+        used: u8,
+    ) -> Result<Lanes> {
+        if image.dim() == Dim::Buffer {
+            return self.load_from_texel_buffer(resource, operand[0], used);
+        }
+        let layer = operand.get_mut(image.dim().coordinates()).map_or(Src::NONE, core::mem::take);
         if layer != Src::NONE {
             operand[LAYER] = layer;
         }
-        operand[3] = self.texture_operand(value, texture::LEVEL)[0];
+        operand[3] = level;
         let mut request = Request {
             unnormalised: u32::from(layer != Src::NONE) << LAYER,
             ..Request::new(FetchOp::Ld, resource, operand)
@@ -168,7 +193,7 @@ impl Selector<'_, '_> {
             let entry = self.int2(AluOp::LshrInt, map, shift);
             request.operand[3] = self.int2_with(AluOp::AndInt, entry, 0xF);
         }
-        request
+        Ok(self.issue(&request, used))
     }
 
     fn sample_request(&mut self, value: Value, image: &Variable, resource: u8) -> Result<Request> {

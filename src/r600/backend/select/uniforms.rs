@@ -1,4 +1,5 @@
 //! Uniforms: operands from the constant cache, or a buffer fetch when the offset is not constant.
+//! In the constant file they are operands too, and a run-time offset goes through AR.
 
 use core::ops::Range;
 
@@ -7,27 +8,55 @@ use super::bundle::IN_ORDER;
 use super::{Lanes, Selector};
 use crate::error::{Error, Result};
 use crate::ir::{Op, Value};
-use crate::r600::Binding;
-use crate::r600::backend::bindings::require_slots;
+use crate::r600::backend::bindings::{ROW_BYTES, require_slots, stride_in_file};
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, BANK_SIZE, FetchOp, data_format, fetch_type, fetch0, num_format, vtx0, vtx1, vtx2};
+use crate::r600::{Binding, Errata, Uniforms};
 
-const ROW_BYTES: u32 = 16;
 const BLOCK_BYTES: u32 = BANK_SIZE * ROW_BYTES;
 
 /// A resource, or one of an array of them.
 pub(super) struct Handle {
     pub binding: Binding,
     /// The elements that it may be, and if there are several, the index that says which.
-    elements: Range<u8>,
+    pub elements: Range<u8>,
     index: Src,
+}
+
+/// Where one block is.
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    /// `None` for the constant file.
+    bank: Option<u8>,
+    resource: u8,
+    start: u32,
+    bytes: u32,
+}
+
+impl Block {
+    /// The `bytes` from `offset` on.
+    #[inline]
+    pub(super) fn part(self, offset: u32, bytes: u32) -> Result<Block> {
+        let start = self.start.saturating_add(offset);
+        if start.saturating_add(bytes) > BLOCK_BYTES {
+            return Err(Error::limit(BLOCK_BYTES, "bytes in a uniform block"));
+        }
+        Ok(Block { start, bytes, ..self })
+    }
+
+    #[inline]
+    pub(super) fn word(&self, offset: u32) -> Src {
+        let dword = (self.start + offset) / 4;
+        self.bank.map_or(Src::in_file(dword), |bank| Src::uniform(bank.into(), dword))
+    }
 }
 
 impl Selector<'_, '_> {
     #[inline]
     pub(super) fn handle(&mut self, operand: Value) -> Result<Handle> {
-        let binding = require_slots(&mut self.interface.bindings, self.ir.root(operand), self.target)?;
+        let binding =
+            *require_slots(&mut self.interface.bindings, self.ir.root(operand), self.ir.stage(), self.target)?;
         let index = if self.ir[operand].op() == Op::Element { self.value(self.ir[operand].args[1]) } else { Src::ZERO };
         let last = binding.count.saturating_sub(1);
         let known =
@@ -58,63 +87,105 @@ impl Selector<'_, '_> {
         Ok(chosen)
     }
 
+    #[inline]
+    pub(super) fn block(&self, binding: &Binding, element: u8) -> Block {
+        let (start, bytes) = (u32::from(binding.offset), binding.bytes);
+        if self.target.uniforms == Uniforms::Registers {
+            return Block {
+                bank: None,
+                resource: 0,
+                start: start + stride_in_file(binding) * u32::from(element),
+                bytes,
+            };
+        }
+        Block { bank: Some(binding.bank + element), resource: binding.resource + element, start, bytes }
+    }
+
     pub(super) fn load_uniform(&mut self, load: Value) -> Result<Lanes> {
         let [base, offset, ..] = self.ir[load].args;
         let (handle, offset, used) = (self.handle(base)?, Offset::of(self.ir, offset), self.used_lanes(load));
-        if offset.constant.saturating_add(self.ir[load].ty().bytes()) > BLOCK_BYTES {
-            return Err(Error::limit(BLOCK_BYTES, "bytes in a uniform block"));
-        } else if offset.constant % 4 != 0 {
+        let bytes = self.ir[load].ty().bytes();
+        if offset.constant % 4 != 0 {
             return Err(Error::unsupported("a uniform that is not aligned to four bytes"));
+        } else if self.target.key.robust_buffer_access && offset.constant.saturating_add(bytes) > handle.binding.bytes {
+            return Ok([Src::ZERO; 4]);
         }
         self.read_element(&handle, |selector, element| {
+            let block = selector.block(&handle.binding, element);
+            let part = block.part(offset.constant, bytes)?;
             if offset.variable.is_some() {
-                return Ok(selector.fetch_uniform(handle.binding.resource + element, &offset, used));
+                return selector.read_at_run_time(&block, &offset, used);
             }
-            let uniform =
-                |lane: usize| Src::uniform((handle.binding.bank + element).into(), offset.constant / 4 + lane as u32);
-            Ok(core::array::from_fn(|lane| if used >> lane & 1 != 0 { uniform(lane) } else { Src::NONE }))
+            Ok(core::array::from_fn(|lane| if used >> lane & 1 != 0 { part.word(4 * lane as u32) } else { Src::NONE }))
         })
     }
 
-    fn fetch_uniform(&mut self, resource: u8, offset: &Offset, used: u8) -> Lanes {
-        if offset.stride() % ROW_BYTES != 0 {
-            return core::array::from_fn(|lane| {
-                if used >> lane & 1 != 0 { self.fetch_any_dword(resource, offset, lane) } else { Src::NONE }
-            });
-        }
-        let row = self.row(offset, ROW_BYTES, u32::MAX);
+    /// The highest row that may be added to that of byte `offset`.
+    fn last_row(&self, block: &Block, offset: u32) -> u32 {
+        let last = (block.bytes.saturating_sub(1) / ROW_BYTES).saturating_sub(offset / ROW_BYTES);
+        if self.target.key.robust_buffer_access { last } else { u32::MAX }
+    }
+
+    fn read_at_run_time(&mut self, block: &Block, offset: &Offset, used: u8) -> Result<Lanes> {
         let mut lanes = [Src::NONE; 4];
+        if offset.stride() % ROW_BYTES != 0 {
+            for (lane, result) in lanes.iter_mut().enumerate().filter(|(lane, _)| used >> lane & 1 != 0) {
+                *result = self.read_any_dword(block, offset, lane)?;
+            }
+            return Ok(lanes);
+        }
+        let last_byte = offset.constant + 4 * used.checked_ilog2().unwrap_or(0);
+        let row = self.row(offset, ROW_BYTES, self.last_row(block, last_byte));
         // The lanes start anywhere in a row, and may run on into the next.
         let first = offset.constant / 4 % 4;
         for next in 0..2 {
             let channels = used << first >> (4 * next) & ALL_CHANNELS;
             if channels != 0 {
-                let fetched = self.fetch_row(resource, row, (offset.constant / ROW_BYTES + next) * ROW_BYTES, channels);
-                let places = fetched.into_iter().zip(4 * next..).filter(|(result, _)| *result != Src::NONE);
+                let read = self.read_row(block, row, (offset.constant / ROW_BYTES + next) * ROW_BYTES, channels)?;
+                let places = read.into_iter().zip(4 * next..).filter(|(result, _)| *result != Src::NONE);
                 places.for_each(|(result, place)| lanes[(place - first) as usize & 3] = result);
             }
         }
-        lanes
+        Ok(lanes)
     }
 
-    /// The resource's stride is a row, so a dword at a finer stride is selected from its row.
-    fn fetch_any_dword(&mut self, resource: u8, offset: &Offset, lane: usize) -> Src {
+    /// Only whole rows can be indexed, so a dword at a finer stride is selected from its row.
+    fn read_any_dword(&mut self, block: &Block, offset: &Offset, lane: usize) -> Result<Src> {
         let variable = self.value(offset.variable);
-        let bytes = self.int2_with(AluOp::AddInt, variable, offset.constant + 4 * lane as u32);
+        let mut bytes = self.int2_with(AluOp::AddInt, variable, offset.constant + 4 * lane as u32);
+        if self.target.key.robust_buffer_access {
+            bytes = self.int2_with(AluOp::MinUint, bytes, block.bytes.saturating_sub(4));
+        }
         let row = self.int2_with(AluOp::LshrInt, bytes, ROW_BYTES.trailing_zeros());
-        let [x, y, z, w] = self.fetch_row(resource, row, 0, ALL_CHANNELS);
+        let [x, y, z, w] = self.read_row(block, row, 0, ALL_CHANNELS)?;
         let (is_odd, is_high) = (self.int2_with(AluOp::AndInt, bytes, 4), self.int2_with(AluOp::AndInt, bytes, 8));
         let (low, high) = (self.pick(is_odd, y, x), self.pick(is_odd, w, z));
-        self.pick(is_high, high, low)
+        Ok(self.pick(is_high, high, low))
     }
 
-    fn fetch_row(&mut self, resource: u8, row: Src, bytes: u32, channels: u8) -> Lanes {
-        let format = vtx1::DATA_FORMAT.put(data_format::XYZW32) | vtx1::NUM_FORMAT.put(num_format::INT);
-        self.fetch_from_buffer(resource, row, format, bytes, channels)
+    /// The `channels` of the row that is `row` rows and `bytes` into a block.
+    pub(super) fn read_row(&mut self, block: &Block, row: Src, bytes: u32, channels: u8) -> Result<Lanes> {
+        if block.bank.is_some() {
+            let format = vtx1::DATA_FORMAT.put(data_format::XYZW32) | vtx1::NUM_FORMAT.put(num_format::INT);
+            let fetch = self.buffer_fetch(block.resource, row, format, block.start + bytes);
+            let fetch = self.add(fetch);
+            return Ok(self.add_results(fetch, channels, IN_ORDER));
+        } else if self.target.chip.has(Errata::MOVA_GPR) {
+            return Err(Error::unsupported("a uniform register at a run-time offset, on this chip,"));
+        }
+        let row = self.in_register(row);
+        Ok(core::array::from_fn(|channel| {
+            if channels >> channel & 1 == 0 {
+                return Src::NONE;
+            }
+            let operand = block.word(bytes + 4 * channel as u32).relative();
+            let src = [operand, Src::NONE, Src::NONE, row];
+            Src::node(self.add(Node { src, flags: Flags::RELATIVE, ..Node::mov(operand) }))
+        }))
     }
 
-    /// `format` is the fetch's word 1.
-    pub(super) fn fetch_from_buffer(&mut self, resource: u8, index: Src, format: u32, bytes: u32, used: u8) -> Lanes {
+    /// A fetch that is still to be added. `format` is its word 1.
+    pub(super) fn buffer_fetch(&mut self, resource: u8, index: Src, format: u32, bytes: u32) -> Node {
         let word0 = fetch0::INST.put(FetchOp::Fetch.number(self.generation))
             | fetch0::RESOURCE.put(resource.into())
             | vtx0::FETCH_TYPE.put(fetch_type::NO_INDEX_OFFSET)
@@ -122,7 +193,6 @@ impl Selector<'_, '_> {
         let aux =
             self.add_words([word0, format, vtx2::OFFSET.put(bytes) | vtx2::MEGA_FETCH.on(self.generation).mask()]);
         let src = [self.in_register(index), Src::NONE, Src::NONE, Src::NONE];
-        let fetch = self.add(Node { src, aux, flags: Flags::VERTEX_CACHE, ..Node::new(Kind::Fetch) });
-        self.add_results(fetch, used, IN_ORDER)
+        Node { src, aux, flags: Flags::VERTEX_CACHE, ..Node::new(Kind::Fetch) }
     }
 }

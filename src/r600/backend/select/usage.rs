@@ -4,7 +4,7 @@ use super::arrays::{self, Array};
 use super::inputs::{self, Input};
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
-use crate::ir::{Ir, Op, Space, Traits, Value};
+use crate::ir::{Dim, Ir, Op, Space, Traits, Value};
 
 pub(super) struct Usage<'s> {
     /// By value: how often a scalar is used, or which lanes of a vector are. 0 if it need not be selected.
@@ -16,13 +16,16 @@ pub(super) struct Usage<'s> {
     pub transfers: usize,
     pub vectors: usize,
     pub outputs: usize,
+    /// Whether any storage buffer or image is written.
+    pub writes_memory: bool,
 }
 
 const STAYS: Traits = Traits::EFFECT.union(Traits::LABEL).union(Traits::TERMINATOR);
 
 pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
     let (uses, inputs, arrays) = (scratch.table(ir.record_count(), 0)?, scratch.list(4)?, scratch.list(0)?);
-    let mut usage = Usage { uses, inputs, arrays, nodes: 12, transfers: 2, vectors: 0, outputs: 0 };
+    let mut usage =
+        Usage { uses, inputs, arrays, nodes: 12, transfers: 2, vectors: 0, outputs: 0, writes_memory: false };
     let mut value = ir.prev(Value::NONE);
     while value != Value::ENTRY {
         if usage.uses[value] != 0 || ir[value].op().is(STAYS) {
@@ -57,6 +60,10 @@ impl Usage<'_> {
         ir.operands(value).iter().for_each(|&operand| self.count(ir, operand));
         self.vectors += usize::from(record.ty().lanes() > 1 && record.op() != Op::Vector);
         if record.op().is(STAYS) {
+            // An atomic counts as a use of itself, which tells it from one whose result is used too.
+            if matches!(record.op(), Op::Atomic | Op::ImageAtomic) {
+                self.count(ir, value);
+            }
             self.uses[value] = self.uses[value].max(1);
         }
         match record.op() {
@@ -64,6 +71,13 @@ impl Usage<'_> {
             Op::Dot => self.nodes += record.count() / 2,
             Op::Phi => self.nodes += 1 + 2 * record.count(),
             Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value),
+            Op::Atomic | Op::ImageAtomic | Op::ImageStore => {
+                self.writes_memory |= record.op() != Op::Atomic || record.access().space() == Space::Global;
+                (self.nodes, self.transfers) = (self.nodes + 12, self.transfers + 2);
+            }
+            Op::ImageLoad if ir.variable(record.args[0]).dim() == Dim::Subpass => {
+                inputs::note_own_pixel(&mut self.inputs)?
+            }
             // The latch comes before its header on this walk.
             Op::Exit => ir.phis(record.args[0]).for_each(|phi| self.count(ir, ir[phi].args[1])),
             op if op.is(STAYS) => self.nodes += 1,
@@ -86,6 +100,7 @@ impl Usage<'_> {
                 self.nodes += 2;
                 arrays::note(ir, value, &mut self.arrays)?;
             }
+            Space::Global => self.writes_memory |= record.op() == Op::Store,
             _ => {}
         }
         Ok(())

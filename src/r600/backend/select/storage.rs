@@ -1,0 +1,248 @@
+//! Storage buffers and images: read by fetches, and written through random-access targets.
+//!
+//! Accesses to memory that may change keep their order by a token, which is the last write: a read has it as an
+//! operand, and the next write waits for all of those.
+
+use super::address::Offset;
+use super::bundle::IN_ORDER;
+use super::uniforms::Handle;
+use super::{Lanes, Selector};
+use crate::error::{Error, Result};
+use crate::ir::{AtomicOp, Dim, Op, Stage, Value, Variable, VariableFlags};
+use crate::r600::backend::bindings::{require_rat, require_slots};
+use crate::r600::backend::code::Code;
+use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node, NodeId};
+use crate::r600::backend::source::Src;
+use crate::r600::isa::{
+    AluOp, CfOp, RatOp, cf1, data_format, export0, export1, memory_type, num_format, sel, vtx1, vtx2,
+};
+use crate::r600::{Binding, DriverValueKind, Generation};
+
+const NO_LANES: Lanes = [Src::NONE; 4];
+const DWORD_FORMATS: [u32; 4] = [data_format::X32, data_format::XY32, data_format::XYZ32, data_format::XYZW32];
+/// How a return buffer is shared out, whatever the chip has.
+const WAVES_IN_AN_ENGINE: u32 = 256;
+const LANES_IN_A_WAVE: u32 = 64;
+
+/// The fetch format for the dwords up to the last of `lanes`.
+fn dwords(lanes: u8) -> u32 {
+    let last = lanes.checked_ilog2().unwrap_or(0) as usize;
+    vtx1::DATA_FORMAT.put(DWORD_FORMATS[last & 3]) | vtx1::NUM_FORMAT.put(num_format::INT)
+}
+
+/// An exchange has only the form that returns a value.
+fn rat_op(op: AtomicOp, returns: bool) -> RatOp {
+    use RatOp::*;
+    let [silent, returning] = match op {
+        AtomicOp::Load => [Nop, NopRet],
+        AtomicOp::Exchange => [XchgRet; 2],
+        AtomicOp::CompareExchange => [CmpXchg, CmpXchgRet],
+        AtomicOp::Add => [Add, AddRet],
+        AtomicOp::UMin => [MinUint, MinUintRet],
+        AtomicOp::UMax => [MaxUint, MaxUintRet],
+        AtomicOp::SMin => [MinInt, MinIntRet],
+        AtomicOp::SMax => [MaxInt, MaxIntRet],
+        AtomicOp::And => [And, AndRet],
+        AtomicOp::Or => [Or, OrRet],
+        AtomicOp::Xor => [Xor, XorRet],
+    };
+    if returns { returning } else { silent }
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn memory_token(&mut self) -> NodeId {
+        if self.memory_token == 0 {
+            self.memory_token = self.add_token();
+        }
+        self.memory_token
+    }
+
+    fn may_change(&self, variable: &Variable) -> bool {
+        self.writes_memory && !variable.is(VariableFlags::NON_WRITABLE)
+    }
+
+    /// Adds a buffer fetch that sees the writes before it.
+    fn add_after_writes(&mut self, mut fetch: Node) -> NodeId {
+        (fetch.src[3], fetch.flags) = (Src::node(self.memory_token()), fetch.flags | Flags::AFTER_WRITES);
+        self.add(fetch)
+    }
+
+    /// The constant is added here and not by the fetch, since the rest of the offset may be negative.
+    fn dword_index(&mut self, offset: &Offset, lane: usize) -> Result<Src> {
+        let constant = offset.constant / 4 + lane as u32;
+        if offset.constant % 4 != 0 {
+            return Err(Error::unsupported("an access that is not aligned to four bytes"));
+        } else if !offset.variable.is_some() {
+            return Ok(self.int(constant));
+        }
+        let index = if offset.stride() % 4 == 0 {
+            self.row(offset, 4, u32::MAX)
+        } else {
+            let bytes = self.value(offset.variable);
+            self.int2_with(AluOp::AshrInt, bytes, 2)
+        };
+        Ok(if constant == 0 { index } else { self.int2_with(AluOp::AddInt, index, constant) })
+    }
+
+    pub(super) fn load_storage(&mut self, load: Value) -> Result<Lanes> {
+        let [base, offset, ..] = self.ir[load].args;
+        let (handle, offset, used) = (self.handle(base)?, Offset::of(self.ir, offset), self.used_lanes(load));
+        let is_near = !offset.variable.is_some() && offset.constant <= vtx2::OFFSET.max() && offset.constant % 4 == 0;
+        let (index, bytes) = if is_near { (Src::ZERO, offset.constant) } else { (self.dword_index(&offset, 0)?, 0) };
+        let may_change = self.may_change(self.ir.variable(base));
+        self.read_element(&handle, |selector, element| {
+            let fetch = selector.buffer_fetch(handle.binding.resource + element, index, dwords(used), bytes);
+            let fetch = if may_change { selector.add_after_writes(fetch) } else { selector.add(fetch) };
+            Ok(selector.add_results(fetch, used, IN_ORDER))
+        })
+    }
+
+    pub(super) fn store_storage(&mut self, store: Value, data: Lanes) -> Result<()> {
+        let [base, offset, ..] = self.ir[store].args;
+        let (target, offset) = (self.rat(base, true, false)?, Offset::of(self.ir, offset));
+        for (lane, dword) in data.into_iter().enumerate().filter(|(_, dword)| *dword != Src::NONE) {
+            let index = self.dword_index(&offset, lane)?;
+            self.add_rat(&target, RatOp::StoreTyped, only(index), only(dword), 1);
+        }
+        Ok(())
+    }
+
+    pub(super) fn storage_size(&mut self, value: Value) -> Result<()> {
+        let handle = self.handle(self.ir[value].args[0])?;
+        let size = self.read_element(&handle, |selector, at| selector.buffer_size(handle.binding.resource + at))?;
+        self.define_lanes(value, size)
+    }
+
+    /// Bytes, or the elements of a texel buffer.
+    pub(super) fn buffer_size(&mut self, resource: u8) -> Result<Lanes> {
+        if !self.generation.is_evergreen_or_later() {
+            return self.driver_value(DriverValueKind::BufferSize, resource).map(|[size]| only(size));
+        }
+        Ok(self.query_buffer(resource))
+    }
+
+    /// The slots of the one buffer or image that an operand names.
+    fn rat(&mut self, operand: Value, writes: bool, returns: bool) -> Result<Binding> {
+        let Handle { elements, .. } = self.handle(operand)?;
+        if elements.len() != 1 {
+            return Err(Error::unsupported("a run-time choice of the buffer or image to write, on the R600 family,"));
+        }
+        let (root, stage) = (self.ir.root(operand), self.ir.stage());
+        let binding = require_slots(&mut self.interface.bindings, root, stage, self.target)?;
+        require_rat(binding, self.ir, self.target)?;
+        (binding.is_written, binding.has_returns) = (binding.is_written | writes, binding.has_returns | returns);
+        let (rat, return_resource) = (binding.rat + elements.start, binding.return_resource + elements.start);
+        Ok(Binding { rat, return_resource, ..*binding })
+    }
+
+    /// Killed pixels and helpers go on running, so only valid ones may write.
+    fn add_rat(&mut self, target: &Binding, op: RatOp, index: Lanes, data: Lanes, channels: u8) {
+        let (index, src) = (self.gather_in_place(index), self.gather_in_place(data));
+        let word0 = export0::RAT_ID.put(target.rat.into())
+            | export0::RAT_INST.put(op.number(self.generation))
+            | export0::TYPE.put(memory_type::INDEXED | memory_type::ACKNOWLEDGED);
+        let is_for_valid_pixels = self.ir.stage() == Stage::Fragment && op != RatOp::NopRet;
+        let word1 = Code::opcode(CfOp::MemRat, self.generation)
+            | cf1::VALID_PIXEL_MODE.on(self.generation).flag(is_for_valid_pixels)
+            | export1::COMP_MASK.put(channels.into())
+            | export1::MARK.on(self.generation).mask();
+        let (aux, after) = (self.add_words([word0, word1, 0]), self.memory_token());
+        let mut write = self.add(Node { src, aux, after, flags: Flags::KEEP, ..Node::new(Kind::Write) });
+        self.add_with(&mut write, Node { src: index, ..Node::new(Kind::Write) });
+        (self.memory_token, self.graph.has_writes) = (write, true);
+    }
+
+    /// This lane's own element of every return buffer.
+    fn return_index(&mut self) -> Src {
+        let mut lane = 0;
+        for (channels, op) in [(1, AluOp::Mbcnt32loAccumPrevInt), (2, AluOp::Mbcnt32hiInt)] {
+            let count = Node::alu(op, [Src::MINUS_ONE_INT, Src::NONE, Src::NONE]);
+            self.add_with(&mut lane, Node { channels, ..count });
+        }
+        let (waves, lanes) = (self.int(WAVES_IN_AN_ENGINE), self.int(LANES_IN_A_WAVE));
+        let wave = self.op3(AluOp::MuladdUint24, [Src::fixed(sel::ENGINE_ID, 0), waves, Src::fixed(sel::WAVE_ID, 0)]);
+        self.op3(AluOp::MuladdUint24, [wave, lanes, Src::node(lane)])
+    }
+
+    /// An access that may return something. It gives the lanes in `used` of that, fetched in `format`.
+    fn exchange(&mut self, target: &Binding, op: RatOp, index: Lanes, mut data: Lanes, format: u32, used: u8) -> Lanes {
+        if op.returns() {
+            data[1] = self.return_index();
+        }
+        self.add_rat(target, op, index, data, ALL_CHANNELS);
+        if used == 0 {
+            return NO_LANES;
+        }
+        let fetch = self.buffer_fetch(target.return_resource, data[1], format, 0);
+        let fetch = self.add_after_writes(fetch);
+        self.add_results(fetch, used, IN_ORDER)
+    }
+
+    /// The operation, its operands, and whether anything wants the old value.
+    pub(super) fn atomic_parts(&mut self, atomic: Value) -> Result<(AtomicOp, Lanes, bool)> {
+        let op = AtomicOp::from_byte(self.ir[atomic].flags);
+        if self.ir[atomic].ty().is_float() && !matches!(op, AtomicOp::Load | AtomicOp::Exchange) {
+            return Err(Error::unsupported("atomic arithmetic on floats on the R600 family"));
+        }
+        let operands = if op == AtomicOp::Load { NO_LANES } else { self.lanes_of(self.ir[atomic].args[2]) };
+        Ok((op, operands, self.uses[atomic] != 1))
+    }
+
+    pub(super) fn atomic_in_storage(&mut self, atomic: Value) -> Result<()> {
+        let [base, place, ..] = self.ir[atomic].args;
+        let (op, [new, compared, ..], is_used) = self.atomic_parts(atomic)?;
+        let target = self.rat(base, op != AtomicOp::Load, rat_op(op, is_used).returns())?;
+        let index = match self.ir[atomic].op() {
+            Op::Atomic => only(self.dword_index(&Offset::of(self.ir, place), 0)?),
+            _ => self.texel_index(base, place)?,
+        };
+        let mut data = only(new);
+        data[if self.generation == Generation::Cayman { 2 } else { 3 }] = compared;
+        let old = self.exchange(&target, rat_op(op, is_used), index, data, dwords(1), is_used.into());
+        if is_used { self.define_lanes(atomic, old) } else { Ok(()) }
+    }
+
+    /// A RAT takes a layer, or a cube's face, in z.
+    fn texel_index(&mut self, image: Value, coordinate: Value) -> Result<Lanes> {
+        let image = self.ir.variable(image);
+        if image.is(VariableFlags::MULTISAMPLED) {
+            return Err(Error::unsupported("a multisampled storage image on the R600 family"));
+        }
+        let [x, y, z, _] = self.lanes_of(coordinate).map(|lane| if lane == Src::NONE { Src::ZERO } else { lane });
+        Ok(if image.dim() == Dim::D1 { [x, z, y, Src::NONE] } else { [x, y, z, Src::NONE] })
+    }
+
+    pub(super) fn store_image(&mut self, store: Value) -> Result<()> {
+        let [image, coordinate, texel, _] = self.ir[store].args;
+        let (target, index) = (self.rat(image, true, false)?, self.texel_index(image, coordinate)?);
+        let texel = self.lanes_of(texel);
+        self.add_rat(&target, RatOp::StoreTyped, index, texel, ALL_CHANNELS);
+        Ok(())
+    }
+
+    /// An image that the shader cannot change is read as a texture is, unless it is a cube.
+    pub(super) fn load_image(&mut self, load: Value) -> Result<()> {
+        let [image, coordinate, ..] = self.ir[load].args;
+        let (variable, used) = (self.ir.variable(image), self.used_lanes(load));
+        if variable.dim() == Dim::Cube || (variable.dim() != Dim::Subpass && self.may_change(variable)) {
+            let (target, index) = (self.rat(image, false, true)?, self.texel_index(image, coordinate)?);
+            let texel = self.exchange(&target, RatOp::NopRet, index, NO_LANES, vtx1::USE_CONST_FIELDS.mask(), used);
+            return self.define_lanes(load, texel);
+        }
+        let (handle, mut place) = (self.handle(image)?, self.lanes_of(coordinate));
+        if variable.dim() == Dim::Subpass {
+            for (lane, own) in place.iter_mut().zip(self.own_pixel()) {
+                *lane = if *lane == Src::ZERO { own } else { self.int2(AluOp::AddInt, own, *lane) };
+            }
+        }
+        let [sample, ..] = self.lanes_of(self.ir.operand(load, 2));
+        let texel = self.read_element(&handle, |selector, element| {
+            selector.load_texel(variable, handle.binding.resource + element, place, sample, used)
+        })?;
+        self.define_lanes(load, texel)
+    }
+}
+
+pub(super) fn only(lane: Src) -> Lanes {
+    [lane, Src::NONE, Src::NONE, Src::NONE]
+}
