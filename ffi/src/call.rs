@@ -7,6 +7,7 @@ use core::mem::MaybeUninit;
 use core::ptr::{self, NonNull};
 use core::slice;
 
+use shaderkiln::arena::Arena;
 use shaderkiln::{Buffer, memory_estimate};
 
 use crate::report::{Failure, Result, kiln_report, kiln_status};
@@ -44,7 +45,9 @@ pub(crate) struct Call<'c> {
     /// For the report.
     pub peak_bytes: usize,
     /// What was taken from the memory before the library saw it.
-    set_aside: usize,
+    pub set_aside: usize,
+    /// Whether that memory is the scratch, not a single arena.
+    pub has_scratch: bool,
     memory: PhantomData<&'c mut [u8]>,
 }
 
@@ -85,11 +88,15 @@ impl<'c> Call<'c> {
         unsafe { Self::run(ptr::null_mut(), work) }
     }
 
+    fn working_buffer(&self) -> Buffer {
+        if self.has_scratch { Buffer::Scratch } else { Buffer::Arena }
+    }
+
     #[inline(never)]
     fn finish(&self, outcome: Result<()>, report: Option<Out<kiln_report>>) -> kiln_status {
         let outcome = outcome.map_err(|failure| match failure {
-            Failure::Refused(error) if let Some((Buffer::Arena, bytes)) = error.room() => {
-                Failure::no_room(Buffer::Arena, bytes.saturating_add(self.set_aside))
+            Failure::Refused(error) if let Some((buffer, bytes)) = error.room() && buffer == self.working_buffer() => {
+                Failure::no_room(buffer, bytes.saturating_add(self.set_aside))
             }
             _ => failure,
         });
@@ -134,12 +141,21 @@ impl<'c> Call<'c> {
         unsafe { self.input(item, 1).map(|_| &*item) }
     }
 
+    pub(crate) unsafe fn one_to_write<T>(&mut self, item: *mut T) -> Result<&'c mut T> {
+        unsafe { self.output(item, 1).map(|_| &mut *item) }
+    }
+
     pub(crate) unsafe fn bytes(&mut self, bytes: *const c_void, size: usize) -> Result<&'c [u8]> {
         unsafe { self.input(bytes.cast(), size) }
     }
 
     pub(crate) unsafe fn memory(&mut self, bytes: *mut c_void, size: usize) -> Result<&'c mut [u8]> {
         unsafe { self.output(bytes.cast(), size) }
+    }
+
+    /// An arena over a buffer that has this `role`.
+    pub(crate) unsafe fn arena(&mut self, bytes: *mut c_void, size: usize, role: Buffer) -> Result<Arena<'c>> {
+        unsafe { self.memory(bytes, size) }.map(|memory| Arena::new(memory, role))
     }
 
     /// UTF-8 text with a NUL at its end, or null.
@@ -180,7 +196,7 @@ impl<'c> Call<'c> {
     pub(crate) fn set_aside<T>(&mut self, memory: &mut &'c mut [u8], count: usize) -> Result<&'c mut [MaybeUninit<T>]> {
         let bytes = count.saturating_mul(size_of::<T>()).saturating_add(align_of::<T>());
         self.set_aside = self.set_aside.saturating_add(bytes);
-        let head = memory.split_off_mut(..bytes).ok_or(Failure::no_room(Buffer::Arena, memory_estimate(0)))?;
+        let head = memory.split_off_mut(..bytes).ok_or(Failure::no_room(self.working_buffer(), memory_estimate(0)))?;
         let gap = head.as_ptr().addr().wrapping_neg() % align_of::<T>();
         // SAFETY: the head has room for the gap and the items.
         Ok(unsafe { slice::from_raw_parts_mut(head.as_mut_ptr().add(gap).cast(), count) })

@@ -6,7 +6,6 @@ use shaderkiln::r600::Chip;
 
 use crate::call::Call;
 use crate::report::{Failure, Result};
-use crate::same_numbers;
 
 /// One of KILN_CHIP_*. They have Mesa's names, and LATTE is the Wii U's. 0 is no chip.
 pub type kiln_chip = u32;
@@ -36,36 +35,6 @@ pub const KILN_CHIP_TURKS: kiln_chip = 23;
 pub const KILN_CHIP_CAICOS: kiln_chip = 24;
 pub const KILN_CHIP_CAYMAN: kiln_chip = 25;
 pub const KILN_CHIP_ARUBA: kiln_chip = 26;
-
-same_numbers! {
-    KILN_CHIP_R600 => number(Chip::R600),
-    KILN_CHIP_RV610 => number(Chip::Rv610),
-    KILN_CHIP_RV630 => number(Chip::Rv630),
-    KILN_CHIP_RV670 => number(Chip::Rv670),
-    KILN_CHIP_RV620 => number(Chip::Rv620),
-    KILN_CHIP_RV635 => number(Chip::Rv635),
-    KILN_CHIP_RS780 => number(Chip::Rs780),
-    KILN_CHIP_RS880 => number(Chip::Rs880),
-    KILN_CHIP_RV770 => number(Chip::Rv770),
-    KILN_CHIP_RV730 => number(Chip::Rv730),
-    KILN_CHIP_RV710 => number(Chip::Rv710),
-    KILN_CHIP_RV740 => number(Chip::Rv740),
-    KILN_CHIP_LATTE => number(Chip::Latte),
-    KILN_CHIP_CEDAR => number(Chip::Cedar),
-    KILN_CHIP_REDWOOD => number(Chip::Redwood),
-    KILN_CHIP_JUNIPER => number(Chip::Juniper),
-    KILN_CHIP_CYPRESS => number(Chip::Cypress),
-    KILN_CHIP_HEMLOCK => number(Chip::Hemlock),
-    KILN_CHIP_PALM => number(Chip::Palm),
-    KILN_CHIP_SUMO => number(Chip::Sumo),
-    KILN_CHIP_SUMO2 => number(Chip::Sumo2),
-    KILN_CHIP_BARTS => number(Chip::Barts),
-    KILN_CHIP_TURKS => number(Chip::Turks),
-    KILN_CHIP_CAICOS => number(Chip::Caicos),
-    KILN_CHIP_CAYMAN => number(Chip::Cayman),
-    KILN_CHIP_ARUBA => number(Chip::Aruba),
-    KILN_CHIP_ARUBA => Chip::ALL.len(),
-}
 
 pub(crate) const fn number(chip: Chip) -> kiln_chip {
     chip as kiln_chip + 1

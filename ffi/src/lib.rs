@@ -6,6 +6,7 @@
 #![allow(non_camel_case_types, clippy::missing_safety_doc)]
 
 mod call;
+/// cbindgen:ignore
 #[cfg(kiln_standalone)]
 mod runtime;
 
@@ -22,6 +23,11 @@ pub mod reflection;
 pub mod registers;
 
 pub mod code;
+pub mod steps;
+
+pub mod builder;
+pub mod numbers;
+pub mod reader;
 
 /// The version of this header, as `kiln_version` counts.
 pub const KILN_VERSION: u32 = 1000;

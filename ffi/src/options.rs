@@ -3,7 +3,7 @@
 use core::ffi::c_char;
 use core::mem::offset_of;
 
-use shaderkiln::{Options, Passes, Profile, Specialization};
+use shaderkiln::{Cached, MemoryOptions, Options, Passes, Profile, Specialization};
 
 use crate::call::{Call, Growing, require};
 use crate::report::{Failure, Result};
@@ -16,6 +16,21 @@ pub const KILN_STRIP_NAMES: u32 = 1 << 1;
 /// Specialisation constants that are given no value keep their defaults, even in SPIR-V that is written out.
 /// Without this, `kiln_write_spirv` refuses a shader whose values the application could still choose.
 pub const KILN_SPECIALIZATION_DEFAULTS: u32 = 1 << 2;
+/// Accesses past the end of a buffer are defined, dword by dword: loads give zero, and stores are dropped.
+pub const KILN_CHECKED_BOUNDS: u32 = 1 << 3;
+/// Under KILN_PROFILE_INTEL, a message moves at most 4 dwords.
+pub const KILN_SHORT_MESSAGES: u32 = 1 << 4;
+/// Under KILN_PROFILE_INTEL, the first-level cache keeps stores of less than 16 bytes.
+pub const KILN_CACHES_PARTIAL_WRITES: u32 = 1 << 5;
+/// Under KILN_PROFILE_INTEL, these accesses to the ray-tracing regions pass by the first-level cache.
+pub const KILN_UNCACHED_HOT_ZONE_LOADS: u32 = 1 << 6;
+pub const KILN_UNCACHED_HOT_ZONE_STORES: u32 = 1 << 7;
+pub const KILN_UNCACHED_ASYNC_STACK_LOADS: u32 = 1 << 8;
+pub const KILN_UNCACHED_ASYNC_STACK_STORES: u32 = 1 << 9;
+pub const KILN_UNCACHED_SYNC_STACK_LOADS: u32 = 1 << 10;
+pub const KILN_UNCACHED_SYNC_STACK_STORES: u32 = 1 << 11;
+pub const KILN_UNCACHED_SOFTWARE_STACK_LOADS: u32 = 1 << 12;
+pub const KILN_UNCACHED_SOFTWARE_STACK_STORES: u32 = 1 << 13;
 
 /// For any GPU, usually by way of SPIR-V.
 pub const KILN_PROFILE_GENERIC: u32 = 0;
@@ -57,26 +72,6 @@ pub const KILN_PASS_MERGE_URB_WRITES: u32 = 1 << 14;
 /// Sums and products are regrouped, where fast-math flags permit.
 pub const KILN_PASS_REASSOCIATE: u32 = 1 << 15;
 
-same_numbers! {
-    KILN_PASS_FOLD => Passes::FOLD.bits(),
-    KILN_PASS_NUMBER_VALUES => Passes::NUMBER_VALUES.bits(),
-    KILN_PASS_DEAD_CODE => Passes::DEAD_CODE.bits(),
-    KILN_PASS_CLEAN_FLOW => Passes::CLEAN_FLOW.bits(),
-    KILN_PASS_HOIST_INVARIANTS => Passes::HOIST_INVARIANTS.bits(),
-    KILN_PASS_UNROLL => Passes::UNROLL.bits(),
-    KILN_PASS_IF_CONVERT => Passes::IF_CONVERT.bits(),
-    KILN_PASS_PROMOTE_ARRAYS => Passes::PROMOTE_ARRAYS.bits(),
-    KILN_PASS_CANONICALIZE_LOOPS => Passes::CANONICALIZE_LOOPS.bits(),
-    KILN_PASS_VERSION_LOOPS => Passes::VERSION_LOOPS.bits(),
-    KILN_PASS_HOIST_LOOP_CONSTANTS => Passes::HOIST_LOOP_CONSTANTS.bits(),
-    KILN_PASS_SPLIT_64BIT => Passes::SPLIT_64BIT.bits(),
-    KILN_PASS_VECTORIZE => Passes::VECTORIZE.bits(),
-    KILN_PASS_WIDEN_STORES => Passes::WIDEN_STORES.bits(),
-    KILN_PASS_MERGE_URB_WRITES => Passes::MERGE_URB_WRITES.bits(),
-    KILN_PASS_REASSOCIATE => Passes::REASSOCIATE.bits(),
-    Passes::all().bits().count_ones() => 16,
-}
-
 /// A value for a specialisation constant.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -88,6 +83,8 @@ pub struct kiln_specialization {
 }
 
 same_numbers! {
+    Cached::LOADS.bits() => 1,
+    Cached::STORES.bits() => 2,
     size_of::<kiln_specialization>() => size_of::<Specialization>(),
     offset_of!(kiln_specialization, bits) => offset_of!(Specialization, bits),
 }
@@ -97,7 +94,7 @@ same_numbers! {
 #[repr(C)]
 pub struct kiln_options {
     pub struct_size: u32,
-    /// Any of KILN_STRICT_MATH, KILN_STRIP_NAMES and KILN_SPECIALIZATION_DEFAULTS.
+    /// Any of the flags from KILN_STRICT_MATH to KILN_UNCACHED_SOFTWARE_STACK_STORES.
     pub flags: u32,
     /// The entry point's name. It may be NULL if the module has only one.
     pub entry: *const c_char,
@@ -115,17 +112,31 @@ pub struct kiln_options {
 // SAFETY: as the trait asks.
 unsafe impl Growing for kiln_options {}
 
+fn memory_options(flags: u32) -> MemoryOptions {
+    // Each region's two flags are in the order of `Cached`.
+    let cached = |loads: u32| Cached::from_bits_truncate(!(flags >> loads.trailing_zeros()) as u8);
+    let mut memory = MemoryOptions::default();
+    memory.robust_buffer_access = flags & KILN_CHECKED_BOUNDS != 0;
+    memory.eight_dword_messages = flags & KILN_SHORT_MESSAGES == 0;
+    memory.caches_partial_writes = flags & KILN_CACHES_PARTIAL_WRITES != 0;
+    memory.hot_zone = cached(KILN_UNCACHED_HOT_ZONE_LOADS);
+    memory.async_stack = cached(KILN_UNCACHED_ASYNC_STACK_LOADS);
+    memory.sync_stack = cached(KILN_UNCACHED_SYNC_STACK_LOADS);
+    memory.software_stack = cached(KILN_UNCACHED_SOFTWARE_STACK_LOADS);
+    memory
+}
+
 impl<'c> Call<'c> {
     pub(crate) unsafe fn options(&mut self, options: *const kiln_options) -> Result<Options<'c>> {
         let from = if options.is_null() { kiln_options::ZERO } else { unsafe { self.read(options) }? };
-        let known = KILN_STRICT_MATH | KILN_STRIP_NAMES | KILN_SPECIALIZATION_DEFAULTS;
-        require(from.flags & !known == 0, "a flag of the options is unknown")?;
+        require(from.flags < 2 * KILN_UNCACHED_SOFTWARE_STACK_STORES, "a flag of the options is unknown")?;
         let mut to = Options::default();
         to.entry = unsafe { self.string(from.entry) }?;
         to.specializations = unsafe { self.input(from.specializations.cast(), from.specialization_count as usize) }?;
         to.strict_math = from.flags & KILN_STRICT_MATH != 0;
         to.strip_names = from.flags & KILN_STRIP_NAMES != 0;
         to.specialization_defaults = from.flags & KILN_SPECIALIZATION_DEFAULTS != 0;
+        to.memory = memory_options(from.flags);
         to.profile = match from.profile {
             KILN_PROFILE_GENERIC => Profile::Generic,
             KILN_PROFILE_INTEL => Profile::Intel,

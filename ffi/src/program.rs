@@ -4,35 +4,13 @@ use core::ffi::c_void;
 use core::ptr;
 
 use shaderkiln::Error;
-use shaderkiln::ir::Stage;
 use shaderkiln::r600::Program;
 use shaderkiln::r600::registers::StageRegisters;
 
 use crate::call::{Call, Growing, Out, require};
 use crate::chip::{self, kiln_chip};
+use crate::numbers::{KILN_STAGE_COMPUTE, KILN_STAGE_FRAGMENT, KILN_STAGE_VERTEX};
 use crate::report::{Failure, Result, kiln_status};
-use crate::same_numbers;
-
-/// A pipeline stage. The R600 back end takes VERTEX, FRAGMENT and COMPUTE.
-pub const KILN_STAGE_VERTEX: u32 = 0;
-pub const KILN_STAGE_TESSELLATION_CONTROL: u32 = 1;
-pub const KILN_STAGE_TESSELLATION_EVALUATION: u32 = 2;
-pub const KILN_STAGE_GEOMETRY: u32 = 3;
-pub const KILN_STAGE_FRAGMENT: u32 = 4;
-pub const KILN_STAGE_COMPUTE: u32 = 5;
-pub const KILN_STAGE_RAY_GENERATION: u32 = 6;
-pub const KILN_STAGE_INTERSECTION: u32 = 7;
-pub const KILN_STAGE_ANY_HIT: u32 = 8;
-pub const KILN_STAGE_CLOSEST_HIT: u32 = 9;
-pub const KILN_STAGE_MISS: u32 = 10;
-pub const KILN_STAGE_CALLABLE: u32 = 11;
-
-same_numbers! {
-    KILN_STAGE_VERTEX => Stage::Vertex,
-    KILN_STAGE_FRAGMENT => Stage::Fragment,
-    KILN_STAGE_COMPUTE => Stage::Compute,
-    KILN_STAGE_CALLABLE => Stage::ALL.len() - 1,
-}
 
 /// Machine code, and the way to all that a driver needs to run it.
 ///

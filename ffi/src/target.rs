@@ -4,7 +4,8 @@ use shaderkiln::r600::{Abi, Bind, Chip, Slots, Target, Uniforms};
 
 use crate::call::{Call, Growing, require};
 use crate::chip::{self, kiln_chip};
-use crate::program::{KILN_STAGE_FRAGMENT, kiln_program, stage};
+use crate::numbers::KILN_STAGE_FRAGMENT;
+use crate::program::{kiln_program, stage};
 use crate::report::{Failure, Result};
 
 /// Slots and semantic ids are numbered as in Mesa's r600 driver.

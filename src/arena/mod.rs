@@ -8,6 +8,7 @@ mod list;
 #[cfg(feature = "text")]
 mod map;
 mod table;
+mod view;
 
 use core::cell::Cell;
 use core::marker::PhantomData;

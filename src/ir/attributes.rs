@@ -177,6 +177,11 @@ impl Access {
         Access(space as u16 | ((alignment | 128).trailing_zeros() as u16) << 5 | (flags.bits() as u16) << 8)
     }
 
+    /// The immediate that stands for it.
+    pub const fn bits(self) -> u16 {
+        self.0
+    }
+
     /// The memory that it reaches.
     #[inline(always)]
     pub const fn space(self) -> Space {

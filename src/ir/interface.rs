@@ -46,7 +46,7 @@ impl Stage {
 bitflags! {
     /// The execution modes that have no operand, under their SPIR-V names.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct Modes: u32 {
+    pub struct Modes: u32 {
         const ORIGIN_LOWER_LEFT = 1 << 0;
         const PIXEL_CENTER_INTEGER = 1 << 1;
         const EARLY_FRAGMENT_TESTS = 1 << 2;
@@ -141,7 +141,7 @@ impl Dim {
 bitflags! {
     /// A variable's decorations and image properties.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub(crate) struct VariableFlags: u32 {
+    pub struct VariableFlags: u32 {
         /// `location` is a SPIR-V built-in.
         const BUILT_IN = 1 << 0;
         const FLAT = 1 << 1;

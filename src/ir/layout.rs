@@ -108,7 +108,8 @@ impl<'i> Layout<'i> {
         self.node.stride.get()
     }
 
-    pub(crate) fn child_count(&self) -> u32 {
+    /// How many [`children`](Self::children) it has.
+    pub fn child_count(&self) -> u32 {
         match self.kind() {
             LayoutKind::Struct => self.count(),
             LayoutKind::Array => 1,

@@ -132,6 +132,16 @@ impl Record {
         self.count.into()
     }
 
+    /// Its fast-math permissions, loop hints or atomic operation, as stored.
+    pub fn flags(&self) -> u8 {
+        self.flags
+    }
+
+    /// Whether [`immediate`](Self::immediate) is not part of an operand, a constant or a declaration.
+    pub fn has_immediate(&self) -> bool {
+        self.count() != Self::INLINE_OPERANDS && !self.op().is(Traits::GLOBAL)
+    }
+
     /// The number that some opcodes carry beside their operands.
     #[inline(always)]
     pub fn immediate(&self) -> u16 {

@@ -51,6 +51,16 @@ impl Type {
         }
     }
 
+    /// The type that a byte of the binary format stands for. The verifier refuses one that is unknown.
+    pub const fn from_byte(byte: u8) -> Type {
+        Type(byte)
+    }
+
+    /// That byte: the scalar's number, plus 16 for each lane after the first.
+    pub const fn to_byte(self) -> u8 {
+        self.0
+    }
+
     /// The same scalar in 1 to 16 lanes.
     pub const fn with_lanes(self, lanes: usize) -> Type {
         Type(self.0 & 15 | (lanes.wrapping_sub(1) as u8) << 4)

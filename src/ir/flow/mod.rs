@@ -126,6 +126,11 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.variables.declare(count, initial)
     }
 
+    /// One variable of the root scope that starts at zero, from inside any selection or loop. No other scope is open.
+    pub(crate) fn declare_outermost(&mut self) -> Result<Var> {
+        self.variables.declare_outermost()
+    }
+
     #[inline]
     pub(crate) fn read(&mut self, var: Var, ty: Type) -> Value {
         self.variables.read(&mut self.builder, var, ty)

@@ -123,6 +123,13 @@ impl<'s> Variables<'s> {
         Ok(Var(first as u32))
     }
 
+    /// As if it had been declared before every open construct, and not used since.
+    pub(crate) fn declare_outermost(&mut self) -> Result<Var> {
+        let var = self.declare(1, Initial::Zero)?;
+        self.slots[var].depth = 0;
+        Ok(var)
+    }
+
     /// They were declared at this depth, so no open construct knows of them.
     pub(crate) fn drop_from(&mut self, first: Var) {
         self.slots.truncate(first.index());

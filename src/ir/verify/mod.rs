@@ -55,11 +55,16 @@ impl<'a> Ir<'a> {
         self.check(scratch, level).map(drop)
     }
 
+    /// Checks the operands, result, flags and immediate of one instruction.
+    pub(super) fn verify_types(&self, value: Value) -> Result<()> {
+        types::check(self, value).map_err(at(value))
+    }
+
     fn check(&self, scratch: Scratch<'_>, least: Level) -> Result<Level> {
         scratch.scope(|scratch| {
             let places = records::check(self, scratch)?;
             declarations::check(self)?;
-            self.body().try_for_each(|value| types::check(self, value).map_err(at(value)))?;
+            self.body().try_for_each(|value| self.verify_types(value))?;
             scratch.scope(|scratch| blocks::check(self, scratch))?;
             match scratch.scope(|scratch| structure::check(self, scratch)) {
                 Err(error) if least == Level::Input && error.kind() == ErrorKind::Invalid => {
@@ -72,7 +77,7 @@ impl<'a> Ir<'a> {
 }
 
 #[inline]
-fn require(holds: bool, complaint: &'static str) -> Result<()> {
+pub(super) fn require(holds: bool, complaint: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::invalid(complaint)) }
 }
 

@@ -1,0 +1,214 @@
+//! Builds IR, for a driver with its own front end.
+
+use core::ffi::c_void;
+use core::ptr;
+
+use shaderkiln::Buffer;
+use shaderkiln::arena::Arena;
+use shaderkiln::ir::{
+    Declaration, Dim, Header, Instruction, Ir, Local, Modes, Op, Resource, ShaderBuilder, Space, Stage, Type, Value,
+    VariableFlags,
+};
+
+use crate::call::{Call, require};
+use crate::reader::{kiln_header, kiln_value, kiln_variable};
+use crate::report::{Failure, Result, kiln_report, kiln_status};
+
+/// Begins the code that runs if the condition holds.
+pub const KILN_FLOW_IF: u32 = 0;
+/// Ends that, and begins the code that runs otherwise.
+pub const KILN_FLOW_ELSE: u32 = 1;
+pub const KILN_FLOW_END_IF: u32 = 2;
+/// Begins a loop, which goes round until a break.
+pub const KILN_FLOW_LOOP: u32 = 3;
+/// Leaves the innermost loop if the condition holds.
+pub const KILN_FLOW_BREAK_IF: u32 = 4;
+pub const KILN_FLOW_END_LOOP: u32 = 5;
+
+/// No instruction that the builder takes has more.
+const MOST_OPERANDS: usize = 16;
+
+/// A shader that is being built. It lives in the scratch that `kiln_build_begin` was given.
+pub struct kiln_builder {
+    /// The lifetimes stand for the time for which the caller lends the buffers.
+    shader: Result<ShaderBuilder<'static, 'static>>,
+    ir: *const Ir<'static>,
+    work: &'static Arena<'static>,
+    set_aside: usize,
+}
+
+fn listed<T: Copy>(all: &[T], number: u32) -> Result<T> {
+    all.get(number as usize).copied().ok_or(Failure::Argument("a stage, opcode, space, resource or dim is unknown"))
+}
+
+fn narrow<T: TryFrom<u32>>(number: u32) -> Result<T> {
+    number.try_into().or(Err(Failure::Argument("a type, a flag or a number is too large")))
+}
+
+impl<'c> Call<'c> {
+    unsafe fn header(&mut self, header: *const kiln_header) -> Result<Header<'c>> {
+        let from = unsafe { self.read(header) }?;
+        let mut to = Header::new(listed(Stage::ALL, from.stage)?);
+        if from.name_size != 0 {
+            to.name = unsafe { self.bytes(from.name.cast(), from.name_size) }?;
+        }
+        if from.workgroup_size != [0; 3] {
+            to.workgroup_size = from.workgroup_size;
+        }
+        to.modes = Modes::from_bits_retain(from.modes);
+        (to.output_vertices, to.invocations) = (from.output_vertices, narrow(from.invocations)?);
+        Ok(to)
+    }
+
+    unsafe fn declaration(&mut self, variable: *const kiln_variable) -> Result<Declaration<'c>> {
+        let from = unsafe { self.read(variable) }?;
+        let mut to = Declaration::data(listed(Space::ALL, from.space)?, from.bytes).bound_to(from.set, from.binding);
+        to.name = unsafe { self.bytes(from.name.cast(), from.name_size) }?;
+        (to.resource, to.dim) = (listed(Resource::ALL, from.resource)?, listed(Dim::ALL, from.dim)?);
+        (to.ty, to.flags) = (Type::from_byte(narrow(from.data_type)?), VariableFlags::from_bits_retain(from.flags));
+        (to.location, to.elements, to.component) = (from.location, from.elements, from.component);
+        (to.index, to.format, to.stream) = (from.index, from.format, from.stream);
+        Ok(to)
+    }
+}
+
+/// Starts a shader in `ir`, and sets `*builder`. An empty name stands for "main".
+///
+/// Unlike other calls it keeps `ir` and `scratch`: leave them alone until `kiln_build_finish`, or until you give up.
+/// The kiln_build_* calls in between have no status. After a mistake, or when room runs out, they do nothing and
+/// give 0, and `kiln_build_finish` reports it. Returns KILN_OK or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_begin(
+    ir: *mut c_void,
+    ir_size: usize,
+    scratch: *mut c_void,
+    scratch_size: usize,
+    header: *const kiln_header,
+    builder: *mut *mut kiln_builder,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::<'static>::run(report, |call| {
+            call.has_scratch = true;
+            let (arena, mut scratch) = (call.arena(ir, ir_size, Buffer::Ir)?, call.memory(scratch, scratch_size)?);
+            let (header, out) = (call.header(header)?, call.one_to_write(builder)?);
+            let (state, work) = (call.set_aside_one(&mut scratch)?, call.set_aside_one(&mut scratch)?);
+            let arena = call.set_aside_one(&mut scratch)?.write(arena);
+            let ir = ptr::from_mut(call.set_aside_one(&mut scratch)?.write(Ir::new(arena, header.stage)?));
+            let work = &*work.write(Arena::new(scratch, Buffer::Scratch));
+            let shader = Ok(ShaderBuilder::new(&mut *ir, &header, work.scratch())?);
+            *out = state.write(kiln_builder { shader, ir, work, set_aside: call.set_aside });
+            Ok(())
+        })
+    }
+}
+
+/// Does one step, and keeps its failure for the end.
+unsafe fn step(
+    builder: *mut kiln_builder,
+    work: impl FnOnce(&mut Call, &mut ShaderBuilder<'static, 'static>) -> Result<u32>,
+) -> u32 {
+    let mut call = Call::default();
+    let Ok(builder) = (unsafe { call.one_to_write(builder) }) else { return 0 };
+    let Ok(shader) = &mut builder.shader else { return 0 };
+    work(&mut call, shader).unwrap_or_else(|failure| {
+        builder.shader = Err(failure);
+        0
+    })
+}
+
+/// Declares a variable.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_variable(builder: *mut kiln_builder, variable: *const kiln_variable) -> kiln_value {
+    unsafe { step(builder, |call, shader| Ok(shader.declare(&call.declaration(variable)?).id().into())) }
+}
+
+/// A constant of a scalar KILN_TYPE_*. Bits beyond its width are dropped.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_constant(builder: *mut kiln_builder, scalar: u32, bits: u64) -> kiln_value {
+    unsafe { step(builder, |_, shader| Ok(shader.constant(Type::from_byte(narrow(scalar)?), bits).id().into())) }
+}
+
+/// Adds any instruction but a label, a jump, a phi or a declaration. The numbers are those of a `kiln_record`.
+/// Its value is visible to the end of the arm or loop that it is in.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_op(
+    builder: *mut kiln_builder,
+    op: u32,
+    result_type: u32,
+    flags: u32,
+    immediate: u32,
+    operands: *const kiln_value,
+    operand_count: usize,
+) -> kiln_value {
+    unsafe {
+        step(builder, |call, shader| {
+            let mut instruction = Instruction::new(listed(Op::ALL, op)?, Type::from_byte(narrow(result_type)?));
+            (instruction.flags, instruction.immediate) = (narrow(flags)?, narrow(immediate)?);
+            require(operand_count <= MOST_OPERANDS, "an instruction has too many operands")?;
+            let mut values = heapless::Vec::<Value, MOST_OPERANDS>::new();
+            call.input(operands, operand_count)?.iter().for_each(|&id| _ = values.push(shader.value(id)));
+            Ok(shader.add(instruction, &values).id().into())
+        })
+    }
+}
+
+/// Gives the number of a new scalar variable, which starts at zero and lasts to the end of the shader.
+/// It carries a value out of an arm or round a loop, and becomes phis.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_local(builder: *mut kiln_builder, scalar: u32) -> u32 {
+    unsafe { step(builder, |_, shader| Ok(shader.local(Type::from_byte(narrow(scalar)?)).0)) }
+}
+
+/// What a local holds here.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_read(builder: *mut kiln_builder, local: u32) -> kiln_value {
+    unsafe { step(builder, |_, shader| Ok(shader.read(Local(local)).id().into())) }
+}
+
+/// Gives a local a new value.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_write(builder: *mut kiln_builder, local: u32, value: kiln_value) {
+    unsafe {
+        step(builder, |_, shader| {
+            shader.write(Local(local), shader.value(value));
+            Ok(0)
+        });
+    }
+}
+
+/// Adds one of KILN_FLOW_*. `condition` is a bool for KILN_FLOW_IF and KILN_FLOW_BREAK_IF, and otherwise ignored.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_flow(builder: *mut kiln_builder, flow: u32, condition: kiln_value) {
+    unsafe {
+        step(builder, |_, shader| {
+            let condition = shader.value(condition);
+            match flow {
+                KILN_FLOW_IF => shader.begin_if(condition),
+                KILN_FLOW_ELSE => shader.begin_else(),
+                KILN_FLOW_END_IF => shader.end_if(),
+                KILN_FLOW_LOOP => shader.begin_loop(),
+                KILN_FLOW_BREAK_IF => shader.break_if(condition),
+                KILN_FLOW_END_LOOP => shader.end_loop(),
+                _ => return Err(Failure::Argument("the kind of control flow is unknown")),
+            }
+            Ok(0)
+        });
+    }
+}
+
+/// Ends the shader and verifies it. `written` counts the bytes of IR. After a failure they hold nothing of use.
+///
+/// Returns KILN_OK, KILN_INVALID_INPUT with the first mistake, KILN_OVER_LIMIT or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_finish(builder: *mut kiln_builder, report: *mut kiln_report) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let builder = call.one_to_write(builder)?;
+            (call.has_scratch, call.set_aside) = (true, builder.set_aside);
+            core::mem::replace(&mut builder.shader, Err(Failure::Argument("the builder has finished")))?.finish()?;
+            (call.written, call.peak_bytes) = ((*builder.ir).bytes().len(), builder.work.peak_bytes());
+            Ok(())
+        })
+    }
+}

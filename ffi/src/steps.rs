@@ -1,0 +1,107 @@
+//! The separate steps, which keep the IR in one buffer and work in another.
+
+use core::ffi::c_void;
+
+use shaderkiln::ir::Ir;
+use shaderkiln::{Buffer, passes, spirv};
+
+use crate::call::Call;
+use crate::options::kiln_options;
+use crate::report::{kiln_report, kiln_status};
+
+/// Reads SPIR-V, in either byte order, into `ir`. `written` counts the bytes of IR; copying them copies the shader.
+///
+/// `options` and `report` may be NULL, here and in the next two. After a failure `ir` holds nothing of use.
+/// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_read_spirv(
+    spirv: *const c_void,
+    spirv_size: usize,
+    ir: *mut c_void,
+    ir_size: usize,
+    scratch: *mut c_void,
+    scratch_size: usize,
+    options: *const kiln_options,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (spirv, options) = (call.bytes(spirv, spirv_size)?, call.options(options)?);
+            let (ir, work) = (call.arena(ir, ir_size, Buffer::Ir)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
+            call.written = spirv::read(spirv, &ir, work.scratch(), &options)?.bytes().len();
+            call.peak_bytes = work.peak_bytes();
+            Ok(())
+        })
+    }
+}
+
+/// Optimises in place the IR that `ir` starts with. `ir_size` is the whole buffer, into which the IR may grow.
+/// `written` counts its bytes afterwards.
+///
+/// Returns KILN_OK; KILN_INVALID_INPUT, if the IR fails verification, and it is then not written to; or
+/// KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM, and it is then valid and means the same, but is partly optimised.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_optimize(
+    ir: *mut c_void,
+    ir_size: usize,
+    scratch: *mut c_void,
+    scratch_size: usize,
+    options: *const kiln_options,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (ir, work) = (call.arena(ir, ir_size, Buffer::Ir)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
+            let (options, mut ir) = (call.options(options)?, Ir::open(&ir, ir_size, work.scratch())?);
+            passes::optimize(&mut ir, work.scratch(), &options)?;
+            (call.written, call.peak_bytes) = (ir.bytes().len(), work.peak_bytes());
+            Ok(())
+        })
+    }
+}
+
+/// Writes IR as little-endian SPIR-V. `written` counts its bytes. Read and optimise it under KILN_PROFILE_GENERIC.
+///
+/// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+#[cfg(feature = "spirv-write")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_write_spirv(
+    ir: *const c_void,
+    ir_size: usize,
+    spirv: *mut c_void,
+    spirv_size: usize,
+    scratch: *mut c_void,
+    scratch_size: usize,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (ir, spirv) = (call.bytes(ir, ir_size)?, call.memory(spirv, spirv_size)?);
+            let work = call.arena(scratch, scratch_size, Buffer::Scratch)?;
+            call.written = Ir::view(ir, work.scratch(), |ir| spirv::write(ir, work.scratch(), spirv))??;
+            call.peak_bytes = work.peak_bytes();
+            Ok(())
+        })
+    }
+}
+
+/// Checks the IR that `ir` starts with, from any source. `written` counts its bytes.
+///
+/// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED (a later format), KILN_OVER_LIMIT or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_verify(
+    ir: *const c_void,
+    ir_size: usize,
+    scratch: *mut c_void,
+    scratch_size: usize,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (ir, work) = (call.bytes(ir, ir_size)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
+            call.written = Ir::view(ir, work.scratch(), |ir| ir.bytes().len())?;
+            call.peak_bytes = work.peak_bytes();
+            Ok(())
+        })
+    }
+}
