@@ -62,7 +62,7 @@ impl Batch {
         mut work: impl FnMut(&Path) -> Result<Done, Failure>,
     ) -> Status {
         let format = format.to_possible_value().unwrap_or_default();
-        let inputs: HashSet<_> = self.inputs.iter().filter_map(|input| fs::canonicalize(input).ok()).collect();
+        let inputs = files::identities(&self.inputs);
         let shows_progress = self.inputs.len() > 1 && io::stderr().is_terminal();
         let (mut written, mut is_all_done) = (HashSet::new(), true);
         for (index, input) in self.inputs.iter().enumerate() {
@@ -71,9 +71,8 @@ impl Batch {
             }
             let result = work(input).and_then(|done| {
                 if let Some(path) = self.destination(input, format.get_name())? {
-                    if fs::canonicalize(&path).is_ok_and(|path| inputs.contains(&path)) {
-                        return Err(Failure::io("write", &path, "it is also an input"));
-                    } else if !written.insert(path.clone()) {
+                    files::keep_apart(&path, &inputs)?;
+                    if !written.insert(path.clone()) {
                         return Err(Failure::io("write", &path, "an earlier input has the same name"));
                     }
                     files::replace(&path, &done.bytes)?;

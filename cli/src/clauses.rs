@@ -9,18 +9,19 @@ use shaderkiln::r600::clauses::reform;
 use shaderkiln::r600::decode::count;
 
 use crate::batch::{Done, show};
+use crate::code::Code;
 use crate::failure::Failure;
 use crate::memory::Memory;
 use crate::{Status, files, flags};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Raw machine code, from any compiler
+    /// Raw machine code, from any compiler, or a stored program
     file: PathBuf,
-    /// The chip that it is for
-    #[arg(short, long, value_name = "CHIP", default_value = "cypress", value_parser = flags::chip(), hide_possible_values = true)]
-    target: Chip,
-    /// The file for the new machine code
+    /// The chip that it is for [default: cypress]
+    #[arg(short, long, value_name = "CHIP", value_parser = flags::chip(), hide_possible_values = true)]
+    target: Option<Chip>,
+    /// The file for the new machine code, which is raw
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
 }
@@ -30,17 +31,18 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 }
 
 fn form_anew(args: &Args) -> Result<Done, Failure> {
-    let code = files::words(&files::read(&args.file)?)?;
+    files::keep_apart(&args.output, &files::identities([&args.file]))?;
+    let Code { words: code, chip, .. } = Code::read(&files::read(&args.file)?, args.target)?;
     let mut formed = vec![0; code.len()];
     let length = Memory::default().lend(|scratch| {
-        reform(&code, args.target, scratch, &mut formed).or_else(|error| {
+        reform(&code, chip, scratch, &mut formed).or_else(|error| {
             let Some((Buffer::Output, bytes)) = error.room() else { return Err(error) };
             formed.resize(bytes / size_of::<u32>(), 0);
-            reform(&code, args.target, scratch, &mut formed)
+            reform(&code, chip, scratch, &mut formed)
         })
     })?;
     formed.truncate(length);
-    let (before, after) = (count(&code, args.target)?.alu_clauses, count(&formed, args.target)?.alu_clauses);
+    let (before, after) = (count(&code, chip)?.alu_clauses, count(&formed, chip)?.alu_clauses);
     files::replace(&args.output, &formed.iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<_>>())?;
     Ok(Done { report: format!("ALU clauses: {before} before, {after} after\n"), ..Done::default() })
 }

@@ -55,7 +55,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 }
 
 fn compile(path: &Path, args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
-    let (input, options) = (files::read(path)?, args.shader.options(ProfileName::R600));
+    let input = files::read(path)?;
+    let specializations = args.shader.specializations(&input)?;
+    let options = args.shader.options(ProfileName::R600, &specializations);
     let target = args.driver.target(args.target);
     memory.time(args.repeat, |memory, lap| {
         compile_then(&input, memory, &options, &target, |program, ir| {

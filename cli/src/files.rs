@@ -1,8 +1,9 @@
 //! Reading inputs, and replacing outputs so that nothing is lost.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process;
 
 use crate::failure::{Failure, Kind};
@@ -17,6 +18,17 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Failure> {
         (words, []) => Ok(words.iter().map(|&word| u32::from_le_bytes(word)).collect()),
         _ => Err(Failure::new(Kind::Invalid, "machine code is a whole number of 32-bit words, and this is not")),
     }
+}
+
+/// What `paths` lead to, however they are spelt.
+pub fn identities<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> HashSet<PathBuf> {
+    paths.into_iter().filter_map(|path| fs::canonicalize(path).ok()).collect()
+}
+
+/// Refuses an output that is one of the `inputs`, which come from [`identities`].
+pub fn keep_apart(output: &Path, inputs: &HashSet<PathBuf>) -> Result<(), Failure> {
+    let is_input = fs::canonicalize(output).is_ok_and(|output| inputs.contains(&output));
+    if is_input { Err(Failure::io("write", output, "it is also an input")) } else { Ok(()) }
 }
 
 /// Leaves `path` either as it was or with all of `bytes`. A link is followed, and a device or a pipe is just written.

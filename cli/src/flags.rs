@@ -6,6 +6,9 @@ use shaderkiln::passes::Pass;
 use shaderkiln::r600::{Abi, Chip, Target};
 use shaderkiln::{Options, Passes, Profile, Specialization};
 
+use crate::failure::Failure;
+use crate::specialize;
+
 /// How a shader is read and optimised.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading and optimising")]
@@ -13,9 +16,9 @@ pub struct ShaderFlags {
     /// The entry point, where the module has several; NAME:STAGE if they share a name
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// Set a specialisation constant: true, false, an integer, or a float with a point (1.0; 1.0f64 for a double)
-    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = specialization)]
-    specializations: Vec<Specialization>,
+    /// Set a specialisation constant: a number, true or false; or its bits, in hexadecimal
+    #[arg(long = "spec", value_name = "ID=VALUE", value_parser = specialize::parse)]
+    settings: Vec<specialize::Setting>,
     /// Let the other specialisation constants keep their defaults, even in SPIR-V that is written
     #[arg(long)]
     spec_defaults: bool,
@@ -48,10 +51,14 @@ pub enum ProfileName {
 }
 
 impl ShaderFlags {
-    pub fn options(&self, profile: ProfileName) -> Options<'_> {
+    pub fn specializations(&self, input: &[u8]) -> Result<Vec<Specialization>, Failure> {
+        specialize::resolve(&self.settings, input)
+    }
+
+    pub fn options<'o>(&'o self, profile: ProfileName, specializations: &'o [Specialization]) -> Options<'o> {
         let mut options = Options::default();
         options.entry = self.entry.as_deref();
-        options.specializations = &self.specializations;
+        options.specializations = specializations;
         options.specialization_defaults = self.spec_defaults;
         options.strip_names = self.strip_names;
         options.strict_math = self.strict_math;
@@ -110,22 +117,4 @@ pub fn chip() -> impl TypedValueParser<Value = Chip> {
 fn pass() -> impl TypedValueParser<Value = Passes> {
     let names = PossibleValuesParser::new(Pass::ALL.iter().map(|pass| pass.name));
     names.try_map(|name| Pass::named(&name).map(|pass| pass.flag).ok_or("no such pass"))
-}
-
-fn specialization(text: &str) -> Result<Specialization, &'static str> {
-    let (id, value) = text.split_once('=').ok_or("it has no `=`")?;
-    let bits = match (value, value.strip_prefix("0x"), value.strip_suffix("f64")) {
-        ("true" | "false", ..) => Some(u64::from(value == "true")),
-        (_, Some(digits), _) => u64::from_str_radix(digits, 16).ok(),
-        (_, _, Some(double)) => double.parse().ok().map(f64::to_bits),
-        _ => value
-            .parse::<i128>()
-            .map(|whole| whole as u64)
-            .or_else(|_| value.parse::<f32>().map(|x| x.to_bits().into()))
-            .ok(),
-    };
-    Ok(Specialization {
-        id: id.parse().map_err(|_| "the id is not a number")?,
-        bits: bits.ok_or("the value is not a number, true or false")?,
-    })
 }

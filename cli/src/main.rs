@@ -14,6 +14,7 @@ mod opt;
 mod passes;
 mod reflection;
 mod run;
+mod specialize;
 mod targets;
 
 use std::io::{self, Write};

@@ -71,7 +71,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 }
 
 fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Result<Done, Failure> {
-    let (input, options) = (files::read(path)?, args.shader.options(args.profile));
+    let input = files::read(path)?;
+    let specializations = args.shader.specializations(&input)?;
+    let options = args.shader.options(args.profile, &specializations);
     let mut output = Vec::new();
     let (bytes, figures) = memory.time(args.repeat, |memory, lap| {
         with_ir(&input, memory, &options, |ir, arena| {
@@ -130,8 +132,10 @@ impl Figures {
 
     fn describe(&self, path: &Path) -> String {
         let Self { instructions_before: before, instructions_after: after, compile_us, peak_bytes, .. } = self;
-        let summary =
-            format!("{path:?}: {before} instructions became {after}, in {compile_us:.1} µs and {peak_bytes} bytes\n");
+        let summary = format!(
+            "{}: {before} instructions became {after}, in {compile_us:.1} µs and {peak_bytes} bytes\n",
+            path.display()
+        );
         let changes = self.passes.iter().filter(|(_, rewrites)| **rewrites != 0);
         changes.fold(summary, |text, (name, rewrites)| text + &format!("  {name:<22}{rewrites}\n"))
     }

@@ -51,7 +51,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 
 fn execute(args: &Args) -> Result<Done, Failure> {
     let (input, mut memory) = (files::read(&args.input)?, Memory::default());
-    let options = args.shader.options(args.profile);
+    let specializations = args.shader.specializations(&input)?;
+    let options = args.shader.options(args.profile, &specializations);
     let case = match &args.case {
         Some(path) => read_case(path)?,
         None => make_up_case(&input, options, args.seed.unwrap_or_default(), &mut memory)?,

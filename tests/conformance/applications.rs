@@ -1,22 +1,20 @@
 //! The applications' shaders have no expected values, so the unoptimised interpreter supplies them, on made-up cases.
 
-use anyhow::{Context, anyhow};
+use anyhow::anyhow;
 use shaderkiln::emulate::{Arithmetic, Outcome};
 use shaderkiln::ir::text::Text;
-use shaderkiln::r600::Target;
 use shaderkiln::{Options, Passes, with_ir};
 
 use crate::corpus;
-use crate::{Bench, CHIPS, options};
+use crate::{Bench, options};
 
 const SEEDS: u64 = 2;
-const INVOCATIONS: u32 = 3;
-const CUBE_TOLERANCE: f32 = 1e-4;
-const FAST_MATH_TOLERANCE: f32 = 1e-3;
+pub const INVOCATIONS: u32 = 3;
+pub const FAST_MATH_TOLERANCE: f32 = 1e-3;
 
 impl Bench {
     /// The shader as text IR and as binary IR.
-    fn forms(&mut self, input: &[u8]) -> anyhow::Result<(String, Vec<u8>)> {
+    pub fn forms(&mut self, input: &[u8]) -> anyhow::Result<(String, Vec<u8>)> {
         Ok(with_ir(input, &mut self.0, &Options::default(), |ir, arena| {
             Ok((Text::new(ir, arena.scratch())?.to_string(), ir.bytes().to_vec()))
         })?)
@@ -24,7 +22,7 @@ impl Bench {
 }
 
 /// The vertex and fragment shaders.
-fn drawn() -> Vec<corpus::Shader> {
+pub fn drawn() -> Vec<corpus::Shader> {
     corpus::shaders("apps")
         .into_iter()
         .filter(|shader| matches!(shader.stage.as_str(), "vertex" | "fragment"))
@@ -80,37 +78,6 @@ fn both_stored_forms_round_trip() {
         let (text, binary) = bench.forms(spirv)?;
         anyhow::ensure!(bench.forms(text.as_bytes())?.0 == text, "the text changed");
         anyhow::ensure!(bench.forms(&binary)? == (text, binary), "the binary form changed");
-        Ok(())
-    });
-}
-
-/// Strict code is compared bit for bit, but for cube maps: the chip takes a direction apart in the shader, and rounds.
-#[test]
-#[ignore = "needs the corpus"]
-fn machine_code_gives_their_results() {
-    let mut bench = Bench::new();
-    corpus::test_each(&drawn(), |_, spirv| {
-        let (text, _) = bench.forms(spirv)?;
-        if text.contains(" = variable global") {
-            return Ok(());
-        }
-        let least = if text.contains("texture cube") { CUBE_TOLERANCE } else { 0.0 };
-        for (seed, chip) in (0..).zip(CHIPS) {
-            let (case, mut target) = (bench.made_up(spirv, seed, INVOCATIONS)?, Target::new(chip));
-            for (is_strict, tolerance, gprs) in [
-                (true, least, None),
-                (true, least, Some(48)),
-                (true, least, Some(16)),
-                (false, FAST_MATH_TOLERANCE, None),
-            ] {
-                let arithmetic = Arithmetic::Chip(chip.generation());
-                let wanted = bench.interpret(spirv, &options(Passes::empty(), is_strict), arithmetic, &case)?;
-                target.max_gprs = gprs;
-                let got = bench.simulate(spirv, &options(Passes::all(), is_strict), &target, &case);
-                got.and_then(|got| Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!(miss)))
-                    .with_context(|| format!("{chip}, seed {seed}, strict {is_strict}, GPRs {gprs:?}"))?;
-            }
-        }
         Ok(())
     });
 }

@@ -4,6 +4,7 @@ mod applications;
 #[path = "../support/corpus.rs"]
 mod corpus;
 mod lavapipe;
+mod machine_code;
 mod piglit;
 
 use anyhow::{Result, ensure};

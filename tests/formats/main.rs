@@ -1,5 +1,6 @@
 //! The stored forms of the IR: frozen samples keep opening, and text reads alike however it was saved.
 
+mod programs;
 mod verifier;
 
 use shaderkiln::arena::Arena;
@@ -94,4 +95,10 @@ fn damage_to_any_byte_is_refused_or_harmless() {
             }
         }
     }
+}
+
+/// The sample is `kiln opt -O0 version-1.kir`, when the format was frozen.
+#[test]
+fn frozen_binary_ir_still_opens() {
+    assert_eq!(open(include_bytes!("samples/version-1.ir")).unwrap().0, TEXT);
 }
