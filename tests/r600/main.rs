@@ -2,6 +2,9 @@
 
 mod asm;
 mod checker;
+#[allow(dead_code, reason = "the other tests share it")]
+#[path = "../support/corpus.rs"]
+mod corpus;
 mod isa;
 mod markers;
 mod mesa;

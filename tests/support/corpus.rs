@@ -26,10 +26,15 @@ pub struct Files {
     pub case: Option<PathBuf>,
 }
 
+/// The user's cache folder.
+pub fn cache() -> PathBuf {
+    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
+    cache.expect("there is no home folder")
+}
+
 /// The shaders of `set`, `apps` or `piglit`, with whole paths. `CORPUS=part` keeps those whose name holds `part`.
 pub fn shaders(set: &str) -> Vec<Shader> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".cache")));
-    let folder = cache.expect("there is no home folder").join("shaderkiln-corpus").join(set);
+    let folder = cache().join("shaderkiln-corpus").join(set);
     let index = fs::read_to_string(folder.join("index.jsonl")).expect("tests/corpus/build has not been run");
     let filter = env::var("CORPUS").unwrap_or_default();
     let shaders = index.lines().map(|line| serde_json::from_str::<Shader>(line).unwrap());

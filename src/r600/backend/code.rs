@@ -4,7 +4,7 @@ use super::graph::NodeId;
 use super::lives::Lives;
 use crate::arena::{Arena, List, Scratch};
 use crate::error::{Error, Result};
-use crate::r600::clauses::{self, Constant, MOST_MARKER_WORDS, Nesting, Run};
+use crate::r600::clauses::{self, Constant, MOST_MARKER_WORDS, Nesting, Run, Site};
 use crate::r600::isa::{
     CfAluOp, CfOp, alu0, alu1, cf_alu0, cf_alu1, cf0, cf1, export0, export1, fetch0, fetch1, operand,
 };
@@ -47,6 +47,8 @@ pub(super) struct Code<'s> {
     pub constants: List<'s, Constant>,
     /// Whether they are in the constant file instead, and need no locks.
     pub has_constant_file: bool,
+    /// Where each is read.
+    pub sites: List<'s, Site>,
     pub fetches: List<'s, Pending<3>>,
     clause_start: usize,
     /// The last control-flow instruction that anything jumps to.
@@ -66,6 +68,7 @@ impl<'s> Code<'s> {
             alu_homes: scratch.list(slots)?,
             constants: scratch.list(slots.min(128))?,
             has_constant_file: false,
+            sites: scratch.list(slots.min(128))?,
             fetches: scratch.list(others)?,
             clause_start: 0,
             last_target: 0,
@@ -100,13 +103,14 @@ impl<'s> Code<'s> {
         let mut markers = [0; MOST_MARKER_WORDS];
         let groups = self.alu.get_mut(self.clause_start..).unwrap_or_default().as_flattened_mut();
         let constants = if self.has_constant_file { &[] } else { &*self.constants };
-        let formed = clauses::form(&run, groups, constants, &mut markers)?;
+        let formed = clauses::form_at_sites(&run, groups, constants, &self.sites, &mut markers)?;
         debug_assert_eq!(formed.clauses, 1);
         for &words in markers.as_chunks().0.iter().take(formed.marker_words / 2) {
             self.control.push(Pending { words, homes: [0; 2] })?;
         }
         self.clause_start = self.alu.len();
         self.constants.clear();
+        self.sites.clear();
         Ok(())
     }
 

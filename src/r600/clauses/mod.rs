@@ -2,7 +2,7 @@
 //!
 //! Needs: encoded groups with their literals, and the [`Constant`] that each constant operand reads.
 //! Gives: the fewest clauses that keep the groups in order, their markers, and selectors that match their locks.
-//! Cost: two short walks when the run fits one clause. Nothing is allocated.
+//! Cost: one short walk when the run fits one clause. Nothing is allocated.
 //! A refusal leaves the groups as they were. `docs/clauses.md` has the rules and an example.
 
 mod constants;
@@ -19,11 +19,12 @@ pub use constants::Constant;
 pub(crate) use constants::Locks;
 pub use nesting::Nesting;
 pub use program::reform;
+pub(crate) use words::Site;
 
-use super::Chip;
 use super::isa::{CfAluOp, FIRST_CLAUSE_TEMPORARY, GPR_COUNT, cf_alu0};
+use super::{Chip, Errata};
 use crate::error::{Error, Result};
-use marker::Markers;
+use marker::{Markers, Summary};
 use plan::Planner;
 
 /// The most 32-bit words of markers that one clause needs: PUSH, ALU_EXTENDED and the marker itself.
@@ -89,12 +90,50 @@ pub struct Formed {
 /// Only what bears on the cuts is verified here; [`check`](super::check) judges the rest.
 pub fn form(run: &Run, groups: &mut [u32], constants: &[Constant], markers: &mut [u32]) -> Result<Formed> {
     validate(run, groups)?;
-    let single = single::form(run.chip.generation(), groups, constants, |clause| {
-        let mut markers = Markers::new(run, markers);
-        markers.add(clause);
-        markers.finish()
-    });
-    single.unwrap_or_else(|| form_several(run, groups, constants, markers))
+    let (generation, mut sites) = (run.chip.generation(), single::Sites::new());
+    // A stray selector in an unused operand spoils the count, and the planner then sorts it out.
+    if let Some(mut clause) = single::summarise(generation, groups, constants)
+        && single::scan(generation, groups, &mut sites, &mut clause).is_some()
+        && sites.len() == constants.len()
+    {
+        return form_one(run, &clause, groups, constants, &sites, markers);
+    }
+    form_several(run, groups, constants, markers)
+}
+
+/// [`form`] for a scheduler that knows where its constant operands are, and ends a run at a kill, a barrier or an
+/// update of the mask. It saves the walk over the groups.
+pub(crate) fn form_at_sites(
+    run: &Run,
+    groups: &mut [u32],
+    constants: &[Constant],
+    sites: &[Site],
+    markers: &mut [u32],
+) -> Result<Formed> {
+    validate(run, groups)?;
+    debug_assert!(measure(run, groups, constants).is_ok_and(|formed| formed.clauses == 1));
+    match single::summarise(run.chip.generation(), groups, constants) {
+        Some(clause) if !run.chip.has(Errata::WATERFALL) => form_one(run, &clause, groups, constants, sites, markers),
+        _ => form(run, groups, constants, markers),
+    }
+}
+
+#[inline]
+fn form_one(
+    run: &Run,
+    clause: &Summary,
+    groups: &mut [u32],
+    constants: &[Constant],
+    sites: &[Site],
+    markers: &mut [u32],
+) -> Result<Formed> {
+    let mut markers = Markers::new(run, markers);
+    markers.add(clause);
+    let formed = markers.finish()?;
+    for (site, &constant) in sites.iter().zip(constants) {
+        site.select(groups, &clause.cover, constant);
+    }
+    Ok(formed)
 }
 
 fn validate(run: &Run, groups: &[u32]) -> Result<()> {

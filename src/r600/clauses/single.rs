@@ -6,7 +6,7 @@ use super::words::{Site, is_locked, literal_pairs};
 use crate::r600::Generation;
 use crate::r600::isa::{ALU_CLAUSE_SLOTS, AluFlags, AluOp, alu0, alu1, operand, sel};
 
-type Sites = heapless::Vec<Site, { 3 * ALU_CLAUSE_SLOTS }>;
+pub(super) type Sites = heapless::Vec<Site, { 3 * ALU_CLAUSE_SLOTS }>;
 
 const NOTABLE: AluFlags = AluFlags::BARRIER.union(AluFlags::KILL).union(AluFlags::PRED).union(AluFlags::MOVA);
 const OPCODES: usize = alu1::INST.max() as usize + 1;
@@ -36,38 +36,27 @@ const IS_CONSTANT: &[bool; SELECTORS] = &{
     table
 };
 
-/// Forms the run if it is one clause, or gives none. `mark` gets the clause before the groups change.
+/// The run as one clause, if its length and its constants allow.
 #[inline]
-pub(super) fn form<T, E>(
-    generation: Generation,
-    groups: &mut [u32],
-    constants: &[Constant],
-    mark: impl FnOnce(&Summary) -> Result<T, E>,
-) -> Option<Result<T, E>> {
-    let (pairs, []) = groups.as_chunks() else { return None };
+pub(super) fn summarise(generation: Generation, groups: &[u32], constants: &[Constant]) -> Option<Summary> {
     let mut locks = Locks::new(generation);
     // An indexed bank may need a cut after the load of its index, so it is for the planner.
     let is_direct = |constant: Constant| constant.exists(Generation::R600);
-    if !(1..=ALU_CLAUSE_SLOTS).contains(&pairs.len())
-        || !constants.iter().all(|&constant| is_direct(constant) && locks.try_add(constant.bank, constant.index))
-    {
-        return None;
-    }
-    let mut summary =
-        Summary { words: groups.len(), cover: locks.cover(), loads_ar: false, updates_mask: false, ends_run: true };
-    let mut sites = Sites::new();
-    // A stray selector in an unused operand spoils the count too.
-    scan(generation, pairs, &mut sites, &mut summary).filter(|()| sites.len() == constants.len())?;
-    Some(mark(&summary).inspect(|_| {
-        for (site, &constant) in sites.iter().zip(constants) {
-            site.select(groups, &summary.cover, constant);
-        }
-    }))
+    let fits = (1..=2 * ALU_CLAUSE_SLOTS).contains(&groups.len())
+        && constants.iter().all(|&constant| is_direct(constant) && locks.try_add(constant.bank, constant.index));
+    fits.then(|| Summary {
+        words: groups.len(),
+        cover: locks.cover(),
+        loads_ar: false,
+        updates_mask: false,
+        ends_run: true,
+    })
 }
 
 /// Finds the constant operands, and makes sure that nothing calls for a cut.
 #[inline(never)]
-fn scan(generation: Generation, pairs: &[[u32; 2]], sites: &mut Sites, summary: &mut Summary) -> Option<()> {
+pub(super) fn scan(generation: Generation, groups: &[u32], sites: &mut Sites, summary: &mut Summary) -> Option<()> {
+    let (pairs, []) = groups.as_chunks() else { return None };
     let is_notable = &IS_NOTABLE[generation as usize];
     let (mut at, mut literals) = (0, 0);
     // The walk stops after the first group that ends at or past this.

@@ -5,10 +5,10 @@ use crate::r600::Generation;
 use crate::r600::isa::{alu0, alu1, operand, sel};
 
 /// Where an operand's field is: the instruction, and which of its three operands.
-#[derive(Clone, Copy)]
-pub(super) struct Site<Pair = u8> {
-    pub(super) pair: Pair,
-    pub(super) source: u8,
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Site<Pair = u8> {
+    pub(crate) pair: Pair,
+    pub(crate) source: u8,
 }
 
 impl<Pair: Into<usize>> Site<Pair> {

@@ -7,196 +7,141 @@ mod cut;
 mod driver;
 mod interface;
 mod programs;
+mod tally;
 
-use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome};
-use shaderkiln::r600::check::check;
-use shaderkiln::r600::decode::{Counts, count};
-use shaderkiln::r600::registers::StageRegisters;
-use shaderkiln::r600::{Chip, Registers, Rule};
+use shaderkiln::r600::Chip;
 
-use crate::markers::reformed;
-use driver::Driver;
+use crate::corpus::{self, Files, Shader};
 use interface::Interface;
-use programs::{Compiled, Shader, corpus};
+use tally::{Expected, Tally};
 
 const CHIPS: [Chip; 3] = [Chip::Rv730, Chip::Cypress, Chip::Cayman];
 const BACKENDS: [&str; 2] = ["sfn", "sfn-sb"];
 const LEAST_PERCENT: usize = 98;
 
-/// What a program must give.
-struct Expected {
-    case: Case,
-    /// Where the case has no expectations of its own, the interpreter's outcomes with IEEE arithmetic and with the chip's.
-    outcomes: Vec<Vec<Outcome>>,
-    interface: Interface,
+/// Part of the name of each program that fails, from its back end to its shader, and why. They count as failures.
+const EXPLAINED: &[(&str, &str)] = &[
+    ("/const-unpackSnorm2x16", "Mesa folds the shader to the wrong constant"),
+    ("/const-unpackUnorm2x16", "Mesa folds the shader to the wrong constant"),
+    ("rv730 spec/arb_shading_language_packing/execution/built-in-functions/fs-unpackHalf", "R700 lacks the opcode"),
+    ("rv730 spec/arb_shading_language_packing/execution/built-in-functions/vs-unpackHalf", "R700 lacks the opcode"),
+    ("/fs-inout-index-two-level", "Mesa evaluates the index of an out argument after the call"),
+    ("/vs-out-conversion-int-to-float-vec4-index", "Mesa evaluates the index of an out argument after the call"),
+    ("asymptote/count.frag", "Mesa moves a kill ahead of a store"),
+    ("asymptote/zero.frag", "Mesa moves a kill ahead of a store"),
+    ("sfn-sb cypress meshlab/normalmap.frag", "sb gives INTERP_Z another bank swizzle than sfn does"),
+    ("kodi-screensaver-shadertoy/balloffire.frag", "a hash magnifies rounding"),
+    ("libreoffice-impress/fadeBlack.vert", "the made-up matrices are nearly singular"),
+    ("libreoffice-impress/reflection.vert", "the made-up matrices are nearly singular"),
+];
+
+/// Made-up inputs, from the first seed for which the interpreter settles the results.
+fn interpreted(spirv: &[u8], chip: Chip) -> (Case, Vec<Vec<Outcome>>) {
+    const SEEDS: u64 = 8;
+    let attempt = |seed| {
+        shaderkiln::with_ir(spirv, &mut vec![0; 1 << 22], &Default::default(), |ir, _| {
+            let mut case = Case::made_up(ir, seed, 4);
+            // A dispatch reaches further into its buffers.
+            for invocation in case.invocations.iter_mut().filter(|invocation| invocation.workgroups.is_some()) {
+                invocation.buffers.iter_mut().for_each(|buffer| buffer.words = buffer.words.repeat(8));
+            }
+            let outcomes = [Arithmetic::Ieee, Arithmetic::Chip(chip.generation())].map(|arithmetic| {
+                let mut interpreter = Interpreter::new(ir).with_arithmetic(arithmetic);
+                interpreter.step_limit = 1 << 21;
+                interpreter.run(&case).unwrap_or_default()
+            });
+            Ok((case, Vec::from(outcomes)))
+        })
+        .unwrap()
+    };
+    let is_settled = |outcomes: &[Outcome]| outcomes.iter().any(|outcome| !outcome.unspecified);
+    (1..SEEDS).map(attempt).find(|(_, outcomes)| is_settled(&outcomes[0])).unwrap_or_else(|| attempt(SEEDS))
 }
 
-#[derive(Default)]
-struct Tally {
-    programs: usize,
-    not_compiled: usize,
-    exceptions: Vec<String>,
-    cautions: BTreeMap<Rule, usize>,
-    /// ALU clauses: Mesa's, after cutting, and after forming anew.
-    clauses: [u32; 3],
-    /// Programs that gained a clause, because Mesa goes on after a kill or a barrier.
-    grown: usize,
+fn expected(shader: &Shader, chip: Chip) -> Expected {
+    let spirv = fs::read(&shader.files.spirv).unwrap();
+    let (case, outcomes) = match &shader.files.case {
+        Some(case) => (Case::from_json(&fs::read(case).unwrap()).unwrap(), Vec::new()),
+        None => interpreted(&spirv, chip),
+    };
+    Expected { case, outcomes, interface: Interface::of(&spirv) }
 }
 
-fn broken_rules(code: &[u32], registers: &Registers) -> Vec<Rule> {
-    let mut rules = Vec::new();
-    check(code, registers.chip, Some(registers), |complaint| rules.push(complaint.rule));
-    rules.sort();
-    rules.dedup();
-    rules
-}
-
-fn assert_counts_agree(compiled: &Compiled, ours: Counts) {
-    let Compiled { groups, slots, literal_dwords, fetches, cf, alu_clauses, fetch_clauses, loops, .. } = *compiled;
-    assert_eq!(
-        [
-            ours.groups,
-            ours.slots,
-            ours.literal_dwords,
-            ours.fetches,
-            ours.cf,
-            ours.alu_clauses,
-            ours.fetch_clauses,
-            ours.loops
-        ],
-        [groups, slots, literal_dwords, fetches, cf, alu_clauses, fetch_clauses, loops],
-        "{}",
-        compiled.file.display()
-    );
-}
-
-impl Tally {
-    fn add(&mut self, chip: Chip, shader: &Shader, compiled: &Compiled, expected: &Expected) {
-        self.programs += 1;
-
-        if let Err(exception) = self.judge(chip, compiled, expected) {
-            self.exceptions.push(format!("{chip} {}: {exception}", shader.name));
-        }
-    }
-
-    fn judge(&mut self, chip: Chip, compiled: &Compiled, expected: &Expected) -> Result<(), String> {
-        let registers = compiled.registers(chip, expected.interface.group_size);
-        let (cautions, errors): (Vec<_>, Vec<_>) =
-            broken_rules(&compiled.code, &registers).into_iter().partition(|rule| rule.is_caution());
-        cautions.into_iter().for_each(|rule| *self.cautions.entry(rule).or_default() += 1);
-        if !errors.is_empty() {
-            return Err(format!("{errors:?}"));
-        }
-        assert_counts_agree(compiled, count(&compiled.code, chip).unwrap());
-        let driver = Driver { layout: &compiled.layout, registers: &registers, interface: &expected.interface };
-        let outcomes = driver.run(&compiled.code, &expected.case);
-        self.form_anew(&driver, compiled, &expected.case, &outcomes.as_ref().ok().cloned());
-        let outcomes = outcomes.map_err(|fault| fault.to_string())?;
-        expected.case.check(&outcomes)?;
-        expected
-            .outcomes
-            .iter()
-            .map(|wanted| compare(wanted, &outcomes, &registers))
-            .reduce(Result::or)
-            .unwrap_or(Ok(()))
-    }
-
-    /// The clause markers are allowed no exceptions.
-    fn form_anew(&mut self, driver: &Driver<'_>, compiled: &Compiled, case: &Case, outcomes: &Option<Vec<Outcome>>) {
-        let (chip, file) = (driver.registers.chip, compiled.file.display());
-        let cut = cut::cut_everywhere(&compiled.code, chip);
-        let clauses = |code: &[u32]| count(code, chip).unwrap().alu_clauses;
-        let [direct, joined] = [&compiled.code, &cut]
-            .map(|code| reformed(code, chip).unwrap_or_else(|error| panic!("{chip} {file}: {error}")));
-        let most = compiled.alu_clauses + cut::owed_cuts(&compiled.code, chip);
-        self.grown += usize::from(clauses(&joined) > compiled.alu_clauses);
-        for formed in [&direct, &joined] {
-            assert!(clauses(formed) <= most, "{chip} {file} has more clauses");
-            assert!(
-                broken_rules(formed, driver.registers).into_iter().all(Rule::is_caution),
-                "{chip} {file} became illegal"
-            );
-            assert!(driver.run(formed, case).ok() == *outcomes, "{chip} {file} gives other results");
-            assert!(reformed(formed, chip).as_ref() == Ok(formed), "{chip} {file} changes when formed again");
-        }
-        for (total, more) in self.clauses.iter_mut().zip([compiled.alu_clauses, clauses(&cut), clauses(&joined)]) {
-            *total += more;
-        }
-    }
-}
-
-/// How far a float may be from the interpreter's, since Mesa reorders arithmetic.
-const TOLERANCE: f32 = 1e-3;
-
-/// Mesa compiles for a draw with one colour target, so the others are not looked at.
-fn compare(wanted: &[Outcome], got: &[Outcome], registers: &Registers) -> Result<(), String> {
-    if wanted.iter().all(|outcome| outcome.unspecified) {
-        return Err("the interpreter settles nothing".into());
-    }
-    let mut wanted = wanted.to_vec();
-    if let StageRegisters::Pixel(_) = registers.stage {
-        wanted
-            .iter_mut()
-            .for_each(|outcome| outcome.outputs.retain(|output| output.location == 0 || output.built_in.is_some()));
-    }
-    Outcome::all_admit(&wanted, got, TOLERANCE)
-}
-
-fn calibrate(set: &str, expect: impl Fn(&Shader, &[u8], Chip) -> (Case, Vec<Vec<Outcome>>)) {
-    let shares = if env::var_os("KILN_ALL").is_some() { 1 } else { CHIPS.len() * BACKENDS.len() };
-    let mut enough = true;
+/// Requires an explanation for each failure, and gives the lower of the back ends' percentages of right programs.
+fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], shares: usize) -> usize {
+    let (mut least, mut unexplained) = (100, Vec::new());
     for (backend_number, backend) in BACKENDS.into_iter().enumerate() {
-        let mut tally = Tally::default();
-        for (chip_number, chip) in CHIPS.into_iter().enumerate() {
-            let share = (backend_number * CHIPS.len() + chip_number) % shares;
-            for (shader, compiled) in programs::compile(set, chip, backend, share, shares) {
+        let (mut tally, mut right, mut programs, mut not_compiled) = (Tally::default(), 0, 0, 0);
+        for (chip_number, &chip) in chips.iter().enumerate() {
+            let share: Vec<_> =
+                shaders.iter().skip((backend_number * chips.len() + chip_number) % shares).step_by(shares).collect();
+            for (shader, compiled) in share.iter().zip(programs::compile(&share, chip, backend)) {
                 if compiled.code.is_empty() {
-                    tally.not_compiled += 1;
+                    not_compiled += 1;
                     continue;
                 }
-                let spirv = fs::read(corpus(set).join(&shader.files.spirv)).unwrap();
-                let (case, outcomes) = expect(&shader, &spirv, chip);
-                tally.add(chip, &shader, &compiled, &Expected { case, outcomes, interface: Interface::of(&spirv) });
+                programs += 1;
+                let Err(failure) = tally.judge(chip, &compiled, &expected(shader, chip)) else {
+                    right += 1;
+                    continue;
+                };
+                let name = format!("{backend} {chip} {}", shader.name);
+                match EXPLAINED.iter().find(|(part, _)| name.contains(part)) {
+                    Some((_, reason)) => println!("  {name}: {reason}"),
+                    None => unexplained.push(format!("{name}: {failure}")),
+                }
             }
         }
-        let Tally { programs, not_compiled, exceptions, cautions, clauses: [mesa, cut, formed], grown } = tally;
-        let right = programs - exceptions.len();
-        println!(
-            "{set}, {backend}: {right} of {programs} programs are legal and right; Mesa failed on {not_compiled} more"
-        );
-        println!("  ALU clauses: {mesa} from Mesa, {cut} once cut, {formed} formed anew; {grown} programs grew");
-        println!("  cautions: {cautions:?}");
-        exceptions.iter().for_each(|exception| println!("  {backend} {exception}"));
-        enough &= programs > 0 && 100 * right >= LEAST_PERCENT * programs;
+        let Tally { cautions, clauses: [mesa, cut, formed], grown } = tally;
+        println!("{set}, {backend}: {right} of {programs} are legal and right; Mesa failed on {not_compiled} more");
+        println!("ALU clauses: {mesa} from Mesa, {cut} once cut, {formed} formed anew; {grown} programs grew");
+        println!("programs with each caution: {cautions:?}");
+        least = least.min(100 * right / programs);
     }
-    assert!(enough);
+    assert!(unexplained.is_empty(), "{}", unexplained.join("\n"));
+    least
+}
+
+fn calibrate_on_corpus(set: &str) {
+    let mut shaders = corpus::shaders(set);
+    shaders.retain(|shader| shader.group != "wide" && shader.stage != "geometry");
+    if env::var_os("KILN_ALL").is_some() {
+        assert!(calibrate(set, &shaders, &CHIPS, 1) >= LEAST_PERCENT);
+    } else {
+        calibrate(set, &shaders, &CHIPS, CHIPS.len() * BACKENDS.len());
+    }
 }
 
 #[test]
 #[ignore = "needs the corpus and Mesa's r600 driver"]
 fn mesa_s_code_gives_piglit_s_values() {
-    calibrate("piglit", |shader, _, _| {
-        let json = fs::read(corpus("piglit").join(shader.files.case.as_ref().unwrap())).unwrap();
-        (Case::from_json(&json).unwrap(), Vec::new())
-    });
+    calibrate_on_corpus("piglit");
 }
 
 #[test]
 #[ignore = "needs the corpus and Mesa's r600 driver"]
 fn mesa_s_code_gives_the_interpreter_s_values_for_the_applications() {
-    calibrate("apps", |shader, spirv, chip| {
-        let interpreted = shaderkiln::with_ir(spirv, &mut vec![0; 1 << 23], &Default::default(), |ir, _| {
-            let case = Case::made_up(ir, 1, 4);
-            let outcomes = [Arithmetic::Ieee, Arithmetic::Chip(chip.generation())].map(|arithmetic| {
-                let mut interpreter = Interpreter::new(ir).with_arithmetic(arithmetic);
-                interpreter.step_limit = 1 << 20;
-                interpreter.run(&case).unwrap_or_default()
-            });
-            Ok((case, outcomes.into()))
-        });
-        interpreted.unwrap_or_else(|error| panic!("{}: {error}", shader.name))
+    calibrate_on_corpus("apps");
+}
+
+/// The kinds of texture, query and atomic that the corpus hardly uses.
+#[test]
+#[ignore = "needs glslang and Mesa's r600 driver"]
+fn mesa_s_code_gives_the_interpreter_s_values_for_our_samples() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/r600/mesa/samples");
+    let mut sources: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    sources.sort();
+    let shaders = sources.iter().map(|source| {
+        let name = format!("samples/{}", source.file_name().unwrap().display());
+        let spirv = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name.replace('/', "-") + ".spv");
+        let output = Command::new("glslangValidator").arg("-V").arg(source).arg("-o").arg(&spirv).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+        Shader { name, stage: String::new(), group: String::new(), files: Files { spirv, case: None } }
     });
+    calibrate("samples", &shaders.collect::<Vec<_>>(), &[Chip::Cedar, Chip::Cayman], 1);
 }

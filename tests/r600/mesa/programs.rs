@@ -1,17 +1,19 @@
 //! Mesa's machine code for the corpus, with the registers that Mesa's driver would program.
 
+use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs};
+use std::process::{self, Command};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+
 use shaderkiln::r600::isa::Field;
 use shaderkiln::r600::registers::*;
 use shaderkiln::r600::{Chip, Registers};
 
-const PEERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers");
+use crate::corpus::{Shader, cache};
+
+const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/mesa-r600");
 /// Mesa does not print how much scratch memory it asks for.
 const SCRATCH_DWORDS: u32 = 4 * 4096;
 
@@ -22,21 +24,6 @@ pub mod name {
     pub const FIRST_ATTRIBUTE: u32 = 15;
     /// The semantic id of location 0.
     pub const FIRST_VARYING_ID: u32 = 10;
-}
-
-#[derive(Deserialize)]
-pub struct Shader {
-    pub name: String,
-    stage: String,
-    #[serde(default)]
-    group: String,
-    pub files: Files,
-}
-
-#[derive(Deserialize)]
-pub struct Files {
-    pub spirv: PathBuf,
-    pub case: Option<PathBuf>,
 }
 
 /// A line of `mesa-r600`. One for a shader that Mesa fails to compile has no code.
@@ -99,46 +86,24 @@ pub struct Uniform {
     pub binding: u32,
 }
 
-fn cache(folder: &str) -> PathBuf {
-    let home = || env::home_dir().expect("a home folder").join(".cache");
-    env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join(folder)
-}
-
-pub fn corpus(set: &str) -> PathBuf {
-    cache("shaderkiln-corpus").join(set)
-}
-
-fn json_lines<T: DeserializeOwned>(text: &[u8]) -> Vec<T> {
+fn json_lines(text: &[u8]) -> Vec<Compiled> {
     serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>().unwrap()
 }
 
-/// Every `stride`th shader of a set from `first` on, leaving out 64-bit cases and geometry shaders, with Mesa's code.
-pub fn compile(set: &str, chip: Chip, backend: &str, first: usize, stride: usize) -> Vec<(Shader, Compiled)> {
-    let index = fs::read(corpus(set).join("index.jsonl")).expect("tests/corpus/build makes the corpus");
-    let shaders =
-        json_lines::<Shader>(&index).into_iter().filter(|shader| shader.group != "wide" && shader.stage != "geometry");
-    let shaders: Vec<_> = shaders.skip(first).step_by(stride).collect();
-
-    let (script, mut hasher) = (Path::new(PEERS).join("mesa-r600"), DefaultHasher::new());
-    (&index, fs::read(&script).unwrap(), first, stride).hash(&mut hasher);
-    let cached = cache("shaderkiln-peers").join(format!("{set}-{chip}-{backend}-{:x}.jsonl", hasher.finish()));
-    let lines = fs::read(&cached).unwrap_or_else(|_| {
-        let mut command = Command::new(script);
-        command.args(["--separable", "--quick", "--code", "--layout", "--chip", chip.name(), "--backend", backend]);
-        let output =
-            command.args(shaders.iter().map(|shader| &shader.files.spirv)).current_dir(corpus(set)).output().unwrap();
-        assert!(
-            json_lines::<Compiled>(&output.stdout).len() == shaders.len(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        let partial = cached.with_extension(std::process::id().to_string());
+/// Mesa's code for each shader. It is kept beside the corpus, under a hash of all that went into it.
+pub fn compile(shaders: &[&Shader], chip: Chip, backend: &str) -> Vec<Compiled> {
+    let files = shaders.iter().map(|shader| shader.files.spirv.as_path());
+    let mut hasher = DefaultHasher::new();
+    files.clone().chain([Path::new(SCRIPT)]).for_each(|file| fs::read(file).unwrap().hash(&mut hasher));
+    let cached = cache().join(format!("shaderkiln-peers/{chip}-{backend}-{:x}.jsonl", hasher.finish()));
+    json_lines(&fs::read(&cached).unwrap_or_else(|_| {
+        let options = ["--separable", "--quick", "--code", "--layout", "--chip", chip.name(), "--backend", backend];
+        let output = Command::new(SCRIPT).args(options).args(files).output().unwrap();
+        assert_eq!(json_lines(&output.stdout).len(), shaders.len(), "{}", String::from_utf8_lossy(&output.stderr));
+        let partial = cached.with_extension(process::id().to_string());
         fs::write(&partial, &output.stdout).and_then(|()| fs::rename(&partial, &cached)).unwrap();
         output.stdout
-    });
-    let pairs: Vec<_> = shaders.into_iter().zip(json_lines::<Compiled>(&lines)).collect();
-    assert!(pairs.iter().all(|(shader, compiled)| shader.files.spirv == compiled.file));
-    pairs
+    }))
 }
 
 impl Compiled {

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::r600::Errata;
 use crate::r600::backend::graph::{Flags, MAX_NODES};
 use crate::r600::backend::source::Class;
-use crate::r600::clauses::Constant;
+use crate::r600::clauses::{Constant, Site};
 use crate::r600::isa::{AluFlags, AluOp, TRANS_SLOT, alu0, alu1, index_mode, operand};
 
 impl Scheduler<'_, '_> {
@@ -59,6 +59,7 @@ impl Scheduler<'_, '_> {
             } else if src.class() == Class::Constant {
                 let (bank, index) = src.bank_and_index();
                 self.code.constants.push(Constant::new(bank, index))?;
+                self.code.sites.push(Site { pair: self.code.clause_slots() as u8, source: operand as u8 })?;
             }
         }
         let mut words = self.encode(&item, channel);

@@ -1,0 +1,124 @@
+//! Judges one of Mesa's programs, and keeps count.
+
+use std::collections::BTreeMap;
+
+use shaderkiln::emulate::{Case, Outcome};
+use shaderkiln::r600::check::check;
+use shaderkiln::r600::decode::{Counts, count};
+use shaderkiln::r600::registers::StageRegisters;
+use shaderkiln::r600::{Chip, Registers, Rule};
+
+use super::cut;
+use super::driver::Driver;
+use super::interface::Interface;
+use super::programs::Compiled;
+use crate::markers::reformed;
+
+/// What a program must give.
+pub struct Expected {
+    pub case: Case,
+    /// Where the case has no expectations of its own, the interpreter's outcomes with IEEE arithmetic and with the chip's.
+    pub outcomes: Vec<Vec<Outcome>>,
+    pub interface: Interface,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub cautions: BTreeMap<Rule, usize>,
+    /// ALU clauses: Mesa's, after cutting, and after forming anew.
+    pub clauses: [u32; 3],
+    /// Programs that gained a clause, because Mesa goes on after a kill or a barrier.
+    pub grown: usize,
+}
+
+fn broken_rules(code: &[u32], registers: &Registers) -> Vec<Rule> {
+    let mut rules = Vec::new();
+    check(code, registers.chip, Some(registers), |complaint| rules.push(complaint.rule));
+    rules.sort();
+    rules.dedup();
+    rules
+}
+
+fn assert_counts_agree(compiled: &Compiled, ours: Counts) {
+    let Compiled { groups, slots, literal_dwords, fetches, cf, alu_clauses, fetch_clauses, loops, .. } = *compiled;
+    assert_eq!(
+        [
+            ours.groups,
+            ours.slots,
+            ours.literal_dwords,
+            ours.fetches,
+            ours.cf,
+            ours.alu_clauses,
+            ours.fetch_clauses,
+            ours.loops
+        ],
+        [groups, slots, literal_dwords, fetches, cf, alu_clauses, fetch_clauses, loops],
+        "{}",
+        compiled.file.display()
+    );
+}
+
+impl Tally {
+    /// Says why the program is not legal and right.
+    pub fn judge(&mut self, chip: Chip, compiled: &Compiled, expected: &Expected) -> Result<(), String> {
+        let registers = compiled.registers(chip, expected.interface.group_size);
+        let (cautions, errors): (Vec<_>, Vec<_>) =
+            broken_rules(&compiled.code, &registers).into_iter().partition(|rule| rule.is_caution());
+        cautions.into_iter().for_each(|rule| *self.cautions.entry(rule).or_default() += 1);
+        if !errors.is_empty() {
+            return Err(format!("{errors:?}"));
+        }
+        assert_counts_agree(compiled, count(&compiled.code, chip).unwrap());
+        let driver = Driver { layout: &compiled.layout, registers: &registers, interface: &expected.interface };
+        let outcomes = driver.run(&compiled.code, &expected.case);
+        self.form_anew(&driver, compiled, &expected.case, outcomes.as_ref().ok());
+        let outcomes = outcomes.map_err(|fault| fault.to_string())?;
+        expected.case.check(&outcomes)?;
+        expected
+            .outcomes
+            .iter()
+            .map(|wanted| compare(wanted, &outcomes, &registers))
+            .reduce(Result::or)
+            .unwrap_or(Ok(()))
+    }
+
+    /// The clause markers are allowed no exceptions.
+    fn form_anew(&mut self, driver: &Driver<'_>, compiled: &Compiled, case: &Case, outcomes: Option<&Vec<Outcome>>) {
+        let (chip, file) = (driver.registers.chip, compiled.file.display());
+        let cut = cut::cut_everywhere(&compiled.code, chip);
+        let clauses = |code: &[u32]| count(code, chip).unwrap().alu_clauses;
+        let [direct, joined] = [&compiled.code, &cut]
+            .map(|code| reformed(code, chip).unwrap_or_else(|error| panic!("{chip} {file}: {error}")));
+        let most = compiled.alu_clauses + cut::owed_cuts(&compiled.code, chip);
+        self.grown += usize::from(clauses(&joined) > compiled.alu_clauses);
+        for formed in [&direct, &joined] {
+            assert!(clauses(formed) <= most, "{chip} {file} has more clauses");
+            assert!(
+                broken_rules(formed, driver.registers).into_iter().all(Rule::is_caution),
+                "{chip} {file} became illegal"
+            );
+            assert!(driver.run(formed, case).as_ref().ok() == outcomes, "{chip} {file} gives other results");
+            assert!(reformed(formed, chip).as_ref() == Ok(formed), "{chip} {file} changes when formed again");
+        }
+        for (total, more) in self.clauses.iter_mut().zip([compiled.alu_clauses, clauses(&cut), clauses(&joined)]) {
+            *total += more;
+        }
+    }
+}
+
+/// How far a float may be from the interpreter's, since Mesa reorders arithmetic.
+const TOLERANCE: f32 = 1e-3;
+
+/// Mesa compiles for a draw with one colour target, so the others are not looked at.
+fn compare(wanted: &[Outcome], got: &[Outcome], registers: &Registers) -> Result<(), String> {
+    if wanted.iter().all(|outcome| outcome.unspecified) {
+        return Err("the interpreter settles nothing".into());
+    }
+    let mut wanted = wanted.to_vec();
+    if let StageRegisters::Pixel(_) = registers.stage {
+        wanted
+            .iter_mut()
+            .for_each(|outcome| outcome.outputs.retain(|output| output.location == 0 || output.built_in.is_some()));
+    }
+    Outcome::all_admit(&wanted, got, TOLERANCE)
+}
