@@ -261,6 +261,70 @@
 // The most attributes, parameters or pixel inputs.
 #define KILN_MAX_VARYINGS 32
 
+// The channels of an attribute in memory, from the lowest address or bit, and their widths.
+#define KILN_CHANNELS_X8 0
+
+#define KILN_CHANNELS_XY8 1
+
+#define KILN_CHANNELS_XYZ8 2
+
+#define KILN_CHANNELS_XYZW8 3
+
+#define KILN_CHANNELS_X16 4
+
+#define KILN_CHANNELS_XY16 5
+
+#define KILN_CHANNELS_XYZ16 6
+
+#define KILN_CHANNELS_XYZW16 7
+
+#define KILN_CHANNELS_X32 8
+
+#define KILN_CHANNELS_XY32 9
+
+#define KILN_CHANNELS_XYZ32 10
+
+#define KILN_CHANNELS_XYZW32 11
+
+#define KILN_CHANNELS_XYZ10W2 12
+
+// What the bits of a channel mean, as in the names of Vulkan's formats. A float has 16 or 32 bits.
+#define KILN_NUMBER_UNORM 0
+
+#define KILN_NUMBER_SNORM 1
+
+#define KILN_NUMBER_USCALED 2
+
+#define KILN_NUMBER_SSCALED 3
+
+#define KILN_NUMBER_UINT 4
+
+#define KILN_NUMBER_SINT 5
+
+#define KILN_NUMBER_FLOAT 6
+
+// Where a component comes from; SAME is the channel in its own place. One that the format lacks is 0, or 1 if w.
+#define KILN_SELECT_SAME 0
+
+#define KILN_SELECT_X 1
+
+#define KILN_SELECT_Y 2
+
+#define KILN_SELECT_Z 3
+
+#define KILN_SELECT_W 4
+
+#define KILN_SELECT_ZERO 5
+
+#define KILN_SELECT_ONE 6
+
+// Which bytes are reversed as they are read, for buffers that a big-endian processor wrote.
+#define KILN_SWAP_NONE 0
+
+#define KILN_SWAP_IN16 1
+
+#define KILN_SWAP_IN32 2
+
 // A run that leaves the stack alone. The others are named after their control-flow instructions.
 #define KILN_RUN_PLAIN 0
 
@@ -853,6 +917,10 @@
 // A shader that is being built. It lives in the scratch that `kiln_build_begin` was given.
 typedef struct kiln_builder kiln_builder;
 
+// The programs of recent compiles; when it is full, the oldest go first. Any threads may use one at the same time.
+// Its lock spins, and is held only to copy entries in or out.
+typedef struct kiln_cache kiln_cache;
+
 // One of the codes from KILN_OK on. Treat one that you do not know as a failure.
 typedef int32_t kiln_status;
 
@@ -1081,6 +1149,36 @@ typedef struct {
   // AMD's name, without the index, and with a NUL at its end.
   char name[36];
 } kiln_named_value;
+
+// How a cache has fared. The counts wrap at SIZE_MAX.
+typedef struct {
+  uint32_t struct_size;
+  // The programs that it holds.
+  uint32_t entries;
+  uint64_t hits;
+  uint64_t misses;
+} kiln_cache_counts;
+
+// One attribute of a vertex layout.
+typedef struct {
+  // The vertex shader's input location.
+  uint8_t location;
+  // The vertex buffer, from 0 to 15. Its stride is part of its resource, not of the code.
+  uint8_t buffer;
+  // In bytes from the start of each element.
+  uint16_t offset;
+  // A KILN_CHANNELS_*.
+  uint8_t channels;
+  // A KILN_NUMBER_*.
+  uint8_t number;
+  // A KILN_SWAP_*.
+  uint8_t swap;
+  // 0 for an element to each vertex. With 1 there is one to each `divisor` instances, or if that is 0 one for all.
+  uint8_t per_instance;
+  // A KILN_SELECT_* for each component.
+  uint8_t swizzle[4];
+  uint32_t divisor;
+} kiln_attribute;
 
 // The vec4 that a constant operand reads.
 typedef struct {
@@ -1316,6 +1414,21 @@ size_t kiln_report_text(const kiln_report *report, char *text, size_t text_size)
 // The chip with a lower-case name such as "cypress", or 0, which every call refuses.
 kiln_chip kiln_chip_named(const char *name);
 
+// Writes a program as bytes, which are the same on any host and are what `kiln compile` writes. `written` counts them.
+//
+// Returns KILN_OK or KILN_NO_ROOM.
+kiln_status kiln_program_store(const kiln_program *program, void *output, size_t output_size, kiln_report *report);
+
+// Reads such bytes into `memory`, which `program` then points into. The code is not checked, and there is no `ir`.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED (a later format) or KILN_NO_ROOM.
+kiln_status kiln_program_load(const void *stored,
+                              size_t stored_size,
+                              void *memory,
+                              size_t memory_size,
+                              kiln_program *program,
+                              kiln_report *report);
+
 // Lists the blocks, images and samplers in the order of (set, binding). An `index` past the last gives KILN_NOT_FOUND,
 // here and in the next three.
 kiln_status kiln_program_binding(const kiln_program *program, uint32_t index, kiln_binding *result);
@@ -1340,6 +1453,57 @@ kiln_status kiln_program_field(const kiln_program *program,
                                uint32_t register_index,
                                uint32_t field_index,
                                kiln_named_value *result);
+
+// Makes an empty cache in `memory`, and sets `*cache`.
+//
+// Unlike other calls it keeps `memory`: neither move nor touch it until you are done with the cache, and then just
+// reuse it. Keys and checksums are SipHash under the 16 bytes of `secret`, so entries that were saved under another
+// are dropped. NULL will do, unless someone might craft a shader or a file so as to pass for another.
+//
+// Returns KILN_OK or KILN_NO_ROOM.
+kiln_status kiln_cache_init(void *memory,
+                            size_t memory_size,
+                            const uint8_t *secret,
+                            kiln_cache **cache,
+                            kiln_report *report);
+
+// As `kiln_compile`, with the program from the cache if it is there, and kept in the cache if not.
+//
+// The key covers the input, the options, the target and the library's version. The program is a copy in `memory`,
+// so eviction does not touch it. It has no `ir`. After a hit, `peak_bytes` is what the hit needed.
+kiln_status kiln_cache_compile(kiln_cache *cache,
+                               const void *input,
+                               size_t input_size,
+                               void *memory,
+                               size_t memory_size,
+                               const kiln_options *options,
+                               const kiln_target *target,
+                               kiln_program *program,
+                               kiln_report *report);
+
+// Writes the cache as bytes, which are the same on any host. `written` counts them.
+//
+// Returns KILN_OK or KILN_NO_ROOM. Another thread may add entries between two tries.
+kiln_status kiln_cache_save(kiln_cache *cache, void *output, size_t output_size, kiln_report *report);
+
+// Adds the entries of a saved cache. Damaged ones are left out, and `written` counts the others.
+//
+// Returns KILN_OK; or KILN_INVALID_INPUT or KILN_UNSUPPORTED (a later format), and the cache is as it was.
+kiln_status kiln_cache_load(kiln_cache *cache, const void *saved, size_t saved_size, kiln_report *report);
+
+// Gives a cache's counts so far.
+kiln_status kiln_cache_count(kiln_cache *cache, kiln_cache_counts *result);
+
+// Writes the fetch shader that feeds a vertex shader from a layout of up to 32 attributes. `written` counts its words.
+//
+// Attributes that the shader does not read are passed over. Vertex buffer n is resource n of the fetch shader, or
+// before Evergreen resource 160 + n. Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED or KILN_NO_ROOM.
+kiln_status kiln_fetch_shader(const kiln_attribute *attributes,
+                              size_t attribute_count,
+                              uint32_t *output,
+                              size_t output_words,
+                              const kiln_program *vertex,
+                              kiln_report *report);
 
 // Cuts scheduled ALU groups into the fewest clauses, patches their constant selectors in place, and writes the
 // control-flow words that start the clauses to `markers`. `written` counts those words; two make an instruction.

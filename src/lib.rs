@@ -9,6 +9,8 @@ extern crate alloc;
 mod analysis;
 #[allow(unsafe_code)]
 pub mod arena;
+#[cfg(feature = "cache")]
+pub mod cache;
 #[cfg(feature = "r600")]
 mod compile;
 #[cfg(feature = "emulate")]

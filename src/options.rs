@@ -115,7 +115,7 @@ impl MemoryOptions {
 }
 
 /// A value for a specialisation constant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[repr(C)]
 pub struct Specialization {
     /// Its `SpecId`.

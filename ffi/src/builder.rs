@@ -10,7 +10,7 @@ use shaderkiln::ir::{
     VariableFlags,
 };
 
-use crate::call::{Call, require};
+use crate::call::{Call, listed, require};
 use crate::reader::{kiln_header, kiln_value, kiln_variable};
 use crate::report::{Failure, Result, kiln_report, kiln_status};
 
@@ -35,10 +35,6 @@ pub struct kiln_builder {
     ir: *const Ir<'static>,
     work: &'static Arena<'static>,
     set_aside: usize,
-}
-
-fn listed<T: Copy>(all: &[T], number: u32) -> Result<T> {
-    all.get(number as usize).copied().ok_or(Failure::Argument("a stage, opcode, space, resource or dim is unknown"))
 }
 
 fn narrow<T: TryFrom<u32>>(number: u32) -> Result<T> {

@@ -95,7 +95,10 @@ impl<'c> Call<'c> {
     #[inline(never)]
     fn finish(&self, outcome: Result<()>, report: Option<Out<kiln_report>>) -> kiln_status {
         let outcome = outcome.map_err(|failure| match failure {
-            Failure::Refused(error) if let Some((buffer, bytes)) = error.room() && buffer == self.working_buffer() => {
+            Failure::Refused(error)
+                if let Some((buffer, bytes)) = error.room()
+                    && buffer == self.working_buffer() =>
+            {
                 Failure::no_room(buffer, bytes.saturating_add(self.set_aside))
             }
             _ => failure,
@@ -108,7 +111,7 @@ impl<'c> Call<'c> {
     }
 
     #[inline(never)]
-    fn claim(&mut self, start: usize, bytes: usize, align: usize, is_written: bool) -> Result<()> {
+    pub(crate) fn claim(&mut self, start: usize, bytes: usize, align: usize, is_written: bool) -> Result<()> {
         require(start != 0, "a pointer that is needed is NULL")?;
         require(start & (align - 1) == 0, "a pointer is not aligned for its type")?;
         let end = start.checked_add(bytes).filter(|_| isize::try_from(bytes).is_ok());
@@ -231,6 +234,11 @@ impl<'c> Call<'c> {
 
 pub(crate) fn require(holds: bool, complaint: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Failure::Argument(complaint)) }
+}
+
+/// What one of the header's lists of numbers stands for.
+pub(crate) fn listed<T: Copy>(all: &[T], number: u32) -> Result<T> {
+    all.get(number as usize).copied().ok_or(Failure::Argument("a number is not in its list of KILN_* constants"))
 }
 
 /// As `snprintf`: gives the length of the whole text.

@@ -22,6 +22,10 @@ pub mod program;
 pub mod reflection;
 pub mod registers;
 
+#[cfg(feature = "cache")]
+pub mod cache;
+pub mod fetch;
+
 pub mod code;
 pub mod steps;
 

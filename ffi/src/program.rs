@@ -10,7 +10,7 @@ use shaderkiln::r600::registers::StageRegisters;
 use crate::call::{Call, Growing, Out, require};
 use crate::chip::{self, kiln_chip};
 use crate::numbers::{KILN_STAGE_COMPUTE, KILN_STAGE_FRAGMENT, KILN_STAGE_VERTEX};
-use crate::report::{Failure, Result, kiln_status};
+use crate::report::{Failure, Result, kiln_report, kiln_status};
 
 /// Machine code, and the way to all that a driver needs to run it.
 ///
@@ -108,4 +108,43 @@ pub(crate) unsafe fn look_up<T: Growing>(
         let (program, out) = (call.program(program)?, call.result(result)?);
         find(program).map(|found| out.fill(found)).ok_or(Failure::NotFound)
     })
+}
+
+/// Writes a program as bytes, which are the same on any host and are what `kiln compile` writes. `written` counts them.
+///
+/// Returns KILN_OK or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_program_store(
+    program: *const kiln_program,
+    output: *mut c_void,
+    output_size: usize,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            call.written = call.program(program)?.store(call.memory(output, output_size)?)?.len();
+            Ok(())
+        })
+    }
+}
+
+/// Reads such bytes into `memory`, which `program` then points into. The code is not checked, and there is no `ir`.
+///
+/// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED (a later format) or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_program_load(
+    stored: *const c_void,
+    stored_size: usize,
+    memory: *mut c_void,
+    memory_size: usize,
+    program: *mut kiln_program,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (stored, memory) = (call.bytes(stored, stored_size)?, call.memory(memory, memory_size)?);
+            let out = call.result(program)?;
+            call.deliver(memory, out, |memory| Program::load(stored, memory).map(without_ir))
+        })
+    }
 }

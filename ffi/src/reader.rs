@@ -223,7 +223,12 @@ pub unsafe extern "C" fn kiln_ir_record(
 
 /// One operand of a record; 0 if it is absent, or on any failure.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn kiln_ir_operand(ir: *const c_void, ir_size: usize, value: kiln_value, index: u32) -> kiln_value {
+pub unsafe extern "C" fn kiln_ir_operand(
+    ir: *const c_void,
+    ir_size: usize,
+    value: kiln_value,
+    index: u32,
+) -> kiln_value {
     let find = |ir: &Ir| ir.value(value).map_or(0, |value| ir.operand(value, index as usize).id().into());
     Ir::view_unverified(unsafe { Call::default().bytes(ir, ir_size) }.unwrap_or_default(), find).unwrap_or(0)
 }

@@ -12,3 +12,23 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 /// The precompiled `core` names this in its unwinding tables, though nothing unwinds.
 #[unsafe(no_mangle)]
 extern "C" fn rust_eh_personality() {}
+
+/// The cache's index links `alloc`, but has an allocator of its own. This one refuses everything.
+#[cfg(feature = "cache")]
+mod no_heap {
+    use core::alloc::{GlobalAlloc, Layout};
+
+    struct NoHeap;
+
+    // SAFETY: it gives out nothing.
+    unsafe impl GlobalAlloc for NoHeap {
+        unsafe fn alloc(&self, _: Layout) -> *mut u8 {
+            core::ptr::null_mut()
+        }
+
+        unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
+    }
+
+    #[global_allocator]
+    static NO_HEAP: NoHeap = NoHeap;
+}

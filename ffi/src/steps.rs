@@ -27,7 +27,8 @@ pub unsafe extern "C" fn kiln_read_spirv(
     unsafe {
         Call::run(report, |call| {
             let (spirv, options) = (call.bytes(spirv, spirv_size)?, call.options(options)?);
-            let (ir, work) = (call.arena(ir, ir_size, Buffer::Ir)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
+            let (ir, work) =
+                (call.arena(ir, ir_size, Buffer::Ir)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
             call.written = spirv::read(spirv, &ir, work.scratch(), &options)?.bytes().len();
             call.peak_bytes = work.peak_bytes();
             Ok(())
@@ -51,7 +52,8 @@ pub unsafe extern "C" fn kiln_optimize(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (ir, work) = (call.arena(ir, ir_size, Buffer::Ir)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
+            let (ir, work) =
+                (call.arena(ir, ir_size, Buffer::Ir)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
             let (options, mut ir) = (call.options(options)?, Ir::open(&ir, ir_size, work.scratch())?);
             passes::optimize(&mut ir, work.scratch(), &options)?;
             (call.written, call.peak_bytes) = (ir.bytes().len(), work.peak_bytes());

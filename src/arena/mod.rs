@@ -4,6 +4,8 @@
 //! So the boundary between the two is wherever they have got to, and the peak of their sum is the size that works.
 
 mod front;
+#[cfg(feature = "cache")]
+mod index;
 mod list;
 #[cfg(feature = "text")]
 mod map;
@@ -16,6 +18,8 @@ use core::ptr::NonNull;
 
 use crate::error::{Buffer, Error, Result};
 pub(crate) use front::Front;
+#[cfg(feature = "cache")]
+pub(crate) use index::{Index, index_in};
 pub(crate) use list::List;
 #[cfg(feature = "text")]
 pub(crate) use map::Map;

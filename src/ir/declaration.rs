@@ -24,7 +24,14 @@ impl Header<'_> {
     /// An entry point called `main`, with no modes.
     pub const fn new(stage: Stage) -> Self {
         let size = matches!(stage, Stage::Compute) as u16;
-        Self { stage, name: b"main", modes: Modes::empty(), workgroup_size: [size; 3], output_vertices: 0, invocations: 0 }
+        Self {
+            stage,
+            name: b"main",
+            modes: Modes::empty(),
+            workgroup_size: [size; 3],
+            output_vertices: 0,
+            invocations: 0,
+        }
     }
 }
 
@@ -90,7 +97,23 @@ impl<'n> Declaration<'n> {
         let [bytes, set, binding, location, elements] = [bytes, set, binding, location, elements].map(u32::from);
         let (space, resource, dim) = (variable.space(), variable.resource(), variable.dim());
         let (ty, flags) = (variable.ty(), variable.flags());
-        Self { name, space, resource, dim, ty, flags, bytes, set, binding, location, elements, component, index, format, stream }
+        Self {
+            name,
+            space,
+            resource,
+            dim,
+            ty,
+            flags,
+            bytes,
+            set,
+            binding,
+            location,
+            elements,
+            component,
+            index,
+            format,
+            stream,
+        }
     }
 
     pub(super) fn stored(&self) -> Variable {
@@ -98,7 +121,22 @@ impl<'n> Declaration<'n> {
         let [bytes, set, binding, location, elements] = [bytes, set, binding, location, elements].map(Into::into);
         let (space, resource, dim) = (self.space as u8, self.resource as u8, self.dim as u8);
         let (ty, flags) = (self.ty.0, self.flags.bits().into());
-        Variable { space, resource, dim, ty, flags, bytes, set, binding, location, elements, component, index, format, stream }
+        Variable {
+            space,
+            resource,
+            dim,
+            ty,
+            flags,
+            bytes,
+            set,
+            binding,
+            location,
+            elements,
+            component,
+            index,
+            format,
+            stream,
+        }
     }
 }
 

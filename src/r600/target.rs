@@ -1,11 +1,13 @@
 //! What a driver tells the back end.
 
+use serde::Serialize;
+
 use super::isa::FIRST_CLAUSE_TEMPORARY;
 use super::{Chip, Varying};
 use crate::ir::Stage;
 
 /// A driver's conventions for slots and semantic ids.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub enum Abi {
     /// Those of Mesa's r600 driver.
@@ -50,7 +52,7 @@ impl Abi {
 }
 
 /// Where uniforms are read from.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub enum Uniforms {
     /// Each block is a buffer, bound as a constant bank.
@@ -62,7 +64,7 @@ pub enum Uniforms {
 
 /// The slots that a driver chooses for one thing. Each `None` is numbered as the [`Abi`] says, around those that
 /// are chosen; a slot that the thing has no use for is ignored.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Slots {
     /// A block's constant bank.
@@ -86,7 +88,7 @@ impl Slots {
 }
 
 /// The slots that a driver chooses for one (set, binding).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Bind {
     /// The descriptor set.
@@ -105,7 +107,7 @@ impl Bind {
 }
 
 /// The pipeline state that changes a shader's code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct PipelineKey {
     /// How many colour targets are bound: each gets an export, and outputs past them are dropped.
@@ -130,7 +132,7 @@ impl PipelineKey {
 }
 
 /// The chip to compile for, and the driver around it. Start from [`Target::new`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub struct Target<'t> {
     /// The chip.
