@@ -6,8 +6,11 @@ use core::ptr::NonNull;
 
 use zerocopy::{FromBytes, IntoBytes, Unaligned};
 
-use super::Arena;
+use super::{Arena, index_or};
 use crate::error::{Error, Result};
+
+/// Claims end one short of a multiple of this, so a limit of 2^16 - 1 items is never claimed past.
+const CLAIM_STEP: usize = 16;
 
 /// At least one item, at the start of an arena. An index out of range reaches item 0.
 pub(crate) struct Front<'a, T> {
@@ -41,17 +44,24 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
 
     #[inline(always)]
     pub(crate) fn try_reserve(&mut self, more: usize) -> bool {
-        let wanted = self.len.saturating_add(more);
-        if wanted <= self.claimed {
-            return true;
-        }
+        more <= self.claimed - self.len || self.claim(self.len.saturating_add(more))
+    }
+
+    /// Whether an item can be added without asking the arena.
+    #[inline(always)]
+    pub(crate) fn has_room(&self) -> bool {
+        self.len < self.claimed
+    }
+
+    /// Claims up to `wanted` items, and a few more where there is room, so that most pushes need not ask.
+    fn claim(&mut self, wanted: usize) -> bool {
         let scratch = self.arena.scratch_bytes.get();
         let room = if scratch == 0 { self.arena.whole } else { self.arena.size - scratch };
         if wanted > room / size_of::<T>() {
             return false;
         }
-        self.claimed = wanted;
-        self.arena.front_bytes.set(wanted * size_of::<T>());
+        self.claimed = (wanted | (CLAIM_STEP - 1)).min(room / size_of::<T>());
+        self.arena.front_bytes.set(self.claimed * size_of::<T>());
         true
     }
 
@@ -89,7 +99,7 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
     fn place(&self, index: usize) -> NonNull<T> {
         debug_assert!(index < self.len, "record {index} of {}", self.len);
         // SAFETY: `len` is at least 1.
-        unsafe { self.items.add(if index < self.len { index } else { 0 }) }
+        unsafe { self.items.add(index_or(index, self.len, 0)) }
     }
 
     #[inline(always)]

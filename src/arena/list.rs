@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::ptr::NonNull;
 
-use super::{Key, Scratch};
+use super::{Key, Scratch, index_or};
 use crate::error::Result;
 
 /// Like a [`Table`](super::Table), but with the spare item in front, so that the room behind needs no filling.
@@ -45,11 +45,24 @@ impl<'s, T: Copy + Default> List<'s, T> {
 
     #[inline(always)]
     pub(crate) fn push(&mut self, item: T) -> Result<()> {
-        self.reserve(1)?;
-        // SAFETY: `reserve` left `len < capacity`.
+        if self.len == self.capacity {
+            self.relocate(1)?;
+        }
+        // SAFETY: now `len < capacity`.
         unsafe { self.items.add(self.len).write(item) };
         self.len += 1;
         Ok(())
+    }
+
+    /// As `push`, where `reserve` has made room. Without room, which is a bug, the item is dropped.
+    #[inline(always)]
+    pub(crate) fn push_reserved(&mut self, item: T) {
+        debug_assert!(self.len < self.capacity);
+        if self.len < self.capacity {
+            // SAFETY: the place is within the capacity.
+            unsafe { self.items.add(self.len).write(item) };
+            self.len += 1;
+        }
     }
 
     #[inline]
@@ -83,8 +96,12 @@ impl<'s, T: Copy + Default> List<'s, T> {
     /// Takes out one item, keeping the order of the rest.
     #[inline]
     pub(crate) fn remove(&mut self, index: usize) {
-        if let Some(mut carried) = (index < self.len).then(|| self.pop()).flatten() {
-            self.iter_mut().skip(index).rev().for_each(|item| core::mem::swap(item, &mut carried));
+        if index < self.len {
+            self.len -= 1;
+            for at in index..self.len {
+                // SAFETY: both places held items a moment ago.
+                unsafe { self.items.add(at).write(self.items.add(at + 1).read()) };
+            }
         }
     }
 
@@ -111,7 +128,7 @@ impl<T> List<'_, T> {
     fn place(&self, index: usize) -> NonNull<T> {
         debug_assert!(index < self.len, "index {index} in a list of {}", self.len);
         // SAFETY: the first `len` items and the one before them are in the list's room.
-        unsafe { self.items.offset(if index < self.len { index as isize } else { -1 }) }
+        unsafe { self.items.offset(index_or(index, self.len, usize::MAX) as isize) }
     }
 }
 

@@ -28,6 +28,17 @@ pub(crate) use table::{Key, Table};
 /// Every scratch allocation is aligned to this, and is a multiple of it.
 const ALIGN: usize = 8;
 
+/// `index` if it is below `len`, as it is unless there is a bug.
+#[inline(always)]
+fn index_or(index: usize, len: usize, otherwise: usize) -> usize {
+    if index < len {
+        return index;
+    }
+    // A branch that is never taken costs less than a conditional move, which the compiler would otherwise choose.
+    core::hint::cold_path();
+    otherwise
+}
+
 /// Memory lent by the caller. It needs no alignment and no initial contents.
 pub struct Arena<'m> {
     start: NonNull<u8>,
@@ -140,6 +151,7 @@ impl<'s> Scratch<'s> {
     }
 
     /// Takes uninitialised room for `len` items, which nothing else refers to during `'s`.
+    #[inline]
     fn take<T>(self, len: usize) -> Result<NonNull<T>> {
         const { assert!(align_of::<T>() <= ALIGN && size_of::<T>() > 0) };
         let arena = self.arena;

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::ptr::NonNull;
 
-use super::Scratch;
+use super::{Scratch, index_or};
 use crate::error::Result;
 
 /// Something that indexes a table.
@@ -35,9 +35,11 @@ pub(crate) struct Table<'s, T> {
 }
 
 impl<'s, T: Copy> Table<'s, T> {
+    #[inline]
     pub(super) fn new(scratch: Scratch<'s>, len: usize, fill: T) -> Result<Self> {
-        let items = scratch.take::<T>(len.saturating_add(1))?;
-        for index in 0..=len {
+        let with_spare = len.saturating_add(1);
+        let items = scratch.take::<T>(with_spare)?;
+        for index in 0..with_spare {
             // SAFETY: `take` gave room for `len + 1` items.
             unsafe { items.add(index).write(fill) };
         }
@@ -90,7 +92,7 @@ impl<T, K: Key> Index<K> for Table<'_, T> {
     fn index(&self, key: K) -> &T {
         debug_assert!(key.index() < self.len, "index {} in a table of {}", key.index(), self.len);
         // SAFETY: the table owns `len + 1` initialised items.
-        unsafe { self.items.add(key.index().min(self.len)).as_ref() }
+        unsafe { self.items.add(index_or(key.index(), self.len, self.len)).as_ref() }
     }
 }
 
@@ -100,6 +102,6 @@ impl<T, K: Key> IndexMut<K> for Table<'_, T> {
     fn index_mut(&mut self, key: K) -> &mut T {
         debug_assert!(key.index() < self.len, "index {} in a table of {}", key.index(), self.len);
         // SAFETY: as for `index`.
-        unsafe { self.items.add(key.index().min(self.len)).as_mut() }
+        unsafe { self.items.add(index_or(key.index(), self.len, self.len)).as_mut() }
     }
 }

@@ -221,11 +221,18 @@ impl Ir<'_> {
     /// Adds a record that is not yet in the order.
     #[inline(always)]
     pub(crate) fn add(&mut self, record: Record) -> Result<Value> {
-        self.reserve(1)?;
+        if !self.records.has_room() {
+            self.reserve_one()?;
+        }
         let value = Value::new(self.records.len() as u16);
         self.records.push(record);
         self.note_count();
         Ok(value)
+    }
+
+    #[cold]
+    fn reserve_one(&mut self) -> Result<()> {
+        self.reserve(1)
     }
 
     #[inline(always)]
@@ -236,8 +243,10 @@ impl Ir<'_> {
     /// Adds a record just before `before`.
     #[inline(always)]
     pub(crate) fn insert(&mut self, record: Record, before: Value) -> Result<Value> {
-        let value = self.add(record)?;
-        self.link(value, before);
+        let prev = self.prev(before);
+        let value = self.add(Record { prev, next: before, ..record })?;
+        self[before].prev = value;
+        self[prev].next = value;
         Ok(value)
     }
 
@@ -361,6 +370,11 @@ impl Ir<'_> {
     /// Brings the operands of `value` up to date, and says whether any changed.
     #[inline]
     pub(crate) fn resolve_operands(&mut self, value: Value) -> bool {
+        let is_stale = |operand: &Value| self[*operand].op() == Op::Forward;
+        self.forwarded && self.operands(value).iter().any(is_stale) && self.resolve_stale_operands(value)
+    }
+
+    fn resolve_stale_operands(&mut self, value: Value) -> bool {
         let mut changed = false;
         for index in 0..self[value].count() {
             let old = self.operand(value, index);
@@ -376,12 +390,13 @@ impl Ir<'_> {
 
     /// Brings every operand up to date. It costs nothing unless something was replaced.
     pub(crate) fn settle(&mut self) {
-        if core::mem::take(&mut self.forwarded) {
+        if self.forwarded {
             let mut value = self.next(Value::ENTRY);
             while value.is_some() {
                 self.resolve_operands(value);
                 value = self.next(value);
             }
+            self.forwarded = false;
         }
     }
 

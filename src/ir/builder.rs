@@ -59,7 +59,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     /// The first failure so far.
     #[inline(always)]
     pub(crate) fn status(&self) -> Result<()> {
-        self.failure.map_or(Ok(()), Err)
+        if let Some(error) = &self.failure { Err(*error) } else { Ok(()) }
     }
 
     /// Keeps a failure for [`Builder::status`].

@@ -13,7 +13,7 @@ struct Entry {
 }
 
 pub(super) struct Numbering<'s> {
-    /// The newest entry of each bucket, counted from 1. The length is a power of two.
+    /// The newest entry of each bucket, counted from 1.
     buckets: Table<'s, u16>,
     entries: List<'s, Entry>,
     scratch: Scratch<'s>,
@@ -22,18 +22,19 @@ pub(super) struct Numbering<'s> {
 #[inline(always)]
 pub(super) fn hash(head: u32, bits: u64) -> u16 {
     const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
-    ((bits ^ bits >> 29).wrapping_add(u64::from(head) << 7).wrapping_mul(GOLDEN_RATIO) >> 48) as u16
+    ((bits ^ u64::from(head).rotate_right(20)).wrapping_mul(GOLDEN_RATIO) >> 48) as u16
 }
 
 impl<'s> Numbering<'s> {
     pub(super) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
         let expected = expected.max(8).min(1 << 15);
-        Ok(Self { buckets: scratch.table(expected.next_power_of_two(), 0)?, entries: scratch.list(expected)?, scratch })
+        Ok(Self { buckets: scratch.table(expected, 0)?, entries: scratch.list(expected)?, scratch })
     }
 
     #[inline(always)]
     fn bucket(&self, hash: u16) -> usize {
-        usize::from(hash) & self.buckets.len().wrapping_sub(1)
+        // The high bits of a product are the well mixed ones.
+        (usize::from(hash) * self.buckets.len()) >> u16::BITS
     }
 
     #[inline(always)]
@@ -61,7 +62,7 @@ impl<'s> Numbering<'s> {
 
     #[cold]
     fn grow(&mut self) -> Result<()> {
-        self.buckets = self.scratch.table(self.buckets.len() * 4, 0)?;
+        self.buckets = self.scratch.table((self.buckets.len() * 4).min(1 << 15), 0)?;
         for index in 0..self.entries.len() {
             let bucket = self.bucket(self.entries[index].hash);
             self.entries[index].older = core::mem::replace(&mut self.buckets[bucket], index as u16 + 1);

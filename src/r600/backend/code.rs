@@ -45,7 +45,7 @@ pub(super) struct Code<'s> {
     pub alu_homes: List<'s, [NodeId; 4]>,
     /// The uniforms that the open ALU clause reads, in order.
     pub constants: List<'s, Constant>,
-    /// Whether they are in the constant file instead, and need no locks.
+    /// Whether the uniforms are in the constant file instead, and need no locks.
     pub has_constant_file: bool,
     /// Where each is read.
     pub sites: List<'s, Site>,
@@ -93,10 +93,12 @@ impl<'s> Code<'s> {
         self.alu.len() - self.clause_start
     }
 
+    #[inline]
     pub(super) fn end_alu_clause(&mut self, kind: CfAluOp) -> Result<()> {
-        if self.clause_slots() == 0 {
-            return Ok(());
-        }
+        if self.clause_slots() == 0 { Ok(()) } else { self.mark_alu_clause(kind) }
+    }
+
+    fn mark_alu_clause(&mut self, kind: CfAluOp) -> Result<()> {
         let mut run = Run::new(self.chip);
         (run.address, run.marker_address, run.kind, run.nesting) =
             (self.clause_start as u32, self.here(), kind, self.nesting);
@@ -254,7 +256,9 @@ impl<'s> Code<'s> {
             *pair = [word0, word1];
         }
         let slots = self.alu.iter().zip(self.alu_homes.iter());
-        for (pair, (&[word0, word1], &[a, b, c, result])) in pairs.iter_mut().skip(alu_start).zip(slots) {
+        for (pair, (&[word0, word1], &[a, b, c, result])) in
+            pairs.get_mut(alu_start..).unwrap_or_default().iter_mut().zip(slots)
+        {
             let select = |home| operand::SEL.put(register(home));
             // Only the OP2 form can be without a register, and there the bit is the write mask.
             let unwritten = alu1::WRITE.flag(result != 0 && !lives.homes[result].needs_register);

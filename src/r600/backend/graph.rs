@@ -15,6 +15,7 @@ pub(super) type NodeId = u16;
 pub(super) const MAX_NODES: usize = 0xFC00;
 
 pub(super) const ALL_CHANNELS: u8 = 0xF;
+pub(super) const NO_CHANNEL: u8 = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
@@ -109,6 +110,25 @@ pub(super) struct Node {
     pub aux: u16,
     /// Its bundle, or 0.
     pub bundle: u16,
+    pub state: State,
+}
+
+/// What the scheduler knows of a node. It is kept in the node because the two are always read together.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct State {
+    pub priority: u32,
+    /// How many of its operands, and its followers', are not yet there.
+    pub waiting: u16,
+    /// The first edge to a user, counted from 1.
+    pub users: u16,
+    /// When it was issued, or 0; the channel that it wrote; and the slot whose PV or PS then had its result.
+    pub issued: u16,
+    pub channel: u8,
+    pub slot: u8,
+}
+
+impl State {
+    const NEW: State = State { priority: 0, waiting: 0, users: 0, issued: 0, channel: NO_CHANNEL, slot: 0 };
 }
 
 impl Default for Node {
@@ -133,6 +153,7 @@ impl Node {
             after: 0,
             aux: 0,
             bundle: 0,
+            state: State::NEW,
         }
     }
 
@@ -178,7 +199,7 @@ impl Bundle {
     }
 
     pub(super) fn len(self) -> usize {
-        self.members().count()
+        self.members.iter().map(|&member| usize::from(member != 0)).sum()
     }
 }
 
@@ -215,8 +236,6 @@ impl Graph<'_> {
     #[inline]
     pub(super) fn kill(&mut self, id: NodeId) {
         self.nodes[id].kind = Kind::Dead;
-        for used in core::mem::take(&mut self.nodes[id].src).into_iter().filter_map(Src::as_node) {
-            self.nodes[used].uses -= 1;
-        }
+        Src::for_each_node(core::mem::take(&mut self.nodes[id].src), |used| self.nodes[used].uses -= 1);
     }
 }

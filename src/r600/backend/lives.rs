@@ -2,22 +2,18 @@
 //!
 //! Time counts ALU groups, fetches and control-flow instructions. At one time, reads come before writes.
 
-use super::graph::NodeId;
+use super::graph::{NO_CHANNEL, NodeId};
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
 
 pub(super) type Time = u16;
-pub(super) const NO_CHANNEL: u8 = 4;
 /// In place of an ALU clause's number, for a home that no single one holds.
 pub(super) const NO_CLAUSE: u16 = 0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Life {
-    /// Of the node itself: when it was issued (0 if it was not yet), and which slot's PV or PS has its result.
-    pub issued: Time,
-    pub forwarded_from: u8,
-    /// The rest is of the home. `start` is 0 until it is written.
     pub channel: u8,
+    /// 0 until it is written.
     pub start: Time,
     pub end: Time,
     /// The outermost loop that reads the home without having begun it, counted from 1.
@@ -66,8 +62,6 @@ pub(super) struct Lives<'s> {
 impl<'s> Lives<'s> {
     pub(super) fn new(scratch: Scratch<'s>, nodes: usize, bundles: usize) -> Result<Self> {
         let unborn = Life {
-            issued: 0,
-            forwarded_from: 0,
             channel: NO_CHANNEL,
             start: 0,
             end: 0,
@@ -87,9 +81,10 @@ impl<'s> Lives<'s> {
     }
 
     /// `is_kept` says that the register is written even if nothing turns out to read it.
-    #[inline]
-    pub(super) fn write(&mut self, home: NodeId, now: Time, clause: u16, is_kept: bool) -> Result<()> {
+    #[inline(always)]
+    pub(super) fn write(&mut self, home: NodeId, channel: u8, now: Time, clause: u16, is_kept: bool) -> Result<()> {
         let life = &mut self.homes[home];
+        life.channel = channel;
         life.needs_register |= is_kept;
         life.end = now + 1;
         if life.start != 0 {
@@ -105,7 +100,7 @@ impl<'s> Lives<'s> {
         let life = &mut self.homes[home];
         life.needs_register = true;
         life.end = life.end.max(now);
-        if life.clause != clause {
+        if life.clause != clause || clause == NO_CLAUSE {
             life.clause = NO_CLAUSE;
             if life.start < self.loop_start {
                 self.keep_through_loop(home);
@@ -114,6 +109,7 @@ impl<'s> Lives<'s> {
     }
 
     /// The next trip needs the value too.
+    #[inline(never)]
     pub(super) fn keep_through_loop(&mut self, home: NodeId) {
         let start = self.homes[home].start;
         let outermost = self.open_loops.partition_point(|&open| self.loops[open - 1].start <= start);

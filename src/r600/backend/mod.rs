@@ -39,9 +39,9 @@ impl Effort {
     /// The attempts for a share of `registers`, in order.
     fn ladder(registers: u16) -> impl Iterator<Item = Effort> {
         let eager = Effort {
-            live_values: (3 * registers).min(56),
+            live_values: (3 * registers).min(128),
             region_nodes: schedule::MAX_REGION,
-            region_fetches: 16,
+            region_fetches: 12,
             interpolates_late: false,
             array_registers: u32::from(registers) * 3 / 4,
             spill_above: None,
@@ -92,7 +92,7 @@ fn attempt<'s>(
     if graph.has_phis {
         work.scope(|scratch| coalesce::run(&mut graph, scratch))?;
     }
-    let (code, mut lives) = schedule::run(&mut graph, target, ir.stage(), effort, work)?;
+    let (mut graph, code, mut lives) = schedule::run(graph, target, ir.stage(), effort, work)?;
     let Some(usage) = work.scope(|scratch| allocate::run(&mut graph, &mut lives, registers, scratch))? else {
         return Ok(None);
     };

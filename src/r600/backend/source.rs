@@ -1,6 +1,7 @@
 //! An operand of the machine IR.
 
 use super::graph::NodeId;
+use crate::r600::clauses::Constant;
 use crate::r600::isa::{BANK_SIZE, Field, GPR_COUNT, operand, sel};
 
 /// The low 13 bits are the hardware's operand field, so encoding is a mask. The rest says what is still to fill in.
@@ -61,7 +62,12 @@ impl Src {
 
     #[inline(always)]
     pub(super) fn class(self) -> Class {
-        [Class::Fixed, Class::Node, Class::Constant, Class::Literal][CLASS.get(self.0) as usize & 3]
+        match CLASS.get(self.0) {
+            0 => Class::Fixed,
+            1 => Class::Node,
+            2 => Class::Constant,
+            _ => Class::Literal,
+        }
     }
 
     /// The node, or the literal's index.
@@ -72,7 +78,7 @@ impl Src {
 
     #[inline(always)]
     pub(super) fn as_node(self) -> Option<NodeId> {
-        (self.class() == Class::Node).then_some(self.payload())
+        if self.0 & CLASS.mask() == Self::node(0).0 { Some(self.payload()) } else { None }
     }
 
     /// The node, if this is its result as it stands.
@@ -81,10 +87,10 @@ impl Src {
         self.as_node().filter(|_| !self.has_modifiers())
     }
 
-    /// The bank and index of a uniform.
+    /// The vec4 of a uniform.
     #[inline(always)]
-    pub(super) fn bank_and_index(self) -> (u8, u16) {
-        ((u32::from(self.payload()) / BANK_SIZE) as u8, self.payload() % BANK_SIZE as u16)
+    pub(super) fn constant(self) -> Constant {
+        Constant::new((u32::from(self.payload()) / BANK_SIZE) as u8, self.payload() % BANK_SIZE as u16)
     }
 
     /// What a uniform takes of a group's constant ports: one scalar, or its half of the vec4. It is never 0.
@@ -142,6 +148,15 @@ impl Src {
 
     pub(super) fn negated_if(self, negate: bool) -> Src {
         Src(self.0 ^ operand::NEG.flag(negate))
+    }
+
+    /// Calls `visit` with each node among `operands`. It is written out because this is the back end's hottest loop.
+    #[inline(always)]
+    pub(super) fn for_each_node([a, b, c, d]: [Src; 4], mut visit: impl FnMut(NodeId)) {
+        a.as_node().map(&mut visit);
+        b.as_node().map(&mut visit);
+        c.as_node().map(&mut visit);
+        d.as_node().map(&mut visit);
     }
 
     /// A key for a cache.

@@ -1,10 +1,10 @@
 //! Issues a chain of MULADDs as one dot product, when waiting for its links one by one would lengthen the schedule.
 
 use super::Scheduler;
-use super::alu::Outcome;
-use super::group::{Item, each, least_loaded};
-use super::region::{GROUP_HEIGHT, LINK_HEIGHT, Priority};
-use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, NodeId};
+use super::group::each;
+use super::place::{Operation, Outcome};
+use super::region::{GROUP_HEIGHT, Priority};
+use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
 
@@ -16,26 +16,37 @@ struct Chain {
 }
 
 impl Scheduler<'_, '_> {
-    pub(super) fn try_dot(&mut self, head: NodeId, priority: Priority, most_pressing: Priority) -> bool {
-        if self.group.filled.count_ones() > 3 || !self.region.waits_for_one(self.graph.nodes[head].aux, self.region_end)
-        {
-            return false;
-        }
+    /// The link after `node`, if that waits for nothing else.
+    #[inline(always)]
+    fn next_link(&self, node: &Node) -> Option<&Node> {
+        let is_linked = node.is(Flags::LINKED) && node.aux < self.region.end;
+        let next = &self.graph.nodes[if is_linked { node.aux } else { return None }];
+        let is_private = node.uses == 1 && !node.is(Flags::KEEP) && node.bundle == 0;
+        (next.state.waiting == 1 && next.kind == Kind::Alu && is_private).then_some(next)
+    }
+
+    #[inline(always)]
+    pub(super) fn try_dot(&mut self, head: NodeId, most_pressing: Priority) -> bool {
+        let node = &self.graph.nodes[head];
+        self.group.seating.items <= 3
+            && self.is_worth_a_dot(Priority::of(node), 4, 0, most_pressing)
+            && self.next_link(node).is_some()
+            && self.try_chain(head, most_pressing)
+    }
+
+    #[inline(never)]
+    fn try_chain(&mut self, head: NodeId, most_pressing: Priority) -> bool {
         let Some(chain) = self.chain_from(head) else { return false };
-        let (saved_groups, Some(&last)) = (chain.links.len() as u32 - 1, chain.links.last()) else { return false };
-        if saved_groups == 0
-            || !self.is_worth_a_dot(&chain, priority, most_pressing)
+        let [_, .., last] = *chain.links else { return false };
+        let links = chain.links.len() as u32;
+        let slots = if AluOp::DotIeee.exists(self.generation) { chain.terms.len() as u32 } else { 4 };
+        if !self.is_worth_a_dot(Priority::of(&self.graph.nodes[head]), links, slots - links, most_pressing)
             || !self.may_overwrite(&self.graph.nodes[last])
+            || self.place_dot(&chain, last) != Outcome::Placed
         {
             return false;
         }
-        if self.atomically(|scheduler| scheduler.place_dot(&chain, last)) != Outcome::Placed {
-            return false;
-        }
-        for &link in &chain.links {
-            self.consume(self.graph.nodes[link].src);
-            self.region.note_issued(link, 1);
-        }
+        chain.links.iter().for_each(|&link| self.finish(link, 1));
         true
     }
 
@@ -53,20 +64,12 @@ impl Scheduler<'_, '_> {
         loop {
             chain.links.push(link).ok()?;
             let node = &self.graph.nodes[link];
-            let is_private = node.uses == 1 && !node.is(Flags::KEEP) && node.bundle == 0;
-            if !node.is(Flags::LINKED)
-                || !is_private
-                || chain.terms.is_full()
-                || !self.region.waits_for_one(node.aux, self.region_end)
-            {
-                return Some(chain);
-            }
-            let next = &self.graph.nodes[node.aux];
+            let Some(next) = self.next_link(node).filter(|_| !chain.terms.is_full()) else { return Some(chain) };
             let [a, b, c, _] = next.src;
-            let term = match (next.kind, next.op) {
-                (Kind::Alu, AluOp::MuladdIeee) if c == Src::node(link) => [a, b],
-                (Kind::Alu, AluOp::Add) if a == Src::node(link) => [b, Src::ONE],
-                (Kind::Alu, AluOp::Add) if b == Src::node(link) => [a, Src::ONE],
+            let term = match next.op {
+                AluOp::MuladdIeee if c == Src::node(link) => [a, b],
+                AluOp::Add if a == Src::node(link) => [b, Src::ONE],
+                AluOp::Add if b == Src::node(link) => [a, Src::ONE],
                 _ => return Some(chain),
             };
             chain.terms.push(term).ok()?;
@@ -74,45 +77,44 @@ impl Scheduler<'_, '_> {
         }
     }
 
-    /// Whether the chain, link by link, would outlast both the longest path and the work that is left.
-    fn is_worth_a_dot(&self, chain: &Chain, priority: Priority, most_pressing: Priority) -> bool {
-        let links = chain.links.len() as u32;
-        let slots = if AluOp::DotIeee.exists(self.generation) { chain.terms.len() as u32 } else { 4 };
-        let slots_left = u32::from(self.region.slots_left.get(priority.depth()).copied().unwrap_or(0)) + slots - links;
-        let by_work = slots_left * GROUP_HEIGHT / if self.generation.has_trans_slot() { 5 } else { 4 };
-        let unfused = priority.height() + (links - 1) * (GROUP_HEIGHT - LINK_HEIGHT);
-        priority.depth() == most_pressing.depth() && unfused > by_work.max(most_pressing.height())
+    /// Whether the chain is about as long as both the longest path and the work that is left. The more links a dot
+    /// product would join, the further off it may be.
+    #[inline(always)]
+    fn is_worth_a_dot(&self, head: Priority, links: u32, added_slots: u32, most_pressing: Priority) -> bool {
+        let slots_left = u32::from(self.region.slots_left[head.depth()]) + added_slots;
+        let by_work = if self.generation.has_trans_slot() {
+            slots_left * GROUP_HEIGHT / 5
+        } else {
+            slots_left * GROUP_HEIGHT / 4
+        };
+        let reach = head.height() + (links - 2) * GROUP_HEIGHT / 2;
+        head.depth() == most_pressing.depth() && reach >= most_pressing.height() && reach > by_work
     }
 
     fn place_dot(&mut self, chain: &Chain, last: NodeId) -> Outcome {
-        let whole = self.item_for(last, &self.graph.nodes[last]);
+        let whole = self.operation_for(last);
         let terms = chain.terms.len();
         // From Evergreen on, fewer terms take fewer slots, side by side, with the result in the first.
         let run = |start: usize| ((1u8 << terms) - 1) << start;
         let starts = if terms < 4 && AluOp::DotIeee.exists(self.generation) { whole.channels } else { 0 };
         let short = each(starts).filter(|&start| start + terms <= 4 && self.can_clear(run(start)));
-        let short = short.min_by_key(|&start| (self.group.filled & run(start)).count_ones());
+        let short = short.min_by_key(|&start| (self.group.filled() & run(start)).count_ones());
         let (slots, written) = match short {
             Some(start) => (run(start), start),
-            None if self.can_clear(ALL_CHANNELS) => (ALL_CHANNELS, least_loaded(whole.channels, &self.load)),
+            None if self.can_clear(ALL_CHANNELS) => (ALL_CHANNELS, self.load.least(whole.channels)),
             None => return Outcome::Skipped,
         };
-        for (term, slot) in each(slots).enumerate() {
-            let [a, b] = chain.terms.get(term).copied().unwrap_or([Src::ZERO; 2]);
+        self.place_all(slots, |_, term, slot| {
+            let [a, b] = chain.terms.get(usize::from(term)).copied().unwrap_or([Src::ZERO; 2]);
             let op = match short {
                 None => AluOp::Dot4Ieee,
-                Some(_) if term + 1 < terms => AluOp::DotIeee,
+                Some(_) if usize::from(term) + 1 < terms => AluOp::DotIeee,
                 Some(_) => AluOp::MulIeee,
             };
             // The result of DOT4 is forwarded from x, so that slot needs the modifiers too.
             let flags = if short.is_none() { whole.flags & Flags::OUTPUT_MODIFIERS } else { Flags::empty() };
-            let mut item = if slot == written { whole } else { Item { flags, ..Item::EMPTY } };
-            (item.op, item.src, item.slots) = (op, [a, b, Src::NONE], 1 << slot);
-            match self.place(&mut item) {
-                Outcome::Placed => {}
-                failure => return failure,
-            }
-        }
-        Outcome::Placed
+            let part = if slot == written { whole } else { Operation { flags, ..Operation::EMPTY } };
+            Operation { op, src: [a, b, Src::NONE], ..part }
+        })
     }
 }

@@ -1,40 +1,50 @@
 //! Writes out a finished ALU group.
 
 use super::Scheduler;
-use super::alu::NOT_FORWARDED;
 use super::group::{Item, each};
 use crate::error::Result;
 use crate::r600::Errata;
-use crate::r600::backend::graph::{Flags, MAX_NODES};
-use crate::r600::backend::source::Class;
-use crate::r600::clauses::{Constant, Site};
+use crate::r600::backend::graph::{Flags, MAX_NODES, NodeId};
+use crate::r600::clauses::Site;
 use crate::r600::isa::{AluFlags, AluOp, TRANS_SLOT, alu0, alu1, index_mode, operand};
+
+/// Five slots and two pairs of literals.
+const MOST_PAIRS: usize = 7;
 
 impl Scheduler<'_, '_> {
     pub(super) fn emit_group(&mut self) -> Result<()> {
         self.tick()?;
-        for slot in each(self.group.filled) {
+        self.code.alu.reserve(MOST_PAIRS)?;
+        self.code.alu_homes.reserve(MOST_PAIRS)?;
+        for slot in each(self.group.filled()) {
             self.emit_slot(slot)?;
         }
         if let Some([word0, _]) = self.code.alu.last_mut() {
             *word0 |= alu0::LAST.mask();
+            if self.group.seating.loads_ar && self.chip.has(Errata::MOVA_GPR) {
+                *word0 |= alu0::INDEX_MODE.put(index_mode::LOOP);
+            }
         }
-        let [a, b, c, d] = self.group.literals.values;
-        let only = |count: u8, literal: u32| if self.group.literals.len >= count { literal } else { 0 };
-        for pair in
-            [[a, only(2, b)], [c, only(4, d)]].into_iter().take(usize::from(self.group.literals.len).div_ceil(2))
-        {
-            self.code.alu.push(pair)?;
-            self.code.alu_homes.push([0; 4])?;
+        let ([a, b, c, d], count) = (self.group.literals, self.group.seating.literals);
+        for (pair, first) in [([a, b], 0), ([c, d], 2)] {
+            if count > first {
+                self.code.alu.push_reserved([pair[0], if count > first + 1 { pair[1] } else { 0 }]);
+                self.code.alu_homes.push_reserved([0; 4]);
+            }
         }
         self.forwarding = self.now;
-        let flags = self.group.flags;
-        if flags.contains(Flags::TO_CELL) && self.chip.has(Errata::STALE_AFTER_RELATIVE_WRITE | Errata::MOVA_GPR) {
-            self.emit_nop_group()?;
-        } else if flags.contains(Flags::LAST)
-            && each(self.group.filled).any(|slot| self.group.items[slot].op.has(AluFlags::KILL))
-        {
+        if self.group.seating.flags.intersects(Flags::TO_CELL | Flags::LAST) { self.follow_up() } else { Ok(()) }
+    }
+
+    /// What must come after a write to an array, or a kill.
+    #[cold]
+    fn follow_up(&mut self) -> Result<()> {
+        if each(self.group.filled()).any(|slot| self.group.item_in(slot).op.has(AluFlags::KILL)) {
             self.end_clause()?;
+        } else if self.group.seating.flags.contains(Flags::TO_CELL)
+            && self.chip.has(Errata::STALE_AFTER_RELATIVE_WRITE | Errata::MOVA_GPR)
+        {
+            self.emit_nop_group()?;
         }
         Ok(())
     }
@@ -46,63 +56,46 @@ impl Scheduler<'_, '_> {
         self.code.alu_homes.push([0; 4])
     }
 
-    #[inline]
+    #[inline(always)]
     fn emit_slot(&mut self, slot: usize) -> Result<()> {
-        let item = self.group.items[slot % 5];
-        let channel = if slot == TRANS_SLOT { item.channels.trailing_zeros() as usize } else { slot };
+        let (item, channel) = (self.group.item_in(slot), self.group.channel_in(slot));
+        let &Item { words: [word0, mut word1], op, flags, result, .. } = item;
+        word1 |= alu1::BANK_SWIZZLE.put(self.group.swizzle_in(slot).into()) | alu1::DST_CHAN.put(channel.into());
         let mut homes = [0; 4];
-        for (operand, home) in homes.iter_mut().enumerate().take(item.op.sources().min(3)) {
-            let (key, src) = (item.reads.keys[operand], item.src[operand]);
-            if key != 0 && usize::from(key) < MAX_NODES {
+        for (home, key) in homes.iter_mut().zip(item.reads.keys) {
+            if (1..MAX_NODES as NodeId).contains(&key) {
                 self.lives.read(key, self.now, self.clause);
                 *home = key;
-            } else if src.class() == Class::Constant {
-                let (bank, index) = src.bank_and_index();
-                self.code.constants.push(Constant::new(bank, index))?;
-                self.code.sites.push(Site { pair: self.code.clause_slots() as u8, source: operand as u8 })?;
             }
         }
-        let mut words = self.encode(&item, channel);
-        if item.result != 0 {
-            let node = &self.graph.nodes[item.result];
-            if item.flags.contains(Flags::TO_CELL) {
-                let cell = u32::from(node.aux);
-                words[1] |= alu1::DST_GPR.put(operand::SEL.get(cell)) | alu1::DST_REL.put(operand::REL.get(cell));
-            } else if !item.flags.contains(Flags::LAST) {
-                homes[3] = node.home;
-                self.define(item.result, channel, self.clause, item.op.is_op3() || item.flags.contains(Flags::KEEP))?;
-            }
-            self.lives.homes[item.result].forwarded_from = match item.op {
-                _ if homes[3] == 0 => NOT_FORWARDED,
-                AluOp::Dot4Ieee => 0,
-                _ => slot as u8,
-            };
-            self.region.release_users(self.graph, item.result)?;
+        for source in each(item.uniforms) {
+            let site = Site { pair: self.code.clause_slots() as u8, source: source as u8 };
+            self.code.sites.push(site)?;
+            self.code.constants.push(item.src[source % 3].constant())?;
         }
-        self.code.alu.push(words)?;
-        self.code.alu_homes.push(homes)
+        if flags.intersects(Flags::TO_CELL | Flags::LAST) {
+            word1 = self.without_home(result, word1)?;
+        } else if result != 0 {
+            // Whichever slot of a DOT4 writes, its result is forwarded from x.
+            let forwarded_from = if op == AluOp::Dot4Ieee { 0 } else { slot.min(TRANS_SLOT) as u8 };
+            homes[3] =
+                self.define(result, channel, forwarded_from, self.clause, op.is_op3() || flags.contains(Flags::KEEP))?;
+        }
+        self.code.alu.push_reserved([word0, word1]);
+        self.code.alu_homes.push_reserved(homes);
+        Ok(())
     }
 
-    #[inline(always)]
-    fn encode(&self, item: &Item, channel: usize) -> [u32; 2] {
-        let [a, b, c] = item.operands.map(u32::from);
-        let index_mode = if item.op == AluOp::MovaGprInt { index_mode::LOOP } else { index_mode::AR_X };
-        let word0 = alu0::SRC0.put(a) | alu0::SRC1.put(b) | alu0::INDEX_MODE.put(index_mode);
-        let word1 = item.op.encode(self.generation)
-            | alu1::BANK_SWIZZLE.put(item.swizzle.into())
-            | alu1::DST_CHAN.put(channel as u32)
-            | alu1::CLAMP.flag(item.flags.contains(Flags::CLAMP));
-        if item.op.is_op3() {
-            return [word0, word1 | alu1::SRC2.put(c)];
-        }
-        let is_last = item.flags.contains(Flags::LAST);
-        let is_predicate = is_last && item.op.has(AluFlags::PRED);
-        let fields = alu1::SRC0_ABS.flag(item.src[0].is_absolute())
-            | alu1::SRC1_ABS.flag(item.src[1].is_absolute())
-            | alu1::UPDATE_EXEC.flag(is_predicate)
-            | alu1::UPDATE_PRED.flag(is_predicate)
-            | alu1::WRITE.flag(item.result != 0 && !is_last)
-            | alu1::OMOD.on(self.generation).put(item.flags.scale());
-        [word0, word1 | fields]
+    /// Word 1 of a write to an array, a predicate or a kill.
+    #[cold]
+    fn without_home(&mut self, id: NodeId, word1: u32) -> Result<u32> {
+        let node = self.graph.nodes[id];
+        self.region.release_users(&mut self.graph, node.state.users)?;
+        let (cell, is_predicate) = (u32::from(node.aux), node.op.has(AluFlags::PRED));
+        Ok(if node.is(Flags::TO_CELL) {
+            word1 | alu1::DST_GPR.put(operand::SEL.get(cell)) | alu1::DST_REL.put(operand::REL.get(cell))
+        } else {
+            word1 & !alu1::WRITE.mask() | alu1::UPDATE_EXEC.flag(is_predicate) | alu1::UPDATE_PRED.flag(is_predicate)
+        })
     }
 }

@@ -6,238 +6,300 @@ use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, GROUP_LITERALS, TRANS_SLOT};
 
 pub(super) const TRANS: u8 = 1 << TRANS_SLOT;
+/// Five items or slots, rounded up so that a mask bounds the index.
+const ROOM: usize = 8;
 
-/// An operation with its operands resolved for this group.
+/// An operation in a group, with its operands resolved.
 #[derive(Clone, Copy)]
 pub(super) struct Item {
+    /// Without the swizzle, the result's channel, the registers and the constants' selectors.
+    pub words: [u32; 2],
     pub op: AluOp,
     pub flags: Flags,
     /// The node whose result it writes, or 0.
     pub result: NodeId,
     pub bundle: u16,
     pub src: [Src; 3],
-    /// The hardware's operand fields, without registers and constant selectors.
-    pub operands: [u16; 3],
     pub reads: Reads,
-    /// The slots that it may sit in, and the channels that it may write.
-    pub slots: u8,
+    /// One bit for each operand that is a uniform.
+    pub uniforms: u8,
+    /// The channels that it may write.
     pub channels: u8,
-    pub swizzle: u8,
 }
 
-impl Item {
-    pub(super) const EMPTY: Item = Item {
-        op: AluOp::Nop,
-        flags: Flags::empty(),
-        result: 0,
-        bundle: 0,
-        src: [Src::NONE; 3],
-        operands: [0; 3],
-        reads: Reads { keys: [0; 3], channels: [0; 3], forwarded: 0, constants: 0, forbidden: 0 },
-        slots: 0,
-        channels: ALL_CHANNELS,
-        swizzle: 0,
-    };
-}
-
-/// A few values that only grow, so that an attempt is undone by putting the length back.
+/// All that changes when an item is added, so that a copy of it undoes any number of additions.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Few {
-    pub values: [u32; GROUP_LITERALS],
-    pub len: u8,
-}
-
-impl Few {
-    /// The place of `value`, which is added if there are fewer than `most`.
-    #[inline]
-    pub(super) fn place_of(&mut self, value: u32, most: u8) -> Option<u8> {
-        let place = (0..self.len).find(|&place| self.values[usize::from(place & 3)] == value).unwrap_or(self.len);
-        (place < most).then(|| {
-            self.values[usize::from(place & 3)] = value;
-            self.len = self.len.max(place + 1);
-            place
-        })
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Group {
-    /// By slot; only those in `filled` count.
-    pub items: [Item; 5],
-    pub filled: u8,
+pub(super) struct Seating {
     ports: Ports,
-    pub literals: Few,
-    pub constants: Few,
+    /// By item: the slots that it may sit in, and its swizzle.
+    slots: [u8; ROOM],
+    swizzles: [u8; ROOM],
+    /// By slot, for those in `filled`.
+    item_in: [u8; ROOM],
+    pub filled: u8,
+    pub items: u8,
+    pub literals: u8,
+    pub constants: u8,
+    /// The channel that the item in t writes, as a mask, and its bundle.
+    trans_channel: u8,
+    trans_bundle: u16,
+    /// The flags of all the items.
+    pub flags: Flags,
     /// The interpolation parameter, with the operation that reads it, or 0.
     pub parameter: u32,
     pub loads_ar: bool,
-    pub uses_ar: bool,
-    /// The flags of all its items.
-    pub flags: Flags,
 }
 
-fn lowest(slots: u8) -> usize {
-    slots.trailing_zeros() as usize % 5
+pub(super) struct Group {
+    /// In the order in which they were added. The one after them is where the next is put together.
+    items: [Item; ROOM],
+    pub literals: [u32; GROUP_LITERALS],
+    pub constants: [u32; 4],
+    pub seating: Seating,
+}
+
+/// The place of `value` among the first `len` of `values`, where it is added if there are fewer than `most`.
+#[inline(always)]
+pub(super) fn place_among(values: &mut [u32; 4], len: &mut u8, most: u8, value: u32) -> Option<u8> {
+    let mut place = 0;
+    while place < *len {
+        if values[usize::from(place & 3)] == value {
+            return Some(place);
+        }
+        place += 1;
+    }
+    (place < most).then(|| {
+        values[usize::from(place & 3)] = value;
+        *len += 1;
+        place
+    })
 }
 
 /// The numbers of the set bits.
 #[inline(always)]
 pub(super) fn each(mut slots: u8) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
-        let slot = (slots != 0).then(|| lowest(slots));
+        let slot = (slots != 0).then(|| slots.trailing_zeros() as usize);
         slots &= slots.wrapping_sub(1);
         slot
     })
 }
 
-/// The channel among `channels` that holds the fewest live values.
-#[inline]
-pub(super) fn least_loaded(channels: u8, load: &[u16; 4]) -> usize {
-    let cost = |channel: usize| {
-        if channels >> channel & 1 != 0 { u32::from(load[channel]) << 2 | channel as u32 } else { u32::MAX }
-    };
-    (cost(0).min(cost(1)).min(cost(2)).min(cost(3)) & 3) as usize
+/// How many live values each channel holds, times four, plus the channel. The fifth counts what has no channel.
+#[derive(Clone, Copy)]
+pub(super) struct Load([u32; ROOM]);
+
+impl Load {
+    /// Far enough from both ends that a miscount cannot wrap.
+    const NONE: u32 = 1 << 24;
+
+    pub(super) fn new() -> Load {
+        Load(core::array::from_fn(|channel| Self::NONE + channel as u32))
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, channel: u8) {
+        self.0[usize::from(channel) % ROOM] += 4;
+    }
+
+    #[inline(always)]
+    pub(super) fn remove(&mut self, channel: u8) {
+        self.0[usize::from(channel) % ROOM] -= 4;
+    }
+
+    /// Whether `values` or more are live.
+    #[inline(always)]
+    pub(super) fn reaches(&self, values: u16) -> bool {
+        self.0[0] + self.0[1] + self.0[2] + self.0[3] >= 4 * (Self::NONE + u32::from(values))
+    }
+
+    /// The channel among `channels` that holds the fewest.
+    #[inline(always)]
+    pub(super) fn least(&self, channels: u8) -> usize {
+        if channels & channels.wrapping_sub(1) == 0 {
+            return channels.trailing_zeros() as usize & 3;
+        }
+        let barred = u32::from(!channels);
+        let cost = |channel: usize| self.0[channel] | (barred >> channel) << 31;
+        (cost(0).min(cost(1)).min(cost(2)).min(cost(3)) & 3) as usize
+    }
 }
 
 impl Group {
     pub(super) fn new() -> Self {
-        let (ports, literals, constants) = Default::default();
-        Self {
-            items: [Item::EMPTY; 5],
-            filled: 0,
-            ports,
-            literals,
-            constants,
-            parameter: 0,
-            loads_ar: false,
-            uses_ar: false,
-            flags: Flags::empty(),
-        }
+        let (op, flags, src, reads) = (AluOp::Nop, Flags::empty(), [Src::NONE; 3], Reads::default());
+        let item = Item { words: [0; 2], op, flags, result: 0, bundle: 0, src, reads, uniforms: 0, channels: 0 };
+        Self { items: [item; ROOM], literals: [0; GROUP_LITERALS], constants: [0; 4], seating: Seating::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn clear(&mut self) {
-        (self.filled, self.ports, self.literals.len, self.constants.len) = (0, Ports::default(), 0, 0);
-        (self.parameter, self.loads_ar, self.uses_ar, self.flags) = (0, false, false, Flags::empty());
+        self.seating = Seating::default();
     }
 
-    /// Finds `item` a slot and ports, moving one other item if that helps. On failure nothing has changed.
-    #[inline]
-    pub(super) fn seat(&mut self, item: &mut Item, load: &[u16; 4]) -> bool {
-        if item.bundle != 0 && self.filled & TRANS != 0 && self.items[TRANS_SLOT].bundle == item.bundle {
-            item.channels &= !self.items[TRANS_SLOT].channels;
-            item.slots &= item.channels;
+    #[inline(always)]
+    pub(super) fn filled(&self) -> u8 {
+        self.seating.filled
+    }
+
+    #[inline(always)]
+    fn index_in(&self, slot: usize) -> usize {
+        usize::from(self.seating.item_in[slot % ROOM]) % ROOM
+    }
+
+    /// The item in a slot that is filled.
+    #[inline(always)]
+    pub(super) fn item_in(&self, slot: usize) -> &Item {
+        &self.items[self.index_in(slot)]
+    }
+
+    #[inline(always)]
+    pub(super) fn swizzle_in(&self, slot: usize) -> u8 {
+        self.seating.swizzles[self.index_in(slot)]
+    }
+
+    /// The slots that the item in `slot` could move to.
+    pub(super) fn alternatives(&self, slot: usize) -> u8 {
+        self.seating.slots[self.index_in(slot)]
+    }
+
+    #[inline(always)]
+    pub(super) fn channel_in(&self, slot: usize) -> u8 {
+        if slot == TRANS_SLOT { self.seating.trans_channel.trailing_zeros() as u8 } else { slot as u8 }
+    }
+
+    #[inline(always)]
+    fn next_index(&self) -> usize {
+        usize::from(self.seating.items) % ROOM
+    }
+
+    /// Where the item for [`Group::seat`] is put together.
+    #[inline(always)]
+    pub(super) fn next_item(&mut self) -> &mut Item {
+        &mut self.items[self.next_index()]
+    }
+
+    /// Finds the next item one of `slots`, and ports, moving one other item if that helps. A failure changes nothing.
+    #[inline(always)]
+    pub(super) fn seat(&mut self, mut slots: u8, load: &Load) -> bool {
+        let new = self.next_index();
+        if self.seating.trans_bundle != 0 && self.seating.trans_bundle == self.items[new].bundle {
+            slots &= !self.seating.trans_channel;
         }
-        let free = item.slots & !self.filled;
-        let seated = if free & ALL_CHANNELS != 0 {
-            self.put(item, least_loaded(free, load))
-        } else {
-            self.seat_by_moving(item)
-                || (free != 0 && self.put_in_trans(item, load))
-                || self.seat_by_moving_to_trans(item, load)
-        };
+        self.seating.slots[new] = slots;
+        let free = slots & !self.seating.filled & ALL_CHANNELS;
+        let seated = if free != 0 { self.put(new, load.least(free)) } else { self.seat_in_crowd(new, load) };
         if seated {
-            self.flags |= item.flags;
+            self.seating.items += 1;
+            self.seating.flags |= self.items[new].flags;
         }
         seated
     }
 
-    /// Moves an item that is in the way to another vector slot, which leaves its ports as they are.
-    fn seat_by_moving(&mut self, item: &Item) -> bool {
-        let vacant = !self.filled & ALL_CHANNELS;
-        let Some(slot) = each(item.slots & ALL_CHANNELS).find(|&slot| self.items[slot].slots & vacant != 0) else {
-            return false;
-        };
-        let (other, filled) = (self.items[slot], self.filled);
-        let place = lowest(other.slots & vacant);
-        self.items[place] = other;
-        self.filled = filled & !(1 << slot) | 1 << place;
-        if self.put(item, slot) {
-            return true;
-        }
-        self.filled = filled;
-        false
-    }
-
-    fn seat_by_moving_to_trans(&mut self, item: &Item, load: &[u16; 4]) -> bool {
-        if self.filled & TRANS != 0 {
-            return false;
-        }
-        let movable = |&slot: &usize| self.items[slot].slots & TRANS != 0 && self.items[slot].reads.constants < 3;
-        let Some(slot) = each(item.slots & ALL_CHANNELS).find(movable) else { return false };
-        let saved = *self;
-        let mut other = core::mem::replace(&mut self.items[slot], *item);
-        if self.choose_trans_channel(&mut other, load) {
-            self.items[TRANS_SLOT] = other;
-            self.filled |= TRANS;
-            if self.solve() {
-                self.keep_trans_channel();
+    /// No vector slot that the item could take is free.
+    #[inline(never)]
+    fn seat_in_crowd(&mut self, new: usize, load: &Load) -> bool {
+        let (slots, vacant) = (self.seating.slots[new % ROOM], !self.seating.filled & ALL_CHANNELS);
+        // A move to another vector slot leaves an item's ports as they are.
+        if vacant != 0
+            && let Some(slot) = each(slots & ALL_CHANNELS).find(|&slot| self.alternatives(slot) & vacant != 0)
+        {
+            let (other, place) = (self.index_in(slot), (self.alternatives(slot) & vacant).trailing_zeros() as usize);
+            self.assign(other, place);
+            self.seating.filled &= !(1 << slot);
+            if self.put(new, slot) {
                 return true;
             }
+            self.assign(other, slot);
+            self.seating.filled &= !(1 << place);
+            return false;
         }
-        *self = saved;
+        if self.seating.filled & TRANS != 0 {
+            return false;
+        }
+        if slots & TRANS != 0
+            && let Some(channel) = self.trans_channel_for(new, load)
+            && self.put(new, TRANS_SLOT)
+        {
+            self.keep_trans_channel(channel);
+            return true;
+        }
+        self.seat_by_moving_to_trans(new, load)
+    }
+
+    fn seat_by_moving_to_trans(&mut self, new: usize, load: &Load) -> bool {
+        let is_movable = |&slot: &usize| self.alternatives(slot) & TRANS != 0 && self.item_in(slot).reads.constants < 3;
+        let Some(slot) = each(self.seating.slots[new % ROOM] & ALL_CHANNELS).find(is_movable) else { return false };
+        let other = self.index_in(slot);
+        self.assign(new, slot);
+        if let Some(channel) = self.trans_channel_for(other, load) {
+            self.assign(other, TRANS_SLOT);
+            if self.solve() {
+                self.keep_trans_channel(channel);
+                return true;
+            }
+            self.seating.filled &= !TRANS;
+        }
+        self.assign(other, slot);
         false
     }
 
-    fn put_in_trans(&mut self, item: &mut Item, load: &[u16; 4]) -> bool {
-        let mut placed = *item;
-        let seated = self.choose_trans_channel(&mut placed, load) && self.put(&placed, TRANS_SLOT);
-        if seated {
-            self.keep_trans_channel();
-        }
-        seated
-    }
-
-    /// Leaves one channel in `item.channels`. An operation that could run in a vector slot runs in t only if the
-    /// slot of its channel is taken.
-    fn choose_trans_channel(&self, item: &mut Item, load: &[u16; 4]) -> bool {
-        let mut channels = if item.slots == TRANS { item.channels } else { item.channels & self.filled };
+    /// An operation that could run in a vector slot runs in t only if the slot of its channel is taken.
+    #[inline]
+    fn trans_channel_for(&self, index: usize, load: &Load) -> Option<u8> {
+        let (item, filled) = (&self.items[index % ROOM], self.seating.filled & ALL_CHANNELS);
+        let mut channels =
+            if self.seating.slots[index % ROOM] == TRANS { item.channels } else { item.channels & filled };
         if item.bundle != 0 {
-            each(self.filled & ALL_CHANNELS)
-                .filter(|&slot| self.items[slot].bundle == item.bundle)
+            each(filled)
+                .filter(|&slot| self.item_in(slot).bundle == item.bundle)
                 .for_each(|slot| channels &= !(1 << slot));
         }
-        item.channels = 1 << least_loaded(channels, load);
-        channels != 0
+        (channels != 0).then(|| 1 << load.least(channels))
     }
 
-    /// Keeps the other members of the bundle of the item in t from moving into its channel.
-    fn keep_trans_channel(&mut self) {
-        let Item { bundle, channels, .. } = self.items[TRANS_SLOT];
+    /// Also keeps the other members of its bundle from moving into that channel.
+    #[inline]
+    fn keep_trans_channel(&mut self, channel: u8) {
+        let bundle = self.item_in(TRANS_SLOT).bundle;
+        (self.seating.trans_channel, self.seating.trans_bundle) = (channel, bundle);
         if bundle != 0 {
-            self.items
-                .iter_mut()
-                .take(TRANS_SLOT)
-                .filter(|item| item.bundle == bundle)
-                .for_each(|item| item.slots &= !channels);
+            let members = self.seating.slots.iter_mut().zip(&self.items).filter(|(_, item)| item.bundle == bundle);
+            members.for_each(|(slots, _)| *slots &= !channel);
         }
     }
 
-    #[inline]
-    fn put(&mut self, item: &Item, slot: usize) -> bool {
-        if let Some(swizzle) = self.ports.add(&item.reads, slot == TRANS_SLOT) {
-            self.items[slot % 5] = Item { swizzle, ..*item };
-            self.filled |= 1 << slot;
+    #[inline(always)]
+    fn assign(&mut self, index: usize, slot: usize) {
+        self.seating.item_in[slot % ROOM] = index as u8;
+        self.seating.filled |= 1 << (slot % ROOM);
+    }
+
+    /// Puts an item in a free slot, if there are ports for it.
+    #[inline(always)]
+    fn put(&mut self, index: usize, slot: usize) -> bool {
+        self.assign(index, slot);
+        if let Some(swizzle) = self.seating.ports.add(&self.items[index % ROOM].reads, slot == TRANS_SLOT) {
+            self.seating.swizzles[index % ROOM] = swizzle;
             return true;
         }
-        let old = core::mem::replace(&mut self.items[slot % 5], *item);
-        self.filled |= 1 << slot;
         let solved = self.solve();
         if !solved {
-            self.items[slot % 5] = old;
-            self.filled &= !(1 << slot);
+            self.seating.filled &= !(1 << (slot % ROOM));
         }
         solved
     }
 
+    #[inline(never)]
     fn solve(&mut self) -> bool {
-        let reads =
-            core::array::from_fn(
-                |slot| if self.filled >> slot & 1 != 0 { self.items[slot].reads } else { Reads::default() },
-            );
+        let reads = core::array::from_fn(|slot| {
+            if self.filled() >> slot & 1 != 0 { self.item_in(slot).reads } else { Reads::default() }
+        });
         let Some((ports, swizzles)) = Ports::solve(&reads) else { return false };
-        self.ports = ports;
-        self.items.iter_mut().zip(swizzles).for_each(|(item, swizzle)| item.swizzle = swizzle);
+        self.seating.ports = ports;
+        for slot in each(self.filled()) {
+            self.seating.swizzles[self.index_in(slot)] = swizzles[slot % 5];
+        }
         true
     }
 }

@@ -7,6 +7,7 @@ mod alu;
 mod dot;
 mod emit;
 mod group;
+mod place;
 mod ports;
 mod region;
 mod transfer;
@@ -14,8 +15,8 @@ mod workgroup;
 
 use super::Effort;
 use super::code::Code;
-use super::graph::{ALL_CHANNELS, Graph, Kind, Node, NodeId};
-use super::lives::{Lives, NO_CHANNEL, NO_CLAUSE, Time};
+use super::graph::{ALL_CHANNELS, Graph, Kind, NO_CHANNEL, Node, NodeId};
+use super::lives::{Lives, NO_CLAUSE, Time};
 use super::source::Src;
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
@@ -23,23 +24,24 @@ use crate::ir::Stage;
 use crate::r600::clauses::Locks;
 use crate::r600::isa::{CfAluOp, CfOp};
 use crate::r600::{Chip, Errata, Generation, Target, Uniforms};
-use group::{Group, least_loaded};
+use group::{Group, Load, TRANS};
 pub(super) use region::MAX_REGION;
-use region::Region;
+use region::{Priority, Region};
 
 /// Leaves room for the few steps that one node can take.
 const MAX_TIME: Time = Time::MAX - 64;
 
 struct Scheduler<'g, 's> {
-    graph: &'g mut Graph<'s>,
+    graph: Graph<'s>,
     chip: Chip,
     generation: Generation,
     effort: &'g Effort,
     code: Code<'s>,
     lives: Lives<'s>,
     region: Region<'s>,
-    region_end: NodeId,
     group: Group,
+    /// The slots that a group has.
+    all_slots: u8,
     now: Time,
     /// The number of the open ALU clause, its locks, and the time of its last group if PV and PS still hold it.
     clause: u16,
@@ -48,43 +50,42 @@ struct Scheduler<'g, 's> {
     /// The node whose result AR holds, and the one that it was just loaded for, which goes in the next group.
     ar: NodeId,
     ar_user: NodeId,
-    /// How many live values each channel holds.
-    load: [u16; 4],
+    load: Load,
     /// Whether a memory write may not have landed.
     is_writing: bool,
 }
 
 pub(super) fn run<'s>(
-    graph: &mut Graph<'s>,
+    graph: Graph<'s>,
     target: &Target,
     stage: Stage,
     effort: &Effort,
     scratch: Scratch<'s>,
-) -> Result<(Code<'s>, Lives<'s>)> {
+) -> Result<(Graph<'s>, Code<'s>, Lives<'s>)> {
     let (nodes, chip, generation) = (graph.nodes.len(), target.chip, target.chip.generation());
     let replicas = if generation.has_trans_slot() { 0 } else { nodes / 4 };
     let mut scheduler = Scheduler {
-        code: Code::new(chip, scratch, nodes + replicas + graph.literals.len() / 2, graph.words.len())?,
+        code: Code::new(chip, scratch, nodes + replicas + graph.literals.len() / 2 + 4, graph.words.len())?,
         lives: Lives::new(scratch, nodes, graph.bundles.len())?,
         region: Region::new(scratch, nodes)?,
-        region_end: 0,
         graph,
         chip,
         generation,
         effort,
         group: Group::new(),
+        all_slots: if generation.has_trans_slot() { ALL_CHANNELS | TRANS } else { ALL_CHANNELS },
         now: 1,
         clause: NO_CLAUSE + 1,
         locks: Locks::new(generation),
         forwarding: Time::MAX,
         ar: 0,
         ar_user: 0,
-        load: [0; 4],
+        load: Load::new(),
         is_writing: false,
     };
     scheduler.code.has_constant_file = target.uniforms == Uniforms::Registers;
     scheduler.run(stage)?;
-    Ok((scheduler.code, scheduler.lives))
+    Ok((scheduler.graph, scheduler.code, scheduler.lives))
 }
 
 impl Scheduler<'_, '_> {
@@ -94,22 +95,21 @@ impl Scheduler<'_, '_> {
             self.code.stack_size = 1;
         }
         let mut id = 1;
-        while let Some(&node) = self.graph.nodes.get(usize::from(id)) {
+        while let Some(node) = self.graph.nodes.get(usize::from(id)) {
             match node.kind {
-                Kind::Input => self.define_outside_alu(id)?,
+                Kind::Input => drop(self.define_outside_alu(id)?),
                 Kind::Export => {
                     if stage == Stage::Vertex && self.code.alu.is_empty() && self.chip.has(Errata::VERTEX_NEEDS_ALU) {
                         self.emit_nop_group()?;
                     }
                     self.end_clause()?;
-                    self.export(&node)?;
+                    self.export(id)?;
                 }
-                Kind::Barrier => self.barrier(&node)?,
-                kind if kind > Kind::Export => self.mark(&node)?,
+                Kind::Barrier => self.barrier(&{ *node })?,
+                kind if kind > Kind::Export => self.mark(&{ *node })?,
                 _ => {
-                    self.region_end = region::end_of(self.graph, id, self.effort);
                     self.schedule_region(id)?;
-                    id = self.region_end - 1;
+                    id = self.region.end - 1;
                 }
             }
             id += 1;
@@ -118,9 +118,9 @@ impl Scheduler<'_, '_> {
     }
 
     fn schedule_region(&mut self, first: NodeId) -> Result<()> {
-        self.region.prepare(self.graph, first, self.region_end, self.generation)?;
+        self.region.prepare(&mut self.graph, first, self.effort, self.generation)?;
         while self.region.left != 0 {
-            let deepest = |list: &[region::Priority]| list.last().map(|priority| priority.depth());
+            let deepest = |list: &[Priority]| list.last().map(|priority| priority.depth());
             let is_alu_next = self.ar_user != 0 || deepest(&self.region.ready) >= deepest(&self.region.ready_transfers);
             let progressed =
                 (is_alu_next && self.issue_group(false)?) || self.issue_transfers()? || self.issue_group(true)?;
@@ -150,9 +150,10 @@ impl Scheduler<'_, '_> {
     }
 
     fn mark(&mut self, node: &Node) -> Result<()> {
+        self.tick()?;
         if node.kind == Kind::Loop {
             // A header's phi begins before its loop, also where the entering value is undefined.
-            node.phis().try_for_each(|phi| self.define_outside_alu(phi))?;
+            node.phis().try_for_each(|phi| self.define_outside_alu(phi).map(drop))?;
         }
         self.tick()?;
         match node.kind {
@@ -172,7 +173,7 @@ impl Scheduler<'_, '_> {
             }
         }
         if matches!(node.kind, Kind::EndIf | Kind::EndLoop) {
-            node.phis().try_for_each(|phi| self.define_outside_alu(phi))?;
+            node.phis().try_for_each(|phi| self.define_outside_alu(phi).map(drop))?;
         }
         // Another path to here may have written, and not waited.
         self.is_writing = self.graph.has_writes;
@@ -180,51 +181,59 @@ impl Scheduler<'_, '_> {
         self.tick()
     }
 
-    /// The channels that the home of a node may still take.
+    /// The channels that a home may still take, and its bundle.
     #[inline]
-    fn channels_for(&self, node: &Node) -> u8 {
-        let home = &self.graph.nodes[node.home];
-        match self.lives.homes[node.home].channel {
+    fn channels_of(&self, id: NodeId) -> (u8, u16) {
+        let home = &self.graph.nodes[id];
+        let channels = match self.lives.homes[id].channel {
             NO_CHANNEL if home.channels == ALL_CHANNELS => ALL_CHANNELS & !self.graph.bundles[home.bundle].taken,
             NO_CHANNEL => home.channels,
             channel => 1 << (channel & 3),
-        }
+        };
+        (channels, home.bundle)
     }
 
-    /// Notes that a node's result is written now, to `channel` of its home.
-    #[inline]
-    fn define(&mut self, id: NodeId, channel: usize, clause: u16, is_kept: bool) -> Result<()> {
-        let Node { home, uses, .. } = self.graph.nodes[id];
-        let bundle = self.graph.nodes[home].bundle;
+    /// Notes that a node's result is written now, to `channel` of its home, which it gives. Its users may follow.
+    #[inline(always)]
+    fn define(&mut self, id: NodeId, channel: u8, slot: u8, clause: u16, is_kept: bool) -> Result<NodeId> {
+        let node = &mut self.graph.nodes[id];
+        (node.state.issued, node.state.channel, node.state.slot) = (self.now, channel, slot);
+        let (home, users) = (node.home, node.state.users);
+        if node.uses != 0 {
+            self.load.add(channel);
+        }
+        let bundle = if home == id { node.bundle } else { self.graph.nodes[home].bundle };
         if bundle != 0 {
             self.graph.bundles[bundle].taken |= 1 << (channel & 3);
         }
-        self.load[channel & 3] += u16::from(uses != 0);
-        self.lives.homes[id].issued = self.now;
-        self.lives.homes[home].channel = channel as u8;
-        self.lives.write(home, self.now, clause, is_kept)
+        self.lives.write(home, channel, self.now, clause, is_kept)?;
+        self.region.release_users(&mut self.graph, users)?;
+        Ok(home)
     }
 
-    /// The same for an input, a phi or a fetched lane, in the channel that suits best.
-    fn define_outside_alu(&mut self, id: NodeId) -> Result<()> {
-        let channel = least_loaded(self.channels_for(&self.graph.nodes[id]), &self.load);
-        self.define(id, channel, NO_CLAUSE, true)?;
-        self.lives.homes[id].forwarded_from = alu::NOT_FORWARDED;
-        Ok(())
+    /// The same for an input, a phi or a fetched lane, in the channel that suits best, which it gives.
+    fn define_outside_alu(&mut self, id: NodeId) -> Result<u8> {
+        let channel = self.load.least(self.channels_of(self.graph.nodes[id].home).0) as u8;
+        self.define(id, channel, 0, NO_CLAUSE, true).map(|_| channel)
     }
 
-    /// Counts the operands of a node that is being issued as read.
-    #[inline]
+    /// Counts a node as issued, with the `slots` that it and its followers take, and its own operands as read.
+    #[inline(always)]
+    fn finish(&mut self, id: NodeId, slots: u16) {
+        let node = &self.graph.nodes[id];
+        self.region.note_issued(Priority::of(node), slots);
+        self.consume(node.src);
+    }
+
+    #[inline(always)]
     fn consume(&mut self, operands: [Src; 4]) {
-        for used in operands.into_iter().filter_map(Src::as_node) {
+        Src::for_each_node(operands, |used| {
             let node = &mut self.graph.nodes[used];
             node.uses -= 1;
-            if node.uses == 0
-                && let Some(load) = self.load.get_mut(usize::from(self.lives.homes[node.home].channel))
-            {
-                *load = load.saturating_sub(1);
+            if node.uses == 0 {
+                self.load.remove(node.state.channel);
             }
-        }
+        });
     }
 
     /// Whether whatever `node` overwrites has been written, and read by all but the node itself.
@@ -232,10 +241,8 @@ impl Scheduler<'_, '_> {
     fn may_overwrite(&self, node: &Node) -> bool {
         node.after == 0 || {
             let old = &self.graph.nodes[node.after];
-            let own_reads = node.src.iter().filter(|src| src.as_node() == Some(node.after)).count();
-            let is_written =
-                old.kind < Kind::Alu || node.after < self.region.first || self.lives.homes[node.after].issued != 0;
-            is_written && usize::from(old.uses) <= own_reads
+            let is_written = old.kind < Kind::Alu || node.after < self.region.first || old.state.issued != 0;
+            is_written && old.uses <= alu::reads_of(node, node.after)
         }
     }
 }

@@ -33,6 +33,12 @@ const fn swizzles_by_cycles<const N: usize>(cycles: [[u8; 3]; N]) -> [[u8; 8]; 3
 }
 const SWIZZLES: [[[u8; 8]; 3]; 2] = [swizzles_by_cycles(VECTOR_READ_CYCLES), swizzles_by_cycles(TRANS_READ_CYCLES)];
 
+/// The cycles of the vector slots' swizzles and of t's, padded so that a mask bounds the index.
+const CYCLES: [[[u8; 3]; 8]; 2] = {
+    let ([a, b, c, d, e, f], [p, q, r, s]) = (VECTOR_READ_CYCLES, TRANS_READ_CYCLES);
+    [[a, b, c, d, e, f, a, a], [p, q, r, s, p, p, p, p]]
+};
+
 /// By channel, then by cycle; the fourth is spare.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Ports([[u16; 4]; 4]);
@@ -48,7 +54,7 @@ impl Reads {
 
 impl Ports {
     /// The swizzles with which `reads` fits, and those of them that share every port that they can.
-    #[inline]
+    #[inline(always)]
     fn options(&self, reads: &Reads, is_trans: bool) -> (u8, u8) {
         // Slot t reads its constants first, and its other operands only afterwards.
         let late = if is_trans { ALL_CYCLES << reads.constants.min(3) & ALL_CYCLES } else { ALL_CYCLES };
@@ -73,20 +79,46 @@ impl Ports {
         (fitting, fitting & sharing)
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, reads: &Reads, is_trans: bool, swizzle: u8) {
-        let swizzles: &[[u8; 3]] = if is_trans { &TRANS_READ_CYCLES } else { &VECTOR_READ_CYCLES };
-        for (operand, cycle) in swizzles.get(usize::from(swizzle)).into_iter().flatten().enumerate() {
+        let cycles = CYCLES[usize::from(is_trans)][usize::from(swizzle & 7)];
+        for (operand, cycle) in cycles.into_iter().enumerate() {
+            // An operand that needs no port takes the spare one.
             let key = reads.key(operand, is_trans);
-            if key != 0 {
-                self.0[usize::from(reads.channels[operand] & 3)][usize::from(cycle & 3)] = key;
-            }
+            self.0[usize::from(reads.channels[operand] & 3)][usize::from(if key != 0 { cycle & 3 } else { 3 })] = key;
         }
     }
 
     /// Finds a swizzle for `reads` without changing the others', and takes its ports.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, reads: &Reads, is_trans: bool) -> Option<u8> {
+        // Most operations fit with the first swizzle that they allow.
+        let first = (!reads.forbidden).trailing_zeros() as u8;
+        if !is_trans && (reads.keys == [0; 3] || self.try_take(reads, first)) {
+            return Some(first);
+        }
+        self.search(reads, is_trans)
+    }
+
+    #[inline(always)]
+    fn try_take(&mut self, reads: &Reads, swizzle: u8) -> bool {
+        let cycles = CYCLES[0][usize::from(swizzle & 7)];
+        let fits = |operand: usize| {
+            let (key, held) = (
+                reads.keys[operand],
+                self.0[usize::from(reads.channels[operand] & 3)][usize::from(cycles[operand] & 3)],
+            );
+            key == 0 || held == 0 || held == key
+        };
+        let all_fit = fits(0) && fits(1) && fits(2);
+        if all_fit {
+            self.take(reads, false, swizzle);
+        }
+        all_fit
+    }
+
+    #[inline(never)]
+    fn search(&mut self, reads: &Reads, is_trans: bool) -> Option<u8> {
         let (fitting, sharing) = self.options(reads, is_trans);
         let swizzle = if sharing != 0 { sharing } else { fitting }.trailing_zeros() as u8;
         (fitting != 0).then(|| {

@@ -1,6 +1,7 @@
 //! Issues what moves whole registers: fetches, memory writes and exports.
 
 use super::Scheduler;
+use super::region::Priority;
 use crate::error::Result;
 use crate::r600::Errata;
 use crate::r600::backend::code::Pending;
@@ -35,11 +36,7 @@ impl Scheduler<'_, '_> {
         let length: u16 = clause.iter().map(|&id| self.fetches_of(id)).sum();
         let end = self.now + length;
         for &id in &clause {
-            for member in self.graph.with_followers(id) {
-                if self.graph.nodes[member].kind == Kind::Fetch {
-                    self.fetch(member, end)?;
-                }
-            }
+            (id..id + self.fetches_of(id)).try_for_each(|member| self.fetch(member, end))?;
             self.finish_transfer(id)?;
         }
         self.code.end_fetch_clause(op, start)?;
@@ -47,12 +44,13 @@ impl Scheduler<'_, '_> {
     }
 
     fn transfer_at(&self, at: usize) -> NodeId {
-        self.region.first + self.region.ready_transfers[at].index()
+        self.region.node(self.region.ready_transfers[at])
     }
 
     /// A sample, with the fetches that set its gradients or offsets.
     fn fetches_of(&self, id: NodeId) -> u16 {
-        self.graph.with_followers(id).filter(|&member| self.graph.nodes[member].kind == Kind::Fetch).count() as u16
+        let later = self.graph.nodes.tail(usize::from(id) + 1).iter();
+        1 + later.take_while(|node| node.kind == Kind::Fetch && node.follows != 0).count() as u16
     }
 
     fn clause_op(&self, fetch: &Node) -> CfOp {
@@ -74,18 +72,21 @@ impl Scheduler<'_, '_> {
         let mut room = self.chip.fetch_clause_length() as u16;
         for at in (0..self.region.ready_transfers.len()).rev() {
             let id = self.transfer_at(at);
-            let (node, last) = (&self.graph.nodes[id], self.graph.with_followers(id).end - 1);
+            let (node, members, length) = (&self.graph.nodes[id], self.graph.with_followers(id), self.fetches_of(id));
             let is_alike =
                 clause.first().is_none_or(|&first| self.clause_op(&self.graph.nodes[first]) == self.clause_op(node));
-            let mut sources = (id..=last).flat_map(|member| self.graph.nodes[member].src).filter_map(Src::as_node);
-            if node.kind != Kind::Fetch || !is_alike || self.fetches_of(id) > room {
+            let mut sources =
+                (id..id + length).flat_map(|member| self.graph.nodes[member].src).filter_map(Src::as_node);
+            if node.kind != Kind::Fetch || !is_alike || length > room {
                 continue;
             }
-            if sources.any(|source| self.bundle_of(source) != 0 && written.contains(&self.bundle_of(source))) {
+            if !written.is_empty()
+                && sources.any(|source| self.bundle_of(source) != 0 && written.contains(&self.bundle_of(source)))
+            {
                 continue;
             }
-            room -= self.fetches_of(id);
-            if clause.push(id).is_ok() && written.push(self.bundle_of(last)).is_ok() {
+            room -= length;
+            if clause.push(id).is_ok() && written.push(self.bundle_of(members.end - 1)).is_ok() {
                 self.region.ready_transfers.remove(at);
             }
         }
@@ -99,9 +100,7 @@ impl Scheduler<'_, '_> {
             if let Some(used) = operand.as_node() {
                 home = self.graph.nodes[used].home;
                 self.lives.read(home, self.now, NO_CLAUSE);
-                self.lives.homes[home].clause = NO_CLAUSE;
-                self.lives.keep_through_loop(home);
-                *select = self.lives.homes[home].channel;
+                *select = self.graph.nodes[used].state.channel;
             } else if operand != Src::NONE {
                 *select = if operand == Src::ONE { swizzle::ONE } else { swizzle::ZERO } as u8;
             }
@@ -114,10 +113,10 @@ impl Scheduler<'_, '_> {
         let (mut home, mut lanes) = (0, [swizzle::MASKED as u8; 4]);
         let results =
             self.graph.nodes.tail(usize::from(id) + 1).iter().take_while(|node| node.kind == Kind::Result).count();
-        for result in id + 1..=id + results as u16 {
-            self.define_outside_alu(result)?;
+        for result in id + 1..id + 1 + results as u16 {
+            let channel = self.define_outside_alu(result)?;
             home = result;
-            lanes[usize::from(self.lives.homes[home].channel & 3)] = self.graph.nodes[result].aux as u8;
+            lanes[usize::from(channel & 3)] = self.graph.nodes[result].aux as u8;
         }
         Ok((home, lanes))
     }
@@ -144,10 +143,12 @@ impl Scheduler<'_, '_> {
         self.code.fetches.push(Pending { words, homes: [result, source] })
     }
 
-    fn finish_transfer(&mut self, id: NodeId) -> Result<()> {
-        self.lives.homes[id].issued = self.now;
-        self.region.note_issued(id, 0);
-        self.graph.with_followers(id).try_for_each(|member| self.region.release_users(self.graph, member))
+    pub(super) fn finish_transfer(&mut self, id: NodeId) -> Result<()> {
+        let node = &mut self.graph.nodes[id];
+        node.state.issued = self.now;
+        self.region.note_issued(Priority::of(node), 0);
+        let users = node.state.users;
+        self.region.release_users(&mut self.graph, users)
     }
 
     fn write(&mut self, id: NodeId) -> Result<()> {
@@ -182,8 +183,9 @@ impl Scheduler<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn export(&mut self, node: &Node) -> Result<()> {
+    pub(super) fn export(&mut self, id: NodeId) -> Result<()> {
         self.tick()?;
+        let node = self.graph.nodes[id];
         let (data, selects) = self.read_register(&node.src);
         let [word0, word1, _] = self.graph.words[node.aux];
         self.code.add_transfer(Pending {

@@ -1,8 +1,8 @@
 //! Issues accesses to the local data share, and barriers. Each has its groups to itself.
 
 use super::Scheduler;
-use super::alu::{GROUP_ROOM, Outcome};
-use super::group::Item;
+use super::alu::GROUP_ROOM;
+use super::place::{Operation, Outcome};
 use crate::error::{Error, Result};
 use crate::r600::backend::graph::{Flags, Node, NodeId};
 use crate::r600::backend::source::Src;
@@ -18,18 +18,16 @@ impl Scheduler<'_, '_> {
         }
         let node = self.graph.nodes[id];
         let [a, b, c, _] = node.src;
-        let mut access = Item { op: node.op, src: [a, b, c], ..Item::EMPTY };
-        access.reads.forbidden = !(1 << bank_swizzle::VECTOR_012);
+        let forbidden = !(1 << bank_swizzle::VECTOR_012);
+        let access = Operation { op: node.op, src: [a, b, c], forbidden, ..Operation::EMPTY };
         let at = self.code.alu.len();
         self.issue_alone(access)?;
         self.code.alu[at][1] |= alu1::LDS_OP.put(node.aux.into());
         self.consume(node.src);
-        self.lives.homes[id].issued = self.now;
-        self.region.note_issued(id, 0);
-        self.region.release_users(self.graph, id)?;
+        self.finish_transfer(id)?;
         if node.is(Flags::LEADS) {
             let src = [Src::fixed(sel::LDS_QUEUE_A_POP, 0), Src::NONE, Src::NONE];
-            self.issue_alone(Item { op: AluOp::Mov, src, ..self.item_for(id + 1, &self.graph.nodes[id + 1]) })?;
+            self.issue_alone(Operation { op: AluOp::Mov, src, ..self.operation_for(id + 1) })?;
         }
         Ok(())
     }
@@ -44,13 +42,13 @@ impl Scheduler<'_, '_> {
         } else if self.ar != 0 || self.code.clause_slots() >= ALU_CLAUSE_SLOTS {
             self.end_clause()?;
         }
-        self.issue_alone(Item { op: node.op, ..Item::EMPTY })?;
+        self.issue_alone(Operation { op: node.op, ..Operation::EMPTY })?;
         self.end_clause()
     }
 
-    fn issue_alone(&mut self, item: Item) -> Result<()> {
+    fn issue_alone(&mut self, operation: Operation) -> Result<()> {
         self.group.clear();
-        if self.place(&mut Item { slots: SLOT_X, ..item }) != Outcome::Placed {
+        if self.place(&Operation { slots: SLOT_X, ..operation }) != Outcome::Placed {
             return Err(Error::unsupported("a combination of operands that fits no ALU group"));
         }
         self.emit_group()

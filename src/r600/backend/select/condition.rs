@@ -52,13 +52,19 @@ struct Test {
     relation: &'static Relation,
     a: Src,
     b: Src,
-    /// Whether it may be joined to a float select, which may flush the value that it passes on.
+    /// Whether NaNs and denormals do not matter. A float select may flush the value that it passes on.
     is_loose: bool,
 }
 
 impl Test {
     fn negated(self) -> Option<Test> {
         Some(Test { relation: relation_of(self.relation.opposite?)?, a: self.b, b: self.a, ..self })
+    }
+
+    /// For selects only: a loop whose test is turned round like this might not end on a NaN.
+    fn negated_but_for_nans(self) -> Option<Test> {
+        let opposite = if self.relation.boolean == SetgtDx10 { SetgeDx10 } else { SetgtDx10 };
+        Some(Test { relation: relation_of(opposite)?, a: self.b, b: self.a, ..self }).filter(|_| self.is_loose)
     }
 }
 
@@ -77,7 +83,8 @@ impl Selector<'_, '_> {
             Op::SLt => (SetgtInt, b, a),
             _ => (SetgeInt, b, a),
         };
-        let flags = if record.math().contains(FastMath::LOOSE_ZERO) { Flags::JOINS } else { Flags::empty() };
+        let flags =
+            if record.math().contains(FastMath::LOOSE_ZERO | FastMath::FINITE) { Flags::JOINS } else { Flags::empty() };
         Src::node(self.add(Node { flags, ..Node::alu(op, [a, b, Src::NONE]) }))
     }
 
@@ -134,7 +141,7 @@ impl Selector<'_, '_> {
 
     fn choose_by_float(&mut self, test: Test, yes: Src, no: Src) -> Option<Src> {
         let flag = if (yes, no) == (Src::ZERO, Src::ONE) {
-            test.negated()
+            test.negated().or_else(|| test.negated_but_for_nans())
         } else {
             Some(test).filter(|_| (yes, no) == (Src::ONE, Src::ZERO))
         };

@@ -36,7 +36,7 @@ impl Selector<'_, '_> {
     pub(super) fn face_coordinates(&mut self, projection: &Projection, layer: Src) -> Lanes {
         let ([t, s, _, mut face], centre) = (projection.cube, self.float(FACE_CENTRE));
         if layer != Src::NONE {
-            let (rounded, stride) = (self.op1(AluOp::Rndne, layer), self.float(LAYER_STRIDE));
+            let (rounded, stride) = (self.nearest_whole(layer), self.float(LAYER_STRIDE));
             let layer = self.op2(AluOp::MaxDx10, rounded, Src::ZERO);
             face = self.mul_add(layer, stride, face);
         }

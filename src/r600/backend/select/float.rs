@@ -101,7 +101,9 @@ impl Selector<'_, '_> {
         } else {
             Flags::empty()
         };
-        Src::node(self.add(Node { flags, ..Node::alu(AluOp::MulIeee, [a, b, Src::NONE]) }))
+        let id = self.add_alu(AluOp::MulIeee, a, b, Src::NONE);
+        self.graph.nodes[id].flags = flags;
+        Src::node(id)
     }
 
     /// Makes a factor of 2, 4 or a half the output scale of the operation before.
@@ -136,7 +138,7 @@ impl Selector<'_, '_> {
         }
         // The product to join is one that nothing else needs, and failing that the later one.
         let rank = |(value, term): (Value, Src), addend| {
-            self.factors(term, addend).map(|_| (self.uses[value] == 1, term.payload()))
+            self.factors(term, addend).map(|_| (self.is_used_once(value), term.payload()))
         };
         if rank(terms[0], terms[1].1) > rank(terms[1], terms[0].1) {
             terms.swap(0, 1);
@@ -146,16 +148,16 @@ impl Selector<'_, '_> {
         let result = match self.factors(term, addend) {
             Some([a, b]) => match self.exclusive(term_value).filter(|&id| precedes(addend, id)) {
                 Some(id) => self.make_mul_add(id, [a, b, addend]),
-                None => self.add(Node::alu(AluOp::MuladdIeee, [a, b, addend])),
+                None => self.add_alu(AluOp::MuladdIeee, a, b, addend),
             },
             None if may_regroup && self.add_to_chain(term_value, term, addend) => return term,
             None if may_regroup && self.add_to_chain(addend_value, addend, term) => return addend,
-            None => self.add(Node::alu(AluOp::Add, [addend, term, Src::NONE])),
+            None => self.add_alu(AluOp::Add, addend, term, Src::NONE),
         };
-        if may_regroup && self.uses[addend_value] == 1 {
+        if may_regroup && self.is_used_once(addend_value) {
             self.link(addend, result);
         }
-        if may_regroup && self.uses[term_value] == 1 && self.graph.nodes[result].op == AluOp::Add {
+        if may_regroup && self.is_used_once(term_value) && self.graph.nodes[result].op == AluOp::Add {
             self.link(term, result);
         }
         Src::node(result)
@@ -166,7 +168,7 @@ impl Selector<'_, '_> {
         let node = &mut self.graph.nodes[id];
         (node.op, node.src, node.flags) =
             (AluOp::MuladdIeee, [a, b, addend, Src::NONE], node.flags.difference(Flags::JOINS));
-        self.count_uses(&[addend]);
+        addend.as_node().into_iter().for_each(|used| self.count_use(used));
         id
     }
 

@@ -49,11 +49,22 @@ impl Selector<'_, '_> {
         self.int2(op, a, b)
     }
 
+    fn is_whole(&self, a: Src) -> bool {
+        let rounds = |op| matches!(op, Floor | Ceil | Trunc | Rndne | IntToFlt | UintToFlt);
+        self.nearby(a).is_some_and(|node| rounds(node.op) && !node.is(Flags::SCALE))
+    }
+
+    /// A texture's layer, which the fetch itself would round down.
+    pub(super) fn nearest_whole(&mut self, a: Src) -> Src {
+        match self.constant(a).map(f32::from_bits).filter(|number| !number.is_nan()) {
+            Some(number) => self.float(libm::rintf(number)),
+            None if self.is_whole(a) => a,
+            None => self.op1(Rndne, a),
+        }
+    }
+
     pub(super) fn float_to_int(&mut self, op: AluOp, mut a: Src) -> Src {
-        let is_whole = self
-            .nearby(a)
-            .is_some_and(|node| matches!(node.op, Floor | Ceil | Trunc | Rndne) && !node.is(Flags::SCALE));
-        if self.target.chip.has(Errata::CONVERSION_ROUNDS) && !is_whole {
+        if self.target.chip.has(Errata::CONVERSION_ROUNDS) && !self.is_whole(a) {
             a = self.op1(Trunc, a);
         }
         self.op1(op, a)

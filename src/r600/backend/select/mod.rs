@@ -32,6 +32,7 @@ use crate::error::{Detail, Enumerant, Error, Result};
 use crate::ir::{Ir, Modes, Op, Shape, Space, Stage, Type, Value};
 use crate::r600::registers::{ComputeRegisters, PixelRegisters, StageRegisters, VertexRegisters};
 use crate::r600::{Binding, DriverValue, Generation, Registers, Target, Uniforms, Varying};
+use crate::r600::isa::AluOp;
 
 /// What selection finds out for the driver.
 pub(super) struct Interface<'s> {
@@ -52,7 +53,7 @@ struct Selector<'i, 's> {
     effort: &'i Effort,
     graph: Graph<'s>,
     interface: Interface<'s>,
-    /// By value: how often a scalar is used, or which lanes of a vector are.
+    /// By value: how a scalar is used, or which lanes of a vector are.
     uses: Table<'s, u16>,
     /// By value: its operand, or for a vector the place of its lanes. `NONE` for constants not yet seen and spills.
     values: Table<'s, Src>,
@@ -172,19 +173,22 @@ impl Selector<'_, '_> {
         for value in self.ir.body() {
             if self.uses[value] != 0 {
                 self.select(value)?;
-                self.failure.map_or(Ok(()), Err)?;
+                if self.failure.is_some() {
+                    break;
+                }
             }
         }
+        self.failure.map_or(Ok(()), Err)?;
         self.export_outputs()?;
         self.interface.registers.scratch_dwords = 4 * self.scratch_elements;
         self.failure.map_or(Ok(()), Err)
     }
 
-    #[inline]
+    #[inline(always)]
     fn select(&mut self, value: Value) -> Result<()> {
         let record = &self.ir[value];
         let [a, b, c, _] = record.args;
-        if !matches!(record.ty(), Type::F32 | Type::I32 | Type::BOOL | Type::VOID) {
+        if record.ty() != Type::F32 && record.ty() != Type::F32.with_lanes(4) {
             require_32_bits(record.ty())?;
         }
         let result = match (record.op(), record.op().shape()) {
@@ -212,6 +216,7 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn select_special(&mut self, value: Value) -> Result<()> {
         match self.ir[value].op() {
             Op::Branch => self.begin_if(value),
@@ -245,6 +250,7 @@ impl Selector<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn store(&mut self, value: Value) -> Result<()> {
         let data = self.ir[value].args[2];
         require_32_bits(self.ir[data].ty())?;
@@ -313,28 +319,37 @@ impl Selector<'_, '_> {
     }
 
     /// Adds a node, or gives 0 after a failure.
-    #[inline]
+    #[inline(never)]
     fn add(&mut self, node: Node) -> NodeId {
+        self.push(node)
+    }
+
+    /// The same for the commonest kind, whose fields then need not pass through memory.
+    #[inline(never)]
+    fn add_alu(&mut self, op: AluOp, a: Src, b: Src, c: Src) -> NodeId {
+        self.push(Node::alu(op, [a, b, c]))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, node: Node) -> NodeId {
         let id = self.next_node();
-        let too_many = Error::limit(MAX_NODES as u32, "machine operations");
-        let added =
-            if usize::from(id) < MAX_NODES { self.graph.nodes.push(Node { home: id, ..node }) } else { Err(too_many) };
-        if let Err(error) = added {
+        if usize::from(id) >= MAX_NODES {
+            self.fail(Error::limit(MAX_NODES as u32, "machine operations"));
+            return 0;
+        } else if let Err(error) = self.graph.nodes.push(Node { home: id, ..node }) {
             self.fail(error);
             return 0;
         }
-        self.count_uses(&node.src);
+        Src::for_each_node(node.src, |used| self.count_use(used));
         id
     }
 
     #[inline(always)]
-    fn count_uses(&mut self, operands: &[Src]) {
-        for used in operands.iter().filter_map(|src| src.as_node()) {
-            let uses = &mut self.graph.nodes[used].uses;
-            match uses.checked_add(1) {
-                Some(more) => *uses = more,
-                None => self.fail(Error::limit(u16::MAX.into(), "uses of one value")),
-            }
+    fn count_use(&mut self, used: NodeId) {
+        let uses = &mut self.graph.nodes[used].uses;
+        match uses.checked_add(1) {
+            Some(more) => *uses = more,
+            None => self.fail(Error::limit(u16::MAX.into(), "uses of one value")),
         }
     }
 

@@ -138,13 +138,18 @@ impl Selector<'_, '_> {
         (node.kind == Kind::Alu).then_some(node)
     }
 
+    #[inline(always)]
+    pub(super) fn is_used_once(&self, value: Value) -> bool {
+        self.uses[value] & super::usage::USED_AGAIN == 0
+    }
+
     /// The node behind a value that only the present instruction uses, which may therefore be changed in place.
     #[inline]
     pub(super) fn exclusive(&self, value: Value) -> Option<NodeId> {
         let op = self.ir[value].op();
         let owns_its_node = op.is(Traits::FLOAT) && !matches!(op, Op::FNeg | Op::FAbs)
             || matches!(op, Op::Select | Op::SToF | Op::UToF);
-        let id = self.values[value].as_plain_node().filter(|_| self.uses[value] == 1 && owns_its_node)?;
+        let id = self.values[value].as_plain_node().filter(|_| self.is_used_once(value) && owns_its_node)?;
         (self.graph.nodes[id].uses == 0 && self.graph.nodes[id].kind == Kind::Alu).then_some(id)
     }
 
@@ -156,7 +161,7 @@ impl Selector<'_, '_> {
 
     #[inline]
     pub(super) fn op2(&mut self, op: AluOp, a: Src, b: Src) -> Src {
-        Src::node(self.add(Node::alu(op, [a, b, Src::NONE])))
+        Src::node(self.add_alu(op, a, b, Src::NONE))
     }
 
     /// An operation on bits.
@@ -172,13 +177,15 @@ impl Selector<'_, '_> {
 
     /// An operation of three operands, which has no ABS, and cannot read three uniforms that lie apart.
     pub(super) fn op3(&mut self, op: AluOp, mut operands: [Src; 3]) -> Src {
-        for operand in operands.iter_mut().filter(|operand| operand.is_absolute()) {
-            *operand = self.plain(operand.absolute()).negated_if(operand.is_negated());
+        if operands.iter().any(|operand| operand.is_absolute()) {
+            for operand in operands.iter_mut().filter(|operand| operand.is_absolute()) {
+                *operand = self.plain(operand.absolute()).negated_if(operand.is_negated());
+            }
         }
         if !fits_constant_ports(operands) {
             operands[2] = self.in_register(operands[2]);
         }
-        Src::node(self.add(Node::alu(op, operands)))
+        Src::node(self.add_alu(op, operands[0], operands[1], operands[2]))
     }
 
     pub(super) fn mul(&mut self, a: Src, b: Src) -> Src {
@@ -198,6 +205,7 @@ impl Selector<'_, '_> {
 
 #[inline]
 pub(super) fn fits_constant_ports(operands: [Src; 3]) -> bool {
-    let [a, b, c] = operands.map(|operand| operand.constant_port(true));
-    operands.iter().any(|operand| operand.class() != Class::Constant) || a == b || a == c || b == c
+    let [a, b, c] = operands;
+    let differ = |a: Src, b: Src| a.constant_port(true) != b.constant_port(true);
+    !(operands.iter().all(|operand| operand.class() == Class::Constant) && differ(a, b) && differ(a, c) && differ(b, c))
 }

@@ -227,7 +227,7 @@ impl Selector<'_, '_> {
             request.operand = self.face_coordinates(&projection, layer);
             gradients = gradients.map(|both| both.map(|gradient| self.face_gradient(&projection, gradient)));
         } else if layer != Src::NONE {
-            request.operand[LAYER] = self.op1(AluOp::Rndne, layer);
+            request.operand[LAYER] = self.nearest_whole(layer);
         }
         let has_level = level != Src::NONE && op != Op::Gather;
         request.operand[3] = if has_level { level } else { reference };

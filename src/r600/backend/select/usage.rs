@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::ir::{Dim, Ir, Op, Space, Traits, Value};
 
 pub(super) struct Usage<'s> {
-    /// By value: how often a scalar is used, or which lanes of a vector are. 0 if it need not be selected.
+    /// By value: how a scalar is used, or which lanes of a vector are. 0 if it need not be selected.
     pub uses: Table<'s, u16>,
     pub inputs: List<'s, Input>,
     pub arrays: List<'s, Array>,
@@ -18,6 +18,15 @@ pub(super) struct Usage<'s> {
     pub outputs: usize,
     /// Whether any storage buffer or image is written.
     pub writes_memory: bool,
+}
+
+/// The bits that say how a scalar is used.
+const USED: u16 = 1;
+pub(super) const USED_AGAIN: u16 = 2;
+
+#[inline(always)]
+fn used_again(uses: u16) -> u16 {
+    uses | (uses & USED) * USED_AGAIN | USED
 }
 
 const STAYS: Traits = Traits::EFFECT.union(Traits::LABEL).union(Traits::TERMINATOR);
@@ -41,15 +50,19 @@ impl Usage<'_> {
     #[inline(always)]
     fn count(&mut self, ir: &Ir, operand: Value) {
         let (uses, lanes) = (&mut self.uses[operand], ir[operand].ty().lanes());
-        *uses = if lanes == 1 { uses.saturating_add(1) } else { ((1u32 << lanes) - 1) as u16 };
+        *uses = if lanes == 1 { used_again(*uses) } else { ((1u32 << lanes) - 1) as u16 };
     }
 
     #[inline(always)]
     fn visit(&mut self, ir: &Ir, value: Value) -> Result<()> {
         let record = &ir[value];
         if record.op().is(Traits::SCALAR) {
-            for &operand in record.args.iter().take(record.count()) {
-                self.uses[operand] = self.uses[operand].saturating_add(1);
+            // The fields that it does not use name no value, whose count means nothing.
+            let [a, b, c, _] = record.args;
+            self.uses[a] = used_again(self.uses[a]);
+            self.uses[b] = used_again(self.uses[b]);
+            if record.op() == Op::Select {
+                self.uses[c] = used_again(self.uses[c]);
             }
             self.nodes += if matches!(record.op(), Op::Sin | Op::Cos) { 4 } else { 1 };
             return Ok(());
