@@ -65,6 +65,8 @@ struct Frame {
     leaving: u16,
     /// For a loop, the same for lanes that break.
     breaking: u16,
+    /// For a loop, whether a selection around it keeps out the lanes whose invocation has ended.
+    is_wrapped: bool,
     /// For a scope: whether any lane leaves it early, and its first variable, which says which lanes do.
     is_left: bool,
     flag: Var,
@@ -81,6 +83,8 @@ pub(crate) struct Flow<'b, 'a, 's> {
     innermost_loop: u16,
     /// True in the lanes that are leaving any scope.
     is_leaving: Var,
+    /// True in the lanes whose invocation has ended, if those must be kept out of loops.
+    has_ended: Option<Var>,
 }
 
 impl<'b, 'a, 's> Flow<'b, 'a, 's> {
@@ -101,6 +105,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             regions_opened: 0,
             innermost_loop: 0,
             is_leaving,
+            has_ended: None,
         };
         flow.begin_scope()?;
         Ok(flow)
@@ -368,17 +373,33 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     pub(crate) fn end_invocation(&mut self) {
         if self.innermost_loop != 0 {
             self.leave(Self::ROOT);
+        } else if let Some(has_ended) = self.has_ended {
+            self.set(has_ended, true);
         }
     }
 
+    /// For a target whose discarded lanes run on: keeps them out of later loops, which might never end for them.
+    /// Call it before anything is built.
+    pub(crate) fn keep_ended_lanes_out_of_loops(&mut self) -> Result<()> {
+        self.has_ended = Some(self.declare(1, Initial::Zero)?);
+        Ok(())
+    }
+
     pub(crate) fn begin_loop(&mut self, hints: LoopHints) -> Result<()> {
+        let has_ended = self.has_ended.filter(|_| self.innermost_loop == 0).map(|flag| self.read(flag, Type::BOOL));
+        let has_ended = has_ended.filter(|&has_ended| self.builder.ir.constant(has_ended) != Some(0));
+        if let Some(has_ended) = has_ended {
+            let goes_on = self.builder.unary(Op::Not, has_ended);
+            self.begin_if(goes_on)?;
+        }
         let header = self.label(Op::Loop, Value::NONE)?;
         let exit = self.label(Op::Exit, header)?;
         self.builder.ir[header] = Record::new(Op::Loop, Type::VOID, [exit]).with_flags(hints.bits());
         self.jump(header, 0)?;
         self.place(header);
         self.variables.begin_loop(header)?;
-        self.innermost_loop = self.push(Frame { kind: Kind::Loop, label: header, ..Frame::default() })?;
+        let is_wrapped = has_ended.is_some();
+        self.innermost_loop = self.push(Frame { kind: Kind::Loop, label: header, is_wrapped, ..Frame::default() })?;
         Ok(())
     }
 
@@ -419,6 +440,10 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.place(self.builder.ir[frame.label].args[0]);
         self.builder.forget_since(frame.visible);
         self.variables.end_loop(&mut self.builder)?;
-        if self.pop() { self.guard() } else { Ok(()) }
+        match self.pop() {
+            _ if frame.is_wrapped => self.end_if(),
+            true => self.guard(),
+            false => Ok(()),
+        }
     }
 }

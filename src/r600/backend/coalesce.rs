@@ -49,7 +49,7 @@ impl Coalescer<'_, '_, '_> {
             self.states[home].reads_left -= 1;
         }
         match node.kind {
-            Kind::Phi | Kind::Dead | Kind::Else | Kind::Break | Kind::Barrier => {}
+            Kind::Phi | Kind::Else | Kind::Break | Kind::Barrier => {}
             Kind::If => node.phis().for_each(|phi| self.follow_wish(phi)),
             Kind::EndIf | Kind::Loop | Kind::EndLoop => {
                 self.loops = self.loops + u16::from(node.kind == Kind::Loop) - u16::from(node.kind == Kind::EndLoop);

@@ -146,6 +146,9 @@ impl<'r, 'a> Reader<'r, 'a> {
         let words = module.words.len();
         let builder = Builder::new(ir, scratch, options.rewrites(), words / 6)?;
         let mut flow = Flow::new(builder, scratch, words / 16)?;
+        if options.profile == crate::Profile::R600 {
+            flow.keep_ended_lanes_out_of_loops()?;
+        }
         Ok(Self {
             module,
             options,

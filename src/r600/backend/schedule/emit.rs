@@ -33,20 +33,29 @@ impl Scheduler<'_, '_> {
             }
         }
         self.forwarding = self.now;
-        if self.group.seating.flags.intersects(Flags::TO_CELL | Flags::LAST) { self.follow_up() } else { Ok(()) }
+        if self.group.seating.flags.intersects(Flags::TO_CELL | Flags::LAST | Flags::RELATIVE)
+            || self.group.seating.loads_ar
+        {
+            self.follow_up()
+        } else {
+            Ok(())
+        }
     }
 
-    /// What must come after a write to an array, or a kill.
+    /// What must come after a kill, or a use of an array.
     #[cold]
     fn follow_up(&mut self) -> Result<()> {
+        let (flags, loads_ar) = (self.group.seating.flags, self.group.seating.loads_ar);
         if each(self.group.filled()).any(|slot| self.group.item_in(slot).op.has(AluFlags::KILL)) {
-            self.end_clause()?;
-        } else if self.group.seating.flags.contains(Flags::TO_CELL)
-            && self.chip.has(Errata::STALE_AFTER_RELATIVE_WRITE | Errata::MOVA_GPR)
-        {
-            self.emit_nop_group()?;
+            return self.end_clause();
         }
-        Ok(())
+        // With MOVA_GPR_INT a relative read must not follow any write, so each group of them gets a load and a NOP.
+        let has_slow_index = self.chip.has(Errata::MOVA_GPR);
+        if has_slow_index && !loads_ar {
+            self.ar = 0;
+        }
+        let is_stale = flags.contains(Flags::TO_CELL) && self.chip.has(Errata::STALE_AFTER_RELATIVE_WRITE);
+        if is_stale || (has_slow_index && loads_ar) { self.emit_nop_group() } else { Ok(()) }
     }
 
     pub(super) fn emit_nop_group(&mut self) -> Result<()> {

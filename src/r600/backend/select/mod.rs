@@ -30,9 +30,9 @@ use super::{Effort, bindings};
 use crate::arena::{List, Scratch, Table};
 use crate::error::{Detail, Enumerant, Error, Result};
 use crate::ir::{Ir, Modes, Op, Shape, Space, Stage, Type, Value};
+use crate::r600::isa::AluOp;
 use crate::r600::registers::{ComputeRegisters, PixelRegisters, StageRegisters, VertexRegisters};
 use crate::r600::{Binding, DriverValue, Generation, Registers, Target, Uniforms, Varying};
-use crate::r600::isa::AluOp;
 
 /// What selection finds out for the driver.
 pub(super) struct Interface<'s> {

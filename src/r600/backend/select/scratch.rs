@@ -105,6 +105,7 @@ impl Selector<'_, '_> {
             self.join(bundle, result);
             Src::node(result)
         });
-        results[cell.channel as usize & 3]
+        // The copy lets the other three channels go.
+        self.op1(AluOp::Mov, results[cell.channel as usize & 3])
     }
 }

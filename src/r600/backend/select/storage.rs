@@ -185,7 +185,7 @@ impl Selector<'_, '_> {
             return Err(Error::unsupported("atomic arithmetic on floats on the R600 family"));
         }
         let operands = if op == AtomicOp::Load { NO_LANES } else { self.lanes_of(self.ir[atomic].args[2]) };
-        Ok((op, operands, self.uses[atomic] != 1))
+        Ok((op, operands, !self.is_used_once(atomic)))
     }
 
     pub(super) fn atomic_in_storage(&mut self, atomic: Value) -> Result<()> {

@@ -77,7 +77,8 @@ impl Usage<'_> {
             if matches!(record.op(), Op::Atomic | Op::ImageAtomic) {
                 self.count(ir, value);
             }
-            self.uses[value] = self.uses[value].max(1);
+            // It counts as a use of itself.
+            self.uses[value] = used_again(self.uses[value]);
         }
         match record.op() {
             Op::Vector => {}
