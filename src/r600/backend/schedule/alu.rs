@@ -163,11 +163,12 @@ impl Scheduler<'_, '_> {
                 && each(filled & wanted).all(|slot| self.group.alternatives(slot) & !wanted != 0))
     }
 
-    /// An interpolation or a cube projection: each slot has a node, in its own channel.
+    /// An interpolation, a cube projection or a count of lanes: each slot has a node, in its own channel.
     fn place_with_followers(&mut self, id: NodeId) -> Outcome {
         let leader = &self.graph.nodes[id];
-        let (count, wanted) =
-            if leader.op.slots(self.generation) == Slots::Pair { (2, leader.channels * 3) } else { (4, ALL_CHANNELS) };
+        // The members take slots side by side, from the leader's on.
+        let count = self.graph.with_followers(id).len() as u16;
+        let wanted = leader.channels * ((1 << count.min(4)) - 1);
         if !self.can_clear(wanted) {
             return Outcome::Skipped;
         }
