@@ -7,7 +7,7 @@ use crate::ir::{Ir, Op, Space};
 bitflags! {
     /// What a shader holds.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub(crate) struct Census: u8 {
+    pub(crate) struct Holds: u8 {
         const SELECTIONS = 1 << 0;
         const LOOPS = 1 << 1;
         /// A store to a private array.
@@ -15,13 +15,29 @@ bitflags! {
     }
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Census {
+    holds: Holds,
+    pub sums_and_products: u32,
+}
+
 impl Census {
     pub(crate) fn take(ir: &Ir) -> Census {
-        ir.body().fold(Census::empty(), |census, value| match ir[value].op() {
-            Op::Branch => census | Census::SELECTIONS,
-            Op::Loop => census | Census::LOOPS,
-            Op::Store if ir[value].access().space() == Space::Private => census | Census::PRIVATE_STORES,
-            _ => census,
-        })
+        let mut census = Census { holds: Holds::empty(), sums_and_products: 0 };
+        for value in ir.body() {
+            match ir[value].op() {
+                Op::FAdd | Op::FSub | Op::FMul | Op::Dot => census.sums_and_products += 1,
+                Op::Branch => census.holds |= Holds::SELECTIONS,
+                Op::Loop => census.holds |= Holds::LOOPS,
+                Op::Store if ir[value].access().space() == Space::Private => census.holds |= Holds::PRIVATE_STORES,
+                _ => {}
+            }
+        }
+        census
+    }
+
+    /// Whether the shader holds any of these.
+    pub(crate) fn has(self, any: Holds) -> bool {
+        self.holds.intersects(any)
     }
 }

@@ -368,7 +368,7 @@ impl Ir<'_> {
     }
 
     /// Brings the operands of `value` up to date, and says whether any changed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn resolve_operands(&mut self, value: Value) -> bool {
         let is_stale = |operand: &Value| self[*operand].op() == Op::Forward;
         self.forwarded && self.operands(value).iter().any(is_stale) && self.resolve_stale_operands(value)
@@ -386,6 +386,17 @@ impl Ir<'_> {
             }
         }
         changed
+    }
+
+    /// Whether [`Ir::settle`] has nothing to do.
+    #[cfg(debug_assertions)]
+    pub(crate) fn is_settled(&self) -> bool {
+        !self.forwarded
+    }
+
+    /// Says that the caller has brought every operand up to date itself.
+    pub(crate) fn note_settled(&mut self) {
+        self.forwarded = false;
     }
 
     /// Brings every operand up to date. It costs nothing unless something was replaced.

@@ -290,6 +290,26 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         Ok(better)
     }
 
+    /// As `revisit`, without folding, for an instruction of up to four operands that are up to date.
+    #[inline]
+    pub(crate) fn renumber(&mut self, value: Value) {
+        let record = &self.ir[value];
+        if !self.numbers(record) || self.failure.is_some() {
+            return;
+        }
+        let hash = hash(record.head(), record.bits());
+        match self.values.find(hash, |other| same(&self.ir[other], record)) {
+            Some(found) => {
+                self.numbered += 1;
+                self.ir.replace(value, found);
+            }
+            None => {
+                let inserted = self.values.insert(hash, value);
+                self.or_fail(inserted);
+            }
+        }
+    }
+
     fn improve(&mut self, value: Value) -> Value {
         let mut record = self.ir[value];
         let is_list = record.count() > Record::INLINE_OPERANDS;

@@ -2,11 +2,12 @@
 
 #[cfg(feature = "intel")]
 use super::intel;
+use super::simplify::Refold;
 use super::{
     Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, memory, promote_arrays,
     reassociate, shadow_outputs, simplify, unroll, version_loops,
 };
-use crate::analysis::Census;
+use crate::analysis::{Census, Holds};
 use crate::arena::Scratch;
 use crate::error::{ErrorKind, Result};
 use crate::ir::{Ir, Level, Op};
@@ -16,12 +17,15 @@ use crate::{Options, Passes, Profile};
 const UNROLL_ROUNDS: usize = 3;
 /// Joining accesses brings others into the window, so it is repeated until nothing changes, but at most this often.
 const JOIN_ROUNDS: usize = 32;
+/// For the R600 family, a shader with fewer sums and products than this gains less than looking costs.
+const FEWEST_TO_REGROUP: u32 = 0;
 /// With this many records, a pass that adds some may run out of ids.
 const CROWDED: usize = Ir::MAX_RECORDS / 2;
 
 /// Optimises verified IR in place. After an error it is still valid, and means the same.
 pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
-    let mut pipeline = Pipeline { ir, scratch, options, report: Report::default(), is_simple: false };
+    let mut pipeline =
+        Pipeline { ir, scratch, options, report: Report::default(), is_simple: false, keeps_forwards: false };
     pipeline.legalize()?;
     if !pipeline.has_lowered_calls() {
         pipeline.optimize()?;
@@ -32,7 +36,8 @@ pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Repo
 /// As [`optimize`], for IR straight from the SPIR-V reader, which has folded and numbered it.
 /// Under [`Profile::R600`] dead values may remain: the back end skips them.
 pub(crate) fn optimize_fresh(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
-    let mut pipeline = Pipeline { ir, scratch, options, report: Report::default(), is_simple: true };
+    let mut pipeline =
+        Pipeline { ir, scratch, options, report: Report::default(), is_simple: true, keeps_forwards: false };
     pipeline.optimize()?;
     if options.profile == Profile::R600 { Ok(pipeline.report) } else { pipeline.finish() }
 }
@@ -44,6 +49,7 @@ struct Pipeline<'p, 'a> {
     report: Report,
     /// Whether nothing has changed since the last folding and numbering.
     is_simple: bool,
+    keeps_forwards: bool,
 }
 
 /// The steps, in order.
@@ -62,35 +68,34 @@ impl Pipeline<'_, '_> {
     }
 
     fn optimize(&mut self) -> Result<()> {
-        let mut census = Census::take(self.ir);
-        // A loop's phis are made as it is read, and hide its constants until it ends.
-        self.is_simple &= !census.contains(Census::LOOPS);
         self.simplify()?;
-        if !census.is_empty() {
-            self.reshape(census)?;
+        let mut census = Census::take(self.ir);
+        if census.has(Holds::all()) {
+            // A loop's phis are made as it is read, and hide its constants until it ends.
+            self.reshape(census, census.has(Holds::LOOPS).then_some(Refold::Loops))?;
         }
-        if census.contains(Census::LOOPS) {
+        if census.has(Holds::LOOPS) {
             census = self.optimize_loops(census)?;
         }
-        self.simplify()?;
-        let rewrites = self.options.rewrites();
-        if self.counted(Passes::REASSOCIATE, |ir, scratch| reassociate::run(ir, scratch, rewrites))?
-            && census.contains(Census::LOOPS)
-        {
-            self.hoist_invariants()?;
+        if census.sums_and_products >= FEWEST_TO_REGROUP || self.options.profile != Profile::R600 {
+            let rewrites = self.options.rewrites();
+            if self.counted(Passes::REASSOCIATE, |ir, scratch| reassociate::run(ir, scratch, rewrites))? {
+                self.hoist_invariants(census)?;
+            }
         }
         Ok(())
     }
 
     /// Gives the census of what is left.
     fn optimize_loops(&mut self, mut census: Census) -> Result<Census> {
-        self.hoist_invariants()?;
+        self.hoist_invariants(census)?;
         if self.optional(Passes::VERSION_LOOPS | Passes::HOIST_LOOP_CONSTANTS, version_loops::run)? {
+            self.refold(Refold::All)?;
             census = self.tidy_copies()?;
         }
         let mut budget = self.options.unroll_budget;
         for _ in 0..UNROLL_ROUNDS {
-            if !census.contains(Census::LOOPS) || !self.unroll(&mut budget)? {
+            if !census.has(Holds::LOOPS) || !self.unroll(&mut budget)? {
                 break;
             }
             census = self.tidy_copies()?;
@@ -98,53 +103,71 @@ impl Pipeline<'_, '_> {
         Ok(census)
     }
 
-    /// Copies of a loop's body have constants that the original had not. Gives the census of the result.
-    fn tidy_copies(&mut self) -> Result<Census> {
-        self.is_simple = false;
-        self.simplify()?;
-        let census = Census::take(self.ir);
-        self.reshape(census)?;
-        if census.contains(Census::LOOPS) {
-            self.hoist_invariants()?;
-        }
-        Ok(census)
+    fn unroll(&mut self, budget: &mut u32) -> Result<bool> {
+        self.before_refolding(|pipeline| {
+            let passes = Passes::UNROLL | Passes::CLEAN_FLOW;
+            let unroll = |ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report| {
+                unroll::run(ir, scratch, options, budget, report)
+            };
+            Ok(pipeline.optional(passes, unroll)?.then_some(Refold::Changed))
+        })
     }
 
-    /// Makes values of arrays, and straight code of selections.
-    fn reshape(&mut self, census: Census) -> Result<()> {
-        if census.contains(Census::PRIVATE_STORES) && self.counted(Passes::PROMOTE_ARRAYS, promote_arrays::run)? {
-            self.is_simple = false;
-            self.simplify()?;
+    /// Copies of a loop's body have constants that the original had not. Gives the census of the result.
+    fn tidy_copies(&mut self) -> Result<Census> {
+        let census = Census::take(self.ir);
+        if census.has(Holds::all()) {
+            self.reshape(census, None)?;
         }
-        if !census.is_empty() {
-            self.counted(Passes::DEAD_CODE, dead_code::run)?;
+        self.hoist_invariants(census).map(|()| census)
+    }
+
+    /// Makes values of arrays, and straight code of selections. `due` is folding that an earlier step calls for.
+    fn reshape(&mut self, census: Census, mut due: Option<Refold>) -> Result<()> {
+        if census.has(Holds::PRIVATE_STORES) {
+            due.take().map_or(Ok(()), |refold| self.refold(refold))?;
+            if self.counted(Passes::PROMOTE_ARRAYS, promote_arrays::run)? {
+                self.refold(Refold::All)?;
+            }
         }
-        if census.contains(Census::SELECTIONS) {
-            self.is_simple &= !self.counted(Passes::CLEAN_FLOW, clean_flow::run)?;
-            self.is_simple &= !self.optional(Passes::CLEAN_FLOW | Passes::IF_CONVERT, if_convert::run)?;
-            self.simplify()?;
+        self.counted(Passes::DEAD_CODE, dead_code::run)?;
+        let flatten = |pipeline: &mut Self| {
+            if census.has(Holds::SELECTIONS) {
+                let is_cleaned = pipeline.counted(Passes::CLEAN_FLOW, clean_flow::run)?;
+                let is_converted = pipeline.optional(Passes::CLEAN_FLOW | Passes::IF_CONVERT, if_convert::run)?;
+                due = due.or(is_cleaned.then_some(Refold::All)).or(is_converted.then_some(Refold::Changed));
+            }
+            Ok(due)
+        };
+        self.before_refolding(flatten).map(drop)
+    }
+
+    fn hoist_invariants(&mut self, census: Census) -> Result<()> {
+        let profile = self.options.profile;
+        if census.has(Holds::LOOPS) {
+            self.counted(Passes::HOIST_INVARIANTS, |ir, scratch| hoist_invariants::run(ir, scratch, profile))?;
         }
         Ok(())
     }
 
     fn simplify(&mut self) -> Result<()> {
-        if !core::mem::replace(&mut self.is_simple, true) {
-            self.optional(Passes::FOLD | Passes::NUMBER_VALUES | Passes::CLEAN_FLOW, simplify::run)?;
-        }
-        Ok(())
+        if core::mem::replace(&mut self.is_simple, true) { Ok(()) } else { self.refold(Refold::All) }
     }
 
-    fn hoist_invariants(&mut self) -> Result<()> {
-        let profile = self.options.profile;
-        self.is_simple &=
-            !self.counted(Passes::HOIST_INVARIANTS, |ir, scratch| hoist_invariants::run(ir, scratch, profile))?;
-        Ok(())
+    fn refold(&mut self, refold: Refold) -> Result<()> {
+        let passes = Passes::FOLD | Passes::NUMBER_VALUES | Passes::CLEAN_FLOW;
+        self.optional(passes, |ir, scratch, options, report| simplify::run(ir, scratch, options, refold, report))
+            .map(drop)
     }
 
-    fn unroll(&mut self, budget: &mut u32) -> Result<bool> {
-        self.optional(Passes::UNROLL | Passes::CLEAN_FLOW, |ir, scratch, options, report| {
-            unroll::run(ir, scratch, options, budget, report)
-        })
+    /// Runs `steps`, then the folding that they ask for, if any. It finds their changes by the forwarding records.
+    fn before_refolding(&mut self, steps: impl FnOnce(&mut Self) -> Result<Option<Refold>>) -> Result<bool> {
+        self.keeps_forwards = true;
+        let due = steps(self);
+        self.keeps_forwards = false;
+        let result = due.and_then(|due| due.map_or(Ok(false), |refold| self.refold(refold).map(|()| true)));
+        self.ir.settle();
+        result
     }
 
     /// Leaves the IR as it is stored: with nothing dead, and numbered in layout order.
@@ -224,9 +247,13 @@ impl Pipeline<'_, '_> {
 impl Pipeline<'_, '_> {
     fn required<T>(&mut self, pass: impl FnOnce(&mut Ir, Scratch) -> Result<T>) -> Result<T> {
         let result = self.scratch.scope(|scratch| pass(self.ir, scratch));
-        self.ir.settle();
+        if !self.keeps_forwards {
+            self.ir.settle();
+        }
         #[cfg(debug_assertions)]
-        if let Err(error) = self.ir.verify(self.scratch, self.ir.level) {
+        if self.ir.is_settled()
+            && let Err(error) = self.ir.verify(self.scratch, self.ir.level)
+        {
             debug_assert!(error.kind() != ErrorKind::Invalid, "a pass left invalid IR: {error}");
         }
         result

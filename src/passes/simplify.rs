@@ -10,12 +10,31 @@ use crate::error::Result;
 use crate::ir::{Builder, Ir, Op, Rewrites, Traits, Type, Value, Visible};
 use crate::{Options, Passes};
 
-pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+/// Which instructions the rules are tried on. All are numbered.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Refold {
+    /// Those that if-conversion makes, their users, and the users of replaced values: so do not settle first.
+    Changed,
+    /// Those too that stand in a loop.
+    Loops,
+    All,
+}
+
+pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, refold: Refold, report: &mut Report) -> Result<()> {
     let expected = ir.record_count() / 2;
     let builder = Builder::new(ir, scratch, options.rewrites(), expected)?;
     let removes_branches = options.passes.contains(Passes::CLEAN_FLOW);
-    let mut walk =
-        Walk { builder, regions: scratch.list(8)?, label: Value::ENTRY, removes_branches, branches_removed: 0 };
+    let (regions, label, refolds_all) = (scratch.list(8)?, Value::ENTRY, u32::from(refold == Refold::All));
+    let mut walk = Walk {
+        builder,
+        regions,
+        label,
+        refold,
+        refolds_all,
+        removes_branches,
+        branches_removed: 0,
+        has_stale_uses: false,
+    };
     let mut value = walk.builder.ir.next(Value::ENTRY);
     while value.is_some() {
         value = walk.visit(value);
@@ -23,6 +42,9 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut
     report.add(Passes::FOLD, walk.builder.folded);
     report.add(Passes::NUMBER_VALUES, walk.builder.numbered);
     report.add(Passes::CLEAN_FLOW, walk.branches_removed);
+    if !walk.has_stale_uses {
+        walk.builder.ir.note_settled();
+    }
     walk.builder.status()
 }
 
@@ -32,8 +54,13 @@ struct Walk<'b, 'a, 's> {
     regions: List<'s, Visible>,
     /// The block whose phis are being visited.
     label: Value,
+    refold: Refold,
+    /// How many reasons there are, such as open loops, to try the rules on every instruction.
+    refolds_all: u32,
     removes_branches: bool,
     branches_removed: u32,
+    /// Whether a value was replaced after its users had been visited.
+    has_stale_uses: bool,
 }
 
 impl Walk<'_, '_, '_> {
@@ -41,8 +68,11 @@ impl Walk<'_, '_, '_> {
     #[inline]
     fn visit(&mut self, value: Value) -> Value {
         let (op, next) = (self.builder.ir[value].op(), self.builder.ir.next(value));
-        if op.is(Traits::LABEL) {
-            self.label = value;
+        if op.is(Traits::SCALAR) || op == Op::Extract {
+            self.visit_scalar(value);
+            return next;
+        } else if op.is(Traits::LABEL) {
+            self.enter_block(value);
         }
         match op {
             Op::Branch => return self.visit_branch(value),
@@ -62,12 +92,34 @@ impl Walk<'_, '_, '_> {
         next
     }
 
+    #[inline(always)]
+    fn visit_scalar(&mut self, value: Value) {
+        let (ir, record) = (&*self.builder.ir, &self.builder.ir[value]);
+        let is_new = |operand: Value| matches!(ir[operand].op(), Op::Forward | Op::Select);
+        let is_converted = matches!(record.op(), Op::Select | Op::And | Op::Or | Op::Not);
+        if self.refolds_all != 0 || is_converted || is_new(record.args[0]) || is_new(record.args[1]) {
+            self.builder.revisit(value).ok();
+        } else {
+            self.builder.renumber(value);
+        }
+    }
+
+    fn enter_block(&mut self, label: Value) {
+        self.label = label;
+        match self.builder.ir[label].op() {
+            Op::Loop if self.refold == Refold::Loops => self.refolds_all += 1,
+            Op::Exit if self.refold == Refold::Loops => self.refolds_all -= 1,
+            _ => {}
+        }
+    }
+
     fn folds(&self) -> bool {
         self.builder.rewrites.contains(Rewrites::FOLD)
     }
 
     fn visit_branch(&mut self, branch: Value) -> Value {
         let ir = &mut *self.builder.ir;
+        ir.resolve_operands(branch);
         let selection = Selection::at_branch(ir, branch);
         let taken = ir.constant(selection.condition).map(|bits| selection.arm(bits != 0));
         let Some(taken) = taken.filter(|arm| self.removes_branches && !arm.breaks(ir)) else { return ir.next(branch) };
@@ -93,6 +145,7 @@ impl Walk<'_, '_, '_> {
             let mut phi = self.builder.ir.next(target);
             while self.builder.ir[phi].op() == Op::Phi {
                 self.visit_phi(phi);
+                self.has_stale_uses |= self.builder.ir[phi].op() == Op::Forward;
                 phi = self.builder.ir.next(phi);
             }
         }

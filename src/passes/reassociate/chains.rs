@@ -12,10 +12,8 @@ const BROADCAST_USES: u8 = 3;
 impl Regrouper<'_, '_, '_> {
     pub(super) fn regroup_chain(&mut self, root: Value) -> Result<Option<Value>> {
         let (op, [a, b, ..]) = (self.op(root), self.builder.ir[root].args);
-        if op == Op::FMul && self.op(b) == Op::Const && !self.is_private(a, op) {
+        if !self.is_private(a, op) && !self.is_private(b, op) {
             return self.distribute(a, b);
-        } else if !self.is_private(a, op) && !self.is_private(b, op) {
-            return Ok(None);
         }
         let (mut leaves, shared_pairs) = self.collect_leaves(root);
         let shared = leaves.iter().filter(|&&leaf| self.is_shared(leaf)).count();
@@ -88,24 +86,17 @@ impl Regrouper<'_, '_, '_> {
         let is_scaled_freely =
             |value: Value| !self.is_private(value, Op::FMul) || self.op(self.builder.ir[value].args[1]) == Op::Const;
         let has_constant = self.op(a) == Op::Const || self.op(b) == Op::Const;
-        if !matches!(op, Op::FAdd | Op::FSub)
-            || !self.is_private(sum, op)
-            || !has_constant
-            || !is_scaled_freely(a)
-            || !is_scaled_freely(b)
-        {
+        if !has_constant || !is_scaled_freely(a) || !is_scaled_freely(b) {
             return Ok(None);
         }
         self.builder.math &= self.builder.ir[sum].math();
         let (a, b) = (self.binary(Op::FMul, a, factor)?, self.binary(Op::FMul, b, factor)?);
-        let result = self.binary(op, a, b)?;
         for product in [a, b] {
             if self.op(product) == Op::FMul {
-                self.facts[product].user = result;
+                self.facts[product].private = Op::FMul;
             }
         }
-        self.time(result);
-        Ok(Some(result))
+        self.binary(op, a, b).map(Some)
     }
 }
 

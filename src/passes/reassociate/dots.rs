@@ -1,6 +1,6 @@
 //! Dot products: `(A * B) * v` becomes `A * (B * v)`, and `dot(x * s, y)` becomes `dot(x, y) * s`.
 
-use super::Regrouper;
+use super::{Regrouper, family};
 use crate::error::Result;
 use crate::ir::{Op, Value};
 
@@ -27,10 +27,6 @@ impl Regrouper<'_, '_, '_> {
     }
 
     pub(super) fn regroup_dot(&mut self, root: Value) -> Result<Option<Value>> {
-        let is_compound = |index| matches!(self.op(self.builder.ir.operand(root, index)), Op::Dot | Op::FMul);
-        if !is_compound(0) && !is_compound(1) {
-            return Ok(None);
-        }
         let ([mut left, mut right], mut scale, mut peels) = (self.sides(root), Value::NONE, 0);
         let most_uses = if left == right { 2 } else { 1 };
         for _ in 0..2 {
@@ -59,9 +55,8 @@ impl Regrouper<'_, '_, '_> {
     fn peel_matrix(&mut self, cells: &[Value], vector: &mut Lanes, is_inside: bool) -> Result<Option<Lanes>> {
         // Inside a longer product a cell is used once for each column of the next matrix.
         let most_uses = if is_inside { 4 } else { 1 };
-        let is_cell =
-            |&cell: &Value| self.op(cell) == Op::Dot && self.permits(cell) && self.facts[cell].uses <= most_uses;
-        let is_local = is_inside || cells.iter().all(|&cell| self.facts[cell].user.is_some());
+        let is_cell = |&cell: &Value| family(&self.builder.ir[cell]) == Op::Dot && self.facts[cell].uses <= most_uses;
+        let is_local = is_inside || cells.iter().all(|&cell| self.is_private(cell, Op::Dot));
         let is_for_all_rows = |&lane: &Value| self.facts[lane].uses > 1;
         let Some(&first) =
             cells.first().filter(|_| is_local && cells.iter().all(is_cell) && vector.iter().all(is_for_all_rows))
@@ -89,7 +84,7 @@ impl Regrouper<'_, '_, '_> {
     fn peel_scale(&mut self, lanes: &mut Lanes, most_uses: u8) -> Option<Value> {
         let most_uses = most_uses.max(lanes.len() as u8 - 1);
         let is_product =
-            |&lane: &Value| self.op(lane) == Op::FMul && self.permits(lane) && self.facts[lane].uses <= most_uses;
+            |&lane: &Value| family(&self.builder.ir[lane]) == Op::FMul && self.facts[lane].uses <= most_uses;
         let first = *lanes.first().filter(|_| lanes.iter().all(is_product))?;
         let ir = &*self.builder.ir;
         let scale =

@@ -10,7 +10,8 @@ mod sums;
 
 use crate::arena::{List, Scratch};
 use crate::error::Result;
-use crate::ir::{Builder, FastMath, Ir, Op, Rewrites, Traits, Type, Value};
+use crate::ir::{Builder, FastMath, Ir, Op, Record, Rewrites, Space, Traits, Type, Value};
+use sums::time_of_sum;
 
 /// The most terms or factors that are regrouped together.
 const MAX_LEAVES: usize = 12;
@@ -20,13 +21,20 @@ const STEP: u16 = 2;
 const LINK: u16 = 1;
 const FETCH: u16 = 16;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Facts {
-    /// The only user, if that is in the same block.
-    user: Value,
     /// How long after the shader's start it can be ready. During the walk backwards, the block of its last user.
     ready: u16,
     uses: u8,
+    /// Its opcode (`FAdd` for a subtraction too) if it may be taken apart, and otherwise `Nop`.
+    /// During the walk backwards, the same for its last user.
+    private: Op,
+}
+
+impl Default for Facts {
+    fn default() -> Self {
+        Self { ready: 0, uses: 0, private: Op::Nop }
+    }
 }
 
 struct Regrouper<'b, 'a, 's> {
@@ -36,100 +44,105 @@ struct Regrouper<'b, 'a, 's> {
 
 /// Gives the number of expressions regrouped.
 pub(super) fn run(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites) -> Result<u32> {
-    let mut facts = scratch.list(ir.record_count() * 3 / 2)?;
+    let (mut facts, mut live) = (scratch.list(ir.record_count() * 5 / 4)?, scratch.list(ir.record_count())?);
     facts.resize(ir.record_count(), Facts::default())?;
-    count_uses(ir, &mut facts);
+    count_uses(ir, &mut facts, &mut live)?;
     let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, facts };
-    let (mut value, mut regrouped, mut latest) = (regrouper.builder.ir.next(Value::ENTRY), 0, 0);
-    let nothing_visible = regrouper.builder.visible();
-    while value.is_some() {
-        let (op, next) = (regrouper.builder.ir[value].op(), regrouper.builder.ir.next(value));
-        if op.is(Traits::LABEL) {
-            regrouper.builder.forget_since(nothing_visible);
-        } else if op == Op::Phi {
-            regrouper.facts[value].ready = latest;
-        } else if regrouper.facts[value].uses != 0 {
-            regrouper.builder.ir.resolve_operands(value);
-            regrouper.time(value);
-            latest = latest.max(regrouper.facts[value].ready);
+    let (mut regrouped, mut latest, nothing_visible) = (0, 0, regrouper.builder.visible());
+    for &(value, is_root) in live.iter().rev() {
+        match regrouper.op(value) {
+            Op::Phi => regrouper.facts[value].ready = latest,
+            Op::Jump | Op::Branch => regrouper.builder.forget_since(nothing_visible),
+            _ => latest = latest.max(regrouper.time(value)),
+        }
+        if is_root && regrouper.may_gain(value) {
             regrouped += u32::from(regrouper.regroup(value)?);
         }
-        value = next;
     }
     Ok(regrouped)
 }
 
-/// Dead values count for nothing.
-fn count_uses(ir: &Ir, facts: &mut List<Facts>) {
+/// The kind of expression that a record can be a part of, or `Nop`.
+#[inline(always)]
+fn family(record: &Record) -> Op {
+    match record.op() {
+        Op::And | Op::Or if record.ty() == Type::BOOL => record.op(),
+        _ if !record.math().contains(FastMath::REASSOCIATE | FastMath::LOOSE_ZERO) => Op::Nop,
+        Op::FSub => Op::FAdd,
+        op @ (Op::FAdd | Op::FMul | Op::FMin | Op::FMax | Op::Dot) => op,
+        _ => Op::Nop,
+    }
+}
+
+/// Lists the live records, last first, each with whether it ends an expression. Dead values count for nothing.
+fn count_uses(ir: &Ir, facts: &mut List<Facts>, live: &mut List<(Value, bool)>) -> Result<()> {
     let (mut value, mut block) = (ir.prev(Value::NONE), 0u16);
     while value != Value::ENTRY {
-        let record = &ir[value];
-        if record.op().is(Traits::LABEL) {
-            block += 1;
-        } else if record.op() == Op::Jump {
-            for phi in ir.phis(record.args[0]) {
-                let input = &mut facts[ir.operand(phi, record.immediate().into())];
-                *input = Facts { user: phi, ready: block, uses: input.uses.saturating_add(1) };
+        let (record, Facts { ready: user_block, uses, private: user }) = (&ir[value], facts[value]);
+        let own = family(record);
+        let mut note_use = |operand: Value| {
+            let facts = &mut facts[operand];
+            *facts = Facts { ready: block, uses: facts.uses.saturating_add(1), private: own };
+        };
+        if uses != 0 || !record.is_pure() {
+            match record.op() {
+                op if op.is(Traits::SCALAR) || op == Op::Extract => record.args[..3].iter().for_each(|&a| note_use(a)),
+                Op::Jump => {
+                    ir.phis(record.args[0]).for_each(|phi| note_use(ir.operand(phi, record.immediate().into())))
+                }
+                Op::Phi => {}
+                op if op.is(Traits::LABEL) => block += 1,
+                _ => ir.operands(value).iter().for_each(|&operand| note_use(operand)),
             }
-        } else if record.op() != Op::Phi && (facts[value].uses != 0 || !record.is_pure()) {
-            for &operand in ir.operands(value) {
-                facts[operand] = Facts { user: value, ready: block, uses: facts[operand].uses.saturating_add(1) };
-            }
-        }
-        let own = &mut facts[value];
-        if own.uses != 1 || own.ready != block {
-            own.user = Value::NONE;
+            let is_private = uses == 1 && user_block == block;
+            facts[value].private = if is_private { own } else { Op::Nop };
+            live.push((value, own != Op::Nop && (own == Op::Dot || !is_private || user != own)))?;
         }
         value = ir.prev(value);
     }
-    ir.globals().for_each(|global| facts[global].ready = 0);
-    facts[Value::NONE].ready = 0;
+    for global in ir.globals().chain([Value::NONE]) {
+        facts[global] = Facts { uses: facts[global].uses, ..Facts::default() };
+    }
+    Ok(())
 }
 
 impl Regrouper<'_, '_, '_> {
+    #[inline(always)]
     fn op(&self, value: Value) -> Op {
         self.builder.ir[value].op()
     }
 
+    #[inline(always)]
     fn ready(&self, value: Value) -> u16 {
         self.facts[value].ready
     }
 
-    fn permits(&self, value: Value) -> bool {
-        let record = &self.builder.ir[value];
-        record.math().contains(FastMath::REASSOCIATE | FastMath::LOOSE_ZERO) || record.ty() == Type::BOOL
-    }
-
-    /// Whether `value` is an `op` that may be taken apart.
+    /// Whether `value` is of the family `op`, and may be taken apart.
+    #[inline(always)]
     fn is_private(&self, value: Value, op: Op) -> bool {
-        self.op(value) == op && self.facts[value].user.is_some() && self.permits(value)
+        self.facts[value].private == op
     }
 
     /// Estimates when `value` is ready.
-    fn time(&mut self, value: Value) {
-        let ir = &*self.builder.ir;
-        let operands = ir.operands(value).iter().map(|&operand| self.ready(operand)).max().unwrap_or(0);
-        let delay = match ir[value].op() {
-            Op::FAdd | Op::FSub => return self.facts[value].ready = self.time_of_sum(value),
-            Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Vector | Op::Bitcast => 0,
-            Op::Load if ir.constant(ir[value].args[1]).is_some() => {
-                STEP * u16::from(ir[value].access().space() == crate::ir::Space::Input)
-            }
-            Op::Dot => STEP + LINK * (ir[value].count() as u16 / 2 - 1),
-            Op::Sin | Op::Cos => 4 * STEP,
-            op if op.is(Traits::SCALAR) => STEP,
-            _ => FETCH,
+    #[inline(always)]
+    fn time(&mut self, value: Value) -> u16 {
+        let (ir, record) = (&*self.builder.ir, &self.builder.ir[value]);
+        let [a, b, c, _] = record.args;
+        let after_all = || ir.operands(value).iter().map(|&operand| self.ready(operand)).max().unwrap_or(0);
+        let (start, delay) = match record.op() {
+            Op::FAdd | Op::FSub => (time_of_sum(self.facts[a], self.facts[b]), 0),
+            Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Bitcast => (self.ready(a), 0),
+            Op::Sin | Op::Cos => (self.ready(a), 4 * STEP),
+            Op::Select => (self.ready(a).max(self.ready(b)).max(self.ready(c)), STEP),
+            op if op.is(Traits::SCALAR) => (self.ready(a).max(self.ready(b)), STEP),
+            Op::Load if ir[b].op() == Op::Const => (0, STEP * u16::from(record.access().space() == Space::Input)),
+            Op::Dot => (after_all(), STEP + LINK * (record.count() as u16 / 2 - 1)),
+            Op::Vector => (after_all(), 0),
+            op if op.is(Traits::LABEL | Traits::EFFECT) => (0, 0),
+            _ => (after_all(), FETCH),
         };
-        self.facts[value].ready = operands.saturating_add(delay);
-    }
-
-    /// Gives the records that were just added their facts. They count as shared, as a later rewrite may find them.
-    fn note_new(&mut self) -> Result<()> {
-        self.builder.status()?;
-        while self.facts.len() < self.builder.ir.record_count() {
-            self.facts.push(Facts { uses: 2, ..Facts::default() })?;
-        }
-        Ok(())
+        self.facts[value].ready = start.saturating_add(delay);
+        self.ready(value)
     }
 
     fn binary(&mut self, op: Op, a: Value, b: Value) -> Result<Value> {
@@ -137,36 +150,60 @@ impl Regrouper<'_, '_, '_> {
         self.timed(value)
     }
 
+    /// Gives the records that were just added their facts. They count as shared, as a later rewrite may find them.
+    #[inline(never)]
     fn timed(&mut self, value: Value) -> Result<Value> {
+        self.builder.status()?;
         let is_new = usize::from(value.id()) >= self.facts.len();
-        self.note_new()?;
+        self.facts.resize(self.builder.ir.record_count(), Facts { uses: 2, ..Facts::default() })?;
         if is_new && self.op(value) != Op::Const {
             self.time(value);
         }
         Ok(value)
     }
 
-    fn regroup(&mut self, value: Value) -> Result<bool> {
-        let (op, user) = (self.op(value), self.facts[value].user);
-        let continues = |ops: &[Op]| ops.contains(&self.op(user)) && self.permits(user);
-        let regroup = match op {
-            Op::FAdd | Op::FSub if !continues(&[Op::FAdd, Op::FSub]) => Self::regroup_sum,
-            Op::FMul | Op::FMin | Op::FMax | Op::And | Op::Or if !continues(&[op]) => Self::regroup_chain,
-            Op::Dot => Self::regroup_dot,
-            _ => return Ok(false),
-        };
-        if !self.permits(value) {
-            return Ok(false);
+    /// A quick test that most expressions fail: whether there is anything in one to take apart.
+    #[inline(always)]
+    fn may_gain(&self, root: Value) -> bool {
+        let (op, [a, b, ..]) = (self.op(root), self.builder.ir[root].args);
+        if op == Op::Dot {
+            return self
+                .builder
+                .ir
+                .operands(root)
+                .iter()
+                .take(2)
+                .any(|&lane| matches!(self.op(lane), Op::Dot | Op::FMul));
         }
-        (self.builder.cursor, self.builder.math) = (value, self.builder.ir[value].math());
+        let parts = [self.facts[a].private, self.facts[b].private];
+        match op {
+            Op::FAdd | Op::FSub => parts.iter().any(|part| matches!(part, Op::FAdd | Op::Dot)),
+            _ => parts.contains(&op) || (op == Op::FMul && parts[0] == Op::FAdd && self.op(b) == Op::Const),
+        }
+    }
+
+    #[inline(never)]
+    fn regroup(&mut self, root: Value) -> Result<bool> {
+        (self.builder.cursor, self.builder.math) = (root, self.builder.ir[root].math());
         let known = self.facts.len();
-        let Some(better) = regroup(self, value)?.filter(|&better| better != value) else { return Ok(false) };
-        let (old, new) = (self.facts[value], self.facts[better]);
-        self.facts[better] = match usize::from(better.id()) >= known {
-            true => Facts { ready: new.ready, ..old },
-            false => Facts { user: Value::NONE, uses: new.uses.saturating_add(old.uses), ..new },
+        let better = match self.op(root) {
+            Op::FAdd | Op::FSub => self.regroup_sum(root)?,
+            Op::Dot => self.regroup_dot(root)?,
+            _ => self.regroup_chain(root)?,
         };
-        self.builder.ir.replace(value, better);
+        let Some(better) = better else { return Ok(false) };
+        let (record, ir) = (self.builder.ir[better], &mut *self.builder.ir);
+        let is_last_added = usize::from(better.id()) >= known && ir.prev(root) == better;
+        let is_private = is_last_added && self.facts[root].private != Op::Nop;
+        if is_last_added {
+            // The root keeps its id, so that its users need not be visited.
+            ir.overwrite(root, record);
+            ir.remove(better);
+        } else {
+            ir.replace(root, better);
+        }
+        let private = if is_private { family(&record) } else { Op::Nop };
+        self.facts[root] = Facts { ready: self.ready(better), private, ..self.facts[root] };
         Ok(true)
     }
 }

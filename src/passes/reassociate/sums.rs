@@ -1,7 +1,7 @@
 //! Sums become one chain of multiply-adds, which starts with a plain term and ends with the term that is ready last.
 
 use super::chains::take_least;
-use super::{LINK, MAX_LEAVES, Regrouper, STEP};
+use super::{Facts, LINK, MAX_LEAVES, Regrouper, STEP};
 use crate::error::Result;
 use crate::ir::{Op, Value};
 
@@ -30,6 +30,16 @@ fn time_of_chain(terms: &[Term]) -> u16 {
     rest.iter().fold(start, |sum, term| sum.saturating_add(LINK).max(term.ready.saturating_add(STEP)))
 }
 
+/// When the sum of two values is ready, if it goes on from either and takes the other as its term.
+#[inline(always)]
+pub(super) fn time_of_sum(a: Facts, b: Facts) -> u16 {
+    let as_start = |part: Facts| {
+        part.ready.saturating_add(if matches!(part.private, Op::FAdd | Op::FMul | Op::Dot) { LINK } else { STEP })
+    };
+    let as_term = |part: Facts| if part.private == Op::FMul { part.ready } else { part.ready.saturating_add(STEP) };
+    as_start(a).max(as_term(b)).min(as_start(b).max(as_term(a)))
+}
+
 impl Regrouper<'_, '_, '_> {
     fn term(&self, value: Value, is_negated: bool) -> Term {
         let is_product = self.is_private(value, Op::FMul);
@@ -37,23 +47,7 @@ impl Regrouper<'_, '_, '_> {
         Term { value, factor: Value::NONE, is_negated, is_product, ready }
     }
 
-    pub(super) fn time_of_sum(&self, sum: Value) -> u16 {
-        let [a, b, ..] = self.builder.ir[sum].args;
-        let is_link = |value| [Op::FAdd, Op::FSub, Op::Dot].into_iter().any(|op| self.is_private(value, op));
-        let order = |first: Value, second: Value| {
-            let delay = if is_link(first) || self.is_private(first, Op::FMul) { LINK } else { STEP };
-            self.ready(first).saturating_add(delay).max(self.term(second, false).ready.saturating_add(STEP))
-        };
-        order(a, b).min(order(b, a))
-    }
-
     pub(super) fn regroup_sum(&mut self, root: Value) -> Result<Option<Value>> {
-        let [a, b, ..] = self.builder.ir[root].args;
-        let is_nested =
-            |value| matches!(self.op(value), Op::FAdd | Op::FSub | Op::Dot) && self.facts[value].user.is_some();
-        if !is_nested(a) && !is_nested(b) {
-            return Ok(None);
-        }
         let (mut pending, lone_products) = self.collect_terms(root);
         let is_shorter = self.join_constants(&mut pending)?;
         let mut terms = Terms::new();
@@ -83,7 +77,7 @@ impl Regrouper<'_, '_, '_> {
             let (record, mut parts) = (self.builder.ir[value], heapless::Vec::<Term, 4>::new());
             let [a, b, ..] = record.args;
             match record.op() {
-                op if factor.is_some() || (value != root && !self.is_private(value, op)) => {}
+                _ if factor.is_some() || (value != root && self.is_private(value, Op::Nop)) => {}
                 Op::FAdd | Op::FSub => {
                     let both = [self.term(a, is_negated), self.term(b, is_negated != (record.op() == Op::FSub))];
                     parts.extend_from_slice(&both).ok();
