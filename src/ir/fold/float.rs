@@ -2,7 +2,7 @@
 
 use super::{Step, evaluate};
 use crate::ir::float::{is_plain, sign_bit, to_f64};
-use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Value};
+use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Traits, Value};
 
 /// What dropping an operand takes: `x * 0` is NaN for some `x`, and -0 for others.
 const DROP: FastMath = FastMath::FINITE.union(FastMath::LOOSE_ZERO);
@@ -46,6 +46,7 @@ impl Builder<'_, '_, '_> {
             (Floor | Ceil | Trunc | RoundEven, Floor | Ceil | Trunc | RoundEven | SToF | UToF) => Step::Same(a),
             (_, Select) => self.fold_into_select(record, a),
             _ if !approximate => Step::Keep,
+            (FAbs, _) if record.math().contains(DROP) && self.is_not_negative(a) => Step::Same(a),
             (Saturate, Fract) => Step::Same(a),
             (Saturate, FMax) if self.float_value(inner.args[1]).is_some_and(|least| least <= 0.0) => {
                 Step::rewrite(record, Saturate, [x])
@@ -62,15 +63,28 @@ impl Builder<'_, '_, '_> {
         }
     }
 
-    /// `exp2(log2(x) * exponent)`, where a multiplication or two, or one root, will do.
+    /// `exp2(log2(x) * exponent)`, where up to three multiplications, or one root, will do.
     fn fold_power(&mut self, record: &Record, x: Value, exponent: Value) -> Step {
         match self.float_value(exponent) {
             Some(0.5) => Step::rewrite(record, Op::Sqrt, [x]),
             Some(-0.5) => Step::rewrite(record, Op::Rsqrt, [x]),
+            Some(-1.0) => Step::rewrite(record, Op::Rcp, [x]),
             Some(2.0) => Step::rewrite(record, Op::FMul, [x, x]),
             Some(power @ (3.0 | 4.0)) => {
                 let square = self.helper(record, Op::FMul, [x, x]);
                 Step::rewrite(record, Op::FMul, [square, if power == 3.0 { x } else { square }])
+            }
+            Some(power @ (5.0 | 6.0 | 8.0)) => {
+                let square = self.helper(record, Op::FMul, [x, x]);
+                let fourth = self.helper(record, Op::FMul, [square, square]);
+                let rest = if power == 8.0 {
+                    fourth
+                } else if power == 6.0 {
+                    square
+                } else {
+                    x
+                };
+                Step::rewrite(record, Op::FMul, [fourth, rest])
             }
             _ => Step::Keep,
         }
@@ -118,22 +132,71 @@ impl Builder<'_, '_, '_> {
             (FMul, _) if constant == -1.0 && loose => Step::rewrite(record, FNeg, [a]),
             (FMul, _) if constant == 0.0 && math.contains(DROP) => Step::Same(b),
             (FMul, FNeg) => Step::rewrite(record, FMul, [x, self.negated_constant(b)]),
+            (FAdd, FNeg) => Step::rewrite(record, FSub, [b, x]),
+            // A choice between 0 and 1 is one instruction on some chips, and feeds a multiply-add.
+            (_, Select) if !self.is_flag(a) => self.fold_into_select(record, a),
             (FAdd, FAdd) | (FMul, FMul) | (FMin, FMin) | (FMax, FMax) if regroup => {
                 self.combine(record, op, y, b).map_or(Step::Keep, |both| Step::rewrite(record, op, [x, both]))
             }
             (FAdd, FSub) if regroup => {
                 self.combine(record, op, x, b).map_or(Step::Keep, |both| Step::rewrite(record, FSub, [both, y]))
             }
-            (FMin, FMax) if constant == 1.0 && loose && self.float_value(y) == Some(0.0) => {
-                Step::rewrite(record, Saturate, [x])
-            }
-            (FMax, FMin) if constant == 0.0 && math.contains(DROP) && self.float_value(y) == Some(1.0) => {
-                Step::rewrite(record, Saturate, [x])
-            }
-            (FMax, Saturate | FAbs) if constant <= 0.0 && math.contains(DROP) => Step::Same(a),
-            (FMin, Saturate) if constant >= 1.0 && loose => Step::Same(a),
+            (FMin | FMax, _) if loose => self.fold_limit(record, constant),
             _ => Step::Keep,
         }
+    }
+
+    fn is_flag(&self, select: Value) -> bool {
+        let [_, yes, no, _] = self.ir[select].args;
+        matches!([yes, no].map(|arm| self.float_value(arm)), [Some(0.0), Some(1.0)] | [Some(1.0), Some(0.0)])
+    }
+
+    /// A minimum or maximum with a constant. A saturation is free on most chips, so it takes over what it can.
+    fn fold_limit(&mut self, record: &Record, limit: f64) -> Step {
+        use Op::*;
+        let [a, b, ..] = record.args;
+        let (op, inner, math) = (record.op(), self.ir[a], record.math());
+        let [x, y, ..] = inner.args;
+        let inner_limit = self.float_value(y).filter(|_| matches!(inner.op(), FMin | FMax) && inner.op() != op);
+        let range = inner_limit.map(|other| if op == FMin { (other, limit) } else { (limit, other) });
+        match (op, range) {
+            (FMin, Some((0.0, 1.0))) => Step::rewrite(record, Saturate, [x]),
+            (FMin, _) if limit >= 1.0 && inner.op() == Saturate => Step::Same(a),
+            _ if !math.contains(DROP | FastMath::APPROXIMATE) => Step::Keep,
+            (_, Some((0.0, 1.0))) => Step::rewrite(record, Saturate, [x]),
+            // Shaders do rely on a limit to get rid of a NaN, so other ranges do not drop one.
+            (FMax, _) if limit <= 0.0 && matches!(inner.op(), Saturate | FAbs) => Step::Same(a),
+            (_, Some((0.0, most @ 0.0..1.0))) if most > 0.0 => {
+                Step::rewrite(record, FMin, [self.helper(record, Saturate, [x]), if op == FMin { b } else { y }])
+            }
+            (_, Some((least @ 0.0..1.0, 1.0))) if least > 0.0 => {
+                Step::rewrite(record, FMax, [self.helper(record, Saturate, [x]), if op == FMax { b } else { y }])
+            }
+            (FMax, _) if limit == 0.0 && self.is_at_most_one(a) => Step::rewrite(record, Saturate, [a]),
+            _ => Step::Keep,
+        }
+    }
+
+    /// Takes a root, or a factor that cannot change a sign, out of a comparison with a constant.
+    pub(super) fn fold_float_compare(&mut self, record: &Record) -> Step {
+        let [a, b, ..] = record.args;
+        let is_left = self.ir.constant(b).is_some();
+        let (tested, bound) = if is_left { (a, b) } else { (b, a) };
+        let (inner, Some(constant)) = (self.ir[tested], self.float_value(bound)) else { return Step::Keep };
+        if !inner.op().is(Traits::FLOAT) || !(record.math() & inner.math()).contains(DROP | FastMath::APPROXIMATE) {
+            return Step::Keep;
+        }
+        let [x, y, ..] = inner.args;
+        let (bound, is_left) = match (inner.op(), self.float_value(y)) {
+            (Op::Sqrt, _) if constant >= 0.0 && self.is_not_negative(x) => {
+                (self.combine(&inner, Op::FMul, bound, bound), is_left)
+            }
+            (Op::FMul, Some(factor)) if constant == 0.0 && factor != 0.0 => (Some(bound), is_left == (factor > 0.0)),
+            _ => return Step::Keep,
+        };
+        bound.map_or(Step::Keep, |bound| {
+            Step::rewrite(record, record.op(), if is_left { [x, bound] } else { [bound, x] })
+        })
     }
 
     fn fold_division(&mut self, record: &Record) -> Step {

@@ -88,6 +88,7 @@ impl Builder<'_, '_, '_> {
             ULe if self.ir.constant(a) == Some(0) => Step::Same(self.bool(true)),
             _ if self.ir[a].op() == Select => self.fold_into_select(record, a),
             _ if self.ir[b].op() == Select => self.fold_into_select(record, b),
+            FLt | FLe | FEq | FNe => self.fold_float_compare(record),
             _ => Step::Keep,
         }
     }

@@ -6,6 +6,7 @@
 mod evaluate;
 mod float;
 mod integer;
+mod range;
 mod select;
 
 use super::{Builder, FastMath, Op, Record, Shape, Traits, Value};
@@ -93,15 +94,25 @@ impl Builder<'_, '_, '_> {
                 Step::Same(inner.args[0])
             }
             (Op::FToS | Op::FToU, Op::Trunc) => Step::rewrite(record, record.op(), [inner.args[0]]),
+            (Op::SToF, Op::FToS) if self.is_loose(inner.args[0], record) => Step::Rewrite(
+                Record::new(Op::Trunc, record.ty(), [inner.args[0]]).with_flags(self.ir[inner.args[0]].flags),
+            ),
             (_, Op::Select) => self.fold_into_select(record, a),
             _ => Step::Keep,
         }
+    }
+
+    /// Whether `value` has the type of `record`, and the sign of its zero does not matter.
+    fn is_loose(&self, value: Value, record: &Record) -> bool {
+        let source = &self.ir[value];
+        source.ty() == record.ty() && source.op().is(Traits::FLOAT) && source.math().contains(FastMath::LOOSE_ZERO)
     }
 
     /// As `fold`, for the opcodes that take a list.
     #[inline]
     pub(super) fn fold_list(&mut self, record: &Record, operands: &[Value]) -> Option<Value> {
         match record.op() {
+            Op::Dot if self.is_unit_length(record, operands) => Some(self.float(record.ty(), 1.0)),
             Op::Dot => self.fold_dot(record, operands),
             Op::Vector => {
                 let whole = self.ir[*operands.first()?].args[0];
@@ -113,6 +124,10 @@ impl Builder<'_, '_, '_> {
             }
             _ => None,
         }
+    }
+
+    fn is_unit_length(&self, record: &Record, factors: &[Value]) -> bool {
+        factors.as_chunks().0.iter().all(|[a, b]| a == b) && record.math().is_all() && self.is_normalized(factors, 0)
     }
 
     /// Takes the products that are constant or zero out of a dot product.

@@ -265,6 +265,14 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
     }
 
     fn mix(&mut self, a: Value, b: Value, t: Value) -> Value {
+        if self.builder.math.is_all() && self.builder.ir[t].op() == Op::Select {
+            let [condition, yes, no, _] = self.builder.ir[t].args;
+            match [yes, no].map(|weight| self.builder.float_value(weight)) {
+                [Some(0.0), Some(1.0)] => return self.select(condition, a, b),
+                [Some(1.0), Some(0.0)] => return self.select(condition, b, a),
+                _ => {}
+            }
+        }
         if self.builder.math.contains(FastMath::REASSOCIATE) {
             let span = self.sub(b, a);
             return self.mul_add(span, t, a);

@@ -1,0 +1,65 @@
+//! What the last few operations say about a float's range, if NaNs and rounding do not count.
+
+use crate::ir::{Builder, Op, Value};
+
+impl Builder<'_, '_, '_> {
+    fn constant_is(&self, value: Value, test: impl Fn(f64) -> bool) -> bool {
+        self.float_value(value).is_some_and(test)
+    }
+
+    fn is_sum_of_squares(&self, value: Value) -> bool {
+        matches!(self.ir[value].op(), Op::FMul | Op::Dot)
+            && self.ir.operands(value).as_chunks().0.iter().all(|[a, b]| a == b)
+    }
+
+    fn is_plainly_not_negative(&self, value: Value) -> bool {
+        use Op::*;
+        match self.ir[value].op() {
+            FAbs | Saturate | Fract | Sqrt | Rsqrt | Exp2 | UToF => true,
+            Const => self.constant_is(value, |constant| constant >= 0.0),
+            FMax => self.constant_is(self.ir[value].args[1], |least| least >= 0.0),
+            _ => self.is_sum_of_squares(value),
+        }
+    }
+
+    pub(super) fn is_not_negative(&self, value: Value) -> bool {
+        let [a, b, c, _] = self.ir[value].args;
+        let both = |a, b| self.is_plainly_not_negative(a) && self.is_plainly_not_negative(b);
+        match self.ir[value].op() {
+            Op::FAdd | Op::FMin => both(a, b),
+            Op::FMul => a == b || both(a, b),
+            Op::Select => both(b, c),
+            _ => self.is_plainly_not_negative(value),
+        }
+    }
+
+    pub(super) fn is_at_most_one(&self, value: Value) -> bool {
+        let [a, b, ..] = self.ir[value].args;
+        match self.ir[value].op() {
+            Op::Saturate | Op::Fract | Op::Sin | Op::Cos => true,
+            Op::FMin => self.constant_is(b, |most| most <= 1.0),
+            Op::FSub => self.constant_is(a, |most| most <= 1.0) && self.is_not_negative(b),
+            Op::Dot => (0..2).all(|side| self.is_normalized(self.ir.operands(value), side)),
+            _ => false,
+        }
+    }
+
+    /// Whether one side of a dot product's `factors` is a vector over its own length.
+    pub(super) fn is_normalized(&self, factors: &[Value], side: usize) -> bool {
+        let pairs = factors.as_chunks::<2>().0;
+        let lane = |pair: &[Value; 2]| match self.ir[pair[side & 1]] {
+            negation if negation.op() == Op::FNeg => self.ir[negation.args[0]],
+            lane => lane,
+        };
+        let Some(first) = pairs.first().map(lane).filter(|first| first.op() == Op::FMul) else { return false };
+        first.args.into_iter().take(2).filter(|&scale| self.ir[scale].op() == Op::Rsqrt).any(|scale| {
+            let square = self.ir[scale].args[0];
+            let lanes = self.ir.operands(square).as_chunks::<2>().0;
+            let is_scaled = |(pair, &[x, y]): (&[Value; 2], &[Value; 2])| {
+                let [a, b, ..] = lane(pair).args;
+                lane(pair).op() == Op::FMul && x == y && ([a, b] == [x, scale] || [b, a] == [x, scale])
+            };
+            self.ir[square].op() == Op::Dot && lanes.len() == pairs.len() && pairs.iter().zip(lanes).all(is_scaled)
+        })
+    }
+}
