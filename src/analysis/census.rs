@@ -26,7 +26,7 @@ impl Census {
         let mut census = Census { holds: Holds::empty(), sums_and_products: 0 };
         for value in ir.body() {
             match ir[value].op() {
-                Op::FAdd | Op::FSub | Op::FMul | Op::Dot => census.sums_and_products += 1,
+                Op::FAdd | Op::FSub | Op::FMul | Op::Dot | Op::Select => census.sums_and_products += 1,
                 Op::Branch => census.holds |= Holds::SELECTIONS,
                 Op::Loop => census.holds |= Holds::LOOPS,
                 Op::Store if ir[value].access().space() == Space::Private => census.holds |= Holds::PRIVATE_STORES,

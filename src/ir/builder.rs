@@ -244,6 +244,11 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         }
     }
 
+    /// A visible instruction of up to four operands that equals `record`.
+    pub(super) fn existing(&self, record: Record) -> Option<Value> {
+        self.values.find(hash(record.head(), record.bits()), |other| same(&self.ir[other], &record))
+    }
+
     /// Adds an instruction as it is.
     #[inline]
     pub(crate) fn append(&mut self, record: Record) -> Value {

@@ -43,7 +43,7 @@ pub use buffer::{FORMAT_VERSION, Ir, MAGIC};
 pub(crate) use builder::{Builder, Rewrites, Visible};
 pub(crate) use dominators::Dominators;
 pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
-pub(crate) use fold::evaluate;
+pub(crate) use fold::{are_opposite, evaluate};
 pub use interface::{Dim, Modes, Resource, Stage, Variable, VariableFlags};
 pub(crate) use interface::Info;
 pub use layout::{Layout, LayoutKind};

@@ -4,10 +4,10 @@
 //! Cost: one walk. Out of room: the walk goes on to the end without joining, as it may have operands to rewrite.
 
 use super::edit::{for_each_phi, keep_edge, move_arm, renumber_breaks};
-use crate::analysis::{Loop, Selection, strip_not};
+use crate::analysis::{Loop, Selection};
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
-use crate::ir::{Ir, Op, Value};
+use crate::ir::{Ir, Op, Type, Value, are_opposite};
 
 /// Phis pile up along a chain of joins, and each join visits them all.
 const MAX_PHIS: usize = 64;
@@ -34,7 +34,7 @@ struct Walk<'s> {
     aliases: Table<'s, Value>,
     moved_phis: List<'s, MovedPhi>,
     joins: List<'s, Join>,
-    /// The selection that ended last, if only phis and negations have followed.
+    /// The selection that ended last, if only phis and conditions have followed.
     adjacent: Value,
     rewrites: u32,
     status: Result<()>,
@@ -67,7 +67,7 @@ impl Walk<'_> {
         }
         let adjacent = core::mem::take(&mut self.adjacent);
         match op {
-            Op::Phi | Op::Not => self.adjacent = adjacent,
+            _ if op == Op::Phi || ir[value].ty() == Type::BOOL => self.adjacent = adjacent,
             Op::Branch if adjacent.is_some() => return self.join(ir, adjacent, value).unwrap_or(ir.next(value)),
             Op::Else => return self.enter_else(ir, value),
             Op::Merge => return self.leave(ir, Selection::at_merge(ir, value)),
@@ -107,19 +107,18 @@ impl Walk<'_> {
     /// Moves the arms of one selection to the start of the next one's. Gives the first record that was not moved.
     fn join(&mut self, ir: &mut Ir, earlier: Value, later: Value) -> Option<Value> {
         let (first, second) = (Selection::at_branch(ir, earlier), Selection::at_branch(ir, later));
-        let ((tested, negated), (retested, renegated)) =
-            (strip_not(ir, first.condition), strip_not(ir, second.condition));
-        if tested != retested {
+        let is_same = first.condition == second.condition;
+        if !is_same && !are_opposite(ir, first.condition, second.condition) {
             return None;
         }
-        let is_in_the_way = |value: Value| ir[value].op() == Op::Not && value != second.condition;
+        let is_in_the_way = |value: Value| ir[value].op() != Op::Phi && value != second.condition;
         if ir.between(first.merge, later).enumerate().any(|(count, value)| count >= MAX_PHIS || is_in_the_way(value)) {
             return None;
         }
         self.status = self.status.and(self.moved_phis.reserve(ir.phis(first.merge).count())).and(self.joins.reserve(1));
         self.status.ok()?;
 
-        let sources = [first.arm(negated == renegated), first.arm(negated != renegated)];
+        let sources = [first.arm(is_same), first.arm(!is_same)];
         let [own_then, own_else] = second.arms.map(|arm| ir.next(arm.label));
         self.joins.push(Join { branch: later, own_else, first_phi: self.moved_phis.len() }).ok()?;
         let (breaks_when, edges) = (second.breaks_when(ir), sources.map(|arm| arm.edge(ir)));

@@ -47,7 +47,8 @@ impl Builder<'_, '_, '_> {
             (_, Select) => self.fold_into_select(record, a),
             _ if !approximate => Step::Keep,
             (FAbs, _) if record.math().contains(DROP) && self.is_not_negative(a) => Step::Same(a),
-            (Saturate, Fract) => Step::Same(a),
+            (Saturate | Fract, Fract) => Step::Same(a),
+            (Sqrt, FMul) if x == inner.args[1] => Step::rewrite(record, FAbs, [x]),
             (Saturate, FMax) if self.float_value(inner.args[1]).is_some_and(|least| least <= 0.0) => {
                 Step::rewrite(record, Saturate, [x])
             }
@@ -113,6 +114,11 @@ impl Builder<'_, '_, '_> {
             }
             (FSub, _, Floor) if right.args[0] == a && approximate => Step::rewrite(record, Fract, [a]),
             (FMul, Sqrt, _) if a == b && approximate => Step::rewrite(record, FAbs, [left.args[0]]),
+            (FSub, Const, Select) if self.float_value(a) == Some(1.0) => self.fold_into_select(record, b),
+            (FSub, ..) if math.contains(FastMath::LOOSE_ZERO) && left.op() != Const => {
+                let reversed = self.existing(Record::new(FSub, record.ty(), [b, a]).with_flags(record.flags));
+                reversed.map_or(Step::Keep, |reversed| Step::rewrite(record, FNeg, [reversed]))
+            }
             (FMul, FAbs, _) if a == b => Step::rewrite(record, FMul, [left.args[0], left.args[0]]),
             _ => Step::Keep,
         }
@@ -185,6 +191,9 @@ impl Builder<'_, '_, '_> {
         let (inner, Some(constant)) = (self.ir[tested], self.float_value(bound)) else { return Step::Keep };
         if !inner.op().is(Traits::FLOAT) || !(record.math() & inner.math()).contains(DROP | FastMath::APPROXIMATE) {
             return Step::Keep;
+        }
+        if record.op() == Op::FLt && is_left && constant <= 0.0 && self.is_not_negative(tested) {
+            return Step::Same(self.bool(false));
         }
         let [x, y, ..] = inner.args;
         let (bound, is_left) = match (inner.op(), self.float_value(y)) {

@@ -1,7 +1,32 @@
 //! Identities of integers and booleans. All are exact.
 
 use super::{Step, evaluate};
-use crate::ir::{Builder, Op, Record, Rewrites, Type};
+use crate::ir::{Builder, Ir, Op, Record, Rewrites, Type, Value};
+
+/// The comparison that holds where `test` does not. An ordered float comparison has none: both are false on NaN.
+fn opposite_test(test: &Record) -> Option<Record> {
+    use Op::*;
+    let [x, y, ..] = test.args;
+    let (op, operands) = match test.op() {
+        IEq => (INe, [x, y]),
+        INe => (IEq, [x, y]),
+        FEq => (FNe, [x, y]),
+        FNe => (FEq, [x, y]),
+        ULt => (ULe, [y, x]),
+        ULe => (ULt, [y, x]),
+        SLt => (SLe, [y, x]),
+        SLe => (SLt, [y, x]),
+        _ => return None,
+    };
+    Some(Record::new(op, Type::BOOL, operands).with_flags(test.flags))
+}
+
+/// Whether each bit of `a` is plainly the opposite of `b`'s.
+pub(crate) fn are_opposite(ir: &Ir, a: Value, b: Value) -> bool {
+    let negates = |value: Value, other: Value| ir[value].op() == Op::Not && ir[value].args[0] == other;
+    let is_b = |test: Record| test.op() == ir[b].op() && test.args == ir[b].args;
+    negates(a, b) || negates(b, a) || opposite_test(&ir[a]).is_some_and(is_b)
+}
 
 impl Builder<'_, '_, '_> {
     pub(super) fn fold_integer(&mut self, record: &Record) -> Step {
@@ -11,18 +36,33 @@ impl Builder<'_, '_, '_> {
             return self.fold_integer_with_constant(record, constant);
         }
         let (op, ty, left, right) = (record.op(), record.ty(), self.ir[a], self.ir[b]);
-        let opposite = (left.op() == Not && left.args[0] == b) || (right.op() == Not && right.args[0] == a);
+        let opposite = matches!(op, And | Or | Xor) && are_opposite(self.ir, a, b);
         match op {
             And | Or | UMin | UMax | SMin | SMax if a == b => Step::Same(a),
             ISub | Xor if a == b => Step::Same(self.constant(ty, 0)),
             And if opposite => Step::Same(self.constant(ty, 0)),
             Or | Xor if opposite => Step::Same(self.constant(ty, u64::MAX)),
             Shl | UShr | SShr if self.ir.constant(a) == Some(0) => Step::Same(a),
+            And | Or if ty == Type::BOOL => self.fold_to_complement(record),
             ISub if left.op() == IAdd && left.args[0] == b => Step::Same(left.args[1]),
             ISub if left.op() == IAdd && left.args[1] == b => Step::Same(left.args[0]),
             ISub if right.op() == ISub && right.args[0] == a => Step::Same(right.args[1]),
             _ => Step::Keep,
         }
+    }
+
+    /// `any(notEqual(x, y))` is the opposite of an `all(equal(x, y))` that is there already, and the other way round.
+    fn fold_to_complement(&mut self, record: &Record) -> Step {
+        let opposite = |value: Value| match &self.ir[value] {
+            negation if negation.op() == Op::Not => Some(negation.args[0]),
+            test => self.existing(opposite_test(test)?),
+        };
+        let dual = if record.op() == Op::And { Op::Or } else { Op::And };
+        let complement = || {
+            let (a, b) = (opposite(record.args[0])?, opposite(record.args[1])?);
+            self.existing(Record::new(dual, Type::BOOL, if a.id() < b.id() { [a, b] } else { [b, a] }))
+        };
+        complement().map_or(Step::Keep, |complement| Step::rewrite(record, Op::Not, [complement]))
     }
 
     fn fold_integer_with_constant(&mut self, record: &Record, constant: u64) -> Step {
@@ -60,21 +100,11 @@ impl Builder<'_, '_, '_> {
     }
 
     pub(super) fn fold_not(&mut self, record: &Record) -> Step {
-        use Op::*;
         let inner = self.ir[record.args[0]];
-        let [x, y, ..] = inner.args;
-        // Ordered float comparisons have no opposite: both are false on NaN.
-        match inner.op() {
-            Not => Step::Same(x),
-            IEq => Step::rewrite(&inner, INe, [x, y]),
-            INe => Step::rewrite(&inner, IEq, [x, y]),
-            FEq => Step::rewrite(&inner, FNe, [x, y]),
-            FNe => Step::rewrite(&inner, FEq, [x, y]),
-            ULt => Step::rewrite(&inner, ULe, [y, x]),
-            ULe => Step::rewrite(&inner, ULt, [y, x]),
-            SLt => Step::rewrite(&inner, SLe, [y, x]),
-            SLe => Step::rewrite(&inner, SLt, [y, x]),
-            _ => Step::Keep,
+        if inner.op() == Op::Not {
+            Step::Same(inner.args[0])
+        } else {
+            opposite_test(&inner).map_or(Step::Keep, Step::Rewrite)
         }
     }
 

@@ -11,6 +11,7 @@ mod select;
 
 use super::{Builder, FastMath, Op, Record, Shape, Traits, Value};
 pub(crate) use evaluate::evaluate;
+pub(crate) use integer::are_opposite;
 
 /// Rules only simplify, so few instructions are rewritten more than twice.
 const MAX_REWRITES: usize = 6;

@@ -16,6 +16,9 @@ impl Regrouper<'_, '_, '_> {
             return self.distribute(a, b);
         }
         let (mut leaves, shared_pairs) = self.collect_leaves(root);
+        if op == Op::FMul && self.cancel_reciprocal(&mut leaves) {
+            return self.join(op, &mut leaves, |_, _| true).map(|()| leaves.first().copied());
+        }
         let shared = leaves.iter().filter(|&&leaf| self.is_shared(leaf)).count();
         let constants = leaves.iter().filter(|&&leaf| self.op(leaf) == Op::Const).count();
         let shares_more = op == Op::FMul && shared < leaves.len() && shared > shared_pairs + 1;
@@ -32,7 +35,17 @@ impl Regrouper<'_, '_, '_> {
         Ok(leaves.first().copied())
     }
 
-    fn is_shared(&self, value: Value) -> bool {
+    /// Drops a factor together with its reciprocal. A chain has three leaves or more, so one is left.
+    fn cancel_reciprocal(&self, leaves: &mut Leaves) -> bool {
+        let divisor = |leaf: Value| (self.op(leaf) == Op::Rcp).then(|| self.builder.ir[leaf].args[0]);
+        let found = leaves.iter().find_map(|&leaf| Some([leaf, divisor(leaf).filter(|x| leaves.contains(x))?]));
+        let Some(pair) = found.filter(|&[reciprocal, _]| self.builder.ir[reciprocal].math().is_all()) else {
+            return false;
+        };
+        pair.into_iter().all(|gone| take_least(leaves, |&leaf| (leaf == gone).then_some(0)).is_some())
+    }
+
+    pub(super) fn is_shared(&self, value: Value) -> bool {
         self.facts[value].uses >= BROADCAST_USES
     }
 
@@ -85,7 +98,8 @@ impl Regrouper<'_, '_, '_> {
         let op = self.op(sum);
         let is_scaled_freely =
             |value: Value| !self.is_private(value, Op::FMul) || self.op(self.builder.ir[value].args[1]) == Op::Const;
-        let has_constant = self.op(a) == Op::Const || self.op(b) == Op::Const;
+        let is_product = |value: Value| self.is_private(value, Op::FMul);
+        let has_constant = self.op(a) == Op::Const || self.op(b) == Op::Const || (is_product(a) && is_product(b));
         if !has_constant || !is_scaled_freely(a) || !is_scaled_freely(b) {
             return Ok(None);
         }

@@ -6,6 +6,7 @@
 
 mod chains;
 mod dots;
+mod selects;
 mod sums;
 
 use crate::arena::{List, Scratch};
@@ -15,6 +16,9 @@ use sums::time_of_sum;
 
 /// The most terms or factors that are regrouped together.
 const MAX_LEAVES: usize = 12;
+
+/// Terms may cancel, which takes more than reassociation.
+const PERMISSIONS: FastMath = FastMath::REASSOCIATE.union(FastMath::LOOSE_ZERO).union(FastMath::FINITE);
 
 /// Delays, in half steps of a wide machine. A link of a sum takes less, as several can run as one dot product.
 const STEP: u16 = 2;
@@ -67,7 +71,8 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites) -> Result<u
 fn family(record: &Record) -> Op {
     match record.op() {
         Op::And | Op::Or if record.ty() == Type::BOOL => record.op(),
-        _ if !record.math().contains(FastMath::REASSOCIATE | FastMath::LOOSE_ZERO) => Op::Nop,
+        Op::Select => Op::Select,
+        _ if !record.math().contains(PERMISSIONS) => Op::Nop,
         Op::FSub => Op::FAdd,
         op @ (Op::FAdd | Op::FMul | Op::FMin | Op::FMax | Op::Dot) => op,
         _ => Op::Nop,
@@ -96,7 +101,7 @@ fn count_uses(ir: &Ir, facts: &mut List<Facts>, live: &mut List<(Value, bool)>) 
             }
             let is_private = uses == 1 && user_block == block;
             facts[value].private = if is_private { own } else { Op::Nop };
-            live.push((value, own != Op::Nop && (own == Op::Dot || !is_private || user != own)))?;
+            live.push((value, own != Op::Nop && (matches!(own, Op::Dot | Op::Select) || !is_private || user != own)))?;
         }
         value = ir.prev(value);
     }
@@ -177,7 +182,11 @@ impl Regrouper<'_, '_, '_> {
         }
         let parts = [self.facts[a].private, self.facts[b].private];
         match op {
-            Op::FAdd | Op::FSub => parts.iter().any(|part| matches!(part, Op::FAdd | Op::Dot)),
+            Op::Select => [b, self.builder.ir[root].args[2]].iter().any(|&arm| !self.is_private(arm, Op::Nop)),
+            Op::FAdd | Op::FSub => {
+                parts.iter().any(|part| matches!(part, Op::FAdd | Op::Dot))
+                    || (parts.contains(&Op::FMul) && self.has_like_terms(root))
+            }
             _ => parts.contains(&op) || (op == Op::FMul && parts[0] == Op::FAdd && self.op(b) == Op::Const),
         }
     }
@@ -189,6 +198,7 @@ impl Regrouper<'_, '_, '_> {
         let better = match self.op(root) {
             Op::FAdd | Op::FSub => self.regroup_sum(root)?,
             Op::Dot => self.regroup_dot(root)?,
+            Op::Select => self.regroup_select(root)?,
             _ => self.regroup_chain(root)?,
         };
         let Some(better) = better else { return Ok(false) };

@@ -1,12 +1,16 @@
 //! Sums become one chain of multiply-adds, which starts with a plain term and ends with the term that is ready last.
 
 use super::chains::take_least;
-use super::{Facts, LINK, MAX_LEAVES, Regrouper, STEP};
+use super::{Facts, LINK, MAX_LEAVES, Regrouper, STEP, family};
 use crate::error::Result;
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Type, Value};
 
 /// How much later a sum may be ready if that saves an operation.
-const SLACK: u16 = 2;
+const SLACK: u16 = 1;
+/// Sums of coefficients below this stay finite, even as half floats.
+const LARGEST_COEFFICIENT: f64 = 4096.0;
+/// In place of the value that a term is a multiple of.
+const UNLIKE: Value = Value::ENTRY;
 
 #[derive(Clone, Copy, Default)]
 struct Term {
@@ -49,7 +53,7 @@ impl Regrouper<'_, '_, '_> {
 
     pub(super) fn regroup_sum(&mut self, root: Value) -> Result<Option<Value>> {
         let (mut pending, lone_products) = self.collect_terms(root);
-        let is_shorter = self.join_constants(&mut pending)?;
+        let is_shorter = self.join_like_terms(&mut pending, self.builder.ty(root))?;
         let mut terms = Terms::new();
         while let Some(term) = take_least(&mut pending, |term| Some((term.ready, term.is_product, term.value.id()))) {
             terms.push(term).ok();
@@ -110,23 +114,56 @@ impl Regrouper<'_, '_, '_> {
         }
     }
 
-    /// Says whether there were two or more.
-    fn join_constants(&mut self, terms: &mut Terms) -> Result<bool> {
-        let mut constants = Terms::new();
-        while let Some(term) =
-            take_least(terms, |term| (!term.is_product && self.op(term.value) == Op::Const).then_some(0))
-        {
-            constants.push(term).ok();
+    /// A term as a number times a value, which is `Value::NONE` for a constant.
+    fn split_term(&self, term: &Term) -> (Value, f64) {
+        let record = &self.builder.ir[term.value];
+        let [a, b] = match term.factor {
+            factor if factor.is_some() && self.op(term.value) == Op::Const => [factor, term.value],
+            factor if factor.is_some() => [term.value, factor],
+            _ if record.op() == Op::Const => [Value::NONE, term.value],
+            _ if family(record) == Op::FMul => [record.args[0], record.args[1]],
+            _ => [term.value, Value::NONE],
+        };
+        let (base, number) = match self.builder.float_value(b).filter(|number| number.abs() < LARGEST_COEFFICIENT) {
+            Some(number) => (a, number),
+            // A product of two values is like no other term.
+            None if term.factor.is_some() => (UNLIKE, 0.0),
+            None => (term.value, 1.0),
+        };
+        (base, if term.is_negated { -number } else { number })
+    }
+
+    /// Adds up the multiples of one value, and the constants. Says whether there were any to join.
+    fn join_like_terms(&mut self, terms: &mut Terms, ty: Type) -> Result<bool> {
+        let (mut joined, mut splits) = (Terms::new(), heapless::Vec::<(Value, f64), MAX_LEAVES>::new());
+        for term in terms.iter() {
+            let (base, number) = self.split_term(term);
+            let mut earlier = joined.iter_mut().zip(&mut splits);
+            let Some((like, (_, sum))) = earlier.find(|(_, split)| split.0 == base && base != UNLIKE) else {
+                joined.push(*term).ok();
+                splits.push((base, number)).ok();
+                continue;
+            };
+            *sum += number;
+            let coefficient = self.builder.float(ty, *sum);
+            let coefficient = self.timed(coefficient)?;
+            *like = if base.is_some() && *sum != 0.0 {
+                self.product_term(base, coefficient, false)
+            } else {
+                self.term(coefficient, false)
+            };
         }
-        match *constants {
-            [] => {}
-            [only] => drop(terms.push(only)),
-            _ => {
-                let sum = self.add_up(&constants)?;
-                terms.push(self.term(sum, false)).ok();
-            }
-        }
-        Ok(constants.len() > 1)
+        Ok(core::mem::replace(terms, joined).len() != terms.len())
+    }
+
+    /// Whether the two terms of a sum are multiples of one value.
+    pub(super) fn has_like_terms(&self, root: Value) -> bool {
+        let [a, b, ..] = self.builder.ir[root].args;
+        let base = |value: Value| match self.builder.ir[value] {
+            product if product.op() == Op::FMul && self.op(product.args[1]) == Op::Const => product.args[0],
+            _ => value,
+        };
+        base(a) == base(b)
     }
 
     fn add_up(&mut self, terms: &[Term]) -> Result<Value> {
