@@ -18,15 +18,16 @@ bitflags! {
 #[derive(Clone, Copy)]
 pub(crate) struct Census {
     holds: Holds,
-    pub sums_and_products: u32,
+    /// How many sums, products and selects there are.
+    pub regroupable: u32,
 }
 
 impl Census {
     pub(crate) fn take(ir: &Ir) -> Census {
-        let mut census = Census { holds: Holds::empty(), sums_and_products: 0 };
+        let mut census = Census { holds: Holds::empty(), regroupable: 0 };
         for value in ir.body() {
             match ir[value].op() {
-                Op::FAdd | Op::FSub | Op::FMul | Op::Dot | Op::Select => census.sums_and_products += 1,
+                Op::FAdd | Op::FSub | Op::FMul | Op::Dot | Op::Select => census.regroupable += 1,
                 Op::Branch => census.holds |= Holds::SELECTIONS,
                 Op::Loop => census.holds |= Holds::LOOPS,
                 Op::Store if ir[value].access().space() == Space::Private => census.holds |= Holds::PRIVATE_STORES,

@@ -8,8 +8,8 @@ mod structure;
 mod sum;
 
 pub(crate) use address::{Address, CHUNK, moved_type};
-pub(crate) use known::Known;
 pub(crate) use census::{Census, Holds};
+pub(crate) use known::Known;
 pub(crate) use speculation::speculation_cost;
 pub(crate) use structure::{Arm, Loop, Selection, strip_not};
 pub(crate) use sum::Sum;

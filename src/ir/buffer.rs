@@ -6,7 +6,7 @@ use core::ops::{Index, IndexMut};
 
 use zerocopy::{FromBytes, IntoBytes, transmute, transmute_mut, transmute_ref};
 
-use super::{Info, Level, Op, Record, Stage, Type, Value, Variable};
+use super::{Info, Level, Op, Record, Rewrites, Stage, Type, Value, Variable};
 use crate::arena::{Arena, Front, Key};
 use crate::error::{Detail, Error, Result};
 
@@ -25,6 +25,8 @@ pub struct Ir<'a> {
     forwarded: bool,
     /// Only IR that was opened or parsed can be at the input level. The pass that structures it sets this.
     pub(crate) level: Level,
+    /// How the SPIR-V reader folded it, until the optimiser has had it.
+    pub(crate) read_with: Option<Rewrites>,
 }
 
 impl<'a> Ir<'a> {
@@ -32,7 +34,12 @@ impl<'a> Ir<'a> {
 
     /// Starts a shader that only returns.
     pub fn new(arena: &'a Arena<'a>, stage: Stage) -> Result<Self> {
-        let mut ir = Ir { records: Front::new(arena, FIXED_RECORDS)?, forwarded: false, level: Level::Canonical };
+        let mut ir = Ir {
+            records: Front::new(arena, FIXED_RECORDS)?,
+            forwarded: false,
+            level: Level::Canonical,
+            read_with: None,
+        };
         ir.start(stage).map(|()| ir)
     }
 
@@ -63,7 +70,7 @@ impl<'a> Ir<'a> {
             return Err(cut_short);
         }
         records.keep_opened(count.into());
-        Ok(Ir { records, forwarded: false, level: Level::Input })
+        Ok(Ir { records, forwarded: false, level: Level::Input, read_with: None })
     }
 
     /// The whole shader: copying these bytes copies it.

@@ -17,15 +17,14 @@ use crate::{Options, Passes, Profile};
 const UNROLL_ROUNDS: usize = 3;
 /// Joining accesses brings others into the window, so it is repeated until nothing changes, but at most this often.
 const JOIN_ROUNDS: usize = 32;
-/// For the R600 family, a shader with fewer sums and products than this gains less than looking costs.
-const FEWEST_TO_REGROUP: u32 = 0;
+/// For the R600 family, a shader with fewer sums, products and selects than this gains less than looking costs.
+const FEWEST_TO_REGROUP: u32 = 20;
 /// With this many records, a pass that adds some may run out of ids.
 const CROWDED: usize = Ir::MAX_RECORDS / 2;
 
 /// Optimises verified IR in place. After an error it is still valid, and means the same.
 pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
-    let mut pipeline =
-        Pipeline { ir, scratch, options, report: Report::default(), is_simple: false, keeps_forwards: false };
+    let mut pipeline = Pipeline::new(ir, scratch, options);
     pipeline.legalize()?;
     if !pipeline.has_lowered_calls() {
         pipeline.optimize()?;
@@ -36,8 +35,7 @@ pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Repo
 /// As [`optimize`], for IR straight from the SPIR-V reader, which has folded and numbered it.
 /// Under [`Profile::R600`] dead values may remain: the back end skips them.
 pub(crate) fn optimize_fresh(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
-    let mut pipeline =
-        Pipeline { ir, scratch, options, report: Report::default(), is_simple: true, keeps_forwards: false };
+    let mut pipeline = Pipeline::new(ir, scratch, options);
     pipeline.optimize()?;
     if options.profile == Profile::R600 { Ok(pipeline.report) } else { pipeline.finish() }
 }
@@ -49,6 +47,7 @@ struct Pipeline<'p, 'a> {
     report: Report,
     /// Whether nothing has changed since the last folding and numbering.
     is_simple: bool,
+    /// Whether passes leave their forwarding records for the folding that follows.
     keeps_forwards: bool,
 }
 
@@ -63,6 +62,7 @@ impl Pipeline<'_, '_> {
         if self.options.profile == Profile::R600 && self.required(shadow_outputs::run)? != 0 {
             let promoted = self.required(promote_arrays::run)?;
             self.report.add(Passes::PROMOTE_ARRAYS, promoted);
+            self.is_simple = false;
         }
         Ok(())
     }
@@ -77,7 +77,7 @@ impl Pipeline<'_, '_> {
         if census.has(Holds::LOOPS) {
             census = self.optimize_loops(census)?;
         }
-        if census.sums_and_products >= FEWEST_TO_REGROUP || self.options.profile != Profile::R600 {
+        if census.regroupable >= FEWEST_TO_REGROUP || self.options.profile != Profile::R600 {
             let rewrites = self.options.rewrites();
             if self.counted(Passes::REASSOCIATE, |ir, scratch| reassociate::run(ir, scratch, rewrites))? {
                 self.hoist_invariants(census)?;
@@ -244,7 +244,12 @@ impl Pipeline<'_, '_> {
 }
 
 /// How a pass is run.
-impl Pipeline<'_, '_> {
+impl<'p, 'a> Pipeline<'p, 'a> {
+    fn new(ir: &'p mut Ir<'a>, scratch: Scratch<'p>, options: &'p Options<'p>) -> Self {
+        let is_simple = ir.read_with.take() == Some(options.rewrites());
+        Self { ir, scratch, options, report: Report::default(), is_simple, keeps_forwards: false }
+    }
+
     fn required<T>(&mut self, pass: impl FnOnce(&mut Ir, Scratch) -> Result<T>) -> Result<T> {
         let result = self.scratch.scope(|scratch| pass(self.ir, scratch));
         if !self.keeps_forwards {

@@ -88,6 +88,23 @@ impl Generator {
         }
     }
 
+    /// Two lanes under the same conditions, as if-conversion leaves them.
+    fn add_nested_selects(&mut self) {
+        let (conditions, common) = ([(); 3].map(|()| self.condition()), self.operand());
+        let (shapes, op) = ([(); 2].map(|()| self.random.below(6)), self.random.pick(&["fadd", "fmul"]));
+        for _ in 0..2 {
+            let [x, y] = [(); 2].map(|()| self.terms[self.random.below(INPUTS as u32) as usize].name.clone());
+            let [yes, no] = [0, 1].map(|side| match shapes[side] {
+                0 => x.clone(),
+                1 => y.clone(),
+                2 | 3 => self.define(format!("select {}, {x}, {y}", conditions[side]), false),
+                _ => self.define(format!("{op} {}, {}", [&x, &y][side], common.name), true),
+            });
+            let name = self.define(format!("select {}, {yes}, {no}", conditions[2]), false);
+            self.terms.push(Term { name, degree: common.degree + 1 });
+        }
+    }
+
     fn add_term(&mut self) {
         let (a, b) = (self.operand(), self.operand());
         let degree = a.degree.max(b.degree);
@@ -100,6 +117,7 @@ impl Generator {
                 self.dot(&left, &right)
             }
             7 => return self.add_matrix_products(),
+            13 => return self.add_nested_selects(),
             8..=10 => {
                 let op = self.random.pick(&["fneg", "fneg", "fabs", "saturate", "floor", "fract"]);
                 Term { name: self.define(format!("{op} {}", a.name), true), degree }

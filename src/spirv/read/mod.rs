@@ -67,6 +67,7 @@ pub fn read<'a>(bytes: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>, option
             ir.start(Stage::Vertex)?;
         }
     })?;
+    ir.read_with = Some(options.rewrites());
     Ok(ir)
 }
 
