@@ -66,17 +66,18 @@ impl Builder<'_, '_, '_> {
 
     /// `exp2(log2(x) * exponent)`, where up to three multiplications, or one root, will do.
     fn fold_power(&mut self, record: &Record, x: Value, exponent: Value) -> Step {
+        let magnitude = if self.ir[x].op() == Op::FAbs { self.ir[x].args[0] } else { x };
         match self.float_value(exponent) {
             Some(0.5) => Step::rewrite(record, Op::Sqrt, [x]),
             Some(-0.5) => Step::rewrite(record, Op::Rsqrt, [x]),
             Some(-1.0) => Step::rewrite(record, Op::Rcp, [x]),
             Some(2.0) => Step::rewrite(record, Op::FMul, [x, x]),
             Some(power @ (3.0 | 4.0)) => {
-                let square = self.helper(record, Op::FMul, [x, x]);
+                let square = self.helper(record, Op::FMul, [magnitude, magnitude]);
                 Step::rewrite(record, Op::FMul, [square, if power == 3.0 { x } else { square }])
             }
             Some(power @ (5.0 | 6.0 | 8.0)) => {
-                let square = self.helper(record, Op::FMul, [x, x]);
+                let square = self.helper(record, Op::FMul, [magnitude, magnitude]);
                 let fourth = self.helper(record, Op::FMul, [square, square]);
                 let rest = if power == 8.0 {
                     fourth
