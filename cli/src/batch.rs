@@ -20,7 +20,7 @@ pub struct Batch {
     /// Shaders: SPIR-V, binary IR or text IR
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<PathBuf>,
-    /// The output file; with several inputs, a folder
+    /// The output file; with several inputs or a linked pair, a folder
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Print one line of JSON for each input
@@ -33,6 +33,8 @@ pub struct Batch {
 pub struct Done {
     /// The output file's contents.
     pub bytes: Vec<u8>,
+    /// In their place, for a linked pair: each input, and the contents of its own output file.
+    pub parts: Vec<(PathBuf, Vec<u8>)>,
     /// The fields of its JSON line.
     pub fields: Value,
     /// What a person is shown instead.
@@ -62,7 +64,8 @@ impl Batch {
         mut work: impl FnMut(&Path) -> Result<Done, Failure>,
     ) -> Status {
         let format = format.to_possible_value().unwrap_or_default();
-        let inputs = files::identities(&self.inputs);
+        let paths = self.inputs.iter().flat_map(|input| files::pair(input).unwrap_or([input; 2]));
+        let inputs = files::identities(&paths.map(PathBuf::from).collect::<Vec<_>>());
         let shows_progress = self.inputs.len() > 1 && io::stderr().is_terminal();
         let (mut written, mut is_all_done) = (HashSet::new(), true);
         for (index, input) in self.inputs.iter().enumerate() {
@@ -70,12 +73,14 @@ impl Batch {
                 write!(io::stderr(), "{CLEAR_LINE}{index}/{} done", self.inputs.len())?;
             }
             let result = work(input).and_then(|done| {
-                if let Some(path) = self.destination(input, format.get_name())? {
+                let whole = done.parts.is_empty().then_some((input, &done.bytes));
+                for (input, bytes) in done.parts.iter().map(|(input, bytes)| (input, bytes)).chain(whole) {
+                    let Some(path) = self.destination(input, format.get_name(), whole.is_some())? else { break };
                     files::keep_apart(&path, &inputs)?;
                     if !written.insert(path.clone()) {
                         return Err(Failure::io("write", &path, "an earlier input has the same name"));
                     }
-                    files::replace(&path, &done.bytes)?;
+                    files::replace(&path, bytes)?;
                 }
                 Ok(done)
             });
@@ -87,9 +92,9 @@ impl Batch {
         Ok(is_all_done)
     }
 
-    fn destination(&self, input: &Path, format: &str) -> Result<Option<PathBuf>, Failure> {
+    fn destination(&self, input: &Path, format: &str, is_whole: bool) -> Result<Option<PathBuf>, Failure> {
         let Some(output) = &self.output else { return Ok(None) };
-        if self.inputs.len() == 1 && !output.is_dir() {
+        if is_whole && self.inputs.len() == 1 && !output.is_dir() {
             return Ok(Some(output.clone()));
         }
         fs::create_dir_all(output).map_err(|error| Failure::io("make the folder", output, error))?;

@@ -5,16 +5,17 @@ use std::num::NonZeroU32;
 use std::path::Path;
 
 use clap::ValueEnum;
-use serde_json::json;
-use shaderkiln::compile_then;
-use shaderkiln::ir::Ir;
+use serde_json::{Value, json};
+use shaderkiln::ir::{Ir, Stage};
 use shaderkiln::r600::decode::{count, disassemble};
-use shaderkiln::r600::{Chip, Program};
+use shaderkiln::r600::{Attribute, Chip, FETCH_SHADER_WORDS, Program, fetch_shader};
+use shaderkiln::{compile_pair, compile_then};
 
 use crate::batch::{Batch, Done};
 use crate::failure::Failure;
-use crate::flags::{self, ProfileName, ShaderFlags, TargetFlags};
+use crate::flags::{self, ProfileName, ShaderFlags};
 use crate::memory::Memory;
+use crate::target::{self, TargetFlags};
 use crate::{Status, files, reflection};
 
 #[derive(clap::Args)]
@@ -33,6 +34,9 @@ pub struct Args {
     /// Do all the work N times, and report the quickest
     #[arg(long, value_name = "N", default_value = "1")]
     repeat: NonZeroU32,
+    /// A vertex attribute for the fetch shader, as in 1:xyzw8_unorm,buffer=0,offset=12,swizzle=zyxw,swap=32,divisor=1
+    #[arg(long = "attribute", value_name = "LOCATION:FORMAT,..", value_parser = target::attribute)]
+    layout: Vec<Attribute>,
     #[command(flatten)]
     driver: TargetFlags,
     #[command(flatten)]
@@ -47,11 +51,16 @@ enum Format {
     Raw,
     /// A listing. Without -o it is shown
     Asm,
+    /// The machine code of a vertex shader's fetch shader; see --attribute
+    Fetch,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Status {
     let mut memory = Memory::capped(args.arena);
-    args.batch.run(args.emit, out, |input| compile(input, args, &mut memory))
+    args.batch.run(args.emit, out, |input| match files::pair(input) {
+        Some(paths) => link(paths, args, &mut memory),
+        None => compile(input, args, &mut memory),
+    })
 }
 
 fn compile(path: &Path, args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
@@ -66,10 +75,57 @@ fn compile(path: &Path, args: &Args, memory: &mut Memory) -> Result<Done, Failur
     })?
 }
 
-fn emit(program: &Program, format: Format) -> Result<Vec<u8>, Failure> {
-    Ok(match format {
+/// The pair is timed as one call. Each stage is then compiled again, for the names in its IR.
+fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
+    let (inputs, options) = ([files::read(paths[0])?, files::read(paths[1])?], args.shader.options(ProfileName::R600));
+    let mut target = args.driver.target(args.target);
+    let (varyings, peak_bytes, compile_us) = memory.time(args.repeat, |memory, lap| {
+        match compile_pair([&inputs[0], &inputs[1]], memory, [&options; 2], &target) {
+            Ok(pair) => Ok(lap.finish(|time| Ok((pair.fragment.inputs.to_vec(), pair.vertex.peak_bytes, time)))),
+            Err(refusal) if refusal.error.room().is_some() => Err(refusal.error),
+            Err(refusal) => Ok(Some(Err(refusal))),
+        }
+    })??;
+    target.fragment_inputs = Some(&varyings);
+    let mut pair = Done { fields: json!({ "peak_bytes": peak_bytes, "compile_us": compile_us }), ..Done::default() };
+    for (path, input) in paths.into_iter().zip(&inputs) {
+        let (stage, done) = memory.lend(|memory| {
+            compile_then(input, memory, &options, &target, |program, ir| {
+                (ir.stage().name(), describe(path, args, &program, ir, compile_us))
+            })
+        })?;
+        let done = done?;
+        add_stage(&mut pair.fields, stage, done.fields);
+        pair.parts.push((path.into(), done.bytes));
+        pair.report += &done.report;
+    }
+    Ok(pair)
+}
+
+/// A pair's figures are the sums of its stages', and its other fields have an entry for each stage.
+fn add_stage(pair: &mut Value, stage: &str, fields: Value) {
+    for (name, value) in fields.as_object().into_iter().flatten() {
+        match (name.as_str(), value.as_u64()) {
+            ("peak_bytes" | "compile_us", _) => {}
+            (_, Some(figure)) => {
+                pair[name] = (pair[name].as_u64().unwrap_or(0) + figure).into();
+                pair["stages"][stage][name] = figure.into();
+            }
+            _ => pair[name][stage] = value.clone(),
+        }
+    }
+}
+
+fn fetch_code(program: &Program, args: &Args) -> Result<Vec<u32>, Failure> {
+    Ok(fetch_shader(&args.layout, &program.registers, &mut [0; FETCH_SHADER_WORDS])?.to_vec())
+}
+
+fn emit(program: &Program, args: &Args) -> Result<Vec<u8>, Failure> {
+    let raw = |code: &[u32]| code.iter().flat_map(|word| word.to_le_bytes()).collect();
+    Ok(match args.emit {
         Format::Program => program.store(&mut vec![0; program.stored_size()])?.to_vec(),
-        Format::Raw => program.code.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        Format::Raw => raw(program.code),
+        Format::Fetch => raw(&fetch_code(program, args)?),
         Format::Asm => disassemble(program.code, program.registers.chip).to_string().into_bytes(),
     })
 }
@@ -77,12 +133,16 @@ fn emit(program: &Program, format: Format) -> Result<Vec<u8>, Failure> {
 fn describe(path: &Path, args: &Args, program: &Program, ir: &Ir, compile_us: f64) -> Result<Done, Failure> {
     let (registers, counts) = (&program.registers, count(program.code, args.target)?);
     let (gprs, stack, peak_bytes) = (registers.gprs(), registers.stack_size(), program.peak_bytes);
-    let fields = json!({
+    let mut fields = json!({
         "dwords": counts.dwords, "groups": counts.groups, "slots": counts.slots, "gprs": gprs, "stack": stack,
         "cf": counts.cf, "alu_clauses": counts.alu_clauses, "fetch_clauses": counts.fetch_clauses,
         "fetches": counts.fetches, "loops": counts.loops, "peak_bytes": peak_bytes, "compile_us": compile_us,
         "registers": reflection::registers(registers), "reflection": reflection::interface(program, ir),
+        "register_fields": reflection::register_fields(registers),
     });
+    if ir.stage() == Stage::Vertex && !args.layout.is_empty() {
+        fields["fetch_shader"] = fetch_code(program, args)?.into();
+    }
     let summary = format!(
         "{}: {} shader for {}, compiled in {compile_us:.1} µs and {peak_bytes} bytes\n",
         path.display(),
@@ -100,7 +160,7 @@ fn describe(path: &Path, args: &Args, program: &Program, ir: &Ir, compile_us: f6
         ),
         format!("registers  {gprs} GPRs, a stack of {stack}, {} dwords of scratch memory", registers.scratch_dwords),
     ];
-    let bytes = emit(program, args.emit)?;
+    let bytes = emit(program, args)?;
     let report = match args.emit {
         _ if !args.batch.shows_output() => summary,
         Format::Asm => String::from_utf8_lossy(&bytes).into_owned(),
@@ -109,5 +169,5 @@ fn describe(path: &Path, args: &Args, program: &Program, ir: &Ir, compile_us: f6
             .chain(reflection::lines(program, ir))
             .fold(summary, |text, line| text + "  " + &line + "\n"),
     };
-    Ok(Done { bytes, fields, report, miss: None })
+    Ok(Done { bytes, fields, report, ..Done::default() })
 }

@@ -47,6 +47,12 @@ impl From<shaderkiln::Error> for Failure {
     }
 }
 
+impl From<shaderkiln::PairError> for Failure {
+    fn from(refusal: shaderkiln::PairError) -> Self {
+        Self::new(Self::from(refusal.error).kind, refusal)
+    }
+}
+
 impl From<shaderkiln::r600::Complaint> for Failure {
     fn from(complaint: shaderkiln::r600::Complaint) -> Self {
         Self::new(Kind::Invalid, complaint)

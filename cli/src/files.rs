@@ -12,6 +12,12 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     fs::read(path).map_err(|error| Failure::io("read", path, error))
 }
 
+/// The two files that `a.vert.spv,a.frag.spv` names, unless one file has that whole name.
+pub fn pair(path: &Path) -> Option<[&Path; 2]> {
+    let (vertex, fragment) = path.to_str().filter(|_| !path.exists())?.split_once(',')?;
+    Some([vertex, fragment].map(Path::new))
+}
+
 /// The words of raw machine code.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Failure> {
     match bytes.as_chunks() {

@@ -3,7 +3,7 @@
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shaderkiln::passes::Pass;
-use shaderkiln::r600::{Abi, Chip, Target};
+use shaderkiln::r600::Chip;
 use shaderkiln::{Options, Passes, Profile, Specialization};
 
 use crate::failure::Failure;
@@ -74,38 +74,6 @@ impl ShaderFlags {
         };
         options.passes = chosen - self.skip.iter().copied().collect();
         options
-    }
-}
-
-/// What the driver tells the back end.
-#[derive(clap::Args)]
-#[command(next_help_heading = "The driver")]
-pub struct TargetFlags {
-    /// Whose numbering of slots and semantic ids to follow
-    #[arg(long, default_value = "mesa")]
-    abi: AbiName,
-    /// The most registers to use; what does not fit goes to scratch memory
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=128))]
-    max_gprs: Option<u8>,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum AbiName {
-    /// Mesa's r600 driver
-    Mesa,
-    /// The Wii U
-    Gx2,
-}
-
-impl TargetFlags {
-    pub fn target(&self, chip: Chip) -> Target<'_> {
-        let mut target = Target::new(chip);
-        target.max_gprs = self.max_gprs;
-        target.abi = match self.abi {
-            AbiName::Mesa => Abi::Mesa,
-            AbiName::Gx2 => Abi::Gx2,
-        };
-        target
     }
 }
 

@@ -15,6 +15,7 @@ mod passes;
 mod reflection;
 mod run;
 mod specialize;
+mod target;
 mod targets;
 
 use std::io::{self, Write};

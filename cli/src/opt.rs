@@ -89,7 +89,7 @@ fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Re
         report =
             report.lines().fold(String::from_utf8_lossy(&bytes).into_owned(), |text, line| text + "; " + line + "\n");
     }
-    Ok(Done { bytes, fields: json!(figures), report, miss: None })
+    Ok(Done { bytes, fields: json!(figures), report, ..Done::default() })
 }
 
 /// Gives the length of what it has put at the start of `output`.

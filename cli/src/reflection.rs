@@ -2,16 +2,25 @@
 
 use serde_json::{Map, Value, json};
 use shaderkiln::ir::{Ir, Layout, LayoutKind, Space};
+use shaderkiln::r600::registers::Register;
 use shaderkiln::r600::{Binding, BindingKind, Program, Registers, Varying};
 
-/// Each register's word, by AMD's name for it.
-pub fn registers(registers: &Registers) -> Map<String, Value> {
-    let mut words = Map::new();
+/// Something of each register, by AMD's name for it.
+fn by_name(registers: &Registers, part: impl Fn(Register) -> Value) -> Map<String, Value> {
+    let mut parts = Map::new();
     registers.for_each(|register| {
         let name = register.index.map_or(register.name.into(), |index| format!("{}_{index}", register.name));
-        words.insert(name, register.value.into());
+        parts.insert(name, part(register));
     });
-    words
+    parts
+}
+
+pub fn registers(registers: &Registers) -> Map<String, Value> {
+    by_name(registers, |register| register.value.into())
+}
+
+pub fn register_fields(registers: &Registers) -> Map<String, Value> {
+    by_name(registers, |register| register.fields().collect())
 }
 
 fn text(name: &[u8]) -> String {
@@ -21,6 +30,7 @@ fn text(name: &[u8]) -> String {
 /// A block without a name of its own goes by that of its type.
 fn binding_name(ir: &Ir, binding: &Binding) -> String {
     match (ir.name(binding.variable), ir.layout(binding.variable)) {
+        _ if binding.kind == BindingKind::DriverValues => "the driver's values".into(),
         ([], Some(layout)) => text(layout.name()),
         (name, _) => text(name),
     }
@@ -32,15 +42,18 @@ fn varying_name(ir: &Ir, space: Space, varying: &Varying) -> String {
     found.map(|(value, _)| text(ir.name(value))).unwrap_or_default()
 }
 
-fn slots(binding: &Binding) -> Vec<(&'static str, u8)> {
-    let [bank, resource, sampler] =
-        [("bank", binding.bank), ("resource", binding.resource), ("sampler", binding.sampler)];
-    match binding.kind {
-        BindingKind::UniformBlock | BindingKind::PushConstants => vec![bank, resource],
-        BindingKind::Sampler => vec![sampler],
-        BindingKind::SampledTexture => vec![resource, sampler],
-        _ => vec![resource],
-    }
+/// The slots that count.
+fn slots(program: &Program, binding: &Binding) -> Vec<(&'static str, u16)> {
+    let (kind, is_in_file) = (binding.kind, binding.kind.is_block() && program.registers.constant_file);
+    let all = [
+        ("bank", binding.bank.into(), kind.is_block() && !is_in_file),
+        ("offset", binding.offset, is_in_file || binding.offset != 0),
+        ("resource", binding.resource.into(), kind.has_resource() && !is_in_file),
+        ("sampler", binding.sampler.into(), kind.has_sampler()),
+        ("rat", binding.rat.into(), binding.is_written || binding.has_returns),
+        ("returns", binding.return_resource.into(), binding.has_returns),
+    ];
+    all.into_iter().filter_map(|(name, slot, counts)| counts.then_some((name, slot))).collect()
 }
 
 fn part(layout: Layout) -> Value {
@@ -63,9 +76,9 @@ pub fn interface(program: &Program, ir: &Ir) -> Value {
     let binding = |binding: &Binding| {
         let mut json = json!({
             "name": binding_name(ir, binding), "kind": binding.kind, "set": binding.set, "binding": binding.binding,
-            "count": binding.count, "used": binding.is_used,
+            "count": binding.count, "used": binding.is_used, "written": binding.is_written, "bytes": binding.bytes,
         });
-        slots(binding).into_iter().for_each(|(kind, slot)| json[kind] = slot.into());
+        slots(program, binding).into_iter().for_each(|(kind, slot)| json[kind] = slot.into());
         if let Some(layout) = ir.layout(binding.variable) {
             json["members"] = layout.children().map(part).collect();
         }
@@ -86,13 +99,15 @@ pub fn interface(program: &Program, ir: &Ir) -> Value {
         "inputs": varyings(Space::Input, program.inputs),
         "outputs": varyings(Space::Output, program.outputs),
         "driver_values": program.driver_values,
+        "scratch_dwords": program.registers.scratch_dwords,
+        "lds_dwords": program.registers.lds_dwords(),
     })
 }
 
 /// Names are quoted, so that whatever they hold stays text.
 pub fn lines(program: &Program, ir: &Ir) -> Vec<String> {
     let bindings = program.bindings.iter().filter(|binding| binding.is_used).map(|binding| {
-        let slots: Vec<_> = slots(binding).into_iter().map(|(kind, slot)| format!("{kind} {slot}")).collect();
+        let slots: Vec<_> = slots(program, binding).into_iter().map(|(kind, slot)| format!("{kind} {slot}")).collect();
         format!("binding    {}.{} {:?}: {}", binding.set, binding.binding, binding_name(ir, binding), slots.join(", "))
     });
     let varyings = [("inputs ", Space::Input, program.inputs), ("outputs", Space::Output, program.outputs)];
@@ -102,5 +117,7 @@ pub fn lines(program: &Program, ir: &Ir) -> Vec<String> {
                 varyings.iter().map(|each| format!("{} {:?}", each.location, varying_name(ir, space, each))).collect();
             format!("{title}    {}", named.join(", "))
         });
-    bindings.chain(varyings).collect()
+    let driver_values =
+        program.driver_values.iter().map(|value| format!("supply     {:?} at byte {}", value.kind, value.offset));
+    bindings.chain(driver_values).chain(varyings).collect()
 }

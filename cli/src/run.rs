@@ -11,8 +11,9 @@ use shaderkiln::{Options, Passes, compile, passes, with_ir};
 
 use crate::batch::{Done, show};
 use crate::failure::{Failure, Kind};
-use crate::flags::{self, ProfileName, ShaderFlags, TargetFlags};
+use crate::flags::{self, ProfileName, ShaderFlags};
 use crate::memory::Memory;
+use crate::target::TargetFlags;
 use crate::{Status, files};
 
 /// How many words of a buffer a person is shown.
@@ -71,10 +72,10 @@ fn execute(args: &Args) -> Result<Done, Failure> {
     };
     let report = outcomes.iter().enumerate().map(|(index, outcome)| describe(index, outcome)).collect();
     Ok(Done {
-        bytes: Vec::new(),
         fields: json!({ "invocations": outcomes }),
         report,
         miss: case.check(&outcomes).err(),
+        ..Done::default()
     })
 }
 

@@ -7,45 +7,52 @@ use core::array::from_fn;
 
 use spirv::BuiltIn;
 
-use super::simulator::{self, Cause, Fault, FaultKind, Machine, Pixel, Quad, Simulator, Target, Vertex};
-use super::{Binding, Case, Contents, FIRST_BUILT_IN, Invocation, Outcome, Output, Plane, Word, chip_math};
+use super::bound::{Bound, first_instance};
+use super::simulator::{self, Cause, Fault, Pixel, Quad, Simulator, Target, Vertex};
+use super::{Case, FIRST_BUILT_IN, Invocation, Outcome, Output, Plane, Word, chip_math};
 use crate::r600::check::first_complaint;
 use crate::r600::registers::{StageRegisters, vs_out_cntl};
-use crate::r600::{BindingKind, Program};
+use crate::r600::{Program, Varying};
 
 const QUAD: usize = 4;
-/// A bank is read in lines of this many words.
-const LINE_WORDS: usize = 64;
-const BANK_WORDS: usize = 1 << 14;
 /// What an undefined export shows as.
 const POISON: u32 = 0x5EAD_BEEF;
 /// The rasteriser puts the point coordinate in the parameter that has this semantic id.
 const POINT_COORDINATE: u8 = 0;
 
 /// Checks `program`, and runs `case` on it. Neighbouring invocations with the same resources share a wave, whose
-/// groups and clauses each of them reports.
+/// groups and clauses each of them reports, unless the program writes memory.
 pub fn simulate(program: &Program, case: &Case) -> Result<Vec<Outcome>, Fault> {
     let registers = &program.registers;
     first_complaint(program.code, registers.chip, Some(registers))?;
     let simulator = Simulator::new(program.code, registers)?;
     let is_pixel = matches!(registers.stage, StageRegisters::Pixel(_));
     let lanes = if is_pixel { QUAD } else { 1 };
+    let stands_alone = program.bindings.iter().any(|binding| binding.is_written)
+        || matches!(registers.stage, StageRegisters::Compute(_));
     let alike = |a: &Invocation, b: &Invocation| {
-        (&a.buffers, &a.push_constants, &a.textures) == (&b.buffers, &b.push_constants, &b.textures)
+        !stands_alone
+            && (&a.buffers, &a.push_constants, &a.textures) == (&b.buffers, &b.push_constants, &b.textures)
+            && (program.driver_values.is_empty() || a.built_ins == b.built_ins)
     };
     let mut outcomes = Vec::new();
     for wave in case.invocations.chunk_by(alike).flat_map(|run| run.chunks(registers.chip.wave_size() as usize / lanes))
     {
-        let mut machine = bind(program, &wave[0])?;
-        let run =
-            match is_pixel {
-                true => simulator
-                    .run_quads(&mut machine, &wave.iter().map(|pixel| quad(program, pixel)).collect::<Vec<_>>()),
-                false => simulator
-                    .run_vertices(&mut machine, &wave.iter().map(|each| vertex(program, each)).collect::<Vec<_>>()),
-            }?;
-        for (invocation, result) in wave.iter().zip(run.invocations.iter().step_by(lanes)) {
-            let mut outcome = collect(program, invocation, result);
+        let mut bound = Bound::new(program, &wave[0])?;
+        let machine = &mut bound.machine;
+        let run = match registers.stage {
+            StageRegisters::Pixel(_) => {
+                simulator.run_quads(machine, &wave.iter().map(|pixel| quad(program, pixel)).collect::<Vec<_>>())
+            }
+            StageRegisters::Vertex(_) => {
+                simulator.run_vertices(machine, &wave.iter().map(|each| vertex(program, each)).collect::<Vec<_>>())
+            }
+            StageRegisters::Compute(_) => simulator.dispatch(machine, wave[0].workgroups.unwrap_or([1; 3])),
+        }?;
+        for first_lane in (0..).step_by(lanes).take(wave.len()) {
+            let exported = run.invocations.get(first_lane).map(|result| collect(program, result));
+            let mut outcome =
+                Outcome { buffers: bound.buffers(), images: bound.images(), ..exported.unwrap_or_default() };
             (outcome.executed.groups, outcome.executed.clauses) = (Some(run.groups), Some(run.clauses));
             outcomes.push(outcome);
         }
@@ -53,53 +60,27 @@ pub fn simulate(program: &Program, case: &Case) -> Result<Vec<Outcome>, Fault> {
     Ok(outcomes)
 }
 
-/// A block that the case lacks is all zeros, as in the interpreter.
-fn bank(words: &[u32]) -> Vec<u32> {
-    let mut bank = words.to_vec();
-    bank.resize(if words.is_empty() { BANK_WORDS } else { words.len().next_multiple_of(LINE_WORDS) }, 0);
-    bank
-}
-
-fn bind(program: &Program, invocation: &Invocation) -> Result<Machine, Fault> {
-    let mut machine = Machine::default();
-    for slots in program.bindings.iter().filter(|slots| slots.is_used) {
-        for element in 0..u32::from(slots.count) {
-            let at = Binding { set: slots.set, binding: slots.binding, element };
-            let [first_bank, resource, sampler] =
-                [slots.bank, slots.resource, slots.sampler].map(|slot| u32::from(slot) + element);
-            let mut bind_block = |words| machine.bind_uniforms(Some(first_bank as usize), resource, bank(words));
-            match (slots.kind, invocation.texture(at)) {
-                (BindingKind::UniformBlock, _) => bind_block(invocation.buffer(at).map_or(&[], |buffer| &buffer.words)),
-                (BindingKind::PushConstants, _) => bind_block(&invocation.push_constants),
-                (_, None) => {}
-                (kind, Some(bound)) => {
-                    let too_large = Fault { word: 0, kind: FaultKind::Unsupported("so large a texture") };
-                    if kind != BindingKind::Sampler
-                        && let Some(image) = bound.image().map_err(|_| too_large)?
-                    {
-                        machine.bind_texture(resource, image);
-                    }
-                    if kind != BindingKind::Texture {
-                        machine.samplers.insert(sampler, bound.sampler);
-                    }
-                }
-            }
-        }
-    }
-    Ok(machine)
-}
-
 fn planes(invocation: &Invocation, location: u8) -> [Plane; 4] {
-    from_fn(|component| invocation.input(0, 4 * u64::from(location) + component as u64))
+    from_fn(|component| match location {
+        Varying::LAYER_AND_VIEWPORT => {
+            invocation.built_in(if component == 2 { BuiltIn::Layer } else { BuiltIn::ViewportIndex }, 0)
+        }
+        Varying::CLIP_DISTANCES.. => {
+            invocation.built_in(BuiltIn::ClipDistance, 4 * usize::from(location - Varying::CLIP_DISTANCES) + component)
+        }
+        _ => invocation.input(0, 4 * u64::from(location) + component as u64),
+    })
 }
 
 fn vertex(program: &Program, invocation: &Invocation) -> Vertex {
     // A module has only Vulkan's names for these, or only OpenGL's.
     let either = |names: [BuiltIn; 2]| names.into_iter().fold(0, |bits, name| bits | invocation.built_in(name, 0).bits);
     let attribute = |location| (location, planes(invocation, location).map(|plane| plane.bits));
+    let left_out =
+        if invocation.built_ins.contains_key("InstanceId") { 0 } else { first_instance(program, invocation) };
     Vertex {
         index: either([BuiltIn::VertexIndex, BuiltIn::VertexId]),
-        instance: either([BuiltIn::InstanceIndex, BuiltIn::InstanceId]),
+        instance: either([BuiltIn::InstanceIndex, BuiltIn::InstanceId]).wrapping_sub(left_out),
         attributes: program.inputs.iter().map(|input| attribute(input.location)).collect(),
     }
 }
@@ -129,10 +110,10 @@ fn quad(program: &Program, invocation: &Invocation) -> Quad {
     }
 }
 
-fn collect(program: &Program, invocation: &Invocation, result: &simulator::Invocation) -> Outcome {
+fn collect(program: &Program, result: &simulator::Invocation) -> Outcome {
     let export = |target| result.exports.get(&target).map_or([Word::default(); 4], |values| values.map(word));
     let mut outputs = Vec::new();
-    for varying in program.outputs {
+    for varying in program.outputs.iter().filter(|output| output.location < Varying::CLIP_DISTANCES) {
         let words = export(match program.registers.stage {
             StageRegisters::Pixel(_) => Target::Colour(varying.slot),
             _ => Target::Parameter(varying.semantic),
@@ -169,12 +150,8 @@ fn collect(program: &Program, invocation: &Invocation, result: &simulator::Invoc
         Output::new(FIRST_BUILT_IN + name as u32, 0, words.into_iter().map(|word| Word { is_float, ..word }).collect())
     }));
     outputs.retain(|output| output.words.iter().any(|word| word.bits | word.settled != 0));
-    let buffers = invocation
-        .buffers
-        .iter()
-        .map(|buffer| Contents { at: buffer.at, words: buffer.words.iter().map(|&bits| bits.into()).collect() });
     let poison = result.poison().map(|(_, poison)| poison.to_string());
-    Outcome { discarded: result.killed, outputs, buffers: buffers.collect(), poison, ..Outcome::default() }
+    Outcome { discarded: result.killed, outputs, poison, ..Outcome::default() }
 }
 
 fn word(value: simulator::Value) -> Word {

@@ -2,6 +2,7 @@
 //!
 //! A [`Case`] says what a shader is run on; the [`Interpreter`] and the simulator each give an [`Outcome`] for it.
 
+mod bound;
 mod case;
 pub mod chip_math;
 mod draw;

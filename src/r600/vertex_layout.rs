@@ -1,7 +1,10 @@
 //! How a driver describes its vertex buffers.
 
+use serde::Deserialize;
+
 /// The channels of an attribute in memory, from the lowest address or bit, and their widths.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[repr(u8)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -22,7 +25,8 @@ pub enum Channels {
 }
 
 /// What the bits of a channel mean.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[repr(u8)]
 #[non_exhaustive]
 pub enum Number {

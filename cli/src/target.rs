@@ -1,0 +1,160 @@
+//! The flags that stand in for a driver.
+
+use std::str::FromStr;
+
+use clap::ValueEnum;
+use serde::de::DeserializeOwned;
+use shaderkiln::r600::{Abi, Attribute, Bind, ByteSwap, Chip, Select, Slots, Target, Uniforms};
+
+/// What the driver tells the back end.
+#[derive(clap::Args)]
+#[command(next_help_heading = "The driver")]
+pub struct TargetFlags {
+    /// Whose numbering of slots and semantic ids to follow
+    #[arg(long, default_value = "mesa")]
+    abi: AbiName,
+    /// Choose a binding's slots, as in 0.1:bank=2,resource=5. The slots: bank, offset, resource, sampler, rat, returns
+    #[arg(long, value_name = "SET.BINDING:SLOTS", value_parser = bind)]
+    bind: Vec<Bind>,
+    /// Choose where the push constants are, as in bank=15,offset=256
+    #[arg(long, value_name = "SLOTS", value_parser = slots)]
+    push_constants: Option<Slots>,
+    /// Choose where the driver's own values are
+    #[arg(long, value_name = "SLOTS", value_parser = slots)]
+    driver_values: Option<Slots>,
+    /// Where uniforms are read from
+    #[arg(long, value_name = "MODE", default_value = "blocks")]
+    uniforms: UniformsName,
+    /// The most registers to use; what does not fit goes to scratch memory
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=128))]
+    max_gprs: Option<u8>,
+    /// Refuse a shader that needs scratch memory
+    #[arg(long)]
+    no_scratch: bool,
+    /// How many colour targets are bound
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(0..=8))]
+    colour_targets: Option<u8>,
+    /// Export both blend sources of one colour target
+    #[arg(long, conflicts_with = "colour_targets")]
+    dual_source: bool,
+    /// On a back face, read location BACK in place of FRONT; up to two pairs
+    #[arg(long, value_name = "FRONT=BACK,..", value_parser = two_sided)]
+    two_sided: Option<[Option<[u8; 2]>; 2]>,
+    /// Export every colour with an alpha of one
+    #[arg(long)]
+    alpha_to_one: bool,
+    /// Keep run-time offsets inside their uniform blocks
+    #[arg(long)]
+    robust: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum AbiName {
+    /// Mesa's r600 driver
+    Mesa,
+    /// The Wii U
+    Gx2,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum UniformsName {
+    /// Buffers, bound as constant banks
+    Blocks,
+    /// The constant file of R600 and R700
+    Registers,
+}
+
+impl TargetFlags {
+    pub fn target(&self, chip: Chip) -> Target<'_> {
+        let mut target = Target::new(chip);
+        target.abi = match self.abi {
+            AbiName::Mesa => Abi::Mesa,
+            AbiName::Gx2 => Abi::Gx2,
+        };
+        target.uniforms = match self.uniforms {
+            UniformsName::Blocks => Uniforms::Blocks,
+            UniformsName::Registers => Uniforms::Registers,
+        };
+        target.binds = &self.bind;
+        target.push_constants = self.push_constants.unwrap_or_default();
+        target.driver_values = self.driver_values.unwrap_or_default();
+        (target.max_gprs, target.forbid_scratch) = (self.max_gprs, self.no_scratch);
+        let key = &mut target.key;
+        (key.colour_targets, key.dual_source) = (self.colour_targets, self.dual_source);
+        key.two_sided_colours = self.two_sided.unwrap_or_default();
+        (key.alpha_to_one, key.robust_buffer_access) = (self.alpha_to_one, self.robust);
+        target
+    }
+}
+
+fn split(text: &str, separator: char) -> Result<(&str, &str), String> {
+    text.split_once(separator).ok_or_else(|| format!("`{text}` has no `{separator}`"))
+}
+
+fn number<T: FromStr>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|_| format!("`{text}` is not a number in range"))
+}
+
+fn named<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_value(text.into()).map_err(|error| error.to_string())
+}
+
+fn slots(text: &str) -> Result<Slots, String> {
+    let mut slots = Slots::PRESET;
+    for item in text.split(',') {
+        match split(item, '=')? {
+            ("bank", value) => slots.bank = Some(number(value)?),
+            ("offset", value) => slots.offset = Some(number(value)?),
+            ("resource", value) => slots.resource = Some(number(value)?),
+            ("sampler", value) => slots.sampler = Some(number(value)?),
+            ("rat", value) => slots.rat = Some(number(value)?),
+            ("returns", value) => slots.return_resource = Some(number(value)?),
+            (other, _) => return Err(format!("`{other}` is not bank, offset, resource, sampler, rat or returns")),
+        }
+    }
+    Ok(slots)
+}
+
+fn bind(text: &str) -> Result<Bind, String> {
+    let (place, chosen) = split(text, ':')?;
+    let (set, binding) = split(place, '.')?;
+    Ok(Bind::new(number(set)?, number(binding)?, slots(chosen)?))
+}
+
+fn two_sided(text: &str) -> Result<[Option<[u8; 2]>; 2], String> {
+    let pair = |text| split(text, '=').and_then(|(front, back)| Ok([number(front)?, number(back)?]));
+    Ok(match text.split_once(',') {
+        Some((first, second)) => [Some(pair(first)?), Some(pair(second)?)],
+        None => [Some(pair(text)?), None],
+    })
+}
+
+/// `LOCATION:CHANNELS_NUMBER`, and then any settings.
+pub fn attribute(text: &str) -> Result<Attribute, String> {
+    let (location, rest) = split(text, ':')?;
+    let mut items = rest.split(',');
+    let (channels, kind) = split(items.next().unwrap_or_default(), '_')?;
+    let mut attribute = Attribute::new(number(location)?, 0, 0, named(channels)?, named(kind)?);
+    for item in items {
+        match split(item, '=')? {
+            ("buffer", value) => attribute.buffer = number(value)?,
+            ("offset", value) => attribute.offset = number(value)?,
+            ("divisor", value) => attribute.divisor = Some(number(value)?),
+            ("swap", "16") => attribute.swap = ByteSwap::In16,
+            ("swap", "32") => attribute.swap = ByteSwap::In32,
+            ("swizzle", value) => {
+                attribute.swizzle = swizzle(value).ok_or("a swizzle is four of x, y, z, w, 0 and 1")?
+            }
+            _ => {
+                return Err(format!("`{item}` is not buffer=N, offset=N, divisor=N, swizzle=xyzw, swap=16 or swap=32"));
+            }
+        }
+    }
+    Ok(attribute)
+}
+
+fn swizzle(text: &str) -> Option<[Select; 4]> {
+    const SELECTS: [Select; 6] = [Select::X, Select::Y, Select::Z, Select::W, Select::Zero, Select::One];
+    let selects: Option<Vec<_>> = text.chars().map(|name| Some(SELECTS["xyzw01".find(name)?])).collect();
+    selects?.try_into().ok()
+}
