@@ -77,10 +77,12 @@ fn compile(path: &Path, args: &Args, memory: &mut Memory) -> Result<Done, Failur
 
 /// The pair is timed as one call. Each stage is then compiled again, for the names in its IR.
 fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
-    let (inputs, options) = ([files::read(paths[0])?, files::read(paths[1])?], args.shader.options(ProfileName::R600));
+    let inputs = [files::read(paths[0])?, files::read(paths[1])?];
+    let specializations = [args.shader.specializations(&inputs[0])?, args.shader.specializations(&inputs[1])?];
+    let options = specializations.each_ref().map(|values| args.shader.options(ProfileName::R600, values));
     let mut target = args.driver.target(args.target);
     let (varyings, peak_bytes, compile_us) = memory.time(args.repeat, |memory, lap| {
-        match compile_pair([&inputs[0], &inputs[1]], memory, [&options; 2], &target) {
+        match compile_pair([&inputs[0], &inputs[1]], memory, options.each_ref(), &target) {
             Ok(pair) => Ok(lap.finish(|time| Ok((pair.fragment.inputs.to_vec(), pair.vertex.peak_bytes, time)))),
             Err(refusal) if refusal.error.room().is_some() => Err(refusal.error),
             Err(refusal) => Ok(Some(Err(refusal))),
@@ -88,7 +90,7 @@ fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Fai
     })??;
     target.fragment_inputs = Some(&varyings);
     let mut pair = Done { fields: json!({ "peak_bytes": peak_bytes, "compile_us": compile_us }), ..Done::default() };
-    for (path, input) in paths.into_iter().zip(&inputs) {
+    for ((path, input), options) in paths.into_iter().zip(&inputs).zip(options) {
         let (stage, done) = memory.lend(|memory| {
             compile_then(input, memory, &options, &target, |program, ir| {
                 (ir.stage().name(), describe(path, args, &program, ir, compile_us))

@@ -13,14 +13,17 @@ const CUBE_TOLERANCE: f32 = 1e-4;
 /// Made-up words from here on are floats, and the rest are small integers.
 const LEAST_FLOAT: u32 = 1 << 24;
 
-/// Gives `test` a case for each shader and chip, and the tolerance of strict code. Only Evergreen and Cayman have
-/// storage buffers, whose tests are with those of compute shaders.
+/// Gives `test` a case for each shader and chip, and the tolerance of strict code.
+/// Before Evergreen a shader that writes memory is refused.
 fn for_each_case(mut test: impl FnMut(&mut Bench, &[u8], Chip, &Case, f32) -> Result<()>) {
     let mut bench = Bench::new();
     corpus::test_each(&drawn(), |_, spirv| {
         let (text, _) = bench.forms(spirv)?;
         let tolerance = if text.contains("texture cube") { CUBE_TOLERANCE } else { 0.0 };
-        for (seed, chip) in (0..).zip(CHIPS).filter(|_| !text.contains(" = variable global")) {
+        let has_storage = text.contains(" = variable global");
+        for (seed, chip) in
+            (0..).zip(CHIPS).filter(|(_, chip)| !has_storage || chip.generation().is_evergreen_or_later())
+        {
             let case = bench.made_up(spirv, seed, INVOCATIONS)?;
             test(&mut bench, spirv, chip, &case, tolerance).with_context(|| format!("{chip}, seed {seed}"))?;
         }
