@@ -78,12 +78,13 @@ pub fn program(seed: u64) -> Program {
     let types = [Ty::Float, Ty::Int, Ty::Bool, Ty::Float, Ty::Float, Ty::Int, Ty::Float].into_iter().cycle();
     let variables =
         (0..count).zip(types).map(|(number, ty)| Object { storage: Storage::Variable, ty, number }).collect();
+    let array_count = random.pick(&[0, 0, 0, 1, 2]);
     let array = |_| Object {
         storage: Storage::Array,
         ty: random.pick(&[Ty::Float, Ty::Int]),
         number: random.below(ARRAYS.len() as u32),
     };
-    let arrays = (0..(seed % 5).saturating_sub(2)).map(array).collect();
+    let arrays = (0..array_count).map(array).collect();
     let (constructs, lookups) = (random.pick(&[0, 15, 30, 50]), random.pick(&[0, 0, 5, 30]));
     let budget = random.pick(&[4, 10, 25, 60]);
     Generator { random, stage, operations, variables, arrays, constructs, lookups, budget, loops: 0, is_uniform: true }

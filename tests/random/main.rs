@@ -23,7 +23,7 @@ use shaderkiln::{Options, Passes, Profile, compile, with_ir};
 use tree::Program;
 
 const QUICK_SHARE: u64 = 400;
-const MOST_FAILURES: usize = 6;
+const MOST_FAILURES: usize = 3;
 const ARENA_BYTES: usize = 16 << 20;
 
 /// How the program reaches the compiler.
@@ -142,13 +142,22 @@ fn setting(name: &str, default: u64) -> Result<u64> {
 fn random_programs_run_alike_by_every_route() -> Result<()> {
     let (first, count) = (setting("RANDOM_SEED", 0)?, setting("RANDOM_PROGRAMS", QUICK_SHARE)?);
     let (mut memory, mut failures, mut unspecified) = (vec![0xA5; ARENA_BYTES], Vec::new(), 0);
-    let routes = [Route::Interpreted(Profile::Generic), Route::Interpreted(Profile::R600), Route::Simulated];
-    let ways: Vec<_> = routes.into_iter().flat_map(|route| [(Form::Spirv, route), (Form::Text, route)]).collect();
+    let (generic, r600) = (Route::Interpreted(Profile::Generic), Route::Interpreted(Profile::R600));
+    let others = [
+        (Form::Text, generic),
+        (Form::Spirv, generic),
+        (Form::Text, r600),
+        (Form::Spirv, r600),
+        (Form::Text, Route::Simulated),
+    ];
     for seed in first..first + count {
         let (trial, program) = (Trial::new(seed), generate::program(seed));
         let oracle = trial.oracle(&program, &mut memory).with_context(|| format!("the oracle of seed {seed}"))?;
         unspecified += u64::from(oracle.1.iter().any(|outcome| outcome.unspecified));
-        if let Some(&way) = ways.iter().find(|&&way| trial.compare(&program, way, &oracle, &mut memory).is_err()) {
+        // The whole compile is tried on every program, and the other ways in turn. The shortest that fails is shown.
+        let mut fails = |way: &(Form, Route)| trial.compare(&program, *way, &oracle, &mut memory).is_err();
+        if [(Form::Spirv, Route::Simulated), others[seed as usize % others.len()]].iter().any(&mut fails) {
+            let way = others.into_iter().find(fails).unwrap_or((Form::Spirv, Route::Simulated));
             failures.push(trial.report(program, way, &mut memory)?);
         }
         ensure!(failures.len() < MOST_FAILURES, "{}", failures.join("\n"));

@@ -13,6 +13,8 @@ mod rays;
 mod regions;
 mod scene;
 mod schedule;
+#[cfg(test)]
+mod tests;
 mod thread;
 mod urb;
 
