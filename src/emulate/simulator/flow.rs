@@ -1,7 +1,7 @@
 //! Control-flow instructions: the masks and the stack.
 
 use super::program::{Decoded, Step};
-use super::wave::{ClauseState, Mask, Shared, Wave};
+use super::wave::{Mask, Shared, Wave};
 use super::{Fault, FaultKind, Simulator};
 use crate::r600::Rule;
 use crate::r600::check::least_stack_size;
@@ -157,8 +157,7 @@ impl Wave<'_> {
         }
         (self.resume_at, self.active, self.indices) = (0, self.next_active, self.next_indices);
         for lane in &mut self.lanes {
-            if core::mem::replace(&mut lane.clause, ClauseState::default()).queues.iter().any(|queue| !queue.is_empty())
-            {
+            if core::mem::take(&mut lane.clause).queues.iter().any(|queue| !queue.is_empty()) {
                 return Err(Rule::QueueLeft.at(word).into());
             }
         }

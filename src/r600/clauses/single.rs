@@ -18,7 +18,8 @@ const IS_NOTABLE: &[[u32; OPCODES / 32]; 4] = &{
     let mut cell = 0;
     while cell < 4 * OPCODES {
         let (generation, opcode) = (cell / OPCODES, cell % OPCODES);
-        let is_plain = matches!(AluOp::decode(alu1::INST.put(opcode as u32), Generation::ALL[generation]), Some(op) if !op.has(NOTABLE));
+        let op = AluOp::decode(alu1::INST.put(opcode as u32), Generation::ALL[generation]);
+        let is_plain = matches!(op, Some(op) if !op.has(NOTABLE));
         table[generation][opcode / 32] |= (!is_plain as u32) << (opcode % 32);
         cell += 1;
     }

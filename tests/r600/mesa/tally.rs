@@ -17,7 +17,7 @@ use crate::markers::reformed;
 /// What a program must give.
 pub struct Expected {
     pub case: Case,
-    /// Where the case has no expectations of its own, the interpreter's outcomes with IEEE arithmetic and with the chip's.
+    /// For a case with no expectations, the interpreter's outcomes with IEEE arithmetic and with the chip's.
     pub outcomes: Vec<Vec<Outcome>>,
     pub interface: Interface,
 }
