@@ -1,6 +1,7 @@
 //! The `kiln` command, as a person or a script uses it.
 
 mod files;
+mod machine_code;
 mod results;
 
 use std::fs;
