@@ -64,6 +64,25 @@ impl<'i> Layout<'i> {
         Some(Self { node, name, rest })
     }
 
+    /// Whether `bytes` are exactly one tree of known parts.
+    pub(crate) fn is_well_formed(mut bytes: &[u8]) -> bool {
+        let mut missing = 1u64;
+        while let Some(part) = Layout::parse(bytes).filter(|part| missing != 0 && part.is_known()) {
+            (bytes, missing) = (part.rest, missing - 1 + u64::from(part.child_count()));
+        }
+        missing == 0 && bytes.is_empty()
+    }
+
+    fn is_known(&self) -> bool {
+        let (ty, count) = (self.ty(), self.count() as usize);
+        let has_shape = match self.kind() {
+            LayoutKind::Vector => ty.bytes() != 0 && count == ty.lanes() && count <= 4,
+            LayoutKind::Matrix => ty.is_float() && (2..=4).contains(&ty.lanes()) && (2..=4).contains(&count),
+            LayoutKind::Array | LayoutKind::Struct => ty == Type::VOID,
+        };
+        has_shape && self.kind() as u8 == self.node.kind && NodeFlags::all().contains(self.flags())
+    }
+
     /// What it is.
     pub fn kind(&self) -> LayoutKind {
         LayoutKind::from_byte(self.node.kind)

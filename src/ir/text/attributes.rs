@@ -19,7 +19,7 @@ const UNKNOWN: Error = Error::invalid("an attribute is unknown here");
 const FAST: &str = "fast";
 
 /// A number in a stored struct: its name, offset and size. Zeros are not written.
-type Field = (&'static str, usize, usize);
+pub(super) type Field = (&'static str, usize, usize);
 
 const INFO_FIELDS: [Field; 6] = [
     ("spirv_minor", offset_of!(Info, spirv_minor), 1),
@@ -41,7 +41,7 @@ const VARIABLE_FIELDS: [Field; 8] = [
     ("stream", offset_of!(Variable, stream), 1),
 ];
 
-fn write_fields(f: &mut Formatter, fields: &[Field], bytes: &[u8]) -> fmt::Result {
+pub(super) fn write_fields(f: &mut Formatter, fields: &[Field], bytes: &[u8]) -> fmt::Result {
     for &(name, offset, size) in fields {
         let number = bytes.iter().skip(offset).take(size).rfold(0u32, |number, &byte| number << 8 | u32::from(byte));
         if number != 0 {
@@ -51,7 +51,7 @@ fn write_fields(f: &mut Formatter, fields: &[Field], bytes: &[u8]) -> fmt::Resul
     Ok(())
 }
 
-fn parse_field(line: &mut Line, key: &str, fields: &[Field], bytes: &mut [u8]) -> Result<()> {
+pub(super) fn parse_field(line: &mut Line, key: &str, fields: &[Field], bytes: &mut [u8]) -> Result<()> {
     let &(_, offset, size) = fields.iter().find(|field| field.0 == key).ok_or(UNKNOWN)?;
     let number = match size {
         1 => line.number::<u8>()?.into(),
@@ -70,7 +70,7 @@ pub(super) fn write_flags<F: Flags>(f: &mut Formatter, flags: F) -> fmt::Result 
     Ok(())
 }
 
-fn flag<F: Flags>(word: &str) -> Result<F::Bits> {
+pub(super) fn flag<F: Flags>(word: &str) -> Result<F::Bits> {
     F::FLAGS.iter().find(|flag| flag.name().eq_ignore_ascii_case(word)).map(|flag| flag.value().bits()).ok_or(UNKNOWN)
 }
 

@@ -95,6 +95,10 @@ pub(super) fn write_string(f: &mut Formatter, bytes: &[u8]) -> fmt::Result {
 /// Replaces `bytes` with those that `string` stands for.
 pub(super) fn unescape(string: &str, bytes: &mut List<u8>) -> Result<()> {
     bytes.clear();
+    append_unescaped(string, bytes)
+}
+
+pub(super) fn append_unescaped(string: &str, bytes: &mut List<u8>) -> Result<()> {
     let mut pieces = string.split('\\');
     bytes.extend_from_slice(pieces.next().unwrap_or_default().as_bytes())?;
     for piece in pieces {

@@ -26,6 +26,7 @@
 
 mod attributes;
 mod edges;
+mod layout;
 mod line;
 mod literal;
 mod parse;

@@ -135,7 +135,7 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
             Op::Variable => self.variable(result.unwrap_or_default(), line),
             Op::Jump | Op::Branch => self.terminator(op, line),
             Op::Phi => self.phi(line),
-            _ if op.is(Traits::BLOB) => self.blob(op, line),
+            Op::Layout => self.layout(line),
             _ if op.is(Traits::GLOBAL | Traits::LABEL) => {
                 Err(Error::invalid("constants and labels are not instructions"))
             }
@@ -304,12 +304,9 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
         self.ir.declare_variable(&variable, name, layout)
     }
 
-    /// Any other declaration: its operands, `data=` and its bytes, and its attributes.
-    fn blob(&mut self, op: Op, line: &mut Line<'t>) -> Result<Value> {
-        let record = self.record(op, line)?;
-        let data = if line.word_before('=') == Some("data") { line.string()? } else { None };
-        unescape(data.ok_or(Error::invalid("a declaration needs `data=` and a string"))?, &mut self.bytes)?;
-        let record = attributes::parse_instruction(line, self.ir, record)?;
+    fn layout(&mut self, line: &mut Line<'t>) -> Result<Value> {
+        super::layout::parse(line, &mut self.bytes)?;
+        let record = Record::new(Op::Layout, Type::VOID, []);
         self.ir.declare(record, &self.bytes)
     }
 }

@@ -4,7 +4,7 @@ use core::fmt::{self, Display, Formatter};
 
 use super::edges::Edges;
 use super::literal::{write_constant, write_string};
-use super::{KEYWORD, VERSION, attributes, implied_type, is_label};
+use super::{KEYWORD, VERSION, attributes, implied_type, is_label, layout};
 use crate::arena::{Map, Scratch, Table};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Traits, Type, Value};
@@ -112,10 +112,7 @@ impl<'t> Text<'t> {
                 write!(f, " layout={}", self.operand(layout))?;
             }
         } else {
-            self.write_type_and_operands(f, value)?;
-            f.write_str(" data=")?;
-            write_string(f, ir.blob(value))?;
-            attributes::write_instruction(f, ir, &ir[value])?;
+            layout::write(f, ir.blob(value))?;
         }
         writeln!(f)
     }

@@ -3,7 +3,7 @@
 use super::types::is_data;
 use super::{at, require};
 use crate::error::Result;
-use crate::ir::{Dim, Ir, Modes, Op, Resource, Space, Stage, Traits, Type, Value, Variable, VariableFlags};
+use crate::ir::{Dim, Ir, Layout, Modes, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
 
 pub(super) fn check(ir: &Ir) -> Result<()> {
     let info = ir.info();
@@ -29,12 +29,11 @@ fn check_global(ir: &Ir, value: Value) -> Result<()> {
         Op::Name => is_plain && count == 0,
         Op::Entry => is_plain && count == 1 && is_named() && record.immediate() == 0,
         Op::Variable => {
-            let layout = ir[ir.operand(value, 1)].op();
-            let has_layout =
-                layout == Op::Nop || (layout.is(Traits::BLOB) && !matches!(layout, Op::Name | Op::Variable));
+            let has_layout = matches!(ir[ir.operand(value, 1)].op(), Op::Nop | Op::Layout);
             is_plain && count == 2 && is_named() && has_layout && ir.blob(value).len() == size_of::<Variable>()
         }
-        op => op.is(Traits::BLOB),
+        Op::Layout => is_plain && count == 0 && Layout::is_well_formed(ir.blob(value)),
+        _ => false,
     };
     require(is_well_formed, "a declaration has the wrong operands or size")?;
     if record.op() == Op::Variable { check_variable(ir.variable(value)) } else { Ok(()) }

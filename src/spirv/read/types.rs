@@ -123,7 +123,7 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     pub(super) fn member(&self, of: &TypeInfo, index: u32) -> Result<&Member> {
-        if index >= of.count {
+        if index >= of.count || of.class != Class::Struct {
             return Err(Error::invalid("an index is past the end of a struct"));
         }
         Ok(&self.members[of.stride + index])

@@ -274,7 +274,7 @@ impl Reader<'_, '_> {
             return false;
         }
         let element = self.info(self.innermost(sort).0);
-        let first_member = if element.class == Class::Struct { self.member(element, 0).ok() } else { None };
+        let first_member = self.member(element, 0).ok();
         let flags = decorations.flags | first_member.map_or(VariableFlags::empty(), |member| member.decorations.flags);
         let is_level = [BuiltIn::TessLevelInner as u32, BuiltIn::TessLevelOuter as u32].contains(&decorations.location);
         !flags.contains(VariableFlags::PATCH) && !(decorations.flags.contains(VariableFlags::BUILT_IN) && is_level)

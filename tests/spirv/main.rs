@@ -1,0 +1,109 @@
+//! The SPIR-V reader and writer.
+
+#[path = "../support/corpus.rs"]
+#[allow(dead_code, reason = "other tests use more of it")]
+mod corpus;
+mod damage;
+mod module;
+mod refusals;
+mod spellings;
+mod tools;
+mod writer;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use shaderkiln::emulate::{Case, Interpreter, Outcome};
+use shaderkiln::ir::Level;
+use shaderkiln::{Error, Options, Passes, passes, spirv, with_ir};
+
+const FAST_MATH_TOLERANCE: f32 = 1e-3;
+
+fn in_project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn files_in(folder: &str) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(in_project(folder)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap().to_string_lossy().into_owned()
+}
+
+/// The committed modules, with their names.
+fn samples() -> Vec<(String, Vec<u8>)> {
+    let modules =
+        files_in("examples/shaders").into_iter().filter(|path| path.extension().is_some_and(|end| end == "spv"));
+    modules.map(|path| (file_name(&path), fs::read(path).unwrap())).collect()
+}
+
+fn sample(name: &str) -> Vec<u8> {
+    fs::read(in_project(&format!("examples/shaders/{name}.spv"))).unwrap()
+}
+
+/// Gives `test` each module, and fails afterwards if any of them did.
+fn test_all(modules: &[(String, Vec<u8>)], mut test: impl FnMut(&str, &[u8]) -> Result<()>) {
+    let failed = modules.iter().filter_map(|(name, module)| Some(format!("{name}: {:#}", test(name, module).err()?)));
+    let failures: Vec<_> = failed.collect();
+    assert!(!modules.is_empty() && failures.is_empty(), "{}", failures.join("\n"));
+}
+
+fn options(passes: Passes, strict_math: bool) -> Options<'static> {
+    let mut options = Options::default();
+    (options.passes, options.strict_math, options.specialization_defaults) = (passes, strict_math, true);
+    options
+}
+
+/// Memory for one shader after another.
+struct Kiln {
+    arena: Vec<u8>,
+    output: Vec<u8>,
+}
+
+impl Kiln {
+    fn new() -> Self {
+        Self { arena: vec![0xA5; 64 << 20], output: vec![0xA5; 4 << 20] }
+    }
+
+    fn read(&mut self, module: &[u8], options: &Options) -> Result<(), Error> {
+        with_ir(module, &mut self.arena, options, |ir, arena| {
+            ir.verify(arena.scratch(), Level::Canonical).unwrap();
+            Ok(())
+        })
+    }
+
+    fn rewrite(&mut self, module: &[u8], options: &Options) -> Result<Vec<u8>, Error> {
+        let length = with_ir(module, &mut self.arena, options, |ir, arena| {
+            passes::optimize(ir, arena.scratch(), options)?;
+            spirv::write(ir, arena.scratch(), &mut self.output)
+        })?;
+        Ok(self.output[..length].to_vec())
+    }
+
+    fn made_up(&mut self, module: &[u8], seed: u64) -> Result<Case, Error> {
+        with_ir(module, &mut self.arena, &options(Passes::empty(), true), |ir, _| Ok(Case::made_up(ir, seed, 2)))
+    }
+
+    /// Interprets the module as it was read.
+    fn run(&mut self, module: &[u8], options: &Options, case: &Case) -> Result<Vec<Outcome>, Error> {
+        with_ir(module, &mut self.arena, options, |ir, arena| {
+            ir.verify(arena.scratch(), Level::Canonical)?;
+            Interpreter::new(ir).run(case)
+        })
+    }
+
+    /// Fails unless `other`, read under `reading`, gives the values of `original` on made-up cases.
+    fn compare(&mut self, original: &[u8], other: &[u8], reading: &Options, tolerance: f32) -> Result<()> {
+        for seed in 0..2 {
+            let case = self.made_up(original, seed)?;
+            let wanted = self.run(original, &options(Passes::empty(), true), &case)?;
+            let got = self.run(other, reading, &case)?;
+            Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!("seed {seed}: {miss}"))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,217 @@
+//! What we write is valid, keeps its interface, and gives the values of what we read.
+
+use std::env;
+
+use anyhow::{Result, anyhow, ensure};
+use serde_json::json;
+use shaderkiln::emulate::{Case, Outcome};
+use shaderkiln::ir::Space;
+use shaderkiln::ir::text::Text;
+use shaderkiln::{Buffer, ErrorKind, Options, Passes, Profile, Specialization, with_ir};
+use spirv::{Decoration, Op};
+
+use crate::module::{Module, instructions};
+use crate::tools::Folder;
+use crate::{FAST_MATH_TOLERANCE, Kiln, corpus, in_project, options, sample, samples, test_all};
+
+/// Shaders that the interpreter cannot run on a made-up case, which has no addresses and no scene.
+fn needs_more_than_a_seed(module: &[u8]) -> bool {
+    use spirv::Capability::{InputAttachment, PhysicalStorageBufferAddresses, RayQueryKHR, RayTracingKHR};
+    let needs =
+        [InputAttachment, PhysicalStorageBufferAddresses, RayQueryKHR, RayTracingKHR].map(|needed| needed as u32);
+    instructions(module).any(|(op, operands)| op == Op::Capability && needs.contains(&operands[0]))
+}
+
+/// Rewrites `module` in three ways, and reads each back.
+fn round_trip(kiln: &mut Kiln, module: &[u8]) -> Result<()> {
+    for (passes, is_strict) in [(Passes::empty(), true), (Passes::all(), true), (Passes::all(), false)] {
+        let written = kiln.rewrite(module, &options(passes, is_strict))?;
+        ensure!(instructions(&written).filter(|(op, _)| *op == Op::Function).count() == 1, "a function is left");
+        ensure!(interface(kiln, module)? == interface(kiln, &written)?, "the interface has changed");
+        if !needs_more_than_a_seed(module) {
+            let tolerance = if is_strict { 0.0 } else { FAST_MATH_TOLERANCE };
+            kiln.compare(module, &written, &options(Passes::empty(), true), tolerance)?;
+        }
+    }
+    Ok(())
+}
+
+/// The stage and modes, and each variable that the driver or another stage sees, with its name and layout.
+fn interface(kiln: &mut Kiln, module: &[u8]) -> Result<Vec<String>> {
+    Ok(with_ir(module, &mut kiln.arena, &options(Passes::empty(), true), |ir, arena| {
+        let text = Text::new(ir, arena.scratch())?.to_string();
+        let own = [Space::Private, Space::Shared, Space::RayQuery].map(|space| format!("variable {}", space.name()));
+        let is_seen = |line: &&str| {
+            line.contains("= variable") && !line.contains("built_in") && !own.iter().any(|own| line.contains(own))
+        };
+        let described = text.lines().filter(is_seen).map(|line| {
+            let (line, symbol) = line.split_once(" layout=").unwrap_or((line, "none"));
+            let layout = text.lines().find_map(|line| line.strip_prefix(&format!("{symbol} = ")));
+            let (name, description) = line.split_once(" = ").unwrap_or_default();
+            let description = description.split(" name=").next().unwrap_or_default();
+            // A block is as coherent or volatile as its most careful member.
+            let description = description.replace(" coherent", "").replace(" volatile", "");
+            format!("{} {description} {layout:?}", name.split('.').next().unwrap_or_default())
+        });
+        Ok(text.lines().take(2).map(|line| line.replace(" non_uniform", "")).chain(described).collect())
+    })?)
+}
+
+#[test]
+fn samples_come_back_the_same() {
+    let mut kiln = Kiln::new();
+    test_all(&samples(), |_, module| round_trip(&mut kiln, module));
+}
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn samples_and_every_feature_are_valid_and_come_back_the_same() {
+    let (mut kiln, folder) = (Kiln::new(), Folder::new("features"));
+    test_all(&[samples(), folder.feature_shaders()].concat(), |_, module| {
+        folder.validate(&kiln.rewrite(module, &options(Passes::all(), false))?)?;
+        folder.validate(&kiln.rewrite(module, &options(Passes::empty(), true))?)?;
+        round_trip(&mut kiln, module)
+    });
+}
+
+#[test]
+#[ignore = "needs the corpus and SPIRV-Tools"]
+fn applications_are_valid_and_come_back_the_same() {
+    let (mut kiln, folder) = (Kiln::new(), Folder::new("applications"));
+    corpus::test_each(&corpus::shaders("apps"), |_, module| {
+        folder.validate(&kiln.rewrite(module, &Options::default())?)?;
+        round_trip(&mut kiln, module)
+    });
+}
+
+/// As glslang compiles it, this reads a lane that was never written. We give such lanes zero; lavapipe happens not to.
+const READS_UNWRITTEN: &str = "vs-out-conversion-int-to-float-vec4-index";
+
+/// One case in `KILN_STRIDE` is run; by default, one in twelve.
+#[test]
+#[ignore = "needs the corpus, SPIRV-Tools and lavapipe"]
+fn piglit_cases_are_valid_and_give_their_values_on_lavapipe() {
+    let (mut kiln, folder) = (Kiln::new(), Folder::new("piglit"));
+    let stride = env::var("KILN_STRIDE").map_or(12, |stride| stride.parse().unwrap());
+    let (cases, mut index) = (corpus::shaders("piglit").into_iter().step_by(stride).collect::<Vec<_>>(), Vec::new());
+    corpus::test_each(&cases, |shader, module| {
+        let (written, name) = (kiln.rewrite(module, &Options::default())?, format!("{}.spv", index.len()));
+        folder.save(&name, &written);
+        if !shader.name.ends_with(READS_UNWRITTEN) {
+            let files = json!({ "spirv": name, "case": shader.files.case });
+            index.push(json!({ "name": shader.name, "stage": shader.stage, "files": files }).to_string() + "\n");
+        }
+        folder.validate(&written)
+    });
+    folder.save("index.jsonl", index.concat().as_bytes());
+
+    let report = folder.run(in_project("tests/corpus/validate"), ".. --only piglit").unwrap();
+
+    assert_eq!(report, format!("piglit: {} passed, 0 failed\n", index.len()));
+}
+
+/// The interpreter's outcome, with the buffers that lavapipe leaves in place of its own.
+fn dispatched(folder: &Folder, module: &[u8], case: &Case, like: &Outcome) -> Result<Outcome> {
+    folder.save("compute.spv", module);
+    folder.save("case.json", &serde_json::to_vec(&case.invocations[0])?);
+    let buffers: Vec<Vec<u32>> =
+        serde_json::from_str(&folder.run(in_project("tests/spirv/dispatch"), "compute.spv case.json")?)?;
+    let mut outcome = like.clone();
+    for buffer in &mut outcome.buffers {
+        let place = case.invocations[0].buffers.iter().position(|bound| bound.at == buffer.at).unwrap();
+        buffer.words.iter_mut().zip(&buffers[place]).for_each(|(word, &bits)| word.bits = bits);
+    }
+    Ok(outcome)
+}
+
+#[test]
+#[ignore = "needs glslang, SPIRV-Tools and lavapipe"]
+fn compute_shaders_leave_the_same_buffers_on_lavapipe_before_and_after() {
+    let (mut kiln, folder) = (Kiln::new(), Folder::new("compute"));
+    let mut modules = [samples(), folder.feature_shaders()].concat();
+    modules.retain(|(name, module)| name.contains(".comp") && !name.contains("1.3") && !needs_more_than_a_seed(module));
+    test_all(&modules, |name, module| {
+        let mut case = kiln.made_up(module, 1)?;
+        // The feature shaders' workgroups would race with each other.
+        if !name.ends_with(".spv") {
+            case.invocations[0].workgroups = Some([1, 1, 1]);
+        }
+        let interpreted = kiln.run(module, &options(Passes::empty(), true), &case)?.remove(0);
+        ensure!(!interpreted.unspecified, "the case settles nothing");
+
+        let original = dispatched(&folder, module, &case, &interpreted)?;
+        let written = dispatched(&folder, &kiln.rewrite(module, &options(Passes::all(), false))?, &case, &interpreted)?;
+
+        interpreted.admits(&original, FAST_MATH_TOLERANCE).map_err(|miss| anyhow!("the reader: {miss}"))?;
+        original.admits(&written, FAST_MATH_TOLERANCE).map_err(|miss| anyhow!("the writer: {miss}"))
+    });
+}
+
+#[test]
+fn a_specialisation_constant_is_never_settled_unasked() {
+    let (mut kiln, mut module) = (Kiln::new(), Module::new());
+    let constant = module.global(Op::SpecConstant, module.int, &[5]);
+    module.decorate(constant, Decoration::SpecId, &[9]);
+    module.body(Op::Store, &[module.output, constant]);
+    let (module, mut chosen) = (module.finish(), Options::default());
+    let stored = |written: Vec<u8>| {
+        instructions(&written).filter(|(op, _)| *op == Op::Constant).map(|(_, words)| words[2]).max()
+    };
+
+    let refusal = kiln.rewrite(&module, &chosen).unwrap_err();
+    chosen.specializations = &[Specialization { id: 9, bits: 77 }];
+
+    assert!(refusal.kind() == ErrorKind::Unsupported && refusal.to_string().contains("--spec ID=VALUE"), "{refusal}");
+    assert_eq!(stored(kiln.rewrite(&module, &chosen).unwrap()), Some(77));
+    assert_eq!(stored(kiln.rewrite(&module, &options(Passes::all(), false)).unwrap()), Some(5));
+}
+
+#[test]
+fn strict_arithmetic_is_written_as_no_contraction() {
+    let mut kiln = Kiln::new();
+    let mut marked = |is_strict| {
+        let written = kiln.rewrite(&sample("lit.frag"), &options(Passes::all(), is_strict)).unwrap();
+        let all = |wanted: &dyn Fn(Op, &[u32]) -> bool| {
+            instructions(&written).filter(|(op, words)| wanted(*op, words)).count()
+        };
+        let arithmetic = all(&|op, _| matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Dot));
+        (all(&|op, words| op == Op::Decorate && words[1] == Decoration::NoContraction as u32), arithmetic)
+    };
+
+    let ((strict, arithmetic), (fast, _)) = (marked(true), marked(false));
+
+    assert!(strict == arithmetic && strict > 0 && fast == 0);
+}
+
+#[test]
+fn names_are_kept_unless_they_are_stripped() {
+    let (mut kiln, mut stripping) = (Kiln::new(), Options::default());
+    stripping.strip_names = true;
+    let names =
+        |written: Vec<u8>| instructions(&written).filter(|(op, _)| matches!(op, Op::Name | Op::MemberName)).count();
+
+    assert_eq!(names(kiln.rewrite(&sample("lit.vert"), &Options::default()).unwrap()), 9);
+    assert_eq!(names(kiln.rewrite(&sample("lit.vert"), &stripping).unwrap()), 0);
+}
+
+#[test]
+fn a_short_output_buffer_is_told_the_exact_size_and_left_alone() {
+    let mut kiln = Kiln::new();
+    let whole = kiln.rewrite(&sample("lit.frag"), &Options::default()).unwrap();
+    kiln.output = vec![7; whole.len() - 1];
+
+    let error = kiln.rewrite(&sample("lit.frag"), &Options::default()).unwrap_err();
+
+    assert_eq!(error.room(), Some((Buffer::Output, whole.len())));
+    assert!(kiln.output.iter().all(|&byte| byte == 7));
+}
+
+#[test]
+fn ir_of_the_intel_profile_is_refused() {
+    let mut intel = Options::default();
+    intel.profile = Profile::Intel;
+
+    let error = Kiln::new().rewrite(&sample("lit.vert"), &intel).unwrap_err();
+
+    assert!(error.to_string().contains("intel profile"), "{error}");
+}
