@@ -65,6 +65,7 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
         true
     }
 
+    #[cold]
     pub(crate) fn no_room(&self, more: usize) -> Error {
         self.arena.no_room(more.saturating_mul(size_of::<T>()))
     }
@@ -77,6 +78,25 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
             // SAFETY: `len < claimed`, and scratch keeps out of the claimed items.
             unsafe { self.items.add(self.len).write(item) };
             self.len += 1;
+        }
+        fits
+    }
+
+    /// Adds items that hold `bytes` and then zeros, or returns false if there is no room.
+    #[inline(always)]
+    pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> bool {
+        let count = bytes.len().div_ceil(size_of::<T>());
+        let fits = self.try_reserve(count);
+        if fits && count != 0 {
+            // SAFETY: `len + count <= claimed`, `bytes` cannot borrow from `self`, and any bytes are a valid `T`.
+            unsafe {
+                self.items.add(self.len + count - 1).write(T::new_zeroed());
+                self.items
+                    .add(self.len)
+                    .cast::<u8>()
+                    .copy_from_nonoverlapping(NonNull::from(bytes).cast(), bytes.len());
+            }
+            self.len += count;
         }
         fits
     }

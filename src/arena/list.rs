@@ -65,7 +65,13 @@ impl<'s, T: Copy + Default> List<'s, T> {
         }
     }
 
-    #[inline]
+    /// Whether the next `push` will move the list.
+    #[inline(always)]
+    pub(crate) fn is_full(&self) -> bool {
+        self.capacity == self.len
+    }
+
+    #[inline(always)]
     pub(crate) fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
         self.reserve(items.len())?;
         // SAFETY: `reserve` made room, and `items` cannot borrow from `self`.

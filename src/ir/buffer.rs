@@ -214,10 +214,22 @@ impl Ir<'_> {
     /// Makes sure that `records` more can be added, so that an edit cannot fail half-way.
     #[inline(always)]
     pub(crate) fn reserve(&mut self, records: usize) -> Result<()> {
-        if records > Self::MAX_RECORDS - self.records.len() {
-            return Err(Error::limit(Self::MAX_RECORDS as u32, "IR records"));
+        if self.has_ids(records) && self.records.try_reserve(records) { Ok(()) } else { Err(self.shortage(records)) }
+    }
+
+    #[inline(always)]
+    fn has_ids(&self, records: usize) -> bool {
+        records <= Self::MAX_RECORDS - self.records.len()
+    }
+
+    /// Why `records` more could not be added.
+    #[cold]
+    pub(super) fn shortage(&self, records: usize) -> Error {
+        if self.has_ids(records) {
+            self.records.no_room(records)
+        } else {
+            Error::limit(Self::MAX_RECORDS as u32, "IR records")
         }
-        self.records.reserve(records)
     }
 
     /// The records that an instruction with this many operands takes.
@@ -250,25 +262,44 @@ impl Ir<'_> {
     /// Adds a record just before `before`.
     #[inline(always)]
     pub(crate) fn insert(&mut self, record: Record, before: Value) -> Result<Value> {
-        let prev = self.prev(before);
-        let value = self.add(Record { prev, next: before, ..record })?;
-        self[before].prev = value;
-        self[prev].next = value;
-        Ok(value)
+        self.try_insert(record, before).ok_or_else(|| self.shortage(1))
+    }
+
+    #[inline(always)]
+    pub(super) fn try_insert(&mut self, record: Record, before: Value) -> Option<Value> {
+        let (value, prev) = (Value::new(self.records.len() as u16), self.prev(before));
+        if !self.has_ids(1) || !self.records.push(Record { prev, next: before, ..record }) {
+            return None;
+        }
+        let records = &mut *self.records;
+        records.get_mut(before.index())?.prev = value;
+        records.get_mut(prev.index())?.next = value;
+        records.first_mut()?.args[3] = Value::new(value.id() + 1);
+        Some(value)
+    }
+
+    /// Adds an `Extract` for each of the first `count` lanes of `vector`, in records that follow each other.
+    #[inline(always)]
+    pub(super) fn insert_lanes(&mut self, vector: Value, count: usize, before: Value) -> Result<Value> {
+        self.reserve(count)?;
+        let (first, mut prev) = (self.records.len() as u16, self.prev(before));
+        let extract = Record::new(Op::Extract, self[vector].ty().scalar(), [vector]);
+        self[prev].next = Value::new(first);
+        for lane in 0..count as u16 {
+            self.records.push(Record { prev, next: Value::new(first + lane + 1), ..extract.with_immediate(lane) });
+            prev = Value::new(first + lane);
+        }
+        (self[prev].next, self[before].prev) = (before, prev);
+        self.note_count();
+        Ok(Value::new(first))
     }
 
     /// Copies `bytes` into raw records, padded with zeros, and gives the first.
+    #[inline(always)]
     fn add_raw(&mut self, bytes: &[u8]) -> Result<Value> {
-        self.reserve(bytes.len().div_ceil(RECORD_BYTES))?;
-        let first = Value::new(self.records.len() as u16);
-        let (whole, rest) = bytes.as_chunks::<RECORD_BYTES>();
-        for &chunk in whole {
-            self.records.push(transmute!(chunk));
-        }
-        if !rest.is_empty() {
-            let mut last = [0u8; RECORD_BYTES];
-            last.iter_mut().zip(rest).for_each(|(to, from)| *to = *from);
-            self.records.push(transmute!(last));
+        let (first, records) = (Value::new(self.records.len() as u16), bytes.len().div_ceil(RECORD_BYTES));
+        if !self.has_ids(records) || !self.records.push_bytes(bytes) {
+            return Err(self.shortage(records));
         }
         self.note_count();
         Ok(first)
@@ -299,6 +330,7 @@ impl Ir<'_> {
     }
 
     /// Adds a declaration that owns `bytes`, after the other globals.
+    #[inline(always)]
     pub(crate) fn declare(&mut self, mut record: Record, bytes: &[u8]) -> Result<Value> {
         let length = u16::try_from(bytes.len()).map_err(|_| Error::limit(u16::MAX.into(), "bytes in a name"))?;
         record.args[2] = Value::new(length);

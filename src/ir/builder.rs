@@ -95,6 +95,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.global(Record::constant(ty, bits & ty.mask()))
     }
 
+    #[inline(always)]
     pub(crate) fn i32(&mut self, value: u32) -> Value {
         self.global(Record::constant(Type::I32, value.into()))
     }
@@ -116,14 +117,28 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.global(Record::new(Op::Undef, ty, []))
     }
 
+    #[inline(always)]
     fn global(&mut self, record: Record) -> Value {
-        let hash = hash(record.head(), record.bits());
-        if let Some(found) = self.constants.find(hash, |other| same(&self.ir[other], &record)) {
+        self.find_or_add_global(record.head(), record.bits())
+    }
+
+    /// A record's two parts travel in registers.
+    fn find_or_add_global(&mut self, head: u32, bits: u64) -> Value {
+        let hash = hash(head, bits);
+        if let Some(found) = self.constants.find(hash, |other| has_parts(&self.ir[other], head, bits)) {
             return found;
         }
-        let added = self.ir.insert(record, Value::ENTRY);
-        let added = added.and_then(|value| self.constants.insert(hash, value).map(|()| value));
-        self.or_fail(added)
+        let Some(value) = self.ir.try_insert(Record::from_parts(head, bits), Value::ENTRY) else {
+            return self.run_short();
+        };
+        let inserted = self.constants.insert(hash, value);
+        self.or_fail(inserted.map(|()| value))
+    }
+
+    #[cold]
+    fn run_short(&mut self) -> Value {
+        self.fail(self.ir.shortage(1));
+        Value::NONE
     }
 
     /// The flags that a new `op` gets.
@@ -147,6 +162,16 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     /// Arithmetic or a comparison.
     #[inline]
     pub(crate) fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
+        if matches!(op, Op::FAdd | Op::FMul)
+            && let Some(record) = self.settled_arithmetic(op, a, b)
+        {
+            return self.number_pure(record);
+        }
+        self.fold_binary(op, a, b)
+    }
+
+    #[inline(never)]
+    fn fold_binary(&mut self, op: Op, a: Value, b: Value) -> Value {
         let ty = match op.shape() {
             Shape::FloatCompare | Shape::IntCompare => Type::BOOL,
             _ if op == Op::Pack64 => Type::I64,
@@ -188,6 +213,24 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         }
     }
 
+    /// The lanes of a vector of up to four, for a builder that only adds at the end and never calls `extract` first.
+    /// They are not numbered: they stand right after the vector, where a second call finds them.
+    #[inline]
+    pub(crate) fn split(&mut self, vector: Value) -> [Value; 4] {
+        let (record, after) = (self.ir[vector], Value::new(vector.id().wrapping_add(1)));
+        let lanes = record.ty().lanes();
+        if lanes == 1 {
+            return [vector; 4];
+        } else if record.op() == Op::Vector {
+            return record.args;
+        }
+        let is_split = record.next == after && self.ir[after].op() == Op::Extract && self.ir[after].args[0] == vector;
+        let first = if is_split { Ok(after) } else { self.ir.insert_lanes(vector, lanes, self.cursor) };
+        let first = self.or_fail(first).id();
+        core::array::from_fn(|lane| Value::new(if first == 0 { 0 } else { first.wrapping_add(lane as u16) }))
+    }
+
+    #[inline(always)]
     pub(crate) fn load(&mut self, ty: Type, base: Value, offset: Value, access: Access) -> Value {
         self.number(Record::new(Op::Load, ty, [base, offset]).with_immediate(access.0))
     }
@@ -219,14 +262,25 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     /// As `emit`, without folding.
+    #[inline(always)]
     pub(super) fn number(&mut self, record: Record) -> Value {
-        if !self.numbers(&record) {
-            return self.append(record);
+        if record.is_pure() { self.number_pure(record) } else { self.append(record) }
+    }
+
+    #[inline(always)]
+    fn number_pure(&mut self, record: Record) -> Value {
+        self.find_or_add(record.head(), record.bits())
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, head: u32, bits: u64) -> Value {
+        if !self.rewrites.contains(Rewrites::NUMBER) {
+            return self.add(head, bits);
         }
-        let hash = hash(record.head(), record.bits());
-        match self.values.find(hash, |other| same(&self.ir[other], &record)) {
+        let hash = hash(head, bits);
+        match self.values.find(hash, |other| has_parts(&self.ir[other], head, bits)) {
             Some(found) => self.reuse(found),
-            None => self.append_numbered(record, hash),
+            None => self.append_numbered(Record::from_parts(head, bits), hash),
         }
     }
 
@@ -246,21 +300,26 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 
     /// A visible instruction of up to four operands that equals `record`.
     pub(super) fn existing(&self, record: Record) -> Option<Value> {
-        self.values.find(hash(record.head(), record.bits()), |other| same(&self.ir[other], &record))
+        self.values
+            .find(hash(record.head(), record.bits()), |other| has_parts(&self.ir[other], record.head(), record.bits()))
     }
 
     /// Adds an instruction as it is.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append(&mut self, record: Record) -> Value {
-        let added = self.ir.insert(record, self.cursor);
-        self.or_fail(added)
+        self.add(record.head(), record.bits())
+    }
+
+    #[inline(never)]
+    fn add(&mut self, head: u32, bits: u64) -> Value {
+        self.ir.try_insert(Record::from_parts(head, bits), self.cursor).unwrap_or_else(|| self.run_short())
     }
 
     #[inline(always)]
     fn append_numbered(&mut self, record: Record, hash: u16) -> Value {
-        let added = self.ir.insert(record, self.cursor);
-        let added = added.and_then(|value| self.values.insert(hash, value).map(|()| value));
-        self.or_fail(added)
+        let Some(value) = self.ir.try_insert(record, self.cursor) else { return self.run_short() };
+        let inserted = self.values.insert(hash, value);
+        self.or_fail(inserted.map(|()| value))
     }
 
     #[inline(always)]
@@ -303,7 +362,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
             return;
         }
         let hash = hash(record.head(), record.bits());
-        match self.values.find(hash, |other| same(&self.ir[other], record)) {
+        match self.values.find(hash, |other| has_parts(&self.ir[other], record.head(), record.bits())) {
             Some(found) => {
                 self.numbered += 1;
                 self.ir.replace(value, found);
@@ -342,7 +401,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         let hash = if is_list { hash_list(&record, operands) } else { hash(record.head(), record.bits()) };
         let found = match is_list {
             true => self.find_list(hash, &record, operands),
-            false => self.values.find(hash, |other| same(&self.ir[other], &record)),
+            false => self.values.find(hash, |other| has_parts(&self.ir[other], record.head(), record.bits())),
         };
         if let Some(found) = found {
             return if found == value { value } else { self.reuse(found) };
@@ -354,8 +413,8 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 }
 
 #[inline(always)]
-fn same(a: &Record, b: &Record) -> bool {
-    a.head() == b.head() && a.bits() == b.bits()
+fn has_parts(record: &Record, head: u32, bits: u64) -> bool {
+    record.head() == head && record.bits() == bits
 }
 
 fn hash_list(record: &Record, operands: &[Value]) -> u16 {

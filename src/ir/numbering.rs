@@ -51,7 +51,7 @@ impl<'s> Numbering<'s> {
 
     #[inline(always)]
     pub(super) fn insert(&mut self, hash: u16, value: Value) -> Result<()> {
-        if self.entries.len() >= 2 * self.buckets.len() {
+        if self.entries.is_full() {
             self.grow()?;
         }
         let bucket = self.bucket(hash);
@@ -62,7 +62,11 @@ impl<'s> Numbering<'s> {
 
     #[cold]
     fn grow(&mut self) -> Result<()> {
-        self.buckets = self.scratch.table((self.buckets.len() * 4).min(1 << 15), 0)?;
+        self.entries.reserve(1)?;
+        if self.entries.len() < self.buckets.len() {
+            return Ok(());
+        }
+        self.buckets = self.scratch.table((2 * self.entries.len()).next_power_of_two().min(1 << 15), 0)?;
         for index in 0..self.entries.len() {
             let bucket = self.bucket(self.entries[index].hash);
             self.entries[index].older = core::mem::replace(&mut self.buckets[bucket], index as u16 + 1);

@@ -92,14 +92,17 @@ macro_rules! opcodes {
             }
 
             /// The operand and result types.
+            #[inline(always)]
             pub const fn shape(self) -> Shape {
-                match self { $(Op::$op => Shape::$shape),* }
+                const SHAPES: &[Shape] = &[$(Shape::$shape),*];
+                SHAPES[self as usize]
             }
 
             /// What a pass must know about it.
             #[inline(always)]
             pub const fn traits(self) -> Traits {
-                match self { $(Op::$op => const { Traits::empty()$(.union(Traits::$traits))* }),* }
+                const TRAITS: &[Traits] = &[$(Traits::empty()$(.union(Traits::$traits))*),*];
+                TRAITS[self as usize]
             }
         }
     };

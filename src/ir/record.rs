@@ -191,6 +191,13 @@ impl Record {
         self.op().is(Traits::EFFECT) || (self.op() == Op::Load && self.access().is_volatile())
     }
 
+    /// The record that has this [`head`](Self::head) and these [`bits`](Self::bits).
+    #[inline(always)]
+    pub(super) fn from_parts(head: u32, bits: u64) -> Record {
+        let [op, ty, flags, count] = head.to_le_bytes();
+        Record { op, ty, flags, count, args: transmute!(bits.to_le_bytes()), prev: Value::NONE, next: Value::NONE }
+    }
+
     /// Opcode, type, flags and count in one word.
     #[inline(always)]
     pub(super) fn head(&self) -> u32 {

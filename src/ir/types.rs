@@ -88,7 +88,8 @@ impl Type {
 
     /// The width of one lane.
     pub const fn bits(self) -> u32 {
-        [0u8, 1, 8, 16, 32, 64, 16, 32, 64, 0, 0, 0, 0, 0, 0, 0][(self.0 & 15) as usize] as u32
+        const BITS: &[u8; 16] = &[0, 1, 8, 16, 32, 64, 16, 32, 64, 0, 0, 0, 0, 0, 0, 0];
+        BITS[(self.0 & 15) as usize] as u32
     }
 
     /// The size of all lanes in memory.

@@ -13,8 +13,9 @@ mod writer;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow};
-use shaderkiln::emulate::{Case, Interpreter, Outcome};
+use ::spirv::Capability;
+use anyhow::{Context, Result, anyhow};
+use shaderkiln::emulate::{Case, Interpreter, Outcome, Word};
 use shaderkiln::ir::Level;
 use shaderkiln::{Error, Options, Passes, passes, spirv, with_ir};
 
@@ -58,6 +59,22 @@ fn options(passes: Passes, strict_math: bool) -> Options<'static> {
     options
 }
 
+/// As `Outcome::admits`, which knows only of words, for buffers that may hold doubles.
+fn admit(module: &[u8], wanted: &Outcome, mut got: Outcome, tolerance: f32) -> Result<()> {
+    let has_doubles = module::has_capability(module, Capability::Float64);
+    const DOUBLE_TOLERANCE: f64 = 1e-9;
+    let double = |[low, high]: &[Word; 2]| f64::from_bits(u64::from(high.bits) << 32 | u64::from(low.bits));
+    for (wanted, got) in wanted.buffers.iter().zip(&mut got.buffers).filter(|_| has_doubles && tolerance > 0.0) {
+        for (wanted, got) in wanted.words.as_chunks().0.iter().zip(got.words.as_chunks_mut().0) {
+            let is_plausible = wanted[0].is_float && (1e-9..1e9).contains(&double(wanted).abs());
+            if is_plausible && (double(got) / double(wanted) - 1.0).abs() < DOUBLE_TOLERANCE {
+                *got = *wanted;
+            }
+        }
+    }
+    wanted.admits(&got, tolerance).map_err(|miss| anyhow!(miss))
+}
+
 /// Memory for one shader after another.
 struct Kiln {
     arena: Vec<u8>,
@@ -66,7 +83,7 @@ struct Kiln {
 
 impl Kiln {
     fn new() -> Self {
-        Self { arena: vec![0xA5; 64 << 20], output: vec![0xA5; 4 << 20] }
+        Self { arena: vec![0xA5; 8 << 20], output: vec![0xA5; 2 << 20] }
     }
 
     fn read(&mut self, module: &[u8], options: &Options) -> Result<(), Error> {
@@ -102,7 +119,9 @@ impl Kiln {
             let case = self.made_up(original, seed)?;
             let wanted = self.run(original, &options(Passes::empty(), true), &case)?;
             let got = self.run(other, reading, &case)?;
-            Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!("seed {seed}: {miss}"))?;
+            for (wanted, got) in wanted.iter().zip(got) {
+                admit(original, wanted, got, tolerance).with_context(|| format!("seed {seed}"))?;
+            }
         }
         Ok(())
     }

@@ -24,6 +24,10 @@ pub fn instructions(module: &[u8]) -> impl Iterator<Item = (Op, Vec<u32>)> + use
     })
 }
 
+pub fn has_capability(module: &[u8], capability: Capability) -> bool {
+    instructions(module).any(|(op, operands)| op == Op::Capability && operands[0] == capability as u32)
+}
+
 /// A vertex shader with one unsigned input and one such output. Its entry point is open.
 pub struct Module {
     pub capabilities: Vec<u32>,

@@ -85,7 +85,7 @@ fn chain_of_calls(depth: u32, calls: u32) -> Vec<u8> {
 #[test]
 fn calls_are_limited_in_depth_and_in_growth() {
     assert_limit(|depth| chain_of_calls(depth, 1), [4095, 4096], "nested selections, loops, calls");
-    assert_limit(|depth| chain_of_calls(depth, 2), [18, 60], "with every call inlined");
+    assert_limit(|depth| chain_of_calls(depth, 2), [15, 60], "with every call inlined");
     let recursive = made(|module| {
         let callee = module.id();
         module.compute(Op::FunctionCall, module.void, &[callee]);

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use shaderkiln::emulate::{Case, Outcome};
 use shaderkiln::ir::Space;
@@ -10,16 +10,16 @@ use shaderkiln::ir::text::Text;
 use shaderkiln::{Buffer, ErrorKind, Options, Passes, Profile, Specialization, with_ir};
 use spirv::{Decoration, Op};
 
-use crate::module::{Module, instructions};
+use crate::module::{Module, has_capability, instructions};
 use crate::tools::Folder;
-use crate::{FAST_MATH_TOLERANCE, Kiln, corpus, in_project, options, sample, samples, test_all};
+use crate::{FAST_MATH_TOLERANCE, Kiln, admit, corpus, in_project, options, sample, samples, test_all};
 
 /// Shaders that the interpreter cannot run on a made-up case, which has no addresses and no scene.
 fn needs_more_than_a_seed(module: &[u8]) -> bool {
     use spirv::Capability::{InputAttachment, PhysicalStorageBufferAddresses, RayQueryKHR, RayTracingKHR};
-    let needs =
-        [InputAttachment, PhysicalStorageBufferAddresses, RayQueryKHR, RayTracingKHR].map(|needed| needed as u32);
-    instructions(module).any(|(op, operands)| op == Op::Capability && needs.contains(&operands[0]))
+    [InputAttachment, PhysicalStorageBufferAddresses, RayQueryKHR, RayTracingKHR]
+        .iter()
+        .any(|&needed| has_capability(module, needed))
 }
 
 /// Rewrites `module` in three ways, and reads each back.
@@ -142,8 +142,8 @@ fn compute_shaders_leave_the_same_buffers_on_lavapipe_before_and_after() {
         let original = dispatched(&folder, module, &case, &interpreted)?;
         let written = dispatched(&folder, &kiln.rewrite(module, &options(Passes::all(), false))?, &case, &interpreted)?;
 
-        interpreted.admits(&original, FAST_MATH_TOLERANCE).map_err(|miss| anyhow!("the reader: {miss}"))?;
-        original.admits(&written, FAST_MATH_TOLERANCE).map_err(|miss| anyhow!("the writer: {miss}"))
+        admit(module, &interpreted, original.clone(), FAST_MATH_TOLERANCE).context("the reader")?;
+        admit(module, &original, written, FAST_MATH_TOLERANCE).context("the writer")
     });
 }
 

@@ -127,6 +127,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
 
     /// `count` scalar variables in a row, which live until the innermost scope ends.
     /// Declare them before opening any selection or loop in that scope.
+    #[inline(always)]
     pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
         self.variables.declare(count, initial)
     }
@@ -136,12 +137,12 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.variables.declare_outermost()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&mut self, var: Var, ty: Type) -> Value {
         self.variables.read(&mut self.builder, var, ty)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&mut self, var: Var, value: Value) {
         self.variables.write(&mut self.builder, var, value);
     }
@@ -165,7 +166,8 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     /// Whether the values that were made in `region` are still visible.
     #[inline]
     pub(crate) fn is_open(&self, region: Region) -> bool {
-        self.frames.get(region.0 as usize % MAX_DEPTH).is_some_and(|frame| frame.region == region)
+        region == self.region
+            || self.frames.get(region.0 as usize % MAX_DEPTH).is_some_and(|frame| frame.region == region)
     }
 
     /// Makes the top frame a new region.

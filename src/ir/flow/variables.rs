@@ -110,6 +110,7 @@ impl<'s> Variables<'s> {
         })
     }
 
+    #[inline(always)]
     pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
         let first = self.slots.len();
         if count > MAX_VARIABLES - first {
@@ -135,19 +136,34 @@ impl<'s> Variables<'s> {
         self.slots.truncate(first.index());
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&mut self, builder: &mut Builder, var: Var, ty: Type) -> Value {
+        match self.slots.get(var.index()) {
+            Some(slot) if slot.depth >= self.loop_depth && slot.value.id() > ZERO.id() => slot.value,
+            _ => self.read_slowly(builder, var, ty),
+        }
+    }
+
+    #[inline(never)]
+    fn read_slowly(&mut self, builder: &mut Builder, var: Var, ty: Type) -> Value {
         if self.slots[var].depth < self.loop_depth {
             self.carry(builder, var, ty);
         }
         typed(builder, self.slots[var].value, ty)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(&mut self, builder: &mut Builder, var: Var, value: Value) {
-        if self.slots[var].depth < self.depth {
-            self.set_aside(builder, var, builder.ty(value));
+        match self.slots.get_mut(var.index()) {
+            Some(slot) if slot.depth >= self.depth => slot.value = value,
+            _ => self.write_first(builder, var, value),
         }
+    }
+
+    /// The first write inside the innermost construct.
+    #[inline(never)]
+    fn write_first(&mut self, builder: &mut Builder, var: Var, value: Value) {
+        self.set_aside(builder, var, builder.ty(value));
         self.slots[var].value = value;
     }
 

@@ -2,16 +2,19 @@
 
 use super::{Step, evaluate};
 use crate::ir::float::{is_plain, sign_bit, to_f64};
-use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Traits, Value};
+use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Traits, Type, Value};
 
 /// What dropping an operand takes: `x * 0` is NaN for some `x`, and -0 for others.
 const DROP: FastMath = FastMath::FINITE.union(FastMath::LOOSE_ZERO);
 
 impl Builder<'_, '_, '_> {
     /// The value of a float constant, unless it is a NaN or a denormal.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn float_value(&self, value: Value) -> Option<f64> {
         let (bits, ty) = (self.ir.constant(value)?, self.ty(value));
+        if ty == Type::F32 {
+            return is_plain(Type::F32, bits).then(|| to_f64(Type::F32, bits));
+        }
         is_plain(ty, bits).then(|| to_f64(ty, bits))
     }
 
@@ -90,6 +93,20 @@ impl Builder<'_, '_, '_> {
             }
             _ => Step::Keep,
         }
+    }
+
+    /// The folded form of a sum or product whose operands no rule below looks at, as most are.
+    #[inline(always)]
+    pub(in crate::ir) fn settled_arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Record> {
+        let has_rules = |operand: &Record| matches!(operand.op(), Op::Const | Op::FNeg);
+        let (left, right) = (&self.ir[a], &self.ir[b]);
+        if a == b || has_rules(left) || has_rules(right) || !self.rewrites.contains(Rewrites::FOLD) {
+            return None;
+        }
+        let operands = if a.id() > b.id() { [b, a] } else { [a, b] };
+        let record = Record::new(op, left.ty(), operands).with_flags(self.math.bits());
+        debug_assert!(matches!(self.fold_float_binary(&record), Step::Keep), "a rule has been passed over");
+        Some(record)
     }
 
     #[inline]

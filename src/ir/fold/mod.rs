@@ -132,10 +132,16 @@ impl Builder<'_, '_, '_> {
     }
 
     /// Takes the products that are constant or zero out of a dot product.
+    #[inline(always)]
     fn fold_dot(&mut self, record: &Record, factors: &[Value]) -> Option<Value> {
         if !record.math().contains(FastMath::REASSOCIATE) || !factors.iter().any(|&f| self.ir[f].op() == Op::Const) {
             return None;
         }
+        self.fold_dot_with_constants(record, factors)
+    }
+
+    #[inline(never)]
+    fn fold_dot_with_constants(&mut self, record: &Record, factors: &[Value]) -> Option<Value> {
         let scalar = |op, a, b| Record::new(op, record.ty(), [a, b]).with_flags(record.flags);
         let (mut rest, mut constant) = (heapless::Vec::<Value, 8>::new(), None);
         for &[a, b] in factors.as_chunks().0 {

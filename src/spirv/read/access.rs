@@ -5,7 +5,7 @@ use spirv::MemoryAccess;
 use super::Reader;
 use super::ids::{Entry, Kind, Lanes, Sort};
 use super::pointers::{Pointer, Step};
-use super::types::{TypeFlags, in_memory};
+use super::types::{Class, TypeFlags, in_memory};
 use super::values::{scalar, wrong_result, wrong_type};
 use super::words::Instruction;
 use crate::error::{Error, Result};
@@ -19,11 +19,32 @@ impl Reader<'_, '_> {
             let lanes = self.read_variables(Var(source.low()), source.shape);
             return self.define(instruction.word(2), Entry::vector(source.sort(), lanes));
         }
-        self.read_other_load(instruction, source)
+        if source.kind == Kind::Pointer
+            && instruction.len() == 4
+            && let Some(lanes) = self.load_plainly(source.low())
+        {
+            return self.define(instruction.word(2), Entry::vector(source.sort(), lanes));
+        }
+        self.read_other_load(instruction)
+    }
+
+    /// Loads through pointer `number`, if that is one whole vector at a constant offset, as most inputs and uniforms are.
+    #[inline(never)]
+    fn load_plainly(&mut self, number: u32) -> Option<Lanes> {
+        let leaf = self.pointers.get(number as usize)?;
+        let is_constant = !(leaf.element.is_some() || leaf.address.is_some() || leaf.dynamic.is_some());
+        if !is_constant || leaf.sort.shape.bits() != 32 || leaf.is_row_major || leaf.space == Space::Private {
+            return None;
+        }
+        let (access, builder) = (Self::access(leaf, 0).ok()?, &mut self.flow.builder);
+        let offset = builder.i32(leaf.offset);
+        let vector = builder.load(leaf.sort.shape, leaf.variable, offset, access);
+        Some(builder.split(vector))
     }
 
     #[inline(never)]
-    fn read_other_load(&mut self, instruction: Instruction, source: Entry) -> Result<()> {
+    fn read_other_load(&mut self, instruction: Instruction) -> Result<()> {
+        let source = self.operand(instruction.word(3))?;
         let mut pointer = self.entry_as_pointer(instruction.word(3), source)?;
         if !pointer.sort.is_vector() && self.info(pointer.sort).flags.contains(TypeFlags::OPAQUE) {
             return self.define(instruction.word(2), source);
@@ -43,11 +64,12 @@ impl Reader<'_, '_> {
             self.write_variables(Var(target.low()), target.shape, lanes);
             return Ok(());
         }
-        self.read_other_store(instruction, target)
+        self.read_other_store(instruction)
     }
 
     #[inline(never)]
-    fn read_other_store(&mut self, instruction: Instruction, target: Entry) -> Result<()> {
+    fn read_other_store(&mut self, instruction: Instruction) -> Result<()> {
+        let target = self.operand(instruction.word(1))?;
         if target.kind == Kind::Unbound {
             let resource = self.operand(instruction.word(2))?;
             return self.define(instruction.word(1), resource);
@@ -79,8 +101,8 @@ impl Reader<'_, '_> {
 
     #[inline(always)]
     fn write_variables(&mut self, first: Var, shape: Type, lanes: Lanes) {
-        for (lane, &value) in lanes.iter().enumerate().take(shape.lanes()) {
-            self.flow.write(first.plus(lane), value);
+        for lane in 0..shape.lanes().min(4) {
+            self.flow.write(first.plus(lane), lanes[lane & 3]);
         }
     }
 
@@ -150,6 +172,16 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Entry> {
+        let info = self.info(pointer.sort);
+        if info.class == Class::Matrix && pointer.choices == 0 && pointer.element_levels == 0 {
+            let (stride, start) = (self.stride(pointer, info), self.pool.len());
+            let mut column = Pointer { sort: info.element, ..*pointer };
+            for _ in 0..info.count {
+                self.load_leaf(&column).and_then(|lanes| self.push_lanes(lanes, column.sort.shape.lanes()))?;
+                column.offset = column.offset.wrapping_add(stride);
+            }
+            return Ok(Entry::new(Kind::Aggregate, pointer.sort, start as u64));
+        }
         self.gather(pointer, |reader, leaf| reader.choose(leaf, Self::load_leaf))
     }
 
@@ -178,7 +210,7 @@ impl Reader<'_, '_> {
 
     /// The attributes of an access `extra` bytes past `leaf`.
     #[inline(always)]
-    pub(super) fn access(&self, leaf: &Pointer, extra: u32) -> Result<Access> {
+    pub(super) fn access(leaf: &Pointer, extra: u32) -> Result<Access> {
         let bits = u32::from(leaf.alignment) | leaf.offset.wrapping_add(extra).wrapping_sub(leaf.origin);
         if bits & (in_memory(leaf.sort.shape).scalar().bytes().min(4).wrapping_sub(1)) != 0 {
             return Err(Error::invalid("an offset, a stride or an alignment leaves a scalar misaligned"));
@@ -196,13 +228,13 @@ impl Reader<'_, '_> {
         if let Some(gap) = self.lane_gap(leaf) {
             for (lane, value) in (0u32..).zip(&mut lanes).take(shape.lanes()) {
                 let extra = lane.wrapping_mul(gap);
-                let (offset, access) = (self.byte_offset(leaf, extra), self.access(leaf, extra)?);
+                let (offset, access) = (self.byte_offset(leaf, extra), Self::access(leaf, extra)?);
                 *value = self.builder().load(stored.scalar(), base, offset, access);
             }
         } else {
-            let (offset, access) = (self.byte_offset(leaf, 0), self.access(leaf, 0)?);
+            let (offset, access) = (self.byte_offset(leaf, 0), Self::access(leaf, 0)?);
             let vector = self.builder().load(stored, base, offset, access);
-            lanes = self.split(vector, shape.lanes());
+            lanes = self.builder().split(vector);
         }
         if stored != shape {
             let zero = self.builder().i32(0);
@@ -254,7 +286,7 @@ impl Reader<'_, '_> {
         let mut lane = first;
         while lane < first + count {
             let extra = (lane as u32).wrapping_mul(gap);
-            let (offset, access) = (self.byte_offset(leaf, extra), self.access(leaf, extra)?);
+            let (offset, access) = (self.byte_offset(leaf, extra), Self::access(leaf, extra)?);
             let value = self.builder().vector(lanes.get(lane..lane + run).unwrap_or_default());
             self.builder().store(base, offset, value, access);
             lane += run;

@@ -21,7 +21,7 @@ impl Reader<'_, '_> {
         } else if is_special && let Some(chosen) = self.specialization(id)? {
             bits = if is_bool { (chosen != 0).into() } else { chosen };
         }
-        self.ids.declare(id, Entry::new(Kind::Constant, sort, bits & sort.shape.mask())).map(drop)
+        self.ids.declare(id, Entry::new(Kind::Constant, sort, bits & sort.shape.mask()))
     }
 
     fn specialization(&mut self, id: u32) -> Result<Option<u64>> {
@@ -82,10 +82,14 @@ impl Reader<'_, '_> {
     /// An integer that picks a part of something.
     #[inline(always)]
     pub(super) fn index(&mut self, id: u32) -> Result<Index> {
-        let entry = *self.ids.get(id)?;
-        if entry.kind == Kind::Constant && entry.shape == Type::I32 {
-            return Ok(Index::Constant(entry.low()));
+        match self.ids.near(id) {
+            Some(entry) if entry.kind == Kind::Constant && entry.shape == Type::I32 => Ok(Index::Constant(entry.low())),
+            _ => self.computed_index(id),
         }
+    }
+
+    #[inline(never)]
+    fn computed_index(&mut self, id: u32) -> Result<Index> {
         let value = self.integer(id)?;
         Ok(match self.builder().ir.constant(value) {
             Some(bits) => Index::Constant(u32::try_from(bits).unwrap_or(u32::MAX)),

@@ -6,7 +6,7 @@
 use spirv::LoopControl;
 
 use super::ids::{Entry, Kind, bad_id};
-use super::limits::MAX_NESTING;
+use super::limits::{MAX_NESTING, STEPS_PER_BLOCK};
 use super::pointers::Pointer;
 use super::words::Instruction;
 use super::{Reader, op};
@@ -69,6 +69,7 @@ const fn unstructured() -> Error {
 
 impl Reader<'_, '_> {
     /// Follows control flow until there are instructions to read. False if the shader has ended.
+    #[inline(never)]
     pub(super) fn follow(&mut self, mut next: Next) -> Result<bool> {
         loop {
             next = match next {
@@ -82,7 +83,7 @@ impl Reader<'_, '_> {
     }
 
     /// An instruction that ends a block. `merge` is what an `OpSelectionMerge` before it named, or 0.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn read_terminator(&mut self, instruction: Instruction, merge: u32) -> Result<Next> {
         match instruction.opcode() {
             op::Branch => Ok(Next::Goto(instruction.word(1))),
@@ -216,6 +217,7 @@ impl Reader<'_, '_> {
         if target.index != 0 {
             return self.exit(label, target.index).map(|()| Next::Resume);
         }
+        self.spend(STEPS_PER_BLOCK)?;
         (self.block, self.at) = (label, target.low());
         if target.high() != 0 {
             self.begin_loop(self.module.instruction(target.high())?)?;

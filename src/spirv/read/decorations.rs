@@ -4,6 +4,7 @@ use bitflags::bitflags;
 use spirv::Decoration;
 
 use super::ids::{Entry, Kind, Marks};
+use super::op::numbers;
 use super::words::{Instruction, unsupported};
 use super::{Reader, op};
 use crate::error::{Enumerant, Error, Result};
@@ -52,27 +53,30 @@ pub(super) struct Decorations {
 
 impl Decorations {
     #[inline(always)]
+    #[allow(non_upper_case_globals, reason = "the names are the specification's")]
     fn add(&mut self, decoration: u32, operand: u32) -> Result<()> {
-        use Decoration::*;
+        numbers!(Decoration: Location Offset SpecId BuiltIn InputAttachmentIndex ArrayStride MatrixStride DescriptorSet);
+        numbers!(Decoration: XfbBuffer Binding XfbStride Component Index Stream RowMajor BufferBlock GLSLShared);
+        numbers!(Decoration: GLSLPacked Aliased AliasedPointer RestrictPointer Uniform NonUniform);
         let small = |most: u32| match operand <= most {
             true => Ok(operand as u8),
             false => Err(Error::invalid("a Component, Index or Stream is out of range")),
         };
-        match Decoration::from_u32(decoration) {
-            Some(Location) => (self.location, self.has) = (operand, self.has | Has::LOCATION),
-            Some(Offset) => (self.offset, self.has) = (operand, self.has | Has::OFFSET),
-            Some(SpecId) => (self.location, self.has) = (operand, self.has | Has::SPEC_ID),
-            Some(BuiltIn) => (self.location, self.flags) = (operand, self.flags | VariableFlags::BUILT_IN),
-            Some(InputAttachmentIndex) => self.location = operand,
-            Some(ArrayStride | MatrixStride) => self.stride = operand,
-            Some(DescriptorSet | XfbBuffer) => self.set = operand,
-            Some(Binding | XfbStride) => self.binding = operand,
-            Some(Component) => self.component = small(3)?,
-            Some(Index) => self.index = small(1)?,
-            Some(Stream) => self.stream = small(u8::MAX.into())?,
-            Some(RowMajor) => self.has |= Has::ROW_MAJOR,
-            Some(BufferBlock) => self.has |= Has::BUFFER_BLOCK,
-            Some(GLSLShared | GLSLPacked | Aliased | AliasedPointer | RestrictPointer | Uniform | NonUniform) => {}
+        match decoration {
+            Location => (self.location, self.has) = (operand, self.has | Has::LOCATION),
+            Offset => (self.offset, self.has) = (operand, self.has | Has::OFFSET),
+            SpecId => (self.location, self.has) = (operand, self.has | Has::SPEC_ID),
+            BuiltIn => (self.location, self.flags) = (operand, self.flags | VariableFlags::BUILT_IN),
+            InputAttachmentIndex => self.location = operand,
+            ArrayStride | MatrixStride => self.stride = operand,
+            DescriptorSet | XfbBuffer => self.set = operand,
+            Binding | XfbStride => self.binding = operand,
+            Component => self.component = small(3)?,
+            Index => self.index = small(1)?,
+            Stream => self.stream = small(u8::MAX.into())?,
+            RowMajor => self.has |= Has::ROW_MAJOR,
+            BufferBlock => self.has |= Has::BUFFER_BLOCK,
+            GLSLShared | GLSLPacked | Aliased | AliasedPointer | RestrictPointer | Uniform | NonUniform => {}
             _ => {
                 let known = FLAG_DECORATIONS.iter().find(|(known, _)| *known as u32 == decoration);
                 self.flags |= known.ok_or(unsupported(Enumerant::Decoration, decoration))?.1;
@@ -126,15 +130,16 @@ impl<'r> Reader<'r, '_> {
     pub(super) fn note_decoration(&mut self, instruction: Instruction, index: usize) -> Result<()> {
         use Decoration::*;
         let (target, decoration) = (instruction.word(1), instruction.word(index));
-        match Decoration::from_u32(decoration) {
-            Some(RelaxedPrecision | Block | ColMajor) => return Ok(()),
-            Some(NoContraction) => {
-                self.has_precise = true;
-                return self.ids.marks(target).map(|marks| marks.insert(Marks::PRECISE));
-            }
-            Some(Invariant) => self.math = FastMath::empty(),
-            Some(FPRoundingMode) => return Err(unsupported(Enumerant::Decoration, decoration)),
-            _ => {}
+        let is = |known: Decoration| decoration == known as u32;
+        if is(RelaxedPrecision) || is(Block) || is(ColMajor) {
+            return Ok(());
+        } else if is(NoContraction) {
+            self.has_precise = true;
+            return self.ids.marks(target).map(|marks| marks.insert(Marks::PRECISE));
+        } else if is(Invariant) {
+            self.math = FastMath::empty();
+        } else if is(FPRoundingMode) {
+            return Err(unsupported(Enumerant::Decoration, decoration));
         }
         self.chain(target, self.at)
     }
@@ -185,6 +190,7 @@ impl<'r> Reader<'r, '_> {
     }
 
     /// The text of the `OpName` or `OpMemberName` at word `at`; nothing if that is 0.
+    #[inline(always)]
     pub(super) fn name(&self, at: u32) -> &'r [u8] {
         match self.module.instruction(at) {
             Ok(name) if at != 0 && !self.options.strip_names => {

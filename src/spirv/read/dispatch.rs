@@ -7,12 +7,13 @@ use crate::error::{Error, Result};
 use crate::ir::{FastMath, Op, Stage};
 
 impl Reader<'_, '_> {
+    #[inline(never)]
     pub(super) fn read_body(&mut self) -> Result<()> {
         let mut next = self.begin_entry_point()?;
         while self.follow(next)? {
-            let (start, mut merge) = (self.at, 0);
+            let (start, mut stream, mut merge) = (self.at, self.module.stream(self.at), 0);
             let last = loop {
-                let instruction = self.module.instruction(self.at)?;
+                let instruction = stream.next()?;
                 match instruction.opcode() {
                     op::Load => self.read_load(instruction)?,
                     op::Store => self.read_store(instruction)?,
@@ -50,7 +51,7 @@ impl Reader<'_, '_> {
     }
 
     /// Any instruction but the commonest few, and those that change the flow of control.
-    #[inline]
+    #[inline(never)]
     pub(super) fn read_computation(&mut self, instruction: Instruction) -> Result<()> {
         match instruction.opcode() {
             op::FAdd => self.read_binary(instruction, Op::FAdd),

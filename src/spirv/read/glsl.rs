@@ -190,7 +190,7 @@ impl Reader<'_, '_> {
         let lanes = self.choose(&input, |reader, leaf: &Pointer| {
             let operands = [leaf.variable, reader.byte_offset(leaf, 0), place];
             let vector = reader.builder().emit(Record::new(Op::Interpolate, sort.shape, operands));
-            Ok(reader.split(vector, sort.shape.lanes()))
+            Ok(reader.builder().split(vector))
         })?;
         self.define(instruction.word(2), Entry::vector(sort, lanes))
     }

@@ -137,11 +137,12 @@ bitflags! {
     }
 }
 
-/// An id's slot is the id itself, unless the ids are spread out, as a remapper leaves them. Then the high ones are
-/// hashed into the slots after the low ones.
+/// An id's slot is the id itself, unless the ids are spread out, as a remapper leaves them. Then they are hashed.
+/// The last slot belongs to no id.
 pub(super) struct Ids<'s> {
     pub entries: Table<'s, Entry>,
     pub marks: Table<'s, Marks>,
+    /// How many ids are their own slots.
     direct: u32,
     bound: u32,
     /// The id in each hashed slot. The length is a power of two.
@@ -155,7 +156,7 @@ impl<'s> Ids<'s> {
         // A definition takes two words at least, and nearly always four.
         let (direct, hashed) = if bound as usize <= module_words { (bound, 0) } else { (1, module_words / 2) };
         let hashed = if hashed == 0 { 0 } else { hashed.next_power_of_two() };
-        let slots = direct.max(1) as usize + hashed;
+        let slots = direct.max(1) as usize + hashed + 1;
         let (entries, marks) = (scratch.table(slots, Entry::default())?, scratch.table(slots, Marks::empty())?);
         let mut ids = Self { entries, marks, direct, bound, hashed: scratch.table(hashed, 0)? };
         ids.reserve_zero();
@@ -205,6 +206,19 @@ impl<'s> Ids<'s> {
         Ok(&mut self.entries[slot])
     }
 
+    /// The entry of an id that is its own slot, as nearly all are.
+    #[inline(always)]
+    pub(super) fn near(&self, id: u32) -> Option<&Entry> {
+        if id < self.direct { self.entries.get(id as usize) } else { None }
+    }
+
+    /// Puts `entry` in the slot that belongs to no id, and gives that.
+    pub(super) fn hold(&mut self, entry: Entry) -> u32 {
+        let slot = (self.entries.len() as u32).wrapping_sub(1);
+        self.entries[slot] = entry;
+        slot
+    }
+
     #[inline(always)]
     pub(super) fn marks(&mut self, id: u32) -> Result<&mut Marks> {
         let slot = self.slot(id)?;
@@ -214,15 +228,19 @@ impl<'s> Ids<'s> {
     /// The entry of `id`, which must be of this kind.
     #[inline(always)]
     pub(super) fn expect(&mut self, id: u32, kind: Kind, otherwise: &'static str) -> Result<Entry> {
-        let entry = *self.get(id)?;
-        if entry.kind == kind { Ok(entry) } else { Err(bad_id(otherwise, id)) }
+        let entry = self.get(id)?;
+        if entry.kind == kind { Ok(*entry) } else { Err(bad_id(otherwise, id)) }
     }
 
-    /// Defines `id` for good. Gives what was there, which leads to its name and decorations.
+    /// Defines `id` for good.
     #[inline(always)]
-    pub(super) fn declare(&mut self, id: u32, entry: Entry) -> Result<Entry> {
-        let old = core::mem::replace(self.get(id)?, entry);
-        if old.kind == Kind::Unknown { Ok(old) } else { Err(defined_twice(id)) }
+    pub(super) fn declare(&mut self, id: u32, entry: Entry) -> Result<()> {
+        let place = self.get(id)?;
+        if place.kind != Kind::Unknown {
+            return Err(defined_twice(id));
+        }
+        *place = entry;
+        Ok(())
     }
 }
 

@@ -206,7 +206,7 @@ impl Reader<'_, '_> {
             let start = offsets as usize + 2 * lane;
             operands[OFFSET] = reader.flow.builder.vector(&[reader.pool[start], reader.pool[start + 1]]);
             let texels = reader.emit_texture(Op::Gather, ty, &operands);
-            reader.builder().extract(texels, 3)
+            reader.builder().split(texels)[3]
         });
         self.join(lanes, 4)
     }
@@ -279,7 +279,8 @@ impl Reader<'_, '_> {
                     return Err(wrong_result());
                 }
                 let texel = self.builder().append(Record::new(Op::ImageLoad, ty, [image.image, coordinate, sample]));
-                self.define_lanes(instruction, sort, |reader, lane| reader.builder().extract(texel, lane))
+                let lanes = self.builder().split(texel);
+                self.define(instruction.word(2), Entry::vector(sort, lanes))
             }
             _ => {
                 let sort = Sort { index: 0, shape: ty.scalar() };

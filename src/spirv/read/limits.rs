@@ -18,3 +18,5 @@ pub(super) const MAX_NESTING: u32 = 2048;
 /// A step is a word of a function body, each time that it is read, or a scalar of a struct, array or matrix that is
 /// copied. This bounds the time that any module takes.
 pub(super) const MAX_STEPS: u32 = 1 << 23;
+/// Entering a block takes about as long as this many steps.
+pub(super) const STEPS_PER_BLOCK: u32 = 32;

@@ -145,7 +145,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         options: &'r Options<'r>,
     ) -> Result<Self> {
         let words = module.words.len();
-        let builder = Builder::new(ir, scratch, options.rewrites(), words / 6)?;
+        let builder = Builder::new(ir, scratch, options.rewrites(), words / 8)?;
         let mut flow = Flow::new(builder, scratch, words / 16)?;
         if options.profile == crate::Profile::R600 {
             flow.keep_ended_lanes_out_of_loops()?;
@@ -159,7 +159,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             math: if options.strict_math { FastMath::empty() } else { FastMath::all() },
             has_precise: false,
             entry: entry::EntryPoints::default(),
-            notes: scratch.list(words / 16)?,
+            notes: scratch.list(words / 14)?,
             types: scratch.list(16)?,
             members: scratch.list(8)?,
             pool: scratch.list(64)?,

@@ -3,10 +3,12 @@
 #![allow(non_upper_case_globals)]
 
 macro_rules! numbers {
-    ($($name:ident)*) => { $(pub(super) const $name: u32 = spirv::Op::$name as u32;)* };
+    ($visibility:vis $kind:ident: $($name:ident)*) => { $($visibility const $name: u32 = spirv::$kind::$name as u32;)* };
 }
+pub(super) use numbers;
 
 numbers! {
+    pub(super) Op:
     Nop Undef SourceContinued Source SourceExtension Name MemberName String Line NoLine ModuleProcessed Extension
     ExtInstImport ExtInst MemoryModel EntryPoint ExecutionMode ExecutionModeId Capability TypeVoid TypeBool TypeInt
     TypeFloat TypeVector TypeMatrix TypeImage TypeSampler TypeSampledImage TypeArray TypeRuntimeArray TypeStruct

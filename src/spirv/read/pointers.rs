@@ -134,18 +134,18 @@ impl Reader<'_, '_> {
             Kind::Local => {
                 Ok(Pointer { origin: entry.high(), ..Pointer::to_variables(entry.sort(), Var(entry.low())) })
             }
-            _ => self.value_as_pointer(id, entry),
+            _ => self.value_as_pointer(id, entry.kind, entry.sort(), entry.lanes()[0]),
         }
     }
 
     #[cold]
-    fn value_as_pointer(&mut self, id: u32, entry: Entry) -> Result<Pointer> {
-        if entry.kind != Kind::Vector || entry.shape != Type::I64 || self.info(entry.sort()).class != Class::Address {
+    fn value_as_pointer(&mut self, id: u32, kind: Kind, sort: Sort, address: Value) -> Result<Pointer> {
+        if kind != Kind::Vector || sort.shape != Type::I64 || self.info(sort).class != Class::Address {
             return Err(bad_id("expected a pointer, and found id", id));
         }
-        let sort = self.sort(self.info(entry.sort()).count)?;
+        let sort = self.sort(self.info(sort).count)?;
         let alignment = self.info(sort).alignment.max(1);
-        Ok(Pointer { address: entry.lanes()[0], alignment, ..Pointer::new(sort, Rule::Explicit, Space::Global) })
+        Ok(Pointer { address, alignment, ..Pointer::new(sort, Rule::Explicit, Space::Global) })
     }
 
     /// The i64 that a physical pointer stands for. Its `index` is kept from the pointer's own type.
@@ -174,8 +174,18 @@ impl Reader<'_, '_> {
         self.define_in(if entry.kind == Kind::Local { self.call.region } else { self.flow.region() }, id, entry)
     }
 
+    #[inline(never)]
     pub(super) fn read_access_chain(&mut self, instruction: Instruction) -> Result<()> {
-        let mut pointer = self.pointer(instruction.word(3))?;
+        let base = self.operand(instruction.word(3))?;
+        if let (Kind::Local, 5, 2..) = (base.kind, instruction.len(), base.shape.lanes())
+            && let Some(lane) = self.ids.near(instruction.word(4))
+            && lane.kind == Kind::Constant
+            && lane.data < base.shape.lanes() as u64
+        {
+            let lane = Entry::new(Kind::Local, self.info(base.sort()).element, base.data + lane.data);
+            return self.define_in(self.call.region, instruction.word(2), lane);
+        }
+        let mut pointer = self.entry_as_pointer(instruction.word(3), base)?;
         let mut indices = instruction.words_from(4);
         if instruction.opcode() == op::PtrAccessChain {
             pointer = self.step_over(instruction.word(3), pointer, indices.next().unwrap_or(0))?;

@@ -12,8 +12,9 @@ impl Reader<'_, '_> {
     /// Leaves `self.at` at the first function.
     pub(super) fn read_preamble(&mut self) -> Result<()> {
         self.at = HEADER_WORDS;
+        let mut stream = self.module.stream(self.at);
         loop {
-            let instruction = self.module.instruction(self.at)?;
+            let instruction = stream.next()?;
             match instruction.opcode() {
                 op::Name => self.note_name(instruction)?,
                 op::MemberName => self.note_member_name(instruction)?,
@@ -144,7 +145,7 @@ impl Reader<'_, '_> {
             b"OpenCL.DebugInfo.100" | b"DebugInfo" => Kind::NonSemanticInstructions,
             _ => return Err(Error::unsupported("OpExtInstImport of a set other than GLSL.std.450")),
         };
-        self.ids.declare(instruction.word(1), Entry::new(kind, Sort::default(), 0)).map(drop)
+        self.ids.declare(instruction.word(1), Entry::new(kind, Sort::default(), 0))
     }
 }
 

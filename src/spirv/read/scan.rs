@@ -33,15 +33,19 @@ impl Reader<'_, '_> {
     }
 
     /// Leaves `self.at` after the function.
+    #[inline(never)]
     fn scan_function(&mut self, head: Instruction) -> Result<()> {
         if self.functions.len() >= MAX_FUNCTIONS as usize {
             return Err(Error::limit(MAX_FUNCTIONS, "functions"));
         }
         self.ids.declare(head.word(2), Entry::new(Kind::Function, Sort::default(), self.functions.len() as u64))?;
         let (mut function, mut block) = (Function { start: self.at, ..Function::default() }, 0);
+        let mut stream = self.module.stream(self.at);
         loop {
-            let instruction = self.module.instruction(self.at)?;
+            let instruction = stream.next()?;
             match instruction.opcode() {
+                // Most instructions are of no interest, and are told so at one comparison.
+                op::Variable..op::IsNan => {}
                 op::Label => {
                     block = instruction.word(1);
                     let start = self.at + instruction.len();

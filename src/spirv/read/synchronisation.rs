@@ -89,7 +89,7 @@ impl Reader<'_, '_> {
             Some(pointer) if !matches!(pointer.space, Space::Global | Space::Shared) => return Err(wrong_type(id)),
             Some(pointer) => {
                 let operands = [self.base(&pointer), self.byte_offset(&pointer, 0), value];
-                Record::new(Op::Atomic, ty, operands).with_immediate(self.access(&pointer, 0)?.0)
+                Record::new(Op::Atomic, ty, operands).with_immediate(Self::access(&pointer, 0)?.0)
             }
             None => {
                 let [image, coordinate, sample, _] = target.lanes();

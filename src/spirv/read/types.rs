@@ -129,6 +129,7 @@ impl Reader<'_, '_> {
         Ok(&self.members[of.stride + index])
     }
 
+    #[inline(never)]
     pub(super) fn read_type(&mut self, instruction: Instruction) -> Result<()> {
         let bad_width = Error::invalid("a scalar type has a width that shaders do not have");
         let shape = match instruction.opcode() {
@@ -257,7 +258,7 @@ impl Reader<'_, '_> {
             return self.read_address_type(instruction);
         }
         let pointee = self.sort(instruction.word(3))?;
-        self.ids.declare(instruction.word(1), Entry::new(Kind::PointerType, pointee, 0)).map(drop)
+        self.ids.declare(instruction.word(1), Entry::new(Kind::PointerType, pointee, 0))
     }
 
     #[cold]

@@ -42,20 +42,46 @@ impl Reader<'_, '_> {
     /// What `id` stands for, which is a value, a pointer or an image.
     #[inline(always)]
     pub(super) fn operand(&mut self, id: u32) -> Result<Entry> {
-        let entry = *self.ids.get(id)?;
-        let is_local = Kind::Vector <= entry.kind && entry.kind <= Kind::Texel;
-        if is_local && self.flow.is_open(Region(entry.tag)) { Ok(entry) } else { self.distant_operand(id) }
+        self.operand_up_to(Kind::Texel, id)
+    }
+
+    /// The slow ways give a slot rather than an entry, which keeps the quick way's entry out of memory.
+    #[inline(always)]
+    fn operand_up_to(&mut self, last: Kind, id: u32) -> Result<Entry> {
+        if let Some(entry) = self.ids.near(id)
+            && self.is_visible(entry, last)
+        {
+            return Ok(*entry);
+        }
+        let slot = self.distant_slot(id, last)?;
+        Ok(self.ids.entries[slot])
+    }
+
+    #[inline(always)]
+    fn is_visible(&self, entry: &Entry, last: Kind) -> bool {
+        (Kind::Vector as u8..=last as u8).contains(&(entry.kind as u8)) && self.flow.is_open(Region(entry.tag))
     }
 
     #[inline(never)]
-    fn distant_operand(&mut self, id: u32) -> Result<Entry> {
-        let entry = *self.ids.get(id)?;
+    fn distant_slot(&mut self, id: u32, last: Kind) -> Result<u32> {
+        let slot = self.ids.slot(id)?;
+        let mut entry = self.ids.entries[slot];
+        if entry.kind == Kind::Constant {
+            let value = self.builder().constant(entry.shape, entry.data);
+            self.ids.entries[slot] = Entry::vector(entry.sort(), scalar(value));
+            return Ok(slot);
+        } else if !self.is_visible(&entry, Kind::Texel) {
+            entry = self.hidden_operand(id, entry)?;
+        }
+        if entry.kind > last {
+            entry = self.address_as_value(id, entry)?;
+        }
+        Ok(self.ids.hold(entry))
+    }
+
+    #[cold]
+    fn hidden_operand(&mut self, id: u32, entry: Entry) -> Result<Entry> {
         match entry.kind {
-            Kind::Constant => {
-                let made = Entry::vector(entry.sort(), scalar(self.builder().constant(entry.shape, entry.data)));
-                *self.ids.get(id)? = made;
-                Ok(made)
-            }
             Kind::Escaping => self.recall(id, entry.low()),
             Kind::Vector | Kind::Aggregate | Kind::Pointer if !self.ids.marks(id)?.contains(Marks::ESCAPES) => {
                 self.ids.marks(id)?.insert(Marks::ESCAPES);
@@ -81,8 +107,7 @@ impl Reader<'_, '_> {
     /// A scalar, vector or aggregate.
     #[inline(always)]
     pub(super) fn value(&mut self, id: u32) -> Result<Entry> {
-        let entry = self.operand(id)?;
-        if entry.kind <= Kind::Aggregate { Ok(entry) } else { self.address_as_value(id, entry) }
+        self.operand_up_to(Kind::Aggregate, id)
     }
 
     /// A value of type `sort`.
@@ -93,14 +118,14 @@ impl Reader<'_, '_> {
     }
 
     /// A scalar or vector of type `shape`, which is not void.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lanes(&mut self, id: u32, shape: Type) -> Result<Lanes> {
         let entry = self.value(id)?;
         if entry.shape == shape && entry.kind == Kind::Vector { Ok(entry.lanes()) } else { Err(wrong_type(id)) }
     }
 
     /// Any scalar or vector.
-    #[inline]
+    #[inline(always)]
     pub(super) fn vector(&mut self, id: u32) -> Result<(Type, Lanes)> {
         let entry = self.value(id)?;
         if entry.kind == Kind::Vector { Ok((entry.shape, entry.lanes())) } else { Err(wrong_type(id)) }
@@ -141,11 +166,6 @@ impl Reader<'_, '_> {
         self.builder().vector(lanes.get(..count).unwrap_or(&lanes))
     }
 
-    #[inline]
-    pub(super) fn split(&mut self, vector: Value, count: usize) -> Lanes {
-        self.each_lane(count, |reader, lane| reader.builder().extract(vector, lane))
-    }
-
     /// Calls `make` for each of `count` lanes. The lane that it is given is known to be below four.
     #[inline(always)]
     pub(super) fn each_lane(&mut self, count: usize, mut make: impl FnMut(&mut Self, usize) -> Value) -> Lanes {
@@ -178,7 +198,8 @@ impl Reader<'_, '_> {
     /// Defines an instruction's result, which must have the type of `value`.
     pub(super) fn define_whole(&mut self, instruction: Instruction, shape: Type, value: Value) -> Result<()> {
         let sort = self.result(instruction, |result| result == shape)?;
-        self.define_lanes(instruction, sort, |reader, lane| reader.builder().extract(value, lane))
+        let lanes = self.builder().split(value);
+        self.define(instruction.word(2), Entry::vector(sort, lanes))
     }
 
     /// Makes `id` stand for `entry` until the current region closes.
@@ -191,7 +212,7 @@ impl Reader<'_, '_> {
     pub(super) fn define_in(&mut self, region: Region, id: u32, entry: Entry) -> Result<()> {
         let place = self.ids.get(id)?;
         if place.kind > Kind::Texel {
-            return self.define_escaping(id, entry);
+            return self.define_escaping(id, entry.kind, entry.sort(), entry.data);
         }
         *place = Entry { tag: region.0, ..entry };
         Ok(())
@@ -202,7 +223,8 @@ impl Reader<'_, '_> {
     }
 
     #[cold]
-    fn define_escaping(&mut self, id: u32, entry: Entry) -> Result<()> {
+    fn define_escaping(&mut self, id: u32, kind: Kind, sort: Sort, data: u64) -> Result<()> {
+        let entry = Entry::new(kind, sort, data);
         let number = self.ids.expect(id, Kind::Escaping, "there is a second definition of id")?.low();
         let escape = self.escape(id, number)?;
         let first = self.call.variables.plus(escape.variable as usize);

@@ -4,7 +4,7 @@ use spirv::{BuiltIn, Dim as SpirvDim};
 
 use super::Reader;
 use super::decorations::{Decorations, Has};
-use super::ids::{Entry, Kind, Marks, Sort};
+use super::ids::{Entry, Kind, Marks, Sort, pair};
 use super::layout::Placement;
 use super::limits::MAX_VARIABLE_BYTES;
 use super::pointers::{LOCATION_BYTES, Pointer, Rule};
@@ -38,11 +38,13 @@ pub(super) struct DefaultBlock {
 }
 
 impl Reader<'_, '_> {
+    #[inline(always)]
     fn pointee(&mut self, instruction: Instruction) -> Result<Sort> {
         let pointer = self.ids.expect(instruction.word(1), Kind::PointerType, "expected a pointer type, and found id");
         pointer.map(|entry| entry.sort())
     }
 
+    #[inline(never)]
     pub(super) fn read_global_variable(&mut self, instruction: Instruction) -> Result<()> {
         let (sort, id, class) = (self.pointee(instruction)?, instruction.word(2), instruction.word(3));
         let space = SPACES.iter().find(|(known, _)| *known as u32 == class).map(|&(_, space)| space);
@@ -79,14 +81,24 @@ impl Reader<'_, '_> {
     }
 
     /// A variable in the `Function` or `Private` storage class.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_own_variable(&mut self, instruction: Instruction) -> Result<()> {
         let (sort, id) = (self.pointee(instruction)?, instruction.word(2));
-        let (slot, info) = (self.ids.slot(id)?, self.info(sort));
-        let is_small = sort.is_vector() || (info.is_data() && info.scalars <= MOST_SCALARS_AS_VALUES);
-        let pointer = if self.flow.region() != self.call.region || self.constructs.len() != self.call.depth {
+        let slot = self.ids.slot(id)?;
+        if self.flow.region() != self.call.region || self.constructs.len() != self.call.depth {
             return Err(Error::invalid("an OpVariable is not at the start of its function"));
-        } else if is_small && !self.ids.marks[slot].contains(Marks::INDEXED) {
+        } else if !sort.is_vector() || instruction.len() > 4 {
+            return self.read_other_variable(instruction, sort, slot);
+        }
+        let first = self.flow.declare(sort.shape.lanes(), Initial::Zero)?;
+        self.define(id, Entry::new(Kind::Local, sort, pair(first.0, slot)))
+    }
+
+    #[inline(never)]
+    fn read_other_variable(&mut self, instruction: Instruction, sort: Sort, slot: u32) -> Result<()> {
+        let (id, info) = (instruction.word(2), self.info(sort));
+        let is_small = sort.is_vector() || (info.is_data() && info.scalars <= MOST_SCALARS_AS_VALUES);
+        let pointer = if is_small && !self.ids.marks[slot].contains(Marks::INDEXED) {
             let scalars = info.scalars;
             self.spend(scalars)?;
             Pointer { origin: slot, ..Pointer::to_variables(sort, self.flow.declare(scalars as usize, Initial::Zero)?) }
@@ -120,6 +132,7 @@ impl Reader<'_, '_> {
     }
 
     /// Adds the record, with what the decorations say.
+    #[inline(always)]
     fn declare(&mut self, mut variable: Variable, decorations: &Decorations, layout: Value) -> Result<Value> {
         variable.flags |= decorations.flags.bits();
         (variable.set, variable.binding) = (decorations.set.into(), decorations.binding.into());
@@ -133,6 +146,7 @@ impl Reader<'_, '_> {
     }
 
     /// Declares a variable that holds what `pointer` points to.
+    #[inline(always)]
     fn declare_data(
         &mut self,
         mut pointer: Pointer,
@@ -151,7 +165,9 @@ impl Reader<'_, '_> {
                 variable.flags |= VariableFlags::SIGNED.bits();
             }
         }
-        let (bytes, layout) = if is_owned && pointer.sort.shape.bits() >= 32 {
+        // Only the writer needs the layout of a built-in.
+        let is_implied = decorations.flags.contains(VariableFlags::BUILT_IN) && self.options.profile == Profile::R600;
+        let (bytes, layout) = if is_owned && (pointer.sort.shape.bits() >= 32 || is_implied) {
             (info.bytes, Value::NONE)
         } else {
             (self.add_layout(&pointer, Placement { name: info.name, ..Placement::default() })?, self.declare_layout()?)
@@ -314,9 +330,14 @@ impl Reader<'_, '_> {
     }
 
     /// Stores the lanes of held outputs that some path has written.
+    #[inline(never)]
     pub(super) fn store_outputs(&mut self) -> Result<()> {
         for index in 0..self.outputs.len() {
             let HeldOutput { memory, first: mut next } = self.outputs[index];
+            let scalars = self.info(memory.sort).scalars as usize;
+            if !(0..scalars).any(|scalar| self.flow.is_written(next.plus(scalar))) {
+                continue;
+            }
             self.for_each_leaf(&memory, &mut |reader, leaf| {
                 let first = next;
                 next = next.plus(leaf.sort.shape.lanes());

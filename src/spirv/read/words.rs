@@ -48,13 +48,34 @@ impl<'m> Module<'m> {
     /// The instruction at word `at`.
     #[inline(always)]
     pub(super) fn instruction(&self, at: u32) -> Result<Instruction<'m>> {
-        let rest = self.words.get(at as usize..).unwrap_or_default();
-        let count = rest.first().map_or(usize::MAX, |&head| (u32::from_le_bytes(head) >> 16) as usize);
-        match rest.get(..count) {
-            Some([]) => Err(Error::invalid("an instruction has a word count of zero")),
-            Some(words) => Ok(Instruction { words }),
-            None => Err(cut_short()),
-        }
+        self.stream(at).next()
+    }
+
+    #[inline(always)]
+    pub(super) fn stream(&self, at: u32) -> Stream<'m> {
+        Stream { rest: self.words.get(at as usize..).unwrap_or_default() }
+    }
+}
+
+/// The instructions from some word on.
+pub(super) struct Stream<'m> {
+    rest: &'m [Word],
+}
+
+impl<'m> Stream<'m> {
+    #[inline(always)]
+    pub(super) fn next(&mut self) -> Result<Instruction<'m>> {
+        let Some(&head) = self.rest.first() else { return Err(cut_short()) };
+        let count = (u32::from_le_bytes(head) >> 16) as usize;
+        let Some((words @ [_, ..], rest)) = self.rest.split_at_checked(count) else {
+            return Err(if count == 0 {
+                Error::invalid("an instruction has a word count of zero")
+            } else {
+                cut_short()
+            });
+        };
+        self.rest = rest;
+        Ok(Instruction { words })
     }
 }
 

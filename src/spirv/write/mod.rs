@@ -260,5 +260,5 @@ fn add_instruction(words: &mut List<u32>, op: Spv, head: &[u32], tail: &[u32]) -
 }
 
 const fn too_many_lanes() -> Error {
-    Error::unsupported("a vector of more than four lanes in SPIR-V")
+    Error::unsupported("writing SPIR-V with vectors of over four lanes, as the intel profile makes them,")
 }
