@@ -1,0 +1,163 @@
+//! The fetch shader, against a plain reading of the vertex buffers.
+
+use std::array::from_fn;
+
+use shaderkiln::ErrorKind;
+use shaderkiln::emulate::Random;
+use shaderkiln::emulate::simulator::{self, Machine, Resource, Simulator, Vertex};
+use shaderkiln::r600::Channels::*;
+use shaderkiln::r600::Number::*;
+use shaderkiln::r600::{
+    Attribute, ByteSwap, Channels, Chip, FETCH_SHADER_WORDS, Program, Select, Target, fetch_shader,
+};
+
+use crate::{CHIPS, build, shader};
+
+const STRIDE: usize = 36;
+const ELEMENTS: u32 = 64;
+const BASE_VERTEX: u32 = 2;
+const FIRST_INSTANCE: u32 = 5;
+const INTEGERS: u8 = 3;
+const FLOATS: std::ops::Range<u8> = 7..28;
+const NARROW: [Channels; 9] = [X8, Xy8, Xyz8, Xyzw8, X16, Xy16, Xyz16, Xyzw16, Xyz10W2];
+const WIDE: [Channels; 4] = [X32, Xy32, Xyz32, Xyzw32];
+
+/// Binds `words` as a vertex buffer.
+pub fn bind(machine: &mut Machine, chip: Chip, buffer: u8, stride: usize, words: Vec<u32>) {
+    let first = if chip.generation().is_evergreen_or_later() { 0 } else { 160 };
+    let resource = Resource::Buffer { buffer: machine.buffers.len(), stride: stride as u32 };
+    machine.resources.insert(first + u32::from(buffer), resource);
+    machine.buffers.push(words);
+}
+
+fn widths(channels: Channels) -> Vec<u32> {
+    let place = channels as usize;
+    if channels == Xyz10W2 { vec![10, 10, 10, 2] } else { vec![8 << (place / 4); place % 4 + 1] }
+}
+
+/// What Vulkan says the attribute is. Half floats are normal numbers here.
+fn decode(attribute: &Attribute, element: &[u8]) -> [u32; 4] {
+    let mut bytes: [u8; 16] = element[attribute.offset.into()..][..16].try_into().unwrap();
+    bytes.chunks_mut(1 << attribute.swap as usize).for_each(<[u8]>::reverse);
+    let one = if matches!(attribute.number, Uint | Sint) { 1 } else { 1f32.to_bits() };
+    let (mut rest, mut parts) = (u128::from_le_bytes(bytes), [0, 0, 0, one, 0, one]);
+    for (part, width) in parts.iter_mut().zip(widths(attribute.channels)) {
+        let (unsigned, half) = ((rest % (1 << width)) as i64, 1i64 << (width - 1));
+        let (signed, float) = ((unsigned ^ half) - half, |number: f64| (number as f32).to_bits());
+        *part = match attribute.number {
+            Unorm => float(unsigned as f64 / (2 * half - 1) as f64),
+            Snorm => float((signed as f64 / (half - 1) as f64).max(-1.0)),
+            Uscaled => float(unsigned as f64),
+            Sscaled => float(signed as f64),
+            Float if width == 16 => (unsigned >> 15 << 31 | ((unsigned & 0x7FFF) << 13) + ((127 - 15) << 23)) as u32,
+            Sint => signed as u32,
+            _ => unsigned as u32,
+        };
+        rest >>= width;
+    }
+    attribute.swizzle.map(|select| parts[select as usize])
+}
+
+fn check(program: &Program, layout: &[Attribute], vertices: &[Vertex], random: &mut Random) {
+    // Every byte has bit 2 set and bit 3 clear, so that any two make a normal half float.
+    let buffers: [Vec<u8>; 16] =
+        from_fn(|_| (0..STRIDE * ELEMENTS as usize).map(|_| random.bits() as u8 & !8 | 4).collect());
+    let (chip, mut machine) = (program.registers.chip, Machine::default());
+    (machine.base_vertex, machine.start_instance) = (BASE_VERTEX, FIRST_INSTANCE);
+    for (number, bytes) in (0..).zip(&buffers) {
+        bind(&mut machine, chip, number, STRIDE, bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect());
+    }
+    let mut words = [0; FETCH_SHADER_WORDS];
+    let code = fetch_shader(layout, &program.registers, &mut words).unwrap();
+    let simulator = Simulator::new(program.code, &program.registers).unwrap().with_fetch_shader(code).unwrap();
+    let run = simulator.run_vertices(&mut machine, vertices).unwrap();
+    for (vertex, got) in vertices.iter().zip(run.invocations) {
+        for (attribute, output) in layout.iter().zip(program.outputs) {
+            let element = attribute.divisor.map_or(BASE_VERTEX + vertex.index, |divisor| {
+                FIRST_INSTANCE + vertex.instance.checked_div(divisor).unwrap_or(0)
+            });
+            let wanted = decode(attribute, &buffers[usize::from(attribute.buffer)][STRIDE * element as usize..]);
+            let got = got.exports[&simulator::Target::Parameter(output.semantic)];
+            assert_eq!(got, wanted.map(Ok), "{chip}, {attribute:?}, instance {}", vertex.instance);
+        }
+    }
+}
+
+fn plain_layout() -> Vec<Attribute> {
+    let floats = FLOATS.map(|location| Attribute::new(location, location % 16, 0, Xyzw32, Float));
+    [Attribute::new(INTEGERS, 0, 4, Xy32, Sint)].into_iter().chain(floats).collect()
+}
+
+fn vary(attribute: &mut Attribute, random: &mut Random) {
+    attribute.number = match attribute.location {
+        INTEGERS => random.pick(&[Uint, Sint]),
+        _ => random.pick(&[Unorm, Snorm, Uscaled, Sscaled, Float]),
+    };
+    attribute.channels = match attribute.number {
+        Float | Uint | Sint if random.chance(30) => random.pick(&WIDE),
+        Float => random.pick(&NARROW[4..8]),
+        _ if random.chance(30) => Xyz10W2,
+        _ => random.pick(&NARROW),
+    };
+    if random.chance(50) {
+        attribute.swizzle =
+            from_fn(|_| random.pick(&[Select::X, Select::Y, Select::Z, Select::W, Select::Zero, Select::One]));
+    }
+    attribute.swap = random.pick(&[ByteSwap::None, ByteSwap::In16, ByteSwap::In32]);
+    (attribute.buffer, attribute.offset) = (random.below(16) as u8, 4 * random.below(5) as u16);
+    attribute.divisor = random.chance(50).then(|| random.below(8));
+}
+
+fn attributes(chip: Chip) -> Program<'static> {
+    build(&shader("attributes.vert"), &Target::new(chip)).unwrap()
+}
+
+#[test]
+fn formats_swizzles_and_swaps_read_as_they_should() {
+    for chip in CHIPS.into_iter().chain([Chip::Rv710, Chip::Barts]) {
+        let (program, mut random, mut layout) = (attributes(chip), Random::new(&[chip as u64]), plain_layout());
+        for _ in 0..24 {
+            layout.iter_mut().for_each(|attribute| vary(attribute, &mut random));
+            let vertices = from_fn::<_, 4, _>(|_| Vertex {
+                index: random.below(50),
+                instance: random.below(50),
+                ..Vertex::default()
+            });
+            check(&program, &layout, &vertices, &mut random);
+        }
+    }
+}
+
+#[test]
+fn instance_ids_are_divided_exactly() {
+    for chip in [Chip::R600, Chip::Cypress, Chip::Cayman] {
+        let (program, mut random, mut layout) = (attributes(chip), Random::new(&[7]), plain_layout());
+        for bits in 2..=32 {
+            let divisor = (random.bits() as u32 | 1 << 31) >> (32 - bits);
+            layout.iter_mut().for_each(|attribute| attribute.divisor = Some(divisor));
+            let ends = [1, 2, 49].into_iter().filter_map(|quotient| divisor.checked_mul(quotient));
+            let vertices = ends.flat_map(|end| [end - 1, end]).map(|instance| Vertex { instance, ..Vertex::default() });
+            check(&program, &layout, &vertices.collect::<Vec<_>>(), &mut random);
+        }
+    }
+}
+
+#[test]
+fn a_layout_that_does_not_suit_is_refused_by_location() {
+    let (program, mut words) = (attributes(Chip::Cypress), [0; FETCH_SHADER_WORDS]);
+    let spoilers: [(fn(&mut Attribute), &str); 5] = [
+        (|it| it.location = 0, "the vertex layout has no attribute at location 8"),
+        (|it| it.location = 7, "the vertex layout has two attributes at location 7"),
+        (|it| it.buffer = 16, "there are only 16 vertex buffers, for the attribute at location 8"),
+        (|it| it.channels = X8, "the vertex format at location 8 is not supported"),
+        (|it| it.number = Unorm, "the vertex format at location 8 is not supported"),
+    ];
+    for (spoil, message) in spoilers {
+        let mut layout = plain_layout();
+        spoil(&mut layout[2]);
+        assert_eq!(fetch_shader(&layout, &program.registers, &mut words).unwrap_err().to_string(), message);
+    }
+    let short = fetch_shader(&plain_layout(), &program.registers, &mut words[..9]).unwrap_err();
+    assert_eq!(short.kind(), ErrorKind::NoRoom);
+    assert!(fetch_shader(&plain_layout(), &program.registers, &mut words[..short.room().unwrap().1 / 4]).is_ok());
+}

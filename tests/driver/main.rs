@@ -1,0 +1,73 @@
+//! What a driver passes in and gets back. The simulator sees only the code, the registers and the reported slots.
+
+mod compute;
+#[path = "../support/corpus.rs"]
+#[expect(dead_code, reason = "only some of it is wanted here")]
+mod corpus;
+mod fetch;
+mod key;
+mod link;
+mod slots;
+
+use std::fs;
+use std::path::Path;
+
+use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use shaderkiln::r600::{Chip, Program, Target};
+use shaderkiln::{Error, Options, Passes, compile, with_ir};
+
+const CHIPS: [Chip; 6] = [Chip::R600, Chip::Rv730, Chip::Rv770, Chip::Cedar, Chip::Cypress, Chip::Cayman];
+/// Those that can write memory: both sizes of wave, and both instruction sets.
+const LATE_CHIPS: [Chip; 3] = [Chip::Cedar, Chip::Cypress, Chip::Cayman];
+
+/// One of these tests' shaders, or of the samples.
+fn shader(name: &str) -> Vec<u8> {
+    let read =
+        |folder| fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(name).with_added_extension("spv"));
+    read("tests/driver/shaders").or_else(|_| read("examples/shaders")).unwrap()
+}
+
+fn memory() -> &'static mut [u8] {
+    vec![0; 1 << 20].leak()
+}
+
+fn strict() -> Options<'static> {
+    let mut options = Options::default();
+    options.strict_math = true;
+    options
+}
+
+fn unoptimised() -> Options<'static> {
+    let mut options = strict();
+    options.passes = Passes::empty();
+    options
+}
+
+fn build(spirv: &[u8], target: &Target) -> Result<Program<'static>, Error> {
+    compile(spirv, memory(), &strict(), target)
+}
+
+fn refusal(name: &str, target: &Target) -> String {
+    build(&shader(name), target).unwrap_err().to_string()
+}
+
+fn made_up(spirv: &[u8], seed: u64, invocations: u32) -> Case {
+    with_ir(spirv, memory(), &unoptimised(), |ir, _| Ok(Case::made_up(ir, seed, invocations))).unwrap()
+}
+
+/// Compiles and simulates, and requires the interpreter's bits.
+#[track_caller]
+fn agree(spirv: &[u8], target: &Target, case: &Case) -> Program<'static> {
+    let arithmetic = Arithmetic::Chip(target.chip.generation());
+    let interpret =
+        with_ir(spirv, memory(), &unoptimised(), |ir, _| Interpreter::new(ir).with_arithmetic(arithmetic).run(case));
+    let (wanted, program) = (interpret.unwrap(), build(spirv, target).unwrap());
+    assert!(wanted.iter().all(|outcome| !outcome.unspecified), "the case settles nothing");
+    let got = simulate(&program, case).unwrap_or_else(|fault| panic!("{}: {fault}", target.chip));
+    Outcome::all_admit(&wanted, &got, 0.0).unwrap_or_else(|miss| panic!("{}: {miss}", target.chip));
+    program
+}
+
+fn bits(outcome: &Outcome, location: u32) -> Vec<u32> {
+    outcome.output(location).unwrap_or_default().iter().map(|word| word.bits).collect()
+}
