@@ -200,6 +200,7 @@ impl Pipeline<'_, '_> {
         }
         if self.required(|ir, scratch| memory::vectorize::cut_to_messages(ir, scratch, options))? {
             self.tidy()?;
+            self.vectorize()?;
         }
         self.repeat(Passes::MERGE_URB_WRITES, |ir, scratch, _, report| {
             intel::merge_urb_writes::run(ir, scratch, report)

@@ -2,7 +2,10 @@
 
 mod arithmetic;
 mod canonicalize;
+#[path = "../support/corpus.rs"]
+mod corpus;
 mod graphs;
 mod march;
+mod memory;
 mod samples;
 mod support;

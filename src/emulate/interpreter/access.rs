@@ -33,12 +33,18 @@ impl Target<'_> {
     }
 
     fn read(&self, lane: usize, ty: Type) -> Scalar {
-        let Some(memory) = &self.memory else { return Scalar::settled(0u32) };
+        let Some(memory) = &self.memory else { return Scalar::settled(0u32).provided(self.is_settled) };
         let place = self.place(lane, ty);
-        let low_dword = || memory.read(place, Type::I32).unwrap_or_default();
+        let checked = || {
+            let bytes = checked_bytes(place, ty).map(|place| memory.read(place, Type::I8).unwrap_or_default());
+            bytes.rfold(Scalar::default(), |high, low| Scalar {
+                bits: high.bits << 8 | low.bits,
+                unsettled: high.unsettled << 8 | low.unsettled,
+            })
+        };
         memory
             .read(place, ty)
-            .unwrap_or_else(|| if self.is_robust { low_dword() } else { OUTSIDE })
+            .unwrap_or_else(|| if self.is_robust { checked() } else { OUTSIDE })
             .provided(self.is_settled)
     }
 
@@ -48,10 +54,21 @@ impl Target<'_> {
         let Some(memory) = &mut self.memory else { return self.is_settled };
         let is_inside = memory.write(place, ty, value);
         if !is_inside && self.is_robust {
-            memory.write(place, Type::I32, value);
+            for (place, shift) in checked_bytes(place, ty).zip((0..).step_by(8)) {
+                memory.write(
+                    place,
+                    Type::I8,
+                    Scalar { bits: value.bits >> shift, unsettled: value.unsettled >> shift },
+                );
+            }
         }
         (is_inside || self.is_robust) && self.is_settled
     }
+}
+
+/// Under robust access each byte is checked by itself, at its 32-bit offset. Buffers are whole dwords.
+fn checked_bytes(place: u64, ty: Type) -> impl DoubleEndedIterator<Item = u64> {
+    (0..ty.bytes()).map(move |byte| (place as u32).wrapping_add(byte).into())
 }
 
 impl Run<'_> {
@@ -78,6 +95,7 @@ impl Run<'_> {
                 offset = address - INSTANCE_ADDRESS;
                 Some(&mut self.regions.instances)
             }
+            _ if ir[base].ty() == Type::I64 && !is_settled => None,
             _ if ir[base].ty() == Type::I64 => {
                 let found = buffers.iter().zip(&mut self.buffers).find_map(|(buffer, memory)| {
                     let within = address.wrapping_sub(buffer.address?);

@@ -163,7 +163,11 @@ fn implied_access(ir: &Ir, record: &Record) -> Access {
 
 /// The key of an opcode's immediate, where that is a plain number.
 fn immediate_key(op: Op) -> &'static str {
-    if op == Op::Extract { "lane" } else { "immediate" }
+    match op {
+        Op::Extract => "lane",
+        Op::UrbWrite | Op::UrbRead => "slot",
+        _ => "immediate",
+    }
 }
 
 pub(super) fn write_instruction(f: &mut Formatter, ir: &Ir, record: &Record) -> fmt::Result {
@@ -187,6 +191,8 @@ pub(super) fn write_instruction(f: &mut Formatter, ir: &Ir, record: &Record) -> 
         write_flags(f, access.flags())
     } else if op == Op::Barrier {
         write_flags(f, Barrier::from_bits_retain(record.immediate()))
+    } else if op == Op::Traverse {
+        write!(f, " op={}", record.traversal().name())
     } else if op == Op::Extract || (record.immediate() != 0 && has_free_immediate(record)) {
         write!(f, " {}={}", immediate_key(op), record.immediate())
     } else {
@@ -207,6 +213,9 @@ pub(super) fn parse_instruction(line: &mut Line, ir: &Ir, mut record: Record) ->
         match line.word_before('=') {
             Some("space") if is_access(op) => space = named(Space::ALL, Space::name, line.word()).ok_or(UNKNOWN)?,
             Some("align") if is_access(op) => alignment = line.number()?,
+            Some("op") if op == Op::Traverse && has_free_immediate(&record) => {
+                record = record.with_immediate(named(Op::ALL, Op::name, line.word()).ok_or(UNKNOWN)? as u16);
+            }
             Some("op") => record.flags = named(AtomicOp::ALL, AtomicOp::name, line.word()).ok_or(UNKNOWN)? as u8,
             Some("flags") => record.flags = line.number()?,
             Some(key) if key == immediate_key(op) && has_free_immediate(&record) => {

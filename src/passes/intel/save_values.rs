@@ -19,6 +19,7 @@ const MAX_REDONE: usize = 4;
 #[derive(Clone, Copy, Default)]
 struct Saved {
     is_needed: bool,
+    area: Value,
     offset: u32,
     /// Its latest copy, and the epoch that this is in.
     copy: Value,
@@ -28,8 +29,8 @@ struct Saved {
 struct Saver<'s> {
     epochs: Table<'s, Value>,
     saved: Table<'s, Saved>,
+    /// Values that are stored together share a payload, so that its chunks are written whole.
     area: Value,
-    bytes: u32,
 }
 
 pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
@@ -40,20 +41,19 @@ pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
     Edit::run(ir, scratch, |edit, scratch| {
         let (epochs, saved) =
             (epochs::find(edit.ir, scratch)?, scratch.table(edit.ir.record_count(), Saved::default())?);
-        let mut saver = Saver { epochs, saved, area: Value::NONE, bytes: 0 };
+        let mut saver = Saver { epochs, saved, area: Value::NONE };
         saver.each_late_use(edit, |saver, edit, late| {
             let (source, _) = recipe(edit.ir, edit.ir.operand(late.user, late.operand.into()));
             saver.saved[source].is_needed = true;
         })?;
         edit.each_instruction(|edit, value| {
+            if edit.ir[value].op().is(Traits::LABEL) || edit.ir[value].is_call() {
+                saver.area = Value::NONE;
+            }
             let is_needed = saver.is_old(value) && saver.saved[value].is_needed;
             if is_needed { saver.store(edit, value) } else { Ok(()) }
         })?;
-        saver.each_late_use(edit, Saver::restore)?;
-        if saver.area.is_some() {
-            edit.ir.describe(saver.area, &Variable::new(Space::Payload, saver.bytes));
-        }
-        Ok(())
+        saver.each_late_use(edit, Saver::restore)
     })
 }
 
@@ -185,8 +185,9 @@ impl Saver<'_> {
         if !self.area.is_some() {
             self.area = edit.ir.declare_variable(&Variable::new(Space::Payload, 0), Value::NONE, Value::NONE)?;
         }
-        let offset = self.bytes.next_multiple_of(ty.scalar().bytes().max(1));
-        (self.saved[value].offset, self.bytes) = (offset, offset + ty.bytes());
+        let offset = edit.ir.variable(self.area).bytes.get().next_multiple_of(ty.scalar().bytes().max(1));
+        edit.ir.describe(self.area, &Variable::new(Space::Payload, offset + ty.bytes()));
+        self.saved[value] = Saved { area: self.area, offset, ..self.saved[value] };
         edit.cursor = epochs::after(edit.ir, value);
         if ty != edit.ty(value) {
             value = edit.vector_with(ty.lanes(), |edit, lane| {
@@ -216,7 +217,7 @@ impl Saver<'_> {
     fn load(&mut self, edit: &mut Edit, value: Value, epoch: Value) -> Value {
         if self.saved[value].epoch != epoch {
             let (ty, offset) = (stored_type(edit.ty(value)), edit.i32(self.saved[value].offset));
-            let mut copy = edit.load(ty, self.area, offset, access(Space::Payload, ty));
+            let mut copy = edit.load(ty, self.saved[value].area, offset, access(Space::Payload, ty));
             if ty != edit.ty(value) {
                 copy = edit.vector_with(ty.lanes(), |edit, lane| {
                     let bits = edit.extract(copy, lane);

@@ -22,10 +22,10 @@ impl Lowering<'_, '_, '_, '_> {
             Op::QueryInitialize => {
                 self.store_ray(query, value, 1, ray::QUERY_INTEGERS);
                 let zero = self.edit.i32(0);
-                let [no_hit, state] =
-                    [hit::BYTES, CHUNK].map(|bytes| self.edit.vector_with((bytes / DWORD) as usize, |_, _| zero));
-                self.store(query, stack::COMMITTED, no_hit);
-                self.store(query, stack::STATE, state);
+                // The first chunk of a hit has its kind, which zero makes none.
+                let zeros = self.edit.vector(&[zero; (CHUNK / DWORD) as usize]);
+                self.store(query, stack::COMMITTED, zeros);
+                self.store(query, stack::STATE, zeros);
             }
             Op::QueryTerminate => {
                 let one = self.edit.i32(1);
