@@ -99,7 +99,7 @@ struct Merger<'s, 'r> {
     report: &'r mut Report,
 }
 
-/// One sweep over the shader. It counts the messages saved.
+/// One sweep over the shader. It counts the writes saved and the reads forwarded.
 pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch, report: &mut Report) -> Result<()> {
     if !ir.body().any(|value| ir[value].op() == Op::UrbWrite) {
         return Ok(());
@@ -137,10 +137,10 @@ impl Merger<'_, '_> {
         Ok(())
     }
 
-    fn visit_message(&mut self, edit: &mut Edit, message: Message) -> Result<()> {
+    fn visit_message(&mut self, edit: &mut Edit, mut message: Message) -> Result<()> {
         let is_write = edit.ir[message.value].op() == Op::UrbWrite;
-        if !is_write && message.has_constant_mask && self.forward(edit, &message)? {
-            return Ok(());
+        if !is_write && message.has_constant_mask {
+            self.forward(edit, &mut message)?;
         }
         let can_join = is_write && message.has_constant_mask;
         let is_full = self.open.len() == MAX_OPEN;
@@ -148,30 +148,34 @@ impl Merger<'_, '_> {
         if can_join { self.open.push(message) } else { Ok(()) }
     }
 
-    /// Replaces a read whose channels are all in open writes. A write outside the read's loop may be overwritten by
-    /// an earlier trip.
-    fn forward(&mut self, edit: &mut Edit, read: &Message) -> Result<bool> {
-        let source = |channel| {
-            let sure =
-                |write: &&Message| write.nesting.loops == read.nesting.loops && write.base.has_terms_of(&read.base);
+    /// Takes from open writes the channels of a read that they have, and leaves `read` with the others. A write outside
+    /// the read's loop may have been overwritten by an earlier trip.
+    fn forward(&mut self, edit: &mut Edit, read: &mut Message) -> Result<()> {
+        let sure = |write: &&Message| write.nesting.loops == read.nesting.loops && write.base.has_terms_of(&read.base);
+        let sources: [_; LANES] = core::array::from_fn(|channel| {
+            read.lane_for(read.slot, channel)?;
             self.open.iter().rev().filter(sure).find_map(|write| Some((write, write.lane_for(read.slot, channel)?)))
-        };
-        let is_read = |channel| read.lane_for(read.slot, channel).is_some();
-        if (0..LANES).any(|channel| is_read(channel) && source(channel).is_none()) {
-            return Ok(false);
+        });
+        let found = sources.iter().rfold(0, |mask, source| mask << 1 | u8::from(source.is_some()));
+        if found == 0 {
+            return Ok(());
         }
-        let ty = edit.ty(read.value);
+        read.mask &= !found;
+        let mut narrower = edit.ir[read.value];
+        narrower.args[1] = edit.i32(read.mask.into());
+        let (ty, rest) = (narrower.ty(), (read.mask != 0).then(|| edit.append(narrower)));
         let value = edit.vector_with(ty.lanes(), |edit, channel| {
-            let bits = match source(channel).filter(|_| is_read(channel)) {
-                Some((write, lane)) => write.data(edit, lane),
-                None => edit.constant(Type::I32, 0),
+            let bits = match (sources[channel % LANES], rest) {
+                (Some((write, lane)), _) => write.data(edit, lane),
+                (None, Some(rest)) => edit.extract(rest, channel),
+                (None, None) => edit.constant(Type::I32, 0),
             };
             edit.retype(bits, ty.scalar())
         });
         edit.replace(read.value, value);
         edit.commit()?;
         self.report.add(Passes::MERGE_URB_WRITES, 1);
-        Ok(true)
+        Ok(())
     }
 
     /// Closes each group that has such a write.

@@ -12,7 +12,7 @@ use super::messages::{Plan, Target};
 use super::stretch::{Item, Stretch};
 use crate::arena::Scratch;
 use crate::error::Result;
-use crate::ir::{Ir, Op, Type, Value};
+use crate::ir::{Ir, Op, Space, Stage, Type, Value};
 use crate::passes::Report;
 use crate::{Options, Passes};
 
@@ -75,9 +75,10 @@ impl<'s> Vectorizer<'s> {
         for index in 0..self.stretch.items.len() {
             let load = self.stretch.items[index];
             let (ir, span) = (&*edit.ir, 0..load.address.bytes as i32);
-            // Out of range, a store is dropped and a load gives zero.
-            if load.is_store || self.target.checks_bounds(&load.address) || !takes(self.target, self.splits, ir, &load)
-            {
+            // A store is dropped if it is out of range, or is made by a fragment's helper.
+            let may_be_dropped = self.target.checks_bounds(&load.address)
+                || (ir.stage() == Stage::Fragment && load.address.space() == Space::Global);
+            if load.is_store || may_be_dropped || !takes(self.target, self.splits, ir, &load) {
                 continue;
             }
             self.image.reset(load.value, load.address.phase, span.clone());

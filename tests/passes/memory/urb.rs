@@ -25,6 +25,7 @@ fn writes_join_by_pairs_of_slots() {
         ("write 2047.X; write 2047.Y", "2048/03"),
         ("write 4.x; read 9.x; write 5.x", "read 9/01; 4/11"),
         ("write 4.x; read 4.x; write 5.x", "4/11"),
+        ("write 4.x; read 4.xy; write 5.x", "read 4/02; 4/11"),
         ("write 4.x; %k = and %i, 1; write k.x; write 5.x", "1*i+0/01; 4/11"),
     ];
     check("vertex", &rows);
@@ -36,7 +37,6 @@ fn no_channel_is_delayed_past_what_may_touch_or_see_it() {
     let rows = [
         "write 4.x; write i.x; write 5.x",
         "write 4.x; write 4.?; write 4.y",
-        "write 4.x; read 4.xy; write 5.x",
         "write 4.x; read i.x; write 5.x",
         "write 4.x; read 4.?; write 5.x",
         "write 4.x; barrier control; write 5.x",

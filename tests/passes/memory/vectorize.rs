@@ -93,6 +93,11 @@ fn no_access_passes_one_that_may_overlap_it() {
 }
 
 #[test]
+fn a_helpers_store_is_not_forwarded() {
+    check_unchanged("fragment", &intel(BOTH), &["store i32 a 0; load i32 a 0"]);
+}
+
+#[test]
 fn no_access_passes_a_fence() {
     let ray = "trace_ray @scene, 0, 255, 0, 0, 0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 9.0, @payload";
     let fences = [
