@@ -1,0 +1,88 @@
+//! More live values than registers, and arrays of every size.
+
+use shaderkiln::r600::Target;
+use shaderkiln::{Options, Passes};
+
+use crate::{CHIPS, Verified, verified, vertex_shader};
+
+fn strict() -> Options<'static> {
+    let mut options = Options::default();
+    options.strict_math = true;
+    options
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
+
+/// Each value needs the one before, and they are summed from the last back, so no order of work keeps fewer live.
+fn all_live_at_once(scalars: usize) -> String {
+    let made =
+        lines(scalars, |i| format!("%p{i} = fmul %v{i}, 1.37\n%q{i} = fadd %p{i}, %y\n%v{} = fract %q{i}", i + 1));
+    let summed = lines(scalars, |i| format!("%s{} = fsub %v{}, %s{i}", i + 1, scalars - i));
+    vertex_shader(
+        "",
+        &format!("%v0 = fract %x\n{made}%s0 = fmul %v{scalars}, %z\n{summed}%result = fadd %s{scalars}, %w"),
+    )
+}
+
+#[test]
+fn two_hundred_vec4_live_at_once_give_the_right_values() {
+    for chip in CHIPS {
+        let Verified { registers, .. } = verified(&all_live_at_once(800), &Target::new(chip), &strict(), 0.0);
+        assert!(registers.scratch_dwords > 0, "{chip}");
+    }
+}
+
+#[test]
+fn nothing_is_spilled_while_the_registers_suffice() {
+    for chip in CHIPS {
+        let Verified { registers, .. } = verified(&all_live_at_once(400), &Target::new(chip), &strict(), 0.0);
+        assert_eq!(registers.scratch_dwords, 0, "{chip}");
+    }
+}
+
+#[test]
+fn a_loop_can_carry_more_values_than_there_are_registers() {
+    const CARRIED: usize = 100;
+    let first = lines(CARRIED, |i| format!("%first{i} = fadd %x, {i}.0"));
+    // Each phi takes its neighbour's value, so a copy in the wrong order shows.
+    let phis = lines(CARRIED, |i| format!("%c{i} = phi f32 [entry: %first{i}], [body: %c{}]", (i + 1) % CARRIED));
+    let last = lines(CARRIED, |i| format!("%e{i} = phi f32 [head: %c{i}]"));
+    let summed = lines(CARRIED, |i| format!("%h{i} = fmul %s{i}, 0.9\n%s{} = fadd %h{i}, %e{i}", i + 1));
+    let body = format!(
+        "{first}%bits = bitcast i32 %y\n%trips = and %bits, 7\njump head\nhead: loop merge done\n{phis}\
+         %i = phi i32 [entry: 0], [body: %next]\n%ends = ule %trips, %i\nbranch %ends, done, body merge body\n\
+         body:\n%next = add %i, 1\njump head\ndone:\n{last}%s0 = fadd %z, %w\n{summed}%result = fneg %s{CARRIED}"
+    );
+    for chip in CHIPS {
+        for share in [None, Some(8)] {
+            let mut target = Target::new(chip);
+            target.max_gprs = share;
+            let Verified { registers, .. } = verified(&vertex_shader("", &body), &target, &strict(), 0.0);
+            assert!(registers.gprs() <= share.map_or(124, u32::from), "{chip}");
+        }
+    }
+}
+
+#[test]
+fn arrays_go_to_registers_while_they_fit_and_then_to_scratch_memory() {
+    for (elements, is_in_scratch) in [(32, false), (1024, true)] {
+        let filled = lines(elements, |i| format!("%f{i} = fadd %z, {i}.0\nstore @array, {}, %f{i}", 4 * i));
+        let offsets: String = ["x", "y"]
+            .map(|of| {
+                format!("%b{of} = bitcast i32 %{of}\n%i{of} = and %b{of}, {}\n%o{of} = shl %i{of}, 2\n", elements - 1)
+            })
+            .concat();
+        let body = format!(
+            "{filled}{offsets}%old = load f32 @array, %ox\nstore @array, %ox, %w\n%a = load f32 @array, %oy\n%b = load f32 @array, %ox\n%d = fsub %a, %old\n%result = fmul %d, %b"
+        );
+        let shader = vertex_shader(&format!("@array = variable private bytes={}", 4 * elements), &body);
+        let mut options = strict();
+        options.passes = Passes::empty();
+        for chip in CHIPS {
+            let Verified { registers, .. } = verified(&shader, &Target::new(chip), &options, 0.0);
+            assert_eq!(registers.scratch_dwords > 0, is_in_scratch, "{chip}");
+        }
+    }
+}

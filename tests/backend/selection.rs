@@ -1,0 +1,93 @@
+//! The patterns that need fast-math permissions, which the bit-exact random programs never reach.
+
+use shaderkiln::Options;
+use shaderkiln::r600::{Chip, Target};
+
+use crate::{CHIPS, Verified, verified, vertex_shader};
+
+/// Checks `body` on every chip, and gives Cypress's program.
+#[track_caller]
+fn selected(body: &str) -> Verified {
+    let on = |chip| verified(&vertex_shader("", body), &Target::new(chip), &Options::default(), 1e-4);
+    CHIPS.into_iter().for_each(|chip| drop(on(chip)));
+    on(Chip::Cypress)
+}
+
+#[track_caller]
+fn assert_one_slot(body: &str, op: &str) {
+    let Verified { listing, counts, .. } = selected(body);
+    assert!(counts.slots == 1 && listing.contains(op), "{listing}");
+}
+
+#[test]
+fn a_product_joins_the_sum_that_uses_it() {
+    assert_one_slot("%p = fmul %x, %y fast\n%result = fsub %z, %p fast", "MULADD_IEEE");
+}
+
+#[test]
+fn a_product_without_permission_stays_apart() {
+    assert_eq!(selected("%p = fmul %x, %y\n%result = fsub %z, %p").counts.slots, 2);
+}
+
+#[test]
+fn modifiers_cost_no_slot() {
+    let body = "%a = fabs %x\n%n = fneg %a\n%m = fmax %n, %y fast\n%d = fmul %m, 0.5 fast\n%result = saturate %d fast";
+    assert_one_slot(body, "MAX_DX10");
+}
+
+#[test]
+fn a_clamp_does_not_reach_a_value_that_has_another_use() {
+    assert_eq!(selected("%s = fsub %x, %y fast\n%c = saturate %s fast\n%result = fmul %s, %c fast").counts.slots, 3);
+}
+
+#[test]
+fn a_comparison_with_zero_joins_its_select() {
+    for (compare, op) in [("flt %x, 0.0", "CNDGT"), ("fle 0.0, %x", "CNDGE"), ("fne %x, 0.0", "CNDE")] {
+        assert_one_slot(&format!("%c = {compare} fast\n%result = select %c, %y, %z"), op);
+    }
+}
+
+#[test]
+fn a_step_is_one_comparison() {
+    assert_one_slot("%c = flt %x, %y fast\n%result = select %c, 0.0, 1.0", "SETGE");
+}
+
+#[test]
+fn a_lone_dot_product_takes_one_group_and_no_idle_slot() {
+    for (terms, factors) in [(3, "%x, %y, %y, %z, %z, %w"), (4, "%x, %y, %y, %z, %z, %w, %w, %x")] {
+        let Verified { listing, counts, .. } = selected(&format!("%result = dot {factors} fast"));
+        assert_eq!((counts.groups, counts.slots), (1, terms), "{listing}");
+    }
+}
+
+#[test]
+fn the_result_of_a_clamped_dot_product_is_forwarded() {
+    let body = "%d = dot %x, %y, %y, %z, %z, %w, %w, -3.0 fast\n%c = saturate %d fast\n%result = fmax %c, %x fast";
+    let Verified { listing, counts, .. } = selected(body);
+    assert!(counts.groups == 2 && listing.contains("PV.x"), "{listing}");
+}
+
+#[test]
+fn a_sine_and_a_cosine_share_their_reduction_with_its_constants() {
+    let body = "%p = fmul %x, 3.0 fast\n%a = fadd %p, 0.7 fast\n%s = sin %a fast\n%c = cos %a fast\n%result = fmul %s, %c fast";
+    assert_eq!(selected(body).counts.slots, 6);
+}
+
+#[test]
+fn three_uniforms_that_lie_apart_do_not_share_an_operation() {
+    let loads = "%a = load f32 @u, 0\n%b = load f32 @u, 1024\n%c = load f32 @u, 2048";
+    assert_eq!(selected(&format!("{loads}\n%p = fmul %a, %b fast\n%result = fadd %p, %c fast")).counts.slots, 2);
+}
+
+#[test]
+fn division_by_any_constant_is_exact() {
+    for divisor in [3u32, 7, 10, 641, 0x7FFF_FFFF, 0x8000_0001, 0xFFFF_FFFE] {
+        for op in ["udiv", "urem", "sdiv", "srem"] {
+            let body = format!(
+                "%bits = bitcast i32 %x\n%n = mul %bits, 40503\n%q = {op} %n, {}\n%low = and %q, 65535\n%result = u_to_f f32 %low",
+                divisor as i32
+            );
+            verified(&vertex_shader("", &body), &Target::new(Chip::Rv730), &Options::default(), 0.0);
+        }
+    }
+}
