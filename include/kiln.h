@@ -12,7 +12,7 @@
  * Structs  One that begins with `struct_size` may grow in later versions. Zero it and set that member, also if the
  *          call only fills it: `kiln_options options = KILN_INIT(kiln_options);`. Zero is each member's default.
  * Checks   A pointer that is NULL or misaligned, an output that overlaps another argument, or an option that this
- *          version does not know gives KILN_INVALID_ARGUMENT, and only the report is written.
+ *          version does not know gives KILN_INVALID_ARGUMENT, before any work is done.
  * Reports  `report` is always the last argument, and may be NULL.
  * Threads  There is no global state. Calls may run at the same time if none writes what another uses.
  */

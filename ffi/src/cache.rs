@@ -5,7 +5,7 @@ use core::ops::Range;
 
 use shaderkiln::cache::Cache;
 
-use crate::call::{Call, Growing};
+use crate::call::{Call, Growing, addresses};
 use crate::options::kiln_options;
 use crate::program::{kiln_program, without_ir};
 use crate::report::{Result, kiln_report, kiln_status};
@@ -52,7 +52,7 @@ pub unsafe extern "C" fn kiln_cache_init(
         Call::<'static>::run(report, |call| {
             let (mut memory, out) = (call.memory(memory, memory_size)?, call.one_to_write(cache)?);
             let secret = if secret.is_null() { Default::default() } else { *call.one(secret.cast())? };
-            let lent = memory.as_ptr().addr()..memory.as_ptr_range().end.addr();
+            let lent = addresses(memory);
             let place = call.set_aside_one(&mut memory)?;
             call.peak_bytes = memory.len();
             *out = place.write(kiln_cache { cache: Cache::new(memory, secret)?, memory: lent });

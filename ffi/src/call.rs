@@ -4,6 +4,7 @@ use core::ffi::{CStr, c_char, c_void};
 use core::fmt::{self, Write};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
+use core::ops::Range;
 use core::ptr::{self, NonNull};
 use core::slice;
 
@@ -13,7 +14,7 @@ use shaderkiln::{Buffer, memory_estimate};
 use crate::report::{Failure, Result, kiln_report, kiln_status};
 
 /// No call takes more pointers than this.
-const MOST_POINTERS: usize = 16;
+const MOST_POINTERS: usize = 20;
 /// A larger `struct_size` was never set.
 const LARGEST_STRUCT: usize = 4096;
 
@@ -234,6 +235,10 @@ impl<'c> Call<'c> {
 
 pub(crate) fn require(holds: bool, complaint: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Failure::Argument(complaint)) }
+}
+
+pub(crate) fn addresses(memory: &[u8]) -> Range<usize> {
+    memory.as_ptr().addr()..memory.as_ptr_range().end.addr()
 }
 
 /// What one of the header's lists of numbers stands for.

@@ -1,13 +1,14 @@
 //! The program that a compile leaves in the caller's memory.
 
 use core::ffi::c_void;
+use core::ops::Range;
 use core::ptr;
 
 use shaderkiln::Error;
 use shaderkiln::r600::Program;
 use shaderkiln::r600::registers::StageRegisters;
 
-use crate::call::{Call, Growing, Out, require};
+use crate::call::{Call, Growing, Out, addresses, require};
 use crate::chip::{self, kiln_chip};
 use crate::numbers::{KILN_STAGE_COMPUTE, KILN_STAGE_FRAGMENT, KILN_STAGE_VERTEX};
 use crate::report::{Failure, Result, kiln_report, kiln_status};
@@ -45,6 +46,14 @@ pub struct kiln_program {
 // SAFETY: as the trait asks.
 unsafe impl Growing for kiln_program {}
 
+/// What `handle` points to.
+pub(crate) struct Held<'c> {
+    pub program: Program<'c>,
+    pub has_ir: bool,
+    /// The addresses that the program lies among.
+    memory: Range<usize>,
+}
+
 /// A program, and the bytes of its IR.
 pub(crate) type Made<'c> = (Program<'c>, *const [u8]);
 
@@ -69,14 +78,16 @@ impl<'c> Call<'c> {
         make: impl FnOnce(&'c mut [u8]) -> core::result::Result<Made<'c>, Error>,
     ) -> Result<()> {
         let handle = self.set_aside_one(&mut memory)?;
+        let lent = addresses(memory);
         let (program, ir) = make(memory)?;
-        let program = &*handle.write(program);
+        let held = &*handle.write(Held { program, has_ir: !ir.is_null(), memory: lent });
+        let program = &held.program;
         self.peak_bytes = program.peak_bytes;
         let registers = &program.registers;
         out.fill(kiln_program {
             struct_size: 0,
             chip: chip::number(registers.chip),
-            handle: ptr::from_ref(program).cast(),
+            handle: ptr::from_ref(held).cast(),
             code: program.code.as_ptr(),
             code_words: program.code.len() as u32,
             stage: stage(program),
@@ -90,11 +101,16 @@ impl<'c> Call<'c> {
         Ok(())
     }
 
-    /// The program behind a struct that `deliver` filled.
-    pub(crate) unsafe fn program(&mut self, program: *const kiln_program) -> Result<&'c Program<'c>> {
+    /// What is behind a struct that `deliver` filled.
+    pub(crate) unsafe fn held(&mut self, program: *const kiln_program) -> Result<&'c Held<'c>> {
         let handle = unsafe { self.read(program) }?.handle;
         require(!handle.is_null(), "no call has filled the program")?;
-        unsafe { self.one(handle.cast()) }
+        let held: &Held = unsafe { self.one(handle.cast()) }?;
+        self.claim(held.memory.start, held.memory.len(), 1, false).map(|()| held)
+    }
+
+    pub(crate) unsafe fn program(&mut self, program: *const kiln_program) -> Result<&'c Program<'c>> {
+        unsafe { self.held(program) }.map(|held| &held.program)
     }
 }
 
@@ -102,11 +118,11 @@ impl<'c> Call<'c> {
 pub(crate) unsafe fn look_up<T: Growing>(
     program: *const kiln_program,
     result: *mut T,
-    find: impl FnOnce(&Program) -> Option<T>,
+    find: impl FnOnce(&Held) -> Option<T>,
 ) -> kiln_status {
     Call::run_quietly(|call| unsafe {
-        let (program, out) = (call.program(program)?, call.result(result)?);
-        find(program).map(|found| out.fill(found)).ok_or(Failure::NotFound)
+        let (held, out) = (call.held(program)?, call.result(result)?);
+        find(held).map(|found| out.fill(found)).ok_or(Failure::NotFound)
     })
 }
 

@@ -146,11 +146,11 @@ fn slots_of(binding: &Binding) -> kiln_slots {
     kiln_slots { chosen, offset, bank, resource, sampler, rat, return_resource, reserved: 0 }
 }
 
-pub(crate) fn flag(flag: u32, is_set: bool) -> u32 {
+fn flag(flag: u32, is_set: bool) -> u32 {
     if is_set { flag } else { 0 }
 }
 
-fn binding(binding: &Binding) -> kiln_binding {
+fn binding(binding: &Binding, has_ir: bool) -> kiln_binding {
     kiln_binding {
         struct_size: 0,
         kind: binding.kind as u32,
@@ -160,7 +160,7 @@ fn binding(binding: &Binding) -> kiln_binding {
         count: binding.count.into(),
         bytes: binding.bytes,
         flags: flag(KILN_USED, binding.is_used) | flag(KILN_WRITTEN, binding.is_written),
-        variable: binding.variable.id().into(),
+        variable: if has_ir { binding.variable.id().into() } else { 0 },
     }
 }
 
@@ -183,7 +183,11 @@ pub unsafe extern "C" fn kiln_program_binding(
     index: u32,
     result: *mut kiln_binding,
 ) -> kiln_status {
-    unsafe { look_up(program, result, |program| program.bindings.get(index as usize).map(binding)) }
+    unsafe {
+        look_up(program, result, |held| {
+            held.program.bindings.get(index as usize).map(|found| binding(found, held.has_ir))
+        })
+    }
 }
 
 /// Lists the attributes or varyings that the code reads.
@@ -193,7 +197,7 @@ pub unsafe extern "C" fn kiln_program_input(
     index: u32,
     result: *mut kiln_varying,
 ) -> kiln_status {
-    unsafe { look_up(program, result, |program| program.inputs.get(index as usize).map(varying)) }
+    unsafe { look_up(program, result, |held| held.program.inputs.get(index as usize).map(varying)) }
 }
 
 /// Lists the varyings or colours that the code writes.
@@ -203,7 +207,7 @@ pub unsafe extern "C" fn kiln_program_output(
     index: u32,
     result: *mut kiln_varying,
 ) -> kiln_status {
-    unsafe { look_up(program, result, |program| program.outputs.get(index as usize).map(varying)) }
+    unsafe { look_up(program, result, |held| held.program.outputs.get(index as usize).map(varying)) }
 }
 
 /// Lists what the code reads from the binding of kind KILN_BINDING_DRIVER_VALUES.
@@ -214,8 +218,8 @@ pub unsafe extern "C" fn kiln_program_driver_value(
     result: *mut kiln_driver_value,
 ) -> kiln_status {
     unsafe {
-        look_up(program, result, |program| {
-            let value = program.driver_values.get(index as usize)?;
+        look_up(program, result, |held| {
+            let value = held.program.driver_values.get(index as usize)?;
             let (resource, offset) = (value.resource.into(), value.offset.into());
             Some(kiln_driver_value { struct_size: 0, kind: value.kind as u32, resource, offset })
         })

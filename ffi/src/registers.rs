@@ -111,7 +111,7 @@ pub unsafe extern "C" fn kiln_program_registers(
     program: *const kiln_program,
     registers: *mut kiln_registers,
 ) -> kiln_status {
-    unsafe { look_up(program, registers, |program| Some(kiln_registers::of(program))) }
+    unsafe { look_up(program, registers, |held| Some(kiln_registers::of(&held.program))) }
 }
 
 /// A register, or one of its fields.
@@ -155,7 +155,7 @@ pub unsafe extern "C" fn kiln_program_register(
     result: *mut kiln_named_value,
 ) -> kiln_status {
     let named = |register: Register| kiln_named_value::new(register.name, register.index, register.value);
-    unsafe { look_up(program, result, |program| nth_register(program, index).map(named)) }
+    unsafe { look_up(program, result, |held| nth_register(&held.program, index).map(named)) }
 }
 
 /// Lists the fields of one of those registers. An index past the last gives KILN_NOT_FOUND.
@@ -167,8 +167,8 @@ pub unsafe extern "C" fn kiln_program_field(
     result: *mut kiln_named_value,
 ) -> kiln_status {
     unsafe {
-        look_up(program, result, |program| {
-            let (name, value) = nth_register(program, register_index)?.fields().nth(field_index as usize)?;
+        look_up(program, result, |held| {
+            let (name, value) = nth_register(&held.program, register_index)?.fields().nth(field_index as usize)?;
             Some(kiln_named_value::new(name, None, value))
         })
     }

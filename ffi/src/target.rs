@@ -162,7 +162,7 @@ impl<'c> Call<'c> {
         if !from.fragment.is_null() {
             let fragment = unsafe { self.program(from.fragment) }?;
             require(stage(fragment) == KILN_STAGE_FRAGMENT, "the target's `fragment` is not a fragment shader")?;
-            to.fragment_inputs = Some(unsafe { self.input(fragment.inputs.as_ptr(), fragment.inputs.len()) }?);
+            to.fragment_inputs = Some(fragment.inputs);
         }
         let binds = unsafe { self.input(from.binds, from.bind_count as usize) }?;
         to.binds =

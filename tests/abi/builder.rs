@@ -1,0 +1,158 @@
+//! The public IR builder.
+
+use shaderkiln::arena::Arena;
+use shaderkiln::emulate::Random;
+use shaderkiln::ir::{Declaration, Header, Instruction, Ir, Local, Op, ShaderBuilder, Space, Stage, Type, Value};
+use shaderkiln::r600::check::first_complaint;
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Buffer, Error, Options, compile, passes, with_ir};
+
+const MEMORY_BYTES: usize = 256 * 1024;
+
+/// A fragment shader that writes the integer that `body` gives.
+fn build(body: impl FnOnce(&mut ShaderBuilder) -> Value) -> Result<Vec<u8>, Error> {
+    let memory = &mut vec![0; MEMORY_BYTES];
+    let arena = Arena::new(memory, Buffer::Arena);
+    let mut ir = Ir::new(&arena, Stage::Vertex)?;
+    let mut shader = ShaderBuilder::new(&mut ir, &Header::new(Stage::Fragment), arena.scratch())?;
+    let output = shader.declare(&Declaration::varying(Space::Output, Type::I32, 0));
+    let (result, start) = (body(&mut shader), shader.constant(Type::I32, 0));
+    shader.store(output, start, result);
+    shader.finish().map(|()| ir.bytes().to_vec())
+}
+
+/// What the optimiser finds that the shader writes.
+fn folded(ir: &[u8]) -> Option<u64> {
+    let options = Options::default();
+    let found = with_ir(ir, &mut vec![0; MEMORY_BYTES], &options, |ir, arena| {
+        passes::optimize(ir, arena.scratch(), &options)?;
+        Ok(ir.body().find(|&value| ir[value].op() == Op::Store).and_then(|store| ir.constant(ir.operand(store, 2))))
+    });
+    found.unwrap()
+}
+
+fn with_number(shader: &mut ShaderBuilder, op: Op, local: Local, number: u64) -> Value {
+    let operands = [shader.read(local), shader.constant(Type::I32, number)];
+    shader.arithmetic(op, &operands)
+}
+
+#[test]
+fn locals_carry_values_through_arms_and_loops() {
+    let ir = build(|shader| {
+        let counter = shader.local(Type::I32);
+        shader.begin_loop();
+        let is_done = with_number(shader, Op::IEq, counter, 5);
+        shader.break_if(is_done);
+        let is_early = with_number(shader, Op::ULt, counter, 2);
+        shader.begin_if(is_early);
+        // It is declared deep inside, and still lasts from trip to trip.
+        let total = shader.local(Type::I32);
+        let sum = with_number(shader, Op::IAdd, total, 3);
+        shader.write(total, sum);
+        shader.begin_else();
+        let product = with_number(shader, Op::IMul, total, 10);
+        shader.write(total, product);
+        shader.end_if();
+        let next = with_number(shader, Op::IAdd, counter, 1);
+        shader.write(counter, next);
+        shader.end_loop();
+        shader.read(total)
+    });
+    assert_eq!(folded(&ir.unwrap()), Some((3 + 3) * 10 * 10 * 10));
+}
+
+#[test]
+fn declarations_are_read_back() {
+    let mut block = Declaration::data(Space::Uniform, 64).bound_to(2, 3);
+    block.name = b"tint";
+    let ir = build(|shader| {
+        let (block, offset) = (shader.declare(&block), shader.constant(Type::I32, 16));
+        let vector = shader.load(Type::I32.with_lanes(4), block, offset);
+        shader.extract(vector, 3)
+    });
+    let memory = &mut [0; 4096];
+    Ir::view(&ir.unwrap(), Arena::new(memory, Buffer::Scratch).scratch(), |ir| {
+        assert_eq!(ir.header(), Header::new(Stage::Fragment));
+        assert_eq!(ir.variables().last().map(|(variable, _)| ir.declaration(variable)), Some(block));
+    })
+    .unwrap();
+}
+
+#[test]
+fn each_mistake_is_named() {
+    type Mistake = fn(&mut ShaderBuilder, Value);
+    let mistakes: [(Mistake, &str); 9] = [
+        (|shader, one| _ = shader.arithmetic(Op::FAdd, &[one, one]), "types"),
+        (|shader, _| _ = shader.arithmetic(Op::Not, &[shader.value(1)]), "not a value of this builder"),
+        (|shader, one| _ = shader.arithmetic(Op::Phi, &[one]), "calls of their own"),
+        (|shader, one| shader.write(Local(9), one), "a local is not"),
+        (|shader, one| shader.begin_if(one), "not a bool"),
+        (|shader, _| shader.begin_else(), "follows no if"),
+        (|shader, one| shader.break_if(one), "outside every loop"),
+        (|shader, _| shader.begin_loop(), "still open"),
+        (|shader, _| _ = shader.local(Type::F32.with_lanes(2)), "not a scalar"),
+    ];
+    for (mistake, words) in mistakes {
+        let outcome = build(|shader| {
+            let one = shader.constant(Type::I32, 1);
+            mistake(shader, one);
+            one
+        });
+        let message = outcome.unwrap_err().to_string();
+        assert!(message.contains(words), "{message}");
+    }
+    let used_outside_its_arm = build(|shader| {
+        let [condition, one] = [Type::BOOL, Type::I32].map(|ty| shader.constant(ty, 1));
+        shader.begin_if(condition);
+        let inner = shader.arithmetic(Op::Not, &[one]);
+        shader.end_if();
+        inner
+    });
+    assert!(used_outside_its_arm.is_err());
+}
+
+/// Calls that are mostly right, with now and then any instruction, a stray id or a value out of its region.
+fn random_calls(shader: &mut ShaderBuilder, mut below: impl FnMut(usize) -> usize) -> Value {
+    let locals = [(); 3].map(|()| shader.local(Type::I32));
+    let (mut open, mut last) = (Vec::new(), shader.constant(Type::I32, 1));
+    for _ in 0..below(30) {
+        let local = locals[below(3)];
+        let condition = with_number(shader, Op::ULt, local, below(4) as u64);
+        match below(40) {
+            0 => {
+                let instruction = Instruction::new(Op::ALL[below(Op::ALL.len())], Type::from_byte(below(24) as u8));
+                let operands: Vec<_> = (0..below(6)).map(|_| shader.value(below(24) as u32)).collect();
+                shader.add(instruction, &operands);
+            }
+            1..=2 => shader.write(local, last),
+            3..=8 => (shader.begin_if(condition), open.push(Op::Branch)).0,
+            9..=12 => (shader.begin_loop(), shader.break_if(condition), open.push(Op::Loop)).0,
+            13..=16 if open.contains(&Op::Loop) => shader.break_if(condition),
+            17..=20 if open.pop_if(|op| *op == Op::Branch).is_some() => (shader.begin_else(), open.push(Op::Else)).0,
+            21..=28 => open.pop().into_iter().for_each(|op| close(shader, op)),
+            _ => {
+                last = with_number(shader, Op::IAdd, locals[below(3)], 1);
+                shader.write(local, last);
+            }
+        }
+    }
+    open.into_iter().rev().for_each(|op| close(shader, op));
+    shader.read(locals[0])
+}
+
+fn close(shader: &mut ShaderBuilder, construct: Op) {
+    if construct == Op::Loop { shader.end_loop() } else { shader.end_if() }
+}
+
+#[test]
+fn whatever_it_accepts_compiles_to_legal_code() {
+    const SHADERS: usize = 600;
+    let (mut random, memory) = (Random::new(&[]), &mut vec![0; 4 * MEMORY_BYTES]);
+    let mut below = |end: usize| random.below(end as u32) as usize;
+    let built: Vec<_> = (0..SHADERS).flat_map(|_| build(|shader| random_calls(shader, &mut below))).collect();
+    assert!((SHADERS / 3..SHADERS * 9 / 10).contains(&built.len()), "{} were accepted", built.len());
+    for ir in built {
+        let program = compile(&ir, memory, &Options::default(), &Target::new(Chip::Cypress)).unwrap();
+        first_complaint(program.code, Chip::Cypress, Some(&program.registers)).unwrap();
+    }
+}

@@ -1,0 +1,167 @@
+//! The shader cache.
+
+use std::{fs, thread};
+
+use shaderkiln::cache::Cache;
+use shaderkiln::r600::{Bind, Chip, Program, Slots, Target};
+use shaderkiln::{Error, ErrorKind, Options, Passes, Specialization, compile};
+
+use crate::corpus;
+
+const VERTEX: &[u8] = include_bytes!("../../examples/shaders/lit.vert.spv");
+const FRAGMENT: &[u8] = include_bytes!("../../examples/shaders/lit.frag.spv");
+const SMALL: &[u8] = b"kiln-ir 1\nshader vertex\nentry:\n    return\n";
+const TARGET: Target = Target::new(Chip::Cypress);
+const SECRET: [u8; 16] = [0; 16];
+const MEMORY_BYTES: usize = 64 * 1024;
+
+/// All that a program holds, or the refusal.
+type Outcome = Result<Vec<u8>, Error>;
+
+fn stored(program: Program) -> Vec<u8> {
+    program.store(&mut vec![0; program.stored_size()]).unwrap().to_vec()
+}
+
+fn saved(cache: &Cache) -> Vec<u8> {
+    cache.save(&mut vec![0; cache.statistics().saved_bytes]).unwrap().to_vec()
+}
+
+/// Whether it is a hit. Either way the program must be that of a plain compile.
+fn hits(cache: &Cache, input: &[u8], options: &Options, target: &Target) -> bool {
+    let (memory, before) = (&mut [0; MEMORY_BYTES], cache.statistics().hits);
+    let cached = stored(cache.compile(input, memory, options, target).unwrap());
+    assert_eq!(cached, stored(compile(input, memory, options, target).unwrap()));
+    cache.statistics().hits > before
+}
+
+/// Options that differ in nothing that matters to these shaders.
+fn numbered(number: u32) -> Options<'static> {
+    let mut options = Options::default();
+    options.unroll_budget = number;
+    options
+}
+
+#[test]
+fn the_key_covers_the_input_the_options_and_the_target() {
+    const BINDS: &[Bind] = &[Bind::new(0, 1, Slots::PRESET)];
+    let changes: [fn(&mut Options, &mut Target); 12] = [
+        |_, _| {},
+        |options, _| options.entry = Some("main"),
+        |options, _| options.specializations = &[Specialization { id: 0, bits: 1 }],
+        |options, _| options.specializations = &[Specialization { id: 0, bits: 2 }],
+        |options, _| options.strict_math = true,
+        |options, _| options.passes = Passes::empty(),
+        |options, _| options.memory.robust_buffer_access = true,
+        |_, target| target.chip = Chip::Cayman,
+        |_, target| target.binds = BINDS,
+        |_, target| target.key.alpha_to_one = true,
+        |_, target| target.max_gprs = Some(20),
+        |_, target| target.driver_values.bank = Some(14),
+    ];
+    let store = &mut [0; MEMORY_BYTES];
+    let cache = Cache::new(store, SECRET).unwrap();
+    for is_second_round in [false, true] {
+        for (change, input) in changes.iter().flat_map(|change| [(change, VERTEX), (change, FRAGMENT)]) {
+            let (mut options, mut target) = (Options::default(), TARGET);
+            change(&mut options, &mut target);
+            assert_eq!(hits(&cache, input, &options, &target), is_second_round);
+        }
+    }
+}
+
+#[test]
+fn the_oldest_entries_go_first_at_any_size() {
+    let input = |number: u32| [SMALL, SMALL, FRAGMENT, SMALL, VERTEX][number as usize % 5];
+    for size in [1024, 1500, 2047, 4096, 9001] {
+        let store = &mut vec![0xAA; size];
+        let cache = Cache::new(store, SECRET).unwrap();
+        for newest in 0..120 {
+            assert!(!hits(&cache, input(newest), &numbered(newest), &TARGET));
+            let counts = cache.statistics();
+            assert!(counts.entries > 0 && counts.saved_bytes < size);
+            let oldest = newest + 1 - counts.entries as u32;
+            assert!([oldest, newest].iter().all(|&kept| hits(&cache, input(kept), &numbered(kept), &TARGET)));
+        }
+        assert!(!hits(&cache, SMALL, &numbered(0), &TARGET));
+    }
+    assert_eq!(Cache::new(&mut [0; 1000], SECRET).err().and_then(|error| error.room()).map(|room| room.1), Some(1024));
+}
+
+#[test]
+fn a_program_that_is_larger_than_the_cache_evicts_nothing() {
+    let store = &mut [0; 1024];
+    let cache = Cache::new(store, SECRET).unwrap();
+    let large = include_bytes!("../../examples/shaders/median.frag.spv");
+    let hit = [SMALL, large, large, SMALL].map(|input| hits(&cache, input, &numbered(4096), &TARGET));
+    assert_eq!(hit, [false, false, false, true]);
+}
+
+#[test]
+fn damage_anywhere_is_a_miss() {
+    let store = &mut [0; 4096];
+    let cache = Cache::new(store, SECRET).unwrap();
+    let count_hits = |cache: &Cache| (0..2).filter(|&number| hits(cache, SMALL, &numbered(number), &TARGET)).count();
+    count_hits(&cache);
+    let whole = saved(&cache);
+    let hits_after_loading = |bytes: &[u8], secret| {
+        let store = &mut [0; 4096];
+        let cache = Cache::new(store, secret).unwrap();
+        let loaded = cache.load(bytes).unwrap_or(0);
+        assert_eq!(count_hits(&cache), loaded);
+        loaded
+    };
+    assert_eq!((hits_after_loading(&whole, SECRET), hits_after_loading(&whole, [1; 16])), (2, 0));
+    for place in 0..whole.len() {
+        let mut damaged = whole.clone();
+        damaged[place] ^= 1 << (place % 8);
+        assert!(hits_after_loading(&damaged, SECRET) < 2 && hits_after_loading(&whole[..place], SECRET) < 2);
+    }
+    // Entries that are there already are replaced, not doubled.
+    assert_eq!((cache.load(&whole), saved(&cache)), (Ok(2), whole));
+}
+
+/// Its entries are from an older compiler, so they never match; but they load, and are saved as they were.
+#[test]
+fn the_frozen_sample_loads() {
+    let (frozen, store) = (include_bytes!("frozen/version-1.cache"), &mut [0; 4096]);
+    let cache = Cache::new(store, SECRET).unwrap();
+    assert_eq!((cache.load(frozen), saved(&cache)), (Ok(2), frozen.to_vec()));
+    let mut later = frozen.to_vec();
+    later[Cache::MAGIC.len()] = 200;
+    assert_eq!(cache.load(&later).map_err(|error| error.kind()), Err(ErrorKind::Unsupported));
+}
+
+/// Each thread starts at a place of its own, and asks for each shader twice.
+fn eight_threads_agree_with_one(inputs: &[Vec<u8>], cache_bytes: usize) {
+    let memory = || vec![0; 4 << 20];
+    let (options, one) = (&Options::default(), &mut memory());
+    let wanted: Vec<Outcome> = inputs.iter().map(|input| compile(input, one, options, &TARGET).map(stored)).collect();
+    let store = &mut vec![0; cache_bytes];
+    let cache = Cache::new(store, SECRET).unwrap();
+    thread::scope(|scope| {
+        for start in 0..8 {
+            let (cache, wanted, mut memory) = (&cache, &wanted, memory());
+            scope.spawn(move || {
+                for index in (0..2 * inputs.len()).map(|step| (start + step / 2) % inputs.len()) {
+                    assert_eq!(cache.compile(&inputs[index], &mut memory, options, &TARGET).map(stored), wanted[index]);
+                }
+            });
+        }
+    });
+    let counts = cache.statistics();
+    assert!(counts.hits > inputs.len() && (1..wanted.iter().flatten().count()).contains(&counts.entries));
+}
+
+#[test]
+fn threads_share_a_small_cache() {
+    let paths = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/shaders")).unwrap().flatten();
+    let modules = paths.map(|file| file.path()).filter(|path| path.extension().is_some_and(|end| end == "spv"));
+    eight_threads_agree_with_one(&modules.map(|path| fs::read(path).unwrap()).collect::<Vec<_>>(), 6 * 1024);
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn threads_compile_the_corpus_through_a_small_cache() {
+    let inputs: Vec<_> = corpus::shaders("apps").iter().map(|shader| fs::read(&shader.files.spirv).unwrap()).collect();
+    eight_threads_agree_with_one(&inputs, 64 * 1024);
+}

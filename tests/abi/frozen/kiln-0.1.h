@@ -1,0 +1,1668 @@
+/* SPDX-License-Identifier: MIT OR Apache-2.0 */
+
+/*
+ * shaderkiln: a shader compiler that runs in the caller's memory. Start at kiln_compile.
+ * cbindgen writes this file from ffi/src; do not edit it.
+ *
+ * Every call keeps to these rules, unless its comment says otherwise.
+ *
+ * Memory   All of it is yours. Nothing is allocated, so nothing is freed, and no pointer is kept after the call.
+ *          A `void *` buffer needs no alignment, and one that is written needs no initial contents.
+ *          A buffer of size 0 may be NULL: pass that for an output to learn its size from KILN_NO_ROOM.
+ * Structs  One that begins with `struct_size` may grow in later versions. Zero it and set that member, also if the
+ *          call only fills it: `kiln_options options = KILN_INIT(kiln_options);`. Zero is each member's default.
+ * Checks   A pointer that is NULL or misaligned, an output that overlaps another argument, or an option that this
+ *          version does not know gives KILN_INVALID_ARGUMENT, before any work is done.
+ * Reports  `report` is always the last argument, and may be NULL.
+ * Threads  There is no global state. Calls may run at the same time if none writes what another uses.
+ */
+
+#ifndef KILN_H
+#define KILN_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// The initial value of a struct that begins with `struct_size`.
+#ifdef __cplusplus
+#define KILN_INIT(type) ([] { type kiln_zeroed = type(); kiln_zeroed.struct_size = sizeof(type); return kiln_zeroed; }())
+#else
+#define KILN_INIT(type) { .struct_size = sizeof(type) }
+#endif
+
+// The type of 1 to 16 `lanes` of a KILN_TYPE_*.
+#define KILN_VECTOR(scalar, lanes) ((scalar) + 16 * ((lanes) - 1))
+
+// The immediate of a load, store or atomic operation: a KILN_SPACE_*, the base-2 logarithm of the alignment of the
+// whole address (up to 7), and any of KILN_MEMORY_*.
+#define KILN_ACCESS(space, alignment_log2, flags) ((space) | (alignment_log2) << 5 | (flags) << 8)
+
+// The version of this header, as `kiln_version` counts.
+#define KILN_VERSION 1000
+
+// The input as a whole.
+#define KILN_PLACE_WHOLE 0
+
+// An offset, in 32-bit words, into SPIR-V or machine code.
+#define KILN_PLACE_WORD 1
+
+// A `kiln_value` of the IR.
+#define KILN_PLACE_VALUE 2
+
+// An ALU group, counted from 0.
+#define KILN_PLACE_GROUP 3
+
+// The `memory` of a call that takes one buffer for all its work.
+#define KILN_BUFFER_MEMORY 1
+
+// The buffer that holds the IR.
+#define KILN_BUFFER_IR 2
+
+// The `scratch`.
+#define KILN_BUFFER_SCRATCH 3
+
+// The buffer for the result.
+#define KILN_BUFFER_OUTPUT 4
+
+// Withholds every inexact rewrite of float arithmetic.
+#define KILN_STRICT_MATH (1 << 0)
+
+// Leaves the names of variables and their members out.
+#define KILN_STRIP_NAMES (1 << 1)
+
+// Specialisation constants that are given no value keep their defaults, even in SPIR-V that is written out.
+// Without this, `kiln_write_spirv` refuses a shader whose values the application could still choose.
+#define KILN_SPECIALIZATION_DEFAULTS (1 << 2)
+
+// Accesses past the end of a buffer are defined, dword by dword: loads give zero, and stores are dropped.
+#define KILN_CHECKED_BOUNDS (1 << 3)
+
+// Under KILN_PROFILE_INTEL, a message moves at most 4 dwords.
+#define KILN_SHORT_MESSAGES (1 << 4)
+
+// Under KILN_PROFILE_INTEL, the first-level cache keeps stores of less than 16 bytes.
+#define KILN_CACHES_PARTIAL_WRITES (1 << 5)
+
+// Under KILN_PROFILE_INTEL, these accesses to the ray-tracing regions pass by the first-level cache.
+#define KILN_UNCACHED_HOT_ZONE_LOADS (1 << 6)
+
+#define KILN_UNCACHED_HOT_ZONE_STORES (1 << 7)
+
+#define KILN_UNCACHED_ASYNC_STACK_LOADS (1 << 8)
+
+#define KILN_UNCACHED_ASYNC_STACK_STORES (1 << 9)
+
+#define KILN_UNCACHED_SYNC_STACK_LOADS (1 << 10)
+
+#define KILN_UNCACHED_SYNC_STACK_STORES (1 << 11)
+
+#define KILN_UNCACHED_SOFTWARE_STACK_LOADS (1 << 12)
+
+#define KILN_UNCACHED_SOFTWARE_STACK_STORES (1 << 13)
+
+// For any GPU, usually by way of SPIR-V.
+#define KILN_PROFILE_GENERIC 0
+
+// Outputs become URB writes, and ray-tracing storage becomes the four regions.
+#define KILN_PROFILE_INTEL 1
+
+// For the R600 back end. `kiln_compile` always takes this one.
+#define KILN_PROFILE_R600 2
+
+// Constant folding and identities.
+#define KILN_PASS_FOLD (1 << 0)
+
+// Value numbering.
+#define KILN_PASS_NUMBER_VALUES (1 << 1)
+
+// Dead code removal.
+#define KILN_PASS_DEAD_CODE (1 << 2)
+
+// Control-flow clean-up.
+#define KILN_PASS_CLEAN_FLOW (1 << 3)
+
+// Loop-invariant code motion.
+#define KILN_PASS_HOIST_INVARIANTS (1 << 4)
+
+// Loop unrolling.
+#define KILN_PASS_UNROLL (1 << 5)
+
+// If-conversion.
+#define KILN_PASS_IF_CONVERT (1 << 6)
+
+// Private arrays whose indices have become constant turn into values.
+#define KILN_PASS_PROMOTE_ARRAYS (1 << 7)
+
+// Loops get one preheader and one latch. IR that needs it gets it even if it is off.
+#define KILN_PASS_CANONICALIZE_LOOPS (1 << 8)
+
+// Loops that clamp a geometric step at both ends are split in three.
+#define KILN_PASS_VERSION_LOOPS (1 << 9)
+
+// Loops that clamp a geometric step at one end are split in two.
+#define KILN_PASS_HOIST_LOOP_CONSTANTS (1 << 10)
+
+// 64-bit accesses become dwords.
+#define KILN_PASS_SPLIT_64BIT (1 << 11)
+
+// Neighbouring accesses are joined.
+#define KILN_PASS_VECTORIZE (1 << 12)
+
+// Ray-tracing stores become whole 16-byte chunks.
+#define KILN_PASS_WIDEN_STORES (1 << 13)
+
+// URB writes are joined.
+#define KILN_PASS_MERGE_URB_WRITES (1 << 14)
+
+// Sums and products are regrouped, where fast-math flags permit.
+#define KILN_PASS_REASSOCIATE (1 << 15)
+
+// Slots and semantic ids are numbered as in Mesa's r600 driver.
+#define KILN_ABI_MESA 0
+
+// They are numbered as in the Wii U's GX2, which has no scratch memory and no bank for the driver's values.
+#define KILN_ABI_GX2 1
+
+// These say which members of a `kiln_slots` count.
+#define KILN_SLOT_BANK (1 << 0)
+
+#define KILN_SLOT_OFFSET (1 << 1)
+
+#define KILN_SLOT_RESOURCE (1 << 2)
+
+#define KILN_SLOT_SAMPLER (1 << 3)
+
+#define KILN_SLOT_RAT (1 << 4)
+
+#define KILN_SLOT_RETURN_RESOURCE (1 << 5)
+
+// Uniform blocks share the 256 vec4 of the constant file, which Evergreen and Cayman lack.
+#define KILN_UNIFORM_REGISTERS (1 << 0)
+
+// A shader that needs scratch memory is refused, as it always is under GX2.
+#define KILN_FORBID_SCRATCH (1 << 1)
+
+// `colour_targets` counts. Without this, the shader's outputs decide.
+#define KILN_COLOUR_TARGETS (1 << 2)
+
+// There is one colour target, and its two blend sources are exported as targets 0 and 1.
+#define KILN_DUAL_SOURCE (1 << 3)
+
+// `two_sided_colours[0]` counts.
+#define KILN_TWO_SIDED_COLOUR_0 (1 << 4)
+
+// `two_sided_colours[1]` counts.
+#define KILN_TWO_SIDED_COLOUR_1 (1 << 5)
+
+// Every colour is exported with an alpha of one.
+#define KILN_ALPHA_TO_ONE (1 << 6)
+
+// A run-time offset never reaches outside the size that its uniform block declares.
+#define KILN_ROBUST_BUFFER_ACCESS (1 << 7)
+
+// A bank, and a resource of stride 16 for run-time offsets.
+#define KILN_BINDING_UNIFORM_BLOCK 0
+
+// Bound like a uniform block. They have no set or binding.
+#define KILN_BINDING_PUSH_CONSTANTS 1
+
+// An image with no sampler of its own.
+#define KILN_BINDING_TEXTURE 2
+
+#define KILN_BINDING_SAMPLER 3
+
+// An image with its sampler.
+#define KILN_BINDING_SAMPLED_TEXTURE 4
+
+// A resource of stride 4 to read it, and a RAT of dwords to write it.
+#define KILN_BINDING_STORAGE_BUFFER 5
+
+// A resource for its size, and a RAT.
+#define KILN_BINDING_STORAGE_IMAGE 6
+
+// Read like a texture.
+#define KILN_BINDING_INPUT_ATTACHMENT 7
+
+// Bound like a uniform block. It is listed, last, only if the code reads any.
+#define KILN_BINDING_DRIVER_VALUES 8
+
+// The code uses the binding.
+#define KILN_USED (1 << 0)
+
+// The code writes it.
+#define KILN_WRITTEN (1 << 1)
+
+// The draw's first vertex, or for an indexed draw what is added to each index.
+// A driver value is one 32-bit integer unless it says otherwise.
+#define KILN_DRIVER_BASE_VERTEX 0
+
+// The draw's first instance.
+#define KILN_DRIVER_BASE_INSTANCE 1
+
+// The draw's place in a multiple draw.
+#define KILN_DRIVER_DRAW_INDEX 2
+
+// Three integers: the dispatch's workgroups in x, y and z.
+#define KILN_DRIVER_GROUP_COUNT 3
+
+// A vec4 for each of eight samples, whose x and y are its place in the pixel, from 0 to 1.
+#define KILN_DRIVER_SAMPLE_POSITIONS 4
+
+// How many cubes a cube array has.
+#define KILN_DRIVER_CUBES 5
+
+// Before Evergreen, the bytes of a storage buffer or the elements of a texel buffer.
+#define KILN_DRIVER_BUFFER_SIZE 6
+
+// Before Evergreen, five words for a texel buffer: for each channel all ones if the format has it, and then the
+// bits of one (1 or 1.0) if the format has no alpha. Otherwise each is zero.
+#define KILN_DRIVER_TEXEL_CHANNELS 7
+
+// The most attributes, parameters or pixel inputs.
+#define KILN_MAX_VARYINGS 32
+
+// The channels of an attribute in memory, from the lowest address or bit, and their widths.
+#define KILN_CHANNELS_X8 0
+
+#define KILN_CHANNELS_XY8 1
+
+#define KILN_CHANNELS_XYZ8 2
+
+#define KILN_CHANNELS_XYZW8 3
+
+#define KILN_CHANNELS_X16 4
+
+#define KILN_CHANNELS_XY16 5
+
+#define KILN_CHANNELS_XYZ16 6
+
+#define KILN_CHANNELS_XYZW16 7
+
+#define KILN_CHANNELS_X32 8
+
+#define KILN_CHANNELS_XY32 9
+
+#define KILN_CHANNELS_XYZ32 10
+
+#define KILN_CHANNELS_XYZW32 11
+
+#define KILN_CHANNELS_XYZ10W2 12
+
+// What the bits of a channel mean, as in the names of Vulkan's formats. A float has 16 or 32 bits.
+#define KILN_NUMBER_UNORM 0
+
+#define KILN_NUMBER_SNORM 1
+
+#define KILN_NUMBER_USCALED 2
+
+#define KILN_NUMBER_SSCALED 3
+
+#define KILN_NUMBER_UINT 4
+
+#define KILN_NUMBER_SINT 5
+
+#define KILN_NUMBER_FLOAT 6
+
+// Where a component comes from; SAME is the channel in its own place. One that the format lacks is 0, or 1 if w.
+#define KILN_SELECT_SAME 0
+
+#define KILN_SELECT_X 1
+
+#define KILN_SELECT_Y 2
+
+#define KILN_SELECT_Z 3
+
+#define KILN_SELECT_W 4
+
+#define KILN_SELECT_ZERO 5
+
+#define KILN_SELECT_ONE 6
+
+// Which bytes are reversed as they are read, for buffers that a big-endian processor wrote.
+#define KILN_SWAP_NONE 0
+
+#define KILN_SWAP_IN16 1
+
+#define KILN_SWAP_IN32 2
+
+// A run that leaves the stack alone. The others are named after their control-flow instructions.
+#define KILN_RUN_PLAIN 0
+
+#define KILN_RUN_PUSH_BEFORE 1
+
+#define KILN_RUN_POP_AFTER 2
+
+#define KILN_RUN_POP2_AFTER 3
+
+#define KILN_RUN_CONTINUE 4
+
+#define KILN_RUN_BREAK 5
+
+#define KILN_RUN_ELSE_AFTER 6
+
+// The clauses run in whole-quad mode.
+#define KILN_WHOLE_QUAD (1 << 0)
+
+// A clause may go on after a kill, as Mesa's often do.
+#define KILN_KILL_CONTINUES (1 << 1)
+
+// The most words of markers that one clause needs.
+#define KILN_MOST_MARKER_WORDS 6
+
+// Also refuse what some working code does, but is suspect. Our own code passes with this.
+#define KILN_CHECK_CAUTIONS (1 << 0)
+
+// Begins the code that runs if the condition holds.
+#define KILN_FLOW_IF 0
+
+// Ends that, and begins the code that runs otherwise.
+#define KILN_FLOW_ELSE 1
+
+#define KILN_FLOW_END_IF 2
+
+// Begins a loop, which goes round until a break.
+#define KILN_FLOW_LOOP 3
+
+// Leaves the innermost loop if the condition holds.
+#define KILN_FLOW_BREAK_IF 4
+
+#define KILN_FLOW_END_LOOP 5
+
+// The pipeline stages. The R600 back end takes VERTEX, FRAGMENT and COMPUTE.
+#define KILN_STAGE_VERTEX 0
+
+#define KILN_STAGE_TESSELLATION_CONTROL 1
+
+#define KILN_STAGE_TESSELLATION_EVALUATION 2
+
+#define KILN_STAGE_GEOMETRY 3
+
+#define KILN_STAGE_FRAGMENT 4
+
+#define KILN_STAGE_COMPUTE 5
+
+#define KILN_STAGE_RAY_GENERATION 6
+
+#define KILN_STAGE_INTERSECTION 7
+
+#define KILN_STAGE_ANY_HIT 8
+
+#define KILN_STAGE_CLOSEST_HIT 9
+
+#define KILN_STAGE_MISS 10
+
+#define KILN_STAGE_CALLABLE 11
+
+// The execution modes that have no operand, under their SPIR-V names. The last two are the compiler's own notes.
+#define KILN_MODE_ORIGIN_LOWER_LEFT (1 << 0)
+
+#define KILN_MODE_PIXEL_CENTER_INTEGER (1 << 1)
+
+#define KILN_MODE_EARLY_FRAGMENT_TESTS (1 << 2)
+
+#define KILN_MODE_DEPTH_REPLACING (1 << 3)
+
+#define KILN_MODE_DEPTH_GREATER (1 << 4)
+
+#define KILN_MODE_DEPTH_LESS (1 << 5)
+
+#define KILN_MODE_DEPTH_UNCHANGED (1 << 6)
+
+#define KILN_MODE_STENCIL_REF_REPLACING (1 << 7)
+
+#define KILN_MODE_POST_DEPTH_COVERAGE (1 << 8)
+
+#define KILN_MODE_SPACING_EQUAL (1 << 9)
+
+#define KILN_MODE_SPACING_FRACTIONAL_EVEN (1 << 10)
+
+#define KILN_MODE_SPACING_FRACTIONAL_ODD (1 << 11)
+
+#define KILN_MODE_VERTEX_ORDER_CW (1 << 12)
+
+#define KILN_MODE_VERTEX_ORDER_CCW (1 << 13)
+
+#define KILN_MODE_POINT_MODE (1 << 14)
+
+#define KILN_MODE_INPUT_POINTS (1 << 15)
+
+#define KILN_MODE_INPUT_LINES (1 << 16)
+
+#define KILN_MODE_INPUT_LINES_ADJACENCY (1 << 17)
+
+#define KILN_MODE_TRIANGLES (1 << 18)
+
+#define KILN_MODE_INPUT_TRIANGLES_ADJACENCY (1 << 19)
+
+#define KILN_MODE_QUADS (1 << 20)
+
+#define KILN_MODE_ISOLINES (1 << 21)
+
+#define KILN_MODE_OUTPUT_POINTS (1 << 22)
+
+#define KILN_MODE_OUTPUT_LINE_STRIP (1 << 23)
+
+#define KILN_MODE_OUTPUT_TRIANGLE_STRIP (1 << 24)
+
+#define KILN_MODE_XFB (1 << 25)
+
+#define KILN_MODE_UNSETTLED_CONSTANTS (1 << 30)
+
+#define KILN_MODE_NON_UNIFORM (1 << 31)
+
+// The scalar types. KILN_VECTOR makes a vector of one. Integers have no sign: opcodes do.
+#define KILN_TYPE_VOID 0
+
+#define KILN_TYPE_BOOL 1
+
+#define KILN_TYPE_I8 2
+
+#define KILN_TYPE_I16 3
+
+#define KILN_TYPE_I32 4
+
+#define KILN_TYPE_I64 5
+
+#define KILN_TYPE_F16 6
+
+#define KILN_TYPE_F32 7
+
+#define KILN_TYPE_F64 8
+
+// Where a variable lives, or which memory an access reaches.
+#define KILN_SPACE_PRIVATE 0
+
+#define KILN_SPACE_INPUT 1
+
+#define KILN_SPACE_OUTPUT 2
+
+#define KILN_SPACE_UNIFORM 3
+
+#define KILN_SPACE_PUSH_CONSTANT 4
+
+#define KILN_SPACE_GLOBAL 5
+
+#define KILN_SPACE_SHARED 6
+
+#define KILN_SPACE_OPAQUE 7
+
+#define KILN_SPACE_SHADER_RECORD 8
+
+#define KILN_SPACE_PAYLOAD 9
+
+#define KILN_SPACE_INCOMING_PAYLOAD 10
+
+#define KILN_SPACE_CALLABLE_DATA 11
+
+#define KILN_SPACE_INCOMING_CALLABLE_DATA 12
+
+#define KILN_SPACE_HIT_ATTRIBUTE 13
+
+#define KILN_SPACE_RAY_QUERY 14
+
+#define KILN_SPACE_HOT_ZONE 15
+
+#define KILN_SPACE_ASYNC_STACK 16
+
+#define KILN_SPACE_SYNC_STACK 17
+
+#define KILN_SPACE_SOFTWARE_STACK 18
+
+// What a variable in the opaque space is. Every other variable is DATA.
+#define KILN_RESOURCE_DATA 0
+
+#define KILN_RESOURCE_SAMPLER 1
+
+#define KILN_RESOURCE_TEXTURE 2
+
+#define KILN_RESOURCE_SAMPLED_TEXTURE 3
+
+#define KILN_RESOURCE_STORAGE_IMAGE 4
+
+#define KILN_RESOURCE_ACCELERATION_STRUCTURE 5
+
+// An image's dimensions.
+#define KILN_DIM_1D 0
+
+#define KILN_DIM_2D 1
+
+#define KILN_DIM_3D 2
+
+#define KILN_DIM_CUBE 3
+
+#define KILN_DIM_RECT 4
+
+#define KILN_DIM_BUFFER 5
+
+#define KILN_DIM_SUBPASS 6
+
+// A variable's decorations and image properties.
+#define KILN_VARIABLE_BUILT_IN (1 << 0)
+
+#define KILN_VARIABLE_FLAT (1 << 1)
+
+#define KILN_VARIABLE_NO_PERSPECTIVE (1 << 2)
+
+#define KILN_VARIABLE_CENTROID (1 << 3)
+
+#define KILN_VARIABLE_SAMPLE (1 << 4)
+
+#define KILN_VARIABLE_PATCH (1 << 5)
+
+#define KILN_VARIABLE_INVARIANT (1 << 6)
+
+#define KILN_VARIABLE_RESTRICT (1 << 7)
+
+#define KILN_VARIABLE_NON_WRITABLE (1 << 8)
+
+#define KILN_VARIABLE_NON_READABLE (1 << 9)
+
+#define KILN_VARIABLE_COHERENT (1 << 10)
+
+#define KILN_VARIABLE_VOLATILE (1 << 11)
+
+#define KILN_VARIABLE_SIGNED (1 << 12)
+
+#define KILN_VARIABLE_ARRAYED (1 << 13)
+
+#define KILN_VARIABLE_MULTISAMPLED (1 << 14)
+
+#define KILN_VARIABLE_DEPTH (1 << 15)
+
+#define KILN_VARIABLE_ELEMENTS (1 << 16)
+
+#define KILN_VARIABLE_PADDED (1 << 17)
+
+#define KILN_VARIABLE_CAPTURED (1 << 18)
+
+#define KILN_VARIABLE_DEFAULT_BLOCK (1 << 19)
+
+// What a part of a variable is. A scalar counts as a vector.
+#define KILN_LAYOUT_VECTOR 0
+
+#define KILN_LAYOUT_MATRIX 1
+
+#define KILN_LAYOUT_ARRAY 2
+
+#define KILN_LAYOUT_STRUCT 3
+
+// The flags of a float operation: the inexact rewrites that it permits.
+#define KILN_MATH_FINITE (1 << 0)
+
+#define KILN_MATH_LOOSE_ZERO (1 << 1)
+
+#define KILN_MATH_RECIPROCAL (1 << 2)
+
+#define KILN_MATH_CONTRACT (1 << 3)
+
+#define KILN_MATH_REASSOCIATE (1 << 4)
+
+#define KILN_MATH_APPROXIMATE (1 << 5)
+
+// The flags of an atomic operation are one of these.
+#define KILN_ATOMIC_LOAD 0
+
+#define KILN_ATOMIC_EXCHANGE 1
+
+#define KILN_ATOMIC_COMPARE_EXCHANGE 2
+
+#define KILN_ATOMIC_ADD 3
+
+#define KILN_ATOMIC_UMIN 4
+
+#define KILN_ATOMIC_UMAX 5
+
+#define KILN_ATOMIC_SMIN 6
+
+#define KILN_ATOMIC_SMAX 7
+
+#define KILN_ATOMIC_AND 8
+
+#define KILN_ATOMIC_OR 9
+
+#define KILN_ATOMIC_XOR 10
+
+// The flags of a loop's header.
+#define KILN_LOOP_UNROLL (1 << 0)
+
+#define KILN_LOOP_DONT_UNROLL (1 << 1)
+
+#define KILN_LOOP_VERSIONED (1 << 2)
+
+// Volatility and cache policy, for KILN_ACCESS.
+#define KILN_MEMORY_VOLATILE (1 << 0)
+
+#define KILN_MEMORY_COHERENT (1 << 1)
+
+#define KILN_MEMORY_NONTEMPORAL (1 << 2)
+
+#define KILN_MEMORY_L1_UNCACHED (1 << 3)
+
+#define KILN_MEMORY_L3_UNCACHED (1 << 4)
+
+// A barrier's immediate: what it waits for.
+#define KILN_BARRIER_CONTROL (1 << 0)
+
+#define KILN_BARRIER_SHARED (1 << 1)
+
+#define KILN_BARRIER_BUFFER (1 << 2)
+
+#define KILN_BARRIER_IMAGE (1 << 3)
+
+#define KILN_BARRIER_OUTPUT (1 << 4)
+
+#define KILN_BARRIER_DEVICE (1 << 5)
+
+// The opcodes, under their names in text IR. docs/ir.md gives the operands of each.
+#define KILN_OP_NOP 0
+
+#define KILN_OP_FORWARD 1
+
+#define KILN_OP_CONST 2
+
+#define KILN_OP_UNDEF 3
+
+#define KILN_OP_NAME 4
+
+#define KILN_OP_VARIABLE 5
+
+#define KILN_OP_ENTRY 6
+
+#define KILN_OP_BLOCK 7
+
+#define KILN_OP_ELSE 8
+
+#define KILN_OP_MERGE 9
+
+#define KILN_OP_LOOP 10
+
+#define KILN_OP_EXIT 11
+
+#define KILN_OP_PHI 12
+
+#define KILN_OP_JUMP 13
+
+#define KILN_OP_BRANCH 14
+
+#define KILN_OP_RETURN 15
+
+#define KILN_OP_FADD 16
+
+#define KILN_OP_FSUB 17
+
+#define KILN_OP_FMUL 18
+
+#define KILN_OP_FDIV 19
+
+#define KILN_OP_FMIN 20
+
+#define KILN_OP_FMAX 21
+
+#define KILN_OP_FNEG 22
+
+#define KILN_OP_FABS 23
+
+#define KILN_OP_SATURATE 24
+
+#define KILN_OP_FLOOR 25
+
+#define KILN_OP_CEIL 26
+
+#define KILN_OP_TRUNC 27
+
+#define KILN_OP_ROUND_EVEN 28
+
+#define KILN_OP_FRACT 29
+
+#define KILN_OP_RCP 30
+
+#define KILN_OP_SQRT 31
+
+#define KILN_OP_RSQRT 32
+
+#define KILN_OP_EXP2 33
+
+#define KILN_OP_LOG2 34
+
+#define KILN_OP_SIN 35
+
+#define KILN_OP_COS 36
+
+#define KILN_OP_DOT 37
+
+#define KILN_OP_FEQ 38
+
+#define KILN_OP_FNE 39
+
+#define KILN_OP_FLT 40
+
+#define KILN_OP_FLE 41
+
+#define KILN_OP_ADD 42
+
+#define KILN_OP_SUB 43
+
+#define KILN_OP_MUL 44
+
+#define KILN_OP_UMUL_HIGH 45
+
+#define KILN_OP_SMUL_HIGH 46
+
+#define KILN_OP_UDIV 47
+
+#define KILN_OP_SDIV 48
+
+#define KILN_OP_UREM 49
+
+#define KILN_OP_SREM 50
+
+#define KILN_OP_UMIN 51
+
+#define KILN_OP_UMAX 52
+
+#define KILN_OP_SMIN 53
+
+#define KILN_OP_SMAX 54
+
+#define KILN_OP_AND 55
+
+#define KILN_OP_OR 56
+
+#define KILN_OP_XOR 57
+
+#define KILN_OP_NOT 58
+
+#define KILN_OP_SHL 59
+
+#define KILN_OP_USHR 60
+
+#define KILN_OP_SSHR 61
+
+#define KILN_OP_BIT_COUNT 62
+
+#define KILN_OP_BIT_REVERSE 63
+
+#define KILN_OP_FIND_LSB 64
+
+#define KILN_OP_FIND_MSB 65
+
+#define KILN_OP_EQ 66
+
+#define KILN_OP_NE 67
+
+#define KILN_OP_ULT 68
+
+#define KILN_OP_ULE 69
+
+#define KILN_OP_SLT 70
+
+#define KILN_OP_SLE 71
+
+#define KILN_OP_F_TO_S 72
+
+#define KILN_OP_F_TO_U 73
+
+#define KILN_OP_S_TO_F 74
+
+#define KILN_OP_U_TO_F 75
+
+#define KILN_OP_FCONVERT 76
+
+#define KILN_OP_SCONVERT 77
+
+#define KILN_OP_UCONVERT 78
+
+#define KILN_OP_PACK_HALF 79
+
+#define KILN_OP_UNPACK_HALF 80
+
+#define KILN_OP_BITCAST 81
+
+#define KILN_OP_PACK64 82
+
+#define KILN_OP_LOW32 83
+
+#define KILN_OP_HIGH32 84
+
+#define KILN_OP_SELECT 85
+
+#define KILN_OP_VECTOR 86
+
+#define KILN_OP_EXTRACT 87
+
+#define KILN_OP_ELEMENT 88
+
+#define KILN_OP_LOAD 89
+
+#define KILN_OP_STORE 90
+
+#define KILN_OP_ATOMIC 91
+
+#define KILN_OP_BUFFER_SIZE 92
+
+#define KILN_OP_BARRIER 93
+
+#define KILN_OP_SAMPLE 94
+
+#define KILN_OP_SAMPLE_LOD 95
+
+#define KILN_OP_SAMPLE_GRAD 96
+
+#define KILN_OP_FETCH 97
+
+#define KILN_OP_GATHER 98
+
+#define KILN_OP_QUERY_LOD 99
+
+#define KILN_OP_IMAGE_SIZE 100
+
+#define KILN_OP_IMAGE_LEVELS 101
+
+#define KILN_OP_IMAGE_SAMPLES 102
+
+#define KILN_OP_IMAGE_LOAD 103
+
+#define KILN_OP_IMAGE_STORE 104
+
+#define KILN_OP_IMAGE_ATOMIC 105
+
+#define KILN_OP_DDX 106
+
+#define KILN_OP_DDY 107
+
+#define KILN_OP_INTERPOLATE 108
+
+#define KILN_OP_DISCARD 109
+
+#define KILN_OP_DEMOTE 110
+
+#define KILN_OP_IS_HELPER 111
+
+#define KILN_OP_EMIT_VERTEX 112
+
+#define KILN_OP_END_PRIMITIVE 113
+
+#define KILN_OP_TRACE_RAY 114
+
+#define KILN_OP_EXECUTE_CALLABLE 115
+
+#define KILN_OP_REPORT_INTERSECTION 116
+
+#define KILN_OP_IGNORE_INTERSECTION 117
+
+#define KILN_OP_TERMINATE_RAY 118
+
+#define KILN_OP_QUERY_INITIALIZE 119
+
+#define KILN_OP_QUERY_PROCEED 120
+
+#define KILN_OP_QUERY_TERMINATE 121
+
+#define KILN_OP_QUERY_CONFIRM 122
+
+#define KILN_OP_QUERY_GENERATE 123
+
+#define KILN_OP_QUERY_GET 124
+
+#define KILN_OP_URB_WRITE 125
+
+#define KILN_OP_URB_READ 126
+
+#define KILN_OP_TRAVERSE 127
+
+#define KILN_OP_STRUCTURE_ADDRESS 128
+
+#define KILN_OP_LAYOUT 129
+
+// A shader that is being built. It lives in the scratch that `kiln_build_begin` was given.
+typedef struct kiln_builder kiln_builder;
+
+// The programs of recent compiles; when it is full, the oldest go first. Any threads may use one at the same time.
+// Its lock spins, and is held only to copy entries in or out.
+typedef struct kiln_cache kiln_cache;
+
+// One of the codes from KILN_OK on. Treat one that you do not know as a failure.
+typedef int32_t kiln_status;
+
+// A value for a specialisation constant.
+typedef struct {
+  // Its SpecId.
+  uint32_t id;
+  // The bits of its value, zero-extended.
+  uint64_t bits;
+} kiln_specialization;
+
+// How a shader is read and optimised. A NULL pointer stands for the defaults.
+typedef struct {
+  uint32_t struct_size;
+  // Any of the flags from KILN_STRICT_MATH to KILN_UNCACHED_SOFTWARE_STACK_STORES.
+  uint32_t flags;
+  // The entry point's name. It may be NULL if the module has only one.
+  const char *entry;
+  // Specialisation constants that do not keep their defaults.
+  const kiln_specialization *specializations;
+  uint32_t specialization_count;
+  // A KILN_PROFILE_*. Give `kiln_read_spirv` and `kiln_optimize` the same one.
+  uint32_t profile;
+  // The KILN_PASS_* that do not run. Other bits are ignored, so `~KILN_PASS_FOLD` runs that pass alone.
+  uint32_t skip_passes;
+  // How many instructions unrolling may add to a shader; 0 stands for the default.
+  uint32_t unroll_budget;
+} kiln_options;
+
+// One of KILN_CHIP_*. They have Mesa's names, and LATTE is the Wii U's. 0 is no chip.
+typedef uint32_t kiln_chip;
+
+// The hardware slots of one thing. An array's other elements follow its first.
+typedef struct {
+  // Any of KILN_SLOT_*. Going in, the other slots are numbered as the ABI says, around those that are chosen.
+  uint32_t chosen;
+  // Where a block starts in its bank or in the constant file, in bytes. It is a multiple of 16.
+  uint16_t offset;
+  // A block's constant bank.
+  uint8_t bank;
+  // The fetch resource.
+  uint8_t resource;
+  uint8_t sampler;
+  // The random-access target that a storage buffer or image is written through.
+  uint8_t rat;
+  // The fetch resource of the buffer in which that target returns values.
+  uint8_t return_resource;
+  // Zero.
+  uint8_t reserved;
+} kiln_slots;
+
+// The slots that a driver chooses for one (set, binding).
+typedef struct {
+  uint32_t set;
+  uint32_t binding;
+  kiln_slots slots;
+} kiln_bind;
+
+// Machine code, and the way to all that a driver needs to run it.
+//
+// It points into the `memory` of the call that filled it, and lasts until that memory is moved or written to.
+// The struct itself may be copied.
+typedef struct {
+  uint32_t struct_size;
+  kiln_chip chip;
+  // For the calls that take a program.
+  const void *handle;
+  // In the host's byte order. The GPU reads little-endian words, from an address that is a multiple of 256.
+  const uint32_t *code;
+  uint32_t code_words;
+  // A KILN_STAGE_*.
+  uint32_t stage;
+  // NUM_GPRS.
+  uint32_t gprs;
+  // STACK_SIZE.
+  uint32_t stack_size;
+  // Dwords of scratch memory for each lane.
+  uint32_t scratch_dwords;
+  // Dwords of local data share for each workgroup.
+  uint32_t lds_dwords;
+  // The IR, in which the kiln_ir_* calls find names and block layouts. It is NULL if the program came by way of
+  // a cache or from stored bytes.
+  const void *ir;
+  size_t ir_size;
+} kiln_program;
+
+// The chip to compile for, and the driver around it. A NULL pointer stands for Cypress with the defaults.
+typedef struct {
+  uint32_t struct_size;
+  // This has no default.
+  kiln_chip chip;
+  // A KILN_ABI_*.
+  uint32_t abi;
+  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_ROBUST_BUFFER_ACCESS.
+  uint32_t flags;
+  // The stage's share of the registers, without the clause temporaries; 0 stands for all that the ABI gives it.
+  uint32_t max_gprs;
+  // How many colour targets are bound: each gets an export, and outputs past them are dropped.
+  uint32_t colour_targets;
+  // Pairs of locations: on a back face, a fragment shader that reads the first gets the second.
+  uint8_t two_sided_colours[2][2];
+  // Where the push constants are. By default they take the bank after the shader's blocks.
+  kiln_slots push_constants;
+  // Where the driver's values are. They may share a bank with the push constants.
+  kiln_slots driver_values;
+  uint32_t bind_count;
+  // The bindings whose slots the driver chooses.
+  const kiln_bind *binds;
+  // To link a vertex shader, its fragment shader; otherwise NULL. Varyings that this does not read are dropped
+  // with the work that feeds them, and one that the vertex shader lacks gives KILN_INVALID_INPUT.
+  const kiln_program *fragment;
+} kiln_target;
+
+// How a call went. It is filled on failure too.
+typedef struct {
+  uint32_t struct_size;
+  // What the call returned.
+  kiln_status status;
+  // For `kiln_report_text` only. It means nothing in another process.
+  uint64_t detail[8];
+  // A KILN_PLACE_*, which says what `place` counts.
+  uint32_t place_kind;
+  // Where in the input the trouble is.
+  uint32_t place;
+  // After KILN_NO_ROOM, the KILN_BUFFER_* that ran short.
+  uint64_t short_buffer;
+  // After KILN_NO_ROOM, a size in bytes that gets further. For an output buffer it is enough.
+  uint64_t try_bytes;
+  // After KILN_OK, a size of `memory` or `scratch` that is enough for the same call.
+  uint64_t peak_bytes;
+  // After KILN_OK, how much of the output buffer is filled, in that buffer's own unit.
+  uint64_t written;
+} kiln_report;
+
+// Where one (set, binding) must be bound.
+typedef struct {
+  uint32_t struct_size;
+  // A KILN_BINDING_*.
+  uint32_t kind;
+  uint32_t set;
+  uint32_t binding;
+  // `chosen` says which of them it has.
+  kiln_slots slots;
+  // 1, or the length of the array, which takes so many slots in a row of each kind.
+  uint32_t count;
+  // The size of a block, without a run-time array at its end.
+  uint32_t bytes;
+  // Any of KILN_USED and KILN_WRITTEN.
+  uint32_t flags;
+  // Its `kiln_value` in the program's IR, which has its name and layout; or 0.
+  uint32_t variable;
+} kiln_binding;
+
+// One location of a shader's inputs or outputs.
+typedef struct {
+  uint32_t struct_size;
+  uint32_t location;
+  // One bit for each component that is read or written.
+  uint32_t components;
+  // An attribute's register, a varying's place among the parameters, or a colour's target.
+  uint32_t slot;
+  // The id that matches a varying between the stages; otherwise 0.
+  uint32_t semantic;
+  // 1 if it holds integers, and 0 for floats.
+  uint32_t is_integer;
+} kiln_varying;
+
+// A value that the driver must write to its block before a draw or dispatch.
+typedef struct {
+  uint32_t struct_size;
+  // A KILN_DRIVER_*.
+  uint32_t kind;
+  // The fetch resource of the buffer or image that it describes, if it describes one.
+  uint32_t resource;
+  // In bytes from the start of the driver's values.
+  uint32_t offset;
+} kiln_driver_value;
+
+// The values of the state registers, under AMD's names. Those of other stages are zero.
+typedef struct {
+  uint32_t struct_size;
+  // How many clause temporaries the driver must have set aside, in SQ_GPR_RESOURCE_MGMT_1.
+  uint32_t num_clause_temp_gprs;
+  // That bit of SQ_CONFIG: 1 if constants come from the constant file.
+  uint32_t dx9_consts;
+  // Of the program's stage: _VS, _PS or, for compute, _LS.
+  uint32_t sq_pgm_resources;
+  // Likewise, from Evergreen on.
+  uint32_t sq_pgm_resources_2;
+  // SQ_VSTMP_, SQ_PSTMP_ or SQ_LSTMP_RING_ITEMSIZE.
+  uint32_t sq_tmp_ring_itemsize;
+  // The stage's first.
+  uint32_t sq_loop_const;
+  // From here on, a vertex shader's.
+  uint32_t spi_vs_out_config;
+  uint32_t spi_vs_out_id[8];
+  // The driver adds its own clip enables.
+  uint32_t pa_cl_vs_out_cntl;
+  uint32_t sq_vtx_semantic_clear;
+  uint32_t sq_vtx_semantic[KILN_MAX_VARYINGS];
+  // From here on, a fragment shader's.
+  uint32_t sq_pgm_exports_ps;
+  uint32_t spi_ps_in_control_0;
+  uint32_t spi_ps_in_control_1;
+  // How many of the next count.
+  uint32_t spi_ps_input_count;
+  uint32_t spi_ps_input_cntl[KILN_MAX_VARYINGS];
+  uint32_t spi_input_z;
+  // From Evergreen on.
+  uint32_t spi_baryc_cntl;
+  // Before Evergreen.
+  uint32_t cb_shader_control;
+  uint32_t cb_shader_mask;
+  uint32_t db_shader_control;
+  // From here on, a compute shader's. These are _X, _Y and _Z.
+  uint32_t spi_compute_num_thread[3];
+  uint32_t sq_lds_alloc;
+} kiln_registers;
+
+// A register, or one of its fields.
+typedef struct {
+  uint32_t struct_size;
+  uint32_t value;
+  // A register's place in a run such as SPI_PS_INPUT_CNTL_0 to _31; otherwise -1.
+  int32_t index;
+  // AMD's name, without the index, and with a NUL at its end.
+  char name[36];
+} kiln_named_value;
+
+// How a cache has fared. The counts wrap at SIZE_MAX.
+typedef struct {
+  uint32_t struct_size;
+  // The programs that it holds.
+  uint32_t entries;
+  uint64_t hits;
+  uint64_t misses;
+} kiln_cache_counts;
+
+// One attribute of a vertex layout.
+typedef struct {
+  // The vertex shader's input location.
+  uint8_t location;
+  // The vertex buffer, from 0 to 15. Its stride is part of its resource, not of the code.
+  uint8_t buffer;
+  // In bytes from the start of each element.
+  uint16_t offset;
+  // A KILN_CHANNELS_*.
+  uint8_t channels;
+  // A KILN_NUMBER_*.
+  uint8_t number;
+  // A KILN_SWAP_*.
+  uint8_t swap;
+  // 0 for an element to each vertex. With 1 there is one to each `divisor` instances, or if that is 0 one for all.
+  uint8_t per_instance;
+  // A KILN_SELECT_* for each component.
+  uint8_t swizzle[4];
+  uint32_t divisor;
+} kiln_attribute;
+
+// The vec4 that a constant operand reads.
+typedef struct {
+  // Its place in the bank, below 4096.
+  uint16_t index;
+  // Below 16.
+  uint8_t bank;
+  // What is added to the bank at run time, from Evergreen on: 0 nothing, 1 CF_IDX0, 2 CF_IDX1.
+  uint8_t bank_index;
+} kiln_constant;
+
+// Where a run of ALU groups lies in its program, and what it does to the stack.
+typedef struct {
+  uint32_t struct_size;
+  kiln_chip chip;
+  // Where the first group will be, in 64-bit units from the start of the program.
+  uint32_t address;
+  // Where the first marker will be, likewise. A separate PUSH holds the address of the instruction after it.
+  uint32_t marker_address;
+  // A KILN_RUN_*. A push goes on the first clause that updates the execution mask, or failing that on the last
+  // clause; any other kind goes on the last.
+  uint32_t kind;
+  // Any of KILN_WHOLE_QUAD and KILN_KILL_CONTINUES.
+  uint32_t flags;
+  // The loops and the ifs that are open before the run. They decide whether a push needs its own instruction.
+  uint16_t open_loops;
+  uint16_t open_ifs;
+  // How many of R124 to R127 are ordinary registers. The rest, from R127 down, are lost when a clause ends.
+  uint32_t ordinary_high_gprs;
+} kiln_run;
+
+// What holds for a whole shader.
+typedef struct {
+  uint32_t struct_size;
+  // A KILN_STAGE_*.
+  uint32_t stage;
+  // The entry point's name. A name in the IR has no NUL at its end, and need not be UTF-8.
+  const char *name;
+  size_t name_size;
+  // Any of KILN_MODE_*.
+  uint32_t modes;
+  // A compute shader's.
+  uint16_t workgroup_size[3];
+  // The most vertices that a geometry shader emits, or those of a tessellation patch.
+  uint16_t output_vertices;
+  // A geometry shader's.
+  uint32_t invocations;
+} kiln_header;
+
+// A record of the IR, and so its result, its block or its variable. 0 is none.
+typedef uint32_t kiln_value;
+
+// An input, output, block, image or private array. In a varying, a location takes 16 bytes and a component 4.
+typedef struct {
+  uint32_t struct_size;
+  // A KILN_SPACE_*.
+  uint32_t space;
+  // It may be empty.
+  const char *name;
+  size_t name_size;
+  // A KILN_RESOURCE_*.
+  uint32_t resource;
+  // An image's KILN_DIM_*.
+  uint32_t dim;
+  // The scalar or vector at each location of an input or output, or an image's texel.
+  uint32_t data_type;
+  // Any of KILN_VARIABLE_*.
+  uint32_t flags;
+  // The size of its data, or of one element's, without a run-time array at its end.
+  uint32_t bytes;
+  uint32_t set;
+  uint32_t binding;
+  // A location, an input attachment's index, or with KILN_VARIABLE_BUILT_IN a SPIR-V built-in.
+  uint32_t location;
+  // With KILN_VARIABLE_ELEMENTS, how many; 0 if the driver chooses.
+  uint32_t elements;
+  // The first component of an input or output. Byte offsets count from it.
+  uint8_t component;
+  // The blend source that a fragment output is.
+  uint8_t index;
+  // A storage image's SPIR-V format.
+  uint8_t format;
+  uint8_t stream;
+} kiln_variable;
+
+// An instruction, a label or a declaration.
+typedef struct {
+  uint32_t struct_size;
+  // A KILN_OP_*.
+  uint32_t op;
+  // A constant's, zero-extended.
+  uint64_t bits;
+  // Of its result: a KILN_TYPE_*, or a KILN_VECTOR of one.
+  uint32_t result_type;
+  // KILN_MATH_*, KILN_LOOP_* or a KILN_ATOMIC_*, as the opcode says.
+  uint32_t flags;
+  // A lane, an edge, a stream, a KILN_ACCESS or KILN_BARRIER_*, as the opcode says.
+  uint32_t immediate;
+  uint32_t operand_count;
+  // Its neighbours in the order, or 0.
+  kiln_value previous;
+  kiln_value next;
+} kiln_record;
+
+// A variable's data, or a part of it.
+typedef struct {
+  uint32_t struct_size;
+  // A KILN_LAYOUT_*.
+  uint32_t kind;
+  // A member's name, or at the root the name of the block's type.
+  const char *name;
+  size_t name_size;
+  // A scalar or vector's type, or that of a matrix's column.
+  uint32_t data_type;
+  // 1 if its integers have a sign.
+  uint32_t is_signed;
+  // 1 if a matrix is stored a row at a time.
+  uint32_t is_row_major;
+  // How many lanes, columns, elements or members it has; 0 for an array that runs to the end of its buffer.
+  uint32_t count;
+  // A member's offset in bytes from the start of its struct; otherwise 0.
+  uint32_t offset;
+  // The bytes from one lane, column (or row) or element to the next.
+  uint32_t stride;
+} kiln_layout;
+
+// Done.
+#define KILN_OK 0
+
+// The call is wrong: a pointer is NULL, misaligned or overlaps another, or an option is unknown to this version.
+#define KILN_INVALID_ARGUMENT 1
+
+// The shader, IR or code breaks a rule. Retrying cannot help.
+#define KILN_INVALID_INPUT 2
+
+// The input may be fine, but uses something outside our subset. Fall back to another compiler.
+#define KILN_UNSUPPORTED 3
+
+// The input is over a stated limit of the compiler or the chip.
+#define KILN_OVER_LIMIT 4
+
+// A buffer is too small. The report names it, and a size to try.
+#define KILN_NO_ROOM 5
+
+// There is no such item: a name is unknown, or an index is past the end of its list.
+#define KILN_NOT_FOUND 6
+
+#define KILN_CHIP_R600 1
+
+#define KILN_CHIP_RV610 2
+
+#define KILN_CHIP_RV630 3
+
+#define KILN_CHIP_RV670 4
+
+#define KILN_CHIP_RV620 5
+
+#define KILN_CHIP_RV635 6
+
+#define KILN_CHIP_RS780 7
+
+#define KILN_CHIP_RS880 8
+
+#define KILN_CHIP_RV770 9
+
+#define KILN_CHIP_RV730 10
+
+#define KILN_CHIP_RV710 11
+
+#define KILN_CHIP_RV740 12
+
+#define KILN_CHIP_LATTE 13
+
+#define KILN_CHIP_CEDAR 14
+
+#define KILN_CHIP_REDWOOD 15
+
+#define KILN_CHIP_JUNIPER 16
+
+#define KILN_CHIP_CYPRESS 17
+
+#define KILN_CHIP_HEMLOCK 18
+
+#define KILN_CHIP_PALM 19
+
+#define KILN_CHIP_SUMO 20
+
+#define KILN_CHIP_SUMO2 21
+
+#define KILN_CHIP_BARTS 22
+
+#define KILN_CHIP_TURKS 23
+
+#define KILN_CHIP_CAICOS 24
+
+#define KILN_CHIP_CAYMAN 25
+
+#define KILN_CHIP_ARUBA 26
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The version of the library: 1,000,000 * major + 1,000 * minor + patch.
+uint32_t kiln_version(void);
+
+// A size to start with, for the `memory`, `ir` or `scratch` of any call on a shader of `input_size` bytes.
+//
+// Inlining and unrolling can make a rare shader need more. The call then gives KILN_NO_ROOM, and a size to try.
+size_t kiln_memory_estimate(size_t input_size);
+
+// Compiles a shader to machine code. `input` is SPIR-V in either byte order, or IR from the separate steps.
+//
+// All the work is done in `memory`, and `program` points into it afterwards; the input is no longer needed.
+// `options`, `target` and `report` may be NULL. After a failure `program` is as it was.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_compile(const void *input,
+                         size_t input_size,
+                         void *memory,
+                         size_t memory_size,
+                         const kiln_options *options,
+                         const kiln_target *target,
+                         kiln_program *program,
+                         kiln_report *report);
+
+// Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported".
+//
+// Like snprintf, it writes what fits in `text_size` bytes with a NUL, and returns the whole length without the NUL.
+// The text is empty if the report holds no failure.
+size_t kiln_report_text(const kiln_report *report, char *text, size_t text_size);
+
+// The chip with a lower-case name such as "cypress", or 0, which every call refuses.
+kiln_chip kiln_chip_named(const char *name);
+
+// Writes a program as bytes, which are the same on any host and are what `kiln compile` writes. `written` counts them.
+//
+// Returns KILN_OK or KILN_NO_ROOM.
+kiln_status kiln_program_store(const kiln_program *program, void *output, size_t output_size, kiln_report *report);
+
+// Reads such bytes into `memory`, which `program` then points into. The code is not checked, and there is no `ir`.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED (a later format) or KILN_NO_ROOM.
+kiln_status kiln_program_load(const void *stored,
+                              size_t stored_size,
+                              void *memory,
+                              size_t memory_size,
+                              kiln_program *program,
+                              kiln_report *report);
+
+// Lists the blocks, images and samplers in the order of (set, binding). An `index` past the last gives KILN_NOT_FOUND,
+// here and in the next three.
+kiln_status kiln_program_binding(const kiln_program *program, uint32_t index, kiln_binding *result);
+
+// Lists the attributes or varyings that the code reads.
+kiln_status kiln_program_input(const kiln_program *program, uint32_t index, kiln_varying *result);
+
+// Lists the varyings or colours that the code writes.
+kiln_status kiln_program_output(const kiln_program *program, uint32_t index, kiln_varying *result);
+
+// Lists what the code reads from the binding of kind KILN_BINDING_DRIVER_VALUES.
+kiln_status kiln_program_driver_value(const kiln_program *program, uint32_t index, kiln_driver_value *result);
+
+// Gives the values of all the state registers that go with a program.
+kiln_status kiln_program_registers(const kiln_program *program, kiln_registers *registers);
+
+// Lists the registers that the chip has for the program's stage. An `index` past the last gives KILN_NOT_FOUND.
+kiln_status kiln_program_register(const kiln_program *program, uint32_t index, kiln_named_value *result);
+
+// Lists the fields of one of those registers. An index past the last gives KILN_NOT_FOUND.
+kiln_status kiln_program_field(const kiln_program *program,
+                               uint32_t register_index,
+                               uint32_t field_index,
+                               kiln_named_value *result);
+
+// Makes an empty cache in `memory`, and sets `*cache`.
+//
+// Unlike other calls it keeps `memory`: neither move nor touch it until you are done with the cache, and then just
+// reuse it. Keys and checksums are SipHash under the 16 bytes of `secret`, so entries that were saved under another
+// are dropped. NULL will do, unless someone might craft a shader or a file so as to pass for another.
+//
+// Returns KILN_OK or KILN_NO_ROOM.
+kiln_status kiln_cache_init(void *memory,
+                            size_t memory_size,
+                            const uint8_t *secret,
+                            kiln_cache **cache,
+                            kiln_report *report);
+
+// As `kiln_compile`, with the program from the cache if it is there, and kept in the cache if not.
+//
+// The key covers the input, the options, the target and the library's version. The program is a copy in `memory`,
+// so eviction does not touch it. It has no `ir`. After a hit, `peak_bytes` is what the hit needed.
+kiln_status kiln_cache_compile(kiln_cache *cache,
+                               const void *input,
+                               size_t input_size,
+                               void *memory,
+                               size_t memory_size,
+                               const kiln_options *options,
+                               const kiln_target *target,
+                               kiln_program *program,
+                               kiln_report *report);
+
+// Writes the cache as bytes, which are the same on any host. `written` counts them.
+//
+// Returns KILN_OK or KILN_NO_ROOM. Another thread may add entries between two tries.
+kiln_status kiln_cache_save(kiln_cache *cache, void *output, size_t output_size, kiln_report *report);
+
+// Adds the entries of a saved cache. Damaged ones are left out, and `written` counts the others.
+//
+// Returns KILN_OK; or KILN_INVALID_INPUT or KILN_UNSUPPORTED (a later format), and the cache is as it was.
+kiln_status kiln_cache_load(kiln_cache *cache, const void *saved, size_t saved_size, kiln_report *report);
+
+// Gives a cache's counts so far.
+kiln_status kiln_cache_count(kiln_cache *cache, kiln_cache_counts *result);
+
+// Writes the fetch shader that feeds a vertex shader from a layout of up to 32 attributes. `written` counts its words.
+//
+// Attributes that the shader does not read are passed over. Vertex buffer n is resource n of the fetch shader, or
+// before Evergreen resource 160 + n. Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED or KILN_NO_ROOM.
+kiln_status kiln_fetch_shader(const kiln_attribute *attributes,
+                              size_t attribute_count,
+                              uint32_t *output,
+                              size_t output_words,
+                              const kiln_program *vertex,
+                              kiln_report *report);
+
+// Cuts scheduled ALU groups into the fewest clauses, patches their constant selectors in place, and writes the
+// control-flow words that start the clauses to `markers`. `written` counts those words; two make an instruction.
+//
+// `groups` holds encoded groups with their literals. A constant operand is one that the operation reads and whose
+// selector is that of any lock, such as 128; `constants` has one entry for each, in the order of the words.
+// Only what bears on the cuts is verified. After a failure the groups are as they were.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_form_clauses(uint32_t *groups,
+                              size_t group_words,
+                              const kiln_constant *constants,
+                              size_t constant_count,
+                              uint32_t *markers,
+                              size_t marker_words,
+                              const kiln_run *run,
+                              kiln_report *report);
+
+// The least STACK_SIZE inside so many loops and ifs, or 0 for an unknown chip.
+// A program needs the largest over all its points, and at least 1 for CALL_FS.
+uint32_t kiln_stack_size(kiln_chip chip, uint16_t open_loops, uint16_t open_ifs);
+
+// Forms the ALU clauses of a whole program anew, and writes the program to `output`. `written` counts its words.
+//
+// R124 to R127 are taken for clause temporaries. Returns KILN_OK, KILN_INVALID_INPUT, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_reform_clauses(const uint32_t *code,
+                                size_t code_words,
+                                uint32_t *output,
+                                size_t output_words,
+                                void *scratch,
+                                size_t scratch_size,
+                                kiln_chip chip,
+                                kiln_report *report);
+
+// Says whether machine code is legal for a chip. R124 to R127 are taken for clause temporaries.
+//
+// `flags` is 0 or KILN_CHECK_CAUTIONS. Returns KILN_OK, or KILN_INVALID_INPUT with the first broken rule and its word.
+kiln_status kiln_check(const uint32_t *code, size_t code_words, kiln_chip chip, uint32_t flags, kiln_report *report);
+
+// Lists machine code as text with a NUL at its end. `written` is its length without the NUL.
+//
+// Returns KILN_OK; KILN_NO_ROOM, with as much text as fits; or KILN_INVALID_INPUT, with the text up to the fault.
+kiln_status kiln_disassemble(const uint32_t *code,
+                             size_t code_words,
+                             char *text,
+                             size_t text_size,
+                             kiln_chip chip,
+                             kiln_report *report);
+
+// Reads SPIR-V, in either byte order, into `ir`. `written` counts the bytes of IR; copying them copies the shader.
+//
+// `options` and `report` may be NULL, here and in the next two. After a failure `ir` holds nothing of use.
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_read_spirv(const void *spirv,
+                            size_t spirv_size,
+                            void *ir,
+                            size_t ir_size,
+                            void *scratch,
+                            size_t scratch_size,
+                            const kiln_options *options,
+                            kiln_report *report);
+
+// Optimises in place the IR that `ir` starts with. `ir_size` is the whole buffer, into which the IR may grow.
+// `written` counts its bytes afterwards.
+//
+// Returns KILN_OK; KILN_INVALID_INPUT, if the IR fails verification, and it is then not written to; or
+// KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM, and it is then valid and means the same, but is partly optimised.
+kiln_status kiln_optimize(void *ir,
+                          size_t ir_size,
+                          void *scratch,
+                          size_t scratch_size,
+                          const kiln_options *options,
+                          kiln_report *report);
+
+// Writes IR as little-endian SPIR-V. `written` counts its bytes. Read and optimise it under KILN_PROFILE_GENERIC.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_write_spirv(const void *ir,
+                             size_t ir_size,
+                             void *spirv,
+                             size_t spirv_size,
+                             void *scratch,
+                             size_t scratch_size,
+                             kiln_report *report);
+
+// Checks the IR that `ir` starts with, from any source. `written` counts its bytes.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED (a later format), KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_verify(const void *ir, size_t ir_size, void *scratch, size_t scratch_size, kiln_report *report);
+
+// Starts a shader in `ir`, and sets `*builder`. An empty name stands for "main".
+//
+// Unlike other calls it keeps `ir` and `scratch`: leave them alone until `kiln_build_finish`, or until you give up.
+// The kiln_build_* calls in between have no status. After a mistake, or when room runs out, they do nothing and
+// give 0, and `kiln_build_finish` reports it. Returns KILN_OK or KILN_NO_ROOM.
+kiln_status kiln_build_begin(void *ir,
+                             size_t ir_size,
+                             void *scratch,
+                             size_t scratch_size,
+                             const kiln_header *header,
+                             kiln_builder **builder,
+                             kiln_report *report);
+
+// Declares a variable.
+kiln_value kiln_build_variable(kiln_builder *builder, const kiln_variable *variable);
+
+// A constant of a scalar KILN_TYPE_*. Bits beyond its width are dropped.
+kiln_value kiln_build_constant(kiln_builder *builder, uint32_t scalar, uint64_t bits);
+
+// Adds any instruction but a label, a jump, a phi or a declaration. The numbers are those of a `kiln_record`.
+// Its value is visible to the end of the arm or loop that it is in.
+kiln_value kiln_build_op(kiln_builder *builder,
+                         uint32_t op,
+                         uint32_t result_type,
+                         uint32_t flags,
+                         uint32_t immediate,
+                         const kiln_value *operands,
+                         size_t operand_count);
+
+// Gives the number of a new scalar variable, which starts at zero and lasts to the end of the shader.
+// It carries a value out of an arm or round a loop, and becomes phis.
+uint32_t kiln_build_local(kiln_builder *builder, uint32_t scalar);
+
+// What a local holds here.
+kiln_value kiln_build_read(kiln_builder *builder, uint32_t local);
+
+// Gives a local a new value.
+void kiln_build_write(kiln_builder *builder, uint32_t local, kiln_value value);
+
+// Adds one of KILN_FLOW_*. `condition` is a bool for KILN_FLOW_IF and KILN_FLOW_BREAK_IF, and otherwise ignored.
+void kiln_build_flow(kiln_builder *builder, uint32_t flow, kiln_value condition);
+
+// Ends the shader and verifies it. `written` counts the bytes of IR. After a failure they hold nothing of use.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT with the first mistake, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_build_finish(kiln_builder *builder, kiln_report *report);
+
+// Gives a shader's stage, name and modes. Names point into `ir`, here and below.
+//
+// The kiln_ir_* calls stay inside `ir` whatever it holds, but check only its first bytes: give them IR that another
+// call has made or verified. They return KILN_OK, KILN_NOT_FOUND, or KILN_INVALID_INPUT for what is not IR.
+kiln_status kiln_ir_header(const void *ir, size_t ir_size, kiln_header *result);
+
+// Gives one record. To walk a shader, start from record 0 and follow `next` until it is 0 again: constants and
+// declarations come first, then KILN_OP_ENTRY and the body.
+kiln_status kiln_ir_record(const void *ir, size_t ir_size, kiln_value value, kiln_record *result);
+
+// One operand of a record; 0 if it is absent, or on any failure.
+kiln_value kiln_ir_operand(const void *ir, size_t ir_size, kiln_value value, uint32_t index);
+
+// Describes a KILN_OP_VARIABLE.
+kiln_status kiln_ir_variable(const void *ir, size_t ir_size, kiln_value value, kiln_variable *result);
+
+// Lists the parts of a variable's data, each before its children: a struct's `count` members, or an array's one
+// element. A lone scalar or vector, an image and a variable from the builder have none.
+kiln_status kiln_ir_layout(const void *ir, size_t ir_size, kiln_value value, uint32_t index, kiln_layout *result);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* KILN_H */
