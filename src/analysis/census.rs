@@ -15,25 +15,41 @@ bitflags! {
     }
 }
 
+/// Regrouping one row of a matrix product gains about as much as this many links of a chain.
+const MATRIX_LINKS: u32 = 4;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Census {
     holds: Holds,
-    /// How many sums, products and selects there are.
-    pub regroupable: u32,
+    pub selections: u32,
+    /// How many sums, products and selects have an operand that might be regrouped with them.
+    /// A selection counts too, for the selects that it may become.
+    pub links: u32,
 }
 
 impl Census {
     pub(crate) fn take(ir: &Ir) -> Census {
-        let mut census = Census { holds: Holds::empty(), regroupable: 0 };
+        use Op::*;
+        let mut census = Census { holds: Holds::empty(), selections: 0, links: 0 };
         for value in ir.body() {
+            let [a, b, c, _] = ir[value].args;
             match ir[value].op() {
-                Op::FAdd | Op::FSub | Op::FMul | Op::Dot | Op::Select => census.regroupable += 1,
-                Op::Branch => census.holds |= Holds::SELECTIONS,
-                Op::Loop => census.holds |= Holds::LOOPS,
-                Op::Store if ir[value].access().space() == Space::Private => census.holds |= Holds::PRIVATE_STORES,
+                FAdd | FSub => {
+                    census.links += u32::from([a, b].iter().any(|&x| matches!(ir[x].op(), FAdd | FSub | Dot)))
+                }
+                FMul => census.links += u32::from(ir[a].op() == FMul || ir[b].op() == FMul),
+                Select => census.links += u32::from(ir[b].op() == Select || ir[c].op() == Select),
+                Dot => match ir[ir.operand(value, 0)].op() {
+                    Dot => census.links += MATRIX_LINKS,
+                    first => census.links += 2 * u32::from(first == FMul),
+                },
+                Branch => (census.selections, census.links) = (census.selections + 1, census.links + 1),
+                Loop => census.holds |= Holds::LOOPS,
+                Store if ir[value].access().space() == Space::Private => census.holds |= Holds::PRIVATE_STORES,
                 _ => {}
             }
         }
+        census.holds.set(Holds::SELECTIONS, census.selections != 0);
         census
     }
 

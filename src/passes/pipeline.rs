@@ -17,8 +17,11 @@ use crate::{Options, Passes, Profile};
 const UNROLL_ROUNDS: usize = 3;
 /// Joining accesses brings others into the window, so it is repeated until nothing changes, but at most this often.
 const JOIN_ROUNDS: usize = 32;
-/// For the R600 family, a shader with fewer sums, products and selects than this gains less than looking costs.
-const FEWEST_TO_REGROUP: u32 = 20;
+/// For the R600 family, regrouping costs more time than it gains unless there are this many links, this close.
+const FEWEST_LINKS: u32 = 8;
+const RECORDS_A_LINK: u32 = 24;
+/// With at most this many selections, and no loop, the R600 back end's own walk finds all the dead code that matters.
+const FEW_SELECTIONS: u32 = 2;
 /// With this many records, a pass that adds some may run out of ids.
 const CROWDED: usize = Ir::MAX_RECORDS / 2;
 
@@ -77,7 +80,9 @@ impl Pipeline<'_, '_> {
         if census.has(Holds::LOOPS) {
             census = self.optimize_loops(census)?;
         }
-        if census.regroupable >= FEWEST_TO_REGROUP || self.options.profile != Profile::R600 {
+        let has_many_links =
+            census.links >= FEWEST_LINKS && census.links * RECORDS_A_LINK >= self.ir.record_count() as u32;
+        if has_many_links || !self.is_for_r600() {
             let rewrites = self.options.rewrites();
             if self.counted(Passes::REASSOCIATE, |ir, scratch| reassociate::run(ir, scratch, rewrites))? {
                 self.hoist_invariants(census)?;
@@ -109,7 +114,11 @@ impl Pipeline<'_, '_> {
             let unroll = |ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report| {
                 unroll::run(ir, scratch, options, budget, report)
             };
-            Ok(pipeline.optional(passes, unroll)?.then_some(Refold::Changed))
+            Ok(pipeline.optional(passes, unroll)?.then_some(if pipeline.is_for_r600() {
+                Refold::Unnumbered
+            } else {
+                Refold::Changed
+            }))
         })
     }
 
@@ -130,12 +139,22 @@ impl Pipeline<'_, '_> {
                 self.refold(Refold::All)?;
             }
         }
-        self.counted(Passes::DEAD_CODE, dead_code::run)?;
+        let is_plain = self.is_for_r600()
+            && census.selections <= FEW_SELECTIONS
+            && !census.has(Holds::LOOPS | Holds::PRIVATE_STORES);
+        if !is_plain {
+            self.counted(Passes::DEAD_CODE, dead_code::run)?;
+        }
         let flatten = |pipeline: &mut Self| {
             if census.has(Holds::SELECTIONS) {
-                let is_cleaned = pipeline.counted(Passes::CLEAN_FLOW, clean_flow::run)?;
+                let is_cleaned = (census.selections > 1 || census.has(Holds::LOOPS))
+                    && pipeline.counted(Passes::CLEAN_FLOW, clean_flow::run)?;
                 let is_converted = pipeline.optional(Passes::CLEAN_FLOW | Passes::IF_CONVERT, if_convert::run)?;
-                due = due.or(is_cleaned.then_some(Refold::All)).or(is_converted.then_some(Refold::Changed));
+                due = due.or(is_cleaned.then_some(Refold::All)).or(is_converted.then_some(if is_plain {
+                    Refold::Unnumbered
+                } else {
+                    Refold::Changed
+                }));
             }
             Ok(due)
         };
@@ -148,6 +167,11 @@ impl Pipeline<'_, '_> {
             self.counted(Passes::HOIST_INVARIANTS, |ir, scratch| hoist_invariants::run(ir, scratch, profile))?;
         }
         Ok(())
+    }
+
+    /// There the time counts most, as each load of a shader pays it.
+    fn is_for_r600(&self) -> bool {
+        self.options.profile == Profile::R600
     }
 
     fn simplify(&mut self) -> Result<()> {

@@ -10,19 +10,24 @@ use crate::error::Result;
 use crate::ir::{Builder, Ir, Op, Rewrites, Traits, Type, Value, Visible};
 use crate::{Options, Passes};
 
-/// Which instructions the rules are tried on. All are numbered.
+/// Which instructions the rules are tried on.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Refold {
     /// Those that if-conversion makes, their users, and the users of replaced values: so do not settle first.
     Changed,
+    /// The same, and nothing is numbered.
+    Unnumbered,
     /// Those too that stand in a loop.
     Loops,
     All,
 }
 
 pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, refold: Refold, report: &mut Report) -> Result<()> {
-    let expected = ir.record_count() / 2;
-    let builder = Builder::new(ir, scratch, options.rewrites(), expected)?;
+    let (rewrites, expected) = match refold {
+        Refold::Unnumbered => (options.rewrites() - Rewrites::NUMBER, 0),
+        _ => (options.rewrites(), ir.record_count() / 2),
+    };
+    let builder = Builder::new(ir, scratch, rewrites, expected)?;
     let removes_branches = options.passes.contains(Passes::CLEAN_FLOW);
     let (regions, label, refolds_all) = (scratch.list(8)?, Value::ENTRY, u32::from(refold == Refold::All));
     let mut walk = Walk {
@@ -86,6 +91,7 @@ impl Walk<'_, '_, '_> {
             }
             Op::Phi => self.visit_phi(value),
             Op::Discard | Op::Demote => self.visit_discard(value),
+            _ if self.refold == Refold::Unnumbered && !self.builder.ir.resolve_operands(value) => {}
             // A failure stays in the builder.
             _ => drop(self.builder.revisit(value)),
         }
