@@ -19,7 +19,7 @@ impl<'b, 'a, 's> Copier<'b, 'a, 's> {
     pub(super) fn new(ir: &'b mut Ir<'a>, scratch: Scratch<'s>, rewrites: Rewrites) -> Result<Self> {
         let expected = ir.record_count();
         Ok(Self {
-            builder: Builder::new(ir, scratch, rewrites | Rewrites::FOLD, expected)?,
+            builder: Builder::new(ir, scratch, rewrites | Rewrites::FOLD, expected / 2)?,
             copies: scratch.list(expected)?,
             regions: scratch.list(4)?,
             operands: scratch.list(Type::MAX_LANES)?,

@@ -203,6 +203,15 @@ fn the_divide_and_what_depends_on_it_leave_the_middle_copy() {
     assert_eq!([before.divides, before.transcendentals, after.divides, after.transcendentals], [10, 10, 1, 2]);
 }
 
+#[test]
+fn a_short_march_pays_for_the_guard() {
+    let case = case_with(&[[1., 2., 3., 5.]]);
+    let whole = optimize_text(&TWO_SIDED.text(), &with_passes(options().passes - SPLITS), &case);
+    let [whole, split] = [whole, split(TWO_SIDED, &options(), &case)].map(|run| run.after[0].executed.instructions);
+    println!("three trips, all in the original: {whole} instructions became {split}");
+    assert!((whole + 1..whole + 20).contains(&split));
+}
+
 fn without_gain() -> Options<'static> {
     let mut options = options();
     options.split_without_gain = true;

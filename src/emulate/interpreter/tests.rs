@@ -11,7 +11,8 @@ use crate::{Options, with_ir};
 const PIXEL: &str = r#"{"invocations": [{"inputs": [{"location": 0, "words": [0], "ddx": [1], "ddy": [0]}]}]}"#;
 
 fn run(shader: &str, case: &str) -> Result<Outcome, String> {
-    let (source, case) = (format!("kiln-ir 1\n{}", shader.replace('|', "\n")), Case::from_json(case.as_bytes()).unwrap());
+    let (source, case) =
+        (format!("kiln-ir 1\n{}", shader.replace('|', "\n")), Case::from_json(case.as_bytes()).unwrap());
     let outcome = with_ir(source.as_bytes(), &mut vec![0; 1 << 16], &Options::default(), |ir, _| {
         Interpreter { step_limit: 1000, ..Interpreter::new(ir) }.invoke(&case.invocations[0])
     });
@@ -40,7 +41,8 @@ fn an_unspecified_value_taints_only_what_depends_on_it() {
 
 #[test]
 fn a_derivative_needs_its_neighbour_at_the_same_instruction() {
-    let arm = |op| format!("%c = flt %x, 0.5|branch %c, a, m|a: %d = {op} %x|jump m|m: %y = phi f32 [a: %d], [entry: %x]");
+    let arm =
+        |op| format!("%c = flt %x, 0.5|branch %c, a, m|a: %d = {op} %x|jump m|m: %y = phi f32 [a: %d], [entry: %x]");
     assert!(is_settled(&arm("ddy")) && !is_settled(&arm("ddx")));
     assert!(is_settled("%c = flt 0.5, %x|demote %c|%y = ddx %x"));
     assert!(!is_settled("%c = flt 0.5, %x|discard %c|%y = ddx %x"));
@@ -58,15 +60,16 @@ fn a_barrier_waits_for_the_whole_workgroup() {
         %i = load i32 @i, 0|%own = mul %i, 4|%other = sub 8, %own
         store @shared, %own, %i|barrier control shared|%seen = load i32 @shared, %other
         %old = atomic i32 @out, %own, %seen op=add|return";
-    let case = r#"{"invocations": [{"workgroups": [1, 2, 1], "buffers": [{"set": 0, "binding": 0, "words": [0, 0, 7]}]}]}"#;
+    let case =
+        r#"{"invocations": [{"workgroups": [1, 2, 1], "buffers": [{"set": 0, "binding": 0, "words": [0, 0, 7]}]}]}"#;
     let words: Vec<_> = run(shader, case).unwrap().buffers[0].words.iter().map(|word| word.bits).collect();
     assert_eq!(words, [4, 2, 7]);
 }
 
 #[test]
 fn outcomes_differ_by_one_bit_unless_a_tolerance_or_a_nan_excuses_it() {
-    let [one, next, nan, other_nan] =
-        ["1.0", "1.0000001", "0x7fc00000:f32", "0xffc00001:f32"].map(|y| pixel(&format!("%y = bitcast f32 {y}")).unwrap());
+    let [one, next, nan, other_nan] = ["1.0", "1.0000001", "0x7fc00000:f32", "0xffc00001:f32"]
+        .map(|y| pixel(&format!("%y = bitcast f32 {y}")).unwrap());
     assert!(one.admits(&next, 0.0).is_err() && one.admits(&next, 1e-6).is_ok());
     assert!(nan.admits(&other_nan, 0.0).is_ok() && nan.admits(&one, 0.0).is_err() && one.admits(&nan, 1.0).is_err());
     assert!(one.admits(&pixel("discard true|%y = fneg %x").unwrap(), 1.0).is_err());

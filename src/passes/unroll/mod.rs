@@ -21,6 +21,8 @@ const MAX_TRIPS: u32 = 64;
 const MAX_HINTED_TRIPS: u32 = 1024;
 /// The most trips of a loop that may leave early, as each nests one selection deeper.
 const MAX_UNCERTAIN_TRIPS: u32 = 8;
+/// A nest of one-trip loops has its core copied once for each. So copying counts against the budget too, at this rate.
+const COPIES_A_RECORD: u32 = 8;
 /// The records of a counted exit: a branch, three labels and two jumps.
 const BREAK_RECORDS: u32 = 6;
 
@@ -63,7 +65,8 @@ pub(super) fn run(
                 {
                     let ir = &*unroller.copier.builder.ir;
                     let added = (ir.record_count() - records) as u32;
-                    *budget = budget.saturating_sub(added.saturating_sub(position - start));
+                    *budget =
+                        budget.saturating_sub(added.saturating_sub(position - start).max(added / COPIES_A_RECORD));
                     position = start + ir.between(before, after).count() as u32;
                     report.add(pass, 1);
                     value = after;
@@ -91,8 +94,7 @@ impl Unroller<'_, '_, '_> {
         let growth = size.saturating_sub(trips.folding + BREAK_RECORDS).saturating_mul(trips.whole);
         let is_wanted = !trips.may_leave_early || trips.whole <= MAX_UNCERTAIN_TRIPS;
         let ids_left = (Ir::MAX_RECORDS - ir.record_count()) as u32;
-        // Copying a nest of one-trip loops copies its core once for each, which a budget must bound too.
-        let fits = growth.max(size / 8) <= budget && size.saturating_mul(trips.whole + 2) < ids_left;
+        let fits = growth.max(size / COPIES_A_RECORD) <= budget && size.saturating_mul(trips.whole + 2) < ids_left;
         let is_clean_up = trips.whole == 0 && options.passes.contains(Passes::CLEAN_FLOW);
         let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::UNROLL };
         Ok((is_wanted && fits && options.passes.contains(pass)).then_some((pass, trips)))
