@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 use shaderkiln::compile;
 use shaderkiln::emulate::{Case, Outcome, Random, simulate};
+use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::registers::{StageRegisters, db_shader_control};
 use shaderkiln::r600::{Bind, Chip, Slots, Target};
 
@@ -52,6 +53,16 @@ fn too_little_shared_memory_or_too_few_waves_are_caught() {
         registers.lds_alloc -= less;
         assert!(simulate(&short, &dispatch(&spirv)).is_err());
     }
+}
+
+/// The simulator's stores land at once, so it cannot tell.
+#[test]
+fn stores_are_acknowledged_before_a_barrier_on_buffers() {
+    let program = build(&shader("prefix_sum.comp"), &Target::new(Chip::Cypress)).unwrap();
+    let listing = disassemble(program.code, Chip::Cypress).to_string();
+    let (_, after_the_store) = listing.split_once("MEM_RAT").unwrap();
+    let (before_the_barrier, _) = after_the_store.split_once("GROUP_BARRIER").unwrap();
+    assert!(before_the_barrier.contains("WAIT_ACK"), "{listing}");
 }
 
 #[test]

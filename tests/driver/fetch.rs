@@ -7,6 +7,8 @@ use shaderkiln::emulate::Random;
 use shaderkiln::emulate::simulator::{self, Machine, Resource, Simulator, Vertex};
 use shaderkiln::r600::Channels::*;
 use shaderkiln::r600::Number::*;
+use shaderkiln::r600::check::first_complaint;
+use shaderkiln::r600::isa::{CfOp, cf1};
 use shaderkiln::r600::{
     Attribute, ByteSwap, Channels, Chip, FETCH_SHADER_WORDS, Program, Select, Target, fetch_shader,
 };
@@ -49,13 +51,23 @@ fn decode(attribute: &Attribute, element: &[u8]) -> [u32; 4] {
             Snorm => float((signed as f64 / (half - 1) as f64).max(-1.0)),
             Uscaled => float(unsigned as f64),
             Sscaled => float(signed as f64),
-            Float if width == 16 => (unsigned >> 15 << 31 | ((unsigned & 0x7FFF) << 13) + ((127 - 15) << 23)) as u32,
+            Float if width == 16 => (unsigned >> 15 << 31 | (((unsigned & 0x7FFF) << 13) + ((127 - 15) << 23))) as u32,
             Sint => signed as u32,
             _ => unsigned as u32,
         };
         rest >>= width;
     }
     attribute.swizzle.map(|select| parts[select as usize])
+}
+
+/// The checker takes whole programs, so the RETURN becomes an end.
+fn require_legal(code: &[u32], chip: Chip) {
+    let (mut code, generation) = (code.to_vec(), chip.generation());
+    let instruction = |op: CfOp| cf1::INST.on(generation).put(op.number(generation)) | cf1::BARRIER.mask();
+    let end = instruction(if CfOp::End.exists(generation) { CfOp::End } else { CfOp::Nop });
+    let last = code.iter_mut().skip(1).step_by(2).find(|word| **word == instruction(CfOp::Return)).unwrap();
+    *last = end | cf1::END_OF_PROGRAM.on(generation).mask();
+    first_complaint(&code, chip, None).unwrap_or_else(|complaint| panic!("{chip}: {complaint}"));
 }
 
 fn check(program: &Program, layout: &[Attribute], vertices: &[Vertex], random: &mut Random) {
@@ -69,6 +81,7 @@ fn check(program: &Program, layout: &[Attribute], vertices: &[Vertex], random: &
     }
     let mut words = [0; FETCH_SHADER_WORDS];
     let code = fetch_shader(layout, &program.registers, &mut words).unwrap();
+    require_legal(code, chip);
     let simulator = Simulator::new(program.code, &program.registers).unwrap().with_fetch_shader(code).unwrap();
     let run = simulator.run_vertices(&mut machine, vertices).unwrap();
     for (vertex, got) in vertices.iter().zip(run.invocations) {
@@ -145,7 +158,8 @@ fn instance_ids_are_divided_exactly() {
 #[test]
 fn a_layout_that_does_not_suit_is_refused_by_location() {
     let (program, mut words) = (attributes(Chip::Cypress), [0; FETCH_SHADER_WORDS]);
-    let spoilers: [(fn(&mut Attribute), &str); 5] = [
+    type Spoiler = fn(&mut Attribute);
+    let spoilers: [(Spoiler, &str); 5] = [
         (|it| it.location = 0, "the vertex layout has no attribute at location 8"),
         (|it| it.location = 7, "the vertex layout has two attributes at location 7"),
         (|it| it.buffer = 16, "there are only 16 vertex buffers, for the attribute at location 8"),

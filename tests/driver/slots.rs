@@ -155,6 +155,14 @@ fn a_fragment_shader_reads_samples_attachments_layers_and_distances() {
 }
 
 #[test]
+fn a_pixel_knows_whether_it_is_a_helper() {
+    let spirv = shader("helpers.frag");
+    for chip in CHIPS {
+        agree(&spirv, &Target::new(chip), &made_up(&spirv, 7, 8));
+    }
+}
+
+#[test]
 fn scratch_memory_is_refused_where_there_is_none() {
     let (spirv, mut target) = (shader("table.vert"), gx2());
     let case = made_up(&spirv, 6, 5);

@@ -1,5 +1,6 @@
 //! The `kiln` command, as a person or a script uses it.
 
+mod driver;
 mod files;
 mod machine_code;
 mod results;

@@ -46,6 +46,8 @@ pub(super) enum Kind {
     EndLoop,
     /// It waits for the workgroup if `op` is GROUP_BARRIER, and for memory with `AFTER_WRITES`.
     Barrier,
+    /// It clears its operand in place, except in helper pixels.
+    ClearValid,
 }
 
 bitflags! {

@@ -7,6 +7,7 @@ mod alu;
 mod dot;
 mod emit;
 mod group;
+mod helpers;
 mod place;
 mod ports;
 mod region;
@@ -105,6 +106,7 @@ impl Scheduler<'_, '_> {
                     self.end_clause()?;
                     self.export(id)?;
                 }
+                Kind::ClearValid => self.clear_in_valid_pixels(&{ *node })?,
                 Kind::Barrier => self.barrier(&{ *node })?,
                 kind if kind > Kind::Export => self.mark(&{ *node })?,
                 _ => {

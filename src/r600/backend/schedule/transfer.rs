@@ -94,7 +94,7 @@ impl Scheduler<'_, '_> {
     }
 
     /// Reads a register now. Gives the home of one of its channels, and the swizzle that selects `operands`.
-    fn read_register(&mut self, operands: &[Src]) -> (NodeId, [u8; 4]) {
+    pub(super) fn read_register(&mut self, operands: &[Src]) -> (NodeId, [u8; 4]) {
         let (mut home, mut selects) = (0, [swizzle::MASKED as u8; 4]);
         for (select, &operand) in selects.iter_mut().zip(operands) {
             if let Some(used) = operand.as_node() {

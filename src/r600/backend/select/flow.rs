@@ -6,6 +6,7 @@
 use core::ops::Range;
 
 use super::Selector;
+use super::storage::only;
 use crate::error::Result;
 use crate::ir::{Op, Value};
 use crate::r600::backend::graph::{Flags, Kind, Node, NodeId};
@@ -159,7 +160,7 @@ impl Selector<'_, '_> {
     }
 
     /// A kill ends its clause and saves no work, so those of one region of the IR are joined and issued at its end.
-    /// In a shader that writes memory they cannot wait.
+    /// In a shader that writes memory or asks for helpers they cannot wait.
     pub(super) fn discard(&mut self, condition: Value) -> Result<()> {
         if let StageRegisters::Pixel(pixel) = &mut self.interface.registers.stage {
             pixel.db_shader_control |= db_shader_control::KILL_ENABLE.mask();
@@ -167,10 +168,17 @@ impl Selector<'_, '_> {
         let condition = self.value(condition);
         self.discard =
             if self.discard == Src::NONE { condition } else { self.int2(AluOp::OrInt, self.discard, condition) };
-        if self.writes_memory {
+        if self.writes_memory || self.asks_for_helpers {
             self.issue_discard();
         }
         Ok(())
+    }
+
+    /// The result is a copy, since the mark changes a node that looks like a constant.
+    pub(super) fn is_helper(&mut self) -> Src {
+        let flag = Src::node(self.add(Node::mov(Src::MINUS_ONE_INT)));
+        self.add(Node { src: only(flag), ..Node::new(Kind::ClearValid) });
+        Src::node(self.add(Node::mov(flag)))
     }
 
     pub(super) fn issue_discard(&mut self) {

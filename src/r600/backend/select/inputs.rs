@@ -1,4 +1,4 @@
-//! Attributes, varyings and built-in inputs: the registers that they arrive in, and their interpolation.
+//! Varyings and built-in inputs: the registers that they arrive in, and their interpolation.
 
 use spirv::BuiltIn;
 
@@ -6,13 +6,13 @@ use super::{Lanes, Selector, unsupported_built_in};
 use crate::arena::List;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Modes, Op, Stage, Value, VariableFlags};
+use crate::r600::Varying;
 use crate::r600::backend::graph::{Kind, Node};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, Field, sel};
 use crate::r600::registers::{
     MAX_VARYINGS, PixelRegisters, StageRegisters, baryc_cntl, input_z, ps_in_control_0, ps_in_control_1, ps_input_cntl,
 };
-use crate::r600::{DriverValueKind, Varying};
 
 /// Where in the pixel a varying is taken, in the order of the barycentric pairs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -25,25 +25,25 @@ enum Point {
 
 /// What is read: one location in one way, or one built-in.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-struct Key {
-    is_built_in: bool,
+pub(super) struct Key {
+    pub is_built_in: bool,
     /// The location or the built-in.
-    number: u32,
+    pub number: u32,
     is_flat: bool,
     is_linear: bool,
-    is_integer: bool,
+    pub is_integer: bool,
     point: Point,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Input {
-    key: Key,
-    used: u8,
+    pub key: Key,
+    pub used: u8,
     /// Its place among the parameters.
     parameter: u8,
     /// Its channels; until it is ready, what they are worked out from.
-    lanes: Lanes,
-    is_ready: bool,
+    pub lanes: Lanes,
+    pub is_ready: bool,
 }
 
 const PAIRS: [Field; 6] = {
@@ -202,62 +202,6 @@ impl Selector<'_, '_> {
         inputs.fold(0, |all, input| all | input.used)
     }
 
-    fn set_up_vertex_inputs(&mut self) -> Result<()> {
-        const VERTEX: [BuiltIn; 2] = [BuiltIn::VertexIndex, BuiltIn::VertexId];
-        const INSTANCE: [BuiltIn; 2] = [BuiltIn::InstanceIndex, BuiltIn::InstanceId];
-        let [vertex, .., instance] = self.arriving(self.used_of(&VERTEX) | self.used_of(&INSTANCE) << 3);
-        let mut locations = self
-            .inputs
-            .iter()
-            .filter(|input| !input.key.is_built_in)
-            .fold(0u32, |all, input| all | 1 << (input.key.number & 31));
-        while locations != 0 {
-            let location = locations.trailing_zeros();
-            locations &= locations - 1;
-            let is_here = |input: &Input| !input.key.is_built_in && input.key.number == location;
-            let (slot, components) = (
-                self.graph.input_registers,
-                self.inputs.iter().filter(|input| is_here(input)).fold(0, |all, input| all | input.used),
-            );
-            let lanes = self.arriving(components);
-            self.inputs
-                .iter_mut()
-                .filter(|input| is_here(input))
-                .for_each(|input| (input.lanes, input.is_ready) = (lanes, true));
-            if let StageRegisters::Vertex(registers) = &mut self.interface.registers.stage {
-                registers.semantics[usize::from(slot - 1) % MAX_VARYINGS] = location as u8;
-            }
-            let is_integer = self.inputs.iter().any(|input| is_here(input) && input.key.is_integer);
-            self.interface.inputs.push(Varying {
-                location: location as u8,
-                components,
-                slot,
-                semantic: 0,
-                is_integer,
-            })?;
-        }
-        self.finish_built_ins(|selector, built_in, _| {
-            selector.vertex_built_in(built_in, vertex, instance).map(|id| [id; 4])
-        })
-    }
-
-    /// The hardware's instance id leaves out the first instance. With no place for that, it is taken to be zero.
-    fn vertex_built_in(&mut self, built_in: u32, vertex: Src, instance: Src) -> Result<Src> {
-        let kind = match BuiltIn::from_u32(built_in) {
-            Some(BuiltIn::VertexIndex | BuiltIn::VertexId) => return Ok(vertex),
-            Some(BuiltIn::InstanceIndex) if self.has_driver_values() => {
-                let [first] = self.driver_value(DriverValueKind::BaseInstance, 0)?;
-                return Ok(self.int2(AluOp::AddInt, instance, first));
-            }
-            Some(BuiltIn::InstanceIndex | BuiltIn::InstanceId) => return Ok(instance),
-            Some(BuiltIn::BaseVertex) => DriverValueKind::BaseVertex,
-            Some(BuiltIn::BaseInstance) => DriverValueKind::BaseInstance,
-            Some(BuiltIn::DrawIndex) => DriverValueKind::DrawIndex,
-            _ => return Err(unsupported_built_in(built_in)),
-        };
-        self.driver_value(kind, 0).map(|[value]| value)
-    }
-
     /// Before Evergreen varyings arrive interpolated, one to a register. From it on only the barycentrics do.
     fn set_up_varyings(&mut self, pixel: &mut PixelRegisters) -> Result<()> {
         let interpolated = self.inputs.iter().filter(|input| input.key.is_varying() && !input.key.is_flat);
@@ -351,6 +295,7 @@ impl Selector<'_, '_> {
                 Some(FrontFacing) => face,
                 Some(SampleMask) => [face[2]; 4],
                 Some(SampleId) => [fixed_point[3]; 4],
+                Some(BuiltIn::HelperInvocation) => [Src::NONE; 4],
                 _ => return Err(unsupported_built_in(input.key.number)),
             };
         }
@@ -376,6 +321,7 @@ impl Selector<'_, '_> {
             }
             position if input.key.is(BuiltIn::SamplePosition) => self.op1(AluOp::Fract, position),
             face if input.key.is(BuiltIn::FrontFacing) => self.op2(AluOp::SetgtDx10, face, Src::ZERO),
+            _ if input.key.is(BuiltIn::HelperInvocation) => self.is_helper(),
             other => other,
         })
     }

@@ -5,6 +5,7 @@
 
 mod address;
 mod arrays;
+mod attributes;
 mod bits;
 mod bundle;
 mod compute;
@@ -70,6 +71,7 @@ struct Selector<'i, 's> {
     /// The same for storage and shared memory, or 0 until it is wanted.
     memory_token: NodeId,
     writes_memory: bool,
+    asks_for_helpers: bool,
     spills: Option<spill::Spills<'s>>,
     constructs: List<'s, flow::Construct>,
     /// Whether to discard, for the discards that have not been issued yet; `NONE` if there are none.
@@ -127,6 +129,7 @@ pub(super) fn run<'s>(
         scratch_elements: 0,
         memory_token: 0,
         writes_memory: usage.writes_memory,
+        asks_for_helpers: usage.asks_for_helpers,
         spills,
         constructs: scratch.list(0)?,
         discard: Src::NONE,
@@ -233,7 +236,10 @@ impl Selector<'_, '_> {
             Op::ImageLoad => self.load_image(value),
             Op::ImageStore => self.store_image(value),
             Op::Barrier => self.barrier(value),
-            Op::IsHelper => Err(unsupported_built_in(spirv::BuiltIn::HelperInvocation as u32)),
+            Op::IsHelper if self.ir.stage() == Stage::Fragment => {
+                let is_helper = self.is_helper();
+                self.define_lanes(value, [is_helper; 4])
+            }
             op => Err(Error::unsupported(op.name())),
         }
     }

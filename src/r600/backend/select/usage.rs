@@ -18,6 +18,7 @@ pub(super) struct Usage<'s> {
     pub outputs: usize,
     /// Whether any storage buffer or image is written.
     pub writes_memory: bool,
+    pub asks_for_helpers: bool,
 }
 
 /// The bits that say how a scalar is used.
@@ -33,8 +34,17 @@ const STAYS: Traits = Traits::EFFECT.union(Traits::LABEL).union(Traits::TERMINAT
 
 pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
     let (uses, inputs, arrays) = (scratch.table(ir.record_count(), 0)?, scratch.list(4)?, scratch.list(0)?);
-    let mut usage =
-        Usage { uses, inputs, arrays, nodes: 12, transfers: 2, vectors: 0, outputs: 0, writes_memory: false };
+    let mut usage = Usage {
+        uses,
+        inputs,
+        arrays,
+        nodes: 12,
+        transfers: 2,
+        vectors: 0,
+        outputs: 0,
+        writes_memory: false,
+        asks_for_helpers: false,
+    };
     let mut value = ir.prev(Value::NONE);
     while value != Value::ENTRY {
         if usage.uses[value] != 0 || ir[value].op().is(STAYS) {
@@ -85,6 +95,7 @@ impl Usage<'_> {
             Op::Dot => self.nodes += record.count() / 2,
             Op::Phi => self.nodes += 1 + 2 * record.count(),
             Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value),
+            Op::IsHelper => self.asks_for_helpers = true,
             Op::Atomic | Op::ImageAtomic | Op::ImageStore => {
                 self.writes_memory |= record.op() != Op::Atomic || record.access().space() == Space::Global;
                 (self.nodes, self.transfers) = (self.nodes + 12, self.transfers + 2);

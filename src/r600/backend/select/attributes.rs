@@ -1,0 +1,69 @@
+//! A vertex shader's inputs: its ids in R0, and its attributes in the registers that follow.
+
+use spirv::BuiltIn;
+
+use super::inputs::Input;
+use super::{Selector, unsupported_built_in};
+use crate::error::Result;
+use crate::r600::backend::source::Src;
+use crate::r600::isa::AluOp;
+use crate::r600::registers::{MAX_VARYINGS, StageRegisters};
+use crate::r600::{DriverValueKind, Varying};
+
+impl Selector<'_, '_> {
+    pub(super) fn set_up_vertex_inputs(&mut self) -> Result<()> {
+        const VERTEX: [BuiltIn; 2] = [BuiltIn::VertexIndex, BuiltIn::VertexId];
+        const INSTANCE: [BuiltIn; 2] = [BuiltIn::InstanceIndex, BuiltIn::InstanceId];
+        let [vertex, .., instance] = self.arriving(self.used_of(&VERTEX) | self.used_of(&INSTANCE) << 3);
+        let mut locations = self
+            .inputs
+            .iter()
+            .filter(|input| !input.key.is_built_in)
+            .fold(0u32, |all, input| all | 1 << (input.key.number & 31));
+        while locations != 0 {
+            let location = locations.trailing_zeros();
+            locations &= locations - 1;
+            let is_here = |input: &Input| !input.key.is_built_in && input.key.number == location;
+            let (slot, components) = (
+                self.graph.input_registers,
+                self.inputs.iter().filter(|input| is_here(input)).fold(0, |all, input| all | input.used),
+            );
+            let lanes = self.arriving(components);
+            self.inputs
+                .iter_mut()
+                .filter(|input| is_here(input))
+                .for_each(|input| (input.lanes, input.is_ready) = (lanes, true));
+            if let StageRegisters::Vertex(registers) = &mut self.interface.registers.stage {
+                registers.semantics[usize::from(slot - 1) % MAX_VARYINGS] = location as u8;
+            }
+            let is_integer = self.inputs.iter().any(|input| is_here(input) && input.key.is_integer);
+            self.interface.inputs.push(Varying {
+                location: location as u8,
+                components,
+                slot,
+                semantic: 0,
+                is_integer,
+            })?;
+        }
+        self.finish_built_ins(|selector, built_in, _| {
+            selector.vertex_built_in(built_in, vertex, instance).map(|id| [id; 4])
+        })
+    }
+
+    /// The hardware's instance id leaves out the first instance. With no place for that, it is taken to be zero.
+    fn vertex_built_in(&mut self, built_in: u32, vertex: Src, instance: Src) -> Result<Src> {
+        let kind = match BuiltIn::from_u32(built_in) {
+            Some(BuiltIn::VertexIndex | BuiltIn::VertexId) => return Ok(vertex),
+            Some(BuiltIn::InstanceIndex) if self.has_driver_values() => {
+                let [first] = self.driver_value(DriverValueKind::BaseInstance, 0)?;
+                return Ok(self.int2(AluOp::AddInt, instance, first));
+            }
+            Some(BuiltIn::InstanceIndex | BuiltIn::InstanceId) => return Ok(instance),
+            Some(BuiltIn::BaseVertex) => DriverValueKind::BaseVertex,
+            Some(BuiltIn::BaseInstance) => DriverValueKind::BaseInstance,
+            Some(BuiltIn::DrawIndex) => DriverValueKind::DrawIndex,
+            _ => return Err(unsupported_built_in(built_in)),
+        };
+        self.driver_value(kind, 0).map(|[value]| value)
+    }
+}
