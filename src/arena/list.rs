@@ -116,6 +116,14 @@ impl<'s, T: Copy + Default> List<'s, T> {
         self.len = self.len.min(len);
     }
 
+    /// The slice's own has a bounds check that a build for size keeps.
+    pub(crate) fn reverse(&mut self) {
+        let mut items = self.iter_mut();
+        while let (Some(first), Some(last)) = (items.next(), items.next_back()) {
+            core::mem::swap(first, last);
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn clear(&mut self) {
         self.len = 0;

@@ -135,7 +135,7 @@ impl Reader {
             outline.reads |= if alu.op.has(AluFlags::SETS_CF_INDEX) { AR } else { 0 };
             outline.indices |= alu.loads_index().map_or(0, |index| 1 << (index & 3));
             outline.updates_mask |= alu.updates_mask();
-            outline.pushes = [0, 1].map(|queue| outline.pushes[queue] | alu.queues()[queue]);
+            outline.pushes = [outline.pushes[0] | alu.queues()[0], outline.pushes[1] | alu.queues()[1]];
         }
         outline.sets |= sets;
         if alu.predicate() == pred_sel::OFF {

@@ -97,8 +97,10 @@ impl Contents {
         self.indices |= group.indices;
         self.forbids_barrier |=
             group.flags.intersects(AluFlags::INTERP | AluFlags::PRED | AluFlags::KILL) || group.uses_ar();
-        self.queued = [0, 1]
-            .map(|queue| self.queued[queue].saturating_sub(group.pops[queue].into()) + u8::from(group.pushes[queue]));
+        for queue in 0..self.queued.len() {
+            self.queued[queue] =
+                self.queued[queue].saturating_sub(group.pops[queue].into()) + u8::from(group.pushes[queue]);
+        }
         true
     }
 }

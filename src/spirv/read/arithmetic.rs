@@ -187,8 +187,8 @@ impl Reader<'_, '_> {
         let number = instruction.opcode() - op::DPdx;
         let quality = [0, 2, 1].get(number as usize / 3).copied().ok_or(wrong_result())?;
         self.define_lanes(instruction, sort, |reader, lane| {
-            let builder = reader.builder();
-            let mut along = |op| builder.emit(Record::new(op, sort.shape.scalar(), [a[lane]]).with_immediate(quality));
+            let (builder, value) = (reader.builder(), a[lane]);
+            let mut along = |op| builder.emit(Record::new(op, sort.shape.scalar(), [value]).with_immediate(quality));
             match number % 3 {
                 0 => along(Op::Ddx),
                 1 => along(Op::Ddy),

@@ -64,11 +64,11 @@ impl Ports {
         for (operand, by_cycles) in table.iter().enumerate() {
             let key = reads.key(operand, is_trans);
             if key != 0 {
-                let [a, b, c, _] = self.0[usize::from(reads.channels[operand] & 3)];
+                let [a, b, c, _] = self.0[usize::from(reads.channels[operand % 3] & 3)];
                 let holding = |wanted| u8::from(a == wanted) | u8::from(b == wanted) << 1 | u8::from(c == wanted) << 2;
                 let same = holding(key);
                 fitting &= by_cycles[usize::from((same | holding(0)) & late & 7)];
-                sharing &= by_cycles[usize::from(if same != 0 { same } else { ALL_CYCLES })];
+                sharing &= by_cycles[usize::from(if same != 0 { same & 7 } else { ALL_CYCLES })];
             } else if reads.forwarded >> operand & 1 != 0 {
                 fitting &= by_cycles[usize::from(late & 7)];
             }
@@ -85,7 +85,8 @@ impl Ports {
         for (operand, cycle) in cycles.into_iter().enumerate() {
             // An operand that needs no port takes the spare one.
             let key = reads.key(operand, is_trans);
-            self.0[usize::from(reads.channels[operand] & 3)][usize::from(if key != 0 { cycle & 3 } else { 3 })] = key;
+            self.0[usize::from(reads.channels[operand % 3] & 3)][usize::from(if key != 0 { cycle & 3 } else { 3 })] =
+                key;
         }
     }
 
@@ -105,8 +106,8 @@ impl Ports {
         let cycles = CYCLES[0][usize::from(swizzle & 7)];
         let fits = |operand: usize| {
             let (key, held) = (
-                reads.keys[operand],
-                self.0[usize::from(reads.channels[operand] & 3)][usize::from(cycles[operand] & 3)],
+                reads.keys[operand % 3],
+                self.0[usize::from(reads.channels[operand % 3] & 3)][usize::from(cycles[operand % 3] & 3)],
             );
             key == 0 || held == 0 || held == key
         };
@@ -172,14 +173,15 @@ impl Ports {
 /// The swizzles of slot t that would read two of its registers through one port.
 fn clashing_with_itself(reads: &Reads) -> u8 {
     let mut clashing = 0;
-    for (a, b) in [(0, 1), (0, 2), (1, 2)] {
+    for a in 0..3 {
+        let b = (a + 1) % 3;
         if reads.keys[a] != 0
             && reads.keys[b] != 0
             && reads.keys[a] != reads.keys[b]
             && reads.channels[a] == reads.channels[b]
         {
-            clashing |=
-                [1, 2, 4].into_iter().fold(0, |same, cycle| same | SWIZZLES[1][a][cycle] & SWIZZLES[1][b][cycle]);
+            let (a, b) = (&SWIZZLES[1][a], &SWIZZLES[1][b]);
+            clashing |= a[1] & b[1] | a[2] & b[2] | a[4] & b[4];
         }
     }
     clashing

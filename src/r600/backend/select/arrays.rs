@@ -54,7 +54,8 @@ impl Selector<'_, '_> {
         for at in 0..self.arrays.len() {
             let mut array = self.arrays[at];
             array.row_bytes = if array.row_bytes == 0 { REGISTER_BYTES } else { array.row_bytes };
-            array.rows = self.ir.variable(array.variable).bytes.get().div_ceil(array.row_bytes.max(1)).max(1);
+            let last_byte = self.ir.variable(array.variable).bytes.get().saturating_sub(1);
+            array.rows = 1 + last_byte.checked_div(array.row_bytes).unwrap_or(last_byte);
             let size = array.rows.saturating_mul(array.row_bytes.div_ceil(REGISTER_BYTES));
             let share = self.target.register_share(self.ir.stage()).into();
             let room = if self.target.has_scratch() { self.effort.array_registers } else { share };

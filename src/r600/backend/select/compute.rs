@@ -50,7 +50,7 @@ impl Selector<'_, '_> {
         } else if threads > MAX_THREADS {
             return Err(Error::limit(MAX_THREADS, "invocations in a workgroup"));
         }
-        let waves = threads.div_ceil(self.target.chip.wave_size().max(1));
+        let waves = 1 + threads.saturating_sub(1).checked_div(self.target.chip.wave_size()).unwrap_or(0);
         let lds_alloc = lds_alloc::SIZE.put(self.place_shared_variables()?) | lds_alloc::WAVES.put(waves);
         self.interface.registers.stage = StageRegisters::Compute(ComputeRegisters { group_size, lds_alloc });
         let varying = group_size.iter().rev().fold(0, |axes, &size| axes << 1 | u8::from(size > 1));
