@@ -84,3 +84,5 @@ header:
 
 clean:
 	rm -rf $(BUILD)
+
+include cross.mk

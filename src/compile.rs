@@ -37,6 +37,8 @@ pub fn compile_then<'m, R>(
     Ok(then(compile_ir(&ir, target, &arena)?, &ir))
 }
 
+pub(crate) const NOT_A_PAIR: Error = Error::invalid("a pair is a vertex shader and then a fragment shader");
+
 /// A vertex shader and the fragment shader that it feeds.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -92,7 +94,7 @@ fn compile_stage<'m>(
     let arena = source::arena_for(input, memory)?;
     let ir = read_and_optimize(input, &arena, options, target)?;
     if ir.stage() != stage {
-        return Err(Error::invalid("a pair is a vertex shader and then a fragment shader"));
+        return Err(NOT_A_PAIR);
     }
     let program = compile_ir(&ir, target, &arena)?;
     Ok((program, arena.into_unused()))

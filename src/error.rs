@@ -4,6 +4,7 @@ use core::fmt;
 
 /// Why an input was refused, which tells the caller what to do next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// The input breaks a rule. Retrying cannot help.
@@ -18,6 +19,7 @@ pub enum ErrorKind {
 
 /// Where in the input the trouble is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Place {
     /// The input as a whole.
@@ -34,6 +36,7 @@ pub enum Place {
 
 /// A buffer that the caller supplies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
 pub enum Buffer {
     /// The single arena of a one-call compile.
@@ -188,7 +191,7 @@ impl fmt::Display for Message<'_> {
 impl Enumerant {
     fn write_name(self, number: u32, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fn write(f: &mut fmt::Formatter<'_>, prefix: &str, name: Option<impl fmt::Debug>, number: u32) -> fmt::Result {
-            match name {
+            match name.filter(|_| cfg!(feature = "spirv-names")) {
                 Some(name) => write!(f, "{prefix}{name:?}"),
                 None => write!(f, "{prefix}#{number}"),
             }

@@ -13,6 +13,8 @@ pub mod arena;
 pub mod cache;
 #[cfg(feature = "r600")]
 mod compile;
+#[cfg(feature = "r600")]
+mod compile_gx2;
 #[cfg(feature = "emulate")]
 pub mod emulate;
 mod error;
@@ -23,9 +25,13 @@ pub mod passes;
 pub mod r600;
 mod source;
 pub mod spirv;
+#[cfg(feature = "defmt")]
+mod trace;
 
 #[cfg(feature = "r600")]
 pub use compile::{Pair, PairError, compile, compile_pair, compile_then};
+#[cfg(feature = "r600")]
+pub use compile_gx2::compile_gx2;
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Cached, MemoryOptions, Options, Passes, Profile, Specialization};
 pub use source::{Source, memory_estimate, with_ir};

@@ -8,7 +8,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 use shaderkiln::ir::{Ir, Stage};
 use shaderkiln::r600::decode::{count, disassemble};
-use shaderkiln::r600::{Attribute, Chip, FETCH_SHADER_WORDS, Program, fetch_shader};
+use shaderkiln::r600::{Abi, Attribute, Chip, FETCH_SHADER_WORDS, Program, fetch_shader};
 use shaderkiln::{compile_pair, compile_then};
 
 use crate::batch::{Batch, Done};
@@ -16,14 +16,14 @@ use crate::failure::Failure;
 use crate::flags::{self, ProfileName, ShaderFlags};
 use crate::memory::Memory;
 use crate::target::{self, TargetFlags};
-use crate::{Status, files, reflection};
+use crate::{Status, files, gsh, reflection};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     batch: Batch,
     /// The chip; `kiln targets` lists them
-    #[arg(short, long, value_name = "CHIP", default_value = "cypress", value_parser = flags::chip(), hide_possible_values = true)]
+    #[arg(short, long, value_name = "CHIP", default_value = "cypress", default_value_if("emit", "gsh", "latte"), value_parser = flags::chip(), hide_possible_values = true)]
     target: Chip,
     /// What to write
     #[arg(long, value_name = "FORMAT", default_value = "program")]
@@ -53,12 +53,15 @@ enum Format {
     Asm,
     /// The machine code of a vertex shader's fetch shader; see --attribute
     Fetch,
+    /// A linked pair in one file, for the Wii U. It implies -t latte and --abi gx2
+    Gsh,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Status {
     let mut memory = Memory::capped(args.arena);
     args.batch.run(args.emit, out, |input| match files::pair(input) {
         Some(paths) => link(paths, args, &mut memory),
+        None if args.emit == Format::Gsh => Err(gsh::needs_a_pair()),
         None => compile(input, args, &mut memory),
     })
 }
@@ -81,6 +84,9 @@ fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Fai
     let specializations = [args.shader.specializations(&inputs[0])?, args.shader.specializations(&inputs[1])?];
     let options = specializations.each_ref().map(|values| args.shader.options(ProfileName::R600, values));
     let mut target = args.driver.target(args.target);
+    if args.emit == Format::Gsh {
+        target.abi = Abi::Gx2;
+    }
     let (varyings, peak_bytes, compile_us) = memory.time(args.repeat, |memory, lap| {
         match compile_pair([&inputs[0], &inputs[1]], memory, options.each_ref(), &target) {
             Ok(pair) => Ok(lap.finish(|time| Ok((pair.fragment.inputs.to_vec(), pair.vertex.peak_bytes, time)))),
@@ -100,6 +106,10 @@ fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Fai
         add_stage(&mut pair.fields, stage, done.fields);
         pair.parts.push((path.into(), done.bytes));
         pair.report += &done.report;
+    }
+    if args.emit == Format::Gsh {
+        pair.parts.clear();
+        pair.bytes = gsh::make([&inputs[0], &inputs[1]], options.each_ref(), &target, memory)?;
     }
     Ok(pair)
 }
@@ -126,7 +136,7 @@ fn emit(program: &Program, args: &Args) -> Result<Vec<u8>, Failure> {
     let raw = |code: &[u32]| code.iter().flat_map(|word| word.to_le_bytes()).collect();
     Ok(match args.emit {
         Format::Program => program.store(&mut vec![0; program.stored_size()])?.to_vec(),
-        Format::Raw => raw(program.code),
+        Format::Raw | Format::Gsh => raw(program.code),
         Format::Fetch => raw(&fetch_code(program, args)?),
         Format::Asm => disassemble(program.code, program.registers.chip).to_string().into_bytes(),
     })

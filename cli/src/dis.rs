@@ -4,22 +4,22 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use shaderkiln::ir::text::Text;
-use shaderkiln::r600::Chip;
 use shaderkiln::r600::decode::{count, disassemble};
+use shaderkiln::r600::{Chip, gx2};
 use shaderkiln::{Options, Passes, Source, with_ir};
 
 use crate::batch::{Done, show};
 use crate::code::Code;
 use crate::failure::Failure;
 use crate::memory::Memory;
-use crate::{Status, files, flags, reflection};
+use crate::{Status, files, flags, gsh, reflection};
 
 /// In either byte order.
 const SPIRV_MAGICS: [[u8; 4]; 2] = [0x0723_0203_u32.to_le_bytes(), 0x0723_0203_u32.to_be_bytes()];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A stored program, raw machine code, or a shader, which is shown as text IR
+    /// A stored program, a .gsh file, raw machine code, or a shader, which is shown as text IR
     file: PathBuf,
     /// The chip that raw machine code is for [default: cypress]
     #[arg(short, long, value_name = "CHIP", value_parser = flags::chip(), hide_possible_values = true)]
@@ -34,13 +34,11 @@ fn list(args: &Args) -> Result<Done, Failure> {
     let bytes = files::read(&args.file)?;
     if Source::of(&bytes) != Source::Spirv || SPIRV_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
         return list_shader(&bytes);
+    } else if bytes.starts_with(&gx2::MAGIC) || args.file.extension().is_some_and(|end| end == "gsh") {
+        return gsh::list(&bytes);
     }
     let Code { words, chip, registers } = Code::read(&bytes, args.target)?;
-    let header = registers
-        .iter()
-        .flat_map(reflection::registers)
-        .map(|(name, word)| format!("; {name} = {:#010x}\n", word.as_u64().unwrap_or_default()));
-    let report = header.chain([disassemble(&words, chip).to_string()]).collect();
+    let report = registers.iter().map(reflection::listed).chain([disassemble(&words, chip).to_string()]).collect();
     let miss = count(&words, chip).err().map(|complaint| complaint.to_string());
     Ok(Done { report, miss, ..Done::default() })
 }

@@ -9,6 +9,7 @@ mod dis;
 mod failure;
 mod files;
 mod flags;
+mod gsh;
 mod memory;
 mod opt;
 mod passes;

@@ -19,6 +19,14 @@ pub fn registers(registers: &Registers) -> Map<String, Value> {
     by_name(registers, |register| register.value.into())
 }
 
+/// As comments, for the head of a listing.
+pub fn listed(of: &Registers) -> String {
+    registers(of)
+        .iter()
+        .map(|(name, word)| format!("; {name} = {:#010x}\n", word.as_u64().unwrap_or_default()))
+        .collect()
+}
+
 pub fn register_fields(registers: &Registers) -> Map<String, Value> {
     by_name(registers, |register| register.fields().collect())
 }

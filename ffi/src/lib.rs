@@ -12,6 +12,7 @@ mod runtime;
 
 // The header follows this order.
 pub mod compile;
+mod gx2;
 pub mod report;
 
 pub mod chip;

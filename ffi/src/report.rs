@@ -3,7 +3,7 @@
 use core::ffi::c_char;
 use core::fmt;
 
-use shaderkiln::{Buffer, Error, ErrorKind, Place};
+use shaderkiln::{Buffer, Error, ErrorKind, PairError, Place};
 
 use crate::call::{Call, Growing, print};
 
@@ -73,6 +73,7 @@ pub(crate) enum Failure {
     Argument(&'static str),
     NotFound,
     Refused(Error),
+    InPair(PairError),
 }
 
 pub(crate) type Result<T> = core::result::Result<T, Failure>;
@@ -102,7 +103,7 @@ impl Failure {
         match self {
             Self::Argument(_) => KILN_INVALID_ARGUMENT,
             Self::NotFound => KILN_NOT_FOUND,
-            Self::Refused(error) => match error.kind() {
+            Self::Refused(error) | Self::InPair(PairError { error, .. }) => match error.kind() {
                 ErrorKind::Unsupported => KILN_UNSUPPORTED,
                 ErrorKind::Limit => KILN_OVER_LIMIT,
                 ErrorKind::NoRoom => KILN_NO_ROOM,
@@ -118,6 +119,7 @@ impl fmt::Display for Failure {
             Self::Argument(complaint) => f.write_str(complaint),
             Self::NotFound => f.write_str("there is no such item"),
             Self::Refused(error) => error.fmt(f),
+            Self::InPair(error) => error.fmt(f),
         }
     }
 }
@@ -128,7 +130,7 @@ impl kiln_report {
             return Self { written: written as u64, peak_bytes: peak_bytes as u64, ..Self::ZERO };
         };
         let mut report = Self { status: failure.status(), ..Self::ZERO };
-        if let Failure::Refused(error) = failure {
+        if let Failure::Refused(error) | Failure::InPair(PairError { error, .. }) = failure {
             report.locate(&error);
         }
         // SAFETY: it fits, and is only read back as a `Detail`.

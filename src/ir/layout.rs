@@ -142,7 +142,7 @@ impl<'i> Layout<'i> {
     }
 
     /// The next part that is not inside this one.
-    fn after(&self) -> Option<Self> {
+    pub(crate) fn after(&self) -> Option<Self> {
         let (mut part, mut inside) = (self.following()?, u64::from(self.child_count()));
         while inside != 0 {
             inside = inside - 1 + u64::from(part.child_count());

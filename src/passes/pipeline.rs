@@ -307,6 +307,8 @@ impl<'p, 'a> Pipeline<'p, 'a> {
         if self.ir.record_count() > records.max(CROWDED) {
             self.required(|ir, scratch| ir.compact(scratch))?;
         }
+        #[cfg(feature = "defmt")]
+        crate::trace::passes_ran(passes & options.passes, &self.report, &report, self.ir);
         Ok(core::mem::replace(&mut self.report, report) != report || is_cut_short)
     }
 

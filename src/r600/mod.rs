@@ -6,6 +6,7 @@ mod chip;
 pub mod clauses;
 pub mod decode;
 mod fetch_shader;
+pub mod gx2;
 pub mod isa;
 pub(crate) mod link;
 mod program;

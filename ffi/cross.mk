@@ -1,0 +1,20 @@
+# The C library for other machines; docs/firmware.md and docs/wii-u.md have the details.
+#
+#   make cortex-m4 [EXPORTS="kiln_compile kiln_report_text"]
+#   make wii-u [WII_U_CROSS=powerpc-eabi-]
+
+CORTEX_M4_FEATURES ?= cache intel spirv-write
+WII_U_CROSS ?= powerpc-linux-gnu-
+CROSS_MAKE = $(MAKE) --no-print-directory static CARGO=./cross-cargo CARGO_TARGET_DIR=$(CARGO_TARGET_DIR)/cross
+
+.PHONY: cortex-m4 wii-u
+
+cortex-m4:
+	$(CROSS_MAKE) TARGET=thumbv7em-none-eabihf CROSS=arm-none-eabi- PROFILE=firmware \
+		FEATURES="$(CORTEX_M4_FEATURES)"
+
+# Rust has no bare-metal PowerPC target, but nothing here calls Linux. The console's loader takes no relocation of
+# position-independent code, and the precompiled `core` is such code.
+wii-u:
+	BUILD_CORE=1 CARGO_TARGET_POWERPC_UNKNOWN_LINUX_GNU_RUSTFLAGS="-C target-cpu=750 -C relocation-model=static" \
+		$(CROSS_MAKE) TARGET=powerpc-unknown-linux-gnu CROSS=$(WII_U_CROSS)

@@ -1,0 +1,116 @@
+//! Shaders for the Wii U.
+
+use core::ffi::c_void;
+
+use shaderkiln::compile_gx2;
+use shaderkiln::r600::gx2::{Form, Written};
+use shaderkiln::r600::{Chip, Target};
+
+use crate::call::{Call, Growing};
+use crate::options::kiln_options;
+use crate::report::{Failure, Result, kiln_report, kiln_status};
+use crate::target::kiln_target;
+
+/// One of the two shaders of a GX2 call.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_gx2_input {
+    /// SPIR-V in either byte order, or IR.
+    pub bytes: *const c_void,
+    pub size: usize,
+    /// It may be NULL.
+    pub options: *const kiln_options,
+}
+
+/// A pair of shaders as GX2 takes them. They lie in the `output` of the call, with all that they point to.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_gx2_shaders {
+    pub struct_size: u32,
+    /// How many bytes of the output are in use: what to pass to GX2Invalidate.
+    pub bytes: u32,
+    /// A GX2VertexShader.
+    pub vertex: *mut c_void,
+    /// A GX2PixelShader.
+    pub pixel: *mut c_void,
+}
+
+// SAFETY: as the trait asks.
+unsafe impl Growing for kiln_gx2_shaders {}
+
+impl<'c> Call<'c> {
+    unsafe fn gx2(
+        &mut self,
+        [vertex, fragment]: [*const kiln_gx2_input; 2],
+        mut memory: &'c mut [u8],
+        target: *const kiln_target,
+        form: Form,
+        output: &mut [u8],
+    ) -> Result<Written> {
+        let mut stage = |input| unsafe {
+            let input: kiln_gx2_input = *self.one(input)?;
+            Result::Ok((self.bytes(input.bytes, input.size)?, self.options(input.options)?))
+        };
+        let ((vertex, vertex_options), (fragment, fragment_options)) = (stage(vertex)?, stage(fragment)?);
+        let target =
+            if target.is_null() { Target::new(Chip::Latte) } else { unsafe { self.target(target, &mut memory) }? };
+        let written =
+            compile_gx2([vertex, fragment], memory, [&vertex_options, &fragment_options], &target, form, output);
+        // A buffer that is short is short for the pair, not for one of its shaders.
+        let written =
+            written.map_err(|it| if it.error.room().is_some() { it.error.into() } else { Failure::InPair(it) })?;
+        (self.written, self.peak_bytes) = (written.bytes, written.peak_bytes);
+        Ok(written)
+    }
+}
+
+/// Compiles and links a vertex and a fragment shader for the Wii U, ready for GX2SetVertexShader and GX2SetPixelShader.
+///
+/// The structures, their tables and names and the aligned code go to `output`, which must then stay where it is.
+/// `memory` is free again afterwards. `target` and `report` may be NULL; a target's chip must be KILN_CHIP_LATTE, and
+/// its ABI is ignored. On another machine than the console, the structures have that machine's pointers and byte order.
+///
+/// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_gx2_compile(
+    vertex: *const kiln_gx2_input,
+    fragment: *const kiln_gx2_input,
+    memory: *mut c_void,
+    memory_size: usize,
+    target: *const kiln_target,
+    output: *mut c_void,
+    output_size: usize,
+    shaders: *mut kiln_gx2_shaders,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (memory, bytes) = (call.memory(memory, memory_size)?, call.memory(output, output_size)?);
+            let out = call.result(shaders)?;
+            let written = call.gx2([vertex, fragment], memory, target, Form::Structures, bytes)?;
+            let (vertex, pixel) = (output.byte_add(written.vertex), output.byte_add(written.pixel));
+            out.fill(kiln_gx2_shaders { struct_size: 0, bytes: written.bytes as u32, vertex, pixel });
+            Ok(())
+        })
+    }
+}
+
+/// As `kiln_gx2_compile`, but `output` gets a .gsh file, whose size is the report's `written`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_gx2_write_gsh(
+    vertex: *const kiln_gx2_input,
+    fragment: *const kiln_gx2_input,
+    memory: *mut c_void,
+    memory_size: usize,
+    target: *const kiln_target,
+    output: *mut c_void,
+    output_size: usize,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (memory, output) = (call.memory(memory, memory_size)?, call.memory(output, output_size)?);
+            call.gx2([vertex, fragment], memory, target, Form::File, output).map(drop)
+        })
+    }
+}

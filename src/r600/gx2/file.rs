@@ -1,0 +1,126 @@
+//! The `.gsh` container: a file header, then blocks with no gaps. Its words are big-endian.
+//!
+//! The loaders in use disagree, and this shape suits them all: one pair in a file, each head before its code, and the
+//! code aligned by zeros inside the head's block, not by padding blocks.
+
+use zerocopy::big_endian::U32;
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
+
+use super::ALIGNMENT;
+use super::head::{Extent, WORD, put};
+
+/// The first bytes of a `.gsh` file.
+pub const MAGIC: [u8; 4] = *b"Gfx2";
+pub(super) const BLOCK_MAGIC: [u8; 4] = *b"BLK{";
+const TRAILER_MAGIC: [u8; 4] = *b"}BLK";
+pub(super) const MAJOR_VERSION: u32 = 7;
+const MINOR_VERSION: u32 = 1;
+const BLOCK_MAJOR_VERSION: u32 = 1;
+const LATTE: u32 = 2;
+
+/// A pointer in a file is a tag, and an offset from the start of the head.
+pub(super) const DATA_TAG: u32 = 0xD060_0000;
+pub(super) const NAME_TAG: u32 = 0xCA70_0000;
+pub(super) const MAX_OFFSET: usize = 0xF_FFFF;
+
+/// The types of block.
+pub(super) const END: u32 = 1;
+pub(super) const VERTEX_HEAD: u32 = 3;
+pub(super) const VERTEX_CODE: u32 = 5;
+pub(super) const PIXEL_HEAD: u32 = 6;
+pub(super) const PIXEL_CODE: u32 = 7;
+
+/// What the file and each block start with.
+#[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
+#[repr(C)]
+pub(super) struct Header {
+    pub magic: [u8; 4],
+    pub header_bytes: U32,
+    pub major_version: U32,
+    minor_version: U32,
+    /// The file's GPU, or a block's type.
+    pub kind: U32,
+    /// Whether the file's code is aligned, or the size of a block's data.
+    pub data: U32,
+    unused: [U32; 2],
+}
+
+pub(super) const HEADER_BYTES: usize = size_of::<Header>();
+
+impl Header {
+    fn new(magic: [u8; 4], version: [u32; 2], kind: u32, data: usize) -> Self {
+        let [major_version, minor_version] = version.map(U32::new);
+        let (header_bytes, kind, data) = ((HEADER_BYTES as u32).into(), kind.into(), (data as u32).into());
+        Self { magic, header_bytes, major_version, minor_version, kind, data, unused: [U32::ZERO; 2] }
+    }
+
+    fn block(kind: u32, bytes: usize) -> Self {
+        Self::new(BLOCK_MAGIC, [BLOCK_MAJOR_VERSION, 0], kind, bytes)
+    }
+}
+
+/// The last bytes of a head's block, which tell a loader where the patches are.
+#[derive(IntoBytes, Immutable, Default)]
+#[repr(C)]
+struct Trailer {
+    magic: [u8; 4],
+    trailer_bytes: U32,
+    unused: U32,
+    data_bytes: U32,
+    data: U32,
+    name_bytes: U32,
+    names: U32,
+    also_unused: U32,
+    patch_count: U32,
+    patches: U32,
+}
+
+const TRAILER_BYTES: usize = size_of::<Trailer>();
+
+/// Where one shader's head and code are in the output.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub extent: Extent,
+    pub head: usize,
+    pub code: usize,
+    pub end: usize,
+}
+
+impl Place {
+    /// For a shader whose first block starts at `start`.
+    pub fn in_file(start: usize, extent: Extent, code_bytes: usize) -> Self {
+        let head = start + HEADER_BYTES;
+        let code = (head + extent.end + TRAILER_BYTES + HEADER_BYTES).next_multiple_of(ALIGNMENT);
+        Self { extent, head, code, end: code + code_bytes }
+    }
+
+    fn frame(&self, output: &mut [u8], [head_kind, code_kind]: [u32; 2]) {
+        let Self { extent, head, code, end } = *self;
+        let (code_block, word) = (code - HEADER_BYTES, |number: usize| U32::new(number as u32));
+        let trailer = Trailer {
+            magic: TRAILER_MAGIC,
+            trailer_bytes: word(TRAILER_BYTES),
+            data_bytes: word(extent.patches),
+            data: DATA_TAG.into(),
+            name_bytes: word(extent.patches - extent.names),
+            names: word(extent.names) | DATA_TAG,
+            patch_count: word((extent.end - extent.patches) / WORD),
+            patches: word(extent.patches) | DATA_TAG,
+            ..Trailer::default()
+        };
+        put(output, head - HEADER_BYTES, Header::block(head_kind, code_block - head).as_bytes());
+        output.iter_mut().take(code_block).skip(head + extent.end).for_each(|byte| *byte = 0);
+        put(output, code_block - TRAILER_BYTES, trailer.as_bytes());
+        put(output, code_block, Header::block(code_kind, end - code).as_bytes());
+    }
+}
+
+/// Writes all that surrounds the heads and the code, and gives the size of the file.
+pub(super) fn frame(output: &mut [u8], vertex: &Place, pixel: &Place) -> usize {
+    let is_aligned = 1;
+    put(output, 0, Header::new(MAGIC, [MAJOR_VERSION, MINOR_VERSION], LATTE, is_aligned).as_bytes());
+    vertex.frame(output, [VERTEX_HEAD, VERTEX_CODE]);
+    pixel.frame(output, [PIXEL_HEAD, PIXEL_CODE]);
+    put(output, pixel.end, Header::block(END, 0).as_bytes());
+    pixel.end + HEADER_BYTES
+}

@@ -1,0 +1,44 @@
+//! The Wii U's GX2: its vertex and pixel shader structures, in memory or in a `.gsh` file.
+//!
+//! [`compile_gx2`](crate::compile_gx2) makes either, and [`read`] takes a file apart.
+
+mod entries;
+mod file;
+mod head;
+mod members;
+mod read;
+mod state;
+mod writer;
+
+pub use entries::{Entry, VariableType};
+pub use file::MAGIC;
+pub use read::{Shader, read};
+pub(crate) use writer::Writer;
+
+/// The GPU reads code, and uniform blocks, from addresses that are a multiple of this.
+pub const ALIGNMENT: usize = 256;
+
+/// How a pair of shaders is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// A `.gsh` file. It is the same on every host.
+    File,
+    /// `GX2VertexShader` and `GX2PixelShader` as this machine's C compiler lays them out, with pointers to their
+    /// tables, names and code, all in the output buffer. The buffer needs no alignment, but must not move afterwards.
+    Structures,
+}
+
+/// What has been written to an output buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Written {
+    /// How much of the buffer is in use, from its start.
+    pub bytes: usize,
+    /// Where the vertex shader's structure starts.
+    pub vertex: usize,
+    /// Where the pixel shader's structure starts.
+    pub pixel: usize,
+    /// An arena of this size is enough for the same compile.
+    pub peak_bytes: usize,
+}

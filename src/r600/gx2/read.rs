@@ -1,0 +1,124 @@
+//! Reads the vertex and pixel shaders of a `.gsh` file, whoever wrote it. Other blocks are passed over.
+
+use core::array::from_fn;
+
+use zerocopy::FromBytes;
+use zerocopy::big_endian::U32;
+
+use super::entries::{Entry, Table};
+use super::file::{self, Header, MAX_OFFSET};
+use super::state;
+use crate::error::{Detail, Error, Result};
+use crate::r600::Registers;
+
+const CUT_SHORT: Error = Error::invalid("the .gsh file is cut short");
+const BAD_POINTER: Error = Error::invalid("a table or a name in the .gsh file lies outside its block");
+/// GX2 sets this many aside.
+const CLAUSE_TEMPORARIES: u8 = 4;
+
+/// One shader of a file.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Shader<'f> {
+    /// Its registers, which also tell its stage and its uniform mode.
+    pub registers: Registers,
+    /// Its machine code, as the GPU reads it.
+    pub code: &'f [u8],
+    head: &'f [u8],
+    /// The count and the pointer of each table.
+    tables: &'f [[U32; 2]],
+}
+
+/// The file's shaders, in order. Nothing follows an error.
+pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Result<Shader<'_>>>> {
+    if !file.starts_with(&file::MAGIC) {
+        return Err(Error::invalid("this is not a .gsh file"));
+    }
+    let (header, rest) = split_header(file)?;
+    if header.major_version != file::MAJOR_VERSION {
+        return Err(Error::unsupported(".gsh version").naming(Detail::Number(header.major_version.get())));
+    }
+    let mut rest = Some(rest);
+    Ok(core::iter::from_fn(move || {
+        let mut blocks = rest.take()?;
+        let shader = next_shader(&mut blocks).transpose()?;
+        rest = shader.is_ok().then_some(blocks);
+        Some(shader)
+    }))
+}
+
+fn split_header(bytes: &[u8]) -> Result<(&Header, &[u8])> {
+    let (header, _) = Header::ref_from_prefix(bytes).map_err(|_| CUT_SHORT)?;
+    let length = (header.header_bytes.get() as usize).max(file::HEADER_BYTES);
+    Ok((header, bytes.get(length..).ok_or(CUT_SHORT)?))
+}
+
+/// Takes the type and the data of the next block that is one of `kinds`, unless the file ends first.
+fn next_block<'f>(blocks: &mut &'f [u8], kinds: &[u32]) -> Result<Option<(u32, &'f [u8])>> {
+    loop {
+        let (header, rest) = split_header(blocks)?;
+        if header.magic != file::BLOCK_MAGIC {
+            return Err(Error::invalid("a block of the .gsh file has no header"));
+        }
+        let data;
+        (data, *blocks) = rest.split_at_checked(header.data.get() as usize).ok_or(CUT_SHORT)?;
+        match header.kind.get() {
+            file::END => return Ok(None),
+            kind if kinds.contains(&kind) => return Ok(Some((kind, data))),
+            _ => {}
+        }
+    }
+}
+
+fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u32; N]> {
+    let words;
+    (words, *bytes) = <[U32; N]>::ref_from_prefix(bytes).map_err(|_| CUT_SHORT)?;
+    Ok(words.map(U32::get))
+}
+
+fn next_shader<'f>(blocks: &mut &'f [u8]) -> Result<Option<Shader<'f>>> {
+    let Some((kind, head)) = next_block(blocks, &[file::VERTEX_HEAD, file::PIXEL_HEAD])? else { return Ok(None) };
+    let mut rest = head;
+    let (mut registers, code_kind, tables) = match kind {
+        file::VERTEX_HEAD => (state::decode_vertex(take(&mut rest)?), file::VERTEX_CODE, Table::ALL.len()),
+        _ => (state::decode_pixel(take(&mut rest)?), file::PIXEL_CODE, Table::ALL.len() - 1),
+    };
+    let [_code_bytes, _code_pointer, mode] = take(&mut rest)?;
+    (registers.constant_file, registers.clause_temporaries) = (mode == 0, CLAUSE_TEMPORARIES);
+    let (tables, _) = <[[U32; 2]]>::ref_from_prefix_with_elems(rest, tables).map_err(|_| CUT_SHORT)?;
+    let (_, code) = next_block(blocks, &[code_kind])?.ok_or(Error::invalid("a shader in the .gsh file has no code"))?;
+    let mut shader = Shader { registers, code, head, tables };
+    shader.for_each_entry(|_, entry| {
+        if let Entry::Loop { offset: 0, value } = entry {
+            registers.loop_const = value;
+        }
+    })?;
+    shader.registers = registers;
+    Ok(Some(shader))
+}
+
+impl<'f> Shader<'f> {
+    fn follow(&self, pointer: U32) -> Result<&'f [u8]> {
+        self.head.get(pointer.get() as usize & MAX_OFFSET..).ok_or(BAD_POINTER)
+    }
+
+    fn name(&self, pointer: U32) -> Result<&'f [u8]> {
+        Ok(core::ffi::CStr::from_bytes_until_nul(self.follow(pointer)?).map_err(|_| BAD_POINTER)?.to_bytes())
+    }
+
+    /// Visits each entry of the tables, with its name, which is empty for a loop.
+    pub fn for_each_entry(&self, mut visit: impl FnMut(&'f [u8], Entry)) -> Result<()> {
+        for (table, &[count, pointer]) in Table::ALL.into_iter().zip(self.tables) {
+            let (mut rest, names) = (self.follow(pointer)?, usize::from(table.has_names()));
+            for _ in 0..count.get() {
+                let words;
+                (words, rest) =
+                    <[U32]>::ref_from_prefix_with_elems(rest, names + table.words()).map_err(|_| BAD_POINTER)?;
+                let name = words.first().filter(|_| table.has_names()).map_or(Ok(&[][..]), |&at| self.name(at))?;
+                let fields = from_fn(|index| words.get(names + index).map_or(0, |word| word.get()));
+                Entry::decode(table, fields).into_iter().for_each(|entry| visit(name, entry));
+            }
+        }
+        Ok(())
+    }
+}
