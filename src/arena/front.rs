@@ -37,18 +37,18 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
     }
 
     /// Makes sure that `more` items can be added without failing.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn reserve(&mut self, more: usize) -> Result<()> {
         if self.try_reserve(more) { Ok(()) } else { Err(self.no_room(more)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn try_reserve(&mut self, more: usize) -> bool {
         more <= self.claimed - self.len || self.claim(self.len.saturating_add(more))
     }
 
     /// Whether an item can be added without asking the arena.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn has_room(&self) -> bool {
         self.len < self.claimed
     }
@@ -71,7 +71,7 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
     }
 
     /// Adds an item, or returns false if there is no room.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn push(&mut self, item: T) -> bool {
         let fits = self.try_reserve(1);
         if fits {
@@ -83,7 +83,7 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
     }
 
     /// Adds items that hold `bytes` and then zeros, or returns false if there is no room.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> bool {
         let count = bytes.len().div_ceil(size_of::<T>());
         let fits = self.try_reserve(count);
@@ -114,7 +114,7 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
         self.arena.front_bytes.set(self.len * size_of::<T>());
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn place(&self, index: usize) -> NonNull<T> {
         debug_assert!(index < self.len, "record {index} of {}", self.len);
@@ -122,14 +122,14 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
         unsafe { self.items.add(index_or(index, self.len, 0)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn at(&self, index: usize) -> &T {
         // SAFETY: the item is initialised, needs no alignment, and any bytes are a valid `T`.
         unsafe { self.place(index).as_ref() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn at_mut(&mut self, index: usize) -> &mut T {
         // SAFETY: as for `at`.
@@ -140,7 +140,7 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
 impl<T> Deref for Front<'_, T> {
     type Target = [T];
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn deref(&self) -> &[T] {
         // SAFETY: the front owns `len` initialised items.
         unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
@@ -148,7 +148,7 @@ impl<T> Deref for Front<'_, T> {
 }
 
 impl<T> DerefMut for Front<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `deref`.
         unsafe { core::slice::from_raw_parts_mut(self.items.as_ptr(), self.len) }

@@ -29,7 +29,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// Makes sure that `more` items can be added without failing.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn reserve(&mut self, more: usize) -> Result<()> {
         if more > self.capacity - self.len { self.relocate(more) } else { Ok(()) }
     }
@@ -43,7 +43,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn push(&mut self, item: T) -> Result<()> {
         if self.len == self.capacity {
             self.relocate(1)?;
@@ -55,7 +55,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// As `push`, where `reserve` has made room. Without room, which is a bug, the item is dropped.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn push_reserved(&mut self, item: T) {
         debug_assert!(self.len < self.capacity);
         if self.len < self.capacity {
@@ -66,12 +66,12 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// Whether the next `push` will move the list.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn is_full(&self) -> bool {
         self.capacity == self.len
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
         self.reserve(items.len())?;
         // SAFETY: `reserve` made room, and `items` cannot borrow from `self`.
@@ -92,7 +92,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn pop(&mut self) -> Option<T> {
         let last = self.last().copied()?;
         self.len -= 1;
@@ -111,7 +111,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn truncate(&mut self, len: usize) {
         self.len = self.len.min(len);
     }
@@ -124,20 +124,20 @@ impl<'s, T: Copy + Default> List<'s, T> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn clear(&mut self) {
         self.len = 0;
     }
 
     /// The items from `start` on; none if that is past the end.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn tail(&self, start: usize) -> &[T] {
         self.get(start..).unwrap_or_default()
     }
 }
 
 impl<T> List<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn place(&self, index: usize) -> NonNull<T> {
         debug_assert!(index < self.len, "index {index} in a list of {}", self.len);
@@ -149,7 +149,7 @@ impl<T> List<'_, T> {
 impl<T> Deref for List<'_, T> {
     type Target = [T];
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn deref(&self) -> &[T] {
         // SAFETY: the list owns `len` initialised items.
         unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
@@ -157,7 +157,7 @@ impl<T> Deref for List<'_, T> {
 }
 
 impl<T> DerefMut for List<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `deref`.
         unsafe { core::slice::from_raw_parts_mut(self.items.as_ptr(), self.len) }
@@ -167,7 +167,7 @@ impl<T> DerefMut for List<'_, T> {
 impl<T, K: Key> Index<K> for List<'_, T> {
     type Output = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, key: K) -> &T {
         // SAFETY: `place` gives an initialised item that the list owns.
@@ -176,7 +176,7 @@ impl<T, K: Key> Index<K> for List<'_, T> {
 }
 
 impl<T, K: Key> IndexMut<K> for List<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, key: K) -> &mut T {
         // SAFETY: as for `index`.

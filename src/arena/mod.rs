@@ -29,7 +29,7 @@ pub(crate) use table::{Key, Table};
 const ALIGN: usize = 8;
 
 /// `index` if it is below `len`, as it is unless there is a bug.
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 fn index_or(index: usize, len: usize, otherwise: usize) -> usize {
     if index < len {
         return index;

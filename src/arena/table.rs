@@ -15,7 +15,7 @@ pub(crate) trait Key: Copy {
 macro_rules! integer_keys {
     ($($integer:ty)*) => {$(
         impl Key for $integer {
-            #[inline(always)]
+            #[cfg_attr(not(small), inline(always))]
             fn index(self) -> usize {
                 self as usize
             }
@@ -69,7 +69,7 @@ impl<'s, T: Copy> Table<'s, T> {
 impl<T> Deref for Table<'_, T> {
     type Target = [T];
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn deref(&self) -> &[T] {
         // SAFETY: the table owns `len + 1` initialised items.
         unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
@@ -77,7 +77,7 @@ impl<T> Deref for Table<'_, T> {
 }
 
 impl<T> DerefMut for Table<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `deref`.
         unsafe { core::slice::from_raw_parts_mut(self.items.as_ptr(), self.len) }
@@ -87,7 +87,7 @@ impl<T> DerefMut for Table<'_, T> {
 impl<T, K: Key> Index<K> for Table<'_, T> {
     type Output = T;
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, key: K) -> &T {
         debug_assert!(key.index() < self.len, "index {} in a table of {}", key.index(), self.len);
@@ -97,7 +97,7 @@ impl<T, K: Key> Index<K> for Table<'_, T> {
 }
 
 impl<T, K: Key> IndexMut<K> for Table<'_, T> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, key: K) -> &mut T {
         debug_assert!(key.index() < self.len, "index {} in a table of {}", key.index(), self.len);

@@ -18,7 +18,7 @@ macro_rules! stored_enum {
             pub const ALL: &[$name] = &[$($name::$variant),*];
 
             /// An unknown number gives the first value; the verifier refuses it.
-            #[inline(always)]
+            #[cfg_attr(not(small), inline(always))]
             #[allow(non_upper_case_globals)]
             pub(crate) const fn from_byte(byte: u8) -> $name {
                 $(const $variant: u8 = $name::$variant as u8;)*
@@ -119,7 +119,7 @@ stored_enum! {
 
 impl Space {
     /// Whether nothing can write it while the shader runs.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn is_read_only(self) -> bool {
         matches!(self, Space::Input | Space::Uniform | Space::PushConstant | Space::ShaderRecord)
     }
@@ -172,7 +172,7 @@ pub struct Access(pub(crate) u16);
 
 impl Access {
     /// `alignment` is that of the whole address, in bytes. Its lowest set bit counts, up to 128.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn new(space: Space, alignment: u32, flags: MemoryFlags) -> Access {
         Access(space as u16 | ((alignment | 128).trailing_zeros() as u16) << 5 | (flags.bits() as u16) << 8)
     }
@@ -183,7 +183,7 @@ impl Access {
     }
 
     /// The memory that it reaches.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn space(self) -> Space {
         Space::from_byte(self.0 as u8 & 31)
     }
@@ -199,17 +199,17 @@ impl Access {
     }
 
     /// Volatility and cache policy.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn flags(self) -> MemoryFlags {
         MemoryFlags::from_bits_retain((self.0 >> 8) as u8)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) const fn is_volatile(self) -> bool {
         self.flags().contains(MemoryFlags::VOLATILE)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) const fn is_invariant(self) -> bool {
         self.space().is_read_only() && !self.is_volatile()
     }

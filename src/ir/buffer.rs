@@ -79,7 +79,7 @@ impl<'a> Ir<'a> {
     }
 
     /// How many records there are, dead and raw ones included: the length for a table keyed by value.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn record_count(&self) -> usize {
         self.records.len()
     }
@@ -103,19 +103,19 @@ impl<'a> Ir<'a> {
     }
 
     /// The record after `value` in the order. The first follows `Value::NONE`, which also follows the last.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn next(&self, value: Value) -> Value {
         self[value].next
     }
 
     /// The record before `value` in the order.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn prev(&self, value: Value) -> Value {
         self[value].prev
     }
 
     /// The records after `start` and before `end`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn between(&self, start: Value, end: Value) -> impl Iterator<Item = Value> {
         let mut at = start;
         core::iter::from_fn(move || {
@@ -140,7 +140,7 @@ impl<'a> Ir<'a> {
     }
 
     /// The operands of `value`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn operands(&self, value: Value) -> &[Value] {
         let record = &self[value];
         record.args.get(..record.count()).unwrap_or_else(|| {
@@ -149,7 +149,7 @@ impl<'a> Ir<'a> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn operands_mut(&mut self, value: Value) -> &mut [Value] {
         let (count, first) = (self[value].count(), self[value].args[0]);
         if count <= Record::INLINE_OPERANDS {
@@ -160,13 +160,13 @@ impl<'a> Ir<'a> {
     }
 
     /// One operand, or `Value::NONE` if there are not so many.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn operand(&self, value: Value, index: usize) -> Value {
         self.operands(value).get(index).copied().unwrap_or_default()
     }
 
     /// The bits of `value`, if it is a constant.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn constant(&self, value: Value) -> Option<u64> {
         let record = &self[value];
         (record.op() == Op::Const).then(|| record.bits())
@@ -185,7 +185,7 @@ impl<'a> Ir<'a> {
     }
 
     /// The `Variable` record behind a variable or an `Element` of one; otherwise `value` itself.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn root(&self, value: Value) -> Value {
         if self[value].op() == Op::Element { self[value].args[0] } else { value }
     }
@@ -212,12 +212,12 @@ impl<'a> Ir<'a> {
 /// Edits.
 impl Ir<'_> {
     /// Makes sure that `records` more can be added, so that an edit cannot fail half-way.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn reserve(&mut self, records: usize) -> Result<()> {
         if self.has_ids(records) && self.records.try_reserve(records) { Ok(()) } else { Err(self.shortage(records)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn has_ids(&self, records: usize) -> bool {
         records <= Self::MAX_RECORDS - self.records.len()
     }
@@ -238,7 +238,7 @@ impl Ir<'_> {
     }
 
     /// Adds a record that is not yet in the order.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn add(&mut self, record: Record) -> Result<Value> {
         if !self.records.has_room() {
             self.reserve_one()?;
@@ -254,18 +254,18 @@ impl Ir<'_> {
         self.reserve(1)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn note_count(&mut self) {
         self[Value::NONE].args[3] = Value::new(self.records.len() as u16);
     }
 
     /// Adds a record just before `before`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn insert(&mut self, record: Record, before: Value) -> Result<Value> {
         self.try_insert(record, before).ok_or_else(|| self.shortage(1))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn try_insert(&mut self, record: Record, before: Value) -> Option<Value> {
         let (value, prev) = (Value::new(self.records.len() as u16), self.prev(before));
         if !self.has_ids(1) || !self.records.push(Record { prev, next: before, ..record }) {
@@ -279,7 +279,7 @@ impl Ir<'_> {
     }
 
     /// Adds an `Extract` for each of the first `count` lanes of `vector`, in records that follow each other.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn insert_lanes(&mut self, vector: Value, count: usize, before: Value) -> Result<Value> {
         self.reserve(count)?;
         let (first, mut prev) = (self.records.len() as u16, self.prev(before));
@@ -295,7 +295,7 @@ impl Ir<'_> {
     }
 
     /// Copies `bytes` into raw records, padded with zeros, and gives the first.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn add_raw(&mut self, bytes: &[u8]) -> Result<Value> {
         let (first, records) = (Value::new(self.records.len() as u16), bytes.len().div_ceil(RECORD_BYTES));
         if !self.has_ids(records) || !self.records.push_bytes(bytes) {
@@ -330,7 +330,7 @@ impl Ir<'_> {
     }
 
     /// Adds a declaration that owns `bytes`, after the other globals.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare(&mut self, mut record: Record, bytes: &[u8]) -> Result<Value> {
         let length = u16::try_from(bytes.len()).map_err(|_| Error::limit(u16::MAX.into(), "bytes in a name"))?;
         record.args[2] = Value::new(length);
@@ -347,12 +347,12 @@ impl Ir<'_> {
     }
 
     /// Puts `value`, which is out of the order, just before `before`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn link(&mut self, value: Value, before: Value) {
         self.link_range(value, value, before);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn link_range(&mut self, first: Value, last: Value, before: Value) {
         let prev = core::mem::replace(&mut self[before].prev, last);
         self[prev].next = first;
@@ -361,7 +361,7 @@ impl Ir<'_> {
     }
 
     /// Takes `first` to `last` out of the order. Their own links stay, so a walk can step on from them.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn unlink_range(&mut self, first: Value, last: Value) {
         let (prev, next) = (self.prev(first), self.next(last));
         self[prev].next = next;
@@ -375,14 +375,14 @@ impl Ir<'_> {
     }
 
     /// Changes what a record says, and leaves it where it is.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn overwrite(&mut self, value: Value, record: Record) {
         let old = &mut self[value];
         *old = Record { prev: old.prev, next: old.next, ..record };
     }
 
     /// Removes a record that nothing uses.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn remove(&mut self, value: Value) {
         self.unlink_range(value, value);
         self.overwrite(value, Record::default());
@@ -398,7 +398,7 @@ impl Ir<'_> {
     }
 
     /// What `value` has been replaced by, or `value` itself.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn resolve(&self, mut value: Value) -> Value {
         while self[value].op() == Op::Forward {
             value = self[value].args[0];
@@ -407,7 +407,7 @@ impl Ir<'_> {
     }
 
     /// Brings the operands of `value` up to date, and says whether any changed.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn resolve_operands(&mut self, value: Value) -> bool {
         let is_stale = |operand: &Value| self[*operand].op() == Op::Forward;
         self.forwarded && self.operands(value).iter().any(is_stale) && self.resolve_stale_operands(value)
@@ -460,7 +460,7 @@ impl Ir<'_> {
 impl Index<Value> for Ir<'_> {
     type Output = Record;
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, value: Value) -> &Record {
         self.records.at(value.index())
@@ -468,7 +468,7 @@ impl Index<Value> for Ir<'_> {
 }
 
 impl IndexMut<Value> for Ir<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, value: Value) -> &mut Record {
         self.records.at_mut(value.index())

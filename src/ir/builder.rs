@@ -57,13 +57,13 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     /// The first failure so far.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn status(&self) -> Result<()> {
         if let Some(error) = &self.failure { Err(*error) } else { Ok(()) }
     }
 
     /// Keeps a failure for [`Builder::status`].
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn or_fail<T: Default>(&mut self, result: Result<T>) -> T {
         result.unwrap_or_else(|error| {
             self.fail(error);
@@ -85,7 +85,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.values.unwind(mark.0.into());
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn ty(&self, value: Value) -> Type {
         self.ir[value].ty()
     }
@@ -95,7 +95,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.global(Record::constant(ty, bits & ty.mask()))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn i32(&mut self, value: u32) -> Value {
         self.global(Record::constant(Type::I32, value.into()))
     }
@@ -117,7 +117,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.global(Record::new(Op::Undef, ty, []))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn global(&mut self, record: Record) -> Value {
         self.find_or_add_global(record.head(), record.bits())
     }
@@ -142,7 +142,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     /// The flags that a new `op` gets.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn flags_for(&self, op: Op) -> u8 {
         if op.is(Traits::FLOAT) { self.math.bits() } else { 0 }
     }
@@ -230,7 +230,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         core::array::from_fn(|lane| Value::new(if first == 0 { 0 } else { first.wrapping_add(lane as u16) }))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn load(&mut self, ty: Type, base: Value, offset: Value, access: Access) -> Value {
         self.number(Record::new(Op::Load, ty, [base, offset]).with_immediate(access.0))
     }
@@ -262,12 +262,12 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     /// As `emit`, without folding.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn number(&mut self, record: Record) -> Value {
         if record.is_pure() { self.number_pure(record) } else { self.append(record) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn number_pure(&mut self, record: Record) -> Value {
         self.find_or_add(record.head(), record.bits())
     }
@@ -305,7 +305,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     /// Adds an instruction as it is.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn append(&mut self, record: Record) -> Value {
         self.add(record.head(), record.bits())
     }
@@ -315,19 +315,19 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.ir.try_insert(Record::from_parts(head, bits), self.cursor).unwrap_or_else(|| self.run_short())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn append_numbered(&mut self, record: Record, hash: u16) -> Value {
         let Some(value) = self.ir.try_insert(record, self.cursor) else { return self.run_short() };
         let inserted = self.values.insert(hash, value);
         self.or_fail(inserted.map(|()| value))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn numbers(&self, record: &Record) -> bool {
         self.rewrites.contains(Rewrites::NUMBER) && record.is_pure()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn reuse(&mut self, found: Value) -> Value {
         self.numbered += 1;
         found
@@ -412,7 +412,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 fn has_parts(record: &Record, head: u32, bits: u64) -> bool {
     record.head() == head && record.bits() == bits
 }

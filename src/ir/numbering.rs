@@ -19,7 +19,7 @@ pub(super) struct Numbering<'s> {
     scratch: Scratch<'s>,
 }
 
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn hash(head: u32, bits: u64) -> u16 {
     const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
     ((bits ^ u64::from(head).rotate_right(20)).wrapping_mul(GOLDEN_RATIO) >> 48) as u16
@@ -31,13 +31,13 @@ impl<'s> Numbering<'s> {
         Ok(Self { buckets: scratch.table(expected, 0)?, entries: scratch.list(expected)?, scratch })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn bucket(&self, hash: u16) -> usize {
         // The high bits of a product are the well mixed ones.
         (usize::from(hash) * self.buckets.len()) >> u16::BITS
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn find(&self, hash: u16, is_same: impl Fn(Value) -> bool) -> Option<Value> {
         let mut at = self.buckets[self.bucket(hash)];
         while let Some(entry) = self.entries.get(usize::from(at).wrapping_sub(1)) {
@@ -49,7 +49,7 @@ impl<'s> Numbering<'s> {
         None
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn insert(&mut self, hash: u16, value: Value) -> Result<()> {
         if self.entries.is_full() {
             self.grow()?;

@@ -79,7 +79,7 @@ macro_rules! opcodes {
             pub const ALL: &[Op] = &[$(Op::$op),*];
 
             /// An unknown number is `Nop`, which the verifier refuses.
-            #[inline(always)]
+            #[cfg_attr(not(small), inline(always))]
             #[allow(non_upper_case_globals)]
             pub(crate) const fn from_byte(byte: u8) -> Op {
                 $(const $op: u8 = Op::$op as u8;)*
@@ -92,14 +92,14 @@ macro_rules! opcodes {
             }
 
             /// The operand and result types.
-            #[inline(always)]
+            #[cfg_attr(not(small), inline(always))]
             pub const fn shape(self) -> Shape {
                 const SHAPES: &[Shape] = &[$(Shape::$shape),*];
                 SHAPES[self as usize]
             }
 
             /// What a pass must know about it.
-            #[inline(always)]
+            #[cfg_attr(not(small), inline(always))]
             pub const fn traits(self) -> Traits {
                 const TRAITS: &[Traits] = &[$(Traits::empty()$(.union(Traits::$traits))*),*];
                 TRAITS[self as usize]
@@ -110,7 +110,7 @@ macro_rules! opcodes {
 
 impl Op {
     /// Whether it has any of `traits`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn is(self, traits: Traits) -> bool {
         self.traits().intersects(traits)
     }

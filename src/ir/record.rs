@@ -19,33 +19,33 @@ impl Value {
     /// The entry block. Constants and declarations come before it in the order, and the body after.
     pub const ENTRY: Value = Value::new(2);
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) const fn new(index: u16) -> Value {
         Value(U16::new(index))
     }
 
     /// The record's index.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn id(self) -> u16 {
         self.0.get()
     }
 
     /// Whether this names a record.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn is_some(self) -> bool {
         self.id() != 0
     }
 }
 
 impl PartialEq for Value {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn eq(&self, other: &Self) -> bool {
         self.id() == other.id()
     }
 }
 
 impl Key for Value {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn index(self) -> usize {
         self.id().into()
     }
@@ -77,24 +77,24 @@ impl Record {
     pub(crate) const INLINE_OPERANDS: usize = 4;
     pub(crate) const MAX_OPERANDS: usize = u8::MAX as usize;
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn new<const N: usize>(op: Op, ty: Type, operands: [Value; N]) -> Record {
         const { assert!(N <= Self::INLINE_OPERANDS) };
         let args = core::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());
         Record { op: op as u8, ty: ty.0, flags: 0, count: N as u8, args, prev: Value::NONE, next: Value::NONE }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn constant(ty: Type, bits: u64) -> Record {
         Record { args: transmute!(bits.to_le_bytes()), ..Record::new(Op::Const, ty, []) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn with_flags(self, flags: u8) -> Record {
         Record { flags, ..self }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn with_immediate(mut self, immediate: u16) -> Record {
         self.args[3] = Value::new(immediate);
         self
@@ -107,7 +107,7 @@ impl Record {
     }
 
     /// What it does.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn op(&self) -> Op {
         Op::from_byte(self.op)
     }
@@ -117,7 +117,7 @@ impl Record {
     }
 
     /// The type of its result.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn ty(&self) -> Type {
         Type(self.ty)
     }
@@ -127,7 +127,7 @@ impl Record {
     }
 
     /// How many operands it has.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn count(&self) -> usize {
         self.count.into()
     }
@@ -143,25 +143,25 @@ impl Record {
     }
 
     /// The number that some opcodes carry beside their operands.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn immediate(&self) -> u16 {
         self.args[3].id()
     }
 
     /// The bits of a constant.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn bits(&self) -> u64 {
         u64::from_le_bytes(transmute!(self.args))
     }
 
     /// The permissions of a float operation.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn math(&self) -> FastMath {
         FastMath::from_bits_retain(self.flags)
     }
 
     /// The attributes of a load, store or atomic operation.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn access(&self) -> Access {
         Access(self.immediate())
     }
@@ -180,26 +180,26 @@ impl Record {
     }
 
     /// Whether its result depends only on its operands.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn is_pure(&self) -> bool {
         self.op().is(Traits::PURE) || (self.op() == Op::Load && self.access().is_invariant())
     }
 
     /// Whether it must stay even if nothing uses its result.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub fn has_effect(&self) -> bool {
         self.op().is(Traits::EFFECT) || (self.op() == Op::Load && self.access().is_volatile())
     }
 
     /// The record that has this [`head`](Self::head) and these [`bits`](Self::bits).
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn from_parts(head: u32, bits: u64) -> Record {
         let [op, ty, flags, count] = head.to_le_bytes();
         Record { op, ty, flags, count, args: transmute!(bits.to_le_bytes()), prev: Value::NONE, next: Value::NONE }
     }
 
     /// Opcode, type, flags and count in one word.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn head(&self) -> u32 {
         u32::from_le_bytes([self.op, self.ty, self.flags, self.count])
     }

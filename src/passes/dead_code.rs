@@ -33,7 +33,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
 }
 
 impl Liveness<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn mark(&mut self, value: Value) -> Result<()> {
         if core::mem::replace(&mut self.needs[value].is_live, true) { Ok(()) } else { self.pending.push(value) }
     }

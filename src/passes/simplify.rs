@@ -98,7 +98,7 @@ impl Walk<'_, '_, '_> {
         next
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn visit_scalar(&mut self, value: Value) {
         let (ir, record) = (&*self.builder.ir, &self.builder.ir[value]);
         let is_new = |operand: Value| matches!(ir[operand].op(), Op::Forward | Op::Select);

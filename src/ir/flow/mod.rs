@@ -127,7 +127,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
 
     /// `count` scalar variables in a row, which live until the innermost scope ends.
     /// Declare them before opening any selection or loop in that scope.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
         self.variables.declare(count, initial)
     }
@@ -137,12 +137,12 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.variables.declare_outermost()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn read(&mut self, var: Var, ty: Type) -> Value {
         self.variables.read(&mut self.builder, var, ty)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn write(&mut self, var: Var, value: Value) {
         self.variables.write(&mut self.builder, var, value);
     }

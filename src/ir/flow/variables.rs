@@ -16,14 +16,14 @@ pub(crate) struct Var(pub u32);
 
 impl Var {
     /// The variable `count` places after this one.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn plus(self, count: usize) -> Var {
         Var(self.0.wrapping_add(count as u32))
     }
 }
 
 impl Key for Var {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn index(self) -> usize {
         self.0 as usize
     }
@@ -110,7 +110,7 @@ impl<'s> Variables<'s> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
         let first = self.slots.len();
         if count > MAX_VARIABLES - first {
@@ -136,7 +136,7 @@ impl<'s> Variables<'s> {
         self.slots.truncate(first.index());
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn read(&mut self, builder: &mut Builder, var: Var, ty: Type) -> Value {
         match self.slots.get(var.index()) {
             Some(slot) if slot.depth >= self.loop_depth && slot.value.id() > ZERO.id() => slot.value,
@@ -152,7 +152,7 @@ impl<'s> Variables<'s> {
         typed(builder, self.slots[var].value, ty)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn write(&mut self, builder: &mut Builder, var: Var, value: Value) {
         match self.slots.get_mut(var.index()) {
             Some(slot) if slot.depth >= self.depth => slot.value = value,
@@ -299,7 +299,7 @@ impl<'s> Variables<'s> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 fn typed(builder: &mut Builder, value: Value, ty: Type) -> Value {
     match value.id() {
         0 => builder.undef(ty),

@@ -9,7 +9,7 @@ const DROP: FastMath = FastMath::FINITE.union(FastMath::LOOSE_ZERO);
 
 impl Builder<'_, '_, '_> {
     /// The value of a float constant, unless it is a NaN or a denormal.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn float_value(&self, value: Value) -> Option<f64> {
         let (bits, ty) = (self.ir.constant(value)?, self.ty(value));
         if ty == Type::F32 {
@@ -96,7 +96,7 @@ impl Builder<'_, '_, '_> {
     }
 
     /// The folded form of a sum or product whose operands no rule below looks at, as most are.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(in crate::ir) fn settled_arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Record> {
         let has_rules = |operand: &Record| matches!(operand.op(), Op::Const | Op::FNeg);
         let (left, right) = (&self.ir[a], &self.ir[b]);

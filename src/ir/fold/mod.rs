@@ -46,7 +46,7 @@ impl Builder<'_, '_, '_> {
         None
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn step(&mut self, record: &mut Record) -> Step {
         let op = record.op();
         if op == Op::Select {
@@ -132,7 +132,7 @@ impl Builder<'_, '_, '_> {
     }
 
     /// Takes the products that are constant or zero out of a dot product.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn fold_dot(&mut self, record: &Record, factors: &[Value]) -> Option<Value> {
         if !record.math().contains(FastMath::REASSOCIATE) || !factors.iter().any(|&f| self.ir[f].op() == Op::Const) {
             return None;

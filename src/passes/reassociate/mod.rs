@@ -67,7 +67,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites) -> Result<u
 }
 
 /// The kind of expression that a record can be a part of, or `Nop`.
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 fn family(record: &Record) -> Op {
     match record.op() {
         Op::And | Op::Or if record.ty() == Type::BOOL => record.op(),
@@ -112,24 +112,24 @@ fn count_uses(ir: &Ir, facts: &mut List<Facts>, live: &mut List<(Value, bool)>) 
 }
 
 impl Regrouper<'_, '_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn op(&self, value: Value) -> Op {
         self.builder.ir[value].op()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn ready(&self, value: Value) -> u16 {
         self.facts[value].ready
     }
 
     /// Whether `value` is of the family `op`, and may be taken apart.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn is_private(&self, value: Value, op: Op) -> bool {
         self.facts[value].private == op
     }
 
     /// Estimates when `value` is ready.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn time(&mut self, value: Value) -> u16 {
         let (ir, record) = (&*self.builder.ir, &self.builder.ir[value]);
         let [a, b, c, _] = record.args;
@@ -168,7 +168,7 @@ impl Regrouper<'_, '_, '_> {
     }
 
     /// A quick test that most expressions fail: whether there is anything in one to take apart.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn may_gain(&self, root: Value) -> bool {
         let (op, [a, b, ..]) = (self.op(root), self.builder.ir[root].args);
         if op == Op::Dot {

@@ -35,7 +35,7 @@ fn time_of_chain(terms: &[Term]) -> u16 {
 }
 
 /// When the sum of two values is ready, if it goes on from either and takes the other as its term.
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn time_of_sum(a: Facts, b: Facts) -> u16 {
     let as_start = |part: Facts| {
         part.ready.saturating_add(if matches!(part.private, Op::FAdd | Op::FMul | Op::Dot) { LINK } else { STEP })

@@ -20,12 +20,12 @@ struct Channel {
 }
 
 impl Channel {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn fits(&self, span: Span) -> bool {
         self.free_from <= span.start && (span.end <= self.booked.start || self.booked.end <= span.start)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn take(&mut self, span: Span, now: Time) {
         if self.booked.end <= now {
             self.booked = Span::default();

@@ -140,7 +140,7 @@ impl Default for Node {
 }
 
 impl Node {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) const fn new(kind: Kind) -> Node {
         let (src, flags) = ([Src::NONE; 4], Flags::empty());
         Node {
@@ -159,17 +159,17 @@ impl Node {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) const fn alu(op: AluOp, [a, b, c]: [Src; 3]) -> Node {
         Node { op, src: [a, b, c, Src::NONE], ..Node::new(Kind::Alu) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) const fn mov(source: Src) -> Node {
         Node::alu(AluOp::Mov, [source, Src::NONE, Src::NONE])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn is(&self, flags: Flags) -> bool {
         self.flags.intersects(flags)
     }

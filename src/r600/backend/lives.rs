@@ -81,7 +81,7 @@ impl<'s> Lives<'s> {
     }
 
     /// `is_kept` says that the register is written even if nothing turns out to read it.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn write(&mut self, home: NodeId, channel: u8, now: Time, clause: u16, is_kept: bool) -> Result<()> {
         let life = &mut self.homes[home];
         life.channel = channel;
@@ -95,7 +95,7 @@ impl<'s> Lives<'s> {
         self.births.push(home)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read(&mut self, home: NodeId, now: Time, clause: u16) {
         let life = &mut self.homes[home];
         life.needs_register = true;

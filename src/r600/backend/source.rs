@@ -40,7 +40,7 @@ impl Src {
         Src(operand::SEL.put(selector) | operand::CHAN.put(channel))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) const fn node(node: NodeId) -> Src {
         Src(CLASS.put(Class::Node as u32) | PAYLOAD.put(node as u32))
     }
@@ -60,7 +60,7 @@ impl Src {
         Src(Self::fixed(sel::CONSTANT_FILE | (dword / 4), dword % 4).0 | CLASS.put(Class::Constant as u32))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn class(self) -> Class {
         match CLASS.get(self.0) {
             0 => Class::Fixed,
@@ -71,40 +71,40 @@ impl Src {
     }
 
     /// The node, or the literal's index.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn payload(self) -> u16 {
         PAYLOAD.get(self.0) as u16
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn as_node(self) -> Option<NodeId> {
         if self.0 & CLASS.mask() == Self::node(0).0 { Some(self.payload()) } else { None }
     }
 
     /// The node, if this is its result as it stands.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn as_plain_node(self) -> Option<NodeId> {
         self.as_node().filter(|_| !self.has_modifiers())
     }
 
     /// The vec4 of a uniform.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn constant(self) -> Constant {
         Constant::new((u32::from(self.payload()) / BANK_SIZE) as u8, self.payload() % BANK_SIZE as u16)
     }
 
     /// What a uniform takes of a group's constant ports: one scalar, or its half of the vec4. It is never 0.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn constant_port(self, by_halves: bool) -> u32 {
         self.0 & !(MODIFIERS | operand::CHAN.put(by_halves as u32))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn selector(self) -> u32 {
         operand::SEL.get(self.0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn channel(self) -> u8 {
         operand::CHAN.get(self.0) as u8
     }
@@ -118,22 +118,22 @@ impl Src {
         Src(self.0 | operand::REL.mask())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn bits(self) -> u32 {
         HARDWARE.get(self.0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn has_modifiers(self) -> bool {
         self.0 & MODIFIERS != 0
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn is_negated(self) -> bool {
         operand::NEG.is_set(self.0)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn is_absolute(self) -> bool {
         ABS.is_set(self.0)
     }
@@ -151,7 +151,7 @@ impl Src {
     }
 
     /// Calls `visit` with each node among `operands`. It is written out because this is the back end's hottest loop.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn for_each_node([a, b, c, d]: [Src; 4], mut visit: impl FnMut(NodeId)) {
         a.as_node().map(&mut visit);
         b.as_node().map(&mut visit);

@@ -25,7 +25,7 @@ pub enum Slots {
 
 impl Slots {
     /// One bit for each slot that may hold the operation, or a part of it: x is bit 0, and t is bit 4.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn mask(self) -> u8 {
         self as u8 & Self::Any as u8
     }
@@ -326,49 +326,49 @@ impl AluOp {
     }
 
     /// How many operands it reads.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn sources(self) -> usize {
         SOURCES[self as usize] as usize
     }
 
     /// Whether it has the OP3 form, which always writes its destination and has no ABS or OMOD.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn is_op3(self) -> bool {
         self.sources() == 3
     }
 
     /// What it is like.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn flags(self) -> AluFlags {
         FLAGS[self as usize]
     }
 
     /// Whether it has any of `flags`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn has(self, flags: AluFlags) -> bool {
         self.flags().intersects(flags)
     }
 
     /// Where it may run.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn slots(self, generation: Generation) -> Slots {
         SLOTS[self as usize][generation as usize]
     }
 
     /// Whether `generation` has it.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn exists(self, generation: Generation) -> bool {
         self.slots(generation).mask() != 0
     }
 
     /// Its number, in place in word 1.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn encode(self, generation: Generation) -> u32 {
         alu1::INST.put(INSTS[self as usize][generation as usize] as u32)
     }
 
     /// The operation in an instruction's word 1.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn decode(word1: u32, generation: Generation) -> Option<Self> {
         let ops = &OPS[generation as usize];
         if alu1::IS_OP3.is_set(word1) {

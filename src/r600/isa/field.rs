@@ -19,19 +19,19 @@ impl Field {
     }
 
     /// The largest value that fits.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn max(self) -> u32 {
         ((1u64 << (self.bits & 63)) - 1) as u32
     }
 
     /// The field's bits, in place.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn mask(self) -> u32 {
         self.put(u32::MAX)
     }
 
     /// The field's value in `word`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn get(self, word: u32) -> u32 {
         word.wrapping_shr(self.shift as u32) & self.max()
     }
@@ -44,25 +44,25 @@ impl Field {
     }
 
     /// Whether the field is not zero in `word`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn is_set(self, word: u32) -> bool {
         word & self.mask() != 0
     }
 
     /// A word that holds only `value`, cut to the field's width.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn put(self, value: u32) -> u32 {
         (value & self.max()).wrapping_shl(self.shift as u32)
     }
 
     /// A word that holds only a flag.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn flag(self, on: bool) -> u32 {
         self.put(on as u32)
     }
 
     /// `word` with the field changed to `value`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn replace(self, word: u32, value: u32) -> u32 {
         word & !self.mask() | self.put(value)
     }
@@ -74,7 +74,7 @@ pub struct FieldByGeneration(pub(crate) [Field; 4]);
 
 impl FieldByGeneration {
     /// The field as `generation` has it.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub const fn on(self, generation: Generation) -> Field {
         self.0[generation as usize]
     }

@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Access, MemoryFlags, Op, Space, Type, Value, Var};
 
 impl Reader<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read_load(&mut self, instruction: Instruction) -> Result<()> {
         let source = self.operand(instruction.word(3))?;
         if source.kind == Kind::Local && source.sort().is_vector() {
@@ -56,7 +56,7 @@ impl Reader<'_, '_> {
         self.define(instruction.word(2), value)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read_store(&mut self, instruction: Instruction) -> Result<()> {
         let target = self.operand(instruction.word(1))?;
         if target.kind == Kind::Local && target.sort().is_vector() {
@@ -94,12 +94,12 @@ impl Reader<'_, '_> {
         self.store(&target, value)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn read_variables(&mut self, first: Var, shape: Type) -> Lanes {
         self.each_lane(shape.lanes(), |reader, lane| reader.flow.read(first.plus(lane), shape.scalar()))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn write_variables(&mut self, first: Var, shape: Type, lanes: Lanes) {
         for lane in 0..shape.lanes().min(4) {
             self.flow.write(first.plus(lane), lanes[lane & 3]);
@@ -137,7 +137,7 @@ impl Reader<'_, '_> {
     }
 
     /// The value whose leaves `get` gives.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn gather(
         &mut self,
         pointer: &Pointer,
@@ -154,7 +154,7 @@ impl Reader<'_, '_> {
         Ok(Entry::new(Kind::Aggregate, pointer.sort, start as u64))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn push_lanes(&mut self, lanes: Lanes, count: usize) -> Result<()> {
         let end = self.pool.len() + count;
         self.pool.extend_from_slice(&lanes)?;
@@ -163,7 +163,7 @@ impl Reader<'_, '_> {
     }
 
     /// The part of an aggregate that has type `sort` and starts at scalar `start` of the pool.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn pooled(&self, sort: Sort, start: usize) -> Entry {
         if !sort.is_vector() {
             return Entry::new(Kind::Aggregate, sort, start as u64);
@@ -186,7 +186,7 @@ impl Reader<'_, '_> {
     }
 
     /// What `get` gives at whichever place `leaf` means.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn choose(
         &mut self,
         leaf: &Pointer,
@@ -209,7 +209,7 @@ impl Reader<'_, '_> {
     }
 
     /// The attributes of an access `extra` bytes past `leaf`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn access(leaf: &Pointer, extra: u32) -> Result<Access> {
         let bits = u32::from(leaf.alignment) | leaf.offset.wrapping_add(extra).wrapping_sub(leaf.origin);
         if bits & (in_memory(leaf.sort.shape).scalar().bytes().min(4).wrapping_sub(1)) != 0 {
@@ -296,7 +296,7 @@ impl Reader<'_, '_> {
 }
 
 /// Takes in the memory operands that start at word `index`, and gives the word after them.
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 fn apply_memory_operands(pointer: &mut Pointer, instruction: Instruction, index: usize) -> usize {
     let mask = MemoryAccess::from_bits_retain(instruction.word(index));
     if mask.contains(MemoryAccess::VOLATILE) && pointer.space != Space::Private {

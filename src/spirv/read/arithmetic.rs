@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::ir::{FastMath, Op, Record, Shape, Stage, Type};
 
 /// Whether `op` can have a result, or for a comparison operands, of type `ty`.
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn suits(op: Op, ty: Type) -> bool {
     match op.shape() {
         Shape::FloatUnary | Shape::FloatBinary | Shape::FloatCompare => ty.is_float(),
@@ -21,7 +21,7 @@ pub(super) fn suits(op: Op, ty: Type) -> bool {
 }
 
 impl Reader<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read_unary(&mut self, instruction: Instruction, op: Op) -> Result<()> {
         self.read_unary_from(instruction, op, 3)
     }
@@ -33,7 +33,7 @@ impl Reader<'_, '_> {
         self.define_lanes(instruction, sort, |reader, lane| reader.builder().unary(op, a[lane]))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read_binary(&mut self, instruction: Instruction, op: Op) -> Result<()> {
         self.read_binary_from(instruction, op, 3)
     }

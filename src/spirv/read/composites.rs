@@ -19,7 +19,7 @@ const fn wrong_parts() -> Error {
 
 impl Reader<'_, '_> {
     /// The type of part `index` of a composite, and how many scalars come before it.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn part_of(&self, sort: Sort, index: u32) -> Result<(Sort, u32)> {
         match self.info(sort) {
             info if !(Class::Vector <= info.class && info.class <= Class::Struct) => Err(too_many_indices()),

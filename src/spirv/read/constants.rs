@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Modes, Rewrites, Type, Value, VariableFlags};
 
 impl Reader<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read_scalar_constant(&mut self, instruction: Instruction, is_special: bool) -> Result<()> {
         let (sort, id) = (self.sort(instruction.word(1))?, instruction.word(2));
         let (mut bits, is_bool) = match instruction.opcode() {
@@ -80,7 +80,7 @@ impl Reader<'_, '_> {
     }
 
     /// An integer that picks a part of something.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn index(&mut self, id: u32) -> Result<Index> {
         match self.ids.near(id) {
             Some(entry) if entry.kind == Kind::Constant && entry.shape == Type::I32 => Ok(Index::Constant(entry.low())),

@@ -114,7 +114,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn label(&mut self, id: u32) -> Result<Entry> {
         let (label, function) = (*self.ids.get(id)?, &self.functions[self.call.function]);
         if label.kind != Kind::Label || !(function.start..=function.end).contains(&label.low()) {
@@ -187,7 +187,7 @@ impl Reader<'_, '_> {
     }
 
     /// Gives the phis at `label` their values on the edge from the current block.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn write_phis(&mut self, label: u32) -> Result<Entry> {
         let target = self.label(label)?;
         if target.tag != 0 {
@@ -212,7 +212,7 @@ impl Reader<'_, '_> {
         })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn arrive(&mut self, label: u32, target: Entry) -> Result<Next> {
         if target.index != 0 {
             return self.exit(label, target.index).map(|()| Next::Resume);

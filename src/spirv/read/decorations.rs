@@ -52,7 +52,7 @@ pub(super) struct Decorations {
 }
 
 impl Decorations {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     #[allow(non_upper_case_globals, reason = "the names are the specification's")]
     fn add(&mut self, decoration: u32, operand: u32) -> Result<()> {
         numbers!(Decoration: Location Offset SpecId BuiltIn InputAttachmentIndex ArrayStride MatrixStride DescriptorSet);
@@ -87,21 +87,21 @@ impl Decorations {
 }
 
 impl<'r> Reader<'r, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn add_note(&mut self, at: u32, next: u32) -> Result<u32> {
         self.notes.push(Note { at, next })?;
         Ok(self.notes.len() as u32)
     }
 
     /// The place of the note at `link`, which moves on.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn next_note(&self, link: &mut u32) -> Option<u32> {
         let note = self.notes.get((*link as usize).wrapping_sub(1))?;
         *link = note.next;
         Some(note.at)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn chain(&mut self, id: u32, at: u32) -> Result<()> {
         let slot = self.ids.slot(id)?;
         if self.ids.entries[slot].kind != Kind::Unknown {
@@ -111,7 +111,7 @@ impl<'r> Reader<'r, '_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn note_name(&mut self, instruction: Instruction) -> Result<()> {
         let entry = self.ids.get(instruction.word(1))?;
         if entry.kind == Kind::Unknown {
@@ -120,13 +120,13 @@ impl<'r> Reader<'r, '_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn note_member_name(&mut self, instruction: Instruction) -> Result<()> {
         if self.options.strip_names { Ok(()) } else { self.chain(instruction.word(1), self.at) }
     }
 
     /// The decoration itself is word `index`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn note_decoration(&mut self, instruction: Instruction, index: usize) -> Result<()> {
         use Decoration::*;
         let (target, decoration) = (instruction.word(1), instruction.word(index));
@@ -183,14 +183,14 @@ impl<'r> Reader<'r, '_> {
     }
 
     /// The decorations of an id that is not a struct and has not been defined yet.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn decorations_of(&mut self, id: u32) -> Result<Decorations> {
         let undefined = self.ids.expect(id, Kind::Unknown, "there is a second definition of id")?;
         self.decorations(undefined, usize::MAX)
     }
 
     /// The text of the `OpName` or `OpMemberName` at word `at`; nothing if that is 0.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn name(&self, at: u32) -> &'r [u8] {
         match self.module.instruction(at) {
             Ok(name) if at != 0 && !self.options.strip_names => {

@@ -22,7 +22,7 @@ pub(super) trait Term: Copy {
 }
 
 impl Term for Value {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn value(self, _: &mut Formula) -> Value {
         self
     }
@@ -71,7 +71,7 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
         self.builder.convert(op, ty, a)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn binary(&mut self, op: Op, a: impl Term, b: impl Term) -> Value {
         let (a, b) = (a.value(self), b.value(self));
         self.apply(op, a, b)

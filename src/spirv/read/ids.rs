@@ -58,13 +58,13 @@ pub(super) struct Sort {
 }
 
 impl Sort {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn is_vector(self) -> bool {
         self.shape != Type::VOID
     }
 
     /// Whether values of the two are interchangeable. Signs do not matter.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn matches(self, other: Sort) -> bool {
         if self.is_vector() { self.shape == other.shape } else { self.index == other.index }
     }
@@ -81,43 +81,43 @@ pub(super) struct Entry {
 }
 
 impl Entry {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn new(kind: Kind, sort: Sort, data: u64) -> Entry {
         Entry { data, tag: 0, index: sort.index, shape: sort.shape, kind }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn with_lanes(kind: Kind, sort: Sort, lanes: Lanes) -> Entry {
         Entry::new(kind, sort, u64::from_le_bytes(transmute!(lanes)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn vector(sort: Sort, lanes: Lanes) -> Entry {
         Entry::with_lanes(Kind::Vector, sort, lanes)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn sort(&self) -> Sort {
         Sort { index: self.index, shape: self.shape }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn lanes(&self) -> Lanes {
         transmute!(self.data.to_le_bytes())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn low(&self) -> u32 {
         self.data as u32
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn high(&self) -> u32 {
         (self.data >> 32) as u32
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn pair(low: u32, high: u32) -> u64 {
     u64::from(low) | u64::from(high) << 32
 }
@@ -178,7 +178,7 @@ impl<'s> Ids<'s> {
         self.reserve_zero();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn slot(&mut self, id: u32) -> Result<u32> {
         if id < self.direct { Ok(id) } else { self.hashed_slot(id) }
     }
@@ -200,14 +200,14 @@ impl<'s> Ids<'s> {
         Err(Error::limit(Self::MAX_PROBES, "widely spread ids with one hash"))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn get(&mut self, id: u32) -> Result<&mut Entry> {
         let slot = self.slot(id)?;
         Ok(&mut self.entries[slot])
     }
 
     /// The entry of an id that is its own slot, as nearly all are.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn near(&self, id: u32) -> Option<&Entry> {
         if id < self.direct { self.entries.get(id as usize) } else { None }
     }
@@ -219,21 +219,21 @@ impl<'s> Ids<'s> {
         slot
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn marks(&mut self, id: u32) -> Result<&mut Marks> {
         let slot = self.slot(id)?;
         Ok(&mut self.marks[slot])
     }
 
     /// The entry of `id`, which must be of this kind.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn expect(&mut self, id: u32, kind: Kind, otherwise: &'static str) -> Result<Entry> {
         let entry = self.get(id)?;
         if entry.kind == kind { Ok(*entry) } else { Err(bad_id(otherwise, id)) }
     }
 
     /// Defines `id` for good.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn declare(&mut self, id: u32, entry: Entry) -> Result<()> {
         let place = self.get(id)?;
         if place.kind != Kind::Unknown {

@@ -106,7 +106,7 @@ impl Reader<'_, '_> {
         u32::try_from(end).map_err(|_| too_large())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn push_node(&mut self, node: Node, name: u32) -> Result<()> {
         let name = self.name(name);
         if self.layout.len() + size_of::<Node>() + name.len() > MAX_LAYOUT_BYTES as usize {

@@ -96,7 +96,7 @@ impl Reader<'_, '_> {
     }
 
     /// A matrix of `columns` columns of type `column`, whose cells `make` gives by column and row.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn each_cell(
         &mut self,
         columns: usize,

@@ -193,13 +193,13 @@ impl<'r, 'a> Reader<'r, 'a> {
         self.store_outputs()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn builder(&mut self) -> &mut Builder<'r, 'a, 'r> {
         &mut self.flow.builder
     }
 
     /// Counts work against the limit that keeps a small module from taking long.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn spend(&mut self, steps: u32) -> Result<()> {
         self.progress.steps_left = self.progress.steps_left.saturating_sub(steps);
         if self.progress.steps_left == 0 {

@@ -70,7 +70,7 @@ impl Default for Pointer {
 }
 
 impl Pointer {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn new(sort: Sort, rule: Rule, space: Space) -> Pointer {
         Pointer {
             sort,
@@ -92,7 +92,7 @@ impl Pointer {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn to_variables(sort: Sort, first: Var) -> Pointer {
         Pointer { offset: first.0, ..Pointer::new(sort, Rule::Variables, Space::Private) }
     }
@@ -121,13 +121,13 @@ pub(super) struct Step {
 }
 
 impl Reader<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn pointer(&mut self, id: u32) -> Result<Pointer> {
         let entry = self.operand(id)?;
         self.entry_as_pointer(id, entry)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn entry_as_pointer(&mut self, id: u32, entry: Entry) -> Result<Pointer> {
         match entry.kind {
             Kind::Pointer => Ok(self.pointers[entry.low()]),
@@ -159,7 +159,7 @@ impl Reader<'_, '_> {
         Ok(Entry::vector(Sort { index: entry.index, shape: Type::I64 }, scalar(address)))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn pointer_entry(&mut self, pointer: Pointer) -> Result<Entry> {
         if !pointer.is_memory() && pointer.choices == 0 {
             return Ok(Entry::new(Kind::Local, pointer.sort, pair(pointer.offset, pointer.origin)));
@@ -168,7 +168,7 @@ impl Reader<'_, '_> {
         Ok(Entry::new(Kind::Pointer, pointer.sort, self.pointers.len() as u64 - 1))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn define_pointer(&mut self, id: u32, pointer: Pointer) -> Result<()> {
         let entry = self.pointer_entry(pointer)?;
         self.define_in(if entry.kind == Kind::Local { self.call.region } else { self.flow.region() }, id, entry)
@@ -217,7 +217,7 @@ impl Reader<'_, '_> {
     }
 
     /// The distance between the lanes, columns or elements of what `pointer` points to, whose type is `info`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn stride(&self, pointer: &Pointer, info: &TypeInfo) -> u32 {
         let (element, lane) = (self.info(info.element), u32::from(info.alignment));
         match (pointer.rule, info.class) {
@@ -252,7 +252,7 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn step_to_member(&self, pointer: &mut Pointer, info: &TypeInfo, index: u32) -> Result<()> {
         let member = self.member(info, index)?;
         let distance = match pointer.rule {
@@ -369,7 +369,7 @@ impl Reader<'_, '_> {
     }
 
     /// The operand that names the memory or resource.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn base(&mut self, pointer: &Pointer) -> Value {
         if pointer.element.is_some() {
             return self.builder().emit(Record::new(Op::Element, Type::VOID, [pointer.variable, pointer.element]));
@@ -378,7 +378,7 @@ impl Reader<'_, '_> {
     }
 
     /// The operand for the byte `extra` bytes past `pointer`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn byte_offset(&mut self, pointer: &Pointer, extra: u32) -> Value {
         match (pointer.dynamic, pointer.offset.wrapping_add(extra)) {
             (dynamic, constant) if !dynamic.is_some() => self.builder().i32(constant),
@@ -391,7 +391,7 @@ impl Reader<'_, '_> {
     }
 
     /// The distance between the lanes of the vector that `leaf` points to, unless they are packed.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn lane_gap(&self, leaf: &Pointer) -> Option<u32> {
         if leaf.sort.shape.lanes() == 1 {
             return None;

@@ -29,7 +29,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn read_declaration(&mut self, instruction: Instruction) -> Result<()> {
         match instruction.opcode() {
             op::Capability => self.read_capability(instruction.word(1)),

@@ -100,7 +100,7 @@ impl TypeInfo {
 }
 
 /// The type that memory holds a value as.
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn in_memory(shape: Type) -> Type {
     if shape.scalar() == Type::BOOL { Type::I32.with_lanes(shape.lanes()) } else { shape }
 }
@@ -111,17 +111,17 @@ fn align(bytes: u32, alignment: u8) -> u32 {
 }
 
 impl Reader<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn sort(&mut self, id: u32) -> Result<Sort> {
         self.ids.expect(id, Kind::Type, "expected the type of a value, and found id").map(|entry| entry.sort())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn info(&self, sort: Sort) -> &TypeInfo {
         &self.types[sort.index]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn member(&self, of: &TypeInfo, index: u32) -> Result<&Member> {
         if index >= of.count || of.class != Class::Struct {
             return Err(Error::invalid("an index is past the end of a struct"));
@@ -162,7 +162,7 @@ impl Reader<'_, '_> {
         self.add_type(instruction.word(1), shape, info)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn add_type(&mut self, id: u32, shape: Type, info: TypeInfo) -> Result<()> {
         if self.types.len() >= MAX_TYPES as usize {
             return Err(Error::limit(MAX_TYPES, "types"));
@@ -252,7 +252,7 @@ impl Reader<'_, '_> {
     }
 
     /// `OpTypePointer` or `OpTypeForwardPointer`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read_pointer_type(&mut self, instruction: Instruction) -> Result<()> {
         if instruction.word(2) == StorageClass::PhysicalStorageBuffer as u32 {
             return self.read_address_type(instruction);

@@ -33,20 +33,20 @@ pub(super) const fn wrong_result() -> Error {
     Error::invalid("the result type does not suit the instruction")
 }
 
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn scalar(value: Value) -> Lanes {
     [value; 4]
 }
 
 impl Reader<'_, '_> {
     /// What `id` stands for, which is a value, a pointer or an image.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn operand(&mut self, id: u32) -> Result<Entry> {
         self.operand_up_to(Kind::Texel, id)
     }
 
     /// The slow ways give a slot rather than an entry, which keeps the quick way's entry out of memory.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn operand_up_to(&mut self, last: Kind, id: u32) -> Result<Entry> {
         if let Some(entry) = self.ids.near(id)
             && self.is_visible(entry, last)
@@ -57,7 +57,7 @@ impl Reader<'_, '_> {
         Ok(self.ids.entries[slot])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn is_visible(&self, entry: &Entry, last: Kind) -> bool {
         (Kind::Vector as u8..=last as u8).contains(&(entry.kind as u8)) && self.flow.is_open(Region(entry.tag))
     }
@@ -105,27 +105,27 @@ impl Reader<'_, '_> {
     }
 
     /// A scalar, vector or aggregate.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn value(&mut self, id: u32) -> Result<Entry> {
         self.operand_up_to(Kind::Aggregate, id)
     }
 
     /// A value of type `sort`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn value_of(&mut self, id: u32, sort: Sort) -> Result<Entry> {
         let entry = self.value(id)?;
         if entry.sort().matches(sort) { Ok(entry) } else { Err(wrong_type(id)) }
     }
 
     /// A scalar or vector of type `shape`, which is not void.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn lanes(&mut self, id: u32, shape: Type) -> Result<Lanes> {
         let entry = self.value(id)?;
         if entry.shape == shape && entry.kind == Kind::Vector { Ok(entry.lanes()) } else { Err(wrong_type(id)) }
     }
 
     /// Any scalar or vector.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn vector(&mut self, id: u32) -> Result<(Type, Lanes)> {
         let entry = self.value(id)?;
         if entry.kind == Kind::Vector { Ok((entry.shape, entry.lanes())) } else { Err(wrong_type(id)) }
@@ -167,7 +167,7 @@ impl Reader<'_, '_> {
     }
 
     /// Calls `make` for each of `count` lanes. The lane that it is given is known to be below four.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn each_lane(&mut self, count: usize, mut make: impl FnMut(&mut Self, usize) -> Value) -> Lanes {
         let mut lanes = Lanes::default();
         for lane in 0..count.min(4) {
@@ -177,14 +177,14 @@ impl Reader<'_, '_> {
     }
 
     /// The result type of an instruction that gives a scalar or a vector, for which `suits` holds.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn result(&mut self, instruction: Instruction, suits: impl FnOnce(Type) -> bool) -> Result<Sort> {
         let sort = self.sort(instruction.word(1))?;
         if sort.is_vector() && suits(sort.shape) { Ok(sort) } else { Err(wrong_result()) }
     }
 
     /// Defines an instruction's result a lane at a time.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn define_lanes(
         &mut self,
         instruction: Instruction,
@@ -203,12 +203,12 @@ impl Reader<'_, '_> {
     }
 
     /// Makes `id` stand for `entry` until the current region closes.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn define(&mut self, id: u32, entry: Entry) -> Result<()> {
         self.define_in(self.flow.region(), id, entry)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn define_in(&mut self, region: Region, id: u32, entry: Entry) -> Result<()> {
         let place = self.ids.get(id)?;
         if place.kind > Kind::Texel {

@@ -38,7 +38,7 @@ pub(super) struct DefaultBlock {
 }
 
 impl Reader<'_, '_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn pointee(&mut self, instruction: Instruction) -> Result<Sort> {
         let pointer = self.ids.expect(instruction.word(1), Kind::PointerType, "expected a pointer type, and found id");
         pointer.map(|entry| entry.sort())
@@ -81,7 +81,7 @@ impl Reader<'_, '_> {
     }
 
     /// A variable in the `Function` or `Private` storage class.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read_own_variable(&mut self, instruction: Instruction) -> Result<()> {
         let (sort, id) = (self.pointee(instruction)?, instruction.word(2));
         let slot = self.ids.slot(id)?;
@@ -132,7 +132,7 @@ impl Reader<'_, '_> {
     }
 
     /// Adds the record, with what the decorations say.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn declare(&mut self, mut variable: Variable, decorations: &Decorations, layout: Value) -> Result<Value> {
         variable.flags |= decorations.flags.bits();
         (variable.set, variable.binding) = (decorations.set.into(), decorations.binding.into());
@@ -146,7 +146,7 @@ impl Reader<'_, '_> {
     }
 
     /// Declares a variable that holds what `pointer` points to.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn declare_data(
         &mut self,
         mut pointer: Pointer,

@@ -46,12 +46,12 @@ impl<'m> Module<'m> {
     }
 
     /// The instruction at word `at`.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn instruction(&self, at: u32) -> Result<Instruction<'m>> {
         self.stream(at).next()
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn stream(&self, at: u32) -> Stream<'m> {
         Stream { rest: self.words.get(at as usize..).unwrap_or_default() }
     }
@@ -63,7 +63,7 @@ pub(super) struct Stream<'m> {
 }
 
 impl<'m> Stream<'m> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn next(&mut self) -> Result<Instruction<'m>> {
         let Some(&head) = self.rest.first() else { return Err(cut_short()) };
         let count = (u32::from_le_bytes(head) >> 16) as usize;
@@ -103,29 +103,29 @@ pub(super) struct Instruction<'m> {
 }
 
 impl<'m> Instruction<'m> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn opcode(self) -> u32 {
         self.word(0) & 0xFFFF
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn len(self) -> u32 {
         self.words.len() as u32
     }
 
     /// Zero if there are not so many, which is no id.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn word(self, index: usize) -> u32 {
         self.words.get(index).map_or(0, |&word| u32::from_le_bytes(word))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn tail(self, index: usize) -> &'m [Word] {
         self.words.get(index..).unwrap_or_default()
     }
 
     /// The words from `index` on.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn words_from(self, index: usize) -> impl ExactSizeIterator<Item = u32> + use<'m> {
         self.tail(index).iter().map(|&word| u32::from_le_bytes(word))
     }

@@ -188,14 +188,14 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     /// Keeps a failure to find room until the end, so that the code that writes reads as what it writes.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn note(&mut self, result: Result<()>) {
         if let Err(error) = result {
             self.failure.get_or_insert(error);
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn append(&mut self, section: Section, op: Spv, head: &[u32], tail: &[u32]) {
         let added = add_instruction(&mut self.sections[section as usize], op, head, tail);
         self.note(added);
@@ -249,7 +249,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 fn add_instruction(words: &mut List<u32>, op: Spv, head: &[u32], tail: &[u32]) -> Result<()> {
     let Ok(count) = u16::try_from(1 + head.len() + tail.len()) else {
         return Err(Error::limit(u16::MAX.into(), "words in a SPIR-V instruction"));

@@ -27,7 +27,7 @@ impl<'s> Types<'s> {
         Ok(Self { shapes: [[0; 64]; 2], small_constants: [0; 32], known: scratch.list(16)? })
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn shape(&mut self, ty: Type, is_signed: bool) -> &mut Id {
         &mut self.shapes[usize::from(is_signed)][usize::from(ty.0 & 63)]
     }
@@ -58,12 +58,12 @@ impl Writer<'_, '_> {
     }
 
     /// A scalar or a vector of up to four lanes.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn shape(&mut self, ty: Type) -> Id {
         self.signed_shape(ty, false)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn signed_shape(&mut self, ty: Type, is_signed: bool) -> Id {
         let is_signed = is_signed && ty.is_int();
         match *self.types.shape(ty, is_signed) {

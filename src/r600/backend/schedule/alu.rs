@@ -56,7 +56,7 @@ impl Scheduler<'_, '_> {
     }
 
     /// Says whether a node was left out for the clause's sake.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn fill_by_priority(&mut self) -> bool {
         let most_pressing = self.region.ready.last().copied().unwrap_or_default();
         let is_crowded = self.load.reaches(self.effort.live_values);
@@ -85,12 +85,12 @@ impl Scheduler<'_, '_> {
     }
 
     /// The slots that a node of one slot may take.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn slots_for(&self, op: AluOp, slots: Slots) -> u8 {
         if op == AluOp::MuladdIeee && self.chip.has(Errata::MULADD_IN_TRANS) { ALL_CHANNELS } else { slots.mask() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn try_node(&mut self, id: NodeId, most_pressing: Priority) -> Outcome {
         let node = &self.graph.nodes[id];
         let slots = node.op.slots(self.generation);

@@ -17,7 +17,7 @@ struct Chain {
 
 impl Scheduler<'_, '_> {
     /// The link after `node`, if that waits for nothing else.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn next_link(&self, node: &Node) -> Option<&Node> {
         let is_linked = node.is(Flags::LINKED) && node.aux < self.region.end;
         let next = &self.graph.nodes[if is_linked { node.aux } else { return None }];
@@ -25,7 +25,7 @@ impl Scheduler<'_, '_> {
         (next.state.waiting == 1 && next.kind == Kind::Alu && is_private).then_some(next)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn try_dot(&mut self, head: NodeId, most_pressing: Priority) -> bool {
         let node = &self.graph.nodes[head];
         self.group.seating.items <= 3
@@ -79,7 +79,7 @@ impl Scheduler<'_, '_> {
 
     /// Whether the chain is about as long as both the longest path and the work that is left. The more links a dot
     /// product would join, the further off it may be.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn is_worth_a_dot(&self, head: Priority, links: u32, added_slots: u32, most_pressing: Priority) -> bool {
         let slots_left = u32::from(self.region.slots_left[head.depth()]) + added_slots;
         let by_work = if self.generation.has_trans_slot() {

@@ -65,7 +65,7 @@ impl Scheduler<'_, '_> {
         self.code.alu_homes.push([0; 4])
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn emit_slot(&mut self, slot: usize) -> Result<()> {
         let (item, channel) = (self.group.item_in(slot), self.group.channel_in(slot));
         let &Item { words: [word0, mut word1], op, flags, result, .. } = item;

@@ -59,7 +59,7 @@ pub(super) struct Group {
 }
 
 /// The place of `value` among the first `len` of `values`, where it is added if there are fewer than `most`.
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn place_among(values: &mut [u32; 4], len: &mut u8, most: u8, value: u32) -> Option<u8> {
     let mut place = 0;
     while place < *len {
@@ -76,7 +76,7 @@ pub(super) fn place_among(values: &mut [u32; 4], len: &mut u8, most: u8, value: 
 }
 
 /// The numbers of the set bits.
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn each(mut slots: u8) -> impl Iterator<Item = usize> {
     core::iter::from_fn(move || {
         let slot = (slots != 0).then(|| slots.trailing_zeros() as usize);
@@ -97,24 +97,24 @@ impl Load {
         Load(core::array::from_fn(|channel| Self::NONE + channel as u32))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn add(&mut self, channel: u8) {
         self.0[usize::from(channel) % ROOM] += 4;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn remove(&mut self, channel: u8) {
         self.0[usize::from(channel) % ROOM] -= 4;
     }
 
     /// Whether `values` or more are live.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn reaches(&self, values: u16) -> bool {
         self.0[0] + self.0[1] + self.0[2] + self.0[3] >= 4 * (Self::NONE + u32::from(values))
     }
 
     /// The channel among `channels` that holds the fewest.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn least(&self, channels: u8) -> usize {
         if channels & channels.wrapping_sub(1) == 0 {
             return channels.trailing_zeros() as usize & 3;
@@ -132,28 +132,28 @@ impl Group {
         Self { items: [item; ROOM], literals: [0; GROUP_LITERALS], constants: [0; 4], seating: Seating::default() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn clear(&mut self) {
         self.seating = Seating::default();
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn filled(&self) -> u8 {
         self.seating.filled
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn index_in(&self, slot: usize) -> usize {
         usize::from(self.seating.item_in[slot % ROOM]) % ROOM
     }
 
     /// The item in a slot that is filled.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn item_in(&self, slot: usize) -> &Item {
         &self.items[self.index_in(slot)]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn swizzle_in(&self, slot: usize) -> u8 {
         self.seating.swizzles[self.index_in(slot)]
     }
@@ -163,24 +163,24 @@ impl Group {
         self.seating.slots[self.index_in(slot)]
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn channel_in(&self, slot: usize) -> u8 {
         if slot == TRANS_SLOT { self.seating.trans_channel.trailing_zeros() as u8 } else { slot as u8 }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn next_index(&self) -> usize {
         usize::from(self.seating.items) % ROOM
     }
 
     /// Where the item for [`Group::seat`] is put together.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn next_item(&mut self) -> &mut Item {
         &mut self.items[self.next_index()]
     }
 
     /// Finds the next item one of `slots`, and ports, moving one other item if that helps. A failure changes nothing.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn seat(&mut self, mut slots: u8, load: &Load) -> bool {
         let new = self.next_index();
         if self.seating.trans_bundle != 0 && self.seating.trans_bundle == self.items[new].bundle {
@@ -269,14 +269,14 @@ impl Group {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn assign(&mut self, index: usize, slot: usize) {
         self.seating.item_in[slot % ROOM] = index as u8;
         self.seating.filled |= 1 << (slot % ROOM);
     }
 
     /// Puts an item in a free slot, if there are ports for it.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn put(&mut self, index: usize, slot: usize) -> bool {
         self.assign(index, slot);
         if let Some(swizzle) = self.seating.ports.add(&self.items[index % ROOM].reads, slot == TRANS_SLOT) {

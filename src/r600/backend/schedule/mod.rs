@@ -196,7 +196,7 @@ impl Scheduler<'_, '_> {
     }
 
     /// Notes that a node's result is written now, to `channel` of its home, which it gives. Its users may follow.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn define(&mut self, id: NodeId, channel: u8, slot: u8, clause: u16, is_kept: bool) -> Result<NodeId> {
         let node = &mut self.graph.nodes[id];
         (node.state.issued, node.state.channel, node.state.slot) = (self.now, channel, slot);
@@ -220,14 +220,14 @@ impl Scheduler<'_, '_> {
     }
 
     /// Counts a node as issued, with the `slots` that it and its followers take, and its own operands as read.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn finish(&mut self, id: NodeId, slots: u16) {
         let node = &self.graph.nodes[id];
         self.region.note_issued(Priority::of(node), slots);
         self.consume(node.src);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn consume(&mut self, operands: [Src; 4]) {
         Src::for_each_node(operands, |used| {
             let node = &mut self.graph.nodes[used];

@@ -67,7 +67,7 @@ struct Resolved {
 
 impl Scheduler<'_, '_> {
     /// The operation that writes a node's result, with no slots yet.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn operation_for(&self, id: NodeId) -> Operation {
         let node = &self.graph.nodes[id];
         let [a, b, c, _] = node.src;
@@ -77,7 +77,7 @@ impl Scheduler<'_, '_> {
     }
 
     /// Places, in each of `slots`, what `part` gives for its number and its slot; or if one fails, none.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn place_all(&mut self, slots: u8, part: impl Fn(&Self, u16, usize) -> Operation) -> Outcome {
         let saved = (self.group.seating, self.locks);
         for (number, slot) in (0..).zip(each(slots)) {
@@ -96,7 +96,7 @@ impl Scheduler<'_, '_> {
         self.place_inline(operation)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn place_inline(&mut self, operation: &Operation) -> Outcome {
         let seating = &self.group.seating;
         let saved = (seating.literals, seating.constants, seating.parameter);
@@ -110,7 +110,7 @@ impl Scheduler<'_, '_> {
         outcome
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn prepare_item(&mut self, operation: &Operation) -> Result<(), Outcome> {
         let &Operation { op, flags, result, bundle, src, channels, forbidden, .. } = operation;
         let mut found = Resolved::default();
@@ -133,7 +133,7 @@ impl Scheduler<'_, '_> {
     }
 
     /// The hardware's field for operand `N`, without its register or its lock's selector.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn resolve<const N: usize>(&mut self, op: AluOp, src: Src, found: &mut Resolved) -> Result<u32, Outcome> {
         let bits = src.bits();
         if let Some(id) = src.as_node() {

@@ -45,7 +45,7 @@ pub(super) struct Ports([[u16; 4]; 4]);
 
 impl Reads {
     /// In a vector slot, a second operand that equals the first rides along with it.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn key(&self, operand: usize, is_trans: bool) -> u16 {
         let rides = operand == 1 && !is_trans && self.keys[0] == self.keys[1] && self.channels[0] == self.channels[1];
         if rides { 0 } else { self.keys[operand % 3] }
@@ -54,7 +54,7 @@ impl Reads {
 
 impl Ports {
     /// The swizzles with which `reads` fits, and those of them that share every port that they can.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn options(&self, reads: &Reads, is_trans: bool) -> (u8, u8) {
         // Slot t reads its constants first, and its other operands only afterwards.
         let late = if is_trans { ALL_CYCLES << reads.constants.min(3) & ALL_CYCLES } else { ALL_CYCLES };
@@ -79,7 +79,7 @@ impl Ports {
         (fitting, fitting & sharing)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn take(&mut self, reads: &Reads, is_trans: bool, swizzle: u8) {
         let cycles = CYCLES[usize::from(is_trans)][usize::from(swizzle & 7)];
         for (operand, cycle) in cycles.into_iter().enumerate() {
@@ -91,7 +91,7 @@ impl Ports {
     }
 
     /// Finds a swizzle for `reads` without changing the others', and takes its ports.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn add(&mut self, reads: &Reads, is_trans: bool) -> Option<u8> {
         // Most operations fit with the first swizzle that they allow.
         let first = (!reads.forbidden).trailing_zeros() as u8;
@@ -101,7 +101,7 @@ impl Ports {
         self.search(reads, is_trans)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn try_take(&mut self, reads: &Reads, swizzle: u8) -> bool {
         let cycles = CYCLES[0][usize::from(swizzle & 7)];
         let fits = |operand: usize| {

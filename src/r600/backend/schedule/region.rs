@@ -30,12 +30,12 @@ const HEIGHT_OF_FOUR_SLOTS: u32 = 3;
 pub(super) struct Priority(u32);
 
 impl Priority {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn of(node: &Node) -> Priority {
         Priority(node.state.priority)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn depth(self) -> usize {
         DEPTH.get(self.0) as usize
     }
@@ -104,7 +104,7 @@ impl<'s> Region<'s> {
     }
 
     /// The node that a priority belongs to.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn node(&self, priority: Priority) -> NodeId {
         self.first + EARLINESS.get(!priority.0) as u16
     }
@@ -142,7 +142,7 @@ impl<'s> Region<'s> {
     }
 
     /// A node's priority, from the highest of its users'. It also counts the node's slots.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn priority_for(&mut self, node: &Node, of_users: u32, followers: u16, generation: Generation) -> u32 {
         if node.kind != Kind::Alu {
             return DEPTH.put((DEPTH.get(of_users) + 1).min(DEPTH.max()));
@@ -159,7 +159,7 @@ impl<'s> Region<'s> {
         HEIGHT.replace(of_users, height)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn add_leader(&mut self, graph: &mut Graph, id: NodeId, followers: u16, priority: u32) -> Result<()> {
         let (first, edges_before) = (self.first, self.edges.len());
         self.edges.reserve(4 * usize::from(followers + 1))?;
@@ -182,7 +182,7 @@ impl<'s> Region<'s> {
         if node.state.waiting == 0 { self.make_ready(node) } else { Ok(()) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn make_ready(&mut self, node: &Node) -> Result<()> {
         let priority = Priority::of(node);
         let list = if node.kind == Kind::Alu { &mut self.ready } else { &mut self.ready_transfers };
@@ -199,7 +199,7 @@ impl<'s> Region<'s> {
     }
 
     /// The result of a node is there: the users on its list of edges, `link`, have one thing less to wait for.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn release_users(&mut self, graph: &mut Graph, mut link: u16) -> Result<()> {
         while let Some(&Edge { user, next }) = self.edges.get(usize::from(link).wrapping_sub(1)) {
             let node = &mut graph.nodes[user];
@@ -213,7 +213,7 @@ impl<'s> Region<'s> {
     }
 
     /// Counts a node, which takes `slots` with its followers, as issued.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn note_issued(&mut self, priority: Priority, slots: u16) {
         let left = &mut self.slots_left[priority.depth()];
         *left = left.saturating_sub(slots);

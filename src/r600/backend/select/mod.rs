@@ -187,7 +187,7 @@ impl Selector<'_, '_> {
         self.failure.map_or(Ok(()), Err)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn select(&mut self, value: Value) -> Result<()> {
         let record = &self.ir[value];
         let [a, b, c, _] = record.args;
@@ -270,7 +270,7 @@ impl Selector<'_, '_> {
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn define(&mut self, value: Value, result: Src) {
         self.values[value] = result;
         if self.spills.is_some() {
@@ -312,7 +312,7 @@ impl Selector<'_, '_> {
         self.failure.get_or_insert(error);
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn or_fail<T: Default>(&mut self, result: Result<T>) -> T {
         result.unwrap_or_else(|error| {
             self.fail(error);
@@ -336,7 +336,7 @@ impl Selector<'_, '_> {
         self.push(Node::alu(op, [a, b, c]))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn push(&mut self, node: Node) -> NodeId {
         let id = self.next_node();
         if usize::from(id) >= MAX_NODES {
@@ -350,7 +350,7 @@ impl Selector<'_, '_> {
         id
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn count_use(&mut self, used: NodeId) {
         let uses = &mut self.graph.nodes[used].uses;
         match uses.checked_add(1) {

@@ -33,7 +33,7 @@ pub(super) struct Derived([(u32, u32, Src); 8]);
 
 impl Selector<'_, '_> {
     /// The operand for a scalar.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn value(&mut self, value: Value) -> Src {
         match self.values[value] {
             Src::NONE => self.absent_value(value),
@@ -90,7 +90,7 @@ impl Selector<'_, '_> {
     }
 
     /// The same value without modifiers, for an operation that has none.
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn plain(&mut self, src: Src) -> Src {
         if src.has_modifiers() { self.apply_modifiers(src) } else { src }
     }
@@ -138,7 +138,7 @@ impl Selector<'_, '_> {
         (node.kind == Kind::Alu).then_some(node)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn is_used_once(&self, value: Value) -> bool {
         self.uses[value] & super::usage::USED_AGAIN == 0
     }

@@ -25,7 +25,7 @@ pub(super) struct Usage<'s> {
 const USED: u16 = 1;
 pub(super) const USED_AGAIN: u16 = 2;
 
-#[inline(always)]
+#[cfg_attr(not(small), inline(always))]
 fn used_again(uses: u16) -> u16 {
     uses | (uses & USED) * USED_AGAIN | USED
 }
@@ -57,13 +57,13 @@ pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
 }
 
 impl Usage<'_> {
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn count(&mut self, ir: &Ir, operand: Value) {
         let (uses, lanes) = (&mut self.uses[operand], ir[operand].ty().lanes());
         *uses = if lanes == 1 { used_again(*uses) } else { ((1u32 << lanes) - 1) as u16 };
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(small), inline(always))]
     fn visit(&mut self, ir: &Ir, value: Value) -> Result<()> {
         let record = &ir[value];
         if record.op().is(Traits::SCALAR) {
