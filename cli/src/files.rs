@@ -22,7 +22,10 @@ pub fn pair(path: &Path) -> Option<[&Path; 2]> {
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Failure> {
     match bytes.as_chunks() {
         (words, []) => Ok(words.iter().map(|&word| u32::from_le_bytes(word)).collect()),
-        _ => Err(Failure::new(Kind::Invalid, "machine code is a whole number of 32-bit words, and this is not")),
+        _ => Err(Failure::new(
+            Kind::Invalid,
+            "this is no shader or program, nor the whole 32-bit words of raw machine code",
+        )),
     }
 }
 

@@ -9,7 +9,7 @@ use shaderkiln::ir::{Ir, Level};
 use shaderkiln::{Buffer, Error, ErrorKind};
 
 const TEXT: &str = include_str!("samples/version-1.kir");
-const ROOM: usize = 1 << 18;
+const ROOM: usize = 1 << 16;
 
 fn describe(ir: &Ir, arena: &Arena) -> (String, Level, Vec<u8>) {
     (Text::new(ir, arena.scratch()).unwrap().to_string(), ir.level(), ir.bytes().to_vec())
@@ -22,8 +22,8 @@ fn parse(source: &[u8]) -> Result<(String, Level, Vec<u8>), Error> {
 }
 
 fn open(bytes: &[u8]) -> Result<(String, Level, Vec<u8>), Error> {
-    let mut memory = bytes.to_vec();
-    memory.resize(ROOM, 0);
+    let mut memory = vec![0xA5; ROOM];
+    memory[..bytes.len()].copy_from_slice(bytes);
     let arena = Arena::new(&mut memory, Buffer::Arena);
     Ir::open(&arena, bytes.len(), arena.scratch()).map(|ir| describe(&ir, &arena))
 }
@@ -39,6 +39,7 @@ fn frozen_text_prints_as_it_was_written() {
 fn text_reads_alike_however_it_was_saved() {
     let spellings = [
         TEXT.replace('\n', "\r\n"),
+        TEXT.replace('\n', "\r"),
         format!("\u{FEFF}{TEXT}"),
         TEXT.replace("    ", "\t").replace(", ", ",\t"),
         TEXT.replace('\n', " ; a comment\n\n \n"),

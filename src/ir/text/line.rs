@@ -11,7 +11,7 @@ pub(super) struct Line<'t> {
 
 /// The lines that hold more than a comment.
 pub(super) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    let numbered = text.trim_start_matches('\u{FEFF}').lines().zip(1..);
+    let numbered = text.trim_start_matches('\u{FEFF}').lines().flat_map(|line| line.split('\r')).zip(1..);
     numbered.map(|(rest, number)| Line { rest: rest.trim_start(), number }).filter(|line| !line.is_empty())
 }
 
