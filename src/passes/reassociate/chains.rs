@@ -69,7 +69,9 @@ impl Regrouper<'_, '_, '_> {
     /// When the result is ready if the two earliest values are always joined first.
     fn soonest(&self, leaves: &[Value]) -> u16 {
         let mut times: heapless::Vec<u16, MAX_LEAVES> = heapless::Vec::new();
-        leaves.iter().for_each(|&leaf| drop(times.push(self.ready(leaf))));
+        for &leaf in leaves {
+            times.push(self.ready(leaf)).ok();
+        }
         loop {
             let first = take_least(&mut times, |&time| Some(time)).unwrap_or(0);
             let Some(second) = take_least(&mut times, |&time| Some(time)) else { return first };
@@ -87,7 +89,10 @@ impl Regrouper<'_, '_, '_> {
             let mut earliest = || take_least(&mut chosen, |&leaf| Some((self.ready(leaf), leaf.id())));
             match (earliest(), earliest()) {
                 (Some(a), Some(b)) => drop(chosen.push(self.binary(op, a, b)?)),
-                (last, _) => return Ok(last.into_iter().for_each(|last| drop(leaves.push(last)))),
+                (last, _) => {
+                    leaves.extend_from_slice(last.as_slice()).ok();
+                    return Ok(());
+                }
             }
         }
     }

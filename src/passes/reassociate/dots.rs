@@ -14,7 +14,9 @@ impl Regrouper<'_, '_, '_> {
     fn sides(&self, dot: Value) -> [Lanes; 2] {
         let mut sides = [Lanes::new(), Lanes::new()];
         for pair in self.builder.ir.operands(dot).as_chunks::<2>().0 {
-            sides.iter_mut().zip(pair).for_each(|(side, &lane)| drop(side.push(lane)));
+            for (side, &lane) in sides.iter_mut().zip(pair) {
+                side.push(lane).ok();
+            }
         }
         sides
     }
