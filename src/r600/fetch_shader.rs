@@ -167,7 +167,7 @@ impl<'o> Writer<'o> {
 
     fn fetch_clause(&mut self, loads: &[Load]) {
         let generation = self.chip.generation();
-        if self.body % 2 != 0 {
+        if !self.body.is_multiple_of(2) {
             self.add([0; 2]);
         }
         let op = match self.chip.has(Errata::NO_VERTEX_CACHE) {

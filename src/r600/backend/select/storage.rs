@@ -70,12 +70,12 @@ impl Selector<'_, '_> {
     /// The constant is added here and not by the fetch, since the rest of the offset may be negative.
     fn dword_index(&mut self, offset: &Offset, lane: usize) -> Result<Src> {
         let constant = offset.constant / 4 + lane as u32;
-        if offset.constant % 4 != 0 {
+        if !offset.constant.is_multiple_of(4) {
             return Err(Error::unsupported("an access that is not aligned to four bytes"));
         } else if !offset.variable.is_some() {
             return Ok(self.int(constant));
         }
-        let index = if offset.stride() % 4 == 0 {
+        let index = if offset.stride().is_multiple_of(4) {
             self.row(offset, 4, u32::MAX)
         } else {
             let bytes = self.value(offset.variable);

@@ -105,7 +105,7 @@ impl Selector<'_, '_> {
         let [base, offset, ..] = self.ir[load].args;
         let (handle, offset, used) = (self.handle(base)?, Offset::of(self.ir, offset), self.used_lanes(load));
         let bytes = self.ir[load].ty().bytes();
-        if offset.constant % 4 != 0 {
+        if !offset.constant.is_multiple_of(4) {
             return Err(Error::unsupported("a uniform that is not aligned to four bytes"));
         } else if self.target.key.robust_buffer_access && offset.constant.saturating_add(bytes) > handle.binding.bytes {
             return Ok([Src::ZERO; 4]);
@@ -128,7 +128,7 @@ impl Selector<'_, '_> {
 
     fn read_at_run_time(&mut self, block: &Block, offset: &Offset, used: u8) -> Result<Lanes> {
         let mut lanes = [Src::NONE; 4];
-        if offset.stride() % ROW_BYTES != 0 {
+        if !offset.stride().is_multiple_of(ROW_BYTES) {
             for (lane, result) in lanes.iter_mut().enumerate().filter(|(lane, _)| used >> lane & 1 != 0) {
                 *result = self.read_any_dword(block, offset, lane)?;
             }
