@@ -31,8 +31,8 @@ impl<'t> Board<'t> {
         let (to, from) = process.stdin.take().zip(process.stdout.take()).context("the board has no pipes")?;
         let (from, log) = (BufReader::new(from), strings.new_stream_decoder());
         let mut board = Self { process, to, from, log, arena_bytes: 0, mailbox_bytes: 0 };
-        let Reply::<&str>::Hello { version, arena_bytes, mailbox_bytes } = postcard::from_bytes(&board.receive()?)?
-        else {
+        let hello = board.receive()?;
+        let Reply::Hello { version, arena_bytes, mailbox_bytes } = postcard::from_bytes::<Reply<&str>>(&hello)? else {
             bail!("the board did not say hello; reset it");
         };
         ensure!(version == rig::VERSION, "the board speaks version {version}, and this host {}", rig::VERSION);
