@@ -218,7 +218,10 @@ impl Builder<'_, '_, '_> {
             (Op::Sqrt, _) if constant >= 0.0 && self.is_not_negative(x) => {
                 (self.combine(&inner, Op::FMul, bound, bound), is_left)
             }
-            (Op::FMul, Some(factor)) if constant == 0.0 && factor != 0.0 => (Some(bound), is_left == (factor > 0.0)),
+            // A smaller factor can make the product underflow to zero.
+            (Op::FMul, Some(factor)) if constant == 0.0 && factor.abs() >= 1.0 => {
+                (Some(bound), is_left == (factor > 0.0))
+            }
             _ => return Step::Keep,
         };
         bound.map_or(Step::Keep, |bound| {
