@@ -52,19 +52,17 @@ fn made_up_cases_give_finite_results_that_vary() {
     assert!(dull.len() * 10 <= shaders.len());
 }
 
+/// Under fast math some of them turn a rounding into another result; `machine_code` judges those.
 #[test]
 #[ignore = "needs the corpus"]
-fn optimising_keeps_their_results() {
+fn strict_optimising_keeps_their_bits() {
     let mut bench = Bench::new();
     corpus::test_each(&drawn(), |_, spirv| {
         for seed in 0..SEEDS {
             let case = bench.made_up(spirv, seed, INVOCATIONS)?;
-            for (is_strict, tolerance) in [(true, 0.0), (false, FAST_MATH_TOLERANCE)] {
-                let wanted = bench.interpret(spirv, &options(Passes::empty(), is_strict), Arithmetic::Ieee, &case)?;
-                let got = bench.interpret(spirv, &options(Passes::all(), is_strict), Arithmetic::Ieee, &case)?;
-                Outcome::all_admit(&wanted, &got, tolerance)
-                    .map_err(|miss| anyhow!("seed {seed}, strict {is_strict}: {miss}"))?;
-            }
+            let wanted = bench.interpret(spirv, &options(Passes::empty(), true), Arithmetic::Ieee, &case)?;
+            let got = bench.interpret(spirv, &options(Passes::all(), true), Arithmetic::Ieee, &case)?;
+            Outcome::all_admit(&wanted, &got, 0.0).map_err(|miss| anyhow!("seed {seed}: {miss}"))?;
         }
         Ok(())
     });
