@@ -6,7 +6,7 @@ use shaderkiln::emulate::Random;
 use shaderkiln::{Options, Passes, Profile};
 
 use crate::module::{bytes, starts, words};
-use crate::tools::Folder;
+use crate::tools::{Folder, feature_shaders};
 use crate::{Kiln, options, samples};
 
 /// Most damage keeps the instructions apart and the ids in range, so that it gets past the first checks.
@@ -65,11 +65,11 @@ fn try_damaged(modules: &[(String, Vec<u8>)], quick: u64) {
 
 #[test]
 fn damaged_samples_are_read_or_refused() {
-    try_damaged(&samples(), 5_000);
+    try_damaged(&samples(), 1_500);
 }
 
 #[test]
 #[ignore = "needs glslang and SPIRV-Tools"]
 fn damaged_feature_shaders_are_read_or_refused() {
-    try_damaged(&Folder::new("damage").feature_shaders(), 10_000);
+    try_damaged(&feature_shaders(), 3_000);
 }

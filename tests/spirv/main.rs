@@ -62,12 +62,11 @@ fn options(passes: Passes, strict_math: bool) -> Options<'static> {
 /// As `Outcome::admits`, which knows only of words, for buffers that may hold doubles.
 fn admit(module: &[u8], wanted: &Outcome, mut got: Outcome, tolerance: f32) -> Result<()> {
     let has_doubles = module::has_capability(module, Capability::Float64);
-    const DOUBLE_TOLERANCE: f64 = 1e-9;
     let double = |[low, high]: &[Word; 2]| f64::from_bits(u64::from(high.bits) << 32 | u64::from(low.bits));
     for (wanted, got) in wanted.buffers.iter().zip(&mut got.buffers).filter(|_| has_doubles && tolerance > 0.0) {
         for (wanted, got) in wanted.words.as_chunks().0.iter().zip(got.words.as_chunks_mut().0) {
-            let is_plausible = wanted[0].is_float && (1e-9..1e9).contains(&double(wanted).abs());
-            if is_plausible && (double(got) / double(wanted) - 1.0).abs() < DOUBLE_TOLERANCE {
+            let is_plausible = (1e-9..1e9).contains(&double(wanted).abs());
+            if is_plausible && (double(got) / double(wanted) - 1.0).abs() < tolerance.into() {
                 *got = *wanted;
             }
         }

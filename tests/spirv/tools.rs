@@ -4,6 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, ensure};
 
@@ -58,8 +59,7 @@ impl Folder {
         self.run("spirv-val", &format!("--target-env {target} written.spv")).map(drop)
     }
 
-    /// The shaders that go through every feature, for the oldest and the newest Vulkan, and after `spirv-opt -O`.
-    pub fn feature_shaders(&self) -> Vec<(String, Vec<u8>)> {
+    fn compile_feature_shaders(&self) -> Vec<(String, Vec<u8>)> {
         let mut modules = Vec::new();
         for source in files_in("tests/spirv/shaders") {
             let (name, text) = (file_name(&source), fs::read_to_string(&source).unwrap());
@@ -74,4 +74,10 @@ impl Folder {
         }
         modules
     }
+}
+
+/// The shaders that go through every feature, for the oldest and the newest Vulkan, and after `spirv-opt -O`.
+pub fn feature_shaders() -> Vec<(String, Vec<u8>)> {
+    static MODULES: OnceLock<Vec<(String, Vec<u8>)>> = OnceLock::new();
+    MODULES.get_or_init(|| Folder::new("shaders").compile_feature_shaders()).clone()
 }

@@ -11,7 +11,7 @@ use shaderkiln::{Buffer, ErrorKind, Options, Passes, Profile, Specialization, wi
 use spirv::{Decoration, Op};
 
 use crate::module::{Module, has_capability, instructions};
-use crate::tools::Folder;
+use crate::tools::{Folder, feature_shaders};
 use crate::{FAST_MATH_TOLERANCE, Kiln, admit, corpus, in_project, options, sample, samples, test_all};
 
 /// Shaders that the interpreter cannot run on a made-up case, which has no addresses and no scene.
@@ -67,7 +67,7 @@ fn samples_come_back_the_same() {
 #[ignore = "needs glslang and SPIRV-Tools"]
 fn samples_and_every_feature_are_valid_and_come_back_the_same() {
     let (mut kiln, folder) = (Kiln::new(), Folder::new("features"));
-    test_all(&[samples(), folder.feature_shaders()].concat(), |_, module| {
+    test_all(&[samples(), feature_shaders()].concat(), |_, module| {
         folder.validate(&kiln.rewrite(module, &options(Passes::all(), false))?)?;
         folder.validate(&kiln.rewrite(module, &options(Passes::empty(), true))?)?;
         round_trip(&mut kiln, module)
@@ -128,7 +128,7 @@ fn dispatched(folder: &Folder, module: &[u8], case: &Case, like: &Outcome) -> Re
 #[ignore = "needs glslang, SPIRV-Tools and lavapipe"]
 fn compute_shaders_leave_the_same_buffers_on_lavapipe_before_and_after() {
     let (mut kiln, folder) = (Kiln::new(), Folder::new("compute"));
-    let mut modules = [samples(), folder.feature_shaders()].concat();
+    let mut modules = [samples(), feature_shaders()].concat();
     modules.retain(|(name, module)| name.contains(".comp") && !name.contains("1.3") && !needs_more_than_a_seed(module));
     test_all(&modules, |name, module| {
         let mut case = kiln.made_up(module, 1)?;
