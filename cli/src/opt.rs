@@ -14,7 +14,7 @@ use shaderkiln::passes::{self, Messages, Pass};
 use shaderkiln::{Buffer, Error, spirv, with_ir};
 
 use crate::batch::{Batch, Done};
-use crate::failure::Failure;
+use crate::failure::{Failure, Kind};
 use crate::flags::{ProfileName, ShaderFlags};
 use crate::memory::Memory;
 use crate::{Status, files};
@@ -71,6 +71,9 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 }
 
 fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Result<Done, Failure> {
+    if format == Format::Spirv && !matches!(args.profile, ProfileName::Generic) {
+        return Err(Failure::new(Kind::Unsupported, "--emit spirv is supported only with --profile generic"));
+    }
     let input = files::read(path)?;
     let specializations = args.shader.specializations(&input)?;
     let options = args.shader.options(args.profile, &specializations);

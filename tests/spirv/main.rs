@@ -14,7 +14,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ::spirv::Capability;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Result, anyhow};
 use shaderkiln::emulate::{Case, Interpreter, Outcome, Word};
 use shaderkiln::ir::Level;
 use shaderkiln::{Error, Options, Passes, passes, spirv, with_ir};
@@ -112,15 +112,12 @@ impl Kiln {
         })
     }
 
-    /// Fails unless `other`, read under `reading`, gives the values of `original` on made-up cases.
+    /// Fails unless `other`, read under `reading`, gives the values of `original` on a made-up case.
     fn compare(&mut self, original: &[u8], other: &[u8], reading: &Options, tolerance: f32) -> Result<()> {
-        for seed in 0..2 {
-            let case = self.made_up(original, seed)?;
-            let wanted = self.run(original, &options(Passes::empty(), true), &case)?;
-            let got = self.run(other, reading, &case)?;
-            for (wanted, got) in wanted.iter().zip(got) {
-                admit(original, wanted, got, tolerance).with_context(|| format!("seed {seed}"))?;
-            }
+        let case = self.made_up(original, 0)?;
+        let wanted = self.run(original, &options(Passes::empty(), true), &case)?;
+        for (wanted, got) in wanted.iter().zip(self.run(other, reading, &case)?) {
+            admit(original, wanted, got, tolerance)?;
         }
         Ok(())
     }

@@ -12,6 +12,10 @@ use crate::ir::{Ir, LayoutKind, Modes, NodeFlags, Op, Space, Type, Value};
 
 const MAX_TERMS: usize = 8;
 
+const fn astray() -> Error {
+    Error::unsupported("writing SPIR-V for an offset that does not follow its variable's layout")
+}
+
 /// A byte offset, taken apart.
 pub(super) struct Offset {
     /// Each index, and what it is multiplied by.
@@ -92,12 +96,15 @@ impl Writer<'_, '_> {
         for &(index, factor) in offset.terms.iter().filter(|(_, factor)| *factor != 0) {
             rest.terms.push((self.id(index), factor)).ok();
         }
+        if !rest.terms.is_empty() && rest.constant > i32::MAX as u32 {
+            return Err(astray());
+        }
         self.push_base(base);
         let place = self.descend(base, &mut rest);
         if place.is_none() {
             self.operands.clear();
         } else if rest.terms.iter().any(|&(_, factor)| factor != 1) {
-            return Err(Error::unsupported("writing SPIR-V for an offset that does not follow its variable's layout"));
+            return Err(astray());
         }
         Ok(place)
     }
