@@ -168,6 +168,8 @@ bitflags! {
         const CAPTURED = 1 << 18;
         /// The block that gathers OpenGL's loose uniforms.
         const DEFAULT_BLOCK = 1 << 19;
+        /// The source leaves this private array's first contents undefined, so a target need not spend time on zeros.
+        const UNSET = 1 << 20;
     }
 }
 

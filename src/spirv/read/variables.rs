@@ -117,8 +117,8 @@ impl Reader<'_, '_> {
     fn declare_array(&mut self, sort: Sort) -> Result<Pointer> {
         let unit = if self.info(sort).flags.contains(TypeFlags::WIDE) { 8 } else { 4 };
         let bytes = owned_bytes(self.info(sort).scalars.saturating_mul(unit.into()))?;
-        let variable =
-            self.builder().ir.declare_variable(&Variable::new(Space::Private, bytes), Value::NONE, Value::NONE)?;
+        let array = Variable { flags: VariableFlags::UNSET.bits().into(), ..Variable::new(Space::Private, bytes) };
+        let variable = self.builder().ir.declare_variable(&array, Value::NONE, Value::NONE)?;
         Ok(Pointer { variable, ..Pointer::new(sort, Rule::Even(unit), Space::Private) })
     }
 

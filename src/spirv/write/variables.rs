@@ -83,6 +83,9 @@ impl Writer<'_, '_> {
         let pointer = self.pointer_type(class, ty);
         let id = self.new_id();
         match space {
+            Space::Private if variable.is(VariableFlags::UNSET) => {
+                self.put(Section::Locals, Spv::Variable, &[pointer, id, class as u32]);
+            }
             Space::Private => {
                 let zeros = self.define(Section::Globals, Spv::ConstantNull, ty, &[]);
                 self.put(Section::Locals, Spv::Variable, &[pointer, id, class as u32, zeros]);
