@@ -106,7 +106,6 @@ fn read_and_optimize<'a>(input: &[u8], arena: &'a Arena<'a>, options: &Options, 
     if target.fragment_inputs.is_some() {
         arena.scratch().scope(|scratch| link::drop_unread(&mut ir, target, scratch))?;
     }
-    let optimize = if Source::of(input) == Source::Spirv { passes::optimize_fresh } else { passes::optimize };
-    optimize(&mut ir, arena.scratch(), &options)?;
+    passes::optimize_for_r600(&mut ir, arena.scratch(), &options, Source::of(input) == Source::Spirv)?;
     Ok(ir)
 }

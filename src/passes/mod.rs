@@ -23,7 +23,8 @@ mod version_loops;
 use crate::Passes;
 pub use memory::Messages;
 pub use pipeline::optimize;
-pub(crate) use pipeline::optimize_fresh;
+#[cfg(feature = "r600")]
+pub(crate) use pipeline::optimize_for_r600;
 
 /// An optional pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

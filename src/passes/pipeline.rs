@@ -32,15 +32,23 @@ pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Repo
     if !pipeline.has_lowered_calls() {
         pipeline.optimize()?;
     }
-    pipeline.finish()
+    pipeline.finish(|pipeline| match options.profile {
+        Profile::Generic => pipeline.vectorize(),
+        Profile::Intel => pipeline.lower_for_intel(),
+        Profile::R600 => Ok(()),
+    })
 }
 
-/// As [`optimize`], for IR straight from the SPIR-V reader, which has folded and numbered it.
-/// Under [`Profile::R600`] dead values may remain: the back end skips them.
-pub(crate) fn optimize_fresh(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
+/// As [`optimize`], for the R600 back end, so that a driver which only compiles links no memory pass.
+/// IR that `is_fresh` from the SPIR-V reader may keep dead values: the back end skips them.
+#[cfg(feature = "r600")]
+pub(crate) fn optimize_for_r600(ir: &mut Ir, scratch: Scratch, options: &Options, is_fresh: bool) -> Result<Report> {
     let mut pipeline = Pipeline::new(ir, scratch, options);
+    if !is_fresh {
+        pipeline.legalize()?;
+    }
     pipeline.optimize()?;
-    if options.profile == Profile::R600 { Ok(pipeline.report) } else { pipeline.finish() }
+    if is_fresh { Ok(pipeline.report) } else { pipeline.finish(|_| Ok(())) }
 }
 
 struct Pipeline<'p, 'a> {
@@ -195,13 +203,9 @@ impl Pipeline<'_, '_> {
     }
 
     /// Leaves the IR as it is stored: with nothing dead, and numbered in layout order.
-    fn finish(mut self) -> Result<Report> {
+    fn finish(mut self, arrange_memory: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
         self.counted(Passes::DEAD_CODE, dead_code::run)?;
-        match self.options.profile {
-            Profile::Generic => self.vectorize()?,
-            Profile::Intel => self.lower_for_intel()?,
-            Profile::R600 => {}
-        }
+        arrange_memory(&mut self)?;
         self.required(|ir, scratch| ir.compact(scratch))?;
         Ok(self.report)
     }
