@@ -4,16 +4,16 @@
 #   make static TARGET=thumbv7em-none-eabihf CROSS=arm-none-eabi- FEATURES=
 
 PREFIX ?= /usr/local
-LIBDIR ?= $(PREFIX)/lib
-INCLUDEDIR ?= $(PREFIX)/include
+LIBDIR = $(PREFIX)/lib
+INCLUDEDIR = $(PREFIX)/include
 # A Cargo profile: `release`, or `checked` for a quick build with assertions.
-PROFILE ?= release
+PROFILE = release
 # A Rust target, and the prefix of its binutils.
-TARGET ?=
-CROSS ?=
-FEATURES ?= default
+TARGET =
+CROSS =
+FEATURES = default
 # The calls to keep. The code that only the others need is left out.
-EXPORTS ?= $(shell $(NM) --defined-only --extern-only $(ARCHIVE) 2>/dev/null | sed -n 's/.* T \(kiln_.*\)/\1/p')
+EXPORTS = $(shell $(NM) --defined-only --extern-only $(ARCHIVE) 2>/dev/null | sed -n 's/.* T \(kiln_.*\)/\1/p')
 
 CARGO ?= cargo
 CARGO_FLAGS ?= --locked
@@ -29,7 +29,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../Cargo.toml)
 SONAME := libkiln.so.0
 CARGO_OUT := $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)$(PROFILE)
 ARCHIVE := $(CARGO_OUT)/libkiln_ffi.a
-BUILD ?= $(CARGO_OUT)/kiln
+BUILD = $(CARGO_OUT)/kiln
 
 .PHONY: all static shared install uninstall header clean always
 .DELETE_ON_ERROR:
@@ -58,8 +58,11 @@ $(BUILD)/libkiln.a: $(BUILD)/kiln.o
 $(BUILD)/libkiln.so: $(BUILD)/kiln.o
 	$(CC) -shared -Wl,-soname,$(SONAME) -Wl,--no-undefined -Wl,-Bsymbolic $(LDFLAGS) -o $@ $<
 
+# The dynamic linker does not look outside /usr.
+RPATH_FLAG = -Wl,-rpath,"$${libdir}"
+RPATH = $(if $(filter /usr/%,$(firstword $(LIBDIR))),,$(RPATH_FLAG))
 FILL = sed -e 's|@PREFIX@|$(PREFIX)|g' -e 's|@LIBDIR@|$(LIBDIR)|g' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|g' \
-	-e 's|@VERSION@|$(VERSION)|g' -e 's|@SONAME@|$(SONAME)|g'
+	-e 's|@VERSION@|$(VERSION)|g' -e 's|@SONAME@|$(SONAME)|g' -e 's|@RPATH@|$(RPATH)|g'
 LIB = $(DESTDIR)$(LIBDIR)
 
 install: all

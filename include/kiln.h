@@ -653,7 +653,7 @@
 
 #define KILN_BARRIER_DEVICE (1 << 5)
 
-// The opcodes, under their names in text IR. docs/ir.md gives the operands of each.
+// The opcodes, under their names in text IR. The Rust type `shaderkiln::ir::Op` documents their operands.
 #define KILN_OP_NOP 0
 
 #define KILN_OP_FORWARD 1

@@ -87,7 +87,9 @@ int main(int argc, char **argv) {
     }
     static const kiln_bind binds[] = {
         {.set = 0, .binding = 1, .slots = {.chosen = KILN_SLOT_BANK, .bank = 4}},
-        {.set = 0, .binding = 2, .slots = {.chosen = KILN_SLOT_RESOURCE | KILN_SLOT_SAMPLER, .resource = 20, .sampler = 2}},
+        {.set = 0,
+         .binding = 2,
+         .slots = {.chosen = KILN_SLOT_RESOURCE | KILN_SLOT_SAMPLER, .resource = 20, .sampler = 2}},
     };
     kiln_target target = KILN_INIT(kiln_target);
     target.chip = KILN_CHIP_BARTS;
@@ -108,7 +110,8 @@ int main(int argc, char **argv) {
         {.location = 2, .offset = 16, .channels = KILN_CHANNELS_XY16, .number = KILN_NUMBER_UNORM},
     };
     uint32_t fetch[MOST_FETCH_WORDS];
-    require(kiln_fetch_shader(layout, sizeof layout / sizeof *layout, fetch, MOST_FETCH_WORDS, &vertex, &report), "layout");
+    require(kiln_fetch_shader(layout, sizeof layout / sizeof *layout, fetch, MOST_FETCH_WORDS, &vertex, &report),
+            "layout");
 
     upload("the fetch shader", (size_t)report.written);
     emit_vertex_state(&vertex);

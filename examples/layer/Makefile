@@ -1,6 +1,6 @@
 # Builds the layer against an installed library, and puts its manifest beside it. Then:
 #   VK_LAYER_PATH=build VK_INSTANCE_LAYERS=VK_LAYER_KILN_optimize vkcube
-BUILD ?= build
+BUILD = build
 CFLAGS ?= -O2 -Wall -Wextra
 
 # The static library is linked in, and hidden from the application.

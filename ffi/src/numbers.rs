@@ -162,7 +162,7 @@ pub const KILN_BARRIER_IMAGE: u32 = 1 << 3;
 pub const KILN_BARRIER_OUTPUT: u32 = 1 << 4;
 pub const KILN_BARRIER_DEVICE: u32 = 1 << 5;
 
-/// The opcodes, under their names in text IR. docs/ir.md gives the operands of each.
+/// The opcodes, under their names in text IR. The Rust type `shaderkiln::ir::Op` documents their operands.
 pub const KILN_OP_NOP: u32 = 0;
 pub const KILN_OP_FORWARD: u32 = 1;
 pub const KILN_OP_CONST: u32 = 2;

@@ -6,6 +6,7 @@ use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use siphasher::sip128::{Hasher128, SipHasher13};
 
+use crate::error::{Error, Result};
 use crate::r600::{Program, Target};
 use crate::{MemoryOptions, Options, VERSION};
 
@@ -35,13 +36,12 @@ impl Flavor for Digest {
 
 impl Secret {
     /// Covers all that a compile's result depends on.
-    pub(super) fn key(&self, input: &[u8], options: &Options, target: &Target) -> Key {
+    pub(super) fn key(&self, input: &[u8], options: &Options, target: &Target) -> Result<Key> {
         let mut digest = Digest(SipHasher13::new_with_key(&self.0));
         digest.0.write(&(input.len() as u64).to_le_bytes());
         digest.0.write(input);
         let settings = (VERSION, Program::FORMAT_VERSION, every_option(options), target);
-        // A digest has room for anything.
-        postcard::serialize_with_flavor(&settings, digest).unwrap_or_default()
+        postcard::serialize_with_flavor(&settings, digest).or(Err(Error::unsupported("caching under these options")))
     }
 
     pub(super) fn checksum(&self, bytes: &[u8]) -> Checksum {

@@ -4,7 +4,7 @@ use std::{fs, thread};
 
 use shaderkiln::cache::Cache;
 use shaderkiln::r600::{Bind, Chip, Program, Slots, Target};
-use shaderkiln::{Error, ErrorKind, Options, Passes, Specialization, compile};
+use shaderkiln::{Error, ErrorKind, Options, Passes, Specialization, compile, memory_estimate};
 
 use crate::corpus;
 
@@ -133,9 +133,12 @@ fn the_frozen_sample_loads() {
 
 /// Each thread starts at a place of its own, and asks for each shader twice.
 fn eight_threads_agree_with_one(inputs: &[Vec<u8>], cache_bytes: usize) {
-    let memory = || vec![0; 4 << 20];
+    let memory = || vec![0; 16 << 20];
     let (options, one) = (&Options::default(), &mut memory());
-    let wanted: Vec<Outcome> = inputs.iter().map(|input| compile(input, one, options, &TARGET).map(stored)).collect();
+    // The others have more memory, so this also shows that the estimate is enough.
+    let alone =
+        |input: &Vec<u8>| compile(input, &mut one[..memory_estimate(input.len())], options, &TARGET).map(stored);
+    let wanted: Vec<Outcome> = inputs.iter().map(alone).collect();
     let store = &mut vec![0; cache_bytes];
     let cache = Cache::new(store, SECRET).unwrap();
     thread::scope(|scope| {

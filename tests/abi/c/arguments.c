@@ -62,12 +62,14 @@ void test_pointers(void) {
     kiln_program program = KILN_INIT(kiln_program);
     GIVES(KILN_INVALID_ARGUMENT, kiln_compile(spirv.bytes, spirv.size, NULL, ROOM, NULL, NULL, &program, &report));
     CHECK(says("NULL"));
-    GIVES(KILN_INVALID_ARGUMENT, kiln_compile(spirv.bytes, SIZE_MAX, memory.bytes, ROOM, NULL, NULL, &program, &report));
+    GIVES(KILN_INVALID_ARGUMENT,
+          kiln_compile(spirv.bytes, SIZE_MAX, memory.bytes, ROOM, NULL, NULL, &program, &report));
     GIVES(KILN_INVALID_ARGUMENT, compile_with(NULL, NULL, NULL));
     GIVES(KILN_INVALID_ARGUMENT, compile_with(askew(), NULL, &program));
     CHECK(says("aligned"));
     GIVES(KILN_INVALID_ARGUMENT, compile_with(NULL, askew(), &program));
-    CHECK(kiln_compile(spirv.bytes, spirv.size, memory.bytes, ROOM, NULL, NULL, &program, askew()) == KILN_INVALID_ARGUMENT);
+    CHECK(kiln_compile(spirv.bytes, spirv.size, memory.bytes, ROOM, NULL, NULL, &program, askew()) ==
+          KILN_INVALID_ARGUMENT);
     kiln_registers registers = KILN_INIT(kiln_registers);
     CHECK(kiln_program_registers(&program, &registers) == KILN_INVALID_ARGUMENT);
 
@@ -75,7 +77,8 @@ void test_pointers(void) {
     kiln_program aligned = compiled(spirv, NULL, NULL);
     for (size_t shift = 1; shift < 8; shift++) {
         unsigned char *input = memcpy(room(spirv.size + shift).bytes + shift, spirv.bytes, spirv.size);
-        CHECK(kiln_compile(input, spirv.size, memory.bytes + shift, ROOM - 2 * shift, NULL, NULL, &program, NULL) == KILN_OK);
+        CHECK(kiln_compile(input, spirv.size, memory.bytes + shift, ROOM - 2 * shift, NULL, NULL, &program, NULL) ==
+              KILN_OK);
         CHECK(same_code(&program, &aligned));
     }
 }
@@ -92,13 +95,15 @@ void test_overlaps(void) {
     /* What a struct points to counts too. */
     kiln_options options = KILN_INIT(kiln_options);
     options.entry = strcpy((char *)all.bytes + ROOM / 2, "main");
-    GIVES(KILN_INVALID_ARGUMENT, kiln_compile(spirv.bytes, spirv.size, all.bytes, ROOM, &options, NULL, &program, &report));
+    GIVES(KILN_INVALID_ARGUMENT,
+          kiln_compile(spirv.bytes, spirv.size, all.bytes, ROOM, &options, NULL, &program, &report));
     GIVES(KILN_OK, kiln_compile(spirv.bytes, spirv.size, all.bytes, ROOM, NULL, NULL, &program, &report));
     kiln_target linked = target_for(KILN_CHIP_CYPRESS);
     kiln_program vertex = KILN_INIT(kiln_program);
     linked.fragment = &program;
     spirv = sample("lit.vert");
-    GIVES(KILN_INVALID_ARGUMENT, kiln_compile(spirv.bytes, spirv.size, all.bytes, ROOM, NULL, &linked, &vertex, &report));
+    GIVES(KILN_INVALID_ARGUMENT,
+          kiln_compile(spirv.bytes, spirv.size, all.bytes, ROOM, NULL, &linked, &vertex, &report));
     GIVES(KILN_INVALID_ARGUMENT, kiln_program_store(&program, all.bytes + ROOM / 2, ROOM / 2, &report));
 }
 
@@ -109,7 +114,8 @@ void test_unknown_options(void) {
     options[0].flags = 1u << 31;
     options[1].profile = 99;
     options[2].specialization_count = 1;
-    for (size_t at = 0; at < COUNT(options); at++) GIVES(KILN_INVALID_ARGUMENT, compile_with(&options[at], NULL, &program));
+    for (size_t at = 0; at < COUNT(options); at++)
+        GIVES(KILN_INVALID_ARGUMENT, compile_with(&options[at], NULL, &program));
 
     kiln_target targets[6];
     for (size_t at = 0; at < COUNT(targets); at++) targets[at] = target_for(KILN_CHIP_CEDAR);
@@ -119,12 +125,15 @@ void test_unknown_options(void) {
     targets[3].flags = 1u << 31;
     targets[4].push_constants.chosen = 1u << 31;
     targets[5].bind_count = 1;
-    for (size_t at = 0; at < COUNT(targets); at++) GIVES(KILN_INVALID_ARGUMENT, compile_with(NULL, &targets[at], &program));
+    for (size_t at = 0; at < COUNT(targets); at++)
+        GIVES(KILN_INVALID_ARGUMENT, compile_with(NULL, &targets[at], &program));
     CHECK(program.code == NULL && kiln_chip_named("cedar") == KILN_CHIP_CEDAR);
 }
 
 /* The first `size` bytes of a struct, as a caller with an older header has it. */
-static void *older(const void *whole, uint32_t size) { return memcpy(memcpy(room(size).bytes, whole, size), &size, sizeof size); }
+static void *older(const void *whole, uint32_t size) {
+    return memcpy(memcpy(room(size).bytes, whole, size), &size, sizeof size);
+}
 
 void test_struct_sizes(void) {
     buffer spirv = sample("lit.frag"), memory = room(ROOM);
@@ -144,8 +153,14 @@ void test_struct_sizes(void) {
     CHECK(kiln_program_registers(program, &registers) == KILN_OK && (registers.sq_pgm_resources & 0xFF) == wanted.gprs);
 
     /* A newer caller works for as long as it leaves the newer members at zero, and finds those of a result zero. */
-    struct { kiln_options known; uint64_t more; } newer = {{.struct_size = sizeof newer}, 0};
-    struct { kiln_program known; uint64_t more; } result = {{.struct_size = sizeof result}, 7};
+    struct {
+        kiln_options known;
+        uint64_t more;
+    } newer = {{.struct_size = sizeof newer}, 0};
+    struct {
+        kiln_program known;
+        uint64_t more;
+    } result = {{.struct_size = sizeof result}, 7};
     GIVES(KILN_OK, compile_with(&newer, NULL, &result));
     CHECK(result.more == 0 && result.known.struct_size == sizeof result);
     newer.more = 1;
@@ -163,7 +178,8 @@ void test_short_memory(void) {
     buffer spirv = sample("lit.frag");
     kiln_program wanted = compiled(spirv, NULL, NULL), program = KILN_INIT(kiln_program);
     size_t peak = (size_t)report.peak_bytes;
-    GIVES(KILN_OK, kiln_compile(spirv.bytes, spirv.size, room(peak + 3).bytes + 3, peak, NULL, NULL, &program, &report));
+    GIVES(KILN_OK,
+          kiln_compile(spirv.bytes, spirv.size, room(peak + 3).bytes + 3, peak, NULL, NULL, &program, &report));
     CHECK(same_code(&program, &wanted));
     for (size_t size = 0; size + 64 < peak; size += 1 + size / 4) {
         void *memory = size ? room(size).bytes : NULL;
@@ -176,8 +192,10 @@ void test_bad_input(void) {
     buffer spirv = sample("lit.frag"), memory = room(ROOM), geometry = sample("cascades.geom");
     kiln_program program = KILN_INIT(kiln_program);
     for (size_t size = 0; size < spirv.size; size += 97)
-        GIVES(KILN_INVALID_INPUT, kiln_compile(memcpy(room(size + 1).bytes + 1, spirv.bytes, size), size, memory.bytes, ROOM, NULL, NULL, &program, &report));
-    GIVES(KILN_UNSUPPORTED, kiln_compile(geometry.bytes, geometry.size, memory.bytes, ROOM, NULL, NULL, &program, &report));
+        GIVES(KILN_INVALID_INPUT, kiln_compile(memcpy(room(size + 1).bytes + 1, spirv.bytes, size), size, memory.bytes,
+                                               ROOM, NULL, NULL, &program, &report));
+    GIVES(KILN_UNSUPPORTED,
+          kiln_compile(geometry.bytes, geometry.size, memory.bytes, ROOM, NULL, NULL, &program, &report));
 
     enum { FIRST_INSTRUCTION = 5 };
     memset(spirv.bytes + 4 * FIRST_INSTRUCTION, 0, 4);

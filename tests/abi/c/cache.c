@@ -26,7 +26,8 @@ void test_cache(void) {
     cache = cache_in(room((size_t)report.try_bytes), NULL);
     cache = cache_in((buffer){store.bytes + 1, store.size - 1}, NULL);
     for (uint64_t hits = 0; hits < 2; hits++) {
-        GIVES(KILN_OK, kiln_cache_compile(cache, spirv.bytes, spirv.size, memory.bytes, ROOM, NULL, NULL, &program, &report));
+        GIVES(KILN_OK,
+              kiln_cache_compile(cache, spirv.bytes, spirv.size, memory.bytes, ROOM, NULL, NULL, &program, &report));
         CHECK(same_code(&program, &wanted) && counts_of(cache).hits == hits && counts_of(cache).misses == 1);
         CHECK(program.ir == NULL && kiln_program_binding(&program, 0, &binding) == KILN_OK && binding.variable == 0);
     }
@@ -41,7 +42,8 @@ void test_cache(void) {
     cache = cache_in(store, NULL);
     GIVES(KILN_INVALID_INPUT, kiln_cache_load(cache, spirv.bytes, spirv.size, &report));
     GIVES(KILN_OK, kiln_cache_load(cache, saved.bytes, saved.size, &report));
-    GIVES(KILN_OK, kiln_cache_compile(cache, spirv.bytes, spirv.size, memory.bytes, ROOM, NULL, NULL, &program, &report));
+    GIVES(KILN_OK,
+          kiln_cache_compile(cache, spirv.bytes, spirv.size, memory.bytes, ROOM, NULL, NULL, &program, &report));
     CHECK(same_code(&program, &wanted) && counts_of(cache).hits == 1 && counts_of(cache).entries == 1);
 }
 

@@ -22,7 +22,8 @@ void test_clauses(void) {
 
     GIVES(KILN_NO_ROOM, kiln_form_clauses(groups, COUNT(groups), constants, GROUPS, NULL, 0, &run, &report));
     CHECK(report.try_bytes == 3 * 8 && memcmp(groups, before, sizeof groups) == 0);
-    GIVES(KILN_INVALID_INPUT, kiln_form_clauses(groups, COUNT(groups), constants, 2, markers, COUNT(markers), &run, &report));
+    GIVES(KILN_INVALID_INPUT,
+          kiln_form_clauses(groups, COUNT(groups), constants, 2, markers, COUNT(markers), &run, &report));
     GIVES(KILN_OK, kiln_form_clauses(groups, COUNT(groups), constants, GROUPS, markers, COUNT(markers), &run, &report));
     CHECK(report.written == 6);
 
@@ -39,7 +40,8 @@ void test_clauses(void) {
     }
     CHECK(group == GROUPS);
     run.ordinary_high_gprs = 5;
-    GIVES(KILN_INVALID_ARGUMENT, kiln_form_clauses(groups, COUNT(groups), constants, GROUPS, markers, COUNT(markers), &run, &report));
+    GIVES(KILN_INVALID_ARGUMENT,
+          kiln_form_clauses(groups, COUNT(groups), constants, GROUPS, markers, COUNT(markers), &run, &report));
     CHECK(kiln_stack_size(KILN_CHIP_CYPRESS, 2, 1) == 3 && kiln_stack_size(0, 2, 1) == 0);
 }
 

@@ -57,9 +57,11 @@ void test_steps(void) {
 void test_short_steps(void) {
     buffer spirv = sample("blur.frag"), ir = read_sample("blur.frag", NULL), ample = room(ROOM);
     for (size_t size = 1; size < 2048; size += 1 + size) {
-        GIVES(KILN_NO_ROOM, kiln_read_spirv(spirv.bytes, spirv.size, room(size / 2 + 1).bytes, size / 2 + 1, ample.bytes, ROOM, NULL, &report));
+        GIVES(KILN_NO_ROOM, kiln_read_spirv(spirv.bytes, spirv.size, room(size / 2 + 1).bytes, size / 2 + 1,
+                                            ample.bytes, ROOM, NULL, &report));
         CHECK(report.short_buffer == KILN_BUFFER_IR);
-        GIVES(KILN_NO_ROOM, kiln_read_spirv(spirv.bytes, spirv.size, ample.bytes, ROOM, room(size).bytes, size, NULL, &report));
+        GIVES(KILN_NO_ROOM,
+              kiln_read_spirv(spirv.bytes, spirv.size, ample.bytes, ROOM, room(size).bytes, size, NULL, &report));
         CHECK(report.short_buffer == KILN_BUFFER_SCRATCH && report.try_bytes > size);
     }
     /* Unrolling has no room to grow, and leaves valid IR. */
@@ -68,7 +70,8 @@ void test_short_steps(void) {
     GIVES(KILN_NO_ROOM, kiln_optimize(tight.bytes, tight.size, ample.bytes, ROOM, NULL, &report));
     CHECK(report.short_buffer == KILN_BUFFER_IR);
     GIVES(KILN_OK, kiln_verify(tight.bytes, tight.size, ample.bytes, ROOM, &report));
-    for (size_t size = 0; size < ir.size; size += 61) GIVES(KILN_INVALID_INPUT, kiln_verify(ir.bytes, size, ample.bytes, ROOM, &report));
+    for (size_t size = 0; size < ir.size; size += 61)
+        GIVES(KILN_INVALID_INPUT, kiln_verify(ir.bytes, size, ample.bytes, ROOM, &report));
 }
 
 static kiln_builder *begin(buffer ir, buffer scratch) {
@@ -95,7 +98,8 @@ static kiln_status build_sum(kiln_builder *b) {
     uint32_t sum = kiln_build_local(b, KILN_TYPE_I32), counter = kiln_build_local(b, KILN_TYPE_I32);
     kiln_build_flow(b, KILN_FLOW_LOOP, 0);
     kiln_value i = kiln_build_read(b, counter);
-    kiln_build_flow(b, KILN_FLOW_BREAK_IF, binary(b, KILN_OP_ULE, KILN_TYPE_BOOL, kiln_build_constant(b, KILN_TYPE_I32, 5), i));
+    kiln_build_flow(b, KILN_FLOW_BREAK_IF,
+                    binary(b, KILN_OP_ULE, KILN_TYPE_BOOL, kiln_build_constant(b, KILN_TYPE_I32, 5), i));
     kiln_build_write(b, sum, binary(b, KILN_OP_ADD, KILN_TYPE_I32, kiln_build_read(b, sum), i));
     kiln_build_write(b, counter, binary(b, KILN_OP_ADD, KILN_TYPE_I32, i, kiln_build_constant(b, KILN_TYPE_I32, 1)));
     kiln_build_flow(b, KILN_FLOW_END_LOOP, 0);
@@ -160,14 +164,18 @@ void test_reader(void) {
 
     kiln_binding block = KILN_INIT(kiln_binding), texture = block;
     kiln_variable variable = KILN_INIT(kiln_variable);
-    CHECK(kiln_program_binding(&program, 0, &block) == KILN_OK && kiln_program_binding(&program, 1, &texture) == KILN_OK);
+    CHECK(kiln_program_binding(&program, 0, &block) == KILN_OK &&
+          kiln_program_binding(&program, 1, &texture) == KILN_OK);
     CHECK(kiln_ir_variable(program.ir, program.ir_size, texture.variable, &variable) == KILN_OK);
     CHECK(is_named(variable.name, variable.name_size, "albedo") && variable.binding == 2);
     CHECK(variable.resource == KILN_RESOURCE_SAMPLED_TEXTURE && variable.dim == KILN_DIM_2D);
 
-    const struct { const char *name; uint32_t count, offset; } parts[] = {
-        {"Lighting", 5, 0}, {"light_position", 3, 0}, {"shininess", 1, 12},
-        {"light_color", 3, 16}, {"ambient", 1, 28}, {"eye", 3, 32},
+    const struct {
+        const char *name;
+        uint32_t count, offset;
+    } parts[] = {
+        {"Lighting", 5, 0},     {"light_position", 3, 0}, {"shininess", 1, 12},
+        {"light_color", 3, 16}, {"ambient", 1, 28},       {"eye", 3, 32},
     };
     kiln_layout part = KILN_INIT(kiln_layout);
     for (uint32_t at = 0; at < COUNT(parts); at++) {

@@ -46,7 +46,8 @@ buffer sample(const char *name) {
 kiln_program compiled(buffer input, const kiln_options *options, const kiln_target *target) {
     kiln_program program = KILN_INIT(kiln_program);
     buffer memory = room(kiln_memory_estimate(input.size));
-    GIVES(KILN_OK, kiln_compile(input.bytes, input.size, memory.bytes, memory.size, options, target, &program, &report));
+    GIVES(KILN_OK,
+          kiln_compile(input.bytes, input.size, memory.bytes, memory.size, options, target, &program, &report));
     return program;
 }
 
@@ -66,10 +67,11 @@ int is_named(const char *name, size_t size, const char *wanted) {
 
 int main(int argc, char **argv) {
     void (*const tests[])(void) = {
-        test_pointers, test_overlaps,    test_unknown_options,   test_struct_sizes,   test_short_memory, test_bad_input,
-        test_steps,    test_short_steps, test_builder,           test_builder_mistakes, test_reader,
-        test_clauses,  test_check_and_listing, test_slots,       test_registers,      test_pipeline_key, test_linking,
-        test_fetch_shader, test_compute, test_stored_program,    test_cache,          test_cache_threads,
+        test_pointers,     test_overlaps,      test_unknown_options,   test_struct_sizes, test_short_memory,
+        test_bad_input,    test_steps,         test_short_steps,       test_builder,      test_builder_mistakes,
+        test_reader,       test_clauses,       test_check_and_listing, test_slots,        test_registers,
+        test_pipeline_key, test_linking,       test_fetch_shader,      test_compute,      test_stored_program,
+        test_cache,        test_cache_threads,
     };
     CHECK(argc == 2 && kiln_version() == KILN_VERSION);
     samples = argv[1];

@@ -38,7 +38,8 @@ void test_slots(void) {
     kiln_binding block = binding_at(&preset, 0), texture = binding_at(&preset, 1);
     CHECK(block.kind == KILN_BINDING_UNIFORM_BLOCK && block.binding == 1 && block.slots.bank == 0 && block.bytes == 44);
     CHECK(texture.slots.chosen == (KILN_SLOT_RESOURCE | KILN_SLOT_SAMPLER) && texture.slots.resource == 18);
-    CHECK(texture.flags == KILN_USED && texture.count == 1 && kiln_program_binding(&preset, 2, &block) == KILN_NOT_FOUND);
+    CHECK(texture.flags == KILN_USED && texture.count == 1 &&
+          kiln_program_binding(&preset, 2, &block) == KILN_NOT_FOUND);
 
     const kiln_bind binds[] = {
         {0, 2, {.chosen = KILN_SLOT_RESOURCE | KILN_SLOT_SAMPLER, .resource = 40, .sampler = 7}},
@@ -48,7 +49,8 @@ void test_slots(void) {
     target.bind_count = COUNT(binds);
     kiln_program chosen = compiled(spirv, NULL, &target);
     block = binding_at(&chosen, 0), texture = binding_at(&chosen, 1);
-    CHECK(block.slots.bank == 9 && block.slots.offset == 32 && texture.slots.resource == 40 && texture.slots.sampler == 7);
+    CHECK(block.slots.bank == 9 && block.slots.offset == 32 && texture.slots.resource == 40 &&
+          texture.slots.sampler == 7);
     CHECK(!same_code(&chosen, &preset));
 
     target = target_for(KILN_CHIP_LATTE);
@@ -74,7 +76,8 @@ void test_registers(void) {
 
     kiln_varying out = KILN_INIT(kiln_varying), in = out;
     for (uint32_t at = 0; at < 3; at++) {
-        CHECK(kiln_program_input(&fragment, at, &in) == KILN_OK && kiln_program_output(&vertex, in.location, &out) == KILN_OK);
+        CHECK(kiln_program_input(&fragment, at, &in) == KILN_OK &&
+              kiln_program_output(&vertex, in.location, &out) == KILN_OK);
         CHECK(out.location == in.location && out.semantic == in.semantic && in.components == (in.location < 2 ? 7 : 3));
         CHECK((vs.spi_vs_out_id[0] >> 8 * out.slot & 0xFF) == (ps.spi_ps_input_cntl[in.slot] & 0xFF));
     }
@@ -106,9 +109,11 @@ void test_pipeline_key(void) {
     target = target_for(KILN_CHIP_CYPRESS);
     target.max_gprs = 6;
     keyed = compiled(spirv, NULL, &target);
-    CHECK(keyed.gprs <= 6 && keyed.scratch_dwords > 0 && registers_of(&keyed).sq_tmp_ring_itemsize == keyed.scratch_dwords);
+    CHECK(keyed.gprs <= 6 && keyed.scratch_dwords > 0 &&
+          registers_of(&keyed).sq_tmp_ring_itemsize == keyed.scratch_dwords);
     target.flags = KILN_FORBID_SCRATCH;
-    CHECK(kiln_compile(spirv.bytes, spirv.size, room(8 * ROOM).bytes, 8 * ROOM, NULL, &target, &keyed, &report) != KILN_OK);
+    CHECK(kiln_compile(spirv.bytes, spirv.size, room(8 * ROOM).bytes, 8 * ROOM, NULL, &target, &keyed, &report) !=
+          KILN_OK);
     CHECK(says("scratch"));
 }
 
@@ -126,16 +131,24 @@ void test_linking(void) {
     CHECK(outputs_of(&linked) == 1 && linked.code_words < alone.code_words);
 
     target.fragment = &alone;
-    GIVES(KILN_INVALID_ARGUMENT, kiln_compile(spirv.bytes, spirv.size, room(ROOM).bytes, ROOM, NULL, &target, &linked, &report));
+    GIVES(KILN_INVALID_ARGUMENT,
+          kiln_compile(spirv.bytes, spirv.size, room(ROOM).bytes, ROOM, NULL, &target, &linked, &report));
 }
 
 void test_fetch_shader(void) {
     kiln_program vertex = compiled(sample("lit.vert"), NULL, NULL);
     kiln_attribute layout[] = {
         {.location = 0, .offset = 0, .channels = KILN_CHANNELS_XYZ32, .number = KILN_NUMBER_FLOAT},
-        {.location = 1, .offset = 12, .channels = KILN_CHANNELS_XYZW8, .number = KILN_NUMBER_SNORM,
+        {.location = 1,
+         .offset = 12,
+         .channels = KILN_CHANNELS_XYZW8,
+         .number = KILN_NUMBER_SNORM,
          .swizzle = {KILN_SELECT_Z, KILN_SELECT_SAME, KILN_SELECT_X, KILN_SELECT_ONE}},
-        {.location = 2, .buffer = 3, .channels = KILN_CHANNELS_XY16, .number = KILN_NUMBER_UNORM, .swap = KILN_SWAP_IN16},
+        {.location = 2,
+         .buffer = 3,
+         .channels = KILN_CHANNELS_XY16,
+         .number = KILN_NUMBER_UNORM,
+         .swap = KILN_SWAP_IN16},
     };
     GIVES(KILN_NO_ROOM, kiln_fetch_shader(layout, 3, NULL, 0, &vertex, &report));
     size_t words = (size_t)report.try_bytes / 4;

@@ -653,7 +653,7 @@
 
 #define KILN_BARRIER_DEVICE (1 << 5)
 
-// The opcodes, under their names in text IR. docs/ir.md gives the operands of each.
+// The opcodes, under their names in text IR. The Rust type `shaderkiln::ir::Op` documents their operands.
 #define KILN_OP_NOP 0
 
 #define KILN_OP_FORWARD 1
@@ -1055,6 +1055,26 @@ typedef struct {
   uint64_t written;
 } kiln_report;
 
+// One of the two shaders of a GX2 call.
+typedef struct {
+  // SPIR-V in either byte order, or IR.
+  const void *bytes;
+  size_t size;
+  // It may be NULL.
+  const kiln_options *options;
+} kiln_gx2_input;
+
+// A pair of shaders as GX2 takes them. They lie in the `output` of the call, with all that they point to.
+typedef struct {
+  uint32_t struct_size;
+  // How many bytes of the output are in use: what to pass to GX2Invalidate.
+  uint32_t bytes;
+  // A GX2VertexShader.
+  void *vertex;
+  // A GX2PixelShader.
+  void *pixel;
+} kiln_gx2_shaders;
+
 // Where one (set, binding) must be bound.
 typedef struct {
   uint32_t struct_size;
@@ -1404,6 +1424,33 @@ kiln_status kiln_compile(const void *input,
                          const kiln_target *target,
                          kiln_program *program,
                          kiln_report *report);
+
+// Compiles and links a vertex and a fragment shader for the Wii U, ready for GX2SetVertexShader and GX2SetPixelShader.
+//
+// The structures, their tables and names and the aligned code go to `output`, which must then stay where it is.
+// `memory` is free again afterwards. `target` and `report` may be NULL; a target's chip must be KILN_CHIP_LATTE, and
+// its ABI is ignored. On another machine than the console, the structures have that machine's pointers and byte order.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_gx2_compile(const kiln_gx2_input *vertex,
+                             const kiln_gx2_input *fragment,
+                             void *memory,
+                             size_t memory_size,
+                             const kiln_target *target,
+                             void *output,
+                             size_t output_size,
+                             kiln_gx2_shaders *shaders,
+                             kiln_report *report);
+
+// As `kiln_gx2_compile`, but `output` gets a .gsh file, whose size is the report's `written`.
+kiln_status kiln_gx2_write_gsh(const kiln_gx2_input *vertex,
+                               const kiln_gx2_input *fragment,
+                               void *memory,
+                               size_t memory_size,
+                               const kiln_target *target,
+                               void *output,
+                               size_t output_size,
+                               kiln_report *report);
 
 // Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported".
 //
