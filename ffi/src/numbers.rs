@@ -114,6 +114,7 @@ pub const KILN_VARIABLE_ELEMENTS: u32 = 1 << 16;
 pub const KILN_VARIABLE_PADDED: u32 = 1 << 17;
 pub const KILN_VARIABLE_CAPTURED: u32 = 1 << 18;
 pub const KILN_VARIABLE_DEFAULT_BLOCK: u32 = 1 << 19;
+pub const KILN_VARIABLE_UNSET: u32 = 1 << 20;
 
 /// What a part of a variable is. A scalar counts as a vector.
 pub const KILN_LAYOUT_VECTOR: u32 = 0;

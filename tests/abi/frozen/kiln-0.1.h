@@ -577,6 +577,8 @@
 
 #define KILN_VARIABLE_DEFAULT_BLOCK (1 << 19)
 
+#define KILN_VARIABLE_UNSET (1 << 20)
+
 // What a part of a variable is. A scalar counts as a vector.
 #define KILN_LAYOUT_VECTOR 0
 
