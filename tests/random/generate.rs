@@ -194,7 +194,7 @@ impl Generator {
     }
 
     fn leaf(&mut self, ty: Ty, depth: u32, reads_variables: bool) -> Expr {
-        let array = self.arrays.iter().copied().filter(|array| array.ty == ty).last();
+        let array = self.arrays.iter().copied().rfind(|array| array.ty == ty);
         let object = match (self.random.below(if reads_variables { 20 } else { 9 }), array) {
             (0..2, _) => return Expr::Constant(ty, number(&mut self.random, ty)),
             (..9, _) if ty == Ty::Bool => {
