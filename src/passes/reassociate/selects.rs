@@ -15,8 +15,8 @@ impl Regrouper<'_, '_, '_> {
         // Conditions cost an operation to combine, which pays only if other lanes share it.
         let inner = |arm: Value| {
             let [test, if_true, if_false, _] = self.builder.ir[arm].args;
-            let is_shared = self.facts[test].uses > 1 && self.facts[condition].uses > 1;
-            (self.is_private(arm, Op::Select) && is_shared).then_some((test, [if_true, if_false]))
+            let is_shared = || self.facts[test].uses > 1 && self.facts[condition].uses > 1;
+            (self.is_private(arm, Op::Select) && is_shared()).then_some((test, [if_true, if_false]))
         };
         let (joined, [if_true, if_false]) = match (inner(yes), inner(no)) {
             (Some((first, arms)), Some((second, others))) if arms == others => {
