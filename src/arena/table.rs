@@ -56,14 +56,6 @@ impl<'s, T: Copy> Table<'s, T> {
         // SAFETY: the table owned `len` initialised items for `'s`, and is gone.
         unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
     }
-
-    /// Moves to a longer place, whose new items are `fill`.
-    pub(crate) fn grow(&mut self, scratch: Scratch<'s>, len: usize, fill: T) -> Result<()> {
-        let mut longer = Self::new(scratch, len.max(self.len), fill)?;
-        longer.iter_mut().zip(self.iter()).for_each(|(new, old)| *new = *old);
-        *self = longer;
-        Ok(())
-    }
 }
 
 impl<T> Deref for Table<'_, T> {

@@ -100,10 +100,6 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.global(Record::constant(Type::I32, value.into()))
     }
 
-    pub(crate) fn f32(&mut self, value: f32) -> Value {
-        self.global(Record::constant(Type::F32, value.to_bits().into()))
-    }
-
     pub(crate) fn bool(&mut self, value: bool) -> Value {
         self.global(Record::constant(Type::BOOL, value.into()))
     }

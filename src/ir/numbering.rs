@@ -27,7 +27,7 @@ pub(super) fn hash(head: u32, bits: u64) -> u16 {
 
 impl<'s> Numbering<'s> {
     pub(super) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
-        let expected = expected.max(8).min(1 << 15);
+        let expected = expected.clamp(8, 1 << 15);
         Ok(Self { buckets: scratch.table(expected, 0)?, entries: scratch.list(expected)?, scratch })
     }
 

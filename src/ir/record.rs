@@ -112,18 +112,10 @@ impl Record {
         Op::from_byte(self.op)
     }
 
-    pub(crate) fn set_op(&mut self, op: Op) {
-        self.op = op as u8;
-    }
-
     /// The type of its result.
     #[cfg_attr(not(small), inline(always))]
     pub fn ty(&self) -> Type {
         Type(self.ty)
-    }
-
-    pub(crate) fn set_ty(&mut self, ty: Type) {
-        self.ty = ty.0;
     }
 
     /// How many operands it has.

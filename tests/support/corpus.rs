@@ -16,6 +16,7 @@ pub struct Shader {
     pub stage: String,
     /// What a piglit case exercises.
     #[serde(default)]
+    #[allow(dead_code, reason = "not every test program runs piglit")]
     pub group: String,
     pub files: Files,
 }

@@ -293,7 +293,7 @@ impl Reader<'_, '_> {
         let first_member = self.member(element, 0).ok();
         let flags = decorations.flags | first_member.map_or(VariableFlags::empty(), |member| member.decorations.flags);
         let is_level = [BuiltIn::TessLevelInner as u32, BuiltIn::TessLevelOuter as u32].contains(&decorations.location);
-        !flags.contains(VariableFlags::PATCH) && !(decorations.flags.contains(VariableFlags::BUILT_IN) && is_level)
+        !(flags.contains(VariableFlags::PATCH) || (decorations.flags.contains(VariableFlags::BUILT_IN) && is_level))
     }
 
     /// An input or output that has one location, or is one built-in.

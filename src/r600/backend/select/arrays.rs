@@ -38,7 +38,7 @@ const REGISTER_BYTES: u32 = 16;
 pub(super) fn note(ir: &Ir, access: Value, arrays: &mut List<Array>) -> Result<()> {
     let [variable, offset, ..] = ir[access].args;
     let stride = Offset::of(ir, offset).stride();
-    let stride = if stride % 4 == 0 { stride } else { 4 };
+    let stride = if stride.is_multiple_of(4) { stride } else { 4 };
     let is_full = arrays.len() == MAX_ARRAYS;
     match arrays.iter_mut().find(|array| array.variable == variable) {
         Some(array) => array.row_bytes = gcd(array.row_bytes, stride),

@@ -125,7 +125,7 @@ impl Selector<'_, '_> {
     /// Sets aside one dword, or two in a row.
     fn take_dwords(&mut self, count: u16) -> u16 {
         let mut first = self.spills.as_ref().map_or(0, |spills| spills.next_dword);
-        if first % 4 == 0 || first % 4 + count > 4 {
+        if first.is_multiple_of(4) || first % 4 + count > 4 {
             let element = self.take_scratch(1);
             first = 4 * self.or_fail(element) as u16;
         }

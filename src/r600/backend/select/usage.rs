@@ -27,7 +27,7 @@ pub(super) const USED_AGAIN: u16 = 2;
 
 #[cfg_attr(not(small), inline(always))]
 fn used_again(uses: u16) -> u16 {
-    uses | (uses & USED) * USED_AGAIN | USED
+    uses | ((uses & USED) * USED_AGAIN) | USED
 }
 
 const STAYS: Traits = Traits::EFFECT.union(Traits::LABEL).union(Traits::TERMINATOR);
