@@ -1,0 +1,119 @@
+//! `.gsh` files, as another project's reader sees them: their tables against the SPIR-V, and their code against the
+//! interpreter.
+
+mod console;
+mod container;
+#[path = "../support/corpus.rs"]
+#[allow(dead_code, reason = "other tests read the other fields")]
+mod corpus;
+mod source;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use anyhow::{Context, Result, anyhow};
+use shaderkiln::emulate::{Arithmetic, Case, FIRST_BUILT_IN, Interpreter, Outcome, Word};
+use shaderkiln::ir::text::Text;
+use shaderkiln::r600::gx2::Form;
+use shaderkiln::r600::{Abi, Chip, Target, Uniforms, Varying};
+use shaderkiln::{Options, PairError, Passes, compile_gx2, with_ir};
+
+use console::Bound;
+use source::Source;
+
+const VERTEX: &[u8] = include_bytes!("../../examples/shaders/lit.vert.spv");
+const FRAGMENT: &[u8] = include_bytes!("../../examples/shaders/lit.frag.spv");
+const MODES: [Uniforms; 2] = [Uniforms::Blocks, Uniforms::Registers];
+const MEMORY_BYTES: usize = 16 << 20;
+const INVOCATIONS: u32 = 3;
+/// The chip takes a cube's direction apart in the shader, and rounds. All else is compared bit for bit.
+const CUBE_TOLERANCE: f32 = 1e-4;
+
+fn target(uniforms: Uniforms) -> Target<'static> {
+    let mut target = Target::new(Chip::Latte);
+    (target.abi, target.uniforms) = (Abi::Gx2, uniforms);
+    target
+}
+
+fn strict() -> Options<'static> {
+    let mut options = Options::default();
+    options.strict_math = true;
+    options
+}
+
+fn gsh(pair: [&[u8]; 2], options: &Options, uniforms: Uniforms) -> Result<Vec<u8>, PairError> {
+    let (mut memory, mut file) = (vec![0; MEMORY_BYTES], vec![0; MEMORY_BYTES]);
+    let written = compile_gx2(pair, &mut memory, [options; 2], &target(uniforms), Form::File, &mut file)?;
+    Ok(file[..written.bytes].to_vec())
+}
+
+/// Linking leaves only the varyings that the pixel shader reads.
+fn keep_linked(outcome: &mut Outcome, read: &[Varying]) {
+    for output in outcome.outputs.iter_mut().filter(|output| output.location < FIRST_BUILT_IN) {
+        let lanes =
+            read.iter().find(|input| output.location == u32::from(input.location)).map_or(0, |input| input.components);
+        let unread = output.words.iter_mut().enumerate().filter(|(lane, _)| lanes >> lane & 1 == 0);
+        unread.for_each(|(_, word)| *word = Word::default());
+    }
+}
+
+fn check_stage(spirv: &[u8], bound: &Bound, linked: Option<&[Varying]>) -> Result<()> {
+    let (source, mut unoptimised) = (Source::read(spirv), strict());
+    bound.check_tables(&source)?;
+    unoptimised.passes = Passes::empty();
+    let (case, mut wanted, has_cubes) = with_ir(spirv, &mut vec![0; MEMORY_BYTES], &unoptimised, |ir, arena| {
+        let case = Case::made_up(ir, 1, INVOCATIONS);
+        let wanted = Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(Chip::Latte.generation())).run(&case)?;
+        Ok((case, wanted, Text::new(ir, arena.scratch())?.to_string().contains("texture cube")))
+    })?;
+    let mut got = bound.run(&source, &case)?;
+    for outcome in wanted.iter_mut().chain(&mut got) {
+        outcome.buffers.clear();
+        linked.into_iter().for_each(|read| keep_linked(outcome, read));
+    }
+    Outcome::all_admit(&wanted, &got, if has_cubes { CUBE_TOLERANCE } else { 0.0 }).map_err(|miss| anyhow!(miss))
+}
+
+fn check_file([vertex, fragment]: [&[u8]; 2], file: &[u8], uniforms: Uniforms) -> Result<()> {
+    container::check(file);
+    let mut read = gfx2::Shader::from_gsh(file).map_err(|error| anyhow!("{error:?}"))?;
+    let mut memory = vec![0; MEMORY_BYTES];
+    let linked = shaderkiln::compile(fragment, &mut memory, &strict(), &target(uniforms))?.inputs;
+    check_stage(vertex, &Bound::vertex(read.vertex.remove(0)), Some(linked)).context("vertex")?;
+    check_stage(fragment, &Bound::pixel(read.pixel.remove(0)), None).context("pixel")
+}
+
+#[test]
+fn the_samples_run_from_their_files_in_both_modes() -> Result<()> {
+    let tables: [&[u8]; 2] = [include_bytes!("shaders/tables.vert.spv"), include_bytes!("shaders/tables.frag.spv")];
+    for (pair, uniforms) in [[VERTEX, FRAGMENT], tables].into_iter().flat_map(|pair| MODES.map(|mode| (pair, mode))) {
+        check_file(pair, &gsh(pair, &strict(), uniforms)?, uniforms).with_context(|| format!("{uniforms:?}"))?;
+    }
+    Ok(())
+}
+
+/// Each stage was compiled alone, so some programs' locations do not agree. Others need what GX2 lacks.
+#[test]
+#[ignore = "needs the corpus"]
+fn the_applications_run_from_their_files_in_both_modes() {
+    let stem = |shader: &corpus::Shader| shader.files.spirv.with_extension("").with_extension("");
+    let stages = |shader: &corpus::Shader| ["vert.spv", "frag.spv"].map(|end| stem(shader).with_added_extension(end));
+    let (mut programs, mut seen) = (corpus::shaders("apps"), BTreeSet::new());
+    programs.retain(|shader| stages(shader).iter().all(|path| path.exists()) && seen.insert(stem(shader)));
+    for uniforms in MODES {
+        let mut refusals = BTreeMap::<String, usize>::new();
+        corpus::test_each(&programs, |shader, _| {
+            let [vertex, fragment] = stages(shader).map(fs::read);
+            let pair = [&vertex?[..], &fragment?[..]];
+            match gsh(pair, &strict(), uniforms) {
+                Ok(file) => check_file(pair, &file, uniforms).with_context(|| format!("{uniforms:?}"))?,
+                Err(refusal) => *refusals.entry(refusal.error.to_string()).or_default() += 1,
+            }
+            Ok(())
+        });
+
+        let refused: usize = refusals.values().sum();
+        println!("{uniforms:?}: {} of {} pairs ran; refused: {refusals:#?}", programs.len() - refused, programs.len());
+        assert!(refused * 10 <= programs.len());
+    }
+}
