@@ -24,7 +24,7 @@ pub(super) const GROUP_HEIGHT: u32 = 8;
 const TRANS_HEIGHT: u32 = 12;
 /// A node is at least this high for every four slots that follow it in source order. So where there is more work than
 /// waiting, the schedule keeps near to that order, which needs few registers.
-const HEIGHT_OF_FOUR_SLOTS: u32 = 3;
+const HEIGHT_OF_FOUR_SLOTS: u32 = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Priority(u32);
