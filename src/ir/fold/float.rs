@@ -181,7 +181,8 @@ impl Builder<'_, '_, '_> {
         let [a, b, ..] = record.args;
         let (op, inner, math) = (record.op(), self.ir[a], record.math());
         let [x, y, ..] = inner.args;
-        let inner_limit = if matches!(inner.op(), FMin | FMax) && inner.op() != op { self.float_value(y) } else { None };
+        let inner_limit =
+            if matches!(inner.op(), FMin | FMax) && inner.op() != op { self.float_value(y) } else { None };
         let range = inner_limit.map(|other| if op == FMin { (other, limit) } else { (limit, other) });
         match (op, range) {
             (FMin, Some((0.0, 1.0))) => Step::rewrite(record, Saturate, [x]),

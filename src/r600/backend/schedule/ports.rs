@@ -172,7 +172,6 @@ impl Ports {
 
 /// The swizzles of slot t that would read two of its registers through one port.
 fn clashing_with_itself(reads: &Reads) -> u8 {
-    let in_one_cycle = |a: &[u8; 8], b: &[u8; 8]| a[1] & b[1] | a[2] & b[2] | a[4] & b[4];
     let mut clashing = 0;
     for a in 0..3 {
         let b = (a + 1) % 3;
