@@ -2,7 +2,6 @@
 
 mod compute;
 #[path = "../support/corpus.rs"]
-#[expect(dead_code, reason = "only some of it is wanted here")]
 mod corpus;
 mod fetch;
 mod key;
