@@ -114,6 +114,10 @@ fn the_applications_run_from_their_files_in_both_modes() {
 
         let refused: usize = refusals.values().sum();
         println!("{uniforms:?}: {} of {} pairs ran; refused: {refusals:#?}", programs.len() - refused, programs.len());
-        assert!(refused * 10 <= programs.len());
+        let count = |cause| refusals.iter().filter(|(text, _)| text.contains(cause)).map(|(_, n)| n).sum::<usize>();
+        let unlinked = count("at location");
+        let beyond_the_chip = count("before Evergreen") + count("256 vec4 of uniform registers");
+        assert_eq!(refused, unlinked + beyond_the_chip);
+        assert!(unlinked * 10 <= programs.len());
     }
 }

@@ -115,7 +115,8 @@ impl Kiln {
     /// Fails unless `other`, read under `reading`, gives the values of `original` on a made-up case.
     fn compare(&mut self, original: &[u8], other: &[u8], reading: &Options, tolerance: f32) -> Result<()> {
         let case = self.made_up(original, 0)?;
-        let wanted = self.run(original, &options(Passes::empty(), true), &case)?;
+        // Fast math leaves a NaN unspecified, such as that of `pow(-1, 2)`, and only a fast reference knows so.
+        let wanted = self.run(original, &options(Passes::empty(), tolerance == 0.0), &case)?;
         for (wanted, got) in wanted.iter().zip(self.run(other, reading, &case)?) {
             admit(original, wanted, got, tolerance)?;
         }
