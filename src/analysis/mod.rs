@@ -7,7 +7,9 @@ mod speculation;
 mod structure;
 mod sum;
 
-pub(crate) use address::{Address, CHUNK, moved_type};
+#[cfg(feature = "intel")]
+pub(crate) use address::moved_type;
+pub(crate) use address::{Address, CHUNK};
 pub(crate) use census::{Census, Holds};
 pub(crate) use known::Known;
 pub(crate) use speculation::speculation_cost;

@@ -10,6 +10,7 @@ mod group;
 mod ports;
 mod state;
 
+#[cfg(feature = "emulate")]
 pub(crate) use flow::least_stack_size;
 
 use super::decode::{CfKind, Program};
