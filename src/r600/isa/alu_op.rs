@@ -320,15 +320,21 @@ const INSTS: &[[u16; 4]; COUNT] = &TABLES.inst;
 const OPS: &[[Option<AluOp>; OP3_KEYS + 32]; 4] = &TABLES.ops;
 
 impl AluOp {
+    /// The optimiser can lose the range of an opcode that came out of an `Option`, and would then keep a panic.
+    #[cfg_attr(not(small), inline(always))]
+    const fn row(self) -> usize {
+        if (self as usize) < COUNT { self as usize } else { 0 }
+    }
+
     /// The name in listings.
     pub const fn name(self) -> &'static str {
-        NAMES[self as usize]
+        NAMES[self.row()]
     }
 
     /// How many operands it reads.
     #[cfg_attr(not(small), inline(always))]
     pub const fn sources(self) -> usize {
-        SOURCES[self as usize] as usize
+        SOURCES[self.row()] as usize
     }
 
     /// Whether it has the OP3 form, which always writes its destination and has no ABS or OMOD.
@@ -340,7 +346,7 @@ impl AluOp {
     /// What it is like.
     #[cfg_attr(not(small), inline(always))]
     pub const fn flags(self) -> AluFlags {
-        FLAGS[self as usize]
+        FLAGS[self.row()]
     }
 
     /// Whether it has any of `flags`.
@@ -352,7 +358,7 @@ impl AluOp {
     /// Where it may run.
     #[cfg_attr(not(small), inline(always))]
     pub const fn slots(self, generation: Generation) -> Slots {
-        SLOTS[self as usize][generation as usize]
+        SLOTS[self.row()][generation as usize]
     }
 
     /// Whether `generation` has it.
@@ -364,7 +370,7 @@ impl AluOp {
     /// Its number, in place in word 1.
     #[cfg_attr(not(small), inline(always))]
     pub const fn encode(self, generation: Generation) -> u32 {
-        alu1::INST.put(INSTS[self as usize][generation as usize] as u32)
+        alu1::INST.put(INSTS[self.row()][generation as usize] as u32)
     }
 
     /// The operation in an instruction's word 1.

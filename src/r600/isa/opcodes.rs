@@ -37,9 +37,15 @@ macro_rules! opcodes {
                 table
             };
 
+            /// As `AluOp::row`.
+            #[inline]
+            const fn row(self) -> usize {
+                if (self as usize) < Self::COUNT { self as usize } else { 0 }
+            }
+
             /// The name in listings.
             pub const fn name(self) -> &'static str {
-                [$($name),*][self as usize]
+                [$($name),*][self.row()]
             }
 
             /// Whether `generation` has it.
@@ -51,7 +57,7 @@ macro_rules! opcodes {
             /// Its number, on a generation that has it.
             #[inline]
             pub const fn number(self, generation: Generation) -> u32 {
-                Self::NUMBERS[self as usize][generation as usize] as u32
+                Self::NUMBERS[self.row()][generation as usize] as u32
             }
 
             /// The operation with this number.

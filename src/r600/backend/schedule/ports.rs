@@ -173,7 +173,8 @@ impl Ports {
 /// The swizzles of slot t that would read two of its registers through one port.
 fn clashing_with_itself(reads: &Reads) -> u8 {
     let mut clashing = 0;
-    for (a, b) in [(0, 1), (1, 2), (2, 0)] {
+    for operand in 0..3 {
+        let (a, b) = (operand % 3, (operand + 1) % 3);
         if reads.keys[a] != 0
             && reads.keys[b] != 0
             && reads.keys[a] != reads.keys[b]
