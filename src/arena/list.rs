@@ -99,6 +99,20 @@ impl<'s, T: Copy + Default> List<'s, T> {
         Some(last)
     }
 
+    /// Adds an item before the one at `index`, or at the end if there is none.
+    #[cfg(feature = "r600")]
+    pub(crate) fn insert(&mut self, index: usize, item: T) -> Result<()> {
+        self.reserve(1)?;
+        let index = index.min(self.len);
+        // SAFETY: `reserve` made room for the items from `index` on to move up by one.
+        unsafe {
+            self.items.add(index + 1).copy_from(self.items.add(index), self.len - index);
+            self.items.add(index).write(item);
+        }
+        self.len += 1;
+        Ok(())
+    }
+
     /// Takes out one item, keeping the order of the rest.
     #[inline]
     pub(crate) fn remove(&mut self, index: usize) {

@@ -22,6 +22,10 @@ struct Limits {
 const R600_LIMITS: Limits = Limits { outside_loops: 200, in_loops: 32 };
 const OTHER_LIMITS: Limits = Limits { outside_loops: 6, in_loops: 6 };
 
+/// A flattened selection keeps its condition and its phis' inputs in registers until its inner ones are done.
+/// A nest stays a nest where it would hold more values than this.
+const MOST_HELD: u32 = 32;
+
 /// More than any limit.
 const IMPOSSIBLE: u32 = u32::MAX;
 
@@ -31,6 +35,8 @@ struct Cost {
     work: u32,
     /// Discards and inner selections, whose conditions must be narrowed.
     conditions: u32,
+    /// The most values that a nest of selections in the arms would hold, flattened.
+    held: u32,
 }
 
 impl Cost {
@@ -55,11 +61,16 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut
             Op::Merge => {
                 let selection = Selection::at_merge(ir, value);
                 let mut arms = core::mem::replace(&mut cost, outer.pop().unwrap_or_default());
-                arms.add(ir.phis(value).count() as u32, 0);
+                let phis = ir.phis(value).count() as u32;
+                arms.add(phis, 0);
+                let held = if arms.held == 0 { 1 } else { arms.held + 1 + phis };
+                cost.held = cost.held.max(held);
                 let limit = if loop_depth == 0 { limits.outside_loops } else { limits.in_loops };
                 let is_clean_up = arms.work == 0 && options.passes.contains(Passes::CLEAN_FLOW);
                 let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::IF_CONVERT };
-                let fits = arms.work.saturating_add(arms.conditions) <= limit && selection.breaks_when(ir).is_none();
+                let fits = arms.work.saturating_add(arms.conditions) <= limit
+                    && held <= MOST_HELD
+                    && selection.breaks_when(ir).is_none();
                 if fits && options.passes.contains(pass) {
                     next = flatten(ir, selection, arms.conditions)?;
                     cost.add(arms.work, arms.conditions);

@@ -90,7 +90,12 @@ impl Coalescer<'_, '_, '_> {
         let node = self.graph.nodes[id];
         let source = node.src[0].as_plain_node().filter(|_| node.op == AluOp::Mov);
         let source = source.filter(|_| !node.is(Flags::OUTPUT_MODIFIERS));
-        if node.is(Flags::OFFERS) && !source.is_some_and(|source| self.take_over(phi, source)) {
+        // Either choice leaves one copy. The wish is tried first, so that a nest of selections shares one home.
+        if node.flags.contains(Flags::OFFERS | Flags::COPIES) {
+            self.follow_wish(phi);
+        }
+        let is_unsettled = node.is(Flags::OFFERS) && self.home(phi) == phi;
+        if is_unsettled && !source.is_some_and(|source| self.take_over(phi, source)) {
             self.follow_wish(phi);
         }
         let home = self.home(phi);

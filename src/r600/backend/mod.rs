@@ -14,6 +14,7 @@ mod schedule;
 mod select;
 mod source;
 
+use super::isa::GPR_COUNT;
 use super::registers::resources;
 use super::{Program, Target, link};
 use crate::arena::{Arena, Scratch};
@@ -70,7 +71,9 @@ impl Effort {
 pub fn compile_ir<'s>(ir: &Ir, target: &Target, arena: &Arena<'s>) -> Result<Program<'s>> {
     link::check(ir, target)?;
     let registers = u16::from(target.register_share(ir.stage()));
-    for effort in Effort::ladder(registers) {
+    // No schedule saves a shader that holds more values than any share has channels, so none is tried.
+    let must_spill = arena.scratch().scope(|scratch| select::pressure::exceeds(ir, 4 * GPR_COUNT as usize, scratch))?;
+    for effort in Effort::ladder(registers).filter(|effort| !must_spill || effort.spill_above.is_some()) {
         if let Some(program) =
             arena.scratch().scope(|work| attempt(ir, target, &effort, registers.into(), work, arena))?
         {

@@ -18,6 +18,7 @@ mod inputs;
 mod integer;
 mod operand;
 mod outputs;
+pub(super) mod pressure;
 mod scratch;
 mod spill;
 mod storage;
@@ -88,7 +89,7 @@ pub(super) fn run<'s>(
 ) -> Result<(Graph<'s>, Interface<'s>)> {
     let stage = stage_registers(ir, target)?;
     let mut usage = usage::find(ir, scratch)?;
-    let spills = effort.spill_above.map(|most| spill::choose(ir, &usage.uses, most, scratch)).transpose()?;
+    let spills = effort.spill_above.map(|most| spill::choose(ir, &mut usage, most, scratch)).transpose()?;
     let graph = Graph {
         nodes: scratch.list(usage.nodes)?,
         literals: scratch.list(usage.nodes / 8)?,

@@ -1,11 +1,12 @@
 //! Keeps values out of registers when there are too few: they are made again at each use if that is cheap, and
 //! otherwise written to scratch memory where they are defined and read back where they are used.
 
-use super::Selector;
 use super::arrays::Cell;
+use super::usage::Usage;
+use super::{Selector, pressure};
 use crate::arena::{Scratch, Table};
 use crate::error::Result;
-use crate::ir::{Ir, Op, Space, Value};
+use crate::ir::{Ir, Op, Value};
 use crate::r600::backend::graph::{Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluFlags;
@@ -26,82 +27,21 @@ pub(super) struct Spills<'s> {
     places: Table<'s, Place>,
     /// The next dword of the element that is being filled; a multiple of four if there is none.
     next_dword: u16,
-    /// The last value that was read back, which the next instruction often wants too.
+    /// The last value that was written or read back, which the next instruction often wants too.
     last_read: (Value, Src),
 }
 
-/// When a value is defined and last used, counted in records.
-#[derive(Clone, Copy, Default)]
-struct Range {
-    start: u16,
-    end: u16,
-}
-
-/// Chooses values to spill so that no more than `most` others are live at once: of too many, the one that lives longest.
-pub(super) fn choose<'s>(ir: &Ir, uses: &Table<u16>, most: u16, scratch: Scratch<'s>) -> Result<Spills<'s>> {
+/// Chooses values to spill so that no more than `most` others are live at once, and makes room in the estimates.
+pub(super) fn choose<'s>(ir: &Ir, usage: &mut Usage, most: u16, scratch: Scratch<'s>) -> Result<Spills<'s>> {
     let mut places = scratch.table(ir.record_count(), Place::Register)?;
-    scratch.scope(|scratch| -> Result<()> {
-        let ranges = live_ranges(ir, uses, scratch)?;
-        let mut live = scratch.list::<Value>(usize::from(most) + 1)?;
-        for value in ir.body().filter(|&value| uses[value] != 0 && takes_a_register(ir, value)) {
-            live.push(value)?;
-            if live.len() <= most.into() {
-                continue;
-            }
-            for at in (0..live.len()).rev() {
-                if ranges[live[at]].end <= ranges[value].start && live[at] != value {
-                    live[at] = live[live.len() - 1];
-                    live.pop();
-                }
-            }
-            if let Some(at) =
-                (0..live.len()).max_by_key(|&at| ranges[live[at]].end).filter(|_| live.len() > most.into())
-            {
-                places[live[at]] = Place::Chosen;
-                live.remove(at);
-            }
-        }
-        Ok(())
-    })?;
+    let spill = |value: Value, reads: u16| {
+        // A write or a read is a node and its follower.
+        let transfers = 1 + usize::from(reads);
+        (places[value], usage.nodes, usage.transfers) =
+            (Place::Chosen, usage.nodes + 2 * transfers, usage.transfers + transfers);
+    };
+    scratch.scope(|scratch| pressure::relieve(ir, &usage.uses, most.into(), scratch, spill))?;
     Ok(Spills { places, next_dword: 0, last_read: Default::default() })
-}
-
-fn takes_a_register(ir: &Ir, value: Value) -> bool {
-    let producer = if ir[value].op() == Op::Extract { &ir[ir[value].args[0]] } else { &ir[value] };
-    let is_uniform = producer.op() == Op::Load
-        && matches!(producer.access().space(), Space::Uniform | Space::PushConstant)
-        && ir[producer.args[1]].op() == Op::Const;
-    ir[value].ty().bits() != 0 && ir[value].ty().lanes() == 1 && !is_uniform
-}
-
-fn live_ranges<'t>(ir: &Ir, uses: &Table<u16>, scratch: Scratch<'t>) -> Result<Table<'t, Range>> {
-    let mut ranges = scratch.table(ir.record_count(), Range::default())?;
-    for (value, start) in ir.body().zip(1..) {
-        ranges[value] = Range { start, end: start };
-    }
-    let mut loops = scratch.list::<Range>(4)?;
-    for value in ir.body().filter(|&value| uses[value] != 0) {
-        let (record, now) = (&ir[value], ranges[value].start);
-        match record.op() {
-            Op::Loop => loops.push(Range { start: now, end: ranges[record.args[0]].start })?,
-            Op::Exit => drop(loops.pop()),
-            _ => {}
-        }
-        let mut read = |operand: Value| {
-            let range = &mut ranges[operand];
-            let around = loops.get(loops.partition_point(|open| open.start <= range.start));
-            range.end = range.end.max(around.map_or(now, |open| open.end));
-        };
-        match record.op() {
-            Op::Phi | Op::Vector => {}
-            Op::Jump => ir.phis(record.args[0]).for_each(|phi| read(ir.operand(phi, record.immediate().into()))),
-            _ => ir.operands(value).iter().for_each(|&operand| match ir[operand].op() {
-                Op::Vector => ir.operands(operand).iter().copied().for_each(&mut read),
-                _ => read(operand),
-            }),
-        }
-    }
-    Ok(ranges)
 }
 
 fn cell(dword: u16) -> Cell {
@@ -142,6 +82,7 @@ impl Selector<'_, '_> {
         let dword = self.take_dwords(1);
         self.write_scratch(cell(dword), result);
         self.set_place(value, Place::Dword(dword));
+        self.spills.iter_mut().for_each(|spills| spills.last_read = (value, result));
     }
 
     /// The operand for a spilled value.

@@ -91,7 +91,8 @@ impl Usage<'_> {
             self.uses[value] = used_again(self.uses[value]);
         }
         match record.op() {
-            Op::Vector => {}
+            Op::Vector | Op::Block | Op::Jump => {}
+            Op::Branch => self.nodes += 2,
             Op::Dot => self.nodes += record.count() / 2,
             Op::Phi => self.nodes += 1 + 2 * record.count(),
             Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value),
