@@ -21,17 +21,18 @@ impl Reader<'_, '_> {
         }
         if source.kind == Kind::Pointer
             && instruction.len() == 4
-            && let Some(lanes) = self.load_plainly(source.low())
+            && let Some(lanes) = self.load_plainly(source.low(), source.sort(), source.high())
         {
             return self.define(instruction.word(2), Entry::vector(source.sort(), lanes));
         }
         self.read_other_load(instruction)
     }
 
-    /// Loads through pointer `number`, if that is one whole vector at a constant offset, as most inputs and uniforms are.
+    /// Loads a `sort` through pointer `number`, if it is one whole vector at a constant `offset`, as most inputs and
+    /// uniforms are.
     #[inline(never)]
-    fn load_plainly(&mut self, number: u32) -> Option<Lanes> {
-        let leaf = self.pointers.get(number as usize)?;
+    fn load_plainly(&mut self, number: u32, sort: Sort, offset: u32) -> Option<Lanes> {
+        let leaf = &Pointer { sort, offset, ..*self.pointers.get(number as usize)? };
         let is_constant = !(leaf.element.is_some() || leaf.address.is_some() || leaf.dynamic.is_some());
         if !is_constant || leaf.sort.shape.bits() != 32 || leaf.is_row_major || leaf.space == Space::Private {
             return None;

@@ -23,6 +23,7 @@ pub(super) enum Kind {
     /// A pointer to the flow's variables from `low` on, which is a part of the `OpVariable` in slot `high`.
     Local,
     /// Any other pointer, or an image or the like that was loaded through it: number `low` among the pointers.
+    /// Unless that is an address, it points to `sort` at offset `high`, so that many ids can share one.
     Pointer,
     /// A function's variable that will hold an image or a sampler.
     Unbound,

@@ -130,7 +130,10 @@ impl Reader<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn entry_as_pointer(&mut self, id: u32, entry: Entry) -> Result<Pointer> {
         match entry.kind {
-            Kind::Pointer => Ok(self.pointers[entry.low()]),
+            Kind::Pointer => Ok(match &self.pointers[entry.low()] {
+                address if address.address.is_some() => *address,
+                shared => Pointer { sort: entry.sort(), offset: entry.high(), ..*shared },
+            }),
             Kind::Local => {
                 Ok(Pointer { origin: entry.high(), ..Pointer::to_variables(entry.sort(), Var(entry.low())) })
             }
@@ -165,7 +168,7 @@ impl Reader<'_, '_> {
             return Ok(Entry::new(Kind::Local, pointer.sort, pair(pointer.offset, pointer.origin)));
         }
         self.pointers.push(pointer)?;
-        Ok(Entry::new(Kind::Pointer, pointer.sort, self.pointers.len() as u64 - 1))
+        Ok(Entry::new(Kind::Pointer, pointer.sort, pair(self.pointers.len() as u32 - 1, pointer.offset)))
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -190,16 +193,24 @@ impl Reader<'_, '_> {
         if instruction.opcode() == op::PtrAccessChain {
             pointer = self.step_over(instruction.word(3), pointer, indices.next().unwrap_or(0))?;
         }
+        let flags = pointer.flags;
+        let mut only_moves = base.kind == Kind::Pointer && pointer.rule != Rule::Members && pointer.element_levels == 0;
         for id in indices {
             match self.index(id)? {
                 Index::Constant(index) => self.step(&mut pointer, index)?,
-                Index::Dynamic(index) => self.step_at_run_time(&mut pointer, index)?,
+                Index::Dynamic(index) => {
+                    only_moves = false;
+                    self.step_at_run_time(&mut pointer, index)?;
+                }
             }
         }
-        if !pointer.address.is_some() {
+        let entry = if pointer.address.is_some() {
+            Entry { index: self.sort(instruction.word(1))?.index, ..self.pointer_entry(pointer)? }
+        } else if only_moves && pointer.sort.is_vector() && !pointer.is_row_major && pointer.flags == flags {
+            Entry::new(Kind::Pointer, pointer.sort, pair(base.low(), pointer.offset))
+        } else {
             return self.define_pointer(instruction.word(2), pointer);
-        }
-        let entry = Entry { index: self.sort(instruction.word(1))?.index, ..self.pointer_entry(pointer)? };
+        };
         self.define(instruction.word(2), entry)
     }
 
