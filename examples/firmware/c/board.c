@@ -2,6 +2,7 @@
 #include "board.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define COPROCESSOR_ACCESS (*(volatile uint32_t *)0xE000ED88)
@@ -24,6 +25,11 @@ void board_print(const char *text) {
 
 static void fault(void) {
     call_host(SYS_EXIT, EXIT_FAILED);
+}
+
+/* The library calls this after a panic, which no call of this example can reach. */
+void abort(void) {
+    for (;;) fault();
 }
 
 void reset(void) {
