@@ -1,0 +1,35 @@
+//! A case that is accepted runs or is refused on any shader.
+
+use shaderkiln::emulate::{Case, Interpreter, simulate};
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Options, compile, with_ir};
+
+use crate::memory;
+
+pub(crate) const SHADERS: [&[u8]; 5] = [
+    include_bytes!("../../examples/shaders/waves.vert.spv"),
+    include_bytes!("../../examples/shaders/sprite.frag.spv"),
+    include_bytes!("../../examples/shaders/terrain.tese.spv"),
+    include_bytes!("../../examples/shaders/path.rchit.spv"),
+    include_bytes!("../../tests/driver/shaders/images.comp.spv"),
+];
+const STEP_LIMIT: u32 = 20_000;
+
+pub fn case(input: &[u8]) -> bool {
+    let Ok(mut case) = Case::from_json(input) else { return false };
+    let (mut memory, options) = (memory(), Options::default());
+    // Time in proportion to the work that a case asks for is no fault.
+    case.invocations.truncate(4);
+    let is_small = case.invocations.iter().flat_map(|each| each.workgroups).flatten().all(|count| count <= 2);
+    for shader in SHADERS {
+        let interpreted = with_ir(shader, &mut memory, &options, |ir, _| {
+            let mut interpreter = Interpreter::new(ir);
+            interpreter.step_limit = STEP_LIMIT;
+            interpreter.run(&case)
+        });
+        let program = compile(shader, &mut memory, &options, &Target::new(Chip::Cypress)).ok().filter(|_| is_small);
+        let simulated = program.and_then(|program| simulate(&program, &case).ok());
+        interpreted.ok().into_iter().chain(simulated).for_each(|outcomes| _ = case.check(&outcomes));
+    }
+    true
+}

@@ -1,0 +1,67 @@
+//! A shader that is accepted verifies, before and after the passes, and every output is legal or refused.
+
+use shaderkiln::emulate::Random;
+use shaderkiln::ir::text::Text;
+use shaderkiln::ir::{Ir, Level};
+use shaderkiln::r600::check::first_complaint;
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Error, ErrorKind, Options, Passes, Profile, Source, compile, passes, with_ir};
+
+use crate::memory;
+
+pub fn spirv(input: &[u8]) -> bool {
+    Source::of(input) == Source::Spirv && exercise(input)
+}
+
+pub fn binary_ir(input: &[u8]) -> bool {
+    Source::of(input) == Source::BinaryIr && exercise(input)
+}
+
+pub fn text_ir(input: &[u8]) -> bool {
+    Source::of(input) == Source::TextIr && exercise(input)
+}
+
+/// The settings follow from the length, which most changes keep. So a failing input is still a plain shader file.
+fn settings(input: &[u8]) -> (Options<'static>, Target<'static>) {
+    let (mut random, mut options) = (Random::new(&[input.len() as u64]), Options::default());
+    let some = Passes::from_bits_truncate(random.bits() as u32);
+    options.passes = random.pick(&[Passes::all(), Passes::all(), some, Passes::empty()]);
+    options.profile = random.pick(&[Profile::Generic, Profile::Intel]);
+    (options.strict_math, options.specialization_defaults) = (random.chance(20), true);
+    let mut target = Target::new(random.pick(Chip::ALL));
+    target.max_gprs = random.pick(&[None, None, Some(12)]);
+    target.key.robust_buffer_access = random.chance(20);
+    (options, target)
+}
+
+fn exercise(input: &[u8]) -> bool {
+    let ((options, target), mut memory) = (settings(input), memory());
+    if let Ok(program) = compile(input, &mut memory, &options, &target) {
+        assert_eq!(first_complaint(program.code, target.chip, Some(&program.registers)), Ok(()), "{target:?}");
+    }
+    let read = with_ir(input, &mut memory, &options, |ir, arena| {
+        must_be_valid(ir.verify(arena.scratch(), ir.level()), "as it was read");
+        if passes::optimize(ir, arena.scratch(), &options).is_ok() {
+            must_be_valid(ir.verify(arena.scratch(), Level::Canonical), "after the passes");
+        }
+        let mut module = crate::memory();
+        _ = shaderkiln::spirv::write(ir, arena.scratch(), &mut module);
+        reopens(ir, Text::new(ir, arena.scratch()).map(|text| text.to_string()).ok(), &mut module);
+        Ok(())
+    });
+    read.is_ok()
+}
+
+/// What we store, we can open.
+fn reopens(ir: &Ir, text: Option<String>, memory: &mut [u8]) {
+    let mut open = |stored: &[u8]| with_ir(stored, memory, &Options::default(), |_, _| Ok(()));
+    must_be_valid(open(ir.bytes()), "as binary IR");
+    text.into_iter().for_each(|text| must_be_valid(open(text.as_bytes()), &format!("as this text:\n{text}")));
+}
+
+#[track_caller]
+fn must_be_valid(result: Result<(), Error>, when: &str) {
+    if let Err(error) = result {
+        assert!(error.kind() == ErrorKind::NoRoom, "{error}: {when}");
+    }
+}
