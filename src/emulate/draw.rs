@@ -151,7 +151,7 @@ fn collect(program: &Program, result: &simulator::Invocation) -> Outcome {
     }));
     outputs.retain(|output| output.words.iter().any(|word| word.bits | word.settled != 0));
     let poison = result.poison().map(|(_, poison)| poison.to_string());
-    Outcome { discarded: result.killed, outputs, poison, ..Outcome::default() }
+    Outcome { discarded: result.killed, outputs, poison, is_simulated: true, ..Outcome::default() }
 }
 
 fn word(value: simulator::Value) -> Word {

@@ -40,6 +40,10 @@ pub struct Outcome {
     /// In the simulator, why an output holds something that the hardware leaves undefined.
     #[serde(skip_serializing_if = "is_default")]
     pub poison: Option<String>,
+    /// Whether the simulator gave it. Then the bits that are not settled mean nothing, and match no expected value.
+    /// Those of the interpreter are what the operations gave, although the shader leaves them open.
+    #[serde(skip)]
+    pub is_simulated: bool,
 }
 
 /// A word of a result.
@@ -178,7 +182,9 @@ impl Outcome {
         }
         for wanted in &self.outputs {
             let got = other.outputs.iter().find(|got| (got.location, got.index) == (wanted.location, wanted.index));
-            compare(&wanted.words, got.map(|got| got.words.as_slice()), tolerance)
+            let got = got.map(|got| got.words.as_slice());
+            compare(&wanted.words, got, tolerance)
+                .and_then(|()| other.defines(&wanted.words, got.unwrap_or_default()))
                 .map_err(|difference| format!("{}, {difference}", wanted.name()))?;
         }
         for (kind, ours, theirs) in [("buffer", &self.buffers, &other.buffers), ("image", &self.images, &other.images)]
@@ -199,6 +205,17 @@ impl Outcome {
             }
         }
         Ok(())
+    }
+
+    /// Whether the hardware would leave this word of an output undefined.
+    pub(super) fn is_undefined(&self, word: Word) -> bool {
+        self.is_simulated && word.settled == 0
+    }
+
+    /// A masked channel shows as zero, and must not pass for one.
+    fn defines(&self, wanted: &[Word], own: &[Word]) -> Result<(), String> {
+        let lacking = wanted.iter().zip(own).position(|(wanted, &own)| wanted.settled != 0 && self.is_undefined(own));
+        lacking.map_or(Ok(()), |index| Err(format!("word {index}: it is undefined")))
     }
 
     fn admits_events(&self, other: &Outcome, tolerance: f32) -> Result<(), String> {

@@ -8,5 +8,6 @@ mod corpus;
 mod isa;
 mod markers;
 mod mesa;
+mod outcomes;
 mod random;
 mod simulator;

@@ -209,6 +209,7 @@ fn dispatch(asm: Asm) -> Result<Vec<u32>, FaultKind> {
     let mut machine = Machine::default();
     machine.buffers.push(vec![0; THREADS as usize + 1]);
     machine.rats.insert(0, Rat::Buffer(0));
+    machine.resources.insert(0, Resource::Buffer { buffer: 0, stride: 4 });
     machine.resources.insert(160, Resource::Returns(0));
     let registers = compute_registers(asm.chip, [THREADS, 1, 1], THREADS);
     Simulator::new(&asm.end(), &registers).unwrap().dispatch(&mut machine, [1; 3]).map_err(|fault| fault.kind)?;
@@ -249,4 +250,16 @@ fn an_atomic_returns_its_value_once_it_is_acknowledged() {
     };
     assert_eq!(tickets(CfOp::WaitAck), Ok((0..=THREADS).collect()));
     assert!(matches!(tickets(CfOp::Nop), Err(FaultKind::PoisonedStore(_))));
+}
+
+#[test]
+fn a_store_is_read_back_only_once_it_is_acknowledged() {
+    let read_back = |kind, wait| {
+        let stored = rat(cypress(), RatOp::StoreTyped, kind, 0, 0).cf(wait, 0, 0);
+        dispatch(rat(stored.fetches(CfOp::Tex, &[fetch(FetchOp::Fetch, 2, 0, 0)]), RatOp::StoreTyped, 0, 2, 0))
+    };
+    assert_eq!(read_back(memory_type::ACKNOWLEDGED, CfOp::WaitAck), Ok((0..THREADS).chain([0]).collect()));
+    for result in [read_back(memory_type::ACKNOWLEDGED, CfOp::Nop), read_back(0, CfOp::WaitAck)] {
+        assert!(matches!(result, Err(FaultKind::PoisonedStore(poison)) if poison.cause == Cause::Unacknowledged));
+    }
 }

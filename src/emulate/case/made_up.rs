@@ -2,6 +2,7 @@
 //!
 //! Floats are positive and below 1, so that roots, logarithms and quotients stay finite. Integers are small, so that
 //! loops end and indices stay inside their arrays. Textures are filtered, so that a small error stays small.
+//! Matrices are near the identity, so that a product of several still has a sound inverse.
 
 use alloc::vec::Vec;
 use alloc::{format, vec};
@@ -91,15 +92,29 @@ fn heap(seed: u64) -> BoundBuffer {
     BoundBuffer { at: Binding { set: u32::MAX, ..Binding::default() }, address: Some(0), repeats: true, words }
 }
 
-/// As `words`, for memory that may hold addresses.
-fn data_words(ir: &Ir, types: &[Type], stream_at: impl Fn(u32) -> Random) -> Vec<u32> {
+/// As `words`, for a buffer, which may hold matrices and addresses.
+fn data_words(ir: &Ir, buffer: Value, types: &[Type], stream_at: impl Fn(u32) -> Random) -> Vec<u32> {
     let mut words = words(types, &stream_at);
+    if let Some(layout) = ir.layout(buffer) {
+        favour_diagonals(layout, &mut words);
+    }
     if types.contains(&Type::I64) && has_addresses(ir) {
         for (index, word) in (0..).zip(&mut words).step_by(2).filter(|(index, _)| types[*index as usize] == Type::I64) {
             *word = stream_at(index).below(HEAP_WORDS) * ADDRESS_ALIGNMENT;
         }
     }
     words
+}
+
+/// Entries that are all alike in size make a matrix nearly singular.
+fn favour_diagonals(layout: Layout, words: &mut [u32]) {
+    for (index, word) in (0..).zip(words) {
+        let (part, offset) = part_at(layout, 4 * index);
+        if part.kind() == LayoutKind::Matrix && part.ty().scalar() == Type::F32 {
+            let (entry, stride) = (f32::from_bits(*word), part.stride().max(1));
+            *word = if offset / stride == offset % stride / 4 { (entry + 2.0) / 3.0 } else { entry / 8.0 }.to_bits();
+        }
+    }
 }
 
 /// Contents for a variable that another shader fills, which depend on `key` and on the variable's type alone.
@@ -130,7 +145,7 @@ fn add_resource(invocation: &mut Invocation, ir: &Ir, value: Value, variable: &V
         match variable.space() {
             Space::Uniform | Space::Global => {
                 let types = word_types(ir, value);
-                let mut words = data_words(ir, &types, |index| stream_at(Kind::Buffer, index));
+                let mut words = data_words(ir, value, &types, |index| stream_at(Kind::Buffer, index));
                 // The integers of a run-time array are often offsets into another, which must not fall.
                 let run_time = words.iter_mut().zip(types).skip(variable.bytes.get().div_ceil(4) as usize);
                 let integers = run_time.filter(|(_, ty)| *ty == Type::I32);
@@ -139,7 +154,7 @@ fn add_resource(invocation: &mut Invocation, ir: &Ir, value: Value, variable: &V
             }
             Space::PushConstant => {
                 invocation.push_constants =
-                    data_words(ir, &word_types(ir, value), |index| stream_at(Kind::PushConstant, index));
+                    data_words(ir, value, &word_types(ir, value), |index| stream_at(Kind::PushConstant, index));
             }
             Space::Opaque if variable.resource() != Resource::AccelerationStructure => {
                 invocation.textures.push(texture(at, variable, stream_at(Kind::Texture, 0)));
@@ -161,15 +176,19 @@ fn word_types(ir: &Ir, buffer: Value) -> Vec<Type> {
     types
 }
 
-/// The scalar type at `offset`, or of what comes before it if it is padding.
-fn type_at(mut part: Layout, mut offset: u32) -> Type {
+fn type_at(layout: Layout, offset: u32) -> Type {
+    part_at(layout, offset).0.ty().scalar()
+}
+
+/// The innermost part at `offset`, or the one before it if it is padding, and the offset within that part.
+fn part_at(mut part: Layout<'_>, mut offset: u32) -> (Layout<'_>, u32) {
     while let Some(inner) = part.children().filter(|inner| inner.offset() <= offset).max_by_key(Layout::offset) {
         if part.kind() == LayoutKind::Array {
             offset %= part.stride().max(1);
         }
         (part, offset) = (inner, offset.saturating_sub(inner.offset()));
     }
-    part.ty().scalar()
+    (part, offset)
 }
 
 /// Without a layout, the loads tell. Those with run-time offsets go first, and may reach anywhere.

@@ -174,10 +174,16 @@ impl Case {
         let tolerance = self.tolerance.unwrap_or(DEFAULT_TOLERANCE);
         for (index, (invocation, outcome)) in self.invocations.iter().zip(outcomes).enumerate() {
             let words = outcome.output(self.output).unwrap_or_default();
-            let color: Vec<f32> = words.iter().map(|word| f32::from_bits(word.bits)).collect();
+            // An undefined word has bits too, which may well clamp to the 0 or 1 that is expected.
+            let color: Vec<_> =
+                words.iter().map(|word| (!outcome.is_undefined(*word)).then_some(f32::from_bits(word.bits))).collect();
             let is_near = |(lane, wanted): (usize, &Option<f32>)| {
                 wanted.is_none_or(|wanted| {
-                    color.get(lane).is_some_and(|&got| (chip_math::saturate(got) - wanted).abs() <= tolerance)
+                    color
+                        .get(lane)
+                        .copied()
+                        .flatten()
+                        .is_some_and(|got| (chip_math::saturate(got) - wanted).abs() <= tolerance)
                 })
             };
             let wanted = match invocation.expect {
@@ -187,7 +193,8 @@ impl Case {
                 }
                 _ => continue,
             };
-            let got = if outcome.discarded { "a discard".into() } else { format!("{color:?}") };
+            let shown: Vec<_> = color.iter().map(|part| part.map_or("_".into(), |part| format!("{part:?}"))).collect();
+            let got = if outcome.discarded { "a discard".into() } else { format!("[{}]", shown.join(", ")) };
             return Err(format!("invocation {index}: expected {wanted} at location {}, got {got}", self.output));
         }
         Ok(())

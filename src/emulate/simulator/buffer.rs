@@ -138,7 +138,8 @@ impl Wave<'_> {
                 }
                 let stride = if vtx2::NO_STRIDE.is_set(word2) { 0 } else { stride };
                 let start = u64::from(index?) * u64::from(stride) + u64::from(vtx2::OFFSET.get(word2));
-                Cause::Resource.unless(self.unpack(fetch, words, start).filter(|_| has_format))
+                let is_in_flight = |byte| shared.in_flight.contains(&(buffer, (byte / 4) as usize));
+                Cause::Resource.unless(self.unpack(fetch, words, start, is_in_flight).filter(|_| has_format))
             }
             Resource::Texture(texture) => {
                 let texture =
@@ -154,7 +155,13 @@ impl Wave<'_> {
     }
 
     /// The element that starts at byte `start`, in the fetch's own format.
-    fn unpack(&self, fetch: &Fetch, words: &[u32], start: u64) -> Option<[Value; 4]> {
+    fn unpack(
+        &self,
+        fetch: &Fetch,
+        words: &[u32],
+        start: u64,
+        is_in_flight: impl Fn(u64) -> bool,
+    ) -> Option<[Value; 4]> {
         let [_, word1, word2, _] = fetch.words;
         let (widths, is_float) = channels(vtx1::DATA_FORMAT.get(word1))?;
         let swap = match vtx2::ENDIAN_SWAP.get(word2) {
@@ -170,17 +177,19 @@ impl Wave<'_> {
                 .map_or(0, |word| word.to_le_bytes()[at as usize % 4])
         };
         let mut rest = u128::from_le_bytes(from_fn(|place| byte(start + (place as u64 ^ swap))));
-        let mut values = [0, 0, 0, one(fetch)];
+        let (mut values, mut first_bit) = ([0, 0, 0, one(fetch)].map(Ok), 0);
         for (value, &width) in values.iter_mut().zip(widths) {
             let bits = rest as u32 & u32::MAX >> (u32::BITS - width);
             rest >>= width;
             let loses_sign = width == 2 && self.registers.chip.has(Errata::UNSIGNED_2_BIT_ALPHA);
-            *value = match (is_float, width) {
+            let converted = match (is_float, width) {
                 (true, u16::BITS) => chip_math::from_half(bits as u16).to_bits(),
                 (true, _) => bits,
                 _ => convert(bits, width, vtx1::SIGNED.is_set(word1) && !loses_sign, vtx1::NUM_FORMAT.get(word1)),
             };
+            *value = Cause::Unacknowledged.unless((!is_in_flight(start + first_bit / 8)).then_some(converted));
+            first_bit += u64::from(width);
         }
-        Some(values.map(Ok))
+        Some(values)
     }
 }

@@ -58,6 +58,7 @@ impl Simulator {
         let mut shared = Shared::new(machine);
         for workgroup in grid(workgroups) {
             shared.lds = vec![Cause::Memory.poison(); self.registers.lds_dwords() as usize];
+            shared.in_flight.clear();
             let waves = threads.chunks(self.wave_size()).enumerate().map(|(id, threads)| {
                 let mut wave = Wave::new(&self.registers, Feed::Threads, id, threads.len());
                 for (lane, &thread) in wave.lanes.iter_mut().zip(threads) {
@@ -83,6 +84,7 @@ impl Simulator {
     fn run_each<'a>(&self, machine: &mut Machine, waves: impl Iterator<Item = Wave<'a>>) -> Result<Outcome, Fault> {
         let mut shared = Shared::new(machine);
         for mut wave in waves {
+            shared.in_flight.clear();
             while wave.address.is_some() {
                 wave.run_to_barrier(self, &mut shared)?;
             }
@@ -100,7 +102,8 @@ impl Simulator {
 
 impl<'a> Shared<'a> {
     fn new(machine: &'a mut Machine) -> Self {
-        Self { machine, lds: Vec::new(), returns: Default::default(), outcome: Outcome::default(), steps: 0 }
+        let (lds, returns, in_flight, outcome) = Default::default();
+        Self { machine, lds, returns, in_flight, outcome, steps: 0 }
     }
 }
 

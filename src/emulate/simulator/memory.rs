@@ -150,6 +150,7 @@ impl Wave<'_> {
             match pending {
                 Pending::Scratch { lane, dword, value } => self.lanes[lane].scratch[dword] = value,
                 Pending::Return { rat, index, values } => _ = shared.returns.insert((rat, index), values),
+                Pending::Store { buffer, dword } => _ = shared.in_flight.remove(&(buffer, dword)),
             }
         }
     }
@@ -255,10 +256,11 @@ impl Wave<'_> {
             from_fn(
                 |chan| if chan < channels { Ok(place.get(chan).copied().unwrap_or(0)) } else { Cause::Memory.poison() },
             );
+        let mut changed = [false; 4];
         if matches!(op, RatOp::StoreTyped | RatOp::StoreRaw) {
             for (chan, word) in place.iter_mut().enumerate().take(channels) {
                 if u32::from(transfer.selects[chan]) != swizzle::MASKED {
-                    *word = operand(chan)?;
+                    (*word, changed[chan]) = (operand(chan)?, true);
                 }
             }
         } else if let Some(word) = place.first_mut().filter(|_| !matches!(op, RatOp::Nop | RatOp::NopRet)) {
@@ -269,6 +271,13 @@ impl Wave<'_> {
                 operand(0)?,
                 if matches!(op, RatOp::CmpXchg | RatOp::CmpXchgRet) { operand(compared)? } else { 0 },
             );
+            changed[0] = true;
+        }
+        if let (Rat::Buffer(buffer), Ok(first)) = (rat, index[0]) {
+            for dword in (0..4).filter(|&chan| changed[chan]).map(|chan| first as usize + chan) {
+                shared.in_flight.insert((buffer, dword));
+                self.pending.extend(is_acknowledged.then_some(Pending::Store { buffer, dword }));
+            }
         }
         if op.returns() {
             let index = data[1].map_err(FaultKind::PoisonedAddress)?;

@@ -1,6 +1,6 @@
 //! The state of a wave and its lanes.
 
-use alloc::collections::{BTreeMap, VecDeque};
+use alloc::collections::{BTreeMap, BTreeSet, VecDeque};
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -125,6 +125,7 @@ pub(super) enum Feed<'a> {
 pub(super) enum Pending {
     Scratch { lane: usize, dword: usize, value: Value },
     Return { rat: u32, index: u32, values: [Value; 4] },
+    Store { buffer: usize, dword: usize },
 }
 
 /// What the waves of a run share.
@@ -133,6 +134,8 @@ pub(super) struct Shared<'a> {
     pub(super) lds: Vec<Value>,
     /// By RAT and index.
     pub(super) returns: BTreeMap<(u32, u32), [Value; 4]>,
+    /// By buffer, the dwords that a fetch may find either old or new, because nothing has waited for their store.
+    pub(super) in_flight: BTreeSet<(usize, usize)>,
     pub(super) outcome: Outcome,
     pub(super) steps: u64,
 }
