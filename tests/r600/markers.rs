@@ -2,7 +2,7 @@
 
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::clauses::{Constant, Nesting, Run, form, reform};
-use shaderkiln::r600::decode::{AluClause, CfKind, Program, Source};
+use shaderkiln::r600::decode::{AluClause, CfKind, Program, Source, count};
 use shaderkiln::r600::isa::*;
 use shaderkiln::r600::{Chip, Rule};
 use shaderkiln::{Buffer, Error, Place};
@@ -264,6 +264,13 @@ fn bad_arguments_are_refused() {
     assert_eq!(message(&words[..3], &constants), format!("group 1: {}", Rule::GroupOverrunsClause.text()));
     assert_eq!(message(&[], &[]), "the run has no groups");
     assert_eq!(attempt(&words, &constants, 1).unwrap_err().room(), Some((Buffer::Output, 8)));
+}
+
+#[test]
+fn a_kill_that_no_cut_can_follow_does_not_cost_another_kill_its_cut() {
+    let uncuttable = [mov(125, X, r(1, X)), kill(r(0, X)), mov(0, X, r(125, X))];
+    let code = Asm::new(Chip::Cypress).alu([kill(r(0, Y))]).alu(uncuttable).colour(0);
+    assert_eq!(count(&reformed(&code, Chip::Cypress).unwrap(), Chip::Cypress).unwrap().alu_clauses, 2);
 }
 
 #[test]

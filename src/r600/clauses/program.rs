@@ -139,9 +139,12 @@ impl<'a> Former<'a> {
 
     fn ends_run(&self, clause: &AluClause) -> bool {
         let groups = self.program.groups(clause).flatten();
+        let last = groups.clone().last();
         let delays_write = self.chip.has(Errata::STALE_AFTER_RELATIVE_WRITE)
-            && groups.clone().last().is_some_and(|group| group.instructions().any(Alu::writes_relative));
+            && last.is_some_and(|group| group.instructions().any(Alu::writes_relative));
+        // A run in which one kill cannot end its clause goes on after all of them, so this cut could be lost.
         delays_write
+            || last.is_some_and(|group| group.has(AluFlags::KILL))
             || !matches!(clause.op, CfAluOp::Plain | CfAluOp::PushBefore)
             || groups.into_iter().any(|group| group.instructions().any(Alu::updates_mask))
     }
