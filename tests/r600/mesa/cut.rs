@@ -1,5 +1,7 @@
 //! Cuts a program's ALU clauses at every legal boundary, without the help of the clause markers.
 
+use std::collections::BTreeSet;
+
 use shaderkiln::r600::Chip;
 use shaderkiln::r600::decode::{Alu, Cf, CfKind, Group, Program, Source};
 use shaderkiln::r600::isa::*;
@@ -68,15 +70,30 @@ pub fn cut_everywhere(code: &[u32], chip: Chip) -> Vec<u32> {
     [result.as_slice(), code].concat()
 }
 
-/// How many cuts the program lacks by our rules: after each kill or barrier within a clause, and before each barrier.
-pub fn owed_cuts(code: &[u32], chip: Chip) -> u32 {
-    let (program, mut cuts) = (Program::new(code, chip.generation()), 0);
+/// The boundaries between a program's ALU groups, each named by how many groups come before it.
+#[derive(Default)]
+pub struct Boundaries {
+    /// Where a clause starts.
+    pub starts: BTreeSet<usize>,
+    /// Where one goes on after a kill or a barrier, or reaches a barrier after what that may not follow.
+    pub owed: BTreeSet<usize>,
+}
+
+pub fn boundaries(code: &[u32], chip: Chip) -> Boundaries {
+    let (program, mut found, mut before) = (Program::new(code, chip.generation()), Boundaries::default(), 0);
     for cf in program.instructions() {
         let CfKind::Alu(clause) = cf.unwrap().kind else { continue };
+        let (mut is_closed, mut forbids_barrier) = (false, false);
+        found.starts.insert(before);
         for group in program.groups(&clause).map(Result::unwrap) {
-            cuts += u32::from(group.has(AluFlags::KILL | AluFlags::BARRIER) && group.end < clause.words().end);
-            cuts += u32::from(group.has(AluFlags::BARRIER) && group.word > clause.words().start);
+            if is_closed || forbids_barrier && group.has(AluFlags::BARRIER) {
+                found.owed.insert(before);
+                forbids_barrier = false;
+            }
+            is_closed = group.has(AluFlags::KILL | AluFlags::BARRIER);
+            forbids_barrier |= group.has(AluFlags::INTERP | AluFlags::PRED) || group.instructions().any(Alu::uses_ar);
+            before += 1;
         }
     }
-    cuts
+    found
 }

@@ -13,15 +13,18 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use shaderkiln::Options;
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome};
 use shaderkiln::r600::Chip;
 
 use crate::corpus::{self, Files, Shader};
 use interface::Interface;
-use tally::{Expected, Tally};
+use tally::{Expected, Tally, judges_every_output, judges_something};
 
 const CHIPS: [Chip; 3] = [Chip::Rv730, Chip::Cypress, Chip::Cayman];
 const BACKENDS: [&str; 2] = ["sfn", "sfn-sb"];
+/// How many of a whole set's programs must be legal and right, for each back end.
+const LEAST_PERCENT: usize = 98;
 
 /// Part of the name of each program that fails, from its back end to its shader, and why. They count as failures.
 const EXPLAINED: &[(&str, &str)] = &[
@@ -37,16 +40,18 @@ const EXPLAINED: &[(&str, &str)] = &[
     ("kodi-screensaver-shadertoy/balloffire.frag", "a hash magnifies rounding"),
     ("kodi-visualization-shadertoy-data/coloredbars.frag", "a hash magnifies rounding"),
     ("kodi-visualization-shadertoy-data/io.frag", "a hash magnifies rounding"),
-    ("openmw-data/water", "the interpreter settles nothing, so there is no reference"),
-    ("libreoffice-impress/fadeBlack.vert", "the made-up matrices are nearly singular"),
-    ("libreoffice-impress/reflection.vert", "the made-up matrices are nearly singular"),
 ];
 
 /// Made-up inputs, from the first seed for which the interpreter settles the results.
+///
+/// Fast math leaves open whatever follows from a NaN, as OpenGL does. Where that is everything on every seed, Mesa's
+/// code is held to the strict result.
 fn interpreted(spirv: &[u8], chip: Chip) -> (Case, Vec<Vec<Outcome>>) {
     const SEEDS: u64 = 8;
-    let attempt = |seed| {
-        shaderkiln::with_ir(spirv, &mut vec![0; 1 << 22], &Default::default(), |ir, _| {
+    let attempt = |seed, strict_math| {
+        let mut options = Options::default();
+        options.strict_math = strict_math;
+        shaderkiln::with_ir(spirv, &mut vec![0; 1 << 22], &options, |ir, _| {
             let mut case = Case::made_up(ir, seed, 4);
             // A dispatch reaches further into its buffers.
             for invocation in case.invocations.iter_mut().filter(|invocation| invocation.workgroups.is_some()) {
@@ -61,8 +66,13 @@ fn interpreted(spirv: &[u8], chip: Chip) -> (Case, Vec<Vec<Outcome>>) {
         })
         .unwrap()
     };
-    let is_settled = |outcomes: &[Outcome]| outcomes.iter().any(|outcome| !outcome.unspecified);
-    (1..SEEDS).map(attempt).find(|(_, outcomes)| is_settled(&outcomes[0])).unwrap_or_else(|| attempt(SEEDS))
+    let first = |strict_math, suits: fn(&Outcome) -> bool| {
+        (1..=SEEDS).map(|seed| attempt(seed, strict_math)).find(|(_, outcomes)| outcomes[0].iter().any(suits))
+    };
+    first(false, judges_every_output)
+        .or_else(|| first(false, judges_something))
+        .or_else(|| first(true, judges_something))
+        .unwrap_or_else(|| attempt(1, false))
 }
 
 fn expected(shader: &Shader, chip: Chip) -> Expected {
@@ -76,7 +86,7 @@ fn expected(shader: &Shader, chip: Chip) -> Expected {
 
 /// Prints the figures, and requires an explanation for each failure.
 fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], shares: usize) {
-    let mut unexplained = Vec::new();
+    let (mut wrong, is_whole) = (Vec::new(), shares == 1 && env::var_os("CORPUS").is_none());
     for (backend_number, backend) in BACKENDS.into_iter().enumerate() {
         let (mut tally, mut right, mut programs, mut not_compiled) = (Tally::default(), 0, 0, 0);
         for (chip_number, &chip) in chips.iter().enumerate() {
@@ -88,24 +98,26 @@ fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], shares: usize) {
                     continue;
                 }
                 programs += 1;
-                let Err(failure) = tally.judge(chip, &compiled, &expected(shader, chip)) else {
-                    right += 1;
-                    continue;
-                };
                 let name = format!("{backend} {chip} {}", shader.name);
-                match EXPLAINED.iter().find(|(part, _)| name.contains(part)) {
-                    Some((_, reason)) => println!("  {name}: {reason}"),
-                    None => unexplained.push(format!("{name}: {failure}")),
+                let excuse = EXPLAINED.iter().find(|(part, _)| name.contains(part));
+                match (tally.judge(chip, &compiled, &expected(shader, chip)), excuse) {
+                    (Ok(()), None) => right += 1,
+                    (Err(failure), Some((_, reason))) => println!("  {name}: {reason} ({failure})"),
+                    (Err(failure), None) => wrong.push(format!("{name}: {failure}")),
+                    (Ok(()), Some(_)) => wrong.push(format!("{name} passes, so it needs no explanation")),
                 }
             }
         }
-        let Tally { cautions, clauses: [mesa, cut, formed], grown } = tally;
+        let Tally { cautions, clauses: [mesa, cut, formed], grown, uncut } = tally;
         println!("{set}, {backend}: {right} of {programs} are legal and right; Mesa failed on {not_compiled} more");
         println!("ALU clauses: {mesa} from Mesa, {cut} once cut, {formed} formed anew; {grown} programs grew");
+        println!("{uncut} programs have a kill that no cut can follow");
         println!("programs with each caution: {cautions:?}");
-        assert!(right > 0);
+        if right == 0 || is_whole && 100 * right < LEAST_PERCENT * programs {
+            wrong.push(format!("{backend}: only {right} of {programs} are legal and right"));
+        }
     }
-    assert!(unexplained.is_empty(), "{}", unexplained.join("\n"));
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 fn calibrate_on_corpus(set: &str) {

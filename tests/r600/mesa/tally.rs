@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use shaderkiln::emulate::{Case, Outcome};
+use shaderkiln::emulate::{Case, Outcome, Word};
 use shaderkiln::r600::check::check;
 use shaderkiln::r600::decode::{Counts, count};
 use shaderkiln::r600::registers::StageRegisters;
@@ -29,6 +29,8 @@ pub struct Tally {
     pub clauses: [u32; 3],
     /// Programs that gained a clause, because Mesa goes on after a kill or a barrier.
     pub grown: usize,
+    /// Programs that still go on after a kill, because no cut there is legal.
+    pub uncut: usize,
 }
 
 fn broken_rules(code: &[u32], registers: &Registers) -> Vec<Rule> {
@@ -89,14 +91,16 @@ impl Tally {
         let clauses = |code: &[u32]| count(code, chip).unwrap().alu_clauses;
         let [direct, joined] = [&compiled.code, &cut]
             .map(|code| reformed(code, chip).unwrap_or_else(|error| panic!("{chip} {file}: {error}")));
-        let most = compiled.alu_clauses + cut::owed_cuts(&compiled.code, chip);
+        let (theirs, broken) = (cut::boundaries(&compiled.code, chip), broken_rules(&compiled.code, driver.registers));
+        self.uncut += usize::from(!cut::boundaries(&joined, chip).owed.is_empty());
         self.grown += usize::from(clauses(&joined) > compiled.alu_clauses);
         for formed in [&direct, &joined] {
-            assert!(clauses(formed) <= most, "{chip} {file} has more clauses");
-            assert!(
-                broken_rules(formed, driver.registers).into_iter().all(Rule::is_caution),
-                "{chip} {file} became illegal"
-            );
+            let ours = cut::boundaries(formed, chip);
+            let chosen = ours.starts.difference(&theirs.owed).count();
+            assert!(chosen <= theirs.starts.len(), "{chip} {file} has more clauses than its kills and barriers force");
+            assert!(ours.owed.is_subset(&theirs.owed), "{chip} {file} lost a cut at a kill or a barrier");
+            let is_excused = |rule: &Rule| broken.contains(rule) && *rule != Rule::BarrierClause;
+            assert!(broken_rules(formed, driver.registers).iter().all(is_excused), "{chip} {file} breaks a rule");
             assert!(driver.run(formed, case).as_ref().ok() == outcomes, "{chip} {file} gives other results");
             assert!(reformed(formed, chip).as_ref() == Ok(formed), "{chip} {file} changes when formed again");
         }
@@ -106,19 +110,35 @@ impl Tally {
     }
 }
 
+/// A float that is not finite settles nothing.
+fn is_known(word: &Word) -> bool {
+    word.settled != 0 && (!word.is_float || f32::from_bits(word.bits).is_finite())
+}
+
+/// Whether a comparison with this outcome could fail.
+pub fn judges_something(outcome: &Outcome) -> bool {
+    let mut words = outcome.outputs.iter().flat_map(|output| &output.words);
+    !outcome.unspecified && (outcome.outputs.is_empty() || words.any(is_known))
+}
+
+/// Whether it could fail at every output, and in more than a colour's alpha.
+pub fn judges_every_output(outcome: &Outcome) -> bool {
+    !outcome.unspecified && outcome.outputs.iter().all(|output| output.words.iter().take(3).any(is_known))
+}
+
 /// How far a float may be from the interpreter's, since Mesa reorders arithmetic.
 const TOLERANCE: f32 = 1e-3;
 
 /// Mesa compiles for a draw with one colour target, so the others are not looked at.
 fn compare(wanted: &[Outcome], got: &[Outcome], registers: &Registers) -> Result<(), String> {
-    if wanted.iter().all(|outcome| outcome.unspecified) {
-        return Err("the interpreter settles nothing".into());
-    }
     let mut wanted = wanted.to_vec();
     if let StageRegisters::Pixel(_) = registers.stage {
         wanted
             .iter_mut()
             .for_each(|outcome| outcome.outputs.retain(|output| output.location == 0 || output.built_in.is_some()));
+    }
+    if !wanted.iter().any(judges_something) {
+        return Err("the interpreter settles nothing".into());
     }
     Outcome::all_admit(&wanted, got, TOLERANCE)
 }
