@@ -21,7 +21,7 @@ const BLENDED: f32 = 0.035;
 
 /// The texture's type, the colour, and the tolerance. `a` and `b` are varyings in 0.25..1, and `p` is in -1.5..1.5.
 /// The direction `d` crosses a cube's edges but keeps off its corners, where Vulkan leaves a choice.
-const SAMPLES: [(&str, &str, f32); 24] = [
+pub const SAMPLES: [(&str, &str, f32); 24] = [
     ("sampler2D", "a * b + vec4(dFdx(a.x), dFdy(a.y), fwidth(b.z), dFdxFine(a.w * b.w))", EXACT),
     ("sampler2D", "vec4(interpolateAtOffset(a, vec2(0.25, -0.125)).xy, interpolateAtCentroid(b).zw)", EXACT),
     ("sampler1D", "textureLod(t, p.x, 4.0 * b.x - 1.5)", EXACT),
@@ -59,8 +59,9 @@ fn samplers(tolerance: f32) -> Vec<Sampler> {
     smooth.into_iter().chain(stepped.into_iter().filter(|_| tolerance == EXACT)).collect()
 }
 
-fn compile(sampler: &str, colour: &str) -> Result<Vec<u8>> {
-    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join("lavapipe.frag");
+/// A fragment shader as SPIR-V. Tests that may run together need their own `file`.
+pub fn shader(file: &str, sampler: &str, colour: &str) -> Result<Vec<u8>> {
+    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(file);
     let glsl = format!(
         "#version 450
         layout(location = 0) in vec4 a;
@@ -89,7 +90,7 @@ fn interpolation_and_texturing_agree() -> Result<()> {
     let (mut jobs, answers) = (lavapipe.stdin.take().context("no pipe")?, lavapipe.stdout.take().context("no pipe")?);
     let (mut answers, mut bench, mut misses) = (BufReader::new(answers).lines(), Bench::new(), Vec::new());
     for (seed, (kind, colour, tolerance)) in (0..).zip(SAMPLES) {
-        let spirv = compile(kind, colour)?;
+        let spirv = shader("lavapipe.frag", kind, colour)?;
         for (number, sampler) in samplers(tolerance).into_iter().enumerate() {
             let mut case = bench.made_up(&spirv, seed, INVOCATIONS)?;
             case.invocations.iter_mut().for_each(|invocation| invocation.textures[0].sampler = sampler);

@@ -21,9 +21,14 @@ fn for_each_case(mut test: impl FnMut(&mut Bench, &[u8], Chip, &Case, f32) -> Re
         let (text, _) = bench.forms(spirv)?;
         let tolerance = if text.contains("texture cube") { CUBE_TOLERANCE } else { 0.0 };
         let has_storage = text.contains(" = variable global");
-        for (seed, chip) in
-            (0..).zip(CHIPS).filter(|(_, chip)| !has_storage || chip.generation().is_evergreen_or_later())
-        {
+        for (seed, chip) in (0..).zip(CHIPS) {
+            if has_storage
+                && !chip.generation().is_evergreen_or_later()
+                && let Err(error) = compile(spirv, &mut bench.0, &Options::default(), &Target::new(chip))
+            {
+                ensure!(error.to_string().contains("before Evergreen is not supported"), "{chip}: {error}");
+                continue;
+            }
             let case = bench.made_up(spirv, seed, INVOCATIONS)?;
             test(&mut bench, spirv, chip, &case, tolerance).with_context(|| format!("{chip}, seed {seed}"))?;
         }
@@ -34,20 +39,27 @@ fn for_each_case(mut test: impl FnMut(&mut Bench, &[u8], Chip, &Case, f32) -> Re
 #[test]
 #[ignore = "needs the corpus"]
 fn strict_code_gives_the_same_bits_in_any_share_of_the_registers() {
+    let (mut all, mut judged, mut squeezed) = (0, 0, [0; 2]);
     for_each_case(|bench, spirv, chip, case, tolerance| {
         let wanted =
             bench.interpret(spirv, &options(Passes::empty(), true), Arithmetic::Chip(chip.generation()), case)?;
         let (options, mut target) = (options(Passes::all(), true), Target::new(chip));
         let program = compile(spirv, &mut bench.0, &options, &target)?;
         let (gprs, interface) = (program.registers.gprs(), program.inputs.len() + program.outputs.len());
-        let binds = |&share: &u8| gprs > share.into() && interface <= share.into();
-        for share in [None].into_iter().chain([48, 16].into_iter().filter(binds).map(Some)) {
+        let binds = [gprs > 48, gprs > 16 && interface <= 16];
+        squeezed.iter_mut().zip(binds).for_each(|(count, binds)| *count += usize::from(binds));
+        all += wanted.len();
+        judged += wanted.iter().filter(|outcome| !outcome.unspecified).count();
+        let shares = [48, 16].into_iter().zip(binds).filter_map(|(share, binds)| binds.then_some(Some(share)));
+        for share in [None].into_iter().chain(shares) {
             target.max_gprs = share;
             let got = bench.simulate(spirv, &options, &target, case).with_context(|| format!("{share:?} GPRs"))?;
             Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!("{share:?} GPRs: {miss}"))?;
         }
         Ok(())
     });
+    println!("{judged} of {all} invocations were judged; programs over 48 and 16 registers: {squeezed:?}");
+    assert!(judged * 100 >= all * 99);
 }
 
 /// The same case, with every float of its buffers and inputs one step further in `direction`.

@@ -6,6 +6,7 @@ mod corpus;
 mod lavapipe;
 mod machine_code;
 mod piglit;
+mod textures;
 
 use anyhow::{Result, ensure};
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};

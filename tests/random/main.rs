@@ -74,7 +74,10 @@ impl Trial {
     fn run(&self, input: &[u8], route: Route, case: &Case, memory: &mut [u8]) -> Result<Vec<Outcome>> {
         let mut options = self.options;
         let Route::Interpreted(profile) = route else {
-            return Ok(simulate(&compile(input, memory, &options, &self.target)?, case)?);
+            let program = compile(input, memory, &options, &self.target)?;
+            let gprs = program.registers.gprs();
+            ensure!(self.target.max_gprs.is_none_or(|most| gprs <= most.into()), "it takes {gprs} registers");
+            return Ok(simulate(&program, case)?);
         };
         options.profile = profile;
         Ok(with_ir(input, memory, &options, |ir, arena| {
