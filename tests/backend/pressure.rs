@@ -86,3 +86,21 @@ fn arrays_go_to_registers_while_they_fit_and_then_to_scratch_memory() {
         }
     }
 }
+
+/// The uniform at a run-time offset takes a fetch, which ends the clause between two uses of one index.
+#[test]
+fn an_array_index_is_loaded_again_in_each_clause() {
+    let filled = lines(8, |i| format!("%f{i} = fadd %z, {i}.0\nstore @array, {}, %f{i}", 4 * i));
+    let body = format!(
+        "{filled}%bits = bitcast i32 %x\n%index = and %bits, 7\n%at = shl %index, 2\n%old = load f32 @array, %at\n\
+         %key = bitcast i32 %old\n%row = and %key, 255\n%offset = shl %row, 4\n%new = load f32 @u, %offset\n\
+         store @array, %at, %new\n%a = load f32 @array, 0\n%b = load f32 @array, %at\n%result = fsub %a, %b"
+    );
+    let shader = vertex_shader("@array = variable private bytes=32", &body);
+    let mut options = strict();
+    options.passes = Passes::empty();
+    for chip in CHIPS {
+        let Verified { listing, .. } = verified(&shader, &Target::new(chip), &options, 0.0);
+        assert!(listing.matches("MOVA").count() >= 2, "{listing}");
+    }
+}

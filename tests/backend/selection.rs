@@ -67,6 +67,15 @@ fn the_result_of_a_clamped_dot_product_is_forwarded() {
     assert!(counts.groups == 2 && listing.contains("PV.x"), "{listing}");
 }
 
+/// All the results stay live, so they spread over the channels.
+#[test]
+fn a_dot_product_is_forwarded_whichever_channel_it_writes() {
+    let dot = |i| format!("%d{} = dot %d{i}, %x, %y, %z, %z, %w, %w, %y fast\n", i + 1);
+    let step = |i| format!("%m{} = fsub %d{}, %m{i}\n", i + 1, 7 - i);
+    let (dots, steps): (String, String) = (0..8).map(|i| (dot(i), step(i))).unzip();
+    selected(&format!("%d0 = fract %x\n{dots}%m0 = fract %y\n%end = fadd %d8, %m0\n{steps}%result = fmul %m8, %end"));
+}
+
 #[test]
 fn a_sine_and_a_cosine_share_their_reduction_with_its_constants() {
     let body = "%p = fmul %x, 3.0 fast\n%a = fadd %p, 0.7 fast\n%s = sin %a fast\n%c = cos %a fast\n%result = fmul %s, %c fast";
