@@ -6,7 +6,7 @@ use shaderkiln::ir::text::Text;
 use shaderkiln::{Options, Passes, with_ir};
 
 use crate::corpus;
-use crate::{Bench, options};
+use crate::{Bench, is_enough, options};
 
 const SEEDS: u64 = 2;
 pub const INVOCATIONS: u32 = 3;
@@ -49,7 +49,7 @@ fn made_up_cases_give_finite_results_that_vary() {
     });
 
     println!("{} of {} are dull: {dull:#?}", dull.len(), shaders.len());
-    assert!(dull.len() * 10 <= shaders.len());
+    assert!(is_enough(shaders.len() - dull.len(), 90, shaders.len()));
 }
 
 /// Under fast math some of them turn a rounding into another result; `machine_code` judges those.

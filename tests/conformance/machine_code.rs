@@ -6,7 +6,7 @@ use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, compile};
 
 use crate::applications::{FAST_MATH_TOLERANCE, INVOCATIONS, drawn};
-use crate::{Bench, CHIPS, corpus, options};
+use crate::{Bench, CHIPS, corpus, is_enough, options};
 
 /// The chip takes a direction apart in the shader, and rounds as it does so.
 const CUBE_TOLERANCE: f32 = 1e-4;
@@ -59,7 +59,7 @@ fn strict_code_gives_the_same_bits_in_any_share_of_the_registers() {
         Ok(())
     });
     println!("{judged} of {all} invocations were judged; programs over 48 and 16 registers: {squeezed:?}");
-    assert!(judged * 100 >= all * 99);
+    assert!(is_enough(judged, 99, all));
 }
 
 /// The same case, with every float of its buffers and inputs one step further in `direction`.
@@ -102,5 +102,5 @@ fn fast_code_is_near_wherever_rounding_does_not_decide() {
         Ok(())
     });
     println!("{judged} of {all} invocations were judged");
-    assert!(judged * 100 >= all * 95);
+    assert!(is_enough(judged, 95, all));
 }

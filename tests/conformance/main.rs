@@ -26,6 +26,11 @@ fn options(passes: Passes, strict_math: bool) -> Options<'static> {
     options
 }
 
+/// Whether `part` is at least `percent` of `all`. A share says nothing about the few shaders that `CORPUS` picks.
+fn is_enough(part: usize, percent: usize, all: usize) -> bool {
+    100 * part >= percent * all || std::env::var_os("CORPUS").is_some()
+}
+
 impl Bench {
     fn new() -> Self {
         Self(vec![0xA5; 16 << 20])
