@@ -1,7 +1,29 @@
-//! A shader compiler that runs in the caller's memory.
+//! A shader compiler that runs in the caller's memory: it never allocates, and keeps nothing from call to call.
+//!
+//! | To do this | Start from |
+//! | --- | --- |
+//! | turn SPIR-V into R600-family machine code | [`compile`], [`compile_pair`], or [`compile_gx2`] for the Wii U |
+//! | optimise SPIR-V for any GPU | [`with_ir`], [`passes::optimize`] and `spirv::write` |
+//! | bring a front end or a back end of your own | [`ir::ShaderBuilder`], [`ir::Ir`] |
+//! | put clause markers on your own scheduler's groups | [`r600::clauses`] |
+//!
+//! | Feature | Adds | By default |
+//! | --- | --- | --- |
+//! | `spirv-read`, `spirv-names` | the SPIR-V reader; opcodes' names in its messages | yes |
+//! | `r600` | the back end, clause markers, decoder and checker | yes |
+//! | `spirv-write` | the SPIR-V writer | no |
+//! | `intel` | [`Profile::Intel`] | no |
+//! | `cache` | the shader cache | no |
+//! | `text` | the text form of the IR | no |
+//! | `defmt` | a log line for each pass, and `defmt::Format` on errors | no |
+//!
+//! What this documentation shows keeps working in later versions. Items that are hidden from it are public only for
+//! the project's own command and tests, and may change. So may the implementations of `zerocopy`'s, `bitflags`' and
+//! `serde`'s traits, other than `Chip`'s: to keep a program, use `Program::store`.
 
 #![no_std]
 #![deny(unsafe_code)]
+#![warn(missing_docs)]
 
 #[cfg(any(feature = "emulate", test))]
 extern crate alloc;
@@ -16,6 +38,7 @@ mod compile;
 #[cfg(feature = "r600")]
 mod compile_gx2;
 #[cfg(feature = "emulate")]
+#[doc(hidden)]
 pub mod emulate;
 mod error;
 pub mod ir;

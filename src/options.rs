@@ -67,7 +67,7 @@ bitflags! {
     }
 }
 
-/// What the memory passes know of the device. Only `robust_buffer_access` counts outside [`Profile::Intel`].
+/// What the memory passes know of the device. Only `checked_bounds` counts outside [`Profile::Intel`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct MemoryOptions {
@@ -84,7 +84,8 @@ pub struct MemoryOptions {
     /// The first-level cache keeps stores of less than 16 bytes, so widening them gains nothing.
     pub caches_partial_writes: bool,
     /// Accesses past the end of a buffer are defined, dword by dword: loads give zero, and stores are dropped.
-    pub robust_buffer_access: bool,
+    /// The passes then keep that so. It adds no checks; for machine code, the pipeline key has `robust_buffer_access`.
+    pub checked_bounds: bool,
 }
 
 impl Default for MemoryOptions {
@@ -96,7 +97,7 @@ impl Default for MemoryOptions {
             software_stack: Cached::all(),
             eight_dword_messages: true,
             caches_partial_writes: false,
-            robust_buffer_access: false,
+            checked_bounds: false,
         }
     }
 }
@@ -147,6 +148,7 @@ pub struct Options<'o> {
     /// Cache policies, message sizes and bounds checks.
     pub memory: MemoryOptions,
     /// Splits a marching loop even if only its clamps are saved. This is for testing the split by itself.
+    #[doc(hidden)]
     pub split_without_gain: bool,
 }
 

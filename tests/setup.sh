@@ -22,3 +22,9 @@ need_packages() {
         as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}"
     fi
 }
+
+# Installs a program from crates.io into the cache: `need_crate NAME CRATE VERSION`. Its folder is then in $tool.
+need_crate() {
+    tool=$cache/shaderkiln-$1-$3
+    [ -x "$tool/bin/$1" ] || cargo install --quiet --locked --debug --root "$tool" "$2@$3"
+}

@@ -36,14 +36,14 @@ pub fn make(
 fn line(name: &[u8], entry: Entry) -> String {
     let name = String::from_utf8_lossy(name);
     match entry {
-        Entry::Block { location, bytes } => format!("block {name:?}: location {location}, {bytes} bytes"),
-        Entry::Uniform { ty, count, offset, block } => {
+        Entry::Block { location, bytes, .. } => format!("block {name:?}: location {location}, {bytes} bytes"),
+        Entry::Uniform { ty, count, offset, block, .. } => {
             let place = block.map_or("the registers".into(), |block| format!("block {block}"));
             format!("uniform {name:?}: {count} {ty} at word {offset} of {place}")
         }
-        Entry::Loop { offset, value } => format!("loop constant {offset}: {value:#010x}"),
-        Entry::Sampler { ty, location } => format!("sampler {name:?}: type {ty}, location {location}"),
-        Entry::Attribute { ty, count, location } => {
+        Entry::Loop { offset, value, .. } => format!("loop constant {offset}: {value:#010x}"),
+        Entry::Sampler { ty, location, .. } => format!("sampler {name:?}: type {ty}, location {location}"),
+        Entry::Attribute { ty, count, location, .. } => {
             format!("attribute {name:?}: {} {ty}, location {location}", count.max(1))
         }
         other => format!("{name:?}: {other:?}"),

@@ -45,7 +45,7 @@ fn binding_name(ir: &Ir, binding: &Binding) -> String {
 }
 
 fn varying_name(ir: &Ir, space: Space, varying: &Varying) -> String {
-    let mut variables = ir.variables().filter(|(_, variable)| variable.space() == space);
+    let mut variables = ir.declarations().filter(|(_, variable)| variable.space == space);
     let found = variables.find(|(_, variable)| variable.locations().contains(&varying.location.into()));
     found.map(|(value, _)| text(ir.name(value))).unwrap_or_default()
 }

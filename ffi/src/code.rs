@@ -4,9 +4,8 @@ use core::ffi::{c_char, c_void};
 use core::mem::offset_of;
 
 use shaderkiln::r600::check::check;
-use shaderkiln::r600::clauses::{self, Constant, Nesting, Run};
+use shaderkiln::r600::clauses::{self, CfAluOp, Constant, Nesting, Run};
 use shaderkiln::r600::decode::{count, disassemble};
-use shaderkiln::r600::isa::CfAluOp;
 
 use crate::call::{Call, Growing, require};
 use crate::chip::{self, kiln_chip};
@@ -28,7 +27,7 @@ pub const KILN_WHOLE_QUAD: u32 = 1 << 0;
 pub const KILN_KILL_CONTINUES: u32 = 1 << 1;
 
 /// The most words of markers that one clause needs.
-pub const KILN_MOST_MARKER_WORDS: u32 = 6;
+pub const KILN_MAX_MARKER_WORDS: u32 = 6;
 
 /// The vec4 that a constant operand reads.
 #[derive(Clone, Copy)]
@@ -43,7 +42,7 @@ pub struct kiln_constant {
 }
 
 same_numbers! {
-    KILN_MOST_MARKER_WORDS => clauses::MOST_MARKER_WORDS,
+    KILN_MAX_MARKER_WORDS => clauses::MAX_MARKER_WORDS,
     size_of::<kiln_constant>() => size_of::<Constant>(),
     offset_of!(kiln_constant, bank) => offset_of!(Constant, bank),
     offset_of!(kiln_constant, bank_index) => offset_of!(Constant, bank_index),

@@ -116,7 +116,7 @@ fn memory_options(flags: u32) -> MemoryOptions {
     // Each region's two flags are in the order of `Cached`.
     let cached = |loads: u32| Cached::from_bits_truncate(!(flags >> loads.trailing_zeros()) as u8);
     let mut memory = MemoryOptions::default();
-    memory.robust_buffer_access = flags & KILN_CHECKED_BOUNDS != 0;
+    memory.checked_bounds = flags & KILN_CHECKED_BOUNDS != 0;
     memory.eight_dword_messages = flags & KILN_SHORT_MESSAGES == 0;
     memory.caches_partial_writes = flags & KILN_CACHES_PARTIAL_WRITES != 0;
     memory.hot_zone = cached(KILN_UNCACHED_HOT_ZONE_LOADS);

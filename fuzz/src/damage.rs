@@ -48,7 +48,8 @@ fn damage_an_instruction(words: &mut Vec<u32>, random: &mut Random) {
     }
     let [(at, length), (other, other_length)] = [0; 2].map(|_| random.pick(&instructions));
     let operand = at + 1 + random.below((length as u32 - 1).max(1)) as usize;
-    let alike: Vec<_> = instructions.iter().map(|&(start, _)| start).filter(|&start| words[start] == words[at]).collect();
+    let alike: Vec<_> =
+        instructions.iter().map(|&(start, _)| start).filter(|&start| words[start] == words[at]).collect();
     match random.below(10) {
         0 => drop(words.drain(at..at + length)),
         1 => drop(words.splice(at..at, words[other..other + other_length].to_vec())),

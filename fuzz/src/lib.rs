@@ -7,6 +7,7 @@ mod code;
 mod damage;
 mod seeds;
 mod shader;
+mod values;
 
 pub use case::case;
 pub use code::{cache, gsh, machine_code, program};

@@ -7,7 +7,7 @@ use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Error, ErrorKind, Options, Passes, Profile, Source, compile, passes, with_ir};
 
-use crate::memory;
+use crate::{memory, values};
 
 pub fn spirv(input: &[u8]) -> bool {
     Source::of(input) == Source::Spirv && exercise(input)
@@ -38,6 +38,9 @@ fn exercise(input: &[u8]) -> bool {
     let ((options, target), mut memory) = (settings(input), memory());
     if let Ok(program) = compile(input, &mut memory, &options, &target) {
         assert_eq!(first_complaint(program.code, target.chip, Some(&program.registers)), Ok(()), "{target:?}");
+    }
+    if options.strict_math {
+        values::stay_the_same(input, &options, &target, &mut memory);
     }
     let read = with_ir(input, &mut memory, &options, |ir, arena| {
         must_be_valid(ir.verify(arena.scratch(), ir.level()), "as it was read");

@@ -70,10 +70,10 @@ fn every_option(options: &Options) -> impl Serialize {
         software_stack,
         eight_dword_messages,
         caches_partial_writes,
-        robust_buffer_access,
+        checked_bounds,
     } = memory;
     let regions = [hot_zone, async_stack, sync_stack, software_stack].map(|cached| cached.bits());
-    let memory = (regions, eight_dword_messages, caches_partial_writes, robust_buffer_access);
+    let memory = (regions, eight_dword_messages, caches_partial_writes, checked_bounds);
     let switches = [specialization_defaults, strip_names, strict_math, split_without_gain];
     (entry, specializations, switches, passes.bits(), unroll_budget, memory)
 }

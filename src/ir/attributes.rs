@@ -88,7 +88,7 @@ bitflags! {
 stored_enum! {
     /// Where a variable lives, or which memory an access reaches.
     Space {
-        /// Arrays of one invocation that are indexed at run time. What is read before it is written is unspecified.
+        /// Arrays of one invocation that are indexed at run time. They start as zeros, unless they are `UNSET`.
         Private "private",
         /// A location takes 16 bytes and a component 4. The elements of a built-in are packed.
         Input "input",

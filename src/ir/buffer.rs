@@ -172,7 +172,7 @@ impl<'a> Ir<'a> {
         (record.op() == Op::Const).then(|| record.bits())
     }
 
-    /// The bytes that a record with the `BLOB` trait owns: `args[2]` of them, from record `args[3]` on.
+    /// The bytes that a `Name`, `Variable` or `Layout` record owns.
     pub fn blob(&self, value: Value) -> &[u8] {
         let [.., length, first] = self[value].args;
         self.records.get(first.index()..).unwrap_or_default().as_bytes().get(..length.index()).unwrap_or_default()
@@ -192,7 +192,7 @@ impl<'a> Ir<'a> {
 
     /// The description of a variable, or of the variable that an `Element` belongs to.
     #[inline]
-    pub fn variable(&self, value: Value) -> &Variable {
+    pub(crate) fn variable(&self, value: Value) -> &Variable {
         let root = self.root(value);
         let bytes = if self[root].op() == Op::Variable { self.blob(root) } else { &[] };
         Variable::ref_from_bytes(bytes).unwrap_or(&Variable::EMPTY)
@@ -204,7 +204,7 @@ impl<'a> Ir<'a> {
     }
 
     /// Every variable, with its description.
-    pub fn variables(&self) -> impl Iterator<Item = (Value, &Variable)> {
+    pub(crate) fn variables(&self) -> impl Iterator<Item = (Value, &Variable)> {
         self.globals().filter(|&value| self[value].op() == Op::Variable).map(|value| (value, self.variable(value)))
     }
 }
@@ -467,6 +467,7 @@ impl Index<Value> for Ir<'_> {
     }
 }
 
+#[doc(hidden)]
 impl IndexMut<Value> for Ir<'_> {
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]

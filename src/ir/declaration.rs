@@ -92,7 +92,13 @@ impl<'n> Declaration<'n> {
         Self { set, binding, ..self }
     }
 
-    fn of(variable: &Variable, name: &'n [u8]) -> Self {
+    /// The locations that an input or output takes. A built-in takes none.
+    pub fn locations(&self) -> core::ops::Range<u32> {
+        let count = if self.flags.contains(VariableFlags::BUILT_IN) { 0 } else { self.bytes.div_ceil(16) };
+        self.location..self.location.saturating_add(count)
+    }
+
+    pub(super) fn of(variable: &Variable, name: &'n [u8]) -> Self {
         let Variable { bytes, set, binding, location, elements, component, index, format, stream, .. } = *variable;
         let [bytes, set, binding, location, elements] = [bytes, set, binding, location, elements].map(u32::from);
         let (space, resource, dim) = (variable.space(), variable.resource(), variable.dim());
@@ -157,6 +163,11 @@ impl Ir<'_> {
     /// All about a variable, or about the variable that an `Element` belongs to.
     pub fn declaration(&self, variable: Value) -> Declaration<'_> {
         Declaration::of(self.variable(variable), self.name(variable))
+    }
+
+    /// Every variable, with its declaration.
+    pub fn declarations(&self) -> impl Iterator<Item = (Value, Declaration<'_>)> {
+        self.variables().map(|(value, _)| (value, self.declaration(value)))
     }
 
     /// Every part of a variable's [layout](Ir::layout), each before its children.

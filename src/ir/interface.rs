@@ -74,6 +74,7 @@ bitflags! {
         const OUTPUT_TRIANGLE_STRIP = 1 << 24;
         const XFB = 1 << 25;
         /// Not a mode: a specialisation constant took its default, which the caller had not asked for.
+        #[doc(hidden)]
         const UNSETTLED_CONSTANTS = 1 << 30;
         /// Not a mode: the index of an `Element` may differ between lanes.
         const NON_UNIFORM = 1 << 31;
@@ -176,7 +177,7 @@ bitflags! {
 /// The bytes of a `Variable` record. Each member of an input or output block is a variable of its own.
 #[derive(Clone, Copy, Debug, Default, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
-pub struct Variable {
+pub(crate) struct Variable {
     pub(crate) space: u8,
     pub(crate) resource: u8,
     pub(crate) dim: u8,
@@ -208,14 +209,12 @@ impl Variable {
     }
 
     /// Where it lives.
-    pub fn space(&self) -> Space {
+    pub(crate) fn space(&self) -> Space {
         Space::from_byte(self.space)
     }
 
-    /// The locations that an input or output takes. A built-in takes none.
-    pub fn locations(&self) -> core::ops::Range<u32> {
-        let count = if self.is(VariableFlags::BUILT_IN) { 0 } else { self.bytes.get().div_ceil(16) };
-        self.location.get()..self.location.get().saturating_add(count)
+    pub(crate) fn locations(&self) -> core::ops::Range<u32> {
+        super::Declaration::of(self, &[]).locations()
     }
 
     pub(crate) fn resource(&self) -> Resource {

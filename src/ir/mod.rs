@@ -26,6 +26,7 @@ mod dominators;
 pub(crate) mod float;
 mod flow;
 mod fold;
+#[allow(missing_docs, reason = "its flags have SPIR-V's names and meanings")]
 mod interface;
 mod layout;
 mod numbering;
@@ -45,11 +46,13 @@ pub use declaration::{Declaration, Header};
 pub(crate) use dominators::Dominators;
 pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 pub(crate) use fold::{are_opposite, evaluate};
-pub(crate) use interface::Info;
-pub use interface::{Dim, Modes, Resource, Stage, Variable, VariableFlags};
+pub use interface::{Dim, Modes, Resource, Stage, VariableFlags};
+pub(crate) use interface::{Info, Variable};
 pub use layout::{Layout, LayoutKind};
 pub(crate) use layout::{Node, NodeFlags};
-pub use op::{Op, Shape, Traits};
+pub use op::Op;
+#[doc(hidden)]
+pub use op::{Shape, Traits};
 pub use record::{Record, Value};
 pub use shader_builder::{Instruction, Local, ShaderBuilder};
 pub use types::Type;

@@ -93,6 +93,7 @@ macro_rules! opcodes {
 
             /// The operand and result types.
             #[cfg_attr(not(small), inline(always))]
+            #[doc(hidden)]
             pub const fn shape(self) -> Shape {
                 const SHAPES: &[Shape] = &[$(Shape::$shape),*];
                 SHAPES[self as usize]
@@ -100,6 +101,7 @@ macro_rules! opcodes {
 
             /// What a pass must know about it.
             #[cfg_attr(not(small), inline(always))]
+            #[doc(hidden)]
             pub const fn traits(self) -> Traits {
                 const TRAITS: &[Traits] = &[$(Traits::empty()$(.union(Traits::$traits))*),*];
                 TRAITS[self as usize]
@@ -111,6 +113,7 @@ macro_rules! opcodes {
 impl Op {
     /// Whether it has any of `traits`.
     #[cfg_attr(not(small), inline(always))]
+    #[doc(hidden)]
     pub const fn is(self, traits: Traits) -> bool {
         self.traits().intersects(traits)
     }
@@ -138,7 +141,7 @@ opcodes! {
     Undef "undef" Special GLOBAL PURE;
     /// The bytes of a name from the shader.
     Name "name" Special GLOBAL BLOB;
-    /// \[name?, layout?\] An interface variable, resource or private array; the bytes are a [`Variable`](super::Variable).
+    /// \[name?, layout?\] An interface variable, resource or private array; see [`Ir::declaration`](super::Ir::declaration).
     Variable "variable" Special GLOBAL BLOB;
 
     /// \[name?\] The first block.

@@ -58,9 +58,8 @@ impl fmt::Debug for Value {
 }
 
 /// An instruction, a label or a declaration.
-///
-/// Up to four operands are held here. With more, `args[0]` is the first of the raw records that hold them.
-/// An opcode with an immediate keeps it in `args[3]`, and so never has exactly four operands.
+// Up to four operands are held here. With more, `args[0]` is the first of the raw records that hold them.
+// An opcode with an immediate keeps it in `args[3]`, and so never has exactly four operands.
 #[derive(Clone, Copy, Debug, Default, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
 pub struct Record {
@@ -173,13 +172,13 @@ impl Record {
 
     /// Whether its result depends only on its operands.
     #[cfg_attr(not(small), inline(always))]
-    pub fn is_pure(&self) -> bool {
+    pub(crate) fn is_pure(&self) -> bool {
         self.op().is(Traits::PURE) || (self.op() == Op::Load && self.access().is_invariant())
     }
 
     /// Whether it must stay even if nothing uses its result.
     #[cfg_attr(not(small), inline(always))]
-    pub fn has_effect(&self) -> bool {
+    pub(crate) fn has_effect(&self) -> bool {
         self.op().is(Traits::EFFECT) || (self.op() == Op::Load && self.access().is_volatile())
     }
 

@@ -31,7 +31,7 @@ impl Instruction {
 
 /// A scalar variable, which starts at zero. It carries a value out of an arm or round a loop, and becomes phis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Local(pub u32);
+pub struct Local(#[doc(hidden)] pub u32);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Construct {
@@ -115,6 +115,7 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
     }
 
     /// The value with this [id](Value::id). One that this builder did not give is refused where it is used.
+    #[doc(hidden)]
     pub fn value(&self, id: u32) -> Value {
         Value::new(id.try_into().unwrap_or(u16::MAX))
     }

@@ -5,7 +5,7 @@ use super::intel;
 use super::simplify::Refold;
 use super::{
     Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, memory, promote_arrays,
-    reassociate, shadow_outputs, simplify, unroll, version_loops,
+    reassociate, shadow_outputs, simplify, strict, unroll, version_loops,
 };
 use crate::analysis::{Census, Holds};
 use crate::arena::Scratch;
@@ -66,6 +66,9 @@ struct Pipeline<'p, 'a> {
 impl Pipeline<'_, '_> {
     /// What the output needs, whichever passes are on.
     fn legalize(&mut self) -> Result<()> {
+        if self.options.strict_math {
+            strict::run(self.ir);
+        }
         if self.ir.level == Level::Input {
             let loops = self.required(canonicalize_loops::run)?;
             self.report.add(Passes::CANONICALIZE_LOOPS, loops);

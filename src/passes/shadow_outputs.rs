@@ -47,7 +47,8 @@ fn is_output(ir: &Ir, value: Value) -> bool {
 fn add_shadow(builder: &mut Builder, output: Value) -> Result<Value> {
     let variable = *builder.ir.variable(output);
     let (ty, bytes) = (variable.ty(), variable.bytes.get());
-    let shadow = builder.ir.declare_variable(&Variable::new(Space::Private, bytes), Value::NONE, Value::NONE)?;
+    let shadow = Variable { flags: VariableFlags::UNSET.bits().into(), ..Variable::new(Space::Private, bytes) };
+    let shadow = builder.ir.declare_variable(&shadow, Value::NONE, Value::NONE)?;
     let is_packed = variable.is(VariableFlags::BUILT_IN);
     let stride = if is_packed { ty.bytes() } else { ty.bytes().next_multiple_of(LOCATION_BYTES) };
     let access = |space| Access::new(space, ty.scalar().bytes(), MemoryFlags::empty());

@@ -33,20 +33,14 @@ impl Generation {
 
     /// Whether an ALU group has the fifth slot, t.
     #[inline]
-    pub const fn has_trans_slot(self) -> bool {
+    pub(crate) const fn has_trans_slot(self) -> bool {
         !matches!(self, Self::Cayman)
     }
 
     /// How many constant-cache locks an ALU clause may hold.
     #[inline]
-    pub const fn lock_sets(self) -> usize {
+    pub(crate) const fn lock_sets(self) -> usize {
         [2, 2, 4, 4][self as usize]
-    }
-
-    /// The most instructions in a fetch clause.
-    #[inline]
-    pub const fn fetch_clause_length(self) -> usize {
-        [8, 16, 16, 16][self as usize]
     }
 
     /// The size of the local data share, in dwords.
@@ -196,24 +190,26 @@ impl Chip {
 
     /// How many elements make a stack entry. An `if` takes one element, and a loop a whole entry.
     #[inline]
-    pub const fn stack_entry_size(self) -> u32 {
+    pub(crate) const fn stack_entry_size(self) -> u32 {
         if self.wave_size() < 64 { 8 } else { 4 }
     }
 
     /// The most instructions in a fetch clause.
     #[inline]
-    pub const fn fetch_clause_length(self) -> usize {
-        self.generation().fetch_clause_length()
+    pub(crate) const fn fetch_clause_length(self) -> usize {
+        [8, 16, 16, 16][self.generation() as usize]
     }
 
     /// What code for this chip must work around.
     #[inline]
+    #[doc(hidden)]
     pub const fn errata(self) -> Errata {
         TRAITS[self as usize].errata
     }
 
     /// Whether the chip has any of `errata`.
     #[inline]
+    #[doc(hidden)]
     pub const fn has(self, errata: Errata) -> bool {
         self.errata().intersects(errata)
     }

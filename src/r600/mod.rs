@@ -7,6 +7,7 @@ pub mod clauses;
 pub mod decode;
 mod fetch_shader;
 pub mod gx2;
+#[doc(hidden)]
 pub mod isa;
 pub(crate) mod link;
 mod program;
@@ -17,7 +18,9 @@ mod target;
 mod vertex_layout;
 
 pub use backend::compile_ir;
-pub use chip::{Chip, Errata, Generation};
+#[doc(hidden)]
+pub use chip::Errata;
+pub use chip::{Chip, Generation};
 pub use fetch_shader::{FETCH_SHADER_WORDS, fetch_shader};
 pub use program::{Binding, BindingKind, DriverValue, DriverValueKind, Program, Varying};
 pub use registers::Registers;

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::isa::{Field, FieldByGeneration, fields};
+use super::isa::fields;
+pub use super::isa::{Field, FieldByGeneration};
 use super::{Chip, Errata, Generation};
 
 fields! {

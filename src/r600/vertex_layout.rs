@@ -50,6 +50,7 @@ pub enum Number {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 #[allow(missing_docs)]
+#[non_exhaustive]
 pub enum Select {
     X,
     Y,

@@ -73,7 +73,7 @@ fn declarations_are_read_back() {
     let memory = &mut [0; 4096];
     Ir::view(&ir.unwrap(), Arena::new(memory, Buffer::Scratch).scratch(), |ir| {
         assert_eq!(ir.header(), Header::new(Stage::Fragment));
-        assert_eq!(ir.variables().last().map(|(variable, _)| ir.declaration(variable)), Some(block));
+        assert_eq!(ir.declarations().last().map(|(_, declaration)| declaration), Some(block));
     })
     .unwrap();
 }

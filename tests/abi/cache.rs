@@ -51,7 +51,7 @@ fn the_key_covers_the_input_the_options_and_the_target() {
         |options, _| options.specializations = &[Specialization { id: 0, bits: 2 }],
         |options, _| options.strict_math = true,
         |options, _| options.passes = Passes::empty(),
-        |options, _| options.memory.robust_buffer_access = true,
+        |options, _| options.memory.checked_bounds = true,
         |_, target| target.chip = Chip::Cayman,
         |_, target| target.binds = BINDS,
         |_, target| target.key.alpha_to_one = true,

@@ -87,6 +87,19 @@ fn arrays_go_to_registers_while_they_fit_and_then_to_scratch_memory() {
     }
 }
 
+#[test]
+fn an_array_starts_as_zeros_in_registers_and_in_scratch_memory() {
+    for elements in [8, 1024] {
+        let body = "%bits = bitcast i32 %x\n%at = and %bits, 12\nstore @array, %at, %y\n\
+                    %a = load f32 @array, 4\n%b = load f32 @array, 28\n%result = fadd %a, %b";
+        let shader = vertex_shader(&format!("@array = variable private bytes={}", 4 * elements), body);
+        for chip in CHIPS {
+            let Verified { registers, .. } = verified(&shader, &Target::new(chip), &strict(), 0.0);
+            assert_eq!(registers.scratch_dwords > 0, elements > 8, "{chip}");
+        }
+    }
+}
+
 /// The uniform at a run-time offset takes a fetch, which ends the clause between two uses of one index.
 #[test]
 fn an_array_index_is_loaded_again_in_each_clause() {
@@ -103,4 +116,36 @@ fn an_array_index_is_loaded_again_in_each_clause() {
         let Verified { listing, .. } = verified(&shader, &Target::new(chip), &options, 0.0);
         assert!(listing.matches("MOVA").count() >= 2, "{listing}");
     }
+}
+
+/// Flattened, or with a home for each phi, the nest would need a register for every level.
+#[test]
+fn a_deep_nest_needs_few_registers() {
+    const DEPTH: usize = 200;
+    let opened = lines(DEPTH, |i| {
+        let inner = i + 1;
+        format!(
+            "%c{i} = flt 0.01, %v{i}\nbranch %c{i}, in{inner}, out{i} merge out{i}\n\
+             in{inner}:\n%p{i} = fmul %v{i}, 3.7\n%v{inner} = fract %p{i}"
+        )
+    });
+    let closed = lines(DEPTH, |step| {
+        let (i, inner) = (DEPTH - 1 - step, DEPTH - step);
+        let (block, value) = if step == 0 { ("in", "v") } else { ("out", "r") };
+        format!("jump out{i}\nout{i}:\n%r{i} = phi f32 [{block}{inner}: %{value}{inner}], [in{i}: %v{i}]")
+    });
+    let shader = vertex_shader("", &format!("jump in0\nin0:\n%v0 = fract %x\n{opened}{closed}%result = fneg %r0"));
+    for chip in CHIPS {
+        let Verified { registers, .. } = verified(&shader, &Target::new(chip), &strict(), 0.0);
+        assert!(registers.gprs() <= 12 && registers.scratch_dwords == 0, "{chip}: {} registers", registers.gprs());
+    }
+}
+
+#[test]
+fn a_spilled_value_is_read_back_only_where_it_is_far_and_a_busy_one_stays() {
+    const SCALARS: usize = 600;
+    let Verified { registers, counts, .. } =
+        verified(&all_live_at_once(SCALARS), &Target::new(CHIPS[4]), &strict(), 0.0);
+    assert!(counts.fetches <= registers.scratch_dwords, "{} fetches", counts.fetches);
+    assert!(registers.scratch_dwords < SCALARS as u32 / 2);
 }

@@ -58,7 +58,7 @@ fn our_reader_agrees_with_gfx2() {
     let ours: Vec<_> = gx2::read(&file).unwrap().map(Result::unwrap).collect();
     let mut uniforms = Vec::new();
     let note = |name: &[u8], entry| {
-        if let Entry::Uniform { ty, count, offset, block } = entry {
+        if let Entry::Uniform { ty, count, offset, block, .. } = entry {
             uniforms.push((name.to_vec(), ty.0, count, offset, block));
         }
     };

@@ -7,5 +7,6 @@ mod corpus;
 mod graphs;
 mod march;
 mod memory;
+mod room;
 mod samples;
 mod support;

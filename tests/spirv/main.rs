@@ -4,6 +4,8 @@
 #[allow(dead_code, reason = "other tests use more of it")]
 mod corpus;
 mod damage;
+#[path = "../support/module.rs"]
+#[allow(dead_code, reason = "the tests of the limits use the rest")]
 mod module;
 mod refusals;
 mod spellings;
@@ -15,9 +17,10 @@ use std::path::{Path, PathBuf};
 
 use ::spirv::Capability;
 use anyhow::{Result, anyhow};
-use shaderkiln::emulate::{Case, Interpreter, Outcome, Word};
+use shaderkiln::emulate::{Case, Interpreter, Outcome, Word, simulate};
 use shaderkiln::ir::Level;
-use shaderkiln::{Error, Options, Passes, passes, spirv, with_ir};
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Error, Options, Passes, compile, passes, spirv, with_ir};
 
 const FAST_MATH_TOLERANCE: f32 = 1e-3;
 
@@ -121,5 +124,14 @@ impl Kiln {
             admit(original, wanted, got, tolerance)?;
         }
         Ok(())
+    }
+
+    /// The same under fast math, for the machine code of `other`.
+    fn compare_simulated(&mut self, original: &[u8], other: &[u8], reading: &Options) -> Result<()> {
+        let case = self.made_up(original, 0)?;
+        let wanted = self.run(original, &options(Passes::empty(), false), &case)?;
+        anyhow::ensure!(wanted.iter().any(|outcome| !outcome.unspecified), "the case settles nothing");
+        let got = simulate(&compile(other, &mut self.arena, reading, &Target::new(Chip::Cypress))?, &case)?;
+        Outcome::all_admit(&wanted, &got, FAST_MATH_TOLERANCE).map_err(|miss| anyhow!("simulated: {miss}"))
     }
 }

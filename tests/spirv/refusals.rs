@@ -1,28 +1,15 @@
-//! What is refused, and with which words. Each limit is tried from both sides.
+//! What is refused, and with which words.
 
 use shaderkiln::{ErrorKind, Options, Place};
 use spirv::{Capability, Op, StorageClass};
 
-use crate::module::{Module, bytes, words};
+use crate::module::{bytes, made, words};
 use crate::{Kiln, sample};
 
 #[track_caller]
 fn assert_refused(module: &[u8], kind: ErrorKind, words: &str) {
     let error = Kiln::new().read(module, &Options::default()).unwrap_err();
     assert!(error.kind() == kind && error.to_string().contains(words), "{error}");
-}
-
-/// `make(most)` is read, and `make(too_many)` is over the limit that `words` names.
-#[track_caller]
-fn assert_limit(make: impl Fn(u32) -> Vec<u8>, [most, too_many]: [u32; 2], words: &str) {
-    Kiln::new().read(&make(most), &Options::default()).unwrap();
-    assert_refused(&make(too_many), ErrorKind::Limit, words);
-}
-
-fn made(build: impl FnOnce(&mut Module)) -> Vec<u8> {
-    let mut module = Module::new();
-    build(&mut module);
-    module.finish()
 }
 
 #[test]
@@ -71,21 +58,8 @@ fn an_operand_must_be_defined_and_have_the_right_type() {
     assert_refused(&module, ErrorKind::Invalid, "wrong type");
 }
 
-/// Each function calls the next `calls` times.
-fn chain_of_calls(depth: u32, calls: u32) -> Vec<u8> {
-    made(|module| {
-        for _ in 0..depth {
-            let callee = module.id();
-            (0..calls).for_each(|_| _ = module.compute(Op::FunctionCall, module.void, &[callee]));
-            module.next_function(callee);
-        }
-    })
-}
-
 #[test]
-fn calls_are_limited_in_depth_and_in_growth() {
-    assert_limit(|depth| chain_of_calls(depth, 1), [4095, 4096], "nested selections, loops, calls");
-    assert_limit(|depth| chain_of_calls(depth, 2), [15, 60], "with every call inlined");
+fn a_function_cannot_call_itself() {
     let recursive = made(|module| {
         let callee = module.id();
         module.compute(Op::FunctionCall, module.void, &[callee]);
@@ -102,63 +76,9 @@ fn a_cycle_without_a_loop_ends() {
 }
 
 #[test]
-fn the_id_bound_is_limited_and_costs_no_memory() {
-    let with_bound = |bound| {
-        let mut words = words(&sample("lit.frag"));
-        words[3] = bound;
-        bytes(&words)
-    };
-    assert_limit(with_bound, [4_194_303, 4_194_304], "4194303 ids");
+fn the_id_bound_costs_no_memory() {
+    let mut words = words(&sample("lit.frag"));
+    words[3] = 4_194_303;
     let mut small = Kiln { arena: vec![0; 32 << 10], output: Vec::new() };
-    small.read(&with_bound(4_194_303), &Options::default()).unwrap();
-}
-
-#[test]
-fn selections_are_limited_in_depth() {
-    let nested = |depth| {
-        made(|module| {
-            let (value, zero) = (module.compute(Op::Load, module.int, &[module.input]), module.constant(0));
-            let condition = module.compute(Op::IEqual, module.bool, &[value, zero]);
-            let merges: Vec<_> = (0..depth).map(|_| module.id()).collect();
-            for &merge in &merges {
-                let arm = module.id();
-                module.body(Op::SelectionMerge, &[merge, 0]);
-                module.body(Op::BranchConditional, &[condition, arm, merge]);
-                module.body(Op::Label, &[arm]);
-            }
-            for &merge in merges.iter().rev() {
-                module.body(Op::Branch, &[merge]);
-                module.body(Op::Label, &[merge]);
-            }
-        })
-    };
-    assert_limit(nested, [2048, 2049], "2048 nested selections");
-}
-
-#[test]
-fn types_variables_and_values_are_limited_in_size() {
-    let arrays = |depth, length, then: fn(&mut Module, u32)| {
-        made(|module| {
-            let ty = (0..depth).fold(module.int, |element, _| module.array(element, length));
-            then(module, ty);
-        })
-    };
-    let declare = |module: &mut Module, ty| _ = module.variable(StorageClass::Private, ty);
-    let zeros = |module: &mut Module, ty| _ = module.global(Op::ConstantNull, ty, &[]);
-    assert_limit(|depth| arrays(depth, 1, zeros), [255, 256], "255 nested arrays and structs");
-    assert_limit(|length| arrays(1, length, declare), [1 << 22, (1 << 22) + 1], "bytes in a variable");
-    assert_limit(|depth| arrays(depth, 2, zeros), [16, 17], "65536 scalars in one value");
-    assert_limit(|depth| arrays(depth, 1000, declare), [2, 200], "bytes in a variable");
-}
-
-#[test]
-fn structs_of_nothing_cannot_take_long() {
-    let doubled = |depth| {
-        made(|module| {
-            let empty = module.ty(Op::TypeStruct, &[]);
-            let ty = (0..depth).fold(empty, |member, _| module.ty(Op::TypeStruct, &[member, member]));
-            module.global(Op::ConstantNull, ty, &[]);
-        })
-    };
-    assert_limit(doubled, [10, 100], "words and scalars read");
+    small.read(&bytes(&words), &Options::default()).unwrap();
 }

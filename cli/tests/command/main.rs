@@ -2,6 +2,8 @@
 
 mod driver;
 mod files;
+#[cfg(target_os = "linux")]
+mod limits;
 mod machine_code;
 mod results;
 

@@ -52,6 +52,13 @@ fn every_form_of_a_shader_runs_alike() {
 }
 
 #[test]
+fn strict_math_withholds_the_permissions_of_stored_ir_too() {
+    let folder = Folder::new("strict");
+    folder.ok("opt a.spv -O0 -o a.ir");
+    assert!(folder.ok("opt a.ir").contains(" fast") && !folder.ok("opt a.ir --strict-math").contains(" fast"));
+}
+
+#[test]
 fn a_case_is_checked_however_it_was_saved() {
     let folder = Folder::new("case");
     folder.write("s.spv", include_bytes!("specialised.frag.spv"));

@@ -10,7 +10,7 @@ use super::{Arithmetic, Scalar, arithmetic};
 use crate::analysis::CHUNK;
 use crate::emulate::Binding;
 use crate::error::{Error, Result};
-use crate::ir::{AtomicOp, Op, Record, Space, Type, Value};
+use crate::ir::{AtomicOp, Op, Record, Space, Type, Value, VariableFlags};
 
 const OUTSIDE: Scalar = Scalar { bits: 0, unsettled: u64::MAX };
 
@@ -131,7 +131,10 @@ impl Run<'_> {
             self.count_local_bytes(variable.bytes.get().max(size_of::<Local>() as u32))?;
             let memory = match variable.space() {
                 Space::Input => self.input(thread, variable, element, [0.0; 2]),
-                space => Memory::zeros(extent(variable) as usize, space == Space::Private),
+                space => Memory::zeros(
+                    extent(variable) as usize,
+                    space == Space::Private && !variable.is(VariableFlags::UNSET),
+                ),
             };
             self.locals.insert(local, memory);
         }

@@ -104,7 +104,7 @@ impl From<Word> for Scalar {
 
 impl<'i> Interpreter<'i> {
     /// The step limit unless it is changed.
-    pub const STEP_LIMIT: u32 = 50_000_000;
+    pub const STEP_LIMIT: u32 = 10_000_000;
 
     /// Prepares to run `ir`, with IEEE arithmetic.
     pub fn new(ir: &'i Ir<'i>) -> Self {

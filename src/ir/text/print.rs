@@ -48,13 +48,6 @@ impl<'t> Text<'t> {
         Ok(text)
     }
 
-    /// Numbers values and blocks by their records instead, as the verifier's messages do.
-    #[must_use]
-    pub fn with_record_numbers(mut self) -> Self {
-        self.ir.body().for_each(|value| self.numbers[value] = value.id());
-        self
-    }
-
     /// Whether `label` begins an empty arm that the parser would put back. Such an arm is left out.
     fn is_implied(&self, label: Value) -> bool {
         let ir = self.ir;

@@ -29,6 +29,7 @@ use crate::error::{Error, ErrorKind, Place, Result};
 
 /// How much structure the control flow has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Level {
     /// Any reducible graph. Only the labels' places count: their kinds and operands are hints.
     Input,

@@ -37,7 +37,7 @@ impl Target {
     pub(super) fn new(options: &Options) -> Target {
         let is_portable = options.profile != Profile::Intel;
         let widest = if options.memory.eight_dword_messages && !is_portable { SIZES[0] } else { SIZES[1] };
-        Target { is_portable, is_robust: options.memory.robust_buffer_access, widest }
+        Target { is_portable, is_robust: options.memory.checked_bounds, widest }
     }
 
     /// Whether accesses to `space` are rearranged.

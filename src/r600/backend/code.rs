@@ -4,7 +4,7 @@ use super::graph::NodeId;
 use super::lives::Lives;
 use crate::arena::{Arena, List, Scratch};
 use crate::error::{Error, Result};
-use crate::r600::clauses::{self, Constant, MOST_MARKER_WORDS, Nesting, Run, Site};
+use crate::r600::clauses::{self, Constant, MAX_MARKER_WORDS, Nesting, Run, Site};
 use crate::r600::isa::{
     CfAluOp, CfOp, alu0, alu1, cf_alu0, cf_alu1, cf0, cf1, export0, export1, fetch0, fetch1, operand,
 };
@@ -102,7 +102,7 @@ impl<'s> Code<'s> {
         let mut run = Run::new(self.chip);
         (run.address, run.marker_address, run.kind, run.nesting) =
             (self.clause_start as u32, self.here(), kind, self.nesting);
-        let mut markers = [0; MOST_MARKER_WORDS];
+        let mut markers = [0; MAX_MARKER_WORDS];
         let groups = self.alu.get_mut(self.clause_start..).unwrap_or_default().as_flattened_mut();
         let constants = if self.has_constant_file { &[] } else { &*self.constants };
         let formed = clauses::form_at_sites(&run, groups, constants, &self.sites, &mut markers)?;

@@ -11,7 +11,7 @@ pub struct Constant {
     pub index: u16,
     /// The bank, below 16.
     pub bank: u8,
-    /// What is added to the bank at run time, from Evergreen on: one of [`cf_index`].
+    /// What is added to the bank at run time, from Evergreen on: 0 for nothing, 1 for CF_IDX0, 2 for CF_IDX1.
     pub bank_index: u8,
 }
 

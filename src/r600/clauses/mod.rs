@@ -21,14 +21,15 @@ pub use nesting::Nesting;
 pub use program::reform;
 pub(crate) use words::Site;
 
-use super::isa::{CfAluOp, FIRST_CLAUSE_TEMPORARY, GPR_COUNT, cf_alu0};
+pub use super::isa::CfAluOp;
+use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT, cf_alu0};
 use super::{Chip, Errata};
 use crate::error::{Error, Result};
 use marker::{Markers, Summary};
 use plan::Planner;
 
 /// The most 32-bit words of markers that one clause needs: PUSH, ALU_EXTENDED and the marker itself.
-pub const MOST_MARKER_WORDS: usize = 6;
+pub const MAX_MARKER_WORDS: usize = 6;
 
 /// Where a run of groups lies in its program, and what it does to the stack.
 #[derive(Clone, Copy, Debug)]

@@ -90,6 +90,7 @@ impl fmt::Display for VariableType {
 #[non_exhaustive]
 pub enum Entry {
     /// A uniform block.
+    #[non_exhaustive]
     Block {
         /// The bank that it is bound to.
         location: u32,
@@ -97,6 +98,7 @@ pub enum Entry {
         bytes: u32,
     },
     /// A member of a block, or a uniform in the registers.
+    #[non_exhaustive]
     Uniform {
         /// Its type, or that of its elements.
         ty: VariableType,
@@ -108,6 +110,7 @@ pub enum Entry {
         block: Option<u32>,
     },
     /// A loop constant, which GX2 writes when the shader is bound.
+    #[non_exhaustive]
     Loop {
         /// Which of them.
         offset: u32,
@@ -115,6 +118,7 @@ pub enum Entry {
         value: u32,
     },
     /// A texture and its sampler.
+    #[non_exhaustive]
     Sampler {
         /// A `GX2SamplerVarType`.
         ty: u32,
@@ -122,6 +126,7 @@ pub enum Entry {
         location: u32,
     },
     /// A vertex attribute.
+    #[non_exhaustive]
     Attribute {
         /// Its type, or that of its elements.
         ty: VariableType,

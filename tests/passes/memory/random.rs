@@ -97,9 +97,9 @@ fn check(random: &mut Random, stage: &str, script: &str, options: &Options) -> C
 fn joined_accesses_leave_the_same_memory() {
     each_case(1, Passes::VECTORIZE, |random| {
         let mut options = options(random, Passes::SPLIT_64BIT | Passes::VECTORIZE);
-        options.memory.robust_buffer_access = random.chance(20);
+        options.memory.checked_bounds = random.chance(20);
         options.profile = random.pick(&[Profile::Intel, Profile::Intel, Profile::Intel, Profile::Generic]);
-        let mut next = match options.memory.robust_buffer_access {
+        let mut next = match options.memory.checked_bounds {
             true => accesses(random, &["a", "b", "only", "uniform"], &["4*i+-8+", "16*j+-16+", "32*i+", "224+"]),
             false => accesses(random, &["a", "a", "b", "%far", "only", "uniform", "shared", "private", "stack"], &[]),
         };

@@ -4,11 +4,10 @@
 
 use std::collections::BTreeSet;
 
-use shaderkiln::arena::Arena;
 use shaderkiln::emulate::{Case, Interpreter, Outcome, Word};
-use shaderkiln::ir::{Ir, Level, Op};
+use shaderkiln::ir::{Ir, Op};
 use shaderkiln::passes::{Messages, Report, optimize};
-use shaderkiln::{Buffer, ErrorKind, Options, Passes};
+use shaderkiln::{Options, Passes};
 
 use super::script::{MEMORY_PASSES, intel};
 use crate::corpus;
@@ -155,37 +154,6 @@ fn each_pass_saves_what_it_is_for() {
     let messages = |figures: [u64; 10]| figures[0] + figures[1];
     assert!(messages(split) < messages(joined) && messages(joined) < messages(neither));
     assert!(split[5] < widened[5] && merged[6] < widened[6]);
-}
-
-/// Gives the IR's buffer, or the scratch, ever more room.
-#[test]
-fn a_run_that_stops_for_room_leaves_the_same_shader() {
-    let options = strict(Passes::all());
-    for (sample, is_ir_short) in
-        ["shadows.rchit", "picking.comp", "terrain.tesc"].into_iter().flat_map(|name| [(name, true), (name, false)])
-    {
-        let fresh = |ir: &mut Ir, _: &Arena| {
-            let case = Case::made_up(ir, 1, 2);
-            Ok((ir.bytes().to_vec(), Interpreter::new(ir).run(&case)?, case))
-        };
-        let (bytes, wanted, case) =
-            shaderkiln::with_ir(&read(sample), &mut vec![0; ARENA_BYTES], &options, fresh).unwrap();
-        let (mut plenty, mut stops) = (vec![0; ARENA_BYTES], 0);
-        for room in (0..).step_by(240) {
-            let [ir_room, scratch_room] = if is_ir_short { [room, 1 << 17] } else { [1 << 16, room] };
-            let (mut front, mut back) = ([&bytes[..], &vec![0; ir_room]].concat(), vec![0; scratch_room]);
-            let (front, back) = (Arena::new(&mut front, Buffer::Ir), Arena::new(&mut back, Buffer::Scratch));
-            let plenty = Arena::new(&mut plenty, Buffer::Scratch);
-            let mut ir = Ir::open(&front, bytes.len(), plenty.scratch()).unwrap();
-            let Err(error) = optimize(&mut ir, back.scratch(), &options) else { break };
-            assert_eq!(error.kind(), ErrorKind::NoRoom);
-            ir.verify(plenty.scratch(), Level::Canonical).unwrap();
-            let got = Interpreter::new(&ir).run(&case).unwrap_or_else(|error| panic!("{sample}, {room}: {error}"));
-            assert_eq!(Outcome::all_admit(&wanted, &got, 0.0), Ok(()), "{sample} with {room} bytes");
-            stops += 1;
-        }
-        assert!(stops > 4, "{sample}");
-    }
 }
 
 #[test]

@@ -331,7 +331,7 @@ pub fn run(stage: &str, script: &str, options: &Options, indices: &[(u32, u32)])
     with_ir(&source, |ir, arena| {
         let interpret = |ir: &Ir| {
             let mut interpreter = Interpreter::new(ir);
-            interpreter.robust_buffer_access = options.memory.robust_buffer_access;
+            interpreter.robust_buffer_access = options.memory.checked_bounds;
             interpreter.run(&case).map_err(|error| error.to_string())
         };
         let (before, messages, wanted) = (shape(ir), Messages::of(ir), interpret(ir).expect(script));

@@ -133,7 +133,7 @@ fn the_window_is_150_instructions_and_joining_shortens_it() {
 #[test]
 fn a_robust_access_acts_as_its_parts_did() {
     let mut options = intel(BOTH);
-    options.memory.robust_buffer_access = true;
+    options.memory.checked_bounds = true;
     let rows = [
         ("load i32 a 252; load i32 a 256", "load a 252..260"),
         ("store i32 a 248; store i64 a 252 align=4", "store a 248..260"),

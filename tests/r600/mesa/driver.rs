@@ -37,6 +37,7 @@ impl Driver<'_> {
             _ => simulator.dispatch(&mut machine, invocation.workgroups.unwrap_or([1; 3])),
         }?;
         let mut outcome = Outcome::default();
+        outcome.executed.groups = Some(run.groups);
         if let Some(first) = run.invocations.first() {
             outcome.discarded = first.killed;
             outcome.outputs = first.exports.iter().filter_map(|(&target, values)| output(target, values)).collect();

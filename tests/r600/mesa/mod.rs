@@ -5,6 +5,7 @@
 
 mod cut;
 mod driver;
+mod executed;
 mod interface;
 mod programs;
 mod tally;

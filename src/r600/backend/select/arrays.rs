@@ -8,7 +8,7 @@ use super::address::{Offset, gcd};
 use super::{Lanes, Selector};
 use crate::arena::List;
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Value};
+use crate::ir::{Ir, Value, VariableFlags};
 use crate::r600::backend::graph::{Cells, Flags, Node, NodeId};
 use crate::r600::backend::source::{Class, Src};
 
@@ -21,6 +21,17 @@ pub(super) struct Array {
     first: u32,
     /// For an array in registers, the last write to it; otherwise 0.
     token: NodeId,
+}
+
+impl Array {
+    fn row_of(&self, bytes: u32) -> u32 {
+        bytes.checked_div(self.row_bytes).unwrap_or(0).min(self.rows - 1)
+    }
+
+    fn cell(&self, bytes: u32, index: Src) -> Cell {
+        let column = bytes.checked_rem(self.row_bytes).unwrap_or(0) / 4;
+        Cell { first: self.first + column / 4 * self.rows + self.row_of(bytes), channel: column % 4, index }
+    }
 }
 
 /// One dword of an array: a channel of register or element `first`, plus `index` if that is not `NONE`.
@@ -69,6 +80,18 @@ impl Selector<'_, '_> {
             }
             self.arrays[at] = array;
         }
+        (0..self.arrays.len()).try_for_each(|at| self.clear_array(at))
+    }
+
+    /// Gives an array its first contents, unless they are left undefined.
+    fn clear_array(&mut self, at: usize) -> Result<()> {
+        let array = self.arrays[at];
+        let variable = self.ir.variable(array.variable);
+        let bytes = if variable.is(VariableFlags::UNSET) { 0 } else { variable.bytes.get() };
+        for dword in 0..bytes.div_ceil(4) {
+            self.store_cell(at, array.cell(4 * dword, Src::NONE), Src::ZERO);
+            self.failure.map_or(Ok(()), Err)?;
+        }
         Ok(())
     }
 
@@ -79,19 +102,12 @@ impl Selector<'_, '_> {
         let (array, offset) = (self.arrays[at], Offset::of(self.ir, offset));
         for lane in (0..4).filter(|lane| lanes >> lane & 1 != 0) {
             let bytes = offset.constant.wrapping_add(4 * lane as u32);
-            let row = bytes.checked_div(array.row_bytes).unwrap_or(0).min(array.rows - 1);
-            let column = bytes.checked_rem(array.row_bytes).unwrap_or(0) / 4;
             let index = if offset.variable.is_some() {
-                self.row(&offset, array.row_bytes, array.rows - 1 - row)
+                self.row(&offset, array.row_bytes, array.rows - 1 - array.row_of(bytes))
             } else {
                 Src::NONE
             };
-            visit(
-                self,
-                at,
-                lane,
-                Cell { first: array.first + column / 4 * array.rows + row, channel: column % 4, index },
-            );
+            visit(self, at, lane, array.cell(bytes, index));
         }
     }
 
@@ -112,11 +128,15 @@ impl Selector<'_, '_> {
 
     pub(super) fn store_array(&mut self, store: Value, data: Lanes) -> Result<()> {
         let lanes = (1 << self.ir[self.ir[store].args[2]].ty().lanes().min(4)) - 1;
-        self.for_each_cell(store, lanes, |selector, at, lane, cell| match selector.arrays[at].token {
-            0 => selector.write_scratch(cell, data[lane & 3]),
-            token => selector.arrays[at].token = selector.write_cell(token, cell, data[lane & 3]),
-        });
+        self.for_each_cell(store, lanes, |selector, at, lane, cell| selector.store_cell(at, cell, data[lane & 3]));
         Ok(())
+    }
+
+    fn store_cell(&mut self, at: usize, cell: Cell, data: Src) {
+        match self.arrays[at].token {
+            0 => self.write_scratch(cell, data),
+            token => self.arrays[at].token = self.write_cell(token, cell, data),
+        }
     }
 
     fn write_cell(&mut self, token: NodeId, cell: Cell, data: Src) -> NodeId {

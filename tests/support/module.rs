@@ -93,15 +93,23 @@ impl Module {
         add(&mut self.annotations, Op::Decorate, &[&[id, decoration as u32], operands].concat());
     }
 
+    pub fn decorate_member(&mut self, id: u32, member: u32, decoration: Decoration, operand: u32) {
+        add(&mut self.annotations, Op::MemberDecorate, &[id, member, decoration as u32, operand]);
+    }
+
+    pub fn declare(&mut self, op: Op, operands: &[u32]) {
+        add(&mut self.globals, op, operands);
+    }
+
     pub fn ty(&mut self, op: Op, operands: &[u32]) -> u32 {
         let id = self.id();
-        add(&mut self.globals, op, &[&[id], operands].concat());
+        self.declare(op, &[&[id], operands].concat());
         id
     }
 
     pub fn global(&mut self, op: Op, ty: u32, operands: &[u32]) -> u32 {
         let id = self.id();
-        add(&mut self.globals, op, &[&[ty, id], operands].concat());
+        self.declare(op, &[&[ty, id], operands].concat());
         id
     }
 
@@ -150,4 +158,10 @@ impl Module {
         add(&mut head, Op::EntryPoint, &[0, self.main, u32::from_le_bytes(*b"main"), 0, self.input, self.output]);
         bytes(&[head, self.annotations, self.globals, self.functions].concat())
     }
+}
+
+pub fn made(build: impl FnOnce(&mut Module)) -> Vec<u8> {
+    let mut module = Module::new();
+    build(&mut module);
+    module.finish()
 }
