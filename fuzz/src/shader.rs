@@ -27,7 +27,7 @@ fn settings(input: &[u8]) -> (Options<'static>, Target<'static>) {
     let some = Passes::from_bits_truncate(random.bits() as u32);
     options.passes = random.pick(&[Passes::all(), Passes::all(), some, Passes::empty()]);
     options.profile = random.pick(&[Profile::Generic, Profile::Intel]);
-    (options.strict_math, options.specialization_defaults) = (random.chance(20), true);
+    (options.strict_math, options.specialization_defaults) = (random.chance(50), true);
     let mut target = Target::new(random.pick(Chip::ALL));
     target.max_gprs = random.pick(&[None, None, Some(12)]);
     target.key.robust_buffer_access = random.chance(20);

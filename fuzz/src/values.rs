@@ -1,9 +1,9 @@
 //! In strict mode, the passes and the back end keep every bit that a shader settles.
 
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
-use shaderkiln::ir::{Declaration, Dim, Ir};
+use shaderkiln::ir::{Declaration, Dim, Ir, Space, Stage, VariableFlags};
 use shaderkiln::r600::Target;
-use shaderkiln::{Error, Options, Passes, Profile, compile, passes, with_ir};
+use shaderkiln::{Error, Options, compile, passes, with_ir};
 
 /// Larger shaders are not run, as they would take the time of thousands of others.
 const MOST_BYTES: u32 = 1024;
@@ -17,20 +17,39 @@ fn is_small(ir: &Ir) -> bool {
     declarations(ir).all(|it| it.bytes.saturating_mul(it.elements.max(1)) <= MOST_BYTES)
 }
 
+/// Whether the shader has one result. Invocations that share memory may race, and the rules forbid the rest.
+fn is_determined(ir: &Ir) -> bool {
+    let overlap = |a: &Declaration, b: &Declaration| match (a.space, b.space) {
+        (Space::Input, Space::Input) | (Space::Output, Space::Output) => {
+            let same_built_in = a.location == b.location && (a.flags & b.flags).contains(VariableFlags::BUILT_IN);
+            same_built_in || a.locations().any(|location| b.locations().contains(&location))
+        }
+        (Space::Uniform | Space::Global | Space::Opaque, Space::Uniform | Space::Global | Space::Opaque) => {
+            (a.set, a.binding) == (b.set, b.binding)
+        }
+        _ => false,
+    };
+    let (header, all): (_, Vec<_>) = (ir.header(), declarations(ir).collect());
+    let is_alone = match header.stage {
+        Stage::Compute => header.workgroup_size == [1; 3],
+        stage => matches!(stage, Stage::Vertex | Stage::TessellationEvaluation | Stage::Geometry | Stage::Fragment),
+    };
+    is_alone && all.iter().enumerate().all(|(at, a)| all.iter().enumerate().all(|(to, b)| at == to || !overlap(a, b)))
+}
+
 pub fn stay_the_same(input: &[u8], options: &Options, target: &Target, memory: &mut [u8]) {
     let run = |ir: &Ir, case: &Case, step_limit| {
         let mut interpreter = Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(target.chip.generation()));
         interpreter.step_limit = step_limit;
         interpreter.run(case)
     };
-    let mut plain = *options;
-    (plain.passes, plain.profile) = (Passes::empty(), Profile::Generic);
-    let reference = with_ir(input, memory, &plain, |ir, _| {
-        let case = is_small(ir).then(|| Case::made_up(ir, 1, 2));
-        let has_cubes = declarations(ir).any(|variable| variable.dim == Dim::Cube);
-        Ok(case.and_then(|case| Some((run(ir, &case, MOST_STEPS).ok()?, case, has_cubes))))
+    let reference = with_ir(input, memory, options, |ir, _| {
+        let case = (is_small(ir) && is_determined(ir)).then(|| Case::made_up(ir, 1, 2));
+        // The chip rounds as it takes a cube's direction apart, and a second blend source needs a key that asks for it.
+        let chip_differs = declarations(ir).any(|variable| variable.dim == Dim::Cube || variable.index != 0);
+        Ok(case.and_then(|case| Some((run(ir, &case, MOST_STEPS).ok()?, case, chip_differs))))
     });
-    let Ok(Some((wanted, case, has_cubes))) = reference else { return };
+    let Ok(Some((wanted, case, chip_differs))) = reference else { return };
     if wanted.iter().any(|outcome| outcome.unspecified) {
         return;
     }
@@ -41,9 +60,9 @@ pub fn stay_the_same(input: &[u8], options: &Options, target: &Target, memory: &
     if let Ok(got) = optimised {
         assert_eq!(Outcome::all_admit(&wanted, &got.unwrap(), 0.0), Ok(()), "optimised, {options:?}");
     }
-    // The chip rounds as it takes a cube's direction apart, and the simulator faults where it stores an undefined value.
+    // The simulator faults where it stores an undefined value.
     let stored = wanted.iter().flat_map(|outcome| outcome.buffers.iter().chain(&outcome.images));
-    let is_exact = !has_cubes && stored.flat_map(|contents| &contents.words).all(|word| word.settled == u32::MAX);
+    let is_exact = !chip_differs && stored.flat_map(|contents| &contents.words).all(|word| word.settled == u32::MAX);
     if let Some(program) = compile(input, memory, options, target).ok().filter(|_| is_exact) {
         let got = simulate(&program, &case).unwrap();
         assert_eq!(Outcome::all_admit(&wanted, &got, 0.0), Ok(()), "simulated, {:?} {target:?}", options.passes);

@@ -37,6 +37,7 @@ fn each_broken_rule_is_named_with_its_line() {
         ("jump a|>a: %p = phi f32 [entry: %x], [entry: %x]|return", "a phi must name each block"),
         (">nop|return", "the opcode is unknown, or marks a removed record"),
         (">@v = variable input component=4|return", "a variable's space, kind, type, flags, component"),
+        ("@q = variable ray_query|>store @q, 0, %x|return", "an image, a sampler or a ray query is used as memory"),
         (">@v = variable uniform sampler|return", "images and samplers, and nothing else, are opaque"),
         (">@v = variable input layout=@in|return", "a declaration has the wrong operands"),
         (">%y = vector 1:i32x2, 1|return", "a constant is not a scalar"),

@@ -8,6 +8,7 @@ use super::flow::Frame;
 use super::{Cause, Invocation, Machine, Outcome, Poison, Quad, Value, Vertex};
 use crate::r600::Registers;
 use crate::r600::isa::{GPR_COUNT, swizzle};
+use crate::r600::registers::ring_item_size;
 
 /// One bit a lane.
 pub(super) type Mask = u64;
@@ -59,7 +60,10 @@ impl Lane {
             ],
             temporaries,
             clause: ClauseState::default(),
-            scratch: vec![Cause::Memory.poison(); registers.scratch_dwords as usize],
+            scratch: vec![
+                Cause::Memory.poison();
+                registers.scratch_dwords.min(ring_item_size::ITEMSIZE.max()) as usize
+            ],
             result: Invocation::default(),
         }
     }

@@ -188,8 +188,9 @@ fn check_access(ir: &Ir, value: Value) -> Result<()> {
     require(fits && ir[offset].ty() == Type::I32, WRONG_TYPES)?;
     let is_base = match ir[base].ty() {
         Type::I64 => space == Space::Global,
-        _ => is_whole_variable(ir, base) && ir.variable(base).space() == space && space != Space::Opaque,
+        _ => is_whole_variable(ir, base) && ir.variable(base).space() == space,
     };
+    require(!matches!(space, Space::Opaque | Space::RayQuery), "an image, a sampler or a ray query is used as memory")?;
     require(is_base, "the base is neither a variable of the access's space nor a global address")?;
     require(record.op() == Op::Load || !space.is_read_only(), "a read-only space is written")
 }

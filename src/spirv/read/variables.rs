@@ -139,7 +139,11 @@ impl Reader<'_, '_> {
         variable.location = decorations.location.into();
         (variable.component, variable.index, variable.stream) =
             (decorations.component, decorations.index, decorations.stream);
-        let name = if decorations.flags.contains(VariableFlags::BUILT_IN) { &[] } else { self.name(decorations.name) };
+        let is_built_in = variable.is(VariableFlags::BUILT_IN);
+        if is_built_in && variable.built_in().is_none() {
+            return Err(unsupported(Enumerant::BuiltIn, decorations.location));
+        }
+        let name = if is_built_in { &[] } else { self.name(decorations.name) };
         let ir = &mut *self.flow.builder.ir;
         let name = if name.is_empty() { Value::NONE } else { ir.declare_name(name)? };
         ir.declare_variable(&variable, name, layout)
@@ -302,13 +306,12 @@ impl Reader<'_, '_> {
         let is_built_in = decorations.flags.contains(VariableFlags::BUILT_IN);
         if is_built_in {
             match BuiltIn::from_u32(decorations.location) {
-                None => return Err(unsupported(Enumerant::BuiltIn, decorations.location)),
                 // It shrinks with each intersection that is reported.
                 Some(BuiltIn::RayTmaxKHR) if stage == Stage::Intersection => {
                     decorations.flags |= VariableFlags::VOLATILE
                 }
                 Some(BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter) => decorations.flags |= VariableFlags::PATCH,
-                Some(_) => {}
+                _ => {}
             }
         }
         if decorations.has.contains(Has::OFFSET) && space == Space::Output && !variable.is(VariableFlags::ELEMENTS) {
