@@ -37,6 +37,9 @@ pub struct Outcome {
     /// Whether the run turned on an unspecified value, or stored outside a variable. Then any result is right.
     #[serde(skip_serializing_if = "is_default")]
     pub unspecified: bool,
+    /// Whether an access to a variable was not aligned as it claims. The compiler relies on that claim.
+    #[serde(skip)]
+    pub is_misaligned: bool,
     /// In the simulator, why an output holds something that the hardware leaves undefined.
     #[serde(skip_serializing_if = "is_default")]
     pub poison: Option<String>,

@@ -6,6 +6,7 @@ mod baseline;
 mod corpus;
 mod memory;
 mod pressure;
+mod rare;
 mod selection;
 
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};

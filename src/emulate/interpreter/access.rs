@@ -153,6 +153,11 @@ impl Run<'_> {
         if record.op() != Op::BufferSize && record.access().space().is_region() {
             self.check_record(thread, at)?;
         }
+        if record.op() != Op::BufferSize && ir[base].ty() != Type::I64 {
+            let component = 4 * u64::from(ir.variable(base).component);
+            let alignment = record.access().alignment().into();
+            self.outcome.is_misaligned |= !(self.scalar(thread, offset).bits + component).is_multiple_of(alignment);
+        }
         let mut target = self.target(thread, base, offset)?;
         let (mut result, mut is_specified) = (Lanes::new(), true);
         match record.op() {

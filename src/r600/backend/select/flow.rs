@@ -52,12 +52,20 @@ impl Selector<'_, '_> {
         phis.for_each(|phi| self.graph.nodes[phi].aux = last);
     }
 
+    fn is_in_loop(&self) -> bool {
+        self.constructs.iter().any(|open| self.graph.nodes[open.mark].kind == Kind::Loop)
+    }
+
     pub(super) fn begin_if(&mut self, branch: Value) -> Result<()> {
         let [condition, then, other, merge] = self.ir[branch].args;
         let only_jump = |label| {
             Some(self.ir.next(label)).filter(|&jump| self.ir[jump].op() == Op::Jump && self.ir[jump].args[0] == merge)
         };
         let (empty_arm, wanted) = only_jump(other).map_or((only_jump(then), false), |jump| (Some(jump), true));
+        // A lane that breaks in an arm would never reach a discard that waits until after it.
+        if self.discard != Src::NONE && self.is_in_loop() {
+            self.issue_discard();
+        }
         let phis = [self.next_node(), self.declare_phis(merge)?, 0];
         if let Some(jump) = empty_arm {
             self.copy_on_entry(jump);

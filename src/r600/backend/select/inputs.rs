@@ -5,7 +5,7 @@ use spirv::BuiltIn;
 use super::{Lanes, Selector, unsupported_built_in};
 use crate::arena::List;
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Modes, Op, Stage, Value, VariableFlags};
+use crate::ir::{Ir, Modes, Op, Stage, Type, Value, VariableFlags};
 use crate::r600::Varying;
 use crate::r600::backend::graph::{Kind, Node};
 use crate::r600::backend::source::Src;
@@ -90,7 +90,9 @@ fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
     } else if dword as usize % 4 + record.ty().lanes() > 4 {
         return Err(Error::unsupported("an input that spans two locations"));
     }
-    let (is_flat, is_linear) = (variable.is(VariableFlags::FLAT), variable.is(VariableFlags::NO_PERSPECTIVE));
+    // Only a float can be interpolated, whatever the decorations say.
+    let is_flat = variable.is(VariableFlags::FLAT) || (!is_built_in && variable.ty().scalar() != Type::F32);
+    let is_linear = variable.is(VariableFlags::NO_PERSPECTIVE);
     let key = Key { is_built_in, number, is_flat, is_linear, is_integer: variable.ty().is_int(), point };
     Ok(if is_built_in { locate_built_in(key, dword) } else { (key, dword % 4) })
 }

@@ -31,7 +31,7 @@ use super::source::Src;
 use super::{Effort, bindings};
 use crate::arena::{List, Scratch, Table};
 use crate::error::{Detail, Enumerant, Error, Result};
-use crate::ir::{Ir, Modes, Op, Shape, Space, Stage, Type, Value};
+use crate::ir::{Ir, Modes, Op, Record, Shape, Space, Stage, Type, Value};
 use crate::r600::isa::AluOp;
 use crate::r600::registers::{ComputeRegisters, PixelRegisters, StageRegisters, VertexRegisters};
 use crate::r600::{Binding, DriverValue, Generation, Registers, Target, Uniforms, Varying};
@@ -168,6 +168,16 @@ fn require_32_bits(ty: Type) -> Result<()> {
     }
 }
 
+/// The space of a load or a store. The chip moves only whole dwords.
+#[cfg_attr(not(small), inline(always))]
+fn aligned_space(record: &Record) -> Result<Space> {
+    let access = record.access();
+    if access.alignment() < 4 {
+        return Err(Error::unsupported("an access that is not aligned to four bytes"));
+    }
+    Ok(access.space())
+}
+
 impl Selector<'_, '_> {
     fn run(&mut self) -> Result<()> {
         self.graph.nodes.push(Node::default())?;
@@ -247,7 +257,7 @@ impl Selector<'_, '_> {
 
     fn load(&mut self, value: Value) -> Result<Lanes> {
         let record = &self.ir[value];
-        match if record.op() == Op::Interpolate { Space::Input } else { record.access().space() } {
+        match if record.op() == Op::Interpolate { Space::Input } else { aligned_space(record)? } {
             Space::Input => self.load_input(value),
             Space::Uniform | Space::PushConstant => self.load_uniform(value),
             Space::Private => self.load_array(value),
@@ -262,7 +272,7 @@ impl Selector<'_, '_> {
         let data = self.ir[value].args[2];
         require_32_bits(self.ir[data].ty())?;
         let lanes = self.lanes_of(data);
-        match self.ir[value].access().space() {
+        match aligned_space(&self.ir[value])? {
             Space::Output => self.store_output(value, lanes),
             Space::Private => self.store_array(value, lanes),
             Space::Global => self.store_storage(value, lanes),
