@@ -169,6 +169,14 @@ fn a_specialisation_constant_is_never_settled_unasked() {
 }
 
 #[test]
+fn a_block_that_is_no_struct_is_refused() {
+    let shader = "kiln-ir 1\nshader compute\n@words = layout array count=16 stride=4, vector i32\n\
+        @data = variable global layout=@words\n%size = buffer_size i32 @data\nstore @data, 0, %size\nreturn\n";
+    let refusal = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).unwrap_err();
+    assert!(refusal.to_string().contains("layout is not a struct"), "{refusal}");
+}
+
+#[test]
 fn strict_arithmetic_is_written_as_no_contraction() {
     let mut kiln = Kiln::new();
     let mut marked = |is_strict| {

@@ -194,7 +194,9 @@ impl Writer<'_, '_> {
             self.add_type(index as u32, space)?;
         }
         let root = self.parts[first];
-        if is_block(space) {
+        if is_block(space) && root.kind != LayoutKind::Struct {
+            return Err(Error::unsupported("writing SPIR-V with a block whose layout is not a struct"));
+        } else if is_block(space) {
             let is_old_buffer = space == Space::Global && !self.is_at_least(3);
             self.decorate(root.id, if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block }, &[]);
         }
