@@ -7,6 +7,7 @@ mod damage;
 #[path = "../support/module.rs"]
 #[allow(dead_code, reason = "the tests of the limits use the rest")]
 mod module;
+mod outputs;
 mod refusals;
 mod spellings;
 mod tools;

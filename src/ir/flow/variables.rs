@@ -269,7 +269,8 @@ impl<'s> Variables<'s> {
                 builder.ir.replace(carried.phi, builder.ir[carried.phi].args[0]);
             }
             self.slots[carried.var] = carried.before;
-            if closed.breaks != 0 && (!is_steady || carried.break_values != 0) {
+            // Even a write of the value that it had counts, since an output that is never written is not stored.
+            if closed.breaks != 0 && (at_latch != carried.phi || carried.break_values != 0) {
                 let value = self.value_after(builder, &closed, &carried);
                 self.write(builder, carried.var, value);
             }
