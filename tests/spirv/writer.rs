@@ -95,7 +95,9 @@ const READS_UNWRITTEN: &str = "vs-out-conversion-int-to-float-vec4-index";
 fn piglit_cases_are_valid_and_give_their_values_on_lavapipe() {
     let (mut kiln, folder) = (Kiln::new(), Folder::new("piglit"));
     let stride = env::var("KILN_STRIDE").map_or(12, |stride| stride.parse().unwrap());
-    let (cases, mut index) = (corpus::shaders("piglit").into_iter().step_by(stride).collect::<Vec<_>>(), Vec::new());
+    let (mut cases, mut index, mut turns) = (corpus::shaders("piglit"), Vec::new(), (0..stride).cycle());
+    // Only the `ldexp` cases look at the sign of a zero, which a driver readily loses.
+    cases.retain(|shader| turns.next() == Some(0) || shader.name.contains("ldexp"));
     corpus::test_each(&cases, |shader, module| {
         let (written, name) = (kiln.rewrite(module, &Options::default())?, format!("{}.spv", index.len()));
         folder.save(&name, &written);

@@ -381,7 +381,12 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
         });
         let (magnitude, least_normal) =
             (self.unary(Op::FAbs, scaled), self.builder.constant(self.ty, 1 << fraction_bits));
-        let (is_tiny, zero) = (self.binary(Op::FLt, magnitude, least_normal), self.mul(x, 0.0));
+        let is_tiny = self.binary(Op::FLt, magnitude, least_normal);
+        // The sign is taken as a bit, since drivers fold `x * 0.0` to a positive zero even under NoContraction.
+        let (bits, sign_bit) =
+            (self.convert(Op::Bitcast, integer, x), self.builder.constant(integer, 1 << (integer.bits() - 1)));
+        let sign = self.binary(Op::And, bits, sign_bit);
+        let zero = self.convert(Op::Bitcast, self.ty, sign);
         self.select(is_tiny, zero, scaled)
     }
 
