@@ -29,7 +29,8 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../Cargo.toml)
 SONAME := libkiln.so.0
 CARGO_OUT := $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)$(PROFILE)
 ARCHIVE := $(CARGO_OUT)/libkiln_ffi.a
-BUILD = $(CARGO_OUT)/kiln
+# Not `kiln`, which is the command.
+BUILD = $(CARGO_OUT)/libkiln
 
 .PHONY: all static shared install uninstall header clean always
 .DELETE_ON_ERROR:

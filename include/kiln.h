@@ -347,7 +347,7 @@
 #define KILN_KILL_CONTINUES (1 << 1)
 
 // The most words of markers that one clause needs.
-#define KILN_MOST_MARKER_WORDS 6
+#define KILN_MAX_MARKER_WORDS 6
 
 // Also refuse what some working code does, but is suspect. Our own code passes with this.
 #define KILN_CHECK_CAUTIONS (1 << 0)

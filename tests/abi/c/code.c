@@ -7,7 +7,7 @@ static uint32_t bits(uint32_t word, int low, int count) { return word >> low & (
 
 /* Five groups that each read another bank, on a chip with two locks to a clause. */
 void test_clauses(void) {
-    uint32_t groups[2 * GROUPS], before[2 * GROUPS], markers[3 * KILN_MOST_MARKER_WORDS];
+    uint32_t groups[2 * GROUPS], before[2 * GROUPS], markers[3 * KILN_MAX_MARKER_WORDS];
     kiln_constant constants[GROUPS];
     for (uint32_t group = 0; group < GROUPS; group++) {
         groups[2 * group] = KCACHE0 | 1u << 31;
