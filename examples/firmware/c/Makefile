@@ -2,7 +2,7 @@
 
 ROOT := $(abspath ../../..)
 CARGO_TARGET_DIR ?= $(ROOT)/target
-OUT := $(CARGO_TARGET_DIR)/cross/thumbv7em-none-eabihf/firmware/kiln
+OUT := $(CARGO_TARGET_DIR)/cross/thumbv7em-none-eabihf/firmware/libkiln
 SHADER ?= $(ROOT)/examples/shaders/lit.frag.spv
 # The library passes floats in the FPU's registers, so the C code must too.
 FLAGS = -mcpu=cortex-m4 -mthumb -mfloat-abi=hard -mfpu=fpv4-sp-d16 -Os -Wall -Wextra -Werror \
