@@ -8,6 +8,9 @@ mod corpus;
 mod isa;
 mod markers;
 mod mesa;
+#[path = "../support/module.rs"]
+#[allow(dead_code, reason = "the tests of the reader use the rest")]
+mod module;
 mod outcomes;
 mod random;
 mod simulator;

@@ -9,14 +9,13 @@ use shaderkiln::{Options, compile};
 use super::driver::Driver;
 use super::{CHIPS, expected, programs};
 use crate::corpus::{self, Shader};
+use crate::module::instructions;
 
 const MOST_RATIO: f64 = 0.95;
 
 fn has_loops(shader: &Shader) -> bool {
     let module = fs::read(&shader.files.spirv).unwrap();
-    let word = |at: usize| module.as_chunks().0.get(at).map(|&word| u32::from_le_bytes(word));
-    let starts = std::iter::successors(Some(5), |&at| Some(at + (word(at)? >> 16) as usize));
-    starts.filter_map(word).any(|head| head & 0xFFFF == spirv::Op::LoopMerge as u32)
+    instructions(&module).any(|(op, _)| op == spirv::Op::LoopMerge)
 }
 
 /// Ours and Mesa's, with a wave for each invocation. Nothing if either cannot compile or run the shader.
