@@ -16,8 +16,8 @@ use super::texture::{Sampler, Shape, Texture};
 use crate::error::{Error, Result};
 pub(super) use made_up::made_up_words;
 
-/// The most texels in a case's texture.
-const MAX_TEXELS: u32 = 1 << 24;
+/// The most texels in a case's texture, over all its levels and faces. They take 64 MiB.
+const MAX_TEXELS: u32 = 1 << 22;
 /// The most levels that a texture of that size can have.
 const MAX_LEVELS: u32 = MAX_TEXELS.ilog2() + 1;
 const DEFAULT_TOLERANCE: f32 = 0.01;
@@ -254,11 +254,10 @@ impl BoundTexture {
     /// Its image, if it has one. Texels that `words` lacks are zeros.
     pub fn image(&self) -> Result<Option<Texture>> {
         let Some(shape) = self.shape else { return Ok(None) };
-        let lengths = shape.size.into_iter().chain([shape.layers.unwrap_or(1), shape.samples]);
-        if lengths.fold(1u32, |texels, length| texels.saturating_mul(length.max(1))) > MAX_TEXELS {
-            return Err(Error::limit(MAX_TEXELS, "texels in a case's texture"));
-        } else if shape.levels > MAX_LEVELS {
+        if shape.levels > MAX_LEVELS {
             return Err(Error::limit(MAX_LEVELS, "levels in a case's texture"));
+        } else if shape.all_texels() > MAX_TEXELS as usize {
+            return Err(Error::limit(MAX_TEXELS, "texels in a case's texture"));
         }
         let mut texels = self.words.as_chunks().0.iter().copied();
         Ok(Some(Texture::from_fn(shape, |_| texels.next().unwrap_or_default())))

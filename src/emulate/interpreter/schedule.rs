@@ -19,8 +19,8 @@ use crate::ir::{Op, Traits, Value};
 
 pub(super) const QUAD: usize = 4;
 const MAX_WORKGROUP: u32 = 1024;
-/// The most bytes of private and shared variables at one time.
-const MAX_LOCAL_BYTES: u32 = 1 << 26;
+/// The most bytes of private and shared variables at one time. Each takes four, with what is known of it.
+const MAX_LOCAL_BYTES: u32 = 1 << 25;
 
 /// One invocation of a case, under way.
 pub(super) struct Run<'r> {

@@ -97,7 +97,7 @@ impl Shape {
 
     /// Layers times faces.
     pub fn slices(&self) -> u32 {
-        self.layers.unwrap_or(1) * if self.dimension == Dimension::Cube { cube::FACES } else { 1 }
+        self.layers.unwrap_or(1).saturating_mul(if self.dimension == Dimension::Cube { cube::FACES } else { 1 })
     }
 
     /// The length along each part of an address within a level, from the slowest to vary to the fastest.
@@ -107,7 +107,19 @@ impl Shape {
     }
 
     fn texel_count(&self, level: u32) -> usize {
-        self.extents(level).iter().product()
+        self.extents(level).into_iter().fold(1, usize::saturating_mul)
+    }
+
+    fn with_ones_for_zeros(self) -> Self {
+        let (layers, levels, samples) =
+            (self.layers.map(|layers| layers.max(1)), self.levels.max(1), self.samples.max(1));
+        Self { size: self.level_size(0), layers, levels, samples, ..self }
+    }
+
+    /// How many texels a texture of this shape holds, over all its levels and faces.
+    pub(super) fn all_texels(self) -> usize {
+        let shape = self.with_ones_for_zeros();
+        (0..shape.levels).map(|level| shape.texel_count(level)).fold(0, usize::saturating_add)
     }
 
     fn index(&self, address: Address) -> Option<usize> {
@@ -124,14 +136,8 @@ impl Shape {
 impl Texture {
     /// Asks `texel` for each texel in turn: by level, then slice, z, y, x and sample. A zero in `shape` counts as 1.
     pub fn from_fn(shape: Shape, mut texel: impl FnMut(Address) -> Texel) -> Self {
-        let shape = Shape {
-            size: shape.level_size(0),
-            layers: shape.layers.map(|layers| layers.max(1)),
-            levels: shape.levels.max(1),
-            samples: shape.samples.max(1),
-            ..shape
-        };
-        let mut texels = Vec::new();
+        let shape = shape.with_ones_for_zeros();
+        let mut texels = Vec::with_capacity(shape.all_texels());
         for level in 0..shape.levels {
             for mut rest in 0..shape.texel_count(level) {
                 let mut parts = [0; 5];

@@ -1,52 +1,7 @@
-//! Each limit of docs/limits.md: an input just below it works, and one past it is refused by name, in 256 MiB.
-//!
-//! `--nocapture` shows how long each refusal took.
-
-#[path = "../../../tests/support/module.rs"]
-#[allow(dead_code, reason = "the tests of the reader use the rest")]
-mod module;
-
-use std::process::Command;
-use std::time::Instant;
-
-use module::{Module, bytes, made, words};
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::{Folder, Ran};
-
-#[track_caller]
-fn assert_limit_of<I: AsRef<[u8]>>(command: &str, make: impl Fn(u32) -> I, [most, too_many]: [u32; 2], name: &str) {
-    let folder = Folder::new(&format!("limit-{}", std::panic::Location::caller().line()));
-    let run = |size| {
-        folder.write("input", make(size));
-        let (mut shell, start) = (Command::new("sh"), Instant::now());
-        shell.current_dir(&folder.0).arg("-c").arg(format!("ulimit -v 262144; exec \"$0\" {command} input --json"));
-        (Ran::from(shell.arg(env!("CARGO_BIN_EXE_kiln"))), start.elapsed())
-    };
-    let [(below, _), (past, time)] = [most, too_many].map(run);
-    std::fs::remove_dir_all(&folder.0).unwrap();
-    assert_eq!((below.status, below.err.as_str()), (0, ""), "{most} {name}");
-    assert!(past.status == 1 && past.err.contains(name), "{too_many} {name}: {}", past.err);
-    assert_eq!(past.lines()[0]["error"]["kind"], "limit");
-    println!("{name}: refused in {time:.2?}");
-}
-
-#[track_caller]
-fn assert_limit<I: AsRef<[u8]>>(make: impl Fn(u32) -> I, sizes: [u32; 2], name: &str) {
-    assert_limit_of("opt", make, sizes, name);
-}
-
-fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
-    (0..count).map(|index| line(index) + "\n").collect()
-}
-
-/// Text IR with the float `%x`, and the output `@out`.
-fn shader(stage: &str, declarations: &str, body: &str) -> String {
-    format!(
-        "kiln-ir 1\nshader {stage}\n@in = variable input f32\n@out = variable output f32\n{declarations}\n\
-         entry:\n%x = load f32 @in, 0\n{body}\nreturn\n"
-    )
-}
+use super::module::{Module, bytes, made, words};
+use super::{assert_limit, shader};
 
 #[test]
 fn a_module_is_limited_in_size_ids_types_and_functions() {
@@ -203,68 +158,34 @@ fn an_input_is_limited_in_the_places_that_an_index_may_reach() {
 }
 
 #[test]
-fn a_run_is_limited_in_steps() {
-    let counting = |trips| {
-        let body = format!(
-            "jump head\nhead: loop merge done\n%i = phi i32 [entry: 0], [next: %more]\n%ends = ule {trips}, %i\n\
-             branch %ends, done, next merge next\nnext:\n%more = add %i, 1\njump head\ndone:"
-        );
-        shader("vertex", "", &body)
+fn a_name_is_limited_in_length() {
+    let named = |length| {
+        shader("vertex", &format!("@a = variable output f32 location=1 name=\"{}\"", "n".repeat(length as usize)), "")
     };
-    assert_limit_of("run -O0 --seed 0", counting, [990_000, 4_000_000_000], "10000000 interpreter steps");
+    assert_limit(named, [65_535, 65_536], "65535 bytes in a name");
 }
 
 #[test]
-fn machine_code_is_limited_in_operations_stack_and_scratch_memory() {
-    // A sine takes four operations.
-    let sines = |count| {
-        let body = lines(count, |i| format!("%s{} = sin %s{i}", i + 1));
-        shader("vertex", "", &format!("%s0 = fneg %x\n{body}store @out, 0, %s{count}"))
+fn a_constant_operation_is_limited_in_words() {
+    let extraction = |words: u32| {
+        made(|module| {
+            let depth = words - 4;
+            let ty = (0..depth).fold(module.int, |element, _| module.array(element, 1));
+            let whole = module.global(Op::ConstantNull, ty, &[]);
+            let operands = [vec![Op::CompositeExtract as u32, whole], vec![0; depth as usize]].concat();
+            module.global(Op::SpecConstantOp, module.int, &operands);
+        })
     };
-    assert_limit_of("compile", sines, [16_100, 16_200], "64512 machine operations");
-    let loops = |depth| {
-        let opened = lines(depth, |i| format!("jump head{i}\nhead{i}: loop merge done{i}"));
-        let close = |i| format!("branch %ends, done{i}, next{i} merge next{i}\nnext{i}:\njump head{i}\ndone{i}:");
-        shader("vertex", "", &format!("%ends = flt %x, 2.0\n{opened}{}", lines(depth, |i| close(depth - 1 - i))))
-    };
-    assert_limit_of("compile -O0", loops, [253, 256], "255 stack entries");
-    let array = |elements: u32| {
-        let body = "%i = bitcast i32 %x\n%at = shl %i, 2\nstore @a, %at, %x\n%y = load f32 @a, 8\nstore @out, 0, %y";
-        shader("vertex", &format!("@a = variable private bytes={}", 4 * elements), body)
-    };
-    assert_limit_of("compile", array, [4096, 4097], "4096 16-byte elements of scratch memory");
+    assert_limit(extraction, [32, 33], "32 words in an OpSpecConstantOp");
 }
 
 #[test]
-fn machine_code_is_limited_by_the_slots_of_the_chip() {
-    let output = |count: u32| format!("@far = variable output f32 location={}", count - 1);
-    let stored = |stage| move |count| shader(stage, &output(count), "store @far, 0, %x");
-    assert_limit_of("compile", stored("vertex"), [32, 33], "32 output locations");
-    assert_limit_of("compile", stored("fragment"), [8, 9], "8 colour targets");
-    let read = |declaration: &str, offset: u32| {
-        shader("fragment", declaration, &format!("%y = load f32 @far, {offset}\nstore @out, 0, %y"))
+fn variables_are_limited_in_scalars() {
+    let arrays = |count| {
+        made(|module| {
+            let ty = module.array(module.int, 64);
+            (0..count).for_each(|_| _ = module.variable(StorageClass::Private, ty));
+        })
     };
-    let input = |count| read(&format!("@far = variable input f32 location={}", count - 1), 0);
-    assert_limit_of("compile", input, [32, 33], "32 input locations");
-    let block = |size| read(&format!("@far = variable uniform bytes={size}"), size - 4);
-    assert_limit_of("compile", block, [1 << 16, (1 << 16) + 4], "65536 bytes in a uniform block");
-    let others = |count, kind| lines(count - 1, |i| format!("@other{i} = variable {kind} binding={i}"));
-    let blocks = |count| read(&(others(count, "uniform bytes=4") + "@far = variable uniform bytes=4 set=1"), 0);
-    assert_limit_of("compile", blocks, [15, 16], "15 banks");
-    let sampled = |kind| {
-        move |count| {
-            let declarations = others(count, kind) + "@far = variable opaque sampled_texture 1d f32x4 set=1";
-            let body = "%t = sample f32x4 @far, @far, %x\n%y = extract %t lane=0\nstore @out, 0, %y";
-            shader("fragment", &declarations, body)
-        }
-    };
-    assert_limit_of("compile", sampled("opaque texture 1d f32x4"), [32, 33], "32 textures");
-    assert_limit_of("compile", sampled("opaque sampled_texture 1d f32x4"), [18, 19], "18 samplers");
-    let compute = |threads, bytes: u32| {
-        format!(
-            "kiln-ir 1\nshader compute size_x={threads} size_y=1 size_z=1\n@s = variable shared bytes={bytes}\nstore @s, 0, 1\nreturn"
-        )
-    };
-    assert_limit_of("compile", |threads| compute(threads, 4), [1024, 1025], "1024 invocations in a workgroup");
-    assert_limit_of("compile", |bytes| compute(1, bytes), [32 << 10, (32 << 10) + 4], "32768 bytes of shared memory");
+    assert_limit(arrays, [16_380, 16_385], "1048576 scalars in variables");
 }

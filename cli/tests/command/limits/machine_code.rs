@@ -1,0 +1,110 @@
+use super::{assert_limit_of, lines, shader};
+
+#[test]
+fn machine_code_is_limited_in_operations_stack_and_scratch_memory() {
+    // A sine takes four operations.
+    let sines = |count| {
+        let body = lines(count, |i| format!("%s{} = sin %s{i}", i + 1));
+        shader("vertex", "", &format!("%s0 = fneg %x\n{body}store @out, 0, %s{count}"))
+    };
+    assert_limit_of("compile input", sines, [16_100, 16_200], "64512 machine operations");
+    let loops = |depth| {
+        let opened = lines(depth, |i| format!("jump head{i}\nhead{i}: loop merge done{i}"));
+        let close = |i| format!("branch %ends, done{i}, next{i} merge next{i}\nnext{i}:\njump head{i}\ndone{i}:");
+        shader("vertex", "", &format!("%ends = flt %x, 2.0\n{opened}{}", lines(depth, |i| close(depth - 1 - i))))
+    };
+    assert_limit_of("compile input -O0", loops, [253, 256], "255 stack entries");
+    let array = |elements: u32| {
+        let body = "%i = bitcast i32 %x\n%at = shl %i, 2\nstore @a, %at, %x\n%y = load f32 @a, 8\nstore @out, 0, %y";
+        shader("vertex", &format!("@a = variable private bytes={}", 4 * elements), body)
+    };
+    assert_limit_of("compile input", array, [4096, 4097], "4096 16-byte elements of scratch memory");
+}
+
+#[test]
+fn machine_code_is_limited_by_the_slots_of_the_chip() {
+    let output = |count: u32| format!("@far = variable output f32 location={}", count - 1);
+    let stored = |stage| move |count| shader(stage, &output(count), "store @far, 0, %x");
+    assert_limit_of("compile input", stored("vertex"), [32, 33], "32 output locations");
+    assert_limit_of("compile input", stored("fragment"), [8, 9], "8 colour targets");
+    let read = |declaration: &str, offset: u32| {
+        shader("fragment", declaration, &format!("%y = load f32 @far, {offset}\nstore @out, 0, %y"))
+    };
+    let input = |count| read(&format!("@far = variable input f32 location={}", count - 1), 0);
+    assert_limit_of("compile input", input, [32, 33], "32 input locations");
+    let block = |size| read(&format!("@far = variable uniform bytes={size}"), size - 4);
+    assert_limit_of("compile input", block, [1 << 16, (1 << 16) + 4], "65536 bytes in a uniform block");
+    let others = |count, kind| lines(count - 1, |i| format!("@other{i} = variable {kind} binding={i}"));
+    let blocks = |count| read(&(others(count, "uniform bytes=4") + "@far = variable uniform bytes=4 set=1"), 0);
+    assert_limit_of("compile input", blocks, [15, 16], "15 banks");
+    let sampled = |kind| {
+        move |count| {
+            let declarations = others(count, kind) + "@far = variable opaque sampled_texture 1d f32x4 set=1";
+            let body = "%t = sample f32x4 @far, @far, %x\n%y = extract %t lane=0\nstore @out, 0, %y";
+            shader("fragment", &declarations, body)
+        }
+    };
+    assert_limit_of("compile input", sampled("opaque texture 1d f32x4"), [32, 33], "32 textures");
+    assert_limit_of("compile input", sampled("opaque sampled_texture 1d f32x4"), [18, 19], "18 samplers");
+    let compute = |threads, bytes: u32| {
+        format!(
+            "kiln-ir 1\nshader compute size_x={threads} size_y=1 size_z=1\n@s = variable shared bytes={bytes}\nstore @s, 0, 1\nreturn"
+        )
+    };
+    assert_limit_of("compile input", |threads| compute(threads, 4), [1024, 1025], "1024 invocations in a workgroup");
+    assert_limit_of(
+        "compile input",
+        |bytes| compute(1, bytes),
+        [32 << 10, (32 << 10) + 4],
+        "32768 bytes of shared memory",
+    );
+}
+
+#[test]
+fn machine_code_is_limited_in_the_uses_of_a_value() {
+    let choices = |count| {
+        let body = lines(count, |i| format!("%s{} = select %s{i}, %y, %y", i + 1));
+        shader(
+            "vertex",
+            "",
+            &format!("%y = flt %x, 1.0\n%s0 = flt %x, 2.0\n{body}%z = select %s{count}, 1.0, 2.0\nstore @out, 0, %z"),
+        )
+    };
+    assert_limit_of("compile input -O0", choices, [32_767, 32_768], "65535 uses of one value");
+}
+
+#[test]
+fn machine_code_is_limited_in_bindings_and_indexed_arrays() {
+    let buffer = |i| format!("@b{i} = variable global bytes=4 binding={i}");
+    let declared = |count| shader("fragment", &lines(count, buffer), "");
+    assert_limit_of("compile input", declared, [256, 257], "256 blocks, buffers, images and samplers");
+    // The shader's own output is one.
+    let written = |count: u32| {
+        let stores = lines(count - 1, |i| format!("store @b{i}, 0, %x"));
+        shader("fragment", &lines(count - 1, buffer), &format!("store @out, 0, %x\n{stores}"))
+    };
+    assert_limit_of("compile input", written, [12, 13], "12 colour targets, storage buffers and images");
+    let arrays = |count| {
+        let declarations = lines(count, |i| format!("@a{i} = variable private bytes=8"));
+        let copy = |i| format!("store @a{i}, %at, %y{i}\n%y{} = load f32 @a{i}, 4", i + 1);
+        let body = format!(
+            "%i = bitcast i32 %x\n%at = shl %i, 2\n%y0 = fneg %x\n{}store @out, 0, %y{count}",
+            lines(count, copy)
+        );
+        shader("vertex", &declarations, &body)
+    };
+    assert_limit_of("compile input -O0", arrays, [1024, 1025], "1024 arrays that are indexed at run time");
+}
+
+#[test]
+fn machine_code_is_limited_in_clip_and_cull_distances() {
+    let distances = |count: u32| {
+        let declarations = format!(
+            "@clip = variable output f32 built_in=ClipDistance bytes=16\n\
+             @cull = variable output f32 built_in=CullDistance bytes={}",
+            4 * (count - 4)
+        );
+        shader("vertex", &declarations, &format!("store @clip, 0, %x\nstore @cull, {}, %x", 4 * (count - 5)))
+    };
+    assert_limit_of("compile input", distances, [8, 9], "8 clip and cull distances");
+}
