@@ -56,13 +56,8 @@ pub(super) fn assign<'s>(ir: &Ir, target: &Target, scratch: Scratch<'s>) -> Resu
         let (set, binding, count) = (variable.set.get(), variable.binding.get(), elements.min(u8::MAX.into()) as u8);
         let bytes = variable.bytes.get();
         let new = Binding { set, binding, kind, count, bytes, variable: value, ..Binding::default() };
-        let mut at = bindings.len();
-        bindings.push(new)?;
-        while at > 0 && order(&bindings[at - 1]) > order(&new) {
-            bindings[at] = bindings[at - 1];
-            at -= 1;
-        }
-        bindings[at] = new;
+        let later = bindings.iter().rev().take_while(|binding| order(binding) > order(&new)).count();
+        bindings.insert(bindings.len() - later, new)?;
     }
     let mut numbering = Numbering { ir, target, taken: None, next: [0; 4], storage: 0, file_bytes: 0 };
     if !target.binds.is_empty() || target.push_constants != Slots::PRESET || target.driver_values != Slots::PRESET {

@@ -33,7 +33,9 @@ impl Reader<'_, '_> {
         if !self.options.entry.is_none_or(is_chosen) {
             return Ok(());
         } else if self.entry.function != 0 {
-            return Err(Error::invalid("the module has several entry points: choose one with --entry NAME[:STAGE]"));
+            return Err(Error::invalid(
+                "the module has several entry points: choose one with the option `entry` (--entry NAME[:STAGE])",
+            ));
         }
         let stage = stage.ok_or(unsupported(Enumerant::ExecutionModel, model))?;
         self.entry.function = instruction.word(2);

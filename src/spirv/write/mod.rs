@@ -37,7 +37,8 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
         return Err(Error::unsupported("writing SPIR-V from IR that has not been optimised into canonical form"));
     } else if ir.info().modes().contains(Modes::UNSETTLED_CONSTANTS) {
         return Err(Error::unsupported(
-            "writing SPIR-V with a specialisation constant that neither --spec ID=VALUE nor --spec-defaults settles",
+            "writing SPIR-V with a specialisation constant that neither the option `specializations` \
+             (--spec ID=VALUE) nor `specialization_defaults` (--spec-defaults) settles",
         ));
     }
     scratch.scope(|scratch| {

@@ -168,12 +168,14 @@ fn require_32_bits(ty: Type) -> Result<()> {
     }
 }
 
+const MISALIGNED: Error = Error::unsupported("an access that is not aligned to four bytes");
+
 /// The space of a load or a store. The chip moves only whole dwords.
 #[cfg_attr(not(small), inline(always))]
 fn aligned_space(record: &Record) -> Result<Space> {
     let access = record.access();
     if access.alignment() < 4 {
-        return Err(Error::unsupported("an access that is not aligned to four bytes"));
+        return Err(MISALIGNED);
     }
     Ok(access.space())
 }

@@ -57,9 +57,7 @@ impl Selector<'_, '_> {
     fn output(&mut self, place: Place) -> Result<&mut Output> {
         let at = self.outputs.iter().take_while(|output| output.place < place).count();
         if self.outputs.get(at).is_none_or(|output| output.place != place) {
-            let mut carried = Output { place, ..Output::default() };
-            self.outputs.iter_mut().skip(at).for_each(|output| core::mem::swap(output, &mut carried));
-            self.outputs.push(carried)?;
+            self.outputs.insert(at, Output { place, ..Output::default() })?;
         }
         Ok(&mut self.outputs[at])
     }

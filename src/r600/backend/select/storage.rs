@@ -71,7 +71,7 @@ impl Selector<'_, '_> {
     fn dword_index(&mut self, offset: &Offset, lane: usize) -> Result<Src> {
         let constant = offset.constant / 4 + lane as u32;
         if !offset.constant.is_multiple_of(4) {
-            return Err(Error::unsupported("an access that is not aligned to four bytes"));
+            return Err(super::MISALIGNED);
         } else if !offset.variable.is_some() {
             return Ok(self.int(constant));
         }
