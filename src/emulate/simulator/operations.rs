@@ -59,7 +59,8 @@ pub(super) fn evaluate(op: AluOp, operands: [Value; 3], generation: Generation) 
 /// The operations that move bits untouched, or whose result need not depend on every operand.
 fn evaluate_lazily(op: AluOp, [a, b, c]: [Value; 3]) -> Option<Value> {
     use AluOp::*;
-    let select = |holds: fn(u32) -> bool| a.and_then(|tested| if holds(tested) { b } else { c });
+    let select =
+        |holds: fn(u32) -> bool| if b == c { b } else { a.and_then(|tested| if holds(tested) { b } else { c }) };
     let multiply_add = |legacy, scale| Ok(math::mul(math::add(product(legacy, a, b)?, float(c?)), scale).to_bits());
     Some(match op {
         Mov | MovaInt | MovaGprInt => a,
