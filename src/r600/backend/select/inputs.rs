@@ -100,10 +100,11 @@ fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
 /// Some built-ins come from the vertex shader as varyings.
 fn locate_built_in(key: Key, dword: u32) -> (Key, u32) {
     let varying = |location: u8| Key { is_built_in: false, number: location.into(), is_flat: key.is_integer, ..key };
+    let layer_and_viewport = Key { is_flat: true, ..varying(Varying::LAYER_AND_VIEWPORT) };
     match BuiltIn::from_u32(key.number) {
         Some(BuiltIn::ClipDistance) if dword < 8 => (varying(Varying::CLIP_DISTANCES + dword as u8 / 4), dword % 4),
-        Some(BuiltIn::Layer) => (varying(Varying::LAYER_AND_VIEWPORT), 2),
-        Some(BuiltIn::ViewportIndex) => (varying(Varying::LAYER_AND_VIEWPORT), 3),
+        Some(BuiltIn::Layer) => (layer_and_viewport, 2),
+        Some(BuiltIn::ViewportIndex) => (layer_and_viewport, 3),
         _ => (Key { is_integer: false, ..key }, dword % 4),
     }
 }
