@@ -101,7 +101,8 @@ impl Selector<'_, '_> {
         for (value, variable) in self.ir.variables() {
             if variable.space() == Space::Shared && self.uses[value] != 0 {
                 self.values[value] = self.int(4 * dwords);
-                dwords += variable.bytes.get().div_ceil(4);
+                // Even an empty one takes a dword: an access needs an allocation.
+                dwords += variable.bytes.get().div_ceil(4).max(1);
                 if dwords > most {
                     return Err(Error::limit(4 * most, "bytes of shared memory"));
                 }
