@@ -24,6 +24,10 @@
 #![no_std]
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+#![cfg_attr(
+    not(all(feature = "spirv-read", feature = "r600")),
+    allow(dead_code, unused_imports, reason = "the shared parts serve the reader and the back end too")
+)]
 
 #[cfg(any(feature = "emulate", test))]
 extern crate alloc;

@@ -17,6 +17,7 @@ mod promote_arrays;
 mod reassociate;
 mod shadow_outputs;
 mod simplify;
+mod stop_discarded;
 mod strict;
 mod unroll;
 mod version_loops;

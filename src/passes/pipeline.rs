@@ -5,7 +5,7 @@ use super::intel;
 use super::simplify::Refold;
 use super::{
     Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, memory, promote_arrays,
-    reassociate, shadow_outputs, simplify, strict, unroll, version_loops,
+    reassociate, shadow_outputs, simplify, stop_discarded, strict, unroll, version_loops,
 };
 use crate::analysis::{Census, Holds};
 use crate::arena::Scratch;
@@ -27,6 +27,7 @@ const CROWDED: usize = Ir::MAX_RECORDS / 2;
 
 /// Optimises verified IR in place. After an error it is still valid, and means the same.
 pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
+    let is_fresh = ir.read_with == Some(options.rewrites());
     let mut pipeline = Pipeline::new(ir, scratch, options);
     pipeline.legalize()?;
     if !pipeline.has_lowered_calls() {
@@ -35,7 +36,8 @@ pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Repo
     pipeline.finish(|pipeline| match options.profile {
         Profile::Generic => pipeline.vectorize(),
         Profile::Intel => pipeline.lower_for_intel(),
-        Profile::R600 => Ok(()),
+        Profile::R600 if is_fresh => Ok(()),
+        Profile::R600 => pipeline.stop_discarded(),
     })
 }
 
@@ -48,7 +50,7 @@ pub(crate) fn optimize_for_r600(ir: &mut Ir, scratch: Scratch, options: &Options
         pipeline.legalize()?;
     }
     pipeline.optimize()?;
-    if is_fresh { Ok(pipeline.report) } else { pipeline.finish(|_| Ok(())) }
+    if is_fresh { Ok(pipeline.report) } else { pipeline.finish(Pipeline::stop_discarded) }
 }
 
 struct Pipeline<'p, 'a> {
@@ -205,10 +207,20 @@ impl Pipeline<'_, '_> {
         result
     }
 
+    /// This comes last, as a loop that it has changed can no longer be unrolled.
+    fn stop_discarded(&mut self) -> Result<()> {
+        if self.required(stop_discarded::run)? {
+            self.required(promote_arrays::run)?;
+            self.refold(Refold::All)?;
+            self.counted(Passes::DEAD_CODE, dead_code::run)?;
+        }
+        Ok(())
+    }
+
     /// Leaves the IR as it is stored: with nothing dead, and numbered in layout order.
-    fn finish(mut self, arrange_memory: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
+    fn finish(mut self, for_profile: impl FnOnce(&mut Self) -> Result<()>) -> Result<Report> {
         self.counted(Passes::DEAD_CODE, dead_code::run)?;
-        arrange_memory(&mut self)?;
+        for_profile(&mut self)?;
         self.required(|ir, scratch| ir.compact(scratch))?;
         Ok(self.report)
     }

@@ -31,17 +31,15 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
         }
     }
     if !outputs.is_empty() {
-        // Until it has a shadow, an output maps to itself, or to a store that falls between its elements.
+        let mut has_stray_store = scratch.table(ir.record_count(), false)?;
         for store in ir.body().filter(|&value| ir[value].op() == Op::Store) {
             let base = ir[store].args[0];
-            if shadows[base].is_some() && falls_between_elements(ir, store) {
-                shadows[base] = store;
-            }
+            has_stray_store[base] |= shadows[base].is_some() && falls_between_elements(ir, store);
         }
         add_or_undo(ir, |ir| {
             let mut builder = Builder::new(ir, scratch, Rewrites::empty(), 0)?;
             outputs.iter().try_for_each(|&output| {
-                add_shadow(&mut builder, output, shadows[output] != output).map(|new| shadows[output] = new)
+                add_shadow(&mut builder, output, has_stray_store[output]).map(|new| shadows[output] = new)
             })
         })?;
         redirect(ir, &shadows);

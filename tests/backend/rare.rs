@@ -1,7 +1,8 @@
 //! Shapes that ordinary shaders and the quick share of the random programs seldom have.
 
+use shaderkiln::emulate::{Case, simulate};
 use shaderkiln::r600::Target;
-use shaderkiln::{Options, compile};
+use shaderkiln::{Options, Passes, compile};
 
 use crate::{CHIPS, verified, vertex_shader};
 
@@ -15,6 +16,38 @@ fn a_lane_that_discards_and_then_breaks_is_dropped() {
         done: store @out, 0, %x\nreturn\n";
     for chip in CHIPS {
         verified(shader, &Target::new(chip), &Options::default(), 0.0);
+    }
+}
+
+/// Two loops, one in the other, that count by `%step`. The inner one breaks two selections deep.
+const NEST: &str = "kiln-ir 1\nshader fragment\n@in = variable input i32 flat\n@out = variable output i32\n\
+    entry: %step = load i32 @in, 0\n%stands_still = eq %step, 0\nBEFORE\njump outer\n\
+    outer: loop merge done\n%i = phi i32 [entry: 0], [again: %next_i]\nOUTER\njump inner\n\
+    inner: loop merge tail\n%j = phi i32 [outer: 0], [next: %next_j]\nINNER\n\
+    %is_early = ult %j, 2\nbranch %is_early, next, late merge next\n\
+    late: store @out, 0, %j\n%is_over = ule 4, %j\nbranch %is_over, tail, stays merge stays\n\
+    stays: jump next\n\
+    next: %next_j = add %j, %step\njump inner\n\
+    tail: %goes_on = ult %i, 3\nbranch %goes_on, again, done merge again\n\
+    again: %next_i = add %i, %step\njump outer\n\
+    done: return\n";
+
+#[test]
+fn a_discarded_lane_leaves_loops_that_would_not_end_for_it() {
+    const PLACES: [&str; 3] = ["BEFORE", "OUTER", "INNER"];
+    let case = Case::from_json(br#"{"invocations": [{"inputs": [{"location": 0, "words": [0]}]}]}"#).unwrap();
+    for (place, passes) in PLACES.into_iter().flat_map(|place| [(place, Passes::all()), (place, Passes::empty())]) {
+        let shader = NEST.replace(place, "discard %stands_still");
+        let shader = PLACES.iter().fold(shader, |shader, other| shader.replace(other, ""));
+        let (mut options, mut memory) = (Options::default(), vec![0; 1 << 16]);
+        options.passes = passes;
+        for target in CHIPS.map(Target::new) {
+            verified(&shader, &target, &options, 0.0);
+            let program = compile(shader.as_bytes(), &mut memory, &options, &target).unwrap();
+            let outcome = &simulate(&program, &case).unwrap()[0];
+            let groups = outcome.executed.groups.unwrap();
+            assert!(outcome.discarded && groups < 100, "{place}: {groups} groups");
+        }
     }
 }
 

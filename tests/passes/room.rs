@@ -32,7 +32,7 @@ const SAMPLES: [(&str, Profile); 12] = [
 
 /// Gives how many different shaders the stops left.
 fn sweep(name: &str, options: &Options, short: Buffer) -> usize {
-    let module = fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("examples/shaders/{name}.spv"))).unwrap();
+    let module = fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap();
     let (mut front, mut back, mut spare) = (vec![0; PLENTY], vec![0xA5; PLENTY], vec![0; PLENTY]);
     let fresh = |ir: &mut Ir, _: &Arena| {
         let case = Case::made_up(ir, 1, 2);
@@ -70,8 +70,17 @@ fn a_run_that_stops_for_room_leaves_the_same_shader() {
             let mut options = Options::default();
             // Regrouping and the loop splits need fast math.
             (options.profile, options.strict_math) = (profile, profile == Profile::Intel);
-            sweep(name, &options, short)
+            sweep(&format!("examples/shaders/{name}.spv"), &options, short)
         });
         assert!(stops.iter().sum::<usize>() > 2 * SAMPLES.len(), "{short}: {stops:?}");
+    }
+}
+
+#[test]
+fn so_does_one_that_sends_discarded_lanes_out_of_loops() {
+    let mut options = Options::default();
+    options.profile = Profile::R600;
+    for short in [Buffer::Ir, Buffer::Scratch] {
+        assert!(sweep("tests/filetests/interpreter/a-discarded-pixel-leaves-a-loop.kir", &options, short) > 1);
     }
 }

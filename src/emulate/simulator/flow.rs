@@ -1,7 +1,7 @@
 //! Control-flow instructions: the masks and the stack.
 
 use super::program::{Decoded, Step};
-use super::wave::{Feed, Mask, Shared, Wave};
+use super::wave::{Mask, Shared, Wave};
 use super::{Fault, FaultKind, Simulator};
 use crate::r600::Rule;
 use crate::r600::check::least_stack_size;
@@ -54,9 +54,6 @@ impl Wave<'_> {
         while let Some(address) = self.address {
             let step = simulator.main.at(address).map_err(|rule| rule.at(from))?;
             from = step.cf.word();
-            if self.cut_short == 0 {
-                self.cut_short_at = from;
-            }
             let next = match step.cf.kind {
                 CfKind::Flow { op: CfOp::CallFs, .. } => self.call(simulator.fetch_shader.as_ref(), from, shared)?,
                 _ => self.execute(step, shared)?,
@@ -69,7 +66,7 @@ impl Wave<'_> {
                 _ => return Err(Rule::Unbalanced.at(from).into()),
             };
         }
-        if self.cut_short & self.valid == 0 { Ok(()) } else { Err(FaultKind::LoopLimit.at(self.cut_short_at)) }
+        Ok(())
     }
 
     fn call(&mut self, fetch_shader: Option<&Decoded>, word: usize, shared: &mut Shared<'_>) -> Result<Next, Fault> {
@@ -239,8 +236,7 @@ impl Wave<'_> {
             return Ok(true);
         }
         // Killed lanes may spin until the count runs out, and nothing is lost.
-        self.cut_short |= self.active & self.valid;
-        if self.cut_short != 0 && !matches!(self.feed, Feed::Quads(_)) {
+        if self.active & self.valid != 0 {
             return Err(FaultKind::LoopLimit);
         }
         (self.active, self.broke, self.continued) = (open.before, open.outer_broke, open.outer_continued);

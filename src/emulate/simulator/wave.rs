@@ -158,9 +158,6 @@ pub(super) struct Wave<'a> {
     pub(super) next_active: Mask,
     /// Lanes that are neither helpers nor killed.
     pub(super) valid: Mask,
-    /// Pixels whose loop ran out of rounds, which is a fault unless they are killed later; and the first such word.
-    pub(super) cut_short: Mask,
-    pub(super) cut_short_at: usize,
     pub(super) broke: Mask,
     pub(super) continued: Mask,
     pub(super) stack: Vec<Frame>,
@@ -185,8 +182,6 @@ impl<'a> Wave<'a> {
             active: all,
             next_active: all,
             valid: all,
-            cut_short: 0,
-            cut_short_at: 0,
             broke: 0,
             continued: 0,
             stack: Vec::new(),
