@@ -11,7 +11,7 @@ use super::thread::Lanes;
 use super::{Arithmetic, Scalar};
 use crate::emulate::{Contents, FIRST_BUILT_IN, Outcome, Output, Plane, Word};
 use crate::error::Result;
-use crate::ir::{Resource, Space, Stage, Type, Value, Variable, VariableFlags};
+use crate::ir::{Modes, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
 
 const COMPONENTS: usize = 4;
 
@@ -41,11 +41,12 @@ impl Run<'_> {
             }
         };
         let is_smooth = self.is_quad() && variable.ty().scalar() == Type::F32 && !variable.is(VariableFlags::FLAT);
-        if is_smooth {
-            plane.at([(thread & 1) as f32 + offset[0], (thread >> 1) as f32 + offset[1]])
-        } else {
-            plane.bits
-        }
+        let place = [(thread & 1) as f32 + offset[0], (thread >> 1) as f32 + offset[1]];
+        let bits = if is_smooth { plane.at(place) } else { plane.bits };
+        let is_whole_centre = variable.built_in() == Some(BuiltIn::FragCoord)
+            && word < 2
+            && self.shader.ir.info().modes().contains(Modes::PIXEL_CENTER_INTEGER);
+        if is_whole_centre { (f32::from_bits(bits) - 0.5).to_bits() } else { bits }
     }
 
     /// The built-ins that follow from a thread's place in the run.
