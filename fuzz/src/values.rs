@@ -50,7 +50,7 @@ pub fn stay_the_same(input: &[u8], options: &Options, target: &Target, memory: &
         Ok(case.and_then(|case| Some((run(ir, &case, MOST_STEPS).ok()?, case, chip_differs))))
     });
     let Ok(Some((wanted, case, chip_differs))) = reference else { return };
-    if wanted.iter().any(|outcome| outcome.unspecified || outcome.is_misaligned) {
+    if wanted.iter().any(|outcome| outcome.unspecified || outcome.breaks_a_claim) {
         return;
     }
     let optimised: Result<_, Error> = with_ir(input, memory, options, |ir, arena| {

@@ -37,9 +37,10 @@ pub struct Outcome {
     /// Whether the run turned on an unspecified value, or stored outside a variable. Then any result is right.
     #[serde(skip_serializing_if = "is_default")]
     pub unspecified: bool,
-    /// Whether an access to a variable was not aligned as it claims. The compiler relies on that claim.
+    /// Whether an access was not aligned as it claims, or ran past a uniform block's declared size. The compiler
+    /// relies on both.
     #[serde(skip)]
-    pub is_misaligned: bool,
+    pub breaks_a_claim: bool,
     /// In the simulator, why an output holds something that the hardware leaves undefined.
     #[serde(skip_serializing_if = "is_default")]
     pub poison: Option<String>,

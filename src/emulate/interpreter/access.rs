@@ -154,9 +154,11 @@ impl Run<'_> {
             self.check_record(thread, at)?;
         }
         if record.op() != Op::BufferSize && ir[base].ty() != Type::I64 {
-            let component = 4 * u64::from(ir.variable(base).component);
-            let alignment = record.access().alignment().into();
-            self.outcome.is_misaligned |= !(self.scalar(thread, offset).bits + component).is_multiple_of(alignment);
+            let variable = ir.variable(base);
+            let start = self.scalar(thread, offset).bits + 4 * u64::from(variable.component);
+            let is_past_block = matches!(variable.space(), Space::Uniform | Space::PushConstant)
+                && start + u64::from(ty.bytes()) > variable.bytes.get().into();
+            self.outcome.breaks_a_claim |= is_past_block || !start.is_multiple_of(record.access().alignment().into());
         }
         let mut target = self.target(thread, base, offset)?;
         let (mut result, mut is_specified) = (Lanes::new(), true);
