@@ -1,7 +1,7 @@
 //! Shapes that ordinary shaders and the quick share of the random programs seldom have.
 
 use shaderkiln::emulate::{Case, simulate};
-use shaderkiln::r600::Target;
+use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, compile};
 
 use crate::{CHIPS, verified, vertex_shader};
@@ -57,6 +57,31 @@ fn an_integer_input_is_flat_without_saying_so() {
         %n = load i32 @in, 0\nstore @out, 0, %n\nreturn\n";
     for chip in CHIPS {
         verified(shader, &Target::new(chip), &Options::default(), 0.0);
+    }
+}
+
+#[test]
+fn a_load_past_the_end_of_a_built_in_is_refused() {
+    let built_ins = [
+        ("vertex", "InstanceIndex", 4),
+        ("vertex", "VertexIndex", 12),
+        ("fragment", "FrontFacing", 4),
+        ("fragment", "SampleMask", 4),
+        ("fragment", "FragCoord", 16),
+        ("compute size_x=1 size_y=1 size_z=1", "WorkgroupId", 12),
+    ];
+    for (stage, name, end) in built_ins {
+        let compiled = |offset| {
+            let shader = format!(
+                "kiln-ir 1\nshader {stage}\n@in = variable input i32x4 built_in={name}\n\
+                 @out = variable global bytes=4\n%n = load i32 @in, {offset}\nstore @out, 0, %n\nreturn\n"
+            );
+            let shader = if stage == "vertex" { shader.replace("global bytes=4", "output i32") } else { shader };
+            compile(shader.as_bytes(), &mut vec![0; 1 << 16], &Options::default(), &Target::new(Chip::Cypress))
+                .map(drop)
+        };
+        assert_eq!(compiled(0), Ok(()), "{name}");
+        assert!(compiled(end).unwrap_err().to_string().contains("past the end of a built-in"), "{name}");
     }
 }
 
