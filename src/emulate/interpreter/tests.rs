@@ -74,3 +74,15 @@ fn outcomes_differ_by_one_bit_unless_a_tolerance_or_a_nan_excuses_it() {
     assert!(nan.admits(&other_nan, 0.0).is_ok() && nan.admits(&one, 0.0).is_err() && one.admits(&nan, 1.0).is_err());
     assert!(one.admits(&pixel("discard true|%y = fneg %x").unwrap(), 1.0).is_err());
 }
+
+#[test]
+fn an_element_past_the_end_of_its_array_is_unspecified() {
+    for (element, is_inside) in [(1, true), (2, false)] {
+        let shader = format!(
+            "shader vertex|@blocks = variable uniform bytes=4 elements=2 elements|@out = variable output i32
+            %block = element @blocks, {element}|%n = load i32 %block, 0|store @out, 0, %n|return"
+        );
+        let outcome = run(&shader, r#"{"invocations": [{}]}"#).unwrap();
+        assert_eq!(outcome.outputs[0].words[0].settled == u32::MAX, is_inside);
+    }
+}

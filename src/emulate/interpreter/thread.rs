@@ -121,7 +121,10 @@ impl Run<'_> {
             }
             Op::Vector => (0..operands.len()).map(operand).collect(),
             Op::Extract => one(self.lanes(thread, operands[0])[usize::from(record.immediate())]),
-            Op::Element => one(operand(1)),
+            Op::Element => {
+                let elements = u64::from(ir.variable(at).elements.get());
+                one(operand(1).provided(elements == 0 || operand(1).bits < elements))
+            }
             Op::Ddx | Op::Ddy => one(self.derivative(thread, at)),
             Op::IsHelper => one(Scalar::settled(self.threads[thread].is_helper)),
             Op::Discard | Op::Demote => {
