@@ -1,9 +1,10 @@
 //! In strict mode, the passes and the back end keep every bit that a shader settles.
 
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
-use shaderkiln::ir::{Declaration, Dim, Ir, Space, Stage, VariableFlags};
+use shaderkiln::ir::{Declaration, Dim, Ir, Space, Stage, Type, VariableFlags};
 use shaderkiln::r600::Target;
 use shaderkiln::{Error, Options, compile, passes, with_ir};
+use spirv::BuiltIn;
 
 /// Larger shaders are not run, as they would take the time of thousands of others.
 const MOST_BYTES: u32 = 1024;
@@ -15,6 +16,15 @@ fn declarations<'i>(ir: &'i Ir) -> impl Iterator<Item = Declaration<'i>> {
 
 fn is_small(ir: &Ir) -> bool {
     declarations(ir).all(|it| it.bytes.saturating_mul(it.elements.max(1)) <= MOST_BYTES)
+}
+
+/// Whether a built-in of floats is declared as something else, which the chip pays no heed to.
+fn is_mistyped(variable: Declaration) -> bool {
+    use BuiltIn::{ClipDistance, CullDistance, FragCoord, FragDepth, PointCoord, PointSize, Position, SamplePosition};
+    let floats = [FragCoord, PointCoord, SamplePosition, FragDepth, Position, PointSize, ClipDistance, CullDistance];
+    variable.flags.contains(VariableFlags::BUILT_IN)
+        && floats.iter().any(|&float| float as u32 == variable.location)
+        && (variable.ty.scalar() != Type::F32 || variable.flags.contains(VariableFlags::FLAT))
 }
 
 /// Whether the shader has one result. Invocations that share memory may race, and the rules forbid the rest.
@@ -44,7 +54,8 @@ pub fn stay_the_same(input: &[u8], options: &Options, target: &Target, memory: &
         interpreter.run(case)
     };
     let reference = with_ir(input, memory, options, |ir, _| {
-        let case = (is_small(ir) && is_determined(ir)).then(|| Case::made_up(ir, 1, 2));
+        let case =
+            (is_small(ir) && is_determined(ir) && !declarations(ir).any(is_mistyped)).then(|| Case::made_up(ir, 1, 2));
         // The chip rounds as it takes a cube's direction apart, and a second blend source needs a key that asks for it.
         let chip_differs = declarations(ir).any(|variable| variable.dim == Dim::Cube || variable.index != 0);
         Ok(case.and_then(|case| Some((run(ir, &case, MOST_STEPS).ok()?, case, chip_differs))))
