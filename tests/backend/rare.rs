@@ -86,6 +86,22 @@ fn a_load_past_the_end_of_a_built_in_is_refused() {
 }
 
 #[test]
+fn a_store_past_the_end_of_a_built_in_is_refused() {
+    for (stage, name, end) in [("vertex", "PointSize", 4), ("vertex", "Position", 16), ("fragment", "FragDepth", 4)] {
+        let compiled = |offset| {
+            let shader = format!(
+                "kiln-ir 1\nshader {stage}\n@out = variable output f32x4 built_in={name} bytes=32\n\
+                 store @out, {offset}, 0.5\nreturn\n"
+            );
+            compile(shader.as_bytes(), &mut vec![0; 1 << 16], &Options::default(), &Target::new(Chip::Cypress))
+                .map(drop)
+        };
+        assert_eq!(compiled(end - 4), Ok(()), "{name}");
+        assert!(compiled(end).unwrap_err().to_string().contains("past the end of a built-in"), "{name}");
+    }
+}
+
+#[test]
 fn an_access_to_part_of_a_dword_is_refused() {
     for access in ["%result = load f32 @in, 2 align=2", "%result = fneg %x\nstore @out, 1, %x align=1"] {
         let (shader, mut memory) = (vertex_shader("", access), vec![0; 1 << 16]);

@@ -2,7 +2,7 @@
 
 use spirv::BuiltIn;
 
-use super::{Lanes, Selector, unsupported_built_in};
+use super::{Lanes, Selector, require_inside_built_in, unsupported_built_in};
 use crate::arena::List;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Modes, Op, Stage, Type, Value, VariableFlags};
@@ -89,29 +89,14 @@ fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
         return Err(Error::limit(MAX_VARYINGS as u32, "input locations"));
     } else if dword as usize % 4 + record.ty().lanes() > 4 {
         return Err(Error::unsupported("an input that spans two locations"));
-    } else if is_built_in && dword as usize + record.ty().lanes() > dwords_of_built_in(number) {
-        return Err(Error::invalid("a load runs past the end of a built-in"));
+    } else if is_built_in {
+        require_inside_built_in(number, dword + record.ty().lanes() as u32 - 1)?;
     }
     // Only a float can be interpolated, whatever the decorations say.
     let is_flat = variable.is(VariableFlags::FLAT) || (!is_built_in && variable.ty().scalar() != Type::F32);
     let is_linear = variable.is(VariableFlags::NO_PERSPECTIVE);
     let key = Key { is_built_in, number, is_flat, is_linear, is_integer: variable.ty().is_int(), point };
     Ok(if is_built_in { locate_built_in(key, dword) } else { (key, dword % 4) })
-}
-
-fn dwords_of_built_in(built_in: u32) -> usize {
-    use BuiltIn::*;
-    match BuiltIn::from_u32(built_in) {
-        Some(FragCoord) => 4,
-        Some(LocalInvocationId | GlobalInvocationId | WorkgroupId | NumWorkgroups | WorkgroupSize) => 3,
-        Some(PointCoord | SamplePosition) => 2,
-        Some(FrontFacing | SampleId | SampleMask | HelperInvocation | Layer | ViewportIndex | LocalInvocationIndex) => {
-            1
-        }
-        Some(VertexIndex | VertexId | InstanceIndex | InstanceId | BaseVertex | BaseInstance | DrawIndex) => 1,
-        // The rest are varyings, or are refused by name.
-        _ => usize::MAX,
-    }
 }
 
 /// Some built-ins come from the vertex shader as varyings.

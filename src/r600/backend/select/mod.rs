@@ -159,6 +159,22 @@ fn unsupported_built_in(built_in: u32) -> Error {
     Error::unsupported("on the R600 family,").naming(Detail::Spirv(Enumerant::BuiltIn, built_in))
 }
 
+/// The chip has only so many dwords of a built-in, whatever its declaration says.
+fn require_inside_built_in(built_in: u32, dword: u32) -> Result<()> {
+    use spirv::BuiltIn::{self, *};
+    let dwords = match BuiltIn::from_u32(built_in) {
+        Some(Position | FragCoord) => 4,
+        Some(LocalInvocationId | GlobalInvocationId | WorkgroupId | NumWorkgroups | WorkgroupSize) => 3,
+        Some(PointCoord | SamplePosition) => 2,
+        Some(FrontFacing | SampleId | SampleMask | HelperInvocation | FragDepth | FragStencilRefEXT) => 1,
+        Some(VertexIndex | VertexId | InstanceIndex | InstanceId | BaseVertex | BaseInstance | DrawIndex) => 1,
+        Some(PointSize | Layer | ViewportIndex | LocalInvocationIndex) => 1,
+        // The distances have a limit of their own, and the rest are refused by name.
+        _ => return Ok(()),
+    };
+    if dword < dwords { Ok(()) } else { Err(Error::invalid("an access runs past the end of a built-in")) }
+}
+
 fn require_32_bits(ty: Type) -> Result<()> {
     match ty.bits() {
         64 => Err(Error::unsupported("a 64-bit value (Float64 or Int64) on the R600 family")),

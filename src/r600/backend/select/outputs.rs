@@ -2,7 +2,7 @@
 
 use spirv::BuiltIn;
 
-use super::{Lanes, Selector, unsupported_built_in};
+use super::{Lanes, Selector, require_inside_built_in, unsupported_built_in};
 use crate::error::{Error, Result};
 use crate::ir::{Modes, Stage, Value, Variable, VariableFlags};
 use crate::r600::Varying;
@@ -114,6 +114,7 @@ impl Selector<'_, '_> {
                 _ => Err(Error::limit(COLOUR_TARGETS, "colour targets")),
             };
         }
+        require_inside_built_in(variable.location.get(), dword)?;
         Ok(match (variable.built_in(), is_vertex) {
             (Some(BuiltIn::Position), true) => (Place::Position, dword),
             (Some(BuiltIn::PointSize), true) => (Place::Misc, 0),
@@ -123,7 +124,7 @@ impl Selector<'_, '_> {
             (Some(BuiltIn::CullDistance), true) => return self.enable_distance(dword, true),
             (Some(BuiltIn::FragDepth), false) => (Place::Depth, 0),
             (Some(BuiltIn::FragStencilRefEXT), false) => (Place::Depth, 1),
-            (Some(BuiltIn::SampleMask), false) if dword == 0 => (Place::Depth, 2),
+            (Some(BuiltIn::SampleMask), false) => (Place::Depth, 2),
             _ => return Err(unsupported_built_in(variable.location.get())),
         })
     }
