@@ -2,9 +2,13 @@
 
 use shaderkiln::emulate::{Case, simulate};
 use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, Passes, compile};
+use shaderkiln::{Error, Options, Passes, compile};
 
 use crate::{CHIPS, verified, vertex_shader};
+
+fn try_compile(shader: &str, chip: Chip) -> Result<(), Error> {
+    compile(shader.as_bytes(), &mut vec![0; 1 << 16], &Options::default(), &Target::new(chip)).map(drop)
+}
 
 #[test]
 fn a_lane_that_discards_and_then_breaks_is_dropped() {
@@ -77,8 +81,7 @@ fn a_load_past_the_end_of_a_built_in_is_refused() {
                  @out = variable global bytes=4\n%n = load i32 @in, {offset}\nstore @out, 0, %n\nreturn\n"
             );
             let shader = if stage == "vertex" { shader.replace("global bytes=4", "output i32") } else { shader };
-            compile(shader.as_bytes(), &mut vec![0; 1 << 16], &Options::default(), &Target::new(Chip::Cypress))
-                .map(drop)
+            try_compile(&shader, Chip::Cypress)
         };
         assert_eq!(compiled(0), Ok(()), "{name}");
         assert!(compiled(end).unwrap_err().to_string().contains("past the end of a built-in"), "{name}");
@@ -93,8 +96,7 @@ fn a_store_past_the_end_of_a_built_in_is_refused() {
                 "kiln-ir 1\nshader {stage}\n@out = variable output f32x4 built_in={name} bytes=32\n\
                  store @out, {offset}, 0.5\nreturn\n"
             );
-            compile(shader.as_bytes(), &mut vec![0; 1 << 16], &Options::default(), &Target::new(Chip::Cypress))
-                .map(drop)
+            try_compile(&shader, Chip::Cypress)
         };
         assert_eq!(compiled(end - 4), Ok(()), "{name}");
         assert!(compiled(end).unwrap_err().to_string().contains("past the end of a built-in"), "{name}");
@@ -104,8 +106,7 @@ fn a_store_past_the_end_of_a_built_in_is_refused() {
 #[test]
 fn an_access_to_part_of_a_dword_is_refused() {
     for access in ["%result = load f32 @in, 2 align=2", "%result = fneg %x\nstore @out, 1, %x align=1"] {
-        let (shader, mut memory) = (vertex_shader("", access), vec![0; 1 << 16]);
-        let refusal = compile(shader.as_bytes(), &mut memory, &Options::default(), &Target::new(CHIPS[0]));
+        let refusal = try_compile(&vertex_shader("", access), CHIPS[0]);
         assert!(refusal.unwrap_err().to_string().contains("not aligned to four bytes"));
     }
 }
