@@ -9,18 +9,20 @@ use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::failure::{Failure, complain};
-use crate::{Status, files};
+use crate::failure::{Failure, Kind, complain};
+use crate::warning::{Common, Warning};
+use crate::{Status, files, output};
 
 /// Goes to the start of the terminal's line, and clears it.
 const CLEAR_LINE: &str = "\r\x1B[K";
+const ONLY_ONE: &str = "standard output takes only one binary output: name a folder with -o";
 
 #[derive(clap::Args)]
 pub struct Batch {
-    /// Shaders: SPIR-V, binary IR or text IR
+    /// Shaders: SPIR-V, binary IR or text IR; - is standard input
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<PathBuf>,
-    /// The output file; with several inputs or a linked pair, a folder
+    /// The output file, or - for standard output; with several inputs or a linked pair, a folder
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Print one line of JSON for each input
@@ -41,6 +43,7 @@ pub struct Done {
     pub report: String,
     /// An expectation that it did not meet.
     pub miss: Option<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Serialize)]
@@ -48,6 +51,13 @@ struct Line<'l> {
     file: &'l str,
     #[serde(flatten)]
     fields: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<Warning>,
+}
+
+/// What `--emit` chooses. Its name is what the names of the outputs in a folder end with.
+pub trait Emit: ValueEnum + Copy {
+    fn is_text(self) -> bool;
 }
 
 impl Batch {
@@ -56,61 +66,87 @@ impl Batch {
         self.output.is_none() && !self.json
     }
 
-    /// The name of `format` is what the names of the outputs in a folder end with.
+    /// A binary format that was asked for by name goes to a redirect or a pipe, as with `-o -`.
+    pub fn follow_redirect(&mut self, named: Option<impl Emit>) {
+        if self.shows_output() && named.is_some_and(|format| !format.is_text()) && !io::stdout().is_terminal() {
+            self.output = Some("-".into());
+        }
+    }
+
     pub fn run(
         &self,
-        format: impl ValueEnum,
+        format: impl Emit,
         out: &mut dyn Write,
         mut work: impl FnMut(&Path) -> Result<Done, Failure>,
     ) -> Status {
+        let is_standard = self.output.as_deref().is_some_and(output::is_standard);
+        // Binary outputs end to end could not be told apart.
+        let holds_one = is_standard && !format.is_text();
+        if holds_one && self.inputs.len() > 1 {
+            clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{ONLY_ONE}\n")).exit();
+        }
+        let out = if is_standard { &mut io::stderr() } else { out };
         let format = format.to_possible_value().unwrap_or_default();
-        let paths = self.inputs.iter().flat_map(|input| files::pair(input).unwrap_or([input; 2]));
-        let inputs = files::identities(&paths.map(PathBuf::from).collect::<Vec<_>>());
-        let shows_progress = self.inputs.len() > 1 && io::stderr().is_terminal();
-        let (mut written, mut is_all_done) = (HashSet::new(), true);
+        let inputs = files::identities(self.inputs.iter().flat_map(|input| files::pair(input).unwrap_or([input; 2])));
+        let shows_progress = self.inputs.len() > 1 && io::stderr().is_terminal() && !is_standard;
+        let (mut written, mut common, mut is_all_done) = (HashSet::new(), Common::default(), true);
         for (index, input) in self.inputs.iter().enumerate() {
             if shows_progress {
                 write!(io::stderr(), "{CLEAR_LINE}{index}/{} done", self.inputs.len())?;
             }
             let result = work(input).and_then(|done| {
+                common.add_shader(&done.warnings);
+                if holds_one && !done.parts.is_empty() {
+                    return Err(Failure::new(Kind::Io, ONLY_ONE));
+                }
                 let whole = done.parts.is_empty().then_some((input, &done.bytes));
                 for (input, bytes) in done.parts.iter().map(|(input, bytes)| (input, bytes)).chain(whole) {
                     let Some(path) = self.destination(input, format.get_name(), whole.is_some())? else { break };
-                    files::keep_apart(&path, &inputs)?;
-                    if !written.insert(path.clone()) {
+                    output::keep_apart(&path, &inputs)?;
+                    if !is_standard && !written.insert(path.clone()) {
                         return Err(Failure::io("write", &path, "an earlier input has the same name"));
                     }
-                    files::replace(&path, bytes)?;
+                    output::write(&path, bytes)?;
                 }
                 Ok(done)
             });
             if shows_progress {
                 write!(io::stderr(), "{CLEAR_LINE}")?;
             }
-            is_all_done &= show(input, result, self.json, out)?;
+            is_all_done &= print(input, result, self.json, out)?;
         }
+        let subject = if let [input] = &self.inputs[..] { input.to_string_lossy() } else { "all inputs".into() };
+        common.into_warnings().iter().for_each(|warning| complain(&subject, warning));
         Ok(is_all_done)
     }
 
     fn destination(&self, input: &Path, format: &str, is_whole: bool) -> Result<Option<PathBuf>, Failure> {
         let Some(output) = &self.output else { return Ok(None) };
-        if is_whole && self.inputs.len() == 1 && !output.is_dir() {
+        if output::is_standard(output) || is_whole && self.inputs.len() == 1 && !output.is_dir() {
             return Ok(Some(output.clone()));
         }
         fs::create_dir_all(output).map_err(|error| Failure::io("make the folder", output, error))?;
-        Ok(Some(output.join(input.file_name().unwrap_or_default()).with_added_extension(format)))
+        let name = if files::is_dash(input) { "stdin".as_ref() } else { input.file_name().unwrap_or_default() };
+        Ok(Some(output.join(name).with_added_extension(format)))
     }
 }
 
-/// Prints what came of `input`, and says whether all was well.
+/// Prints what came of a subcommand's only input, and says whether all was well.
 pub fn show(input: &Path, result: Result<Done, Failure>, as_json: bool, out: &mut dyn Write) -> Status {
+    result.iter().flat_map(|done| &done.warnings).for_each(|warning| complain(input.display(), warning));
+    print(input, result, as_json, out)
+}
+
+/// As [`show`], but warnings are only in the JSON.
+fn print(input: &Path, result: Result<Done, Failure>, as_json: bool, out: &mut dyn Write) -> Status {
     let file = &input.to_string_lossy();
     let (complaint, done) = match result {
         Ok(mut done) => (done.miss.take(), done),
+        Err(failure) if failure.is_closed_pipe => return Err(io::ErrorKind::BrokenPipe.into()),
         Err(failure) => (Some(failure.to_string()), Done { fields: json!({ "error": failure }), ..Done::default() }),
     };
     if as_json {
-        writeln!(out, "{}", serde_json::to_string(&Line { file, fields: done.fields })?)?;
+        writeln!(out, "{}", serde_json::to_string(&Line { file, fields: done.fields, warnings: done.warnings })?)?;
     } else {
         out.write_all(done.report.as_bytes())?;
     }

@@ -9,13 +9,14 @@ use serde_json::{Value, json};
 use shaderkiln::ir::{Ir, Stage};
 use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::{Abi, Attribute, Chip, FETCH_SHADER_WORDS, Program, fetch_shader};
-use shaderkiln::{compile_pair, compile_then};
+use shaderkiln::{Options, compile_pair, compile_then};
 
-use crate::batch::{Batch, Done};
+use crate::batch::{Batch, Done, Emit};
 use crate::failure::Failure;
 use crate::flags::{self, ProfileName, ShaderFlags};
 use crate::memory::Memory;
 use crate::target::{self, TargetFlags};
+use crate::warning::Common;
 use crate::{Status, files, gsh, reflection};
 
 #[derive(clap::Args)]
@@ -25,9 +26,9 @@ pub struct Args {
     /// The chip; `kiln targets` lists them
     #[arg(short, long, value_name = "CHIP", default_value = "cypress", default_value_if("emit", "gsh", "latte"), value_parser = flags::chip(), hide_possible_values = true)]
     target: Chip,
-    /// What to write
-    #[arg(long, value_name = "FORMAT", default_value = "program")]
-    emit: Format,
+    /// What to write. Without -o or --json, a redirect or a pipe gets it [default: program]
+    #[arg(long, value_name = "FORMAT")]
+    emit: Option<Format>,
     /// The most memory to use, for IR and scratch together
     #[arg(long, value_name = "BYTES")]
     arena: Option<usize>,
@@ -43,9 +44,10 @@ pub struct Args {
     shader: ShaderFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Format {
     /// The machine code with its registers and reflection
+    #[default]
     Program,
     /// The machine code alone, as the GPU reads it
     Raw,
@@ -57,12 +59,25 @@ enum Format {
     Gsh,
 }
 
-pub fn run(args: &Args, out: &mut dyn Write) -> Status {
+impl Emit for Format {
+    fn is_text(self) -> bool {
+        self == Format::Asm
+    }
+}
+
+impl Args {
+    fn format(&self) -> Format {
+        self.emit.unwrap_or_default()
+    }
+}
+
+pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
+    args.batch.follow_redirect(args.emit);
     let mut memory = Memory::capped(args.arena);
-    args.batch.run(args.emit, out, |input| match files::pair(input) {
-        Some(paths) => link(paths, args, &mut memory),
-        None if args.emit == Format::Gsh => Err(gsh::needs_a_pair()),
-        None => compile(input, args, &mut memory),
+    args.batch.run(args.format(), out, |input| match files::pair(input) {
+        Some(paths) => link(paths, &args, &mut memory),
+        None if args.format() == Format::Gsh => Err(gsh::needs_a_pair()),
+        None => compile(input, &args, &mut memory),
     })
 }
 
@@ -73,7 +88,7 @@ fn compile(path: &Path, args: &Args, memory: &mut Memory) -> Result<Done, Failur
     let target = args.driver.target(args.target);
     memory.time(args.repeat, |memory, lap| {
         compile_then(&input, memory, &options, &target, |program, ir| {
-            lap.finish(|compile_us| describe(path, args, &program, ir, compile_us))
+            lap.finish(|compile_us| describe(path, args, &options, &program, ir, compile_us))
         })
     })?
 }
@@ -84,7 +99,7 @@ fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Fai
     let specializations = [args.shader.specializations(&inputs[0])?, args.shader.specializations(&inputs[1])?];
     let options = specializations.each_ref().map(|values| args.shader.options(ProfileName::R600, values));
     let mut target = args.driver.target(args.target);
-    if args.emit == Format::Gsh {
+    if args.format() == Format::Gsh {
         target.abi = Abi::Gx2;
     }
     let (varyings, peak_bytes, compile_us) = memory.time(args.repeat, |memory, lap| {
@@ -96,18 +111,21 @@ fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Fai
     })??;
     target.fragment_inputs = Some(&varyings);
     let mut pair = Done { fields: json!({ "peak_bytes": peak_bytes, "compile_us": compile_us }), ..Done::default() };
+    let mut common = Common::default();
     for ((path, input), options) in paths.into_iter().zip(&inputs).zip(options) {
         let (stage, done) = memory.lend(|memory| {
             compile_then(input, memory, &options, &target, |program, ir| {
-                (ir.stage().name(), describe(path, args, &program, ir, compile_us))
+                (ir.stage().name(), describe(path, args, &options, &program, ir, compile_us))
             })
         })?;
         let done = done?;
         add_stage(&mut pair.fields, stage, done.fields);
         pair.parts.push((path.into(), done.bytes));
         pair.report += &done.report;
+        common.add_shader(&done.warnings);
     }
-    if args.emit == Format::Gsh {
+    pair.warnings = common.into_warnings();
+    if args.format() == Format::Gsh {
         pair.parts.clear();
         pair.bytes = gsh::make([&inputs[0], &inputs[1]], options.each_ref(), &target, memory)?;
     }
@@ -134,7 +152,7 @@ fn fetch_code(program: &Program, args: &Args) -> Result<Vec<u32>, Failure> {
 
 fn emit(program: &Program, args: &Args) -> Result<Vec<u8>, Failure> {
     let raw = |code: &[u32]| code.iter().flat_map(|word| word.to_le_bytes()).collect();
-    Ok(match args.emit {
+    Ok(match args.format() {
         Format::Program => program.store(&mut vec![0; program.stored_size()])?.to_vec(),
         Format::Raw | Format::Gsh => raw(program.code),
         Format::Fetch => raw(&fetch_code(program, args)?),
@@ -142,7 +160,14 @@ fn emit(program: &Program, args: &Args) -> Result<Vec<u8>, Failure> {
     })
 }
 
-fn describe(path: &Path, args: &Args, program: &Program, ir: &Ir, compile_us: f64) -> Result<Done, Failure> {
+fn describe(
+    path: &Path,
+    args: &Args,
+    options: &Options,
+    program: &Program,
+    ir: &Ir,
+    compile_us: f64,
+) -> Result<Done, Failure> {
     let (registers, counts) = (&program.registers, count(program.code, args.target)?);
     let (gprs, stack, peak_bytes) = (registers.gprs(), registers.stack_size(), program.peak_bytes);
     let mut fields = json!({
@@ -173,7 +198,7 @@ fn describe(path: &Path, args: &Args, program: &Program, ir: &Ir, compile_us: f6
         format!("registers  {gprs} GPRs, a stack of {stack}, {} dwords of scratch memory", registers.scratch_dwords),
     ];
     let bytes = emit(program, args)?;
-    let report = match args.emit {
+    let report = match args.format() {
         _ if !args.batch.shows_output() => summary,
         Format::Asm => String::from_utf8_lossy(&bytes).into_owned(),
         _ => figures
@@ -181,5 +206,6 @@ fn describe(path: &Path, args: &Args, program: &Program, ir: &Ir, compile_us: f6
             .chain(reflection::lines(program, ir))
             .fold(summary, |text, line| text + "  " + &line + "\n"),
     };
-    Ok(Done { bytes, fields, report, ..Done::default() })
+    let warnings = args.shader.unmatched(options).chain(args.driver.unmatched(ir)).collect();
+    Ok(Done { bytes, fields, report, warnings, ..Done::default() })
 }

@@ -12,6 +12,9 @@ use shaderkiln::ErrorKind;
 pub struct Failure {
     kind: Kind,
     message: String,
+    /// The reader of the output has gone, which ends the command quietly.
+    #[serde(skip)]
+    pub is_closed_pipe: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -26,12 +29,16 @@ pub enum Kind {
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string() }
+        Self { kind, message: message.to_string(), is_closed_pipe: false }
     }
 
     /// `action` is what could not be done to `path`.
     pub fn io(action: &str, path: &Path, cause: impl Display) -> Self {
         Self::new(Kind::Io, format_args!("cannot {action} {}: {cause}", path.display()))
+    }
+
+    pub fn unwritten(path: &Path, error: &io::Error) -> Self {
+        Self { is_closed_pipe: error.kind() == io::ErrorKind::BrokenPipe, ..Self::io("write", path, error) }
     }
 }
 

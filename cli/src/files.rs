@@ -1,15 +1,30 @@
-//! Reading inputs, and replacing outputs so that nothing is lost.
+//! Reading inputs.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::process;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::failure::{Failure, Kind};
 
+/// Whether `path` is `-`, which stands for standard input or output.
+pub fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
-    fs::read(path).map_err(|error| Failure::io("read", path, error))
+    let bytes = if is_dash(path) { read_standard_input() } else { fs::read(path) };
+    bytes.map_err(|error| Failure::io("read", path, error))
+}
+
+fn read_standard_input() -> io::Result<Vec<u8>> {
+    static IS_READ: AtomicBool = AtomicBool::new(false);
+    if IS_READ.swap(true, Ordering::Relaxed) {
+        return Err(io::Error::other("standard input has been read already"));
+    }
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map(|_| bytes)
 }
 
 /// The two files that `a.vert.spv,a.frag.spv` names, unless one file has that whole name.
@@ -29,32 +44,12 @@ pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Failure> {
     }
 }
 
-/// What `paths` lead to, however they are spelt.
-pub fn identities<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> HashSet<PathBuf> {
-    paths.into_iter().filter_map(|path| fs::canonicalize(path).ok()).collect()
+/// The regular file that `path` leads to, however it is spelt.
+pub fn identity(path: &Path) -> Option<PathBuf> {
+    fs::canonicalize(path).ok().filter(|file| file.is_file())
 }
 
-/// Refuses an output that is one of the `inputs`, which come from [`identities`].
-pub fn keep_apart(output: &Path, inputs: &HashSet<PathBuf>) -> Result<(), Failure> {
-    let is_input = fs::canonicalize(output).is_ok_and(|output| inputs.contains(&output));
-    if is_input { Err(Failure::io("write", output, "it is also an input")) } else { Ok(()) }
-}
-
-/// Leaves `path` either as it was or with all of `bytes`. A link is followed, and a device or a pipe is just written.
-pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let written = match fs::metadata(path) {
-        Ok(old) if !old.is_file() => fs::write(path, bytes),
-        Ok(old) => fs::canonicalize(path).and_then(|path| swap_in(&path, bytes, Some(old.permissions()))),
-        Err(_) => swap_in(path, bytes, None),
-    };
-    written.map_err(|error| Failure::io("write", path, error))
-}
-
-fn swap_in(path: &Path, bytes: &[u8], permissions: Option<fs::Permissions>) -> io::Result<()> {
-    let temporary = path.with_file_name(format!(".kiln-{}.tmp", process::id()));
-    let mut file = File::create_new(&temporary)?;
-    file.write_all(bytes)
-        .and_then(|()| permissions.map_or(Ok(()), |permissions| file.set_permissions(permissions)))
-        .and_then(|()| fs::rename(&temporary, path))
-        .inspect_err(|_| drop(fs::remove_file(&temporary)))
+/// The [`identity`] of each input that has one.
+pub fn identities<'p>(inputs: impl IntoIterator<Item = &'p Path>) -> HashSet<PathBuf> {
+    inputs.into_iter().filter_map(|path| identity(if is_dash(path) { Path::new("/dev/stdin") } else { path })).collect()
 }

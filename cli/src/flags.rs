@@ -1,5 +1,7 @@
 //! The flags that several subcommands share.
 
+use std::collections::BTreeSet;
+
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use shaderkiln::passes::Pass;
@@ -8,6 +10,7 @@ use shaderkiln::{Options, Passes, Profile, Specialization};
 
 use crate::failure::Failure;
 use crate::specialize;
+use crate::warning::Warning;
 
 /// How a shader is read and optimised.
 #[derive(clap::Args)]
@@ -53,6 +56,13 @@ pub enum ProfileName {
 impl ShaderFlags {
     pub fn specializations(&self, input: &[u8]) -> Result<Vec<Specialization>, Failure> {
         specialize::resolve(&self.settings, input)
+    }
+
+    /// Each `--spec` for which [`Self::specializations`] found no constant.
+    pub fn unmatched(&self, options: &Options) -> impl Iterator<Item = Warning> {
+        let is_matched = |id| options.specializations.iter().any(|found| found.id == id);
+        let ids: BTreeSet<_> = self.settings.iter().map(|setting| setting.id).filter(|&id| !is_matched(id)).collect();
+        ids.into_iter().map(|id| Warning::UnmatchedSpec { id })
     }
 
     pub fn options<'o>(&'o self, profile: ProfileName, specializations: &'o [Specialization]) -> Options<'o> {

@@ -12,12 +12,14 @@ mod flags;
 mod gsh;
 mod memory;
 mod opt;
+mod output;
 mod passes;
 mod reflection;
 mod run;
 mod specialize;
 mod target;
 mod targets;
+mod warning;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -26,8 +28,8 @@ use clap::Parser;
 
 /// Compiles SPIR-V shaders to R600-family machine code, and optimises them for other GPUs.
 ///
-/// A shader is SPIR-V, binary IR or text IR; its content says which. The exit status is 0 when all is done, 1 when an
-/// input was refused or an expectation failed, and 2 for wrong usage.
+/// A shader is SPIR-V, binary IR or text IR; its content says which. `-` is standard input or output. The exit status
+/// is 0 when all is done, 1 when an input was refused or an expectation failed, and 2 for wrong usage.
 #[derive(Parser)]
 #[command(name = "kiln", version)]
 enum Command {
@@ -49,15 +51,15 @@ enum Command {
     Passes,
 }
 
-/// Whether every input was accepted. An error means that standard output could not be written.
+/// Whether every input was accepted. An error means that the report could not be written, or a pipe was closed.
 type Status = io::Result<bool>;
 
 fn main() -> ExitCode {
     let command = Command::parse();
     let mut out = io::BufWriter::new(io::stdout().lock());
     let status = match command {
-        Command::Compile(args) => compile::run(&args, &mut out),
-        Command::Opt(args) => opt::run(&args, &mut out),
+        Command::Compile(args) => compile::run(args, &mut out),
+        Command::Opt(args) => opt::run(args, &mut out),
         Command::Run(args) => run::run(&args, &mut out),
         Command::Dis(args) => dis::run(&args, &mut out),
         Command::Check(args) => check::run(&args, &mut out),

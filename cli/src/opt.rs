@@ -13,7 +13,7 @@ use shaderkiln::ir::{Ir, Traits};
 use shaderkiln::passes::{self, Messages, Pass};
 use shaderkiln::{Buffer, Error, spirv, with_ir};
 
-use crate::batch::{Batch, Done};
+use crate::batch::{Batch, Done, Emit};
 use crate::failure::{Failure, Kind};
 use crate::flags::{ProfileName, ShaderFlags};
 use crate::memory::Memory;
@@ -23,7 +23,7 @@ use crate::{Status, files};
 pub struct Args {
     #[command(flatten)]
     batch: Batch,
-    /// What to write. Without -o or --json, text is shown [default: ir]
+    /// What to write. Without -o or --json, text is shown, and a redirect or a pipe gets the others [default: ir]
     #[arg(long, value_name = "FORMAT")]
     emit: Option<Format>,
     /// What the result is meant for
@@ -49,6 +49,12 @@ enum Format {
     Spirv,
 }
 
+impl Emit for Format {
+    fn is_text(self) -> bool {
+        self == Format::Text
+    }
+}
+
 #[derive(Serialize)]
 struct Figures {
     instructions_before: usize,
@@ -64,10 +70,11 @@ struct Figures {
     passes: Map<String, Value>,
 }
 
-pub fn run(args: &Args, out: &mut dyn Write) -> Status {
+pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
+    args.batch.follow_redirect(args.emit);
     let format = args.emit.unwrap_or(if args.batch.shows_output() { Format::Text } else { Format::Ir });
     let mut memory = Memory::capped(args.arena);
-    args.batch.run(format, out, |input| optimize(input, args, format, &mut memory))
+    args.batch.run(format, out, |input| optimize(input, &args, format, &mut memory))
 }
 
 fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Result<Done, Failure> {
@@ -92,7 +99,13 @@ fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Re
         report =
             report.lines().fold(String::from_utf8_lossy(&bytes).into_owned(), |text, line| text + "; " + line + "\n");
     }
-    Ok(Done { bytes, fields: json!(figures), report, ..Done::default() })
+    Ok(Done {
+        bytes,
+        fields: json!(figures),
+        report,
+        warnings: args.shader.unmatched(&options).collect(),
+        ..Done::default()
+    })
 }
 
 /// Gives the length of what it has put at the start of `output`.

@@ -7,7 +7,7 @@ use serde_json::json;
 use shaderkiln::emulate::simulator::{Fault, FaultKind};
 use shaderkiln::emulate::{Case, Interpreter, Outcome, Word, simulate};
 use shaderkiln::r600::Chip;
-use shaderkiln::{Options, Passes, compile, passes, with_ir};
+use shaderkiln::{Options, Passes, compile_then, passes, with_ir};
 
 use crate::batch::{Done, show};
 use crate::failure::{Failure, Kind};
@@ -22,7 +22,7 @@ const SHOWN_WORDS: usize = 16;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("data").required(true))]
 pub struct Args {
-    /// A shader: SPIR-V, binary IR or text IR
+    /// A shader: SPIR-V, binary IR or text IR; - is standard input
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// The inputs to run it on, and what to expect
@@ -58,15 +58,21 @@ fn execute(args: &Args) -> Result<Done, Failure> {
         Some(path) => read_case(path)?,
         None => make_up_case(&input, options, args.seed.unwrap_or_default(), &mut memory)?,
     };
+    let mut warnings: Vec<_> = args.shader.unmatched(&options).collect();
     let outcomes = match args.target.map(|chip| args.driver.target(chip)) {
         Some(target) => {
-            let simulated = memory.lend(|memory| Ok(simulate(&compile(&input, memory, &options, &target)?, &case)))?;
+            let simulated = memory.lend(|memory| {
+                compile_then(&input, memory, &options, &target, |program, ir| {
+                    warnings.extend(args.driver.unmatched(ir));
+                    simulate(&program, &case)
+                })
+            })?;
             simulated.map_err(fault)?
         }
         None => memory.lend(|memory| {
             with_ir(&input, memory, &options, |ir, arena| {
                 passes::optimize(ir, arena.scratch(), &options)?;
-                Interpreter::new(ir).run(&case)
+                Interpreter::new(ir).run(&case).inspect(|_| warnings.extend(args.driver.unmatched(ir)))
             })
         })?,
     };
@@ -75,6 +81,7 @@ fn execute(args: &Args) -> Result<Done, Failure> {
         fields: json!({ "invocations": outcomes }),
         report,
         miss: case.check(&outcomes).err(),
+        warnings,
         ..Done::default()
     })
 }

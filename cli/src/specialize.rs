@@ -11,7 +11,7 @@ const HEADER_WORDS: usize = 5;
 
 #[derive(Clone)]
 pub struct Setting {
-    id: u32,
+    pub id: u32,
     value: String,
 }
 

@@ -1,10 +1,14 @@
 //! The flags that stand in for a driver.
 
+use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use clap::ValueEnum;
 use serde::de::DeserializeOwned;
+use shaderkiln::ir::{Ir, Space};
 use shaderkiln::r600::{Abi, Attribute, Bind, ByteSwap, Chip, Select, Slots, Target, Uniforms};
+
+use crate::warning::Warning;
 
 /// What the driver tells the back end.
 #[derive(clap::Args)]
@@ -84,6 +88,17 @@ impl TargetFlags {
         key.two_sided_colours = self.two_sided.unwrap_or_default();
         (key.alpha_to_one, key.robust_buffer_access) = (self.alpha_to_one, self.robust);
         target
+    }
+
+    /// Each `--bind` for which `ir` declares nothing.
+    pub fn unmatched(&self, ir: &Ir) -> impl Iterator<Item = Warning> {
+        let mut places: BTreeSet<_> = self.bind.iter().map(|bind| (bind.set, bind.binding)).collect();
+        for (_, variable) in ir.declarations() {
+            if matches!(variable.space, Space::Uniform | Space::Global | Space::Opaque) {
+                places.remove(&(variable.set, variable.binding));
+            }
+        }
+        places.into_iter().map(|(set, binding)| Warning::UnmatchedBind { set, binding })
     }
 }
 

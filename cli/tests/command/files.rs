@@ -93,17 +93,38 @@ fn a_link_is_followed_and_permissions_are_kept() {
 fn a_write_that_fails_leaves_the_old_output_and_nothing_else() {
     let folder = Folder::new("full");
     folder.write("old", "old");
-    let mut shell = std::process::Command::new("sh");
-    shell.current_dir(&folder.0).args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$0\" opt a.spv -o old"]);
-    let ran = Ran::from(shell.arg(env!("CARGO_BIN_EXE_kiln")));
+    let ran = folder.shell("trap '' XFSZ; ulimit -f 1; kiln opt a.spv -o old");
     assert!(ran.status == 1 && ran.err.contains("cannot write old"), "{}", ran.err);
     assert_eq!((folder.read("old"), fs::read_dir(&folder.0).unwrap().count()), (b"old".to_vec(), 3));
 }
 
 #[test]
+#[cfg(unix)]
+fn a_new_file_has_the_usual_permissions_even_behind_a_link() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new("new");
+    let ran = folder.shell("umask 027; mkdir sub; ln -s ../new sub/link; kiln compile a.spv -o sub/link");
+    assert!(ran.status == 0 && folder.0.join("sub/link").is_symlink(), "{}", ran.err);
+    assert_eq!(fs::metadata(folder.0.join("new")).unwrap().permissions().mode() & 0o777, 0o640);
+    let ran = folder.shell("ln -s loop loop; kiln compile a.spv -o loop");
+    assert!(ran.status == 1 && folder.0.join("loop").is_symlink(), "{}", ran.err);
+}
+
+#[test]
+#[cfg(unix)]
+fn what_a_killed_run_left_blocks_nothing() {
+    let folder = Folder::new("leftover");
+    let ran = folder.shell("touch .kiln-$$.tmp; exec \"$0\" compile a.spv -o f");
+    assert!(ran.status == 0 && folder.read("f").starts_with(b"KILNPROG"), "{}", ran.err);
+}
+
+#[test]
 fn a_closed_pipe_ends_it_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let ran = Ran::from(Folder::new("pipe").command("opt a.spv").stdout(writer));
-    assert_eq!((ran.status, ran.err.as_str()), (1, ""));
+    let folder = Folder::new("pipe");
+    for line in ["opt a.spv", "opt a.spv --emit spirv", "compile a.spv -o -", "compile a.spv b.spv --emit asm -o -"] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ran = Ran::from(folder.command(line).stdout(writer));
+        assert_eq!((ran.status, ran.err.as_str()), (1, ""), "{line}");
+    }
 }

@@ -6,6 +6,9 @@ mod files;
 mod limits;
 mod machine_code;
 mod results;
+#[cfg(unix)]
+mod streams;
+mod warnings;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -48,6 +51,13 @@ impl Folder {
 
     fn kiln(&self, line: &str) -> Ran {
         Ran::from(&mut self.command(line))
+    }
+
+    /// Runs a script in which `kiln` is the command.
+    #[cfg(unix)]
+    fn shell(&self, script: &str) -> Ran {
+        let script = format!("kiln() {{ \"$0\" \"$@\"; }}; {script}");
+        Ran::from(Command::new("sh").current_dir(&self.0).args(["-c", &script, env!("CARGO_BIN_EXE_kiln")]))
     }
 
     /// Runs a command that must succeed, and gives what it printed.

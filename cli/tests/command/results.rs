@@ -78,7 +78,7 @@ fn a_case_is_checked_however_it_was_saved() {
 fn a_specialisation_takes_its_constants_type() {
     let folder = Folder::new("spec");
     folder.write("s.spv", include_bytes!("specialised.frag.spv"));
-    let shown = folder.ok("run s.spv --seed 0 --spec 0=2 --spec 1=-3 --spec 2=true --spec 9=1");
+    let shown = folder.ok("run s.spv --seed 0 --spec 0=2 --spec 1=-3 --spec 2=true");
     assert!(shown.contains("location 0: 2.0 -3.0 1.0 1.0"), "{shown}");
     assert!(folder.kiln("compile s.spv --spec 1=0.5").err.contains("0.5 does not suit the type"));
 }
