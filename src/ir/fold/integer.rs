@@ -85,12 +85,13 @@ impl Builder<'_, '_, '_> {
             URem if constant.is_power_of_two() => Step::rewrite(record, And, [a, self.constant(ty, constant - 1)]),
             IAdd if inner.op() == Select && self.rewrites.contains(Rewrites::KEEP_OFFSETS) => Step::Keep,
             _ if inner.op() == Select => self.fold_into_select(record, a),
-            _ if inner.op() != op => Step::Keep,
+            // Two factors stay apart: the inner one may be an index's, which can wrap round, and the outer a stride.
+            _ if inner.op() != op || matches!(op, Shl | IMul) => Step::Keep,
             _ => match (op, self.ir.constant(inner.args[1])) {
-                (Shl | UShr | SShr, Some(first)) if first + constant < ty.bits().into() => {
+                (UShr | SShr, Some(first)) if first + constant < ty.bits().into() => {
                     Step::rewrite(record, op, [inner.args[0], self.constant(Type::I32, first + constant)])
                 }
-                (IAdd | IMul | And | Or | Xor | UMin | UMax | SMin | SMax, Some(first)) => {
+                (IAdd | And | Or | Xor | UMin | UMax | SMin | SMax, Some(first)) => {
                     let Some(both) = evaluate(record, ty, first, constant) else { return Step::Keep };
                     Step::rewrite(record, op, [inner.args[0], self.constant(ty, both)])
                 }

@@ -16,6 +16,8 @@ pub(super) const LOCATION_BYTES: u32 = 16;
 /// The longest array whose run-time index becomes selects, and the most selects that several indices may need.
 const SELECTED_ELEMENTS: u32 = 4;
 const SELECTED_PLACES: u32 = 16;
+/// The most bytes that a constant in an index may add to an offset. With more, the rest's product could wrap round.
+const LARGEST_MOVED_CONSTANT: u32 = 1 << 16;
 
 /// How offsets are worked out.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -343,6 +345,7 @@ impl Reader<'_, '_> {
         } else if let (Op::IAdd, Some(constant)) =
             (builder.ir[index].op(), builder.ir.constant(builder.ir.operand(index, 1)))
             && !pointer.address.is_some()
+            && (constant as i32).unsigned_abs().saturating_mul(stride) < LARGEST_MOVED_CONSTANT
         {
             // `a[i + 1]` shares its run-time part with `a[i]`. Beside an address, that part must not be negative.
             pointer.offset = pointer.offset.wrapping_add(stride.wrapping_mul(constant as u32));

@@ -1,4 +1,8 @@
 //! Takes a byte offset apart into a constant and a few scaled indices.
+//!
+//! Only the whole offset is known not to be negative: in `a[i + 2]`, `i` may be -2. The chip clamps and bounds-checks an
+//! index before it adds a base to it, so the whole strides in the constant must be added to the index first. What is
+//! left of the constant is less than a stride, and so cannot make up for a negative index.
 
 use super::Selector;
 use super::operand::Derivation;
@@ -7,11 +11,19 @@ use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
 
 const MOST_TERMS: usize = 4;
+/// A larger scale or constant may be there to wrap round, so it is left inside its term.
+const LARGEST_PART: u32 = 1 << 24;
 
+/// `variable + bias + constant`.
 pub(super) struct Offset {
+    /// If there is a variable part, this is less than its stride.
     pub constant: u32,
-    /// The offset less the constant, or `Value::NONE` if that is all.
+    /// A multiple of the stride. With `variable`, it makes a number that is not negative.
+    pub bias: i32,
+    /// `Value::NONE` if the constant is all.
     pub variable: Value,
+    /// A number that divides `variable`; 0 if there is none.
+    pub stride: u32,
     /// Indices and their scales, which add up to `variable`.
     terms: heapless::Vec<(Value, u32), MOST_TERMS>,
 }
@@ -23,24 +35,44 @@ pub(super) fn gcd(mut a: u32, mut b: u32) -> u32 {
     a
 }
 
+/// `value` as an index times a constant.
+fn scaled(ir: &Ir, value: Value) -> (Value, u32) {
+    let [index, right, ..] = ir[value].args;
+    let scale = match ir[value].op() {
+        Op::Shl => ir.constant(right).map(|shift| 1u32.unbounded_shl(shift as u32)),
+        Op::IMul => ir.constant(right).map(|scale| scale as u32),
+        _ => None,
+    };
+    scale.filter(|scale| (1..LARGEST_PART).contains(scale)).map_or((value, 1), |scale| (index, scale))
+}
+
+/// A number that divides a term. Only a power of two in the index counts, since that survives its wrapping round.
+fn divisor(ir: &Ir, (index, scale): (Value, u32)) -> u32 {
+    let both = scale.saturating_mul(scaled(ir, index).1);
+    if both.is_power_of_two() && both < LARGEST_PART { both } else { scale }
+}
+
 impl Offset {
     #[inline]
     pub(super) fn of(ir: &Ir, offset: Value) -> Offset {
-        let [left, right, ..] = ir[offset].args;
-        let (variable, constant) = match ir[offset].op() {
-            Op::Const => (Value::NONE, ir[offset].bits() as u32),
-            // A constant that is really negative cannot be added after the index has been clamped.
-            Op::IAdd => ir
-                .constant(right)
-                .filter(|&constant| constant < 1 << 30)
-                .map_or((offset, 0), |constant| (left, constant as u32)),
-            _ => (offset, 0),
-        };
-        let mut offset = Offset { constant, variable, terms: heapless::Vec::new() };
-        if variable.is_some() {
-            offset.find_terms(ir);
+        let mut parts = Offset { constant: 0, bias: 0, variable: Value::NONE, stride: 0, terms: heapless::Vec::new() };
+        match ir.constant(offset) {
+            Some(constant) => parts.constant = constant as u32,
+            None => parts.take_apart(ir, offset),
         }
-        offset
+        parts
+    }
+
+    fn take_apart(&mut self, ir: &Ir, offset: Value) {
+        let [left, right, ..] = ir[offset].args;
+        let added = if ir[offset].op() == Op::IAdd { ir.constant(right).map(|bits| bits as i32) } else { None };
+        let added = added.filter(|added| added.unsigned_abs() < LARGEST_PART);
+        self.variable = if added.is_some() { left } else { offset };
+        self.find_terms(ir);
+        self.stride = self.terms.iter().fold(0, |stride, &term| gcd(stride, divisor(ir, term)));
+        let added = added.unwrap_or(0);
+        let within_stride = added.checked_rem_euclid(self.stride as i32).unwrap_or(0);
+        (self.constant, self.bias) = (within_stride as u32, added - within_stride);
     }
 
     fn find_terms(&mut self, ir: &Ir) {
@@ -48,55 +80,47 @@ impl Offset {
         let mut at = 0;
         while let (is_full, Some(term)) = (self.terms.is_full(), self.terms.get_mut(at)) {
             let [left, right, ..] = ir[term.0].args;
-            match ir[term.0].op() {
-                Op::IAdd if !is_full => {
-                    term.0 = left;
-                    let _ = self.terms.push((right, 1));
-                    continue;
-                }
-                Op::Shl => {
-                    *term = ir.constant(right).filter(|&shift| shift < 24).map_or(*term, |shift| (left, 1 << shift))
-                }
-                Op::IMul => {
-                    *term = ir
-                        .constant(right)
-                        .filter(|&scale| scale != 0 && scale < 1 << 24)
-                        .map_or(*term, |scale| (left, scale as u32))
-                }
-                _ => {}
+            if ir[term.0].op() == Op::IAdd && !is_full {
+                term.0 = left;
+                let _ = self.terms.push((right, 1));
+            } else {
+                *term = scaled(ir, term.0);
+                at += 1;
             }
-            at += 1;
         }
-    }
-
-    /// A number that divides the part that is not constant; 0 if there is none.
-    pub(super) fn stride(&self) -> u32 {
-        self.terms.iter().fold(0, |stride, &(_, scale)| gcd(stride, scale))
     }
 }
 
 impl Selector<'_, '_> {
-    /// The part of an offset that is not constant, over `row_bytes`, and no more than `last_row`.
+    /// The offset less its constant, over `row_bytes`, plus `more` rows, and no more than `last_row`.
     /// `row_bytes` divides the offset's stride, or is a power of two.
-    pub(super) fn row(&mut self, offset: &Offset, row_bytes: u32, last_row: u32) -> Src {
-        let key = u32::from(offset.variable.id()) | row_bytes << 16;
-        let make = |selector: &mut Self| {
-            let row = selector.unclamped_row(offset, row_bytes);
+    pub(super) fn row(&mut self, offset: &Offset, row_bytes: u32, more: u32, last_row: u32) -> Src {
+        let added = (offset.bias as u32).wrapping_add(more.wrapping_mul(row_bytes));
+        self.derive(Derivation::Row { row_bytes, added, last_row }, offset.variable.id().into(), |selector| {
+            let row = selector.unclamped_row(offset, row_bytes, added);
             let row = if last_row == u32::MAX { row } else { selector.int2_with(AluOp::MinUint, row, last_row) };
             selector.in_register(row)
-        };
-        if row_bytes >> 16 == 0 { self.derive(Derivation::Row(last_row), key, make) } else { make(self) }
+        })
     }
 
-    fn unclamped_row(&mut self, offset: &Offset, row_bytes: u32) -> Src {
-        if offset.stride().checked_rem(row_bytes) != Some(0) {
-            let bytes = self.value(offset.variable);
+    /// The variable part and `added` bytes, over `row_bytes`.
+    fn unclamped_row(&mut self, offset: &Offset, row_bytes: u32, added: u32) -> Src {
+        if !offset.terms.iter().all(|&(_, scale)| scale.is_multiple_of(row_bytes)) {
+            let variable = self.value(offset.variable);
+            let bytes = self.plus(variable, added);
             return self.int2_with(AluOp::LshrInt, bytes, row_bytes.trailing_zeros());
         }
-        offset.terms.iter().fold(Src::NONE, |sum, &(index, scale)| {
-            let index = self.value(index);
-            let term = self.multiply_by(index, scale.checked_div(row_bytes).unwrap_or(0));
-            if sum == Src::NONE { term } else { self.int2(AluOp::AddInt, sum, term) }
-        })
+        let rows = self.derive(Derivation::Terms { row_bytes }, offset.variable.id().into(), |selector| {
+            offset.terms.iter().fold(Src::NONE, |sum, &(index, scale)| {
+                let index = selector.value(index);
+                let term = selector.multiply_by(index, scale.checked_div(row_bytes).unwrap_or(0));
+                if sum == Src::NONE { term } else { selector.int2(AluOp::AddInt, sum, term) }
+            })
+        });
+        self.plus(rows, (added as i32).checked_div(row_bytes as i32).unwrap_or(0) as u32)
+    }
+
+    pub(super) fn plus(&mut self, a: Src, constant: u32) -> Src {
+        if constant == 0 { a } else { self.int2_with(AluOp::AddInt, a, constant) }
     }
 }

@@ -48,7 +48,7 @@ const REGISTER_BYTES: u32 = 16;
 /// Notes a load or a store, for the array's layout.
 pub(super) fn note(ir: &Ir, access: Value, arrays: &mut List<Array>) -> Result<()> {
     let [variable, offset, ..] = ir[access].args;
-    let stride = Offset::of(ir, offset).stride();
+    let stride = Offset::of(ir, offset).stride;
     let stride = if stride.is_multiple_of(4) { stride } else { 4 };
     let is_full = arrays.len() == MAX_ARRAYS;
     match arrays.iter_mut().find(|array| array.variable == variable) {
@@ -103,7 +103,7 @@ impl Selector<'_, '_> {
         for lane in (0..4).filter(|lane| lanes >> lane & 1 != 0) {
             let bytes = offset.constant.wrapping_add(4 * lane as u32);
             let index = if offset.variable.is_some() {
-                self.row(&offset, array.row_bytes, array.rows - 1 - array.row_of(bytes))
+                self.row(&offset, array.row_bytes, 0, array.rows - 1 - array.row_of(bytes))
             } else {
                 Src::NONE
             };

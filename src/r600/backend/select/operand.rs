@@ -18,18 +18,39 @@ const INLINE_CONSTANTS: [(u32, Src); 5] = [
 ];
 
 /// What is worked out from an operand and worth sharing within a block.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Derivation {
+    #[default]
     Copy,
     Reciprocal,
     Angle,
-    /// The row of an array or block, from an offset's run-time part and the last row.
-    Row(u32),
+    /// The sum of an offset's scaled indices, in rows.
+    Terms {
+        row_bytes: u32,
+    },
+    /// The row of an array or block, from an offset's run-time part.
+    Row {
+        row_bytes: u32,
+        added: u32,
+        last_row: u32,
+    },
+}
+
+impl Derivation {
+    fn hash(self) -> u32 {
+        match self {
+            Derivation::Copy => 1,
+            Derivation::Reciprocal => 2,
+            Derivation::Angle => 3,
+            Derivation::Terms { .. } => 4,
+            Derivation::Row { .. } => 5,
+        }
+    }
 }
 
 /// A small direct-mapped cache.
 #[derive(Default)]
-pub(super) struct Derived([(u32, u32, Src); 8]);
+pub(super) struct Derived([(Derivation, u32, Src); 8]);
 
 impl Selector<'_, '_> {
     /// The operand for a scalar.
@@ -112,22 +133,16 @@ impl Selector<'_, '_> {
 
     /// What `make` gives, or gave for the same `key` earlier in this block.
     pub(super) fn derive(&mut self, derivation: Derivation, key: u32, make: impl FnOnce(&mut Self) -> Src) -> Src {
-        let tag = match derivation {
-            Derivation::Copy => 1,
-            Derivation::Reciprocal => 2,
-            Derivation::Angle => 3,
-            Derivation::Row(last) => last.saturating_add(4),
-        };
-        let place = ((key ^ key >> 16).wrapping_add(tag) ^ key >> 10) as usize % 8;
-        let (known_tag, known_key, known) = self.derived.0[place];
-        if (known_tag, known_key) == (tag, key)
+        let place = ((key ^ key >> 16).wrapping_add(derivation.hash()) ^ key >> 10) as usize % 8;
+        let (known_derivation, known_key, known) = self.derived.0[place];
+        if (known_derivation, known_key) == (derivation, key)
             && self.spills.is_none()
             && known.as_node().is_some_and(|node| node >= self.block_start)
         {
             return known;
         }
         let made = make(self);
-        self.derived.0[place] = (tag, key, made);
+        self.derived.0[place] = (derivation, key, made);
         made
     }
 

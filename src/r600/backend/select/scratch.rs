@@ -32,11 +32,7 @@ impl Selector<'_, '_> {
 
     /// An indexed access has no base, so the index includes it.
     fn element_index(&mut self, cell: &Cell) -> Src {
-        if cell.index == Src::NONE || cell.first == 0 {
-            cell.index
-        } else {
-            self.int2_with(AluOp::AddInt, cell.index, cell.first)
-        }
+        if cell.index == Src::NONE { cell.index } else { self.plus(cell.index, cell.first) }
     }
 
     /// A MEM_SCRATCH instruction, and the follower that holds its index.

@@ -75,13 +75,7 @@ impl Selector<'_, '_> {
         } else if !offset.variable.is_some() {
             return Ok(self.int(constant));
         }
-        let index = if offset.stride().is_multiple_of(4) {
-            self.row(offset, 4, u32::MAX)
-        } else {
-            let bytes = self.value(offset.variable);
-            self.int2_with(AluOp::AshrInt, bytes, 2)
-        };
-        Ok(if constant == 0 { index } else { self.int2_with(AluOp::AddInt, index, constant) })
+        Ok(self.row(offset, 4, constant, u32::MAX))
     }
 
     pub(super) fn load_storage(&mut self, load: Value) -> Result<Lanes> {

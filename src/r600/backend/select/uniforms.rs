@@ -128,14 +128,14 @@ impl Selector<'_, '_> {
 
     fn read_at_run_time(&mut self, block: &Block, offset: &Offset, used: u8) -> Result<Lanes> {
         let mut lanes = [Src::NONE; 4];
-        if !offset.stride().is_multiple_of(ROW_BYTES) {
+        if !offset.stride.is_multiple_of(ROW_BYTES) {
             for (lane, result) in lanes.iter_mut().enumerate().filter(|(lane, _)| used >> lane & 1 != 0) {
                 *result = self.read_any_dword(block, offset, lane)?;
             }
             return Ok(lanes);
         }
         let last_byte = offset.constant + 4 * used.checked_ilog2().unwrap_or(0);
-        let row = self.row(offset, ROW_BYTES, self.last_row(block, last_byte));
+        let row = self.row(offset, ROW_BYTES, 0, self.last_row(block, last_byte));
         // The lanes start anywhere in a row, and may run on into the next.
         let first = offset.constant / 4 % 4;
         for next in 0..2 {
@@ -152,7 +152,7 @@ impl Selector<'_, '_> {
     /// Only whole rows can be indexed, so a dword at a finer stride is selected from its row.
     fn read_any_dword(&mut self, block: &Block, offset: &Offset, lane: usize) -> Result<Src> {
         let variable = self.value(offset.variable);
-        let mut bytes = self.int2_with(AluOp::AddInt, variable, offset.constant + 4 * lane as u32);
+        let mut bytes = self.plus(variable, (offset.constant + 4 * lane as u32).wrapping_add_signed(offset.bias));
         if self.target.key.robust_buffer_access {
             bytes = self.int2_with(AluOp::MinUint, bytes, block.bytes.saturating_sub(4));
         }
