@@ -31,6 +31,8 @@ bitflags! {
         const BOOL = 1 << 2;
         const NON_WRITABLE = 1 << 3;
         const NON_READABLE = 1 << 4;
+        /// A struct that is a block of inputs or outputs.
+        const BLOCK = 1 << 5;
     }
 }
 

@@ -360,6 +360,7 @@ opcodes! {
     /// \[acceleration structure\] Its i64 address.
     StructureAddress "structure_address" Special PURE;
 
-    /// How a variable's data is arranged; see [`Layout`](super::Layout).
+    /// How a variable's data is arranged; see [`Layout`](super::Layout). With \[name?, variable\] it is that of an input
+    /// or output that holds structs, and whose members are the variables from that one on.
     Layout "layout" Special GLOBAL BLOB;
 }

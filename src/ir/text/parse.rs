@@ -292,8 +292,7 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
                 "layout" => &mut layout,
                 _ => return Ok(false),
             };
-            let operand = self.required_operand(line)?;
-            *field = self.resolve(operand, Type::VOID)?;
+            *field = self.named_operand(line)?;
             Ok(true)
         })?;
         let name = match (name, name_in(symbol)) {
@@ -304,9 +303,21 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
         self.ir.declare_variable(&variable, name, layout)
     }
 
+    /// An operand of a declaration.
+    fn named_operand(&mut self, line: &mut Line<'t>) -> Result<Value> {
+        let operand = self.required_operand(line)?;
+        self.resolve(operand, Type::VOID)
+    }
+
     fn layout(&mut self, line: &mut Line<'t>) -> Result<Value> {
+        let mut record = Record::new(Op::Layout, Type::VOID, []);
+        if line.eat_word("joins") {
+            let first = self.named_operand(line)?;
+            let name = if line.eat_word("as") { self.named_operand(line)? } else { Value::NONE };
+            line.expect(',', "a comma follows what a layout joins")?;
+            record = Record::new(Op::Layout, Type::VOID, [name, first]);
+        }
         super::layout::parse(line, &mut self.bytes)?;
-        let record = Record::new(Op::Layout, Type::VOID, []);
         self.ir.declare(record, &self.bytes)
     }
 }

@@ -105,6 +105,9 @@ impl<'t> Text<'t> {
                 write!(f, " layout={}", self.operand(layout))?;
             }
         } else {
+            if let [name, first] = *ir.operands(value) {
+                write!(f, " joins {} as {},", self.operand(first), self.operand(name))?;
+            }
             layout::write(f, ir.blob(value))?;
         }
         writeln!(f)

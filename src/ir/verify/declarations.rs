@@ -32,7 +32,10 @@ fn check_global(ir: &Ir, value: Value) -> Result<()> {
             let has_layout = matches!(ir[ir.operand(value, 1)].op(), Op::Nop | Op::Layout);
             is_plain && count == 2 && is_named() && has_layout && ir.blob(value).len() == size_of::<Variable>()
         }
-        Op::Layout => is_plain && count == 0 && Layout::is_well_formed(ir.blob(value)),
+        Op::Layout => {
+            let joins_members = count == 2 && is_named() && ir[ir.operand(value, 1)].op() == Op::Variable;
+            is_plain && (count == 0 || joins_members) && Layout::is_well_formed(ir.blob(value))
+        }
         _ => false,
     };
     require(is_well_formed, "a declaration has the wrong operands or size")?;

@@ -197,7 +197,7 @@ impl Reader<'_, '_> {
             return get(self, leaf);
         }
         self.spend(leaf.choices.into())?;
-        let mut chosen = get(self, &Pointer { dynamic: Value::NONE, choices: 0, ..*leaf })?;
+        let mut chosen = get(self, &self.chosen_place(leaf, 0))?;
         for number in 1..leaf.choices {
             let (place, condition) = self.choice(leaf, number);
             chosen = get(self, &place).map(|lanes| self.select_lanes(leaf.sort.shape, condition, lanes, chosen))?;
@@ -259,7 +259,9 @@ impl Reader<'_, '_> {
 
     fn store_chosen(&mut self, leaf: &Pointer, lanes: Lanes) -> Result<()> {
         let shape = leaf.sort.shape;
-        if leaf.is_memory() {
+        if leaf.is_memory() && leaf.choices != 0 {
+            return self.store_to_chosen_member(leaf, lanes);
+        } else if leaf.is_memory() {
             return self.store_lanes(leaf, lanes, 0, shape.lanes());
         } else if leaf.choices == 0 {
             self.write_variables(Var(leaf.offset), shape, lanes);

@@ -27,6 +27,7 @@ bitflags! {
         const SPEC_ID = 1 << 2;
         const ROW_MAJOR = 1 << 3;
         const BUFFER_BLOCK = 1 << 4;
+        const XFB_BUFFER = 1 << 5;
     }
 }
 
@@ -69,7 +70,8 @@ impl Decorations {
             BuiltIn => (self.location, self.flags) = (operand, self.flags | VariableFlags::BUILT_IN),
             InputAttachmentIndex => self.location = operand,
             ArrayStride | MatrixStride => self.stride = operand,
-            DescriptorSet | XfbBuffer => self.set = operand,
+            DescriptorSet => self.set = operand,
+            XfbBuffer => (self.set, self.has) = (operand, self.has | Has::XFB_BUFFER),
             Binding | XfbStride => self.binding = operand,
             Component => self.component = small(3)?,
             Index => self.index = small(1)?,
@@ -131,8 +133,10 @@ impl<'r> Reader<'r, '_> {
         use Decoration::*;
         let (target, decoration) = (instruction.word(1), instruction.word(index));
         let is = |known: Decoration| decoration == known as u32;
-        if is(RelaxedPrecision) || is(Block) || is(ColMajor) {
+        if is(RelaxedPrecision) || is(ColMajor) {
             return Ok(());
+        } else if is(Block) {
+            return self.ids.marks(target).map(|marks| marks.insert(Marks::BLOCK));
         } else if is(NoContraction) {
             self.has_precise = true;
             return self.ids.marks(target).map(|marks| marks.insert(Marks::PRECISE));
@@ -146,7 +150,7 @@ impl<'r> Reader<'r, '_> {
 
     pub(super) fn note_group(&mut self, instruction: Instruction) -> Result<()> {
         let group = self.ids.expect(instruction.word(1), Kind::Unknown, "this is not a decoration group: id")?;
-        let marks = *self.ids.marks(instruction.word(1))? & Marks::PRECISE;
+        let marks = *self.ids.marks(instruction.word(1))? & (Marks::PRECISE | Marks::BLOCK);
         for target in instruction.words_from(2) {
             self.ids.marks(target)?.insert(marks);
             let mut link = group.low();

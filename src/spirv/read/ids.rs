@@ -135,6 +135,8 @@ bitflags! {
         const PRECISE = 1 << 2;
         /// The entry point lists it.
         const INTERFACE = 1 << 3;
+        /// A struct that is decorated as `Block`.
+        const BLOCK = 1 << 7;
     }
 }
 

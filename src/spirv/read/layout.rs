@@ -6,7 +6,7 @@ use super::Reader;
 use super::pointers::{Pointer, Step};
 use super::types::{Class, TypeFlags, in_memory};
 use crate::error::{Error, Result};
-use crate::ir::{LayoutKind, Node, NodeFlags, Op, Record, Type, Value, VariableFlags};
+use crate::ir::{LayoutKind, Node, NodeFlags, Op, Record, Space, Type, Value, VariableFlags};
 
 const MAX_LAYOUT_BYTES: u32 = u16::MAX as u32;
 
@@ -76,6 +76,8 @@ impl Reader<'_, '_> {
         };
         let mut flags = NodeFlags::empty();
         flags.set(NodeFlags::SIGNED, kind == LayoutKind::Vector && info.flags.contains(TypeFlags::SIGNED));
+        let is_varying = matches!(part.space, Space::Input | Space::Output);
+        flags.set(NodeFlags::BLOCK, is_varying && kind == LayoutKind::Struct && info.flags.contains(TypeFlags::BLOCK));
         flags.set(NodeFlags::BOOL, shape.scalar() == Type::BOOL);
         flags.set(NodeFlags::NON_WRITABLE, placement.flags.contains(VariableFlags::NON_WRITABLE));
         flags.set(NodeFlags::NON_READABLE, placement.flags.contains(VariableFlags::NON_READABLE));

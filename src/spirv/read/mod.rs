@@ -21,9 +21,11 @@ mod formulas;
 mod glsl;
 mod ids;
 mod images;
+mod interface;
 mod layout;
 mod limits;
 mod matrices;
+mod members;
 mod op;
 mod pointers;
 mod preamble;
@@ -119,9 +121,10 @@ struct Reader<'r, 'a> {
     choices: List<'r, u32>,
     /// The parts of an aggregate that a walk has entered.
     walk: List<'r, pointers::Step>,
-    /// The layout that is being put together.
+    /// The layout or the name that is being put together.
     layout: List<'r, u8>,
-    outputs: List<'r, variables::HeldOutput>,
+    outputs: List<'r, interface::HeldOutput>,
+    pieces: List<'r, members::Piece>,
     default_block: variables::DefaultBlock,
 
     functions: List<'r, scan::Function>,
@@ -168,6 +171,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             walk: scratch.list(2)?,
             layout: scratch.list(256)?,
             outputs: scratch.list(4)?,
+            pieces: scratch.list(0)?,
             default_block: variables::DefaultBlock::default(),
             functions: scratch.list(2)?,
             escapes: scratch.list(0)?,

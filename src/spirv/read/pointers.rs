@@ -33,7 +33,7 @@ pub(super) enum Rule {
     Explicit,
     /// Each vector starts a location.
     Locations,
-    /// A block of inputs or outputs, whose members are the pointers from `origin` on.
+    /// As `Locations`, in an input or output that has been split: the offset says which of the pieces it is in.
     Members,
 }
 
@@ -234,11 +234,11 @@ impl Reader<'_, '_> {
     pub(super) fn stride(&self, pointer: &Pointer, info: &TypeInfo) -> u32 {
         let (element, lane) = (self.info(info.element), u32::from(info.alignment));
         match (pointer.rule, info.class) {
-            (Rule::Variables | Rule::Members, _) => element.scalars,
+            (Rule::Variables, _) => element.scalars,
             (Rule::Even(bytes), _) => element.scalars.wrapping_mul(bytes.into()),
             (Rule::Natural, _) => element.bytes,
-            (Rule::Locations, Class::Vector) => lane.max(4),
-            (Rule::Locations, _) => element.locations.wrapping_mul(LOCATION_BYTES),
+            (Rule::Locations | Rule::Members, Class::Vector) => lane.max(4),
+            (Rule::Locations | Rule::Members, _) => element.locations.wrapping_mul(LOCATION_BYTES),
             (Rule::Explicit, Class::Array) => info.stride,
             (Rule::Explicit, class) if (class == Class::Matrix) != pointer.is_row_major => pointer.matrix_stride,
             (Rule::Explicit, _) => lane,
@@ -282,7 +282,10 @@ impl Reader<'_, '_> {
                 decorations.offset
             }
             Rule::Members => {
-                *pointer = Pointer { element: pointer.element, ..self.pointers[pointer.origin + index] };
+                (pointer.offset, pointer.sort) = (pointer.offset + member.locations * LOCATION_BYTES, member.sort);
+                if pointer.choices == 0 && !self.holds_structs(member.sort) {
+                    *pointer = self.in_member(pointer);
+                }
                 return Ok(());
             }
         };
@@ -319,7 +322,10 @@ impl Reader<'_, '_> {
         let stride = self.stride(pointer, &info);
         let places = u32::from(pointer.choices.max(1)).saturating_mul(info.count);
         let is_pixel_or_vertex = matches!(self.builder().ir.stage(), Stage::Vertex | Stage::Fragment);
-        if pointer.is_memory() && !(pointer.space == Space::Input && is_pixel_or_vertex) {
+        if pointer.is_memory()
+            && pointer.rule != Rule::Members
+            && !(pointer.space == Space::Input && is_pixel_or_vertex)
+        {
             self.add_scaled(pointer, index, stride);
         } else if pointer.is_memory()
             || pointer.origin == 0
@@ -376,10 +382,14 @@ impl Reader<'_, '_> {
 
     /// One of the places that a pointer with choices may mean, and the condition that it does.
     pub(super) fn choice(&mut self, pointer: &Pointer, number: u16) -> (Pointer, Value) {
-        let offset = pointer.offset + self.choices[pointer.first_choice + u32::from(number)];
-        let number = self.builder().i32(number.into());
-        let condition = self.builder().binary(Op::IEq, pointer.dynamic, number);
-        (Pointer { offset, dynamic: Value::NONE, choices: 0, ..*pointer }, condition)
+        let wanted = self.builder().i32(number.into());
+        (self.chosen_place(pointer, number), self.builder().binary(Op::IEq, pointer.dynamic, wanted))
+    }
+
+    pub(super) fn chosen_place(&self, leaf: &Pointer, number: u16) -> Pointer {
+        let offset = leaf.offset + self.choices[leaf.first_choice + u32::from(number)];
+        let place = Pointer { offset, dynamic: Value::NONE, choices: 0, ..*leaf };
+        if leaf.rule == Rule::Members { self.in_member(&place) } else { place }
     }
 
     /// The operand that names the memory or resource.

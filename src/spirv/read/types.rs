@@ -4,7 +4,7 @@ use bitflags::bitflags;
 use spirv::StorageClass;
 
 use super::decorations::{Decorations, Has};
-use super::ids::{Entry, Kind, Sort, bad_id};
+use super::ids::{Entry, Kind, Marks, Sort, bad_id};
 use super::limits::{MAX_TYPE_DEPTH, MAX_TYPES};
 use super::words::Instruction;
 use super::{Reader, op};
@@ -45,6 +45,7 @@ bitflags! {
         /// A matrix, or arrays of them.
         const MATRICES = 1 << 4;
         const BUFFER_BLOCK = 1 << 5;
+        const BLOCK = 1 << 6;
     }
 }
 
@@ -248,6 +249,7 @@ impl Reader<'_, '_> {
         let undefined = self.ids.expect(instruction.word(1), Kind::Unknown, "there is a second definition of id")?;
         let own = self.decorations(undefined, first)?;
         info.flags.set(TypeFlags::BUFFER_BLOCK, own.has.contains(Has::BUFFER_BLOCK));
+        info.flags.set(TypeFlags::BLOCK, self.ids.marks(instruction.word(1))?.contains(Marks::BLOCK));
         Ok(TypeInfo { bytes: align(info.bytes, info.alignment), name: own.name, ..info })
     }
 

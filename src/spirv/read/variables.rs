@@ -1,9 +1,9 @@
-//! `OpVariable`: the interface, the resources, and the shader's own variables.
+//! `OpVariable`: the resources, and the shader's own variables.
 
-use spirv::{BuiltIn, Dim as SpirvDim};
+use spirv::Dim as SpirvDim;
 
 use super::Reader;
-use super::decorations::{Decorations, Has};
+use super::decorations::Decorations;
 use super::ids::{Entry, Kind, Marks, Sort, pair};
 use super::layout::Placement;
 use super::limits::MAX_VARIABLE_BYTES;
@@ -12,20 +12,13 @@ use super::types::{Class, TypeFlags, in_memory};
 use super::words::{Instruction, unsupported};
 use crate::Profile;
 use crate::error::{Enumerant, Error, Result};
-use crate::ir::{Dim, Initial, LayoutKind, Node, Resource, Space, Stage, Type, Value, Var, Variable, VariableFlags};
+use crate::ir::{Dim, Initial, LayoutKind, Node, Resource, Space, Type, Value, Variable, VariableFlags};
 use crate::spirv::enumerants::SPACES;
 
 /// A private variable with more scalars is memory, even if it is never indexed at run time.
 const MOST_SCALARS_AS_VALUES: u32 = 4096;
 /// The first version whose entry points list every global that they use.
 const LISTS_ALL_GLOBALS: u8 = 4;
-
-/// An output that lives in the flow's variables until the shader ends.
-#[derive(Clone, Copy, Default)]
-pub(super) struct HeldOutput {
-    memory: Pointer,
-    first: Var,
-}
 
 /// OpenGL's loose uniforms, which become the members of one block.
 #[derive(Clone, Copy, Default)]
@@ -123,7 +116,7 @@ impl Reader<'_, '_> {
     }
 
     /// What is inside all the arrays of `sort`, how deep they go, and how many there are of it.
-    fn innermost(&self, mut sort: Sort) -> (Sort, u8, u32) {
+    pub(super) fn innermost(&self, mut sort: Sort) -> (Sort, u8, u32) {
         let (mut levels, mut count) = (0, 1u32);
         while self.info(sort).class == Class::Array {
             (sort, levels, count) = (self.info(sort).element, levels + 1, count.saturating_mul(self.info(sort).count));
@@ -151,7 +144,7 @@ impl Reader<'_, '_> {
 
     /// Declares a variable that holds what `pointer` points to.
     #[cfg_attr(not(small), inline(always))]
-    fn declare_data(
+    pub(super) fn declare_data(
         &mut self,
         mut pointer: Pointer,
         mut variable: Variable,
@@ -254,113 +247,6 @@ impl Reader<'_, '_> {
         Ok(image.word(7) == STORAGE)
     }
 
-    /// An input or an output. Each member of a block becomes a variable.
-    fn declare_stage_variable(&mut self, sort: Sort, space: Space, decorations: Decorations) -> Result<Pointer> {
-        let mut variable = Variable::new(space, 0);
-        let (mut each, mut element_levels) = (sort, 0);
-        if self.is_per_vertex(sort, space, &decorations) {
-            (each, element_levels) = (self.info(sort).element, 1);
-            variable = with_elements(variable, 1, self.info(sort).count);
-        }
-        let info = *self.info(each);
-        if info.class != Class::Struct {
-            let pointer = self.declare_located(each, variable, decorations)?;
-            return Ok(if element_levels == 0 { pointer } else { Pointer { sort, element_levels, ..pointer } });
-        }
-        let (origin, mut location) = (self.pointers.len() as u32, decorations.location);
-        for index in 0..info.count {
-            let member = *self.member(&info, index)?;
-            let mut own = member.decorations;
-            let is_placed = own.has.contains(Has::LOCATION) || own.flags.contains(VariableFlags::BUILT_IN);
-            own.location = if is_placed { own.location } else { location };
-            location = own.location.saturating_add(self.info(member.sort).locations);
-            own.flags |= decorations.flags;
-            (own.set, own.binding) = (own.set | decorations.set, own.binding | decorations.binding);
-            own.stream |= decorations.stream;
-            let pointer = self.declare_located(member.sort, variable, own)?;
-            self.pointers.push(pointer)?;
-        }
-        Ok(Pointer { origin, element_levels, ..Pointer::new(sort, Rule::Members, space) })
-    }
-
-    /// Whether the outermost array of an input or output has an element for each vertex.
-    fn is_per_vertex(&self, sort: Sort, space: Space, decorations: &Decorations) -> bool {
-        let has_vertices = match self.flow.builder.ir.stage() {
-            Stage::TessellationControl => true,
-            Stage::TessellationEvaluation | Stage::Geometry => space == Space::Input,
-            _ => false,
-        };
-        if !has_vertices || self.info(sort).class != Class::Array {
-            return false;
-        }
-        let element = self.info(self.innermost(sort).0);
-        let first_member = self.member(element, 0).ok();
-        let flags = decorations.flags | first_member.map_or(VariableFlags::empty(), |member| member.decorations.flags);
-        let is_level = [BuiltIn::TessLevelInner as u32, BuiltIn::TessLevelOuter as u32].contains(&decorations.location);
-        !(flags.contains(VariableFlags::PATCH) || (decorations.flags.contains(VariableFlags::BUILT_IN) && is_level))
-    }
-
-    /// An input or output that has one location, or is one built-in.
-    fn declare_located(&mut self, sort: Sort, mut variable: Variable, mut decorations: Decorations) -> Result<Pointer> {
-        let (space, stage) = (variable.space(), self.builder().ir.stage());
-        let is_built_in = decorations.flags.contains(VariableFlags::BUILT_IN);
-        if is_built_in {
-            match BuiltIn::from_u32(decorations.location) {
-                // It shrinks with each intersection that is reported.
-                Some(BuiltIn::RayTmaxKHR) if stage == Stage::Intersection => {
-                    decorations.flags |= VariableFlags::VOLATILE
-                }
-                Some(BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter) => decorations.flags |= VariableFlags::PATCH,
-                _ => {}
-            }
-        }
-        if decorations.has.contains(Has::OFFSET) && space == Space::Output && !variable.is(VariableFlags::ELEMENTS) {
-            decorations.flags |= VariableFlags::CAPTURED;
-            variable.elements = decorations.offset.into();
-        }
-        let rule = if is_built_in { Rule::Natural } else { Rule::Locations };
-        let mut memory = Pointer::new(sort, rule, space);
-        memory.alignment |= decorations.component * 4;
-        let memory = self.declare_data(memory, variable, &decorations)?;
-        let is_held = matches!(stage, Stage::Vertex | Stage::Fragment) && self.options.profile != Profile::Intel;
-        if space == Space::Input || !is_held {
-            return Ok(memory);
-        }
-        let scalars = self.scalars(sort)?;
-        let first = self.flow.declare(scalars as usize, Initial::Zero)?;
-        self.outputs.push(HeldOutput { memory, first })?;
-        Ok(Pointer::to_variables(sort, first))
-    }
-
-    /// Stores the lanes of held outputs that some path has written.
-    #[inline(never)]
-    pub(super) fn store_outputs(&mut self) -> Result<()> {
-        for index in 0..self.outputs.len() {
-            let HeldOutput { memory, first: mut next } = self.outputs[index];
-            let scalars = self.info(memory.sort).scalars as usize;
-            if !(0..scalars).any(|scalar| self.flow.is_written(next.plus(scalar))) {
-                continue;
-            }
-            self.for_each_leaf(&memory, &mut |reader, leaf| {
-                let first = next;
-                next = next.plus(leaf.sort.shape.lanes());
-                reader.store_written(leaf, first)
-            })?;
-        }
-        Ok(())
-    }
-
-    fn store_written(&mut self, leaf: &Pointer, first: Var) -> Result<()> {
-        let shape = leaf.sort.shape;
-        let is_written = |&lane: &usize| self.flow.is_written(first.plus(lane));
-        let (Some(low), Some(high)) = ((0..shape.lanes()).find(is_written), (0..shape.lanes()).rfind(is_written))
-        else {
-            return Ok(());
-        };
-        let lanes = self.each_lane(shape.lanes(), |reader, lane| reader.flow.read(first.plus(lane), shape.scalar()));
-        self.store_lanes(leaf, lanes, low, high + 1 - low)
-    }
-
     /// Each loose uniform starts a new 16 bytes of the default block, and so does each vector inside it.
     fn declare_loose_uniform(&mut self, sort: Sort, decorations: Decorations) -> Result<Pointer> {
         let mut block = self.default_block;
@@ -409,13 +295,13 @@ impl Reader<'_, '_> {
     }
 }
 
-fn with_elements(variable: Variable, levels: u8, elements: u32) -> Variable {
+pub(super) fn with_elements(variable: Variable, levels: u8, elements: u32) -> Variable {
     if levels == 0 {
         return variable;
     }
     Variable { flags: variable.flags | VariableFlags::ELEMENTS.bits(), elements: elements.into(), ..variable }
 }
 
-fn owned_bytes(bytes: u32) -> Result<u32> {
+pub(super) fn owned_bytes(bytes: u32) -> Result<u32> {
     if bytes > MAX_VARIABLE_BYTES { Err(Error::limit(MAX_VARIABLE_BYTES, "bytes in a variable")) } else { Ok(bytes) }
 }

@@ -10,6 +10,7 @@ mod control;
 mod header;
 mod images;
 mod liveness;
+mod members;
 mod memory;
 mod places;
 mod rays;
@@ -44,6 +45,7 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
     scratch.scope(|scratch| {
         let mut writer = Writer::new(ir, scratch)?;
         writer.find_uses();
+        writer.find_members()?;
         writer.begin_function();
         for (variable, _) in ir.variables() {
             writer.declare_variable(variable).map_err(|error| error.at(Place::Value(variable.id().into())))?;
@@ -83,6 +85,8 @@ struct Writer<'w, 'a> {
     /// the place in the body of its value from the latch.
     links: Table<'w, u32>,
     uses: Table<'w, Uses>,
+    /// For a member of an input or output, its offset in the whole. It is empty if there is no member.
+    starts: List<'w, u32>,
     /// The current block.
     block: Id,
     /// The vectors that this block's last dot product took.
@@ -107,6 +111,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             ids: scratch.table(records, 0)?,
             links: scratch.table(records, 0)?,
             uses: scratch.table(records, Uses::empty())?,
+            starts: list(0)?,
             block: FIRST_BLOCK,
             last_factors: Default::default(),
             types: types::Types::new(scratch)?,

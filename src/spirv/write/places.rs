@@ -99,6 +99,7 @@ impl Writer<'_, '_> {
         if !rest.terms.is_empty() && rest.constant > i32::MAX as u32 {
             return Err(astray());
         }
+        rest.constant = rest.constant.wrapping_add(self.start_of(base));
         self.push_base(base);
         let place = self.descend(base, &mut rest);
         if place.is_none() {
@@ -157,7 +158,7 @@ impl Writer<'_, '_> {
     }
 
     /// The number and the part of the member of struct `index` that starts last, but not after `offset`.
-    fn member_at(&self, index: u32, offset: u32) -> Option<(u32, u32)> {
+    pub(super) fn member_at(&self, index: u32, offset: u32) -> Option<(u32, u32)> {
         let (mut found, mut at) = (None::<(u32, u32)>, index + 1);
         for member in 0..self.parts[index].count {
             let part = &self.parts[at];

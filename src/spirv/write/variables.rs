@@ -8,7 +8,15 @@ use crate::error::{Error, Result};
 use crate::ir::{Dim, Layout, LayoutKind, NodeFlags, Space, Type, Value, Variable, VariableFlags};
 use crate::spirv::enumerants::{FLAG_DECORATIONS, SPACES};
 
-const LOCATION_BYTES: u32 = 16;
+pub(super) const LOCATION_BYTES: u32 = 16;
+
+/// What a decoration is for.
+#[derive(Clone, Copy)]
+pub(super) enum Target {
+    Id(Id),
+    /// A struct, and the number of one of its members.
+    Member(Id, u32),
+}
 
 /// A node of a layout, with its SPIR-V type. Its first child is the next part.
 #[derive(Clone, Copy)]
@@ -71,11 +79,22 @@ impl Writer<'_, '_> {
             return Err(Error::unsupported("writing SPIR-V from IR of the intel profile"));
         } else if variable.is(VariableFlags::DEFAULT_BLOCK) {
             return Err(Error::unsupported("writing SPIR-V with OpenGL's loose uniforms"));
-        } else if self.is_left_out(value) {
+        } else if self.ids[value] != 0 || self.is_left_out(value) {
             return Ok(());
+        } else if self.links[value] != 0 {
+            return self.declare_members(value);
         }
         let is_opaque = matches!(space, Space::Opaque | Space::RayQuery);
-        let mut ty = if is_opaque { self.resource_type(variable) } else { self.data_type(value)? };
+        let ty = if is_opaque { self.resource_type(variable) } else { self.data_type(value)? };
+        self.ids[value] = self.put_variable(variable, ty)?;
+        self.put_name(Spv::Name, &[self.ids[value]], self.ir.name(value));
+        self.decorate_variable(value, variable);
+        Ok(())
+    }
+
+    /// Writes the `OpVariable`. `ty` is that of one element, if it has any.
+    pub(super) fn put_variable(&mut self, variable: &Variable, mut ty: Id) -> Result<Id> {
+        let (space, class) = (variable.space(), self.storage_class(variable.space()));
         if variable.is(VariableFlags::ELEMENTS) {
             self.require_if(variable.elements == 0, Capability::RuntimeDescriptorArray);
             ty = self.array_type(ty, variable.elements.get());
@@ -99,10 +118,7 @@ impl Writer<'_, '_> {
         if matches!(space, Space::Input | Space::Output) || (self.is_at_least(4) && class != StorageClass::Function) {
             self.interface.push(id)?;
         }
-        self.ids[value] = id;
-        self.put_name(Spv::Name, &[id], self.ir.name(value));
-        self.decorate_variable(value, variable);
-        Ok(())
+        Ok(id)
     }
 
     /// Whether the variable is unused, and no part of the interface. A compiler declares the whole block of
@@ -116,7 +132,7 @@ impl Writer<'_, '_> {
         is_optional && !self.uses[value].contains(Uses::NEEDED)
     }
 
-    fn put_name(&mut self, op: Spv, target: &[u32], name: &[u8]) {
+    pub(super) fn put_name(&mut self, op: Spv, target: &[u32], name: &[u8]) {
         if !name.is_empty() {
             self.push_string(name);
             self.put_operands(Section::Names, op, target);
@@ -134,9 +150,7 @@ impl Writer<'_, '_> {
         if variable.space() == Space::Input && !self.is_at_least(6) {
             flags -= VariableFlags::VOLATILE;
         }
-        for &(decoration, _) in FLAG_DECORATIONS.iter().filter(|(_, flag)| flags.contains(*flag)) {
-            self.decorate(id, decoration, &[]);
-        }
+        self.decorate_flags(Target::Id(id), flags);
         match variable.space() {
             Space::Input | Space::Output => self.decorate_stage_variable(id, variable),
             Space::Uniform | Space::Global | Space::Opaque => {
@@ -163,35 +177,53 @@ impl Writer<'_, '_> {
         self.decorate(id, place, &[variable.location.get()]);
         variable.built_in().into_iter().for_each(|built_in| self.require_for_built_in(built_in));
         self.require_if(variable.is(VariableFlags::SAMPLE), Capability::SampleRateShading);
-        self.require_if(variable.stream != 0, Capability::GeometryStreams);
-        let small = [
-            (Decoration::Component, variable.component),
-            (Decoration::Index, variable.index),
-            (Decoration::Stream, variable.stream),
-        ];
-        for (decoration, operand) in small.into_iter().filter(|&(_, operand)| operand != 0) {
-            self.decorate(id, decoration, &[operand.into()]);
-        }
+        self.decorate_unless_zero(Target::Id(id), Decoration::Component, variable.component);
+        self.decorate_unless_zero(Target::Id(id), Decoration::Index, variable.index);
+        self.decorate_unless_zero(Target::Id(id), Decoration::Stream, variable.stream);
         if variable.is(VariableFlags::CAPTURED) {
-            self.require(Capability::TransformFeedback);
-            self.decorate(id, Decoration::XfbBuffer, &[variable.set.get()]);
-            self.decorate(id, Decoration::XfbStride, &[variable.binding.get()]);
+            self.decorate_buffer(Target::Id(id), variable);
             self.decorate(id, Decoration::Offset, &[variable.elements.get()]);
         }
+    }
+
+    pub(super) fn decorate_target(&mut self, target: Target, decoration: Decoration, operands: &[u32]) {
+        match target {
+            Target::Id(id) => self.decorate(id, decoration, operands),
+            Target::Member(of, member) => {
+                self.append(Section::Decorations, Spv::MemberDecorate, &[of, member, decoration as u32], operands);
+            }
+        }
+    }
+
+    pub(super) fn decorate_flags(&mut self, target: Target, flags: VariableFlags) {
+        for &(decoration, _) in FLAG_DECORATIONS.iter().filter(|(_, flag)| flags.contains(*flag)) {
+            self.decorate_target(target, decoration, &[]);
+        }
+    }
+
+    pub(super) fn decorate_unless_zero(&mut self, target: Target, decoration: Decoration, operand: u8) {
+        if operand != 0 {
+            self.require_if(decoration == Decoration::Stream, Capability::GeometryStreams);
+            self.decorate_target(target, decoration, &[operand.into()]);
+        }
+    }
+
+    /// Says which transform feedback buffer `captured` goes to.
+    pub(super) fn decorate_buffer(&mut self, target: Target, captured: &Variable) {
+        self.require(Capability::TransformFeedback);
+        self.decorate_target(target, Decoration::XfbBuffer, &[captured.set.get()]);
+        self.decorate_target(target, Decoration::XfbStride, &[captured.binding.get()]);
     }
 
     /// Adds the parts of a variable, and gives the type of the whole.
     fn data_type(&mut self, value: Value) -> Result<Id> {
         let (first, space, layout) = (self.parts.len(), self.ir.variable(value).space(), self.ir.layout(value));
-        let nodes = || core::iter::successors(layout, Layout::following);
-        nodes().try_for_each(|node| self.parts.push(Part::of(&node)))?;
+        self.links[value] = first as u32;
         if layout.is_none() {
             self.add_implied_parts(value)?;
-        }
-        self.links[value] = first as u32;
-        // Children come after their parents.
-        for index in (first..self.parts.len()).rev() {
-            self.add_type(index as u32, space)?;
+            self.add_types(first, space)?;
+        } else {
+            self.layout_type(layout, space)?;
         }
         let root = self.parts[first];
         if is_block(space) && root.kind != LayoutKind::Struct {
@@ -203,12 +235,25 @@ impl Writer<'_, '_> {
         if let Some(layout) = layout.filter(|_| root.kind == LayoutKind::Struct) {
             self.put_name(Spv::Name, &[root.id], layout.name());
         }
+        Ok(root.id)
+    }
+
+    /// Adds the parts of a layout, with the names of its members, and gives the type of the whole.
+    pub(super) fn layout_type(&mut self, layout: Option<Layout>, space: Space) -> Result<Id> {
+        let (first, nodes) = (self.parts.len(), || core::iter::successors(layout, Layout::following));
+        nodes().try_for_each(|node| self.parts.push(Part::of(&node)))?;
+        self.add_types(first, space)?;
         for (index, node) in (first..).zip(nodes()).filter(|(_, node)| node.kind() == LayoutKind::Struct) {
             for (member, child) in (0..).zip(node.children()) {
                 self.put_name(Spv::MemberName, &[self.parts[index].id, member], child.name());
             }
         }
-        Ok(root.id)
+        Ok(self.parts[first].id)
+    }
+
+    /// Declares the types of the parts from `first` on. Children come after their parents.
+    fn add_types(&mut self, first: usize, space: Space) -> Result<()> {
+        (first..self.parts.len()).rev().try_for_each(|index| self.add_type(index as u32, space))
     }
 
     /// A variable with no layout is its scalar or vector, or an array of them, or of words.
@@ -273,9 +318,8 @@ impl Writer<'_, '_> {
             inner += 1;
         }
         let inner = self.parts[inner];
-        let mut decorate = |decoration: Decoration, operands: &[u32]| {
-            self.append(Section::Decorations, Spv::MemberDecorate, &[of, member, decoration as u32], operands);
-        };
+        let mut decorate =
+            |decoration, operands: &[u32]| self.decorate_target(Target::Member(of, member), decoration, operands);
         decorate(Decoration::Offset, &[part.offset]);
         if inner.kind == LayoutKind::Matrix {
             decorate(
