@@ -144,7 +144,7 @@ opcodes! {
     /// \[name?, layout?\] An interface variable, resource or private array; see [`Ir::declaration`](super::Ir::declaration).
     Variable "variable" Special GLOBAL BLOB;
 
-    /// \[name?\] The first block.
+    /// \[name?\] The first block. Two more operands may list the capabilities and extensions of the source.
     Entry "entry" Special LABEL;
     /// The first arm of a selection; at the input level, any block.
     Block "block" Special LABEL;

@@ -26,6 +26,7 @@
 
 mod attributes;
 mod edges;
+mod enables;
 mod layout;
 mod line;
 mod literal;

@@ -3,7 +3,7 @@
 use super::attributes::{self, named};
 use super::line::{Line, lines};
 use super::literal::{Literal, parse_type, unescape};
-use super::{KEYWORD, VERSION, has_one_type, implied_type, name_in};
+use super::{KEYWORD, VERSION, enables, has_one_type, implied_type, name_in};
 use crate::arena::{Arena, List, Map, Scratch};
 use crate::error::{Detail, Error, Place, Result};
 use crate::ir::{Ir, Op, Record, Stage, Traits, Type, Value};
@@ -123,6 +123,9 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
             }
         }
         let result = line.word_before('=');
+        if result.is_none() && line.eat_word(enables::KEYWORD) {
+            return enables::parse(line, self.ir, &mut self.bytes);
+        }
         let op = named(Op::ALL, Op::name, line.word()).ok_or(Error::invalid("the opcode is unknown"))?;
         let sigil = if op.is(Traits::BLOB) { '@' } else { '%' };
         if result.is_some_and(|result| !result.starts_with(sigil)) {

@@ -4,7 +4,7 @@ use core::fmt::{self, Display, Formatter};
 
 use super::edges::Edges;
 use super::literal::{write_constant, write_string};
-use super::{KEYWORD, VERSION, attributes, implied_type, is_label, layout};
+use super::{KEYWORD, VERSION, attributes, enables, implied_type, is_label, layout};
 use crate::arena::{Map, Scratch, Table};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Traits, Type, Value};
@@ -183,6 +183,7 @@ impl Display for Text<'_> {
         }
         attributes::write_info(f, ir.info())?;
         writeln!(f)?;
+        ir.enables().map_or(Ok(()), |list| enables::write(f, list))?;
         ir.globals()
             .filter(|&value| is_declaration(ir, value))
             .try_for_each(|value| self.write_declaration(f, value))?;

@@ -1,9 +1,11 @@
 //! The rules for the stage, the constants and the variables.
 
+use spirv::Capability;
+
 use super::types::is_data;
 use super::{at, require};
 use crate::error::Result;
-use crate::ir::{Dim, Ir, Layout, Modes, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
+use crate::ir::{Dim, Enables, Ir, Layout, Modes, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
 
 pub(super) fn check(ir: &Ir) -> Result<()> {
     let info = ir.info();
@@ -27,7 +29,16 @@ fn check_global(ir: &Ir, value: Value) -> Result<()> {
             );
         }
         Op::Name => is_plain && count == 0,
-        Op::Entry => is_plain && count == 1 && is_named() && record.immediate() == 0,
+        Op::Entry => {
+            let has_enables = count == 3 && record.args[1..3].iter().all(|&list| ir[list].op() == Op::Name);
+            let is_known =
+                |enables: Enables| enables.capabilities().all(|number| Capability::from_u32(number).is_some());
+            is_plain
+                && (count == 1 || has_enables)
+                && is_named()
+                && record.immediate() == 0
+                && ir.enables().is_none_or(is_known)
+        }
         Op::Variable => {
             let has_layout = matches!(ir[ir.operand(value, 1)].op(), Op::Nop | Op::Layout);
             is_plain && count == 2 && is_named() && has_layout && ir.blob(value).len() == size_of::<Variable>()

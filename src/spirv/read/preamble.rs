@@ -5,8 +5,9 @@ use spirv::{AddressingModel, Capability, MemoryModel};
 use super::ids::{Entry, Kind, Sort};
 use super::words::{HEADER_WORDS, Instruction, unsupported};
 use super::{Reader, op};
+use crate::Profile;
 use crate::error::{Enumerant, Error, Result};
-use crate::ir::Modes;
+use crate::ir::{Enables, Modes};
 
 impl Reader<'_, '_> {
     /// Leaves `self.at` at the first function.
@@ -34,7 +35,7 @@ impl Reader<'_, '_> {
         match instruction.opcode() {
             op::Capability => self.read_capability(instruction.word(1)),
             op::ExtInstImport => self.read_import(instruction),
-            op::MemoryModel => check_memory_model(instruction),
+            op::MemoryModel => check_memory_model(instruction).and_then(|()| self.keep_enables()),
             op::EntryPoint => self.read_entry_point(instruction),
             op::ExecutionMode | op::ExecutionModeId => self.note_mode(instruction),
             op::GroupDecorate => self.note_group(instruction),
@@ -51,7 +52,7 @@ impl Reader<'_, '_> {
             op::SpecConstantOp => self.read_constant_operation(instruction),
             op::Variable => self.read_global_variable(instruction),
             op::ExtInst if self.ids.get(instruction.word(3))?.kind == Kind::NonSemanticInstructions => Ok(()),
-            // An extension matters only through the capabilities and instructions that it brings.
+            // To the reader, an extension matters only through the capabilities and instructions that it brings.
             op::Extension | op::TypeFunction | op::DecorationGroup | op::Nop => Ok(()),
             op::Source | op::SourceContinued | op::SourceExtension | op::String | op::ModuleProcessed => Ok(()),
             op::Line | op::NoLine | op::DecorateId | op::DecorateString | op::MemberDecorateString => Ok(()),
@@ -135,6 +136,33 @@ impl Reader<'_, '_> {
                 .contains(&number) => {}
             _ => return Err(unsupported(Enumerant::Capability, number)),
         }
+        Ok(())
+    }
+
+    /// Keeps for the writer the capabilities and extensions, which come before the memory model.
+    fn keep_enables(&mut self) -> Result<()> {
+        if self.options.profile != Profile::Generic || self.builder().ir.enables().is_some() {
+            return Ok(());
+        }
+        let mut capability_bytes = 0;
+        for wanted in [op::Capability, op::Extension] {
+            capability_bytes = self.layout.len();
+            let mut at = HEADER_WORDS;
+            while at < self.at {
+                let instruction = self.module.instruction(at)?;
+                at += instruction.len();
+                let number = instruction.word(1).to_le_bytes();
+                match instruction.opcode() {
+                    other if other != wanted => {}
+                    op::Capability if self.layout.as_chunks().0.contains(&number) => {}
+                    op::Capability => self.layout.extend_from_slice(&number)?,
+                    _ => self.layout.extend_from_slice(instruction.string(1)).and_then(|()| self.layout.push(b' '))?,
+                }
+            }
+        }
+        let (capabilities, extensions) = self.layout.split_at_checked(capability_bytes).unwrap_or_default();
+        self.flow.builder.ir.declare_enables(Enables { capabilities, extensions })?;
+        self.layout.clear();
         Ok(())
     }
 

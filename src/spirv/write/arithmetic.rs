@@ -153,7 +153,7 @@ impl Writer<'_, '_> {
     }
 
     /// The operations that SPIR-V has only for a pair of scalars.
-    fn write_paired(&mut self, op: Op, ty: Type, a: Id, b: Id) -> Id {
+    pub(super) fn write_paired(&mut self, op: Op, ty: Type, a: Id, b: Id) -> Id {
         let (words, floats) = (Type::I32.with_lanes(2), Type::F32.with_lanes(2));
         let (pair, half) = match op {
             Op::PackHalf => {

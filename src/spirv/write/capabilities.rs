@@ -1,8 +1,12 @@
 //! The capabilities that stages, variables and images need, and the extensions that bring them.
+//!
+//! IR that was read from SPIR-V lists those of its source, and they are written as they are: the application has
+//! enabled them and no others. What is worked out here is declared only for IR that has no such list.
 
 use spirv::{BuiltIn, Capability, ImageFormat};
 
 use super::Writer;
+use crate::error::{Detail, Enumerant, Error};
 use crate::ir::{Dim, Modes, Resource, Space, Stage, Type, Variable, VariableFlags};
 
 /// The extension that a module of version 1.`minor` must name for a capability.
@@ -34,10 +38,44 @@ pub(super) fn extension_for(capability: u32, minor: u8) -> Option<&'static str> 
     (minor < core_since).then_some(name)
 }
 
+/// The capabilities of instructions, which no other implies. A source without one had no such instruction. Those of
+/// declarations are left to the source, whose declarations are kept.
+const FOR_INSTRUCTIONS: [Capability; 9] = {
+    use Capability::*;
+    [
+        Float64,
+        Int64Atomics,
+        ImageGatherExtended,
+        MinLod,
+        ImageQuery,
+        DerivativeControl,
+        InterpolationFunction,
+        DemoteToHelperInvocation,
+        PhysicalStorageBufferAddresses,
+    ]
+};
+/// Built-ins from this number on come from extensions.
+const FIRST_EXTENDED_BUILT_IN: u32 = 4096;
+
+pub(super) const fn lacking(capability: Capability) -> Error {
+    Error::unsupported("writing SPIR-V that needs a capability which its source lacks:")
+        .naming(Detail::Spirv(Enumerant::Capability, capability as u32))
+}
+
 impl Writer<'_, '_> {
+    /// Whether the module may use a capability.
+    pub(super) fn may_use(&self, capability: Capability) -> bool {
+        self.ir.enables().is_none_or(|enables| enables.capabilities().any(|known| known == capability as u32))
+    }
+
+    pub(super) fn source_has_extension(&self, name: &str) -> bool {
+        self.ir.enables().is_some_and(|enables| enables.extensions().any(|known| known == name.as_bytes()))
+    }
+
     pub(super) fn require(&mut self, capability: Capability) {
         if !self.capabilities.contains(&(capability as u32)) {
-            let pushed = self.capabilities.push(capability as u32);
+            let is_lacking = FOR_INSTRUCTIONS.contains(&capability) && !self.may_use(capability);
+            let pushed = if is_lacking { Err(lacking(capability)) } else { self.capabilities.push(capability as u32) };
             self.note(pushed);
         }
     }
@@ -72,6 +110,8 @@ impl Writer<'_, '_> {
             (CullDistance, _) => Capability::CullDistance,
             (SampleId | SamplePosition, _) => Capability::SampleRateShading,
             (PrimitiveId | Layer, Fragment) => Capability::Geometry,
+            (Layer, Vertex | TessellationEvaluation) if self.is_at_least(5) => Capability::ShaderLayer,
+            (ViewportIndex, Vertex | TessellationEvaluation) if self.is_at_least(5) => Capability::ShaderViewportIndex,
             (Layer | ViewportIndex, Vertex | TessellationEvaluation) => Capability::ShaderViewportIndexLayerEXT,
             (PointSize, Geometry) => Capability::GeometryPointSize,
             (PointSize, TessellationControl | TessellationEvaluation) => Capability::TessellationPointSize,
@@ -80,7 +120,16 @@ impl Writer<'_, '_> {
             (DeviceIndex, _) => Capability::DeviceGroup,
             (FragStencilRefEXT, _) => Capability::StencilExportEXT,
             (ShadingRateKHR | PrimitiveShadingRateKHR, _) => Capability::FragmentShadingRateKHR,
-            _ => return,
+            _ if (built_in as u32) < FIRST_EXTENDED_BUILT_IN || self.ir.enables().is_some() => return,
+            (LaunchIdKHR | LaunchSizeKHR | WorldRayOriginKHR | WorldRayDirectionKHR | ObjectRayOriginKHR, _)
+            | (ObjectRayDirectionKHR | RayTminKHR | RayTmaxKHR | InstanceCustomIndexKHR | ObjectToWorldKHR, _)
+            | (WorldToObjectKHR | HitKindKHR | IncomingRayFlagsKHR | RayGeometryIndexKHR, _) => {
+                Capability::RayTracingKHR
+            }
+            _ => {
+                let error = Error::unsupported("writing SPIR-V, from IR that lists no extensions, with");
+                return self.note(Err(error.naming(Detail::Spirv(Enumerant::BuiltIn, built_in as u32))));
+            }
         });
     }
 
@@ -91,7 +140,7 @@ impl Writer<'_, '_> {
             (16, Space::Uniform) => Capability::UniformAndStorageBuffer16BitAccess,
             (16, Space::PushConstant) => Capability::StoragePushConstant16,
             (16, Space::Input | Space::Output) => Capability::StorageInputOutput16,
-            (8, Space::Global | Space::ShaderRecord) if self.is_at_least(3) => Capability::StorageBuffer8BitAccess,
+            (8, Space::Global | Space::ShaderRecord) if self.has_storage_buffers => Capability::StorageBuffer8BitAccess,
             (8, Space::Global | Space::Uniform) => Capability::UniformAndStorageBuffer8BitAccess,
             (8, Space::PushConstant) => Capability::StoragePushConstant8,
             _ => return,
@@ -123,8 +172,8 @@ impl Writer<'_, '_> {
         self.require_if(!is_basic, StorageImageExtendedFormats);
     }
 
-    /// For a run-time index into an array of resources.
-    pub(super) fn require_for_indexing(&mut self, array: &Variable, is_uniform: bool) {
+    /// For a run-time index into an array of resources. Says whether the index may differ between lanes.
+    pub(super) fn require_for_indexing(&mut self, array: &Variable) -> bool {
         use Capability::*;
         let [dynamic, non_uniform] = match (array.space(), array.resource(), array.dim()) {
             (Space::Uniform, ..) => [UniformBufferArrayDynamicIndexing, UniformBufferArrayNonUniformIndexing],
@@ -138,8 +187,12 @@ impl Writer<'_, '_> {
             (.., Dim::Buffer) => [UniformTexelBufferArrayDynamicIndexing, UniformTexelBufferArrayNonUniformIndexing],
             _ => [SampledImageArrayDynamicIndexing, SampledImageArrayNonUniformIndexing],
         };
+        // Compilers mark a whole sampled image as non-uniform without the capability for its kind.
+        let may_differ = self.ir.info().modes().contains(Modes::NON_UNIFORM)
+            && (array.space() == Space::Opaque || self.may_use(non_uniform));
         self.require(dynamic);
-        self.require_if(!is_uniform, ShaderNonUniform);
-        self.require_if(!is_uniform, non_uniform);
+        self.require_if(may_differ, ShaderNonUniform);
+        self.require_if(may_differ, non_uniform);
+        may_differ
     }
 }

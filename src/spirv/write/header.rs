@@ -33,7 +33,12 @@ impl Writer<'_, '_> {
         Ok(bytes)
     }
 
-    fn write_capabilities(&mut self) {
+    fn put_extension(&mut self, name: &[u8]) {
+        self.push_string(name);
+        self.put_operands(Section::Header, Spv::Extension, &[]);
+    }
+
+    fn write_needed_capabilities(&mut self) {
         for index in 0..self.capabilities.len() {
             self.put(Section::Header, Spv::Capability, &[self.capabilities[index]]);
         }
@@ -41,9 +46,17 @@ impl Writer<'_, '_> {
         for index in 0..self.capabilities.len() {
             let Some(extension) = extension_for(self.capabilities[index], minor) else { continue };
             if !self.capabilities.iter().take(index).any(|&earlier| extension_for(earlier, minor) == Some(extension)) {
-                self.push_string(extension.as_bytes());
-                self.put_operands(Section::Header, Spv::Extension, &[]);
+                self.put_extension(extension.as_bytes());
             }
+        }
+    }
+
+    fn write_capabilities(&mut self) {
+        if let Some(enables) = self.ir.enables() {
+            enables.capabilities().for_each(|capability| self.put(Section::Header, Spv::Capability, &[capability]));
+            enables.extensions().for_each(|name| self.put_extension(name));
+        } else {
+            self.write_needed_capabilities();
         }
         self.push_string(b"GLSL.std.450");
         self.put_operands(Section::Header, Spv::ExtInstImport, &[GLSL_INSTRUCTIONS]);

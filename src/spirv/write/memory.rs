@@ -3,11 +3,10 @@
 use spirv::{Capability, GlslStd450Op as Glsl, MemoryAccess, Op as Spv, Scope, StorageClass};
 
 use super::places::{Offset, Place};
+use super::substitutes::WORDS;
 use super::{Id, Section, Writer, too_many_lanes};
 use crate::error::{Error, Result};
 use crate::ir::{AtomicOp, LayoutKind, MemoryFlags, NodeFlags, Space, Type, Value};
-
-const WORDS: Type = Type::I32.with_lanes(2);
 
 const fn misfit() -> Error {
     Error::unsupported("writing SPIR-V for an access that does not fit the scalars of its variable")
@@ -17,11 +16,6 @@ impl Writer<'_, '_> {
     /// The same bits, from SPIR-V type `from` to `to`.
     pub(super) fn cast(&mut self, id: Id, from: Id, to: Id) -> Id {
         if from == to { id } else { self.define(Section::Body, Spv::Bitcast, to, &[id]) }
-    }
-
-    fn recast(&mut self, id: Id, from: Type, to: Type) -> Id {
-        let (from, to) = (self.shape(from), self.shape(to));
-        self.cast(id, from, to)
     }
 
     /// Loads the scalar at `place`, or its whole vector, as bits of the type `scalar`, which is as wide.
@@ -36,8 +30,30 @@ impl Writer<'_, '_> {
             let (one, zero) = (self.constant(ty, 1), self.constant(ty, 0));
             return self.compute(Spv::Select, ty, &[loaded, one, zero]);
         }
-        let wanted = self.shape(ty);
-        self.cast(loaded, stored, wanted)
+        self.loaded_as(loaded, stored, place.part.ty, ty)
+    }
+
+    /// A value of `ty` from the bits of `id`. That has the SPIR-V type `stored`, whose scalars are those of `own`.
+    fn loaded_as(&mut self, id: Id, stored: Id, own: Type, ty: Type) -> Id {
+        if !self.is_widened(own) && !self.is_widened(ty) {
+            let wanted = self.shape(ty);
+            return self.cast(id, stored, wanted);
+        }
+        let own = own.with_lanes(ty.lanes());
+        let plain = self.shape(own);
+        let id = if self.is_widened(own) { self.widen(id, stored, own) } else { self.cast(id, stored, plain) };
+        self.recast(id, own, ty)
+    }
+
+    /// The reverse.
+    fn stored_as(&mut self, id: Id, stored: Id, own: Type, ty: Type) -> Id {
+        if !self.is_widened(own) && !self.is_widened(ty) {
+            let given = self.shape(ty);
+            return self.cast(id, given, stored);
+        }
+        let own = own.with_lanes(ty.lanes());
+        let (plain, id) = (self.shape(own), self.recast(id, ty, own));
+        if self.is_widened(own) { self.narrow(id, stored, own) } else { self.cast(id, plain, stored) }
     }
 
     fn store_through(&mut self, (pointer, stored): (Id, Id), place: &Place, id: Id, ty: Type) {
@@ -46,8 +62,7 @@ impl Writer<'_, '_> {
             let operands = [self.recast(id, ty, integers), self.constant(integers, 0)];
             self.define(Section::Body, Spv::INotEqual, stored, &operands)
         } else {
-            let given = self.shape(ty);
-            self.cast(id, given, stored)
+            self.stored_as(id, stored, place.part.ty, ty)
         };
         self.put(Section::Body, Spv::Store, &[pointer, id]);
     }
@@ -70,8 +85,10 @@ impl Writer<'_, '_> {
     pub(super) fn write_load(&mut self, value: Value) -> Result<Id> {
         let ([base, offset, ..], ty) = (self.ir[value].args, self.ir[value].ty());
         if self.ir[base].ty() == Type::I64 {
-            let ([mask, alignment], pointer) = (self.memory_operands(value), self.physical_pointer(value, ty));
-            return Ok(self.compute(Spv::Load, ty, &[pointer, mask, alignment]));
+            let ([mask, alignment], (pointer, stored)) =
+                (self.memory_operands(value), self.physical_pointer(value, ty));
+            let loaded = self.define(Section::Body, Spv::Load, stored, &[pointer, mask, alignment]);
+            return Ok(self.loaded_as(loaded, stored, ty, ty));
         }
         let (offset, scalar, lanes) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
         let (mut pieces, mut done) = (heapless::Vec::<Id, 4>::new(), 0);
@@ -118,7 +135,7 @@ impl Writer<'_, '_> {
             }
             (narrow @ (8 | 16), 32, 0) => {
                 let (word, ty) = (self.load_at(place, false, Type::I32), Type::int(narrow).unwrap_or_default());
-                (self.compute(Spv::UConvert, ty, &[word]), ty)
+                (self.resize(word, Type::I32, ty, false), ty)
             }
             _ => return Err(misfit()),
         };
@@ -138,7 +155,9 @@ impl Writer<'_, '_> {
         if ty.lanes() > 4 {
             return Err(too_many_lanes());
         } else if self.ir[base].ty() == Type::I64 {
-            let ([mask, alignment], pointer) = (self.memory_operands(value), self.physical_pointer(value, ty));
+            let ([mask, alignment], (pointer, stored)) =
+                (self.memory_operands(value), self.physical_pointer(value, ty));
+            let data = self.stored_as(data, stored, ty, ty);
             self.put(Section::Body, Spv::Store, &[pointer, data, mask, alignment]);
             return Ok(());
         }
@@ -196,8 +215,9 @@ impl Writer<'_, '_> {
             }
             // Each scalar of a private array has a word to itself.
             (narrow @ (8 | 16), 32, 0) if self.ir.variable(base).space() == Space::Private => {
-                let bits = self.recast(id, ty, Type::int(narrow).unwrap_or_default());
-                let word = self.compute(Spv::UConvert, Type::I32, &[bits]);
+                let integer = Type::int(narrow).unwrap_or_default();
+                let bits = self.recast(id, ty, integer);
+                let word = self.resize(bits, integer, Type::I32, false);
                 self.store_at(place, word, Type::I32);
             }
             _ => return Err(misfit()),
@@ -214,8 +234,8 @@ impl Writer<'_, '_> {
         [mask.bits(), access.alignment()]
     }
 
-    /// A pointer to a `ty` at the address of an access.
-    fn physical_pointer(&mut self, value: Value, ty: Type) -> Id {
+    /// A pointer to a `ty` at the address of an access, and the type that it points to.
+    fn physical_pointer(&mut self, value: Value, ty: Type) -> (Id, Id) {
         self.require(Capability::PhysicalStorageBufferAddresses);
         self.require_for_storage(ty, Space::Global);
         let [base, offset, ..] = self.ir[value].args;
@@ -223,19 +243,19 @@ impl Writer<'_, '_> {
         if known != Some(0) {
             let offset = match known {
                 Some(bytes) => self.constant(Type::I64, bytes),
-                None => self.compute(Spv::UConvert, Type::I64, &[self.ids[offset]]),
+                None => self.resize(self.ids[offset], Type::I32, Type::I64, false),
             };
-            address = self.compute(Spv::IAdd, Type::I64, &[address, offset]);
+            address = self.add_long(Spv::IAdd, address, offset);
         }
-        let pointee = self.shape(ty);
+        let (pointee, conversion) = (self.signed_shape(ty, false), self.address_conversion());
         let pointer = self.pointer_type(StorageClass::PhysicalStorageBuffer, pointee);
-        self.define(Section::Body, Spv::ConvertUToPtr, pointer, &[address])
+        (self.define(Section::Body, conversion, pointer, &[address]), pointee)
     }
 
     pub(super) fn write_atomic(&mut self, value: Value) -> Result<Id> {
         let ([base, offset, ..], ty) = (self.ir[value].args, self.ir[value].ty());
         let pointer = if self.ir[base].ty() == Type::I64 {
-            (self.physical_pointer(value, ty), self.shape(ty))
+            self.physical_pointer(value, ty)
         } else {
             match self.locate(base, &Offset::of(self.ir, offset), 0)? {
                 None => return Ok(self.constant(ty, 0)),

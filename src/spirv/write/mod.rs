@@ -14,6 +14,7 @@ mod members;
 mod memory;
 mod places;
 mod rays;
+mod substitutes;
 mod types;
 mod variables;
 
@@ -26,9 +27,10 @@ use liveness::Uses;
 
 /// Writes `ir` to the start of `out` as little-endian SPIR-V, and gives the number of bytes.
 ///
-/// The module has the version, entry point, interface and layouts that the IR was read with. Read and optimise it
-/// under [`Profile::Generic`](crate::Profile::Generic): the writer turns byte offsets back into access chains, and
-/// that profile keeps each as multiples of indices plus a constant that lies in the member that is meant.
+/// The module has the version, capabilities, extensions, entry point, interface and layouts that the IR was read
+/// with. Read and optimise it under [`Profile::Generic`](crate::Profile::Generic): the writer turns byte offsets back
+/// into access chains, and that profile keeps each as multiples of indices plus a constant that lies in the member that
+/// is meant.
 ///
 /// # Errors
 /// `out` or `scratch` is too small; SPIR-V cannot say something in the IR; or a specialisation constant took its
@@ -44,6 +46,9 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
     }
     scratch.scope(|scratch| {
         let mut writer = Writer::new(ir, scratch)?;
+        writer.has_storage_buffers =
+            writer.is_at_least(3) || writer.source_has_extension("SPV_KHR_storage_buffer_storage_class");
+        writer.find_substitutes();
         writer.find_uses();
         writer.find_members()?;
         writer.begin_function();
@@ -95,7 +100,11 @@ struct Writer<'w, 'a> {
     parts: List<'w, variables::Part>,
     /// The operands of the instruction that is being put together.
     operands: List<'w, u32>,
+    /// Those that what has been written needs.
     capabilities: List<'w, u32>,
+    /// Whether the storage class `StorageBuffer` may be used.
+    has_storage_buffers: bool,
+    substitutes: substitutes::Substitutes<'w>,
     interface: List<'w, Id>,
 }
 
@@ -118,6 +127,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             parts: scratch.list(24)?,
             operands: list(16)?,
             capabilities: list(8)?,
+            has_storage_buffers: false,
+            substitutes: substitutes::Substitutes::new(scratch)?,
             interface: list(16)?,
         })
     }
@@ -150,6 +161,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             return Err(too_many_lanes());
         }
         Ok(match op {
+            _ if op.is(Traits::SCALAR) && self.needs_substitute(value) => self.write_substitute(value)?,
             _ if op.is(Traits::SCALAR) => self.write_scalar(value)?,
             Op::Dot | Op::Vector | Op::Extract | Op::Ddx | Op::Ddy => self.write_vector_operation(value),
             Op::Load => self.write_load(value)?,

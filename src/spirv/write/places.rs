@@ -8,7 +8,7 @@ use spirv::{Decoration, Op as Spv};
 use super::variables::Part;
 use super::{Id, Writer};
 use crate::error::{Error, Result};
-use crate::ir::{Ir, LayoutKind, Modes, NodeFlags, Op, Space, Type, Value};
+use crate::ir::{Ir, LayoutKind, NodeFlags, Op, Space, Type, Value};
 
 const MAX_TERMS: usize = 8;
 
@@ -240,12 +240,9 @@ impl Writer<'_, '_> {
     pub(super) fn note_indexing(&mut self, base: Value, id: Id) {
         let (ir, variable) = (self.ir, self.ir.variable(base));
         let is_dynamic = ir[base].op() == Op::Element && ir.constant(ir[base].args[1]).is_none();
-        if is_dynamic && matches!(variable.space(), Space::Uniform | Space::Global | Space::Opaque) {
-            let is_uniform = !ir.info().modes().contains(Modes::NON_UNIFORM);
-            self.require_for_indexing(variable, is_uniform);
-            if !is_uniform {
-                self.decorate(id, Decoration::NonUniform, &[]);
-            }
+        let is_resource = matches!(variable.space(), Space::Uniform | Space::Global | Space::Opaque);
+        if is_dynamic && is_resource && self.require_for_indexing(variable) {
+            self.decorate(id, Decoration::NonUniform, &[]);
         }
     }
 }

@@ -57,12 +57,14 @@ impl Writer<'_, '_> {
         self.keyed_type(op, core::array::from_fn(|index| operands.get(index).copied().unwrap_or(0)), &operands)
     }
 
-    /// A scalar or a vector of up to four lanes.
+    /// The type of a value: a scalar or a vector of up to four lanes, or its substitute.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn shape(&mut self, ty: Type) -> Id {
+        let ty = if self.has_substitute(ty) { self.substitute(ty) } else { ty };
         self.signed_shape(ty, false)
     }
 
+    /// The type of a scalar or a vector in a variable.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn signed_shape(&mut self, ty: Type, is_signed: bool) -> Id {
         let is_signed = is_signed && ty.is_int();
@@ -75,7 +77,9 @@ impl Writer<'_, '_> {
     #[cold]
     fn new_shape(&mut self, ty: Type, is_signed: bool) -> Id {
         let scalar = ty.scalar();
-        if *self.types.shape(scalar, is_signed) == 0 {
+        if scalar == Type::I64 && self.has_substitute(ty) {
+            return self.shape(ty);
+        } else if *self.types.shape(scalar, is_signed) == 0 {
             *self.types.shape(scalar, is_signed) = self.new_scalar(scalar, is_signed);
         }
         if ty.lanes() > 1 {
@@ -106,7 +110,7 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn matrix_type(&mut self, column: Type, columns: u32) -> Id {
-        let column = self.shape(column);
+        let column = self.signed_shape(column, false);
         self.unique_type(Spv::TypeMatrix, [column, columns])
     }
 
@@ -180,6 +184,8 @@ impl Writer<'_, '_> {
         let place = if ty == Type::I32 { bits as usize } else { usize::MAX };
         if let Some(&id) = self.types.small_constants.get(place).filter(|&&id| id != 0) {
             return id;
+        } else if self.has_substitute(ty) {
+            return self.substitute_constant(ty, bits);
         }
         let (shape, words) = (self.shape(ty), [bits as u32, (bits >> 32) as u32]);
         let id = match ty {

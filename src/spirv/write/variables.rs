@@ -67,7 +67,7 @@ impl Writer<'_, '_> {
     pub(super) fn storage_class(&self, space: Space) -> StorageClass {
         match space {
             Space::Private | Space::RayQuery => StorageClass::Function,
-            Space::Global if !self.is_at_least(3) => StorageClass::Uniform,
+            Space::Global if !self.has_storage_buffers => StorageClass::Uniform,
             _ => SPACES.iter().find(|(_, known)| *known == space).map_or(StorageClass::Generic, |&(class, _)| class),
         }
     }
@@ -229,7 +229,7 @@ impl Writer<'_, '_> {
         if is_block(space) && root.kind != LayoutKind::Struct {
             return Err(Error::unsupported("writing SPIR-V with a block whose layout is not a struct"));
         } else if is_block(space) {
-            let is_old_buffer = space == Space::Global && !self.is_at_least(3);
+            let is_old_buffer = space == Space::Global && !self.has_storage_buffers;
             self.decorate(root.id, if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block }, &[]);
         }
         if let Some(layout) = layout.filter(|_| root.kind == LayoutKind::Struct) {
