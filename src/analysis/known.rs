@@ -79,6 +79,11 @@ impl Known {
         (self.bits == u32::BITS).then_some(self.low)
     }
 
+    #[cfg(feature = "intel")]
+    pub(crate) fn may_be_negative(self) -> bool {
+        self.max > i32::MAX as u32
+    }
+
     fn trailing_zeros(self) -> u32 {
         self.low.trailing_zeros().min(self.bits)
     }

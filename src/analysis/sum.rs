@@ -21,6 +21,8 @@ pub(crate) struct Sum {
     /// From the newest value down, then empty ones.
     terms: [Term; MAX_TERMS],
     pub constant: i64,
+    /// Whether a factor or a constant has lost high bits. The sum still holds, but cannot be divided term by term.
+    pub has_wrapped: bool,
 }
 
 impl Sum {
@@ -33,6 +35,7 @@ impl Sum {
     fn within(ir: &Ir, wide: Value, narrow: Value, steps: usize) -> Option<Sum> {
         let mut sum = Sum::default();
         let constant = sum.add(ir, narrow, steps)?;
+        sum.has_wrapped |= i32::try_from(constant).is_err();
         // Beside a term, a large constant stands for a negative one.
         sum.constant = if sum.is_constant() { (constant as u32).into() } else { (constant as i32).into() };
         sum.constant = sum.add(ir, wide, steps)?.wrapping_add(sum.constant);
@@ -45,8 +48,10 @@ impl Sum {
         let mut pending = heapless::Vec::<(Value, i64), { MAX_STEPS + 1 }>::from_array([(value, 1)]);
         while let Some((value, scale)) = pending.pop() {
             let value = ir.resolve(value);
+            // `i32::MIN` may be a shift by 31.
+            self.has_wrapped |= scale.unsigned_abs() > i32::MAX as u64;
             if let Some(bits) = ir.constant(value) {
-                constant = constant.wrapping_add(scale.wrapping_mul(bits as i64));
+                constant = constant.wrapping_add(scale.wrapping_mul(ir[value].ty().signed(bits)));
             } else if steps > 0
                 && let Some(terms) = parts(ir, value)
                 && let terms = terms.map(|(part, factor)| (part, scale.wrapping_mul(factor)))
@@ -96,7 +101,7 @@ impl Sum {
 fn parts(ir: &Ir, value: Value) -> Option<[(Value, i64); 2]> {
     let record = &ir[value];
     let [a, b, ..] = record.args;
-    let scaled = |value, factor: u64| Some([(value, factor as i64), (Value::NONE, 0)]);
+    let scaled = |value, factor: u64| Some([(value, record.ty().signed(factor)), (Value::NONE, 0)]);
     match record.op() {
         Op::IAdd => Some([(a, 1), (b, 1)]),
         Op::ISub => Some([(a, 1), (b, -1)]),

@@ -4,7 +4,7 @@
 
 use super::urb::{LANES, Slot};
 use super::urb_layout::{CHANNELS, UrbLayout, UrbPlace};
-use crate::analysis::{Address, Sum, moved_type};
+use crate::analysis::{Address, Known, Sum, moved_type};
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Op, Space, Type, Value};
@@ -68,7 +68,8 @@ fn lower(edit: &mut Edit, layout: &UrbLayout, access: Value) -> Result<()> {
     let scalar = if ty.scalar() == Type::F32 { Type::F32 } else { Type::I32 };
     let mut transfer = Transfer { is_store, slot, channel: (first_dword % CHANNELS) as i32, direction, scalar, dwords };
     let sum = Sum::of(edit.ir, Value::NONE, offset);
-    if sum.terms().all(|term| term.scale % SLOT_BYTES == 0) {
+    if sum.is_constant() || (direction > 0 && !sum.has_wrapped && sum.terms().all(|term| term.scale % SLOT_BYTES == 0))
+    {
         transfer.by_slots(edit, &sum);
     } else {
         transfer.by_channels(edit, offset);
@@ -89,12 +90,21 @@ fn lower(edit: &mut Edit, layout: &UrbLayout, access: Value) -> Result<()> {
 impl Transfer<'_> {
     /// The channels are constant, and the offset's terms make the base.
     fn by_slots(&mut self, edit: &mut Edit, offset: &Sum) {
-        let mut slot = self.slot;
+        let (mut slot, mut bytes) = (self.slot, offset.constant as i32);
         for term in offset.terms() {
-            let slots = edit.with_constant(Op::IMul, term.value, (term.scale / SLOT_BYTES * self.direction).into());
+            let slots = edit.with_constant(Op::IMul, term.value, (term.scale / SLOT_BYTES).into());
             slot = slot.plus(edit, slots);
         }
-        let (first, direction) = (self.channel + offset.constant as i32 / DWORD_BYTES * self.direction, self.direction);
+        // A message's base has no sign, and in `a[i + 4]` only the whole index is sure not to be negative.
+        if bytes >= SLOT_BYTES
+            && !offset.is_constant()
+            && slot.base.is_some()
+            && Known::of(edit.ir, slot.base).may_be_negative()
+        {
+            slot.base = edit.with_constant(Op::IAdd, slot.base, (bytes / SLOT_BYTES).into());
+            bytes %= SLOT_BYTES;
+        }
+        let (first, direction) = (self.channel + bytes / DWORD_BYTES * self.direction, self.direction);
         let last = first + (self.dwords.len() as i32 - 1) * direction;
         let mut start = first.min(last) & -(CHANNELS as i32);
         while start <= first.max(last) {

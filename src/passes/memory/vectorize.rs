@@ -114,9 +114,8 @@ impl<'s> Vectorizer<'s> {
         let extent = |item: &Item, places: Range<i32>| {
             let is_adjacent =
                 !target.checks_bounds(&address) || address.cannot_wrap_within(places.start.min(0), places.end.max(1));
-            // SPIR-V finds a member from an offset's outermost constant, which a step back must not leave.
             let is_reachable =
-                !target.is_portable || is_store || places.start >= 0 || stem(ir, item.value) == stem(ir, anchor);
+                !target.is_portable || is_in_reach(ir, anchor, item.value, is_store || places.start >= 0);
             (is_adjacent && is_reachable && takes(target, splits, ir, item)).then_some(places)
         };
         let gap = if is_store || target.is_portable { 0 } else { target.widest - 2 };
@@ -207,14 +206,37 @@ pub(in crate::passes) fn cut_to_messages(ir: &mut Ir, scratch: Scratch, options:
     })
 }
 
-/// The offset of an access, without its outermost constant.
-fn stem(ir: &Ir, access: Value) -> Value {
+/// The offset of an access, as its outermost constant and the rest.
+fn split_offset(ir: &Ir, access: Value) -> (u32, Value) {
     let offset = ir.resolve(ir[access].args[1]);
+    let [rest, constant, ..] = ir[offset].args;
     match ir[offset].op() {
-        Op::Const => Value::NONE,
-        Op::IAdd if ir.constant(ir[offset].args[1]).is_some() => ir[offset].args[0],
-        _ => offset,
+        Op::Const => (ir[offset].bits() as u32, Value::NONE),
+        Op::IAdd => ir.constant(constant).map_or((0, offset), |constant| (constant as u32, rest)),
+        _ => (0, offset),
     }
+}
+
+/// The constant that an index is multiplied by.
+fn stride_in(ir: &Ir, product: Value) -> Option<u32> {
+    let product = &ir[ir.resolve(product)];
+    match product.op() {
+        Op::IMul => ir.constant(product.args[1]).map(|factor| factor as u32),
+        Op::Shl => ir.constant(product.args[1]).map(|count| 1 << (count & 31)),
+        _ => None,
+    }
+}
+
+/// Whether the SPIR-V writer will find `other` from the offset of `anchor` and a distance. It picks a member by the
+/// outermost constant, and never carries from an inner index into an outer one. So with other indices than the
+/// anchor's, `other` must be further on in the same array: `s.a[i + 3]` is no way to `s.b[i]`, even where the two touch.
+fn is_in_reach(ir: &Ir, anchor: Value, other: Value, is_forwards: bool) -> bool {
+    let [(constant, rest), (other_constant, other_rest)] = [anchor, other].map(|access| split_offset(ir, access));
+    let is_in_same_array = || {
+        let stride = stride_in(ir, rest).filter(|&stride| stride_in(ir, other_rest) == Some(stride));
+        stride.is_some_and(|stride| constant.abs_diff(other_constant) < stride)
+    };
+    rest == other_rest || (is_forwards && (ir.layout(ir.resolve(ir[anchor].args[0])).is_none() || is_in_same_array()))
 }
 
 /// The step in which a plan is made for accesses that start and end at places whose OR is `edges`.

@@ -59,6 +59,13 @@ struct Rest {
     constant: u32,
 }
 
+impl Rest {
+    /// Beside a term, a large constant stands for a negative one.
+    fn steps_back(&self) -> bool {
+        !self.terms.is_empty() && self.constant > i32::MAX as u32
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(super) enum Index {
     Constant(u32),
@@ -96,18 +103,17 @@ impl Writer<'_, '_> {
         for &(index, factor) in offset.terms.iter().filter(|(_, factor)| *factor != 0) {
             rest.terms.push((self.id(index), factor)).ok();
         }
-        if !rest.terms.is_empty() && rest.constant > i32::MAX as u32 {
-            return Err(astray());
-        }
         rest.constant = rest.constant.wrapping_add(self.start_of(base));
         self.push_base(base);
-        let place = self.descend(base, &mut rest);
-        if place.is_none() {
-            self.operands.clear();
-        } else if rest.terms.iter().any(|&(_, factor)| factor != 1) {
-            return Err(astray());
+        let (steps_back, place) = (rest.steps_back(), self.descend(base, &mut rest));
+        let is_astray = if place.is_some() { rest.terms.iter().any(|&(_, factor)| factor != 1) } else { steps_back };
+        if place.is_some() && !is_astray {
+            return Ok(place);
         }
-        Ok(place)
+        self.operands.clear();
+        // An offset from an access chain strays only once an index has folded to a constant outside its array, as
+        // `a[k - 1]` does in the first round of an unrolled loop.
+        if is_astray && self.ir.enables().is_none() { Err(astray()) } else { Ok(None) }
     }
 
     /// Pushes the variable, and the index of the element if `base` is one.
@@ -126,7 +132,7 @@ impl Writer<'_, '_> {
             let lane_bytes = part.ty.scalar().bytes();
             let lane = match part.kind {
                 LayoutKind::Struct => {
-                    let (member, at) = self.member_at(index, rest.constant)?;
+                    let (member, at) = self.member_at(index, if rest.steps_back() { 0 } else { rest.constant })?;
                     (index, rest.constant) = (at, rest.constant.wrapping_sub(self.parts[at].offset));
                     self.push_index(Index::Constant(member));
                     continue;
@@ -173,12 +179,17 @@ impl Writer<'_, '_> {
     /// Takes the multiples of `stride` out of `rest`. A `count` of zero is no bound.
     fn take(&mut self, rest: &mut Rest, stride: u32, count: u32) -> Option<Index> {
         let stride = core::num::NonZeroU32::new(stride)?;
-        let whole = rest.constant / stride;
-        rest.constant %= stride;
+        let whole = match rest.steps_back() {
+            true => rest.constant.wrapping_neg().div_ceil(stride.get()).wrapping_neg(),
+            false => rest.constant / stride,
+        };
+        rest.constant = rest.constant.wrapping_sub(whole.wrapping_mul(stride.get()));
         let (mut sum, mut left) = (None, heapless::Vec::new());
         for &(id, factor) in &rest.terms {
-            let multiple = if factor % stride == 0 {
-                self.by_constant(Spv::IMul, id, factor / stride, 1)
+            let (is_negative, size) = (factor > i32::MAX as u32, (factor as i32).unsigned_abs());
+            let multiple = if size % stride == 0 {
+                let count = size / stride;
+                self.by_constant(Spv::IMul, id, if is_negative { count.wrapping_neg() } else { count }, 1)
             } else if factor == 1 {
                 // A number of bytes of which nothing is known, as when it has come through a phi.
                 let divisor = self.i32(stride.get());

@@ -8,6 +8,8 @@ use crate::support::{TIDYING, cases};
 
 const TYPES: [(&str, u32); 8] =
     [("i32", 4), ("f32", 4), ("f32", 4), ("i64", 8), ("f64", 8), ("i16", 2), ("f16", 2), ("i8", 1)];
+/// Offsets with a negative part, or one that wraps round: `n` is `i - 8`, and `w` is `j + 2^28`.
+const SIGNED_SHAPES: [&str; 6] = ["16*n+128+", "4*n+32+", "-16*i+112+", "-4*n+", "4*n+8*j+32+", "16*w+"];
 const MAX_DEPTH: usize = 3;
 /// A long run reports after this many cases.
 const PROGRESS: u64 = 5000;
@@ -18,7 +20,7 @@ fn access(random: &mut Random, variables: &[&str], shapes: &[&str], reach: u32) 
     let lanes = random.pick(&[1, 1, 1, 1, 2, 2, 3, 4, 5, 8]);
     let ty = if lanes == 1 { scalar.into() } else { format!("{scalar}x{lanes}") };
     let shape = random.pick(shapes);
-    let stride = shape.split('*').next().and_then(|stride| stride.parse::<u32>().ok()).unwrap_or(16);
+    let stride = shape.split('*').next().and_then(|stride| stride.parse::<i32>().ok()).map_or(16, i32::unsigned_abs);
     let alignment = 1 << (bytes.min(4) | stride).trailing_zeros();
     let offset = random.below(reach) / bytes.min(4) * bytes.min(4);
     let flags = if random.chance(6) { random.pick(&["volatile", "nontemporal", "l1_uncached"]) } else { "" };
@@ -38,8 +40,12 @@ fn accesses(
     variables: &[&str],
     extra_shapes: &[&str],
 ) -> impl FnMut(&mut Random) -> String + use<> {
-    let shapes =
-        [&["", "", "16*i+", "16*j+", "16*i|", "4*i+", "8*j+", "12*i+", "2*i+", "4*i+4*j+"], extra_shapes].concat();
+    let shapes = [
+        &["", "", "16*i+", "16*j+", "16*i|", "4*i+", "8*j+", "12*i+", "2*i+", "4*i+4*j+"],
+        &SIGNED_SHAPES[..],
+        extra_shapes,
+    ]
+    .concat();
     let own = |chosen: Vec<&str>| chosen.into_iter().map(String::from).collect::<Vec<_>>();
     let (variables, shapes, reach) =
         (own(some_of(random, variables)), own(some_of(random, &shapes)), random.pick(&[16, 32, 64]));
@@ -131,7 +137,7 @@ fn merged_writes_leave_the_same_urb() {
     each_case(3, Passes::MERGE_URB_WRITES, |random| {
         let options = options(random, Passes::MERGE_URB_WRITES);
         let (stage, fence) = random.pick(&[("vertex", "barrier output"), ("geometry", "emit_vertex")]);
-        let bases = some_of(random, &["", "", "", "i+", "j+", "2*i+", "2*i|", "4*j+"]);
+        let bases = some_of(random, &["", "", "", "i+", "j+", "2*i+", "2*i|", "4*j+", "n+8+", "-1*i+7+"]);
         let script = script(random, 14, 15, |random| {
             let channels: String =
                 "xyzwXYZW".chars().take(random.pick(&[4, 4, 8])).filter(|_| random.chance(40)).collect();
@@ -148,7 +154,8 @@ fn merged_writes_leave_the_same_urb() {
 fn lowered_outputs_are_the_same() {
     each_case(4, Passes::MERGE_URB_WRITES, |random| {
         let options = options(random, Passes::MERGE_URB_WRITES);
-        let shapes = some_of(random, &["", "", "16*i+", "16*j+", "4*i+", "16*i+4*j+"]);
+        let plain = ["", "", "", "16*i+", "16*j+", "4*i+", "16*i+4*j+", "16*m+"];
+        let shapes = some_of(random, &[&plain[..], &SIGNED_SHAPES[..5]].concat());
         let script = script(random, 10, 15, |random| {
             let ty = random.pick(&["f32", "i32", "f32x2", "f32x3", "f32x4", "f64", "i64x2", "f64x4"]);
             let (op, shape) = (random.pick(&["store", "store", "load"]), random.pick(&shapes));

@@ -1,6 +1,7 @@
 //! A short notation for runs of accesses, and the messages that a shader has in the same notation.
 //!
-//! A script's statements are parted by `;`. `i` and `j` are numbers from 0 to 7 that are known only at run time.
+//! A script's statements are parted by `;`. `i` and `j` are numbers from 0 to 7 that are known only at run time. So are
+//! `n`, which is `i - 8`; `w`, which is `j + 2^28`; and `m`, which is `i` as the product of two numbers that wrap round.
 //!
 //! | Statement | Meaning |
 //! | --- | --- |
@@ -207,7 +208,7 @@ impl Writer {
 fn shader(stage: &str, script: &str) -> (String, u32) {
     let mut writer = Writer::default();
     script.split(';').map(str::trim).for_each(|statement| writer.statement(statement));
-    let mut text = format!("kiln-ir 1\nshader {stage}\n@indices = variable push_constant bytes=16\n");
+    let mut text = format!("kiln-ir 1\nshader {stage}\n@indices = variable push_constant bytes=28\n");
     text += "@sources = variable uniform binding=3\n@results = variable global binding=4 restrict\n";
     text += "@scalars = variable private bytes=64\n";
     for (name, description) in VARIABLES {
@@ -229,6 +230,8 @@ fn shader(stage: &str, script: &str) -> (String, u32) {
     let text = text
         + "entry:\n%i = load i32 @indices, 0 volatile\n%j = load i32 @indices, 4 volatile\n"
         + "%far = load i64 @indices, 8 volatile\n"
+        + "%n = load i32 @indices, 16 volatile\n%w = load i32 @indices, 20 volatile\n"
+        + "%thrice = load i32 @indices, 24 volatile\n%m = mul %thrice, 0xAAAAAAAB\n"
         + &format!("{start}barrier image\n{body}barrier image\n{end}return\n");
     (text, results)
 }
@@ -246,9 +249,10 @@ fn case(source: &str, results: u32, indices: &[(u32, u32)], seed: u64) -> Case {
         [is_used("binding=0") || source.matches("%far").count() > 1, is_used("binding=1"), is_used("binding=2"), true];
     let sizes = sizes.map(|is_used| if is_used { BYTES } else { 0 }).into_iter().chain([results]);
     let buffers: Vec<_> = (0..).zip(sizes).map(|(binding, bytes)| buffer(binding, bytes)).collect();
-    let invocation = |&(i, j)| {
+    let invocation = |&(i, j): &(u32, u32)| {
         let mut invocation = Invocation::default();
         invocation.push_constants = vec![i, j, BUFFER_ADDRESS as u32, (BUFFER_ADDRESS >> 32) as u32];
+        invocation.push_constants.extend([i.wrapping_sub(8), j + (1 << 28), 3 * i]);
         (invocation.buffers, invocation.scene) = (buffers.clone(), seed);
         invocation
     };
@@ -262,7 +266,7 @@ fn linear(ir: &Ir, value: Value) -> (i32, i32) {
         (Op::Nop | Op::Variable | Op::Element, _) => (0, 0),
         (_, Some(bits)) => (0, bits as i32),
         (Op::IAdd | Op::Or, _) => (operands()[0].0 + operands()[1].0, operands()[0].1 + operands()[1].1),
-        (Op::IMul, _) => (operands()[0].0 * operands()[1].1, operands()[0].1 * operands()[1].1),
+        (Op::IMul, _) => (operands()[0].0.wrapping_mul(operands()[1].1), operands()[0].1.wrapping_mul(operands()[1].1)),
         (Op::Shl, _) => (operands()[0].0 << operands()[1].1, operands()[0].1 << operands()[1].1),
         _ => (1, 0),
     }
