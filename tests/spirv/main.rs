@@ -4,17 +4,20 @@
 #[allow(dead_code, reason = "other tests use more of it")]
 mod corpus;
 mod damage;
+mod indices;
+mod members;
 #[path = "../support/module.rs"]
 #[allow(dead_code, reason = "the tests of the limits use the rest")]
 mod module;
 mod outputs;
 mod refusals;
 mod spellings;
+mod stand_in;
 mod tools;
 mod writer;
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, panic};
 
 use ::spirv::Capability;
 use anyhow::{Result, anyhow};
@@ -52,7 +55,10 @@ fn sample(name: &str) -> Vec<u8> {
 
 /// Gives `test` each module, and fails afterwards if any of them did.
 fn test_all(modules: &[(String, Vec<u8>)], mut test: impl FnMut(&str, &[u8]) -> Result<()>) {
-    let failed = modules.iter().filter_map(|(name, module)| Some(format!("{name}: {:#}", test(name, module).err()?)));
+    let failed = modules.iter().filter_map(|(name, module)| {
+        let result = panic::catch_unwind(panic::AssertUnwindSafe(|| test(name, module)));
+        Some(format!("{name}: {:#}", result.unwrap_or(Err(anyhow!("it panicked"))).err()?))
+    });
     let failures: Vec<_> = failed.collect();
     assert!(!modules.is_empty() && failures.is_empty(), "{}", failures.join("\n"));
 }
@@ -96,11 +102,15 @@ impl Kiln {
         })
     }
 
+    /// Panics if what is written cannot take the place of `module`, where that is SPIR-V.
     fn rewrite(&mut self, module: &[u8], options: &Options) -> Result<Vec<u8>, Error> {
         let length = with_ir(module, &mut self.arena, options, |ir, arena| {
             passes::optimize(ir, arena.scratch(), options)?;
             spirv::write(ir, arena.scratch(), &mut self.output)
         })?;
+        if module.starts_with(&::spirv::MAGIC_NUMBER.to_le_bytes()) {
+            stand_in::check(module, &self.output[..length]).unwrap();
+        }
         Ok(self.output[..length].to_vec())
     }
 

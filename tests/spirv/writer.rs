@@ -171,6 +171,71 @@ fn a_specialisation_constant_is_never_settled_unasked() {
 }
 
 #[test]
+fn capabilities_and_extensions_come_from_the_source_or_else_from_what_is_written() {
+    let rewrite = |head: &str, built_in: &str| {
+        let shader =
+            format!("kiln-ir 1\nshader vertex {head}\n@it = variable output i32 built_in={built_in}\nreturn\n");
+        let written = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).map_err(|error| error.to_string())?;
+        let extensions = instructions(&written).filter(|(op, _)| *op == Op::Extension).count();
+        Ok::<_, String>((has_capability(&written, spirv::Capability::ShaderLayer), extensions))
+    };
+
+    assert_eq!(rewrite("", "Layer"), Ok((false, 1)));
+    assert_eq!(rewrite("spirv_minor=5", "Layer"), Ok((true, 0)));
+    assert_eq!(rewrite("\nenables ShaderLayer \"SPV_A\" \"SPV_B\"", "Layer"), Ok((true, 2)));
+    assert!(rewrite("", "BaryCoordSmoothAMD").unwrap_err().contains("BaryCoordSmoothAMD"));
+}
+
+#[test]
+fn an_instruction_whose_capability_the_source_lacks_is_refused_by_name() {
+    let rows = [
+        ("%y = ddx %x immediate=2", "DerivativeControl"),
+        ("%long = f_to_s i64 %x\n%y = s_to_f f32 %long", "Int64"),
+        ("%half = fconvert f16 %x\n%twice = fmul %half, %half\n%y = fconvert f32 %twice", "Float16"),
+    ];
+    for (body, capability) in rows {
+        let shader = format!(
+            "kiln-ir 1\nshader fragment\nenables Shader\n@x = variable input f32\n@y = variable output f32\n\
+             %x = load f32 @x, 0\n{body}\nstore @y, 0, %y\nreturn\n"
+        );
+        let refusal = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).unwrap_err();
+        assert!(refusal.kind() == ErrorKind::Unsupported && refusal.to_string().contains(capability), "{refusal}");
+    }
+}
+
+#[test]
+fn long_integers_are_computed_in_two_words() {
+    let results = ["add %a, %b", "sub %a, %b", "mul %a, %b", "shl %a, 7", "shl %a, 52", "ushr %b, 7", "ushr %b, 52"];
+    let results =
+        results.into_iter().chain(["sconvert i64 %low", "uconvert i64 %low", "select %same, %a, %b", "not %a"]);
+    let mut body = "@data = variable global bytes=128\n%x = load i64 @data, 0\n%y = load i64 @data, 8\n\
+        %a = xor %x, 0xF1234567FEDCBA98:i64\n%b = xor %y, 0x89ABCDEFFFFFFFF0:i64\n%low = low32 %a\n%same = eq %a, %b\n"
+        .to_string();
+    for (number, result) in (2..).zip(results) {
+        body += &format!("%r{number} = {result}\nstore @data, {}, %r{number}\n", 8 * number);
+    }
+    let (mut kiln, strict) = (Kiln::new(), options(Passes::empty(), true));
+    let shader = format!("kiln-ir 1\nshader compute size_x=1 size_y=1 size_z=1\nenables Shader\n{body}return\n");
+
+    let written = kiln.rewrite(shader.as_bytes(), &strict).unwrap();
+
+    assert!(!instructions(&written).any(|(op, words)| op == Op::TypeInt && words[1] == 64));
+    kiln.compare(shader.as_bytes(), &written, &strict, 0.0).unwrap();
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_buffer_that_is_picked_alike_in_all_lanes_is_not_marked_as_non_uniform() {
+    let module = Folder::new("non-uniform").compile(&in_project("tests/spirv/shaders/non-uniform.frag"), "-V").unwrap();
+
+    let written = Kiln::new().rewrite(&module, &Options::default()).unwrap();
+
+    let marked =
+        instructions(&written).filter(|(op, words)| *op == Op::Decorate && words[1] == Decoration::NonUniform as u32);
+    assert_eq!(marked.count(), 2, "the pointer to the texture, and the texture");
+}
+
+#[test]
 fn a_block_that_is_no_struct_is_refused() {
     let shader = "kiln-ir 1\nshader compute\n@words = layout array count=16 stride=4, vector i32\n\
         @data = variable global layout=@words\n%size = buffer_size i32 @data\nstore @data, 0, %size\nreturn\n";

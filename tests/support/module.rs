@@ -31,6 +31,8 @@ pub fn has_capability(module: &[u8], capability: Capability) -> bool {
 /// A vertex shader with one unsigned input and one such output. Its entry point is open.
 pub struct Module {
     pub capabilities: Vec<u32>,
+    /// The inputs and outputs that the entry point lists.
+    pub listed: Vec<u32>,
     annotations: Vec<u32>,
     globals: Vec<u32>,
     functions: Vec<u32>,
@@ -63,6 +65,7 @@ impl Module {
         let (capabilities, input, output) = (vec![Capability::Shader as u32], 0, 0);
         let mut module = Self {
             capabilities,
+            listed: vec![],
             annotations,
             globals,
             functions,
@@ -79,6 +82,7 @@ impl Module {
         [module.input, module.output] = [StorageClass::Input, StorageClass::Output].map(|class| {
             let variable = module.variable(class, int);
             module.decorate(variable, Decoration::Location, &[0]);
+            module.listed.push(variable);
             variable
         });
         module
@@ -95,6 +99,12 @@ impl Module {
 
     pub fn decorate_member(&mut self, id: u32, member: u32, decoration: Decoration, operand: u32) {
         add(&mut self.annotations, Op::MemberDecorate, &[id, member, decoration as u32, operand]);
+    }
+
+    /// With a decoration that has no operand.
+    #[allow(dead_code, reason = "only the tests of the interface use it")]
+    pub fn qualify_member(&mut self, id: u32, member: u32, decoration: Decoration) {
+        add(&mut self.annotations, Op::MemberDecorate, &[id, member, decoration as u32]);
     }
 
     pub fn declare(&mut self, op: Op, operands: &[u32]) {
@@ -155,7 +165,7 @@ impl Module {
         let mut head = vec![spirv::MAGIC_NUMBER, 0x1_0000, 0, self.bound, 0];
         self.capabilities.iter().for_each(|&capability| add(&mut head, Op::Capability, &[capability]));
         add(&mut head, Op::MemoryModel, &[0, 1]);
-        add(&mut head, Op::EntryPoint, &[0, self.main, u32::from_le_bytes(*b"main"), 0, self.input, self.output]);
+        add(&mut head, Op::EntryPoint, &[&[0, self.main, u32::from_le_bytes(*b"main"), 0], &self.listed[..]].concat());
         bytes(&[head, self.annotations, self.globals, self.functions].concat())
     }
 }

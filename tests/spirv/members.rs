@@ -1,0 +1,140 @@
+//! Inputs and outputs that hold structs. Each shader of `members/` has a second spelling, under `PLAIN`, with a variable
+//! for each member, and must do what that one does.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use shaderkiln::emulate::{Interpreter, Outcome, simulate};
+use shaderkiln::ir::Space;
+use shaderkiln::ir::text::Text;
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Options, Passes, Profile, compile, passes, with_ir};
+use spirv::{Decoration, Op, StorageClass};
+
+use crate::module::{Module, instructions};
+use crate::stand_in::Interface;
+use crate::tools::Folder;
+use crate::{Kiln, file_name, files_in, in_project, options};
+
+const CHIPS: [Chip; 4] = [Chip::R600, Chip::Rv770, Chip::Cypress, Chip::Cayman];
+const SEEDS: u64 = 8;
+
+/// The inputs and outputs as a driver's own back end sees them, without their names.
+fn declarations(kiln: &mut Kiln, module: &[u8]) -> Result<Vec<String>> {
+    Ok(with_ir(module, &mut kiln.arena, &Options::default(), |ir, _| {
+        let varyings = ir.declarations().filter(|(_, it)| matches!(it.space, Space::Input | Space::Output));
+        let mut all = Vec::from_iter(varyings.map(|(_, mut declaration)| {
+            declaration.name = b"";
+            // A buffer means nothing to what is not captured.
+            if !declaration.flags.contains(shaderkiln::ir::VariableFlags::CAPTURED) {
+                (declaration.set, declaration.binding) = (0, 0);
+            }
+            format!("{declaration:?}")
+        }));
+        all.sort();
+        Ok(all)
+    })?)
+}
+
+fn compare_spellings(kiln: &mut Kiln, folder: &Folder, source: &Path) -> Result<()> {
+    let (joined, plain) = (folder.compile(source, "-V")?, folder.compile(source, "-V -DPLAIN")?);
+    let (wanted, got) = (declarations(kiln, &plain)?, declarations(kiln, &joined)?);
+    ensure!(wanted == got, "the declarations are {got:#?}, and not {wanted:#?}");
+    let (strict, name) = (options(Passes::all(), true), file_name(source));
+    let written = kiln.rewrite(&joined, &strict)?;
+    folder.validate(&written)?;
+    ensure!(
+        Interface::of(&written, &written)?.slots.iter().filter(|slot| slot.built_in.is_none()).eq(Interface::of(
+            &plain, &plain
+        )?
+        .slots
+        .iter()
+        .filter(|slot| slot.built_in.is_none())),
+        "the slots differ"
+    );
+    let mut intel = strict;
+    intel.profile = Profile::Intel;
+    let is_for_r600 = (name.ends_with(".vert") || name.ends_with(".frag")) && !name.contains("doubles");
+    for seed in 0..SEEDS {
+        let case = kiln.made_up(&plain, seed)?;
+        let wanted = kiln.run(&plain, &strict, &case)?;
+        ensure!(wanted.iter().all(|outcome| !outcome.unspecified), "the case settles nothing");
+        let admit = |got: Vec<Outcome>| Outcome::all_admit(&wanted, &got, 1e-5).map_err(|miss| anyhow!(miss));
+        admit(kiln.run(&joined, &strict, &case)?).context("as read")?;
+        admit(kiln.run(&written, &strict, &case)?).context("as written")?;
+        let lowered = with_ir(&joined, &mut kiln.arena, &intel, |ir, arena| {
+            passes::optimize(ir, arena.scratch(), &intel)?;
+            Interpreter::new(ir).run(&case)
+        });
+        admit(lowered?).context("under the intel profile")?;
+        // `interpolateAt` needs Evergreen.
+        for &chip in CHIPS.iter().skip(if name.contains("interpolate") { 2 } else { 0 }).filter(|_| is_for_r600) {
+            let program = compile(&joined, &mut kiln.arena, &strict, &Target::new(chip))?;
+            admit(simulate(&program, &case)?).with_context(|| format!("on {chip:?}"))?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn members_do_what_plain_variables_do() {
+    let (mut kiln, folder) = (Kiln::new(), Folder::new("members"));
+    let failures = files_in("tests/spirv/members").into_iter().filter_map(|source| {
+        Some(format!("{}: {:#}", file_name(&source), compare_spellings(&mut kiln, &folder, &source).err()?))
+    });
+    let failures = Vec::from_iter(failures);
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn an_invariant_member_withholds_fast_math() {
+    let source = in_project("tests/spirv/shaders/block-array-invariant.vert");
+    let module = Folder::new("invariant").compile(&source, "-V").unwrap();
+
+    let written = Kiln::new().rewrite(&module, &Options::default()).unwrap();
+
+    let is_guard = |(op, words): &(Op, Vec<u32>)| *op == Op::Decorate && words[1] == Decoration::NoContraction as u32;
+    assert_eq!(instructions(&written).filter(is_guard).count(), 4);
+}
+
+/// Two blocks of two words at location 1, of which the first words are flat. All are captured, from buffer 1 on.
+fn array_of_blocks() -> Vec<u8> {
+    let mut module = Module::new();
+    module.capabilities.push(spirv::Capability::TransformFeedback as u32);
+    let block = module.ty(Op::TypeStruct, &[module.int, module.int]);
+    module.decorate(block, Decoration::Block, &[]);
+    module.qualify_member(block, 0, Decoration::Flat);
+    [0, 1].into_iter().for_each(|member| module.decorate_member(block, member, Decoration::Offset, 4 * member));
+    let array = module.array(block, 2);
+    let blocks = module.variable(StorageClass::Output, array);
+    for (decoration, operand) in [(Decoration::Location, 1), (Decoration::XfbBuffer, 1), (Decoration::XfbStride, 8)] {
+        module.decorate(blocks, decoration, &[operand]);
+    }
+    module.listed.push(blocks);
+    module.finish()
+}
+
+#[test]
+fn an_array_of_blocks_keeps_its_qualifiers_and_captures_through_text() {
+    let (mut kiln, module) = (Kiln::new(), array_of_blocks());
+    let text = with_ir(&module, &mut kiln.arena, &Options::default(), |ir, arena| {
+        Ok(Text::new(ir, arena.scratch())?.to_string())
+    });
+
+    let written = kiln.rewrite(text.unwrap().as_bytes(), &Options::default()).unwrap();
+
+    crate::stand_in::check(&module, &written).unwrap();
+    let slots = Interface::of(&written, &written).unwrap().slots;
+    let captured = slots.iter().filter_map(|slot| Some((slot.location, slot.qualifiers.len(), slot.capture?)));
+    assert_eq!(Vec::from_iter(captured), [(1, 1, [1, 8, 0]), (2, 0, [1, 8, 4]), (3, 1, [2, 8, 0]), (4, 0, [2, 8, 4])]);
+}
+
+#[test]
+fn a_layout_that_joins_too_few_variables_is_refused() {
+    let shader = "kiln-ir 1\nshader vertex\n@a = variable output f32\n\
+        @whole = layout joins @a as _, struct count=2, vector f32, vector f32 offset=16\nreturn\n";
+    let refusal = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).unwrap_err();
+    assert!(refusal.to_string().contains("does not match the inputs or outputs"), "{refusal}");
+}
