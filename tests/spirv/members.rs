@@ -9,9 +9,10 @@ use shaderkiln::ir::Space;
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, Profile, compile, passes, with_ir};
+use spirv::Capability::TransformFeedback;
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::module::{Module, instructions};
+use crate::module::{Module, has_capability, instructions};
 use crate::stand_in::Interface;
 use crate::tools::Folder;
 use crate::{Kiln, file_name, files_in, in_project, options};
@@ -54,7 +55,9 @@ fn compare_spellings(kiln: &mut Kiln, folder: &Folder, source: &Path) -> Result<
     );
     let mut intel = strict;
     intel.profile = Profile::Intel;
-    let is_for_r600 = (name.ends_with(".vert") || name.ends_with(".frag")) && !name.contains("doubles");
+    // The R600 back end has no transform feedback.
+    let is_for_r600 =
+        (name.ends_with(".vert") || name.ends_with(".frag")) && !has_capability(&joined, TransformFeedback);
     for seed in 0..SEEDS {
         let case = kiln.made_up(&plain, seed)?;
         let wanted = kiln.run(&plain, &strict, &case)?;
@@ -102,7 +105,7 @@ fn an_invariant_member_withholds_fast_math() {
 /// Two blocks of two words at location 1, of which the first words are flat. All are captured, from buffer 1 on.
 fn array_of_blocks() -> Vec<u8> {
     let mut module = Module::new();
-    module.capabilities.push(spirv::Capability::TransformFeedback as u32);
+    module.capabilities.push(TransformFeedback as u32);
     let block = module.ty(Op::TypeStruct, &[module.int, module.int]);
     module.decorate(block, Decoration::Block, &[]);
     module.qualify_member(block, 0, Decoration::Flat);

@@ -209,7 +209,7 @@ fn long_integers_are_computed_in_two_words() {
     let results =
         results.into_iter().chain(["sconvert i64 %low", "uconvert i64 %low", "select %same, %a, %b", "not %a"]);
     let mut body = "@data = variable global bytes=128\n%x = load i64 @data, 0\n%y = load i64 @data, 8\n\
-        %a = xor %x, 0xF1234567FEDCBA98:i64\n%b = xor %y, 0x89ABCDEFFFFFFFF0:i64\n%low = low32 %a\n%same = eq %a, %b\n"
+        %a = xor %x, 0xF1234567FEDCBA98:i64\n%b = xor %y, 0x89ABCDEFFFFFFFF0:i64\n%low = low32 i32 %a\n%same = eq %a, %b\n"
         .to_string();
     for (number, result) in (2..).zip(results) {
         body += &format!("%r{number} = {result}\nstore @data, {}, %r{number}\n", 8 * number);

@@ -247,7 +247,11 @@ impl Writer<'_, '_> {
             };
             address = self.add_long(Spv::IAdd, address, offset);
         }
-        let (pointee, conversion) = (self.signed_shape(ty, false), self.address_conversion());
+        let (pointee, mut conversion) = (self.signed_shape(ty, false), Spv::ConvertUToPtr);
+        if self.has_substitute(Type::I64) {
+            self.require_pointer_casts();
+            conversion = Spv::Bitcast;
+        }
         let pointer = self.pointer_type(StorageClass::PhysicalStorageBuffer, pointee);
         (self.define(Section::Body, conversion, pointer, &[address]), pointee)
     }

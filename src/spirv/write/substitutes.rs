@@ -8,9 +8,9 @@
 //! | --- | --- |
 //! | i8, i16 | an i32, extended with zeros |
 //! | f16 | an f32 of the same value |
-//! | i64 | two i32s, the low one first; also in memory |
+//! | i64 | two i32s, the low one first; in memory a physical pointer, as the source had it |
 
-use spirv::{Capability, Op as Spv};
+use spirv::{Capability, Op as Spv, StorageClass};
 
 use super::capabilities::lacking;
 use super::{Id, Section, Writer};
@@ -81,6 +81,29 @@ impl Writer<'_, '_> {
             self.note(Err(refusal(ty)));
         }
         WORDS
+    }
+
+    /// Whether a variable holds a `ty` as a physical pointer.
+    pub(super) fn is_stored_as_pointer(&self, ty: Type) -> bool {
+        ty == Type::I64 && self.has_substitute(ty) && self.may_use(Capability::PhysicalStorageBufferAddresses)
+    }
+
+    /// The type of an i64 in a variable. What a pointer points to does not matter: it is cast for each access.
+    pub(super) fn stored_long(&mut self, ty: Type) -> Id {
+        if !self.is_stored_as_pointer(ty) {
+            return self.shape(ty);
+        }
+        self.require_pointer_casts();
+        let word = self.shape(Type::I32);
+        self.pointer_type(StorageClass::PhysicalStorageBuffer, word)
+    }
+
+    /// For casts between a physical pointer and two words, which the older extension does not have.
+    pub(super) fn require_pointer_casts(&mut self) {
+        self.require(Capability::PhysicalStorageBufferAddresses);
+        if !self.is_at_least(5) && !self.source_has_extension("SPV_KHR_physical_storage_buffer") {
+            self.note(Err(refusal(Type::I64)));
+        }
     }
 
     #[cold]
@@ -264,16 +287,5 @@ impl Writer<'_, '_> {
             }
             _ => return Err(refusal(if self.has_substitute(ty) { ty } else { from })),
         })
-    }
-
-    /// The instruction that makes a pointer of an address.
-    pub(super) fn address_conversion(&mut self) -> Spv {
-        if !self.has_substitute(Type::I64) {
-            return Spv::ConvertUToPtr;
-        } else if !self.is_at_least(5) && !self.source_has_extension("SPV_KHR_physical_storage_buffer") {
-            // The older extension has no cast from two words.
-            self.note(Err(refusal(Type::I64)));
-        }
-        Spv::Bitcast
     }
 }

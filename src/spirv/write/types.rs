@@ -78,7 +78,7 @@ impl Writer<'_, '_> {
     fn new_shape(&mut self, ty: Type, is_signed: bool) -> Id {
         let scalar = ty.scalar();
         if scalar == Type::I64 && self.has_substitute(ty) {
-            return self.shape(ty);
+            return self.stored_long(ty);
         } else if *self.types.shape(scalar, is_signed) == 0 {
             *self.types.shape(scalar, is_signed) = self.new_scalar(scalar, is_signed);
         }

@@ -89,6 +89,9 @@ impl Writer<'_, '_> {
         self.ids[value] = self.put_variable(variable, ty)?;
         self.put_name(Spv::Name, &[self.ids[value]], self.ir.name(value));
         self.decorate_variable(value, variable);
+        if !is_opaque && self.holds_only_pointers(value) {
+            self.decorate(self.ids[value], Decoration::AliasedPointer, &[]);
+        }
         Ok(())
     }
 
@@ -312,12 +315,20 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    fn decorate_member(&mut self, of: Id, member: u32, index: u32) {
-        let (part, mut inner) = (self.parts[index], index);
-        while self.parts[inner].kind == LayoutKind::Array {
-            inner += 1;
+    fn holds_only_pointers(&self, variable: Value) -> bool {
+        self.is_stored_as_pointer(self.inside_arrays(self.links[variable]).ty)
+    }
+
+    /// The first part from `index` on that is no array.
+    fn inside_arrays(&self, mut index: u32) -> Part {
+        while self.parts[index].kind == LayoutKind::Array {
+            index += 1;
         }
-        let inner = self.parts[inner];
+        self.parts[index]
+    }
+
+    fn decorate_member(&mut self, of: Id, member: u32, index: u32) {
+        let (part, inner) = (self.parts[index], self.inside_arrays(index));
         let mut decorate =
             |decoration, operands: &[u32]| self.decorate_target(Target::Member(of, member), decoration, operands);
         decorate(Decoration::Offset, &[part.offset]);

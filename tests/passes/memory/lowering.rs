@@ -52,6 +52,16 @@ fn each_output_of_a_vertex_has_its_channels() {
 }
 
 #[test]
+fn the_base_of_a_message_is_the_whole_index() {
+    let variables = "@i = variable input i32; @o = variable output f32 location=1 bytes=128";
+    let body = "%i = load i32 @i, 0; %back = sub 0, %i; %row = shl %back, 4; %at = add %row, 64; store @o, %at, 1.0";
+
+    let (_, text) = lower("vertex", variables, body);
+
+    assert!(text.contains("slot=5"), "only the variable's own slot may be added to the base: {text}");
+}
+
+#[test]
 fn a_patch_has_its_levels_and_constants_before_its_vertices() {
     let variables = "@id = variable input i32 built_in=InvocationId; \
                      @inner = variable output f32 built_in=TessLevelInner bytes=8 patch; \
