@@ -3,12 +3,13 @@
 
 use std::collections::HashMap;
 
-use shaderkiln::emulate::Random;
-use shaderkiln::{Options, Passes};
+use shaderkiln::emulate::{Interpreter, Random};
+use shaderkiln::{Options, Passes, Profile, passes, with_ir};
 use spirv::{Decoration, Op, StorageClass};
 
 use crate::module::{Module, instructions};
-use crate::{Kiln, options};
+use crate::tools::Folder;
+use crate::{Kiln, in_project, options};
 
 /// The lengths of each member's arrays, whose elements are words.
 const MEMBERS: [&[u32]; 5] = [&[2], &[2], &[4, 2], &[2, 3], &[6]];
@@ -111,4 +112,30 @@ fn a_negative_constant_or_factor_of_stored_ir_goes_into_the_index() {
     let written = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).unwrap();
 
     assert_eq!(stores(&written, 5), [(vec![0, 3], 1), (vec![0, 5], 2)]);
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn indices_with_a_negative_part_give_their_elements_under_each_profile() {
+    const FIRST_RESULT: usize = 64;
+    let source = in_project("tests/spirv/shaders/negative-indices.comp");
+    let (mut kiln, module) = (Kiln::new(), Folder::new("indices").compile(&source, "-V").unwrap());
+    let mut case = kiln.made_up(&module, 0).unwrap();
+    case.invocations.iter_mut().for_each(|invocation| invocation.workgroups = Some([1, 1, 1]));
+    for (profile, is_checked) in [Profile::Generic, Profile::Intel].into_iter().flat_map(|it| [(it, false), (it, true)])
+    {
+        let mut options = Options::default();
+        (options.profile, options.memory.checked_bounds) = (profile, is_checked);
+
+        let outcomes = with_ir(&module, &mut kiln.arena, &options, |ir, arena| {
+            passes::optimize(ir, arena.scratch(), &options)?;
+            let mut interpreter = Interpreter::new(ir);
+            interpreter.robust_buffer_access = is_checked;
+            interpreter.run(&case)
+        });
+
+        let results =
+            Vec::from_iter(outcomes.unwrap()[0].buffers[0].words[FIRST_RESULT..][..7].iter().map(|word| word.bits));
+        assert_eq!(results, [111_111, 131_717, 1111, 4126, 1423, 2, 3], "{profile:?}, checked: {is_checked}");
+    }
 }

@@ -220,7 +220,9 @@ fn long_integers_are_computed_in_two_words() {
     let written = kiln.rewrite(shader.as_bytes(), &strict).unwrap();
 
     assert!(!instructions(&written).any(|(op, words)| op == Op::TypeInt && words[1] == 64));
-    kiln.compare(shader.as_bytes(), &written, &strict, 0.0).unwrap();
+    let case = kiln.made_up(shader.as_bytes(), 0).unwrap();
+    let [wanted, got] = [shader.as_bytes(), &written].map(|module| kiln.run(module, &strict, &case).unwrap());
+    assert_eq!(Outcome::all_admit(&wanted, &got, 0.0), Ok(()));
 }
 
 #[test]

@@ -122,6 +122,9 @@ impl<'s> Vectorizer<'s> {
         let Some(span) = self.stretch.cluster(leader, gap, extent)?.filter(|_| self.stretch.members.len() > 1) else {
             return Ok(false);
         };
+        if is_store && target.is_portable && !self.is_in_reach_of_lowest(edit.ir) {
+            return Ok(false);
+        }
         let (mut before, mut edges, mut wide, mut dword) = (0, 0, 0, Type::F32);
         for index in 0..self.stretch.members.len() {
             let member = self.stretch.members[index];
@@ -148,6 +151,17 @@ impl<'s> Vectorizer<'s> {
         Ok(true)
     }
 
+    /// The member of the cluster with the lowest address, whose offset joined stores start from.
+    fn lowest(&self) -> Option<(Value, i32)> {
+        let lowest = self.stretch.members.iter().min_by_key(|member| member.places().start)?;
+        Some((self.stretch.items[lowest.item].value, lowest.places().start))
+    }
+
+    fn is_in_reach_of_lowest(&self, ir: &Ir) -> bool {
+        let mut members = self.stretch.members.iter().map(|member| self.stretch.items[member.item].value);
+        self.lowest().is_some_and(|(lowest, _)| members.all(|member| is_in_reach(ir, lowest, member, true)))
+    }
+
     /// How many messages an access would be cut into, left alone. If several, they are left in the plan.
     fn messages_for(&mut self, item: &Item) -> usize {
         let (phase, bytes) = (item.address.phase, item.address.bytes as i32);
@@ -163,8 +177,8 @@ impl<'s> Vectorizer<'s> {
     fn rewrite(&mut self, edit: &mut Edit, anchor: Value, is_store: bool, dword: Type) -> Result<()> {
         edit.cursor = anchor;
         if is_store {
-            if let Some(lowest) = self.stretch.members.iter().min_by_key(|member| member.places().start) {
-                self.image.anchor_at(self.stretch.items[lowest.item].value, lowest.places().start);
+            if let Some((lowest, place)) = self.lowest() {
+                self.image.anchor_at(lowest, place);
             }
             self.plan.messages().for_each(|places| self.image.store(edit, places, dword));
         } else {
