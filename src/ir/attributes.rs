@@ -38,7 +38,8 @@ bitflags! {
     /// The inexact rewrites that a float operation permits. With none, its result is kept bit for bit.
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     pub struct FastMath: u8 {
-        /// Operands and results may be assumed not to be NaN or infinite.
+        /// Operands and results may be assumed not to be NaN or infinite. Our own passes and code still keep what a
+        /// comparison, a minimum and a maximum make of a NaN.
         const FINITE = 1 << 0;
         /// The sign of a zero, and whether a denormal is flushed to one, do not matter.
         const LOOSE_ZERO = 1 << 1;

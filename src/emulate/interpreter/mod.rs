@@ -46,6 +46,9 @@ pub struct Interpreter<'i> {
     pub step_limit: u32,
     /// Whether a load past the end of a buffer gives zeros and a store there is dropped, dword by dword.
     pub robust_buffer_access: bool,
+    /// Whether a NaN under fast math is unspecified. That is for comparing with another compiler's code, or with the
+    /// same shader after more passes, where a product with zero may have dropped it.
+    pub leaves_nans_open: bool,
     ir: &'i Ir<'i>,
     /// Each record's place in the order.
     places: Vec<usize>,
@@ -125,6 +128,7 @@ impl<'i> Interpreter<'i> {
             arithmetic: Arithmetic::Ieee,
             step_limit: Self::STEP_LIMIT,
             robust_buffer_access: false,
+            leaves_nans_open: false,
             ir,
             places,
             slots,

@@ -110,8 +110,8 @@ impl Run<'_> {
             Op::Select => one(arithmetic::select(operand(0), operand(1), operand(2))),
             op if op.is(Traits::SCALAR) => {
                 let result = arithmetic::apply(mode, op, [ir[operands[0]].ty(), record.ty()], operand(0), operand(1));
-                let is_nan = record.ty().is_float() && to_f64(record.ty(), result.bits).is_nan();
-                one(result.provided(!(is_nan && record.math().contains(FastMath::FINITE))))
+                let is_open = self.shader.leaves_nans_open && record.math().contains(FastMath::FINITE);
+                one(result.provided(!(is_open && record.ty().is_float() && to_f64(record.ty(), result.bits).is_nan())))
             }
             Op::Dot => {
                 let apply = |op, a, b| arithmetic::apply(mode, op, [record.ty(); 2], a, b);

@@ -6,6 +6,13 @@ use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Traits, Type, Value};
 
 /// What dropping an operand takes: `x * 0` is NaN for some `x`, and -0 for others.
 const DROP: FastMath = FastMath::FINITE.union(FastMath::LOOSE_ZERO);
+/// What an identity takes that holds but for rounding and the sign of a zero.
+const NEARLY: FastMath = FastMath::APPROXIMATE.union(FastMath::LOOSE_ZERO);
+
+/// `outer`, with only the permissions that its operand has too.
+fn merged(outer: &Record, inner: &Record) -> Record {
+    outer.with_flags(outer.flags & inner.flags)
+}
 
 impl Builder<'_, '_, '_> {
     /// The value of a float constant, unless it is a NaN or a denormal.
@@ -41,7 +48,7 @@ impl Builder<'_, '_, '_> {
         let a = record.args[0];
         let inner = self.ir[a];
         let x = inner.args[0];
-        let approximate = (record.math() & inner.math()).contains(FastMath::APPROXIMATE | FastMath::FINITE);
+        let approximate = (record.math() & inner.math()).contains(NEARLY);
         match (record.op(), inner.op()) {
             (FNeg, FNeg) => Step::Same(x),
             (FAbs, FNeg | FAbs) => Step::rewrite(record, FAbs, [x]),
@@ -49,14 +56,11 @@ impl Builder<'_, '_, '_> {
             (Floor | Ceil | Trunc | RoundEven, Floor | Ceil | Trunc | RoundEven | SToF | UToF) => Step::Same(a),
             (_, Select) => self.fold_into_select(record, a),
             _ if !approximate => Step::Keep,
-            (FAbs, _) if record.math().contains(DROP) && self.is_not_negative(a) => Step::Same(a),
-            (Saturate | Fract, Fract) => Step::Same(a),
+            (FAbs, _) if self.is_not_negative(a) => Step::Same(a),
+            (Fract, Fract) => Step::Same(a),
             (Sqrt, FMul) if x == inner.args[1] => Step::rewrite(record, FAbs, [x]),
             (Saturate, FMax) if self.float_value(inner.args[1]).is_some_and(|least| least <= 0.0) => {
-                Step::rewrite(record, Saturate, [x])
-            }
-            (Saturate, FMin) if self.float_value(inner.args[1]).is_some_and(|most| most >= 1.0) => {
-                Step::rewrite(record, Saturate, [x])
+                Step::rewrite(&merged(record, &inner), Saturate, [x])
             }
             (Rcp, Rcp) | (Exp2, Log2) | (Log2, Exp2) => Step::Same(x),
             (Rcp, Sqrt) | (Sqrt, Rcp) => Step::rewrite(record, Rsqrt, [x]),
@@ -119,7 +123,7 @@ impl Builder<'_, '_, '_> {
         }
         use Op::*;
         let (left, right, math) = (self.ir[a], self.ir[b], record.math());
-        let approximate = math.contains(FastMath::APPROXIMATE | DROP);
+        let approximate = math.contains(NEARLY);
         match (record.op(), left.op(), right.op()) {
             (FAdd, _, FNeg) => Step::rewrite(record, FSub, [a, right.args[0]]),
             (FAdd, FNeg, _) => Step::rewrite(record, FSub, [b, left.args[0]]),
@@ -160,7 +164,8 @@ impl Builder<'_, '_, '_> {
             // A choice between 0 and 1 is one instruction on some chips, and feeds a multiply-add.
             (_, Select) if !self.is_flag(a) => self.fold_into_select(record, a),
             (FAdd, FAdd) | (FMul, FMul) | (FMin, FMin) | (FMax, FMax) if regroup => {
-                self.combine(record, op, y, b).map_or(Step::Keep, |both| Step::rewrite(record, op, [x, both]))
+                let outer = merged(record, &inner);
+                self.combine(record, op, y, b).map_or(Step::Keep, |both| Step::rewrite(&outer, op, [x, both]))
             }
             (FAdd, FSub) if regroup => {
                 self.combine(record, op, x, b).map_or(Step::Keep, |both| Step::rewrite(record, FSub, [both, y]))
@@ -179,23 +184,20 @@ impl Builder<'_, '_, '_> {
     fn fold_limit(&mut self, record: &Record, limit: f64) -> Step {
         use Op::*;
         let [a, b, ..] = record.args;
-        let (op, inner, math) = (record.op(), self.ir[a], record.math());
-        let [x, y, ..] = inner.args;
-        let inner_limit =
-            if matches!(inner.op(), FMin | FMax) && inner.op() != op { self.float_value(y) } else { None };
-        let range = inner_limit.map(|other| if op == FMin { (other, limit) } else { (limit, other) });
-        match (op, range) {
-            (FMin, Some((0.0, 1.0))) => Step::rewrite(record, Saturate, [x]),
+        let (op, inner) = (record.op(), self.ir[a]);
+        let ([x, y, ..], both) = (inner.args, merged(record, &inner));
+        // Only in this order does a NaN become the lower limit, as it does in a saturation.
+        let least = if (op, inner.op()) == (FMin, FMax) { self.float_value(y) } else { None };
+        match (op, least) {
+            (FMin, Some(0.0)) if limit == 1.0 => Step::rewrite(&both, Saturate, [x]),
             (FMin, _) if limit >= 1.0 && inner.op() == Saturate => Step::Same(a),
-            _ if !math.contains(DROP | FastMath::APPROXIMATE) => Step::Keep,
-            (_, Some((0.0, 1.0))) => Step::rewrite(record, Saturate, [x]),
-            // Shaders do rely on a limit to get rid of a NaN, so other ranges do not drop one.
-            (FMax, _) if limit <= 0.0 && matches!(inner.op(), Saturate | FAbs) => Step::Same(a),
-            (_, Some((0.0, most @ 0.0..1.0))) if most > 0.0 => {
-                Step::rewrite(record, FMin, [self.helper(record, Saturate, [x]), if op == FMin { b } else { y }])
+            (FMax, _) if limit <= 0.0 && inner.op() == Saturate => Step::Same(a),
+            _ if !record.math().contains(NEARLY) => Step::Keep,
+            (FMin, Some(0.0)) if limit > 0.0 && limit < 1.0 => {
+                Step::rewrite(record, FMin, [self.helper(&both, Saturate, [x]), b])
             }
-            (_, Some((least @ 0.0..1.0, 1.0))) if least > 0.0 => {
-                Step::rewrite(record, FMax, [self.helper(record, Saturate, [x]), if op == FMax { b } else { y }])
+            (FMin, Some(least @ 0.0..1.0)) if least > 0.0 && limit == 1.0 => {
+                Step::rewrite(&both, FMax, [self.helper(&both, Saturate, [x]), y])
             }
             (FMax, _) if limit == 0.0 && self.is_at_most_one(a) => Step::rewrite(record, Saturate, [a]),
             _ => Step::Keep,
@@ -208,7 +210,7 @@ impl Builder<'_, '_, '_> {
         let is_left = self.ir.constant(b).is_some();
         let (tested, bound) = if is_left { (a, b) } else { (b, a) };
         let (inner, Some(constant)) = (self.ir[tested], self.float_value(bound)) else { return Step::Keep };
-        if !inner.op().is(Traits::FLOAT) || !(record.math() & inner.math()).contains(DROP | FastMath::APPROXIMATE) {
+        if !inner.op().is(Traits::FLOAT) || !(record.math() & inner.math()).contains(NEARLY) {
             return Step::Keep;
         }
         if record.op() == Op::FLt && is_left && constant <= 0.0 && self.is_not_negative(tested) {

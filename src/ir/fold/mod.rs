@@ -2,6 +2,9 @@
 //!
 //! A rule only simplifies, and looks at no more than its operands' operands. It is exact, or checks the fast-math
 //! flags of every operation that it changes. It does not know how often a value is used, so it never adds work.
+//!
+//! Whatever the flags, a comparison, a minimum and a maximum treat a NaN as they did: shaders use them to get rid of one.
+//! And a rule that needs `FINITE` changes no finite result, so a module's use of `isnan` moves no other value.
 
 mod evaluate;
 mod float;
@@ -113,7 +116,6 @@ impl Builder<'_, '_, '_> {
     #[inline]
     pub(super) fn fold_list(&mut self, record: &Record, operands: &[Value]) -> Option<Value> {
         match record.op() {
-            Op::Dot if self.is_unit_length(record, operands) => Some(self.float(record.ty(), 1.0)),
             Op::Dot => self.fold_dot(record, operands),
             Op::Vector => {
                 let whole = self.ir[*operands.first()?].args[0];
@@ -125,10 +127,6 @@ impl Builder<'_, '_, '_> {
             }
             _ => None,
         }
-    }
-
-    fn is_unit_length(&self, record: &Record, factors: &[Value]) -> bool {
-        factors.as_chunks().0.iter().all(|[a, b]| a == b) && record.math().is_all() && self.is_normalized(factors, 0)
     }
 
     /// Takes the products that are constant or zero out of a dot product.

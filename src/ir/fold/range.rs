@@ -1,4 +1,4 @@
-//! What the last few operations say about a float's range, if NaNs and rounding do not count.
+//! What the last few operations say about a float's range, if it is not a NaN and rounding does not count.
 
 use crate::ir::{Builder, Op, Value};
 
@@ -45,7 +45,7 @@ impl Builder<'_, '_, '_> {
     }
 
     /// Whether one side of a dot product's `factors` is a vector over its own length.
-    pub(super) fn is_normalized(&self, factors: &[Value], side: usize) -> bool {
+    fn is_normalized(&self, factors: &[Value], side: usize) -> bool {
         let pairs = factors.as_chunks::<2>().0;
         let lane = |pair: &[Value; 2]| match self.ir[pair[side & 1]] {
             negation if negation.op() == Op::FNeg => self.ir[negation.args[0]],

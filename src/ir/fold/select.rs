@@ -1,7 +1,7 @@
-//! Identities of `select`. All but one are exact.
+//! Identities of `select`. All are exact.
 
 use super::{Step, are_opposite, evaluate};
-use crate::ir::{Builder, FastMath, Op, Record, Type, Value};
+use crate::ir::{Builder, Op, Record, Type, Value};
 
 impl Builder<'_, '_, '_> {
     pub(super) fn fold_select(&mut self, record: &Record) -> Step {
@@ -16,19 +16,8 @@ impl Builder<'_, '_, '_> {
             _ if tests_again(&if_true) => Step::rewrite(record, Op::Select, [condition, if_true.args[1], no]),
             _ if tests_again(&if_false) => Step::rewrite(record, Op::Select, [condition, yes, if_false.args[2]]),
             _ if record.ty() == Type::BOOL => self.fold_boolean_select(record),
-            // Chips have a comparison that gives 1.0 or 0.0, but only in that order.
-            Op::FLt | Op::FLe if test.math().contains(FastMath::FINITE) && self.is_inverted_flag(record) => {
-                let op = if test.op() == Op::FLt { Op::FLe } else { Op::FLt };
-                let opposite = Record::new(op, Type::BOOL, [test.args[1], test.args[0]]).with_flags(test.flags);
-                Step::rewrite(record, Op::Select, [self.number(opposite), no, yes])
-            }
             _ => Step::Keep,
         }
-    }
-
-    fn is_inverted_flag(&self, select: &Record) -> bool {
-        let [_, yes, no, _] = select.args;
-        select.ty().is_float() && self.ir.constant(yes) == Some(0) && self.float_value(no) == Some(1.0)
     }
 
     fn fold_boolean_select(&mut self, record: &Record) -> Step {

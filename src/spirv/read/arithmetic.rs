@@ -6,7 +6,7 @@ use super::values::{scalar, wrong_result, wrong_type};
 use super::words::Instruction;
 use super::{Reader, op};
 use crate::error::Result;
-use crate::ir::{FastMath, Op, Record, Shape, Stage, Type};
+use crate::ir::{Op, Record, Shape, Stage, Type};
 
 /// Whether `op` can have a result, or for a comparison operands, of type `ty`.
 #[cfg_attr(not(small), inline(always))]
@@ -90,8 +90,7 @@ impl Reader<'_, '_> {
         let b = self.lanes(instruction.word(4), shape)?;
         let sort = self.result(instruction, |ty| ty == Type::BOOL.with_lanes(shape.lanes()) && suits(op, shape))?;
         let (a, b) = if is_swapped { (b, a) } else { (a, b) };
-        let is_less_or_greater =
-            matches!(opcode, op::FOrdNotEqual | op::FUnordEqual) && !self.builder().math.contains(FastMath::FINITE);
+        let is_less_or_greater = matches!(opcode, op::FOrdNotEqual | op::FUnordEqual);
         self.define_lanes(instruction, sort, |reader, lane| {
             let (builder, a, b) = (reader.builder(), a[lane], b[lane]);
             let holds = if is_less_or_greater {

@@ -53,7 +53,12 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
 
     /// Builds without fast-math permissions.
     pub(super) fn exactly<R>(&mut self, build: impl FnOnce(&mut Self) -> R) -> R {
-        let math = core::mem::take(&mut self.builder.math);
+        self.without(FastMath::all(), build)
+    }
+
+    fn without<R>(&mut self, withheld: FastMath, build: impl FnOnce(&mut Self) -> R) -> R {
+        let math = self.builder.math;
+        self.builder.math -= withheld;
         let result = build(self);
         self.builder.math = math;
         result
@@ -176,7 +181,10 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
     pub(super) fn glsl(&mut self, op: Glsl, x: Value, y: Value, z: Value) -> Value {
         use Glsl::*;
         match op {
-            FClamp | NClamp => self.clamp(x, y, z),
+            FClamp => self.clamp(x, y, z),
+            NClamp => self.without(FastMath::FINITE, |formula| formula.clamp(x, y, z)),
+            NMin => self.without(FastMath::FINITE, |formula| formula.binary(Op::FMin, x, y)),
+            NMax => self.without(FastMath::FINITE, |formula| formula.binary(Op::FMax, x, y)),
             UClamp => self.limit([Op::UMax, Op::UMin], x, y, z),
             SClamp => self.limit([Op::SMax, Op::SMin], x, y, z),
             FMix => self.mix(x, y, z),

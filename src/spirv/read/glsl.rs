@@ -30,8 +30,8 @@ impl Reader<'_, '_> {
             InverseSqrt => self.read_unary_from(instruction, Op::Rsqrt, FIRST),
             FindILsb => self.read_unary_from(instruction, Op::FindLsb, FIRST),
             FindUMsb => self.read_unary_from(instruction, Op::FindMsb, FIRST),
-            FMin | NMin => self.read_binary_from(instruction, Op::FMin, FIRST),
-            FMax | NMax => self.read_binary_from(instruction, Op::FMax, FIRST),
+            FMin => self.read_binary_from(instruction, Op::FMin, FIRST),
+            FMax => self.read_binary_from(instruction, Op::FMax, FIRST),
             UMin => self.read_binary_from(instruction, Op::UMin, FIRST),
             UMax => self.read_binary_from(instruction, Op::UMax, FIRST),
             SMin => self.read_binary_from(instruction, Op::SMin, FIRST),
@@ -64,7 +64,7 @@ impl Reader<'_, '_> {
         let shape = sort.shape;
         let x = self.lanes(instruction.word(FIRST), shape)?;
         let [y, z] = match op {
-            Atan2 | Pow | Step => [self.lanes(instruction.word(FIRST + 1), shape)?, x],
+            Atan2 | Pow | Step | NMin | NMax => [self.lanes(instruction.word(FIRST + 1), shape)?, x],
             Ldexp => [self.integers(instruction.word(FIRST + 1), shape.lanes(), true)?, x],
             FClamp | NClamp | UClamp | SClamp | FMix | SmoothStep | Fma => {
                 [self.lanes(instruction.word(FIRST + 1), shape)?, self.lanes(instruction.word(FIRST + 2), shape)?]

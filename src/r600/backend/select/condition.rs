@@ -52,19 +52,13 @@ struct Test {
     relation: &'static Relation,
     a: Src,
     b: Src,
-    /// Whether NaNs and denormals do not matter. A float select may flush the value that it passes on.
+    /// Whether denormals and the bits of a NaN do not matter. A float select may flush the value that it passes on.
     is_loose: bool,
 }
 
 impl Test {
     fn negated(self) -> Option<Test> {
         Some(Test { relation: relation_of(self.relation.opposite?)?, a: self.b, b: self.a, ..self })
-    }
-
-    /// For selects only: a loop whose test is turned round like this might not end on a NaN.
-    fn negated_but_for_nans(self) -> Option<Test> {
-        let opposite = if self.relation.boolean == SetgtDx10 { SetgeDx10 } else { SetgtDx10 };
-        Some(Test { relation: relation_of(opposite)?, a: self.b, b: self.a, ..self }).filter(|_| self.is_loose)
     }
 }
 
@@ -141,7 +135,7 @@ impl Selector<'_, '_> {
 
     fn choose_by_float(&mut self, test: Test, yes: Src, no: Src) -> Option<Src> {
         let flag = if (yes, no) == (Src::ZERO, Src::ONE) {
-            test.negated().or_else(|| test.negated_but_for_nans())
+            test.negated()
         } else {
             Some(test).filter(|_| (yes, no) == (Src::ONE, Src::ZERO))
         };
