@@ -272,6 +272,7 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
         self.unary(Op::Exp2, exponent)
     }
 
+    /// It gives `a` for 0 and `b` for 1, however far apart they are, which `a + (b - a) * t` does not.
     fn mix(&mut self, a: Value, b: Value, t: Value) -> Value {
         if self.builder.math.is_all() && self.builder.ir[t].op() == Op::Select {
             let [condition, yes, no, _] = self.builder.ir[t].args;
@@ -282,12 +283,23 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
             }
         }
         if self.builder.math.contains(FastMath::REASSOCIATE) {
-            let span = self.sub(b, a);
-            return self.mul_add(span, t, a);
+            if a == b {
+                return a;
+            } else if let Some(span) = self.constant_span(a, b) {
+                return self.without(FastMath::REASSOCIATE, |formula| formula.mul_add(t, span, a));
+            }
         }
-        let rest = self.sub(1.0, t);
-        let from_a = self.mul(a, rest);
-        self.mul_add(b, t, from_a)
+        let from_b = self.mul(b, t);
+        // Multiplied out, this would bring the difference back.
+        let rest = self.without(FastMath::REASSOCIATE, |formula| formula.sub(1.0, t));
+        self.mul_add(a, rest, from_b)
+    }
+
+    /// `b - a`, if they are constants and adding it to `a` gives `b` again.
+    fn constant_span(&mut self, a: Value, b: Value) -> Option<Value> {
+        self.builder.float_value(a).and(self.builder.float_value(b))?;
+        let span = self.sub(b, a);
+        (self.binary(Op::FAdd, a, span) == b).then_some(span)
     }
 
     fn smooth_step(&mut self, low: Value, high: Value, x: Value) -> Value {
