@@ -100,7 +100,6 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// Adds an item before the one at `index`, or at the end if there is none.
-    #[cfg(feature = "r600")]
     pub(crate) fn insert(&mut self, index: usize, item: T) -> Result<()> {
         self.reserve(1)?;
         let index = index.min(self.len);

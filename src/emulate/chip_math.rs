@@ -91,9 +91,10 @@ pub fn recip(value: f32) -> f32 {
     flush(1.0 / flush(value))
 }
 
-/// A division: the chip multiplies by the reciprocal.
+/// A division: the code multiplies by the reciprocal, and takes the nearest whole number if that fits exactly.
 pub fn divide(a: f32, b: f32) -> f32 {
-    mul(a, recip(b))
+    let near = mul(a, recip(b));
+    if mul(round_even(near), b) == flush(a) { round_even(near) } else { near }
 }
 
 /// RECIPSQRT_IEEE.

@@ -49,6 +49,10 @@ pub(crate) fn is_plain(ty: Type, bits: u64) -> bool {
     magnitude == 0 || (least_normal..=infinity).contains(&magnitude)
 }
 
+pub(crate) fn is_power_of_two(ty: Type, bits: u64) -> bool {
+    bits & (least_normal(ty) - 1) == 0 && to_f64(ty, bits).is_normal()
+}
+
 fn from_half(bits: u16) -> f64 {
     let (exponent, fraction) = (i32::from(bits >> HALF_FRACTION_BITS & 31), bits & 0x3FF);
     let magnitude = match exponent {

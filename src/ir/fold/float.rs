@@ -232,10 +232,22 @@ impl Builder<'_, '_, '_> {
         })
     }
 
+    /// The reciprocal of a constant, if its error is too small to move a quotient that is a whole number.
+    fn close_reciprocal(&mut self, division: &Record, divisor: Value) -> Option<Value> {
+        const LEAST_HALF_PLACE: f64 = f32::EPSILON as f64 / 4.0;
+        let may_fold = division.ty() == Type::F32 && division.math().contains(FastMath::APPROXIMATE);
+        let divisor = self.float_value(divisor).filter(|_| may_fold)?;
+        let reciprocal = 1.0 / divisor as f32;
+        let is_close = reciprocal.is_normal() && (f64::from(reciprocal) * divisor - 1.0).abs() <= LEAST_HALF_PLACE;
+        is_close.then(|| self.float(Type::F32, reciprocal.into()))
+    }
+
     fn fold_division(&mut self, record: &Record) -> Step {
         let [a, b, ..] = record.args;
         if !record.math().contains(FastMath::RECIPROCAL) {
-            return Step::Keep;
+            let product = record.with_flags((record.math() - FastMath::REASSOCIATE).bits());
+            let reciprocal = self.close_reciprocal(record, b);
+            return reciprocal.map_or(Step::Keep, |reciprocal| Step::rewrite(&product, Op::FMul, [a, reciprocal]));
         } else if self.float_value(a) == Some(1.0) {
             return Step::rewrite(record, Op::Rcp, [b]);
         }

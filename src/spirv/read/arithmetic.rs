@@ -30,7 +30,11 @@ impl Reader<'_, '_> {
     pub(super) fn read_unary_from(&mut self, instruction: Instruction, op: Op, first: usize) -> Result<()> {
         let sort = self.result(instruction, |ty| suits(op, ty))?;
         let a = self.lanes(instruction.word(first), sort.shape)?;
-        self.define_lanes(instruction, sort, |reader, lane| reader.builder().unary(op, a[lane]))
+        self.define_lanes(instruction, sort, |reader, lane| {
+            let rounds = matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::Fract);
+            let operand = if rounds { reader.to_round(a[lane]) } else { a[lane] };
+            reader.builder().unary(op, operand)
+        })
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -59,9 +63,9 @@ impl Reader<'_, '_> {
         if from.lanes() != sort.shape.lanes() || !(if takes_floats { from.is_float() } else { from.is_int() }) {
             return Err(wrong_type(instruction.word(3)));
         }
-        self.define_lanes(instruction, sort, |reader, lane| match from == sort.shape {
-            true => a[lane],
-            false => reader.builder().convert(op, to, a[lane]),
+        self.define_lanes(instruction, sort, |reader, lane| {
+            let operand = if op.shape() == Shape::FloatToInt { reader.to_round(a[lane]) } else { a[lane] };
+            if from == sort.shape { operand } else { reader.builder().convert(op, to, operand) }
         })
     }
 

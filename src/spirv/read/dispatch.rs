@@ -57,7 +57,7 @@ impl Reader<'_, '_> {
             op::FAdd => self.read_binary(instruction, Op::FAdd),
             op::FSub => self.read_binary(instruction, Op::FSub),
             op::FMul => self.read_binary(instruction, Op::FMul),
-            op::FDiv => self.read_binary(instruction, Op::FDiv),
+            op::FDiv => self.read_division(instruction),
             op::IAdd => self.read_binary(instruction, Op::IAdd),
             op::ISub => self.read_binary(instruction, Op::ISub),
             op::IMul => self.read_binary(instruction, Op::IMul),

@@ -161,11 +161,19 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
         self.select(is_wrong, moved, remainder)
     }
 
+    /// A quotient that is exact if it is a whole number, which a product with the reciprocal may just miss.
+    pub(super) fn quotient_to_round(&mut self, a: Value, b: Value) -> Value {
+        self.without(FastMath::RECIPROCAL, |formula| formula.binary(Op::FDiv, a, b))
+    }
+
+    /// It is zero for a multiple of `b`.
     pub(super) fn remainder(&mut self, a: Value, b: Value, round: Op) -> Value {
-        let quotient = self.binary(Op::FDiv, a, b);
+        let quotient = self.quotient_to_round(a, b);
         let whole = self.unary(round, quotient);
-        let multiple = self.mul(whole, b);
-        self.sub(a, multiple)
+        self.without(FastMath::REASSOCIATE, |formula| {
+            let multiple = formula.mul(whole, b);
+            formula.sub(a, multiple)
+        })
     }
 
     /// The nearest half float, or zero if that is not a normal one.

@@ -91,12 +91,13 @@ impl Reader<'_, '_> {
             return Err(wrong_result());
         }
         let parts = self.each_pair(shape.lanes(), |reader, lane| {
+            let x = if is_modf { reader.to_round(x[lane]) } else { x[lane] };
             let mut formula = Formula::new(reader.builder(), shape);
             if is_modf {
-                let whole = formula.unary(Op::Trunc, x[lane]);
-                return [formula.sub(x[lane], whole), whole];
+                let whole = formula.unary(Op::Trunc, x);
+                return [formula.sub(x, whole), whole];
             }
-            let [fraction, exponent] = formula.exactly(|formula| formula.frexp(x[lane]));
+            let [fraction, exponent] = formula.exactly(|formula| formula.frexp(x));
             [fraction, reader.resize(exponent, second.scalar(), true)]
         });
         let Some(pointer) = pointer else { return self.define_pair(instruction.word(2), sort, parts, shape.lanes()) };

@@ -29,6 +29,7 @@ mod members;
 mod op;
 mod pointers;
 mod preamble;
+mod quotients;
 mod rays;
 mod scan;
 mod switch;
@@ -126,6 +127,8 @@ struct Reader<'r, 'a> {
     outputs: List<'r, interface::HeldOutput>,
     pieces: List<'r, members::Piece>,
     default_block: variables::DefaultBlock,
+    /// In the order of their results' ids.
+    quotients: List<'r, quotients::Quotient>,
 
     functions: List<'r, scan::Function>,
     escapes: List<'r, values::Escape>,
@@ -173,6 +176,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             outputs: scratch.list(4)?,
             pieces: scratch.list(0)?,
             default_block: variables::DefaultBlock::default(),
+            quotients: scratch.list(0)?,
             functions: scratch.list(2)?,
             escapes: scratch.list(0)?,
             constructs: scratch.list(3)?,

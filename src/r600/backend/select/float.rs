@@ -4,7 +4,8 @@ use core::f32::consts::{PI, TAU};
 
 use super::Selector;
 use super::operand::{Derivation, fits_constant_ports};
-use crate::ir::{FastMath, Op, Record, Value};
+use crate::ir::float::is_power_of_two;
+use crate::ir::{FastMath, Op, Record, Type, Value};
 use crate::r600::Generation;
 use crate::r600::backend::graph::{Flags, Node, NodeId};
 use crate::r600::backend::source::{Class, Src};
@@ -84,14 +85,29 @@ impl Selector<'_, '_> {
             Op::FAdd => self.sum(record.math(), [(left, a), (right, b)]),
             Op::FSub => self.sum(record.math(), [(left, a), (right, -b)]),
             Op::FMul => self.scale_output(record.math(), left, b).unwrap_or_else(|| self.product(record.math(), a, b)),
-            Op::FDiv => {
-                let reciprocal =
-                    self.derive(Derivation::Reciprocal, b.key(), |selector| selector.op1(AluOp::RecipIeee, b));
-                self.product(record.math(), a, reciprocal)
-            }
+            Op::FDiv => self.quotient(record.math(), a, b),
             Op::FMin => self.op2(AluOp::MinDx10, a, b),
             _ => self.op2(AluOp::MaxDx10, a, b),
         }
+    }
+
+    /// The chip has only a reciprocal. Unless that is permitted, a quotient that is a whole number is made exact.
+    fn quotient(&mut self, math: FastMath, a: Src, b: Src) -> Src {
+        let divisor = self.constant(b);
+        let reciprocal =
+            match divisor.map(|bits| 1.0 / f32::from_bits(bits)).filter(|number| (1e-30..1e30).contains(&number.abs()))
+            {
+                Some(number) => self.float(number),
+                None => self.derive(Derivation::Reciprocal, b.key(), |selector| selector.op1(AluOp::RecipIeee, b)),
+            };
+        let near = self.product(math, a, reciprocal);
+        if math.contains(FastMath::RECIPROCAL) || divisor.is_some_and(|bits| is_power_of_two(Type::F32, bits.into())) {
+            return near;
+        }
+        let whole = self.op1(AluOp::Rndne, near);
+        let multiple = self.mul(whole, b);
+        let is_multiple = self.op2(AluOp::SeteDx10, multiple, a);
+        self.pick(is_multiple, whole, near)
     }
 
     #[inline]

@@ -1,0 +1,61 @@
+//! Divisions, and the roundings that take their results.
+//!
+//! A division becomes a product with the reciprocal, and `41 * (1 / 41)` is just below 1. That last place does not matter
+//! until the result is rounded to a whole number. So each division is remembered, and a rounding makes it again, exactly.
+
+use super::Reader;
+use super::arithmetic::suits;
+use super::formulas::Formula;
+use super::words::Instruction;
+use crate::error::Result;
+use crate::ir::{FastMath, Op, Region, Value, float};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Quotient {
+    result: Value,
+    operands: [Value; 2],
+    /// Where the operands are visible.
+    region: Region,
+}
+
+impl Reader<'_, '_> {
+    #[inline(never)]
+    pub(super) fn read_division(&mut self, instruction: Instruction) -> Result<()> {
+        let sort = self.result(instruction, |ty| suits(Op::FDiv, ty))?;
+        let (a, b) = (self.lanes(instruction.word(3), sort.shape)?, self.lanes(instruction.word(4), sort.shape)?);
+        self.define_lanes(instruction, sort, |reader, lane| reader.divide(a[lane], b[lane]))
+    }
+
+    fn divide(&mut self, a: Value, b: Value) -> Value {
+        let builder = &mut self.flow.builder;
+        let result = builder.binary(Op::FDiv, a, b);
+        let is_exact = builder.ir.constant(b).is_some_and(|bits| float::is_power_of_two(builder.ty(b), bits));
+        if is_exact || !builder.math.contains(FastMath::RECIPROCAL) || builder.ir.constant(result).is_some() {
+            return result;
+        }
+        let quotient = Quotient { result, operands: [a, b], region: self.flow.region() };
+        match self.find_quotient(result) {
+            Ok(at) if self.flow.is_open(self.quotients[at].region) => {}
+            Ok(at) => self.quotients[at] = quotient,
+            Err(at) => self.flow.builder.or_fail(self.quotients.insert(at, quotient)),
+        }
+        result
+    }
+
+    fn find_quotient(&self, result: Value) -> core::result::Result<usize, usize> {
+        self.quotients.binary_search_by_key(&result.id(), |quotient| quotient.result.id())
+    }
+
+    /// What to round to a whole number in place of `value`.
+    pub(super) fn to_round(&mut self, value: Value) -> Value {
+        let inner = &self.flow.builder.ir[value];
+        let sign = Some(inner.op()).filter(|op| matches!(op, Op::FNeg | Op::FAbs));
+        let found = self.find_quotient(if sign.is_some() { inner.args[0] } else { value });
+        let quotient = found.ok().map(|at| self.quotients[at]).filter(|quotient| self.flow.is_open(quotient.region));
+        let Some(Quotient { operands: [a, b], .. }) = quotient else { return value };
+        let ty = self.builder().ty(a);
+        let mut formula = Formula::new(self.builder(), ty);
+        let exact = formula.quotient_to_round(a, b);
+        sign.map_or(exact, |op| formula.unary(op, exact))
+    }
+}
