@@ -259,15 +259,22 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
                 let ratio = self.binary(Op::FDiv, above, below);
                 self.scaled_log(ratio, LN_2 / 2.0)
             }
-            Pow => {
-                let exponent = self.scaled_log(x, y);
-                self.unary(Op::Exp2, exponent)
-            }
+            Pow => self.pow(x, y),
             Exp => self.scaled_exp(x, LOG2_E),
             Log => self.scaled_log(x, LN_2),
             Exp2 => self.unary(Op::Exp2, x),
             _ => self.unary(Op::Log2, x),
         }
+    }
+
+    /// `pow(0, 0)` is 1, though its exponent is an infinity times zero.
+    fn pow(&mut self, x: Value, y: Value) -> Value {
+        let mut exponent = self.scaled_log(x, y);
+        if !self.builder.float_value(x).is_some_and(|x| x > 0.0) {
+            let is_zero = self.binary(Op::FEq, y, 0.0);
+            exponent = self.select(is_zero, 0.0, exponent);
+        }
+        self.unary(Op::Exp2, exponent)
     }
 
     fn scaled_log(&mut self, x: Value, scale: impl Term) -> Value {
@@ -341,9 +348,13 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
     }
 
     /// The angle of a point whose coordinates are not negative.
-    fn first_quadrant(&mut self, y: Value, x: impl Term) -> Value {
+    fn first_quadrant(&mut self, y: Value, x: impl Term, may_be_origin: bool) -> Value {
         let (least, most) = (self.binary(Op::FMin, y, x), self.binary(Op::FMax, y, x));
-        let t = self.binary(Op::FDiv, least, most);
+        let mut t = self.binary(Op::FDiv, least, most);
+        if may_be_origin {
+            // 0 / 0 becomes 0, and most chips saturate for nothing.
+            t = self.without(FastMath::FINITE, |formula| formula.unary(Op::Saturate, t));
+        }
         let square = self.mul(t, t);
         let ratio = self.polynomial(square, &ATAN);
         let angle = self.mul(ratio, t);
@@ -353,13 +364,13 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
 
     fn atan(&mut self, slope: Value) -> Value {
         let magnitude = self.unary(Op::FAbs, slope);
-        let angle = self.first_quadrant(magnitude, 1.0);
+        let angle = self.first_quadrant(magnitude, 1.0, false);
         self.with_sign_of(slope, angle)
     }
 
     fn atan2(&mut self, y: Value, x: Value) -> Value {
         let (height, width) = (self.unary(Op::FAbs, y), self.unary(Op::FAbs, x));
-        let angle = self.first_quadrant(height, width);
+        let angle = self.first_quadrant(height, width, true);
         let mirrored = self.sub(PI, angle);
         let upper = self.by_sign(x, mirrored, angle);
         self.with_sign_of(y, upper)

@@ -143,6 +143,8 @@ impl Selector<'_, '_> {
             return Some(self.op2(flag.relation.number?, flag.a, flag.b));
         } else if !test.is_loose {
             return None;
+        } else if let Some(product) = self.legacy_product(test, yes, no) {
+            return Some(product);
         }
         let against_zero = match (test.a.unmodified() == Src::ZERO, test.b.unmodified() == Src::ZERO) {
             (_, true) => Some(test.a),
@@ -164,6 +166,15 @@ impl Selector<'_, '_> {
             _ => return None,
         };
         Some(self.op3(op, operands))
+    }
+
+    /// `y == 0 ? 0 : x * y`, as in a power, is the multiplication in which zero times anything is zero.
+    fn legacy_product(&mut self, test: Test, yes: Src, no: Src) -> Option<Src> {
+        let is_guard = test.relation.boolean == SeteDx10 && test.b == Src::ZERO && yes == Src::ZERO;
+        let product = self.nearby(no).filter(|_| is_guard && !no.has_modifiers())?;
+        let [a, b, ..] = product.src;
+        let is_guarded = product.op == MulIeee && !product.is(Flags::OUTPUT_MODIFIERS) && [a, b].contains(&test.a);
+        is_guarded.then(|| self.op2(Mul, a, b))
     }
 
     fn choose_by_sign(&mut self, test: Test, yes: Src, no: Src) -> Option<Src> {
