@@ -916,6 +916,10 @@
 
 #define KILN_OP_LAYOUT 129
 
+#define KILN_OP_FMA 130
+
+#define KILN_OP_QUANTIZE_HALF 131
+
 // A shader that is being built. It lives in the scratch that `kiln_build_begin` was given.
 typedef struct kiln_builder kiln_builder;
 

@@ -176,7 +176,7 @@ impl Options<'_> {
         rewrites.set(Rewrites::FOLD, self.passes.contains(Passes::FOLD));
         rewrites.set(Rewrites::NUMBER, self.passes.contains(Passes::NUMBER_VALUES));
         rewrites.set(Rewrites::SPLIT_DIVISION, self.profile == Profile::R600);
-        rewrites.set(Rewrites::KEEP_OFFSETS, self.profile == Profile::Generic);
+        rewrites.set(Rewrites::KEEP_OFFSETS | Rewrites::KEEP_FMA, self.profile == Profile::Generic);
         rewrites
     }
 }

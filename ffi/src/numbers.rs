@@ -294,3 +294,5 @@ pub const KILN_OP_URB_READ: u32 = 126;
 pub const KILN_OP_TRAVERSE: u32 = 127;
 pub const KILN_OP_STRUCTURE_ADDRESS: u32 = 128;
 pub const KILN_OP_LAYOUT: u32 = 129;
+pub const KILN_OP_FMA: u32 = 130;
+pub const KILN_OP_QUANTIZE_HALF: u32 = 131;

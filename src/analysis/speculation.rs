@@ -22,6 +22,7 @@ pub(crate) fn speculation_cost(ir: &Ir, value: Value, profile: Profile) -> Optio
         FDiv | Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos | IMul | UMulHigh | SMulHigh => Some(TRANSCENDENTAL),
         UDiv | SDiv | URem | SRem => is_safe(record.args[1]).then_some(INTEGER_DIVISION),
         op if op.is(Traits::SCALAR) => Some(1),
+        Fma => Some(1),
         Dot => Some(record.count() as u32 / 2),
         _ if !record.is_pure() => None,
         Element => is_safe(record.args[1]).then_some(0),

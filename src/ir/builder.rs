@@ -20,6 +20,8 @@ bitflags! {
         const NUMBER = 1 << 1;
         /// Turns divisions into reciprocals, for a target that has nothing else, so that they are shared and hoisted.
         const SPLIT_DIVISION = 1 << 2;
+        /// Keeps an explicit multiply-add whole, for a driver that may round it once.
+        const KEEP_FMA = 1 << 3;
         /// Keeps the constant that is added last to a byte offset, which tells the SPIR-V writer the member.
         const KEEP_OFFSETS = 1 << 7;
     }

@@ -363,4 +363,9 @@ opcodes! {
     /// How a variable's data is arranged; see [`Layout`](super::Layout). With \[name?, variable\] it is that of an input
     /// or output that holds structs, and whose members are the variables from that one on.
     Layout "layout" Special GLOBAL BLOB;
+
+    /// \[a, b, c\] `a * b + c` as one operation, which a target may round once or twice.
+    Fma "fma" Special PURE FLOAT;
+    /// (f32) -> f32: the nearest half float, or a zero if it is too small to be a normal one.
+    QuantizeHalf "quantize_half" Special PURE SCALAR;
 }

@@ -1,7 +1,7 @@
 //! Scalar operations of every width, written apart from the compiler's folding so that each checks the other.
 
 use super::{Arithmetic, Scalar, chip};
-use crate::ir::float::{from_f64, to_f64};
+use crate::ir::float::{from_f64, least_normal, to_f64};
 use crate::ir::{Op, Shape, Type};
 
 /// Does `op` on an `a` of type `from`, and for a binary one on `b`, for a result of type `to`.
@@ -48,6 +48,8 @@ fn exact(op: Op, from: Type, to: Type, a: u64, b: u64) -> Option<u64> {
         Op::Pack64 => b << 32 | a,
         Op::PackHalf => rounded(Type::F16, to_f64(from, a)),
         Op::UnpackHalf => rounded(to, to_f64(Type::F16, a & 0xFFFF)),
+        Op::QuantizeHalf if to_f64(from, a).abs() < to_f64(Type::F16, least_normal(Type::F16)) => a & sign,
+        Op::QuantizeHalf => rounded(to, to_f64(Type::F16, rounded(Type::F16, to_f64(from, a)))),
         Op::FConvert => rounded(to, to_f64(from, a)),
         Op::SToF => to_float(to, signed(from, a)),
         Op::UToF => to_float(to, a.into()),

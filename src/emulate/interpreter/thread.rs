@@ -119,6 +119,10 @@ impl Run<'_> {
                     (0..operands.len() / 2).map(|term| apply(Op::FMul, operand(2 * term), operand(2 * term + 1)));
                 products.reduce(|sum, product| apply(Op::FAdd, sum, product)).into_iter().collect()
             }
+            Op::Fma => {
+                let apply = |op, a, b| arithmetic::apply(mode, op, [record.ty(); 2], a, b);
+                one(apply(Op::FAdd, apply(Op::FMul, operand(0), operand(1)), operand(2)))
+            }
             Op::Vector => (0..operands.len()).map(operand).collect(),
             Op::Extract => one(self.lanes(thread, operands[0])[usize::from(record.immediate())]),
             Op::Element => {

@@ -3,7 +3,7 @@
 //! It declines wherever a chip or a host might answer otherwise: NaNs, denormals, unspecified results, and inexact
 //! functions without permission. So folding never changes a strict result, and never depends on the host.
 
-use crate::ir::float::{from_f64, is_plain, sign_bit, to_f64};
+use crate::ir::float::{from_f64, is_plain, least_normal, sign_bit, to_f64};
 use crate::ir::{FastMath, Op, Record, Shape, Type};
 
 /// `from` is the type of the first operand; `a` and `b` are the operands' bits.
@@ -18,6 +18,8 @@ pub(crate) fn evaluate(record: &Record, from: Type, a: u64, b: u64) -> Option<u6
         Op::Pack64 => a | b << 32,
         Op::UnpackHalf => convert(Type::F16, a & Type::F16.mask(), to)?,
         Op::PackHalf => convert(from, a, Type::F16)?,
+        Op::QuantizeHalf if to_f64(from, a).abs() < to_f64(Type::F16, least_normal(Type::F16)) => a & sign_bit(to),
+        Op::QuantizeHalf => convert(Type::F16, convert(from, a, Type::F16)?, to)?,
         Op::FConvert => convert(from, a, to)?,
         Op::SToF if to == Type::F32 => (from.signed(a) as f32).to_bits().into(),
         Op::UToF if to == Type::F32 => (a as f32).to_bits().into(),

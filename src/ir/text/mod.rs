@@ -46,7 +46,7 @@ pub const VERSION: u32 = 1;
 fn implied_type(ir: &Ir, op: Op, operands: &[Value]) -> Type {
     let operand = |index: usize| ir[operands.get(index).copied().unwrap_or_default()].ty();
     match (op, op.shape()) {
-        (Op::Dot, _) => operand(0),
+        (Op::Dot | Op::Fma | Op::QuantizeHalf, _) => operand(0),
         (Op::Select, _) => operand(1),
         (Op::Vector, _) => operand(0).with_lanes(operands.len()),
         (Op::Extract, _) => operand(0).scalar(),
@@ -60,7 +60,7 @@ fn implied_type(ir: &Ir, op: Op, operands: &[Value]) -> Type {
 /// Whether the opcode's numbers all have one type, which a constant can take from its neighbours.
 fn has_one_type(op: Op) -> bool {
     use Shape::{BitsBinary, BitsUnary, FloatBinary, FloatCompare, FloatUnary, IntBinary, IntCompare};
-    matches!(op, Op::Dot | Op::Select | Op::Vector | Op::Phi)
+    matches!(op, Op::Dot | Op::Fma | Op::QuantizeHalf | Op::Select | Op::Vector | Op::Phi)
         || matches!(
             op.shape(),
             FloatUnary | FloatBinary | FloatCompare | IntBinary | IntCompare | BitsUnary | BitsBinary

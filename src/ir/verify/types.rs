@@ -143,6 +143,8 @@ fn is_special(ir: &Ir, value: Value) -> bool {
     match (ir[value].op(), operands) {
         (Op::Phi, _) => is_scalar && all_are(to),
         (Op::Dot, _) => is_scalar && to.is_float() && matches!(operands.len(), 4 | 6 | 8) && all_are(to),
+        (Op::Fma, [_, _, _]) => is_scalar && to.is_float() && all_are(to),
+        (Op::QuantizeHalf, [_]) => all_are(Type::F32) && to == Type::F32,
         (Op::PackHalf, [_]) => all_are(Type::F32) && to == Type::I32,
         (Op::UnpackHalf, [_]) => all_are(Type::I32) && to == Type::F32,
         (Op::Bitcast, &[a]) => is_scalar && to != Type::BOOL && ty(a).lanes() == 1 && ty(a).bits() == to.bits(),

@@ -138,7 +138,7 @@ impl Regrouper<'_, '_, '_> {
             Op::FAdd | Op::FSub => (time_of_sum(self.facts[a], self.facts[b]), 0),
             Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Bitcast => (self.ready(a), 0),
             Op::Sin | Op::Cos => (self.ready(a), 4 * STEP),
-            Op::Select => (self.ready(a).max(self.ready(b)).max(self.ready(c)), STEP),
+            Op::Select | Op::Fma => (self.ready(a).max(self.ready(b)).max(self.ready(c)), STEP),
             op if op.is(Traits::SCALAR) => (self.ready(a).max(self.ready(b)), STEP),
             Op::Load if ir[b].op() == Op::Const => (0, STEP * u16::from(record.access().space() == Space::Input)),
             Op::Dot => (after_all(), STEP + LINK * (record.count() as u16 / 2 - 1)),

@@ -126,7 +126,7 @@ impl Reader<'_, '_> {
                 op::SMod => formula.signed_modulo(a, b),
                 op::FMod => formula.remainder(a, b, Op::Floor),
                 op::FRem => formula.remainder(a, b, Op::Trunc),
-                op::QuantizeToF16 => formula.quantized(a),
+                op::QuantizeToF16 => formula.unary(Op::QuantizeHalf, a),
                 _ => {
                     let differ = reader.builder().binary(Op::Xor, a, b);
                     reader.builder().unary(Op::Not, differ)

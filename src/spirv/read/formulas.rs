@@ -5,7 +5,7 @@ use core::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 use spirv::GlslStd450Op as Glsl;
 
 use super::ids::Lanes;
-use crate::ir::{Builder, FastMath, Op, Type, Value};
+use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Type, Value};
 
 /// Minimax fits on 0..1, with the highest power first. Vulkan allows these functions a relative error of 2.4e-4.
 /// `atan(t) / t` in powers of t squared, to a relative 3e-5.
@@ -176,15 +176,6 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
         })
     }
 
-    /// The nearest half float, or zero if that is not a normal one.
-    pub(super) fn quantized(&mut self, x: Value) -> Value {
-        const LEAST_NORMAL_HALF: f64 = 1.0 / 16384.0;
-        let bits = self.convert(Op::PackHalf, Type::I32, x);
-        let (rounded, magnitude) = (self.convert(Op::UnpackHalf, Type::F32, bits), self.unary(Op::FAbs, x));
-        let is_tiny = self.binary(Op::FLt, magnitude, LEAST_NORMAL_HALF);
-        self.select(is_tiny, 0.0, rounded)
-    }
-
     /// One lane of a GLSL.std.450 function of up to three operands.
     pub(super) fn glsl(&mut self, op: Glsl, x: Value, y: Value, z: Value) -> Value {
         use Glsl::*;
@@ -196,6 +187,9 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
             UClamp => self.limit([Op::UMax, Op::UMin], x, y, z),
             SClamp => self.limit([Op::SMax, Op::SMin], x, y, z),
             FMix => self.mix(x, y, z),
+            Fma if self.builder.rewrites.contains(Rewrites::KEEP_FMA) => {
+                self.builder.emit(Record::new(Op::Fma, self.ty, [x, y, z]).with_flags(self.builder.math.bits()))
+            }
             Fma => self.mul_add(x, y, z),
             SmoothStep => self.smooth_step(x, y, z),
             Step => {

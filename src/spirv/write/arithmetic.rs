@@ -40,6 +40,8 @@ fn direct(op: Op, is_bool: bool, is_finite: bool) -> Option<Direct> {
         Op::FNeg => Core(Spv::FNegate),
         Op::FMin => Extended(if is_finite { Glsl::FMin } else { Glsl::NMin }),
         Op::FMax => Extended(if is_finite { Glsl::FMax } else { Glsl::NMax }),
+        Op::Fma => Extended(Glsl::Fma),
+        Op::QuantizeHalf => Core(Spv::QuantizeToF16),
         Op::FAbs => Extended(Glsl::FAbs),
         Op::Floor => Extended(Glsl::Floor),
         Op::Ceil => Extended(Glsl::Ceil),
@@ -128,6 +130,10 @@ impl Writer<'_, '_> {
             (Op::FConvert | Op::SConvert | Op::UConvert | Op::Bitcast, _) if self.ir[first].ty() == ty => a,
             (Op::FAdd | Op::FSub | Op::FMul | Op::FDiv, Some(Direct::Core(op))) => {
                 let id = self.compute(op, ty, operands);
+                self.guard(value, id)
+            }
+            (Op::Fma, Some(Direct::Extended(op))) => {
+                let id = self.glsl(op, ty, operands);
                 self.guard(value, id)
             }
             (Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos, _) if ty == Type::F64 => {

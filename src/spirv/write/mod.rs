@@ -162,7 +162,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
         Ok(match op {
             _ if op.is(Traits::SCALAR) && self.needs_substitute(value) => self.write_substitute(value)?,
-            _ if op.is(Traits::SCALAR) => self.write_scalar(value)?,
+            _ if op.is(Traits::SCALAR) || op == Op::Fma => self.write_scalar(value)?,
             Op::Dot | Op::Vector | Op::Extract | Op::Ddx | Op::Ddy => self.write_vector_operation(value),
             Op::Load => self.write_load(value)?,
             Op::Store => self.write_store(value).map(|()| 0)?,

@@ -98,6 +98,22 @@ impl Selector<'_, '_> {
         self.pick(is_nan, nan, signed)
     }
 
+    /// It rounds the bits itself, since the chip's conversion need not give an infinity for what is too large.
+    pub(super) fn quantize_half(&mut self, a: Src) -> Src {
+        let magnitude = self.int2_with(AndInt, a, !SIGN);
+        let kept = self.int2_with(LshrInt, magnitude, EXTRA_FRACTION);
+        let odd = self.int2_with(AndInt, kept, 1);
+        let raised = self.int2_with(AddInt, magnitude, (1 << (EXTRA_FRACTION - 1)) - 1);
+        let raised = self.int2(AddInt, raised, odd);
+        let rounded = self.int2_with(AndInt, raised, u32::MAX << EXTRA_FRACTION);
+        let is_normal = self.int2_with(SetgeUint, magnitude, EXTRA_BIAS + (HALF_LEAST_NORMAL << EXTRA_FRACTION));
+        let finite = self.int2(AndInt, rounded, is_normal);
+        let overflows = self.int2_with(SetgeUint, rounded, EXTRA_BIAS + (HALF_INFINITY << EXTRA_FRACTION));
+        let infinity_or_nan = self.int2_with(MaxUint, magnitude, f32::INFINITY.to_bits());
+        let (number, sign) = (self.pick(overflows, infinity_or_nan, finite), self.int2_with(AndInt, a, SIGN));
+        self.int2(OrInt, number, sign)
+    }
+
     pub(super) fn unpack_half(&mut self, a: Src) -> Src {
         if Flt16ToFlt32.exists(self.generation) {
             return self.op1(Flt16ToFlt32, a);

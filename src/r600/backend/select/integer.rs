@@ -43,6 +43,7 @@ impl Selector<'_, '_> {
             Op::FindMsb => return self.find_msb(a),
             Op::PackHalf => return self.pack_half(a),
             Op::UnpackHalf => return self.unpack_half(a),
+            Op::QuantizeHalf => return self.quantize_half(a),
             // A cast, or a conversion between 32-bit types of one kind.
             _ => return self.plain(a),
         };

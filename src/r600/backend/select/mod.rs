@@ -232,6 +232,10 @@ impl Selector<'_, '_> {
             }
             (Op::Store, _) => return self.store(value),
             (Op::Dot, _) => self.dot(value),
+            (Op::Fma, _) => {
+                let [a, b, c] = [a, b, c].map(|operand| self.value(operand));
+                self.mul_add(a, b, c)
+            }
             (Op::Select, _) => self.choose(record.ty(), a, b, c),
             (Op::Ddx | Op::Ddy, _) => {
                 let operand = self.value(a);
@@ -240,7 +244,7 @@ impl Selector<'_, '_> {
             (_, Shape::FloatUnary) => self.float_unary(record),
             (_, Shape::FloatBinary) => self.float_binary(record),
             (_, Shape::FloatCompare | Shape::IntCompare) => self.compare(record),
-            (Op::Bitcast | Op::PackHalf | Op::UnpackHalf, _) => self.integer(record),
+            (Op::Bitcast | Op::PackHalf | Op::UnpackHalf | Op::QuantizeHalf, _) => self.integer(record),
             (_, Shape::Special) => return self.select_special(value),
             _ => self.integer(record),
         };

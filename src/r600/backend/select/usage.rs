@@ -93,7 +93,7 @@ impl Usage<'_> {
         match record.op() {
             Op::Vector | Op::Block | Op::Jump => {}
             Op::Branch => self.nodes += 2,
-            Op::Dot => self.nodes += record.count() / 2,
+            Op::Dot | Op::Fma => self.nodes += record.count() / 2,
             Op::Phi => self.nodes += 1 + 2 * record.count(),
             Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value),
             Op::IsHelper => self.asks_for_helpers = true,
