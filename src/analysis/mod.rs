@@ -2,6 +2,7 @@
 
 mod address;
 mod census;
+mod dependence;
 mod known;
 mod speculation;
 mod structure;
@@ -11,6 +12,7 @@ mod sum;
 pub(crate) use address::moved_type;
 pub(crate) use address::{Address, CHUNK};
 pub(crate) use census::{Census, Holds};
+pub(crate) use dependence::Dependences;
 pub(crate) use known::Known;
 pub(crate) use speculation::speculation_cost;
 pub(crate) use structure::{Arm, Loop, Selection, strip_not};

@@ -85,6 +85,11 @@ impl Pipeline<'_, '_> {
 
     fn optimize(&mut self) -> Result<()> {
         self.simplify()?;
+        if self.ir.stage().uses_urb() && !self.options.strict_math {
+            let options = self.options;
+            let regrouped = self.required(|ir, scratch| reassociate::position::settle(ir, scratch, options))?;
+            self.report.add(Passes::REASSOCIATE, regrouped);
+        }
         let mut census = Census::take(self.ir);
         if census.has(Holds::all()) {
             // A loop's phis are made as it is read, and hide its constants until it ends.

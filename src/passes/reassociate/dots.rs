@@ -2,13 +2,20 @@
 
 use super::{Regrouper, family};
 use crate::error::Result;
-use crate::ir::{Op, Value};
+use crate::ir::{Ir, Op, Value};
 
 /// One operand of a dot product.
 type Lanes = heapless::Vec<Value, 4>;
 
 /// How many matrices or scales are taken out of one dot product.
 const MAX_PEELS: usize = 8;
+
+/// Whether `value` is a dot product that there may be a matrix or a scale to take out of.
+#[inline]
+pub(super) fn is_nested_dot(ir: &Ir, value: Value) -> bool {
+    let is_product = |&lane: &Value| matches!(ir[lane].op(), Op::Dot | Op::FMul);
+    family(&ir[value]) == Op::Dot && ir.operands(value).iter().take(2).any(is_product)
+}
 
 impl Regrouper<'_, '_, '_> {
     fn sides(&self, dot: Value) -> [Lanes; 2] {

@@ -6,19 +6,20 @@
 
 mod chains;
 mod dots;
+pub(super) mod position;
 mod selects;
 mod sums;
 
 use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::ir::{Builder, FastMath, Ir, Op, Record, Rewrites, Space, Traits, Type, Value};
+use dots::is_nested_dot;
 use sums::time_of_sum;
 
 /// The most terms or factors that are regrouped together.
 const MAX_LEAVES: usize = 12;
 
-/// Terms may cancel, which takes more than reassociation.
-const PERMISSIONS: FastMath = FastMath::REASSOCIATE.union(FastMath::LOOSE_ZERO).union(FastMath::FINITE);
+const PERMISSIONS: FastMath = FastMath::REASSOCIATE.union(FastMath::LOOSE_ZERO);
 
 /// Delays, in half steps of a wide machine. A link of a sum takes less, as several can run as one dot product.
 const STEP: u16 = 2;
@@ -73,8 +74,11 @@ fn family(record: &Record) -> Op {
         Op::And | Op::Or if record.ty() == Type::BOOL => record.op(),
         Op::Select => Op::Select,
         _ if !record.math().contains(PERMISSIONS) => Op::Nop,
+        op @ (Op::FMul | Op::Dot) => op,
+        // Terms may cancel, which takes more than reassociation.
+        _ if !record.math().contains(FastMath::FINITE) => Op::Nop,
         Op::FSub => Op::FAdd,
-        op @ (Op::FAdd | Op::FMul | Op::FMin | Op::FMax | Op::Dot) => op,
+        op @ (Op::FAdd | Op::FMin | Op::FMax) => op,
         _ => Op::Nop,
     }
 }
@@ -172,13 +176,7 @@ impl Regrouper<'_, '_, '_> {
     fn may_gain(&self, root: Value) -> bool {
         let (op, [a, b, ..]) = (self.op(root), self.builder.ir[root].args);
         if op == Op::Dot {
-            return self
-                .builder
-                .ir
-                .operands(root)
-                .iter()
-                .take(2)
-                .any(|&lane| matches!(self.op(lane), Op::Dot | Op::FMul));
+            return is_nested_dot(self.builder.ir, root);
         }
         let parts = [self.facts[a].private, self.facts[b].private];
         match op {

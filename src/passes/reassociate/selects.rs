@@ -1,6 +1,6 @@
 //! Selects, as if-conversion leaves them: one in each lane of a vector, for each level of nesting.
 
-use super::{Regrouper, family};
+use super::Regrouper;
 use crate::error::Result;
 use crate::ir::{Op, Value};
 
@@ -33,7 +33,7 @@ impl Regrouper<'_, '_, '_> {
     fn factor_select(&mut self, condition: Value, arms: [Value; 2]) -> Result<Option<Value>> {
         let operation = |arm: Value| {
             let record = self.builder.ir[arm];
-            let is_apart = matches!(record.op(), Op::FAdd | Op::FMul) && self.is_private(arm, family(&record));
+            let is_apart = matches!(record.op(), Op::FAdd | Op::FMul) && self.is_private(arm, record.op());
             // A product inside a sum costs nothing where it is.
             let is_fused =
                 record.op() == Op::FAdd && record.args.iter().take(2).any(|&term| self.is_private(term, Op::FMul));

@@ -237,7 +237,8 @@ impl Selector<'_, '_> {
             let _ = terms.push(if a.unmodified() == Src::ONE { [b, a] } else { [a, b] });
         }
         // A term that needs no product can start the chain for nothing.
-        let bare = terms.iter().position(|[_, factor]| may_regroup && factor.unmodified() == Src::ONE);
+        let bare = terms.iter().position(|[_, factor]| factor.unmodified() == Src::ONE);
+        let bare = bare.filter(|&at| may_regroup || (at == 0 && math.contains(FastMath::LOOSE_ZERO)));
         let mut sum = bare.and_then(|at| terms.get(at)).map_or(Src::NONE, |&[a, one]| a.negated_if(one.is_negated()));
         let is_linked = may_regroup && reads_few_uniforms(&terms);
         let first = self.next_node();

@@ -1,0 +1,82 @@
+//! Finds all that some instructions depend on: their operands, the selections and loops that decide whether they run or
+//! what their phis give, and the stores to the variables that they read.
+//!
+//! Cost: one walk and a worklist.
+
+use crate::arena::{List, Scratch, Table};
+use crate::error::Result;
+use crate::ir::{Ir, Op, Value};
+
+/// What a record depends on besides its operands.
+#[derive(Clone, Copy, Default)]
+struct Needs {
+    /// The `Branch` or `Loop` that decides whether it runs or, for a phi, what it gives.
+    construct: Value,
+    /// A chain through a loop's breaks, or through a variable's stores.
+    chained: Value,
+    is_needed: bool,
+}
+
+pub(crate) struct Dependences<'s> {
+    needs: Table<'s, Needs>,
+    pending: List<'s, Value>,
+}
+
+impl<'s> Dependences<'s> {
+    /// Starts from the instructions with an effect for which `is_root` holds.
+    #[inline]
+    pub(crate) fn find(ir: &Ir, scratch: Scratch<'s>, is_root: impl Fn(Value) -> bool) -> Result<Self> {
+        let needs = scratch.table(ir.record_count(), Needs::default())?;
+        let mut dependences = Self { needs, pending: scratch.list(ir.record_count())? };
+        dependences.needs[Value::NONE].is_needed = true;
+        dependences.find_roots(ir, &is_root)?;
+        dependences.spread(ir)?;
+        Ok(dependences)
+    }
+
+    /// Whether `value` is a root, or one depends on it.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn contains(&self, value: Value) -> bool {
+        self.needs[value].is_needed
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn mark(&mut self, value: Value) -> Result<()> {
+        if core::mem::replace(&mut self.needs[value].is_needed, true) { Ok(()) } else { self.pending.push(value) }
+    }
+
+    fn chain(&mut self, owner: Value, member: Value) {
+        self.needs[member].chained = core::mem::replace(&mut self.needs[owner].chained, member);
+    }
+
+    fn find_roots(&mut self, ir: &Ir, is_root: &dyn Fn(Value) -> bool) -> Result<()> {
+        let (mut open, mut phis_of) = (Value::NONE, Value::NONE);
+        for value in ir.body() {
+            let (record, [first, ..]) = (&ir[value], ir[value].args);
+            self.needs[value].construct = open;
+            match record.op() {
+                Op::Branch | Op::Loop => (open, phis_of) = (value, value),
+                Op::Merge | Op::Exit => (open, phis_of) = (self.needs[first].construct, first),
+                Op::Phi => self.needs[value].construct = phis_of,
+                Op::Jump if ir[first].op() == Op::Exit => self.chain(ir[first].args[0], value),
+                _ if !record.has_effect() => {}
+                _ if is_root(value) => self.mark(value)?,
+                Op::Store => self.chain(ir.root(first), value),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn spread(&mut self, ir: &Ir) -> Result<()> {
+        while let Some(value) = self.pending.pop() {
+            let Needs { construct, chained, .. } = self.needs[value];
+            self.mark(construct)?;
+            self.mark(chained)?;
+            for &operand in ir.operands(value) {
+                self.mark(operand)?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! Settles how Position is rounded, so that the same expression gives the same bits in every shader.
+//!
+//! A depth pre-pass relies on that, and few shaders say `invariant`. But regrouping asks how often a value is used, and
+//! selection and scheduling ask what else is about, so two shaders would each round in their own way.
+//!
+//! This step comes before any other changes the shader, and looks only at what Position depends on. It takes matrices
+//! and scales out of the dot products there, which is most of what regrouping gains, counting no use by other code.
+//! Sums and chains stay as they were written, since their best order turns on ids, which other code moves. Then all of
+//! it loses the permissions that could change a finite result. It keeps contraction: MULADD rounds twice.
+//!
+//! Cost: two walks and a worklist, and the same again if anything was regrouped.
+
+use spirv::BuiltIn;
+
+use super::dots::is_nested_dot;
+use super::{Facts, Regrouper, family};
+use crate::analysis::Dependences;
+use crate::arena::{List, Scratch};
+use crate::error::{ErrorKind, Result};
+use crate::ir::{Builder, FastMath, Ir, Op, Rewrites, Traits, Value, float};
+use crate::{Options, Passes};
+
+const INEXACT: FastMath = FastMath::REASSOCIATE.union(FastMath::RECIPROCAL).union(FastMath::APPROXIMATE);
+
+/// Gives the number of dot products regrouped.
+pub(in crate::passes) fn settle(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<u32> {
+    let mut feeding = feeding_position(ir, scratch)?;
+    let mut regrouped = 0;
+    if options.passes.contains(Passes::REASSOCIATE) && feeding.iter().any(|&value| is_nested_dot(ir, value)) {
+        let result = scratch.scope(|scratch| regroup(ir, &feeding, scratch, options.rewrites(), &mut regrouped));
+        ir.settle();
+        // A shader that has run out of ids is regrouped no further.
+        result.or_else(|error| if error.kind() == ErrorKind::Limit { Ok(()) } else { Err(error) })?;
+    }
+    if regrouped != 0 {
+        feeding = feeding_position(ir, scratch)?;
+    }
+    for &value in feeding.iter() {
+        if ir[value].op() == Op::Dot && ir[value].math().contains(FastMath::REASSOCIATE) {
+            start_with_bare_term(ir, value);
+        }
+        if ir[value].op().is(Traits::FLOAT) {
+            ir[value].flags &= !INEXACT.bits();
+        }
+    }
+    Ok(regrouped)
+}
+
+/// The instructions that Position depends on, in order.
+fn feeding_position<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<List<'s, Value>> {
+    let mut feeding = scratch.list(ir.record_count())?;
+    scratch.scope(|scratch| {
+        let dependences = Dependences::find(ir, scratch, |effect| {
+            ir[effect].op() == Op::Store && ir.variable(ir[effect].args[0]).built_in() == Some(BuiltIn::Position)
+        })?;
+        ir.body().filter(|&value| dependences.contains(value)).try_for_each(|value| feeding.push(value))
+    })?;
+    Ok(feeding)
+}
+
+fn regroup(ir: &mut Ir, feeding: &[Value], scratch: Scratch, rewrites: Rewrites, regrouped: &mut u32) -> Result<()> {
+    let mut facts = scratch.list(ir.record_count() * 5 / 4)?;
+    facts.resize(ir.record_count(), Facts::default())?;
+    for &operand in feeding.iter().flat_map(|&value| ir.operands(value)) {
+        let uses = facts[operand].uses.saturating_add(1);
+        facts[operand] = Facts { uses, private: if uses == 1 { family(&ir[operand]) } else { Op::Nop }, ready: 0 };
+    }
+    let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, facts };
+    let nothing_visible = regrouper.builder.visible();
+    for &value in feeding {
+        if regrouper.op(value).is(Traits::LABEL | Traits::TERMINATOR) {
+            regrouper.builder.forget_since(nothing_visible);
+        } else if is_nested_dot(regrouper.builder.ir, value) {
+            *regrouped += u32::from(regrouper.regroup(value)?);
+        }
+    }
+    Ok(())
+}
+
+/// Moves a product with 1 to the front of a dot product, where it takes no operation.
+fn start_with_bare_term(ir: &mut Ir, dot: Value) {
+    let one = Some(float::from_f64(ir[dot].ty(), 1.0));
+    let bare = ir.operands(dot).iter().position(|&factor| ir.constant(factor) == one);
+    if let (Some(bare), [first, others @ ..]) = (bare, ir.operands_mut(dot).as_chunks_mut::<2>().0)
+        && let Some(term) = others.get_mut((bare / 2).wrapping_sub(1))
+    {
+        core::mem::swap(first, term);
+    }
+}
