@@ -7,6 +7,8 @@ mod known;
 mod speculation;
 mod structure;
 mod sum;
+#[cfg(any(feature = "r600", feature = "spirv-write"))]
+mod tables;
 
 #[cfg(feature = "intel")]
 pub(crate) use address::moved_type;
@@ -17,3 +19,5 @@ pub(crate) use known::Known;
 pub(crate) use speculation::speculation_cost;
 pub(crate) use structure::{Arm, Loop, Selection, strip_not};
 pub(crate) use sum::Sum;
+#[cfg(any(feature = "r600", feature = "spirv-write"))]
+pub(crate) use tables::ConstantTables;

@@ -249,6 +249,11 @@ impl Reader<'_, '_> {
         if value.kind == Kind::Vector {
             return self.store_chosen(pointer, value.lanes());
         }
+        if self.put_off_fill(pointer, value)? { Ok(()) } else { self.store_parts(pointer, value) }
+    }
+
+    /// Stores each leaf of an aggregate.
+    pub(super) fn store_parts(&mut self, pointer: &Pointer, value: Entry) -> Result<()> {
         let mut next = value.low() as usize;
         self.for_each_leaf(pointer, &mut |reader, leaf| {
             let lanes = reader.pooled(leaf.sort, next).lanes();

@@ -34,6 +34,7 @@ mod rays;
 mod scan;
 mod switch;
 mod synchronisation;
+mod tables;
 mod types;
 mod values;
 mod variables;
@@ -92,7 +93,7 @@ fn attempt(
     options: &Options,
 ) -> Result<()> {
     let mut reader = Reader::new(module, ir, ids.reborrow(), *progress, scratch, options)?;
-    let result = reader.read_module();
+    let result = reader.read_module(scratch);
     *progress = reader.progress;
     // Once the builder has failed its values mean nothing, so any later complaint is not the input's fault.
     reader.flow.builder.status().and(result).map_err(|error| error.at(Place::Word(reader.at)))?;
@@ -127,6 +128,7 @@ struct Reader<'r, 'a> {
     outputs: List<'r, interface::HeldOutput>,
     pieces: List<'r, members::Piece>,
     default_block: variables::DefaultBlock,
+    fills: List<'r, tables::Fill>,
     /// In the order of their results' ids.
     quotients: List<'r, quotients::Quotient>,
 
@@ -176,6 +178,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             outputs: scratch.list(4)?,
             pieces: scratch.list(0)?,
             default_block: variables::DefaultBlock::default(),
+            fills: scratch.list(0)?,
             quotients: scratch.list(0)?,
             functions: scratch.list(2)?,
             escapes: scratch.list(0)?,
@@ -188,7 +191,7 @@ impl<'r, 'a> Reader<'r, 'a> {
         })
     }
 
-    fn read_module(&mut self) -> Result<()> {
+    fn read_module(&mut self, scratch: Scratch) -> Result<()> {
         self.read_preamble()?;
         let first_function = self.at;
         self.spend(self.module.words.len() as u32 / 8)?;
@@ -198,7 +201,8 @@ impl<'r, 'a> Reader<'r, 'a> {
         self.flow.builder.math = self.math;
         self.read_body()?;
         self.flow.end_root()?;
-        self.store_outputs()
+        self.store_outputs()?;
+        if self.fills.is_empty() || self.progress.must_retry { Ok(()) } else { self.fill_tables(scratch) }
     }
 
     #[cfg_attr(not(small), inline(always))]

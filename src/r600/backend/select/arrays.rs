@@ -2,10 +2,12 @@
 //!
 //! An array is cut into rows of the largest size that divides every index's stride. Each dword of a row is a
 //! column, and a column is one channel of a run of registers or scratch elements. Indices are clamped, since a
-//! register past the array belongs to another value or another wave.
+//! register past the array belongs to another value or another wave. Constant tables have a layout of their own.
 
 use super::address::{Offset, gcd};
+use super::tables::Packing;
 use super::{Lanes, Selector};
+use crate::analysis::ConstantTables;
 use crate::arena::List;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Value, VariableFlags};
@@ -14,27 +16,35 @@ use crate::r600::backend::source::{Class, Src};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Array {
-    variable: Value,
-    row_bytes: u32,
-    rows: u32,
+    pub variable: Value,
+    pub row_bytes: u32,
+    pub rows: u32,
     /// Its first register or scratch element.
-    first: u32,
+    pub first: u32,
     /// For an array in registers, the last write to it; otherwise 0.
-    token: NodeId,
+    pub token: NodeId,
+    is_table: bool,
+    /// For a constant table.
+    pub packing: Packing,
 }
 
 impl Array {
-    fn row_of(&self, bytes: u32) -> u32 {
+    pub(super) fn row_of(&self, bytes: u32) -> u32 {
         bytes.checked_div(self.row_bytes).unwrap_or(0).min(self.rows - 1)
     }
 
+    pub(super) fn column_of(&self, bytes: u32) -> u32 {
+        bytes.checked_rem(self.row_bytes).unwrap_or(0) / 4
+    }
+
     fn cell(&self, bytes: u32, index: Src) -> Cell {
-        let column = bytes.checked_rem(self.row_bytes).unwrap_or(0) / 4;
+        let column = self.column_of(bytes);
         Cell { first: self.first + column / 4 * self.rows + self.row_of(bytes), channel: column % 4, index }
     }
 }
 
 /// One dword of an array: a channel of register or element `first`, plus `index` if that is not `NONE`.
+#[derive(Clone, Copy)]
 pub(super) struct Cell {
     pub first: u32,
     pub channel: u32,
@@ -46,15 +56,18 @@ const MAX_ARRAYS: usize = 1024;
 const REGISTER_BYTES: u32 = 16;
 
 /// Notes a load or a store, for the array's layout.
-pub(super) fn note(ir: &Ir, access: Value, arrays: &mut List<Array>) -> Result<()> {
+pub(super) fn note(ir: &Ir, access: Value, tables: &ConstantTables, arrays: &mut List<Array>) -> Result<()> {
     let [variable, offset, ..] = ir[access].args;
-    let stride = Offset::of(ir, offset).stride;
-    let stride = if stride.is_multiple_of(4) { stride } else { 4 };
+    let (table, stride) = (tables.original(variable), Offset::of(ir, offset).stride);
+    if table.is_some() && stride == 0 {
+        return Ok(());
+    }
+    let (variable, stride) = (table.unwrap_or(variable), if stride.is_multiple_of(4) { stride } else { 4 });
     let is_full = arrays.len() == MAX_ARRAYS;
     match arrays.iter_mut().find(|array| array.variable == variable) {
         Some(array) => array.row_bytes = gcd(array.row_bytes, stride),
         None if is_full => return Err(Error::limit(MAX_ARRAYS as u32, "arrays that are indexed at run time")),
-        None => arrays.push(Array { variable, row_bytes: stride, ..Array::default() })?,
+        None => arrays.push(Array { variable, row_bytes: stride, is_table: table.is_some(), ..Array::default() })?,
     }
     Ok(())
 }
@@ -62,25 +75,45 @@ pub(super) fn note(ir: &Ir, access: Value, arrays: &mut List<Array>) -> Result<(
 impl Selector<'_, '_> {
     pub(super) fn place_arrays(&mut self) -> Result<()> {
         let mut next_register = u32::from(self.graph.input_registers).max(1);
-        for at in 0..self.arrays.len() {
-            let mut array = self.arrays[at];
-            array.row_bytes = if array.row_bytes == 0 { REGISTER_BYTES } else { array.row_bytes };
-            let last_byte = self.ir.variable(array.variable).bytes.get().saturating_sub(1);
-            array.rows = 1 + last_byte.checked_div(array.row_bytes).unwrap_or(last_byte);
-            let size = array.rows.saturating_mul(array.row_bytes.div_ceil(REGISTER_BYTES));
-            let share = self.target.register_share(self.ir.stage()).into();
-            let room = if self.target.has_scratch() { self.effort.array_registers } else { share };
-            if next_register.saturating_add(size) <= room {
-                let channels = (1 << (array.row_bytes / 4).min(4)) - 1;
-                self.graph.arrays.push(Cells { first: next_register as u8, count: size as u8, channels })?;
-                (array.first, array.token) = (next_register, self.add_token());
-                next_register += size;
-            } else {
-                array.first = self.take_scratch(size)?;
+        // Tables come last, since they can do without registers on any target.
+        for is_table in [false, true] {
+            for at in 0..self.arrays.len() {
+                let mut array = self.arrays[at];
+                if array.is_table != is_table {
+                    continue;
+                }
+                let bytes = self.ir.variable(array.variable).bytes.get().max(1);
+                array.row_bytes = if array.row_bytes == 0 { REGISTER_BYTES } else { array.row_bytes };
+                array.rows = 1 + (bytes - 1).checked_div(array.row_bytes).unwrap_or(0);
+                if is_table {
+                    self.place_table(&mut array, &mut next_register)?;
+                } else {
+                    self.place_array(&mut array, &mut next_register)?;
+                }
+                self.arrays[at] = array;
             }
-            self.arrays[at] = array;
         }
-        (0..self.arrays.len()).try_for_each(|at| self.clear_array(at))
+        (0..self.arrays.len())
+            .try_for_each(|at| if self.arrays[at].is_table { self.fill_table(at) } else { self.clear_array(at) })
+    }
+
+    /// The register below which arrays must end.
+    pub(super) fn room_for_arrays(&self) -> u32 {
+        let share = self.target.register_share(self.ir.stage()).into();
+        if self.target.has_scratch() { self.effort.array_registers } else { share }
+    }
+
+    fn place_array(&mut self, array: &mut Array, next_register: &mut u32) -> Result<()> {
+        let size = array.rows.saturating_mul(array.row_bytes.div_ceil(REGISTER_BYTES));
+        if next_register.saturating_add(size) <= self.room_for_arrays() {
+            let channels = (1 << (array.row_bytes / 4).min(4)) - 1;
+            self.graph.arrays.push(Cells { first: *next_register as u8, count: size as u8, channels })?;
+            (array.first, array.token) = (*next_register, self.add_token());
+            *next_register += size;
+        } else {
+            array.first = self.take_scratch(size)?;
+        }
+        Ok(())
     }
 
     /// Gives an array its first contents, unless they are left undefined.
@@ -111,30 +144,50 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// The constant table that an access goes to, if any.
+    fn table_of(&self, access: Value) -> Option<Value> {
+        self.tables.as_ref()?.original(self.ir[access].args[0])
+    }
+
     pub(super) fn load_array(&mut self, load: Value) -> Result<Lanes> {
-        let mut lanes = [Src::NONE; 4];
-        self.for_each_cell(load, self.used_lanes(load), |selector, at, lane, cell| {
+        let (mut lanes, used) = ([Src::NONE; 4], self.used_lanes(load));
+        if let Some(variable) = self.table_of(load) {
+            // One that is read only at constant offsets has no place.
+            let placed = self.arrays.iter().find(|array| array.variable == variable);
+            let table = placed.copied().unwrap_or(Array { variable, ..Array::default() });
+            let offset = Offset::of(self.ir, self.ir[load].args[1]);
+            for (lane, result) in (0..).zip(&mut lanes).filter(|(lane, _)| used >> lane & 1 != 0) {
+                *result = self.look_up(&table, &offset, 4 * lane);
+            }
+            return Ok(lanes);
+        }
+        self.for_each_cell(load, used, |selector, at, lane, cell| {
             lanes[lane & 3] = match selector.arrays[at].token {
-                0 => selector.read_scratch(cell),
-                token => {
-                    let (operand, flags) = cell.operand();
-                    let src = [operand, Src::NONE, Src::node(token), cell.index];
-                    Src::node(selector.add(Node { src, flags, ..Node::mov(operand) }))
-                }
+                0 => selector.read_scratch_cell(cell),
+                token => selector.read_cell(token, cell),
             };
         });
         Ok(lanes)
     }
 
-    pub(super) fn store_array(&mut self, store: Value, data: Lanes) -> Result<()> {
-        let lanes = (1 << self.ir[self.ir[store].args[2]].ty().lanes().min(4)) - 1;
-        self.for_each_cell(store, lanes, |selector, at, lane, cell| selector.store_cell(at, cell, data[lane & 3]));
+    pub(super) fn read_cell(&mut self, token: NodeId, cell: Cell) -> Src {
+        let (operand, flags) = cell.operand();
+        let src = [operand, Src::NONE, Src::node(token), cell.index];
+        Src::node(self.add(Node { src, flags, ..Node::mov(operand) }))
+    }
+
+    pub(super) fn store_array(&mut self, store: Value) -> Result<()> {
+        if self.table_of(store).is_none() {
+            let data = self.lanes_of(self.ir[store].args[2]);
+            let lanes = (1 << self.ir[self.ir[store].args[2]].ty().lanes().min(4)) - 1;
+            self.for_each_cell(store, lanes, |selector, at, lane, cell| selector.store_cell(at, cell, data[lane & 3]));
+        }
         Ok(())
     }
 
-    fn store_cell(&mut self, at: usize, cell: Cell, data: Src) {
+    pub(super) fn store_cell(&mut self, at: usize, cell: Cell, data: Src) {
         match self.arrays[at].token {
-            0 => self.write_scratch(cell, data),
+            0 => self.write_scratch_cell(cell, data),
             token => self.arrays[at].token = self.write_cell(token, cell, data),
         }
     }

@@ -22,6 +22,7 @@ pub(super) mod pressure;
 mod scratch;
 mod spill;
 mod storage;
+mod tables;
 mod texture;
 mod uniforms;
 mod usage;
@@ -29,6 +30,7 @@ mod usage;
 use super::graph::{Bundle, Graph, Kind, MAX_NODES, Node, NodeId};
 use super::source::Src;
 use super::{Effort, bindings};
+use crate::analysis::ConstantTables;
 use crate::arena::{List, Scratch, Table};
 use crate::error::{Detail, Enumerant, Error, Result};
 use crate::ir::{Ir, Modes, Op, Record, Shape, Space, Stage, Type, Value};
@@ -66,6 +68,8 @@ struct Selector<'i, 's> {
     inputs: List<'s, inputs::Input>,
     outputs: List<'s, outputs::Output>,
     arrays: List<'s, arrays::Array>,
+    /// Found only if the shader has a private array.
+    tables: Option<ConstantTables<'s>>,
     /// The last write to scratch memory, or a stand-in before the first.
     scratch_token: NodeId,
     scratch_elements: u32,
@@ -126,6 +130,7 @@ pub(super) fn run<'s>(
         inputs: usage.inputs,
         outputs: scratch.list(usage.outputs + 1)?,
         arrays: usage.arrays,
+        tables: usage.tables,
         scratch_token: 0,
         scratch_elements: 0,
         memory_token: 0,
@@ -293,10 +298,13 @@ impl Selector<'_, '_> {
     fn store(&mut self, value: Value) -> Result<()> {
         let data = self.ir[value].args[2];
         require_32_bits(self.ir[data].ty())?;
+        let space = aligned_space(&self.ir[value])?;
+        if space == Space::Private {
+            return self.store_array(value);
+        }
         let lanes = self.lanes_of(data);
-        match aligned_space(&self.ir[value])? {
+        match space {
             Space::Output => self.store_output(value, lanes),
-            Space::Private => self.store_array(value, lanes),
             Space::Global => self.store_storage(value, lanes),
             Space::Shared => self.store_shared(value, lanes),
             space => Err(unsupported_space(space)),

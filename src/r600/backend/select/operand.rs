@@ -34,6 +34,11 @@ pub(super) enum Derivation {
         added: u32,
         last_row: u32,
     },
+    /// Some bits of a table's row.
+    Bits {
+        op: AluOp,
+        constant: u32,
+    },
 }
 
 impl Derivation {
@@ -44,6 +49,7 @@ impl Derivation {
             Derivation::Angle => 3,
             Derivation::Terms { .. } => 4,
             Derivation::Row { .. } => 5,
+            Derivation::Bits { op, constant } => op as u32 + constant,
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Scratch memory: elements of four dwords for each lane, for large arrays and spilled values.
 
-use super::Selector;
 use super::arrays::Cell;
+use super::bundle::IN_ORDER;
+use super::{Lanes, Selector};
 use crate::error::{Error, Result};
 use crate::r600::backend::code::Code;
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node, NodeId};
@@ -62,19 +63,29 @@ impl Selector<'_, '_> {
         leader
     }
 
-    pub(super) fn write_scratch(&mut self, cell: Cell, data: Src) {
-        let src =
-            self.gather_in_place(core::array::from_fn(
-                |channel| if channel as u32 == cell.channel { data } else { Src::NONE },
-            ));
-        let kind = if CfOp::WaitAck.exists(self.generation) { memory_type::ACKNOWLEDGED } else { memory_type::WRITE };
-        let write = Node { src, flags: Flags::KEEP, after: self.scratch_token, ..Node::new(Kind::Write) };
-        self.scratch_token = self.add_scratch_transfer(&cell, write, kind, 1 << cell.channel);
+    pub(super) fn write_scratch_cell(&mut self, cell: Cell, data: Src) {
+        let lanes = core::array::from_fn(|channel| if channel as u32 == cell.channel { data } else { Src::NONE });
+        self.write_scratch(cell, lanes);
     }
 
-    pub(super) fn read_scratch(&mut self, cell: Cell) -> Src {
+    /// Writes the channels that `data` has, of the element that `cell` is in.
+    pub(super) fn write_scratch(&mut self, cell: Cell, data: Lanes) {
+        let src = self.gather_in_place(data);
+        let channels = data.iter().rev().fold(0, |channels, lane| channels << 1 | u8::from(*lane != Src::NONE));
+        let kind = if CfOp::WaitAck.exists(self.generation) { memory_type::ACKNOWLEDGED } else { memory_type::WRITE };
+        let write = Node { src, flags: Flags::KEEP, after: self.scratch_token, ..Node::new(Kind::Write) };
+        self.scratch_token = self.add_scratch_transfer(&cell, write, kind, channels);
+    }
+
+    pub(super) fn read_scratch_cell(&mut self, cell: Cell) -> Src {
+        let lanes = self.read_scratch(cell, 1 << cell.channel);
+        lanes.into_iter().find(|lane| *lane != Src::NONE).unwrap_or_default()
+    }
+
+    /// Reads the `channels` of the element that `cell` is in.
+    pub(super) fn read_scratch(&mut self, cell: Cell, channels: u8) -> Lanes {
         if !FetchOp::Memory.exists(self.generation) {
-            return self.read_scratch_on_r600(cell);
+            return self.read_scratch_on_r600(cell, channels);
         }
         let index = self.element_index(&cell);
         let word0 = fetch0::INST.put(FetchOp::Memory.number(self.generation))
@@ -89,11 +100,11 @@ impl Selector<'_, '_> {
             (self.add_words([word0, word1, word2]), [index, Src::NONE, Src::NONE, Src::node(self.scratch_token)]);
         let fetch =
             self.add(Node { src, aux, flags: Flags::AFTER_WRITES | Flags::VERTEX_CACHE, ..Node::new(Kind::Fetch) });
-        self.add_results(fetch, 1, [cell.channel as u8; 4])[0]
+        self.add_results(fetch, channels, IN_ORDER)
     }
 
     /// R600 reads with a control-flow instruction, which fills a whole register.
-    fn read_scratch_on_r600(&mut self, cell: Cell) -> Src {
+    fn read_scratch_on_r600(&mut self, cell: Cell, channels: u8) -> Lanes {
         let mut read = self.add_scratch_transfer(&cell, Node::new(Kind::Write), memory_type::READ, ALL_CHANNELS);
         let bundle = self.new_bundle(None);
         let results = [0, 1, 2, 3].map(|channel| {
@@ -101,7 +112,8 @@ impl Selector<'_, '_> {
             self.join(bundle, result);
             Src::node(result)
         });
-        // The copy lets the other three channels go.
-        self.op1(AluOp::Mov, results[cell.channel as usize & 3])
+        // The copies let the other channels go.
+        let mut wanted = (0..).map(|channel| channels >> channel & 1 != 0);
+        results.map(|result| if wanted.next() == Some(true) { self.op1(AluOp::Mov, result) } else { Src::NONE })
     }
 }

@@ -80,7 +80,7 @@ impl Selector<'_, '_> {
             return self.set_place(value, Place::Again(id));
         }
         let dword = self.take_dwords(1);
-        self.write_scratch(cell(dword), result);
+        self.write_scratch_cell(cell(dword), result);
         self.set_place(value, Place::Dword(dword));
         self.spills.iter_mut().for_each(|spills| spills.last_read = (value, result));
     }
@@ -94,7 +94,7 @@ impl Selector<'_, '_> {
             return known;
         }
         let result = match self.place_of(value) {
-            Place::Dword(dword) => self.read_scratch(cell(dword)),
+            Place::Dword(dword) => self.read_scratch_cell(cell(dword)),
             Place::Again(id) => self.make_again(id),
             // A phi that no edge defines.
             _ => Src::ZERO,
@@ -125,7 +125,7 @@ impl Selector<'_, '_> {
     /// Stores what an edge brings to a spilled phi of the block `label`.
     pub(super) fn store_for_phi(&mut self, label: Value, phi: Value, input: Src) {
         let dword = self.dwords_of_phi(phi) + u16::from(self.ir[label].op() == Op::Loop);
-        self.write_scratch(cell(dword), input);
+        self.write_scratch_cell(cell(dword), input);
     }
 
     /// At a loop's header, moves what the edges brought to where the spilled phis are read from. The latch cannot
@@ -134,8 +134,8 @@ impl Selector<'_, '_> {
         for phi in self.ir.phis(header) {
             if self.uses[phi] != 0 && self.is_spilled(phi) {
                 let first = self.dwords_of_phi(phi);
-                let brought = self.read_scratch(cell(first + 1));
-                self.write_scratch(cell(first), brought);
+                let brought = self.read_scratch_cell(cell(first + 1));
+                self.write_scratch_cell(cell(first), brought);
             }
         }
     }

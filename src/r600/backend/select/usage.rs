@@ -2,6 +2,7 @@
 
 use super::arrays::{self, Array};
 use super::inputs::{self, Input};
+use crate::analysis::ConstantTables;
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
 use crate::ir::{Dim, Ir, Op, Space, Traits, Value};
@@ -11,6 +12,8 @@ pub(super) struct Usage<'s> {
     pub uses: Table<'s, u16>,
     pub inputs: List<'s, Input>,
     pub arrays: List<'s, Array>,
+    pub tables: Option<ConstantTables<'s>>,
+    scratch: Scratch<'s>,
     /// Estimates: the lists grow if they are too low.
     pub nodes: usize,
     pub transfers: usize,
@@ -38,6 +41,8 @@ pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
         uses,
         inputs,
         arrays,
+        tables: None,
+        scratch,
         nodes: 12,
         transfers: 2,
         vectors: 0,
@@ -124,7 +129,11 @@ impl Usage<'_> {
             }
             Space::Private => {
                 self.nodes += 2;
-                arrays::note(ir, value, &mut self.arrays)?;
+                let tables = match &mut self.tables {
+                    Some(tables) => tables,
+                    none => none.insert(ConstantTables::find(ir, self.scratch)?),
+                };
+                arrays::note(ir, value, tables, &mut self.arrays)?;
             }
             Space::Global => self.writes_memory |= record.op() == Op::Store,
             _ => {}

@@ -1,0 +1,233 @@
+//! Constant tables: filled once at the start, four dwords to a register or a scratch element.
+//!
+//! A table has rows and columns, as any array has. Only whole elements can be indexed, so its columns are taken in bands
+//! of four, two or one, and a narrow band puts two or four rows side by side. A look-up reads those, and selects by the
+//! low bits of the row. For a table of `vec3`:
+//!
+//! ```text
+//! element 0: x0 y0 x1 y1      element 2: z0 z1 z2 z3
+//! element 1: x2 y2 x3 y3
+//! ```
+//!
+//! In a large table of small integers, two or four rows of a column also share each dword.
+//!
+//! A table that is very small, or has no room on a target without scratch memory, stays in the code as literals, and a
+//! look-up selects among them all.
+
+use super::address::Offset;
+use super::arrays::{Array, Cell};
+use super::operand::Derivation;
+use super::{Lanes, Selector};
+use crate::error::Result;
+use crate::r600::backend::graph::{ALL_CHANNELS, Cells};
+use crate::r600::backend::source::Src;
+use crate::r600::isa::AluOp;
+
+/// Up to this many dwords, selecting among literals takes no longer than indexing.
+const FEW_DWORDS: u32 = 16;
+/// Above this many, the registers that narrow fields save are worth their shift and mask.
+const MANY_DWORDS: u32 = 64;
+
+/// How the entries of a table are stored.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Packing {
+    /// 2 to this power of rows share a dword.
+    field_rows: u32,
+    /// What is taken from every entry, if they do.
+    least: u32,
+    is_literal: bool,
+}
+
+impl Packing {
+    fn of(words: &[Option<u32>]) -> Packing {
+        let numbers = words.iter().map(|word| word.unwrap_or(0) as i32);
+        let (least, most) = (numbers.clone().min().unwrap_or(0), numbers.max().unwrap_or(0));
+        let field_rows = match most.abs_diff(least) {
+            _ if words.len() as u32 <= MANY_DWORDS => return Packing::default(),
+            0..=0xFF => 2,
+            0x100..=0xFFFF => 1,
+            _ => return Packing::default(),
+        };
+        // Nothing need be added back where the entries fit as they are.
+        let fits = least >= 0 && (most as u32) >> (32 >> field_rows) == 0;
+        Packing { field_rows, least: if fits { 0 } else { least as u32 }, is_literal: false }
+    }
+
+    fn field_bits(self) -> u32 {
+        32 >> self.field_rows
+    }
+}
+
+/// Columns that lie side by side.
+#[derive(Clone, Copy)]
+struct Band {
+    column: u32,
+    /// 2 to this power of rows share an element.
+    element_rows: u32,
+    /// Its first element, counted from the table's.
+    first: u32,
+}
+
+impl Band {
+    fn width(self) -> u32 {
+        4 >> self.element_rows
+    }
+
+    fn elements(self, table: &Array) -> u32 {
+        table.dword_rows().div_ceil(1 << self.element_rows)
+    }
+}
+
+impl Array {
+    fn columns(&self) -> u32 {
+        self.row_bytes / 4
+    }
+
+    fn dword_rows(&self) -> u32 {
+        self.rows.div_ceil(1 << self.packing.field_rows)
+    }
+
+    fn band_of(&self, column: u32) -> Band {
+        let (rows, whole) = (self.dword_rows(), self.columns() / 4);
+        match (column.checked_sub(4 * whole), self.columns() % 4) {
+            (None, _) => Band { column: column & !3, element_rows: 0, first: column / 4 * rows },
+            (Some(0 | 1), 2 | 3) => Band { column: 4 * whole, element_rows: 1, first: whole * rows },
+            (Some(before), _) => Band { column, element_rows: 2, first: whole * rows + before / 2 * rows.div_ceil(2) },
+        }
+    }
+
+    fn elements(&self) -> u32 {
+        let last = self.band_of(self.columns().saturating_sub(1));
+        last.first + last.elements(self)
+    }
+}
+
+impl Selector<'_, '_> {
+    fn table_words(&self, table: &Array) -> &[Option<u32>] {
+        self.tables.as_ref().map_or(&[], |tables| tables.words(self.ir, table.variable))
+    }
+
+    /// What is stored for one column, in one row of dwords.
+    fn table_dword(&self, table: &Array, row: u32, column: u32) -> u32 {
+        let (words, packing) = (self.table_words(table), table.packing);
+        (0..1 << packing.field_rows).fold(0, |dword, field| {
+            let word = words.get((((row << packing.field_rows) + field) * table.columns() + column) as usize);
+            let entry = word.map_or(0, |word| word.unwrap_or(0).wrapping_sub(packing.least));
+            dword | entry.wrapping_shl(field * packing.field_bits())
+        })
+    }
+
+    /// Finds a place for a table, which may be from `next_register` on.
+    pub(super) fn place_table(&mut self, table: &mut Array, next_register: &mut u32) -> Result<()> {
+        table.packing = Packing::of(self.table_words(table));
+        let (size, has_scratch) = (table.elements(), self.target.has_scratch());
+        let room = if self.effort.spill_above.is_none() { self.room_for_arrays() } else { 0 };
+        if table.dword_rows() * table.columns() <= FEW_DWORDS || (*next_register + size > room && !has_scratch) {
+            table.packing.is_literal = true;
+        } else if *next_register + size <= room {
+            self.graph.arrays.push(Cells { first: *next_register as u8, count: size as u8, channels: ALL_CHANNELS })?;
+            (table.first, table.token) = (*next_register, self.add_token());
+            *next_register += size;
+        } else {
+            table.first = self.take_scratch(size)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn fill_table(&mut self, at: usize) -> Result<()> {
+        let table = self.arrays[at];
+        let bands = (0..table.columns()).map(|column| (column, table.band_of(column)));
+        for (_, band) in bands.filter(|(column, band)| !table.packing.is_literal && *column == band.column) {
+            for element in 0..band.elements(&table) {
+                let first = table.first + band.first + element;
+                let dwords: Lanes = core::array::from_fn(|channel| {
+                    let row = (element << band.element_rows) + (channel as u32 >> (2 - band.element_rows));
+                    let dword = self.table_dword(&table, row, band.column + (channel as u32 & (band.width() - 1)));
+                    self.int(dword)
+                });
+                if table.token == 0 {
+                    self.write_scratch(Cell { first, channel: 0, index: Src::NONE }, dwords);
+                } else {
+                    for (channel, dword) in (0..).zip(dwords) {
+                        self.store_cell(at, Cell { first, channel, index: Src::NONE }, dword);
+                    }
+                }
+                self.failure.map_or(Ok(()), Err)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The dword `extra` bytes past `offset`.
+    pub(super) fn look_up(&mut self, table: &Array, offset: &Offset, extra: u32) -> Src {
+        let bytes = offset.constant.wrapping_add(extra);
+        if !offset.variable.is_some() {
+            let word = self.table_words(table).get(bytes as usize / 4).copied().flatten();
+            return self.int(word.unwrap_or(0));
+        }
+        let (packing, column) = (table.packing, table.column_of(bytes));
+        // Selects need no clamp: whatever the row's bits are, they give an entry.
+        let last_row = if packing.is_literal { u32::MAX } else { table.rows - 1 };
+        let row = self.row(offset, table.row_bytes, table.row_of(bytes), last_row);
+        let dword = if packing.is_literal {
+            self.select_by_bits(row, packing.field_rows, table.dword_rows(), &|selector, row| {
+                selector.int(selector.table_dword(table, row, column))
+            })
+        } else {
+            self.read_table(table, row, column)
+        };
+        if packing.field_rows == 0 {
+            return dword;
+        }
+        let field = self.with_constant(AluOp::AndInt, row, (1 << packing.field_rows) - 1);
+        let shift = self.with_constant(AluOp::LshlInt, field, packing.field_bits().trailing_zeros());
+        let shifted = self.int2(AluOp::LshrInt, dword, shift);
+        let entry = self.int2_with(AluOp::AndInt, shifted, (1 << packing.field_bits()) - 1);
+        self.plus(entry, packing.least)
+    }
+
+    fn read_table(&mut self, table: &Array, row: Src, column: u32) -> Src {
+        let (band, field_rows) = (table.band_of(column), table.packing.field_rows);
+        let shift = field_rows + band.element_rows;
+        let index = if shift == 0 { row } else { self.with_constant(AluOp::LshrInt, row, shift) };
+        let (first, rows) = (table.first + band.first, 1 << band.element_rows);
+        let channel_of = |row: u32| row * band.width() + column - band.column;
+        let cell = |row: u32| Cell { first, channel: channel_of(row), index };
+        if table.token != 0 {
+            return self
+                .select_by_bits(row, field_rows, rows, &|selector, row| selector.read_cell(table.token, cell(row)));
+        }
+        let element = self.read_scratch(cell(0), (0..rows).fold(0, |channels, row| channels | 1 << channel_of(row)));
+        self.select_by_bits(row, field_rows, rows, &|_, row| {
+            element.get(channel_of(row) as usize).copied().unwrap_or_default()
+        })
+    }
+
+    /// One of `count` operands, by the bits of `number` from `lowest` up.
+    fn select_by_bits(&mut self, number: Src, lowest: u32, count: u32, operand: &dyn Fn(&mut Self, u32) -> Src) -> Src {
+        // For each bit: its test, and the choice that waits for the one in which the bit is set.
+        let mut levels = [(Src::NONE, Src::NONE); u32::BITS as usize];
+        let mut chosen = Src::ZERO;
+        for at in 0..count {
+            chosen = operand(self, at);
+            let is_last = at + 1 == count;
+            for (bit, (test, waiting)) in (0..).zip(&mut levels) {
+                if at >> bit & 1 != 0 {
+                    if *test == Src::NONE {
+                        *test = self.with_constant(AluOp::AndInt, number, 1 << (lowest + bit));
+                    }
+                    chosen = self.pick(*test, chosen, *waiting);
+                } else if !is_last {
+                    *waiting = chosen;
+                    break;
+                }
+            }
+        }
+        chosen
+    }
+
+    /// An operation on a row, which the lanes of a look-up share.
+    fn with_constant(&mut self, op: AluOp, row: Src, constant: u32) -> Src {
+        self.derive(Derivation::Bits { op, constant }, row.key(), |selector| selector.int2_with(op, row, constant))
+    }
+}
