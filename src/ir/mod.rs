@@ -52,6 +52,8 @@ pub use interface::{Dim, Modes, Resource, Stage, VariableFlags};
 pub(crate) use interface::{Info, Variable};
 pub use layout::{Layout, LayoutKind};
 pub(crate) use layout::{Node, NodeFlags};
+#[cfg(feature = "spirv-write")]
+pub(crate) use numbering::hash;
 pub use op::Op;
 #[doc(hidden)]
 pub use op::{Shape, Traits};

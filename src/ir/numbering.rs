@@ -20,7 +20,7 @@ pub(super) struct Numbering<'s> {
 }
 
 #[cfg_attr(not(small), inline(always))]
-pub(super) fn hash(head: u32, bits: u64) -> u16 {
+pub(crate) fn hash(head: u32, bits: u64) -> u16 {
     const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
     ((bits ^ u64::from(head).rotate_right(20)).wrapping_mul(GOLDEN_RATIO) >> 48) as u16
 }

@@ -48,8 +48,15 @@ fn a_comparison_with_zero_joins_its_select() {
 }
 
 #[test]
-fn a_step_is_one_comparison() {
-    assert_one_slot("%c = flt %x, %y fast\n%result = select %c, 0.0, 1.0", "SETGE");
+fn a_flag_is_one_comparison_and_is_never_turned_round() {
+    assert_one_slot("%c = fle %y, %x fast\n%result = select %c, 1.0, 0.0", "SETGE");
+    let listing = selected("%c = flt %x, %y fast\n%result = select %c, 0.0, 1.0").listing;
+    assert!(listing.contains("SETGT") && !listing.contains("SETGE"), "{listing}");
+}
+
+#[test]
+fn a_product_that_a_zero_factor_makes_zero_is_the_legacy_one() {
+    assert_one_slot("%p = fmul %x, %y fast\n%c = feq %y, 0.0 fast\n%result = select %c, 0.0, %p", "MUL ");
 }
 
 #[test]

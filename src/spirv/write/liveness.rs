@@ -15,6 +15,14 @@ bitflags! {
         const VOLATILE = 1 << 1;
         const COHERENT = 1 << 2;
         const AS_FLOATS = 1 << 3;
+        const AS_OTHERS = 1 << 4;
+    }
+}
+
+impl Uses {
+    /// An integer that is kept as a float could be flushed as a denormal.
+    pub(super) fn is_all_floats(self) -> bool {
+        self.contains(Uses::AS_FLOATS) && !self.contains(Uses::AS_OTHERS)
     }
 }
 
@@ -27,6 +35,8 @@ impl Writer<'_, '_> {
             if op == Op::Exit {
                 // Only a loop's phis use values that come after them.
                 ir.phis(ir[value].args[0]).for_each(|phi| self.need_operands(phi));
+            } else if op == Op::Store && self.table_of(ir[value].args[0]).is_some() {
+                // The table's initialiser has it.
             } else if ir[value].has_effect() || op.is(Traits::TERMINATOR) || op == Op::Phi {
                 self.need(value);
             }
@@ -67,8 +77,10 @@ impl Writer<'_, '_> {
         let record = &self.ir[value];
         let (access, [base, _, data, _]) = (record.access(), record.args);
         let ty = if record.op() == Op::Store { self.ir[data].ty() } else { record.ty() };
-        let mut uses = Uses::empty();
-        uses.set(Uses::AS_FLOATS, ty.scalar() == Type::F32);
+        let mut uses = if ty.scalar() == Type::F32 { Uses::AS_FLOATS } else { Uses::AS_OTHERS };
+        if let Some(table) = self.table_of(base) {
+            self.uses[table] |= uses | Uses::NEEDED;
+        }
         if access.space() == Space::Global {
             uses.set(Uses::VOLATILE, access.flags().contains(MemoryFlags::VOLATILE));
             uses.set(Uses::COHERENT, access.flags().contains(MemoryFlags::COHERENT));

@@ -15,11 +15,13 @@ mod memory;
 mod places;
 mod rays;
 mod substitutes;
+mod tables;
 mod types;
 mod variables;
 
 use spirv::Op as Spv;
 
+use crate::analysis::ConstantTables;
 use crate::arena::{List, Scratch, Table};
 use crate::error::{Error, Place, Result};
 use crate::ir::{Ir, Level, Modes, Op, Traits, Value};
@@ -49,11 +51,12 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
         writer.has_storage_buffers =
             writer.is_at_least(3) || writer.source_has_extension("SPV_KHR_storage_buffer_storage_class");
         writer.find_substitutes();
+        writer.find_tables(scratch)?;
         writer.find_uses();
         writer.find_members()?;
         writer.begin_function();
         for (variable, _) in ir.variables() {
-            writer.declare_variable(variable).map_err(|error| error.at(Place::Value(variable.id().into())))?;
+            writer.declare_variable(variable, scratch).map_err(|error| error.at(Place::Value(variable.id().into())))?;
         }
         writer.write_body()?;
         writer.finish(out)
@@ -106,6 +109,8 @@ struct Writer<'w, 'a> {
     has_storage_buffers: bool,
     substitutes: substitutes::Substitutes<'w>,
     interface: List<'w, Id>,
+    /// Found only if the shader has a private array.
+    tables: Option<ConstantTables<'w>>,
 }
 
 impl<'w, 'a> Writer<'w, 'a> {
@@ -130,6 +135,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             has_storage_buffers: false,
             substitutes: substitutes::Substitutes::new(scratch)?,
             interface: list(16)?,
+            tables: None,
         })
     }
 

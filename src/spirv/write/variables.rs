@@ -4,6 +4,7 @@ use spirv::{BuiltIn, Capability, Decoration, Op as Spv, StorageClass};
 
 use super::liveness::Uses;
 use super::{Id, Section, Writer};
+use crate::arena::Scratch;
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Layout, LayoutKind, NodeFlags, Space, Type, Value, Variable, VariableFlags};
 use crate::spirv::enumerants::{FLAG_DECORATIONS, SPACES};
@@ -72,7 +73,7 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub(super) fn declare_variable(&mut self, value: Value) -> Result<()> {
+    pub(super) fn declare_variable(&mut self, value: Value, scratch: Scratch) -> Result<()> {
         let variable = self.ir.variable(value);
         let (space, class) = (variable.space(), self.storage_class(variable.space()));
         if class == StorageClass::Generic {
@@ -81,6 +82,8 @@ impl Writer<'_, '_> {
             return Err(Error::unsupported("writing SPIR-V with OpenGL's loose uniforms"));
         } else if self.ids[value] != 0 || self.is_left_out(value) {
             return Ok(());
+        } else if let Some(table) = self.table_of(value) {
+            return self.declare_table(value, table, scratch);
         } else if self.links[value] != 0 {
             return self.declare_members(value);
         }
@@ -219,7 +222,7 @@ impl Writer<'_, '_> {
     }
 
     /// Adds the parts of a variable, and gives the type of the whole.
-    fn data_type(&mut self, value: Value) -> Result<Id> {
+    pub(super) fn data_type(&mut self, value: Value) -> Result<Id> {
         let (first, space, layout) = (self.parts.len(), self.ir.variable(value).space(), self.ir.layout(value));
         self.links[value] = first as u32;
         if layout.is_none() {
@@ -265,7 +268,7 @@ impl Writer<'_, '_> {
         let (space, bytes) = (variable.space(), variable.bytes.get());
         let ty = match (variable.ty(), space) {
             (Type::VOID, Space::Uniform) => Type::I32.with_lanes(4),
-            (Type::VOID, _) if self.uses[value].contains(Uses::AS_FLOATS) => Type::F32,
+            (Type::VOID, _) if self.uses[value].is_all_floats() => Type::F32,
             (ty, _) if ty.bytes() == 0 || ty.lanes() > 4 => Type::I32,
             (ty, _) => ty,
         };
