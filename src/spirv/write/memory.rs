@@ -247,13 +247,19 @@ impl Writer<'_, '_> {
             };
             address = self.add_long(Spv::IAdd, address, offset);
         }
-        let (pointee, mut conversion) = (self.signed_shape(ty, false), Spv::ConvertUToPtr);
-        if self.has_substitute(Type::I64) {
-            self.require_pointer_casts();
-            conversion = Spv::Bitcast;
-        }
+        let pointee = self.signed_shape(ty, false);
         let pointer = self.pointer_type(StorageClass::PhysicalStorageBuffer, pointee);
-        (self.define(Section::Body, conversion, pointer, &[address]), pointee)
+        if !self.has_substitute(Type::I64) {
+            return (self.define(Section::Body, Spv::ConvertUToPtr, pointer, &[address]), pointee);
+        }
+        self.require_pointer_casts();
+        if !self.is_widened(ty) {
+            return (self.define(Section::Body, Spv::Bitcast, pointer, &[address]), pointee);
+        }
+        // A cast may not give a pointer to a type that can only be stored, but may give one to a block of it.
+        let block = self.physical_block_type(pointee);
+        let operands = [self.define(Section::Body, Spv::Bitcast, block, &[address]), self.i32(0)];
+        (self.define(Section::Body, Spv::AccessChain, pointer, &operands), pointee)
     }
 
     pub(super) fn write_atomic(&mut self, value: Value) -> Result<Id> {

@@ -1,7 +1,8 @@
 //! Types and constants, each written when it is first needed.
 
-use spirv::{Capability, Op as Spv, StorageClass};
+use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 
+use super::variables::Target;
 use super::{Id, Section, Writer};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
@@ -42,11 +43,14 @@ impl Writer<'_, '_> {
 
     /// A type that `key` tells from all others with its opcode.
     fn keyed_type(&mut self, op: Spv, key: [u32; 2], operands: &[u32]) -> Id {
-        let key = [op as u32, key[0], key[1]];
+        self.once([op as u32, key[0], key[1]], &|writer| writer.new_type(op, operands))
+    }
+
+    fn once(&mut self, key: [u32; 3], declare: &dyn Fn(&mut Self) -> Id) -> Id {
         if let Some(known) = self.types.known.iter().find(|known| known.key == key) {
             return known.id;
         }
-        let id = self.new_type(op, operands);
+        let id = declare(self);
         let pushed = self.types.known.push(Known { key, id });
         self.note(pushed);
         id
@@ -107,6 +111,19 @@ impl Writer<'_, '_> {
 
     pub(super) fn pointer_type(&mut self, class: StorageClass, to: Id) -> Id {
         self.unique_type(Spv::TypePointer, [class as u32, to])
+    }
+
+    /// A physical pointer to a block whose one member is a `member`.
+    pub(super) fn physical_block_type(&mut self, member: Id) -> Id {
+        self.once([Spv::TypeForwardPointer as u32, member, 0], &|writer| {
+            let (pointer, class) = (writer.new_id(), StorageClass::PhysicalStorageBuffer as u32);
+            writer.put(Section::Globals, Spv::TypeForwardPointer, &[pointer, class]);
+            let block = writer.new_type(Spv::TypeStruct, &[member]);
+            writer.decorate(block, Decoration::Block, &[]);
+            writer.decorate_target(Target::Member(block, 0), Decoration::Offset, &[0]);
+            writer.put(Section::Globals, Spv::TypePointer, &[pointer, class, block]);
+            pointer
+        })
     }
 
     pub(super) fn matrix_type(&mut self, column: Type, columns: u32) -> Id {
