@@ -14,6 +14,7 @@ mod refusals;
 mod spellings;
 mod stand_in;
 mod tools;
+mod values;
 mod writer;
 
 use std::path::{Path, PathBuf};
