@@ -13,7 +13,10 @@ const INVOCATIONS: u32 = 12;
 const TOLERANCE: f32 = 1e-4;
 
 /// Beside lavapipe's samples, those for which the back end takes another way or works round an erratum.
-const MORE: [(&str, &str); 17] = [
+const MORE: [(&str, &str); 20] = [
+    ("usamplerCube", "vec4(textureGather(t, d, 1))"),
+    ("isamplerCubeArray", "vec4(textureGather(t, vec4(d, 2.0 * b.x)))"),
+    ("isampler2D", "vec4(textureGatherOffset(t, p.xy, ivec2(20.0 * p.zw), 2))"),
     ("usampler2D", "vec4(textureGather(t, p.xy, 1))"),
     ("isampler2DArray", "vec4(textureGather(t, vec3(p.xy, 3.0 * b.x)))"),
     ("sampler2D", "textureGatherOffset(t, p.xy, ivec2(20.0 * p.zw), 3)"),

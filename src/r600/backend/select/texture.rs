@@ -294,7 +294,7 @@ impl Selector<'_, '_> {
         }
         request.modifier = self.constant(component).unwrap_or(0);
         request.order = if chip.has(Errata::GATHER_ORDER) { [1, 2, 0, 3] } else { IN_ORDER };
-        if image.ty().is_int() && chip.has(Errata::INTEGER_GATHER_OFFSET) {
+        if image.ty().is_int() && image.dim() != Dim::Cube && chip.has(Errata::INTEGER_GATHER_OFFSET) {
             let size = self.issue(&Request::new(FetchOp::GetTextureResinfo, request.resource, NO_LANES), 0b11);
             for (coordinate, texels) in request.operand.iter_mut().zip(size).take(2) {
                 let texels = self.op1(AluOp::IntToFlt, texels);
