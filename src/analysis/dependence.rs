@@ -23,7 +23,7 @@ pub(crate) struct Dependences<'s> {
 }
 
 impl<'s> Dependences<'s> {
-    /// Starts from the instructions with an effect for which `is_root` holds.
+    /// Starts from the instructions with an effect, and the loops around coherent reads, for which `is_root` holds.
     #[inline]
     pub(crate) fn find(ir: &Ir, scratch: Scratch<'s>, is_root: impl Fn(Value) -> bool) -> Result<Self> {
         let needs = scratch.table(ir.record_count(), Needs::default())?;
@@ -50,16 +50,23 @@ impl<'s> Dependences<'s> {
     }
 
     fn find_roots(&mut self, ir: &Ir, is_root: &dyn Fn(Value) -> bool) -> Result<()> {
-        let (mut open, mut phis_of) = (Value::NONE, Value::NONE);
+        let (mut open, mut phis_of, mut loops) = (Value::NONE, Value::NONE, 0);
         for value in ir.body() {
             let (record, [first, ..]) = (&ir[value], ir[value].args);
             self.needs[value].construct = open;
             match record.op() {
-                Op::Branch | Op::Loop => (open, phis_of) = (value, value),
-                Op::Merge | Op::Exit => (open, phis_of) = (self.needs[first].construct, first),
+                Op::Branch => (open, phis_of) = (value, value),
+                Op::Loop => (open, phis_of, loops) = (value, value, loops + 1),
+                Op::Merge => (open, phis_of) = (self.needs[first].construct, first),
+                Op::Exit => (open, phis_of, loops) = (self.needs[first].construct, first, loops - 1),
                 Op::Phi => self.needs[value].construct = phis_of,
                 Op::Jump if ir[first].op() == Op::Exit => self.chain(ir[first].args[0], value),
-                _ if !record.has_effect() => {}
+                _ if !ir.has_effect(value) => {
+                    // The loop may be waiting. The read itself is needed only if a break, or something else, uses it.
+                    if loops != 0 && ir.is_coherent_read(value) && is_root(value) {
+                        self.mark(open)?;
+                    }
+                }
                 _ if is_root(value) => self.mark(value)?,
                 Op::Store => self.chain(ir.root(first), value),
                 _ => {}

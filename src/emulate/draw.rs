@@ -130,8 +130,13 @@ fn collect(program: &Program, result: &simulator::Invocation) -> Outcome {
     let ([size, _, layer, viewport], [depth, stencil, mask, _]) = (export(Target::Misc), export(Target::Depth));
     let distances = |enables: crate::r600::isa::Field| {
         let StageRegisters::Vertex(registers) = program.registers.stage else { return vec![] };
-        let all = [0, 1].into_iter().flat_map(|half| export(Target::Distances(half))).enumerate();
-        all.filter(|(index, _)| enables.get(registers.out_cntl) >> index & 1 != 0).map(|(_, word)| word).collect()
+        let enabled = enables.get(registers.out_cntl);
+        let clips = u32::BITS - vs_out_cntl::CLIP_DIST_ENA.get(registers.out_cntl).leading_zeros();
+        // The cull distances start after the last clip distance that is enabled.
+        let first = if enabled >> clips == 0 { 0 } else { clips };
+        let all = (0..).zip([0, 1].into_iter().flat_map(|half| export(Target::Distances(half))));
+        let own = all.skip(first as usize).take_while(|(index, _)| enabled >> index != 0);
+        own.map(|(index, word)| if enabled >> index & 1 != 0 { word } else { Word::default() }).collect()
     };
     let built_ins = [
         (BuiltIn::Position, export(Target::Position).to_vec()),

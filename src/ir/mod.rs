@@ -23,6 +23,7 @@ mod builder;
 mod compact;
 mod declaration;
 mod dominators;
+mod effects;
 mod enables;
 pub(crate) mod float;
 mod flow;

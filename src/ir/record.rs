@@ -176,12 +176,6 @@ impl Record {
         self.op().is(Traits::PURE) || (self.op() == Op::Load && self.access().is_invariant())
     }
 
-    /// Whether it must stay even if nothing uses its result.
-    #[cfg_attr(not(small), inline(always))]
-    pub(crate) fn has_effect(&self) -> bool {
-        self.op().is(Traits::EFFECT) || (self.op() == Op::Load && self.access().is_volatile())
-    }
-
     /// The record that has this [`head`](Self::head) and these [`bits`](Self::bits).
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn from_parts(head: u32, bits: u64) -> Record {

@@ -1,5 +1,5 @@
 //! Removes everything that no effect depends on: values, cycles of phis, selections, loops, and stores to private
-//! arrays that are never read. A loop is taken to end.
+//! arrays that are never read. A loop is taken to end, unless it reads coherent memory and so may be waiting.
 //!
 //! Cost: two walks and a worklist. Out of room: nothing has changed.
 

@@ -1,14 +1,15 @@
 //! Sends discarded lanes out of loops. On the R600 family they run on, and a shader may discard the very lanes for
 //! which a loop would never end. The SPIR-V reader sees to this as it reads for that family; other IR needs the pass.
 //!
-//! A private flag notes each discard, and steers the lane to a loop's first break. Promote arrays afterwards.
+//! A private flag notes each discard, and steers the lane to a loop's first break, which is added if only discards
+//! end the loop. Promote arrays afterwards.
 //! Out of room: nothing has changed.
 
 use super::edit::add_or_undo;
 use crate::analysis::Loop;
 use crate::arena::Scratch;
 use crate::error::Result;
-use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Type, Value, Variable};
+use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Record, Rewrites, Space, Stage, Type, Value, Variable};
 
 /// Says whether any loop needed it.
 pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<bool> {
@@ -31,7 +32,11 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<bool> {
                 let after = builder.select(record.args[0], one, before);
                 builder.store(flag, zero, after, access);
             } else if record.op() == Op::Loop {
-                let mut inside = Loop::at_header(builder.ir, value).breaks(builder.ir).next();
+                let looped = Loop::at_header(builder.ir, value);
+                if looped.breaks(builder.ir).next().is_none() {
+                    add_idle_break(&mut builder, looped)?;
+                }
+                let mut inside = looped.breaks(builder.ir).next();
                 while let Some((branch, holds)) = inside.and_then(|inside| selection_around(builder.ir, inside)) {
                     let [condition, .., merge] = builder.ir[branch].args;
                     builder.cursor = branch;
@@ -49,6 +54,20 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<bool> {
     })?;
     conditions.iter().for_each(|&(branch, condition)| ir[branch].args[0] = condition);
     Ok(true)
+}
+
+/// Adds `if (false) break` at the end of the body.
+fn add_idle_break(builder: &mut Builder, looped: Loop) -> Result<()> {
+    let never = builder.bool(false);
+    builder.status()?;
+    let mut add = |op, operand| builder.ir.insert(Record::new(op, Type::VOID, [operand]), looped.latch);
+    let (branch, then) = (add(Op::Nop, Value::NONE)?, add(Op::Nop, Value::NONE)?);
+    add(Op::Jump, looped.exit)?;
+    let (other, onward, merge) = (add(Op::Else, branch)?, add(Op::Jump, Value::NONE)?, add(Op::Merge, branch)?);
+    builder.ir.overwrite(branch, Record::new(Op::Branch, Type::VOID, [never, then, other, merge]));
+    builder.ir.overwrite(then, Record::new(Op::Block, Type::VOID, []));
+    builder.ir[onward].args[0] = merge;
+    Ok(())
 }
 
 fn may_loop_after_a_discard(ir: &Ir) -> bool {

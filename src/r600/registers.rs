@@ -73,7 +73,7 @@ fields! {
     }
 }
 
-/// The loop constant that lets a loop run the most rounds.
+/// The loop constant with the highest count. Our loops need one with a count, but may run for more rounds.
 pub const LONGEST_LOOP: u32 = loop_const::COUNT.mask() | loop_const::INC.put(1);
 /// The semantic id of an unused entry.
 pub const NO_SEMANTIC: u8 = 0xFF;

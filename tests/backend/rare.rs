@@ -110,3 +110,24 @@ fn an_access_to_part_of_a_dword_is_refused() {
         assert!(refusal.unwrap_err().to_string().contains("not aligned to four bytes"));
     }
 }
+
+#[test]
+fn each_clip_and_cull_distance_is_reported_as_the_element_that_it_is() {
+    let declarations = "@clip = variable output f32 built_in=ClipDistance bytes=16\n\
+        @cull = variable output f32 built_in=CullDistance bytes=16";
+    for stores in [
+        &[("cull", 1)][..],
+        &[("clip", 2)],
+        &[("clip", 0), ("cull", 1)],
+        &[("cull", 0), ("cull", 3), ("clip", 1)],
+        &[("clip", 1), ("clip", 3), ("cull", 2)],
+    ] {
+        let store =
+            |((name, element), lane): (&(&str, u32), char)| format!("store @{name}, {}, %{lane}\n", 4 * element);
+        let body: String = stores.iter().zip("xyz".chars()).map(store).collect();
+        let shader = vertex_shader(declarations, &format!("{body}%result = fneg %w"));
+        for chip in CHIPS {
+            verified(&shader, &Target::new(chip), &Options::default(), 0.0);
+        }
+    }
+}

@@ -7,6 +7,7 @@ mod fetch;
 mod key;
 mod link;
 mod slots;
+mod waiting;
 
 use std::fs;
 use std::path::Path;

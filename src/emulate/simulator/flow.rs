@@ -7,7 +7,9 @@ use crate::r600::Rule;
 use crate::r600::check::least_stack_size;
 use crate::r600::decode::{AluClause, Cf, CfKind};
 use crate::r600::isa::{AluFlags, CfAluOp, CfOp, cf_alu1, cf1, cond};
-use crate::r600::registers::loop_const;
+
+/// LOOP_START_DX10 counts no rounds, so a lane that never breaks hangs the chip. This watchdog reports it.
+const MOST_ROUNDS: u32 = 1 << 21;
 
 /// An open if or loop, with the lanes that entered it.
 #[derive(Clone, Copy)]
@@ -232,12 +234,8 @@ impl Wave<'_> {
         let Some(Frame::Loop(open)) = self.stack.last_mut() else { return Err(Rule::Unbalanced.into()) };
         self.active |= core::mem::take(&mut self.continued);
         open.rounds += 1;
-        if self.active != 0 && open.rounds < loop_const::COUNT.get(self.registers.loop_const) {
-            return Ok(true);
-        }
-        // Killed lanes may spin until the count runs out, and nothing is lost.
-        if self.active & self.valid != 0 {
-            return Err(FaultKind::LoopLimit);
+        if self.active != 0 {
+            return if open.rounds < MOST_ROUNDS { Ok(true) } else { Err(FaultKind::LoopLimit) };
         }
         (self.active, self.broke, self.continued) = (open.before, open.outer_broke, open.outer_continued);
         self.stack.pop();

@@ -68,7 +68,7 @@ impl Default for Machine {
             rats: BTreeMap::new(),
             base_vertex: 0,
             start_instance: 0,
-            step_limit: 1 << 22,
+            step_limit: 1 << 25,
         }
     }
 }

@@ -94,7 +94,7 @@ pub enum FaultKind {
     WriteOutOfRange,
     #[error("the RAT is not bound")]
     UnboundRat,
-    #[error("a loop ran more rounds than the loop constant allows")]
+    #[error("a loop had not ended for every lane when the watchdog stopped it")]
     LoopLimit,
     #[error("the run took more steps than allowed")]
     StepLimit,

@@ -187,10 +187,11 @@ impl<'s> Code<'s> {
         Ok(())
     }
 
-    pub(super) fn begin_loop(&mut self) -> Result<()> {
+    pub(super) fn begin_loop(&mut self, is_for_valid_pixels: bool) -> Result<()> {
         self.end_alu_clause(CfAluOp::Plain)?;
         self.nesting.loops += 1;
-        let start = self.add(CfOp::LoopStartDx10, 0, 0)?;
+        let mode = cf1::VALID_PIXEL_MODE.on(self.generation()).flag(is_for_valid_pixels);
+        let start = self.add(CfOp::LoopStartDx10, 0, mode)?;
         self.deepen(start, self.breaks.len() as u32)
     }
 

@@ -86,6 +86,8 @@ bitflags! {
 
 impl Flags {
     pub(super) const OUTPUT_MODIFIERS: Flags = Flags::SCALE.union(Flags::CLAMP);
+    /// On a loop's mark, which has no output modifiers: helpers and killed pixels skip the loop.
+    pub(super) const VALID_PIXELS: Flags = Flags::CLAMP;
 
     pub(super) fn scale(self) -> u32 {
         const { assert!(Flags::SCALE.bits() as u32 == omod::HALF) };

@@ -1,14 +1,14 @@
 //! Calls, which are inlined by reading the callee again.
 
 use super::control::Next;
-use super::ids::{Kind, Sort};
+use super::ids::{Entry, Kind, Sort};
 use super::pointers::Pointer;
 use super::types::Class;
 use super::values::wrong_type;
 use super::words::Instruction;
 use super::{Reader, op};
 use crate::error::{Error, Result};
-use crate::ir::{Flow, Initial, Region, Scope, Var};
+use crate::ir::{Flow, Initial, Region, Resource, Scope, Space, Var, VariableFlags};
 
 /// The function that is being read.
 #[derive(Clone, Copy, Default)]
@@ -64,14 +64,14 @@ impl Reader<'_, '_> {
         };
         self.spend(function.variables + call.len())?;
         let variables = self.flow.declare(function.variables as usize, Initial::Undefined)?;
-        let first_block = self.pass_arguments(call, function.start + head.len())?;
+        let first_block = self.pass_arguments(number, call, function.start + head.len())?;
         let (region, depth) = (self.flow.region(), self.constructs.len());
         self.call = Call { function: number as u16, scope, region, variables, result, depth };
         Ok(Next::Arrive(first_block))
     }
 
     /// Makes the parameters from word `at` on stand for the arguments. Gives the first block.
-    fn pass_arguments(&mut self, call: Instruction, mut at: u32) -> Result<u32> {
+    fn pass_arguments(&mut self, function: u32, call: Instruction, mut at: u32) -> Result<u32> {
         let mut arguments = call.words_from(4);
         loop {
             let instruction = self.module.instruction(at)?;
@@ -79,13 +79,40 @@ impl Reader<'_, '_> {
             match instruction.opcode() {
                 op::Label if arguments.len() == 0 => return Ok(instruction.word(1)),
                 op::FunctionParameter if arguments.len() != 0 => {
-                    let argument = self.operand(arguments.next().unwrap_or(0))?;
+                    let id = arguments.next().unwrap_or(0);
+                    let mut argument = self.operand(id)?;
+                    if argument.kind == Kind::Pointer {
+                        argument = self.qualify(function, instruction.word(2), id, argument)?;
+                    }
                     self.define(instruction.word(2), argument)?;
                 }
                 op::Line | op::NoLine | op::ExtInst => self.spend(instruction.len())?,
                 _ => return Err(Error::invalid("a function has no body, or not as many parameters as it is given")),
             }
         }
+    }
+
+    /// Makes a pointer that is passed as volatile and as coherent as the function's parameters are. The qualifiers of
+    /// an image are those of its variable.
+    fn qualify(&mut self, function: u32, parameter: u32, id: u32, argument: Entry) -> Result<Entry> {
+        if self.ids.get(parameter)?.kind == Kind::Unknown {
+            let flags = self.decorations_of(parameter)?.flags;
+            self.functions[function].qualifiers |= flags & (VariableFlags::VOLATILE | VariableFlags::COHERENT);
+        }
+        let qualifiers = self.functions[function].qualifiers;
+        if qualifiers.is_empty() {
+            return Ok(argument);
+        }
+        let (mut pointer, ir) = (self.entry_as_pointer(id, argument)?, &mut *self.flow.builder.ir);
+        let mut variable = *ir.variable(pointer.variable);
+        if variable.resource() == Resource::StorageImage {
+            variable.flags |= qualifiers.bits();
+            ir.describe(pointer.variable, &variable);
+        } else if matches!(pointer.space, Space::Global | Space::Shared) && !pointer.address.is_some() {
+            pointer.note_flags(qualifiers);
+            return self.pointer_entry(pointer);
+        }
+        Ok(argument)
     }
 
     pub(super) fn read_return(&mut self, instruction: Instruction) -> Result<Next> {

@@ -17,6 +17,8 @@ pub(super) struct Function {
     pub variables: u32,
     /// It is being read.
     pub is_open: bool,
+    /// `Volatile` and `Coherent`, if any parameter has them. Its first call finds them.
+    pub qualifiers: crate::ir::VariableFlags,
 }
 
 impl Reader<'_, '_> {

@@ -5,7 +5,7 @@ use bitflags::bitflags;
 use super::Writer;
 use super::arithmetic::{factors, source_of};
 use super::places::Offset;
-use crate::ir::{MemoryFlags, Op, Space, Traits, Type, Value};
+use crate::ir::{MemoryFlags, Op, Space, Traits, Type, Value, VariableFlags};
 
 bitflags! {
     #[derive(Clone, Copy)]
@@ -16,6 +16,8 @@ bitflags! {
         const COHERENT = 1 << 2;
         const AS_FLOATS = 1 << 3;
         const AS_OTHERS = 1 << 4;
+        /// It is volatile only by its accesses, and no storage buffer, which would take a decoration instead.
+        const VOLATILE_OPERAND = 1 << 5;
     }
 }
 
@@ -37,7 +39,7 @@ impl Writer<'_, '_> {
                 ir.phis(ir[value].args[0]).for_each(|phi| self.need_operands(phi));
             } else if op == Op::Store && self.table_of(ir[value].args[0]).is_some() {
                 // The table's initialiser has it.
-            } else if ir[value].has_effect() || op.is(Traits::TERMINATOR) || op == Op::Phi {
+            } else if ir.has_effect(value) || op.is(Traits::TERMINATOR) || op == Op::Phi {
                 self.need(value);
             }
             if self.uses[value].contains(Uses::NEEDED) {
@@ -84,6 +86,8 @@ impl Writer<'_, '_> {
         if access.space() == Space::Global {
             uses.set(Uses::VOLATILE, access.flags().contains(MemoryFlags::VOLATILE));
             uses.set(Uses::COHERENT, access.flags().contains(MemoryFlags::COHERENT));
+        } else if access.is_volatile() && !self.ir.variable(base).is(VariableFlags::VOLATILE) {
+            uses |= Uses::VOLATILE_OPERAND;
         }
         self.uses[self.ir.root(base)] |= uses;
     }

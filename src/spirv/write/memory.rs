@@ -2,6 +2,7 @@
 
 use spirv::{Capability, GlslStd450Op as Glsl, MemoryAccess, Op as Spv, Scope, StorageClass};
 
+use super::liveness::Uses;
 use super::places::{Offset, Place};
 use super::substitutes::WORDS;
 use super::{Id, Section, Writer, too_many_lanes};
@@ -24,8 +25,15 @@ impl Writer<'_, '_> {
         self.load_through(pointer, place, scalar.with_lanes(if is_whole { place.part.ty.lanes() } else { 1 }))
     }
 
+    fn volatile_operand(&self, place: &Place) -> Option<u32> {
+        self.uses[self.ir.root(place.base)].contains(Uses::VOLATILE_OPERAND).then_some(MemoryAccess::VOLATILE.bits())
+    }
+
     fn load_through(&mut self, (pointer, stored): (Id, Id), place: &Place, ty: Type) -> Id {
-        let loaded = self.define(Section::Body, Spv::Load, stored, &[pointer]);
+        let loaded = match self.volatile_operand(place) {
+            Some(mask) => self.define(Section::Body, Spv::Load, stored, &[pointer, mask]),
+            None => self.define(Section::Body, Spv::Load, stored, &[pointer]),
+        };
         if place.part.flags.contains(NodeFlags::BOOL) {
             let (one, zero) = (self.constant(ty, 1), self.constant(ty, 0));
             return self.compute(Spv::Select, ty, &[loaded, one, zero]);
@@ -64,7 +72,10 @@ impl Writer<'_, '_> {
         } else {
             self.stored_as(id, stored, place.part.ty, ty)
         };
-        self.put(Section::Body, Spv::Store, &[pointer, id]);
+        match self.volatile_operand(place) {
+            Some(mask) => self.put(Section::Body, Spv::Store, &[pointer, id, mask]),
+            None => self.put(Section::Body, Spv::Store, &[pointer, id]),
+        }
     }
 
     fn store_at(&mut self, place: &Place, id: Id, ty: Type) {

@@ -75,7 +75,7 @@ pub(super) enum Index {
 /// A scalar in a variable. The access chain to its vector has been pushed as operands.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
-    base: Value,
+    pub base: Value,
     /// The vector that it is in, or the scalar itself.
     pub part: Part,
     pub lane: Index,

@@ -153,9 +153,6 @@ impl Writer<'_, '_> {
         if self.uses[value].contains(Uses::COHERENT) {
             flags |= VariableFlags::COHERENT;
         }
-        if variable.space() == Space::Input && !self.is_at_least(6) {
-            flags -= VariableFlags::VOLATILE;
-        }
         self.decorate_flags(Target::Id(id), flags);
         match variable.space() {
             Space::Input | Space::Output => self.decorate_stage_variable(id, variable),

@@ -11,6 +11,8 @@ use spirv::BuiltIn;
 use super::interface::Interface;
 use super::programs::{Layout, name};
 
+/// Far more than any shader of the corpus takes, and soon reached by one that hangs.
+const STEP_LIMIT: u64 = 1 << 20;
 const FIRST_TEXTURE: u32 = 18;
 const FIRST_RETURN_BUFFER: u32 = 160;
 const FIRST_STORAGE_BUFFER: u32 = 168;
@@ -52,6 +54,7 @@ impl Driver<'_> {
 
     fn machine(&self, invocation: &Invocation) -> Machine {
         let mut machine = Machine::default();
+        machine.step_limit = STEP_LIMIT;
         machine.buffers = invocation.buffers.iter().map(|buffer| buffer.words.clone()).collect();
         let buffer_of =
             |block| invocation.buffers.iter().position(|buffer| Some(&buffer.at) == self.interface.bindings.get(block));

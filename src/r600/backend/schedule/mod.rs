@@ -16,7 +16,7 @@ mod workgroup;
 
 use super::Effort;
 use super::code::Code;
-use super::graph::{ALL_CHANNELS, Graph, Kind, NO_CHANNEL, Node, NodeId};
+use super::graph::{ALL_CHANNELS, Flags, Graph, Kind, NO_CHANNEL, Node, NodeId};
 use super::lives::{Lives, NO_CLAUSE, Time};
 use super::source::Src;
 use crate::arena::Scratch;
@@ -164,7 +164,7 @@ impl Scheduler<'_, '_> {
             Kind::EndIf => self.code.end_if()?,
             Kind::Break => self.code.add_break()?,
             Kind::Loop => {
-                self.code.begin_loop()?;
+                self.code.begin_loop(node.is(Flags::VALID_PIXELS))?;
                 self.lives.begin_loop(self.now)?;
                 node.phis().for_each(|phi| self.lives.keep_through_loop(self.graph.nodes[phi].home));
             }

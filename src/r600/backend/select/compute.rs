@@ -173,7 +173,8 @@ impl Selector<'_, '_> {
         let has_waves = self.ir.stage() == Stage::Compute && self.threads() > self.target.chip.wave_size();
         let op = if has_waves && flags.contains(Barrier::CONTROL) { AluOp::GroupBarrier } else { AluOp::Nop };
         let waits = self.writes_memory && flags.intersects(Barrier::BUFFER | Barrier::IMAGE);
-        if op != AluOp::Nop || waits {
+        // Even with no instruction, the node keeps reads from passing one another.
+        if has_waves || flags.intersects(Barrier::BUFFER | Barrier::IMAGE) {
             let flags = if waits { Flags::AFTER_WRITES } else { Flags::empty() };
             self.add(Node { op, flags, ..Node::new(Kind::Barrier) });
         }

@@ -7,6 +7,7 @@ use core::ops::Range;
 
 use super::Selector;
 use super::storage::only;
+use super::usage::WITHOUT_HELPERS;
 use crate::error::Result;
 use crate::ir::{Op, Value};
 use crate::r600::backend::graph::{Flags, Kind, Node, NodeId};
@@ -95,6 +96,7 @@ impl Selector<'_, '_> {
         self.copy_on_entry(jump);
         let discard = core::mem::take(&mut self.discard);
         let mark = self.mark(Kind::Loop, phis[0]..phis[1]);
+        self.graph.nodes[mark].flags.set(Flags::VALID_PIXELS, self.uses[header] & WITHOUT_HELPERS != 0);
         self.close_phis(phis[0]..phis[1], mark);
         self.constructs.push(Construct { phis, mark, empty_arm: Value::NONE, discard })
     }

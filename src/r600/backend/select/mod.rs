@@ -14,6 +14,7 @@ mod cube;
 mod driver;
 mod float;
 mod flow;
+mod helpers;
 mod inputs;
 mod integer;
 mod operand;
@@ -67,6 +68,8 @@ struct Selector<'i, 's> {
     derived: operand::Derived,
     inputs: List<'s, inputs::Input>,
     outputs: List<'s, outputs::Output>,
+    /// How many clip distances come before the cull distances, once that has been asked.
+    clip_distances: Option<u32>,
     arrays: List<'s, arrays::Array>,
     /// Found only if the shader has a private array.
     tables: Option<ConstantTables<'s>>,
@@ -129,6 +132,7 @@ pub(super) fn run<'s>(
         derived: operand::Derived::default(),
         inputs: usage.inputs,
         outputs: scratch.list(usage.outputs + 1)?,
+        clip_distances: None,
         arrays: usage.arrays,
         tables: usage.tables,
         scratch_token: 0,
@@ -271,7 +275,9 @@ impl Selector<'_, '_> {
             Op::Atomic if self.ir[value].access().space() == Space::Shared => self.atomic_in_shared(value),
             Op::Atomic | Op::ImageAtomic => self.atomic_in_storage(value),
             Op::BufferSize => self.storage_size(value),
-            Op::ImageLoad => self.load_image(value),
+            Op::ImageLoad => {
+                self.read_memory(value, Self::load_image).and_then(|texel| self.define_lanes(value, texel))
+            }
             Op::ImageStore => self.store_image(value),
             Op::Barrier => self.barrier(value),
             Op::IsHelper if self.ir.stage() == Stage::Fragment => {
@@ -285,11 +291,12 @@ impl Selector<'_, '_> {
     fn load(&mut self, value: Value) -> Result<Lanes> {
         let record = &self.ir[value];
         match if record.op() == Op::Interpolate { Space::Input } else { aligned_space(record)? } {
+            Space::Input if self.ir.asks_for_helper(value) => Ok(storage::only(self.is_helper())),
             Space::Input => self.load_input(value),
             Space::Uniform | Space::PushConstant => self.load_uniform(value),
             Space::Private => self.load_array(value),
-            Space::Global => self.load_storage(value),
-            Space::Shared => self.load_shared(value),
+            Space::Global => self.read_memory(value, Self::load_storage),
+            Space::Shared => self.read_memory(value, Self::load_shared),
             space => Err(unsupported_space(space)),
         }
     }

@@ -4,7 +4,7 @@ use spirv::BuiltIn;
 
 use super::{Lanes, Selector, require_inside_built_in, unsupported_built_in};
 use crate::error::{Error, Result};
-use crate::ir::{Modes, Stage, Value, Variable, VariableFlags};
+use crate::ir::{Modes, Op, Record, Stage, Value, Variable, VariableFlags};
 use crate::r600::Varying;
 use crate::r600::backend::code::Code;
 use crate::r600::backend::graph::{Kind, Node};
@@ -135,13 +135,21 @@ impl Selector<'_, '_> {
         if key.dual_source { output.location.get() != 0 } else { output.index != 0 && key.colour_targets.is_some() }
     }
 
-    /// The cull distances follow the clip distances, if the shader writes any of those.
+    /// How many clip distances there are, up to the last that the shader writes.
+    #[cold]
+    fn clip_distances(&mut self) -> u32 {
+        let ir = self.ir;
+        let end = |store: &Record| {
+            let [variable, offset, data, _] = store.args;
+            let is_clip = store.op() == Op::Store && ir.variable(variable).built_in() == Some(BuiltIn::ClipDistance);
+            ir.constant(offset).filter(|_| is_clip).map(|offset| offset as u32 / 4 + ir[data].ty().lanes() as u32)
+        };
+        *self.clip_distances.get_or_insert_with(|| ir.body().filter_map(|value| end(&ir[value])).max().unwrap_or(0))
+    }
+
+    /// The cull distances follow the last clip distance that is written, so that the enable bits tell where each is.
     fn enable_distance(&mut self, element: u32, is_cull: bool) -> Result<(Place, u32)> {
-        let mut clips = self
-            .ir
-            .variables()
-            .filter(|(value, variable)| variable.built_in() == Some(BuiltIn::ClipDistance) && self.uses[*value] != 0);
-        let index = element + clips.next().filter(|_| is_cull).map_or(0, |(_, clip)| clip.bytes.get() / 4);
+        let index = element + if is_cull { self.clip_distances() } else { 0 };
         if index >= CLIP_AND_CULL_DISTANCES {
             return Err(Error::limit(CLIP_AND_CULL_DISTANCES, "clip and cull distances"));
         } else if let StageRegisters::Vertex(vertex) = &mut self.interface.registers.stage {

@@ -8,8 +8,8 @@ use super::bundle::IN_ORDER;
 use super::uniforms::Handle;
 use super::{Lanes, Selector};
 use crate::error::{Error, Result};
-use crate::ir::{AtomicOp, Dim, Op, Stage, Value, Variable, VariableFlags};
-use crate::r600::backend::bindings::{require_rat, require_slots};
+use crate::ir::{AtomicOp, Dim, Op, Stage, Value, VariableFlags};
+use crate::r600::backend::bindings::{has_rats, require_rat, require_slots};
 use crate::r600::backend::code::Code;
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
@@ -57,8 +57,27 @@ impl Selector<'_, '_> {
         self.memory_token
     }
 
-    fn may_change(&self, variable: &Variable) -> bool {
-        self.writes_memory && !variable.is(VariableFlags::NON_WRITABLE)
+    /// Whether the shader's own writes may reach what `read` reads. If that is coherent, they may by another binding.
+    fn may_change(&self, read: Value) -> bool {
+        let is_read_only = self.ir.variable(self.ir[read].args[0]).is(VariableFlags::NON_WRITABLE);
+        self.writes_memory && (!is_read_only || self.ir.is_coherent_read(read))
+    }
+
+    /// Selects a read of a buffer, an image or shared memory. A volatile one comes after all that is before it, and
+    /// stays even if nothing uses it.
+    pub(super) fn read_memory(&mut self, read: Value, select: fn(&mut Self, Value) -> Result<Lanes>) -> Result<Lanes> {
+        if !self.ir.has_effect(read) {
+            return select(self, read);
+        }
+        let fence = self.add(Node { op: AluOp::Nop, ..Node::new(Kind::Barrier) });
+        let lanes = select(self, read)?;
+        for id in fence..self.next_node() {
+            let node = &mut self.graph.nodes[id];
+            if matches!(node.kind, Kind::Fetch | Kind::Write) {
+                node.flags |= Flags::KEEP;
+            }
+        }
+        Ok(lanes)
     }
 
     /// Adds a buffer fetch that sees the writes before it.
@@ -83,7 +102,7 @@ impl Selector<'_, '_> {
         let (handle, offset, used) = (self.handle(base)?, Offset::of(self.ir, offset), self.used_lanes(load));
         let is_near = !offset.variable.is_some() && offset.constant <= vtx2::OFFSET.max() && offset.constant % 4 == 0;
         let (index, bytes) = if is_near { (Src::ZERO, offset.constant) } else { (self.dword_index(&offset, 0)?, 0) };
-        let may_change = self.may_change(self.ir.variable(base));
+        let may_change = self.may_change(load);
         self.read_element(&handle, |selector, element| {
             let fetch = selector.buffer_fetch(handle.binding.resource + element, index, dwords(used), bytes);
             let fetch = if may_change { selector.add_after_writes(fetch) } else { selector.add(fetch) };
@@ -121,12 +140,15 @@ impl Selector<'_, '_> {
         if elements.len() != 1 {
             return Err(Error::unsupported("a run-time choice of the buffer or image to write, on the R600 family,"));
         }
+        self.rat_of_element(operand, elements.start, writes, returns)
+    }
+
+    fn rat_of_element(&mut self, operand: Value, element: u8, writes: bool, returns: bool) -> Result<Binding> {
         let (root, stage) = (self.ir.root(operand), self.ir.stage());
         let binding = require_slots(&mut self.interface.bindings, root, stage, self.target)?;
         require_rat(binding, self.ir, self.target)?;
         (binding.is_written, binding.has_returns) = (binding.is_written | writes, binding.has_returns | returns);
-        let (rat, return_resource) = (binding.rat + elements.start, binding.return_resource + elements.start);
-        Ok(Binding { rat, return_resource, ..*binding })
+        Ok(Binding { rat: binding.rat + element, return_resource: binding.return_resource + element, ..*binding })
     }
 
     /// Killed pixels and helpers go on running, so only valid ones may write.
@@ -214,26 +236,40 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
-    /// An image that the shader cannot change is read as a texture is, unless it is a cube.
-    pub(super) fn load_image(&mut self, load: Value) -> Result<()> {
-        let [image, coordinate, ..] = self.ir[load].args;
-        let (variable, used) = (self.ir.variable(image), self.used_lanes(load));
-        if variable.dim() == Dim::Cube || (variable.dim() != Dim::Subpass && self.may_change(variable)) {
-            let (target, index) = (self.rat(image, false, true)?, self.texel_index(image, coordinate)?);
-            let texel = self.exchange(&target, RatOp::NopRet, index, NO_LANES, vtx1::USE_CONST_FIELDS.mask(), used);
-            return self.define_lanes(load, texel);
+    /// Whether a read of an image must pass by the texture cache, or is of a cube, which LD cannot address.
+    fn needs_rat(&self, load: Value) -> bool {
+        let image = self.ir.variable(self.ir[load].args[0]);
+        match image.dim() {
+            Dim::Cube => true,
+            Dim::Subpass => false,
+            // Nothing here can write one of these.
+            _ if image.is(VariableFlags::MULTISAMPLED) && image.is(VariableFlags::NON_WRITABLE) => false,
+            _ if self.may_change(load) => true,
+            _ if image.is(VariableFlags::MULTISAMPLED) => false,
+            _ => self.ir.is_coherent_read(load) && has_rats(self.ir.stage(), self.target),
         }
-        let (handle, mut place) = (self.handle(image)?, self.lanes_of(coordinate));
+    }
+
+    pub(super) fn load_image(&mut self, load: Value) -> Result<Lanes> {
+        let [image, coordinate, ..] = self.ir[load].args;
+        let (variable, used, handle) = (self.ir.variable(image), self.used_lanes(load), self.handle(image)?);
+        if self.needs_rat(load) {
+            let index = self.texel_index(image, coordinate)?;
+            return self.read_element(&handle, |selector, element| {
+                let target = selector.rat_of_element(image, element, false, true)?;
+                Ok(selector.exchange(&target, RatOp::NopRet, index, NO_LANES, vtx1::USE_CONST_FIELDS.mask(), used))
+            });
+        }
+        let mut place = self.lanes_of(coordinate);
         if variable.dim() == Dim::Subpass {
             for (lane, own) in place.iter_mut().zip(self.own_pixel()) {
                 *lane = if *lane == Src::ZERO { own } else { self.int2(AluOp::AddInt, own, *lane) };
             }
         }
         let [sample, ..] = self.lanes_of(self.ir.operand(load, 2));
-        let texel = self.read_element(&handle, |selector, element| {
+        self.read_element(&handle, |selector, element| {
             selector.load_texel(variable, handle.binding.resource + element, place, sample, used)
-        })?;
-        self.define_lanes(load, texel)
+        })
     }
 }
 

@@ -1,11 +1,12 @@
 //! One walk backwards over the IR, before selection: what is used, how often, and how large the tables must be.
 
 use super::arrays::{self, Array};
+use super::helpers;
 use super::inputs::{self, Input};
 use crate::analysis::ConstantTables;
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
-use crate::ir::{Dim, Ir, Op, Space, Traits, Value};
+use crate::ir::{Dim, Ir, Op, Space, Stage, Traits, Value};
 
 pub(super) struct Usage<'s> {
     /// By value: how a scalar is used, or which lanes of a vector are. 0 if it need not be selected.
@@ -27,6 +28,8 @@ pub(super) struct Usage<'s> {
 /// The bits that say how a scalar is used.
 const USED: u16 = 1;
 pub(super) const USED_AGAIN: u16 = 2;
+/// For a loop's header: helper pixels skip the loop.
+pub(super) const WITHOUT_HELPERS: u16 = 4;
 
 #[cfg_attr(not(small), inline(always))]
 fn used_again(uses: u16) -> u16 {
@@ -34,6 +37,13 @@ fn used_again(uses: u16) -> u16 {
 }
 
 const STAYS: Traits = Traits::EFFECT.union(Traits::LABEL).union(Traits::TERMINATOR);
+
+/// Whether it reads memory that others can write, and must do so even if nothing uses the result.
+#[cold]
+fn is_volatile_read(ir: &Ir, value: Value) -> bool {
+    let is_shared = || matches!(ir[value].access().space(), Space::Global | Space::Shared);
+    ir.has_effect(value) && (ir[value].op() == Op::ImageLoad || is_shared())
+}
 
 pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
     let (uses, inputs, arrays) = (scratch.table(ir.record_count(), 0)?, scratch.list(4)?, scratch.list(0)?);
@@ -54,8 +64,16 @@ pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
     while value != Value::ENTRY {
         if usage.uses[value] != 0 || ir[value].op().is(STAYS) {
             usage.visit(ir, value)?;
+        } else if ir[value].op().is(Traits::READS) && is_volatile_read(ir, value) {
+            usage.uses[value] = USED;
+            usage.visit(ir, value)?;
         }
         value = ir.prev(value);
+    }
+    if usage.writes_memory && ir.stage() == Stage::Fragment {
+        let uses = &mut usage.uses;
+        scratch
+            .scope(|scratch| helpers::for_each_skipped_loop(ir, scratch, |header| uses[header] |= WITHOUT_HELPERS))?;
     }
     usage.nodes += usage.nodes / 8 + 6 * usage.inputs.len();
     Ok(usage)
@@ -120,6 +138,7 @@ impl Usage<'_> {
     fn visit_access(&mut self, ir: &Ir, value: Value) -> Result<()> {
         let record = &ir[value];
         match if record.op() == Op::Interpolate { Space::Input } else { record.access().space() } {
+            Space::Input if ir.asks_for_helper(value) => self.asks_for_helpers = true,
             Space::Input => {
                 let lanes = if record.ty().lanes() == 1 { 1 } else { self.uses[value] as u8 };
                 inputs::note(ir, value, lanes, &mut self.inputs)?;
