@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use serde::Serialize;
 use spirv::BuiltIn;
@@ -12,6 +13,8 @@ use crate::ir::{Op, Space};
 
 /// Built-in outputs have locations from here on, by their SPIR-V numbers.
 pub const FIRST_BUILT_IN: u32 = 1 << 16;
+/// A tolerance is relative to at least this size, since a difference of larger numbers inherits their rounding.
+const LEAST_SCALE: f32 = 1.0 / 16.0;
 
 /// The result of one invocation of a case.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -34,9 +37,15 @@ pub struct Outcome {
     pub lowered: Vec<Contents>,
     /// How much work it took.
     pub executed: Executed,
-    /// Whether the run turned on an unspecified value, or stored outside a variable. Then any result is right.
+    /// Whether the run [is lost](Self::is_lost), or a result comes from a derivative that lacked a neighbour.
     #[serde(skip_serializing_if = "is_default")]
     pub unspecified: bool,
+    /// Whether it turned on an unspecified value, or stored outside a variable. Then any result is right.
+    #[serde(skip)]
+    pub is_lost: bool,
+    /// The locations that the shader writes on some path. If this run did not, they may hold anything.
+    #[serde(skip)]
+    pub possible_outputs: Vec<Range<u32>>,
     /// Whether an access was not aligned as it claims, or ran past a uniform block's declared size. The compiler
     /// relies on both.
     #[serde(skip)]
@@ -145,8 +154,9 @@ impl Word {
     /// Whether `other` is a right answer where this one is expected. All NaNs are alike.
     fn admits(self, other: u32, tolerance: f32) -> bool {
         let (wanted, got) = (f32::from_bits(self.bits), f32::from_bits(other));
-        let is_near =
-            tolerance > 0.0 && (!wanted.is_finite() || (wanted - got).abs() <= tolerance * wanted.abs().max(1.0));
+        let allowed = tolerance * wanted.abs().max(LEAST_SCALE);
+        let keeps_its_size = wanted == 0.0 || (wanted - got).abs() < wanted.abs();
+        let is_near = tolerance > 0.0 && wanted.is_finite() && keeps_its_size && (wanted - got).abs() <= allowed;
         (self.bits ^ other) & self.settled == 0 || (self.is_float && (is_near || (wanted.is_nan() && got.is_nan())))
     }
 }
@@ -176,10 +186,11 @@ impl Outcome {
 
     /// Checks `other` against all that this outcome settles, and describes the first difference.
     ///
-    /// With a `tolerance` of 0, bits are compared. Otherwise a float may be off by that much, relative to its size if
-    /// that is over 1, and one that is not finite settles nothing, as under fast math.
+    /// With a `tolerance` of 0, bits are compared. Otherwise a float may be off by that much, relative to its size or
+    /// to 1/16 if that is more, but never by its whole size. An infinity admits only itself, and a NaN only a NaN.
+    /// An output that this shader never writes is a difference too.
     pub fn admits(&self, other: &Outcome, tolerance: f32) -> Result<(), String> {
-        if self.unspecified {
+        if self.is_lost {
             return Ok(());
         } else if self.discarded != other.discarded {
             return Err(format!("discarded is {}, not {}", other.discarded, self.discarded));
@@ -190,6 +201,9 @@ impl Outcome {
             compare(&wanted.words, got, tolerance)
                 .and_then(|()| other.defines(&wanted.words, got.unwrap_or_default()))
                 .map_err(|difference| format!("{}, {difference}", wanted.name()))?;
+        }
+        if let Some(extra) = other.outputs.iter().find(|got| !self.discarded && !self.may_have(got)) {
+            return Err(format!("{}, which the shader never writes, is there", extra.name()));
         }
         for (kind, ours, theirs) in [("buffer", &self.buffers, &other.buffers), ("image", &self.images, &other.images)]
         {
@@ -209,6 +223,11 @@ impl Outcome {
             }
         }
         Ok(())
+    }
+
+    fn may_have(&self, output: &Output) -> bool {
+        self.outputs.iter().any(|own| (own.location, own.index) == (output.location, output.index))
+            || self.possible_outputs.iter().any(|locations| locations.contains(&output.location))
     }
 
     /// Whether the hardware would leave this word of an output undefined.

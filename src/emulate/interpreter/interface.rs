@@ -2,16 +2,17 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use spirv::BuiltIn;
 
 use super::memory::Memory;
-use super::schedule::{Run, unflatten};
+use super::schedule::{Local, Run, unflatten};
 use super::thread::Lanes;
 use super::{Arithmetic, Scalar};
 use crate::emulate::{Contents, FIRST_BUILT_IN, Outcome, Output, Plane, Word};
 use crate::error::Result;
-use crate::ir::{Modes, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
+use crate::ir::{Modes, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
 
 const COMPONENTS: usize = 4;
 
@@ -88,6 +89,8 @@ impl Run<'_> {
             self.publish_urb()?;
             self.outcome.outputs = self.outputs();
         }
+        self.outcome.unspecified = self.outcome.is_lost || (self.lacked_a_neighbour.get() && self.wrote_an_open_word());
+        self.outcome.possible_outputs = self.possible_outputs();
         self.keep_records();
         let buffers = self.invocation.buffers.iter().zip(&self.buffers);
         let buffers = buffers.map(|(buffer, memory)| Contents {
@@ -103,6 +106,30 @@ impl Run<'_> {
             Contents { at, words: image.texels().as_flattened().iter().map(word).collect() }
         });
         Ok(Outcome { buffers: buffers.collect(), images: images.collect(), ..self.outcome })
+    }
+
+    /// Whether an output or a buffer was given a value that the shader does not settle.
+    fn wrote_an_open_word(&self) -> bool {
+        let is_output = |local: &Local| {
+            local.owner == Some(0) && self.shader.ir.variable(Value::new(local.variable)).space() == Space::Output
+        };
+        let outputs = self.locals.iter().filter(|(local, _)| is_output(local) && !self.outcome.discarded);
+        let mut words = outputs.map(|(_, memory)| memory).chain(&self.buffers).flat_map(Memory::words);
+        words.any(|(word, is_written)| is_written && word.settled != u32::MAX)
+    }
+
+    /// The locations of each output variable that the shader stores to on some path.
+    fn possible_outputs(&self) -> Vec<Range<u32>> {
+        let ir = self.shader.ir;
+        let stored = ir.body().filter(|&value| ir[value].op() == Op::Store).map(|store| ir.variable(ir[store].args[0]));
+        let locations = |output: &Variable| {
+            let (first, count) = match output.built_in() {
+                Some(_) => (FIRST_BUILT_IN + output.location.get(), 1),
+                None => (output.location.get(), (output.bytes.get() / 4 + u32::from(output.component)).div_ceil(4)),
+            };
+            first..first.saturating_add(count)
+        };
+        stored.filter(|variable| variable.space() == Space::Output).map(locations).collect()
     }
 
     /// On a chip, a move may flush a denormal or keep it.

@@ -5,6 +5,7 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::cell::Cell;
 
 use super::Interpreter;
 use super::memory::Memory;
@@ -40,6 +41,8 @@ pub(super) struct Run<'r> {
     pub emitted: u32,
     pub workgroup: [u32; 3],
     pub outcome: Outcome,
+    /// Whether a derivative was taken without a pixel that it needs.
+    pub lacked_a_neighbour: Cell<bool>,
     local_bytes: u32,
     steps: u32,
 }
@@ -73,6 +76,7 @@ impl<'r> Run<'r> {
             emitted: 0,
             workgroup: [0; 3],
             outcome: Outcome::default(),
+            lacked_a_neighbour: Cell::new(false),
             local_bytes: 0,
             steps: 0,
         })

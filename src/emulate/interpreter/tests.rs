@@ -49,6 +49,13 @@ fn a_derivative_needs_its_neighbour_at_the_same_instruction() {
 }
 
 #[test]
+fn a_result_of_a_derivative_without_its_neighbour_is_reported_as_unspecified() {
+    let outcome = |ending: &str, y: &str| pixel(&format!("%c = flt 0.5, %x|{ending} %c|%d = ddx %x|%y = {y}")).unwrap();
+    assert!(outcome("discard", "fneg %d").unspecified && !outcome("discard", "fneg %d").is_lost);
+    assert!(!outcome("discard", "fneg %x").unspecified && !outcome("demote", "fneg %d").unspecified);
+}
+
+#[test]
 fn an_endless_loop_meets_the_step_limit() {
     assert!(run("shader vertex|jump a|a: jump a", PIXEL).unwrap_err().contains("limit of 1000 interpreter steps"));
 }
@@ -73,6 +80,35 @@ fn outcomes_differ_by_one_bit_unless_a_tolerance_or_a_nan_excuses_it() {
     assert!(one.admits(&next, 0.0).is_err() && one.admits(&next, 1e-6).is_ok());
     assert!(nan.admits(&other_nan, 0.0).is_ok() && nan.admits(&one, 0.0).is_err() && one.admits(&nan, 1.0).is_err());
     assert!(one.admits(&pixel("discard true|%y = fneg %x").unwrap(), 1.0).is_err());
+}
+
+#[test]
+fn no_tolerance_excuses_a_lost_infinity_or_a_zero_for_a_small_number() {
+    let admits = |wanted: &str, got: &str| {
+        let [wanted, got] = [wanted, got].map(|y| pixel(&format!("%y = bitcast f32 {y}")).unwrap());
+        wanted.admits(&got, 1e-3).is_ok()
+    };
+    const NAN: &str = "0x7fc00000:f32";
+    for (wanted, got) in [("inf", "inf"), (NAN, NAN), ("0.0005", "0.0005001"), ("0.0", "0.000001"), ("0.0", "-0.0")] {
+        assert!(admits(wanted, got), "{got} for {wanted}");
+    }
+    let others = [("inf", "1.0"), ("inf", "-inf"), ("inf", NAN), (NAN, "1.0"), (NAN, "inf"), ("0.0", "0.0005")];
+    for (wanted, got) in [("0.0005", "0.0"), ("0.0005", "0.0009"), ("0.0000001", "0.0")].into_iter().chain(others) {
+        assert!(!admits(wanted, got), "{got} for {wanted}");
+    }
+}
+
+#[test]
+fn an_extra_output_differs_unless_another_path_writes_it() {
+    let outcome = |body: &str| {
+        run(&format!("shader vertex|@a = variable output i32|@b = variable output i32 location=1|{body}|return"), PIXEL)
+    };
+    let [one, both, either] = ["jump end", "jump more", "branch false, more, end"].map(|start| {
+        let more = if start == "jump end" { "" } else { "more: store @b, 0, 2|jump end" };
+        outcome(&format!("store @a, 0, 1|{start}|{more}|end:")).unwrap()
+    });
+    assert!(one.admits(&both, 0.0).unwrap_err().contains("location 1, which the shader never writes"));
+    assert_eq!(either.admits(&both, 0.0), Ok(()));
 }
 
 #[test]

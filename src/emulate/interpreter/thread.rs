@@ -64,7 +64,7 @@ impl Run<'_> {
     /// Notes that nothing which `thread` does from here on is specified.
     pub(super) fn lose(&mut self, thread: usize) {
         self.threads[thread].is_lost = true;
-        self.outcome.unspecified |= self.is_reported(thread);
+        self.outcome.is_lost |= self.is_reported(thread);
     }
 
     /// The truth of a condition that decides what `thread` does next.
@@ -131,6 +131,7 @@ impl Run<'_> {
             }
             Op::Ddx | Op::Ddy => one(self.derivative(thread, at)),
             Op::IsHelper => one(Scalar::settled(self.threads[thread].is_helper)),
+            Op::Load if ir.asks_for_helper(at) => one(Scalar::settled(self.threads[thread].is_helper)),
             Op::Discard | Op::Demote => {
                 self.discard(thread, at);
                 return Ok(());
@@ -179,6 +180,7 @@ impl Run<'_> {
     /// The lanes of `value` in another thread of the quad. They are settled only if it is at the same instruction.
     pub(super) fn neighbour(&self, thread: usize, other: usize, value: Value) -> Lanes {
         let is_here = self.threads[other].at == self.threads[thread].at && !self.threads[other].is_lost;
+        self.lacked_a_neighbour.update(|lacked| lacked || !is_here);
         self.lanes(if is_here { other } else { thread }, value).iter().map(|lane| lane.provided(is_here)).collect()
     }
 
