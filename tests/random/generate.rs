@@ -1,18 +1,32 @@
 //! Makes a program and its case from a seed. Each program has its own mix, so that rare shapes come up too.
 
 use shaderkiln::emulate::{Case, Input, Random};
-use shaderkiln::ir::{Ir, Op, Shape, Stage, Traits};
+use shaderkiln::ir::{Ir, Op, Shape, Stage, Traits, VariableFlags};
 
-use crate::tree::{ARRAYS, Expr, LOCATIONS, Object, Place, Program, Statement, Storage, Texture, Ty, UNIFORM_VECTORS};
+use crate::exact;
+use crate::tree::{
+    ARRAYS, BLOCKS, Expr, Filling, Index, Level, MEMBERS, Object, Parts, Place, Program, Statement, Storage, Texture,
+    Ty, UNIFORMS, uniform_rows,
+};
 
 const INVOCATIONS: u32 = 6;
 const MAX_LOOP_DEPTH: u32 = 3;
+/// Tables that are stored before each look-up may take this many scalars in all, so that programs stay small.
+const MOST_COPIED: u32 = 1500;
 /// Loop counters are numbered from here, out of reach of assignments.
 const FIRST_COUNTER: u32 = 10_000;
 const EDGE_FLOATS: [f32; 14] =
     [0.0, -0.0, 0.0, 1.0, 1.0, -1.0, 0.5, 2.0, 4.0, 0.25, f32::INFINITY, f32::NAN, f32::MIN_POSITIVE, 16_777_216.0];
 const EDGE_INTEGERS: [u32; 14] =
     [0, 0, 1, 1, 2, 31, 32, 255, 0xFFFF, 1 << 23, 1 << 24, 1 << 31, u32::MAX >> 1, u32::MAX];
+/// The factors that an output scale can be, and a few others.
+const POWERS_OF_TWO: [f32; 8] = [0.5, 2.0, 4.0, -0.5, -2.0, 1.0, -1.0, 0.5];
+/// The constant parts of indices. With the later ones a byte offset wraps.
+const BIASES: [i32; 12] = [1, 1, 2, 2, 3, 4, -1, -3, 64, 5000, 1 << 30, -(1 << 28)];
+const FILLINGS: [Filling; 7] = {
+    use Filling::*;
+    [Copied, Copied, Copied, InTurns(0), FunctionInitialiser, PrivateInitialiser, Overwritten]
+};
 
 /// The result and operand types of each use of a scalar opcode. A new row of the opcode table joins by its shape.
 fn signatures(op: Op) -> Vec<(Ty, Vec<Ty>)> {
@@ -38,9 +52,16 @@ fn signatures(op: Op) -> Vec<(Ty, Vec<Ty>)> {
     uses.iter().map(|&(result, operands)| (result, operands.to_vec())).collect()
 }
 
-fn number(random: &mut Random, ty: Ty) -> u32 {
+/// A multiple of a half, from `-size` to `size`.
+fn halves(random: &mut Random, size: f32) -> f32 {
+    random.between(-2.0 * size, 2.0 * size).round() / 2.0
+}
+
+fn number(random: &mut Random, ty: Ty, is_exact: bool) -> u32 {
     match (ty, random.below(10)) {
         (Ty::Bool, _) => random.below(2),
+        (Ty::Float, 0..4) if is_exact => random.pick(&POWERS_OF_TWO).to_bits(),
+        (Ty::Float, _) if is_exact => halves(random, 8.0).to_bits(),
         (Ty::Float, 0..3) => random.pick(&EDGE_FLOATS).to_bits(),
         (Ty::Float, _) => random.between(-4.0, 4.0).to_bits(),
         (Ty::Int, 0..3) => random.pick(&EDGE_INTEGERS),
@@ -49,18 +70,43 @@ fn number(random: &mut Random, ty: Ty) -> u32 {
     }
 }
 
+/// What `object` starts with, if it is a table.
+pub fn table(program: &Program, object: Object) -> Option<Vec<u32>> {
+    let Storage::Table(filling) = object.storage else { return None };
+    // Tables that are filled in different ways may well hold the same.
+    let turn = if let Filling::InTurns(turn) = filling { turn } else { 0 };
+    let mut random = Random::new(&[program.seed, 3, object.number.into(), turn.into()]);
+    Some((0..object.scalars()).map(|_| number(&mut random, object.ty, program.is_exact)).collect())
+}
+
+/// The types and qualifiers of the varyings. There is a float and an integer among them.
+fn members(random: &mut Random, stage: Stage) -> [(Ty, VariableFlags); MEMBERS as usize] {
+    use VariableFlags as Flags;
+    let mut types = [Ty::Float, Ty::Int, random.pick(&[Ty::Float, Ty::Float, Ty::Int])];
+    types.rotate_left(random.below(MEMBERS) as usize);
+    let rare = if stage == Stage::Vertex { Flags::INVARIANT } else { Flags::CENTROID };
+    let choices = [Flags::empty(), Flags::empty(), Flags::empty(), Flags::FLAT, Flags::NO_PERSPECTIVE, rare];
+    types.map(|ty| (ty, if ty == Ty::Int { Flags::FLAT } else { random.pick(&choices) }))
+}
+
 struct Generator {
     random: Random,
-    stage: Stage,
+    /// All but its body.
+    program: Program,
     /// The opcodes that this program uses, the common ones several times over.
     operations: Vec<(Op, Ty, Vec<Ty>)>,
     variables: Vec<Object>,
+    /// Arrays and tables.
     arrays: Vec<Object>,
+    /// How often a run-time index has several parts, in percent.
+    split_indices: u32,
     /// How often a statement is a construct, or a texture look-up, in percent.
     constructs: u32,
     lookups: u32,
     /// Statements still to be made.
     budget: u32,
+    /// Scalars of tables that have been stored.
+    copied: u32,
     loops: u32,
     /// Whether a quad is still sure to be together.
     is_uniform: bool,
@@ -69,46 +115,66 @@ struct Generator {
 pub fn program(seed: u64) -> Program {
     let mut random = Random::new(&[seed]);
     let stage = random.pick(&[Stage::Vertex, Stage::Fragment]);
+    let (is_exact, has_blocks) = (random.chance(25), random.chance(25));
+    let program = Program { seed, stage, is_exact, has_blocks, members: members(&mut random, stage), body: Vec::new() };
     let share = random.pick(&[10, 30, 100]);
     let common = [Op::FAdd, Op::FMul, Op::FSub, Op::FNeg, Op::FLt, Op::IAdd, Op::SLt, Op::Select].repeat(3);
-    let ops = Op::ALL.iter().copied().filter(|_| random.chance(share)).chain(common);
-    let operations =
-        ops.flat_map(|op| signatures(op).into_iter().map(move |(ty, operands)| (op, ty, operands))).collect();
+    let sums_of_products = [Op::FAdd, Op::FMul].repeat(if is_exact { random.pick(&[0, 4, 16]) } else { 0 });
+    let ops = Op::ALL.iter().copied().filter(|_| random.chance(share)).chain(common).chain(sums_of_products);
+    let operations = ops.flat_map(|op| signatures(op).into_iter().map(move |(ty, operands)| (op, ty, operands)));
+    let operations = operations.filter(|&(op, ty, _)| !is_exact || exact::permits(op, ty)).collect();
     let count = if random.chance(2) { 600 } else { random.pick(&[3, 6, 6, 12, 12, 30, 100]) };
     let types = [Ty::Float, Ty::Int, Ty::Bool, Ty::Float, Ty::Float, Ty::Int, Ty::Float].into_iter().cycle();
     let variables =
         (0..count).zip(types).map(|(number, ty)| Object { storage: Storage::Variable, ty, number }).collect();
-    let array_count = random.pick(&[0, 0, 0, 1, 2]);
-    let array = |_| Object {
-        storage: Storage::Array,
+    let (array_count, table_count) = (random.pick(&[0, 0, 0, 1, 2]), random.pick(&[0, 0, 0, 0, 1, 2]));
+    let array = |count| Object {
+        storage: if count < array_count { Storage::Array } else { Storage::Table(random.pick(&FILLINGS)) },
         ty: random.pick(&[Ty::Float, Ty::Int]),
         number: random.below(ARRAYS.len() as u32),
     };
-    let arrays = (0..array_count).map(array).collect();
+    let arrays = (0..array_count + table_count).map(array).collect();
+    let split_indices = random.pick(&[0, 30, 80]);
     let (constructs, lookups) = (random.pick(&[0, 15, 30, 50]), random.pick(&[0, 0, 5, 30]));
     let budget = random.pick(&[4, 10, 25, 60]);
-    Generator { random, stage, operations, variables, arrays, constructs, lookups, budget, loops: 0, is_uniform: true }
-        .main()
+    let (copied, loops, is_uniform) = (0, 0, true);
+    Generator {
+        random,
+        program,
+        operations,
+        variables,
+        arrays,
+        split_indices,
+        constructs,
+        lookups,
+        budget,
+        copied,
+        loops,
+        is_uniform,
+    }
+    .main()
 }
 
 /// `ir` is the program's, for its textures. The invocations share their uniforms, so they run side by side.
-pub fn case(ir: &Ir, seed: u64) -> Case {
+pub fn case(program: &Program, ir: &Ir) -> Case {
+    let Program { seed, is_exact, .. } = *program;
     let (mut case, mut random) = (Case::made_up(ir, seed, INVOCATIONS), Random::new(&[seed, 1]));
-    let types = [Ty::Float, Ty::Int].into_iter().flat_map(|ty| [ty; 4 * UNIFORM_VECTORS as usize]);
-    let uniforms: Vec<_> = types.map(|ty| number(&mut random, ty)).collect();
+    let types = [Ty::Float, Ty::Int].into_iter().flat_map(|ty| vec![ty; 4 * uniform_rows(UNIFORMS.len()) as usize]);
+    let uniforms: Vec<_> = types.map(|ty| number(&mut random, ty, is_exact)).collect();
     for invocation in &mut case.invocations {
         invocation.buffers.iter_mut().for_each(|buffer| buffer.words.clone_from(&uniforms));
         let input = |location| {
-            let ty = if location < LOCATIONS { Ty::Float } else { Ty::Int };
-            let mut input = Input::flat(location, (0..4).map(|_| number(&mut random, ty)).collect());
+            let ty = program.member(location).0;
+            let mut input = Input::flat(location, (0..4).map(|_| number(&mut random, ty, is_exact)).collect());
             if ty == Ty::Float && ir.stage() == Stage::Fragment {
-                let mut floats = |size: f32| (0..4).map(|_| random.between(-size, size)).collect::<Vec<_>>();
-                (input.words, input.ddx, input.ddy) =
-                    (floats(4.0).into_iter().map(f32::to_bits).collect(), floats(0.5), floats(0.5));
+                let mut float =
+                    |size: f32| if is_exact { halves(&mut random, size) } else { random.between(-size, size) };
+                let [centre, ddx, ddy] = [4.0, 0.5, 0.5].map(|size| [size; 4].map(&mut float).to_vec());
+                (input.words, input.ddx, input.ddy) = (centre.into_iter().map(f32::to_bits).collect(), ddx, ddy);
             }
             input
         };
-        invocation.inputs = (0..2 * LOCATIONS).map(input).collect();
+        invocation.inputs = (0..BLOCKS * MEMBERS).map(input).collect();
     }
     case
 }
@@ -120,6 +186,12 @@ impl Generator {
             let depth = self.random.below(3);
             body.push(Statement::Store(variable.whole(), self.expression(variable.ty, depth, false)));
         }
+        // Only a derivative tells a flat input from a smooth one.
+        if self.program.has_blocks && self.has_quad() {
+            let input = self.interface(Storage::Input, Ty::Float);
+            let slope = Expr::Apply(Op::Ddx, Ty::Float, vec![Expr::Load(self.place_in(input, 0))]);
+            body.push(Statement::Store(self.variable(Ty::Float), slope));
+        }
         let mut middle = Vec::new();
         while self.budget > 0 {
             middle.push(self.statement());
@@ -130,20 +202,31 @@ impl Generator {
             body.extend(middle)
         }
         body.extend(self.results());
-        Program { stage: self.stage, body }
+        Program { body, ..self.program }
+    }
+
+    fn locations(&self, ty: Ty) -> Vec<u32> {
+        (0..BLOCKS * MEMBERS).filter(|&location| self.program.member(location).0 == ty).collect()
+    }
+
+    /// Some input or output.
+    fn interface(&mut self, storage: Storage, ty: Ty) -> Object {
+        let locations = self.locations(ty);
+        Object { storage, ty, number: self.random.pick(&locations) }
     }
 
     /// Stores that bring every variable, and an element of each array, to the outputs.
     fn results(&mut self) -> Vec<Statement> {
         let mut places: Vec<_> = self.variables.iter().map(|variable| variable.whole()).collect();
-        for array in self.arrays.clone().repeat(3) {
+        for array in self.arrays.clone().repeat(2) {
             places.push(self.place_in(array, 0));
         }
         let mut outputs: [Vec<Expr>; 2] = Default::default();
-        let room = 4 * LOCATIONS as usize;
+        let locations = [Ty::Float, Ty::Int].map(|ty| self.locations(ty));
+        let room = locations.each_ref().map(|locations| 4 * locations.len());
         for (count, place) in places.into_iter().enumerate() {
             let bits = match (place.object.ty, Expr::Load(place)) {
-                (Ty::Float, value) if outputs[0].len() < room => {
+                (Ty::Float, value) if outputs[0].len() < room[0] => {
                     outputs[0].push(value);
                     continue;
                 }
@@ -155,33 +238,74 @@ impl Generator {
                 ),
                 (Ty::Int, value) => value,
             };
-            let earlier = (outputs[1].len() == room).then(|| outputs[1].remove(0));
+            let earlier = (outputs[1].len() == room[1]).then(|| outputs[1].remove(0));
             let op = self.random.pick(&[Op::IAdd, Op::Xor]);
             outputs[1]
                 .push(earlier.into_iter().fold(bits, |bits, earlier| Expr::Apply(op, Ty::Int, vec![earlier, bits])));
         }
         let store = |(word, value): (u32, Expr)| {
-            let object = Object { storage: Storage::Output, ty: value.ty(), number: word / 4 };
-            Statement::Store(Place { object, index: None, lane: word % 4 }, value)
+            let number = locations[usize::from(value.ty() == Ty::Int)][word as usize / 4];
+            Statement::Store(Object { storage: Storage::Output, ty: value.ty(), number }.lane(word % 4), value)
         };
         let mut stores: Vec<_> = outputs.into_iter().flat_map(|values| (0..).zip(values)).map(store).collect();
-        if self.stage == Stage::Vertex {
+        if self.program.stage == Stage::Vertex {
             let object = Object { storage: Storage::Position, ty: Ty::Float, number: 0 };
-            stores.extend(
-                (0..4).map(|lane| Statement::Store(Place { object, index: None, lane }, self.leaf(Ty::Float, 0, true))),
-            );
+            stores.extend((0..4).map(|lane| Statement::Store(object.lane(lane), self.value(Ty::Float))));
         }
         stores
     }
 
     fn place_in(&mut self, object: Object, depth: u32) -> Place {
-        let (length, lanes) = object.shape();
-        let run_time = if object.storage == Storage::Array { 60 } else { 10 };
-        let index = length.map(|length| match self.random.chance(run_time) {
-            true => Box::new(self.expression(Ty::Int, depth.min(1), true)),
-            false => Box::new(Expr::Constant(Ty::Int, self.random.below(length))),
-        });
-        Place { object, index, lane: self.random.below(lanes) }
+        let (levels, lanes) = object.shape();
+        let run_time = match object.storage {
+            Storage::Uniform if object.number == 0 => 10,
+            _ => 60,
+        };
+        let index = |level: &Level| match level {
+            Level::Array(_) if self.random.chance(run_time) => {
+                Index { value: self.index_part(depth), parts: self.parts(depth) }
+            }
+            _ => Index { value: Expr::Constant(Ty::Int, self.random.below(level.count())), parts: Parts::One },
+        };
+        Place { object, indices: levels.iter().map(index).collect(), lane: self.random.below(lanes) }
+    }
+
+    /// Few of these index an array themselves, or expressions would never end.
+    fn index_part(&mut self, depth: u32) -> Expr {
+        if self.random.chance(35) {
+            return self.expression(Ty::Int, depth.min(1), true);
+        } else if self.loops > 0 && self.random.chance(50) {
+            return Expr::Load(self.counter().whole());
+        }
+        let input = self.interface(Storage::Input, Ty::Int);
+        Expr::Load(if self.random.chance(50) { self.place_in(input, 0) } else { self.variable(Ty::Int) })
+    }
+
+    fn parts(&mut self, depth: u32) -> Parts {
+        let bias = self.random.pick(&BIASES) as u32;
+        match self.random.below(6) {
+            _ if !self.random.chance(self.split_indices) => Parts::One,
+            0..3 => Parts::Plus(bias),
+            3 => Parts::Minus(bias),
+            4 => Parts::Doubled(bias),
+            _ => Parts::Cancelling(self.index_part(depth)),
+        }
+    }
+
+    fn counter(&mut self) -> Object {
+        Object { storage: Storage::Variable, ty: Ty::Int, number: FIRST_COUNTER + self.random.below(self.loops) }
+    }
+
+    /// An array or a table to read.
+    fn array(&mut self, ty: Ty) -> Option<Object> {
+        let arrays: Vec<_> = self.arrays.iter().copied().filter(|array| array.ty == ty).collect();
+        let mut array = (!arrays.is_empty()).then(|| self.random.pick(&arrays))?;
+        if let Storage::Table(Filling::InTurns(turn)) = &mut array.storage {
+            *turn = self.random.below(2) as u8;
+        }
+        let is_copied = matches!(array.storage, Storage::Table(Filling::Copied | Filling::InTurns(_)));
+        self.copied += array.scalars() * u32::from(is_copied);
+        Some(array).filter(|_| !is_copied || self.copied <= MOST_COPIED)
     }
 
     fn variable(&mut self, ty: Ty) -> Place {
@@ -194,22 +318,23 @@ impl Generator {
     }
 
     fn leaf(&mut self, ty: Ty, depth: u32, reads_variables: bool) -> Expr {
-        let array = self.arrays.iter().copied().rfind(|array| array.ty == ty);
-        let object = match (self.random.below(if reads_variables { 20 } else { 9 }), array) {
-            (0..2, _) => return Expr::Constant(ty, number(&mut self.random, ty)),
-            (..9, _) if ty == Ty::Bool => {
+        let choice = self.random.below(if reads_variables { 20 } else { 9 });
+        let object = match choice {
+            0..2 => return Expr::Constant(ty, number(&mut self.random, ty, self.program.is_exact)),
+            ..9 if ty == Ty::Bool => {
                 return Expr::Apply(
                     Op::FLt,
                     ty,
                     vec![self.leaf(Ty::Float, 0, false), self.leaf(Ty::Float, 0, reads_variables)],
                 );
             }
-            (2..5, _) => Object { storage: Storage::Uniform, ty, number: 0 },
-            (5..9, _) => Object { storage: Storage::Input, ty, number: self.random.below(LOCATIONS) },
-            (9..12, Some(array)) => array,
-            (12..15, _) if ty == Ty::Int && self.loops > 0 => {
-                Object { storage: Storage::Variable, ty, number: FIRST_COUNTER + self.random.below(self.loops) }
+            2..5 => {
+                let number = if self.random.chance(85) { 0 } else { self.random.below(UNIFORMS.len() as u32) };
+                Object { storage: Storage::Uniform, ty, number }
             }
+            5..9 => self.interface(Storage::Input, ty),
+            9..12 if let Some(array) = self.array(ty) => array,
+            12..15 if ty == Ty::Int && self.loops > 0 => self.counter(),
             _ => return Expr::Load(self.variable(ty)),
         };
         Expr::Load(self.place_in(object, depth))
@@ -229,7 +354,12 @@ impl Generator {
         let (op, operands) =
             if is_derivative { (self.random.pick(&[Op::Ddx, Op::Ddy]), vec![ty]) } else { (op, operands) };
         let depth = if operands.len() > 3 { depth.min(2) } else { depth };
-        Expr::Apply(op, ty, operands.into_iter().map(|ty| self.expression(ty, depth - 1, reads_variables)).collect())
+        let mut operands: Vec<_> =
+            operands.into_iter().map(|ty| self.expression(ty, depth - 1, reads_variables)).collect();
+        if self.program.is_exact && (op == Op::FDiv || (op == Op::FMul && self.random.chance(20))) {
+            operands[1] = Expr::Constant(ty, self.random.pick(&POWERS_OF_TWO).to_bits());
+        }
+        Expr::Apply(op, ty, operands)
     }
 
     fn value(&mut self, ty: Ty) -> Expr {
@@ -238,7 +368,7 @@ impl Generator {
     }
 
     fn has_quad(&self) -> bool {
-        self.is_uniform && self.stage == Stage::Fragment
+        self.is_uniform && self.program.stage == Stage::Fragment
     }
 
     fn statement(&mut self) -> Statement {
@@ -248,9 +378,12 @@ impl Generator {
         } else if self.random.chance(self.lookups) {
             return self.sample();
         }
+        let is_written =
+            |array: &Object| matches!(array.storage, Storage::Array | Storage::Table(Filling::Overwritten));
+        let arrays: Vec<_> = self.arrays.iter().copied().filter(is_written).collect();
         let object = match self.random.below(20) {
-            0 => Object { storage: Storage::Output, ty: Ty::Float, number: self.random.below(LOCATIONS) },
-            1..9 if !self.arrays.is_empty() => self.random.pick(&self.arrays),
+            0 => self.interface(Storage::Output, Ty::Float),
+            1..9 if !arrays.is_empty() => self.random.pick(&arrays),
             _ => self.random.pick(&self.variables),
         };
         Statement::Store(self.place_in(object, 1), self.value(object.ty))
@@ -280,7 +413,7 @@ impl Generator {
         let mut block: Vec<_> = (0..self.random.below(4)).map(|_| self.statement()).collect();
         if self.random.chance(jumps) {
             block.push(match self.random.below(if self.loops > 0 { 12 } else { 4 }) {
-                0 if self.stage == Stage::Fragment => Statement::Discard,
+                0 if self.program.stage == Stage::Fragment => Statement::Discard,
                 0..3 => Statement::Return,
                 3..8 => Statement::Break,
                 _ => Statement::Continue,

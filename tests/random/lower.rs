@@ -1,9 +1,12 @@
 //! Walks a tree and hands plain blocks and instructions to a writer. Operands are limited here, so that every
 //! result is specified however the tree has been cut.
 
+use std::borrow::Cow;
+
 use shaderkiln::ir::Op;
 
-use crate::tree::{Expr, Object, Place, Program, Statement, Texture, Ty};
+use crate::exact;
+use crate::tree::{Expr, Index, Object, Parts, Place, Program, Statement, Texture, Ty};
 
 /// A value or a block.
 pub type Id = u32;
@@ -15,8 +18,8 @@ pub trait Writer {
     fn fresh(&mut self) -> Id;
     fn constant(&mut self, ty: Ty, bits: u32) -> Id;
     fn apply(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id;
-    fn load(&mut self, object: Object, index: Option<Id>, lane: u32) -> Id;
-    fn store(&mut self, object: Object, index: Option<Id>, lane: u32, value: Id);
+    fn load(&mut self, object: Object, indices: &[Id], lane: u32) -> Id;
+    fn store(&mut self, object: Object, indices: &[Id], lane: u32, value: Id);
     fn sample(&mut self, op: Op, texture: Texture, operands: &[Id]) -> [Id; 4];
     fn label(&mut self, label: Id);
     fn jump(&mut self, target: Id);
@@ -41,7 +44,11 @@ struct Targets {
 }
 
 pub fn lower(program: &Program, writer: &mut dyn Writer) {
-    Lowering { writer }.function(&program.body);
+    let mut body = Cow::from(&program.body);
+    if program.is_exact {
+        exact::shorten_block(body.to_mut());
+    }
+    Lowering { writer }.function(&body);
 }
 
 struct Lowering<'w> {
@@ -72,8 +79,8 @@ impl Lowering<'_> {
         let (op, ty, operands) = match expression {
             Expr::Constant(ty, bits) => return self.writer.constant(*ty, *bits),
             Expr::Load(place) => {
-                let index = self.index(place);
-                return self.writer.load(place.object, index, place.lane);
+                let indices = self.indices(place);
+                return self.writer.load(place.object, &indices, place.lane);
             }
             Expr::Apply(op, ty, operands) => (*op, *ty, operands),
         };
@@ -89,19 +96,62 @@ impl Lowering<'_> {
         self.writer.apply(op, ty, &ids)
     }
 
-    fn index(&mut self, place: &Place) -> Option<Id> {
-        let (index, length) = (place.index.as_deref()?, place.object.shape().0?);
-        if let Expr::Constant(ty, bits) = index {
-            return Some(self.writer.constant(*ty, bits % length));
+    fn indices(&mut self, place: &Place) -> Vec<Id> {
+        place
+            .indices
+            .iter()
+            .zip(place.object.shape().0)
+            .map(|(index, level)| self.index(index, level.count()))
+            .collect()
+    }
+
+    /// From `-bias` up to `length - bias`, which the compiler must not take for a number that cannot be negative.
+    fn limited(&mut self, value: Id, length: u32, bias: u32) -> Id {
+        let masked = self.with_int(Op::And, value, length.next_power_of_two() - 1);
+        if bias == 0 {
+            return if length.is_power_of_two() { masked } else { self.with_int(Op::UMin, masked, length - 1) };
         }
-        let index = self.expression(index);
-        let masked = self.with_int(Op::And, index, length.next_power_of_two() - 1);
-        Some(if length.is_power_of_two() { masked } else { self.with_int(Op::UMin, masked, length - 1) })
+        // It starts one too low, so that the limit below is needed and the bias cannot fold away.
+        let lowered = self.with_int(Op::ISub, masked, bias.wrapping_add(1));
+        let raised = self.with_int(Op::SMax, lowered, bias.wrapping_neg());
+        self.with_int(Op::SMin, raised, (length - 1).wrapping_sub(bias))
+    }
+
+    fn index(&mut self, index: &Index, length: u32) -> Id {
+        if let Expr::Constant(ty, bits) = index.value {
+            return self.writer.constant(ty, bits % length);
+        }
+        let value = self.expression(&index.value);
+        match index.parts {
+            Parts::One => self.limited(value, length, 0),
+            Parts::Plus(bias) => {
+                let part = self.limited(value, length, bias);
+                self.with_int(Op::IAdd, part, bias)
+            }
+            Parts::Minus(bias) => {
+                let last = self.writer.constant(Ty::Int, (length - 1).wrapping_sub(bias));
+                let part = self.limited(value, length, bias);
+                self.writer.apply(Op::ISub, Ty::Int, &[last, part])
+            }
+            Parts::Doubled(bias) => {
+                let (half, sign) = (self.limited(value, length.div_ceil(2), bias), self.with_int(Op::Shl, value, 31));
+                let part = self.writer.apply(Op::Xor, Ty::Int, &[half, sign]);
+                let doubled = self.with_int(Op::IMul, part, 2);
+                self.with_int(Op::IAdd, doubled, bias.wrapping_mul(2))
+            }
+            Parts::Cancelling(ref other) => {
+                let (wanted, other) = (self.limited(value, length, 0), self.expression(other));
+                let opposite = self.writer.apply(Op::Not, Ty::Int, &[other]);
+                let part = self.writer.apply(Op::IAdd, Ty::Int, &[wanted, opposite]);
+                let sum = self.writer.apply(Op::IAdd, Ty::Int, &[other, part]);
+                self.with_int(Op::IAdd, sum, 1)
+            }
+        }
     }
 
     fn store(&mut self, place: &Place, value: Id) {
-        let index = self.index(place);
-        self.writer.store(place.object, index, place.lane, value);
+        let indices = self.indices(place);
+        self.writer.store(place.object, &indices, place.lane, value);
     }
 
     fn function(&mut self, body: &[Statement]) {
@@ -171,7 +221,7 @@ impl Lowering<'_> {
     }
 
     fn test(&mut self, counter: Object, trips: &Expr, targets: [Id; 2]) {
-        let (count, trips) = (self.writer.load(counter, None, 0), self.expression(trips));
+        let (count, trips) = (self.writer.load(counter, &[], 0), self.expression(trips));
         let trips = self.with_int(Op::And, trips, MOST_TRIPS);
         let goes_on = self.writer.apply(Op::SLt, Ty::Bool, &[count, trips]);
         self.writer.branch(goes_on, targets, None);
@@ -179,7 +229,7 @@ impl Lowering<'_> {
 
     fn repetition(&mut self, counter: Object, trips: &Expr, tests_first: bool, body: &[Statement]) {
         let ([header, test, first, latch, merge], zero) = (self.labels(), self.writer.constant(Ty::Int, 0));
-        self.writer.store(counter, None, 0, zero);
+        self.writer.store(counter, &[], 0, zero);
         self.writer.jump(header);
         self.writer.label(header);
         self.writer.loop_merge(merge, latch);
@@ -190,9 +240,9 @@ impl Lowering<'_> {
         }
         self.block_between(first, body, Targets { exit: Some(merge), latch: Some(latch) }, latch);
         self.writer.label(latch);
-        let count = self.writer.load(counter, None, 0);
+        let count = self.writer.load(counter, &[], 0);
         let next = self.with_int(Op::IAdd, count, 1);
-        self.writer.store(counter, None, 0, next);
+        self.writer.store(counter, &[], 0, next);
         if tests_first {
             self.writer.jump(header)
         } else {

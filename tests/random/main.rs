@@ -4,6 +4,7 @@
 //! `RANDOM_PROGRAMS=N` tries N programs, from the seed `RANDOM_SEED` on. A failure is cut down, and left in
 //! `target/tmp` as a file test and as SPIR-V.
 
+mod exact;
 mod generate;
 mod lower;
 mod module;
@@ -16,8 +17,9 @@ use std::{env, fs, panic};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, Random, simulate};
-use shaderkiln::ir::Level;
+use shaderkiln::ir::{Ir, Level, Space, Stage, VariableFlags};
 use shaderkiln::passes::{self, Pass};
+use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::{Chip, Generation, Target};
 use shaderkiln::{Options, Passes, Profile, compile, with_ir};
 use tree::Program;
@@ -25,6 +27,10 @@ use tree::Program;
 const QUICK_SHARE: u64 = 400;
 const MOST_FAILURES: usize = 3;
 const ARENA_BYTES: usize = 16 << 20;
+const QUALIFIERS: VariableFlags = VariableFlags::FLAT
+    .union(VariableFlags::NO_PERSPECTIVE)
+    .union(VariableFlags::CENTROID)
+    .union(VariableFlags::INVARIANT);
 
 /// How the program reaches the compiler.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +43,8 @@ enum Form {
 #[derive(Clone, Copy, Debug)]
 enum Route {
     Interpreted(Profile),
+    /// Optimised, written as SPIR-V, read back and interpreted.
+    Written,
     Simulated,
 }
 
@@ -48,43 +56,74 @@ struct Trial {
 }
 
 impl Trial {
-    fn new(seed: u64) -> Self {
+    fn new(program: &Program) -> Self {
+        let seed = program.seed;
         let mut random = Random::new(&[seed, 2]);
         let generation = Generation::ALL[seed as usize % Generation::ALL.len()];
         let chips: Vec<_> = Chip::ALL.iter().copied().filter(|chip| chip.generation() == generation).collect();
         let mut options = Options::default();
-        options.strict_math = true;
+        options.strict_math = !program.is_exact;
         // With fewer passes, more of the control flow is left for the back end.
         let some = Passes::from_bits_truncate(random.bits() as u32);
         options.passes = random.pick(&[Passes::all(), Passes::all(), some, Passes::empty()]);
         let mut target = Target::new(random.pick(&chips));
         target.max_gprs = random.pick(&[124, 124, 48, 16].map(Some));
+        target.key.robust_buffer_access = random.chance(30);
         Self { seed, target, options }
     }
 
     fn oracle(&self, program: &Program, memory: &mut [u8]) -> Result<(Case, Vec<Outcome>)> {
-        Ok(with_ir(text::write(program).as_bytes(), memory, &self.options, |ir, _| {
-            let case = generate::case(ir, self.seed);
-            let outcomes =
-                Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.target.chip.generation())).run(&case)?;
-            Ok((case, outcomes))
-        })?)
+        with_ir(text::write(program).as_bytes(), memory, &self.options, |ir, _| {
+            let case = generate::case(program, ir);
+            Ok(self.interpret(program, ir, &case).map(|outcomes| (case, with_one_zero(program, outcomes))))
+        })?
     }
 
-    fn run(&self, input: &[u8], route: Route, case: &Case, memory: &mut [u8]) -> Result<Vec<Outcome>> {
+    fn run(
+        &self,
+        program: &Program,
+        input: &[u8],
+        route: Route,
+        case: &Case,
+        memory: &mut [u8],
+    ) -> Result<Vec<Outcome>> {
         let mut options = self.options;
-        let Route::Interpreted(profile) = route else {
-            let program = compile(input, memory, &options, &self.target)?;
-            let gprs = program.registers.gprs();
-            ensure!(self.target.max_gprs.is_none_or(|most| gprs <= most.into()), "it takes {gprs} registers");
-            return Ok(simulate(&program, case)?);
-        };
-        options.profile = profile;
-        Ok(with_ir(input, memory, &options, |ir, arena| {
-            passes::optimize(ir, arena.scratch(), &options)?;
-            ir.verify(arena.scratch(), Level::Canonical)?;
-            Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.target.chip.generation())).run(case)
-        })?)
+        match route {
+            Route::Simulated => {
+                let code = compile(input, memory, &options, &self.target)?;
+                let gprs = code.registers.gprs();
+                ensure!(self.target.max_gprs.is_none_or(|most| gprs <= most.into()), "it takes {gprs} registers");
+                Ok(simulate(&code, case)?)
+            }
+            Route::Written => {
+                let (module, memory) = memory.split_at_mut(ARENA_BYTES / 2);
+                let length = with_ir(input, memory, &options, |ir, arena| {
+                    passes::optimize(ir, arena.scratch(), &options)?;
+                    shaderkiln::spirv::write(ir, arena.scratch(), module)
+                })?;
+                with_ir(&module[..length], memory, &options, |ir, _| Ok(self.interpret(program, ir, case)))?
+            }
+            Route::Interpreted(profile) => {
+                options.profile = profile;
+                with_ir(input, memory, &options, |ir, arena| {
+                    passes::optimize(ir, arena.scratch(), &options)?;
+                    ir.verify(arena.scratch(), Level::Canonical)?;
+                    Ok(self.interpret(program, ir, case))
+                })?
+            }
+        }
+    }
+
+    /// Most qualifiers change no value in the emulators, so they are compared first.
+    fn interpret(&self, program: &Program, ir: &Ir, case: &Case) -> Result<Vec<Outcome>> {
+        let space = if program.stage == Stage::Fragment { Space::Input } else { Space::Output };
+        for (_, varying) in ir.declarations().filter(|(_, each)| each.space == space) {
+            for location in varying.locations() {
+                let (got, wanted) = (varying.flags & QUALIFIERS, program.member(location).1);
+                ensure!(got == wanted, "location {location} is {got:?}, not {wanted:?}");
+            }
+        }
+        Ok(Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(self.target.chip.generation())).run(case)?)
     }
 
     fn compare(
@@ -98,9 +137,9 @@ impl Trial {
             Form::Spirv => module::write(program),
             Form::Text => text::write(program).into_bytes(),
         };
-        let run = panic::AssertUnwindSafe(|| self.run(&input, route, &oracle.0, memory));
+        let run = panic::AssertUnwindSafe(|| self.run(program, &input, route, &oracle.0, memory));
         let got = panic::catch_unwind(run).unwrap_or(Err(anyhow!("it panicked")))?;
-        Outcome::all_admit(&oracle.1, &got, 0.0).map_err(|difference| anyhow!(difference))
+        Outcome::all_admit(&oracle.1, &with_one_zero(program, got), 0.0).map_err(|difference| anyhow!(difference))
     }
 
     /// Cuts a failing program down, and saves it.
@@ -132,9 +171,20 @@ impl Trial {
             "" => " -O0".into(),
             some => format!(" --passes {some}"),
         };
-        let flags = format!("--case {path}.json --strict-math{passes} -t {chip} --max-gprs {gprs}");
+        let math = if self.options.strict_math { " --strict-math" } else { "" };
+        let robust = if self.target.key.robust_buffer_access { " --robust" } else { "" };
+        let flags = format!("--case {path}.json{math}{robust}{passes} -t {chip} --max-gprs {gprs}");
         Ok(format!("seed {seed}, {:?}: {error:#}\n  kiln run {path}.{input} {flags}", way.1))
     }
+}
+
+/// Fast math may give a zero either sign.
+fn with_one_zero(program: &Program, mut outcomes: Vec<Outcome>) -> Vec<Outcome> {
+    let words = outcomes.iter_mut().flat_map(|outcome| &mut outcome.outputs).flat_map(|output| &mut output.words);
+    for word in words.filter(|word| program.is_exact && word.is_float && word.bits == (-0f32).to_bits()) {
+        word.bits = 0;
+    }
+    outcomes
 }
 
 fn setting(name: &str, default: u64) -> Result<u64> {
@@ -151,15 +201,20 @@ fn random_programs_run_alike_by_every_route() -> Result<()> {
         (Form::Spirv, generic),
         (Form::Text, r600),
         (Form::Spirv, r600),
+        (Form::Spirv, Route::Written),
         (Form::Text, Route::Simulated),
     ];
     for seed in first..first + count {
-        let (trial, program) = (Trial::new(seed), generate::program(seed));
+        let program = generate::program(seed);
+        let trial = Trial::new(&program);
         let oracle = trial.oracle(&program, &mut memory).with_context(|| format!("the oracle of seed {seed}"))?;
         unspecified += u64::from(oracle.1.iter().any(|outcome| outcome.unspecified));
         // The whole compile is tried on every program, and the other ways in turn. The shortest that fails is shown.
         let mut fails = |way: &(Form, Route)| trial.compare(&program, *way, &oracle, &mut memory).is_err();
-        if [(Form::Spirv, Route::Simulated), others[seed as usize % others.len()]].iter().any(&mut fails) {
+        if [(Form::Spirv, Route::Simulated), others[seed as usize / Generation::ALL.len() % others.len()]]
+            .iter()
+            .any(&mut fails)
+        {
             let way = others.into_iter().find(fails).unwrap_or((Form::Spirv, Route::Simulated));
             failures.push(trial.report(program, way, &mut memory)?);
         }
@@ -167,5 +222,34 @@ fn random_programs_run_alike_by_every_route() -> Result<()> {
     }
     ensure!(failures.is_empty(), "{}", failures.join("\n"));
     ensure!(unspecified == 0, "{unspecified} programs have undefined behaviour, and so test nothing");
+    Ok(())
+}
+
+/// Or else the exact programs would test nothing that the strict ones do not.
+#[test]
+fn exact_programs_reach_the_rewrites_of_fast_math() -> Result<()> {
+    const REWRITES: [&str; 4] = ["a fused MULADD", "an output scale", "a DOT", "reassociation"];
+    const FEWEST_PROGRAMS: usize = 5;
+    let (mut memory, mut reached) = (vec![0xA5; ARENA_BYTES], [0; REWRITES.len()]);
+    for program in (0..QUICK_SHARE).map(generate::program).filter(|program| program.is_exact) {
+        let (Trial { target, mut options, .. }, input) = (Trial::new(&program), module::write(&program));
+        options.profile = Profile::R600;
+        let mut counts = |options: &Options| {
+            let listing = disassemble(compile(&input, &mut memory, options, &target)?.code, target.chip).to_string();
+            let count = |words: &[&str]| words.iter().map(|word| listing.matches(word).count()).sum();
+            let report =
+                with_ir(&input, &mut memory, options, |ir, arena| passes::optimize(ir, arena.scratch(), options))?;
+            let regrouped = report.rewrites(Passes::REASSOCIATE) as usize;
+            anyhow::Ok([count(&["MULADD_IEEE"]), count(&[" *2", " *4", " /2"]), count(&["DOT"]), regrouped])
+        };
+        let fast = counts(&options)?;
+        options.strict_math = true;
+        let strict = counts(&options)?;
+        (0..REWRITES.len()).for_each(|rewrite| reached[rewrite] += usize::from(fast[rewrite] > strict[rewrite]));
+    }
+    for (rewrite, programs) in REWRITES.into_iter().zip(reached) {
+        println!("{programs} programs reach {rewrite}");
+        ensure!(programs >= FEWEST_PROGRAMS, "only {programs} programs reach {rewrite}");
+    }
     Ok(())
 }

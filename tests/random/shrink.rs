@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use crate::tree::{Expr, Place, Program, Statement};
+use crate::tree::{Expr, Parts, Place, Program, Statement};
 
 /// Counts down through all the cuts that a tree allows, and makes the one at which it reaches zero.
 struct Cutter {
@@ -26,15 +26,6 @@ pub fn shrink(mut program: Program, mut fails: impl FnMut(&Program) -> bool) -> 
     }
 }
 
-fn blocks(statement: &mut Statement) -> Vec<&mut Vec<Statement>> {
-    match statement {
-        Statement::If(_, then, other) => vec![then, other],
-        Statement::Loop { body, .. } | Statement::Call(body) => vec![body],
-        Statement::Switch(_, cases) => cases.iter_mut().collect(),
-        _ => vec![],
-    }
-}
-
 /// Each method says whether it made the cut.
 impl Cutter {
     fn is_next(&mut self) -> bool {
@@ -53,7 +44,7 @@ impl Cutter {
             }
         }
         for index in 0..count {
-            if let Some(inner) = blocks(&mut block[index]).into_iter().find(|_| self.is_next()).map(mem::take) {
+            if let Some(inner) = block[index].blocks().into_iter().find(|_| self.is_next()).map(mem::take) {
                 block.splice(index..=index, inner);
                 return true;
             }
@@ -62,7 +53,7 @@ impl Cutter {
     }
 
     fn statement(&mut self, statement: &mut Statement) -> bool {
-        blocks(statement).into_iter().any(|block| self.block(block))
+        statement.blocks().into_iter().any(|block| self.block(block))
             || match statement {
                 Statement::Store(place, value) => self.expression(value) || self.place(place),
                 Statement::Sample(_, _, operands, places) => {
@@ -77,7 +68,14 @@ impl Cutter {
     }
 
     fn place(&mut self, place: &mut Place) -> bool {
-        place.index.as_mut().is_some_and(|index| self.expression(index))
+        place.indices.iter_mut().any(|index| {
+            if !matches!(index.parts, Parts::One) && self.is_next() {
+                index.parts = Parts::One;
+                return true;
+            }
+            self.expression(&mut index.value)
+                || if let Parts::Cancelling(other) = &mut index.parts { self.expression(other) } else { false }
+        })
     }
 
     fn expression(&mut self, expression: &mut Expr) -> bool {

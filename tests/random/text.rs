@@ -3,18 +3,18 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use shaderkiln::ir::{Op, Stage};
+use shaderkiln::ir::{Op, Traits};
 
+use crate::generate::table;
 use crate::lower::{Id, Writer, lower};
-use crate::tree::{Object, Program, Storage, Texture, Ty, UNIFORM_VECTORS};
+use crate::tree::{Object, Program, ROW_BYTES, Storage, Texture, Ty, UNIFORMS, elements, uniform_rows};
 
-#[derive(Default)]
-struct Text {
+struct Text<'p> {
+    program: &'p Program,
     body: String,
-    is_fragment: bool,
     declarations: BTreeSet<String>,
-    /// Private memory is unspecified until it is written, so the shader starts by clearing it.
-    clearing: String,
+    /// Private memory is unspecified until it is written, so the shader starts by filling it.
+    filling: String,
     constants: HashMap<Id, String>,
     last_id: Id,
     /// Blocks that are jumped to. The others are left out.
@@ -25,10 +25,12 @@ struct Text {
 }
 
 pub fn write(program: &Program) -> String {
-    let mut text = Text { is_fragment: program.stage == Stage::Fragment, ..Text::default() };
+    let (body, declarations, filling, constants, reached, returns) = Default::default();
+    let mut text =
+        Text { program, body, declarations, filling, constants, last_id: 0, reached, is_dead: false, returns };
     lower(program, &mut text);
     let declarations: String = text.declarations.into_iter().collect();
-    format!("kiln-ir 1\nshader {}\n{declarations}entry:\n{}{}", program.stage.name(), text.clearing, text.body)
+    format!("kiln-ir 1\nshader {}\n{declarations}entry:\n{}{}", program.stage.name(), text.filling, text.body)
 }
 
 /// A bool is stored as an integer.
@@ -36,7 +38,7 @@ fn stored(ty: Ty) -> &'static str {
     if ty == Ty::Float { "f32" } else { "i32" }
 }
 
-impl Text {
+impl Text<'_> {
     fn name(&self, id: Id) -> String {
         self.constants.get(&id).cloned().unwrap_or_else(|| format!("%{id}"))
     }
@@ -61,34 +63,49 @@ impl Text {
         self.reached.extend(targets.iter().filter(|_| !self.is_dead));
     }
 
-    /// Declares `object`, and gives the base and offset of an access to it.
-    fn address(&mut self, object: Object, index: Option<Id>, lane: u32) -> String {
-        let (ty, (length, lanes)) = (stored(object.ty), object.shape());
-        let flat = if self.is_fragment && object.ty == Ty::Int { " flat" } else { "" };
-        let name = format!("@{:?}{:?}{}", object.storage, object.ty, object.number).to_lowercase();
+    /// Gives the name of `object`'s variable.
+    fn declare(&mut self, object: Object) -> String {
+        let (ty, location) = (stored(object.ty), object.number);
+        let name =
+            format!("@{:?}{:?}{}", object.storage, object.ty, object.number).to_lowercase().replace(['(', ')'], "_");
+        let qualifiers = self.program.member(location).1.iter_names().filter(|_| self.program.is_varying(object));
+        let qualifiers: String = qualifiers.map(|(name, _)| format!(" {}", name.to_lowercase())).collect();
         let (name, declaration) = match object.storage {
-            Storage::Variable | Storage::Array => (name, format!("private bytes={}", 4 * lanes * length.unwrap_or(1))),
-            Storage::Uniform => ("@uniforms".into(), format!("uniform bytes={}", 2 * 16 * UNIFORM_VECTORS)),
-            Storage::Input => (name, format!("input {ty}x4 location={}{flat}", object.location())),
-            Storage::Output => (name, format!("output {ty}x4 location={}", object.location())),
+            Storage::Uniform => {
+                ("@uniforms".into(), format!("uniform bytes={}", ROW_BYTES * uniform_rows(2 * UNIFORMS.len())))
+            }
+            Storage::Input => (name, format!("input {ty}x4 location={location}{qualifiers}")),
+            Storage::Output => (name, format!("output {ty}x4 location={location}{qualifiers}")),
             Storage::Position => (name, "output f32x4 built_in=Position".into()),
+            _ => (name, format!("private bytes={}", 4 * object.scalars())),
         };
-        let is_new = self.declarations.insert(format!("{name} = variable {declaration}\n"));
-        if is_new && declaration.starts_with("private") {
-            for word in 0..lanes * length.unwrap_or(1) {
-                self.clearing += &format!("    store {name}, {}, 0:{ty}\n", 4 * word);
+        if self.declarations.insert(format!("{name} = variable {declaration}\n")) && declaration.starts_with("private")
+        {
+            let words = table(self.program, object).unwrap_or_else(|| vec![0; object.scalars() as usize]);
+            for (word, bits) in words.into_iter().enumerate() {
+                self.filling += &format!("    store {name}, {}, {bits:#x}:{ty}\n", 4 * word);
             }
         }
-        let is_second_half = object.storage == Storage::Uniform && object.ty == Ty::Int;
-        let start = 4 * lane + 16 * UNIFORM_VECTORS * u32::from(is_second_half);
-        match index.map(|index| self.name(index)) {
-            None => format!("{name}, {start}"),
-            Some(index) if let Ok(index) = index.parse::<u32>() => format!("{name}, {}", start + 4 * lanes * index),
-            Some(index) => {
-                let scaled = self.define(&format!("mul {index}, {}", 4 * lanes));
-                format!("{name}, %{}", self.define(&format!("add %{scaled}, {start}")))
+        name
+    }
+
+    /// The base and offset of an access.
+    fn address(&mut self, object: Object, indices: &[Id], lane: u32) -> String {
+        let (name, (levels, lanes)) = (self.declare(object), object.shape());
+        let (mut start, element_bytes) = match object.storage {
+            Storage::Uniform => (ROW_BYTES * uniform_rows(object.member()) + 4 * lane, ROW_BYTES),
+            _ => (4 * lane, 4 * lanes),
+        };
+        let mut run_time = Vec::new();
+        for (level, &index) in indices.iter().enumerate() {
+            let (index, stride) = (self.name(index), element_bytes * elements(&levels[level + 1..]));
+            match index.parse::<u32>() {
+                Ok(index) => start += index * stride,
+                Err(_) => run_time.push(self.define(&format!("mul {index}, {stride}"))),
             }
         }
+        let add = |sum, part| format!("%{}", self.define(&format!("add %{part}, {sum}")));
+        format!("{name}, {}", run_time.into_iter().fold(start.to_string(), add))
     }
 
     fn vector(&mut self, lanes: &[Id]) -> String {
@@ -96,7 +113,7 @@ impl Text {
     }
 }
 
-impl Writer for Text {
+impl Writer for Text<'_> {
     fn fresh(&mut self) -> Id {
         self.last_id += 1;
         self.last_id
@@ -116,20 +133,21 @@ impl Writer for Text {
 
     fn apply(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id {
         let ty = if ty == Ty::Bool { "bool" } else { stored(ty) };
-        self.define(&format!("{} {ty} {}", op.name(), self.list(operands)))
+        let math = if self.program.is_exact && op.is(Traits::FLOAT) { " fast" } else { "" };
+        self.define(&format!("{} {ty} {}{math}", op.name(), self.list(operands)))
     }
 
-    fn load(&mut self, object: Object, index: Option<Id>, lane: u32) -> Id {
-        let address = self.address(object, index, lane);
+    fn load(&mut self, object: Object, indices: &[Id], lane: u32) -> Id {
+        let address = self.address(object, indices, lane);
         let value = self.define(&format!("load {} {address}", stored(object.ty)));
         if object.ty == Ty::Bool { self.define(&format!("ne %{value}, 0")) } else { value }
     }
 
-    fn store(&mut self, object: Object, index: Option<Id>, lane: u32, mut value: Id) {
+    fn store(&mut self, object: Object, indices: &[Id], lane: u32, mut value: Id) {
         if object.ty == Ty::Bool {
             value = self.define(&format!("select {}, 1, 0", self.name(value)));
         }
-        let address = self.address(object, index, lane);
+        let address = self.address(object, indices, lane);
         self.line(&format!("store {address}, {}", self.name(value)));
     }
 

@@ -1,13 +1,39 @@
 //! A random program, as a tree that the shrinker can cut anywhere.
 
-use shaderkiln::ir::{Op, Stage};
+use Level::{Array, Struct};
+use shaderkiln::ir::{Op, Stage, VariableFlags};
 
-/// Inputs and outputs have this many locations of floats, and then as many of integers.
-pub const LOCATIONS: u32 = 3;
-/// The uniform block has this many vectors of floats, and then as many of integers.
-pub const UNIFORM_VECTORS: u32 = 40;
-/// For each array, its length and the lanes of an element.
-pub const ARRAYS: [(u32, u32); 8] = [(2, 1), (3, 4), (4, 1), (5, 1), (8, 4), (13, 1), (40, 1), (140, 4)];
+/// Inputs and outputs have `BLOCKS` runs of `MEMBERS` locations, and each run has the same types and qualifiers.
+pub const BLOCKS: u32 = 2;
+pub const MEMBERS: u32 = 3;
+/// The shapes of arrays and constant tables: their levels, and the lanes of an element.
+pub const ARRAYS: [(&[Level], u32); 14] = [
+    (&[Array(2)], 1),
+    (&[Array(3)], 4),
+    (&[Array(4)], 1),
+    (&[Array(5)], 1),
+    (&[Array(8)], 4),
+    (&[Array(13)], 1),
+    (&[Array(40)], 1),
+    (&[Array(140)], 4),
+    (&[Array(256)], 1),
+    (&[Array(7)], 3),
+    (&[Array(3), Array(5)], 1),
+    (&[Array(2), Array(3), Array(2)], 2),
+    (&[Array(5), Struct(3)], 1),
+    (&[Array(3), Struct(2), Array(3)], 4),
+];
+/// The members of the uniform block: these of floats, and then the same of integers. Each element has a row.
+pub const UNIFORMS: [(&[Level], u32); 4] =
+    [(&[Array(40)], 4), (&[Array(5)], 1), (&[Array(3), Array(4)], 4), (&[Array(3), Struct(3)], 2)];
+pub const ROW_BYTES: u32 = 16;
+
+/// One step into an aggregate, with the number of its parts. The members of a struct are all alike.
+#[derive(Clone, Copy, Debug)]
+pub enum Level {
+    Array(u32),
+    Struct(u32),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Ty {
@@ -20,10 +46,24 @@ pub enum Ty {
 pub enum Storage {
     Variable,
     Array,
+    Table(Filling),
     Uniform,
     Input,
     Output,
     Position,
+}
+
+/// How a table gets its constants in SPIR-V.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Filling {
+    /// Each look-up stores them whole to a function's variable of its own, as glslang writes it.
+    Copied,
+    /// The same, but the tables of one type take turns in one variable, so it is not constant.
+    InTurns(u8),
+    FunctionInitialiser,
+    PrivateInitialiser,
+    /// The same, and the program stores to it too.
+    Overwritten,
 }
 
 /// Something that a shader declares. Variables and arrays start as zeros.
@@ -31,6 +71,7 @@ pub enum Storage {
 pub struct Object {
     pub storage: Storage,
     pub ty: Ty,
+    /// The location of an input or output, or else the place in `ARRAYS` or `UNIFORMS`.
     pub number: u32,
 }
 
@@ -38,9 +79,30 @@ pub struct Object {
 #[derive(Clone, Debug)]
 pub struct Place {
     pub object: Object,
-    /// For an array or a uniform. It is limited to the length when the program is written out.
-    pub index: Option<Box<Expr>>,
+    /// One for each level.
+    pub indices: Vec<Index>,
     pub lane: u32,
+}
+
+/// When the program is written out, the value is limited to the length and the index is put together from parts.
+#[derive(Clone, Debug)]
+pub struct Index {
+    pub value: Expr,
+    pub parts: Parts,
+}
+
+/// Each of these gives an index within the array, though its parts are not.
+#[derive(Clone, Debug)]
+pub enum Parts {
+    One,
+    /// `i + c`, where `i` may be negative or `c` far out of range.
+    Plus(u32),
+    /// `(length - 1 - c) - i`, with the same `i`.
+    Minus(u32),
+    /// `i * 2 + c`, where the product wraps.
+    Doubled(u32),
+    /// `x + i + 1`, where `x` is any number and the sum wraps.
+    Cancelling(Expr),
 }
 
 #[derive(Clone, Debug)]
@@ -83,28 +145,71 @@ pub enum Statement {
 
 #[derive(Clone, Debug)]
 pub struct Program {
+    pub seed: u64,
     pub stage: Stage,
+    /// Whether its floats stay so short that no operation rounds, in any order. It is then compiled with fast math.
+    pub is_exact: bool,
+    /// Whether a vertex shader's outputs, or a fragment shader's inputs, are one array of blocks.
+    pub has_blocks: bool,
+    /// The type of each member, and its qualifiers between the two stages.
+    pub members: [(Ty, VariableFlags); MEMBERS as usize],
     pub body: Vec<Statement>,
 }
 
+impl Level {
+    pub fn count(self) -> u32 {
+        let (Array(count) | Struct(count)) = self;
+        count
+    }
+}
+
+/// How many scalars or vectors an aggregate of `levels` has.
+pub fn elements(levels: &[Level]) -> u32 {
+    levels.iter().map(|level| level.count()).product()
+}
+
+/// The rows of the uniform block's first `count` members.
+pub fn uniform_rows(count: usize) -> u32 {
+    UNIFORMS.iter().cycle().take(count).map(|(levels, _)| elements(levels)).sum()
+}
+
+impl Program {
+    /// Whether `object` passes between the two stages.
+    pub fn is_varying(&self, object: Object) -> bool {
+        object.storage == if self.stage == Stage::Fragment { Storage::Input } else { Storage::Output }
+    }
+
+    pub fn member(&self, location: u32) -> (Ty, VariableFlags) {
+        self.members[(location % MEMBERS) as usize]
+    }
+}
+
 impl Object {
-    /// How many elements it has, if it is indexed, and how many lanes each has.
-    pub fn shape(self) -> (Option<u32>, u32) {
+    /// Its levels, and the lanes of an element.
+    pub fn shape(self) -> (&'static [Level], u32) {
         match self.storage {
-            Storage::Variable => (None, 1),
-            Storage::Array => (Some(ARRAYS[self.number as usize].0), ARRAYS[self.number as usize].1),
-            Storage::Uniform => (Some(UNIFORM_VECTORS), 4),
-            _ => (None, 4),
+            Storage::Variable => (&[], 1),
+            Storage::Array | Storage::Table(_) => ARRAYS[self.number as usize],
+            Storage::Uniform => UNIFORMS[self.number as usize],
+            _ => (&[], 4),
         }
     }
 
-    /// The location of an input or output.
-    pub fn location(self) -> u32 {
-        self.number + LOCATIONS * u32::from(self.ty == Ty::Int)
+    pub fn scalars(self) -> u32 {
+        elements(self.shape().0) * self.shape().1
+    }
+
+    /// A uniform's place among the members of the block.
+    pub fn member(self) -> usize {
+        self.number as usize + UNIFORMS.len() * usize::from(self.ty == Ty::Int)
     }
 
     pub fn whole(self) -> Place {
-        Place { object: self, index: None, lane: 0 }
+        self.lane(0)
+    }
+
+    pub fn lane(self, lane: u32) -> Place {
+        Place { object: self, indices: Vec::new(), lane }
     }
 }
 
@@ -122,6 +227,17 @@ impl Texture {
     /// The uniform block is at 0.
     pub fn binding(self) -> u32 {
         1 + self as u32
+    }
+}
+
+impl Statement {
+    pub fn blocks(&mut self) -> Vec<&mut Vec<Statement>> {
+        match self {
+            Statement::If(_, then, other) => vec![then, other],
+            Statement::Loop { body, .. } | Statement::Call(body) => vec![body],
+            Statement::Switch(_, cases) => cases.iter_mut().collect(),
+            _ => vec![],
+        }
     }
 }
 

@@ -1,28 +1,37 @@
 //! Writes a program as a SPIR-V module.
 
+mod objects;
+
 use std::collections::BTreeMap;
 
 use shaderkiln::ir::{Op, Stage};
 use spirv::{Decoration, GlslStd450Op as Glsl, ImageOperands, Op as Spv, StorageClass};
 
 use crate::lower::{Id, Writer, lower};
-use crate::tree::{Object, Program, Storage, Texture, Ty, UNIFORM_VECTORS};
+use crate::tree::{Object, Program, Texture, Ty};
 
 const VERSION_1_0: u32 = 0x0001_0000;
 const GLSL: Id = 1;
 const MAIN: Id = 2;
-const UNIFORM_BLOCK: Object = Object { storage: Storage::Uniform, ty: Ty::Float, number: 0 };
 
+/// A function that is being written.
 #[derive(Default)]
-struct Module {
-    is_fragment: bool,
+struct Function {
+    /// Its start, down to its variables.
+    head: Vec<u32>,
+    body: Vec<u32>,
+    variables: BTreeMap<Object, Id>,
+}
+
+struct Module<'p> {
+    program: &'p Program,
     last_id: Id,
     interface: Vec<Id>,
     decorations: Vec<u32>,
     globals: Vec<u32>,
     finished: Vec<u32>,
     /// The functions that are being written, with the innermost last.
-    open: Vec<Vec<u32>>,
+    open: Vec<Function>,
     /// Types and constants, by their opcode and operands.
     known: BTreeMap<Vec<u32>, Id>,
     objects: BTreeMap<Object, Id>,
@@ -39,17 +48,22 @@ fn string(text: &str) -> Vec<u32> {
 }
 
 pub fn write(program: &Program) -> Vec<u8> {
-    let mut module = Module { is_fragment: program.stage == Stage::Fragment, last_id: MAIN, ..Module::default() };
+    let (interface, decorations, globals, finished, open, known, objects, textures) = Default::default();
+    let mut module =
+        Module { program, last_id: MAIN, interface, decorations, globals, finished, open, known, objects, textures };
+    let is_fragment = program.stage == Stage::Fragment;
     module.begin_function(MAIN);
     lower(program, &mut module);
     module.end_call();
-    let model = if module.is_fragment { spirv::ExecutionModel::Fragment } else { spirv::ExecutionModel::Vertex };
+    let model = if is_fragment { spirv::ExecutionModel::Fragment } else { spirv::ExecutionModel::Vertex };
     let mut words = vec![spirv::MAGIC_NUMBER, VERSION_1_0, 0, module.last_id + 1, 0];
-    push(&mut words, Spv::Capability, &[spirv::Capability::Shader as u32]);
+    for capability in [spirv::Capability::Shader, spirv::Capability::DerivativeControl] {
+        push(&mut words, Spv::Capability, &[capability as u32]);
+    }
     push(&mut words, Spv::ExtInstImport, &[vec![GLSL], string("GLSL.std.450")].concat());
     push(&mut words, Spv::MemoryModel, &[spirv::AddressingModel::Logical as u32, spirv::MemoryModel::GLSL450 as u32]);
     push(&mut words, Spv::EntryPoint, &[vec![model as u32, MAIN], string("main"), module.interface].concat());
-    if module.is_fragment {
+    if is_fragment {
         push(&mut words, Spv::ExecutionMode, &[MAIN, spirv::ExecutionMode::OriginUpperLeft as u32]);
     }
     [words, module.decorations, module.globals, module.finished]
@@ -82,9 +96,9 @@ fn counterpart(op: Op, ty: Ty) -> Result<Spv, Glsl> {
     panic!("{op:?} has no counterpart in SPIR-V")
 }
 
-impl Module {
+impl Module<'_> {
     fn emit(&mut self, op: Spv, operands: &[u32]) {
-        push(self.open.last_mut().unwrap(), op, operands);
+        push(&mut self.open.last_mut().unwrap().body, op, operands);
     }
 
     fn result(&mut self, op: Spv, ty: Id, operands: &[u32]) -> Id {
@@ -116,75 +130,8 @@ impl Module {
         if lanes == 1 { scalar } else { self.global(Spv::TypeVector, None, &[scalar, lanes as u32]) }
     }
 
-    fn array(&mut self, ty: Ty, lanes: u32, length: u32) -> Id {
-        let operands = [self.ty(ty, lanes as usize), self.constant(Ty::Int, length)];
-        self.global(Spv::TypeArray, None, &operands)
-    }
-
     fn decorate(&mut self, id: Id, decoration: Decoration, operands: &[u32]) {
         push(&mut self.decorations, Spv::Decorate, &[&[id, decoration as u32], operands].concat());
-    }
-
-    fn variable(&mut self, class: StorageClass, ty: Id) -> Id {
-        let (pointer, id) = (self.global(Spv::TypePointer, None, &[class as u32, ty]), self.fresh());
-        let zeros = (class == StorageClass::Private).then(|| self.global(Spv::ConstantNull, Some(ty), &[]));
-        push(&mut self.globals, Spv::Variable, &[&[pointer, id, class as u32], zeros.as_slice()].concat());
-        id
-    }
-
-    fn bound(&mut self, class: StorageClass, ty: Id, binding: u32) -> Id {
-        let id = self.variable(class, ty);
-        self.decorate(id, Decoration::DescriptorSet, &[0]);
-        self.decorate(id, Decoration::Binding, &[binding]);
-        id
-    }
-
-    fn uniform_block(&mut self) -> Id {
-        let halves = [Ty::Float, Ty::Int].map(|ty| self.array(ty, 4, UNIFORM_VECTORS));
-        let block = self.global(Spv::TypeStruct, None, &halves);
-        for (member, half) in (0..).zip(halves) {
-            self.decorate(half, Decoration::ArrayStride, &[16]);
-            let offset = [block, member, Decoration::Offset as u32, member * 16 * UNIFORM_VECTORS];
-            push(&mut self.decorations, Spv::MemberDecorate, &offset);
-        }
-        self.decorate(block, Decoration::Block, &[]);
-        self.bound(StorageClass::Uniform, block, 0)
-    }
-
-    fn declare(&mut self, object: Object, class: StorageClass) -> Id {
-        let ty = match object.shape() {
-            _ if object == UNIFORM_BLOCK => return self.uniform_block(),
-            (Some(length), lanes) => self.array(object.ty, lanes, length),
-            (None, lanes) => self.ty(object.ty, lanes as usize),
-        };
-        let id = self.variable(class, ty);
-        match object.storage {
-            Storage::Position => self.decorate(id, Decoration::BuiltIn, &[spirv::BuiltIn::Position as u32]),
-            Storage::Input | Storage::Output => self.decorate(id, Decoration::Location, &[object.location()]),
-            _ => return id,
-        }
-        if self.is_fragment && (object.storage, object.ty) == (Storage::Input, Ty::Int) {
-            self.decorate(id, Decoration::Flat, &[]);
-        }
-        self.interface.push(id);
-        id
-    }
-
-    fn pointer(&mut self, object: Object, index: Option<Id>, lane: u32) -> Id {
-        let (class, declared) = match object.storage {
-            Storage::Variable | Storage::Array => (StorageClass::Private, object),
-            Storage::Uniform => (StorageClass::Uniform, UNIFORM_BLOCK),
-            Storage::Input => (StorageClass::Input, object),
-            Storage::Output | Storage::Position => (StorageClass::Output, object),
-        };
-        let variable = self.objects.get(&declared).copied().unwrap_or_else(|| self.declare(declared, class));
-        self.objects.insert(declared, variable);
-        let member = (class == StorageClass::Uniform).then(|| self.constant(Ty::Int, (object.ty == Ty::Int).into()));
-        let lane = (object.shape().1 > 1).then(|| self.constant(Ty::Int, lane));
-        let chain: Vec<_> = [Some(variable), member, index, lane].into_iter().flatten().collect();
-        let scalar = self.ty(object.ty, 1);
-        let pointer = self.global(Spv::TypePointer, None, &[class as u32, scalar]);
-        if chain.len() == 1 { variable } else { self.result(Spv::AccessChain, pointer, &chain) }
     }
 
     fn vector(&mut self, ty: Ty, lanes: &[Id]) -> Id {
@@ -195,13 +142,14 @@ impl Module {
     fn begin_function(&mut self, id: Id) {
         let void = self.global(Spv::TypeVoid, None, &[]);
         let (signature, first) = (self.global(Spv::TypeFunction, None, &[void]), self.fresh());
-        self.open.push(Vec::new());
-        self.emit(Spv::Function, &[void, id, 0, signature]);
-        self.label(first);
+        let mut head = Vec::new();
+        push(&mut head, Spv::Function, &[void, id, 0, signature]);
+        push(&mut head, Spv::Label, &[first]);
+        self.open.push(Function { head, ..Function::default() });
     }
 }
 
-impl Writer for Module {
+impl Writer for Module<'_> {
     fn fresh(&mut self) -> Id {
         self.last_id += 1;
         self.last_id
@@ -249,13 +197,13 @@ impl Writer for Module {
         }
     }
 
-    fn load(&mut self, object: Object, index: Option<Id>, lane: u32) -> Id {
-        let (pointer, ty) = (self.pointer(object, index, lane), self.ty(object.ty, 1));
+    fn load(&mut self, object: Object, indices: &[Id], lane: u32) -> Id {
+        let (pointer, ty) = (self.pointer(object, indices, lane), self.ty(object.ty, 1));
         self.result(Spv::Load, ty, &[pointer])
     }
 
-    fn store(&mut self, object: Object, index: Option<Id>, lane: u32, value: Id) {
-        let pointer = self.pointer(object, index, lane);
+    fn store(&mut self, object: Object, indices: &[Id], lane: u32, value: Id) {
+        let pointer = self.pointer(object, indices, lane);
         self.emit(Spv::Store, &[pointer, value]);
     }
 
@@ -319,7 +267,8 @@ impl Writer for Module {
 
     fn end_call(&mut self) {
         self.emit(Spv::FunctionEnd, &[]);
-        self.finished.extend(self.open.pop().unwrap());
+        let Function { head, body, .. } = self.open.pop().unwrap();
+        self.finished.extend([head, body].concat());
     }
 
     fn leave(&mut self) {
