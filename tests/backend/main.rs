@@ -4,6 +4,8 @@ mod baseline;
 #[path = "../support/corpus.rs"]
 #[allow(dead_code, reason = "each test program uses its own part")]
 mod corpus;
+#[path = "../support/exceptions.rs"]
+mod exceptions;
 mod memory;
 mod pressure;
 mod rare;

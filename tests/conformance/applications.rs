@@ -6,11 +6,50 @@ use shaderkiln::ir::text::Text;
 use shaderkiln::{Options, Passes, with_ir};
 
 use crate::corpus;
-use crate::{Bench, is_enough, options};
+use crate::exceptions::{Exception, Misses};
+use crate::{Bench, options};
 
 const SEEDS: u64 = 2;
 pub const INVOCATIONS: u32 = 3;
 pub const FAST_MATH_TOLERANCE: f32 = 1e-3;
+
+/// Shaders whose made-up cases test little.
+const DULL: &[Exception] = &[
+    ("it looks a corner up by the vertex's index", &["asymptote/blend.vert"]),
+    (
+        "it only writes buffers, and discards every pixel",
+        &["asymptote/compress.frag", "asymptote/count.frag", "asymptote/zero.frag"],
+    ),
+    (
+        "the alpha test drops the pixel on these seeds",
+        &[
+            "openmw-data/nv_nolighting@everything.frag",
+            "openmw-data/nv_nolighting@per-pixel.frag",
+            "openmw-data/objects@everything.frag",
+            "openmw-data/objects@per-pixel.frag",
+        ],
+    ),
+    (
+        "the pixel shows the picture's plain background",
+        &[
+            "kodi-screensaver-shadertoy/skyatnight.frag",
+            "kodi-screensaver-shadertoy/wiggly.frag",
+            "kodi-visualization-shadertoy-data/electricpulse.frag",
+            "kodi-visualization-shadertoy-data/kaleidoscopevisualizer.frag",
+        ],
+    ),
+    (
+        "its colour comes from a NaN, which fast math leaves open",
+        &[
+            "kodi-screensaver-shadertoy/venus.frag",
+            "kodi-visualization-shadertoy-data/circuits.frag",
+            "kodi-visualization-shadertoy-data/cubescape.frag",
+            "openmw-data/water.frag",
+            "openmw-data/water@everything.frag",
+            "openmw-data/water@per-pixel.frag",
+        ],
+    ),
+];
 
 impl Bench {
     /// The shader as text IR and as binary IR.
@@ -32,7 +71,7 @@ pub fn drawn() -> Vec<corpus::Shader> {
 #[test]
 #[ignore = "needs the corpus"]
 fn made_up_cases_give_finite_results_that_vary() {
-    let (shaders, mut bench, mut dull) = (drawn(), Bench::new(), Vec::new());
+    let (shaders, mut bench, mut dull) = (drawn(), Bench::new(), Misses::default());
     corpus::test_each(&shaders, |shader, spirv| {
         let mut results = Vec::new();
         for seed in 1..=3 {
@@ -43,13 +82,11 @@ fn made_up_cases_give_finite_results_that_vary() {
         }
         let is_finite = results.iter().flatten().all(|word| !word.is_float || f32::from_bits(word.bits).is_finite());
         if !is_finite || results.iter().all(|words| *words == results[0]) {
-            dull.push(format!("{} ({})", shader.name, if is_finite { "constant" } else { "not finite" }));
+            dull.add(&shader.name, if is_finite { "constant" } else { "not finite" });
         }
         Ok(())
     });
-
-    println!("{} of {} are dull: {dull:#?}", dull.len(), shaders.len());
-    assert!(is_enough(shaders.len() - dull.len(), 90, shaders.len()));
+    dull.assert_are(DULL);
 }
 
 /// Under fast math some of them turn a rounding into another result; `machine_code` judges those.

@@ -14,7 +14,8 @@ use shaderkiln::emulate::texture::{Compare, Filter, Sampler, Wrap};
 use crate::{Bench, options};
 
 const INVOCATIONS: u32 = 24;
-const EXACT: f32 = 1e-3;
+/// lavapipe filters with its own rounding. The samples' colours are of the order of 1.
+const CLOSE: f32 = 1e-3;
 /// lavapipe's logarithm is a straight line between powers of two, so a level of detail is off by up to 0.043, and
 /// the levels here differ by up to 0.75.
 const BLENDED: f32 = 0.035;
@@ -22,30 +23,30 @@ const BLENDED: f32 = 0.035;
 /// The texture's type, the colour, and the tolerance. `a` and `b` are varyings in 0.25..1, and `p` is in -1.5..1.5.
 /// The direction `d` crosses a cube's edges but keeps off its corners, where Vulkan leaves a choice.
 pub const SAMPLES: [(&str, &str, f32); 24] = [
-    ("sampler2D", "a * b + vec4(dFdx(a.x), dFdy(a.y), fwidth(b.z), dFdxFine(a.w * b.w))", EXACT),
-    ("sampler2D", "vec4(interpolateAtOffset(a, vec2(0.25, -0.125)).xy, interpolateAtCentroid(b).zw)", EXACT),
-    ("sampler1D", "textureLod(t, p.x, 4.0 * b.x - 1.5)", EXACT),
-    ("sampler1DArray", "textureLod(t, vec2(p.x, 4.0 * b.y - 1.0), 1.0)", EXACT),
-    ("sampler2D", "textureLod(t, p.xy, 6.0 * b.x - 2.0)", EXACT),
-    ("sampler2D", "textureLodOffset(t, p.xy, 1.0, ivec2(-3, 2))", EXACT),
-    ("sampler2D", "textureProjLod(t, vec3(p.xy, b.x), 0.0)", EXACT),
+    ("sampler2D", "a * b + vec4(dFdx(a.x), dFdy(a.y), fwidth(b.z), dFdxFine(a.w * b.w))", CLOSE),
+    ("sampler2D", "vec4(interpolateAtOffset(a, vec2(0.25, -0.125)).xy, interpolateAtCentroid(b).zw)", CLOSE),
+    ("sampler1D", "textureLod(t, p.x, 4.0 * b.x - 1.5)", CLOSE),
+    ("sampler1DArray", "textureLod(t, vec2(p.x, 4.0 * b.y - 1.0), 1.0)", CLOSE),
+    ("sampler2D", "textureLod(t, p.xy, 6.0 * b.x - 2.0)", CLOSE),
+    ("sampler2D", "textureLodOffset(t, p.xy, 1.0, ivec2(-3, 2))", CLOSE),
+    ("sampler2D", "textureProjLod(t, vec3(p.xy, b.x), 0.0)", CLOSE),
     ("sampler2D", "texture(t, p.xy)", BLENDED),
     ("sampler2D", "texture(t, a.xy, b.x)", BLENDED),
     ("sampler2D", "textureGrad(t, p.xy, 0.3 * b.xy, 0.3 * p.zw)", BLENDED),
     ("sampler2D", "vec4(0.5 * textureQueryLod(t, p.xy).y, textureSize(t, 2), textureQueryLevels(t))", BLENDED),
-    ("sampler2D", "texelFetchOffset(t, ivec2(3.0 * a.xy), 1, ivec2(2, 1))", EXACT),
-    ("sampler2D", "textureGather(t, p.xy, 2)", EXACT),
-    ("sampler2D", "textureGatherOffset(t, p.xy, ivec2(1, -2), 1)", EXACT),
-    ("usampler2D", "vec4(texelFetch(t, ivec2(7.0 * a.xy), 0))", EXACT),
-    ("sampler2DArray", "textureLod(t, vec3(p.xy, 4.0 * b.y - 1.0), b.x)", EXACT),
-    ("sampler2DArray", "texelFetch(t, ivec3(2.9 * a.xyz), 1) + vec4(textureSize(t, 1), 0)", EXACT),
-    ("sampler3D", "textureLod(t, p.xyz, 2.0 * b.x - 0.5)", EXACT),
+    ("sampler2D", "texelFetchOffset(t, ivec2(3.0 * a.xy), 1, ivec2(2, 1))", CLOSE),
+    ("sampler2D", "textureGather(t, p.xy, 2)", CLOSE),
+    ("sampler2D", "textureGatherOffset(t, p.xy, ivec2(1, -2), 1)", CLOSE),
+    ("usampler2D", "vec4(texelFetch(t, ivec2(7.0 * a.xy), 0))", CLOSE),
+    ("sampler2DArray", "textureLod(t, vec3(p.xy, 4.0 * b.y - 1.0), b.x)", CLOSE),
+    ("sampler2DArray", "texelFetch(t, ivec3(2.9 * a.xyz), 1) + vec4(textureSize(t, 1), 0)", CLOSE),
+    ("sampler3D", "textureLod(t, p.xyz, 2.0 * b.x - 0.5)", CLOSE),
     ("sampler3D", "texture(t, p.xyz)", BLENDED),
-    ("samplerCube", "textureLod(t, d, 0.0)", EXACT),
-    ("samplerCube", "textureLod(t, d.zxy, 0.0)", EXACT),
-    ("samplerCubeArray", "textureLod(t, vec4(d.yzx, 3.0 * b.y - 0.6), 0.0)", EXACT),
-    ("sampler2DShadow", "vec4(textureLod(t, vec3(p.xy, b.z), 0.0))", EXACT),
-    ("sampler2DShadow", "textureGather(t, p.xy, b.z)", EXACT),
+    ("samplerCube", "textureLod(t, d, 0.0)", CLOSE),
+    ("samplerCube", "textureLod(t, d.zxy, 0.0)", CLOSE),
+    ("samplerCubeArray", "textureLod(t, vec4(d.yzx, 3.0 * b.y - 0.6), 0.0)", CLOSE),
+    ("sampler2DShadow", "vec4(textureLod(t, vec3(p.xy, b.z), 0.0))", CLOSE),
+    ("sampler2DShadow", "textureGather(t, p.xy, b.z)", CLOSE),
 ];
 
 /// Where the level of detail is inexact, nothing may jump with it.
@@ -56,7 +57,7 @@ fn samplers(tolerance: f32) -> Vec<Sampler> {
     let bordered = [Wrap::ClampToBorder, Wrap::MirroredRepeat, Wrap::ClampToEdge];
     let smooth = [linear, Sampler { wrap: mirrored, lod_bias: 0.5, max_lod: 2.5, compare: Compare::Greater, ..linear }];
     let stepped = [Sampler::default(), Sampler { minify: Nearest, mip: Nearest, wrap: bordered, ..linear }];
-    smooth.into_iter().chain(stepped.into_iter().filter(|_| tolerance == EXACT)).collect()
+    smooth.into_iter().chain(stepped.into_iter().filter(|_| tolerance == CLOSE)).collect()
 }
 
 /// A fragment shader as SPIR-V. Tests that may run together need their own `file`.

@@ -6,18 +6,48 @@ use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, compile};
 
 use crate::applications::{FAST_MATH_TOLERANCE, INVOCATIONS, drawn};
-use crate::{Bench, CHIPS, corpus, is_enough, options};
+use crate::exceptions::{Exception, Misses};
+use crate::{Bench, CHIPS, corpus, options};
 
 /// The chip takes a direction apart in the shader, and rounds as it does so.
 const CUBE_TOLERANCE: f32 = 1e-4;
 /// Made-up words from here on are floats, and the rest are small integers.
 const LEAST_FLOAT: u32 = 1 << 24;
 
+/// Shaders with an invocation for which any result is right.
+const LOST: &[Exception] = &[(
+    "it branches on a look-up or a derivative that it takes where the quad has diverged",
+    &[
+        "kodi-visualization-shadertoy-data/coloredbars.frag",
+        "mgba-common/fish.shader/fish.frag",
+        "minetest-data/nodes_shader@plants-poisson.frag",
+        "minetest-data/object_shader@plants-poisson.frag",
+        "openmw-data/objects@everything.frag",
+    ],
+)];
+/// Shaders whose fast code cannot always be judged.
+const UNSTEADY: &[Exception] = &[
+    (
+        "a hash or a ray march magnifies a rounding",
+        &[
+            "kodi-screensaver-shadertoy/balloffire.frag",
+            "kodi-screensaver-shadertoy/fractaltiling.frag",
+            "kodi-screensaver-shadertoy/skyatnight.frag",
+            "kodi-screensaver-shadertoy/startunnel.frag",
+            "kodi-visualization-shadertoy-data/io.frag",
+        ],
+    ),
+    (
+        "it samples at 0/0 and branches on that, which fast math leaves open",
+        &["openmw-data/water.frag", "openmw-data/water@everything.frag", "openmw-data/water@per-pixel.frag"],
+    ),
+];
+
 /// Gives `test` a case for each shader and chip, and the tolerance of strict code.
 /// Before Evergreen a shader that writes memory is refused.
-fn for_each_case(mut test: impl FnMut(&mut Bench, &[u8], Chip, &Case, f32) -> Result<()>) {
+fn for_each_case(mut test: impl FnMut(&mut Bench, (&str, &[u8]), Chip, &Case, f32) -> Result<()>) {
     let mut bench = Bench::new();
-    corpus::test_each(&drawn(), |_, spirv| {
+    corpus::test_each(&drawn(), |shader, spirv| {
         let (text, _) = bench.forms(spirv)?;
         let tolerance = if text.contains("texture cube") { CUBE_TOLERANCE } else { 0.0 };
         let has_storage = text.contains(" = variable global");
@@ -30,7 +60,8 @@ fn for_each_case(mut test: impl FnMut(&mut Bench, &[u8], Chip, &Case, f32) -> Re
                 continue;
             }
             let case = bench.made_up(spirv, seed, INVOCATIONS)?;
-            test(&mut bench, spirv, chip, &case, tolerance).with_context(|| format!("{chip}, seed {seed}"))?;
+            test(&mut bench, (&shader.name, spirv), chip, &case, tolerance)
+                .with_context(|| format!("{chip}, seed {seed}"))?;
         }
         Ok(())
     });
@@ -39,8 +70,8 @@ fn for_each_case(mut test: impl FnMut(&mut Bench, &[u8], Chip, &Case, f32) -> Re
 #[test]
 #[ignore = "needs the corpus"]
 fn strict_code_gives_the_same_bits_in_any_share_of_the_registers() {
-    let (mut all, mut judged, mut squeezed) = (0, 0, [0; 2]);
-    for_each_case(|bench, spirv, chip, case, tolerance| {
+    let (mut lost, mut squeezed) = (Misses::default(), [0; 2]);
+    for_each_case(|bench, (name, spirv), chip, case, tolerance| {
         let wanted =
             bench.interpret(spirv, &options(Passes::empty(), true), Arithmetic::Chip(chip.generation()), case)?;
         let (options, mut target) = (options(Passes::all(), true), Target::new(chip));
@@ -48,8 +79,9 @@ fn strict_code_gives_the_same_bits_in_any_share_of_the_registers() {
         let (gprs, interface) = (program.registers.gprs(), program.inputs.len() + program.outputs.len());
         let binds = [gprs > 48, gprs > 16 && interface <= 16];
         squeezed.iter_mut().zip(binds).for_each(|(count, binds)| *count += usize::from(binds));
-        all += wanted.len();
-        judged += wanted.iter().filter(|outcome| !outcome.unspecified).count();
+        if wanted.iter().any(|outcome| outcome.is_lost) {
+            lost.add(name, "the reference turns on an unspecified value");
+        }
         let shares = [48, 16].into_iter().zip(binds).filter_map(|(share, binds)| binds.then_some(Some(share)));
         for share in [None].into_iter().chain(shares) {
             target.max_gprs = share;
@@ -58,8 +90,8 @@ fn strict_code_gives_the_same_bits_in_any_share_of_the_registers() {
         }
         Ok(())
     });
-    println!("{judged} of {all} invocations were judged; programs over 48 and 16 registers: {squeezed:?}");
-    assert!(is_enough(judged, 99, all));
+    println!("programs over 48 and 16 registers: {squeezed:?}");
+    lost.assert_are(LOST);
 }
 
 /// The same case, with every float of its buffers and inputs one step further in `direction`.
@@ -75,21 +107,20 @@ fn nudged(mut case: Case, direction: i32) -> Case {
 }
 
 /// A hash such as `fract(sin(x) * 43758.5)` turns any rounding into another result, so no tolerance can judge it.
-/// An invocation counts only if its reference stays put when its inputs or its arithmetic change in the last place.
+/// A miss is excused only if the reference itself moves when its inputs or its arithmetic change in the last place.
 #[test]
 #[ignore = "needs the corpus"]
 fn fast_code_is_near_wherever_rounding_does_not_decide() {
-    let (mut all, mut judged) = (0, 0);
-    for_each_case(|bench, spirv, chip, case, _| {
+    let mut unjudged = Misses::default();
+    for_each_case(|bench, (name, spirv), chip, case, _| {
         let (plain, arithmetic) = (options(Passes::empty(), false), Arithmetic::Chip(chip.generation()));
         let wanted = bench.interpret(spirv, &plain, arithmetic, case)?;
         let got = bench.simulate(spirv, &Options::default(), &Target::new(chip), case)?;
         for (index, (wanted, got)) in wanted.iter().zip(&got).enumerate() {
-            all += 1;
-            let Err(miss) = wanted.admits(got, FAST_MATH_TOLERANCE) else {
-                judged += usize::from(!wanted.unspecified);
-                continue;
-            };
+            if wanted.is_lost {
+                unjudged.add(name, "the reference turns on an unspecified value");
+            }
+            let Err(miss) = wanted.admits(got, FAST_MATH_TOLERANCE) else { continue };
             let mut is_steady = true;
             for (direction, arithmetic) in [(0, Arithmetic::Ieee), (1, arithmetic), (-1, arithmetic)] {
                 let mut other =
@@ -98,9 +129,9 @@ fn fast_code_is_near_wherever_rounding_does_not_decide() {
                 is_steady &= wanted.admits(&other, FAST_MATH_TOLERANCE / 10.0).is_ok();
             }
             ensure!(!is_steady, "invocation {index}: {miss}");
+            unjudged.add(name, format!("{chip}, invocation {index}: {miss}"));
         }
         Ok(())
     });
-    println!("{judged} of {all} invocations were judged");
-    assert!(is_enough(judged, 95, all));
+    unjudged.assert_are(&[LOST, UNSTEADY].concat());
 }

@@ -3,6 +3,8 @@
 mod applications;
 #[path = "../support/corpus.rs"]
 mod corpus;
+#[path = "../support/exceptions.rs"]
+mod exceptions;
 mod lavapipe;
 mod machine_code;
 mod piglit;
@@ -24,11 +26,6 @@ fn options(passes: Passes, strict_math: bool) -> Options<'static> {
     let mut options = Options::default();
     (options.passes, options.strict_math) = (passes, strict_math);
     options
-}
-
-/// Whether `part` is at least `percent` of `all`. A share says nothing about the few shaders that `CORPUS` picks.
-fn is_enough(part: usize, percent: usize, all: usize) -> bool {
-    100 * part >= percent * all || std::env::var_os("CORPUS").is_some()
 }
 
 impl Bench {

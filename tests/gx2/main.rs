@@ -6,12 +6,15 @@ mod container;
 #[path = "../support/corpus.rs"]
 #[allow(dead_code, reason = "other tests read the other fields")]
 mod corpus;
+#[path = "../support/exceptions.rs"]
+mod exceptions;
 mod source;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
+use exceptions::{Exception, Misses};
 use shaderkiln::emulate::{Arithmetic, Case, FIRST_BUILT_IN, Interpreter, Outcome, Word};
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::gx2::Form;
@@ -92,7 +95,41 @@ fn the_samples_run_from_their_files_in_both_modes() -> Result<()> {
     Ok(())
 }
 
-/// Each stage was compiled alone, so some programs' locations do not agree. Others need what GX2 lacks.
+/// Pairs that are refused, by a part of the message. Each stage was compiled alone, so some pairs' locations do not
+/// agree. Others need what the chip lacks.
+const REFUSED: &[Exception] = &[
+    (
+        "writing a storage buffer or image before Evergreen",
+        &["asymptote/blend.frag", "asymptote/compress.frag", "asymptote/count.frag", "asymptote/zero.frag"],
+    ),
+    (
+        "reads more components than the vertex shader has",
+        &[
+            "libreoffice-impress/reflection.frag",
+            "meshlab/normalmap.frag",
+            "minetest-data/nodes_shader@leaves-pcf.frag",
+            "minetest-data/nodes_shader@plants-poisson.frag",
+            "minetest-data/nodes_shader@water-shadows.frag",
+            "minetest-data/object_shader@leaves-pcf.frag",
+            "minetest-data/object_shader@plants-poisson.frag",
+            "minetest-data/object_shader@water-shadows.frag",
+            "openmw-data/nv_nolighting.frag",
+            "openmw-data/nv_nolighting@everything.frag",
+            "openmw-data/nv_nolighting@per-pixel.frag",
+        ],
+    ),
+];
+/// Those that are refused too when uniforms are in registers.
+const TOO_MANY_UNIFORMS: &[Exception] = &[(
+    "256 vec4 of uniform registers",
+    &[
+        "openmw-data/groundcover@everything.frag",
+        "openmw-data/objects@everything.frag",
+        "openmw-data/terrain@everything.frag",
+        "openmw-data/water@everything.frag",
+    ],
+)];
+
 #[test]
 #[ignore = "needs the corpus"]
 fn the_applications_run_from_their_files_in_both_modes() {
@@ -101,23 +138,23 @@ fn the_applications_run_from_their_files_in_both_modes() {
     let (mut programs, mut seen) = (corpus::shaders("apps"), BTreeSet::new());
     programs.retain(|shader| stages(shader).iter().all(|path| path.exists()) && seen.insert(stem(shader)));
     for uniforms in MODES {
-        let mut refusals = BTreeMap::<String, usize>::new();
+        let (mut refused, more) =
+            (Misses::default(), if uniforms == Uniforms::Registers { TOO_MANY_UNIFORMS } else { &[] });
         corpus::test_each(&programs, |shader, _| {
             let [vertex, fragment] = stages(shader).map(fs::read);
             let pair = [&vertex?[..], &fragment?[..]];
             match gsh(pair, &strict(), uniforms) {
                 Ok(file) => check_file(pair, &file, uniforms).with_context(|| format!("{uniforms:?}"))?,
-                Err(refusal) => *refusals.entry(refusal.error.to_string()).or_default() += 1,
+                Err(refusal) => {
+                    let error = refusal.error.to_string();
+                    let is_named =
+                        |(cause, names): &Exception| error.contains(cause) && names.contains(&shader.name.as_str());
+                    ensure!(REFUSED.iter().chain(more).any(is_named), "{uniforms:?}: {error}");
+                    refused.add(&shader.name, error);
+                }
             }
             Ok(())
         });
-
-        let refused: usize = refusals.values().sum();
-        println!("{uniforms:?}: {} of {} pairs ran; refused: {refusals:#?}", programs.len() - refused, programs.len());
-        let count = |cause| refusals.iter().filter(|(text, _)| text.contains(cause)).map(|(_, n)| n).sum::<usize>();
-        let unlinked = count("at location");
-        let beyond_the_chip = count("before Evergreen") + count("256 vec4 of uniform registers");
-        assert_eq!(refused, unlinked + beyond_the_chip);
-        assert!(unlinked * 10 <= programs.len());
+        refused.assert_are(&[REFUSED, more].concat());
     }
 }

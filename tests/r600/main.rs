@@ -5,6 +5,8 @@ mod checker;
 #[allow(dead_code, reason = "the other tests share it")]
 #[path = "../support/corpus.rs"]
 mod corpus;
+#[path = "../support/exceptions.rs"]
+mod exceptions;
 mod isa;
 mod markers;
 mod mesa;

@@ -110,7 +110,7 @@ impl Tally {
     }
 }
 
-/// A float that is not finite settles nothing.
+/// OpenGL leaves open a float that is not finite.
 fn is_known(word: &Word) -> bool {
     word.settled != 0 && (!word.is_float || f32::from_bits(word.bits).is_finite())
 }

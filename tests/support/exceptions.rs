@@ -1,0 +1,31 @@
+//! Named exceptions to what a test asks of the corpus. One that is missing fails, and so does one that is not needed.
+
+use std::collections::BTreeMap;
+use std::env;
+
+/// A reason, and the names that it excuses.
+pub type Exception = (&'static str, &'static [&'static str]);
+
+/// What a test has seen go wrong, by name.
+#[derive(Default)]
+pub struct Misses(BTreeMap<String, String>);
+
+impl Misses {
+    pub fn add(&mut self, name: &str, what: impl ToString) {
+        self.0.entry(name.into()).or_insert_with(|| what.to_string());
+    }
+
+    /// Fails unless the misses are just the `exceptions`, of those that `CORPUS` picks.
+    #[track_caller]
+    pub fn assert_are(&self, exceptions: &[Exception]) {
+        let (filter, mut wrong) = (env::var("CORPUS").unwrap_or_default(), Vec::new());
+        for (reason, names) in exceptions {
+            let needless = names.iter().filter(|name| name.contains(&filter) && !self.0.contains_key(**name));
+            wrong.extend(needless.map(|name| format!("{name} no longer needs its exception: {reason}")));
+        }
+        let is_excused = |name: &str| exceptions.iter().any(|(_, names)| names.contains(&name));
+        let unexcused = self.0.iter().filter(|(name, _)| !is_excused(name));
+        wrong.extend(unexcused.map(|(name, what)| format!("{name}: {what}")));
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    }
+}
