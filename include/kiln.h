@@ -100,6 +100,10 @@
 
 #define KILN_UNCACHED_SOFTWARE_STACK_STORES (1 << 13)
 
+// Verifies the IR once it is read and once it is optimised, and checks the machine code. What they find gives
+// KILN_INTERNAL_ERROR. It takes time and memory. A build without the `validate` feature gives KILN_UNSUPPORTED.
+#define KILN_VALIDATE (1 << 14)
+
 // For any GPU, usually by way of SPIR-V.
 #define KILN_PROFILE_GENERIC 0
 
@@ -941,7 +945,7 @@ typedef struct {
 // How a shader is read and optimised. A NULL pointer stands for the defaults.
 typedef struct {
   uint32_t struct_size;
-  // Any of the flags from KILN_STRICT_MATH to KILN_UNCACHED_SOFTWARE_STACK_STORES.
+  // Any of the flags from KILN_STRICT_MATH to KILN_VALIDATE.
   uint32_t flags;
   // The entry point's name. It may be NULL if the module has only one.
   const char *entry;
@@ -1352,6 +1356,10 @@ typedef struct {
 // There is no such item: a name is unknown, or an index is past the end of its list.
 #define KILN_NOT_FOUND 6
 
+// The library has found a bug in itself. Any call that reads, changes or compiles a shader, IR or code may give it.
+// Use nothing that the call made, fall back to another compiler, and report the shader.
+#define KILN_INTERNAL_ERROR 7
+
 #define KILN_CHIP_R600 1
 
 #define KILN_CHIP_RV610 2
@@ -1522,7 +1530,7 @@ kiln_status kiln_cache_init(void *memory,
 
 // As `kiln_compile`, with the program from the cache if it is there, and kept in the cache if not.
 //
-// The key covers the input, the options, the target and the library's version. The program is a copy in `memory`,
+// The key covers the input, the options, the target and the library's sources. The program is a copy in `memory`,
 // so eviction does not touch it. It has no `ir`. After a hit, `peak_bytes` is what the hit needed.
 kiln_status kiln_cache_compile(kiln_cache *cache,
                                const void *input,
@@ -1624,6 +1632,7 @@ kiln_status kiln_read_spirv(const void *spirv,
 //
 // Returns KILN_OK; KILN_INVALID_INPUT, if the IR fails verification, and it is then not written to; or
 // KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM, and it is then valid and means the same, but is partly optimised.
+// After KILN_INTERNAL_ERROR it is spoilt, and no call takes it.
 kiln_status kiln_optimize(void *ir,
                           size_t ir_size,
                           void *scratch,

@@ -3,7 +3,7 @@
 use crate::arena::Arena;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Stage};
-use crate::r600::{Program, Target, compile_ir, link};
+use crate::r600::{Program, Target, backend, check, link};
 use crate::{Options, Profile, Source, passes, source};
 
 /// Compiles SPIR-V, or IR, to machine code. All the work is done in `memory`, and the program is left there.
@@ -33,8 +33,9 @@ pub fn compile_then<'m, R>(
     then: impl FnOnce(Program<'m>, &Ir) -> R,
 ) -> Result<R> {
     let arena = source::arena_for(input, memory)?;
-    let ir = read_and_optimize(input, &arena, options, target)?;
-    Ok(then(compile_ir(&ir, target, &arena)?, &ir))
+    let (program, ir) = compile_in(&arena, input, None, options, target)?;
+    let result = then(program, &ir);
+    ir.faults().check().map(|()| result)
 }
 
 pub(crate) const NOT_A_PAIR: Error = Error::invalid("a pair is a vertex shader and then a fragment shader");
@@ -92,20 +93,38 @@ fn compile_stage<'m>(
     target: &Target,
 ) -> Result<(Program<'m>, &'m mut [u8])> {
     let arena = source::arena_for(input, memory)?;
-    let ir = read_and_optimize(input, &arena, options, target)?;
-    if ir.stage() != stage {
-        return Err(NOT_A_PAIR);
-    }
-    let program = compile_ir(&ir, target, &arena)?;
+    let (program, _) = compile_in(&arena, input, Some(stage), options, target)?;
     Ok((program, arena.into_unused()))
 }
 
-fn read_and_optimize<'a>(input: &[u8], arena: &'a Arena<'a>, options: &Options, target: &Target) -> Result<Ir<'a>> {
+/// In a pair, the shader must be of that `stage`. All is done in one scope, so that scratch is wiped only once.
+fn compile_in<'a, 'm>(
+    arena: &'a Arena<'m>,
+    input: &[u8],
+    stage: Option<Stage>,
+    options: &Options,
+    target: &Target,
+) -> Result<(Program<'m>, Ir<'a>)> {
     let options = Options { profile: Profile::R600, ..*options };
-    let mut ir = source::read(input, arena, &options)?;
-    if target.fragment_inputs.is_some() {
-        arena.scratch().scope(|scratch| link::drop_unread(&mut ir, target, scratch))?;
+    arena.scratch().call(|scratch| {
+        let mut ir = source::read(input, arena, scratch, &options)?;
+        if stage.is_some_and(|stage| stage != ir.stage()) {
+            return Err(NOT_A_PAIR);
+        } else if target.fragment_inputs.is_some() {
+            scratch.scope(|scratch| link::drop_unread(&mut ir, target, scratch))?;
+        }
+        passes::optimize_for_r600(&mut ir, scratch, &options, Source::of(input) == Source::Spirv)?;
+        ir.validate(scratch, &options)?;
+        let program = backend::run(&ir, target, scratch, arena, &|variable| variable)?;
+        validate(&program, &options).map(|()| (program, ir))
+    })
+}
+
+/// Under [`Options::validate`], checks the code that the compiler has made.
+pub(crate) fn validate(program: &Program, options: &Options) -> Result<()> {
+    if cfg!(feature = "validate") && options.validate {
+        check::first_complaint(program.code, program.registers.chip, Some(&program.registers))
+            .map_err(|complaint| Error::from(complaint).in_own_work())?;
     }
-    passes::optimize_for_r600(&mut ir, arena.scratch(), &options, Source::of(input) == Source::Spirv)?;
-    Ok(ir)
+    Ok(())
 }

@@ -15,6 +15,9 @@ pub enum ErrorKind {
     Limit,
     /// A buffer is too small; [`Error::room`] has a size to try.
     NoRoom,
+    /// The compiler has found a bug in itself. Use nothing that the call made, fall back to another compiler, and
+    /// report the shader.
+    Internal,
 }
 
 /// Where in the input the trouble is.
@@ -123,6 +126,17 @@ impl Error {
         Self::new(ErrorKind::Limit, things, Detail::Number(most))
     }
 
+    /// Prints as "internal error: `broken`", which says what should never have happened.
+    pub(crate) const fn internal(broken: &'static str) -> Self {
+        Self::new(ErrorKind::Internal, broken, Detail::None)
+    }
+
+    /// For a check of the compiler's own work: what would be the input's fault is then a bug.
+    #[cold]
+    pub(crate) fn in_own_work(self) -> Self {
+        if self.kind == ErrorKind::Invalid { Self { kind: ErrorKind::Internal, ..self } } else { self }
+    }
+
     /// Says that `buffer` is too small, and that `try_bytes` get further.
     #[doc(hidden)]
     pub fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
@@ -175,6 +189,9 @@ impl fmt::Display for Message<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Error { kind, cause, detail, .. } = *self.0;
         let gap = if cause.is_empty() { "" } else { " " };
+        if kind == ErrorKind::Internal {
+            f.write_str("internal error: ")?;
+        }
         match detail {
             Detail::Room(buffer, bytes) => write!(f, "the {buffer} is too small: try {bytes} bytes")?,
             Detail::Number(most) if kind == ErrorKind::Limit => write!(f, "over the limit of {most} {cause}")?,

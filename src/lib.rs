@@ -11,6 +11,7 @@
 //! | --- | --- | --- |
 //! | `spirv-read`, `spirv-names` | the SPIR-V reader; opcodes' names in its messages | yes |
 //! | `r600` | the back end, clause markers, decoder and checker | yes |
+//! | `validate` | [`Options::validate`] | yes |
 //! | `spirv-write` | the SPIR-V writer | no |
 //! | `intel` | [`Profile::Intel`] | no |
 //! | `cache` | the shader cache | no |
@@ -35,6 +36,7 @@ extern crate alloc;
 mod analysis;
 #[allow(unsafe_code)]
 pub mod arena;
+mod bounded;
 #[cfg(feature = "cache")]
 pub mod cache;
 #[cfg(feature = "r600")]
@@ -52,6 +54,8 @@ pub mod passes;
 pub mod r600;
 mod source;
 pub mod spirv;
+#[cfg(test)]
+mod tests;
 #[cfg(feature = "defmt")]
 mod trace;
 

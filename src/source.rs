@@ -1,7 +1,7 @@
 //! One way in for every form of a shader, which is told from the others by its content.
 
 use crate::Options;
-use crate::arena::Arena;
+use crate::arena::{Arena, Scratch};
 use crate::error::{Buffer, Error, Result};
 use crate::ir::{self, Ir};
 
@@ -48,7 +48,8 @@ pub fn with_ir<R>(
     work: impl for<'a> FnOnce(&mut Ir<'a>, &'a Arena<'a>) -> Result<R>,
 ) -> Result<R> {
     let arena = arena_for(input, memory)?;
-    work(&mut read(input, &arena, options)?, &arena)
+    let result = work(&mut read(input, &arena, arena.scratch(), options)?, &arena);
+    arena.scratch().faults().check().and(result)
 }
 
 /// An arena over `memory`, which starts with a copy of `input` if that is binary IR.
@@ -62,17 +63,17 @@ pub(crate) fn arena_for<'m>(input: &[u8], memory: &'m mut [u8]) -> Result<Arena<
 }
 
 /// Reads `input` into the arena that [`arena_for`] made for it.
-pub(crate) fn read<'a>(input: &[u8], arena: &'a Arena<'a>, options: &Options) -> Result<Ir<'a>> {
+pub(crate) fn read<'a>(input: &[u8], arena: &'a Arena<'a>, scratch: Scratch, options: &Options) -> Result<Ir<'a>> {
     match Source::of(input) {
         #[cfg(feature = "spirv-read")]
-        Source::Spirv => crate::spirv::read(input, arena, arena.scratch(), options),
+        Source::Spirv => crate::spirv::read(input, arena, scratch, options),
         #[cfg(not(feature = "spirv-read"))]
         Source::Spirv => {
             let _ = options;
             Err(Error::unsupported("SPIR-V, in a build without its reader,"))
         }
-        Source::BinaryIr => Ir::open(arena, input.len(), arena.scratch()),
+        Source::BinaryIr => Ir::open(arena, input.len(), scratch),
         #[cfg(feature = "text")]
-        Source::TextIr => ir::text::parse(input, arena, arena.scratch()),
+        Source::TextIr => ir::text::parse(input, arena, scratch),
     }
 }

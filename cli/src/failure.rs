@@ -24,6 +24,7 @@ pub enum Kind {
     Unsupported,
     Limit,
     NoRoom,
+    Internal,
     Io,
 }
 
@@ -48,6 +49,7 @@ impl From<shaderkiln::Error> for Failure {
             ErrorKind::Unsupported => Kind::Unsupported,
             ErrorKind::Limit => Kind::Limit,
             ErrorKind::NoRoom => Kind::NoRoom,
+            ErrorKind::Internal => Kind::Internal,
             _ => Kind::Invalid,
         };
         Self::new(kind, error)

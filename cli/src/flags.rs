@@ -40,6 +40,9 @@ pub struct ShaderFlags {
     /// Leave these passes out
     #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = pass(), hide_possible_values = true)]
     skip: Vec<Passes>,
+    /// Verify the IR and check the machine code, to catch a bug in the compiler
+    #[arg(long)]
+    validate: bool,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -72,6 +75,7 @@ impl ShaderFlags {
         options.specialization_defaults = self.spec_defaults;
         options.strip_names = self.strip_names;
         options.strict_math = self.strict_math;
+        options.validate = self.validate;
         options.profile = match profile {
             ProfileName::Generic => Profile::Generic,
             ProfileName::Intel => Profile::Intel,

@@ -63,7 +63,7 @@ pub unsafe extern "C" fn kiln_cache_init(
 
 /// As `kiln_compile`, with the program from the cache if it is there, and kept in the cache if not.
 ///
-/// The key covers the input, the options, the target and the library's version. The program is a copy in `memory`,
+/// The key covers the input, the options, the target and the library's sources. The program is a copy in `memory`,
 /// so eviction does not touch it. It has no `ir`. After a hit, `peak_bytes` is what the hit needed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_cache_compile(

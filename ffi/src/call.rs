@@ -153,6 +153,8 @@ impl<'c> Call<'c> {
         unsafe { self.input(bytes.cast(), size) }
     }
 
+    /// C need not have written it. The library is built apart from its caller, so to Rust it still holds definite
+    /// bytes; and the library writes each one before it reads it, which `tests/abi/run` checks under Valgrind.
     pub(crate) unsafe fn memory(&mut self, bytes: *mut c_void, size: usize) -> Result<&'c mut [u8]> {
         unsafe { self.output(bytes.cast(), size) }
     }
@@ -182,11 +184,11 @@ impl<'c> Call<'c> {
     /// A copy of a struct, in which the members that the caller's version lacks are zero.
     pub(crate) unsafe fn read<T: Growing>(&mut self, from: *const T) -> Result<T> {
         let size = unsafe { self.claim_struct(from.cast(), align_of::<T>(), false) }?;
-        let bytes = unsafe { slice::from_raw_parts(from.cast::<u8>(), size) };
-        let (known, unknown) = bytes.split_at_checked(size_of::<T>()).unwrap_or((bytes, &[]));
+        let (from, known) = (from.cast::<u8>(), size.min(size_of::<T>()));
+        let unknown = unsafe { slice::from_raw_parts(from.add(known), size - known) };
         require(unknown.iter().all(|&byte| byte == 0), "a struct sets a member that this version does not know")?;
         let mut value = T::ZERO;
-        unsafe { (&raw mut value).cast::<u8>().copy_from_nonoverlapping(known.as_ptr(), known.len()) };
+        unsafe { (&raw mut value).cast::<u8>().copy_from_nonoverlapping(from, known) };
         Ok(value)
     }
 

@@ -31,6 +31,9 @@ pub const KILN_UNCACHED_SYNC_STACK_LOADS: u32 = 1 << 10;
 pub const KILN_UNCACHED_SYNC_STACK_STORES: u32 = 1 << 11;
 pub const KILN_UNCACHED_SOFTWARE_STACK_LOADS: u32 = 1 << 12;
 pub const KILN_UNCACHED_SOFTWARE_STACK_STORES: u32 = 1 << 13;
+/// Verifies the IR once it is read and once it is optimised, and checks the machine code. What they find gives
+/// KILN_INTERNAL_ERROR. It takes time and memory. A build without the `validate` feature gives KILN_UNSUPPORTED.
+pub const KILN_VALIDATE: u32 = 1 << 14;
 
 /// For any GPU, usually by way of SPIR-V.
 pub const KILN_PROFILE_GENERIC: u32 = 0;
@@ -94,7 +97,7 @@ same_numbers! {
 #[repr(C)]
 pub struct kiln_options {
     pub struct_size: u32,
-    /// Any of the flags from KILN_STRICT_MATH to KILN_UNCACHED_SOFTWARE_STACK_STORES.
+    /// Any of the flags from KILN_STRICT_MATH to KILN_VALIDATE.
     pub flags: u32,
     /// The entry point's name. It may be NULL if the module has only one.
     pub entry: *const c_char,
@@ -129,13 +132,14 @@ fn memory_options(flags: u32) -> MemoryOptions {
 impl<'c> Call<'c> {
     pub(crate) unsafe fn options(&mut self, options: *const kiln_options) -> Result<Options<'c>> {
         let from = if options.is_null() { kiln_options::ZERO } else { unsafe { self.read(options) }? };
-        require(from.flags < 2 * KILN_UNCACHED_SOFTWARE_STACK_STORES, "a flag of the options is unknown")?;
+        require(from.flags < 2 * KILN_VALIDATE, "a flag of the options is unknown")?;
         let mut to = Options::default();
         to.entry = unsafe { self.string(from.entry) }?;
         to.specializations = unsafe { self.input(from.specializations.cast(), from.specialization_count as usize) }?;
         to.strict_math = from.flags & KILN_STRICT_MATH != 0;
         to.strip_names = from.flags & KILN_STRIP_NAMES != 0;
         to.specialization_defaults = from.flags & KILN_SPECIALIZATION_DEFAULTS != 0;
+        to.validate = from.flags & KILN_VALIDATE != 0;
         to.memory = memory_options(from.flags);
         to.profile = match from.profile {
             KILN_PROFILE_GENERIC => Profile::Generic,

@@ -2,6 +2,7 @@
 
 use core::ffi::c_char;
 use core::fmt;
+use core::mem::MaybeUninit;
 
 use shaderkiln::{Buffer, Error, ErrorKind, PairError, Place};
 
@@ -23,6 +24,9 @@ pub const KILN_OVER_LIMIT: kiln_status = 4;
 pub const KILN_NO_ROOM: kiln_status = 5;
 /// There is no such item: a name is unknown, or an index is past the end of its list.
 pub const KILN_NOT_FOUND: kiln_status = 6;
+/// The library has found a bug in itself. Any call that reads, changes or compiles a shader, IR or code may give it.
+/// Use nothing that the call made, fall back to another compiler, and report the shader.
+pub const KILN_INTERNAL_ERROR: kiln_status = 7;
 
 /// The input as a whole.
 pub const KILN_PLACE_WHOLE: u32 = 0;
@@ -50,7 +54,7 @@ pub struct kiln_report {
     /// What the call returned.
     pub status: kiln_status,
     /// For `kiln_report_text` only. It means nothing in another process.
-    pub detail: [u64; 8],
+    pub detail: [MaybeUninit<u64>; 8],
     /// A KILN_PLACE_*, which says what `place` counts.
     pub place_kind: u32,
     /// Where in the input the trouble is.
@@ -107,6 +111,7 @@ impl Failure {
                 ErrorKind::Unsupported => KILN_UNSUPPORTED,
                 ErrorKind::Limit => KILN_OVER_LIMIT,
                 ErrorKind::NoRoom => KILN_NO_ROOM,
+                ErrorKind::Internal => KILN_INTERNAL_ERROR,
                 _ => KILN_INVALID_INPUT,
             },
         }
@@ -158,8 +163,9 @@ impl kiln_report {
 
     fn failure(&self) -> Option<Failure> {
         let is_whole = self.struct_size as usize >= core::mem::offset_of!(Self, place_kind);
-        // SAFETY: only `new` writes the seal.
-        (is_whole && self.detail[0] == SEAL).then(|| unsafe { self.detail.as_ptr().cast::<Detail>().read().failure })
+        // SAFETY: the padding of a `Detail` comes after its seal, which only `new` writes.
+        (is_whole && unsafe { self.detail[0].assume_init() } == SEAL)
+            .then(|| unsafe { self.detail.as_ptr().cast::<Detail>().read().failure })
     }
 }
 

@@ -41,6 +41,7 @@ pub unsafe extern "C" fn kiln_read_spirv(
 ///
 /// Returns KILN_OK; KILN_INVALID_INPUT, if the IR fails verification, and it is then not written to; or
 /// KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM, and it is then valid and means the same, but is partly optimised.
+/// After KILN_INTERNAL_ERROR it is spoilt, and no call takes it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_optimize(
     ir: *mut c_void,

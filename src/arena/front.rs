@@ -6,13 +6,13 @@ use core::ptr::NonNull;
 
 use zerocopy::{FromBytes, IntoBytes, Unaligned};
 
-use super::{Arena, index_or};
+use super::{Arena, FaultCell};
 use crate::error::{Error, Result};
 
 /// Claims end one short of a multiple of this, so a limit of 2^16 - 1 items is never claimed past.
 const CLAIM_STEP: usize = 16;
 
-/// At least one item, at the start of an arena. An index out of range reaches item 0.
+/// At least one item, at the start of an arena. An index out of range is a fault, and reaches item 0.
 pub(crate) struct Front<'a, T> {
     items: NonNull<T>,
     len: usize,
@@ -25,7 +25,7 @@ pub(crate) struct Front<'a, T> {
 impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
     /// Takes the first `len` items as the caller left them. An arena has one front at a time.
     pub(crate) fn new(arena: &'a Arena<'a>, len: usize) -> Result<Self> {
-        // Scratch may have left padding bytes uninitialised, so old contents are only there before it is used.
+        // Old contents are only there before scratch is used.
         let untouched = arena.peak.get() == 0 && arena.scratch_bytes.get() == 0;
         if !untouched || arena.front_taken.replace(true) {
             return Err(Error::invalid("an arena takes one shader, before any other use"));
@@ -61,8 +61,13 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
             return false;
         }
         self.claimed = (wanted | (CLAIM_STEP - 1)).min(room / size_of::<T>());
-        self.arena.front_bytes.set(self.claimed * size_of::<T>());
+        self.arena.extend_front(self.claimed * size_of::<T>());
         true
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn faults(&self) -> &'a FaultCell {
+        &self.arena.faults
     }
 
     #[cold]
@@ -117,9 +122,8 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn place(&self, index: usize) -> NonNull<T> {
-        debug_assert!(index < self.len, "record {index} of {}", self.len);
         // SAFETY: `len` is at least 1.
-        unsafe { self.items.add(index_or(index, self.len, 0)) }
+        unsafe { self.items.add(self.faults().index_or(index, self.len, 0)) }
     }
 
     #[cfg_attr(not(small), inline(always))]

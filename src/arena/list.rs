@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::ptr::NonNull;
 
-use super::{Key, Scratch, index_or};
+use super::{Fault, Key, Scratch};
 use crate::error::Result;
 
 /// Like a [`Table`](super::Table), but with the spare item in front, so that the room behind needs no filling.
@@ -54,14 +54,16 @@ impl<'s, T: Copy + Default> List<'s, T> {
         Ok(())
     }
 
-    /// As `push`, where `reserve` has made room. Without room, which is a bug, the item is dropped.
+    /// As `push`, where `reserve` has made room. Without room, it is a fault.
     #[cfg_attr(not(small), inline(always))]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn push_reserved(&mut self, item: T) {
-        debug_assert!(self.len < self.capacity);
         if self.len < self.capacity {
             // SAFETY: the place is within the capacity.
             unsafe { self.items.add(self.len).write(item) };
             self.len += 1;
+        } else {
+            self.scratch.faults().note(Fault::FullList);
         }
     }
 
@@ -99,10 +101,30 @@ impl<'s, T: Copy + Default> List<'s, T> {
         Some(last)
     }
 
-    /// Adds an item before the one at `index`, or at the end if there is none.
+    /// The last item of a stack that has one. An empty stack is a fault.
+    #[cfg_attr(not(small), inline(always))]
+    #[cfg_attr(debug_assertions, track_caller)]
+    pub(crate) fn top(&mut self) -> &mut T {
+        if self.is_empty() {
+            self.scratch.faults().note(Fault::EmptyStack);
+        }
+        // SAFETY: before the end there is the last item or the spare one.
+        unsafe { self.items.add(self.len).sub(1).as_mut() }
+    }
+
+    /// Takes the [top](Self::top) off.
+    #[cfg_attr(not(small), inline(always))]
+    #[cfg_attr(debug_assertions, track_caller)]
+    pub(crate) fn pop_top(&mut self) -> T {
+        let top = *self.top();
+        self.len = self.len.saturating_sub(1);
+        top
+    }
+
+    /// Adds an item before the one at `index`, or at the end if that is the length.
     pub(crate) fn insert(&mut self, index: usize, item: T) -> Result<()> {
         self.reserve(1)?;
-        let index = index.min(self.len);
+        let index = self.scratch.faults().index_or(index, self.len + 1, self.len);
         // SAFETY: `reserve` made room for the items from `index` on to move up by one.
         unsafe {
             self.items.add(index + 1).copy_from(self.items.add(index), self.len - index);
@@ -121,6 +143,8 @@ impl<'s, T: Copy + Default> List<'s, T> {
                 // SAFETY: both places held items a moment ago.
                 unsafe { self.items.add(at).write(self.items.add(at + 1).read()) };
             }
+        } else {
+            self.scratch.faults().note(Fault::Index);
         }
     }
 
@@ -153,9 +177,8 @@ impl<T> List<'_, T> {
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn place(&self, index: usize) -> NonNull<T> {
-        debug_assert!(index < self.len, "index {index} in a list of {}", self.len);
         // SAFETY: the first `len` items and the one before them are in the list's room.
-        unsafe { self.items.offset(index_or(index, self.len, usize::MAX) as isize) }
+        unsafe { self.items.offset(self.scratch.faults().index_or(index, self.len, usize::MAX) as isize) }
     }
 }
 

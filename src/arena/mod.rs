@@ -2,7 +2,11 @@
 //!
 //! An [`Arena`] is used from both ends: the IR grows up from its start, and scratch tables are taken from its end.
 //! So the boundary between the two is wherever they have got to, and the peak of their sum is the size that works.
+//!
+//! Scratch holds types with padding, whose bytes are uninitialised, and the caller may read its memory once it has it
+//! back. So the outermost [scope](Scratch::scope) zeroes what it used, and what outlives every scope has no padding.
 
+mod fault;
 mod front;
 #[cfg(feature = "cache")]
 mod index;
@@ -14,9 +18,13 @@ mod view;
 
 use core::cell::Cell;
 use core::marker::PhantomData;
+use core::ops::Range;
 use core::ptr::NonNull;
 
+use zerocopy::IntoBytes;
+
 use crate::error::{Buffer, Error, Result};
+pub(crate) use fault::{Fault, FaultCell};
 pub(crate) use front::Front;
 #[cfg(feature = "cache")]
 pub(crate) use index::{Index, index_in};
@@ -27,17 +35,6 @@ pub(crate) use table::{Key, Table};
 
 /// Every scratch allocation is aligned to this, and is a multiple of it.
 const ALIGN: usize = 8;
-
-/// `index` if it is below `len`, as it is unless there is a bug.
-#[cfg_attr(not(small), inline(always))]
-fn index_or(index: usize, len: usize, otherwise: usize) -> usize {
-    if index < len {
-        return index;
-    }
-    // A branch that is never taken costs less than a conditional move, which the compiler would otherwise choose.
-    core::hint::cold_path();
-    otherwise
-}
 
 /// Memory lent by the caller. It needs no alignment and no initial contents.
 pub struct Arena<'m> {
@@ -54,6 +51,12 @@ pub struct Arena<'m> {
     open_scopes: Cell<u32>,
     /// The outermost scope that has allocated since the innermost one opened.
     outermost_user: Cell<u32>,
+    /// How far from the end scopes have reached since the last wipe. The front never lies within it.
+    deepest: Cell<usize>,
+    /// Where the lasting tables of the outermost scope start, and where all end, counted from the end.
+    lasting_start: Cell<Option<usize>>,
+    lasting_end: Cell<usize>,
+    faults: FaultCell,
     memory: PhantomData<&'m mut [u8]>,
 }
 
@@ -73,6 +76,10 @@ impl<'m> Arena<'m> {
             peak: Cell::new(0),
             open_scopes: Cell::new(0),
             outermost_user: Cell::new(0),
+            deepest: Cell::new(0),
+            lasting_start: Cell::new(None),
+            lasting_end: Cell::new(0),
+            faults: FaultCell::default(),
             memory: PhantomData,
         }
     }
@@ -82,33 +89,107 @@ impl<'m> Arena<'m> {
         self.peak.get().max(self.front_bytes.get() + self.scratch_bytes.get()) + ALIGN
     }
 
+    #[cfg(feature = "r600")]
+    pub(crate) fn role(&self) -> Buffer {
+        self.role
+    }
+
     /// A handle for taking working memory.
     pub fn scratch(&self) -> Scratch<'_> {
         Scratch { arena: self, depth: 0 }
     }
 
     /// `len` copies of `fill` that outlast the arena: a result, for as long as the memory is lent.
-    pub(crate) fn lasting<T: Copy>(&self, len: usize, fill: T) -> Result<&'m mut [T]> {
-        let items = self.scratch().take::<T>(len)?;
+    /// Take all of a result's tables in a row, as scratch between them would not be wiped.
+    pub(crate) fn lasting<T: Copy + IntoBytes>(&self, len: usize, fill: T) -> Result<&'m mut [T]> {
+        let start = self.scratch_bytes.get();
+        debug_assert!(self.lasting_start.get().is_none() || start == self.lasting_end.get());
+        let items = self.take::<T>(len)?;
+        self.lasting_start.set(self.lasting_start.get().or(Some(start)));
+        self.lasting_end.set(self.scratch_bytes.get());
+        // SAFETY: these bytes were just taken. The items may not fill the last of them.
+        unsafe { self.wipe(start..self.scratch_bytes.get().min(start + ALIGN)) };
         for index in 0..len {
             // SAFETY: `take` gave room for `len` items.
             unsafe { items.add(index).write(fill) };
         }
-        // SAFETY: what is taken outside every scope is never taken back, and the memory is lent for `'m`.
+        // SAFETY: no scope takes back or wipes a lasting table, and the memory is lent for `'m`.
         Ok(unsafe { core::slice::from_raw_parts_mut(items.as_ptr(), len) })
     }
 
     /// Ends the arena, and gives back the memory below what was taken to last.
     #[cfg(feature = "r600")]
     pub(crate) fn into_unused(self) -> &'m mut [u8] {
-        let unused = self.size - self.scratch_bytes.get();
-        // SAFETY: only lasting tables outlive the arena, and they lie past `unused`. Scratch may have left padding
-        // uninitialised, from as far down as its peak reached, so those bytes are written first.
-        unsafe {
-            let touched = self.size.saturating_sub(self.peak_bytes());
-            self.start.add(touched).write_bytes(0, unused.saturating_sub(touched));
-            core::slice::from_raw_parts_mut(self.start.as_ptr(), unused)
+        // SAFETY: only lasting tables outlive the arena, and they lie past this length.
+        unsafe { core::slice::from_raw_parts_mut(self.start.as_ptr(), self.size - self.scratch_bytes.get()) }
+    }
+
+    /// Takes uninitialised room for `len` items from the end.
+    #[inline]
+    fn take<T>(&self, len: usize) -> Result<NonNull<T>> {
+        const { assert!(align_of::<T>() <= ALIGN && size_of::<T>() > 0) };
+        let bytes = len.saturating_mul(size_of::<T>()).saturating_add(ALIGN - 1) & !(ALIGN - 1);
+        let used = self.scratch_bytes.get();
+        if bytes > (self.size - used).saturating_sub(self.front_bytes.get()) {
+            return Err(self.no_room(bytes));
         }
+        self.scratch_bytes.set(used + bytes);
+        // SAFETY: `used + bytes <= size`, so the offset is inside the lent memory.
+        Ok(unsafe { self.start.add(self.size - used - bytes) }.cast())
+    }
+
+    /// Zeroes bytes, which are counted from the end.
+    ///
+    /// # Safety
+    /// They are within `size`, and nothing refers to them.
+    unsafe fn wipe(&self, bytes: Range<usize>) {
+        /// The C library clears a longer run with one repeated instruction, which Valgrind counts once for each byte.
+        const PIECE: usize = 2048;
+        let mut end = bytes.end;
+        while end > bytes.start {
+            let length = PIECE.min(end - bytes.start);
+            // SAFETY: the caller's promise.
+            unsafe { self.start.add(self.size - end).write_bytes(0, length) };
+            end -= length;
+        }
+    }
+
+    /// Opens a scope, and gives what `close_scope` needs.
+    #[inline]
+    fn open_scope(&self) -> Scope {
+        let (mark, depth) = (self.scratch_bytes.get(), self.open_scopes.get() + 1);
+        self.open_scopes.set(depth);
+        Scope { mark, depth, outer_user: self.outermost_user.replace(depth) }
+    }
+
+    fn close_scope(&self, Scope { mark, depth, outer_user }: Scope) {
+        let is_taken_back = self.outermost_user.get() >= depth;
+        self.open_scopes.set(depth - 1);
+        self.outermost_user.set(self.outermost_user.get().min(outer_user));
+        if is_taken_back {
+            self.note_peak();
+            let reached = self.scratch_bytes.replace(mark.max(self.lasting_end.get()));
+            self.deepest.set(self.deepest.get().max(reached));
+        }
+        if depth == 1 {
+            let (kept, lasting) = (self.scratch_bytes.get(), self.lasting_start.take());
+            // SAFETY: nothing lives beyond `kept`, nor, in a scope that is taken back, before its lasting tables.
+            unsafe {
+                self.wipe(kept..self.deepest.take());
+                self.wipe(mark..lasting.filter(|_| is_taken_back).unwrap_or(mark));
+            }
+        }
+    }
+
+    /// Gives the first `bytes` to the front, wiping any of them that a scope has used. No scratch is alive there.
+    #[inline]
+    fn extend_front(&self, bytes: usize) {
+        let beyond = self.size.saturating_sub(bytes);
+        if self.deepest.get() > beyond {
+            // SAFETY: these bytes are in neither the old front nor living scratch.
+            unsafe { self.wipe(beyond..self.deepest.replace(beyond)) };
+        }
+        self.front_bytes.set(bytes);
     }
 
     /// Records the use so far. It must be called before either end shrinks.
@@ -124,6 +205,15 @@ impl<'m> Arena<'m> {
     }
 }
 
+/// An open scope.
+struct Scope {
+    /// The scratch bytes in use when it opened.
+    mark: usize,
+    depth: u32,
+    /// The arena's `outermost_user` when it opened.
+    outer_user: u32,
+}
+
 /// Working memory: a bump allocator whose tables live for `'s`.
 #[derive(Clone, Copy)]
 pub struct Scratch<'s> {
@@ -136,34 +226,28 @@ impl<'s> Scratch<'s> {
     ///
     /// Allocating through an outer handle meanwhile (a `List` that grows) is sound, but then nothing is taken back.
     pub(crate) fn scope<R>(self, work: impl for<'t> FnOnce(Scratch<'t>) -> R) -> R {
-        let arena = self.arena;
-        let (mark, depth) = (arena.scratch_bytes.get(), arena.open_scopes.get() + 1);
-        let outer_user = arena.outermost_user.replace(depth);
-        arena.open_scopes.set(depth);
-        let result = work(Scratch { arena, depth });
-        arena.open_scopes.set(depth - 1);
-        if arena.outermost_user.get() >= depth {
-            arena.note_peak();
-            arena.scratch_bytes.set(mark);
-        }
-        arena.outermost_user.set(arena.outermost_user.get().min(outer_user));
+        let scope = self.arena.open_scope();
+        let result = work(Scratch { arena: self.arena, depth: scope.depth });
+        self.arena.close_scope(scope);
         result
+    }
+
+    /// The scope for all of a public call's work. After a fault, it gives the internal error.
+    pub(crate) fn call<R>(self, work: impl for<'t> FnOnce(Scratch<'t>) -> Result<R>) -> Result<R> {
+        let result = self.scope(work);
+        self.faults().check().and(result)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn faults(self) -> &'s FaultCell {
+        &self.arena.faults
     }
 
     /// Takes uninitialised room for `len` items, which nothing else refers to during `'s`.
     #[inline]
     fn take<T>(self, len: usize) -> Result<NonNull<T>> {
-        const { assert!(align_of::<T>() <= ALIGN && size_of::<T>() > 0) };
         let arena = self.arena;
-        let bytes = len.saturating_mul(size_of::<T>()).saturating_add(ALIGN - 1) & !(ALIGN - 1);
-        let used = arena.scratch_bytes.get();
-        if bytes > (arena.size - used).saturating_sub(arena.front_bytes.get()) {
-            return Err(arena.no_room(bytes));
-        }
-        arena.scratch_bytes.set(used + bytes);
-        arena.outermost_user.set(arena.outermost_user.get().min(self.depth));
-        // SAFETY: `used + bytes <= size`, so the offset is inside the lent memory.
-        Ok(unsafe { arena.start.add(arena.size - used - bytes) }.cast())
+        arena.take(len).inspect(|_| arena.outermost_user.set(arena.outermost_user.get().min(self.depth)))
     }
 
     /// A table of `len` copies of `fill`.
@@ -173,6 +257,11 @@ impl<'s> Scratch<'s> {
 
     /// An empty list with room for `capacity` items. It moves to a larger place when it outgrows that.
     pub(crate) fn list<T: Copy + Default>(self, capacity: usize) -> Result<List<'s, T>> {
+        List::new(self, capacity)
+    }
+
+    /// A list that may outlive a public call, as a `ShaderBuilder`'s do. No scope wipes it.
+    pub(crate) fn unpadded_list<T: Copy + Default + IntoBytes>(self, capacity: usize) -> Result<List<'s, T>> {
         List::new(self, capacity)
     }
 }

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::ptr::NonNull;
 
-use super::{Scratch, index_or};
+use super::{FaultCell, Scratch};
 use crate::error::Result;
 
 /// Something that indexes a table.
@@ -26,11 +26,11 @@ integer_keys!(u8 u16 u32 usize);
 
 /// A slice in scratch memory, followed by one spare item.
 ///
-/// An index out of range is a bug: it fails an assertion in tests, and reaches the spare item in a release build.
-/// Check indices that come from the input with `get`.
+/// An index out of range is a fault, and reaches the spare item. Check indices that come from the input with `get`.
 pub(crate) struct Table<'s, T> {
     items: NonNull<T>,
     len: usize,
+    faults: &'s FaultCell,
     memory: PhantomData<&'s mut [T]>,
 }
 
@@ -43,12 +43,12 @@ impl<'s, T: Copy> Table<'s, T> {
             // SAFETY: `take` gave room for `len + 1` items.
             unsafe { items.add(index).write(fill) };
         }
-        Ok(Self { items, len, memory: PhantomData })
+        Ok(Self { items, len, faults: scratch.faults(), memory: PhantomData })
     }
 
     /// The same table, for a shorter time.
     pub(crate) fn reborrow(&mut self) -> Table<'_, T> {
-        Table { items: self.items, len: self.len, memory: PhantomData }
+        Table { items: self.items, len: self.len, faults: self.faults, memory: PhantomData }
     }
 
     /// The items, for as long as the scratch memory lives.
@@ -82,9 +82,8 @@ impl<T, K: Key> Index<K> for Table<'_, T> {
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, key: K) -> &T {
-        debug_assert!(key.index() < self.len, "index {} in a table of {}", key.index(), self.len);
         // SAFETY: the table owns `len + 1` initialised items.
-        unsafe { self.items.add(index_or(key.index(), self.len, self.len)).as_ref() }
+        unsafe { self.items.add(self.faults.index_or(key.index(), self.len, self.len)).as_ref() }
     }
 }
 
@@ -92,8 +91,7 @@ impl<T, K: Key> IndexMut<K> for Table<'_, T> {
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, key: K) -> &mut T {
-        debug_assert!(key.index() < self.len, "index {} in a table of {}", key.index(), self.len);
         // SAFETY: as for `index`.
-        unsafe { self.items.add(index_or(key.index(), self.len, self.len)).as_mut() }
+        unsafe { self.items.add(self.faults.index_or(key.index(), self.len, self.len)).as_mut() }
     }
 }

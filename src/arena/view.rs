@@ -4,15 +4,19 @@ use core::ptr::NonNull;
 
 use super::{Arena, Scratch};
 use crate::error::{Buffer, Result};
-use crate::ir::Ir;
+use crate::ir::{Ir, Level};
 
 /// Opens the IR that `bytes` start with, verifies it if there is `scratch`, and lends it to `read`.
 fn view<R>(bytes: &[u8], scratch: Option<Scratch>, read: impl FnOnce(&Ir) -> R) -> Result<R> {
-    // Nothing is written: opening and verifying only read the records, and `read` gets a shared reference.
+    // The arena has no room for scratch, and opening reads only the header. From then on the IR is only shared.
     let arena = Arena { start: NonNull::from(bytes).cast(), whole: bytes.len(), ..Arena::new(&mut [], Buffer::Ir) };
     let mut ir = Ir::open_unverified(&arena, bytes.len())?;
-    scratch.map_or(Ok(()), |scratch| ir.verify_input(scratch))?;
-    Ok(read(&ir))
+    if let Some(scratch) = scratch {
+        ir.level = Ir::verified_level(&ir, scratch, Level::Input)?;
+    }
+    let result = read(&ir);
+    // In IR that is not verified, a stray index is no bug of ours.
+    scratch.map_or(Ok(()), |_| ir.faults().check()).map(|()| result)
 }
 
 impl Ir<'_> {

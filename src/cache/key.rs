@@ -10,6 +10,9 @@ use crate::error::{Error, Result};
 use crate::r600::{Program, Target};
 use crate::{MemoryOptions, Options, VERSION};
 
+/// A hash of the compiler's sources, from `build.rs`. Two builds of one version may make different code.
+const SOURCES: &str = env!("KILN_SOURCES");
+
 pub(super) type Key = [u8; 16];
 pub(super) type Checksum = [u8; 8];
 
@@ -40,7 +43,7 @@ impl Secret {
         let mut digest = Digest(SipHasher13::new_with_key(&self.0));
         digest.0.write(&(input.len() as u64).to_le_bytes());
         digest.0.write(input);
-        let settings = (VERSION, Program::FORMAT_VERSION, every_option(options), target);
+        let settings = (SOURCES, VERSION, Program::FORMAT_VERSION, every_option(options), target);
         postcard::serialize_with_flavor(&settings, digest).or(Err(Error::unsupported("caching under these options")))
     }
 
@@ -60,6 +63,7 @@ fn every_option(options: &Options) -> impl Serialize {
         profile: _,
         passes,
         unroll_budget,
+        validate,
         split_without_gain,
         memory,
     } = *options;
@@ -74,6 +78,6 @@ fn every_option(options: &Options) -> impl Serialize {
     } = memory;
     let regions = [hot_zone, async_stack, sync_stack, software_stack].map(|cached| cached.bits());
     let memory = (regions, eight_dword_messages, caches_partial_writes, checked_bounds);
-    let switches = [specialization_defaults, strip_names, strict_math, split_without_gain];
+    let switches = [specialization_defaults, strip_names, strict_math, validate, split_without_gain];
     (entry, specializations, switches, passes.bits(), unroll_budget, memory)
 }

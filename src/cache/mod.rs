@@ -125,7 +125,7 @@ impl<'m> Cache<'m> {
 
     /// Adds the entries of a saved cache as its newest, and says how many were whole.
     ///
-    /// A damaged entry is left out, and so are those after it if its length was hit. Entries from another version
+    /// A damaged entry is left out, and so are those after it if its length was hit. Entries from another build
     /// of the compiler never match, and are evicted in their turn.
     pub fn load(&self, saved: &[u8]) -> Result<usize> {
         let header = saved.strip_prefix(&Self::MAGIC).and_then(<[u8]>::split_first_chunk);

@@ -7,8 +7,8 @@ use core::ops::{Index, IndexMut};
 use zerocopy::{FromBytes, IntoBytes, transmute, transmute_mut, transmute_ref};
 
 use super::{Info, Level, Op, Record, Rewrites, Stage, Type, Value, Variable};
-use crate::arena::{Arena, Front, Key};
-use crate::error::{Detail, Error, Result};
+use crate::arena::{Arena, Fault, FaultCell, Front, Key, Scratch};
+use crate::error::{Detail, Error, ErrorKind, Result};
 
 /// The first eight bytes: a `Nop` record's head, and the name.
 pub const MAGIC: [u8; 8] = *b"\0\0\0\0KILN";
@@ -27,6 +27,8 @@ pub struct Ir<'a> {
     pub(crate) level: Level,
     /// How the SPIR-V reader folded it, until the optimiser has had it.
     pub(crate) read_with: Option<Rewrites>,
+    /// Whether the optimiser has last given it all that the R600 back end needs.
+    pub(crate) is_legal_for_r600: bool,
 }
 
 impl<'a> Ir<'a> {
@@ -39,6 +41,7 @@ impl<'a> Ir<'a> {
             forwarded: false,
             level: Level::Canonical,
             read_with: None,
+            is_legal_for_r600: false,
         };
         ir.start(stage).map(|()| ir)
     }
@@ -46,7 +49,7 @@ impl<'a> Ir<'a> {
     /// Drops everything, and starts again with a shader that only returns.
     pub(crate) fn start(&mut self, stage: Stage) -> Result<()> {
         self.records.truncate(FIXED_RECORDS);
-        self.forwarded = false;
+        (self.forwarded, self.read_with, self.is_legal_for_r600) = (false, None, false);
         let [.., k, i, l, n] = MAGIC;
         let [low, high] = FORMAT_VERSION.to_le_bytes();
         let header = Record { args: transmute!([k, i, l, n, low, high, 0, 0]), ..Record::default() };
@@ -70,7 +73,7 @@ impl<'a> Ir<'a> {
             return Err(cut_short);
         }
         records.keep_opened(count.into());
-        Ok(Ir { records, forwarded: false, level: Level::Input, read_with: None })
+        Ok(Ir { records, forwarded: false, level: Level::Input, read_with: None, is_legal_for_r600: false })
     }
 
     /// The whole shader: copying these bytes copies it.
@@ -159,6 +162,15 @@ impl<'a> Ir<'a> {
         <[Value]>::mut_from_prefix_with_elems(raw, count).map_or(&mut [], |(operands, _)| operands)
     }
 
+    /// Changes an operand that `value` has.
+    #[inline]
+    pub(crate) fn set_operand(&mut self, value: Value, index: usize, new: Value) {
+        match self.operands_mut(value).get_mut(index) {
+            Some(operand) => *operand = new,
+            None => self.faults().note(Fault::Index),
+        }
+    }
+
     /// One operand, or `Value::NONE` if there are not so many.
     #[cfg_attr(not(small), inline(always))]
     pub fn operand(&self, value: Value, index: usize) -> Value {
@@ -206,6 +218,41 @@ impl<'a> Ir<'a> {
     /// Every variable, with its description.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (Value, &Variable)> {
         self.globals().filter(|&value| self[value].op() == Op::Variable).map(|value| (value, self.variable(value)))
+    }
+}
+
+/// Public calls. The IR and the scratch may lie in two arenas, and a fault in either is an internal error.
+impl<'a> Ir<'a> {
+    #[inline]
+    pub(crate) fn faults(&self) -> &'a FaultCell {
+        self.records.faults()
+    }
+
+    /// Does the work of a call that reads the IR.
+    pub(crate) fn inspect<R>(&self, scratch: Scratch, work: impl FnOnce(Scratch) -> Result<R>) -> Result<R> {
+        self.faults().check()?;
+        let result = scratch.call(work);
+        self.faults().check().and(result)
+    }
+
+    /// Does the work of a call that changes the IR. After an internal error no call takes it, and its bytes do not open.
+    pub(crate) fn edit<R>(
+        &mut self,
+        scratch: Scratch,
+        work: impl FnOnce(&mut Self, Scratch) -> Result<R>,
+    ) -> Result<R> {
+        let result = self.faults().check().and_then(|()| scratch.call(|scratch| work(self, scratch)));
+        self.faults().check().and(result).inspect_err(|error| self.spoil_after(error))
+    }
+
+    #[cold]
+    fn spoil_after(&mut self, error: &Error) {
+        if error.kind() == ErrorKind::Internal {
+            self[Value::NONE].args[0] = Value::NONE;
+            if self.faults().check().is_ok() {
+                self.faults().note(Fault::SpoiltIr);
+            }
+        }
     }
 }
 
@@ -420,7 +467,7 @@ impl Ir<'_> {
             if self[old].op() == Op::Forward {
                 let new = self.resolve(old);
                 self[old].args[0] = new;
-                self.operands_mut(value).get_mut(index).into_iter().for_each(|operand| *operand = new);
+                self.set_operand(value, index, new);
                 changed = true;
             }
         }

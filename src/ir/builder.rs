@@ -28,7 +28,8 @@ bitflags! {
 }
 
 /// The values that were visible at some point; see [`Builder::forget_since`].
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, zerocopy::IntoBytes)]
+#[repr(transparent)]
 pub(crate) struct Visible(u16);
 
 pub(crate) struct Builder<'b, 'a, 's> {

@@ -2,6 +2,7 @@
 
 use super::{Ir, Record, Traits, Value};
 use crate::arena::{Key, Scratch, Table};
+use crate::bounded::Bounded;
 use crate::error::Result;
 
 impl Ir<'_> {
@@ -38,7 +39,7 @@ impl Ir<'_> {
         for value in self.globals().chain(self.body()) {
             place(value.index());
             if let Some((field, records)) = self.raw_records(value) {
-                let first = self[value].args[field & 3].index();
+                let first = self[value].args[Bounded(field)].index();
                 (first..first + records).for_each(&mut place);
             }
         }
@@ -65,7 +66,7 @@ impl Ir<'_> {
             let raw = self.raw_records(value);
             let record = &mut self[value];
             if let Some((field, records)) = raw {
-                let first = &mut record.args[field & 3];
+                let first = &mut record.args[Bounded(field)];
                 *first = if records == 0 { Value::NONE } else { places[*first] };
             }
             value = record.next;

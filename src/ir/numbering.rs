@@ -1,10 +1,13 @@
 //! The table behind value numbering: hash chains that unwind like a stack when a region ends.
 
+use zerocopy::IntoBytes;
+
 use super::Value;
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, IntoBytes)]
+#[repr(C)]
 struct Entry {
     value: Value,
     hash: u16,
@@ -28,7 +31,7 @@ pub(crate) fn hash(head: u32, bits: u64) -> u16 {
 impl<'s> Numbering<'s> {
     pub(super) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
         let expected = expected.clamp(8, 1 << 15);
-        Ok(Self { buckets: scratch.table(expected, 0)?, entries: scratch.list(expected)?, scratch })
+        Ok(Self { buckets: scratch.table(expected, 0)?, entries: scratch.unpadded_list(expected)?, scratch })
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -81,7 +84,7 @@ impl<'s> Numbering<'s> {
     /// Forgets all but the first `len` entries.
     pub(super) fn unwind(&mut self, len: usize) {
         while self.entries.len() > len {
-            let entry = self.entries.pop().unwrap_or_default();
+            let entry = self.entries.pop_top();
             let bucket = self.bucket(entry.hash);
             self.buckets[bucket] = entry.older;
         }

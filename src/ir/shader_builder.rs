@@ -1,5 +1,7 @@
 //! The public builder, for a caller with its own front end. It checks what it is given, and folds nothing.
 
+use zerocopy::IntoBytes;
+
 use super::verify::require;
 use super::{
     Access, Builder, Declaration, FastMath, Flow, Header, Ir, Level, LoopHints, MemoryFlags, Op, Record, Rewrites,
@@ -33,7 +35,8 @@ impl Instruction {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Local(#[doc(hidden)] pub u32);
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, IntoBytes)]
+#[repr(u8)]
 enum Construct {
     #[default]
     Then,
@@ -72,7 +75,8 @@ pub struct ShaderBuilder<'b, 'a> {
     scratch: Scratch<'b>,
     /// By id, whether a record is a value that the caller was given.
     is_given: List<'b, bool>,
-    locals: List<'b, (Var, Type)>,
+    locals: List<'b, Var>,
+    local_types: List<'b, Type>,
     open: List<'b, Construct>,
     loops: u32,
 }
@@ -88,8 +92,9 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
         (info.modes, info.workgroup_size) = (header.modes.bits().into(), header.workgroup_size.map(Into::into));
         (info.output_vertices, info.invocations) = (header.output_vertices.into(), header.invocations.into());
         let flow = Flow::new(Builder::new(ir, scratch, Rewrites::empty(), EXPECTED_VALUES)?, scratch, 0)?;
-        let (is_given, locals, open) = (scratch.list(EXPECTED_VALUES)?, scratch.list(0)?, scratch.list(0)?);
-        Ok(Self { math: FastMath::empty(), flow, scratch, is_given, locals, open, loops: 0 })
+        let (is_given, open) = (scratch.unpadded_list(EXPECTED_VALUES)?, scratch.unpadded_list(0)?);
+        let (locals, local_types) = (scratch.unpadded_list(0)?, scratch.unpadded_list(0)?);
+        Ok(Self { math: FastMath::empty(), flow, scratch, is_given, locals, local_types, open, loops: 0 })
     }
 
     /// Does `step` unless something has failed, and keeps its failure.
@@ -190,14 +195,16 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
     pub fn local(&mut self, ty: Type) -> Local {
         self.attempt(|this| {
             require_scalar(ty)?;
-            this.locals.push((this.flow.declare_outermost()?, ty))?;
+            this.locals.push(this.flow.declare_outermost()?)?;
+            this.local_types.push(ty)?;
             Ok(Local(this.locals.len() as u32))
         })
     }
 
     fn find(&self, local: Local) -> Result<(Var, Type)> {
-        let found = self.locals.get((local.0 as usize).wrapping_sub(1));
-        found.copied().ok_or(Error::invalid("a local is not one of this builder"))
+        let index = (local.0 as usize).wrapping_sub(1);
+        let found = self.locals.get(index).copied().zip(self.local_types.get(index).copied());
+        found.ok_or(Error::invalid("a local is not one of this builder"))
     }
 
     /// What `local` holds here.
@@ -271,9 +278,11 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
         self.attempt(|this| require(this.open.is_empty(), "an if or a loop is still open"));
         self.attempt(|this| this.flow.end_root());
         let builder = &mut self.flow.builder;
-        let outcome = builder.status().and_then(|()| {
-            builder.ir.settle();
-            builder.ir.verify(scratch, Level::Canonical)
+        let status = builder.status();
+        let outcome = builder.ir.edit(scratch, |ir, scratch| {
+            status?;
+            ir.settle();
+            ir.verify(scratch, Level::Canonical)
         });
         if outcome.is_err() {
             builder.ir.start(builder.ir.stage())?;

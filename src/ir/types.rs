@@ -3,7 +3,8 @@
 use core::fmt;
 
 /// A scalar, or a vector of up to 16 of them, in one byte.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, zerocopy::IntoBytes)]
+#[repr(transparent)]
 pub struct Type(pub(crate) u8);
 
 const NAMES: [&str; 9] = ["void", "bool", "i8", "i16", "i32", "i64", "f16", "f32", "f64"];

@@ -26,7 +26,7 @@ use crate::Passes;
 pub use memory::Messages;
 pub use pipeline::optimize;
 #[cfg(feature = "r600")]
-pub(crate) use pipeline::optimize_for_r600;
+pub(crate) use pipeline::{legalize_for_r600, optimize_for_r600};
 
 /// An optional pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

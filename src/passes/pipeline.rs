@@ -25,8 +25,16 @@ const FEW_SELECTIONS: u32 = 2;
 /// With this many records, a pass that adds some may run out of ids.
 const CROWDED: usize = Ir::MAX_RECORDS / 2;
 
-/// Optimises verified IR in place. After an error it is still valid, and means the same.
+/// Optimises verified IR in place. After any error but an internal one it is still valid, and means the same.
 pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
+    ir.edit(scratch, |ir, scratch| {
+        let report = run_all(ir, scratch, options)?;
+        ir.is_legal_for_r600 = options.profile == Profile::R600;
+        ir.validate(scratch, options).map(|()| report)
+    })
+}
+
+fn run_all(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
     let is_fresh = ir.read_with == Some(options.rewrites());
     let mut pipeline = Pipeline::new(ir, scratch, options);
     pipeline.legalize()?;
@@ -51,6 +59,15 @@ pub(crate) fn optimize_for_r600(ir: &mut Ir, scratch: Scratch, options: &Options
     }
     pipeline.optimize()?;
     if is_fresh { Ok(pipeline.report) } else { pipeline.finish(Pipeline::stop_discarded) }
+}
+
+/// Gives any verified IR what the R600 back end needs, and nothing more. Its variables keep their order.
+#[cfg(feature = "r600")]
+pub(crate) fn legalize_for_r600(ir: &mut Ir, scratch: Scratch) -> Result<()> {
+    let options = Options { profile: Profile::R600, passes: Passes::empty(), ..Options::default() };
+    let mut pipeline = Pipeline::new(ir, scratch, &options);
+    pipeline.legalize()?;
+    pipeline.stop_discarded()
 }
 
 struct Pipeline<'p, 'a> {
@@ -295,6 +312,7 @@ impl Pipeline<'_, '_> {
 /// How a pass is run.
 impl<'p, 'a> Pipeline<'p, 'a> {
     fn new(ir: &'p mut Ir<'a>, scratch: Scratch<'p>, options: &'p Options<'p>) -> Self {
+        ir.is_legal_for_r600 = false;
         let is_simple = ir.read_with.take() == Some(options.rewrites());
         Self { ir, scratch, options, report: Report::default(), is_simple, keeps_forwards: false }
     }

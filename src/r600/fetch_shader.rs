@@ -5,10 +5,11 @@
 
 use super::isa::{
     ALU_CLAUSE_SLOTS, AluOp, CfAluOp, CfOp, FetchOp, Slots, alu0, alu1, cf_alu1, cf1, data_format, endian_swap,
-    fetch_type, fetch0, fetch1, num_format, operand, sel, swizzle, vtx0, vtx1, vtx2,
+    fetch_count, fetch_type, fetch0, fetch1, num_format, operand, sel, swizzle, vtx0, vtx1, vtx2,
 };
 use super::registers::{MAX_VARYINGS, NO_SEMANTIC, StageRegisters};
 use super::{Attribute, ByteSwap, Channels, Chip, Errata, Generation, Number, Registers, Select};
+use crate::bounded::MustFit;
 use crate::error::{Buffer, Detail, Error, Result};
 
 /// Room for any fetch shader, in 32-bit words.
@@ -32,7 +33,7 @@ pub fn fetch_shader<'o>(layout: &[Attribute], vertex: &Registers, output: &'o mu
     let mut loads = heapless::Vec::<Load, MAX_VARYINGS>::new();
     for (gpr, location) in (1..).zip(registers.semantics).filter(|&(_, location)| location != NO_SEMANTIC) {
         let load = Load::find(layout, location, gpr).map_err(|error| error.naming(Detail::Number(location.into())))?;
-        let _ = loads.push(load);
+        loads.push(load).must_fit();
     }
     // The clauses follow the control flow, whose length a dry run finds.
     let control = Writer::run(vertex.chip, &loads, &mut [], 0).control;
@@ -176,7 +177,7 @@ impl<'o> Writer<'o> {
             true => CfOp::VtxTc,
         };
         let more = (loads.len() as u32).wrapping_sub(1);
-        let count = cf1::COUNT.on(generation).put(more) | cf1::COUNT_3.on(generation).put(more >> 3);
+        let count = fetch_count(more, generation);
         self.add_control(self.body, cf1::INST.on(generation).put(op.number(generation)) | count);
         for [word0, word1, word2] in loads.iter().map(|load| load.words(generation)) {
             self.add([word0, word1]);

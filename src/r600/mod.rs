@@ -1,9 +1,10 @@
 //! The R600 family: R600, R700, Evergreen and Cayman.
 
-mod backend;
+pub(crate) mod backend;
 pub mod check;
 mod chip;
 pub mod clauses;
+mod compile_ir;
 pub mod decode;
 mod fetch_shader;
 pub mod gx2;
@@ -17,10 +18,10 @@ mod stored;
 mod target;
 mod vertex_layout;
 
-pub use backend::compile_ir;
 #[doc(hidden)]
 pub use chip::Errata;
 pub use chip::{Chip, Generation};
+pub use compile_ir::compile_ir;
 pub use fetch_shader::{FETCH_SHADER_WORDS, fetch_shader};
 pub use program::{Binding, BindingKind, DriverValue, DriverValueKind, Program, Varying};
 pub use registers::Registers;

@@ -1,6 +1,7 @@
 //! What the back end gives a driver.
 
 use serde::{Deserialize, Serialize};
+use zerocopy::IntoBytes;
 
 use super::Registers;
 use crate::ir::Value;
@@ -26,7 +27,7 @@ pub struct Program<'a> {
 }
 
 /// What is bound.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, IntoBytes)]
 #[repr(u8)]
 #[non_exhaustive]
 #[serde(rename_all = "snake_case")]
@@ -79,7 +80,8 @@ impl BindingKind {
 }
 
 /// The hardware slots of one (set, binding). An array takes `count` slots in a row of each kind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, IntoBytes)]
+#[repr(C)]
 #[non_exhaustive]
 pub struct Binding {
     /// The descriptor set.
@@ -113,10 +115,14 @@ pub struct Binding {
     /// Its variable in the IR, which has its name and layout.
     #[serde(skip)]
     pub variable: Value,
+    /// Spelt out, so that a program leaves no byte of the caller's memory uninitialised.
+    #[serde(skip)]
+    pub(crate) padding: [u8; 2],
 }
 
 /// One location of a shader's inputs or outputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, IntoBytes)]
+#[repr(C)]
 #[non_exhaustive]
 pub struct Varying {
     /// The location.
@@ -139,7 +145,7 @@ impl Varying {
 }
 
 /// Something that the hardware does not supply. Each is one 32-bit integer unless it says otherwise.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, IntoBytes)]
 #[repr(u8)]
 #[non_exhaustive]
 #[serde(rename_all = "snake_case")]
@@ -165,7 +171,8 @@ pub enum DriverValueKind {
 }
 
 /// A value that the driver must write to its block before a draw or dispatch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, IntoBytes)]
+#[repr(C)]
 #[non_exhaustive]
 pub struct DriverValue {
     /// What it is.

@@ -6,6 +6,7 @@
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use zerocopy::IntoBytes;
 
 use super::{Chip, Program};
 use crate::arena::Arena;
@@ -82,7 +83,7 @@ fn take<T: DeserializeOwned>(bytes: &mut &[u8]) -> Result<T> {
     Ok(item)
 }
 
-fn take_list<'s, S: DeserializeOwned, T: Copy + Default>(
+fn take_list<'s, S: DeserializeOwned, T: Copy + Default + IntoBytes>(
     bytes: &mut &[u8],
     arena: &Arena<'s>,
     convert: impl Fn(S) -> T,

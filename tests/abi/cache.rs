@@ -1,12 +1,13 @@
 //! The shader cache.
 
+use std::path::Path;
 use std::{fs, thread};
 
 use shaderkiln::cache::Cache;
 use shaderkiln::r600::{Bind, Chip, Program, Slots, Target};
 use shaderkiln::{Error, ErrorKind, Options, Passes, Specialization, compile, memory_estimate};
 
-use crate::corpus;
+use crate::{corpus, sources};
 
 const VERTEX: &[u8] = include_bytes!("../../examples/shaders/lit.vert.spv");
 const FRAGMENT: &[u8] = include_bytes!("../../examples/shaders/lit.frag.spv");
@@ -44,12 +45,13 @@ fn numbered(number: u32) -> Options<'static> {
 #[test]
 fn the_key_covers_the_input_the_options_and_the_target() {
     const BINDS: &[Bind] = &[Bind::new(0, 1, Slots::PRESET)];
-    let changes: [fn(&mut Options, &mut Target); 12] = [
+    let changes: [fn(&mut Options, &mut Target); 13] = [
         |_, _| {},
         |options, _| options.entry = Some("main"),
         |options, _| options.specializations = &[Specialization { id: 0, bits: 1 }],
         |options, _| options.specializations = &[Specialization { id: 0, bits: 2 }],
         |options, _| options.strict_math = true,
+        |options, _| options.validate = true,
         |options, _| options.passes = Passes::empty(),
         |options, _| options.memory.checked_bounds = true,
         |_, target| target.chip = Chip::Cayman,
@@ -120,12 +122,34 @@ fn damage_anywhere_is_a_miss() {
     assert_eq!((cache.load(&whole), saved(&cache)), (Ok(2), whole));
 }
 
-/// Its entries are from an older compiler, so they never match; but they load, and are saved as they were.
 #[test]
-fn the_frozen_sample_loads() {
+fn the_hash_of_the_sources_follows_their_text_and_nothing_else() {
+    let hash = |name: &str, files: &[(&str, &str)]| {
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join("sources").join(name);
+        for (file, text) in files {
+            fs::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+            fs::write(root.join(file), text).unwrap();
+        }
+        sources::hash(&root).unwrap()
+    };
+    let plain = hash("plain", &[("lib.rs", "a\n"), ("ir/op.rs", "b\n")]);
+    assert_eq!(
+        hash("copy", &[("ir/op.rs", "b\r\n"), ("lib.rs", "a\r\n"), ("old/lib.rs~", "c"), (".x.rs", "d")]),
+        plain
+    );
+    assert_ne!(hash("edited", &[("lib.rs", "a\n"), ("ir/op.rs", "c\n")]), plain);
+    assert_ne!(hash("swapped", &[("lib.rs", "b\n"), ("ir/op.rs", "a\n")]), plain);
+    let here = sources::hash(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).unwrap();
+    assert_eq!(env!("KILN_SOURCES"), format!("{here:032x}"));
+}
+
+/// Version 0.1.0 saved it after compiling these two shaders in just this way. It loads, and is saved as it was.
+#[test]
+fn the_frozen_sample_loads_and_misses() {
     let (frozen, store) = (include_bytes!("frozen/version-1.cache"), &mut [0; 4096]);
     let cache = Cache::new(store, SECRET).unwrap();
     assert_eq!((cache.load(frozen), saved(&cache)), (Ok(2), frozen.to_vec()));
+    assert_eq!([VERTEX, FRAGMENT].map(|input| hits(&cache, input, &Options::default(), &TARGET)), [false; 2]);
     let mut later = frozen.to_vec();
     later[Cache::MAGIC.len()] = 200;
     assert_eq!(cache.load(&later).map_err(|error| error.kind()), Err(ErrorKind::Unsupported));

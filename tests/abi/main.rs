@@ -1,4 +1,4 @@
-//! What a driver embeds: the header, the IR builder and the cache. `run`, beside this file, tests the installed library.
+//! What a driver embeds: the header, the IR builder, the separate steps and the cache. `run`, beside this file, tests the installed library.
 
 mod builder;
 mod cache;
@@ -6,3 +6,6 @@ mod cache;
 #[allow(dead_code)]
 mod corpus;
 mod header;
+#[path = "../../build/sources.rs"]
+mod sources;
+mod steps;

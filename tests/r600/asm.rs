@@ -199,7 +199,8 @@ impl Asm {
 
     pub fn fetches(self, op: CfOp, fetches: &[[u32; 4]]) -> Self {
         let (generation, count) = (self.chip.generation(), fetches.len() as u32 - 1);
-        let word1 = self.inst(op) | cf1::COUNT.on(generation).put(count) | cf1::COUNT_3.on(generation).put(count >> 3);
+        let word1 =
+            self.inst(op) | cf1::COUNT.on(generation).put_low_bits(count) | cf1::COUNT_3.on(generation).put(count >> 3);
         self.with_clause([0, word1], fetches.concat(), 4)
     }
 

@@ -20,6 +20,8 @@ fn compile_reports_its_figures_and_the_peak_is_enough() {
     folder.ok(&format!("compile a.spv --emit raw -o tight.raw --arena {peak}"));
     assert_eq!(folder.read("tight.raw"), folder.read("a.raw"));
     assert_eq!(folder.kiln(&format!("compile a.spv --arena {}", peak - 64)).status, 1);
+    folder.ok("compile a.spv --emit raw -o validated.raw --validate");
+    assert_eq!(folder.read("validated.raw"), folder.read("a.raw"));
     assert!(folder.ok("compile a.spv").starts_with("a.spv: fragment shader for cypress"));
 }
 

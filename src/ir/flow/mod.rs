@@ -9,6 +9,8 @@
 
 mod variables;
 
+use zerocopy::IntoBytes;
+
 use super::{Builder, LoopHints, Op, Record, Type, Value, Visible};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
@@ -22,10 +24,12 @@ pub(crate) const MAX_DEPTH: usize = 4096;
 pub(crate) struct Scope(u16);
 
 /// The arm, loop, guard or call that is being built, for [`Flow::is_open`]: a serial number above a frame's index.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoBytes)]
+#[repr(transparent)]
 pub(crate) struct Region(pub u32);
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, IntoBytes)]
+#[repr(u8)]
 enum Kind {
     #[default]
     Scope,
@@ -36,7 +40,8 @@ enum Kind {
 }
 
 /// What the lanes that reach the cursor are doing.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, IntoBytes)]
+#[repr(u8)]
 enum Lanes {
     #[default]
     Running,
@@ -48,14 +53,15 @@ enum Lanes {
 
 const NO_TARGET: u16 = u16::MAX;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, IntoBytes)]
+#[repr(C)]
 struct Frame {
     kind: Kind,
+    then_lanes: Lanes,
     /// The label that opened this arm or loop.
     label: Value,
     /// A selection's branch.
     branch: Value,
-    then_lanes: Lanes,
     visible: Visible,
     region: Region,
     outer_region: Region,
@@ -95,7 +101,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     pub(crate) fn new(builder: Builder<'b, 'a, 's>, scratch: Scratch<'s>, variables: usize) -> Result<Self> {
         let mut variables = Variables::new(scratch, variables + 4)?;
         let is_leaving = variables.declare(1, Initial::Zero)?;
-        let (frames, region) = (scratch.list(4)?, Region::default());
+        let (frames, region) = (scratch.unpadded_list(4)?, Region::default());
         let mut flow = Self {
             builder,
             frames,
@@ -203,13 +209,12 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     fn top(&mut self) -> &mut Frame {
-        let last = self.frames.len().wrapping_sub(1);
-        &mut self.frames[last]
+        self.frames.top()
     }
 
     /// Pops a frame, and says whether lanes may come out of it that are leaving an outer scope.
     fn pop(&mut self) -> bool {
-        let frame = self.frames.pop().unwrap_or_default();
+        let frame = self.frames.pop_top();
         (self.region, self.innermost_loop) = (frame.outer_region, frame.outer_loop);
         let target = frame.leaving.min(frame.breaking);
         let is_outside = usize::from(target) < self.frames.len();

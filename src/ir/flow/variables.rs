@@ -3,7 +3,9 @@
 //! A selection keeps a log of what its arms changed. A loop gets a header phi for a variable when that is first
 //! used in it, and loses the phi again if the variable was only read. The cost is in proportion to the phis made.
 
-use crate::arena::{Key, List, Scratch};
+use zerocopy::IntoBytes;
+
+use crate::arena::{Fault, Key, List, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Builder, Op, Record, Traits, Type, Value};
 
@@ -11,7 +13,8 @@ use crate::ir::{Builder, Op, Record, Traits, Type, Value};
 const MAX_VARIABLES: usize = 1 << 20;
 
 /// A scalar variable.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoBytes)]
+#[repr(transparent)]
 pub(crate) struct Var(pub u32);
 
 impl Var {
@@ -42,7 +45,8 @@ pub(crate) enum Initial {
 const ZERO: Value = Value::new(1);
 const UNDEFINED: Value = Value::NONE;
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, IntoBytes)]
+#[repr(C)]
 struct Slot {
     value: Value,
     /// How many constructs were open when it was declared, or when its older value was last set aside.
@@ -50,36 +54,43 @@ struct Slot {
 }
 
 /// A variable that an open selection has changed.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, IntoBytes)]
+#[repr(C)]
 struct Change {
     var: Var,
     before: Slot,
     after_then: Value,
+    padding: u16,
 }
 
 /// A variable that an open loop has used. These and the break values are chained by index + 1.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, IntoBytes)]
+#[repr(C)]
 struct Carried {
     var: Var,
     before: Slot,
     phi: Value,
+    padding: u16,
     next: u32,
     break_values: u32,
 }
 
 /// What a carried variable held at one break, if that was not its phi.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, IntoBytes)]
+#[repr(C)]
 struct BreakValue {
     edge: u16,
     value: Value,
     next: u32,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, IntoBytes)]
+#[repr(C)]
 struct Loop {
     header: Value,
     depth: u16,
     breaks: u16,
+    padding: u16,
     carried: u32,
 }
 
@@ -99,14 +110,14 @@ pub(crate) struct Variables<'s> {
 impl<'s> Variables<'s> {
     pub(crate) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
         Ok(Self {
-            slots: scratch.list(expected)?,
+            slots: scratch.unpadded_list(expected)?,
             depth: 0,
             loop_depth: 0,
-            changes: scratch.list(0)?,
-            selections: scratch.list(0)?,
-            loops: scratch.list(0)?,
-            carried: scratch.list(0)?,
-            break_values: scratch.list(0)?,
+            changes: scratch.unpadded_list(0)?,
+            selections: scratch.unpadded_list(0)?,
+            loops: scratch.unpadded_list(0)?,
+            carried: scratch.unpadded_list(0)?,
+            break_values: scratch.unpadded_list(0)?,
         })
     }
 
@@ -178,7 +189,7 @@ impl<'s> Variables<'s> {
         }
         let before = self.slots[var];
         if before.depth < self.depth {
-            builder.or_fail(self.changes.push(Change { var, before, after_then: before.value }));
+            builder.or_fail(self.changes.push(Change { var, before, after_then: before.value, padding: 0 }));
             self.slots[var].depth = self.depth;
         }
     }
@@ -191,7 +202,8 @@ impl<'s> Variables<'s> {
             let before = self.slots[var];
             let entering = typed(builder, before.value, ty);
             let phi = add_phi(builder, open.header, ty, &[entering, entering]);
-            let pushed = self.carried.push(Carried { var, before, phi, next: open.carried, break_values: 0 });
+            let pushed =
+                self.carried.push(Carried { var, before, phi, padding: 0, next: open.carried, break_values: 0 });
             if pushed.is_ok() {
                 open.carried = self.carried.len() as u32;
             }
@@ -206,7 +218,7 @@ impl<'s> Variables<'s> {
     }
 
     pub(crate) fn switch_arms(&mut self) {
-        let start = self.selections.last().copied().unwrap_or(0) as usize;
+        let start = *self.selections.top() as usize;
         for change in self.changes.iter_mut().skip(start) {
             change.after_then = core::mem::replace(&mut self.slots[change.var].value, change.before.value);
         }
@@ -214,16 +226,16 @@ impl<'s> Variables<'s> {
 
     /// `arrives` says which arms reach the merge block, at whose end the cursor is.
     pub(crate) fn end_selection(&mut self, builder: &mut Builder, branch: Value, arrives: [bool; 2]) {
-        let start = self.selections.pop().unwrap_or(0) as usize;
+        let start = self.selections.pop_top() as usize;
         self.depth -= 1;
         // The changes become the outer selection's, unless it has them already or a loop lies between.
         let mut kept = start;
         for index in start..self.changes.len() {
-            let Change { var, before, after_then } = self.changes[index];
+            let Change { var, before, after_then, .. } = self.changes[index];
             let value = join(builder, branch, [after_then, self.slots[var].value], arrives);
             self.slots[var] = Slot { value, depth: self.depth };
             if before.depth < self.depth {
-                self.changes[kept] = Change { var, before, after_then: before.value };
+                self.changes[kept] = Change { var, before, after_then: before.value, padding: 0 };
                 kept += 1;
             }
         }
@@ -233,12 +245,12 @@ impl<'s> Variables<'s> {
     pub(crate) fn begin_loop(&mut self, header: Value) -> Result<()> {
         self.depth += 1;
         self.loop_depth = self.depth;
-        self.loops.push(Loop { header, depth: self.depth, breaks: 0, carried: 0 })
+        self.loops.push(Loop { header, depth: self.depth, breaks: 0, padding: 0, carried: 0 })
     }
 
     /// Notes the variables' values at a break, and gives the number of its edge.
     pub(crate) fn note_break(&mut self) -> Result<u16> {
-        let Some(open) = self.loops.last_mut() else { return Ok(0) };
+        let open = self.loops.top();
         let (edge, mut link) = (open.breaks, open.carried);
         if usize::from(edge) == Record::MAX_OPERANDS {
             return Err(Error::limit(Record::MAX_OPERANDS as u32, "exits from one loop"));
@@ -257,7 +269,7 @@ impl<'s> Variables<'s> {
 
     pub(crate) fn end_loop(&mut self, builder: &mut Builder) -> Result<()> {
         builder.status()?;
-        let closed = self.loops.pop().unwrap_or_default();
+        let closed = self.loops.pop_top();
         self.depth -= 1;
         self.loop_depth = self.loops.last().map_or(0, |open| open.depth);
         let mut link = closed.carried;
@@ -288,7 +300,10 @@ impl<'s> Variables<'s> {
         let inputs = inputs.get_mut(..closed.breaks.into()).unwrap_or_default();
         let mut link = carried.break_values;
         while let Some(at_break) = self.break_values.get((link as usize).wrapping_sub(1)) {
-            inputs.get_mut(usize::from(at_break.edge)).into_iter().for_each(|input| *input = at_break.value);
+            match inputs.get_mut(usize::from(at_break.edge)) {
+                Some(input) => *input = at_break.value,
+                None => builder.ir.faults().note(Fault::Index),
+            }
             link = at_break.next;
         }
         match *inputs {

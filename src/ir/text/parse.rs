@@ -26,8 +26,8 @@ pub fn parse<'a>(text: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>) -> Res
     // The text has its own return.
     ir.remove(ir.prev(Value::NONE));
     ir.truncate(0);
-    scratch.scope(|scratch| {
-        let mut parser = Parser::new(&mut ir, scratch)?;
+    ir.edit(scratch, |ir, scratch| {
+        let mut parser = Parser::new(ir, scratch)?;
         parser.on(second, Parser::header)?;
         lines.try_for_each(|line| parser.on(line, Parser::line))?;
         parser.finish_edges(scratch)?;

@@ -21,14 +21,7 @@ impl<'t> Text<'t> {
     /// Prepares to print `ir`.
     pub fn new(ir: &'t Ir<'t>, scratch: Scratch<'t>) -> Result<Self> {
         let mut text = Text { ir, numbers: scratch.table(ir.record_count(), 0)?, edges: Edges::find(ir, scratch)? };
-        let (mut seen, mut declarations) = (Map::new(scratch), 0);
-        for value in ir.globals().filter(|&value| is_declaration(ir, value)) {
-            let name = text.plain_name(value);
-            if name.is_empty() || seen.insert(name, ())?.is_some() {
-                declarations += 1;
-                text.numbers[value] = declarations;
-            }
-        }
+        scratch.scope(|scratch| text.number_declarations(scratch))?;
         let (mut values, mut labels, mut block) = (0, 0, Value::ENTRY);
         for value in ir.body() {
             if is_label(ir, value) && !text.is_implied(value) {
@@ -45,7 +38,19 @@ impl<'t> Text<'t> {
                 }
             }
         }
-        Ok(text)
+        ir.faults().check().and(scratch.faults().check()).map(|()| text)
+    }
+
+    fn number_declarations(&mut self, scratch: Scratch) -> Result<()> {
+        let (ir, mut seen, mut declarations) = (self.ir, Map::new(scratch), 0);
+        for value in ir.globals().filter(|&value| is_declaration(ir, value)) {
+            let name = self.plain_name(value);
+            if name.is_empty() || seen.insert(name, ())?.is_some() {
+                declarations += 1;
+                self.numbers[value] = declarations;
+            }
+        }
+        Ok(())
     }
 
     /// Whether `label` begins an empty arm that the parser would put back. Such an arm is left out.

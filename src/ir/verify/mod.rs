@@ -24,6 +24,7 @@ mod structure;
 mod types;
 
 use super::{Ir, Value};
+use crate::Options;
 use crate::arena::{Arena, Scratch};
 use crate::error::{Error, ErrorKind, Place, Result};
 
@@ -47,13 +48,22 @@ impl<'a> Ir<'a> {
 
     /// Verifies IR that came from outside, and notes which level it has.
     pub(crate) fn verify_input(&mut self, scratch: Scratch<'_>) -> Result<()> {
-        self.level = self.check(scratch, Level::Input)?;
+        self.level = self.verified_level(scratch, Level::Input)?;
         Ok(())
     }
 
     /// Checks every rule of `level`. Canonical IR meets both levels.
     pub fn verify(&self, scratch: Scratch<'_>, level: Level) -> Result<()> {
-        self.check(scratch, level).map(drop)
+        self.verified_level(scratch, level).map(drop)
+    }
+
+    /// Under [`Options::validate`], verifies what the compiler has made.
+    pub(crate) fn validate(&self, scratch: Scratch<'_>, options: &Options) -> Result<()> {
+        match options.validate {
+            false => Ok(()),
+            true if cfg!(feature = "validate") => self.verify(scratch, self.level).map_err(Error::in_own_work),
+            true => Err(Error::unsupported("validation, in a build without the `validate` feature,")),
+        }
     }
 
     /// Checks the operands, result, flags and immediate of one instruction.
@@ -61,8 +71,9 @@ impl<'a> Ir<'a> {
         types::check(self, value).map_err(at(value))
     }
 
-    fn check(&self, scratch: Scratch<'_>, least: Level) -> Result<Level> {
-        scratch.scope(|scratch| {
+    /// Checks every rule of `least`, and gives the highest level that the IR meets.
+    pub(crate) fn verified_level(&self, scratch: Scratch<'_>, least: Level) -> Result<Level> {
+        self.inspect(scratch, |scratch| {
             let places = records::check(self, scratch)?;
             declarations::check(self)?;
             self.body().try_for_each(|value| self.verify_types(value))?;

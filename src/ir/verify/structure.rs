@@ -77,7 +77,7 @@ impl Walk<'_, '_> {
 
     fn close(&mut self) {
         self.homes[self.current.label] = Value::NONE;
-        self.current = self.outer.pop().unwrap_or_default();
+        self.current = self.outer.pop_top();
     }
 
     fn branch(&mut self, branch: Value) -> Result<()> {

@@ -7,6 +7,7 @@
 use super::graph::{Bundle, Graph};
 use super::lives::{Lives, NO_CLAUSE, Span, Time};
 use crate::arena::{List, Scratch};
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::r600::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
 
@@ -114,15 +115,15 @@ fn spans(bundle: &Bundle, index: usize, lives: &Lives) -> [Span; 4] {
 impl Allocator<'_> {
     #[inline]
     fn temporary(&mut self, channel: usize, span: Span) -> Option<u8> {
-        let mut numbered = self.temporaries[channel & 3].iter_mut().zip(FIRST_CLAUSE_TEMPORARY as u8..);
+        let mut numbered = self.temporaries[Bounded(channel)].iter_mut().zip(FIRST_CLAUSE_TEMPORARY as u8..);
         let (free_from, register) = numbered.find(|(free_from, _)| **free_from <= span.start)?;
         *free_from = span.end;
         Some(register)
     }
 
     fn scalar(&mut self, channel: usize, span: Span) -> Result<Option<u8>> {
-        let found = self.first(|register| register[channel & 3].fits(span))?;
-        Ok(found.inspect(|&register| self.registers[register][channel & 3].take(span, span.start)))
+        let found = self.first(|register| register[Bounded(channel)].fits(span))?;
+        Ok(found.inspect(|&register| self.registers[register][Bounded(channel)].take(span, span.start)))
     }
 
     /// The lowest register that `fits`, which may be a new one.

@@ -3,10 +3,10 @@
 use super::graph::NodeId;
 use super::lives::Lives;
 use crate::arena::{Arena, List, Scratch};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::r600::clauses::{self, Constant, MAX_MARKER_WORDS, Nesting, Run, Site};
 use crate::r600::isa::{
-    CfAluOp, CfOp, alu0, alu1, cf_alu0, cf_alu1, cf0, cf1, export0, export1, fetch0, fetch1, operand,
+    CfAluOp, CfOp, alu0, alu1, cf_alu0, cf_alu1, cf0, cf1, export0, export1, fetch_count, fetch0, fetch1, operand,
 };
 use crate::r600::{Chip, Generation};
 
@@ -105,8 +105,13 @@ impl<'s> Code<'s> {
         let mut markers = [0; MAX_MARKER_WORDS];
         let groups = self.alu.get_mut(self.clause_start..).unwrap_or_default().as_flattened_mut();
         let constants = if self.has_constant_file { &[] } else { &*self.constants };
-        let formed = clauses::form_at_sites(&run, groups, constants, &self.sites, &mut markers)?;
-        debug_assert_eq!(formed.clauses, 1);
+        let formed = clauses::form_at_sites(&run, groups, constants, &self.sites, &mut markers);
+        // The markers have room for one clause.
+        let formed = match formed {
+            Ok(formed) if formed.clauses == 1 => formed,
+            Err(error) if error.kind() == ErrorKind::Limit => return Err(error),
+            _ => return Err(Error::internal("the scheduler's groups do not form one ALU clause")),
+        };
         for &words in markers.as_chunks().0.iter().take(formed.marker_words / 2) {
             self.control.push(Pending { words, homes: [0; 2] })?;
         }
@@ -135,7 +140,7 @@ impl<'s> Code<'s> {
     /// Makes a clause of the fetches from `first` on.
     pub(super) fn end_fetch_clause(&mut self, op: CfOp, first: usize) -> Result<()> {
         let (more, generation) = ((self.fetches.len() - first).wrapping_sub(1) as u32, self.generation());
-        let count = cf1::COUNT.on(generation).put(more) | cf1::COUNT_3.on(generation).put(more >> 3);
+        let count = fetch_count(more, generation);
         self.add(op, 2 * first as u32, count).map(drop)
     }
 
@@ -164,12 +169,12 @@ impl<'s> Code<'s> {
     pub(super) fn begin_else(&mut self) -> Result<()> {
         self.end_alu_clause(CfAluOp::Plain)?;
         let middle = self.add(CfOp::Else, 0, 0)?;
-        self.open.last_mut().into_iter().for_each(|open| open.middle = middle);
+        self.open.top().middle = middle;
         Ok(())
     }
 
     pub(super) fn end_if(&mut self) -> Result<()> {
-        let Open { start, mut middle } = self.open.pop().unwrap_or_default();
+        let Open { start, mut middle } = self.open.pop_top();
         if self.clause_slots() != 0 {
             self.end_alu_clause(CfAluOp::PopAfter)?;
         } else {
@@ -203,12 +208,12 @@ impl<'s> Code<'s> {
 
     pub(super) fn end_loop(&mut self) -> Result<()> {
         self.end_alu_clause(CfAluOp::Plain)?;
-        let Open { start, middle: first_break } = self.open.pop().unwrap_or_default();
+        let Open { start, middle: first_break } = self.open.pop_top();
         let end = self.add(CfOp::LoopEnd, start + 1, 0)?;
         self.nesting.loops -= 1;
         self.aim(start, end + 1, 0);
         while self.breaks.len() > first_break as usize {
-            let at = self.breaks.pop().unwrap_or_default();
+            let at = self.breaks.pop_top();
             self.aim(at, end, 0);
         }
         Ok(())

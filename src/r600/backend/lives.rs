@@ -125,8 +125,8 @@ impl<'s> Lives<'s> {
     }
 
     pub(super) fn end_loop(&mut self, now: Time) {
-        let closed = self.open_loops.pop().unwrap_or(1);
-        self.loops[closed - 1].end = now;
+        let closed = self.open_loops.pop_top();
+        self.loops[closed.wrapping_sub(1)].end = now;
         self.loop_start = self.open_loops.last().map_or(0, |&open| self.loops[open - 1].start);
     }
 

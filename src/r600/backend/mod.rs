@@ -14,12 +14,14 @@ mod schedule;
 mod select;
 mod source;
 
+use zerocopy::IntoBytes;
+
 use super::isa::GPR_COUNT;
 use super::registers::resources;
 use super::{Program, Target, link};
 use crate::arena::{Arena, Scratch};
 use crate::error::{Error, Result};
-use crate::ir::Ir;
+use crate::ir::{Ir, Value};
 
 /// How far one attempt goes for short code, at the cost of registers.
 struct Effort {
@@ -66,16 +68,22 @@ impl Effort {
     }
 }
 
-/// Compiles IR that was optimised under [`Profile::R600`](crate::Profile::R600). The work is done in `arena`, which
-/// may be the one that holds the IR, and the program is left in its memory.
-pub fn compile_ir<'s>(ir: &Ir, target: &Target, arena: &Arena<'s>) -> Result<Program<'s>> {
+/// Compiles IR that is legal for the family, and leaves the program in `output`.
+/// Each binding names the variable that `caller_variable` gives for its own.
+pub(crate) fn run<'s>(
+    ir: &Ir,
+    target: &Target,
+    scratch: Scratch,
+    output: &Arena<'s>,
+    caller_variable: &dyn Fn(Value) -> Value,
+) -> Result<Program<'s>> {
     link::check(ir, target)?;
     let registers = u16::from(target.register_share(ir.stage()));
     // No schedule saves a shader that holds more values than any share has channels, so none is tried.
-    let must_spill = arena.scratch().scope(|scratch| select::pressure::exceeds(ir, 4 * GPR_COUNT as usize, scratch))?;
+    let must_spill = scratch.scope(|scratch| select::pressure::exceeds(ir, 4 * GPR_COUNT as usize, scratch))?;
     for effort in Effort::ladder(registers).filter(|effort| !must_spill || effort.spill_above.is_some()) {
         if let Some(program) =
-            arena.scratch().scope(|work| attempt(ir, target, &effort, registers.into(), work, arena))?
+            scratch.scope(|work| attempt(ir, target, &effort, registers.into(), work, output, caller_variable))?
         {
             return Ok(program);
         }
@@ -90,8 +98,9 @@ fn attempt<'s>(
     registers: usize,
     work: Scratch,
     output: &Arena<'s>,
+    caller_variable: &dyn Fn(Value) -> Value,
 ) -> Result<Option<Program<'s>>> {
-    let (mut graph, interface) = select::run(ir, target, effort, work)?;
+    let (mut graph, mut interface) = select::run(ir, target, effort, work)?;
     if graph.has_phis {
         work.scope(|scratch| coalesce::run(&mut graph, scratch))?;
     }
@@ -99,6 +108,7 @@ fn attempt<'s>(
     let Some(usage) = work.scope(|scratch| allocate::run(&mut graph, &mut lives, registers, scratch))? else {
         return Ok(None);
     };
+    interface.bindings.iter_mut().for_each(|binding| binding.variable = caller_variable(binding.variable));
     let mut registers = interface.registers;
     registers.resources |= resources::NUM_GPRS.put(usage.registers) | resources::STACK_SIZE.put(code.stack_size);
     registers.clause_temporaries = if usage.has_temporaries { allocate::CLAUSE_TEMPORARIES as u8 } else { 0 };
@@ -113,7 +123,7 @@ fn attempt<'s>(
     }))
 }
 
-fn keep<'s, T: Copy + Default>(items: &[T], output: &Arena<'s>) -> Result<&'s [T]> {
+fn keep<'s, T: Copy + Default + IntoBytes>(items: &[T], output: &Arena<'s>) -> Result<&'s [T]> {
     let kept = output.lasting(items.len(), T::default())?;
     kept.iter_mut().zip(items).for_each(|(to, from)| *to = *from);
     Ok(kept)

@@ -1,5 +1,6 @@
 //! Constants, and the fewest locks that hold a set of them.
 
+use crate::bounded::Bounded;
 use crate::r600::Generation;
 use crate::r600::isa::{BANK_COUNT, BANK_SIZE, Field, LINE_SIZE, cf_index, lock_mode, sel};
 
@@ -91,6 +92,7 @@ impl Locks {
     }
 
     /// Starts each lock at the lowest line not yet held, which takes the fewest.
+    /// If that is more than `MOST_SETS`, only the count is right.
     #[inline]
     pub(super) fn cover(&self) -> Cover {
         let mut cover = Cover { first: [0; MOST_SETS], modes: [lock_mode::NONE as u8; MOST_SETS], count: 0 };
@@ -128,7 +130,7 @@ pub(super) struct Set {
 impl Cover {
     #[inline]
     pub(super) fn set(&self, set: usize) -> Set {
-        let (key, mode) = (u32::from(self.first[set % MOST_SETS]), self.modes[set % MOST_SETS].into());
+        let (key, mode) = (u32::from(self.first[Bounded(set)]), self.modes[Bounded(set)].into());
         Set { mode, bank: BANK.get(key), line: LINE.get(key), bank_index: BANK_INDEX.get(key) }
     }
 

@@ -1,6 +1,7 @@
 //! Lets a clause end between a group and its reader, by turning PV and PS operands into the registers behind them.
 
 use super::words::Site;
+use crate::bounded::Bounded;
 use crate::r600::Generation;
 use crate::r600::decode::{Alu, Group, Groups, Source};
 use crate::r600::isa::{AluFlags, TRANS_READ_CYCLES, TRANS_SLOT, VECTOR_READ_CYCLES, alu1, operand, pred_sel};
@@ -111,6 +112,6 @@ fn reserve(ports: &mut Ports, alu: &Alu, cycles: [u8; 3], in_trans: bool) -> boo
             1 if !in_trans && first_read == Some((register, operand.chan)) => return true,
             _ => {}
         }
-        cycle >= first_cycle && *ports[cycle & 3][usize::from(operand.chan) & 3].get_or_insert(register) == register
+        cycle >= first_cycle && *ports[Bounded(cycle)][Bounded(operand.chan)].get_or_insert(register) == register
     })
 }

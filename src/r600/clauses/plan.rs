@@ -5,6 +5,7 @@ use super::forward::Rewrite;
 use super::marker::Summary;
 use super::outline::{Outline, Reader, Values};
 use super::{MOST_TEMPORARIES, Run};
+use crate::bounded::MustFit;
 use crate::error::{Error, Place, Result};
 use crate::r600::decode::Groups;
 use crate::r600::isa::{ALU_CLAUSE_SLOTS, AluFlags, GPR_COUNT};
@@ -72,7 +73,7 @@ impl Clause {
         let mut pair = self.start.pair;
         while pair < self.start.pair + self.summary.words / 2 {
             let mut sites = heapless::Vec::<_, 15>::new();
-            let Ok(group) = self.reader.outline(words, pair, |site| _ = sites.push(site)) else { break };
+            let Ok(group) = self.reader.outline(words, pair, |site| sites.push(site).must_fit()) else { break };
             for (site, &constant) in sites.iter().zip(&mut constants) {
                 site.select(words, &self.summary.cover, constant);
             }
@@ -181,16 +182,18 @@ impl Planner {
                 break;
             }
             at = at.after(&group);
-            _ = candidates.push(Candidate {
-                reads: group.reads,
-                replaces: group.replaces,
-                end: (at.pair - self.start.pair) as u8,
-                constants: (at.constant - self.start.constant) as u16,
-                loads_ar: group.loads_ar(),
-                updates_mask: group.updates_mask,
-                reads_previous: group.reads_previous,
-                leaves_queue: contents.queued != [0; 2],
-            });
+            candidates
+                .push(Candidate {
+                    reads: group.reads,
+                    replaces: group.replaces,
+                    end: (at.pair - self.start.pair) as u8,
+                    constants: (at.constant - self.start.constant) as u16,
+                    loads_ar: group.loads_ar(),
+                    updates_mask: group.updates_mask,
+                    reads_previous: group.reads_previous,
+                    leaves_queue: contents.queued != [0; 2],
+                })
+                .must_fit();
             if group.updates_mask || group.flags.intersects(self.closers) {
                 break;
             }

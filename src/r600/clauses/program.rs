@@ -4,6 +4,7 @@ use core::ops::Range;
 
 use super::{Constant, Formed, Nesting, Run, form, measure};
 use crate::arena::{Arena, List, Scratch, Table};
+use crate::bounded::Bounded;
 use crate::error::{Buffer, Error, Place, Result};
 use crate::r600::decode::{Alu, AluClause, Cf, CfKind, Fetch, Program, Source};
 use crate::r600::isa::{AluFlags, CfAluOp, CfOp, cf_alu1, cf0, cf1, cond, lock_mode};
@@ -14,12 +15,13 @@ use crate::r600::{Chip, Errata, Generation, Rule};
 /// Neighbouring clauses are joined wherever that makes fewer, and each gets the fewest locks. If no control-flow
 /// instruction moves, everything else stays where it was too. R124 to R127 are taken for clause temporaries.
 pub fn reform(code: &[u32], chip: Chip, scratch: &mut [u8], out: &mut [u32]) -> Result<usize> {
-    let arena = Arena::new(scratch, Buffer::Scratch);
-    let mut former = Former::new(code, chip, arena.scratch())?;
-    let layout = former.plan()?;
-    let too_small = Error::no_room(Buffer::Output, layout.words.saturating_mul(size_of::<u32>()));
-    former.write(&layout, out.get_mut(..layout.words).ok_or(too_small)?)?;
-    Ok(layout.words)
+    Arena::new(scratch, Buffer::Scratch).scratch().call(|scratch| {
+        let mut former = Former::new(code, chip, scratch)?;
+        let layout = former.plan()?;
+        let too_small = Error::no_room(Buffer::Output, layout.words.saturating_mul(size_of::<u32>()));
+        former.write(&layout, out.get_mut(..layout.words).ok_or(too_small)?)?;
+        Ok(layout.words)
+    })
 }
 
 /// A stretch of control-flow instructions: the clauses of one run, or any one other instruction.
@@ -182,7 +184,7 @@ impl<'a> Former<'a> {
             }
             for operand in group.operands() {
                 let Source::Kcache { set, offset } = operand.source else { continue };
-                let lock = clause.locks[usize::from(set) & 3];
+                let lock = clause.locks[Bounded(set)];
                 let index = lock.constants().nth(offset.into()).ok_or(Rule::UnlockedConstant.at(group.word))?;
                 self.constants.push(Constant {
                     index: index as u16,

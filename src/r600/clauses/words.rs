@@ -15,7 +15,9 @@ impl<Pair: Into<usize>> Site<Pair> {
     /// Replaces the bits of `mask` in the operand.
     #[inline]
     pub(super) fn replace(self, groups: &mut [u32], mask: u32, bits: u32) {
-        let Some([word0, word1]) = groups.as_chunks_mut().0.get_mut(self.pair.into()) else { return };
+        let pair = groups.as_chunks_mut().0.get_mut(self.pair.into());
+        debug_assert!(pair.is_some(), "a site lies outside its groups");
+        let Some([word0, word1]) = pair else { return };
         let (word, field) = match self.source {
             0 => (word0, alu0::SRC0),
             1 => (word0, alu0::SRC1),

@@ -27,7 +27,7 @@ impl Field {
     /// The field's bits, in place.
     #[cfg_attr(not(small), inline(always))]
     pub const fn mask(self) -> u32 {
-        self.put(u32::MAX)
+        self.put_low_bits(u32::MAX)
     }
 
     /// The field's value in `word`.
@@ -49,9 +49,17 @@ impl Field {
         word & self.mask() != 0
     }
 
+    /// A word that holds only `value`, which fits unless the field is absent.
+    #[cfg_attr(not(small), inline(always))]
+    #[cfg_attr(debug_assertions, track_caller)]
+    pub const fn put(self, value: u32) -> u32 {
+        debug_assert!(value <= self.max() || self.bits == 0, "a value is too wide for its field");
+        self.put_low_bits(value)
+    }
+
     /// A word that holds only `value`, cut to the field's width.
     #[cfg_attr(not(small), inline(always))]
-    pub const fn put(self, value: u32) -> u32 {
+    pub const fn put_low_bits(self, value: u32) -> u32 {
         (value & self.max()).wrapping_shl(self.shift as u32)
     }
 
@@ -63,6 +71,7 @@ impl Field {
 
     /// `word` with the field changed to `value`.
     #[cfg_attr(not(small), inline(always))]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub const fn replace(self, word: u32, value: u32) -> u32 {
         word & !self.mask() | self.put(value)
     }

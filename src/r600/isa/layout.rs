@@ -1,5 +1,7 @@
 //! The bit layout of every instruction word. Addresses count 64-bit units from the start of the program.
 
+use crate::r600::Generation;
+
 super::fields! {
     /// Word 0 of a control-flow instruction.
     cf0 {
@@ -199,4 +201,11 @@ super::fields! {
         ENDIAN_SWAP (16, 17)
         ARRAY_SIZE (20, 31)
     }
+}
+
+/// The bits of word 1 that say that a fetch clause has `more` instructions after its first. R700 keeps the fourth apart.
+#[inline]
+pub const fn fetch_count(more: u32, generation: Generation) -> u32 {
+    let (low, high) = (cf1::COUNT.on(generation), cf1::COUNT_3.on(generation));
+    if high.max() == 0 { low.put(more) } else { low.put_low_bits(more) | high.put(more >> 3) }
 }

@@ -57,12 +57,12 @@ use words::Module;
 /// The module is invalid, uses something unsupported or is over a limit, or a buffer is too small.
 pub fn read<'a>(bytes: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>, options: &Options) -> Result<Ir<'a>> {
     let mut ir = Ir::new(arena, Stage::Vertex)?;
-    scratch.scope(|scratch| {
+    ir.edit(scratch, |ir, scratch| {
         let module = Module::open(bytes, scratch)?;
         let mut ids = Ids::new(scratch, module.id_bound, module.words.len())?;
         let mut progress = Progress { steps_left: MAX_STEPS, must_retry: false, has_escapes: false };
         loop {
-            let result = scratch.scope(|scratch| attempt(module, &mut ir, &mut ids, &mut progress, scratch, options));
+            let result = scratch.scope(|scratch| attempt(module, ir, &mut ids, &mut progress, scratch, options));
             if !progress.must_retry || progress.steps_left == 0 {
                 return result;
             }
@@ -71,6 +71,7 @@ pub fn read<'a>(bytes: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>, option
             ir.start(Stage::Vertex)?;
         }
     })?;
+    ir.edit(scratch, |ir, scratch| ir.validate(scratch, options))?;
     ir.read_with = Some(options.rewrites());
     Ok(ir)
 }

@@ -38,6 +38,7 @@ use liveness::Uses;
 /// `out` or `scratch` is too small; SPIR-V cannot say something in the IR; or a specialisation constant took its
 /// default without [`Options::specialization_defaults`](crate::Options::specialization_defaults).
 pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
+    ir.faults().check()?;
     if ir.level != Level::Canonical {
         return Err(Error::unsupported("writing SPIR-V from IR that has not been optimised into canonical form"));
     } else if ir.info().modes().contains(Modes::UNSETTLED_CONSTANTS) {
@@ -46,7 +47,7 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
              (--spec ID=VALUE) nor `specialization_defaults` (--spec-defaults) settles",
         ));
     }
-    scratch.scope(|scratch| {
+    ir.inspect(scratch, |scratch| {
         let mut writer = Writer::new(ir, scratch)?;
         writer.has_storage_buffers =
             writer.is_at_least(3) || writer.source_has_extension("SPV_KHR_storage_buffer_storage_class");

@@ -139,7 +139,7 @@ void test_struct_sizes(void) {
     buffer spirv = sample("lit.frag"), memory = room(ROOM);
     kiln_options options = KILN_INIT(kiln_options);
     kiln_target target = target_for(KILN_CHIP_RV770);
-    options.flags = KILN_STRICT_MATH;
+    options.flags = KILN_STRICT_MATH | KILN_VALIDATE;
     kiln_program wanted = compiled(spirv, &options, &target), empty = KILN_INIT(kiln_program);
 
     options.profile = target.abi = 99; /* These lie past the older structs' ends. */

@@ -2,6 +2,7 @@
 
 use super::Scheduler;
 use super::group::{Item, each};
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::r600::Errata;
 use crate::r600::backend::graph::{Flags, MAX_NODES, NodeId};
@@ -19,11 +20,10 @@ impl Scheduler<'_, '_> {
         for slot in each(self.group.filled()) {
             self.emit_slot(slot)?;
         }
-        if let Some([word0, _]) = self.code.alu.last_mut() {
-            *word0 |= alu0::LAST.mask();
-            if self.group.seating.loads_ar && self.chip.has(Errata::MOVA_GPR) {
-                *word0 |= alu0::INDEX_MODE.put(index_mode::LOOP);
-            }
+        let [word0, _] = self.code.alu.top();
+        *word0 |= alu0::LAST.mask();
+        if self.group.seating.loads_ar && self.chip.has(Errata::MOVA_GPR) {
+            *word0 |= alu0::INDEX_MODE.put(index_mode::LOOP);
         }
         let ([a, b, c, d], count) = (self.group.literals, self.group.seating.literals);
         for (pair, first) in [([a, b], 0), ([c, d], 2)] {
@@ -80,7 +80,7 @@ impl Scheduler<'_, '_> {
         for source in each(item.uniforms) {
             let site = Site { pair: self.code.clause_slots() as u8, source: source as u8 };
             self.code.sites.push(site)?;
-            self.code.constants.push(item.src[source % 3].constant())?;
+            self.code.constants.push(item.src[Bounded(source)].constant())?;
         }
         if flags.intersects(Flags::TO_CELL | Flags::LAST) {
             word1 = self.without_home(result, word1)?;

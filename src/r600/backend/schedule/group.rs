@@ -1,6 +1,7 @@
 //! The group that is being filled: its slots, read ports, constant ports and literals.
 
 use super::ports::{Ports, Reads};
+use crate::bounded::Bounded;
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, NodeId};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, GROUP_LITERALS, TRANS_SLOT};
@@ -63,13 +64,13 @@ pub(super) struct Group {
 pub(super) fn place_among(values: &mut [u32; 4], len: &mut u8, most: u8, value: u32) -> Option<u8> {
     let mut place = 0;
     while place < *len {
-        if values[usize::from(place & 3)] == value {
+        if values[Bounded(place)] == value {
             return Some(place);
         }
         place += 1;
     }
     (place < most).then(|| {
-        values[usize::from(place & 3)] = value;
+        values[Bounded(place)] = value;
         *len += 1;
         place
     })
@@ -99,12 +100,12 @@ impl Load {
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn add(&mut self, channel: u8) {
-        self.0[usize::from(channel) % ROOM] += 4;
+        self.0[Bounded(channel)] += 4;
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn remove(&mut self, channel: u8) {
-        self.0[usize::from(channel) % ROOM] -= 4;
+        self.0[Bounded(channel)] -= 4;
     }
 
     /// Whether `values` or more are live.
@@ -144,7 +145,7 @@ impl Group {
 
     #[cfg_attr(not(small), inline(always))]
     fn index_in(&self, slot: usize) -> usize {
-        usize::from(self.seating.item_in[slot % ROOM]) % ROOM
+        usize::from(self.seating.item_in[Bounded(slot)]) % ROOM
     }
 
     /// The item in a slot that is filled.
@@ -199,7 +200,7 @@ impl Group {
     /// No vector slot that the item could take is free.
     #[inline(never)]
     fn seat_in_crowd(&mut self, new: usize, load: &Load) -> bool {
-        let (slots, vacant) = (self.seating.slots[new % ROOM], !self.seating.filled & ALL_CHANNELS);
+        let (slots, vacant) = (self.seating.slots[Bounded(new)], !self.seating.filled & ALL_CHANNELS);
         // A move to another vector slot leaves an item's ports as they are.
         if vacant != 0
             && let Some(slot) = each(slots & ALL_CHANNELS).find(|&slot| self.alternatives(slot) & vacant != 0)
@@ -229,7 +230,7 @@ impl Group {
 
     fn seat_by_moving_to_trans(&mut self, new: usize, load: &Load) -> bool {
         let is_movable = |&slot: &usize| self.alternatives(slot) & TRANS != 0 && self.item_in(slot).reads.constants < 3;
-        let Some(slot) = each(self.seating.slots[new % ROOM] & ALL_CHANNELS).find(is_movable) else { return false };
+        let Some(slot) = each(self.seating.slots[Bounded(new)] & ALL_CHANNELS).find(is_movable) else { return false };
         let other = self.index_in(slot);
         self.assign(new, slot);
         if let Some(channel) = self.trans_channel_for(other, load) {
@@ -247,9 +248,9 @@ impl Group {
     /// An operation that could run in a vector slot runs in t only if the slot of its channel is taken.
     #[inline]
     fn trans_channel_for(&self, index: usize, load: &Load) -> Option<u8> {
-        let (item, filled) = (&self.items[index % ROOM], self.seating.filled & ALL_CHANNELS);
+        let (item, filled) = (&self.items[Bounded(index)], self.seating.filled & ALL_CHANNELS);
         let mut channels =
-            if self.seating.slots[index % ROOM] == TRANS { item.channels } else { item.channels & filled };
+            if self.seating.slots[Bounded(index)] == TRANS { item.channels } else { item.channels & filled };
         if item.bundle != 0 {
             each(filled)
                 .filter(|&slot| self.item_in(slot).bundle == item.bundle)
@@ -271,7 +272,7 @@ impl Group {
 
     #[cfg_attr(not(small), inline(always))]
     fn assign(&mut self, index: usize, slot: usize) {
-        self.seating.item_in[slot % ROOM] = index as u8;
+        self.seating.item_in[Bounded(slot)] = index as u8;
         self.seating.filled |= 1 << (slot % ROOM);
     }
 
@@ -279,8 +280,8 @@ impl Group {
     #[cfg_attr(not(small), inline(always))]
     fn put(&mut self, index: usize, slot: usize) -> bool {
         self.assign(index, slot);
-        if let Some(swizzle) = self.seating.ports.add(&self.items[index % ROOM].reads, slot == TRANS_SLOT) {
-            self.seating.swizzles[index % ROOM] = swizzle;
+        if let Some(swizzle) = self.seating.ports.add(&self.items[Bounded(index)].reads, slot == TRANS_SLOT) {
+            self.seating.swizzles[Bounded(index)] = swizzle;
             return true;
         }
         let solved = self.solve();
@@ -298,7 +299,7 @@ impl Group {
         let Some((ports, swizzles)) = Ports::solve(&reads) else { return false };
         self.seating.ports = ports;
         for slot in each(self.filled()) {
-            self.seating.swizzles[self.index_in(slot)] = swizzles[slot % 5];
+            self.seating.swizzles[self.index_in(slot)] = swizzles[Bounded(slot)];
         }
         true
     }

@@ -1,6 +1,7 @@
 //! Tells helper pixels from real ones. No register says which they are, but a fetch clause can be made to skip them.
 
 use super::Scheduler;
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::r600::backend::code::Pending;
 use crate::r600::backend::graph::Node;
@@ -14,7 +15,7 @@ impl Scheduler<'_, '_> {
         let (home, [channel, ..]) = self.read_register(&mark.src);
         self.consume(mark.src);
         let mut selects = [swizzle::MASKED as u8; 4];
-        selects[usize::from(channel & 3)] = swizzle::ZERO as u8;
+        selects[Bounded(channel)] = swizzle::ZERO as u8;
         let words = [
             fetch0::INST.put(FetchOp::GetGradientsH.number(self.generation)),
             fetch1::DST_SWIZZLE.put(swizzle::pack(selects)),

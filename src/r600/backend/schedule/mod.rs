@@ -128,7 +128,7 @@ impl Scheduler<'_, '_> {
                 (is_alu_next && self.issue_group(false)?) || self.issue_transfers()? || self.issue_group(true)?;
             if !progressed {
                 debug_assert!(false, "the scheduler is stuck at {:?}", &*self.region.ready);
-                return Err(Error::unsupported("a combination of operands that fits no ALU group"));
+                return Err(Error::internal("the scheduler is stuck"));
             }
         }
         Ok(())

@@ -3,6 +3,7 @@
 use super::Scheduler;
 use super::group::{Item, each, place_among};
 use super::ports::Reads;
+use crate::bounded::Bounded;
 use crate::r600::Generation;
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, MAX_NODES, NodeId};
 use crate::r600::backend::source::{Class, Src};
@@ -140,7 +141,7 @@ impl Scheduler<'_, '_> {
             let node = &self.graph.nodes[id];
             if node.state.issued == self.forwarding {
                 found.reads.forwarded |= 1 << N;
-                return Ok(bits | u32::from(FORWARDED[usize::from(node.state.slot & 7)]));
+                return Ok(bits | u32::from(FORWARDED[Bounded(node.state.slot)]));
             }
             (found.reads.keys[N], found.reads.channels[N]) = (node.home, node.state.channel);
             return Ok(bits | operand::CHAN.put(node.state.channel.into()));

@@ -1,5 +1,6 @@
 //! The register read ports of a group: three cycles, in each of which a channel reads one register.
 
+use crate::bounded::Bounded;
 use crate::r600::isa::{TRANS_READ_CYCLES, TRANS_SLOT, VECTOR_READ_CYCLES};
 
 /// How many swizzles a search may try before the operation is left for another group.
@@ -48,7 +49,7 @@ impl Reads {
     #[cfg_attr(not(small), inline(always))]
     fn key(&self, operand: usize, is_trans: bool) -> u16 {
         let rides = operand == 1 && !is_trans && self.keys[0] == self.keys[1] && self.channels[0] == self.channels[1];
-        if rides { 0 } else { self.keys[operand % 3] }
+        if rides { 0 } else { self.keys[Bounded(operand)] }
     }
 }
 
@@ -64,13 +65,13 @@ impl Ports {
         for (operand, by_cycles) in table.iter().enumerate() {
             let key = reads.key(operand, is_trans);
             if key != 0 {
-                let [a, b, c, _] = self.0[usize::from(reads.channels[operand % 3] & 3)];
+                let [a, b, c, _] = self.0[Bounded(reads.channels[Bounded(operand)])];
                 let holding = |wanted| u8::from(a == wanted) | u8::from(b == wanted) << 1 | u8::from(c == wanted) << 2;
                 let same = holding(key);
                 fitting &= by_cycles[usize::from((same | holding(0)) & late & 7)];
                 sharing &= by_cycles[usize::from(if same != 0 { same & 7 } else { ALL_CYCLES })];
             } else if reads.forwarded >> operand & 1 != 0 {
-                fitting &= by_cycles[usize::from(late & 7)];
+                fitting &= by_cycles[Bounded(late)];
             }
         }
         if is_trans {
@@ -81,12 +82,11 @@ impl Ports {
 
     #[cfg_attr(not(small), inline(always))]
     fn take(&mut self, reads: &Reads, is_trans: bool, swizzle: u8) {
-        let cycles = CYCLES[usize::from(is_trans)][usize::from(swizzle & 7)];
+        let cycles = CYCLES[usize::from(is_trans)][Bounded(swizzle)];
         for (operand, cycle) in cycles.into_iter().enumerate() {
             // An operand that needs no port takes the spare one.
             let key = reads.key(operand, is_trans);
-            self.0[usize::from(reads.channels[operand % 3] & 3)][usize::from(if key != 0 { cycle & 3 } else { 3 })] =
-                key;
+            self.0[Bounded(reads.channels[Bounded(operand)])][Bounded(if key != 0 { cycle } else { 3 })] = key;
         }
     }
 
@@ -103,11 +103,11 @@ impl Ports {
 
     #[cfg_attr(not(small), inline(always))]
     fn try_take(&mut self, reads: &Reads, swizzle: u8) -> bool {
-        let cycles = CYCLES[0][usize::from(swizzle & 7)];
+        let cycles = CYCLES[0][Bounded(swizzle)];
         let fits = |operand: usize| {
             let (key, held) = (
-                reads.keys[operand % 3],
-                self.0[usize::from(reads.channels[operand % 3] & 3)][usize::from(cycles[operand % 3] & 3)],
+                reads.keys[Bounded(operand)],
+                self.0[Bounded(reads.channels[Bounded(operand)])][Bounded(cycles[Bounded(operand)])],
             );
             key == 0 || held == 0 || held == key
         };
@@ -139,7 +139,7 @@ impl Ports {
         let (mut level, mut is_new) = (0, true);
         for _ in 0..SEARCH_BUDGET {
             let Some(&slot) = ORDER.get(level) else { break };
-            let (reads, is_trans, mut ports) = (&slots[slot % 5], slot == TRANS_SLOT, before[level]);
+            let (reads, is_trans, mut ports) = (&slots[Bounded(slot)], slot == TRANS_SLOT, before[level]);
             let (fitting, sharing) = ports.options(reads, is_trans);
             let left = if is_new { fitting } else { untried[level] };
             if left == 0 {
@@ -149,7 +149,7 @@ impl Ports {
             let swizzle = if left & sharing != 0 { left & sharing } else { left }.trailing_zeros() as u8;
             untried[level] = if reads.keys == [0; 3] { 0 } else { left & !(1 << swizzle) };
             ports.take(reads, is_trans, swizzle);
-            (swizzles[slot % 5], before[level + 1]) = (swizzle, ports);
+            (swizzles[Bounded(slot)], before[level + 1]) = (swizzle, ports);
             (level, is_new) = (level + 1, true);
         }
         (level == ORDER.len()).then_some((before[5], swizzles))
@@ -161,7 +161,7 @@ impl Ports {
         let mut reads = slots.iter().flat_map(|reads| reads.keys.into_iter().zip(reads.channels));
         reads.all(|(key, channel)| {
             key == 0
-                || seen[usize::from(channel & 3)]
+                || seen[Bounded(channel)]
                     .iter_mut()
                     .find(|seen| **seen == key || **seen == 0)
                     .map(|seen| *seen = key)

@@ -176,7 +176,7 @@ impl<'s> Region<'s> {
         let node = &mut graph.nodes[id];
         // What must come last is looked at last.
         let priority = if node.is(Flags::LAST) { 0 } else { priority };
-        node.state.priority = priority | EARLINESS.put(!u32::from(id - first));
+        node.state.priority = priority | EARLINESS.put(EARLINESS.max().wrapping_sub((id - first).into()));
         node.state.waiting = (self.edges.len() - edges_before) as u16;
         self.left += 1;
         if node.state.waiting == 0 { self.make_ready(node) } else { Ok(()) }

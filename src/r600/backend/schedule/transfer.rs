@@ -2,6 +2,7 @@
 
 use super::Scheduler;
 use super::region::Priority;
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::r600::Errata;
 use crate::r600::backend::code::Pending;
@@ -116,7 +117,7 @@ impl Scheduler<'_, '_> {
         for result in id + 1..id + 1 + results as u16 {
             let channel = self.define_outside_alu(result)?;
             home = result;
-            lanes[usize::from(channel & 3)] = self.graph.nodes[result].aux as u8;
+            lanes[Bounded(channel)] = self.graph.nodes[result].aux as u8;
         }
         Ok((home, lanes))
     }

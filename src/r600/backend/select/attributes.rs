@@ -4,10 +4,11 @@ use spirv::BuiltIn;
 
 use super::inputs::Input;
 use super::{Selector, unsupported_built_in};
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
-use crate::r600::registers::{MAX_VARYINGS, StageRegisters};
+use crate::r600::registers::StageRegisters;
 use crate::r600::{DriverValueKind, Varying};
 
 impl Selector<'_, '_> {
@@ -34,7 +35,7 @@ impl Selector<'_, '_> {
                 .filter(|input| is_here(input))
                 .for_each(|input| (input.lanes, input.is_ready) = (lanes, true));
             if let StageRegisters::Vertex(registers) = &mut self.interface.registers.stage {
-                registers.semantics[usize::from(slot - 1) % MAX_VARYINGS] = location as u8;
+                registers.semantics[Bounded(slot - 1)] = location as u8;
             }
             let is_integer = self.inputs.iter().any(|input| is_here(input) && input.key.is_integer);
             self.interface.inputs.push(Varying {

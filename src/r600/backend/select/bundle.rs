@@ -1,6 +1,8 @@
 //! Brings the operands of a fetch, a write or an export into one register, with as few copies as it can.
 
 use super::{Lanes, Selector};
+use crate::arena::Fault;
+use crate::bounded::MustFit;
 use crate::r600::backend::graph::{ALL_CHANNELS, Bundle, Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
 
@@ -25,7 +27,10 @@ impl Selector<'_, '_> {
         self.graph.nodes[id].bundle = bundle;
         let bundle = &mut self.graph.bundles[bundle];
         bundle.taken |= fixed;
-        bundle.members.iter_mut().find(|member| **member == 0).into_iter().for_each(|member| *member = id);
+        match bundle.members.iter_mut().find(|member| **member == 0) {
+            Some(vacant) => *vacant = id,
+            None => self.ir.faults().note(Fault::FullList),
+        }
     }
 
     fn join_a_copy(&mut self, bundle: u16, source: Src, channels: u8) -> Src {
@@ -39,7 +44,7 @@ impl Selector<'_, '_> {
         let mut distinct = heapless::Vec::<Src, 4>::new();
         for &lane in lanes.iter().filter(|lane| !matches!(**lane, Src::NONE | Src::ZERO | Src::ONE)) {
             if !distinct.contains(&lane) {
-                let _ = distinct.push(lane);
+                distinct.push(lane).must_fit();
             }
         }
         if distinct.len() <= 1 && distinct.iter().all(|only| only.as_plain_node().is_some()) {

@@ -107,7 +107,7 @@ impl Selector<'_, '_> {
             Op::Else if self.constructs.last().is_some_and(|open| open.empty_arm.is_some()) => {}
             Op::Else => drop(self.mark(Kind::Else, 0..0)),
             op => {
-                let Construct { phis: [first, middle, end], discard, .. } = self.constructs.pop().unwrap_or_default();
+                let Construct { phis: [first, middle, end], discard, .. } = self.constructs.pop_top();
                 let (kind, phis) =
                     if op == Op::Merge { (Kind::EndIf, first..middle) } else { (Kind::EndLoop, middle..end) };
                 let mark = self.mark(kind, phis.clone());

@@ -33,6 +33,7 @@ use super::source::Src;
 use super::{Effort, bindings};
 use crate::analysis::ConstantTables;
 use crate::arena::{List, Scratch, Table};
+use crate::bounded::Bounded;
 use crate::error::{Detail, Enumerant, Error, Result};
 use crate::ir::{Ir, Modes, Op, Record, Shape, Space, Stage, Type, Value};
 use crate::r600::isa::AluOp;
@@ -345,7 +346,7 @@ impl Selector<'_, '_> {
         match self.ir[vector].op() {
             Op::Vector => self.value(self.ir.operand(vector, lane)),
             _ if self.ir[vector].ty().lanes() == 1 => self.value(vector),
-            _ => self.lanes[self.values[vector].payload()][lane & 3],
+            _ => self.lanes[self.values[vector].payload()][Bounded(lane)],
         }
     }
 

@@ -3,6 +3,7 @@
 use spirv::BuiltIn;
 
 use super::{Lanes, Selector, require_inside_built_in, unsupported_built_in};
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Modes, Op, Record, Stage, Value, Variable, VariableFlags};
 use crate::r600::Varying;
@@ -89,28 +90,28 @@ impl Selector<'_, '_> {
     #[inline]
     fn set_output(&mut self, place: Place, channel: u32, lane: Src, is_integer: bool) -> Result<()> {
         let is_taken = match place {
-            Place::Parameter(location) => self.target.components_read(location.into()) >> (channel & 3) & 1 != 0,
+            Place::Parameter(location) => self.target.components_read(location.into()) >> channel & 1 != 0,
             Place::Colour(target) => target < self.target.key.exported_colours().unwrap_or(COLOUR_TARGETS as u8),
             _ => true,
         };
         if is_taken {
             let output = self.output(place)?;
-            (output.lanes[channel as usize & 3], output.is_integer) = (lane, is_integer);
+            (output.lanes[Bounded(channel)], output.is_integer) = (lane, is_integer);
         }
         Ok(())
     }
 
-    /// Where one dword of an output variable goes.
+    /// Where one dword of an output variable goes, and in which channel.
     fn place_of_output(&mut self, variable: Value, dword: u32) -> Result<(Place, u32)> {
         let variable = self.ir.variable(variable);
         let is_vertex = self.ir.stage() == Stage::Vertex;
         if !variable.is(VariableFlags::BUILT_IN) {
             let location = variable.location.get().saturating_add(dword / 4 + u32::from(variable.index));
             return match location {
-                _ if is_vertex && location < MAX_VARYINGS as u32 => Ok((Place::Parameter(location as u8), dword)),
+                _ if is_vertex && location < MAX_VARYINGS as u32 => Ok((Place::Parameter(location as u8), dword % 4)),
                 _ if is_vertex => Err(Error::limit(MAX_VARYINGS as u32, "output locations")),
-                0..COLOUR_TARGETS if self.is_for_other_blending(variable) => Ok((Place::Colour(u8::MAX), dword)),
-                0..COLOUR_TARGETS => Ok((Place::Colour(location as u8), dword)),
+                0..COLOUR_TARGETS if self.is_for_other_blending(variable) => Ok((Place::Colour(u8::MAX), dword % 4)),
+                0..COLOUR_TARGETS => Ok((Place::Colour(location as u8), dword % 4)),
                 _ => Err(Error::limit(COLOUR_TARGETS, "colour targets")),
             };
         }
@@ -156,7 +157,7 @@ impl Selector<'_, '_> {
             vertex.out_cntl |=
                 if is_cull { vs_out_cntl::CULL_DIST_ENA } else { vs_out_cntl::CLIP_DIST_ENA }.put(1 << index);
         }
-        Ok((Place::Distances(index as u8 / 4), index))
+        Ok((Place::Distances(index as u8 / 4), index % 4))
     }
 
     pub(super) fn export_outputs(&mut self) -> Result<()> {

@@ -63,7 +63,7 @@ impl Selector<'_, '_> {
                 fetch0::INST.put(op.number(self.generation))
                     | fetch0::RESOURCE.put(request.resource.into())
                     | tex0::INST_MOD.on(self.generation).put(modifier),
-                tex1::NORMALISED.put(!request.unnormalised),
+                tex1::NORMALISED.put_low_bits(!request.unnormalised),
                 tex2::SAMPLER.put(request.sampler.into()) | offsets,
             ]);
             self.add_with(&mut leader, Node { src, aux, ..Node::new(Kind::Fetch) });
@@ -276,7 +276,7 @@ impl Selector<'_, '_> {
             .filter(|(lane, _)| *lane != Src::NONE);
         fields.try_fold(0, |word, (lane, field)| {
             let texels = self.constant(lane).filter(|&texels| SHORT_OFFSETS.contains(&(texels as i32)))?;
-            Some(word | field.put(texels.wrapping_mul(2)))
+            Some(word | field.put_low_bits(texels.wrapping_mul(2)))
         })
     }
 

@@ -48,7 +48,7 @@ impl Block {
     #[inline]
     pub(super) fn word(&self, offset: u32) -> Src {
         let dword = (self.start + offset) / 4;
-        self.bank.map_or(Src::in_file(dword), |bank| Src::uniform(bank.into(), dword))
+        self.bank.map_or_else(|| Src::in_file(dword), |bank| Src::uniform(bank.into(), dword))
     }
 }
 
