@@ -2,6 +2,7 @@
 
 use spirv::BuiltIn;
 
+use crate::bounded::Bounded;
 use crate::ir::{Ir, Op, Stage, Type, Value};
 
 /// How many instructions are looked at for one answer.
@@ -70,7 +71,7 @@ impl Known {
         let mut facts = [Known::default(); MAX_NODES];
         for (index, &(node, first)) in nodes.iter().enumerate().rev() {
             let [a, b] = [first, first + 1].map(|input| facts.get(input).copied().unwrap_or_default());
-            facts[index % MAX_NODES] = result(ir, node, a, b);
+            facts[Bounded(index)] = result(ir, node, a, b);
         }
         facts[0]
     }

@@ -6,6 +6,7 @@
 use super::edit::{for_each_phi, keep_edge, move_arm, renumber_breaks};
 use crate::analysis::{Loop, Selection};
 use crate::arena::{List, Scratch, Table};
+use crate::bounded::MustFit;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Type, Value, are_opposite};
 
@@ -89,7 +90,7 @@ impl Walk<'_> {
 
     fn substitute_operand(&self, ir: &mut Ir, value: Value, index: usize) {
         let alias = self.alias(ir, ir.operand(value, index));
-        ir.operands_mut(value).get_mut(index).into_iter().for_each(|operand| *operand = alias);
+        ir.set_operand(value, index, alias);
     }
 
     /// A phi uses its inputs at the jumps that bring them.
@@ -125,7 +126,7 @@ impl Walk<'_> {
         for_each_phi(ir, first.merge, |ir, phi| {
             let [in_then, in_else] = edges.map(|edge| ir.operand(phi, edge));
             self.aliases[phi] = in_then;
-            self.moved_phis.push(MovedPhi { phi, in_else }).ok();
+            self.moved_phis.push(MovedPhi { phi, in_else }).must_fit();
             ir[phi].args = [in_then, in_else, Value::NONE, Value::NONE];
             if let Some(holds) = breaks_when {
                 ir.remove_operand(phi, usize::from(!holds));

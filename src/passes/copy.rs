@@ -151,7 +151,7 @@ impl<'b, 'a, 's> Copier<'b, 'a, 's> {
 
     /// Ends an arm or a loop's body with a jump.
     pub(super) fn end_region(&mut self, target: Value, edge: u16) -> Result<()> {
-        let mark = self.regions.pop().unwrap_or_default();
+        let mark = self.regions.pop_top();
         self.builder.forget_since(mark);
         self.builder.append(Record::new(Op::Jump, Type::VOID, [target]).with_immediate(edge));
         self.builder.status()

@@ -1,6 +1,7 @@
 //! Edits of the structure that several passes make. None needs room.
 
 use crate::analysis::{Arm, Loop};
+use crate::bounded::MustFit;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Record, Value};
 
@@ -32,7 +33,7 @@ pub(super) fn keep_edge(ir: &mut Ir, label: Value, edge: usize) -> Value {
 pub(super) fn renumber_breaks(ir: &mut Ir, looped: Loop) {
     let mut jumps = heapless::Vec::<Value, { Record::MAX_OPERANDS }>::new();
     for jump in looped.breaks(ir) {
-        jumps.push(jump).ok();
+        jumps.push(jump).must_fit();
     }
     for_each_phi(ir, looped.exit, |ir, phi| {
         let mut inputs = [Value::NONE; Record::MAX_OPERANDS];

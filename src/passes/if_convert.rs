@@ -60,7 +60,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut
             Op::Discard | Op::Demote => cost.add(0, 1),
             Op::Merge => {
                 let selection = Selection::at_merge(ir, value);
-                let mut arms = core::mem::replace(&mut cost, outer.pop().unwrap_or_default());
+                let mut arms = core::mem::replace(&mut cost, outer.pop_top());
                 let phis = ir.phis(value).count() as u32;
                 arms.add(phis, 0);
                 let held = if arms.held == 0 { 1 } else { arms.held + 1 + phis };

@@ -7,6 +7,7 @@
 use super::edit::add_or_undo;
 use crate::analysis::Selection;
 use crate::arena::{List, Scratch, Table};
+use crate::bounded::MustFit;
 use crate::error::Result;
 use crate::ir::{Builder, Initial, Ir, Op, Rewrites, Space, Type, Value, Var, Variables};
 
@@ -152,7 +153,7 @@ impl<'s> Forwarder<'_, '_, '_, 's> {
                 self.variables.write(&mut self.builder, first.plus(lane), stored);
             } else {
                 let held = self.variables.read(&mut self.builder, first.plus(lane), array.element);
-                lanes.push(self.cast(held, ty.scalar())).ok();
+                lanes.push(self.cast(held, ty.scalar())).must_fit();
             }
         }
         if lanes.is_empty() { Ok(()) } else { self.loads.push((access, self.builder.vector(&lanes))) }

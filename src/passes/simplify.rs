@@ -143,7 +143,7 @@ impl Walk<'_, '_, '_> {
         if is_loop && edge == 0 {
             return;
         }
-        let mark = self.regions.pop().unwrap_or_default();
+        let mark = self.regions.pop_top();
         self.builder.forget_since(mark);
         if is_loop {
             // Only now is it known which values the body leaves as they were.

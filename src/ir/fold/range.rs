@@ -1,5 +1,6 @@
 //! What the last few operations say about a float's range, if it is not a NaN and rounding does not count.
 
+use crate::bounded::Bounded;
 use crate::ir::{Builder, Op, Value};
 
 impl Builder<'_, '_, '_> {
@@ -47,7 +48,7 @@ impl Builder<'_, '_, '_> {
     /// Whether one side of a dot product's `factors` is a vector over its own length.
     fn is_normalized(&self, factors: &[Value], side: usize) -> bool {
         let pairs = factors.as_chunks::<2>().0;
-        let lane = |pair: &[Value; 2]| match self.ir[pair[side & 1]] {
+        let lane = |pair: &[Value; 2]| match self.ir[pair[Bounded(side)]] {
             negation if negation.op() == Op::FNeg => self.ir[negation.args[0]],
             lane => lane,
         };

@@ -9,6 +9,7 @@ mod graph;
 
 use super::edit::add_or_undo;
 use crate::arena::{List, Scratch, Table};
+use crate::bounded::MustFit;
 use crate::error::Result;
 use crate::ir::{
     Builder, Flow, Initial, Ir, Level, LoopHints, Op, Record, Region, Rewrites, Scope, Traits, Type, Value, Var,
@@ -226,7 +227,7 @@ impl Emitter<'_, '_, '_> {
             Some(carrier) if !self.flow.is_open(home.region) => {
                 let mut lanes = heapless::Vec::<Value, { Type::MAX_LANES }>::new();
                 for lane in 0..record.ty().lanes() {
-                    lanes.push(self.flow.read(carrier.plus(lane), record.ty().scalar())).ok();
+                    lanes.push(self.flow.read(carrier.plus(lane), record.ty().scalar())).must_fit();
                 }
                 self.flow.builder.vector(&lanes)
             }

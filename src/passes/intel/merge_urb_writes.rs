@@ -11,6 +11,7 @@ use super::urb_layout::CHANNELS;
 use crate::Passes;
 use crate::analysis::{Known, Sum};
 use crate::arena::{List, Scratch};
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Type, Value};
 use crate::passes::Report;
@@ -165,7 +166,7 @@ impl Merger<'_, '_> {
         narrower.args[1] = edit.i32(read.mask.into());
         let (ty, rest) = (narrower.ty(), (read.mask != 0).then(|| edit.append(narrower)));
         let value = edit.vector_with(ty.lanes(), |edit, channel| {
-            let bits = match (sources[channel % LANES], rest) {
+            let bits = match (sources[Bounded(channel)], rest) {
                 (Some((write, lane)), _) => write.data(edit, lane),
                 (None, Some(rest)) => edit.extract(rest, channel),
                 (None, None) => edit.constant(Type::I32, 0),

@@ -9,6 +9,7 @@
 use super::epochs;
 use super::ray_layout::{self, Field};
 use crate::arena::{Scratch, Table};
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Access, Ir, MemoryFlags, Op, Record, Space, Traits, Type, Value, Variable};
 use crate::passes::memory::Edit;
@@ -208,7 +209,7 @@ impl Saver<'_> {
         }
         for &(step, operand) in steps.iter().rev() {
             let mut record = edit.ir[step];
-            record.args[operand & 3] = value;
+            record.args[Bounded(operand)] = value;
             value = edit.append(record);
         }
         edit.set_operand(late.user, late.operand, value);

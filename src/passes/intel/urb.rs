@@ -1,6 +1,7 @@
 //! Builds URB messages.
 
 use super::urb_layout::{CHANNELS, MAX_SLOT};
+use crate::bounded::Bounded;
 use crate::ir::{Op, Record, Type, Value};
 use crate::passes::memory::Edit;
 
@@ -53,7 +54,7 @@ impl Slot {
         let mask = channels.iter().rfold(0, |mask, channel| mask << 1 | u32::from(channel.is_some()));
         let is_float = channels.iter().all(|&channel| edit.ty(channel) != Type::I32);
         let scalar = if is_float { Type::F32 } else { Type::I32 };
-        let data = edit.vector_with(lanes_for(mask), |edit, lane| match channels[lane % LANES] {
+        let data = edit.vector_with(lanes_for(mask), |edit, lane| match channels[Bounded(lane)] {
             channel if channel.is_some() => edit.retype(channel, scalar),
             _ => edit.undef(scalar),
         });

@@ -78,7 +78,7 @@ impl Edit<'_, '_, '_> {
         let ir = &mut *self.builder.ir;
         for &Change { old, operand, new } in self.changes.iter() {
             match operand {
-                Some(index) => ir.operands_mut(old).get_mut(usize::from(index)).into_iter().for_each(|to| *to = new),
+                Some(index) => ir.set_operand(old, index.into(), new),
                 None if new.is_some() => ir.replace(old, new),
                 None => ir.remove(old),
             }

@@ -1,6 +1,7 @@
 //! Chains of one associative operation: products, minima, maxima, conjunctions and disjunctions.
 
 use super::{MAX_LEAVES, Regrouper, STEP};
+use crate::bounded::{MustFit, set_item};
 use crate::error::Result;
 use crate::ir::{Op, Value};
 
@@ -52,12 +53,12 @@ impl Regrouper<'_, '_, '_> {
     /// Also gives how many of the chain's operations join two shared values already.
     fn collect_leaves(&mut self, root: Value) -> (Leaves, usize) {
         let (op, mut leaves, mut index, mut shared_pairs) = (self.op(root), Leaves::new(), 0, 0);
-        leaves.push(root).ok();
+        leaves.push(root).must_fit();
         while let Some(&leaf) = leaves.get(index) {
             let [a, b, ..] = self.builder.ir[leaf].args;
             if (leaf == root || self.is_private(leaf, op)) && leaves.push(b).is_ok() {
                 self.builder.math &= self.builder.ir[leaf].math();
-                leaves.get_mut(index).into_iter().for_each(|leaf| *leaf = a);
+                set_item(&mut leaves, index, a);
                 shared_pairs += usize::from(self.is_shared(a) && self.is_shared(b));
             } else {
                 index += 1;
@@ -70,12 +71,12 @@ impl Regrouper<'_, '_, '_> {
     fn soonest(&self, leaves: &[Value]) -> u16 {
         let mut times: heapless::Vec<u16, MAX_LEAVES> = heapless::Vec::new();
         for &leaf in leaves {
-            times.push(self.ready(leaf)).ok();
+            times.push(self.ready(leaf)).must_fit();
         }
         loop {
             let first = take_least(&mut times, |&time| Some(time)).unwrap_or(0);
             let Some(second) = take_least(&mut times, |&time| Some(time)) else { return first };
-            times.push(second.saturating_add(STEP)).ok();
+            times.push(second.saturating_add(STEP)).must_fit();
         }
     }
 
@@ -83,14 +84,14 @@ impl Regrouper<'_, '_, '_> {
     fn join(&mut self, op: Op, leaves: &mut Leaves, is_chosen: impl Fn(&Self, Value) -> bool) -> Result<()> {
         let mut chosen = Leaves::new();
         while let Some(leaf) = take_least(leaves, |&leaf| is_chosen(self, leaf).then_some(0)) {
-            chosen.push(leaf).ok();
+            chosen.push(leaf).must_fit();
         }
         loop {
             let mut earliest = || take_least(&mut chosen, |&leaf| Some((self.ready(leaf), leaf.id())));
             match (earliest(), earliest()) {
-                (Some(a), Some(b)) => drop(chosen.push(self.binary(op, a, b)?)),
+                (Some(a), Some(b)) => chosen.push(self.binary(op, a, b)?).must_fit(),
                 (last, _) => {
-                    leaves.extend_from_slice(last.as_slice()).ok();
+                    leaves.extend_from_slice(last.as_slice()).must_fit();
                     return Ok(());
                 }
             }

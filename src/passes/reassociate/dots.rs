@@ -1,6 +1,7 @@
 //! Dot products: `(A * B) * v` becomes `A * (B * v)`, and `dot(x * s, y)` becomes `dot(x, y) * s`.
 
 use super::{Regrouper, family};
+use crate::bounded::{Bounded, MustFit};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Value};
 
@@ -22,7 +23,7 @@ impl Regrouper<'_, '_, '_> {
         let mut sides = [Lanes::new(), Lanes::new()];
         for pair in self.builder.ir.operands(dot).as_chunks::<2>().0 {
             for (side, &lane) in sides.iter_mut().zip(pair) {
-                side.push(lane).ok();
+                side.push(lane).must_fit();
             }
         }
         sides
@@ -72,8 +73,9 @@ impl Regrouper<'_, '_, '_> {
         else {
             return Ok(None);
         };
-        let is_common =
-            |side: &usize| cells.iter().all(|&cell| self.sides(cell)[side & 1] == self.sides(first)[side & 1]);
+        let is_common = |&side: &usize| {
+            cells.iter().all(|&cell| self.sides(cell)[Bounded(side)] == self.sides(first)[Bounded(side)])
+        };
         let Some(side) = (0..2).find(is_common) else { return Ok(None) };
         let [a, b] = self.sides(first);
         let (row, mut product) = (if side == 0 { a } else { b }, Lanes::new());
@@ -81,9 +83,9 @@ impl Regrouper<'_, '_, '_> {
             let mut other_row = Lanes::new();
             for &cell in cells {
                 self.builder.math &= self.builder.ir[cell].math();
-                other_row.push(self.builder.ir.operand(cell, 2 * index + 1 - side)).ok();
+                other_row.push(self.builder.ir.operand(cell, 2 * index + 1 - side)).must_fit();
             }
-            product.push(self.dot(&other_row, vector)?).ok();
+            product.push(self.dot(&other_row, vector)?).must_fit();
         }
         *vector = product;
         Ok(Some(row))

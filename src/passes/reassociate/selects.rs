@@ -1,6 +1,7 @@
 //! Selects, as if-conversion leaves them: one in each lane of a vector, for each level of nesting.
 
 use super::Regrouper;
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Op, Value};
 
@@ -42,8 +43,8 @@ impl Regrouper<'_, '_, '_> {
         let records = arms.map(operation);
         let Some(first) = records[0].or(records[1]) else { return Ok(None) };
         // What is left of an arm without `common`; nothing, if it is `common` itself.
-        let rest = |side: usize, common: Value| match records[side & 1].map(|record| (record.op(), record.args)) {
-            _ if arms[side & 1] == common => Some(None),
+        let rest = |side: usize, common: Value| match records[Bounded(side)].map(|record| (record.op(), record.args)) {
+            _ if arms[Bounded(side)] == common => Some(None),
             Some((op, [a, b, ..])) if op == first.op() && (a == common || b == common) => {
                 Some(Some(if a == common { b } else { a }))
             }

@@ -2,6 +2,7 @@
 
 use super::chains::take_least;
 use super::{Facts, LINK, MAX_LEAVES, Regrouper, STEP, family};
+use crate::bounded::{MustFit, set_item};
 use crate::error::Result;
 use crate::ir::{Op, Type, Value};
 
@@ -56,7 +57,7 @@ impl Regrouper<'_, '_, '_> {
         let is_shorter = self.join_like_terms(&mut pending, self.builder.ty(root))?;
         let mut terms = Terms::new();
         while let Some(term) = take_least(&mut pending, |term| Some((term.ready, term.is_product, term.value.id()))) {
-            terms.push(term).ok();
+            terms.push(term).must_fit();
         }
         let mut time = time_of_chain(&terms);
         if let Some(plain) = terms.iter().position(|term| !term.is_product).filter(|&plain| plain != 0) {
@@ -76,7 +77,7 @@ impl Regrouper<'_, '_, '_> {
     /// Also gives how many products now need an operation of their own.
     fn collect_terms(&mut self, root: Value) -> (Terms, usize) {
         let (mut terms, mut index, mut lone_products) = (Terms::new(), 0, 0);
-        terms.push(self.term(root, false)).ok();
+        terms.push(self.term(root, false)).must_fit();
         while let Some(&Term { value, factor, is_negated, .. }) = terms.get(index) {
             let (record, mut parts) = (self.builder.ir[value], heapless::Vec::<Term, 4>::new());
             let [a, b, ..] = record.args;
@@ -84,11 +85,11 @@ impl Regrouper<'_, '_, '_> {
                 _ if factor.is_some() || (value != root && self.is_private(value, Op::Nop)) => {}
                 Op::FAdd | Op::FSub => {
                     let both = [self.term(a, is_negated), self.term(b, is_negated != (record.op() == Op::FSub))];
-                    parts.extend_from_slice(&both).ok();
+                    parts.extend_from_slice(&both).must_fit();
                 }
                 Op::Dot => {
                     for &[a, b] in self.builder.ir.operands(value).as_chunks().0 {
-                        parts.push(self.product_term(a, b, is_negated)).ok();
+                        parts.push(self.product_term(a, b, is_negated)).must_fit();
                     }
                 }
                 _ => {}
@@ -99,7 +100,7 @@ impl Regrouper<'_, '_, '_> {
                 index += 1;
                 continue;
             };
-            terms.get_mut(index).into_iter().for_each(|term| *term = first);
+            set_item(&mut terms, index, first);
             self.builder.math &= record.math();
             lone_products += usize::from(first.is_product && rest.iter().all(|term| term.is_product));
         }
@@ -140,8 +141,8 @@ impl Regrouper<'_, '_, '_> {
             let (base, number) = self.split_term(term);
             let mut earlier = joined.iter_mut().zip(&mut splits);
             let Some((like, (_, sum))) = earlier.find(|(_, split)| split.0 == base && base != UNLIKE) else {
-                joined.push(*term).ok();
-                splits.push((base, number)).ok();
+                joined.push(*term).must_fit();
+                splits.push((base, number)).must_fit();
                 continue;
             };
             *sum += number;

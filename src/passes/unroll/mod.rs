@@ -58,7 +58,7 @@ pub(super) fn run(
         match ir[value].op() {
             Op::Loop => starts.push(position)?,
             Op::Exit => {
-                let (looped, start) = (Loop::at_exit(ir, value), starts.pop().unwrap_or(0));
+                let (looped, start) = (Loop::at_exit(ir, value), starts.pop_top());
                 let (before, records) = (ir.prev(looped.entry), ir.record_count());
                 if let Some((pass, trips)) = unroller.plan(looped, position - start, options, *budget)?
                     && let Some(after) = unroller.unroll(looped, trips)?

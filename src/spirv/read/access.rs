@@ -8,6 +8,7 @@ use super::pointers::{Pointer, Step};
 use super::types::{Class, TypeFlags, in_memory};
 use super::values::{scalar, wrong_result, wrong_type};
 use super::words::Instruction;
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Access, MemoryFlags, Op, Space, Type, Value, Var};
 
@@ -103,7 +104,7 @@ impl Reader<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     fn write_variables(&mut self, first: Var, shape: Type, lanes: Lanes) {
         for lane in 0..shape.lanes().min(4) {
-            self.flow.write(first.plus(lane), lanes[lane & 3]);
+            self.flow.write(first.plus(lane), lanes[Bounded(lane)]);
         }
     }
 
@@ -130,7 +131,7 @@ impl Reader<'_, '_> {
                     self.walk.push(core::mem::replace(&mut inside, Step { pointer: part, next: 0 }))?;
                 }
             } else if self.walk.len() > outer {
-                inside = self.walk.pop().unwrap_or_default();
+                inside = self.walk.pop_top();
             } else {
                 return Ok(());
             }

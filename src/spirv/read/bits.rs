@@ -8,6 +8,7 @@ use super::types::Class;
 use super::values::{wrong_result, wrong_type};
 use super::words::Instruction;
 use super::{Reader, op};
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Op, Type, Value};
 
@@ -42,7 +43,7 @@ impl Reader<'_, '_> {
             let whole = Type::int(from.bits() * 2).unwrap_or_default();
             from = whole.with_lanes(from.lanes() / 2);
             lanes = self.each_lane(from.lanes(), |reader, lane| {
-                reader.joined(lanes[(2 * lane) & 3], lanes[(2 * lane + 1) & 3], whole)
+                reader.joined(lanes[Bounded(2 * lane)], lanes[Bounded(2 * lane + 1)], whole)
             });
         }
         lanes

@@ -6,6 +6,7 @@ use super::pointers::{Pointer, too_many_indices};
 use super::types::Class;
 use super::values::{scalar, wrong_result, wrong_type};
 use super::words::Instruction;
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Op, Value, Var};
 
@@ -45,7 +46,7 @@ impl Reader<'_, '_> {
             } else if result.shape != whole.shape.scalar() {
                 return Err(wrong_result());
             }
-            Entry::vector(result, scalar(whole.lanes()[lane & 3]))
+            Entry::vector(result, scalar(whole.lanes()[Bounded(lane)]))
         } else {
             let (sort, start) = self.nested_part(whole.sort(), instruction, 4)?;
             self.pooled(sort, whole.low() as usize + start)
@@ -60,7 +61,7 @@ impl Reader<'_, '_> {
         let part = self.value_of(instruction.word(3), part_sort)?;
         if sort.is_vector() {
             let mut lanes = whole.lanes();
-            lanes[before & 3] = part.lanes()[0];
+            lanes[Bounded(before)] = part.lanes()[0];
             return self.define(instruction.word(2), Entry::vector(sort, lanes));
         }
         let (start, after) = (self.pool.len(), before as u32 + self.info(part_sort).scalars);
@@ -118,7 +119,7 @@ impl Reader<'_, '_> {
             let part = self.value_of(id, part_sort)?;
             for offset in 0..self.info(part_sort).scalars {
                 let value = if part.kind == Kind::Vector {
-                    part.lanes()[offset as usize & 3]
+                    part.lanes()[Bounded(offset)]
                 } else {
                     self.pool[part.low() + offset]
                 };
@@ -139,8 +140,8 @@ impl Reader<'_, '_> {
         let mut lanes = Lanes::default();
         for (lane, index) in lanes.iter_mut().zip(instruction.words_from(5)) {
             *lane = match index as usize {
-                index if index < a_shape.lanes() => a[index & 3],
-                index if index - a_shape.lanes() < b_shape.lanes() => b[(index - a_shape.lanes()) & 3],
+                index if index < a_shape.lanes() => a[Bounded(index)],
+                index if index - a_shape.lanes() < b_shape.lanes() => b[Bounded(index - a_shape.lanes())],
                 _ if index == UNDEFINED_LANE => self.builder().constant(sort.shape.scalar(), 0),
                 _ => return Err(past_the_end()),
             };
@@ -158,7 +159,7 @@ impl Reader<'_, '_> {
         let ((shape, lanes), index) = (self.vector(instruction.word(3))?, self.integer(instruction.word(4))?);
         let chosen = (1..shape.lanes()).fold(lanes[0], |chosen, lane| {
             let condition = self.is_lane(index, lane);
-            self.builder().select(condition, lanes[lane & 3], chosen)
+            self.builder().select(condition, lanes[Bounded(lane)], chosen)
         });
         self.define_whole(instruction, shape.scalar(), chosen)
     }

@@ -153,7 +153,7 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn close(&mut self) -> Result<Next> {
-        let construct = self.constructs.pop().unwrap_or_default();
+        let construct = self.constructs.pop_top();
         if construct.merge == 0 {
             return Ok(Next::Resume);
         }

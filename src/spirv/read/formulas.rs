@@ -5,6 +5,7 @@ use core::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 use spirv::GlslStd450Op as Glsl;
 
 use super::ids::Lanes;
+use crate::bounded::Bounded;
 use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Type, Value};
 
 /// Minimax fits on 0..1, with the highest power first. Vulkan allows these functions a relative error of 2.4e-4.
@@ -116,7 +117,7 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
 
     /// `a[i] * b[j] - a[j] * b[i]`
     pub(super) fn cross_term(&mut self, a: Lanes, b: Lanes, i: usize, j: usize) -> Value {
-        let (plus, minus) = (self.mul(a[i & 3], b[j & 3]), self.mul(a[j & 3], b[i & 3]));
+        let (plus, minus) = (self.mul(a[Bounded(i)], b[Bounded(j)]), self.mul(a[Bounded(j)], b[Bounded(i)]));
         self.sub(plus, minus)
     }
 

@@ -6,6 +6,7 @@ use super::ids::{Entry, Kind, Lanes, Sort};
 use super::values::{wrong_result, wrong_type};
 use super::words::Instruction;
 use super::{Reader, op};
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::texture::{COORDINATE, DDX, DDY, IMAGE, LEVEL, MIN_LOD, OFFSET, OPERANDS, REFERENCE, SAMPLER};
 use crate::ir::{Dim, Op, Record, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
@@ -123,7 +124,7 @@ impl Reader<'_, '_> {
         let (count, scalar) = (image.dimensions() + image.layers(), if is_fetch { Type::I32 } else { Type::F32 });
         let mut lanes = self.coordinate(instruction.word(4), scalar, count + usize::from(is_projected))?;
         if is_projected {
-            let divisor = lanes[count & 3];
+            let divisor = lanes[Bounded(count)];
             lanes = self.each_lane(count, |reader, lane| reader.builder().binary(Op::FDiv, lanes[lane], divisor));
             if has_reference {
                 operands[REFERENCE] = self.builder().binary(Op::FDiv, operands[REFERENCE], divisor);

@@ -6,6 +6,7 @@ use super::types::Class;
 use super::values::{wrong_result, wrong_type};
 use super::words::Instruction;
 use super::{Reader, op};
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Op, Type, Value};
 
@@ -24,7 +25,7 @@ impl Matrix {
     }
 
     fn at(&self, column: usize, row: usize) -> Value {
-        self.cells[column & 3][row & 3]
+        self.cells[Bounded(column)][Bounded(row)]
     }
 
     fn transposed(&self) -> Matrix {
@@ -128,7 +129,7 @@ impl Reader<'_, '_> {
             })
         } else if rows.column == right.column {
             self.each_cell(right.columns, rows.column.with_lanes(rows.columns), |reader, column, row| {
-                reader.dot(rows.cells[row & 3], right.cells[column & 3], right.rows())
+                reader.dot(rows.cells[Bounded(row)], right.cells[Bounded(column)], right.rows())
             })
         } else {
             return Err(wrong_type(instruction.word(4)));

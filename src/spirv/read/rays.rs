@@ -6,6 +6,7 @@ use super::types::Class;
 use super::values::{scalar, wrong_result, wrong_type};
 use super::words::Instruction;
 use super::{Reader, op};
+use crate::bounded::MustFit;
 use crate::error::Result;
 use crate::ir::{Op, Record, Resource, Space, Stage, Type, Value, query_getter};
 
@@ -77,11 +78,11 @@ impl Reader<'_, '_> {
             let suits = self.builder().ir.variable(resource).resource() == Resource::AccelerationStructure;
             suits.then_some(resource).ok_or(wrong_type(id))?
         };
-        operands.push(structure).ok();
+        operands.push(structure).must_fit();
         let shapes = core::iter::repeat_n(Type::I32, integers).chain([POINT, Type::F32, POINT, Type::F32]);
         for (word, shape) in (first + 1..).zip(shapes) {
             let lanes = self.lanes(instruction.word(word), shape)?;
-            operands.extend_from_slice(lanes.get(..shape.lanes()).unwrap_or_default()).ok();
+            operands.extend_from_slice(lanes.get(..shape.lanes()).unwrap_or_default()).must_fit();
         }
         Ok(())
     }
@@ -90,7 +91,7 @@ impl Reader<'_, '_> {
         self.require_a_tracing_stage()?;
         let mut operands = Operands::new();
         self.add_ray(&mut operands, instruction, 1, 5)?;
-        operands.push(self.whole_variable(instruction.word(11), [Space::Payload, Space::IncomingPayload])?).ok();
+        operands.push(self.whole_variable(instruction.word(11), [Space::Payload, Space::IncomingPayload])?).must_fit();
         self.add_effect(Op::TraceRay, &operands)
     }
 
@@ -113,11 +114,11 @@ impl Reader<'_, '_> {
             _ => return self.read_getter(instruction),
         };
         let mut operands = Operands::new();
-        operands.push(self.resource(instruction.word(1), Space::RayQuery)?).ok();
+        operands.push(self.resource(instruction.word(1), Space::RayQuery)?).must_fit();
         if op == Op::QueryInitialize {
             self.add_ray(&mut operands, instruction, 2, 2)?;
         } else if op == Op::QueryGenerate {
-            operands.push(self.whole(instruction.word(2), Type::F32)?).ok();
+            operands.push(self.whole(instruction.word(2), Type::F32)?).must_fit();
         }
         self.add_effect(op, &operands)
     }

@@ -5,6 +5,7 @@ use super::ids::{Entry, Kind, Lanes, Marks, Sort, bad_id, defined_twice};
 use super::limits::MAX_SCALARS;
 use super::pointers::Pointer;
 use super::words::Instruction;
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Op, Region, Type, Value};
 
@@ -171,7 +172,7 @@ impl Reader<'_, '_> {
     pub(super) fn each_lane(&mut self, count: usize, mut make: impl FnMut(&mut Self, usize) -> Value) -> Lanes {
         let mut lanes = Lanes::default();
         for lane in 0..count.min(4) {
-            lanes[lane & 3] = make(self, lane & 3);
+            lanes[Bounded(lane)] = make(self, lane & 3);
         }
         lanes
     }

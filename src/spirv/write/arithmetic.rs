@@ -3,6 +3,7 @@
 use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Spv};
 
 use super::{GLSL_INSTRUCTIONS, Id, Section, Writer};
+use crate::bounded::{Bounded, MustFit};
 use crate::error::{Error, Result};
 use crate::ir::{FastMath, Ir, Op, Type, Value, float};
 
@@ -12,7 +13,7 @@ pub(super) type Lanes = heapless::Vec<Value, 4>;
 pub(super) fn factors(ir: &Ir, dot: Value) -> [Lanes; 2] {
     let mut both = [Lanes::new(), Lanes::new()];
     for &[a, b] in ir.operands(dot).as_chunks().0 {
-        both[0].push(a).and(both[1].push(b)).ok();
+        both[0].push(a).and(both[1].push(b)).must_fit();
     }
     both
 }
@@ -214,12 +215,12 @@ impl Writer<'_, '_> {
 
     /// As `vector_of`. The dot products of a matrix and a vector come in a row, and share the vector.
     fn factor(&mut self, lanes: &Lanes, side: usize) -> Id {
-        let (known, id) = &self.last_factors[side & 1];
+        let (known, id) = &self.last_factors[Bounded(side)];
         if known == lanes {
             return *id;
         }
         let id = self.vector_of(lanes);
-        self.last_factors[side & 1] = (lanes.clone(), id);
+        self.last_factors[Bounded(side)] = (lanes.clone(), id);
         id
     }
 

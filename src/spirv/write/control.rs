@@ -107,7 +107,9 @@ impl Writer<'_, '_> {
         self.jump_to(self.ids[header]);
         for phi in self.ir.phis(header) {
             let next = self.id(self.ir[phi].args[1]);
+            // The phi is missing if room ran out before it was written.
             let place = self.sections[Section::Body as usize].get_mut(self.links[phi] as usize);
+            debug_assert!(place.is_some() || self.failure.is_some());
             place.into_iter().for_each(|word| *word = next);
         }
     }

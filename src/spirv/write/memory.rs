@@ -6,6 +6,7 @@ use super::liveness::Uses;
 use super::places::{Offset, Place};
 use super::substitutes::WORDS;
 use super::{Id, Section, Writer, too_many_lanes};
+use crate::bounded::MustFit;
 use crate::error::{Error, Result};
 use crate::ir::{AtomicOp, LayoutKind, MemoryFlags, NodeFlags, Space, Type, Value};
 
@@ -117,7 +118,7 @@ impl Writer<'_, '_> {
                     (if count > 1 { self.lanes_of(loaded, whole, first, count) } else { loaded }, count)
                 }
             };
-            pieces.push(piece).ok();
+            pieces.push(piece).must_fit();
             done += count;
         }
         Ok(if let [only] = *pieces { only } else { self.compute(Spv::CompositeConstruct, ty, &pieces) })

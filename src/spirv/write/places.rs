@@ -7,6 +7,7 @@ use spirv::{Decoration, Op as Spv};
 
 use super::variables::Part;
 use super::{Id, Writer};
+use crate::bounded::MustFit;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, LayoutKind, NodeFlags, Op, Space, Type, Value};
 
@@ -36,14 +37,14 @@ impl Offset {
                 }
                 Op::IAdd if sums < MAX_TERMS => {
                     (next, sums) = (Some(a), sums + 1);
-                    pending.push(b).ok();
+                    pending.push(b).must_fit();
                     continue;
                 }
                 Op::IMul => ir.constant(b).map(|factor| (a, factor as u32)),
                 Op::Shl => ir.constant(b).map(|count| (a, 1 << (count & 31))),
                 _ => None,
             };
-            offset.terms.push(term.unwrap_or((value, 1))).ok();
+            offset.terms.push(term.unwrap_or((value, 1))).must_fit();
         }
         offset
     }
@@ -101,7 +102,7 @@ impl Writer<'_, '_> {
     pub(super) fn locate(&mut self, base: Value, offset: &Offset, extra: u32) -> Result<Option<Place>> {
         let mut rest = Rest { terms: heapless::Vec::new(), constant: offset.constant.wrapping_add(extra) };
         for &(index, factor) in offset.terms.iter().filter(|(_, factor)| *factor != 0) {
-            rest.terms.push((self.id(index), factor)).ok();
+            rest.terms.push((self.id(index), factor)).must_fit();
         }
         rest.constant = rest.constant.wrapping_add(self.start_of(base));
         self.push_base(base);
@@ -193,10 +194,10 @@ impl Writer<'_, '_> {
             } else if factor == 1 {
                 // A number of bytes of which nothing is known, as when it has come through a phi.
                 let divisor = self.i32(stride.get());
-                left.push((self.compute(Spv::UMod, Type::I32, &[id, divisor]), 1)).ok();
+                left.push((self.compute(Spv::UMod, Type::I32, &[id, divisor]), 1)).must_fit();
                 self.compute(Spv::UDiv, Type::I32, &[id, divisor])
             } else {
-                left.push((id, factor)).ok();
+                left.push((id, factor)).must_fit();
                 continue;
             };
             sum = Some(sum.map_or(multiple, |sum| self.compute(Spv::IAdd, Type::I32, &[sum, multiple])));

@@ -3,6 +3,7 @@
 use spirv::Op as Spv;
 
 use super::{Id, Section, Writer};
+use crate::bounded::MustFit;
 use crate::error::{Error, Result};
 use crate::ir::{Op, Type, Value, query_getter};
 
@@ -42,7 +43,7 @@ impl Writer<'_, '_> {
                 }
                 _ => self.id(operand),
             };
-            ids.push(id).ok();
+            ids.push(id).must_fit();
             place += if is_point { POINT.lanes() } else { 1 };
         }
         if ir[value].ty() == Type::BOOL {

@@ -5,6 +5,7 @@ use spirv::{Capability, Decoration, Op as Spv, StorageClass};
 use super::variables::Target;
 use super::{Id, Section, Writer};
 use crate::arena::{List, Scratch};
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Resource, Type, Variable, VariableFlags};
 
@@ -30,7 +31,7 @@ impl<'s> Types<'s> {
 
     #[cfg_attr(not(small), inline(always))]
     fn shape(&mut self, ty: Type, is_signed: bool) -> &mut Id {
-        &mut self.shapes[usize::from(is_signed)][usize::from(ty.0 & 63)]
+        &mut self.shapes[usize::from(is_signed)][Bounded(ty.0)]
     }
 }
 

@@ -6,6 +6,7 @@
 
 use super::Selector;
 use super::operand::Derivation;
+use crate::bounded::MustFit;
 use crate::ir::{Ir, Op, Value};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
@@ -76,13 +77,13 @@ impl Offset {
     }
 
     fn find_terms(&mut self, ir: &Ir) {
-        let _ = self.terms.push((self.variable, 1));
+        self.terms.push((self.variable, 1)).must_fit();
         let mut at = 0;
         while let (is_full, Some(term)) = (self.terms.is_full(), self.terms.get_mut(at)) {
             let [left, right, ..] = ir[term.0].args;
             if ir[term.0].op() == Op::IAdd && !is_full {
                 term.0 = left;
-                let _ = self.terms.push((right, 1));
+                self.terms.push((right, 1)).must_fit();
             } else {
                 *term = scaled(ir, term.0);
                 at += 1;

@@ -9,6 +9,7 @@ use super::tables::Packing;
 use super::{Lanes, Selector};
 use crate::analysis::ConstantTables;
 use crate::arena::List;
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Value, VariableFlags};
 use crate::r600::backend::graph::{Cells, Flags, Node, NodeId};
@@ -162,7 +163,7 @@ impl Selector<'_, '_> {
             return Ok(lanes);
         }
         self.for_each_cell(load, used, |selector, at, lane, cell| {
-            lanes[lane & 3] = match selector.arrays[at].token {
+            lanes[Bounded(lane)] = match selector.arrays[at].token {
                 0 => selector.read_scratch_cell(cell),
                 token => selector.read_cell(token, cell),
             };
@@ -180,7 +181,9 @@ impl Selector<'_, '_> {
         if self.table_of(store).is_none() {
             let data = self.lanes_of(self.ir[store].args[2]);
             let lanes = (1 << self.ir[self.ir[store].args[2]].ty().lanes().min(4)) - 1;
-            self.for_each_cell(store, lanes, |selector, at, lane, cell| selector.store_cell(at, cell, data[lane & 3]));
+            self.for_each_cell(store, lanes, |selector, at, lane, cell| {
+                selector.store_cell(at, cell, data[Bounded(lane)])
+            });
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use core::f32::consts::{PI, TAU};
 
 use super::Selector;
 use super::operand::{Derivation, fits_constant_ports};
+use crate::bounded::MustFit;
 use crate::ir::float::is_power_of_two;
 use crate::ir::{FastMath, Op, Record, Type, Value};
 use crate::r600::Generation;
@@ -234,7 +235,7 @@ impl Selector<'_, '_> {
         let mut terms = heapless::Vec::<[Src; 2], 4>::new();
         for &[a, b] in self.ir.operands(value).as_chunks().0 {
             let (a, b) = (self.value(a), self.value(b));
-            let _ = terms.push(if a.unmodified() == Src::ONE { [b, a] } else { [a, b] });
+            terms.push(if a.unmodified() == Src::ONE { [b, a] } else { [a, b] }).must_fit();
         }
         // A term that needs no product can start the chain for nothing.
         let bare = terms.iter().position(|[_, factor]| factor.unmodified() == Src::ONE);

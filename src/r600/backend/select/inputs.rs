@@ -4,6 +4,7 @@ use spirv::BuiltIn;
 
 use super::{Lanes, Selector, require_inside_built_in, unsupported_built_in};
 use crate::arena::List;
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Modes, Op, Stage, Type, Value, VariableFlags};
 use crate::r600::Varying;
@@ -234,7 +235,7 @@ impl Selector<'_, '_> {
                 | ps_input_cntl::PT_SPRITE_TEX.flag(key.is_built_in)
                 | if is_evergreen { 0 } else { sampling };
             let parameter = add_parameter(pixel, control)?;
-            let lanes = if is_evergreen { barycentrics[key.pair() % PAIRS.len()] } else { self.arriving(used) };
+            let lanes = if is_evergreen { barycentrics[Bounded(key.pair())] } else { self.arriving(used) };
             self.inputs[at] = Input { key, used, parameter, lanes, is_ready: !is_evergreen };
             if !key.is_built_in {
                 self.interface.inputs.push(Varying {
@@ -354,7 +355,7 @@ impl Selector<'_, '_> {
                     Node { channels: 1 << slot, ..Node::alu(op, [input.lanes[!slot & 1], parameter(slot), Src::NONE]) };
                 let id = self.add_with(&mut leader, node);
                 if slot & 2 == first && used >> slot & 1 != 0 {
-                    lanes[slot & 3] = Src::node(id);
+                    lanes[Bounded(slot)] = Src::node(id);
                 }
             }
         }
@@ -380,10 +381,9 @@ impl Selector<'_, '_> {
         if let Some(back) = self.back_of(key) {
             channels = self.choose_side(channels, back, used << first);
         }
-        let lanes =
-            core::array::from_fn(
-                |lane| if used >> lane & 1 != 0 { channels[(first as usize + lane) & 3] } else { Src::NONE },
-            );
+        let lanes = core::array::from_fn(|lane| {
+            if used >> lane & 1 != 0 { channels[Bounded(first as usize + lane)] } else { Src::NONE }
+        });
         let offset = match self.ir.operand(load, 2) {
             place if key.is_flat || !place.is_some() => return Ok(lanes),
             offset if self.ir[offset].ty().is_float() => self.lanes_of(offset),

@@ -7,6 +7,7 @@ use super::address::Offset;
 use super::bundle::IN_ORDER;
 use super::uniforms::Handle;
 use super::{Lanes, Selector};
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{AtomicOp, Dim, Op, Stage, Value, VariableFlags};
 use crate::r600::backend::bindings::{has_rats, require_rat, require_slots};
@@ -27,7 +28,7 @@ const LANES_IN_A_WAVE: u32 = 64;
 /// The fetch format for the dwords up to the last of `lanes`.
 fn dwords(lanes: u8) -> u32 {
     let last = lanes.checked_ilog2().unwrap_or(0) as usize;
-    vtx1::DATA_FORMAT.put(DWORD_FORMATS[last & 3]) | vtx1::NUM_FORMAT.put(num_format::INT)
+    vtx1::DATA_FORMAT.put(DWORD_FORMATS[Bounded(last)]) | vtx1::NUM_FORMAT.put(num_format::INT)
 }
 
 /// An exchange has only the form that returns a value.

@@ -6,6 +6,7 @@ use core::ops::Range;
 use super::address::Offset;
 use super::bundle::IN_ORDER;
 use super::{Lanes, Selector};
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Op, Value};
 use crate::r600::backend::bindings::{ROW_BYTES, require_slots, stride_in_file};
@@ -143,7 +144,7 @@ impl Selector<'_, '_> {
             if channels != 0 {
                 let read = self.read_row(block, row, (offset.constant / ROW_BYTES + next) * ROW_BYTES, channels)?;
                 let places = read.into_iter().zip(4 * next..).filter(|(result, _)| *result != Src::NONE);
-                places.for_each(|(result, place)| lanes[(place - first) as usize & 3] = result);
+                places.for_each(|(result, place)| lanes[Bounded(place - first)] = result);
             }
         }
         Ok(lanes)
