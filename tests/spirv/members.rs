@@ -12,7 +12,7 @@ use shaderkiln::{Options, Passes, Profile, compile, passes, with_ir};
 use spirv::Capability::TransformFeedback;
 use spirv::{Decoration, Op, StorageClass};
 
-use crate::module::{Module, has_capability, instructions};
+use crate::module::{Module, bytes, has_capability, instructions, starts, words};
 use crate::stand_in::Interface;
 use crate::tools::Folder;
 use crate::{Kiln, file_name, files_in, in_project, options};
@@ -140,4 +140,24 @@ fn a_layout_that_joins_too_few_variables_is_refused() {
         @whole = layout joins @a as _, struct count=2, vector f32, vector f32 offset=16\nreturn\n";
     let refusal = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).unwrap_err();
     assert!(refusal.to_string().contains("does not match the inputs or outputs"), "{refusal}");
+}
+
+#[test]
+fn the_comparison_of_interfaces_notices_each_lost_decoration_and_gained_capability() {
+    let module = array_of_blocks();
+    let all = words(&module);
+    let mut changes = 0;
+    for (start, (op, operands)) in starts(&all).into_iter().zip(instructions(&module)) {
+        let mut changed = all.clone();
+        match op {
+            Op::Capability => changed[start + 1] = spirv::Capability::Int64 as u32,
+            // A missing location counts as zero.
+            Op::Decorate if operands[1..] == [Decoration::Location as u32, 0] => continue,
+            Op::Decorate | Op::MemberDecorate => drop(changed.drain(start..=start + operands.len())),
+            _ => continue,
+        }
+        assert!(crate::stand_in::check(&module, &bytes(&changed)).is_err(), "{op:?} {operands:?}");
+        changes += 1;
+    }
+    assert_eq!(changes, 9);
 }
