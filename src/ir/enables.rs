@@ -17,6 +17,7 @@ impl<'i> Enables<'i> {
         self.capabilities.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
     }
 
+    #[cfg(any(feature = "spirv-write", feature = "text"))]
     pub(crate) fn extensions(self) -> impl Iterator<Item = &'i [u8]> {
         self.extensions.split(|&byte| byte == b' ').filter(|name| !name.is_empty())
     }

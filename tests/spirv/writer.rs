@@ -238,6 +238,18 @@ fn a_buffer_that_is_picked_alike_in_all_lanes_is_not_marked_as_non_uniform() {
 }
 
 #[test]
+#[ignore = "needs glslang"]
+fn an_explicit_fma_stays_one() {
+    let module = Folder::new("fma").compile(&in_project("tests/spirv/shaders/fma.comp"), "-V").unwrap();
+    for (passes, is_strict) in [(Passes::empty(), true), (Passes::all(), true), (Passes::all(), false)] {
+        let written = Kiln::new().rewrite(&module, &options(passes, is_strict)).unwrap();
+
+        let is_fma = |(op, words): &(Op, Vec<u32>)| *op == Op::ExtInst && words[3] == spirv::GlslStd450Op::Fma as u32;
+        assert_eq!(instructions(&written).filter(is_fma).count(), 1);
+    }
+}
+
+#[test]
 fn a_block_that_is_no_struct_is_refused() {
     let shader = "kiln-ir 1\nshader compute\n@words = layout array count=16 stride=4, vector i32\n\
         @data = variable global layout=@words\n%size = buffer_size i32 @data\nstore @data, 0, %size\nreturn\n";

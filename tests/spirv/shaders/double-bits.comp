@@ -5,6 +5,8 @@ layout(binding = 0) buffer Data { double values[6]; uvec2 words; int exponent, p
 
 void main() {
     double list[5] = double[](values[0], values[1], 2.0, -values[0], 5.0);
+    const double table[5] = double[](0.1lf, 0.2lf, 0.3lf, 0.4lf, 0.5lf);
+    values[5] = table[pick];
     values[2] = ldexp(-values[0], pick + 40);
     values[3] = frexp(values[1] * 1e30, exponent);
     words = unpackDouble2x32(list[pick + 1]);
