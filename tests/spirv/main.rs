@@ -123,7 +123,9 @@ impl Kiln {
     fn run(&mut self, module: &[u8], options: &Options, case: &Case) -> Result<Vec<Outcome>, Error> {
         with_ir(module, &mut self.arena, options, |ir, arena| {
             ir.verify(arena.scratch(), Level::Canonical)?;
-            Interpreter::new(ir).run(case)
+            let mut interpreter = Interpreter::new(ir);
+            interpreter.leaves_nans_open = true;
+            interpreter.run(case)
         })
     }
 
