@@ -8,14 +8,13 @@ use super::arithmetic::suits;
 use super::formulas::Formula;
 use super::words::Instruction;
 use crate::error::Result;
-use crate::ir::{FastMath, Op, Region, Value, float};
+use crate::ir::{FastMath, Op, Value, float};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Quotient {
     result: Value,
+    /// They are visible wherever the result is.
     operands: [Value; 2],
-    /// Where the operands are visible.
-    region: Region,
 }
 
 impl Reader<'_, '_> {
@@ -30,14 +29,17 @@ impl Reader<'_, '_> {
         let builder = &mut self.flow.builder;
         let result = builder.binary(Op::FDiv, a, b);
         let is_exact = builder.ir.constant(b).is_some_and(|bits| float::is_power_of_two(builder.ty(b), bits));
-        if is_exact || !builder.math.contains(FastMath::RECIPROCAL) || builder.ir.constant(result).is_some() {
-            return result;
-        }
-        let quotient = Quotient { result, operands: [a, b], region: self.flow.region() };
-        match self.find_quotient(result) {
-            Ok(at) if self.flow.is_open(self.quotients[at].region) => {}
-            Ok(at) => self.quotients[at] = quotient,
-            Err(at) => self.flow.builder.or_fail(self.quotients.insert(at, quotient)),
+        // The result may have been made earlier, outside the region of the operands.
+        let is_older = |operand: Value| operand.id() < result.id() || builder.ir.constant(operand).is_some();
+        let is_product = matches!(builder.ir[result].op(), Op::FDiv | Op::FMul | Op::Rcp);
+        if !is_exact
+            && builder.math.contains(FastMath::RECIPROCAL)
+            && is_product
+            && is_older(a)
+            && is_older(b)
+            && let Err(at) = self.find_quotient(result)
+        {
+            self.flow.builder.or_fail(self.quotients.insert(at, Quotient { result, operands: [a, b] }));
         }
         result
     }
@@ -51,8 +53,7 @@ impl Reader<'_, '_> {
         let inner = &self.flow.builder.ir[value];
         let sign = Some(inner.op()).filter(|op| matches!(op, Op::FNeg | Op::FAbs));
         let found = self.find_quotient(if sign.is_some() { inner.args[0] } else { value });
-        let quotient = found.ok().map(|at| self.quotients[at]).filter(|quotient| self.flow.is_open(quotient.region));
-        let Some(Quotient { operands: [a, b], .. }) = quotient else { return value };
+        let Ok([a, b]) = found.map(|at| self.quotients[at].operands) else { return value };
         let ty = self.builder().ty(a);
         let mut formula = Formula::new(self.builder(), ty);
         let exact = formula.quotient_to_round(a, b);

@@ -144,8 +144,10 @@ fn a_whole_quotient_is_exact_where_it_is_rounded() {
             let remainders =
                 format!("mod(a.x, {by}), fract(a.x / {by}), a.x - {by} * floor(a.x / {by}), mod(3.0 * a.x, {by})");
             assert_gives(&colour(&remainders), &rows(|_| [0.0; 4]));
-            let body =
-                format!("void main() {{ float q = a.x / {by}; o = vec4(floor(q), ceil(q), -trunc(-q), int(q)); }}");
+            let body = format!(
+                "float over(float x) {{ return x / {by}; }}
+                 void main() {{ float q = over(a.x); o = vec4(floor(q), ceil(q), -trunc(-q), int(q)); }}"
+            );
             assert_gives(&fragment("vec4 a;", &body), &rows(|n| [n; 4]));
         }
     }

@@ -21,13 +21,14 @@ const POSITIONS: [&str; 5] = [
     "mat4 mv = weights.x * bones[joints.x] + weights.y * bones[joints.y] + weights.z * bones[joints.z];
      vec4 v = mv * vec4(p, 1); vec4 clip = proj * view * v;",
     "mat4 mv = view * model; vec4 v = vec4(p + wind.xyz * sin(time * 3.0 + p.x + p.z) * p.y * 0.1 + normalize(p) * time, 1);
-     vec4 clip = proj * (mv * v); clip.xy += wind.zw * clip.w + weights.xy / length(p);",
+     vec4 clip = proj * (mv * v); clip.z += sin(time * 37.0); clip.xy += wind.zw * clip.w + weights.xy / length(p);",
     "mat4 mv = view * model; vec4 v = mv * vec4(p, 1); for (int i = 0; i < 3; i++) v.xyz += sin(float(i) + v.yzx) * time;
      if (dot(v, wind) > 1.5) v = v * weights.x + wind * weights.y + weights; vec4 clip = proj * v;",
 ];
 
 /// What else a shader does, before and after.
-const OTHERS: [(&str, &str); 6] = [
+const OTHERS: [(&str, &str); 7] = [
+    ("c = vec4(cos(time * 37.0));", ""),
     ("", "c = clip;"),
     ("", "c = clip; e = mat3(mv) * p.zxy;"),
     ("c = vec4(p.zyx, 1) * (view * model) + weights.y * bones[joints.y][1] + p.z * p.x;", "e = v.xyz + mv[3].xyz;"),

@@ -24,7 +24,9 @@ impl Selector<'_, '_> {
             Op::FAbs => return a.absolute(),
             Op::Saturate => return self.saturate(record.args[0], a),
             Op::Sin | Op::Cos => {
-                let angle = self.derive(Derivation::Angle, a.key(), |selector| selector.reduce_angle(a, record.math()));
+                let may_regroup = record.math().contains(FastMath::REASSOCIATE);
+                let reduce = |selector: &mut Self| selector.reduce_angle(a, may_regroup);
+                let angle = self.derive(Derivation::Angle { may_regroup }, a.key(), reduce);
                 return self.op1(if record.op() == Op::Sin { AluOp::Sin } else { AluOp::Cos }, angle);
             }
             Op::Floor => AluOp::Floor,
@@ -49,10 +51,10 @@ impl Selector<'_, '_> {
     }
 
     /// Brings an angle within half a turn of zero: in turns, or on R600 in radians.
-    fn reduce_angle(&mut self, radians: Src, math: FastMath) -> Src {
+    fn reduce_angle(&mut self, radians: Src, may_regroup: bool) -> Src {
         let (mut angle, mut scale, mut shift) = (radians, 1.0 / TAU, 0.5);
         // A constant factor or term of the angle joins those of the reduction.
-        if math.contains(FastMath::REASSOCIATE)
+        if may_regroup
             && let Some(node) =
                 self.nearby(radians).filter(|node| !radians.is_absolute() && !node.is(Flags::OUTPUT_MODIFIERS))
         {

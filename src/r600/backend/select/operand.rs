@@ -23,7 +23,10 @@ pub(super) enum Derivation {
     #[default]
     Copy,
     Reciprocal,
-    Angle,
+    /// An angle for SIN and COS. It rounds differently if its constants are regrouped.
+    Angle {
+        may_regroup: bool,
+    },
     /// The sum of an offset's scaled indices, in rows.
     Terms {
         row_bytes: u32,
@@ -46,7 +49,7 @@ impl Derivation {
         match self {
             Derivation::Copy => 1,
             Derivation::Reciprocal => 2,
-            Derivation::Angle => 3,
+            Derivation::Angle { .. } => 3,
             Derivation::Terms { .. } => 4,
             Derivation::Row { .. } => 5,
             Derivation::Bits { op, constant } => op as u32 + constant,
