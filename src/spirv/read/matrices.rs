@@ -35,7 +35,7 @@ impl Matrix {
 
     /// Without one column and one row.
     fn without(&self, column: usize, row: usize) -> Matrix {
-        let past = |index: usize, gone: usize| index + usize::from(index >= gone);
+        let past = |index: usize, gone: usize| (index + usize::from(index >= gone)).min(3);
         let cells = core::array::from_fn(|c| core::array::from_fn(|r| self.at(past(c, column), past(r, row))));
         Matrix { cells, columns: self.columns - 1, column: self.column.with_lanes(self.rows() - 1) }
     }
