@@ -74,7 +74,7 @@ impl Band {
     }
 
     fn elements(self, table: &Array) -> u32 {
-        table.dword_rows().div_ceil(1 << self.element_rows)
+        (table.dword_rows() + (1 << self.element_rows) - 1) >> self.element_rows
     }
 }
 
@@ -84,7 +84,7 @@ impl Array {
     }
 
     fn dword_rows(&self) -> u32 {
-        self.rows.div_ceil(1 << self.packing.field_rows)
+        (self.rows + (1 << self.packing.field_rows) - 1) >> self.packing.field_rows
     }
 
     fn band_of(&self, column: u32) -> Band {
