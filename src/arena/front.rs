@@ -119,6 +119,7 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
         self.arena.front_bytes.set(self.len * size_of::<T>());
     }
 
+    #[cfg_attr(small, inline(never))]
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn place(&self, index: usize) -> NonNull<T> {

@@ -174,6 +174,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
 }
 
 impl<T> List<'_, T> {
+    #[cfg_attr(small, inline(never))]
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn place(&self, index: usize) -> NonNull<T> {

@@ -58,6 +58,16 @@ impl<'s, T: Copy> Table<'s, T> {
     }
 }
 
+impl<T> Table<'_, T> {
+    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(small), inline(always))]
+    #[cfg_attr(debug_assertions, track_caller)]
+    fn place(&self, index: usize) -> NonNull<T> {
+        // SAFETY: the table has room for `len + 1` items.
+        unsafe { self.items.add(self.faults.index_or(index, self.len, self.len)) }
+    }
+}
+
 impl<T> Deref for Table<'_, T> {
     type Target = [T];
 
@@ -83,7 +93,7 @@ impl<T, K: Key> Index<K> for Table<'_, T> {
     #[cfg_attr(debug_assertions, track_caller)]
     fn index(&self, key: K) -> &T {
         // SAFETY: the table owns `len + 1` initialised items.
-        unsafe { self.items.add(self.faults.index_or(key.index(), self.len, self.len)).as_ref() }
+        unsafe { self.place(key.index()).as_ref() }
     }
 }
 
@@ -92,6 +102,6 @@ impl<T, K: Key> IndexMut<K> for Table<'_, T> {
     #[cfg_attr(debug_assertions, track_caller)]
     fn index_mut(&mut self, key: K) -> &mut T {
         // SAFETY: as for `index`.
-        unsafe { self.items.add(self.faults.index_or(key.index(), self.len, self.len)).as_mut() }
+        unsafe { self.place(key.index()).as_mut() }
     }
 }
