@@ -12,6 +12,7 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use spin::RwLock;
 
 use crate::Options;
+use crate::bounded::MustFit;
 use crate::error::{Buffer, Detail, Error, Result};
 use crate::r600::{Program, Target};
 use entry::Entry;
@@ -97,7 +98,7 @@ impl<'m> Cache<'m> {
     fn keep(&self, key: &Key, program: &Program) {
         let program_bytes = program.stored_size();
         self.ring.write().insert(key, Entry::size(program_bytes), |room| {
-            entry::write(room, key, program_bytes, &self.secret, |room| _ = program.store(room));
+            entry::write(room, key, program_bytes, &self.secret, |room| program.store(room).map(drop).must_fit());
         });
     }
 

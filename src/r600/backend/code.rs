@@ -110,7 +110,10 @@ impl<'s> Code<'s> {
         let formed = match formed {
             Ok(formed) if formed.clauses == 1 => formed,
             Err(error) if error.kind() == ErrorKind::Limit => return Err(error),
-            _ => return Err(Error::internal("the scheduler's groups do not form one ALU clause")),
+            other => {
+                debug_assert!(false, "the groups form {other:?}");
+                return Err(Error::internal("the scheduler's groups do not form one ALU clause"));
+            }
         };
         for &words in markers.as_chunks().0.iter().take(formed.marker_words / 2) {
             self.control.push(Pending { words, homes: [0; 2] })?;
