@@ -104,7 +104,7 @@ fn machine_code_is_limited_in_clip_and_cull_distances() {
              @cull = variable output f32 built_in=CullDistance bytes={}",
             4 * (count - 4)
         );
-        shader("vertex", &declarations, &format!("store @clip, 0, %x\nstore @cull, {}, %x", 4 * (count - 5)))
+        shader("vertex", &declarations, &format!("store @clip, 12, %x\nstore @cull, {}, %x", 4 * (count - 5)))
     };
     assert_limit_of("compile input", distances, [8, 9], "8 clip and cull distances");
 }
