@@ -2,7 +2,7 @@
 
 use shaderkiln::emulate::{Case, Interpreter, simulate};
 use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, compile, with_ir};
+use shaderkiln::{ErrorKind, Options, compile, with_ir};
 
 use crate::memory;
 
@@ -27,7 +27,9 @@ pub fn case(input: &[u8]) -> bool {
             interpreter.step_limit = STEP_LIMIT;
             interpreter.run(&case)
         });
-        let program = compile(shader, &mut memory, &options, &Target::new(Chip::Cypress)).ok().filter(|_| is_small);
+        // A loop that is too long for the interpreter would run until the simulator's watchdog.
+        let is_short = is_small && !matches!(&interpreted, Err(error) if error.kind() == ErrorKind::Limit);
+        let program = compile(shader, &mut memory, &options, &Target::new(Chip::Cypress)).ok().filter(|_| is_short);
         let simulated = program.and_then(|program| simulate(&program, &case).ok());
         interpreted.ok().into_iter().chain(simulated).for_each(|outcomes| _ = case.check(&outcomes));
     }

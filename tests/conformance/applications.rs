@@ -38,15 +38,14 @@ const DULL: &[Exception] = &[
             "kodi-visualization-shadertoy-data/kaleidoscopevisualizer.frag",
         ],
     ),
+    ("its colour is a NaN on these seeds", &["kodi-visualization-shadertoy-data/cubescape.frag"]),
     (
-        "its colour comes from a NaN, which fast math leaves open",
+        "it takes the root of 1 - cos^2, and the light's direction is longer than 1",
         &[
-            "kodi-screensaver-shadertoy/venus.frag",
-            "kodi-visualization-shadertoy-data/circuits.frag",
-            "kodi-visualization-shadertoy-data/cubescape.frag",
-            "openmw-data/water.frag",
-            "openmw-data/water@everything.frag",
-            "openmw-data/water@per-pixel.frag",
+            "minetest-data/nodes_shader@leaves-pcf.vert",
+            "minetest-data/nodes_shader@plants-poisson.vert",
+            "minetest-data/nodes_shader@water-shadows.vert",
+            "minetest-data/object_shader@water-shadows.vert",
         ],
     ),
 ];

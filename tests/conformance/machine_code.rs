@@ -1,9 +1,9 @@
 //! The applications' machine code in the simulator, against the unoptimised interpreter with the chip's arithmetic.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::emulate::{Arithmetic, Case, Outcome};
+use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome};
 use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, Passes, compile};
+use shaderkiln::{Options, Passes, compile, with_ir};
 
 use crate::applications::{FAST_MATH_TOLERANCE, INVOCATIONS, drawn};
 use crate::exceptions::{Exception, Misses};
@@ -38,8 +38,15 @@ const UNSTEADY: &[Exception] = &[
         ],
     ),
     (
-        "it samples at 0/0 and branches on that, which fast math leaves open",
-        &["openmw-data/water.frag", "openmw-data/water@everything.frag", "openmw-data/water@per-pixel.frag"],
+        "it takes a whole power of a negative number, which is a NaN in the reference and a product in fast code",
+        &[
+            "kodi-screensaver-shadertoy/bleepyblocks.frag",
+            "kodi-screensaver-shadertoy/plasmacircles.frag",
+            "minetest-data/nodes_shader@leaves-pcf.vert",
+            "minetest-data/nodes_shader@plants-poisson.vert",
+            "minetest-data/nodes_shader@water-shadows.vert",
+            "minetest-data/object_shader@water-shadows.vert",
+        ],
     ),
 ];
 
@@ -107,7 +114,8 @@ fn nudged(mut case: Case, direction: i32) -> Case {
 }
 
 /// A hash such as `fract(sin(x) * 43758.5)` turns any rounding into another result, so no tolerance can judge it.
-/// A miss is excused only if the reference itself moves when its inputs or its arithmetic change in the last place.
+/// A miss is excused only if the reference itself moves when its inputs or its arithmetic change in the last place, or
+/// if it follows from a NaN, which Vulkan leaves open.
 #[test]
 #[ignore = "needs the corpus"]
 fn fast_code_is_near_wherever_rounding_does_not_decide() {
@@ -121,7 +129,12 @@ fn fast_code_is_near_wherever_rounding_does_not_decide() {
                 unjudged.add(name, "the reference turns on an unspecified value");
             }
             let Err(miss) = wanted.admits(got, FAST_MATH_TOLERANCE) else { continue };
-            let mut is_steady = true;
+            let with_open_nans = with_ir(spirv, &mut bench.0, &plain, |ir, _| {
+                let mut interpreter = Interpreter::new(ir).with_arithmetic(arithmetic);
+                interpreter.leaves_nans_open = true;
+                interpreter.invoke(&case.invocations[index])
+            })?;
+            let mut is_steady = with_open_nans.admits(got, FAST_MATH_TOLERANCE).is_err();
             for (direction, arithmetic) in [(0, Arithmetic::Ieee), (1, arithmetic), (-1, arithmetic)] {
                 let mut other =
                     bench.interpret(spirv, &plain, arithmetic, &nudged(case.clone(), direction))?.remove(index);

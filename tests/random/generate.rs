@@ -119,11 +119,11 @@ pub fn program(seed: u64) -> Program {
     let program = Program { seed, stage, is_exact, has_blocks, members: members(&mut random, stage), body: Vec::new() };
     let share = random.pick(&[10, 30, 100]);
     let common = [Op::FAdd, Op::FMul, Op::FSub, Op::FNeg, Op::FLt, Op::IAdd, Op::SLt, Op::Select].repeat(3);
-    let sums_of_products = [Op::FAdd, Op::FMul].repeat(if is_exact { random.pick(&[0, 4, 16]) } else { 0 });
+    let sums_of_products = [Op::FAdd, Op::FMul].repeat(if is_exact { random.pick(&[0, 8, 40]) } else { 0 });
     let ops = Op::ALL.iter().copied().filter(|_| random.chance(share)).chain(common).chain(sums_of_products);
     let operations = ops.flat_map(|op| signatures(op).into_iter().map(move |(ty, operands)| (op, ty, operands)));
     let operations = operations.filter(|&(op, ty, _)| !is_exact || exact::permits(op, ty)).collect();
-    let count = if random.chance(2) { 600 } else { random.pick(&[3, 6, 6, 12, 12, 30, 100]) };
+    let count = if random.chance(2) && !is_exact { 600 } else { random.pick(&[3, 6, 6, 12, 12, 30, 100]) };
     let types = [Ty::Float, Ty::Int, Ty::Bool, Ty::Float, Ty::Float, Ty::Int, Ty::Float].into_iter().cycle();
     let variables =
         (0..count).zip(types).map(|(number, ty)| Object { storage: Storage::Variable, ty, number }).collect();
@@ -131,7 +131,8 @@ pub fn program(seed: u64) -> Program {
     let array = |count| Object {
         storage: if count < array_count { Storage::Array } else { Storage::Table(random.pick(&FILLINGS)) },
         ty: random.pick(&[Ty::Float, Ty::Int]),
-        number: random.below(ARRAYS.len() as u32),
+        // The large ones come last, and take long.
+        number: random.below(ARRAYS.len() as u32).min(random.below(2 * ARRAYS.len() as u32)),
     };
     let arrays = (0..array_count + table_count).map(array).collect();
     let split_indices = random.pick(&[0, 30, 80]);
@@ -329,7 +330,7 @@ impl Generator {
                 );
             }
             2..5 => {
-                let number = if self.random.chance(85) { 0 } else { self.random.below(UNIFORMS.len() as u32) };
+                let number = if self.random.chance(90) { 0 } else { self.random.below(UNIFORMS.len() as u32) };
                 Object { storage: Storage::Uniform, ty, number }
             }
             5..9 => self.interface(Storage::Input, ty),
@@ -363,7 +364,8 @@ impl Generator {
     }
 
     fn value(&mut self, ty: Ty) -> Expr {
-        let depth = 1 + self.random.below(3);
+        // A deep expression has chains to regroup.
+        let depth = if self.program.is_exact && ty == Ty::Float { 3 } else { 1 + self.random.below(3) };
         self.expression(ty, depth, true)
     }
 

@@ -14,14 +14,14 @@ pub const ARRAYS: [(&[Level], u32); 14] = [
     (&[Array(5)], 1),
     (&[Array(8)], 4),
     (&[Array(13)], 1),
-    (&[Array(40)], 1),
-    (&[Array(140)], 4),
-    (&[Array(256)], 1),
     (&[Array(7)], 3),
     (&[Array(3), Array(5)], 1),
     (&[Array(2), Array(3), Array(2)], 2),
     (&[Array(5), Struct(3)], 1),
     (&[Array(3), Struct(2), Array(3)], 4),
+    (&[Array(40)], 1),
+    (&[Array(140)], 4),
+    (&[Array(256)], 1),
 ];
 /// The members of the uniform block: these of floats, and then the same of integers. Each element has a row.
 pub const UNIFORMS: [(&[Level], u32); 4] =

@@ -255,6 +255,9 @@ impl Wave<'_> {
             (false, ..) => &mut self.next_active,
         };
         *mask &= !bit;
+        if is_zero.is_err_and(|poison| poison.cause == Cause::Neighbour) {
+            self.astray |= bit;
+        }
         Ok(())
     }
 }

@@ -234,7 +234,7 @@ impl Wave<'_> {
         let Some(Frame::Loop(open)) = self.stack.last_mut() else { return Err(Rule::Unbalanced.into()) };
         self.active |= core::mem::take(&mut self.continued);
         open.rounds += 1;
-        if self.active != 0 {
+        if self.active & !self.astray != 0 {
             return if open.rounds < MOST_ROUNDS { Ok(true) } else { Err(FaultKind::LoopLimit) };
         }
         (self.active, self.broke, self.continued) = (open.before, open.outer_broke, open.outer_continued);

@@ -50,6 +50,11 @@ struct Access<'a> {
     generation: Generation,
 }
 
+/// A quad's sources. Whatever is undefined in the other lanes is so for `own` because it is their neighbour.
+fn seen_from(own: usize, quad: &[[Value; 4]]) -> [[Value; 4]; QUAD_LANES] {
+    from_fn(|lane| if lane == own { quad[lane] } else { quad[lane].map(|value| value.or(Cause::Neighbour.poison())) })
+}
+
 impl Wave<'_> {
     pub(super) fn fetch_texture(
         &self,
@@ -61,6 +66,8 @@ impl Wave<'_> {
     ) -> Result<[Value; 4], FaultKind> {
         let (chip, source) = (self.registers.chip, sources[lane]);
         let quad = sources.chunks(QUAD_LANES).nth(lane / QUAD_LANES).filter(|_| matches!(self.feed, Feed::Quads(_)));
+        let quad = quad.map(|quad| seen_from(lane % QUAD_LANES, quad));
+        let quad = quad.as_ref().map(|quad| &quad[..]);
         match fetch.op {
             FetchOp::SetGradientsH => state.gradients[0] = source,
             FetchOp::SetGradientsV => state.gradients[1] = source,

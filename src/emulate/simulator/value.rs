@@ -36,6 +36,8 @@ pub enum Cause {
     Unacknowledged,
     #[error("a masked channel")]
     Masked,
+    #[error("a derivative over a pixel that has no value there")]
+    Neighbour,
 }
 
 /// An undefined value, and where it arose.

@@ -160,6 +160,9 @@ pub(super) struct Wave<'a> {
     pub(super) valid: Mask,
     pub(super) broke: Mask,
     pub(super) continued: Mask,
+    /// Helpers that have branched on a derivative without its neighbours. On a chip that is some number, so where they
+    /// would go is unknown, and they hold up no loop.
+    pub(super) astray: Mask,
     pub(super) stack: Vec<Frame>,
     /// By index mode, so the first is always zero.
     pub(super) indices: [Value; 4],
@@ -184,6 +187,7 @@ impl<'a> Wave<'a> {
             valid: all,
             broke: 0,
             continued: 0,
+            astray: 0,
             stack: Vec::new(),
             indices,
             next_indices: indices,

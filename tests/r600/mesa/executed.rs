@@ -15,7 +15,7 @@ use crate::module::instructions;
 
 const MOST_RATIO: f64 = 0.95;
 /// The shaders that are not counted, each with its chip.
-const LEFT_OUT: &[Exception] = &[];
+const LEFT_OUT: &[Exception] = &[("R700 cannot write memory", &["asymptote/blend.frag rv730"])];
 
 fn has_loops(shader: &Shader) -> bool {
     let module = fs::read(&shader.files.spirv).unwrap();

@@ -58,7 +58,7 @@ fn interpreted(spirv: &[u8], chip: Chip) -> (Case, Vec<Vec<Outcome>>) {
             }
             let outcomes = [Arithmetic::Ieee, Arithmetic::Chip(chip.generation())].map(|arithmetic| {
                 let mut interpreter = Interpreter::new(ir).with_arithmetic(arithmetic);
-                interpreter.step_limit = 1 << 21;
+                (interpreter.step_limit, interpreter.leaves_nans_open) = (1 << 21, true);
                 interpreter.run(&case).unwrap_or_default()
             });
             Ok((case, Vec::from(outcomes)))
