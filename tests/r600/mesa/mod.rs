@@ -7,6 +7,7 @@ mod cut;
 mod driver;
 mod executed;
 mod interface;
+mod known;
 mod programs;
 mod tally;
 
@@ -20,26 +21,11 @@ use shaderkiln::r600::Chip;
 
 use crate::corpus::{self, Files, Shader};
 use interface::Interface;
+use known::{EXPLAINED, mesa_compiles};
 use tally::{Expected, Tally, judges_every_output, judges_something};
 
 const CHIPS: [Chip; 3] = [Chip::Rv730, Chip::Cypress, Chip::Cayman];
 const BACKENDS: [&str; 2] = ["sfn", "sfn-sb"];
-
-/// Part of the name of each program that fails, from its back end to its shader, and why.
-const EXPLAINED: &[(&str, &str)] = &[
-    ("/const-unpackSnorm2x16", "Mesa folds the shader to the wrong constant"),
-    ("/const-unpackUnorm2x16", "Mesa folds the shader to the wrong constant"),
-    ("rv730 spec/arb_shading_language_packing/execution/built-in-functions/fs-unpackHalf", "R700 lacks the opcode"),
-    ("rv730 spec/arb_shading_language_packing/execution/built-in-functions/vs-unpackHalf", "R700 lacks the opcode"),
-    ("/fs-inout-index-two-level", "Mesa evaluates the index of an out argument after the call"),
-    ("/vs-out-conversion-int-to-float-vec4-index", "Mesa evaluates the index of an out argument after the call"),
-    ("asymptote/count.frag", "Mesa moves a kill ahead of a store"),
-    ("asymptote/zero.frag", "Mesa moves a kill ahead of a store"),
-    ("sfn-sb cypress meshlab/normalmap.frag", "sb gives INTERP_Z another bank swizzle than sfn does"),
-    ("kodi-screensaver-shadertoy/balloffire.frag", "a hash magnifies rounding"),
-    ("kodi-visualization-shadertoy-data/coloredbars.frag", "a hash magnifies rounding"),
-    ("kodi-visualization-shadertoy-data/io.frag", "a hash magnifies rounding"),
-];
 
 /// Made-up inputs, from the first seed for which the interpreter settles the results.
 ///
@@ -92,13 +78,15 @@ fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], shares: usize) {
             let share: Vec<_> =
                 shaders.iter().skip((backend_number * chips.len() + chip_number) % shares).step_by(shares).collect();
             for (shader, compiled) in share.iter().zip(programs::compile(&share, chip, backend)) {
-                if compiled.code.is_empty() {
+                let (name, has_code) = (format!("{backend} {chip} {}", shader.name), !compiled.code.is_empty());
+                if has_code != mesa_compiles(&shader.name, chip, backend) {
+                    wrong.push(format!("{name}: Mesa {} compile it", if has_code { "can now" } else { "cannot" }));
+                }
+                if !has_code {
                     not_compiled += 1;
-                    println!("  {backend} {chip} {}: Mesa cannot compile it", shader.name);
                     continue;
                 }
                 programs += 1;
-                let name = format!("{backend} {chip} {}", shader.name);
                 let excuse = EXPLAINED.iter().find(|(part, _)| name.contains(part));
                 match (tally.judge(chip, &compiled, &expected(shader, chip)), excuse) {
                     (Ok(()), None) => right += 1,
@@ -113,9 +101,6 @@ fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], shares: usize) {
         println!("ALU clauses: {mesa} from Mesa, {cut} once cut, {formed} formed anew; {grown} programs grew");
         println!("{uncut} programs have a kill that no cut can follow");
         println!("programs with each caution: {cautions:?}");
-        if programs == 0 {
-            wrong.push(format!("{backend}: Mesa compiled nothing"));
-        }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }

@@ -129,6 +129,9 @@ pub fn judges_every_output(outcome: &Outcome) -> bool {
 /// How far a float may be from the interpreter's, since Mesa reorders arithmetic.
 const TOLERANCE: f32 = 1e-3;
 
+/// The location that the semantic id of an unused entry stands for.
+const DUMMY_PARAMETER: u32 = 245;
+
 /// Mesa compiles for a draw with one colour target, so the others are not looked at.
 fn compare(wanted: &[Outcome], got: &[Outcome], registers: &Registers) -> Result<(), String> {
     let mut wanted = wanted.to_vec();
@@ -137,6 +140,9 @@ fn compare(wanted: &[Outcome], got: &[Outcome], registers: &Registers) -> Result
             .iter_mut()
             .for_each(|outcome| outcome.outputs.retain(|output| output.location == 0 || output.built_in.is_some()));
     }
+    // The chip needs one export, so Mesa adds it to a shader that has none.
+    let compulsory = if matches!(registers.stage, StageRegisters::Pixel(_)) { 0 } else { DUMMY_PARAMETER };
+    wanted.iter_mut().for_each(|outcome| outcome.possible_outputs.push(compulsory..compulsory + 1));
     if !wanted.iter().any(judges_something) {
         return Err("the interpreter settles nothing".into());
     }

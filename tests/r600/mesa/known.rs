@@ -1,0 +1,80 @@
+//! The programs that Mesa gets wrong, and those that it cannot compile.
+
+use shaderkiln::r600::Chip;
+
+/// Part of the name of each program that fails, from its back end to its shader, and why.
+pub const EXPLAINED: &[(&str, &str)] = &[
+    ("/const-unpackSnorm2x16", "Mesa folds the shader to the wrong constant"),
+    ("/const-unpackUnorm2x16", "Mesa folds the shader to the wrong constant"),
+    ("rv730 spec/arb_shading_language_packing/execution/built-in-functions/fs-unpackHalf", "R700 lacks the opcode"),
+    ("rv730 spec/arb_shading_language_packing/execution/built-in-functions/vs-unpackHalf", "R700 lacks the opcode"),
+    ("/fs-inout-index-two-level", "Mesa evaluates the index of an out argument after the call"),
+    ("/vs-out-conversion-int-to-float-vec4-index", "Mesa evaluates the index of an out argument after the call"),
+    ("/fs-discard-exit-1", "Mesa leaves a killed pixel in a loop that never ends for it"),
+    ("asymptote/count.frag", "Mesa moves a kill ahead of a store"),
+    ("asymptote/zero.frag", "Mesa moves a kill ahead of a store"),
+    ("sfn-sb cypress meshlab/normalmap.frag", "sb gives INTERP_Z another bank swizzle than sfn does"),
+    ("kodi-screensaver-shadertoy/balloffire.frag", "a hash magnifies rounding"),
+    ("kodi-visualization-shadertoy-data/coloredbars.frag", "a hash magnifies rounding"),
+    ("kodi-visualization-shadertoy-data/io.frag", "a hash magnifies rounding"),
+];
+
+/// Short names for two of piglit's folders.
+const FOLDERS: [(&str, &str); 2] = [
+    ("spec/arb_gpu_shader5/execution/built-in-functions/", "gpu5 "),
+    ("spec/arb_shading_language_packing/execution/built-in-functions/", "packing "),
+];
+/// They link, but Mesa's back end gives no code.
+const ON_NO_CHIP: &[&str] = &[
+    "ddnet-data/spritemulti.vert",
+    "gpu5 fs-ldexp",
+    "gpu5 fs-uaddCarry",
+    "gpu5 fs-uaddCarry-only-carry",
+    "gpu5 fs-usubBorrow",
+    "gpu5 fs-usubBorrow-only-borrow",
+    "gpu5 vs-ldexp",
+    "gpu5 vs-uaddCarry",
+    "gpu5 vs-uaddCarry-only-carry",
+    "gpu5 vs-usubBorrow",
+    "gpu5 vs-usubBorrow-only-borrow",
+    "packing fs-packSnorm4x8",
+    "packing fs-packUnorm2x16",
+    "packing fs-packUnorm4x8",
+    "packing fs-unpackSnorm4x8",
+    "packing fs-unpackUnorm2x16",
+    "packing fs-unpackUnorm4x8",
+    "packing vs-packSnorm2x16",
+    "packing vs-packUnorm2x16",
+    "packing vs-packUnorm4x8",
+    "packing vs-unpackSnorm2x16",
+    "packing vs-unpackSnorm4x8",
+    "packing vs-unpackUnorm4x8",
+];
+/// They need stores, compute or an operation that R700 lacks.
+const NOT_ON_R700: &[&str] = &[
+    "asymptote/blend.frag",
+    "asymptote/compress.frag",
+    "asymptote/count.frag",
+    "asymptote/sum2.comp",
+    "asymptote/sum2fast.comp",
+    "asymptote/sum3.comp",
+    "asymptote/zero.frag",
+    "gpu5 fs-bitfieldExtract",
+    "gpu5 fs-bitfieldInsert",
+    "gpu5 fs-findLSB",
+    "gpu5 fs-findMSB",
+    "gpu5 vs-bitfieldExtract",
+    "gpu5 vs-bitfieldInsert",
+    "gpu5 vs-findLSB",
+    "packing fs-packHalf2x16",
+    "packing vs-packHalf2x16",
+];
+/// Mesa crashes on these with sb.
+const NOT_ON_R700_WITH_SB: &[&str] = &["packing fs-unpackHalf2x16", "packing vs-unpackHalf2x16"];
+
+pub fn mesa_compiles(shader: &str, chip: Chip, backend: &str) -> bool {
+    let name = FOLDERS.iter().fold(shader.to_owned(), |name, (folder, short)| name.replace(folder, short));
+    let is_in = |names: &[&str]| names.contains(&name.as_str());
+    let fails_on_r700 = is_in(NOT_ON_R700) || (backend == "sfn-sb" && is_in(NOT_ON_R700_WITH_SB));
+    !(is_in(ON_NO_CHIP) || (chip == Chip::Rv730 && fails_on_r700))
+}
