@@ -32,7 +32,7 @@ impl Reader<'_, '_> {
         let a = self.lanes(instruction.word(first), sort.shape)?;
         self.define_lanes(instruction, sort, |reader, lane| {
             let rounds = matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::Fract);
-            let operand = if rounds { reader.to_round(a[lane]) } else { a[lane] };
+            let operand = if rounds { reader.rounding_operand(a[lane]) } else { a[lane] };
             reader.builder().unary(op, operand)
         })
     }
@@ -64,7 +64,7 @@ impl Reader<'_, '_> {
             return Err(wrong_type(instruction.word(3)));
         }
         self.define_lanes(instruction, sort, |reader, lane| {
-            let operand = if op.shape() == Shape::FloatToInt { reader.to_round(a[lane]) } else { a[lane] };
+            let operand = if op.shape() == Shape::FloatToInt { reader.rounding_operand(a[lane]) } else { a[lane] };
             if from == sort.shape { operand } else { reader.builder().convert(op, to, operand) }
         })
     }

@@ -91,7 +91,7 @@ impl Reader<'_, '_> {
             return Err(wrong_result());
         }
         let parts = self.each_pair(shape.lanes(), |reader, lane| {
-            let x = if is_modf { reader.to_round(x[lane]) } else { x[lane] };
+            let x = if is_modf { reader.rounding_operand(x[lane]) } else { x[lane] };
             let mut formula = Formula::new(reader.builder(), shape);
             if is_modf {
                 let whole = formula.unary(Op::Trunc, x);

@@ -49,7 +49,7 @@ impl Reader<'_, '_> {
     }
 
     /// What to round to a whole number in place of `value`.
-    pub(super) fn to_round(&mut self, value: Value) -> Value {
+    pub(super) fn rounding_operand(&mut self, value: Value) -> Value {
         let inner = &self.flow.builder.ir[value];
         let sign = Some(inner.op()).filter(|op| matches!(op, Op::FNeg | Op::FAbs));
         let found = self.find_quotient(if sign.is_some() { inner.args[0] } else { value });
