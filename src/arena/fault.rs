@@ -38,10 +38,10 @@ impl FaultCell {
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(super) fn index_or(&self, index: usize, len: usize, otherwise: usize) -> usize {
+        debug_assert!(index < len || !PANICS, "index {index} of {len}");
         if index < len {
             return index;
         }
-        debug_assert!(!PANICS, "index {index} of {len}");
         self.note(Fault::Index);
         otherwise
     }
