@@ -61,12 +61,11 @@ impl<'s> Dependences<'s> {
                 Op::Exit => (open, phis_of, loops) = (self.needs[first].construct, first, loops - 1),
                 Op::Phi => self.needs[value].construct = phis_of,
                 Op::Jump if ir[first].op() == Op::Exit => self.chain(ir[first].args[0], value),
-                _ if !ir.has_effect(value) => {
-                    // The loop may be waiting. The read itself is needed only if a break, or something else, uses it.
-                    if loops != 0 && ir.is_coherent_read(value) && is_root(value) {
-                        self.mark(open)?;
-                    }
+                // The loop may be waiting. The read itself is needed only if a break, or something else, uses it.
+                _ if loops != 0 && ir.is_coherent_read(value) && !ir.has_effect(value) && is_root(value) => {
+                    self.mark(open)?
                 }
+                _ if !ir.has_effect(value) => {}
                 _ if is_root(value) => self.mark(value)?,
                 Op::Store => self.chain(ir.root(first), value),
                 _ => {}
