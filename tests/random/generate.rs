@@ -13,6 +13,8 @@ const INVOCATIONS: u32 = 6;
 const MAX_LOOP_DEPTH: u32 = 3;
 /// Tables that are stored before each look-up may take this many scalars in all, so that programs stay small.
 const MOST_COPIED: u32 = 1500;
+/// A small one counts as this many: without the passes, each of its scalars has a phi in every construct around it.
+const LEAST_COPY: u32 = 200;
 /// Loop counters are numbered from here, out of reach of assignments.
 const FIRST_COUNTER: u32 = 10_000;
 const EDGE_FLOATS: [f32; 14] =
@@ -305,7 +307,7 @@ impl Generator {
             *turn = self.random.below(2) as u8;
         }
         let is_copied = matches!(array.storage, Storage::Table(Filling::Copied | Filling::InTurns(_)));
-        self.copied += array.scalars() * u32::from(is_copied);
+        self.copied += array.scalars().max(LEAST_COPY) * u32::from(is_copied);
         Some(array).filter(|_| !is_copied || self.copied <= MOST_COPIED)
     }
 
