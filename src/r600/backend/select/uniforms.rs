@@ -113,10 +113,13 @@ impl Selector<'_, '_> {
         }
         self.read_element(&handle, |selector, element| {
             let block = selector.block(&handle.binding, element);
-            let part = block.part(offset.constant, bytes)?;
             if offset.variable.is_some() {
+                // The array must start inside the bank, wherever the driver has put the block.
+                let start = offset.constant.saturating_add_signed(offset.bias);
+                block.part(start.min(block.bytes.saturating_sub(bytes)), bytes)?;
                 return selector.read_at_run_time(&block, &offset, used);
             }
+            let part = block.part(offset.constant, bytes)?;
             Ok(core::array::from_fn(|lane| if used >> lane & 1 != 0 { part.word(4 * lane as u32) } else { Src::NONE }))
         })
     }
