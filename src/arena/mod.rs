@@ -4,7 +4,7 @@
 //! So the boundary between the two is wherever they have got to, and the peak of their sum is the size that works.
 //!
 //! Scratch holds types with padding, whose bytes are uninitialised, and the caller may read its memory once it has it
-//! back. So the outermost [scope](Scratch::scope) zeroes what it used, and what outlives every scope has no padding.
+//! back. So the outermost scope zeroes what it used, and what outlives every scope has no padding.
 
 mod fault;
 mod front;
