@@ -29,6 +29,8 @@ pub struct Ir<'a> {
     pub(crate) read_with: Option<Rewrites>,
     /// Whether the optimiser has last given it all that the R600 back end needs.
     pub(crate) is_legal_for_r600: bool,
+    /// Text may have been edited, so its offsets need not come from access chains, whatever else it says of a source.
+    pub(crate) may_be_edited: bool,
 }
 
 impl<'a> Ir<'a> {
@@ -42,6 +44,7 @@ impl<'a> Ir<'a> {
             level: Level::Canonical,
             read_with: None,
             is_legal_for_r600: false,
+            may_be_edited: false,
         };
         ir.start(stage).map(|()| ir)
     }
@@ -73,7 +76,14 @@ impl<'a> Ir<'a> {
             return Err(cut_short);
         }
         records.keep_opened(count.into());
-        Ok(Ir { records, forwarded: false, level: Level::Input, read_with: None, is_legal_for_r600: false })
+        Ok(Ir {
+            records,
+            forwarded: false,
+            level: Level::Input,
+            read_with: None,
+            is_legal_for_r600: false,
+            may_be_edited: false,
+        })
     }
 
     /// The whole shader: copying these bytes copies it.

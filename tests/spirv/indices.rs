@@ -115,6 +115,18 @@ fn a_negative_constant_or_factor_of_stored_ir_goes_into_the_index() {
 }
 
 #[test]
+fn a_store_in_text_that_no_access_chain_reaches_is_refused_and_not_dropped() {
+    let shader = "kiln-ir 1\nshader compute\nenables Shader\n\
+        @l = layout struct count=2, vector i32, array count=8 offset=16 stride=16, vector f32x4\n\
+        @b = variable global bytes=144 layout=@l\n%i = load i32 @b, 0\n%up = shl %i, 5\n%back = add %up, -16\n\
+        store @b, %back, 7.0\nreturn\n";
+
+    let error = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).unwrap_err();
+
+    assert!(error.to_string().contains("does not follow its variable's layout"), "{error}");
+}
+
+#[test]
 #[ignore = "needs glslang"]
 fn indices_with_a_negative_part_give_their_elements_under_each_profile() {
     const FIRST_RESULT: usize = 64;

@@ -161,3 +161,29 @@ fn the_comparison_of_interfaces_notices_each_lost_decoration_and_gained_capabili
     }
     assert_eq!(changes, 9);
 }
+
+#[test]
+fn a_members_stream_overrides_its_blocks() {
+    let mut module = Module::new();
+    module.capabilities.push(spirv::Capability::GeometryStreams as u32);
+    let block = module.ty(Op::TypeStruct, &[module.int; 3]);
+    module.decorate(block, Decoration::Block, &[]);
+    [(1, 2), (2, 0)]
+        .into_iter()
+        .for_each(|(member, stream)| module.decorate_member(block, member, Decoration::Stream, stream));
+    let output = module.variable(StorageClass::Output, block);
+    module.decorate(output, Decoration::Location, &[1]);
+    module.decorate(output, Decoration::Stream, &[1]);
+    module.listed.push(output);
+
+    let written = Kiln::new().rewrite(&module.finish(), &Options::default()).unwrap();
+
+    let streams = instructions(&written).filter_map(|(op, words)| match (op, words.get(1..).unwrap_or_default()) {
+        (Op::Decorate, &[decoration, stream]) if decoration == Decoration::Stream as u32 => Some((None, stream)),
+        (Op::MemberDecorate, &[member, decoration, stream]) if decoration == Decoration::Stream as u32 => {
+            Some((Some(member), stream))
+        }
+        _ => None,
+    });
+    assert_eq!(Vec::from_iter(streams), [(Some(0), 1), (Some(1), 2), (Some(2), 0)]);
+}

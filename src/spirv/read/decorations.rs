@@ -28,6 +28,7 @@ bitflags! {
         const ROW_MAJOR = 1 << 3;
         const BUFFER_BLOCK = 1 << 4;
         const XFB_BUFFER = 1 << 5;
+        const STREAM = 1 << 6;
     }
 }
 
@@ -75,7 +76,7 @@ impl Decorations {
             Binding | XfbStride => self.binding = operand,
             Component => self.component = small(3)?,
             Index => self.index = small(1)?,
-            Stream => self.stream = small(u8::MAX.into())?,
+            Stream => (self.stream, self.has) = (small(u8::MAX.into())?, self.has | Has::STREAM),
             RowMajor => self.has |= Has::ROW_MAJOR,
             BufferBlock => self.has |= Has::BUFFER_BLOCK,
             GLSLShared | GLSLPacked | Aliased | AliasedPointer | RestrictPointer | Uniform | NonUniform => {}

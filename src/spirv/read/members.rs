@@ -91,7 +91,7 @@ impl Reader<'_, '_> {
             whole.location = own.location.saturating_add(whole.element.saturating_mul(info.locations));
         }
         own.flags |= outer.flags;
-        own.stream |= outer.stream;
+        own.stream = if own.has.contains(Has::STREAM) { own.stream } else { outer.stream };
         own.binding = if own.binding != 0 { own.binding } else { outer.binding };
         own.set = if own.has.contains(Has::XFB_BUFFER) { own.set } else { outer.set };
         // A struct that also serves in a buffer has offsets that mean nothing here.

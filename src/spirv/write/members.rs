@@ -17,6 +17,7 @@ struct Survey {
     shared: VariableFlags,
     /// Whether each is at the location after the one before.
     is_in_order: bool,
+    has_one_stream: bool,
     first_captured: Option<Variable>,
 }
 
@@ -60,7 +61,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         if survey.is_in_order || !is_block || top != root {
             self.decorate(id, Decoration::Location, &[model.location.get()]);
         }
-        self.decorate_unless_zero(Target::Id(id), Decoration::Stream, model.stream);
+        if survey.has_one_stream {
+            self.decorate_unless_zero(Target::Id(id), Decoration::Stream, model.stream);
+        }
         if let Some(captured) = survey.first_captured {
             self.decorate_buffer(Target::Id(id), &captured);
             if !is_block {
@@ -74,7 +77,8 @@ impl<'w, 'a> Writer<'w, 'a> {
     /// Gives each member the id and the parts of the whole, and its offset.
     fn place_members(&mut self, first: Value, root: u32, id: Id) -> Result<Survey> {
         let (ir, model) = (self.ir, self.ir.variable(first));
-        let mut survey = Survey { shared: model.flags(), is_in_order: true, first_captured: None };
+        let mut survey =
+            Survey { shared: model.flags(), is_in_order: true, has_one_stream: true, first_captured: None };
         let (mut members, mut start) = (self.variables_from(first), 0u32);
         while self.starts_a_member(root, start) {
             let value = members.next().ok_or(mismatch())?;
@@ -87,6 +91,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             (self.ids[value], self.links[value], self.starts[value]) = (id, root, start);
             survey.shared &= member.flags();
             survey.is_in_order &= member.location == location && member.component == 0;
+            survey.has_one_stream &= member.stream == model.stream;
             survey.first_captured = survey.first_captured.or(member.is(VariableFlags::CAPTURED).then_some(*member));
             self.require_if(member.is(VariableFlags::SAMPLE), Capability::SampleRateShading);
             let bytes = member.bytes.get().checked_next_multiple_of(LOCATION_BYTES);
@@ -135,7 +140,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 self.decorate_target(target, Decoration::Location, &[member.location.get()]);
                 self.decorate_unless_zero(target, Decoration::Component, member.component);
             }
-            if member.stream != ir.variable(first).stream {
+            if !survey.has_one_stream {
                 self.require(Capability::GeometryStreams);
                 self.decorate_target(target, Decoration::Stream, &[member.stream.into()]);
             }

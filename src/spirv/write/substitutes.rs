@@ -102,7 +102,7 @@ impl Writer<'_, '_> {
     pub(super) fn require_pointer_casts(&mut self) {
         self.require(Capability::PhysicalStorageBufferAddresses);
         if !self.is_at_least(5) && !self.source_has_extension("SPV_KHR_physical_storage_buffer") {
-            self.note(Err(refusal(Type::I64)));
+            self.note(Err(Error::unsupported("writing SPIR-V with SPV_EXT_physical_storage_buffer and no Int64")));
         }
     }
 
