@@ -55,8 +55,13 @@ fn a_flag_is_one_comparison_and_is_never_turned_round() {
 }
 
 #[test]
-fn a_product_that_a_zero_factor_makes_zero_is_the_legacy_one() {
-    assert_one_slot("%p = fmul %x, %y fast\n%c = feq %y, 0.0 fast\n%result = select %c, 0.0, %p", "MUL ");
+fn only_the_exponent_of_a_power_is_a_legacy_product() {
+    let guarded = |op| {
+        selected(&format!(
+            "%l = {op} %x fast\n%p = fmul %l, %y fast\n%c = feq %y, 0.0 fast\n%result = select %c, 0.0, %p"
+        ))
+    };
+    assert_eq!([guarded("log2").counts.slots, guarded("sqrt").counts.slots], [2, 3]);
 }
 
 #[test]

@@ -14,6 +14,11 @@ fn merged(outer: &Record, inner: &Record) -> Record {
     outer.with_flags(outer.flags & inner.flags)
 }
 
+/// Whether only `outer` must get rid of a NaN: a driver that is given `inner` may pass one on.
+fn limits_nans_alone(outer: &Record, inner: &Record) -> bool {
+    !outer.math().contains(FastMath::FINITE) && inner.math().contains(FastMath::FINITE)
+}
+
 impl Builder<'_, '_, '_> {
     /// The value of a float constant, unless it is a NaN or a denormal.
     #[cfg_attr(not(small), inline(always))]
@@ -52,7 +57,8 @@ impl Builder<'_, '_, '_> {
         match (record.op(), inner.op()) {
             (FNeg, FNeg) => Step::Same(x),
             (FAbs, FNeg | FAbs) => Step::rewrite(record, FAbs, [x]),
-            (FAbs | Saturate, Saturate) => Step::Same(a),
+            (FAbs, Saturate) => Step::Same(a),
+            (Saturate, Saturate) if !limits_nans_alone(record, &inner) => Step::Same(a),
             (Floor | Ceil | Trunc | RoundEven, Floor | Ceil | Trunc | RoundEven | SToF | UToF) => Step::Same(a),
             (_, Select) => self.fold_into_select(record, a),
             _ if !approximate => Step::Keep,
@@ -186,12 +192,13 @@ impl Builder<'_, '_, '_> {
         let [a, b, ..] = record.args;
         let (op, inner) = (record.op(), self.ir[a]);
         let ([x, y, ..], both) = (inner.args, merged(record, &inner));
+        let is_saturated = inner.op() == Saturate && !limits_nans_alone(record, &inner);
         // Only in this order does a NaN become the lower limit, as it does in a saturation.
         let least = if (op, inner.op()) == (FMin, FMax) { self.float_value(y) } else { None };
         match (op, least) {
             (FMin, Some(0.0)) if limit == 1.0 => Step::rewrite(&both, Saturate, [x]),
-            (FMin, _) if limit >= 1.0 && inner.op() == Saturate => Step::Same(a),
-            (FMax, _) if limit <= 0.0 && inner.op() == Saturate => Step::Same(a),
+            (FMin, _) if limit >= 1.0 && is_saturated => Step::Same(a),
+            (FMax, _) if limit <= 0.0 && is_saturated => Step::Same(a),
             _ if !record.math().contains(NEARLY) => Step::Keep,
             (FMin, Some(0.0)) if limit > 0.0 && limit < 1.0 => {
                 Step::rewrite(record, FMin, [self.helper(&both, Saturate, [x]), b])
@@ -264,6 +271,8 @@ impl Builder<'_, '_, '_> {
             _ if self.rewrites.contains(Rewrites::SPLIT_DIVISION) => Some(self.helper(record, Op::Rcp, [b])),
             _ => None,
         };
-        reciprocal.map_or(Step::Keep, |reciprocal| Step::rewrite(record, Op::FMul, [a, reciprocal]))
+        // The spent permission keeps the product apart from one that the source has, which is not a quotient.
+        let product = record.with_flags((record.math() - FastMath::RECIPROCAL).bits());
+        reciprocal.map_or(Step::Keep, |reciprocal| Step::rewrite(&product, Op::FMul, [a, reciprocal]))
     }
 }

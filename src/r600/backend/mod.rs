@@ -21,7 +21,7 @@ use super::registers::resources;
 use super::{Program, Target, link};
 use crate::arena::{Arena, Scratch};
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Value};
+use crate::ir::{Ir, Space, Value};
 
 /// How far one attempt goes for short code, at the cost of registers.
 struct Effort {
@@ -34,19 +34,22 @@ struct Effort {
     interpolates_late: bool,
     /// How many registers the arrays that are indexed at run time may take; the rest go to scratch memory.
     array_registers: u32,
+    /// Whether constant tables may be among those.
+    has_tables_in_registers: bool,
     /// If set, values are spilled until no more than this many are live in source order.
     spill_above: Option<u16>,
 }
 
 impl Effort {
     /// The attempts for a share of `registers`, in order.
-    fn ladder(registers: u16) -> impl Iterator<Item = Effort> {
+    fn ladder(registers: u16, may_have_tables: bool) -> impl Iterator<Item = Effort> {
         let eager = Effort {
             live_values: (3 * registers).min(128),
             region_nodes: schedule::MAX_REGION,
             region_fetches: 12,
             interpolates_late: false,
             array_registers: u32::from(registers) * 3 / 4,
+            has_tables_in_registers: true,
             spill_above: None,
         };
         let region_fetches = usize::from(registers / 8).max(1);
@@ -61,10 +64,12 @@ impl Effort {
             region_nodes: if most > registers { 24 } else { 1 },
             region_fetches: if most > registers { region_fetches.min(4) } else { 1 },
             array_registers: 0,
+            has_tables_in_registers: false,
             spill_above: Some(most),
             ..careful
         });
-        [eager, careful].into_iter().chain(spilling)
+        let without_tables = [&eager, &careful].map(|effort| Effort { has_tables_in_registers: false, ..*effort });
+        [eager, careful].into_iter().chain(without_tables.into_iter().filter(move |_| may_have_tables)).chain(spilling)
     }
 }
 
@@ -81,7 +86,10 @@ pub(crate) fn run<'s>(
     let registers = u16::from(target.register_share(ir.stage()));
     // No schedule saves a shader that holds more values than any share has channels, so none is tried.
     let must_spill = scratch.scope(|scratch| select::pressure::exceeds(ir, 4 * GPR_COUNT as usize, scratch))?;
-    for effort in Effort::ladder(registers).filter(|effort| !must_spill || effort.spill_above.is_some()) {
+    let may_have_tables = ir.variables().any(|(_, variable)| variable.space() == Space::Private);
+    for effort in
+        Effort::ladder(registers, may_have_tables).filter(|effort| !must_spill || effort.spill_above.is_some())
+    {
         if let Some(program) =
             scratch.scope(|work| attempt(ir, target, &effort, registers.into(), work, output, caller_variable))?
         {

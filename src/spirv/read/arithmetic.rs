@@ -120,7 +120,8 @@ impl Reader<'_, '_> {
         let is_unary = matches!(opcode, op::SNegate | op::QuantizeToF16);
         let b = if is_unary { a } else { self.lanes(instruction.word(4), sort.shape)? };
         self.define_lanes(instruction, sort, |reader, lane| {
-            let (mut formula, a, b) = (Formula::new(reader.builder(), sort.shape), a[lane], b[lane]);
+            let a = if matches!(opcode, op::FMod | op::FRem) { reader.rounding_operand(a[lane]) } else { a[lane] };
+            let (mut formula, b) = (Formula::new(reader.builder(), sort.shape), b[lane]);
             match opcode {
                 op::SNegate => formula.negated(a),
                 op::SMod => formula.signed_modulo(a, b),

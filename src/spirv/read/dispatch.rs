@@ -55,7 +55,7 @@ impl Reader<'_, '_> {
     pub(super) fn read_computation(&mut self, instruction: Instruction) -> Result<()> {
         match instruction.opcode() {
             op::FAdd => self.read_binary(instruction, Op::FAdd),
-            op::FSub => self.read_binary(instruction, Op::FSub),
+            op::FSub => self.read_difference(instruction),
             op::FMul => self.read_binary(instruction, Op::FMul),
             op::FDiv => self.read_division(instruction),
             op::IAdd => self.read_binary(instruction, Op::IAdd),

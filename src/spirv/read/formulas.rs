@@ -169,6 +169,10 @@ impl<'f, 'r, 'a> Formula<'f, 'r, 'a> {
 
     /// It is zero for a multiple of `b`.
     pub(super) fn remainder(&mut self, a: Value, b: Value, round: Op) -> Value {
+        if self.builder.float_value(b) == Some(1.0) {
+            let whole = self.unary(round, a);
+            return self.without(FastMath::REASSOCIATE, |formula| formula.sub(a, whole));
+        }
         let quotient = self.quotient_to_round(a, b);
         let whole = self.unary(round, quotient);
         self.without(FastMath::REASSOCIATE, |formula| {

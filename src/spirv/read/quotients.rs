@@ -25,6 +25,18 @@ impl Reader<'_, '_> {
         self.define_lanes(instruction, sort, |reader, lane| reader.divide(a[lane], b[lane]))
     }
 
+    /// In `q - floor(q)`, both must be the same `q`, or the result could be below zero.
+    #[inline(never)]
+    pub(super) fn read_difference(&mut self, instruction: Instruction) -> Result<()> {
+        let sort = self.result(instruction, |ty| suits(Op::FSub, ty))?;
+        let (a, b) = (self.lanes(instruction.word(3), sort.shape)?, self.lanes(instruction.word(4), sort.shape)?);
+        self.define_lanes(instruction, sort, |reader, lane| {
+            let is_whole = matches!(reader.builder().ir[b[lane]].op(), Op::Floor | Op::Ceil | Op::Trunc | Op::SToF);
+            let a = if is_whole { reader.rounding_operand(a[lane]) } else { a[lane] };
+            reader.builder().binary(Op::FSub, a, b[lane])
+        })
+    }
+
     fn divide(&mut self, a: Value, b: Value) -> Value {
         let builder = &mut self.flow.builder;
         let result = builder.binary(Op::FDiv, a, b);

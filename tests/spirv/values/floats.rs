@@ -84,6 +84,19 @@ fn the_n_limits_give_the_operand_that_is_a_number_and_are_written_again() {
 }
 
 #[test]
+#[ignore = "needs SPIRV-Tools"]
+fn an_n_limit_stays_after_a_clamp_that_may_pass_a_nan_on() {
+    for limit in ["NClamp %c %zero %one", "NMin %c %one", "NMax %c %zero"] {
+        let module = assembled(&format!(
+            "%c = OpExtInst %f %glsl FClamp %x %zero %one\n%0 = OpExtInst %f %glsl {limit}
+             %1 = OpCopyObject %f %0\n%2 = OpCopyObject %f %0\n%3 = OpCopyObject %f %0"
+        ));
+        let last = written_functions(&module, &Options::default()).pop();
+        assert!(matches!(last, Some(Glsl::NClamp | Glsl::NMin | Glsl::NMax)), "{limit}: {last:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs glslang"]
 fn limits_in_either_order_get_rid_of_a_nan() {
     let limits =
@@ -128,6 +141,9 @@ fn mix_reaches_both_ends() {
         (floats([0.25, 1e9, 0.0, 0.5]), [0.25, 1e20, 1e20, 1.0]),
     ];
     assert_gives(&colour(mixes), &rows);
+    let from_one = "mix(1.0, a.x, a.z), mix(1.0, a.y, a.z), mix(1.0, 0.1, clamp(a.z, 0.0, 1.0)), mix(a.w, 1.0, a.z)";
+    assert_gives(&colour(from_one), &[(floats([1e-9, 0.1, 1.0, 1e9]), [1e-9, 0.1, 0.1, 1.0])]);
+    assert_gives(&colour("mix(1.0, a.x, a.z)"), &[(floats([1e-9, 0.0, 1.0]), [1e-9; 4])]);
     // Enough sums that they are regrouped for the R600 family too.
     let body =
         "void main() { o = mix(vec4(1e20, 1e9, -1e12, 3e7), a.yyyy * 2.0, a.z) + a * a.w + a.yzwx * a.x + a.w; }";
@@ -141,12 +157,13 @@ fn a_whole_quotient_is_exact_where_it_is_rounded() {
     for divisor in [3.0, 7.0, 41.0, 47.0, 255.0, -61.0, 10.25] {
         let rows = |colour: fn(f32) -> [f32; 4]| multiples.map(|n: f32| (floats([n * divisor, divisor]), colour(n)));
         for by in ["a.y".to_owned(), format!("({divisor:?})")] {
-            let remainders =
-                format!("mod(a.x, {by}), fract(a.x / {by}), a.x - {by} * floor(a.x / {by}), mod(3.0 * a.x, {by})");
+            let remainders = format!(
+                "mod(a.x, {by}), fract(a.x / {by}), a.x - {by} * floor(a.x / {by}), mod(a.x / {by}, 1.0) + mod(3.0 * a.x, {by})"
+            );
             assert_gives(&colour(&remainders), &rows(|_| [0.0; 4]));
             let body = format!(
                 "float over(float x) {{ return x / {by}; }}
-                 void main() {{ float q = over(a.x); o = vec4(floor(q), ceil(q), -trunc(-q), int(q)); }}"
+                 void main() {{ float q = over(a.x); o = vec4(floor(q), ceil(q) + 1e6 * (q - floor(q)), -trunc(-q), int(q)); }}"
             );
             assert_gives(&fragment("vec4 a;", &body), &rows(|n| [n; 4]));
         }

@@ -1,11 +1,12 @@
 //! The same expression gives the same bits of Position, whatever else a shader does with its parts.
 
+use serde_json::json;
 use shaderkiln::emulate::{FIRST_BUILT_IN, Outcome, Word, simulate};
 use shaderkiln::r600::{Target, decode};
 use shaderkiln::{Options, Passes, compile};
 use spirv::BuiltIn;
 
-use super::{CHIPS, interpreted, translated};
+use super::{CHIPS, floats, interpreted, translated};
 use crate::{Kiln, options};
 
 const SEEDS: u64 = 6;
@@ -78,6 +79,22 @@ fn other_uses_change_no_bit() {
             assert!(results(&shader(position, other)) == wanted, "{position} differs beside {other:?}");
         }
     }
+}
+
+/// A division makes the same product as the source's own with a reciprocal, which alone is not made exact.
+#[test]
+#[ignore = "needs glslang"]
+fn a_quotient_for_another_output_changes_no_rounding() {
+    let mut memory = vec![0; 1 << 20];
+    let inputs = json!({"invocations": [{"inputs": [{"location": 0, "words": floats([41.0, 82.0, 41.0])}]}]});
+    let case = serde_json::from_value(inputs).unwrap();
+    let snapped = "vec4 clip = floor(p.xyxy * vec4(1.0 / p.zz, vec2(1.0 / 41.0)));";
+    let [alone, beside] = ["", "c = p.xyxy / vec4(p.zz, 41, 41);"].map(|other| {
+        let module = shader(snapped, (other, ""));
+        let program = compile(&module, &mut memory, &Options::default(), &Target::new(CHIPS[2])).unwrap();
+        positions(simulate(&program, &case).unwrap())
+    });
+    assert_eq!(alone, beside);
 }
 
 /// A product of two matrices takes four times the work of one with a vector.

@@ -111,6 +111,18 @@ fn a_palette_that_no_registers_hold_compiles_without_scratch() {
     assert_on(&gx2(), &module, &Options::default(), &rows);
 }
 
+#[test]
+#[ignore = "needs glslang"]
+fn a_table_that_leaves_no_registers_for_the_rest_takes_a_group_for_four_entries() {
+    let mut target = gx2();
+    target.max_gprs = Some(33);
+    let body = "layout(location = 0) in vec4 v[3]; layout(binding = 1) uniform sampler2D s;
+        void main() { o = v[0] * t[i] + v[1] * v[2] * texture(s, v[0].xy) * texture(s, v[1].xy * v[2].zw); }";
+    let crowded = fragment("int i;", &format!("const {}\n{body}", Table::of_floats("float", 1, 120).declared("t")));
+    let (counts, gprs) = figures(&crowded, &target);
+    assert!(gprs < 30 && counts.groups <= 120 / 4 + 16, "{counts:?}, {gprs} registers");
+}
+
 /// As in a noise function, each look-up waits for the one before.
 #[test]
 #[ignore = "needs glslang"]

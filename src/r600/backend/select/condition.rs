@@ -168,12 +168,15 @@ impl Selector<'_, '_> {
         Some(self.op3(op, operands))
     }
 
-    /// `y == 0 ? 0 : x * y`, as in a power, is the multiplication in which zero times anything is zero.
+    /// `y == 0 ? 0 : log2(x) * y` is the multiplication in which zero times anything is zero. That also makes a power
+    /// of 1 always 1, as IEEE does; any other product would lose a NaN.
     fn legacy_product(&mut self, test: Test, yes: Src, no: Src) -> Option<Src> {
         let is_guard = test.relation.boolean == SeteDx10 && test.b == Src::ZERO && yes == Src::ZERO;
         let product = self.nearby(no).filter(|_| is_guard && !no.has_modifiers())?;
         let [a, b, ..] = product.src;
-        let is_guarded = product.op == MulIeee && !product.is(Flags::OUTPUT_MODIFIERS) && [a, b].contains(&test.a);
+        let is_logarithm = |factor: Src| factor.as_node().is_some_and(|id| self.graph.nodes[id].op == LogIeee);
+        let is_power = (a == test.a && is_logarithm(b)) || (b == test.a && is_logarithm(a));
+        let is_guarded = is_power && product.op == MulIeee && !product.is(Flags::OUTPUT_MODIFIERS);
         is_guarded.then(|| self.op2(Mul, a, b))
     }
 

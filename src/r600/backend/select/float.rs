@@ -173,13 +173,19 @@ impl Selector<'_, '_> {
             None if may_regroup && self.add_to_chain(addend_value, addend, term) => return addend,
             None => self.add_alu(AluOp::Add, addend, term, Src::NONE),
         };
-        if may_regroup && self.is_used_once(addend_value) {
+        if may_regroup && self.may_be_regrouped(addend_value) {
             self.link(addend, result);
         }
-        if may_regroup && self.is_used_once(term_value) && self.graph.nodes[result].op == AluOp::Add {
+        if may_regroup && self.may_be_regrouped(term_value) && self.graph.nodes[result].op == AluOp::Add {
             self.link(term, result);
         }
         Src::node(result)
+    }
+
+    /// Whether the parts of `value` may be added up in any order with those of the one sum that uses it.
+    #[inline]
+    fn may_be_regrouped(&self, value: Value) -> bool {
+        self.is_used_once(value) && self.ir[value].math().contains(FastMath::REASSOCIATE)
     }
 
     /// Turns a product that has one use into a MULADD where it stands.
@@ -193,9 +199,8 @@ impl Selector<'_, '_> {
 
     /// Adds `addend` to the first product of the chain that ends in `end`, which costs no slot.
     fn add_to_chain(&mut self, value: Value, end: Src, addend: Src) -> bool {
-        let Some(mut id) = self.exclusive(value).filter(|_| !end.has_modifiers() && !addend.is_absolute()) else {
-            return false;
-        };
+        let may_add = self.may_be_regrouped(value) && !end.has_modifiers() && !addend.is_absolute();
+        let Some(mut id) = self.exclusive(value).filter(|_| may_add) else { return false };
         for _ in 0..LONGEST_CHAIN {
             let Some(&node) = self.nearby(Src::node(id)).filter(|node| !node.is(Flags::OUTPUT_MODIFIERS)) else {
                 break;

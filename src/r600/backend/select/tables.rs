@@ -121,7 +121,7 @@ impl Selector<'_, '_> {
     pub(super) fn place_table(&mut self, table: &mut Array, next_register: &mut u32) -> Result<()> {
         table.packing = Packing::of(self.table_words(table));
         let (size, has_scratch) = (table.elements(), self.target.has_scratch());
-        let room = if self.effort.spill_above.is_none() { self.room_for_arrays() } else { 0 };
+        let room = if self.effort.has_tables_in_registers { self.room_for_arrays() } else { 0 };
         if table.dword_rows() * table.columns() <= FEW_DWORDS || (*next_register + size > room && !has_scratch) {
             table.packing.is_literal = true;
         } else if *next_register + size <= room {
