@@ -36,6 +36,12 @@ pub(crate) use table::{Key, Table};
 /// Every scratch allocation is aligned to this, and is a multiple of it.
 const ALIGN: usize = 8;
 
+/// The size of a type that scratch can hold.
+const fn item_bytes<T>() -> usize {
+    const { assert!(align_of::<T>() <= ALIGN && size_of::<T>() > 0) };
+    size_of::<T>()
+}
+
 /// Memory lent by the caller. It needs no alignment and no initial contents.
 pub struct Arena<'m> {
     start: NonNull<u8>,
@@ -127,15 +133,19 @@ impl<'m> Arena<'m> {
     /// Takes uninitialised room for `len` items from the end.
     #[inline]
     fn take<T>(&self, len: usize) -> Result<NonNull<T>> {
-        const { assert!(align_of::<T>() <= ALIGN && size_of::<T>() > 0) };
-        let bytes = len.saturating_mul(size_of::<T>()).saturating_add(ALIGN - 1) & !(ALIGN - 1);
+        self.take_items(len, item_bytes::<T>()).map(NonNull::cast)
+    }
+
+    #[inline]
+    fn take_items(&self, len: usize, item_bytes: usize) -> Result<NonNull<u8>> {
+        let bytes = len.saturating_mul(item_bytes).saturating_add(ALIGN - 1) & !(ALIGN - 1);
         let used = self.scratch_bytes.get();
         if bytes > (self.size - used).saturating_sub(self.front_bytes.get()) {
             return Err(self.no_room(bytes));
         }
         self.scratch_bytes.set(used + bytes);
         // SAFETY: `used + bytes <= size`, so the offset is inside the lent memory.
-        Ok(unsafe { self.start.add(self.size - used - bytes) }.cast())
+        Ok(unsafe { self.start.add(self.size - used - bytes) })
     }
 
     /// Zeroes bytes, which are counted from the end.
@@ -246,8 +256,17 @@ impl<'s> Scratch<'s> {
     /// Takes uninitialised room for `len` items, which nothing else refers to during `'s`.
     #[inline]
     fn take<T>(self, len: usize) -> Result<NonNull<T>> {
+        self.take_items(len, item_bytes::<T>()).map(NonNull::cast)
+    }
+
+    /// A build for size has one copy of this, and not one for each type.
+    #[cfg_attr(not(small), inline)]
+    #[cfg_attr(small, inline(never))]
+    fn take_items(self, len: usize, item_bytes: usize) -> Result<NonNull<u8>> {
         let arena = self.arena;
-        arena.take(len).inspect(|_| arena.outermost_user.set(arena.outermost_user.get().min(self.depth)))
+        arena
+            .take_items(len, item_bytes)
+            .inspect(|_| arena.outermost_user.set(arena.outermost_user.get().min(self.depth)))
     }
 
     /// A table of `len` copies of `fill`.
