@@ -22,6 +22,7 @@ const MATRIX_LINKS: u32 = 4;
 pub(crate) struct Census {
     holds: Holds,
     pub selections: u32,
+    pub phis: u32,
     /// How many sums, products and selects have an operand that might be regrouped with them.
     /// A selection counts too, for the selects that it may become.
     pub links: u32,
@@ -30,7 +31,7 @@ pub(crate) struct Census {
 impl Census {
     pub(crate) fn take(ir: &Ir) -> Census {
         use Op::*;
-        let mut census = Census { holds: Holds::empty(), selections: 0, links: 0 };
+        let mut census = Census { holds: Holds::empty(), selections: 0, phis: 0, links: 0 };
         for value in ir.body() {
             let [a, b, c, _] = ir[value].args;
             match ir[value].op() {
@@ -44,6 +45,7 @@ impl Census {
                     first => census.links += 2 * u32::from(first == FMul),
                 },
                 Branch => (census.selections, census.links) = (census.selections + 1, census.links + 1),
+                Phi => census.phis += 1,
                 Loop => census.holds |= Holds::LOOPS,
                 Store if ir[value].access().space() == Space::Private => census.holds |= Holds::PRIVATE_STORES,
                 _ => {}

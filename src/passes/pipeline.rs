@@ -22,6 +22,9 @@ const FEWEST_LINKS: u32 = 8;
 const RECORDS_A_LINK: u32 = 24;
 /// With at most this many selections, and no loop, the R600 back end's own walk finds all the dead code that matters.
 const FEW_SELECTIONS: u32 = 2;
+/// The R600 back end keeps every phi of a loop. More than its registers could hold are cleared of dead ones even without
+/// the pass, since a table that is copied in a loop leaves one for each entry.
+const MANY_PHIS: u32 = 512;
 /// With this many records, a pass that adds some may run out of ids.
 const CROWDED: usize = Ir::MAX_RECORDS / 2;
 
@@ -177,7 +180,10 @@ impl Pipeline<'_, '_> {
         let is_plain = self.is_for_r600()
             && census.selections <= FEW_SELECTIONS
             && !census.has(Holds::LOOPS | Holds::PRIVATE_STORES);
-        if !is_plain {
+        if self.is_for_r600() && census.phis > MANY_PHIS {
+            let removed = self.required(dead_code::run)?;
+            self.report.add(Passes::DEAD_CODE, removed);
+        } else if !is_plain {
             self.counted(Passes::DEAD_CODE, dead_code::run)?;
         }
         let flatten = |pipeline: &mut Self| {

@@ -1,6 +1,6 @@
 //! More live values than registers, and arrays of every size.
 
-use shaderkiln::r600::Target;
+use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes};
 
 use crate::{CHIPS, Verified, verified, vertex_shader};
@@ -148,4 +148,21 @@ fn a_spilled_value_is_read_back_only_where_it_is_far_and_a_busy_one_stays() {
         verified(&all_live_at_once(SCALARS), &Target::new(CHIPS[4]), &strict(), 0.0);
     assert!(counts.fetches <= registers.scratch_dwords, "{} fetches", counts.fetches);
     assert!(registers.scratch_dwords < SCALARS as u32 / 2);
+}
+
+#[test]
+fn dead_phis_of_a_loop_take_no_registers_even_without_the_passes() {
+    let dead: String =
+        (0..600).map(|at| format!("%d{at} = phi f32 [entry: %x], [next: %d{}]\n", (at + 1) % 600)).collect();
+    let body = format!(
+        "jump head\nhead: loop merge done\n%sum = phi f32 [entry: %x], [next: %more]\n{dead}\
+         %is_over = flt 4.0, %sum\nbranch %is_over, done, next merge next\nnext:\n%more = fadd %sum, 1.0\njump head\n\
+         done:\n%result = phi f32 [head: %sum]"
+    );
+    let mut options = Options::default();
+    options.passes = Passes::empty();
+
+    let program = verified(&vertex_shader("", &body), &Target::new(Chip::Cypress), &options, 0.0);
+
+    assert!(program.registers.gprs() < 4 && program.registers.scratch_dwords == 0, "{}", program.listing);
 }
