@@ -10,6 +10,9 @@ use crate::arena::{Scratch, Table};
 use crate::error::Result;
 use crate::r600::isa::AluOp;
 
+/// In place of the holder of a home that has a value to be read for some lanes, and another for others.
+const SEVERAL: NodeId = NodeId::MAX;
+
 #[derive(Clone, Copy, Default)]
 struct State {
     /// Of a node: its last reader, and how many loops are around it.
@@ -68,10 +71,15 @@ impl Coalescer<'_, '_, '_> {
     fn define(&mut self, id: NodeId) {
         let (home, uses) = (self.home(id), self.graph.nodes[id].uses);
         self.states[id].loops = self.loops;
-        self.states[home].reads_left += uses;
-        if self.graph.nodes[id].kind != Kind::Dead {
-            self.states[home].holder = id;
+        let state = &mut self.states[home];
+        match (state.reads_left, uses) {
+            _ if self.graph.nodes[id].kind == Kind::Dead => {}
+            (0, _) => state.holder = id,
+            // A copy at a break or at the end of an arm. The lanes that go on still have the older value there.
+            (_, 0) => {}
+            _ => state.holder = SEVERAL,
         }
+        state.reads_left += uses;
     }
 
     /// Before a selection: a phi that only feeds another goes straight to that one's home, if it is free.
@@ -109,7 +117,10 @@ impl Coalescer<'_, '_, '_> {
             placed.home = home;
             placed.flags |= Flags::KEEP;
             // At a break, the reads that are left are by other lanes, so the scheduler cannot count them down.
-            if is_free { placed.after = self.states[home].holder } else { placed.flags |= Flags::STARTS_REGION }
+            match self.states[home].holder {
+                holder if is_free && holder != SEVERAL => placed.after = holder,
+                _ => placed.flags |= Flags::STARTS_REGION,
+            }
         }
     }
 
