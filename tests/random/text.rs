@@ -134,7 +134,9 @@ impl Writer for Text<'_> {
     fn apply(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id {
         let ty = if ty == Ty::Bool { "bool" } else { stored(ty) };
         let math = if self.program.is_exact && op.is(Traits::FLOAT) { " fast" } else { "" };
-        self.define(&format!("{} {ty} {}{math}", op.name(), self.list(operands)))
+        // SPIR-V has only a division, which on the chip may differ from a reciprocal beside a whole number.
+        let (name, dividend) = if op == Op::Rcp { (Op::FDiv.name(), "1.0, ") } else { (op.name(), "") };
+        self.define(&format!("{name} {ty} {dividend}{}{math}", self.list(operands)))
     }
 
     fn load(&mut self, object: Object, indices: &[Id], lane: u32) -> Id {
