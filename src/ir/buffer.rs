@@ -30,6 +30,7 @@ pub struct Ir<'a> {
     /// Whether the optimiser has last given it all that the R600 back end needs.
     pub(crate) is_legal_for_r600: bool,
     /// Text may have been edited, so its offsets need not come from access chains, whatever else it says of a source.
+    #[cfg_attr(not(feature = "spirv-write"), allow(dead_code, reason = "only the writer asks"))]
     pub(crate) may_be_edited: bool,
 }
 
