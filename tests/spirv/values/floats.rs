@@ -178,3 +178,25 @@ fn atan_and_pow_are_finite_at_the_origin() {
     let constants = "pow(a.x, 0.0), pow(0.0, a.y), atan(0.0, a.x), atan(a.y, 0.0)";
     assert_gives(&colour(constants), &[(floats([0.0, 0.0]), [1.0, 1.0, 0.0, 0.0])]);
 }
+
+/// Only the extension allows a derivative of a half float, and no capability tells of it.
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_derivative_of_a_half_float_keeps_its_extension() {
+    const EXTENSION: &str = "SPV_AMD_gpu_shader_half_float";
+    let source = format!(
+        "OpCapability Shader\nOpCapability Float16\nOpExtension \"{EXTENSION}\"\nOpMemoryModel Logical GLSL450
+         OpEntryPoint Fragment %main \"main\" %o %i\nOpExecutionMode %main OriginUpperLeft
+         OpDecorate %o Location 0\nOpDecorate %i Location 0\n%void = OpTypeVoid\n%fn = OpTypeFunction %void
+         %f = OpTypeFloat 32\n%half = OpTypeFloat 16\n%po = OpTypePointer Output %f\n%pi = OpTypePointer Input %f
+         %o = OpVariable %po Output\n%i = OpVariable %pi Input\n%main = OpFunction %void None %fn\n%entry = OpLabel
+         %x = OpLoad %f %i\n%narrow = OpFConvert %half %x\n%slope = OpDPdx %half %narrow
+         %wide = OpFConvert %f %slope\nOpStore %o %wide\nOpReturn\nOpFunctionEnd"
+    );
+    let module = translated("spirv-as", "--target-env vulkan1.0", "shader.spvasm", &source);
+
+    let written = Kiln::new().rewrite(&module, &Options::default()).unwrap();
+
+    assert!(instructions(&written).any(|(op, _)| op == Op::DPdx));
+    assert!(written.windows(EXTENSION.len()).any(|bytes| bytes == EXTENSION.as_bytes()));
+}
