@@ -6,7 +6,7 @@ use super::values::{scalar, wrong_result, wrong_type};
 use super::words::Instruction;
 use super::{Reader, op};
 use crate::error::Result;
-use crate::ir::{Op, Record, Shape, Stage, Type};
+use crate::ir::{Op, Record, Shape, Stage, Type, Value};
 
 /// Whether `op` can have a result, or for a comparison operands, of type `ty`.
 #[cfg_attr(not(small), inline(always))]
@@ -43,10 +43,22 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn read_binary_from(&mut self, instruction: Instruction, op: Op, first: usize) -> Result<()> {
+        self.read_binary_with(instruction, op, first, |reader, a, b| reader.builder().binary(op, a, b))
+    }
+
+    /// Checks the types as for `op`, and leaves each lane to `make`.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn read_binary_with(
+        &mut self,
+        instruction: Instruction,
+        op: Op,
+        first: usize,
+        make: impl Fn(&mut Self, Value, Value) -> Value,
+    ) -> Result<()> {
         let sort = self.result(instruction, |ty| suits(op, ty))?;
         let a = self.lanes(instruction.word(first), sort.shape)?;
         let b = self.lanes(instruction.word(first + 1), sort.shape)?;
-        self.define_lanes(instruction, sort, |reader, lane| reader.builder().binary(op, a[lane], b[lane]))
+        self.define_lanes(instruction, sort, |reader, lane| make(reader, a[lane], b[lane]))
     }
 
     pub(super) fn read_shift(&mut self, instruction: Instruction, op: Op) -> Result<()> {

@@ -4,7 +4,6 @@
 //! until the result is rounded to a whole number. So each division is remembered, and a rounding makes it again, exactly.
 
 use super::Reader;
-use super::arithmetic::suits;
 use super::formulas::Formula;
 use super::words::Instruction;
 use crate::error::Result;
@@ -20,20 +19,16 @@ pub(super) struct Quotient {
 impl Reader<'_, '_> {
     #[inline(never)]
     pub(super) fn read_division(&mut self, instruction: Instruction) -> Result<()> {
-        let sort = self.result(instruction, |ty| suits(Op::FDiv, ty))?;
-        let (a, b) = (self.lanes(instruction.word(3), sort.shape)?, self.lanes(instruction.word(4), sort.shape)?);
-        self.define_lanes(instruction, sort, |reader, lane| reader.divide(a[lane], b[lane]))
+        self.read_binary_with(instruction, Op::FDiv, 3, Self::divide)
     }
 
     /// In `q - floor(q)`, both must be the same `q`, or the result could be below zero.
     #[inline(never)]
     pub(super) fn read_difference(&mut self, instruction: Instruction) -> Result<()> {
-        let sort = self.result(instruction, |ty| suits(Op::FSub, ty))?;
-        let (a, b) = (self.lanes(instruction.word(3), sort.shape)?, self.lanes(instruction.word(4), sort.shape)?);
-        self.define_lanes(instruction, sort, |reader, lane| {
-            let is_whole = matches!(reader.builder().ir[b[lane]].op(), Op::Floor | Op::Ceil | Op::Trunc | Op::SToF);
-            let a = if is_whole { reader.rounding_operand(a[lane]) } else { a[lane] };
-            reader.builder().binary(Op::FSub, a, b[lane])
+        self.read_binary_with(instruction, Op::FSub, 3, |reader, a, b| {
+            let is_whole = matches!(reader.builder().ir[b].op(), Op::Floor | Op::Ceil | Op::Trunc | Op::SToF);
+            let a = if is_whole { reader.rounding_operand(a) } else { a };
+            reader.builder().binary(Op::FSub, a, b)
         })
     }
 

@@ -108,12 +108,18 @@ impl Selector<'_, '_> {
         let size = array.rows.saturating_mul(array.row_bytes.div_ceil(REGISTER_BYTES));
         if next_register.saturating_add(size) <= self.room_for_arrays() {
             let channels = (1 << (array.row_bytes / 4).min(4)) - 1;
-            self.graph.arrays.push(Cells { first: *next_register as u8, count: size as u8, channels })?;
-            (array.first, array.token) = (*next_register, self.add_token());
-            *next_register += size;
+            self.take_registers(array, size, channels, next_register)?;
         } else {
             array.first = self.take_scratch(size)?;
         }
+        Ok(())
+    }
+
+    /// Gives `array` the `channels` of `count` registers, from `next` on.
+    pub(super) fn take_registers(&mut self, array: &mut Array, count: u32, channels: u8, next: &mut u32) -> Result<()> {
+        self.graph.arrays.push(Cells { first: *next as u8, count: count as u8, channels })?;
+        (array.first, array.token) = (*next, self.add_token());
+        *next += count;
         Ok(())
     }
 

@@ -19,7 +19,7 @@ use super::arrays::{Array, Cell};
 use super::operand::Derivation;
 use super::{Lanes, Selector};
 use crate::error::Result;
-use crate::r600::backend::graph::{ALL_CHANNELS, Cells};
+use crate::r600::backend::graph::ALL_CHANNELS;
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
 
@@ -125,9 +125,7 @@ impl Selector<'_, '_> {
         if table.dword_rows() * table.columns() <= FEW_DWORDS || (*next_register + size > room && !has_scratch) {
             table.packing.is_literal = true;
         } else if *next_register + size <= room {
-            self.graph.arrays.push(Cells { first: *next_register as u8, count: size as u8, channels: ALL_CHANNELS })?;
-            (table.first, table.token) = (*next_register, self.add_token());
-            *next_register += size;
+            self.take_registers(table, size, ALL_CHANNELS, next_register)?;
         } else {
             table.first = self.take_scratch(size)?;
         }
