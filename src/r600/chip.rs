@@ -52,7 +52,7 @@ impl Generation {
 bitflags::bitflags! {
     /// Faults and omissions that code for a chip must work around. `docs/hardware.md` has the remedies.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Errata: u16 {
+    pub struct Errata: u32 {
         /// ALU_PUSH_BEFORE fails near the boundary of a stack entry.
         const PUSH_AT_ENTRY_BOUNDARY = 1 << 0;
         /// ALU_PUSH_BEFORE fails inside two or more loops.
@@ -85,6 +85,8 @@ bitflags::bitflags! {
         const UNSIGNED_2_BIT_ALPHA = 1 << 14;
         /// There is no vertex cache.
         const NO_VERTEX_CACHE = 1 << 15;
+        /// Its code is also run by emulators, which lack some opcodes and misread some forms.
+        const EMULATED = 1 << 16;
     }
 }
 
@@ -149,7 +151,7 @@ chips! {
     Rv730   "rv730"   R700      32;
     Rv710   "rv710"   R700      32 NO_VERTEX_CACHE;
     Rv740   "rv740"   R700      64;
-    Latte   "latte"   R700      32;
+    Latte   "latte"   R700      32 EMULATED;
     Cedar   "cedar"   Evergreen 32 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE;
     Redwood "redwood" Evergreen 64 PUSH_AT_ENTRY_BOUNDARY;
     Juniper "juniper" Evergreen 64;
