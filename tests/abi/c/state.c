@@ -66,7 +66,7 @@ void test_registers(void) {
     CHECK(vertex.gprs == value_of(&vertex, "SQ_PGM_RESOURCES_VS", -1, "NUM_GPRS") && vertex.gprs > 3);
     CHECK(vertex.stack_size == value_of(&vertex, "SQ_PGM_RESOURCES_VS", -1, "STACK_SIZE") && vertex.stack_size > 0);
     CHECK(vs.sq_pgm_resources == value_of(&vertex, "SQ_PGM_RESOURCES_VS", -1, NULL));
-    CHECK(vs.sq_loop_const == value_of(&vertex, "SQ_LOOP_CONST", 0, NULL));
+    CHECK(vs.sq_loop_const == value_of(&vertex, "SQ_LOOP_CONST", 32, NULL));
     CHECK(vs.spi_vs_out_config == 2 << 1 && vs.spi_vs_out_id[0] == value_of(&vertex, "SPI_VS_OUT_ID", 0, NULL));
     CHECK(vs.sq_vtx_semantic_clear == ~7u && vs.sq_vtx_semantic[2] == 2 && vs.cb_shader_mask == 0);
     CHECK(ps.spi_ps_input_count == 3 && ps.cb_shader_mask == 0xF && ps.sq_pgm_exports_ps == 2);
