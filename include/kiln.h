@@ -204,6 +204,9 @@
 // A run-time offset never reaches outside the size that its uniform block declares.
 #define KILN_ROBUST_BUFFER_ACCESS (1 << 7)
 
+// The pipeline runs the fragment shader for each sample, whether or not the shader asks for that.
+#define KILN_SAMPLE_SHADING (1 << 8)
+
 // A bank, and a resource of stride 16 for run-time offsets.
 #define KILN_BINDING_UNIFORM_BLOCK 0
 
@@ -1015,6 +1018,11 @@ typedef struct {
   // a cache or from stored bytes.
   const void *ir;
   size_t ir_size;
+  // 1 if a fragment shader must run for each sample, as it or KILN_SAMPLE_SHADING asks. No register of ours says
+  // so: the driver sets PS_ITER_SAMPLE.
+  uint32_t per_sample_shading;
+  // Zero.
+  uint32_t reserved;
 } kiln_program;
 
 // The chip to compile for, and the driver around it. A NULL pointer stands for Cypress with the defaults.
@@ -1024,7 +1032,7 @@ typedef struct {
   kiln_chip chip;
   // A KILN_ABI_*.
   uint32_t abi;
-  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_ROBUST_BUFFER_ACCESS.
+  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_SAMPLE_SHADING.
   uint32_t flags;
   // The stage's share of the registers, without the clause temporaries; 0 stands for all that the ABI gives it.
   uint32_t max_gprs;

@@ -107,6 +107,7 @@ pub fn interface(program: &Program, ir: &Ir) -> Value {
         "inputs": varyings(Space::Input, program.inputs),
         "outputs": varyings(Space::Output, program.outputs),
         "driver_values": program.driver_values,
+        "per_sample_shading": program.per_sample_shading,
         "scratch_dwords": program.registers.scratch_dwords,
         "lds_dwords": program.registers.lds_dwords(),
     })

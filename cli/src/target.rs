@@ -50,6 +50,9 @@ pub struct TargetFlags {
     /// Keep run-time offsets inside their uniform blocks
     #[arg(long)]
     robust: bool,
+    /// The pipeline runs the fragment shader for each sample
+    #[arg(long)]
+    sample_shading: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -87,6 +90,7 @@ impl TargetFlags {
         (key.colour_targets, key.dual_source) = (self.colour_targets, self.dual_source);
         key.two_sided_colours = self.two_sided.unwrap_or_default();
         (key.alpha_to_one, key.robust_buffer_access) = (self.alpha_to_one, self.robust);
+        key.sample_shading = self.sample_shading;
         target
     }
 

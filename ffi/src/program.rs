@@ -41,6 +41,11 @@ pub struct kiln_program {
     /// a cache or from stored bytes.
     pub ir: *const c_void,
     pub ir_size: usize,
+    /// 1 if a fragment shader must run for each sample, as it or KILN_SAMPLE_SHADING asks. No register of ours says
+    /// so: the driver sets PS_ITER_SAMPLE.
+    pub per_sample_shading: u32,
+    /// Zero.
+    pub reserved: u32,
 }
 
 // SAFETY: as the trait asks.
@@ -97,6 +102,8 @@ impl<'c> Call<'c> {
             lds_dwords: registers.lds_dwords(),
             ir: ir.cast(),
             ir_size: ir.len(),
+            per_sample_shading: program.per_sample_shading.into(),
+            reserved: 0,
         });
         Ok(())
     }

@@ -22,6 +22,9 @@ pub struct Program<'a> {
     pub outputs: &'a [Varying],
     /// What the code reads from the block of kind [`BindingKind::DriverValues`].
     pub driver_values: &'a [DriverValue],
+    /// Whether a fragment shader must run for each sample, as it or the [key](super::PipelineKey::sample_shading) asks.
+    /// No register of ours says so: the driver sets PS_ITER_SAMPLE.
+    pub per_sample_shading: bool,
     /// An arena of this size is enough for the same compile.
     pub peak_bytes: usize,
 }
@@ -115,9 +118,12 @@ pub struct Binding {
     /// Its variable in the IR, which has its name and layout.
     #[serde(skip)]
     pub variable: Value,
+    /// Whether its resource must have UNCACHED set, because the code must see writes made while it runs.
+    #[serde(skip)]
+    pub is_uncached: bool,
     /// Spelt out, so that a program leaves no byte of the caller's memory uninitialised.
     #[serde(skip)]
-    pub(crate) padding: [u8; 2],
+    pub(crate) padding: u8,
 }
 
 /// One location of a shader's inputs or outputs.

@@ -122,6 +122,8 @@ pub struct PipelineKey {
     /// A run-time offset never reaches outside the size that its uniform block declares.
     /// The hardware keeps every other access inside what is bound.
     pub robust_buffer_access: bool,
+    /// The pipeline runs the fragment shader for each sample, whether or not the shader asks for that.
+    pub sample_shading: bool,
 }
 
 impl PipelineKey {
@@ -168,6 +170,7 @@ impl Target<'_> {
             two_sided_colours: [None; 2],
             alpha_to_one: false,
             robust_buffer_access: false,
+            sample_shading: false,
         };
         Self {
             chip,

@@ -45,7 +45,7 @@ fn numbered(number: u32) -> Options<'static> {
 #[test]
 fn the_key_covers_the_input_the_options_and_the_target() {
     const BINDS: &[Bind] = &[Bind::new(0, 1, Slots::PRESET)];
-    let changes: [fn(&mut Options, &mut Target); 13] = [
+    let changes: [fn(&mut Options, &mut Target); 14] = [
         |_, _| {},
         |options, _| options.entry = Some("main"),
         |options, _| options.specializations = &[Specialization { id: 0, bits: 1 }],
@@ -57,6 +57,7 @@ fn the_key_covers_the_input_the_options_and_the_target() {
         |_, target| target.chip = Chip::Cayman,
         |_, target| target.binds = BINDS,
         |_, target| target.key.alpha_to_one = true,
+        |_, target| target.key.sample_shading = true,
         |_, target| target.max_gprs = Some(20),
         |_, target| target.driver_values.bank = Some(14),
     ];

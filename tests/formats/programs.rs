@@ -17,7 +17,7 @@ fn stored(program: &Program) -> Vec<u8> {
 fn the_frozen_program_still_runs() {
     let mut memory = vec![0; ROOM];
     let program = Program::load(FROZEN, &mut memory).unwrap();
-    assert_eq!((program.registers.chip, stored(&program).as_slice()), (Chip::Rv770, FROZEN));
+    assert_eq!((program.registers.chip, program.per_sample_shading), (Chip::Rv770, false));
     let json = r#"{"output": 1, "invocations": [{"expect": [0.125, 0.5, 0.25, 1],
         "buffers": [{"set": 1, "binding": 2, "words": [0, 1056964608]}],
         "inputs": [{"location": 3, "words": [1048576000]}]}]}"#;
@@ -34,6 +34,6 @@ fn a_program_is_refused_unless_it_is_whole() {
     assert_eq!(Program::load(&bytes, &mut other).unwrap().code, program.code);
     assert_eq!(program.store(&mut [0; 20]).unwrap_err().room(), Some((Buffer::Output, bytes.len())));
     assert!((0..bytes.len()).all(|length| Program::load(&bytes[..length], &mut other).is_err()));
-    bytes[Program::MAGIC.len()] = 2;
-    assert_eq!(Program::load(&bytes, &mut other).unwrap_err().to_string(), "program format version 2 is not supported");
+    bytes[Program::MAGIC.len()] = 3;
+    assert_eq!(Program::load(&bytes, &mut other).unwrap_err().to_string(), "program format version 3 is not supported");
 }

@@ -127,6 +127,7 @@ fn attempt<'s>(
         inputs: keep(&interface.inputs, output)?,
         outputs: keep(&interface.outputs, output)?,
         driver_values: keep(&interface.driver_values, output)?,
+        per_sample_shading: interface.per_sample_shading,
         peak_bytes: output.peak_bytes(),
     }))
 }

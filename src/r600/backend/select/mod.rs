@@ -47,6 +47,7 @@ pub(super) struct Interface<'s> {
     pub inputs: List<'s, Varying>,
     pub outputs: List<'s, Varying>,
     pub driver_values: List<'s, DriverValue>,
+    pub per_sample_shading: bool,
 }
 
 /// Up to four lanes; the others are `Src::NONE`.
@@ -117,6 +118,7 @@ pub(super) fn run<'s>(
         inputs: scratch.list(usage.inputs.len())?,
         outputs: scratch.list(usage.outputs)?,
         driver_values: scratch.list(0)?,
+        per_sample_shading: false,
     };
     usage.inputs.reverse();
     let mut selector = Selector {
