@@ -1607,7 +1607,7 @@ kiln_status kiln_reform_clauses(const uint32_t *code,
                                 kiln_chip chip,
                                 kiln_report *report);
 
-// Says whether machine code is legal for a chip. R124 to R127 are taken for clause temporaries.
+// Says whether a shader or a fetch shader is legal for a chip. R124 to R127 are taken for clause temporaries.
 //
 // `flags` is 0 or KILN_CHECK_CAUTIONS. Returns KILN_OK, or KILN_INVALID_INPUT with the first broken rule and its word.
 kiln_status kiln_check(const uint32_t *code, size_t code_words, kiln_chip chip, uint32_t flags, kiln_report *report);

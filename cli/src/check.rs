@@ -9,11 +9,11 @@ use shaderkiln::r600::check::check;
 use crate::batch::{Done, show};
 use crate::code::Code;
 use crate::failure::Failure;
-use crate::{Status, files, flags};
+use crate::{Status, files, flags, gsh};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A stored program, or raw machine code
+    /// A stored program, a .gsh file, or raw machine code, such as a fetch shader
     file: PathBuf,
     /// The chip that raw machine code is for [default: cypress]
     #[arg(short, long, value_name = "CHIP", value_parser = flags::chip(), hide_possible_values = true)]
@@ -28,13 +28,25 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 }
 
 fn judge(args: &Args) -> Result<Done, Failure> {
-    let Code { words, chip, registers } = Code::read(&files::read(&args.file)?, args.target)?;
-    let (mut done, mut errors) = (Done::default(), 0);
-    check(&words, chip, registers.as_ref(), |complaint| {
-        let is_error = args.strict || !complaint.rule.is_caution();
-        errors += usize::from(is_error);
-        done.report += &format!("{}: {complaint} [{:?}]\n", if is_error { "error" } else { "caution" }, complaint.rule);
-    });
-    done.miss = (errors > 0).then(|| format!("the code is not legal on {chip}"));
+    let bytes = files::read(&args.file)?;
+    let (mut done, mut is_legal) = (Done::default(), true);
+    let shaders = if gsh::is_one(&args.file, &bytes) {
+        let (shaders, unchecked) = gsh::code(&bytes, args.target)?;
+        for name in &unchecked {
+            done.report += &format!("note: {name} is not checked: {}\n", gsh::ONLY_TWO_STAGES);
+        }
+        shaders.into_iter().map(|(name, code)| (name + ": ", code)).collect()
+    } else {
+        vec![(String::new(), Code::read(&bytes, args.target)?)]
+    };
+    for (place, Code { words, chip, registers }) in shaders {
+        check(&words, chip, registers.as_ref(), |complaint| {
+            let is_error = args.strict || !complaint.rule.is_caution();
+            is_legal &= !is_error;
+            let class = if is_error { "error" } else { "caution" };
+            done.report += &format!("{class}: {place}{complaint} [{:?}]\n", complaint.rule);
+        });
+        done.miss = (!is_legal).then(|| format!("the code is not legal on {chip}"));
+    }
     Ok(done)
 }

@@ -9,7 +9,7 @@ use crate::memory::Memory;
 pub struct Code {
     pub words: Vec<u32>,
     pub chip: Chip,
-    /// Only a stored program has them.
+    /// Raw code has none.
     pub registers: Option<Registers>,
 }
 
@@ -21,11 +21,15 @@ impl Code {
         }
         let (words, registers) = Memory::default()
             .lend(|memory| Program::load(bytes, memory).map(|program| (program.code.to_vec(), program.registers)))?;
-        match chip.filter(|&chip| chip != registers.chip) {
-            Some(other) => {
-                Err(Failure::new(Kind::Invalid, format_args!("the program is for {}, not {other}", registers.chip)))
-            }
-            None => Ok(Self { words, chip: registers.chip, registers: Some(registers) }),
-        }
+        confirm(registers.chip, chip)?;
+        Ok(Self { words, chip: registers.chip, registers: Some(registers) })
+    }
+}
+
+/// Refuses a `-t` that is not the chip that a file names.
+pub fn confirm(own: Chip, asked: Option<Chip>) -> Result<(), Failure> {
+    match asked.filter(|&asked| asked != own) {
+        Some(other) => Err(Failure::new(Kind::Invalid, format_args!("the program is for {own}, not {other}"))),
+        None => Ok(()),
     }
 }

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use shaderkiln::ir::text::Text;
+use shaderkiln::r600::Chip;
 use shaderkiln::r600::decode::{count, disassemble};
-use shaderkiln::r600::{Chip, gx2};
 use shaderkiln::{Options, Passes, Source, with_ir};
 
 use crate::batch::{Done, show};
@@ -34,7 +34,7 @@ fn list(args: &Args) -> Result<Done, Failure> {
     let bytes = files::read(&args.file)?;
     if Source::of(&bytes) != Source::Spirv || SPIRV_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
         return list_shader(&bytes);
-    } else if bytes.starts_with(&gx2::MAGIC) || args.file.extension().is_some_and(|end| end == "gsh") {
+    } else if gsh::is_one(&args.file, &bytes) {
         return gsh::list(&bytes);
     }
     let Code { words, chip, registers } = Code::read(&bytes, args.target)?;

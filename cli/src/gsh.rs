@@ -1,4 +1,7 @@
-//! `.gsh` files for the Wii U: `kiln compile --emit gsh` makes one, and `kiln dis` lists one.
+//! `.gsh` files for the Wii U: `kiln compile --emit gsh` makes one, and `kiln dis` and `kiln check` read one.
+
+use std::collections::HashMap;
+use std::path::Path;
 
 use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::gx2::{self, Entry, Form, Shader};
@@ -7,12 +10,20 @@ use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, compile_gx2};
 
 use crate::batch::Done;
+use crate::code::{Code, confirm};
 use crate::failure::{Failure, Kind};
 use crate::memory::Memory;
 use crate::{files, reflection};
 
 /// The format's offsets allow each shader 1 MiB of tables, and the IR's limits bound its code.
 const LARGEST_FILE: usize = 16 << 20;
+
+pub const ONLY_TWO_STAGES: &str = "only pixel shaders, and the vertex shaders that feed them, are supported";
+
+/// A damaged file goes by its name, so that the refusal says what is wrong with it.
+pub fn is_one(path: &Path, bytes: &[u8]) -> bool {
+    bytes.starts_with(&gx2::MAGIC) || path.extension().is_some_and(|end| end == "gsh")
+}
 
 pub fn needs_a_pair() -> Failure {
     Failure::new(Kind::Invalid, "a .gsh file needs both stages: give them as a.vert.spv,a.frag.spv")
@@ -50,8 +61,12 @@ fn line(name: &[u8], entry: Entry) -> String {
     }
 }
 
+fn stage(shader: &Shader) -> &'static str {
+    if matches!(shader.registers.stage, StageRegisters::Vertex(_)) { "vertex" } else { "pixel" }
+}
+
 fn list_shader(shader: &Shader, done: &mut Done) -> Result<(), Failure> {
-    let stage = if matches!(shader.registers.stage, StageRegisters::Vertex(_)) { "vertex" } else { "pixel" };
+    let stage = stage(shader);
     let mode = if shader.registers.constant_file { "registers" } else { "blocks" };
     done.report += &format!("; {stage} shader, with uniform {mode}\n");
     shader.for_each_entry(|name, entry| done.report += &format!("; {}\n", line(name, entry)))?;
@@ -65,7 +80,37 @@ pub fn list(file: &[u8]) -> Result<Done, Failure> {
     let mut done = Done::default();
     gx2::read(file)?.try_for_each(|shader| list_shader(&shader?, &mut done))?;
     if done.report.is_empty() {
-        return Err(Failure::new(Kind::Invalid, "the file has no vertex or pixel shader"));
+        return Err(nothing_to_read(file));
     }
+    done.report.extend(gx2::other_stages(file).map(|stage| format!("; {stage} shader, which is not listed\n")));
     Ok(done)
+}
+
+fn nothing_to_read(file: &[u8]) -> Failure {
+    match gx2::other_stages(file).next() {
+        Some(stage) => {
+            Failure::new(Kind::Unsupported, format_args!("the file has a {stage} shader: {ONLY_TWO_STAGES}"))
+        }
+        None => Failure::new(Kind::Invalid, "the file has no vertex or pixel shader"),
+    }
+}
+
+/// The shaders that can be checked, each named by its stage and its index there, and the names of the others.
+pub fn code(file: &[u8], chip: Option<Chip>) -> Result<(Vec<(String, Code)>, Vec<String>), Failure> {
+    confirm(Chip::Latte, chip)?;
+    let (mut shaders, mut others, mut counts) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut name = |stage| format!("{stage} shader {}", counts.entry(stage).and_modify(|last| *last += 1).or_insert(0));
+    for shader in gx2::read(file)? {
+        let shader = shader?;
+        let name = name(stage(&shader));
+        if shader.feeds_geometry {
+            others.push(name);
+            continue;
+        }
+        let words =
+            files::words(shader.code).map_err(|cause| Failure::new(Kind::Invalid, format!("{name}: {cause}")))?;
+        shaders.push((name, Code { words, chip: Chip::Latte, registers: Some(shader.registers) }));
+    }
+    others.extend(gx2::other_stages(file).map(name));
+    if shaders.is_empty() { Err(nothing_to_read(file)) } else { Ok((shaders, others)) }
 }

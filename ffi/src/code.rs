@@ -161,7 +161,7 @@ pub unsafe extern "C" fn kiln_reform_clauses(
 /// Also refuse what some working code does, but is suspect. Our own code passes with this.
 pub const KILN_CHECK_CAUTIONS: u32 = 1 << 0;
 
-/// Says whether machine code is legal for a chip. R124 to R127 are taken for clause temporaries.
+/// Says whether a shader or a fetch shader is legal for a chip. R124 to R127 are taken for clause temporaries.
 ///
 /// `flags` is 0 or KILN_CHECK_CAUTIONS. Returns KILN_OK, or KILN_INVALID_INPUT with the first broken rule and its word.
 #[unsafe(no_mangle)]

@@ -158,13 +158,13 @@ chips! {
     Cypress "cypress" Evergreen 64;
     Hemlock "hemlock" Evergreen 64;
     Palm    "palm"    Evergreen 32 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE UNSIGNED_2_BIT_ALPHA;
-    Sumo    "sumo"    Evergreen 64 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE;
-    Sumo2   "sumo2"   Evergreen 64 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE;
+    Sumo    "sumo"    Evergreen 64 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE UNSIGNED_2_BIT_ALPHA;
+    Sumo2   "sumo2"   Evergreen 64 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE UNSIGNED_2_BIT_ALPHA;
     Barts   "barts"   Evergreen 64 PUSH_AT_ENTRY_BOUNDARY UNSIGNED_2_BIT_ALPHA;
-    Turks   "turks"   Evergreen 64 PUSH_AT_ENTRY_BOUNDARY;
-    Caicos  "caicos"  Evergreen 64 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE;
+    Turks   "turks"   Evergreen 64 PUSH_AT_ENTRY_BOUNDARY UNSIGNED_2_BIT_ALPHA;
+    Caicos  "caicos"  Evergreen 64 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE UNSIGNED_2_BIT_ALPHA;
     Cayman  "cayman"  Cayman    64 UNSIGNED_2_BIT_ALPHA;
-    Aruba   "aruba"   Cayman    64;
+    Aruba   "aruba"   Cayman    64 UNSIGNED_2_BIT_ALPHA;
 }
 
 impl Chip {

@@ -8,7 +8,7 @@ use shaderkiln::emulate::simulator::{self, Machine, Resource, Simulator, Vertex}
 use shaderkiln::r600::Channels::*;
 use shaderkiln::r600::Number::*;
 use shaderkiln::r600::check::first_complaint;
-use shaderkiln::r600::isa::{CfOp, cf1};
+use shaderkiln::r600::decode::count;
 use shaderkiln::r600::{
     Attribute, ByteSwap, Channels, Chip, FETCH_SHADER_WORDS, Program, Select, Target, fetch_shader,
 };
@@ -60,16 +60,6 @@ fn decode(attribute: &Attribute, element: &[u8]) -> [u32; 4] {
     attribute.swizzle.map(|select| parts[select as usize])
 }
 
-/// The checker takes whole programs, so the RETURN becomes an end.
-fn require_legal(code: &[u32], chip: Chip) {
-    let (mut code, generation) = (code.to_vec(), chip.generation());
-    let instruction = |op: CfOp| cf1::INST.on(generation).put(op.number(generation)) | cf1::BARRIER.mask();
-    let end = instruction(if CfOp::End.exists(generation) { CfOp::End } else { CfOp::Nop });
-    let last = code.iter_mut().skip(1).step_by(2).find(|word| **word == instruction(CfOp::Return)).unwrap();
-    *last = end | cf1::END_OF_PROGRAM.on(generation).mask();
-    first_complaint(&code, chip, None).unwrap_or_else(|complaint| panic!("{chip}: {complaint}"));
-}
-
 fn check(program: &Program, layout: &[Attribute], vertices: &[Vertex], random: &mut Random) {
     // Every byte has bit 2 set and bit 3 clear, so that any two make a normal half float.
     let buffers: [Vec<u8>; 16] =
@@ -81,7 +71,7 @@ fn check(program: &Program, layout: &[Attribute], vertices: &[Vertex], random: &
     }
     let mut words = [0; FETCH_SHADER_WORDS];
     let code = fetch_shader(layout, &program.registers, &mut words).unwrap();
-    require_legal(code, chip);
+    first_complaint(code, chip, None).unwrap_or_else(|complaint| panic!("{chip}: {complaint}"));
     let simulator = Simulator::new(program.code, &program.registers).unwrap().with_fetch_shader(code).unwrap();
     let run = simulator.run_vertices(&mut machine, vertices).unwrap();
     for (vertex, got) in vertices.iter().zip(run.invocations) {
@@ -136,6 +126,23 @@ fn formats_swizzles_and_swaps_read_as_they_should() {
                 instance: random.below(50),
                 ..Vertex::default()
             });
+            check(&program, &layout, &vertices, &mut random);
+        }
+    }
+}
+
+/// The simulator has the fault from the same table as the compiler, so the chips are named here.
+#[test]
+fn a_signed_2_bit_alpha_is_mended_from_palm_on() {
+    const FAULTY: [&str; 8] = ["palm", "sumo", "sumo2", "barts", "turks", "caicos", "cayman", "aruba"];
+    for &chip in Chip::ALL {
+        let (program, mut random) = (attributes(chip), Random::new(&[chip as u64]));
+        for (place, number) in [(0, Sint), (1, Snorm), (1, Sscaled)] {
+            let (mut layout, mut words) = (plain_layout(), [0; FETCH_SHADER_WORDS]);
+            (layout[place].channels, layout[place].number) = (Xyz10W2, number);
+            let code = fetch_shader(&layout, &program.registers, &mut words).unwrap();
+            assert_eq!(count(code, chip).unwrap().groups > 0, FAULTY.contains(&chip.name()), "{chip}, {number:?}");
+            let vertices = from_fn::<_, 16, _>(|index| Vertex { index: index as u32, ..Vertex::default() });
             check(&program, &layout, &vertices, &mut random);
         }
     }

@@ -27,3 +27,27 @@ fn code_that_is_cut_short_is_refused_and_leaves_the_output_alone() {
     assert_eq!(folder.kiln("clauses a.raw -t cypress -o formed.raw").status, 1);
     assert_eq!(folder.read("formed.raw"), b"kept");
 }
+
+#[test]
+fn our_fetch_shaders_are_listed_checked_and_formed_again() {
+    let folder = Folder::new("fetch-shaders");
+    let layout = "--attribute 0:xyz10w2_snorm --attribute 1:xyz32_float,divisor=7 --attribute 2:xy16_unorm,divisor=1";
+    for chip in folder.ok("targets").lines().filter_map(|line| line.split(' ').next()) {
+        folder.ok(&format!("compile b.spv -t {chip} {layout} --emit fetch -o f"));
+        assert!(!folder.ok(&format!("check f -t {chip} --strict")).contains("error"));
+        assert!(folder.ok(&format!("dis f -t {chip}")).ends_with(" RETURN\n"), "{chip}");
+        folder.ok(&format!("clauses f -t {chip} -o formed"));
+        assert!(folder.read("formed") == folder.read("f"), "{chip}");
+    }
+}
+
+#[test]
+fn only_a_fetch_shader_may_end_with_a_return() {
+    let folder = Folder::new("return");
+    let (call_fs, lone_return) = ([0, 0, 0, 0, 0, 0, 0x80, 0x89], [0, 0, 0, 0, 0, 0, 0, 0x8A]);
+    folder.write("a.raw", [call_fs, lone_return].concat());
+    let ran = folder.kiln("check a.raw -t rv770");
+    assert_eq!((ran.status, ran.out.contains("[NoEnd]")), (1, true), "{}", ran.out);
+    folder.write("a.raw", lone_return);
+    folder.ok("check a.raw -t rv770 --strict");
+}

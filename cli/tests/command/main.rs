@@ -2,6 +2,7 @@
 
 mod driver;
 mod files;
+mod gsh;
 #[cfg(target_os = "linux")]
 mod limits;
 mod machine_code;

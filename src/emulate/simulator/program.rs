@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use super::{Fault, FaultKind};
 use crate::r600::decode::{Alu, Cf, CfKind, Fetch, Group, Operand, Program};
-use crate::r600::isa::{AluFlags, CfOp, alu0, index_mode};
+use crate::r600::isa::{AluFlags, alu0, index_mode};
 use crate::r600::{Generation, Rule};
 
 #[derive(Clone, Debug)]
@@ -55,9 +55,6 @@ impl Decoded {
             }
             steps.push(Some(step));
             steps.resize(next as usize, None);
-            if matches!(kind, CfKind::Flow { op: CfOp::Return, .. }) {
-                break;
-            }
         }
         Ok(Self { steps })
     }

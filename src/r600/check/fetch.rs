@@ -7,6 +7,8 @@ use crate::r600::{Complaint, Generation, Rule};
 
 /// The select that is neither a channel, a number nor the mask.
 pub(super) const RESERVED_SELECT: u8 = 6;
+/// What the last word of a fetch may hold: zero, or what Nintendo's compiler leaves there.
+const PADDINGS: [u32; 2] = [0, 0x0DEA_DFEC];
 
 pub(super) fn check(
     checker: &mut Checker<'_>,
@@ -63,8 +65,9 @@ fn check_fields(checker: &mut Checker<'_>, fetch: &Fetch, clause: &FetchClause) 
     };
     checker.require(suits_clause, Rule::FetchClauseKind, fetch.word);
     let (sources, destinations) = (fetch.source_selects(), fetch.destination_selects());
-    let is_reserved =
-        sources.contains(&RESERVED_SELECT) || destinations.contains(&RESERVED_SELECT) || fetch.words[3] != 0;
+    let is_reserved = sources.contains(&RESERVED_SELECT)
+        || destinations.contains(&RESERVED_SELECT)
+        || !PADDINGS.contains(&fetch.words[3]);
     checker.require(!is_reserved, Rule::ReservedValue, fetch.word);
     if sources.iter().any(|&select| u32::from(select) < swizzle::ZERO) {
         checker.use_outside_alu(fetch.source(), fetch.word);

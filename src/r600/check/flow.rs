@@ -56,6 +56,8 @@ pub(super) struct Flow {
     /// Once the nesting has gone wrong, nothing more can be said about it.
     lost: bool,
     overflowed: bool,
+    /// Whether it has done what no fetch shader does.
+    is_main: bool,
 }
 
 impl Flow {
@@ -65,7 +67,10 @@ impl Flow {
 
     pub(super) fn add(&mut self, checker: &mut Checker<'_>, cf: &Cf) {
         checker.require(cf1::BARRIER.is_set(cf.words[1]), Rule::NoBarrierBit, cf.word());
+        self.is_main |= matches!(cf.kind, CfKind::Transfer(_) | CfKind::Flow { op: CfOp::CallFs, .. });
         if let (true, CfKind::Flow { op, .. }) = (cf.ends, cf.kind) {
+            // Only a fetch shader has a caller to return to.
+            checker.require(op != CfOp::Return || !self.is_main && checker.registers.is_none(), Rule::NoEnd, cf.word());
             checker.require(op != CfOp::CallFs, Rule::EndOnCallFs, cf.word());
             checker.require(!op.has_target(), Rule::EndOnBranch, cf.word());
         }

@@ -49,7 +49,10 @@ fn check_fields(checker: &mut Checker<'_>, alu: &Alu) {
 
     let read =
         alu.operands().filter_map(|operand| if let Source::Gpr(gpr) = operand.source { Some(gpr) } else { None });
-    read.chain(alu.destination()).for_each(|gpr| checker.use_in_alu(gpr.into(), alu.word));
+    // An operation of three operands always writes. Where only PV or PS is wanted, Nintendo's compiler names one of
+    // these, whatever NUM_GPRS is, and the chip drops the write.
+    let written = alu.destination().filter(|gpr| !(alu.op.is_op3() && matches!(gpr, 122 | 123)));
+    read.chain(written).for_each(|gpr| checker.use_in_alu(gpr.into(), alu.word));
 }
 
 fn check_modifiers(checker: &mut Checker<'_>, alu: &Alu) {

@@ -25,7 +25,7 @@ pub struct Cf {
     pub next: u32,
     /// Its last two words.
     pub words: [u32; 2],
-    /// Whether the program ends after it.
+    /// Whether the program ends after it. A fetch shader ends with its RETURN.
     pub ends: bool,
     /// What it does.
     pub kind: CfKind,
@@ -254,7 +254,7 @@ impl<'a> Program<'a> {
         } else {
             CfKind::Flow { op, target, pop_count: cf1::POP_COUNT.get(word1) }
         };
-        let ends = op == CfOp::End || cf1::END_OF_PROGRAM.on(generation).is_set(word1);
+        let ends = matches!(op, CfOp::End | CfOp::Return) || cf1::END_OF_PROGRAM.on(generation).is_set(word1);
         Ok(Cf { address, next: address + 1, words, ends, kind })
     }
 }

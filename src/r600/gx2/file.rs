@@ -29,6 +29,8 @@ pub(super) const VERTEX_HEAD: u32 = 3;
 pub(super) const VERTEX_CODE: u32 = 5;
 pub(super) const PIXEL_HEAD: u32 = 6;
 pub(super) const PIXEL_CODE: u32 = 7;
+pub(super) const GEOMETRY_HEAD: u32 = 8;
+pub(super) const COMPUTE_HEAD: u32 = 14;
 
 /// What the file and each block start with.
 #[derive(FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]

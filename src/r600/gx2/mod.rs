@@ -12,7 +12,7 @@ mod writer;
 
 pub use entries::{Entry, VariableType};
 pub use file::MAGIC;
-pub use read::{Shader, read};
+pub use read::{Shader, other_stages, read};
 pub(crate) use writer::Writer;
 
 /// The GPU reads code, and uniform blocks, from addresses that are a multiple of this.

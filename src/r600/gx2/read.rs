@@ -15,6 +15,9 @@ const CUT_SHORT: Error = Error::invalid("the .gsh file is cut short");
 const BAD_POINTER: Error = Error::invalid("a table or a name in the .gsh file lies outside its block");
 /// GX2 sets this many aside.
 const CLAUSE_TEMPORARIES: u8 = 4;
+/// Two values of `GX2ShaderMode`.
+const REGISTER_MODE: u32 = 0;
+const GEOMETRY_MODE: u32 = 2;
 
 /// One shader of a file.
 #[derive(Clone, Copy, Debug)]
@@ -24,13 +27,33 @@ pub struct Shader<'f> {
     pub registers: Registers,
     /// Its machine code, as the GPU reads it.
     pub code: &'f [u8],
+    /// Whether it is a vertex shader that writes to a geometry shader's ring, and so exports nothing.
+    pub feeds_geometry: bool,
     head: &'f [u8],
     /// The count and the pointer of each table.
     tables: &'f [[U32; 2]],
 }
 
-/// The file's shaders, in order. Nothing follows an error.
+/// The file's vertex and pixel shaders, in order. Nothing follows an error.
 pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Result<Shader<'_>>>> {
+    let mut cursors = Some([blocks(file)?; 3]);
+    Ok(core::iter::from_fn(move || {
+        let mut moved = cursors.take()?;
+        let shader = next_shader(&mut moved).transpose()?;
+        cursors = shader.is_ok().then_some(moved);
+        Some(shader)
+    }))
+}
+
+/// The stage of each shader that [`read`] passes over, `"geometry"` or `"compute"`, as far as the file can be read.
+pub fn other_stages(file: &[u8]) -> impl Iterator<Item = &'static str> {
+    let mut rest = blocks(file).unwrap_or_default();
+    core::iter::from_fn(move || next_block(&mut rest, &[file::GEOMETRY_HEAD, file::COMPUTE_HEAD]).ok()?)
+        .map(|(kind, _)| if kind == file::GEOMETRY_HEAD { "geometry" } else { "compute" })
+}
+
+/// What follows the file's header.
+fn blocks(file: &[u8]) -> Result<&[u8]> {
     if !file.starts_with(&file::MAGIC) {
         return Err(Error::invalid("this is not a .gsh file"));
     }
@@ -38,13 +61,7 @@ pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Result<Shader<'_>>>> {
     if header.major_version != file::MAJOR_VERSION {
         return Err(Error::unsupported(".gsh version").naming(Detail::Number(header.major_version.get())));
     }
-    let mut rest = Some(rest);
-    Ok(core::iter::from_fn(move || {
-        let mut blocks = rest.take()?;
-        let shader = next_shader(&mut blocks).transpose()?;
-        rest = shader.is_ok().then_some(blocks);
-        Some(shader)
-    }))
+    Ok(rest)
 }
 
 fn split_header(bytes: &[u8]) -> Result<(&Header, &[u8])> {
@@ -76,18 +93,20 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u32; N]> {
     Ok(words.map(U32::get))
 }
 
-fn next_shader<'f>(blocks: &mut &'f [u8]) -> Result<Option<Shader<'f>>> {
-    let Some((kind, head)) = next_block(blocks, &[file::VERTEX_HEAD, file::PIXEL_HEAD])? else { return Ok(None) };
+/// A stage's nth head goes with its nth code, wherever each lies, so each kind of block has a cursor.
+fn next_shader<'f>([heads, vertex_code, pixel_code]: &mut [&'f [u8]; 3]) -> Result<Option<Shader<'f>>> {
+    let Some((kind, head)) = next_block(heads, &[file::VERTEX_HEAD, file::PIXEL_HEAD])? else { return Ok(None) };
     let mut rest = head;
-    let (mut registers, code_kind, tables) = match kind {
-        file::VERTEX_HEAD => (state::decode_vertex(take(&mut rest)?), file::VERTEX_CODE, Table::ALL.len()),
-        _ => (state::decode_pixel(take(&mut rest)?), file::PIXEL_CODE, Table::ALL.len() - 1),
+    let (mut registers, blocks, code_kind, tables) = match kind {
+        file::VERTEX_HEAD => (state::decode_vertex(take(&mut rest)?), vertex_code, file::VERTEX_CODE, Table::ALL.len()),
+        _ => (state::decode_pixel(take(&mut rest)?), pixel_code, file::PIXEL_CODE, Table::ALL.len() - 1),
     };
     let [_code_bytes, _code_pointer, mode] = take(&mut rest)?;
-    (registers.constant_file, registers.clause_temporaries) = (mode == 0, CLAUSE_TEMPORARIES);
+    (registers.constant_file, registers.clause_temporaries) = (mode == REGISTER_MODE, CLAUSE_TEMPORARIES);
     let (tables, _) = <[[U32; 2]]>::ref_from_prefix_with_elems(rest, tables).map_err(|_| CUT_SHORT)?;
     let (_, code) = next_block(blocks, &[code_kind])?.ok_or(Error::invalid("a shader in the .gsh file has no code"))?;
-    let mut shader = Shader { registers, code, head, tables };
+    let feeds_geometry = kind == file::VERTEX_HEAD && mode == GEOMETRY_MODE;
+    let mut shader = Shader { registers, code, feeds_geometry, head, tables };
     shader.for_each_entry(|_, entry| {
         if let Entry::Loop { offset: 0, value } = entry {
             registers.loop_const = value;

@@ -23,6 +23,7 @@ mod vertex {
     pub const OUT_CONFIG: usize = 2;
     pub const OUT_IDS: usize = 4;
     pub const OUT_CNTL: usize = 14;
+    pub const SEMANTIC_COUNT: usize = 16;
     pub const SEMANTICS: usize = 17;
 }
 
@@ -64,7 +65,10 @@ pub(super) fn decode_vertex(words: [u32; VERTEX_WORDS]) -> Registers {
         out_config: words[vertex::OUT_CONFIG],
         out_ids: from_fn(|index| words[vertex::OUT_IDS + index / 4].to_le_bytes()[index % 4]),
         out_cntl: words[vertex::OUT_CNTL],
-        semantics: from_fn::<_, MAX_VARYINGS, _>(|index| words[vertex::SEMANTICS + index] as u8),
+        semantics: from_fn::<_, MAX_VARYINGS, _>(|index| {
+            let is_set = index < words[vertex::SEMANTIC_COUNT] as usize;
+            if is_set { words[vertex::SEMANTICS + index] as u8 } else { NO_SEMANTIC }
+        }),
     };
     Registers { resources: words[vertex::RESOURCES], ..Registers::new(Chip::Latte, StageRegisters::Vertex(stage)) }
 }
