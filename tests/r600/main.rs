@@ -5,6 +5,7 @@ mod checker;
 #[allow(dead_code, reason = "the other tests share it")]
 #[path = "../support/corpus.rs"]
 mod corpus;
+mod emulators;
 #[path = "../support/exceptions.rs"]
 mod exceptions;
 mod isa;

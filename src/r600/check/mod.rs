@@ -1,8 +1,10 @@
 //! Says whether machine code is legal for a chip, whoever compiled it.
 //!
 //! It reads only the words, through the decoder, and shares no logic with the back end. [`Rule`] lists what it tests.
+//! [`emulator_gaps`] finds what is legal on the Wii U, but fails in its emulators.
 
 mod clause;
+mod emulators;
 mod exports;
 mod fetch;
 mod flow;
@@ -10,6 +12,7 @@ mod group;
 mod ports;
 mod state;
 
+pub use emulators::{EmulatorGap, emulator_gaps};
 #[cfg(feature = "emulate")]
 pub(crate) use flow::least_stack_size;
 

@@ -1,0 +1,226 @@
+//! The forms that are legal on the Wii U, but that the Cemu emulator rejects or misreads.
+//!
+//! Cemu does not run the words: it translates them to GLSL, a slot at a time. `docs/wii-u.md` has what we emit instead.
+
+use core::fmt;
+
+use crate::error::{Error, Place};
+use crate::r600::Generation;
+use crate::r600::decode::{Alu, Cf, CfKind, Fetch, Group, Operand, Program, Source};
+use crate::r600::isa::{AluFlags, AluOp, CfAluOp, CfOp, FetchOp, TRANS_SLOT, export_type, swizzle, vtx2};
+
+/// A legal form that Cemu lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "`text` describes each")]
+pub enum EmulatorGap {
+    ControlFlowOpcode,
+    AluOpcode,
+    FetchOpcode,
+    LoopWithoutIf,
+    VertexExportBurst,
+    UnwrittenCubeLane,
+    OverwrittenPreviousScalar,
+    OverwrittenArray,
+    InlineInteger,
+    LogicalShift,
+    FetchOffset,
+    ConstantSelect,
+}
+
+impl EmulatorGap {
+    /// What Cemu does, in words.
+    pub const fn text(self) -> &'static str {
+        match self {
+            Self::ControlFlowOpcode => "Cemu lacks this control-flow instruction or kind of clause",
+            Self::AluOpcode => "Cemu lacks this ALU operation",
+            Self::FetchOpcode => "Cemu lacks this fetch",
+            Self::LoopWithoutIf => "Cemu makes invalid GLSL of a loop in a program that has no if",
+            Self::VertexExportBurst => "Cemu writes only the first of a burst of vertex exports",
+            Self::UnwrittenCubeLane => "Cemu gives lane x's value to a CUBE lane that writes no register",
+            Self::OverwrittenPreviousScalar => "Cemu reads PS from its register, which an earlier slot overwrites",
+            Self::OverwrittenArray => "Cemu lets a relative read see the write of an earlier slot",
+            Self::InlineInteger => "Cemu makes invalid GLSL of an inline 1 or -1 in an operand of this type",
+            Self::LogicalShift => "Cemu shifts LSHR_INT arithmetically",
+            Self::FetchOffset => "Cemu ignores the OFFSET of a buffer fetch",
+            Self::ConstantSelect => "Cemu makes invalid GLSL of a constant select in this fetch",
+        }
+    }
+
+    /// The gap as an error at the instruction whose offset is `word`.
+    pub fn at(self, word: u32) -> Error {
+        Error::invalid(self.text()).at(Place::Word(word))
+    }
+}
+
+impl fmt::Display for EmulatorGap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.text())
+    }
+}
+
+/// Calls `report` with the word offset of each form in a Latte vertex or pixel shader that Cemu lacks.
+///
+/// What cannot be decoded is passed over, since [`check`](super::check) reports it. So is a fetch shader, which Cemu
+/// does not translate.
+pub fn emulator_gaps(code: &[u32], mut report: impl FnMut(u32, EmulatorGap)) {
+    let program = Program::new(code, Generation::R700);
+    let mut finder = Finder { has_integers: false, has_if: false, report: &mut report };
+    for cf in program.instructions().flatten() {
+        match cf.kind {
+            CfKind::Flow { op: CfOp::Return, .. } => return,
+            CfKind::Alu(clause) => {
+                finder.has_if |= clause.op != CfAluOp::Plain;
+                finder.has_integers |=
+                    program.groups(&clause).flatten().any(|group| group.instructions().any(touches_integers));
+            }
+            _ => {}
+        }
+    }
+    for cf in program.instructions().flatten() {
+        finder.in_control_flow(&cf);
+        match &cf.kind {
+            CfKind::Alu(clause) => {
+                let mut previous = None;
+                for group in program.groups(clause).flatten() {
+                    finder.in_group(&group, previous.as_ref());
+                    previous = Some(group);
+                }
+            }
+            CfKind::Fetch(clause) => program.fetches(clause).flatten().for_each(|fetch| finder.in_fetch(&fetch)),
+            _ => {}
+        }
+    }
+}
+
+struct Finder<'a> {
+    /// Without an integer operation, Cemu's registers are floats.
+    has_integers: bool,
+    /// Without an if, it declares no execution mask.
+    has_if: bool,
+    report: &'a mut dyn FnMut(u32, EmulatorGap),
+}
+
+impl Finder<'_> {
+    fn note(&mut self, is_found: bool, gap: EmulatorGap, word: usize) {
+        if is_found {
+            (self.report)(word as u32, gap);
+        }
+    }
+
+    fn in_control_flow(&mut self, cf: &Cf) {
+        use CfOp::*;
+        let is_known = match cf.kind {
+            CfKind::Alu(clause) => clause.op != CfAluOp::Continue,
+            CfKind::Fetch(clause) => clause.op == Tex,
+            CfKind::Transfer(transfer) => {
+                let is_burst = transfer.is_export() && transfer.kind != export_type::PIXEL && transfer.burst > 1;
+                self.note(is_burst, EmulatorGap::VertexExportBurst, cf.word());
+                matches!(transfer.op, Export | ExportDone | MemStream | MemRing)
+            }
+            CfKind::Flow { op: LoopStartDx10 | LoopStartNoAl, .. } => {
+                self.note(!self.has_if, EmulatorGap::LoopWithoutIf, cf.word());
+                true
+            }
+            CfKind::Flow { op, .. } => {
+                matches!(op, Nop | LoopEnd | LoopBreak | Jump | Else | Pop | Call | CallFs | EmitVertex)
+            }
+        };
+        self.note(!is_known, EmulatorGap::ControlFlowOpcode, cf.word());
+    }
+
+    fn in_group(&mut self, group: &Group, previous: Option<&Group>) {
+        for (slot, alu) in group.by_slot() {
+            self.note(!is_implemented(alu.op), EmulatorGap::AluOpcode, alu.word);
+            self.note(alu.op == AluOp::LshrInt, EmulatorGap::LogicalShift, alu.word);
+            let earlier = group.slots.get(..slot).unwrap_or_default();
+            for (index, operand) in alu.operands().enumerate() {
+                if let Some(gap) = self.gap_in_operand(alu, index, operand, earlier, previous) {
+                    self.note(true, gap, alu.word);
+                }
+            }
+        }
+    }
+
+    fn gap_in_operand(
+        &self,
+        alu: &Alu,
+        index: usize,
+        operand: Operand,
+        earlier: &[Option<Alu>],
+        previous: Option<&Group>,
+    ) -> Option<EmulatorGap> {
+        let chan = usize::from(operand.chan);
+        let is_overwritten = |gpr, chan| earlier.iter().flatten().any(|e| (e.destination(), e.chan()) == (gpr, chan));
+        match operand.source {
+            Source::Pv => {
+                let lane = (*previous?.slots.get(chan)?)?;
+                let is_lost = lane.op == AluOp::Cube && chan != 0 && lane.destination().is_none();
+                is_lost.then_some(EmulatorGap::UnwrittenCubeLane)
+            }
+            // Cemu saves the register only if the operand's own channel field, which means nothing, is overwritten.
+            Source::Ps => {
+                let scalar = previous?.slots[TRANS_SLOT]?;
+                let gpr = Some(scalar.destination()?);
+                let is_lost = is_overwritten(gpr, scalar.chan()) && !is_overwritten(gpr, chan);
+                is_lost.then_some(EmulatorGap::OverwrittenPreviousScalar)
+            }
+            Source::Gpr(gpr) => {
+                (operand.relative && is_overwritten(Some(gpr), chan)).then_some(EmulatorGap::OverwrittenArray)
+            }
+            Source::Inline(bits @ (1 | u32::MAX)) => {
+                let is_float = match alu.op {
+                    _ if operand.negate || operand.absolute => true,
+                    AluOp::Mov => !self.has_integers,
+                    AluOp::Cnde | AluOp::Cndgt | AluOp::Cndge => index == 0,
+                    op => op.has(AluFlags::FLOAT_IN),
+                };
+                (is_float || bits == u32::MAX && reads_unsigned(alu.op)).then_some(EmulatorGap::InlineInteger)
+            }
+            _ => None,
+        }
+    }
+
+    fn in_fetch(&mut self, fetch: &Fetch) {
+        use FetchOp::*;
+        let is_lacking = matches!(fetch.op, Semantic | GetNumberOfSamples | KeepGradients | SampleCLb | SampleCG);
+        self.note(is_lacking, EmulatorGap::FetchOpcode, fetch.word);
+        self.note(fetch.op == Fetch && vtx2::OFFSET.is_set(fetch.words[2]), EmulatorGap::FetchOffset, fetch.word);
+        let [x, y, z, w] = fetch.source_selects().map(|select| u32::from(select) >= swizzle::ZERO);
+        let has_constant = match fetch.op {
+            SetGradientsH | SetGradientsV => x || y || z || w,
+            SampleCL => w,
+            _ => false,
+        };
+        self.note(has_constant, EmulatorGap::ConstantSelect, fetch.word);
+    }
+}
+
+fn touches_integers(alu: &Alu) -> bool {
+    let only_tests = alu.op.has(AluFlags::PRED | AluFlags::KILL);
+    alu.op != AluOp::Nop && !(alu.op.has(AluFlags::FLOAT_IN) && (alu.op.has(AluFlags::FLOAT_OUT) || only_tests))
+}
+
+fn reads_unsigned(op: AluOp) -> bool {
+    use AluOp::*;
+    matches!(op, UintToFlt | MaxUint | MinUint | SetgtUint | SetgeUint | MulloUint)
+}
+
+#[rustfmt::skip]
+fn is_implemented(op: AluOp) -> bool {
+    use AluOp::*;
+    matches!(
+        op,
+        Add | Mul | MulIeee | Muladd | MuladdM2 | MuladdM4 | MuladdD2 | MuladdIeee | Max | Min | MaxDx10 | MinDx10
+            | Floor | Fract | Trunc | Rndne | Dot4 | Dot4Ieee | Cube | ExpIeee | LogClamped | LogIeee | SqrtIeee
+            | Sin | Cos | RecipFf | RecipIeee | RecipsqrtClamped | RecipsqrtFf | RecipsqrtIeee
+            | AndInt | OrInt | XorInt | NotInt | AddInt | SubInt | MaxInt | MinInt | MaxUint | MinUint
+            | AshrInt | LshrInt | LshlInt | MulloInt | MulloUint
+            | Mov | Nop | MovaFloor | MovaInt | FltToInt | FltToUint | IntToFlt | UintToFlt
+            | Sete | Setgt | Setge | Setne | SeteDx10 | SetgtDx10 | SetgeDx10 | SetneDx10
+            | SeteInt | SetgtInt | SetgeInt | SetneInt | SetgtUint | SetgeUint
+            | Cnde | Cndgt | Cndge | CndeInt | CndgtInt | CndgeInt
+            | PredSete | PredSetgt | PredSetge | PredSetne | PredSeteInt | PredSetgtInt | PredSetgeInt | PredSetneInt
+            | Kille | Killgt | Killge | KilleInt | KillgtInt | KillneInt
+    )
+}

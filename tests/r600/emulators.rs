@@ -1,0 +1,134 @@
+//! For each form that Cemu lacks, a legal program that has it and a sibling that has not.
+
+use shaderkiln::r600::Chip;
+use shaderkiln::r600::check::{EmulatorGap, check, emulator_gaps};
+use shaderkiln::r600::isa::*;
+
+use crate::asm::*;
+
+fn latte() -> Asm {
+    Asm::new(Chip::Latte)
+}
+
+fn groups(groups: &[Vec<Op>]) -> Vec<u32> {
+    latte().clause(CfAluOp::Plain, groups).colour(0)
+}
+
+fn alone(operation: AluOp, sources: &[Src]) -> Vec<u32> {
+    groups(&singly([op(operation, 0, X, sources)]))
+}
+
+fn fetched(clause: CfOp, fetches: &[[u32; 4]]) -> Vec<u32> {
+    latte().fetches(clause, fetches).colour(0)
+}
+
+fn gaps(code: &[u32]) -> Vec<EmulatorGap> {
+    check(code, Chip::Latte, None, |complaint| assert!(complaint.rule.is_caution(), "{complaint}"));
+    let mut found = Vec::new();
+    emulator_gaps(code, |_, gap| found.push(gap));
+    found
+}
+
+/// `program` has the form if it is told to.
+#[track_caller]
+fn assert_found(gap: EmulatorGap, program: impl Fn(bool) -> Vec<u32>) {
+    assert_eq!([gaps(&program(true)), gaps(&program(false))], [vec![gap], vec![]]);
+}
+
+#[test]
+fn missing_opcodes() {
+    let x = r(1, X);
+    for lacking in [AluOp::Ceil, AluOp::MulhiUint, AluOp::MulhiInt, AluOp::RecipUint, AluOp::MuladdIeeeM2] {
+        let operands = |op: AluOp| vec![x; op.sources()];
+        assert_found(EmulatorGap::AluOpcode, |has| {
+            let op = if has { lacking } else { AluOp::Floor };
+            alone(op, &operands(op))
+        });
+    }
+    assert_found(EmulatorGap::LogicalShift, |has| alone(if has { AluOp::LshrInt } else { AluOp::AshrInt }, &[x, x]));
+    assert_found(EmulatorGap::ControlFlowOpcode, |has| {
+        fetched(if has { CfOp::Vtx } else { CfOp::Tex }, &[fetch(FetchOp::Fetch, 0, 1, 0)])
+    });
+    assert_found(EmulatorGap::FetchOpcode, |has| {
+        fetched(CfOp::Tex, &[fetch(if has { FetchOp::SampleCLb } else { FetchOp::SampleC }, 0, 1, 0)])
+    });
+}
+
+#[test]
+fn a_loop_without_an_if() {
+    assert_found(EmulatorGap::LoopWithoutIf, |has| {
+        let looped = latte().cf(CfOp::LoopStartDx10, 3, 0).cf(CfOp::LoopBreak, 2, 0).cf(CfOp::LoopEnd, 1, 0);
+        if has { looped } else { looped.push_if(r(1, X)).pop() }.colour(0)
+    });
+}
+
+#[test]
+fn a_burst_of_parameters_but_not_of_colours() {
+    let burst = [0, export1::BURST_COUNT.on(Chip::Latte.generation()).put(1)];
+    assert_found(EmulatorGap::VertexExportBurst, |has| {
+        let (asm, kind) = match has {
+            true => {
+                let position = latte().export(CfOp::ExportDone, export_type::POSITION, export_base::POSITION, 1, XYZW);
+                (position, export_type::PARAMETER)
+            }
+            false => (latte(), export_type::PIXEL),
+        };
+        asm.export(CfOp::ExportDone, kind, 0, 1, XYZW).flip(burst).end()
+    });
+}
+
+#[test]
+fn a_cube_lane_that_is_only_forwarded() {
+    assert_found(EmulatorGap::UnwrittenCubeLane, |has| {
+        let lane =
+            |(slot, a, b)| op(AluOp::Cube, 2, slot, &[r(1, a), r(1, b)]).flip(alu1::WRITE.flag(has && slot == Z));
+        let cube = [(X, Z, Y), (Y, Z, X), (Z, X, Z), (W, Y, Z)].map(lane);
+        groups(&[cube.to_vec(), vec![mov(0, X, r(sel::PV, Z))]])
+    });
+}
+
+#[test]
+fn a_previous_scalar_whose_register_an_earlier_slot_overwrites() {
+    let program = |written, overwritten, reader| {
+        let mut second = [(written, mov(overwritten, written, r(1, X))), (reader, mov(0, reader, r(sel::PS, X)))];
+        second.sort_by_key(|&(slot, _)| slot);
+        groups(&[vec![op(AluOp::RecipIeee, 2, written, &[r(1, X)])], second.map(|(_, op)| op).to_vec()])
+    };
+    assert_found(EmulatorGap::OverwrittenPreviousScalar, |has| program(Y, if has { 2 } else { 3 }, Z));
+    assert_found(EmulatorGap::OverwrittenPreviousScalar, |has| program(if has { Y } else { X }, 2, Z));
+    assert_found(EmulatorGap::OverwrittenPreviousScalar, |has| program(Y, 2, if has { W } else { X }));
+}
+
+#[test]
+fn a_relative_read_after_a_write_in_its_group() {
+    assert_found(EmulatorGap::OverwrittenArray, |has| {
+        let (write, read) = (mov(4, X, r(1, Y)), mov(0, Y, relative(4, if has { X } else { Z })));
+        groups(&[vec![bare(AluOp::MovaInt, &[r(1, X)])], vec![write, read]])
+    });
+}
+
+#[test]
+fn an_inline_integer_of_the_wrong_type() {
+    let (one, minus_one) = (r(sel::ONE_INT, X), r(sel::MINUS_ONE_INT, X));
+    let found = EmulatorGap::InlineInteger;
+    assert_found(found, |has| alone(AluOp::SetgtUint, &[r(1, X), if has { minus_one } else { one }]));
+    assert_found(found, |has| alone(if has { AluOp::Add } else { AluOp::AddInt }, &[r(1, X), one]));
+    assert_found(found, |has| {
+        groups(&singly([mov(0, X, one), op(if has { AluOp::Floor } else { AluOp::FltToInt }, 0, Y, &[r(1, X)])]))
+    });
+}
+
+#[test]
+fn offsets_and_constant_selects_in_fetches() {
+    assert_found(EmulatorGap::FetchOffset, |has| {
+        fetched(CfOp::Tex, &[flipped(fetch(FetchOp::Fetch, 0, 1, 0), [0, 0, vtx2::OFFSET.put(48 * u32::from(has)), 0])])
+    });
+    let zero_in_w = |has| [0, 0, tex2::SRC_SWIZZLE.put(swizzle::pack([0, 0, 0, if has { 7 } else { 0 }])), 0];
+    assert_found(EmulatorGap::ConstantSelect, |has| {
+        fetched(CfOp::Tex, &[flipped(fetch(FetchOp::SampleCL, 0, 1, 0), zero_in_w(has))])
+    });
+    assert_found(EmulatorGap::ConstantSelect, |has| {
+        let across = flipped(fetch(FetchOp::SetGradientsH, 0, 1, 0), zero_in_w(has));
+        fetched(CfOp::Tex, &[across, fetch(FetchOp::SetGradientsV, 0, 2, 0), fetch(FetchOp::SampleG, 0, 3, 0)])
+    });
+}
