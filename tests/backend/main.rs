@@ -4,6 +4,7 @@ mod baseline;
 #[path = "../support/corpus.rs"]
 #[allow(dead_code, reason = "each test program uses its own part")]
 mod corpus;
+mod emulated;
 #[path = "../support/exceptions.rs"]
 mod exceptions;
 mod memory;

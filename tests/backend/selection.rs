@@ -31,8 +31,20 @@ fn a_product_without_permission_stays_apart() {
 
 #[test]
 fn modifiers_cost_no_slot() {
-    let body = "%a = fabs %x\n%n = fneg %a\n%m = fmax %n, %y fast\n%d = fmul %m, 0.5 fast\n%result = saturate %d fast";
-    assert_one_slot(body, "MAX_DX10");
+    let body = "%a = fabs %x\n%n = fneg %a\n%m = fadd %n, %y fast\n%d = fmul %m, 0.5 fast\n%result = saturate %d fast";
+    assert_one_slot(body, "ADD");
+}
+
+#[test]
+fn output_modifiers_go_only_where_mesa_puts_them() {
+    let slots = |first: &str, then: &str| selected(&format!("{first}\n%result = {then} fast")).counts.slots;
+    let flag = "%c = fle %y, %x fast\n%v = select %c, 1.0, 0.0";
+    let choice = "%c = flt %x, 0.0 fast\n%v = select %c, %y, %z";
+    let [floor, fract, least] = ["floor %x", "fract %x", "fmin %x, %y"].map(|op| format!("%v = {op} fast"));
+    assert_eq!([&floor, &fract, &least, flag].map(|first| slots(first, "fmul %v, 4.0")), [2; 4]);
+    assert_eq!([&floor, &least, choice].map(|first| slots(first, "saturate %v")), [1, 1, 2]);
+    let dot = selected("%d = dot %x, %y, %y, %z, %z, %w fast\n%result = saturate %d fast");
+    assert!(dot.counts.groups == 1 && dot.listing.matches("DOT4").count() == 4, "{}", dot.listing);
 }
 
 #[test]

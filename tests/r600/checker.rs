@@ -103,6 +103,7 @@ fn in_a_group(rule: Rule) -> Option<Sample> {
         Rule::MixedParameters => pixel(cypress().group([flat(X), flat(Y)])),
         Rule::UpdateWithoutPredicate => pixel(cypress().alu([plain().flip(alu1::UPDATE_PRED.mask())])),
         Rule::BarrierNotAlone => pixel(cypress().group([bare(AluOp::GroupBarrier, &[]), mov(0, Y, x)])),
+        Rule::UntriedModifier => pixel(cypress().alu([op(AluOp::Fract, 0, X, &[x]).flip(alu1::CLAMP.mask())])),
         Rule::IntegerModifier => pixel(cypress().alu([op(AluOp::NotInt, 0, X, &[x]).flip(alu1::CLAMP.mask())])),
         Rule::MuladdInTrans => in_trans(Chip::Rv770, op(AluOp::MuladdIeee, 0, X, &[x; 3])),
         Rule::LdsSlot => pixel(cypress().alu([lds(LdsOp::Write, &[x, x]).flip(alu1::DST_CHAN.put(Y))])),

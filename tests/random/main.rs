@@ -1,8 +1,8 @@
 //! Random structured programs, which every route through the compiler must run alike, bit for bit.
 //!
 //! The oracle is the interpreter, with the chip's arithmetic, on the program as plain unoptimised text IR.
-//! `RANDOM_PROGRAMS=N` tries N programs, from the seed `RANDOM_SEED` on. A failure is cut down, and left in
-//! `target/tmp` as a file test and as SPIR-V.
+//! `RANDOM_PROGRAMS=N` tries N programs, from the seed `RANDOM_SEED` on, and `RANDOM_CHIP` tries them all on one chip.
+//! A failure is cut down, and left in `target/tmp` as a file test and as SPIR-V.
 
 mod exact;
 mod generate;
@@ -19,6 +19,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, Random, simulate};
 use shaderkiln::ir::{Ir, Level, Space, Stage, VariableFlags};
 use shaderkiln::passes::{self, Pass};
+use shaderkiln::r600::check::{EmulatorGap, emulator_gaps};
 use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::{Chip, Generation, Target};
 use shaderkiln::{Options, Passes, Profile, compile, with_ir};
@@ -67,6 +68,9 @@ impl Trial {
         let some = Passes::from_bits_truncate(random.bits() as u32);
         options.passes = random.pick(&[Passes::all(), Passes::all(), some, Passes::empty()]);
         let mut target = Target::new(random.pick(&chips));
+        if let Ok(name) = env::var("RANDOM_CHIP") {
+            target.chip = Chip::from_name(&name).expect("RANDOM_CHIP names no chip");
+        }
         target.max_gprs = random.pick(&[124, 124, 48, 16].map(Some));
         target.key.robust_buffer_access = random.chance(30);
         Self { seed, target, options }
@@ -93,6 +97,14 @@ impl Trial {
                 let code = compile(input, memory, &options, &self.target)?;
                 let gprs = code.registers.gprs();
                 ensure!(self.target.max_gprs.is_none_or(|most| gprs <= most.into()), "it takes {gprs} registers");
+                if self.target.chip == Chip::Latte {
+                    // Scratch memory, which GX2 does not offer, needs instructions that Cemu lacks.
+                    let is_for_scratch =
+                        |gap| code.registers.scratch_dwords != 0 && gap == EmulatorGap::ControlFlowOpcode;
+                    let mut gaps = Vec::new();
+                    emulator_gaps(code.code, |word, gap| gaps.extend((!is_for_scratch(gap)).then_some((word, gap))));
+                    ensure!(gaps.is_empty(), "Cemu lacks {gaps:?}");
+                }
                 Ok(simulate(&code, case)?)
             }
             Route::Written => {

@@ -6,9 +6,10 @@ use crate::arena::{Arena, List, Scratch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::r600::clauses::{self, Constant, MAX_MARKER_WORDS, Nesting, Run, Site};
 use crate::r600::isa::{
-    CfAluOp, CfOp, alu0, alu1, cf_alu0, cf_alu1, cf0, cf1, export0, export1, fetch_count, fetch0, fetch1, operand,
+    CfAluOp, CfOp, alu0, alu1, cf_alu0, cf_alu1, cf0, cf1, export_type, export0, export1, fetch_count, fetch0, fetch1,
+    operand,
 };
-use crate::r600::{Chip, Generation};
+use crate::r600::{Chip, Errata, Generation};
 
 /// STACK_SIZE is a byte.
 const MAX_STACK_SIZE: u32 = 255;
@@ -286,9 +287,9 @@ impl<'s> Code<'s> {
         Ok(pairs.as_flattened())
     }
 
-    /// Joins the final exports into bursts where registers and targets both count up.
+    /// Joins the final exports into bursts where registers and targets both count up. Emulators take only bursts of colours.
     fn join_exports(&mut self, register: impl Fn(NodeId) -> u32) {
-        let generation = self.generation();
+        let (generation, is_emulated) = (self.generation(), self.chip.has(Errata::EMULATED));
         let (inst, burst, end) =
             (cf1::INST.on(generation), export1::BURST_COUNT.on(generation), cf1::END_OF_PROGRAM.on(generation));
         let is = |word1: u32, op: CfOp| inst.get(word1) == op.number(generation);
@@ -299,6 +300,7 @@ impl<'s> Code<'s> {
             let continues = is(first.words[1], CfOp::Export)
                 && (is(next.words[1], CfOp::Export) || is(next.words[1], CfOp::ExportDone))
                 && length <= burst.max()
+                && (!is_emulated || export0::TYPE.get(first.words[0]) == export_type::PIXEL)
                 && next.words[0] == first.words[0] + length
                 && register(next.homes[0]) == register(first.homes[0]) + length
                 && (first.words[1] ^ next.words[1]) & !(inst.mask() | burst.mask() | end.mask()) == 0;

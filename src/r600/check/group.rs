@@ -11,7 +11,7 @@ pub(super) fn check(checker: &mut Checker<'_>, group: &Group) {
     checker.require(in_order, Rule::SlotOrder, group.word);
     for (slot, alu) in group.by_slot() {
         check_fields(checker, alu);
-        check_modifiers(checker, alu);
+        check_modifiers(checker, alu, group.slots.get(slot + 1).and_then(Option::as_ref));
         check_partners(checker, group, slot, alu);
         check_stage(checker, alu);
     }
@@ -55,12 +55,19 @@ fn check_fields(checker: &mut Checker<'_>, alu: &Alu) {
     read.chain(written).for_each(|gpr| checker.use_in_alu(gpr.into(), alu.word));
 }
 
-fn check_modifiers(checker: &mut Checker<'_>, alu: &Alu) {
+fn check_modifiers(checker: &mut Checker<'_>, alu: &Alu, next: Option<&Alu>) {
     let has_floats = |side: AluFlags| alu.op.has(side | AluFlags::DOUBLE | AluFlags::INTERP);
     let operands_suit =
         has_floats(AluFlags::FLOAT_IN) || alu.operands().all(|operand| !operand.negate && !operand.absolute);
     let result_suits = has_floats(AluFlags::FLOAT_OUT) || !alu.clamps() && alu.output_scale() == omod::OFF;
     checker.require(operands_suit && result_suits, Rule::IntegerModifier, alu.word);
+
+    let modifiers = |alu: &Alu| (alu.clamps(), alu.output_scale());
+    let goes_on = alu.op.has(AluFlags::CHAINS) || alu.op.has(AluFlags::REDUCES) && alu.chan() < 3;
+    let is_tried = (alu.op.has(AluFlags::CLAMPS) || !alu.clamps())
+        && (alu.op.has(AluFlags::SCALES) || alu.output_scale() == omod::OFF)
+        && next.is_none_or(|next| !goes_on || modifiers(next) == modifiers(alu));
+    checker.require(is_tried || !alu.op.has(AluFlags::FLOAT_OUT), Rule::UntriedModifier, alu.word);
 }
 
 /// An operation of several slots needs the others too.

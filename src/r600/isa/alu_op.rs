@@ -37,7 +37,7 @@ bitflags::bitflags! {
     pub struct AluFlags: u16 {
         /// The operands are floats, so NEG and ABS apply.
         const FLOAT_IN = 1 << 0;
-        /// The result is a float, so CLAMP and OMOD apply.
+        /// The result is a float.
         const FLOAT_OUT = 1 << 1;
         /// The first two operands may be swapped.
         const COMMUTES = 1 << 2;
@@ -61,6 +61,10 @@ bitflags::bitflags! {
         const BARRIER = 1 << 11;
         /// Copies AR to an index register.
         const SETS_CF_INDEX = 1 << 12;
+        /// Drivers are known to put CLAMP on it.
+        const CLAMPS = 1 << 13;
+        /// Drivers are known to put OMOD on it.
+        const SCALES = 1 << 14;
     }
 }
 
@@ -106,15 +110,15 @@ macro_rules! alu_ops {
 
 // Name, operands, number before Evergreen and from it on, slots by generation, flags.
 alu_ops! {
-    Add                    "ADD"                       2 0x00 0x00 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    Mul                    "MUL"                       2 0x01 0x01 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    MulIeee                "MUL_IEEE"                  2 0x02 0x02 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    Max                    "MAX"                       2 0x03 0x03 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
-    Min                    "MIN"                       2 0x04 0x04 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
-    MaxDx10                "MAX_DX10"                  2 0x05 0x05 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    MinDx10                "MIN_DX10"                  2 0x06 0x06 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
+    Add                    "ADD"                       2 0x00 0x00 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS SCALES;
+    Mul                    "MUL"                       2 0x01 0x01 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS SCALES;
+    MulIeee                "MUL_IEEE"                  2 0x02 0x02 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS SCALES;
+    Max                    "MAX"                       2 0x03 0x03 [Any Any Any Vector] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    Min                    "MIN"                       2 0x04 0x04 [Any Any Any Vector] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    MaxDx10                "MAX_DX10"                  2 0x05 0x05 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS;
+    MinDx10                "MIN_DX10"                  2 0x06 0x06 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS;
     Sete                   "SETE"                      2 0x08 0x08 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    Setgt                  "SETGT"                     2 0x09 0x09 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
+    Setgt                  "SETGT"                     2 0x09 0x09 [Any Any Any Vector] FLOAT_IN FLOAT_OUT SCALES;
     Setge                  "SETGE"                     2 0x0A 0x0A [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
     Setne                  "SETNE"                     2 0x0B 0x0B [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
     SeteDx10               "SETE_DX10"                 2 0x0C 0x0C [Any Any Any Vector] FLOAT_IN COMMUTES;
@@ -122,14 +126,14 @@ alu_ops! {
     SetgeDx10              "SETGE_DX10"                2 0x0E 0x0E [Any Any Any Vector] FLOAT_IN;
     SetneDx10              "SETNE_DX10"                2 0x0F 0x0F [Any Any Any Vector] FLOAT_IN COMMUTES;
     Fract                  "FRACT"                     1 0x10 0x10 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
-    Trunc                  "TRUNC"                     1 0x11 0x11 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
-    Ceil                   "CEIL"                      1 0x12 0x12 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
-    Rndne                  "RNDNE"                     1 0x13 0x13 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
-    Floor                  "FLOOR"                     1 0x14 0x14 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
+    Trunc                  "TRUNC"                     1 0x11 0x11 [Any Any Any Vector] FLOAT_IN FLOAT_OUT CLAMPS;
+    Ceil                   "CEIL"                      1 0x12 0x12 [Any Any Any Vector] FLOAT_IN FLOAT_OUT CLAMPS;
+    Rndne                  "RNDNE"                     1 0x13 0x13 [Any Any Any Vector] FLOAT_IN FLOAT_OUT CLAMPS;
+    Floor                  "FLOOR"                     1 0x14 0x14 [Any Any Any Vector] FLOAT_IN FLOAT_OUT CLAMPS;
     AshrInt                "ASHR_INT"                  2 0x70 0x15 [Trans Any Any Vector];
     LshrInt                "LSHR_INT"                  2 0x71 0x16 [Trans Any Any Vector];
     LshlInt                "LSHL_INT"                  2 0x72 0x17 [Trans Any Any Vector];
-    Mov                    "MOV"                       1 0x19 0x19 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
+    Mov                    "MOV"                       1 0x19 0x19 [Any Any Any Vector] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
     Nop                    "NOP"                       0 0x1A 0x1A [Any Any Any Vector];
     PredSetgtUint          "PRED_SETGT_UINT"           2 0x1E 0x1E [Any Any Any Vector] PRED;
     PredSetgeUint          "PRED_SETGE_UINT"           2 0x1F 0x1F [Any Any Any Vector] PRED;
@@ -177,18 +181,18 @@ alu_ops! {
     MulInt24               "MUL_INT24"                 2 NO   0x5B [Absent Absent Absent Vector] COMMUTES;
     MulhiInt24             "MULHI_INT24"               2 NO   0x5C [Absent Absent Absent Vector] COMMUTES;
     FltToIntTrunc          "FLT_TO_INT_TRUNC"          1 NO   0x5D [Absent Absent Absent Vector] FLOAT_IN;
-    ExpIeee                "EXP_IEEE"                  1 0x61 0x81 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    LogClamped             "LOG_CLAMPED"               1 0x62 0x82 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    LogIeee                "LOG_IEEE"                  1 0x63 0x83 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    RecipClamped           "RECIP_CLAMPED"             1 0x64 0x84 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    RecipFf                "RECIP_FF"                  1 0x65 0x85 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    RecipIeee              "RECIP_IEEE"                1 0x66 0x86 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    RecipsqrtClamped       "RECIPSQRT_CLAMPED"         1 0x67 0x87 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    RecipsqrtFf            "RECIPSQRT_FF"              1 0x68 0x88 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    RecipsqrtIeee          "RECIPSQRT_IEEE"            1 0x69 0x89 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    SqrtIeee               "SQRT_IEEE"                 1 0x6A 0x8A [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    Sin                    "SIN"                       1 0x6E 0x8D [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
-    Cos                    "COS"                       1 0x6F 0x8E [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT;
+    ExpIeee                "EXP_IEEE"                  1 0x61 0x81 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    LogClamped             "LOG_CLAMPED"               1 0x62 0x82 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    LogIeee                "LOG_IEEE"                  1 0x63 0x83 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    RecipClamped           "RECIP_CLAMPED"             1 0x64 0x84 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    RecipFf                "RECIP_FF"                  1 0x65 0x85 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS;
+    RecipIeee              "RECIP_IEEE"                1 0x66 0x86 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    RecipsqrtClamped       "RECIPSQRT_CLAMPED"         1 0x67 0x87 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    RecipsqrtFf            "RECIPSQRT_FF"              1 0x68 0x88 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS;
+    RecipsqrtIeee          "RECIPSQRT_IEEE"            1 0x69 0x89 [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    SqrtIeee               "SQRT_IEEE"                 1 0x6A 0x8A [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    Sin                    "SIN"                       1 0x6E 0x8D [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
+    Cos                    "COS"                       1 0x6F 0x8E [Trans Trans Trans Three] FLOAT_IN FLOAT_OUT CLAMPS SCALES;
     MulloInt               "MULLO_INT"                 2 0x73 0x8F [Trans Trans Trans Four] COMMUTES;
     MulhiInt               "MULHI_INT"                 2 0x74 0x90 [Trans Trans Trans Four] COMMUTES;
     MulloUint              "MULLO_UINT"                2 0x75 0x91 [Trans Trans Trans Four] COMMUTES;
@@ -201,11 +205,11 @@ alu_ops! {
     RecipsqrtClamped64     "RECIPSQRT_CLAMPED_64"      2 NO   0x98 [Absent Absent Trans Three] DOUBLE;
     Sqrt64                 "SQRT_64"                   2 NO   0x99 [Absent Absent Trans Three] DOUBLE;
     FltToUint              "FLT_TO_UINT"               1 0x79 0x9A [Trans Trans Trans Vector] FLOAT_IN;
-    IntToFlt               "INT_TO_FLT"                1 0x6C 0x9B [Trans Trans Trans Vector] FLOAT_OUT;
-    UintToFlt              "UINT_TO_FLT"               1 0x6D 0x9C [Trans Trans Trans Vector] FLOAT_OUT;
+    IntToFlt               "INT_TO_FLT"                1 0x6C 0x9B [Trans Trans Trans Vector] FLOAT_OUT CLAMPS;
+    UintToFlt              "UINT_TO_FLT"               1 0x6D 0x9C [Trans Trans Trans Vector] FLOAT_OUT CLAMPS;
     BfmInt                 "BFM_INT"                   2 NO   0xA0 [Absent Absent Vector Vector];
     Flt32ToFlt16           "FLT32_TO_FLT16"            1 NO   0xA2 [Absent Absent Vector Vector] FLOAT_IN;
-    Flt16ToFlt32           "FLT16_TO_FLT32"            1 NO   0xA3 [Absent Absent Vector Vector] FLOAT_OUT;
+    Flt16ToFlt32           "FLT16_TO_FLT32"            1 NO   0xA3 [Absent Absent Vector Vector] FLOAT_OUT CLAMPS;
     Ubyte0Flt              "UBYTE0_FLT"                1 NO   0xA4 [Absent Absent Vector Vector] FLOAT_OUT;
     Ubyte1Flt              "UBYTE1_FLT"                1 NO   0xA5 [Absent Absent Vector Vector] FLOAT_OUT;
     Ubyte2Flt              "UBYTE2_FLT"                1 NO   0xA6 [Absent Absent Vector Vector] FLOAT_OUT;
@@ -214,7 +218,7 @@ alu_ops! {
     FfbhUint               "FFBH_UINT"                 1 NO   0xAB [Absent Absent Vector Vector];
     FfblInt                "FFBL_INT"                  1 NO   0xAC [Absent Absent Vector Vector];
     FfbhInt                "FFBH_INT"                  1 NO   0xAD [Absent Absent Vector Vector];
-    DotIeee                "DOT_IEEE"                  2 NO   0xAF [Absent Absent Vector Vector] FLOAT_IN FLOAT_OUT COMMUTES CHAINS;
+    DotIeee                "DOT_IEEE"                  2 NO   0xAF [Absent Absent Vector Vector] FLOAT_IN FLOAT_OUT COMMUTES CHAINS CLAMPS SCALES;
     FltToIntFloor          "FLT_TO_INT_FLOOR"          1 NO   0xB1 [Absent Absent Vector Vector] FLOAT_IN;
     MulhiUint24            "MULHI_UINT24"              2 NO   0xB2 [Absent Absent Vector Vector] COMMUTES;
     Mbcnt32hiInt           "MBCNT_32HI_INT"            1 NO   0xB3 [Absent Absent Vector Vector];
@@ -226,10 +230,10 @@ alu_ops! {
     Setge64                "SETGE_64"                  2 NO   0xBB [Absent Absent Vector Vector] DOUBLE;
     Min64                  "MIN_64"                    2 NO   0xBC [Absent Absent Vector Vector] DOUBLE;
     Max64                  "MAX_64"                    2 NO   0xBD [Absent Absent Vector Vector] DOUBLE;
-    Dot4                   "DOT4"                      2 0x50 0xBE [Four Four Four Four] FLOAT_IN FLOAT_OUT COMMUTES REDUCES;
-    Dot4Ieee               "DOT4_IEEE"                 2 0x51 0xBF [Four Four Four Four] FLOAT_IN FLOAT_OUT COMMUTES REDUCES;
+    Dot4                   "DOT4"                      2 0x50 0xBE [Four Four Four Four] FLOAT_IN FLOAT_OUT COMMUTES REDUCES CLAMPS SCALES;
+    Dot4Ieee               "DOT4_IEEE"                 2 0x51 0xBF [Four Four Four Four] FLOAT_IN FLOAT_OUT COMMUTES REDUCES CLAMPS SCALES;
     Cube                   "CUBE"                      2 0x52 0xC0 [Four Four Four Four] FLOAT_IN FLOAT_OUT;
-    Max4                   "MAX4"                      1 0x53 0xC1 [Four Four Four Four] FLOAT_IN FLOAT_OUT REDUCES;
+    Max4                   "MAX4"                      1 0x53 0xC1 [Four Four Four Four] FLOAT_IN FLOAT_OUT REDUCES CLAMPS SCALES;
     Frexp64                "FREXP_64"                  1 0x07 0xC4 [Vector Vector Vector Vector] DOUBLE;
     Ldexp64                "LDEXP_64"                  2 0x7A 0xC5 [Vector Vector Vector Vector] DOUBLE;
     Fract64                "FRACT_64"                  1 0x7B 0xC6 [Vector Vector Vector Vector] DOUBLE;
@@ -241,7 +245,7 @@ alu_ops! {
     MovaInt                "MOVA_INT"                  1 0x18 0xCC [Vector Vector Vector Vector] MOVA;
     Flt64ToFlt32           "FLT64_TO_FLT32"            1 0x1C 0xCD [Vector Vector Vector Vector] DOUBLE;
     Flt32ToFlt64           "FLT32_TO_FLT64"            1 0x1D 0xCE [Vector Vector Vector Vector] DOUBLE;
-    Dot                    "DOT"                       2 NO   0xD0 [Absent Absent Vector Vector] FLOAT_IN FLOAT_OUT COMMUTES CHAINS;
+    Dot                    "DOT"                       2 NO   0xD0 [Absent Absent Vector Vector] FLOAT_IN FLOAT_OUT COMMUTES CHAINS SCALES;
     InterpXy               "INTERP_XY"                 2 NO   0xD6 [Absent Absent Four Four] INTERP;
     InterpZw               "INTERP_ZW"                 2 NO   0xD7 [Absent Absent Four Four] INTERP;
     InterpX                "INTERP_X"                  2 NO   0xD8 [Absent Absent Pair Pair] INTERP;
@@ -252,7 +256,7 @@ alu_ops! {
     BfeUint                "BFE_UINT"                  3 NO   0x04 [Absent Absent Vector Vector];
     BfeInt                 "BFE_INT"                   3 NO   0x05 [Absent Absent Vector Vector];
     BfiInt                 "BFI_INT"                   3 NO   0x06 [Absent Absent Vector Vector];
-    Fma                    "FMA"                       3 NO   0x07 [Absent Absent Vector Vector] FLOAT_IN FLOAT_OUT COMMUTES;
+    Fma                    "FMA"                       3 NO   0x07 [Absent Absent Vector Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS;
     MuladdInt24            "MULADD_INT24"              3 NO   0x08 [Absent Absent Absent Vector] COMMUTES;
     Cndne64                "CNDNE_64"                  3 NO   0x09 [Absent Absent Vector Vector] DOUBLE;
     Fma64                  "FMA_64"                    3 NO   0x0A [Absent Absent Vector Four] DOUBLE;
@@ -260,11 +264,11 @@ alu_ops! {
     ByteAlignInt           "BYTE_ALIGN_INT"            3 NO   0x0D [Absent Absent Vector Vector];
     MuladdUint24           "MULADD_UINT24"             3 NO   0x10 [Absent Absent Vector Vector] COMMUTES;
     LdsIdxOp               "LDS_IDX_OP"                3 NO   0x11 [Absent Absent Vector Vector] LDS;
-    Muladd                 "MULADD"                    3 0x10 0x14 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    MuladdM2               "MULADD_M2"                 3 0x11 0x15 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    MuladdM4               "MULADD_M4"                 3 0x12 0x16 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    MuladdD2               "MULADD_D2"                 3 0x13 0x17 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
-    MuladdIeee             "MULADD_IEEE"               3 0x14 0x18 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES;
+    Muladd                 "MULADD"                    3 0x10 0x14 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS;
+    MuladdM2               "MULADD_M2"                 3 0x11 0x15 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS;
+    MuladdM4               "MULADD_M4"                 3 0x12 0x16 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS;
+    MuladdD2               "MULADD_D2"                 3 0x13 0x17 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS;
+    MuladdIeee             "MULADD_IEEE"               3 0x14 0x18 [Any Any Any Vector] FLOAT_IN FLOAT_OUT COMMUTES CLAMPS;
     Cnde                   "CNDE"                      3 0x18 0x19 [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
     Cndgt                  "CNDGT"                     3 0x19 0x1A [Any Any Any Vector] FLOAT_IN FLOAT_OUT;
     Cndge                  "CNDGE"                     3 0x1A 0x1B [Any Any Any Vector] FLOAT_IN FLOAT_OUT;

@@ -4,6 +4,7 @@ use super::Scheduler;
 use super::group::each;
 use super::place::{Operation, Outcome};
 use super::region::{GROUP_HEIGHT, Priority};
+use crate::r600::Errata;
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
@@ -39,9 +40,10 @@ impl Scheduler<'_, '_> {
         let Some(chain) = self.chain_from(head) else { return false };
         let [_, .., last] = *chain.links else { return false };
         let links = chain.links.len() as u32;
-        let slots = if AluOp::DotIeee.exists(self.generation) { chain.terms.len() as u32 } else { 4 };
+        let slots = if self.may_be_short(last) { chain.terms.len() as u32 } else { 4 };
         if !self.is_worth_a_dot(Priority::of(&self.graph.nodes[head]), links, slots - links, most_pressing)
             || !self.may_overwrite(&self.graph.nodes[last])
+            || (self.chip.has(Errata::EMULATED) && self.would_confuse_emulators(&self.graph.nodes[last]))
             || self.place_dot(&chain, last) != Outcome::Placed
         {
             return false;
@@ -91,12 +93,17 @@ impl Scheduler<'_, '_> {
         head.depth() == most_pressing.depth() && reach >= most_pressing.height() && reach > by_work
     }
 
+    /// From Evergreen on, fewer terms take fewer slots, side by side, with the result in the first. No source says what
+    /// an output modifier does to the partial sums of such a chain.
+    fn may_be_short(&self, last: NodeId) -> bool {
+        AluOp::DotIeee.exists(self.generation) && !self.graph.nodes[last].is(Flags::OUTPUT_MODIFIERS)
+    }
+
     fn place_dot(&mut self, chain: &Chain, last: NodeId) -> Outcome {
         let whole = self.operation_for(last);
         let terms = chain.terms.len();
-        // From Evergreen on, fewer terms take fewer slots, side by side, with the result in the first.
         let run = |start: usize| ((1u8 << terms) - 1) << start;
-        let starts = if terms < 4 && AluOp::DotIeee.exists(self.generation) { whole.channels } else { 0 };
+        let starts = if terms < 4 && self.may_be_short(last) { whole.channels } else { 0 };
         let short = each(starts).filter(|&start| start + terms <= 4 && self.can_clear(run(start)));
         let short = short.min_by_key(|&start| (self.group.filled() & run(start)).count_ones());
         let (slots, written) = match short {
@@ -111,8 +118,8 @@ impl Scheduler<'_, '_> {
                 Some(_) if usize::from(term) + 1 < terms => AluOp::DotIeee,
                 Some(_) => AluOp::MulIeee,
             };
-            // The result of DOT4 is forwarded from x, so that slot needs the modifiers too.
-            let flags = if short.is_none() { whole.flags & Flags::OUTPUT_MODIFIERS } else { Flags::empty() };
+            // Every slot of a DOT4 has the modifiers.
+            let flags = whole.flags & Flags::OUTPUT_MODIFIERS;
             let part = if slot == written { whole } else { Operation { flags, ..Operation::EMPTY } };
             Operation { op, src: [a, b, Src::NONE], ..part }
         })

@@ -15,6 +15,9 @@ const MOST_PAIRS: usize = 7;
 impl Scheduler<'_, '_> {
     pub(super) fn emit_group(&mut self) -> Result<()> {
         self.tick()?;
+        if self.chip.has(Errata::EMULATED) {
+            self.hold_previous_scalar();
+        }
         self.code.alu.reserve(MOST_PAIRS)?;
         self.code.alu_homes.reserve(MOST_PAIRS)?;
         for slot in each(self.group.filled()) {

@@ -6,6 +6,7 @@
 mod alu;
 mod dot;
 mod emit;
+mod emulated;
 mod group;
 mod helpers;
 mod place;

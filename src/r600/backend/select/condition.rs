@@ -92,28 +92,24 @@ impl Selector<'_, '_> {
         Some(Test { relation: relation_of(node.op)?, a: node.src[0], b: node.src[1], is_loose: node.is(Flags::JOINS) })
     }
 
-    /// The test that holds where `condition` is `wanted`.
-    fn test(&self, condition: Src, wanted: bool) -> Test {
+    /// Ends the region with the `form` of the test that holds where `condition` is `wanted`.
+    fn add_test(&mut self, condition: Src, wanted: bool, form: fn(&Relation) -> AluOp) {
         let (condition, is_negated) = self.without_not(condition);
         let comparison = self.comparison(condition);
         let (direct, relation) =
             if wanted != is_negated { (comparison, &UNEQUAL) } else { (comparison.and_then(Test::negated), &EQUAL) };
-        direct.unwrap_or(Test { relation, a: condition, b: Src::ZERO, is_loose: false })
+        let direct = direct.filter(|test| !self.lacks_test(form(test.relation)));
+        let (relation, a, b) = direct.map_or((relation, condition, Src::ZERO), |test| (test.relation, test.a, test.b));
+        self.add(Node { flags: Flags::LAST | Flags::KEEP, ..Node::alu(form(relation), [a, b, Src::NONE]) });
     }
 
     /// Leaves active the lanes in which `condition` is `wanted`.
     pub(super) fn add_predicate(&mut self, condition: Src, wanted: bool) {
-        let test = self.test(condition, wanted);
-        self.add_last(test.relation.predicate, test);
+        self.add_test(condition, wanted, |relation| relation.predicate);
     }
 
     pub(super) fn add_kill(&mut self, condition: Src) {
-        let test = self.test(condition, true);
-        self.add_last(test.relation.kill, test);
-    }
-
-    fn add_last(&mut self, op: AluOp, test: Test) {
-        self.add(Node { flags: Flags::LAST | Flags::KEEP, ..Node::alu(op, [test.a, test.b, Src::NONE]) });
+        self.add_test(condition, true, |relation| relation.kill);
     }
 
     pub(super) fn choose(&mut self, ty: Type, condition: Value, if_true: Value, if_false: Value) -> Src {

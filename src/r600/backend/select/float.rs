@@ -30,6 +30,7 @@ impl Selector<'_, '_> {
                 return self.op1(if record.op() == Op::Sin { AluOp::Sin } else { AluOp::Cos }, angle);
             }
             Op::Floor => AluOp::Floor,
+            Op::Ceil if self.is_emulated() => return -self.op1(AluOp::Floor, -a),
             Op::Ceil => AluOp::Ceil,
             Op::Trunc => AluOp::Trunc,
             Op::RoundEven => AluOp::Rndne,
@@ -44,7 +45,7 @@ impl Selector<'_, '_> {
     }
 
     fn saturate(&mut self, value: Value, src: Src) -> Src {
-        let producer = self.exclusive(value).filter(|&id| self.graph.nodes[id].op.has(AluFlags::FLOAT_OUT));
+        let producer = self.exclusive(value).filter(|&id| self.graph.nodes[id].op.has(AluFlags::CLAMPS));
         let id = producer.unwrap_or_else(|| self.add(Node::mov(src)));
         self.graph.nodes[id].flags = self.graph.nodes[id].flags.difference(Flags::JOINS) | Flags::CLAMP;
         Src::node(id)
@@ -136,7 +137,7 @@ impl Selector<'_, '_> {
         };
         let id = self.exclusive(value).filter(|_| math.contains(FastMath::CONTRACT))?;
         let node = &mut self.graph.nodes[id];
-        (node.op.has(AluFlags::FLOAT_OUT) && !node.op.is_op3() && !node.is(Flags::OUTPUT_MODIFIERS)).then(|| {
+        (node.op.has(AluFlags::SCALES) && !node.is(Flags::OUTPUT_MODIFIERS)).then(|| {
             node.flags = node.flags.difference(Flags::JOINS) | Flags::from_bits_retain(scale as u16);
             Src::node(id).negated_if(factor.is_negated())
         })

@@ -80,12 +80,23 @@ impl Selector<'_, '_> {
     }
 
     fn divide(&mut self, dividend: Src, divisor: Src, wants_remainder: bool) -> Src {
-        if let Some(constant) = self.constant(divisor).filter(|&constant| constant != 0) {
-            let quotient = self.divide_by(dividend, constant);
-            let product = self.multiply_by(quotient, constant);
-            return if wants_remainder { self.int2(SubInt, dividend, product) } else { quotient };
-        }
-        // A float estimate of 2^32 / divisor and one Newton step leave the quotient at most two short.
+        let [quotient, remainder] = match self.constant(divisor).filter(|&constant| constant != 0) {
+            Some(constant) if constant.is_power_of_two() || !self.is_emulated() => {
+                let quotient = self.divide_by(dividend, constant);
+                let product = self.multiply_by(quotient, constant);
+                [quotient, self.int2(SubInt, dividend, product)]
+            }
+            _ if self.is_emulated() => {
+                let (dividend, divisor) = (self.plain(dividend), self.plain(divisor));
+                self.divide_by_estimates(dividend, divisor)
+            }
+            _ => self.divide_by_inverse(dividend, divisor),
+        };
+        if wants_remainder { remainder } else { quotient }
+    }
+
+    /// A float estimate of 2^32 / divisor and one Newton step leave the quotient at most two short.
+    fn divide_by_inverse(&mut self, dividend: Src, divisor: Src) -> [Src; 2] {
         let as_float = self.op1(UintToFlt, divisor);
         let (reciprocal, scale) = (self.op1(RecipIeee, as_float), self.float(NEARLY_2_TO_THE_32));
         let scaled = self.mul(reciprocal, scale);
@@ -93,15 +104,17 @@ impl Selector<'_, '_> {
         let error = self.int2(MulloInt, estimate, negated);
         let step = self.int2(MulhiUint, estimate, error);
         let inverse = self.int2(AddInt, estimate, step);
-        let mut quotient = self.int2(MulhiUint, dividend, inverse);
+        let quotient = self.int2(MulhiUint, dividend, inverse);
         let product = self.int2(MulloInt, quotient, divisor);
-        let mut remainder = self.int2(SubInt, dividend, product);
-        for _ in 0..2 {
-            let (is_short, less) = (self.int2(SetgeUint, remainder, divisor), self.int2(SubInt, remainder, divisor));
-            quotient = self.int2(SubInt, quotient, is_short);
-            remainder = self.pick(is_short, less, remainder);
-        }
-        if wants_remainder { remainder } else { quotient }
+        let remainder = self.int2(SubInt, dividend, product);
+        let nearer = self.correct_quotient([quotient, remainder], divisor);
+        self.correct_quotient(nearer, divisor)
+    }
+
+    /// Adds one to a quotient that is short, and takes a divisor from its remainder.
+    pub(super) fn correct_quotient(&mut self, [quotient, remainder]: [Src; 2], divisor: Src) -> [Src; 2] {
+        let (is_short, less) = (self.int2(SetgeUint, remainder, divisor), self.int2(SubInt, remainder, divisor));
+        [self.int2(SubInt, quotient, is_short), self.pick(is_short, less, remainder)]
     }
 
     /// Granlund and Montgomery's division by a multiplication.

@@ -12,6 +12,7 @@ mod compute;
 mod condition;
 mod cube;
 mod driver;
+mod emulated;
 mod float;
 mod flow;
 mod helpers;
@@ -224,6 +225,9 @@ impl Selector<'_, '_> {
         }
         self.failure.map_or(Ok(()), Err)?;
         self.export_outputs()?;
+        if self.is_emulated() {
+            self.spell_out_for_emulators();
+        }
         self.interface.registers.scratch_dwords = 4 * self.scratch_elements;
         self.failure.map_or(Ok(()), Err)
     }

@@ -92,6 +92,11 @@ impl Selector<'_, '_> {
         if let Some(&(_, inline)) = INLINE_CONSTANTS.iter().find(|(value, _)| *value == bits) {
             return inline;
         }
+        self.literal(bits)
+    }
+
+    #[inline]
+    pub(super) fn literal(&mut self, bits: u32) -> Src {
         let index = u16::try_from(self.graph.literals.len()).map_err(|_| Error::limit(u16::MAX.into(), "literals"));
         let pushed = index.and_then(|index| self.graph.literals.push(bits).map(|()| Some(Src::literal(index))));
         self.or_fail(pushed).unwrap_or(Src::ZERO)
@@ -191,7 +196,7 @@ impl Selector<'_, '_> {
     /// An operation on bits.
     pub(super) fn int2(&mut self, op: AluOp, a: Src, b: Src) -> Src {
         let (a, b) = (self.plain(a), self.plain(b));
-        self.op2(op, a, b)
+        if self.is_emulated() { self.emulated_int2(op, a, b) } else { self.op2(op, a, b) }
     }
 
     pub(super) fn int2_with(&mut self, op: AluOp, a: Src, constant: u32) -> Src {

@@ -179,7 +179,8 @@ impl Selector<'_, '_> {
         }
         let field = self.with_constant(AluOp::AndInt, row, (1 << packing.field_rows) - 1);
         let shift = self.with_constant(AluOp::LshlInt, field, packing.field_bits().trailing_zeros());
-        let shifted = self.int2(AluOp::LshrInt, dword, shift);
+        // The bits that come in are masked, so either shift would do; emulators have only this one.
+        let shifted = self.int2(AluOp::AshrInt, dword, shift);
         let entry = self.int2_with(AluOp::AndInt, shifted, (1 << packing.field_bits()) - 1);
         self.plus(entry, packing.least)
     }
