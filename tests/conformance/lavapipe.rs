@@ -62,7 +62,6 @@ fn samplers(tolerance: f32) -> Vec<Sampler> {
 
 /// A fragment shader as SPIR-V. Tests that may run together need their own `file`.
 pub fn shader(file: &str, sampler: &str, colour: &str) -> Result<Vec<u8>> {
-    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(file);
     let glsl = format!(
         "#version 450
         layout(location = 0) in vec4 a;
@@ -75,6 +74,12 @@ pub fn shader(file: &str, sampler: &str, colour: &str) -> Result<Vec<u8>> {
             colour = {colour};
         }}"
     );
+    translated(file, &glsl)
+}
+
+/// `glsl` as SPIR-V, by way of a file whose name gives the stage.
+pub fn translated(file: &str, glsl: &str) -> Result<Vec<u8>> {
+    let source = Path::new(env!("CARGO_TARGET_TMPDIR")).join(file);
     fs::write(&source, glsl)?;
     let module = source.with_extension("spv");
     ensure!(

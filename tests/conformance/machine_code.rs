@@ -10,7 +10,7 @@ use crate::exceptions::{Exception, Misses};
 use crate::{Bench, CHIPS, corpus, options};
 
 /// The chip takes a direction apart in the shader, and rounds as it does so.
-const CUBE_TOLERANCE: f32 = 1e-4;
+pub const CUBE_TOLERANCE: f32 = 1e-4;
 /// Made-up words from here on are floats, and the rest are small integers.
 const LEAST_FLOAT: u32 = 1 << 24;
 

@@ -9,6 +9,7 @@ mod lavapipe;
 mod machine_code;
 mod piglit;
 mod textures;
+mod wii_u;
 
 use anyhow::{Result, ensure};
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};

@@ -18,7 +18,7 @@ const EXCEPTIONS: [(&str, &str); 1] = [(
 )];
 
 /// An exception must miss, so that the list holds no more than it needs.
-fn check(shader: &Shader, case: &Case, outcomes: &[Outcome]) -> Result<()> {
+pub fn check(shader: &Shader, case: &Case, outcomes: &[Outcome]) -> Result<()> {
     match (case.check(outcomes), EXCEPTIONS.iter().find(|(name, _)| *name == shader.name)) {
         (Err(miss), None) => Err(anyhow!(miss)),
         (Ok(()), Some((_, reason))) => Err(anyhow!("it passes, though it is excepted because {reason}")),
@@ -26,7 +26,7 @@ fn check(shader: &Shader, case: &Case, outcomes: &[Outcome]) -> Result<()> {
     }
 }
 
-fn case(shader: &Shader) -> Result<Case> {
+pub fn case(shader: &Shader) -> Result<Case> {
     Ok(Case::from_json(&fs::read(shader.files.case.as_ref().context("it has no case")?)?)?)
 }
 

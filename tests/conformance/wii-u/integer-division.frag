@@ -1,0 +1,3 @@
+#version 450
+layout(location=0) in vec4 a; layout(location=0) out vec4 o;
+void main(){ o=vec4(int(a.x*100.0)/3); }

@@ -1,0 +1,136 @@
+//! The Wii U's code has no form that Cemu lacks, gives the right values, and is hardly longer than an RV730's.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use shaderkiln::emulate::{Arithmetic, Outcome};
+use shaderkiln::r600::check::emulator_gaps;
+use shaderkiln::r600::{Abi, Chip, Target, Uniforms, decode};
+use shaderkiln::{Options, Passes, compile};
+
+use crate::applications::{INVOCATIONS, drawn};
+use crate::corpus::{self, Shader};
+use crate::exceptions::{Exception, Misses};
+use crate::lavapipe::translated;
+use crate::machine_code::CUBE_TOLERANCE;
+use crate::{Bench, options, piglit};
+
+const MODES: [Uniforms; 2] = [Uniforms::Blocks, Uniforms::Registers];
+/// What the ways round may add to the corpus's groups.
+const MOST_GROWTH: f64 = 1.03;
+const PAST_THE_CONSTANT_FILE: &str = "256 vec4 of uniform registers";
+
+/// The shaders that the Wii U cannot hold, by a part of the message.
+const REFUSED_CASES: &[Exception] = &[
+    (
+        "scratch memory",
+        &[
+            "spec/glsl-1.10/execution/temp-array-indexing/glsl-fs-giant-temp-array",
+            "spec/glsl-1.10/execution/temp-array-indexing/glsl-vs-giant-temp-array",
+            "spec/glsl-1.10/execution/variable-indexing/vs-temp-array-mat4-index-col-row-wr",
+            "spec/glsl-1.20/execution/variable-indexing/vs-temp-array-mat4-index-col-row-wr",
+            "spec/glsl-1.30/execution/fs-large-local-array",
+            "spec/glsl-1.30/execution/fs-large-local-array-vec2",
+            "spec/glsl-1.30/execution/fs-large-local-array-vec4",
+            "spec/glsl-1.30/execution/fs-multiple-large-local-arrays",
+        ],
+    ),
+    (PAST_THE_CONSTANT_FILE, &["spec/glsl-1.10/execution/glsl-fs-uniform-array-5"]),
+];
+const REFUSED_APPLICATIONS: &[Exception] = &[
+    (
+        "writing a storage buffer or image before Evergreen",
+        &["asymptote/blend.frag", "asymptote/compress.frag", "asymptote/count.frag", "asymptote/zero.frag"],
+    ),
+    (PAST_THE_CONSTANT_FILE, &[]),
+];
+
+fn gx2(chip: Chip, uniforms: Uniforms) -> Target<'static> {
+    let mut target = Target::new(chip);
+    (target.abi, target.uniforms) = (Abi::Gx2, uniforms);
+    target
+}
+
+/// Gives `test` each shader in each mode in which it compiles; the others must be `refused` for their causes. Also holds the groups to
+/// those on an RV730, which differs only in having no emulator.
+fn for_each_that_fits(
+    shaders: &[Shader],
+    refused: &[Exception],
+    mut test: impl FnMut(&mut Bench, &Shader, &[u8], &Target) -> Result<()>,
+) {
+    let (mut bench, mut refusals, [mut latte, mut rv730]) = (Bench::new(), Misses::default(), [0; 2]);
+    corpus::test_each(shaders, |shader, spirv| {
+        for (total, chip) in [(&mut latte, Chip::Latte), (&mut rv730, Chip::Rv730)] {
+            match compile(spirv, &mut bench.0, &Options::default(), &gx2(chip, Uniforms::Blocks)) {
+                Ok(program) => *total += decode::count(program.code, chip)?.groups,
+                Err(error) => {
+                    ensure!(refused.iter().any(|(cause, _)| error.to_string().contains(cause)), "{chip}: {error}");
+                    refusals.add(&shader.name, error);
+                    return Ok(());
+                }
+            }
+        }
+        test(&mut bench, shader, spirv, &gx2(Chip::Latte, Uniforms::Blocks))?;
+        let in_registers = gx2(Chip::Latte, Uniforms::Registers);
+        match compile(spirv, &mut bench.0, &Options::default(), &in_registers) {
+            Err(error) if error.to_string().contains(PAST_THE_CONSTANT_FILE) => refusals.add(&shader.name, error),
+            _ => test(&mut bench, shader, spirv, &in_registers)?,
+        }
+        Ok(())
+    });
+    refusals.assert_are(refused);
+    assert!(f64::from(latte) <= MOST_GROWTH * f64::from(rv730), "{latte} groups against {rv730}");
+}
+
+fn ensure_no_gaps(bench: &mut Bench, spirv: &[u8], options: &Options, target: &Target) -> Result<()> {
+    let mut gaps = Vec::new();
+    emulator_gaps(compile(spirv, &mut bench.0, options, target)?.code, |word, gap| gaps.push((word, gap)));
+    ensure!(gaps.is_empty(), "{:?}: Cemu lacks {gaps:?}", target.uniforms);
+    Ok(())
+}
+
+/// Fast, strict and unoptimised code has no gaps, and the strict code gives the interpreter's values.
+fn ensure_right(bench: &mut Bench, spirv: &[u8], target: &Target) -> Result<()> {
+    for options in [Options::default(), options(Passes::all(), true), options(Passes::empty(), false)] {
+        ensure_no_gaps(bench, spirv, &options, target)?;
+    }
+    let tolerance = if bench.forms(spirv)?.0.contains("texture cube") { CUBE_TOLERANCE } else { 0.0 };
+    let (case, arithmetic) = (bench.made_up(spirv, 1, INVOCATIONS)?, Arithmetic::Chip(target.chip.generation()));
+    let wanted = bench.interpret(spirv, &options(Passes::empty(), true), arithmetic, &case)?;
+    let got = bench.simulate(spirv, &options(Passes::all(), true), target, &case)?;
+    Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!("{:?}: {miss}", target.uniforms))
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn a_shader_for_each_form_gets_a_way_round_it() -> Result<()> {
+    let mut bench = Bench::new();
+    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/conformance/wii-u"))? {
+        let (source, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
+        let spirv = translated(&name.to_string_lossy(), &fs::read_to_string(&source)?)?;
+        for target in MODES.map(|mode| gx2(Chip::Latte, mode)) {
+            ensure_right(&mut bench, &spirv, &target).with_context(|| name.display().to_string())?;
+        }
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_applications() {
+    for_each_that_fits(&drawn(), REFUSED_APPLICATIONS, |bench, _, spirv, target| ensure_right(bench, spirv, target));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn piglit_s_cases() {
+    let mut shaders = corpus::shaders("piglit");
+    // Every chip refuses those with 64-bit types.
+    shaders.retain(|shader| shader.group != "wide");
+    for_each_that_fits(&shaders, REFUSED_CASES, |bench, shader, spirv, target| {
+        let (case, options) = (piglit::case(shader)?, Options::default());
+        ensure_no_gaps(bench, spirv, &options, target)?;
+        piglit::check(shader, &case, &bench.simulate(spirv, &options, target, &case)?)
+    });
+}
