@@ -143,7 +143,7 @@ impl<'b> Bound<'b> {
         machine.resources.insert(resource, Resource::Buffer { buffer, stride: ROW_BYTES });
     }
 
-    /// A pixel has all its samples at its centre, and a texel buffer has four channels.
+    /// A pixel's samples are at its centre, but for the one that is shaded. A texel buffer has four channels.
     fn driver_value(&self, value: &DriverValue) -> Vec<u32> {
         let (machine, built_in) = (&self.machine, |name| self.invocation.built_in(name, 0).bits);
         let (size, cubes) = match machine.resources.get(&value.resource.into()) {
@@ -159,7 +159,11 @@ impl<'b> Bound<'b> {
             DriverValueKind::BaseInstance => vec![first_instance(self.program, self.invocation)],
             DriverValueKind::DrawIndex => vec![built_in(BuiltIn::DrawIndex)],
             DriverValueKind::GroupCount => self.invocation.workgroups.unwrap_or([1; 3]).to_vec(),
-            DriverValueKind::SamplePositions => [0.5f32, 0.5, 0.0, 0.0].map(f32::to_bits).repeat(8),
+            DriverValueKind::SamplePositions => {
+                let own = [0, 1].map(|axis| self.invocation.built_in(BuiltIn::SamplePosition, axis).bits);
+                let place = |sample| if sample == built_in(BuiltIn::SampleId) { own } else { [0.5f32.to_bits(); 2] };
+                (0..8).map(place).flat_map(|[x, y]| [x, y, 0, 0]).collect()
+            }
             DriverValueKind::Cubes => vec![cubes],
             DriverValueKind::BufferSize => vec![size],
             DriverValueKind::TexelChannels => vec![u32::MAX, u32::MAX, u32::MAX, u32::MAX, 0],

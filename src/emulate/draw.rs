@@ -17,8 +17,7 @@ use crate::r600::{Program, Varying};
 const QUAD: usize = 4;
 /// What an undefined export shows as.
 const POISON: u32 = 0x5EAD_BEEF;
-/// The rasteriser puts the point coordinate in the parameter that has this semantic id.
-const POINT_COORDINATE: u8 = 0;
+const EVERY_SAMPLE: u32 = 0xFF;
 
 /// Checks `program`, and runs `case` on it. Neighbouring invocations with the same resources share a wave, whose
 /// groups and clauses each of them reports, unless the program writes memory.
@@ -89,7 +88,10 @@ fn vertex(program: &Program, invocation: &Invocation) -> Vertex {
 fn quad(program: &Program, invocation: &Invocation) -> Quad {
     let built_in = |name| from_fn::<_, 4, _>(|word| invocation.built_in(name, word));
     let varyings = program.inputs.iter().map(|input| (input.semantic, planes(invocation, input.location)));
-    let parameters = varyings.chain([(POINT_COORDINATE, built_in(BuiltIn::PointCoord))]);
+    let parameters = varyings.chain([(Quad::POINT_COORDINATE, built_in(BuiltIn::PointCoord))]);
+    // The chip gives the whole pixel's coverage, even to a shader that must see only its own sample's.
+    let hides_others = program.per_sample_shading && !invocation.built_ins.contains_key("SampleMask");
+    let sample_mask = built_in(BuiltIn::SampleMask)[0].bits | if hides_others { EVERY_SAMPLE } else { 0 };
     let pixel = |lane: usize| {
         let place = [(lane & 1) as f32, (lane >> 1) as f32];
         let [x, y, z, w] = built_in(BuiltIn::FragCoord).map(|plane| f32::from_bits(plane.at(place)));
@@ -98,7 +100,7 @@ fn quad(program: &Program, invocation: &Invocation) -> Quad {
             position: [x, y, z, chip_math::recip(w)],
             barycentrics: [place; 6],
             sample: built_in(BuiltIn::SampleId)[0].bits,
-            sample_mask: built_in(BuiltIn::SampleMask)[0].bits,
+            sample_mask,
         }
     };
     Quad {

@@ -230,6 +230,12 @@ impl<'a> Ir<'a> {
     pub(crate) fn variables(&self) -> impl Iterator<Item = (Value, &Variable)> {
         self.globals().filter(|&value| self[value].op() == Op::Variable).map(|value| (value, self.variable(value)))
     }
+
+    /// Whether a fragment shader asks to run for each sample. As in Vulkan, to have such an input is to use it, and no
+    /// pass removes an input.
+    pub(crate) fn shades_each_sample(&self) -> bool {
+        self.stage() == super::Stage::Fragment && self.variables().any(|(_, variable)| variable.is_per_sample_input())
+    }
 }
 
 /// Public calls. The IR and the scratch may lie in two arenas, and a fault in either is an internal error.

@@ -240,4 +240,10 @@ impl Variable {
     pub(crate) fn built_in(&self) -> Option<BuiltIn> {
         if self.is(VariableFlags::BUILT_IN) { BuiltIn::from_u32(self.location.get()) } else { None }
     }
+
+    pub(crate) fn is_per_sample_input(&self) -> bool {
+        let is = |name: BuiltIn| self.is(VariableFlags::BUILT_IN) && self.location == name as u32;
+        self.space() == Space::Input
+            && (self.is(VariableFlags::SAMPLE) || is(BuiltIn::SampleId) || is(BuiltIn::SamplePosition))
+    }
 }

@@ -190,6 +190,13 @@ impl Chip {
         TRAITS[self as usize].wave_size as u32
     }
 
+    /// How many lanes of a workgroup count as one wave: as in Mesa, 16 for each quad pipe. Caicos has only two,
+    /// though Mesa gives it waves of 64 elsewhere.
+    #[inline]
+    pub(crate) const fn workgroup_wave_size(self) -> u32 {
+        if matches!(self, Chip::Caicos) { 32 } else { self.wave_size() }
+    }
+
     /// How many elements make a stack entry. An `if` takes one element, and a loop a whole entry.
     #[inline]
     pub(crate) const fn stack_entry_size(self) -> u32 {

@@ -7,6 +7,7 @@ mod fetch;
 mod key;
 mod link;
 mod slots;
+mod state;
 mod waiting;
 
 use std::fs;

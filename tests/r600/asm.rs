@@ -286,6 +286,7 @@ pub fn pixel_registers(chip: Chip, change: impl FnOnce(&mut PixelRegisters)) -> 
     let mut pixel = PixelRegisters::default();
     pixel.exports = exports_ps::EXPORT_COLORS.put(1);
     pixel.in_control_0 = ps_in_control_0::NUM_INTERP.put(1) | ps_in_control_0::PERSP_GRADIENT_ENA.mask();
+    pixel.in_control_0 |= ps_in_control_0::BARYC_SAMPLE_CNTL.on(chip.generation()).put(baryc_sample_cntl::CENTRES);
     pixel.baryc_cntl = baryc_cntl::PERSP_CENTER_ENA.put(1);
     pixel.cb_shader_mask = 0xF;
     pixel.db_shader_control = db_shader_control::KILL_ENABLE.mask();

@@ -222,15 +222,26 @@ impl Invocation {
         found.unwrap_or_default()
     }
 
-    /// One word of a built-in input. Unless the case says otherwise, the pixel is the top left one, and faces front.
+    /// One word of a built-in input. Unless the case says otherwise, the pixel is the top left one, faces front, and
+    /// covers the sample that is shaded, which is at its centre.
     pub(crate) fn built_in(&self, built_in: BuiltIn, word: usize) -> Plane {
         if built_in == BuiltIn::FragCoord {
             let value = self.frag_coord.unwrap_or([0.5, 0.5, 0.5, 1.0]).get(word).copied().unwrap_or(0.0);
             return Plane { bits: value.to_bits(), slopes: [0, 1].map(|axis| f32::from(word == axis)) };
         }
         let given = self.built_ins.get(&format!("{built_in:?}")).and_then(|words| words.get(word).copied());
-        let default = matches!(built_in, BuiltIn::FrontFacing | BuiltIn::SampleMask).into();
+        let default = match built_in {
+            BuiltIn::FrontFacing => 1,
+            BuiltIn::SampleMask if word == 0 => self.sample_bit(),
+            BuiltIn::SamplePosition => 0.5f32.to_bits(),
+            _ => 0,
+        };
         Plane { bits: given.unwrap_or(default), slopes: [0.0; 2] }
+    }
+
+    /// The bit of a sample mask that stands for the sample that is shaded.
+    pub(crate) fn sample_bit(&self) -> u32 {
+        1u32.wrapping_shl(self.built_in(BuiltIn::SampleId, 0).bits)
     }
 }
 

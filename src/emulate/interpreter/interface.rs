@@ -56,6 +56,10 @@ impl Run<'_> {
         let local = unflatten(index, size);
         Some(match built_in {
             BuiltIn::HelperInvocation => [(thread != 0).into(); 3],
+            // The case has the whole pixel's coverage.
+            BuiltIn::SampleMask if self.shader.ir.shades_each_sample() => {
+                [self.invocation.built_in(built_in, 0).bits & self.invocation.sample_bit(), 0, 0]
+            }
             BuiltIn::LocalInvocationIndex => [index; 3],
             BuiltIn::InvocationId if self.shader.ir.stage() == Stage::TessellationControl => [index; 3],
             BuiltIn::LocalInvocationId => local,
@@ -144,7 +148,10 @@ impl Run<'_> {
         for (local, memory) in self.locals.iter().filter(|(local, _)| local.owner.is_none_or(|owner| owner == 0)) {
             let variable = self.shader.ir.variable(Value::new(local.variable));
             let (first, index) = (variable.location.get(), u32::from(variable.index) + local.element);
-            if variable.space() != Space::Output {
+            // Early tests have already used the pixel's own depth and the pipeline's stencil reference.
+            let is_too_late = self.shader.ir.info().modes().contains(Modes::EARLY_FRAGMENT_TESTS)
+                && matches!(variable.built_in(), Some(BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT));
+            if variable.space() != Space::Output || is_too_late {
                 continue;
             }
             for (place, (word, _)) in memory.words().enumerate().filter(|(_, (_, is_written))| *is_written) {

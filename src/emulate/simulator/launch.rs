@@ -10,10 +10,10 @@ use crate::emulate::chip_math;
 use crate::r600::decode::Transfer;
 use crate::r600::isa::{export_base, export_type};
 use crate::r600::registers::{
-    NO_SEMANTIC, PixelRegisters, StageRegisters, VertexRegisters, baryc_cntl, db_shader_control, ps_in_control_0,
-    ps_in_control_1, ps_input_cntl, vs_out_cntl,
+    NO_SEMANTIC, PixelRegisters, StageRegisters, VertexRegisters, baryc_cntl, baryc_sample_cntl, db_shader_control,
+    ps_in_control_0, ps_in_control_1, ps_input_cntl, vs_out_cntl,
 };
-use crate::r600::{Generation, Rule};
+use crate::r600::{Chip, Generation, Rule};
 
 const UNSUPPLIED: Value = Cause::Input.poison();
 const MOST_THREADS: usize = 1024;
@@ -40,7 +40,7 @@ impl Simulator {
             for (number, lane) in wave.lanes.iter_mut().enumerate() {
                 let quad = &quads[number / QUAD_LANES];
                 let pixel = &quad.pixels[number % QUAD_LANES];
-                load_pixel(lane, registers, self.registers.chip.generation(), quad, pixel);
+                load_pixel(lane, registers, self.registers.chip, quad, pixel);
                 wave.valid &= !(Mask::from(pixel.helper) << number);
             }
             wave
@@ -59,15 +59,16 @@ impl Simulator {
         for workgroup in grid(workgroups) {
             shared.lds = vec![Cause::Memory.poison(); self.registers.lds_dwords() as usize];
             shared.in_flight.clear();
-            let waves = threads.chunks(self.wave_size()).enumerate().map(|(id, threads)| {
-                let mut wave = Wave::new(&self.registers, Feed::Threads, id, threads.len());
-                for (lane, &thread) in wave.lanes.iter_mut().zip(threads) {
-                    (0..)
-                        .zip([thread, workgroup])
-                        .for_each(|(gpr, [x, y, z])| lane.load(gpr, [Ok(x), Ok(y), Ok(z), UNSUPPLIED]));
-                }
-                wave
-            });
+            let waves =
+                threads.chunks(self.registers.chip.workgroup_wave_size() as usize).enumerate().map(|(id, threads)| {
+                    let mut wave = Wave::new(&self.registers, Feed::Threads, id, threads.len());
+                    for (lane, &thread) in wave.lanes.iter_mut().zip(threads) {
+                        (0..)
+                            .zip([thread, workgroup])
+                            .for_each(|(gpr, [x, y, z])| lane.load(gpr, [Ok(x), Ok(y), Ok(z), UNSUPPLIED]));
+                    }
+                    wave
+                });
             // Each wave runs as far ahead as it may, so that a missing barrier shows.
             let mut waves: Vec<_> = waves.collect();
             while waves.iter().any(|wave| wave.address.is_some()) {
@@ -115,7 +116,9 @@ fn grid(size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
 
 /// One channel of a pixel input at the three vertices. A flat input has the first vertex's value at all three.
 fn corners(control: u32, quad: &Quad, chan: usize) -> [u32; 3] {
-    let Some(vertices) = quad.parameters.get(&(ps_input_cntl::SEMANTIC.get(control) as u8)) else {
+    let is_sprite = ps_input_cntl::PT_SPRITE_TEX.is_set(control);
+    let id = if is_sprite { Quad::POINT_COORDINATE } else { ps_input_cntl::SEMANTIC.get(control) as u8 };
+    let Some(vertices) = quad.parameters.get(&id) else {
         let is_one = ps_input_cntl::DEFAULT_VAL.get(control) >> u32::from(chan < 3) & 1 == 1;
         return [f32::from(is_one).to_bits(); 3];
     };
@@ -126,7 +129,8 @@ pub(super) fn interpolate(corners: [u32; 3], weights: [f32; 2]) -> u32 {
     chip_math::interpolate(corners.map(f32::from_bits), weights).to_bits()
 }
 
-fn load_pixel(lane: &mut Lane, registers: &PixelRegisters, generation: Generation, quad: &Quad, pixel: &Pixel) {
+fn load_pixel(lane: &mut Lane, registers: &PixelRegisters, chip: Chip, quad: &Quad, pixel: &Pixel) {
+    let (generation, first, second) = (chip.generation(), registers.in_control_0, registers.in_control_1);
     if generation.is_evergreen_or_later() {
         let pairs = baryc_cntl::ALL.iter().zip(pixel.barycentrics);
         let enabled = pairs.filter(|((_, field), _)| field.on(generation).is_set(registers.baryc_cntl));
@@ -134,11 +138,17 @@ fn load_pixel(lane: &mut Lane, registers: &PixelRegisters, generation: Generatio
             lane.write(place as u32 / 4, place % 4, Ok(weight.to_bits()));
         }
     } else {
-        for (gpr, &control) in (0..).zip(registers.inputs()) {
-            lane.load(gpr, from_fn(|chan| interpolated_input(registers, control, corners(control, quad, chan), pixel)));
+        let input = |control| {
+            from_fn(|chan| interpolated_input(first, generation, control, corners(control, quad, chan), pixel))
+        };
+        if ps_in_control_0::PARAM_GEN.is_set(first) {
+            let [s, t, _, _] = input(ps_input_cntl::PT_SPRITE_TEX.mask());
+            lane.load(ps_in_control_0::PARAM_GEN_ADDR.on(generation).get(first), [s, t, UNSUPPLIED, UNSUPPLIED]);
         }
+        // PT_SPRITE_TEX needs PNT_SPRITE_ENA, which GX2 leaves clear.
+        let ignored = ps_input_cntl::PT_SPRITE_TEX.flag(chip == Chip::Latte);
+        (0..).zip(registers.inputs()).for_each(|(gpr, &control)| lane.load(gpr, input(control & !ignored)));
     }
-    let (first, second) = (registers.in_control_0, registers.in_control_1);
     if ps_in_control_0::POSITION_ENA.is_set(first) {
         let mut position = pixel.position.map(|part| Ok(part.to_bits()));
         position[2] = if registers.input_z == 0 { UNSUPPLIED } else { position[2] };
@@ -160,7 +170,13 @@ fn load_pixel(lane: &mut Lane, registers: &PixelRegisters, generation: Generatio
 }
 
 /// What R600 and R700 put in an input's register.
-fn interpolated_input(registers: &PixelRegisters, control: u32, corners: [u32; 3], pixel: &Pixel) -> Value {
+fn interpolated_input(
+    in_control_0: u32,
+    generation: Generation,
+    control: u32,
+    corners: [u32; 3],
+    pixel: &Pixel,
+) -> Value {
     if ps_input_cntl::FLAT_SHADE.is_set(control) {
         return Ok(corners[0]);
     }
@@ -169,12 +185,16 @@ fn interpolated_input(registers: &PixelRegisters, control: u32, corners: [u32; 3
         true => (linear, ps_in_control_0::LINEAR_GRADIENT_ENA),
         false => ([sample, centre, centroid], ps_in_control_0::PERSP_GRADIENT_ENA),
     };
-    let weights = match (ps_input_cntl::SEL_SAMPLE.is_set(control), ps_input_cntl::SEL_CENTROID.is_set(control)) {
-        (true, _) => sample,
-        (_, true) => centroid,
-        _ => centre,
+    let is_centroid = ps_input_cntl::SEL_CENTROID.is_set(control);
+    let weights = match ps_in_control_0::BARYC_SAMPLE_CNTL.on(generation).get(in_control_0) {
+        _ if ps_input_cntl::SEL_SAMPLE.is_set(control) => sample,
+        // Mesa runs inputs at the centre so, which without multisampling is the same point.
+        baryc_sample_cntl::CENTROIDS => centroid,
+        baryc_sample_cntl::CENTRES | baryc_sample_cntl::BOTH if !is_centroid => centre,
+        baryc_sample_cntl::BOTH => centroid,
+        _ => return UNSUPPLIED,
     };
-    if enable.is_set(registers.in_control_0) { Ok(interpolate(corners, weights)) } else { UNSUPPLIED }
+    if enable.is_set(in_control_0) { Ok(interpolate(corners, weights)) } else { UNSUPPLIED }
 }
 
 impl Wave<'_> {

@@ -115,7 +115,7 @@ pub struct Pixel {
     pub barycentrics: [[f32; 2]; 6],
     /// The sample that is shaded.
     pub sample: u32,
-    /// The samples that are covered.
+    /// The samples of the whole pixel that are covered, whichever is shaded.
     pub sample_mask: u32,
 }
 
@@ -128,4 +128,9 @@ pub struct Quad {
     pub back_facing: bool,
     /// Top left, top right, bottom left, bottom right.
     pub pixels: [Pixel; 4],
+}
+
+impl Quad {
+    /// The entry of `parameters` that has the point coordinate. No vertex shader exports this id.
+    pub const POINT_COORDINATE: u8 = crate::r600::registers::NO_SEMANTIC;
 }

@@ -50,6 +50,7 @@ fn pixel_inputs_fit(checker: &Checker<'_>, pixel: &PixelRegisters, gprs: u32) ->
     };
     let extras = [
         (pixel.in_control_0, ps_in_control_0::POSITION_ENA, ps_in_control_0::POSITION_ADDR),
+        (pixel.in_control_0, ps_in_control_0::PARAM_GEN, ps_in_control_0::PARAM_GEN_ADDR.on(checker.generation)),
         (pixel.in_control_1, ps_in_control_1::FRONT_FACE_ENA, ps_in_control_1::FRONT_FACE_ADDR),
         (pixel.in_control_1, ps_in_control_1::FIXED_PT_POSITION_ENA, ps_in_control_1::FIXED_PT_POSITION_ADDR),
     ];
@@ -62,5 +63,5 @@ fn allocation_suits(checker: &Checker<'_>, compute: &ComputeRegisters) -> bool {
     checker.generation.is_evergreen_or_later()
         && threads > 0
         && lds_alloc::SIZE.get(compute.lds_alloc) <= checker.generation.lds_dwords()
-        && lds_alloc::WAVES.get(compute.lds_alloc) >= threads.div_ceil(checker.chip.wave_size())
+        && lds_alloc::WAVES.get(compute.lds_alloc) >= threads.div_ceil(checker.chip.workgroup_wave_size())
 }

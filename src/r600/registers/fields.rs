@@ -46,11 +46,9 @@ fields! {
         /// 1 puts the point coordinate in x and y of the register PARAM_GEN_ADDR.
         PARAM_GEN (15, 18)
         PARAM_GEN_ADDR [(19, 25) (19, 25) () ()]
-        /// The barycentrics that the inputs can choose from: 0 the centroid's, 1 the centre's, 2 both.
+        /// One of [`baryc_sample_cntl`](super::baryc_sample_cntl).
         BARYC_SAMPLE_CNTL [(26, 27) (26, 27) () ()]
         PERSP_GRADIENT_ENA (28) LINEAR_GRADIENT_ENA (29) POSITION_SAMPLE (30)
-        /// Adds the sample's barycentrics to that choice.
-        BARYC_AT_SAMPLE_ENA [(31) (31) () ()]
     }
     /// SPI_PS_IN_CONTROL_1.
     ps_in_control_1 {
@@ -78,4 +76,14 @@ fields! {
         SIZE (0, 13)
         WAVES (14, 23)
     }
+}
+
+/// The values of BARYC_SAMPLE_CNTL: the points at which the inputs can be interpolated.
+pub mod baryc_sample_cntl {
+    /// Only the centroid.
+    pub const CENTROIDS: u32 = 0;
+    /// Only the centre.
+    pub const CENTRES: u32 = 1;
+    /// Each input's SEL_CENTROID chooses.
+    pub const BOTH: u32 = 2;
 }

@@ -62,7 +62,8 @@ pub struct VertexRegisters {
     /// The semantic id of each parameter. Four make an SPI_VS_OUT_ID word, lowest byte first.
     pub out_ids: [u8; MAX_VARYINGS],
     /// PA_CL_VS_OUT_CNTL. CLIP_DIST_ENA has every clip distance that the shader writes: AND it with the planes that
-    /// are enabled. A point is never clipped, so for points OR the result into CULL_DIST_ENA too.
+    /// are enabled. A point is never clipped, so OR the result into CULL_DIST_ENA too. The fixed planes of
+    /// PA_CL_CLIP_CNTL are only for a shader that writes no clip distance.
     pub out_cntl: u32,
     /// SQ_VTX_SEMANTIC: entry i is the attribute location that the fetch shader leaves in R(i + 1).
     pub semantics: [u8; MAX_VARYINGS],
@@ -134,7 +135,8 @@ impl PixelRegisters {
         self.input_cntl.get(..count).unwrap_or(&self.input_cntl)
     }
 
-    /// CB_SHADER_CONTROL, before Evergreen: one bit for each colour target in the mask.
+    /// CB_SHADER_CONTROL, before Evergreen: one bit for each colour target in the mask. With dual-source blending,
+    /// clear bit 1: the second source is no target.
     pub fn cb_shader_control(&self) -> u32 {
         (0..8).fold(0, |targets, target| targets | u32::from(self.cb_shader_mask >> (4 * target) & 0xF != 0) << target)
     }
@@ -143,10 +145,12 @@ impl PixelRegisters {
 impl Registers {
     /// The registers of a shader with no GPRs, stack or scratch memory yet.
     pub fn new(chip: Chip, stage: StageRegisters) -> Self {
-        let uncached = matches!(stage, StageRegisters::Pixel(_)) && chip.has(Errata::UNCACHED_FIRST_INST);
+        let is_pixel = matches!(stage, StageRegisters::Pixel(_));
         Self {
             chip,
-            resources: resources::DX10_CLAMP.mask() | resources::UNCACHED_FIRST_INST.flag(uncached),
+            resources: resources::DX10_CLAMP.mask()
+                | resources::PRIME_CACHE_ON_DRAW.on(chip.generation()).flag(is_pixel)
+                | resources::UNCACHED_FIRST_INST.flag(is_pixel && chip.has(Errata::UNCACHED_FIRST_INST)),
             resources_2: 0,
             scratch_dwords: 0,
             loop_const: LONGEST_LOOP,

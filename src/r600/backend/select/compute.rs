@@ -50,7 +50,7 @@ impl Selector<'_, '_> {
         } else if threads > MAX_THREADS {
             return Err(Error::limit(MAX_THREADS, "invocations in a workgroup"));
         }
-        let waves = 1 + threads.saturating_sub(1).checked_div(self.target.chip.wave_size()).unwrap_or(0);
+        let waves = 1 + threads.saturating_sub(1).checked_div(self.target.chip.workgroup_wave_size()).unwrap_or(0);
         let lds_alloc = lds_alloc::SIZE.put(self.place_shared_variables()?) | lds_alloc::WAVES.put(waves);
         self.interface.registers.stage = StageRegisters::Compute(ComputeRegisters { group_size, lds_alloc });
         let varying = group_size.iter().rev().fold(0, |axes, &size| axes << 1 | u8::from(size > 1));
@@ -170,7 +170,7 @@ impl Selector<'_, '_> {
     /// The local data share works in order, and the lanes of one wave need not wait for each other.
     pub(super) fn barrier(&mut self, barrier: Value) -> Result<()> {
         let flags = Barrier::from_bits_retain(self.ir[barrier].immediate());
-        let has_waves = self.ir.stage() == Stage::Compute && self.threads() > self.target.chip.wave_size();
+        let has_waves = self.ir.stage() == Stage::Compute && self.threads() > self.target.chip.workgroup_wave_size();
         let op = if has_waves && flags.contains(Barrier::CONTROL) { AluOp::GroupBarrier } else { AluOp::Nop };
         let waits = self.writes_memory && flags.intersects(Barrier::BUFFER | Barrier::IMAGE);
         // Even with no instruction, the node keeps reads from passing one another.

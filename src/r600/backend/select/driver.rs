@@ -71,8 +71,8 @@ impl Selector<'_, '_> {
         Ok(core::array::from_fn(|word| block.word(4 * word as u32)))
     }
 
-    /// How far a sample is from its pixel's centre.
-    pub(super) fn sample_offset(&mut self, sample: Src) -> Result<Lanes> {
+    /// Where a sample is in its pixel.
+    pub(super) fn sample_position(&mut self, sample: Src) -> Result<Lanes> {
         let block = self.ask_for(DriverValueKind::SamplePositions, 0)?;
         let [x, y] = match self.constant(sample) {
             Some(sample) => [0, 4].map(|bytes| block.word(sample % SAMPLES * ROW_BYTES + bytes)),
@@ -82,7 +82,6 @@ impl Selector<'_, '_> {
                 [x, y]
             }
         };
-        let [x, y] = [x, y].map(|place| self.op2(AluOp::Add, place, -Src::HALF));
         Ok([x, y, Src::NONE, Src::NONE])
     }
 }

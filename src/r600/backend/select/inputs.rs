@@ -1,8 +1,8 @@
-//! Varyings and built-in inputs: the registers that they arrive in, and their interpolation.
+//! Varyings and built-in inputs: which are read, and the code that makes them from what arrives.
 
 use spirv::BuiltIn;
 
-use super::{Lanes, Selector, require_inside_built_in, unsupported_built_in};
+use super::{Lanes, Selector, require_inside_built_in};
 use crate::arena::List;
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
@@ -10,14 +10,12 @@ use crate::ir::{Ir, Modes, Op, Stage, Type, Value, VariableFlags};
 use crate::r600::Varying;
 use crate::r600::backend::graph::{Kind, Node};
 use crate::r600::backend::source::Src;
-use crate::r600::isa::{AluOp, Field, sel};
-use crate::r600::registers::{
-    MAX_VARYINGS, PixelRegisters, StageRegisters, baryc_cntl, input_z, ps_in_control_0, ps_in_control_1, ps_input_cntl,
-};
+use crate::r600::isa::{AluOp, sel};
+use crate::r600::registers::MAX_VARYINGS;
 
 /// Where in the pixel a varying is taken, in the order of the barycentric pairs.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-enum Point {
+pub(super) enum Point {
     Sample,
     #[default]
     Centre,
@@ -30,10 +28,10 @@ pub(super) struct Key {
     pub is_built_in: bool,
     /// The location or the built-in.
     pub number: u32,
-    is_flat: bool,
-    is_linear: bool,
+    pub is_flat: bool,
+    pub is_linear: bool,
     pub is_integer: bool,
-    point: Point,
+    pub point: Point,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,47 +39,46 @@ pub(super) struct Input {
     pub key: Key,
     pub used: u8,
     /// Its place among the parameters.
-    parameter: u8,
+    pub parameter: u8,
     /// Its channels; until it is ready, what they are worked out from.
     pub lanes: Lanes,
     pub is_ready: bool,
 }
-
-const PAIRS: [Field; 6] = {
-    use baryc_cntl::*;
-    [PERSP_SAMPLE_ENA, PERSP_CENTER_ENA, PERSP_CENTROID_ENA, LINEAR_SAMPLE_ENA, LINEAR_CENTER_ENA, LINEAR_CENTROID_ENA]
-};
 
 impl Key {
     fn built_in(built_in: BuiltIn) -> Key {
         Key { is_built_in: true, number: built_in as u32, ..Key::default() }
     }
 
-    fn is(&self, built_in: BuiltIn) -> bool {
+    pub fn is(&self, built_in: BuiltIn) -> bool {
         self.is_built_in && self.number == built_in as u32
     }
 
     /// The point coordinate is a varying that the rasteriser fills.
-    fn is_varying(&self) -> bool {
+    pub fn is_varying(&self) -> bool {
         !self.is_built_in || self.is(BuiltIn::PointCoord)
     }
 
-    fn pair(&self) -> usize {
+    pub fn pair(&self) -> usize {
         3 * usize::from(self.is_linear) + self.point as usize
     }
 }
 
-/// What a load reads, and the channel of its first lane.
+/// What a load reads, and the channel of its first lane. A driver that forces sample shading wants each varying at
+/// the sample, unless the load names a point.
 #[inline]
-fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
+fn locate(ir: &Ir, load: Value, sample_shading: bool) -> Result<(Key, u32)> {
     let (record, variable) = (&ir[load], ir.variable(ir[load].args[0]));
     let offset = ir.constant(record.args[1]).ok_or(Error::unsupported("an input at a run-time offset"))?;
     let dword = offset as u32 / 4 + u32::from(variable.component);
     let is_built_in = variable.is(VariableFlags::BUILT_IN);
+    // Only a float can be interpolated, whatever the decorations say.
+    let is_flat = variable.is(VariableFlags::FLAT) || (!is_built_in && variable.ty().scalar() != Type::F32);
     let point = match record.op() {
+        _ if is_flat => Point::Centre,
         Op::Interpolate if ir.operand(load, 2).is_some() => Point::Centre,
         Op::Interpolate => Point::Centroid,
-        _ if variable.is(VariableFlags::SAMPLE) => Point::Sample,
+        _ if sample_shading || variable.is(VariableFlags::SAMPLE) => Point::Sample,
         _ if variable.is(VariableFlags::CENTROID) => Point::Centroid,
         _ => Point::Centre,
     };
@@ -93,9 +90,7 @@ fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
     } else if is_built_in {
         require_inside_built_in(number, dword + record.ty().lanes() as u32 - 1)?;
     }
-    // Only a float can be interpolated, whatever the decorations say.
-    let is_flat = variable.is(VariableFlags::FLAT) || (!is_built_in && variable.ty().scalar() != Type::F32);
-    let is_linear = variable.is(VariableFlags::NO_PERSPECTIVE);
+    let is_linear = !is_flat && variable.is(VariableFlags::NO_PERSPECTIVE);
     let key = Key { is_built_in, number, is_flat, is_linear, is_integer: variable.ty().is_int(), point };
     Ok(if is_built_in { locate_built_in(key, dword) } else { (key, dword % 4) })
 }
@@ -103,19 +98,20 @@ fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
 /// Some built-ins come from the vertex shader as varyings.
 fn locate_built_in(key: Key, dword: u32) -> (Key, u32) {
     let varying = |location: u8| Key { is_built_in: false, number: location.into(), is_flat: key.is_integer, ..key };
-    let layer_and_viewport = Key { is_flat: true, ..varying(Varying::LAYER_AND_VIEWPORT) };
+    let layer_and_viewport = Key { is_flat: true, point: Point::Centre, ..varying(Varying::LAYER_AND_VIEWPORT) };
     match BuiltIn::from_u32(key.number) {
         Some(BuiltIn::ClipDistance) if dword < 8 => (varying(Varying::CLIP_DISTANCES + dword as u8 / 4), dword % 4),
         Some(BuiltIn::Layer) => (layer_and_viewport, 2),
         Some(BuiltIn::ViewportIndex) => (layer_and_viewport, 3),
-        _ => (Key { is_integer: false, ..key }, dword % 4),
+        Some(BuiltIn::PointCoord) => (Key { is_integer: false, ..key }, dword % 4),
+        _ => (Key { is_built_in: true, number: key.number, ..Key::default() }, dword % 4),
     }
 }
 
 /// Notes that `lanes` of a load are used.
-pub(super) fn note(ir: &Ir, load: Value, lanes: u8, inputs: &mut List<Input>) -> Result<()> {
+pub(super) fn note(ir: &Ir, load: Value, lanes: u8, sample_shading: bool, inputs: &mut List<Input>) -> Result<()> {
     super::require_32_bits(ir[load].ty())?;
-    let (key, first) = locate(ir, load)?;
+    let (key, first) = locate(ir, load, sample_shading)?;
     add_use(inputs, key, lanes << first)
 }
 
@@ -142,13 +138,12 @@ impl Selector<'_, '_> {
             _ if self.target.key.two_sided_colours != [None; 2] => self.note_back_colours()?,
             _ => {}
         }
-        let mut pixel = PixelRegisters::default();
-        self.set_up_varyings(&mut pixel)?;
-        self.set_up_pixel_built_ins(&mut pixel)?;
-        self.interface.registers.stage = StageRegisters::Pixel(pixel);
+        self.set_up_pixel_inputs()?;
         for at in 0..self.inputs.len() {
             let input = self.inputs[at];
-            if !input.is_ready && (input.key.is_built_in || !self.effort.interpolates_late) {
+            if input.key.is(BuiltIn::SamplePosition) && self.has_sample_table() {
+                self.inputs[at] = Input { lanes: self.sample_position(input.lanes[3])?, is_ready: true, ..input };
+            } else if !input.is_ready && (input.key.is_built_in || !self.effort.interpolates_late) {
                 self.inputs[at] = Input { lanes: self.finish_input(&input, input.used), is_ready: true, ..input };
             }
         }
@@ -208,111 +203,6 @@ impl Selector<'_, '_> {
         inputs.fold(0, |all, input| all | input.used)
     }
 
-    /// Before Evergreen varyings arrive interpolated, one to a register. From it on only the barycentrics do.
-    fn set_up_varyings(&mut self, pixel: &mut PixelRegisters) -> Result<()> {
-        let interpolated = self.inputs.iter().filter(|input| input.key.is_varying() && !input.key.is_flat);
-        let pairs = match interpolated.fold(0u8, |pairs, input| pairs | 1 << (input.key.pair() & 7)) {
-            0 => 1 << Key::default().pair(),
-            pairs => pairs,
-        };
-        let is_evergreen = self.generation.is_evergreen_or_later();
-        let barycentrics = if is_evergreen { self.set_up_pairs(pairs, pixel) } else { Default::default() };
-        pixel.in_control_0 |= ps_in_control_0::PERSP_GRADIENT_ENA.flag(pairs & 0b111 != 0 || !is_evergreen)
-            | ps_in_control_0::LINEAR_GRADIENT_ENA.flag(pairs >> 3 != 0)
-            | ps_in_control_0::BARYC_SAMPLE_CNTL.on(self.generation).put(1);
-        for at in 0..self.inputs.len() {
-            let Input { key, used, .. } = self.inputs[at];
-            if !key.is_varying() {
-                continue;
-            }
-            let semantic =
-                if key.is_built_in { 0 } else { self.target.abi.conventions().first_semantic + key.number as u8 };
-            let sampling = ps_input_cntl::SEL_CENTROID.flag(key.point == Point::Centroid)
-                | ps_input_cntl::SEL_SAMPLE.flag(key.point == Point::Sample)
-                | ps_input_cntl::SEL_LINEAR.flag(key.is_linear);
-            let control = ps_input_cntl::SEMANTIC.put(semantic.into())
-                | ps_input_cntl::FLAT_SHADE.flag(key.is_flat)
-                | ps_input_cntl::PT_SPRITE_TEX.flag(key.is_built_in)
-                | if is_evergreen { 0 } else { sampling };
-            let parameter = add_parameter(pixel, control)?;
-            let lanes = if is_evergreen { barycentrics[Bounded(key.pair())] } else { self.arriving(used) };
-            self.inputs[at] = Input { key, used, parameter, lanes, is_ready: !is_evergreen };
-            if !key.is_built_in {
-                self.interface.inputs.push(Varying {
-                    location: key.number as u8,
-                    components: used,
-                    slot: parameter,
-                    semantic,
-                    is_integer: key.is_integer,
-                })?;
-            }
-        }
-        if is_evergreen && pixel.inputs().is_empty() {
-            add_parameter(pixel, 0)?;
-        }
-        Ok(())
-    }
-
-    /// The enabled pairs arrive two to a register.
-    fn set_up_pairs(&mut self, pairs: u8, pixel: &mut PixelRegisters) -> [Lanes; 6] {
-        let (mut barycentrics, mut register) = ([[Src::NONE; 4]; 6], [Src::NONE; 4]);
-        let enabled = barycentrics.iter_mut().zip(PAIRS).enumerate().filter(|(pair, _)| pairs >> pair & 1 != 0);
-        for (place, (_, (lanes, field))) in (0..).zip(enabled) {
-            pixel.baryc_cntl |= field.put(1);
-            if place % 2 == 0 {
-                register = self.arriving(if place + 1 < pairs.count_ones() { 0b1111 } else { 0b0011 });
-            }
-            let [x, y, z, w] = register;
-            *lanes = if place % 2 == 0 { [x, y, Src::NONE, Src::NONE] } else { [z, w, Src::NONE, Src::NONE] };
-        }
-        barycentrics
-    }
-
-    fn set_up_pixel_built_ins(&mut self, pixel: &mut PixelRegisters) -> Result<()> {
-        use BuiltIn::{FragCoord, FrontFacing, SampleId, SampleMask, SamplePosition};
-        if self.inputs.iter().all(|input| input.key.is_varying()) {
-            return Ok(());
-        }
-        let (mut position, mut face, mut fixed_point) = ([Src::NONE; 4], [Src::NONE; 4], [Src::NONE; 4]);
-        if self.used_of(&[FragCoord, SamplePosition]) != 0 {
-            pixel.in_control_0 |= ps_in_control_0::POSITION_ENA.mask()
-                | ps_in_control_0::POSITION_ADDR.put(self.next_input_address()?)
-                | ps_in_control_0::POSITION_SAMPLE.flag(self.used_of(&[SamplePosition, SampleId]) != 0);
-            pixel.input_z = input_z::PROVIDE_Z_TO_SPI.mask();
-            if !self.generation.is_evergreen_or_later() {
-                add_parameter(pixel, 0)?;
-            }
-            position = self.arriving(self.used_of(&[FragCoord, SamplePosition]));
-        }
-        if self.used_of(&[FrontFacing, SampleMask]) != 0 {
-            pixel.in_control_1 |= ps_in_control_1::FRONT_FACE_ENA.mask()
-                | ps_in_control_1::FRONT_FACE_ADDR.put(self.next_input_address()?);
-            face = self.arriving(self.used_of(&[FrontFacing]) | self.used_of(&[SampleMask]) << 2);
-        }
-        if self.used_of(&[SampleId]) != 0 {
-            let address = self.next_input_address()?;
-            pixel.in_control_1 |=
-                ps_in_control_1::FIXED_PT_POSITION_ENA.mask() | ps_in_control_1::FIXED_PT_POSITION_ADDR.put(address);
-            fixed_point = self.arriving(0b1000);
-        }
-        for input in self.inputs.iter_mut().filter(|input| !input.key.is_varying()) {
-            input.lanes = match BuiltIn::from_u32(input.key.number) {
-                Some(FragCoord | SamplePosition) => position,
-                Some(FrontFacing) => face,
-                Some(SampleMask) => [face[2]; 4],
-                Some(SampleId) => [fixed_point[3]; 4],
-                Some(BuiltIn::HelperInvocation) => [Src::NONE; 4],
-                _ => return Err(unsupported_built_in(input.key.number)),
-            };
-        }
-        Ok(())
-    }
-
-    fn next_input_address(&self) -> Result<u32> {
-        let (address, most) = (u32::from(self.graph.input_registers), ps_in_control_0::POSITION_ADDR.max());
-        if address <= most { Ok(address) } else { Err(Error::limit(most + 1, "pixel inputs")) }
-    }
-
     /// The `used` lanes of an input, from what arrives.
     fn finish_input(&mut self, input: &Input, used: u8) -> Lanes {
         if input.key.is_varying() {
@@ -327,6 +217,12 @@ impl Selector<'_, '_> {
             }
             position if input.key.is(BuiltIn::SamplePosition) => self.op1(AluOp::Fract, position),
             face if input.key.is(BuiltIn::FrontFacing) => self.op2(AluOp::SetgtDx10, face, Src::ZERO),
+            // The chip gives the coverage of the whole pixel.
+            coverage if input.key.is(BuiltIn::SampleMask) && self.interface.per_sample_shading => {
+                let one = self.int(1);
+                let own = self.int2(AluOp::LshlInt, one, input.lanes[3]);
+                self.int2(AluOp::AndInt, coverage, own)
+            }
             _ if input.key.is(BuiltIn::HelperInvocation) => self.is_helper(),
             other => other,
         })
@@ -376,7 +272,7 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn load_input(&mut self, load: Value) -> Result<Lanes> {
-        let ((key, first), used) = (locate(self.ir, load)?, self.used_lanes(load));
+        let ((key, first), used) = (locate(self.ir, load, self.target.key.sample_shading)?, self.used_lanes(load));
         let mut channels = self.read_input(key, used << first);
         if let Some(back) = self.back_of(key) {
             channels = self.choose_side(channels, back, used << first);
@@ -389,7 +285,9 @@ impl Selector<'_, '_> {
             offset if self.ir[offset].ty().is_float() => self.lanes_of(offset),
             sample => {
                 let sample = self.value(sample);
-                self.sample_offset(sample)?
+                let [x, y, ..] = self.sample_position(sample)?;
+                let [x, y] = [x, y].map(|place| self.op2(AluOp::Add, place, -Src::HALF));
+                [x, y, Src::NONE, Src::NONE]
             }
         };
         Ok(self.move_within_pixel(lanes, offset))
@@ -415,12 +313,4 @@ impl Selector<'_, '_> {
             }
         })
     }
-}
-
-/// Adds an SPI_PS_INPUT_CNTL word, and gives its place.
-fn add_parameter(pixel: &mut PixelRegisters, control: u32) -> Result<u8> {
-    let place = pixel.inputs().len();
-    *pixel.input_cntl.get_mut(place).ok_or(Error::limit(MAX_VARYINGS as u32, "pixel inputs"))? = control;
-    pixel.in_control_0 += ps_in_control_0::NUM_INTERP.put(1);
-    Ok(place as u8)
 }

@@ -20,6 +20,7 @@ mod inputs;
 mod integer;
 mod operand;
 mod outputs;
+mod pixel;
 pub(super) mod pressure;
 mod scratch;
 mod spill;
@@ -98,7 +99,7 @@ pub(super) fn run<'s>(
     scratch: Scratch<'s>,
 ) -> Result<(Graph<'s>, Interface<'s>)> {
     let stage = stage_registers(ir, target)?;
-    let mut usage = usage::find(ir, scratch)?;
+    let mut usage = usage::find(ir, target.key.sample_shading, scratch)?;
     let spills = effort.spill_above.map(|most| spill::choose(ir, &mut usage, most, scratch)).transpose()?;
     let graph = Graph {
         nodes: scratch.list(usage.nodes)?,

@@ -92,6 +92,8 @@ impl Selector<'_, '_> {
         let is_taken = match place {
             Place::Parameter(location) => self.target.components_read(location.into()) >> channel & 1 != 0,
             Place::Colour(target) => target < self.target.key.exported_colours().unwrap_or(COLOUR_TARGETS as u8),
+            // Early tests have already used the depth and the stencil reference. The mask still holds colours back.
+            Place::Depth => channel == 2 || !self.ir.info().modes().contains(Modes::EARLY_FRAGMENT_TESTS),
             _ => true,
         };
         if is_taken {
@@ -189,11 +191,11 @@ impl Selector<'_, '_> {
             self.add(Node { src: output.lanes, aux, ..Node::new(Kind::Export) });
             earlier_of_its_type = if is_last { 0 } else { earlier_of_its_type + 1 };
         }
-        self.describe_depth_test();
-        Ok(())
+        self.describe_depth_test()
     }
 
     /// The chip hangs without a position and a parameter, without any pixel export, or with a gap in the colours.
+    /// Mesa exports a colour even beside a depth.
     fn add_compulsory_outputs(&mut self) -> Result<()> {
         if self.ir.stage() == Stage::Vertex {
             if !self.outputs.last().is_some_and(|last| matches!(last.place, Place::Parameter(_))) {
@@ -206,8 +208,7 @@ impl Selector<'_, '_> {
             .iter()
             .rev()
             .find_map(|output| if let Place::Colour(target) = output.place { Some(target) } else { None });
-        let targets = self.target.key.exported_colours().or(highest.map(|highest| highest + 1)).unwrap_or(0);
-        let targets = targets.max(self.outputs.is_empty().into());
+        let targets = self.target.key.exported_colours().or(highest.map(|highest| highest + 1)).unwrap_or(0).max(1);
         if u32::from(targets) > COLOUR_TARGETS {
             return Err(Error::limit(COLOUR_TARGETS, "colour targets"));
         }
@@ -265,7 +266,7 @@ impl Selector<'_, '_> {
         Ok(earlier)
     }
 
-    fn describe_depth_test(&mut self) {
+    fn describe_depth_test(&mut self) -> Result<()> {
         const LATE: u32 = 0;
         /// The Z_ORDER that tests early where the shader allows it, and otherwise late.
         const EARLY_THEN_LATE: u32 = 1;
@@ -273,15 +274,21 @@ impl Selector<'_, '_> {
         if let StageRegisters::Pixel(pixel) = &mut self.interface.registers.stage {
             let promise =
                 u32::from(modes.contains(Modes::DEPTH_LESS)) | u32::from(modes.contains(Modes::DEPTH_GREATER)) << 1;
-            // Without early tests, a shader that writes memory must run for the pixels that fail too.
+            // DEPTH_BEFORE_SHADER forces early tests. Without it they are late if the shader can change the coverage.
             let is_early = modes.contains(Modes::EARLY_FRAGMENT_TESTS);
+            let changes_coverage = db_shader_control::KILL_ENABLE.mask() | db_shader_control::MASK_EXPORT_ENABLE.mask();
+            if is_early && !generation.is_evergreen_or_later() && pixel.db_shader_control & changes_coverage != 0 {
+                return Err(Error::unsupported("EarlyFragmentTests with a discard or a sample mask before Evergreen"));
+            }
+            // Without early tests, a shader that writes memory must run for the pixels that fail too.
             let runs_for_all = self.writes_memory && !is_early;
             pixel.db_shader_control |=
-                db_shader_control::Z_ORDER.put(if runs_for_all { LATE } else { EARLY_THEN_LATE })
+                db_shader_control::Z_ORDER.put(if self.writes_memory { LATE } else { EARLY_THEN_LATE })
                     | db_shader_control::DEPTH_BEFORE_SHADER.on(generation).flag(is_early)
                     | db_shader_control::EXEC_ON_HIER_FAIL.on(generation).flag(runs_for_all)
                     | db_shader_control::EXEC_ON_NOOP.on(generation).flag(self.writes_memory && is_early)
                     | db_shader_control::CONSERVATIVE_Z_EXPORT.on(generation).put(promise);
         }
+        Ok(())
     }
 }

@@ -15,6 +15,7 @@ pub(super) struct Usage<'s> {
     pub arrays: List<'s, Array>,
     pub tables: Option<ConstantTables<'s>>,
     scratch: Scratch<'s>,
+    sample_shading: bool,
     /// Estimates: the lists grow if they are too low.
     pub nodes: usize,
     pub transfers: usize,
@@ -45,7 +46,7 @@ fn is_volatile_read(ir: &Ir, value: Value) -> bool {
     ir.has_effect(value) && (ir[value].op() == Op::ImageLoad || is_shared())
 }
 
-pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
+pub(super) fn find<'s>(ir: &Ir, sample_shading: bool, scratch: Scratch<'s>) -> Result<Usage<'s>> {
     let (uses, inputs, arrays) = (scratch.table(ir.record_count(), 0)?, scratch.list(4)?, scratch.list(0)?);
     let mut usage = Usage {
         uses,
@@ -53,6 +54,7 @@ pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Usage<'s>> {
         arrays,
         tables: None,
         scratch,
+        sample_shading,
         nodes: 12,
         transfers: 2,
         vectors: 0,
@@ -141,7 +143,7 @@ impl Usage<'_> {
             Space::Input if ir.asks_for_helper(value) => self.asks_for_helpers = true,
             Space::Input => {
                 let lanes = if record.ty().lanes() == 1 { 1 } else { self.uses[value] as u8 };
-                inputs::note(ir, value, lanes, &mut self.inputs)?;
+                inputs::note(ir, value, lanes, self.sample_shading, &mut self.inputs)?;
             }
             Space::Output => {
                 (self.nodes, self.transfers, self.outputs) = (self.nodes + 3, self.transfers + 1, self.outputs + 1)

@@ -1,0 +1,8 @@
+// A discard.
+#version 450
+layout(location = 0) in vec4 v;
+layout(location = 0) out vec4 o;
+void main() {
+    if (v.x > 0.5) discard;
+    o = v;
+}

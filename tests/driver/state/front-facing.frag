@@ -1,0 +1,6 @@
+// The face.
+#version 450
+layout(location = 0) out vec4 o;
+void main() {
+    o = vec4(gl_FrontFacing);
+}
