@@ -119,8 +119,8 @@ pub struct PipelineKey {
     pub two_sided_colours: [Option<[u8; 2]>; 2],
     /// Every colour is exported with an alpha of one.
     pub alpha_to_one: bool,
-    /// A run-time offset never reaches outside the size that its uniform block declares.
-    /// The hardware keeps every other access inside what is bound.
+    /// A run-time offset never reaches outside the size that its uniform block declares, and each word of a storage
+    /// buffer is checked against what is bound. The hardware keeps every other access inside that.
     pub robust_buffer_access: bool,
     /// The pipeline runs the fragment shader for each sample, whether or not the shader asks for that.
     pub sample_shading: bool,

@@ -5,7 +5,9 @@ mod compute;
 mod corpus;
 mod fetch;
 mod key;
+mod latte;
 mod link;
+mod protocol;
 mod slots;
 mod state;
 mod waiting;
@@ -14,6 +16,7 @@ use std::fs;
 use std::path::Path;
 
 use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::{Chip, Program, Target};
 use shaderkiln::{Error, Options, Passes, compile, with_ir};
 
@@ -59,14 +62,25 @@ fn made_up(spirv: &[u8], seed: u64, invocations: u32) -> Case {
 /// Compiles and simulates, and requires the interpreter's bits.
 #[track_caller]
 fn agree(spirv: &[u8], target: &Target, case: &Case) -> Program<'static> {
+    agree_within(spirv, target, case, 0.0)
+}
+
+#[track_caller]
+fn agree_within(spirv: &[u8], target: &Target, case: &Case, tolerance: f32) -> Program<'static> {
     let arithmetic = Arithmetic::Chip(target.chip.generation());
     let interpret =
         with_ir(spirv, memory(), &unoptimised(), |ir, _| Interpreter::new(ir).with_arithmetic(arithmetic).run(case));
     let (wanted, program) = (interpret.unwrap(), build(spirv, target).unwrap());
     assert!(wanted.iter().all(|outcome| !outcome.unspecified), "the case settles nothing");
     let got = simulate(&program, case).unwrap_or_else(|fault| panic!("{}: {fault}", target.chip));
-    Outcome::all_admit(&wanted, &got, 0.0).unwrap_or_else(|miss| panic!("{}: {miss}", target.chip));
+    Outcome::all_admit(&wanted, &got, tolerance).unwrap_or_else(|miss| panic!("{}: {miss}", target.chip));
     program
+}
+
+/// The lines of a program's listing that have `part` in them.
+fn lines_with(program: &Program, part: &str) -> Vec<String> {
+    let listing = disassemble(program.code, program.registers.chip).to_string();
+    listing.lines().filter(|line| line.contains(part)).map(String::from).collect()
 }
 
 fn bits(outcome: &Outcome, location: u32) -> Vec<u32> {

@@ -9,11 +9,13 @@ use super::wave::{Mask, Shared, Wave, lanes_of, swizzled};
 use super::{Cause, Fault, FaultKind, Machine, Poison, Resource, Value};
 use crate::emulate::chip_math;
 use crate::emulate::texture::{Address, Dimension};
-use crate::r600::Errata;
 use crate::r600::decode::Fetch;
 use crate::r600::isa::{FetchOp, data_format, endian_swap, fetch_type, num_format, swizzle, vtx0, vtx1, vtx2};
+use crate::r600::{Chip, Errata, Generation};
 
 const FLOAT_ONE: u32 = 1f32.to_bits();
+/// GX2 gives these resources, its uniform blocks, a format of four dwords that are not converted.
+const GX2_BLOCKS: core::ops::Range<u32> = 0x80..0x90;
 
 /// The width of each channel of a format, and whether they are floats.
 fn channels(format: u32) -> Option<(&'static [u32], bool)> {
@@ -139,7 +141,10 @@ impl Wave<'_> {
                 let stride = if vtx2::NO_STRIDE.is_set(word2) { 0 } else { stride };
                 let start = u64::from(index?) * u64::from(stride) + u64::from(vtx2::OFFSET.get(word2));
                 let is_in_flight = |byte| shared.in_flight.contains(&(buffer, (byte / 4) as usize));
-                Cause::Resource.unless(self.unpack(fetch, words, start, is_in_flight).filter(|_| has_format))
+                let is_gx2_block = self.registers.chip == Chip::Latte && GX2_BLOCKS.contains(&fetch.resource());
+                let own = is_gx2_block.then_some(vtx1::DATA_FORMAT.put(data_format::XYZW32_FLOAT));
+                let format = Cause::Resource.unless(if has_format { Some(word1) } else { own })?;
+                Cause::Resource.unless(self.unpack(fetch, format, words, start, is_in_flight))
             }
             Resource::Texture(texture) => {
                 let texture =
@@ -154,17 +159,20 @@ impl Wave<'_> {
         }
     }
 
-    /// The element that starts at byte `start`, in the fetch's own format.
+    /// The element that starts at byte `start`, in the format that `word1` has. Before Cayman only its first four bytes
+    /// are checked against the buffer's end, and the rest come from whatever lies beyond.
     fn unpack(
         &self,
         fetch: &Fetch,
+        word1: u32,
         words: &[u32],
         start: u64,
         is_in_flight: impl Fn(u64) -> bool,
     ) -> Option<[Value; 4]> {
-        let [_, word1, word2, _] = fetch.words;
+        let end = size_of_val(words) as u64;
+        let overruns = self.registers.chip.generation() != Generation::Cayman && start + 4 <= end;
         let (widths, is_float) = channels(vtx1::DATA_FORMAT.get(word1))?;
-        let swap = match vtx2::ENDIAN_SWAP.get(word2) {
+        let swap = match vtx2::ENDIAN_SWAP.get(fetch.words[2]) {
             endian_swap::NONE => 0,
             endian_swap::IN_16 => 1,
             endian_swap::IN_32 => 3,
@@ -187,7 +195,11 @@ impl Wave<'_> {
                 (true, _) => bits,
                 _ => convert(bits, width, vtx1::SIGNED.is_set(word1) && !loses_sign, vtx1::NUM_FORMAT.get(word1)),
             };
-            *value = Cause::Unacknowledged.unless((!is_in_flight(start + first_bit / 8)).then_some(converted));
+            *value = match start + first_bit / 8 {
+                at if at >= end && overruns => Cause::Memory.poison(),
+                at if is_in_flight(at) => Cause::Unacknowledged.poison(),
+                _ => Ok(converted),
+            };
             first_bit += u64::from(width);
         }
         Some(values)

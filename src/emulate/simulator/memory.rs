@@ -282,7 +282,11 @@ impl Wave<'_> {
         if op.returns() {
             let index = data[1].map_err(FaultKind::PoisonedAddress)?;
             shared.returns.insert((number, index), [Cause::Unacknowledged.poison(); 4]);
-            self.pending.extend(is_acknowledged.then_some(Pending::Return { rat: number, index, values: old }));
+            // Either of two answers may land last. Two targets may share a return buffer, so their numbers do not count.
+            let is_rival = |other: &Pending| matches!(other, Pending::Return { index: slot, .. } if *slot == index);
+            let is_sure = is_acknowledged && !self.pending.iter().any(is_rival);
+            let values = if is_sure { old } else { [Cause::Unacknowledged.poison(); 4] };
+            self.pending.push(Pending::Return { rat: number, index, values });
         }
         Ok(())
     }

@@ -12,7 +12,7 @@ use crate::r600::isa::{FetchOp, tex0, tex1};
 use crate::r600::{Errata, Generation};
 
 const NO_RESULT: Value = Cause::NoResult.poison();
-/// A cube array's third coordinate is the face plus this many times the cube.
+/// From Evergreen on, a cube array's third coordinate is the face plus this many times the cube.
 const CUBE_STRIDE: f32 = 8.0;
 /// LOD_BIAS has four bits of fraction.
 const BIAS_UNIT: f32 = 1.0 / 16.0;
@@ -24,12 +24,13 @@ const SAMPLE_MAP: u32 = 0x6745_2301;
 pub(super) struct TextureState {
     gradients: [[Value; 4]; 2],
     offsets: [Value; 4],
+    cube: Value,
 }
 
 impl Default for TextureState {
     fn default() -> Self {
         let unset = [Cause::FetchClause.poison(); 4];
-        Self { gradients: [unset; 2], offsets: unset }
+        Self { gradients: [unset; 2], offsets: unset, cube: unset[0] }
     }
 }
 
@@ -72,6 +73,7 @@ impl Wave<'_> {
             FetchOp::SetGradientsH => state.gradients[0] = source,
             FetchOp::SetGradientsV => state.gradients[1] = source,
             FetchOp::SetTextureOffsets => state.offsets = source,
+            FetchOp::SetCubemapIndex => state.cube = source[0],
             FetchOp::GetGradientsH | FetchOp::GetGradientsV => {
                 let is_fine = tex0::INST_MOD.on(chip.generation()).is_set(fetch.words[0]);
                 let step = if fetch.op == FetchOp::GetGradientsH { 1 } else { 2 };
@@ -81,7 +83,7 @@ impl Wave<'_> {
                     Ok(chip_math::add(float(quad[from + step][chan])?, -float(quad[from][chan])?).to_bits())
                 }));
             }
-            FetchOp::KeepGradients | FetchOp::Fetch4 => return Err(FaultKind::Unsupported(fetch.op.name())),
+            FetchOp::KeepGradients => return Err(FaultKind::Unsupported(fetch.op.name())),
             _ => {
                 let result = self.texture(fetch, machine).and_then(|texture| {
                     let (shape, errata, generation) = (texture.shape(), chip.errata(), chip.generation());
@@ -120,9 +122,13 @@ impl Access<'_> {
             GetLod => {
                 let [level, unclamped] =
                     self.texture.query_lod(&sampler?, self.coordinates(self.source)?, self.implicit_lod(0.0)?);
-                [Ok(unclamped.to_bits()), Ok(level.to_bits()), NO_RESULT, NO_RESULT]
+                let [x, y] =
+                    if self.generation.is_evergreen_or_later() { [unclamped, level] } else { [level, unclamped] };
+                [Ok(x.to_bits()), Ok(y.to_bits()), NO_RESULT, NO_RESULT]
             }
-            Gather4 | Gather4O | Gather4C | Gather4CO => self.gather(&sampler?)?.map(Ok),
+            // Nothing says where FETCH4 finds the texels of an integer format.
+            Fetch4 if self.shape.integer => [NO_RESULT; 4],
+            Fetch4 | Gather4 | Gather4O | Gather4C | Gather4CO => self.gather(&sampler?)?.map(Ok),
             _ => {
                 let sampler = sampler?;
                 let lod_matters = self.shape.levels > 1 || sampler.minify != sampler.magnify;
@@ -180,7 +186,8 @@ impl Access<'_> {
             lookup.coordinates = from_fn(|axis| lookup.coordinates[axis] + 0.5 / self.shape.size[axis] as f32);
         }
         let [x, y, z, w] = self.texture.gather(sampler, &lookup, self.modifier() as usize);
-        Ok(if self.errata.contains(Errata::GATHER_ORDER) { [z, x, y, w] } else { [x, y, z, w] })
+        let is_rotated = self.fetch.op == FetchOp::Fetch4 || self.errata.contains(Errata::GATHER_ORDER);
+        Ok(if is_rotated { [z, x, y, w] } else { [x, y, z, w] })
     }
 
     /// A point or a gradient along the texture's axes, normalised.
@@ -193,7 +200,8 @@ impl Access<'_> {
     }
 
     fn face(&self, source: [Value; 4]) -> Result<u32, Poison> {
-        let face = float(source[2])?.max(0.0) % CUBE_STRIDE;
+        let slice = float(source[2])?.max(0.0);
+        let face = if self.generation.is_evergreen_or_later() { slice % CUBE_STRIDE } else { slice };
         Cause::Operand.unless(Some(face as u32).filter(|&face| face < cube::FACES))
     }
 
@@ -207,6 +215,7 @@ impl Access<'_> {
         use FetchOp::*;
         let layer = match self.shape.layers {
             None => 0.0,
+            Some(_) if self.is_cube() && !self.generation.is_evergreen_or_later() => float(self.state.cube)?,
             Some(_) if self.is_cube() => float(self.source[2])? / CUBE_STRIDE,
             Some(_) if self.is_normalised(2) => return Cause::Operand.poison(),
             Some(_) => float(self.source[2])?,

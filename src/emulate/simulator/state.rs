@@ -8,7 +8,8 @@ use crate::emulate::texture::{Sampler, Texture};
 /// What a fetch's resource number names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Resource {
-    /// Words with no format of their own, so a fetch must give one. Reads past the end give zero.
+    /// Words with no format of their own, so a fetch must give one, except for GX2's uniform blocks. Reads past
+    /// the end give zero, but before Cayman only in a fetch that starts there.
     Buffer {
         /// Its place in [`Machine::buffers`].
         buffer: usize,

@@ -142,10 +142,10 @@ impl<'s> Code<'s> {
     }
 
     /// Makes a clause of the fetches from `first` on.
-    pub(super) fn end_fetch_clause(&mut self, op: CfOp, first: usize) -> Result<()> {
+    pub(super) fn end_fetch_clause(&mut self, op: CfOp, first: usize, is_for_valid_pixels: bool) -> Result<()> {
         let (more, generation) = ((self.fetches.len() - first).wrapping_sub(1) as u32, self.generation());
-        let count = fetch_count(more, generation);
-        self.add(op, 2 * first as u32, count).map(drop)
+        let mode = cf1::VALID_PIXEL_MODE.on(generation).flag(is_for_valid_pixels);
+        self.add(op, 2 * first as u32, fetch_count(more, generation) | mode).map(drop)
     }
 
     fn deepen(&mut self, start: u32, middle: u32) -> Result<()> {

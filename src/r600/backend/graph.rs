@@ -46,7 +46,7 @@ pub(super) enum Kind {
     EndLoop,
     /// It waits for the workgroup if `op` is GROUP_BARRIER, and for memory with `AFTER_WRITES`.
     Barrier,
-    /// It clears its operand in place, except in helper pixels.
+    /// It clears its operand in place, except in helper pixels. `aux`: the words of the fetch that does so.
     ClearValid,
 }
 
@@ -75,9 +75,9 @@ bitflags! {
         const COPIES = 1 << 11;
         /// With `COPIES`: the phi may take over the source's home instead.
         const OFFERS = 1 << 12;
-        /// A fetch that must wait for earlier writes.
+        /// A fetch or a write that must wait for earlier writes.
         const AFTER_WRITES = 1 << 13;
-        /// A fetch that goes through the vertex cache where there is one.
+        /// A fetch that goes in a VTX clause.
         const VERTEX_CACHE = 1 << 14;
         /// A product that may be joined to a sum, or a comparison that may be joined to a select.
         const JOINS = 1 << 15;
@@ -86,7 +86,7 @@ bitflags! {
 
 impl Flags {
     pub(super) const OUTPUT_MODIFIERS: Flags = Flags::SCALE.union(Flags::CLAMP);
-    /// On a loop's mark, which has no output modifiers: helpers and killed pixels skip the loop.
+    /// On a loop's mark or a fetch, which have no output modifiers: helpers and killed pixels skip it.
     pub(super) const VALID_PIXELS: Flags = Flags::CLAMP;
 
     pub(super) fn scale(self) -> u32 {

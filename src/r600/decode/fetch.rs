@@ -76,8 +76,9 @@ impl Fetch {
 
     /// What each channel of that register takes. A fetch that only sets state writes none.
     pub fn destination_selects(&self) -> [u8; 4] {
+        use FetchOp::*;
         match self.op {
-            FetchOp::SetGradientsH | FetchOp::SetGradientsV | FetchOp::SetTextureOffsets => [swizzle::MASKED as u8; 4],
+            SetGradientsH | SetGradientsV | SetTextureOffsets | SetCubemapIndex => [swizzle::MASKED as u8; 4],
             _ => swizzle::unpack(fetch1::DST_SWIZZLE.get(self.words[1])),
         }
     }

@@ -134,6 +134,7 @@ opcodes! {
         KeepGradients        "KEEP_GRADIENTS"         [NO, 0x0A, 0x0A, 0x0A];
         SetGradientsH        "SET_GRADIENTS_H"        [0x0B, 0x0B, 0x0B, 0x0B];
         SetGradientsV        "SET_GRADIENTS_V"        [0x0C, 0x0C, 0x0C, 0x0C];
+        SetCubemapIndex      "SET_CUBEMAP_INDEX"      [0x0E, 0x0E, NO, NO];
         GetBufferResinfo     "GET_BUFFER_RESINFO"     [NO, NO, 0x0E, 0x0E];
         Fetch4               "FETCH4"                 [0x0F, 0x0F, NO, NO];
         Sample               "SAMPLE"                 [0x10, 0x10, 0x10, 0x10];

@@ -6,7 +6,7 @@ use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::r600::Errata;
 use crate::r600::backend::code::Pending;
-use crate::r600::backend::graph::{Flags, Kind, Node, NodeId};
+use crate::r600::backend::graph::{Flags, Kind, NodeId};
 use crate::r600::backend::lives::{NO_CLAUSE, Span};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, CfOp, FetchOp, export1, fetch0, fetch1, swizzle, tex2, vtx0};
@@ -33,14 +33,14 @@ impl Scheduler<'_, '_> {
         if clause.iter().any(|&id| self.graph.nodes[id].is(Flags::AFTER_WRITES)) {
             self.wait_for_writes()?;
         }
-        let (start, op) = (self.code.fetches.len(), self.clause_op(&self.graph.nodes[first]));
+        let (start, kind) = (self.code.fetches.len(), self.clause_kind(first));
         let length: u16 = clause.iter().map(|&id| self.fetches_of(id)).sum();
         let end = self.now + length;
         for &id in &clause {
             (id..id + self.fetches_of(id)).try_for_each(|member| self.fetch(member, end))?;
             self.finish_transfer(id)?;
         }
-        self.code.end_fetch_clause(op, start)?;
+        self.end_fetch_clause(kind, start)?;
         Ok(true)
     }
 
@@ -48,18 +48,24 @@ impl Scheduler<'_, '_> {
         self.region.node(self.region.ready_transfers[at])
     }
 
-    /// A sample, with the fetches that set its gradients or offsets.
+    /// A sample, with the fetches that set its gradients, offsets or cube.
     fn fetches_of(&self, id: NodeId) -> u16 {
         let later = self.graph.nodes.tail(usize::from(id) + 1).iter();
         1 + later.take_while(|node| node.kind == Kind::Fetch && node.follows != 0).count() as u16
     }
 
-    fn clause_op(&self, fetch: &Node) -> CfOp {
-        match fetch.is(Flags::VERTEX_CACHE) {
+    /// The flags on which the fetches of a clause must agree.
+    fn clause_kind(&self, id: NodeId) -> Flags {
+        self.graph.nodes[id].flags & (Flags::VERTEX_CACHE | Flags::VALID_PIXELS)
+    }
+
+    pub(super) fn end_fetch_clause(&mut self, kind: Flags, start: usize) -> Result<()> {
+        let op = match kind.contains(Flags::VERTEX_CACHE) {
             true if !self.generation.is_evergreen_or_later() && self.chip.has(Errata::NO_VERTEX_CACHE) => CfOp::VtxTc,
-            true if !self.generation.is_evergreen_or_later() => CfOp::Vtx,
-            _ => CfOp::Tex,
-        }
+            true => CfOp::Vtx,
+            false => CfOp::Tex,
+        };
+        self.code.end_fetch_clause(op, start, kind.contains(Flags::VALID_PIXELS))
     }
 
     fn bundle_of(&self, id: NodeId) -> u16 {
@@ -74,8 +80,7 @@ impl Scheduler<'_, '_> {
         for at in (0..self.region.ready_transfers.len()).rev() {
             let id = self.transfer_at(at);
             let (node, members, length) = (&self.graph.nodes[id], self.graph.with_followers(id), self.fetches_of(id));
-            let is_alike =
-                clause.first().is_none_or(|&first| self.clause_op(&self.graph.nodes[first]) == self.clause_op(node));
+            let is_alike = clause.first().is_none_or(|&first| self.clause_kind(first) == self.clause_kind(id));
             let mut sources =
                 (id..id + length).flat_map(|member| self.graph.nodes[member].src).filter_map(Src::as_node);
             if node.kind != Kind::Fetch || !is_alike || length > room {
@@ -159,6 +164,9 @@ impl Scheduler<'_, '_> {
         self.end_clause()?;
         self.tick()?;
         let node = self.graph.nodes[id];
+        if node.is(Flags::AFTER_WRITES) {
+            self.wait_for_writes()?;
+        }
         let (mut data, _) = self.read_register(&node.src);
         let mut index = 0;
         for member in self.graph.with_followers(id).skip(1) {

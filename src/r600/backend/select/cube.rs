@@ -1,13 +1,14 @@
 //! A cube is sampled as an array of faces: this finds the face, the place on it, and the gradients there.
 
+use super::texture::{LAYER, Request};
 use super::{Lanes, Selector};
 use crate::r600::backend::graph::Node;
 use crate::r600::backend::source::Src;
-use crate::r600::isa::AluOp;
+use crate::r600::isa::{AluOp, FetchOp};
 
 /// A face's coordinates run from 1 to 2.
 const FACE_CENTRE: f32 = 1.5;
-/// The faces of an array's cube are this far apart.
+/// From Evergreen on, the cubes of an array are this many faces apart.
 const LAYER_STRIDE: f32 = 8.0;
 
 pub(super) struct Projection {
@@ -32,15 +33,23 @@ impl Selector<'_, '_> {
         Projection { direction, cube, scale: self.op1(AluOp::RecipIeee, cube[2].absolute()) }
     }
 
-    /// The coordinates for the fetch. `layer` is `NONE` unless the cube is one of an array.
-    pub(super) fn face_coordinates(&mut self, projection: &Projection, layer: Src) -> Lanes {
+    /// Gives a request its coordinates and its face. `layer` is `NONE` unless the cube is one of an array.
+    pub(super) fn place_on_face(&mut self, request: &mut Request, projection: &Projection, layer: Src) {
         let ([t, s, _, mut face], centre) = (projection.cube, self.float(FACE_CENTRE));
+        let counts_slices = self.generation.is_evergreen_or_later();
         if layer != Src::NONE {
-            let (rounded, stride) = (self.nearest_whole(layer), self.float(LAYER_STRIDE));
+            let rounded = self.nearest_whole(layer);
             let layer = self.op2(AluOp::MaxDx10, rounded, Src::ZERO);
-            face = self.mul_add(layer, stride, face);
+            if counts_slices {
+                let stride = self.float(LAYER_STRIDE);
+                face = self.mul_add(layer, stride, face);
+            } else {
+                request.state[2] = Some((FetchOp::SetCubemapIndex, [layer; 4]));
+            }
         }
-        [self.mul_add(s, projection.scale, centre), self.mul_add(t, projection.scale, centre), face, Src::NONE]
+        request.unnormalised = u32::from(counts_slices) << LAYER;
+        request.operand =
+            [self.mul_add(s, projection.scale, centre), self.mul_add(t, projection.scale, centre), face, Src::NONE];
     }
 
     /// How fast the place on the face moves when the direction moves by `gradient`.

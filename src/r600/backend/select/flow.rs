@@ -6,13 +6,12 @@
 use core::ops::Range;
 
 use super::Selector;
-use super::storage::only;
 use super::usage::WITHOUT_HELPERS;
 use crate::error::Result;
 use crate::ir::{Op, Value};
 use crate::r600::backend::graph::{Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
-use crate::r600::isa::AluOp;
+use crate::r600::isa::{AluOp, data_format, vtx1};
 use crate::r600::registers::{StageRegisters, db_shader_control};
 
 /// An open selection or loop.
@@ -187,7 +186,10 @@ impl Selector<'_, '_> {
     /// The result is a copy, since the mark changes a node that looks like a constant.
     pub(super) fn is_helper(&mut self) -> Src {
         let flag = Src::node(self.add(Node::mov(Src::MINUS_ONE_INT)));
-        self.add(Node { src: only(flag), ..Node::new(Kind::ClearValid) });
+        // The flag is its own index, far outside any buffer, so nothing need be bound there.
+        let resource = self.target.abi.conventions().first_block_resource;
+        let fetch = self.buffer_fetch(resource, flag, vtx1::DATA_FORMAT.put(data_format::XYZW32_FLOAT), 0);
+        self.add(Node { kind: Kind::ClearValid, flags: fetch.flags | Flags::VALID_PIXELS, ..fetch });
         Src::node(self.add(Node::mov(flag)))
     }
 

@@ -22,6 +22,7 @@ mod operand;
 mod outputs;
 mod pixel;
 pub(super) mod pressure;
+mod sample;
 mod scratch;
 mod spill;
 mod storage;

@@ -4,6 +4,7 @@ use super::arrays::Cell;
 use super::bundle::IN_ORDER;
 use super::{Lanes, Selector};
 use crate::error::{Error, Result};
+use crate::r600::Generation;
 use crate::r600::backend::code::Code;
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
@@ -98,8 +99,8 @@ impl Selector<'_, '_> {
             mem_read2::ARRAY_BASE.put(base) | mem_read2::ARRAY_SIZE.put(self.scratch_elements.saturating_sub(1));
         let (aux, src) =
             (self.add_words([word0, word1, word2]), [index, Src::NONE, Src::NONE, Src::node(self.scratch_token)]);
-        let fetch =
-            self.add(Node { src, aux, flags: Flags::AFTER_WRITES | Flags::VERTEX_CACHE, ..Node::new(Kind::Fetch) });
+        let flags = Flags::AFTER_WRITES | self.vertex_cache_before(Generation::Cayman);
+        let fetch = self.add(Node { src, aux, flags, ..Node::new(Kind::Fetch) });
         self.add_results(fetch, channels, IN_ORDER)
     }
 

@@ -5,6 +5,7 @@
 
 use super::address::Offset;
 use super::bundle::IN_ORDER;
+use super::texture::NO_LANES;
 use super::uniforms::Handle;
 use super::{Lanes, Selector};
 use crate::bounded::Bounded;
@@ -17,10 +18,11 @@ use crate::r600::backend::source::Src;
 use crate::r600::isa::{
     AluOp, CfOp, RatOp, cf1, data_format, export0, export1, memory_type, num_format, sel, vtx1, vtx2,
 };
-use crate::r600::{Binding, DriverValueKind, Generation};
+use crate::r600::{Binding, DriverValueKind, Errata, Generation};
 
-const NO_LANES: Lanes = [Src::NONE; 4];
 const DWORD_FORMATS: [u32; 4] = [data_format::X32, data_format::XY32, data_format::XYZ32, data_format::XYZW32];
+/// The last dword that a 32-bit offset can name.
+const LAST_DWORD: u32 = u32::MAX / 4;
 /// How a return buffer is shared out, whatever the chip has.
 const WAVES_IN_AN_ENGINE: u32 = 256;
 const LANES_IN_A_WAVE: u32 = 64;
@@ -87,28 +89,44 @@ impl Selector<'_, '_> {
         self.add(fetch)
     }
 
-    /// The constant is added here and not by the fetch, since the rest of the offset may be negative.
+    /// The constant is added here and not by the fetch, since the rest of the offset may be negative. Under robust
+    /// access the index wraps round as the offset does, so that the chip's own address cannot.
     fn dword_index(&mut self, offset: &Offset, lane: usize) -> Result<Src> {
         let constant = offset.constant / 4 + lane as u32;
         if !offset.constant.is_multiple_of(4) {
             return Err(super::MISALIGNED);
         } else if !offset.variable.is_some() {
-            return Ok(self.int(constant));
+            return Ok(self.int(constant & LAST_DWORD));
         }
-        Ok(self.row(offset, 4, constant, u32::MAX))
+        let index = self.row(offset, 4, constant, u32::MAX);
+        Ok(if self.target.key.robust_buffer_access { self.int2_with(AluOp::AndInt, index, LAST_DWORD) } else { index })
     }
 
     pub(super) fn load_storage(&mut self, load: Value) -> Result<Lanes> {
         let [base, offset, ..] = self.ir[load].args;
         let (handle, offset, used) = (self.handle(base)?, Offset::of(self.ir, offset), self.used_lanes(load));
+        // Before Cayman only a fetch's first dword is checked against the buffer's end, so each gets its own.
+        let is_split = self.target.key.robust_buffer_access && self.generation != Generation::Cayman;
+        let may_use_offset = !self.target.key.robust_buffer_access && !self.target.chip.has(Errata::EMULATED);
         let is_near = !offset.variable.is_some() && offset.constant <= vtx2::OFFSET.max() && offset.constant % 4 == 0;
-        let (index, bytes) = if is_near { (Src::ZERO, offset.constant) } else { (self.dword_index(&offset, 0)?, 0) };
-        let may_change = self.may_change(load);
-        self.read_element(&handle, |selector, element| {
-            let fetch = selector.buffer_fetch(handle.binding.resource + element, index, dwords(used), bytes);
-            let fetch = if may_change { selector.add_after_writes(fetch) } else { selector.add(fetch) };
-            Ok(selector.add_results(fetch, used, IN_ORDER))
-        })
+        let (may_change, mut lanes) = (self.may_change(load), NO_LANES);
+        for first in 0..if is_split { 4 } else { 1 } {
+            let used = if is_split { used >> first & 1 } else { used };
+            if is_split && used == 0 {
+                continue;
+            }
+            let (index, bytes) = match is_near && may_use_offset {
+                true => (Src::ZERO, offset.constant),
+                false => (self.dword_index(&offset, first)?, 0),
+            };
+            let read = self.read_element(&handle, |selector, element| {
+                let fetch = selector.buffer_fetch(handle.binding.resource + element, index, dwords(used), bytes);
+                let fetch = if may_change { selector.add_after_writes(fetch) } else { selector.add(fetch) };
+                Ok(selector.add_results(fetch, used, IN_ORDER))
+            })?;
+            lanes.iter_mut().skip(first).zip(read).for_each(|(lane, dword)| *lane = dword);
+        }
+        Ok(lanes)
     }
 
     pub(super) fn store_storage(&mut self, store: Value, data: Lanes) -> Result<()> {
@@ -153,18 +171,23 @@ impl Selector<'_, '_> {
     }
 
     /// Killed pixels and helpers go on running, so only valid ones may write.
+    fn is_for_valid_pixels(&self, op: RatOp) -> bool {
+        self.ir.stage() == Stage::Fragment && op != RatOp::NopRet
+    }
+
     fn add_rat(&mut self, target: &Binding, op: RatOp, index: Lanes, data: Lanes, channels: u8) {
         let (index, src) = (self.gather_in_place(index), self.gather_in_place(data));
         let word0 = export0::RAT_ID.put(target.rat.into())
             | export0::RAT_INST.put(op.number(self.generation))
             | export0::TYPE.put(memory_type::INDEXED | memory_type::ACKNOWLEDGED);
-        let is_for_valid_pixels = self.ir.stage() == Stage::Fragment && op != RatOp::NopRet;
         let word1 = Code::opcode(CfOp::MemRat, self.generation)
-            | cf1::VALID_PIXEL_MODE.on(self.generation).flag(is_for_valid_pixels)
+            | cf1::VALID_PIXEL_MODE.on(self.generation).flag(self.is_for_valid_pixels(op))
             | export1::COMP_MASK.put(channels.into())
             | export1::MARK.on(self.generation).mask();
         let (aux, after) = (self.add_words([word0, word1, 0]), self.memory_token());
-        let mut write = self.add(Node { src, aux, after, flags: Flags::KEEP, ..Node::new(Kind::Write) });
+        // An earlier answer, even one that nothing reads, could land in the return slot after this one's.
+        let flags = if op.returns() { Flags::KEEP | Flags::AFTER_WRITES } else { Flags::KEEP };
+        let mut write = self.add(Node { src, aux, after, flags, ..Node::new(Kind::Write) });
         self.add_with(&mut write, Node { src: index, ..Node::new(Kind::Write) });
         (self.memory_token, self.graph.has_writes) = (write, true);
     }
@@ -190,7 +213,8 @@ impl Selector<'_, '_> {
         if used == 0 {
             return NO_LANES;
         }
-        let fetch = self.buffer_fetch(target.return_resource, data[1], format, 0);
+        let mut fetch = self.buffer_fetch(target.return_resource, data[1], format, 0);
+        fetch.flags.set(Flags::VALID_PIXELS, self.is_for_valid_pixels(op));
         let fetch = self.add_after_writes(fetch);
         self.add_results(fetch, used, IN_ORDER)
     }

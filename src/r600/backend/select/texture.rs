@@ -1,41 +1,40 @@
-//! Texture fetches, queries and derivatives.
+//! Issues texture fetches, and selects those that need no sampler: texel loads, queries and derivatives.
 
 use super::bundle::IN_ORDER;
 use super::outputs::present;
+use super::storage::only;
 use super::{Lanes, Selector};
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Op, Value, Variable, VariableFlags, texture};
 use crate::r600::backend::graph::{Kind, Node};
 use crate::r600::backend::source::Src;
-use crate::r600::isa::{AluOp, FetchOp, fetch0, tex0, tex1, tex2, vtx1};
+use crate::r600::isa::{AluOp, FetchOp, data_format, fetch_type, fetch0, tex0, tex1, tex2, vtx0, vtx1, vtx2};
 use crate::r600::{DriverValueKind, Errata};
 
-const NO_LANES: Lanes = [Src::NONE; 4];
+pub(super) const NO_LANES: Lanes = [Src::NONE; 4];
 /// The channel of a fetch's operand that holds the layer.
-const LAYER: usize = 2;
-/// The offsets that a fetch's own fields can hold.
-const SHORT_OFFSETS: core::ops::RangeInclusive<i32> = -8..=7;
+pub(super) const LAYER: usize = 2;
 /// The immediate of a fine derivative in the IR.
 pub(super) const FINE: u16 = 2;
 
-/// One fetch, with the fetches that set its gradients or offsets.
+/// One fetch, with the fetches that set its gradients, offsets or cube.
 #[derive(Clone, Copy)]
-struct Request {
-    op: FetchOp,
-    resource: u8,
-    sampler: u8,
-    operand: Lanes,
+pub(super) struct Request {
+    pub op: FetchOp,
+    pub resource: u8,
+    pub sampler: u8,
+    pub operand: Lanes,
     /// One bit for each coordinate that counts texels or layers.
-    unnormalised: u32,
-    modifier: u32,
+    pub unnormalised: u32,
+    pub modifier: u32,
     /// Word 2's offset fields.
-    offsets: u32,
-    state: [Option<(FetchOp, Lanes)>; 2],
-    order: [u8; 4],
+    pub offsets: u32,
+    pub state: [Option<(FetchOp, Lanes)>; 3],
+    pub order: [u8; 4],
 }
 
 impl Request {
-    fn new(op: FetchOp, resource: u8, operand: Lanes) -> Self {
+    pub(super) fn new(op: FetchOp, resource: u8, operand: Lanes) -> Self {
         Self {
             op,
             resource,
@@ -44,16 +43,31 @@ impl Request {
             unnormalised: 0,
             modifier: 0,
             offsets: 0,
-            state: [None; 2],
+            state: [None; 3],
             order: IN_ORDER,
         }
     }
 }
 
 impl Selector<'_, '_> {
-    fn issue(&mut self, request: &Request, used: u8) -> Lanes {
-        let mut fetches = [request.state[0], request.state[1], Some((request.op, request.operand))];
-        for (_, operand) in fetches.iter_mut().flatten() {
+    pub(super) fn issue(&mut self, request: &Request, used: u8) -> Lanes {
+        use FetchOp::*;
+        let [first, second, third] = request.state;
+        let mut fetches = [first, second, third, Some((request.op, request.operand))];
+        for (op, operand) in fetches.iter_mut().flatten() {
+            // Cemu makes invalid GLSL of a constant select in any other fetch.
+            let takes_constants =
+                matches!(op, Sample | SampleL | SampleLb | SampleLz | SampleG | Fetch4 | Ld | GetTextureResinfo);
+            if self.target.chip.has(Errata::EMULATED) && !takes_constants {
+                let mut filler = Src::ZERO;
+                for lane in operand.iter_mut() {
+                    if matches!(*lane, Src::ZERO | Src::ONE) {
+                        *lane = self.in_register(*lane);
+                    }
+                    filler = if *lane == Src::NONE { filler } else { *lane };
+                    *lane = filler;
+                }
+            }
             *operand = self.gather(operand.map(|lane| if lane == Src::NONE { Src::ZERO } else { lane }));
         }
         let mut leader = 0;
@@ -73,8 +87,18 @@ impl Selector<'_, '_> {
 
     pub(super) fn derivative(&mut self, op: Op, precision: u16, operand: Lanes) -> Lanes {
         let op = if op == Op::Ddx { FetchOp::GetGradientsH } else { FetchOp::GetGradientsV };
-        let request = Request::new(op, self.target.abi.conventions().first_texture_resource, operand);
-        self.issue(&Request { modifier: (precision == FINE).into(), ..request }, present(operand))
+        let mut request = Request::new(op, self.target.abi.conventions().first_texture_resource, operand);
+        request.modifier = (precision == FINE).into();
+        if !self.target.chip.has(Errata::EMULATED) {
+            return self.issue(&request, present(operand));
+        }
+        // Cemu takes no notice of which lane goes to which channel.
+        let mut slopes = operand;
+        for lane in slopes.iter_mut().filter(|lane| **lane != Src::NONE) {
+            request.operand = only(*lane);
+            [*lane, ..] = self.issue(&request, 1);
+        }
+        slopes
     }
 
     pub(super) fn texture(&mut self, value: Value) -> Result<()> {
@@ -95,7 +119,7 @@ impl Selector<'_, '_> {
     }
 
     #[inline]
-    fn texture_operand(&mut self, value: Value, place: usize) -> Lanes {
+    pub(super) fn texture_operand(&mut self, value: Value, place: usize) -> Lanes {
         if place < self.ir[value].count() { self.lanes_of(self.ir.operand(value, place)) } else { NO_LANES }
     }
 
@@ -109,10 +133,13 @@ impl Selector<'_, '_> {
             }
             _ if image.dim() == Dim::Buffer => return self.buffer_size(resource),
             Op::ImageLevels => query(FetchOp::GetTextureResinfo, [3; 4]),
+            Op::ImageSamples if self.target.chip.has(Errata::EMULATED) => {
+                return Err(Error::unsupported("asking for an image's number of samples, on Latte,"));
+            }
             Op::ImageSamples => query(FetchOp::GetNumberOfSamples, [3; 4]),
             Op::ImageSize => {
                 let [level, ..] = self.texture_operand(value, texture::LEVEL);
-                let mut size = self.issue(&Request::new(FetchOp::GetTextureResinfo, resource, [level; 4]), used);
+                let mut size = self.level_size(image, resource, level, used);
                 if image.dim() == Dim::Cube && used >> LAYER != 0 {
                     [size[LAYER]] = self.driver_value(DriverValueKind::Cubes, resource)?;
                 }
@@ -123,9 +150,27 @@ impl Selector<'_, '_> {
         Ok(self.issue(&request, used))
     }
 
+    /// Cemu gives the size of level 0 whichever is asked for, so there it is halved for each level.
+    pub(super) fn level_size(&mut self, image: &Variable, resource: u8, level: Src, used: u8) -> Lanes {
+        let halves = self.target.chip.has(Errata::EMULATED) && !matches!(level, Src::NONE | Src::ZERO);
+        let asked = if halves { NO_LANES } else { [level; 4] };
+        let mut size = self.issue(&Request::new(FetchOp::GetTextureResinfo, resource, asked), used);
+        let axes = if image.dim() == Dim::Cube { 2 } else { image.dim().coordinates() };
+        for length in size.iter_mut().take(axes).filter(|length| halves && **length != Src::NONE) {
+            let halved = self.int2(AluOp::AshrInt, *length, level);
+            *length = self.int2(AluOp::MaxInt, halved, Src::ONE_INT);
+        }
+        size
+    }
+
     pub(super) fn query_buffer(&mut self, resource: u8) -> Lanes {
-        let op = fetch0::INST.put(FetchOp::GetBufferResinfo.number(self.generation));
-        let aux = self.add_words([op | fetch0::RESOURCE.put(resource.into()), 0, 0]);
+        let aux = self.add_words([
+            fetch0::INST.put(FetchOp::GetBufferResinfo.number(self.generation))
+                | fetch0::RESOURCE.put(resource.into())
+                | vtx0::FETCH_TYPE.put(fetch_type::NO_INDEX_OFFSET),
+            vtx1::DATA_FORMAT.put(data_format::XYZW32) | vtx1::SIGNED.mask(),
+            vtx2::MEGA_FETCH.on(self.generation).mask(),
+        ]);
         let query = self.add(Node { aux, ..Node::new(Kind::Fetch) });
         self.add_results(query, 1, IN_ORDER)
     }
@@ -145,13 +190,6 @@ impl Selector<'_, '_> {
             }
         }
         Ok(texel)
-    }
-
-    /// The coordinates in their channels, and apart from them the layer, or `NONE`.
-    fn coordinates(&mut self, value: Value, image: &Variable) -> (Lanes, Src) {
-        let mut lanes = self.texture_operand(value, texture::COORDINATE);
-        let layer = lanes.get_mut(image.dim().coordinates()).map_or(Src::NONE, core::mem::take);
-        (lanes, layer)
     }
 
     /// LD ignores its offset fields.
@@ -182,10 +220,10 @@ impl Selector<'_, '_> {
             operand[LAYER] = layer;
         }
         operand[3] = level;
-        let mut request = Request {
-            unnormalised: u32::from(layer != Src::NONE) << LAYER,
-            ..Request::new(FetchOp::Ld, resource, operand)
-        };
+        // LD counts texels whatever it is told, but decaf wants to be told.
+        let unnormalised =
+            if self.target.chip.has(Errata::EMULATED) { 0xF } else { u32::from(layer != Src::NONE) << LAYER };
+        let mut request = Request { unnormalised, ..Request::new(FetchOp::Ld, resource, operand) };
         if image.is(VariableFlags::MULTISAMPLED) && self.generation.is_evergreen_or_later() {
             // A map with four bits for each sample says where that sample's colour is kept.
             let [map, ..] = self.issue(&Request { modifier: 1, ..request }, 1);
@@ -194,116 +232,5 @@ impl Selector<'_, '_> {
             request.operand[3] = self.int2_with(AluOp::AndInt, entry, 0xF);
         }
         Ok(self.issue(&request, used))
-    }
-
-    fn sample_request(&mut self, value: Value, image: &Variable, resource: u8) -> Result<Request> {
-        let op = self.ir[value].op();
-        if self.ir.operand(value, texture::MIN_LOD).is_some() {
-            return Err(Error::unsupported("the image operand MinLod on the R600 family"));
-        }
-        let (coordinates, layer) = self.coordinates(value, image);
-        let [mut level, ..] = self.texture_operand(value, texture::LEVEL);
-        let [reference, ..] = self.texture_operand(value, texture::REFERENCE);
-        let mut gradients = (op == Op::SampleGrad)
-            .then(|| [texture::DDX, texture::DDY].map(|place| self.texture_operand(value, place)));
-        let has_layer = layer != Src::NONE || image.dim() == Dim::Cube;
-        // A register has no room for a layer, a reference and a level together.
-        if has_layer && reference != Src::NONE && level != Src::NONE && op != Op::Gather {
-            match op {
-                _ if level == Src::ZERO => {}
-                Op::Sample => gradients = Some(self.biased_gradients(coordinates, level)),
-                _ => {
-                    return Err(Error::unsupported(
-                        "a comparison at an explicit level of an array or cube on the R600 family",
-                    ));
-                }
-            }
-            level = Src::NONE;
-        }
-        let mut request = Request::new(FetchOp::Sample, resource, coordinates);
-        request.unnormalised = u32::from(has_layer) << LAYER | if image.dim() == Dim::Rect { 0b11 } else { 0 };
-        if image.dim() == Dim::Cube {
-            let projection = self.project(coordinates);
-            request.operand = self.face_coordinates(&projection, layer);
-            gradients = gradients.map(|both| both.map(|gradient| self.face_gradient(&projection, gradient)));
-        } else if layer != Src::NONE {
-            request.operand[LAYER] = self.nearest_whole(layer);
-        }
-        let has_level = level != Src::NONE && op != Op::Gather;
-        request.operand[3] = if has_level { level } else { reference };
-        if has_level && reference != Src::NONE {
-            request.operand[LAYER] = reference;
-        }
-        if let Some([across, down]) = gradients {
-            request.state = [Some((FetchOp::SetGradientsH, across)), Some((FetchOp::SetGradientsV, down))];
-        }
-        let offset = self.texture_operand(value, texture::OFFSET);
-        let short_offsets = self.offset_fields(offset);
-        request.offsets = short_offsets.unwrap_or(0);
-        let [plain, comparing] = match op {
-            Op::Gather => {
-                self.finish_gather(&mut request, image, level, Some(offset).filter(|_| short_offsets.is_none()))?
-            }
-            _ if short_offsets.is_none() => {
-                return Err(Error::unsupported("a texel offset that is not a constant from -8 to 7"));
-            }
-            Op::QueryLod => {
-                request.order = [1, 0, 2, 3];
-                [FetchOp::GetLod; 2]
-            }
-            _ if gradients.is_some() => [FetchOp::SampleG, FetchOp::SampleCG],
-            Op::Sample if has_level => [FetchOp::SampleLb, FetchOp::SampleCLb],
-            Op::Sample => [FetchOp::Sample, FetchOp::SampleC],
-            _ if has_level => [FetchOp::SampleL, FetchOp::SampleCL],
-            _ => [FetchOp::SampleLz, FetchOp::SampleCLz],
-        };
-        Ok(Request { op: if reference == Src::NONE { plain } else { comparing }, ..request })
-    }
-
-    /// The gradients that choose the same level as a bias does.
-    fn biased_gradients(&mut self, coordinates: Lanes, bias: Src) -> [Lanes; 2] {
-        let scale = self.op1(AluOp::ExpIeee, bias);
-        [Op::Ddx, Op::Ddy].map(|op| {
-            self.derivative(op, 0, coordinates).map(|lane| if lane == Src::NONE { lane } else { self.mul(lane, scale) })
-        })
-    }
-
-    /// The offset fields, which count half texels, if they can hold `offset`.
-    fn offset_fields(&self, offset: Lanes) -> Option<u32> {
-        let mut fields = offset
-            .into_iter()
-            .zip([tex2::OFFSET_X, tex2::OFFSET_Y, tex2::OFFSET_Z])
-            .filter(|(lane, _)| *lane != Src::NONE);
-        fields.try_fold(0, |word, (lane, field)| {
-            let texels = self.constant(lane).filter(|&texels| SHORT_OFFSETS.contains(&(texels as i32)))?;
-            Some(word | field.put_low_bits(texels.wrapping_mul(2)))
-        })
-    }
-
-    /// Gives the opcodes, without and with a comparison.
-    fn finish_gather(
-        &mut self,
-        request: &mut Request,
-        image: &Variable,
-        component: Src,
-        long_offset: Option<Lanes>,
-    ) -> Result<[FetchOp; 2]> {
-        let chip = self.target.chip;
-        if !FetchOp::Gather4.exists(self.generation) {
-            return Err(Error::unsupported("a gather before Evergreen"));
-        }
-        request.modifier = self.constant(component).unwrap_or(0);
-        request.order = if chip.has(Errata::GATHER_ORDER) { [1, 2, 0, 3] } else { IN_ORDER };
-        if image.ty().is_int() && image.dim() != Dim::Cube && chip.has(Errata::INTEGER_GATHER_OFFSET) {
-            let size = self.issue(&Request::new(FetchOp::GetTextureResinfo, request.resource, NO_LANES), 0b11);
-            for (coordinate, texels) in request.operand.iter_mut().zip(size).take(2) {
-                let texels = self.op1(AluOp::IntToFlt, texels);
-                let texel = if image.dim() == Dim::Rect { Src::ONE } else { self.op1(AluOp::RecipIeee, texels) };
-                *coordinate = self.mul_add(texel, -Src::HALF, *coordinate);
-            }
-        }
-        let Some(offset) = long_offset else { return Ok([FetchOp::Gather4, FetchOp::Gather4C]) };
-        request.state[0] = Some((FetchOp::SetTextureOffsets, offset));
-        Ok([FetchOp::Gather4O, FetchOp::Gather4CO])
     }
 }

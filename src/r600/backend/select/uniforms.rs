@@ -13,7 +13,7 @@ use crate::r600::backend::bindings::{ROW_BYTES, require_slots, stride_in_file};
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, BANK_SIZE, FetchOp, data_format, fetch_type, fetch0, num_format, vtx0, vtx1, vtx2};
-use crate::r600::{Binding, Errata, Uniforms};
+use crate::r600::{Abi, Binding, Errata, Generation, Uniforms};
 
 const BLOCK_BYTES: u32 = BANK_SIZE * ROW_BYTES;
 
@@ -124,9 +124,9 @@ impl Selector<'_, '_> {
         })
     }
 
-    /// The highest row that may be added to that of byte `offset`.
+    /// The highest row that may be added to the dword at byte `offset`.
     fn last_row(&self, block: &Block, offset: u32) -> u32 {
-        let last = (block.bytes.saturating_sub(1) / ROW_BYTES).saturating_sub(offset / ROW_BYTES);
+        let last = block.bytes.saturating_sub(offset.saturating_add(4)) / ROW_BYTES;
         if self.target.key.robust_buffer_access { last } else { u32::MAX }
     }
 
@@ -139,13 +139,21 @@ impl Selector<'_, '_> {
             return Ok(lanes);
         }
         let last_byte = offset.constant + 4 * used.checked_ilog2().unwrap_or(0);
-        let row = self.row(offset, ROW_BYTES, 0, self.last_row(block, last_byte));
+        let last_row = self.last_row(block, last_byte);
+        // Where a fetch can have no offset, each row's index is best made straight from the shared terms.
+        let is_folded = self.target.chip.has(Errata::EMULATED) && block.bank.is_some() && last_row == u32::MAX;
+        let row = if is_folded { Src::NONE } else { self.row(offset, ROW_BYTES, 0, last_row) };
         // The lanes start anywhere in a row, and may run on into the next.
         let first = offset.constant / 4 % 4;
         for next in 0..2 {
             let channels = used << first >> (4 * next) & ALL_CHANNELS;
             if channels != 0 {
-                let read = self.read_row(block, row, (offset.constant / ROW_BYTES + next) * ROW_BYTES, channels)?;
+                let (mut block, mut row, mut rows) = (*block, row, offset.constant / ROW_BYTES + next);
+                if is_folded {
+                    row = self.row(offset, ROW_BYTES, block.start / ROW_BYTES + rows, last_row);
+                    (block.start, rows) = (0, 0);
+                }
+                let read = self.read_row(&block, row, rows * ROW_BYTES, channels)?;
                 let places = read.into_iter().zip(4 * next..).filter(|(result, _)| *result != Src::NONE);
                 places.for_each(|(result, place)| lanes[Bounded(place - first)] = result);
             }
@@ -170,8 +178,16 @@ impl Selector<'_, '_> {
     /// The `channels` of the row that is `row` rows and `bytes` into a block.
     pub(super) fn read_row(&mut self, block: &Block, row: Src, bytes: u32, channels: u8) -> Result<Lanes> {
         if block.bank.is_some() {
-            let format = vtx1::DATA_FORMAT.put(data_format::XYZW32) | vtx1::NUM_FORMAT.put(num_format::INT);
-            let fetch = self.buffer_fetch(block.resource, row, format, block.start + bytes);
+            let mut format = vtx1::DATA_FORMAT.put(data_format::XYZW32) | vtx1::NUM_FORMAT.put(num_format::INT);
+            let (mut row, mut bytes) = (row, block.start + bytes);
+            // Cemu ignores a fetch's offset. decaf also wants the format to be the resource's, which only GX2 sets.
+            if self.target.chip.has(Errata::EMULATED) {
+                (row, bytes) = (self.plus(row, bytes / ROW_BYTES), 0);
+                if self.target.abi == Abi::Gx2 && block.resource >= Abi::Gx2.conventions().first_block_resource {
+                    format = vtx1::USE_CONST_FIELDS.mask();
+                }
+            }
+            let fetch = self.buffer_fetch(block.resource, row, format, bytes);
             let fetch = self.add(fetch);
             return Ok(self.add_results(fetch, channels, IN_ORDER));
         } else if self.target.chip.has(Errata::MOVA_GPR) {
@@ -197,6 +213,12 @@ impl Selector<'_, '_> {
         let aux =
             self.add_words([word0, format, vtx2::OFFSET.put(bytes) | vtx2::MEGA_FETCH.on(self.generation).mask()]);
         let src = [self.in_register(index), Src::NONE, Src::NONE, Src::NONE];
-        Node { src, aux, flags: Flags::VERTEX_CACHE, ..Node::new(Kind::Fetch) }
+        Node { src, aux, flags: self.vertex_cache_before(Generation::Evergreen), ..Node::new(Kind::Fetch) }
+    }
+
+    /// The flag of a fetch that goes in a VTX clause before `generation`. Latte has those only in fetch shaders.
+    pub(super) fn vertex_cache_before(&self, generation: Generation) -> Flags {
+        let is_used = self.generation < generation && !self.target.chip.has(Errata::EMULATED);
+        if is_used { Flags::VERTEX_CACHE } else { Flags::empty() }
     }
 }

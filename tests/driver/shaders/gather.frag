@@ -1,0 +1,5 @@
+// Gathers the red of four texels.
+#version 450
+layout(location=0) in vec4 a; layout(location=0) out vec4 o;
+layout(binding=1) uniform sampler2D s;
+void main(){ o=textureGather(s,a.xy); }
