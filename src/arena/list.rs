@@ -4,53 +4,89 @@ use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::ptr::NonNull;
 
-use super::{Fault, Key, Scratch};
+use super::{Fault, Key, Scratch, item_bytes};
 use crate::error::Result;
 
 /// Like a [`Table`](super::Table), but with the spare item in front, so that the room behind needs no filling.
+#[repr(transparent)]
 pub(crate) struct List<'s, T> {
-    /// The first item. The spare one is just before it.
-    items: NonNull<T>,
-    len: usize,
-    capacity: usize,
-    scratch: Scratch<'s>,
+    room: Room<'s>,
     memory: PhantomData<&'s mut [T]>,
 }
 
-impl<'s, T: Copy + Default> List<'s, T> {
-    pub(super) fn new(scratch: Scratch<'s>, capacity: usize) -> Result<Self> {
-        let spare = scratch.take::<T>(capacity.saturating_add(1))?;
-        // SAFETY: `take` gave room for the spare item and `capacity` more.
+/// A list without its type, so that a build for size has one copy of the code that takes memory.
+struct Room<'s> {
+    /// The first item. The spare one is just before it.
+    items: NonNull<u8>,
+    len: usize,
+    capacity: usize,
+    scratch: Scratch<'s>,
+}
+
+impl<'s> Room<'s> {
+    /// Room for `capacity` items, with a copy of the spare one before it.
+    ///
+    /// # Safety
+    /// `spare` points at `item_bytes` readable bytes.
+    #[cfg_attr(small, inline(never))]
+    #[cfg_attr(not(small), inline(always))]
+    unsafe fn new(scratch: Scratch<'s>, capacity: usize, spare: NonNull<u8>, item_bytes: usize) -> Result<Self> {
+        let start = scratch.take_items(capacity.saturating_add(1), item_bytes)?;
+        // SAFETY: there is fresh room for the spare item and `capacity` more.
         let items = unsafe {
-            spare.write(T::default());
-            spare.add(1)
+            start.copy_from_nonoverlapping(spare, item_bytes);
+            start.add(item_bytes)
         };
-        Ok(Self { items, len: 0, capacity, scratch, memory: PhantomData })
+        Ok(Self { items, len: 0, capacity, scratch })
+    }
+
+    /// Moves to a place with room for `more` items.
+    ///
+    /// # Safety
+    /// `item_bytes` is the size that it was made with.
+    #[cold]
+    #[inline(never)]
+    unsafe fn relocate(&mut self, more: usize, item_bytes: usize) -> Result<()> {
+        let capacity = self.len.saturating_add(more).max(self.capacity * 2).max(8);
+        // SAFETY: the spare item is before the first. The new place is apart from the old, and has room for `len` items.
+        unsafe {
+            let larger = Self::new(self.scratch, capacity, self.items.sub(item_bytes), item_bytes)?;
+            larger.items.copy_from_nonoverlapping(self.items, self.len * item_bytes);
+            (self.items, self.capacity) = (larger.items, capacity);
+        }
+        Ok(())
+    }
+}
+
+impl<'s, T: Copy + Default> List<'s, T> {
+    #[inline]
+    pub(super) fn new(scratch: Scratch<'s>, capacity: usize) -> Result<Self> {
+        let spare = T::default();
+        // SAFETY: the pointer and the size are those of `spare`.
+        let room = unsafe { Room::new(scratch, capacity, NonNull::from(&spare).cast(), item_bytes::<T>()) };
+        room.map(|room| Self { room, memory: PhantomData })
     }
 
     /// Makes sure that `more` items can be added without failing.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn reserve(&mut self, more: usize) -> Result<()> {
-        if more > self.capacity - self.len { self.relocate(more) } else { Ok(()) }
+        if more > self.room.capacity - self.room.len { self.relocate(more) } else { Ok(()) }
     }
 
-    #[cold]
+    #[inline(always)]
     fn relocate(&mut self, more: usize) -> Result<()> {
-        let larger = Self::new(self.scratch, self.len.saturating_add(more).max(self.capacity * 2).max(8))?;
-        // SAFETY: the new place is apart from the old one, and has room for `len` items.
-        unsafe { larger.items.copy_from_nonoverlapping(self.items, self.len) };
-        *self = Self { len: self.len, ..larger };
-        Ok(())
+        // SAFETY: `new` made the room for items of this type.
+        unsafe { self.room.relocate(more, item_bytes::<T>()) }
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn push(&mut self, item: T) -> Result<()> {
-        if self.len == self.capacity {
+        if self.room.len == self.room.capacity {
             self.relocate(1)?;
         }
         // SAFETY: now `len < capacity`.
-        unsafe { self.items.add(self.len).write(item) };
-        self.len += 1;
+        unsafe { self.items().add(self.room.len).write(item) };
+        self.room.len += 1;
         Ok(())
     }
 
@@ -58,46 +94,46 @@ impl<'s, T: Copy + Default> List<'s, T> {
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn push_reserved(&mut self, item: T) {
-        if self.len < self.capacity {
+        if self.room.len < self.room.capacity {
             // SAFETY: the place is within the capacity.
-            unsafe { self.items.add(self.len).write(item) };
-            self.len += 1;
+            unsafe { self.items().add(self.room.len).write(item) };
+            self.room.len += 1;
         } else {
-            self.scratch.faults().note(Fault::FullList);
+            self.room.scratch.faults().note(Fault::FullList);
         }
     }
 
     /// Whether the next `push` will move the list.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn is_full(&self) -> bool {
-        self.capacity == self.len
+        self.room.capacity == self.room.len
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn extend_from_slice(&mut self, items: &[T]) -> Result<()> {
         self.reserve(items.len())?;
         // SAFETY: `reserve` made room, and `items` cannot borrow from `self`.
-        unsafe { self.items.add(self.len).copy_from_nonoverlapping(NonNull::from(items).cast(), items.len()) };
-        self.len += items.len();
+        unsafe { self.items().add(self.room.len).copy_from_nonoverlapping(NonNull::from(items).cast(), items.len()) };
+        self.room.len += items.len();
         Ok(())
     }
 
     /// Cuts the list to `len` items, or pads it with `fill`.
     #[inline]
     pub(crate) fn resize(&mut self, len: usize, fill: T) -> Result<()> {
-        self.reserve(len.saturating_sub(self.len))?;
-        for index in self.len..len {
+        self.reserve(len.saturating_sub(self.room.len))?;
+        for index in self.room.len..len {
             // SAFETY: `reserve` left `len <= capacity`.
-            unsafe { self.items.add(index).write(fill) };
+            unsafe { self.items().add(index).write(fill) };
         }
-        self.len = len;
+        self.room.len = len;
         Ok(())
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn pop(&mut self) -> Option<T> {
         let last = self.last().copied()?;
-        self.len -= 1;
+        self.room.len -= 1;
         Some(last)
     }
 
@@ -106,10 +142,10 @@ impl<'s, T: Copy + Default> List<'s, T> {
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn top(&mut self) -> &mut T {
         if self.is_empty() {
-            self.scratch.faults().note(Fault::EmptyStack);
+            self.room.scratch.faults().note(Fault::EmptyStack);
         }
         // SAFETY: before the end there is the last item or the spare one.
-        unsafe { self.items.add(self.len).sub(1).as_mut() }
+        unsafe { self.items().add(self.room.len).sub(1).as_mut() }
     }
 
     /// Takes the [top](Self::top) off.
@@ -117,40 +153,40 @@ impl<'s, T: Copy + Default> List<'s, T> {
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn pop_top(&mut self) -> T {
         let top = *self.top();
-        self.len = self.len.saturating_sub(1);
+        self.room.len = self.room.len.saturating_sub(1);
         top
     }
 
     /// Adds an item before the one at `index`, or at the end if that is the length.
     pub(crate) fn insert(&mut self, index: usize, item: T) -> Result<()> {
         self.reserve(1)?;
-        let index = self.scratch.faults().index_or(index, self.len + 1, self.len);
+        let index = self.room.scratch.faults().index_or(index, self.room.len + 1, self.room.len);
         // SAFETY: `reserve` made room for the items from `index` on to move up by one.
         unsafe {
-            self.items.add(index + 1).copy_from(self.items.add(index), self.len - index);
-            self.items.add(index).write(item);
+            self.items().add(index + 1).copy_from(self.items().add(index), self.room.len - index);
+            self.items().add(index).write(item);
         }
-        self.len += 1;
+        self.room.len += 1;
         Ok(())
     }
 
     /// Takes out one item, keeping the order of the rest.
     #[inline]
     pub(crate) fn remove(&mut self, index: usize) {
-        if index < self.len {
-            self.len -= 1;
-            for at in index..self.len {
+        if index < self.room.len {
+            self.room.len -= 1;
+            for at in index..self.room.len {
                 // SAFETY: both places held items a moment ago.
-                unsafe { self.items.add(at).write(self.items.add(at + 1).read()) };
+                unsafe { self.items().add(at).write(self.items().add(at + 1).read()) };
             }
         } else {
-            self.scratch.faults().note(Fault::Index);
+            self.room.scratch.faults().note(Fault::Index);
         }
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn truncate(&mut self, len: usize) {
-        self.len = self.len.min(len);
+        self.room.len = self.room.len.min(len);
     }
 
     /// The slice's own has a bounds check that a build for size keeps.
@@ -163,7 +199,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
 
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn clear(&mut self) {
-        self.len = 0;
+        self.room.len = 0;
     }
 
     /// The items from `start` on; none if that is past the end.
@@ -174,12 +210,17 @@ impl<'s, T: Copy + Default> List<'s, T> {
 }
 
 impl<T> List<'_, T> {
+    #[inline(always)]
+    fn items(&self) -> NonNull<T> {
+        self.room.items.cast()
+    }
+
     #[cfg_attr(small, inline(never))]
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     fn place(&self, index: usize) -> NonNull<T> {
         // SAFETY: the first `len` items and the one before them are in the list's room.
-        unsafe { self.items.offset(self.scratch.faults().index_or(index, self.len, usize::MAX) as isize) }
+        unsafe { self.items().offset(self.room.scratch.faults().index_or(index, self.room.len, usize::MAX) as isize) }
     }
 }
 
@@ -189,7 +230,7 @@ impl<T> Deref for List<'_, T> {
     #[cfg_attr(not(small), inline(always))]
     fn deref(&self) -> &[T] {
         // SAFETY: the list owns `len` initialised items.
-        unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }
+        unsafe { core::slice::from_raw_parts(self.items().as_ptr(), self.room.len) }
     }
 }
 
@@ -197,7 +238,7 @@ impl<T> DerefMut for List<'_, T> {
     #[cfg_attr(not(small), inline(always))]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `deref`.
-        unsafe { core::slice::from_raw_parts_mut(self.items.as_ptr(), self.len) }
+        unsafe { core::slice::from_raw_parts_mut(self.items().as_ptr(), self.room.len) }
     }
 }
 
