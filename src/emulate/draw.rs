@@ -61,9 +61,8 @@ pub fn simulate(program: &Program, case: &Case) -> Result<Vec<Outcome>, Fault> {
 
 fn planes(invocation: &Invocation, location: u8) -> [Plane; 4] {
     from_fn(|component| match location {
-        Varying::LAYER_AND_VIEWPORT => {
-            invocation.built_in(if component == 2 { BuiltIn::Layer } else { BuiltIn::ViewportIndex }, 0)
-        }
+        Varying::LAYER_AND_VIEWPORT => invocation.built_in(BuiltIn::Layer, component),
+        Varying::LAYER_AND_VIEWPORT.. => invocation.built_in(BuiltIn::ViewportIndex, component),
         Varying::CLIP_DISTANCES.. => {
             invocation.built_in(BuiltIn::ClipDistance, 4 * usize::from(location - Varying::CLIP_DISTANCES) + component)
         }

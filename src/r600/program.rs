@@ -1,6 +1,6 @@
 //! What the back end gives a driver.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use zerocopy::IntoBytes;
 
 use super::Registers;
@@ -30,7 +30,7 @@ pub struct Program<'a> {
 }
 
 /// What is bound.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, IntoBytes)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, IntoBytes)]
 #[repr(u8)]
 #[non_exhaustive]
 #[serde(rename_all = "snake_case")]
@@ -69,6 +69,12 @@ impl BindingKind {
         !matches!(self, Self::Sampler)
     }
 
+    /// Whether its resource is among the textures'.
+    #[inline]
+    pub(crate) const fn is_texture(self) -> bool {
+        matches!(self, Self::Texture | Self::SampledTexture | Self::InputAttachment)
+    }
+
     /// Whether it has a sampler.
     #[inline]
     pub const fn has_sampler(self) -> bool {
@@ -83,7 +89,7 @@ impl BindingKind {
 }
 
 /// The hardware slots of one (set, binding). An array takes `count` slots in a row of each kind.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, IntoBytes)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoBytes)]
 #[repr(C)]
 #[non_exhaustive]
 pub struct Binding {
@@ -116,18 +122,16 @@ pub struct Binding {
     /// Whether the code takes results from its RAT: those of atomics, or the texels of an image.
     pub has_returns: bool,
     /// Its variable in the IR, which has its name and layout.
-    #[serde(skip)]
     pub variable: Value,
-    /// Whether its resource must have UNCACHED set, because the code must see writes made while it runs.
-    #[serde(skip)]
+    /// Whether it must be bound uncached, as storage that may change while the code runs: it is `coherent` or
+    /// `volatile`, or the code may write it. Its return resource must be uncached too.
     pub is_uncached: bool,
     /// Spelt out, so that a program leaves no byte of the caller's memory uninitialised.
-    #[serde(skip)]
     pub(crate) padding: u8,
 }
 
 /// One location of a shader's inputs or outputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, IntoBytes)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, IntoBytes)]
 #[repr(C)]
 #[non_exhaustive]
 pub struct Varying {
@@ -146,12 +150,12 @@ pub struct Varying {
 impl Varying {
     /// In place of a location: the first four clip distances, on their way to a fragment shader. The next has the rest.
     pub const CLIP_DISTANCES: u8 = 32;
-    /// In place of a location: the layer in z and the viewport in w, on their way to a fragment shader.
+    /// In place of a location: the layer in x, on its way to a fragment shader. The next has the viewport.
     pub const LAYER_AND_VIEWPORT: u8 = 34;
 }
 
 /// Something that the hardware does not supply. Each is one 32-bit integer unless it says otherwise.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, IntoBytes)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, IntoBytes)]
 #[repr(u8)]
 #[non_exhaustive]
 #[serde(rename_all = "snake_case")]
@@ -177,7 +181,7 @@ pub enum DriverValueKind {
 }
 
 /// A value that the driver must write to its block before a draw or dispatch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, IntoBytes)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, IntoBytes)]
 #[repr(C)]
 #[non_exhaustive]
 pub struct DriverValue {

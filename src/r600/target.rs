@@ -10,10 +10,11 @@ use crate::ir::Stage;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
 pub enum Abi {
-    /// Those of Mesa's r600 driver.
+    /// Those of the r600 driver of Mesa 25.
     #[default]
     Mesa,
-    /// Those of the Wii U's GX2, which has no scratch memory and no bank for the driver's values.
+    /// Those of the Wii U's GX2, where binding N of set 0 is slot N. It has no scratch memory and no bank for the
+    /// driver's values.
     Gx2,
 }
 
@@ -25,7 +26,18 @@ pub(crate) struct Conventions {
     pub first_texture_resource: u8,
     pub textures: u8,
     /// The semantic id of location 0.
-    pub first_semantic: u8,
+    first_semantic: u8,
+    /// Those of the two vectors of clip distances, the layer and the viewport.
+    built_in_semantics: [u8; 4],
+}
+
+impl Conventions {
+    /// The semantic id of a [`Varying`]'s location.
+    #[inline]
+    pub fn semantic(&self, location: u8) -> u8 {
+        let built_in = self.built_in_semantics.get(usize::from(location.wrapping_sub(Varying::CLIP_DISTANCES)));
+        built_in.copied().unwrap_or(self.first_semantic.wrapping_add(location))
+    }
 }
 
 impl Abi {
@@ -38,6 +50,7 @@ impl Abi {
                 first_texture_resource: 18,
                 textures: 32,
                 first_semantic: 33,
+                built_in_semantics: [18, 19, 23, 24],
             },
             Abi::Gx2 => &Conventions {
                 banks: 16,
@@ -46,6 +59,7 @@ impl Abi {
                 first_texture_resource: 0,
                 textures: 18,
                 first_semantic: 0x8A,
+                built_in_semantics: [0xAA, 0xAB, 0xAC, 0xAD],
             },
         }
     }
@@ -143,7 +157,8 @@ pub struct Target<'t> {
     pub abi: Abi,
     /// The bindings whose slots the driver chooses.
     pub binds: &'t [Bind],
-    /// Where the push constants are. By default they take the bank after the shader's blocks.
+    /// Where the push constants are. By default they take the bank after the shader's blocks, or under GX2 the
+    /// lowest free one.
     pub push_constants: Slots,
     /// Where the [driver's values](super::DriverValue) are. They may share a bank with the push constants.
     pub driver_values: Slots,

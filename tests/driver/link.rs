@@ -64,7 +64,7 @@ fn unread_varyings_go_with_the_work_that_feeds_them() {
     let (vertex, apart) = (linked(&target).vertex, build(&shader("link.vert"), &target).unwrap());
     let parts = |varyings: &[Varying]| varyings.iter().map(|it| (it.location, it.components)).collect::<Vec<_>>();
     assert_eq!(parts(vertex.inputs), [(0, 0b1111), (1, 0b1101)]);
-    assert_eq!(parts(vertex.outputs), [(2, 0b101), (5, 1), (32, 1), (34, 0b100)]);
+    assert_eq!(parts(vertex.outputs), [(2, 0b101), (5, 1), (32, 1), (34, 1)]);
     assert_eq!([vertex, apart].map(|program| count(program.code, target.chip).unwrap().loops), [0, 1]);
 }
 

@@ -4,9 +4,11 @@ mod compute;
 #[path = "../support/corpus.rs"]
 mod corpus;
 mod fetch;
+mod gx2_slots;
 mod key;
 mod latte;
 mod link;
+mod mesa_preset;
 mod protocol;
 mod slots;
 mod state;

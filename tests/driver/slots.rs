@@ -5,7 +5,7 @@ use shaderkiln::r600::{Abi, Bind, BindingKind, Chip, DriverValueKind, Program, S
 
 use crate::{CHIPS, agree, bits, build, made_up, refusal, shader};
 
-fn slots(choose: impl FnOnce(&mut Slots)) -> Slots {
+pub fn slots(choose: impl FnOnce(&mut Slots)) -> Slots {
     let mut slots = Slots::PRESET;
     choose(&mut slots);
     slots
@@ -17,11 +17,11 @@ fn blocks(target: &Target) -> Program<'static> {
 }
 
 /// The bank, resource and sampler of each binding.
-fn numbers(program: &Program) -> Vec<[u8; 3]> {
+pub fn numbers(program: &Program) -> Vec<[u8; 3]> {
     program.bindings.iter().map(|binding| [binding.bank, binding.resource, binding.sampler]).collect()
 }
 
-fn gx2() -> Target<'static> {
+pub fn gx2() -> Target<'static> {
     let mut target = Target::new(Chip::Latte);
     target.abi = Abi::Gx2;
     target
@@ -33,7 +33,7 @@ fn presets_number_by_set_and_binding() {
         let mesa = blocks(&Target::new(chip));
         assert_eq!(numbers(&mesa), [[0, 18, 0], [0, 19, 0], [0, 0, 1], [0, 0, 0], [1, 1, 0], [3, 3, 0], [4, 4, 0]]);
     }
-    let wanted = [[0, 0, 0], [0, 1, 0], [0, 0, 1], [0, 0x80, 0], [1, 0x81, 0], [3, 0x83, 0], [4, 0x84, 0]];
+    let wanted = [[0, 0, 0], [0, 1, 0], [0, 0, 2], [3, 0x83, 0], [4, 0x84, 0], [0, 0x80, 0], [1, 0x81, 0]];
     assert_eq!(numbers(&blocks(&gx2())), wanted);
 }
 
@@ -126,8 +126,17 @@ fn the_driver_is_asked_for_what_the_chip_lacks() {
         assert_eq!(kinds, all[..if chip.generation().is_evergreen_or_later() { 4 } else { 7 }]);
         let block = program.bindings.last().unwrap();
         assert_eq!((block.kind, block.bank), (BindingKind::DriverValues, 15));
-        target.push_constants.offset = None;
+        target.push_constants.offset = Some(128);
         assert!(refusal("supplied.vert", &target).contains("where the driver's values are"));
+    }
+}
+
+#[test]
+fn storage_that_may_change_is_bound_uncached() {
+    let shaders = [("volatile-read-only.comp", &[true; 3][..]), ("cached.comp", &[false, true, true, true, false])];
+    for (name, wanted) in shaders {
+        let program = build(&shader(name), &Target::new(Chip::Cypress)).unwrap();
+        assert_eq!(program.bindings.iter().map(|binding| binding.is_uncached).collect::<Vec<_>>(), wanted, "{name}");
     }
 }
 

@@ -1,21 +1,22 @@
 //! Gives each block, buffer, image and sampler its hardware slots: those that the driver chose, or else the next
-//! free ones of its ABI, in the order of (set, binding).
+//! free ones of its ABI, in the order of (set, binding). GX2 has rules of its own for blocks, textures and samplers.
 
+use super::gx2_slots;
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Ir, Resource, Space, Stage, Value, Variable, VariableFlags};
 use crate::r600::isa::BANK_COUNT;
-use crate::r600::{Binding, BindingKind, Slots, Target, Uniforms};
+use crate::r600::{Abi, Binding, BindingKind, Slots, Target, Uniforms};
 
 /// More than any chip has slots for. It bounds the sorting.
 const MAX_BINDINGS: usize = 256;
 /// In place of a slot past the last of its kind.
-const NO_SLOT: u8 = u8::MAX;
+pub(super) const NO_SLOT: u8 = u8::MAX;
 pub(super) const ROW_BYTES: u32 = 16;
 pub(super) const CONSTANT_FILE_ROWS: u32 = 256;
 /// Colour targets and RATs together.
 const RATS: u8 = 12;
-const SAMPLERS: u8 = 18;
+pub(super) const SAMPLERS: u8 = 18;
 /// The fetch resources of any stage. One with RATs has 16 more, which Mesa gives to returns and to storage.
 const RESOURCES: u8 = 160;
 const HIGH_STORAGE: u8 = 8;
@@ -59,12 +60,49 @@ pub(super) fn assign<'s>(ir: &Ir, target: &Target, scratch: Scratch<'s>) -> Resu
         let later = bindings.iter().rev().take_while(|binding| order(binding) > order(&new)).count();
         bindings.insert(bindings.len() - later, new)?;
     }
+    if target.abi == Abi::Gx2 {
+        gx2_slots::assign(&mut bindings, ir, target);
+    }
     let mut numbering = Numbering { ir, target, taken: None, next: [0; 4], storage: 0, file_bytes: 0 };
     if !target.binds.is_empty() || target.push_constants != Slots::PRESET || target.driver_values != Slots::PRESET {
         numbering.set_aside(&bindings);
     }
     bindings.iter_mut().for_each(|binding| numbering.number(binding));
     Ok(bindings)
+}
+
+/// The slots that the driver has chosen for a binding.
+pub(super) fn chosen(target: &Target, binding: &Binding) -> Slots {
+    let mut binds = target.binds.iter();
+    match binding.kind {
+        BindingKind::PushConstants => target.push_constants,
+        _ => binds
+            .find(|bind| (bind.set, bind.binding) == (binding.set, binding.binding))
+            .map_or(Slots::PRESET, |bind| bind.slots),
+    }
+}
+
+/// Marks the storage that may change while the code runs. Without `restrict`, two bindings may be one buffer.
+#[inline]
+pub(super) fn mark_uncached(bindings: &mut [Binding], ir: &Ir) {
+    let is_storage = |binding: &Binding| binding.kind.is_storage() && binding.is_used;
+    if !bindings.iter().any(is_storage) {
+        return;
+    }
+    let writes = bindings.iter().any(|binding| binding.is_written);
+    for binding in bindings.iter_mut().filter(|binding| is_storage(binding)) {
+        let variable = ir.variable(binding.variable);
+        binding.is_uncached = binding.is_written
+            || variable.is(VariableFlags::COHERENT | VariableFlags::VOLATILE)
+            || binding.has_returns
+            || writes && !variable.is(VariableFlags::NON_WRITABLE | VariableFlags::RESTRICT);
+    }
+    // A single member, or a single load, may be coherent too.
+    for variable in ir.body().filter(|&value| ir.is_coherent_read(value)).map(|read| ir.root(ir[read].args[0])) {
+        bindings
+            .iter_mut()
+            .for_each(|binding| binding.is_uncached |= is_storage(binding) && binding.variable == variable);
+    }
 }
 
 /// A kind of slot.
@@ -90,23 +128,13 @@ struct Numbering<'n> {
 }
 
 impl Numbering<'_> {
-    fn chosen(&self, binding: &Binding) -> Slots {
-        let mut binds = self.target.binds.iter();
-        match binding.kind {
-            BindingKind::PushConstants => self.target.push_constants,
-            _ => binds
-                .find(|bind| (bind.set, bind.binding) == (binding.set, binding.binding))
-                .map_or(Slots::PRESET, |bind| bind.slots),
-        }
-    }
-
     #[cold]
     fn set_aside(&mut self, bindings: &[Binding]) {
         self.taken = Some([[0; 8]; 4]);
         self.mark(Pool::Bank, self.target.driver_values.bank, 1);
         self.mark(Pool::Resource, driver_slots(self.target).map(|(_, resource)| resource), 1);
         for binding in bindings {
-            let (slots, kind) = (self.chosen(binding), binding.kind);
+            let (slots, kind) = (chosen(self.target, binding), binding.kind);
             self.mark(Pool::Bank, slots.bank.filter(|_| kind.is_block()), binding.count);
             self.mark(Pool::Resource, slots.resource.filter(|_| kind.has_resource()), binding.count);
             self.mark(Pool::Sampler, slots.sampler.filter(|_| kind.has_sampler()), binding.count);
@@ -151,8 +179,12 @@ impl Numbering<'_> {
 
     #[inline]
     fn number(&mut self, binding: &mut Binding) {
-        let slots = if self.taken.is_some() { self.chosen(binding) } else { Slots::PRESET };
+        let mut slots = if self.taken.is_some() { chosen(self.target, binding) } else { Slots::PRESET };
         let (abi, count) = (self.target.abi.conventions(), binding.count);
+        if self.target.abi == Abi::Gx2 {
+            (slots.bank, slots.sampler) = (Some(binding.bank), Some(binding.sampler));
+            slots.resource = if binding.kind.is_texture() { Some(binding.resource) } else { slots.resource };
+        }
         if binding.kind.is_block() {
             self.number_block(binding, &slots);
         } else if binding.kind.is_storage() {
@@ -206,13 +238,13 @@ impl Numbering<'_> {
     }
 }
 
-/// The colour targets of a pixel shader, which come before its RATs. It always exports one.
+/// The colour targets of a pixel shader, which come before its RATs. Unless the key says that none is bound, there is one.
 fn colour_targets(ir: &Ir, target: &Target) -> u8 {
     let outputs = ir.variables().filter(|(_, variable)| variable.space() == Space::Output);
     let ends = outputs.filter(|(_, output)| !output.is(VariableFlags::BUILT_IN));
     let declared = ends.map(|(_, output)| output.locations().end.saturating_add(output.index.into())).max();
-    let count = target.key.exported_colours().unwrap_or(declared.unwrap_or(0).min(RATS.into()) as u8);
-    if ir.stage() == Stage::Fragment { count.max(1) } else { 0 }
+    let count = target.key.exported_colours().unwrap_or(declared.unwrap_or(0).clamp(1, RATS.into()) as u8);
+    if ir.stage() == Stage::Fragment { count } else { 0 }
 }
 
 /// From one block of an array to the next, in the constant file.

@@ -9,6 +9,7 @@ mod bindings;
 mod coalesce;
 mod code;
 mod graph;
+mod gx2_slots;
 mod lives;
 mod schedule;
 mod select;
@@ -116,6 +117,7 @@ fn attempt<'s>(
     let Some(usage) = work.scope(|scratch| allocate::run(&mut graph, &mut lives, registers, scratch))? else {
         return Ok(None);
     };
+    bindings::mark_uncached(&mut interface.bindings, ir);
     interface.bindings.iter_mut().for_each(|binding| binding.variable = caller_variable(binding.variable));
     let mut registers = interface.registers;
     registers.resources |= resources::NUM_GPRS.put(usage.registers) | resources::STACK_SIZE.put(code.stack_size);

@@ -8,7 +8,7 @@ use crate::ir::{Dim, Ir, Layout, LayoutKind, Space, Type, Value, Variable, Varia
 use crate::r600::{Binding, BindingKind, Program};
 
 /// What glslang calls the block that gathers loose uniforms.
-const DEFAULT_BLOCK: &[u8] = b"gl_DefaultUniformBlock";
+pub(crate) const DEFAULT_BLOCK: &[u8] = b"gl_DefaultUniformBlock";
 const WORD_BYTES: u32 = 4;
 const LOCATION_BYTES: u32 = 16;
 const NO_BLOCK: u32 = u32::MAX;

@@ -10,6 +10,7 @@ mod read;
 mod state;
 mod writer;
 
+pub(crate) use entries::DEFAULT_BLOCK;
 pub use entries::{Entry, VariableType};
 pub use file::MAGIC;
 pub use read::{Shader, other_stages, read};

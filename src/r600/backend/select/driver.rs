@@ -1,4 +1,5 @@
-//! The values that the hardware lacks and the driver supplies. They lie where Mesa's r600 driver has them.
+//! The values that the hardware lacks and the driver supplies. They lie where Mesa's r600 driver has them,
+//! and those that it lacks lie where it has nothing.
 
 use super::uniforms::Block;
 use super::{Lanes, Selector};
@@ -11,16 +12,24 @@ use crate::r600::{Binding, BindingKind, DriverValue, DriverValueKind};
 const SAMPLES: u32 = 8;
 /// The values of the whole stage come first, and then those of each resource.
 const STAGE_BYTES: u32 = SAMPLES * ROW_BYTES;
+/// Before Evergreen each resource has a record of this size, whose last word is unused.
+const RECORD_BYTES: u32 = 2 * ROW_BYTES;
 
 impl Selector<'_, '_> {
-    /// The offset and the size of a value, in bytes.
-    fn place_of_driver_value(&self, kind: DriverValueKind, resource: u8) -> (u32, u32) {
-        let texture = u32::from(resource.wrapping_sub(self.target.abi.conventions().first_texture_resource));
-        let early_record = STAGE_BYTES + 2 * ROW_BYTES * texture;
+    /// The offset in the `block` and the size of a value, in bytes.
+    fn place_of_driver_value(&self, block: &Binding, kind: DriverValueKind, resource: u8) -> (u32, u32) {
+        let abi = self.target.abi.conventions();
+        let texture = u32::from(resource.wrapping_sub(abi.first_texture_resource));
+        let early_record = STAGE_BYTES + RECORD_BYTES * texture;
+        // Mesa's own buffer has a vertex shader's clip planes, and then its textures' records.
+        let (draw, step) = match (abi.driver_bank == Some(block.bank), block.offset) {
+            (true, 0) => (STAGE_BYTES + RECORD_BYTES * (u32::from(abi.textures) + 1) - 4, RECORD_BYTES),
+            _ => (0, 4),
+        };
         match kind {
-            DriverValueKind::BaseVertex => (0, 4),
-            DriverValueKind::BaseInstance => (4, 4),
-            DriverValueKind::DrawIndex => (8, 4),
+            DriverValueKind::BaseVertex => (draw, 4),
+            DriverValueKind::BaseInstance => (draw + step, 4),
+            DriverValueKind::DrawIndex => (draw + 2 * step, 4),
             DriverValueKind::GroupCount => (16, 12),
             DriverValueKind::SamplePositions => (0, STAGE_BYTES),
             DriverValueKind::Cubes if self.generation.is_evergreen_or_later() => (STAGE_BYTES + 4 * texture, 4),
@@ -37,13 +46,14 @@ impl Selector<'_, '_> {
     /// Tells the driver that a value is read, and gives it as a block of its own.
     #[cold]
     fn ask_for(&mut self, kind: DriverValueKind, resource: u8) -> Result<Block> {
-        let (offset, bytes) = self.place_of_driver_value(kind, resource);
         let bindings = &mut self.interface.bindings;
         if bindings.last().is_none_or(|last| last.kind != BindingKind::DriverValues) {
             let lacking = Error::unsupported("a value that the driver must supply, on a target with no place for it,");
             bindings.push(Binding { is_used: true, ..driver_block(bindings, self.target).ok_or(lacking)? })?;
         }
         let last = bindings.len() - 1;
+        let (offset, bytes) = self.place_of_driver_value(&self.interface.bindings[last], kind, resource);
+        let bindings = &mut self.interface.bindings;
         bindings[last].bytes = bindings[last].bytes.max(offset + bytes);
         let own = bindings[last];
         check_slots(&own, self.ir.stage(), self.target)?;

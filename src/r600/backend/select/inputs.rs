@@ -98,11 +98,11 @@ fn locate(ir: &Ir, load: Value, sample_shading: bool) -> Result<(Key, u32)> {
 /// Some built-ins come from the vertex shader as varyings.
 fn locate_built_in(key: Key, dword: u32) -> (Key, u32) {
     let varying = |location: u8| Key { is_built_in: false, number: location.into(), is_flat: key.is_integer, ..key };
-    let layer_and_viewport = Key { is_flat: true, point: Point::Centre, ..varying(Varying::LAYER_AND_VIEWPORT) };
+    let flat = |location| (Key { is_flat: true, point: Point::Centre, ..varying(location) }, 0);
     match BuiltIn::from_u32(key.number) {
         Some(BuiltIn::ClipDistance) if dword < 8 => (varying(Varying::CLIP_DISTANCES + dword as u8 / 4), dword % 4),
-        Some(BuiltIn::Layer) => (layer_and_viewport, 2),
-        Some(BuiltIn::ViewportIndex) => (layer_and_viewport, 3),
+        Some(BuiltIn::Layer) => flat(Varying::LAYER_AND_VIEWPORT),
+        Some(BuiltIn::ViewportIndex) => flat(Varying::LAYER_AND_VIEWPORT + 1),
         Some(BuiltIn::PointCoord) => (Key { is_integer: false, ..key }, dword % 4),
         _ => (Key { is_built_in: true, number: key.number, ..Key::default() }, dword % 4),
     }

@@ -74,10 +74,10 @@ impl Selector<'_, '_> {
             let (place, channel) = self.place_of_output(variable, dword)?;
             self.set_output(place, channel, lane, is_integer)?;
             // The fragment shader has these only as varyings.
-            let location = match place {
-                Place::Misc if is_integer => Varying::LAYER_AND_VIEWPORT,
+            let (location, channel) = match place {
+                Place::Misc if is_integer => (Varying::LAYER_AND_VIEWPORT + channel as u8 % 2, 0),
                 Place::Distances(half) if self.ir.variable(variable).built_in() == Some(BuiltIn::ClipDistance) => {
-                    Varying::CLIP_DISTANCES + half
+                    (Varying::CLIP_DISTANCES + half, channel)
                 }
                 _ => continue,
             };
@@ -222,8 +222,7 @@ impl Selector<'_, '_> {
             Varying { components, slot: earlier as u8, is_integer: output.is_integer, ..Varying::default() };
         match (&mut self.interface.registers.stage, output.place) {
             (StageRegisters::Vertex(vertex), Place::Parameter(location)) => {
-                let semantic =
-                    if components == 0 { 0 } else { self.target.abi.conventions().first_semantic + location };
+                let semantic = if components == 0 { 0 } else { self.target.abi.conventions().semantic(location) };
                 *vertex.out_ids.get_mut(earlier as usize).ok_or(Error::limit(MAX_VARYINGS as u32, "varyings"))? =
                     semantic;
                 vertex.out_config = vs_out_config::VS_EXPORT_COUNT.put(earlier);

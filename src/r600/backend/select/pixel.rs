@@ -84,7 +84,7 @@ impl Selector<'_, '_> {
             }
             let semantic = match key.is_built_in {
                 true => POINT_COORDINATE_ID,
-                false => self.target.abi.conventions().first_semantic + key.number as u8,
+                false => self.target.abi.conventions().semantic(key.number as u8),
             };
             let control =
                 SEMANTIC.put(semantic.into()) | FLAT_SHADE.flag(key.is_flat) | PT_SPRITE_TEX.flag(key.is_built_in);
