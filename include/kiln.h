@@ -161,10 +161,11 @@
 // Sums and products are regrouped, where fast-math flags permit.
 #define KILN_PASS_REASSOCIATE (1 << 15)
 
-// Slots and semantic ids are numbered as in Mesa's r600 driver.
+// Slots and semantic ids are numbered as in the r600 driver of Mesa 25.
 #define KILN_ABI_MESA 0
 
-// They are numbered as in the Wii U's GX2, which has no scratch memory and no bank for the driver's values.
+// They are numbered as in the Wii U's GX2, where binding N of set 0 is slot N. It has no scratch memory and no bank
+// for the driver's values.
 #define KILN_ABI_GX2 1
 
 // These say which members of a `kiln_slots` count.
@@ -1040,7 +1041,8 @@ typedef struct {
   uint32_t colour_targets;
   // Pairs of locations: on a back face, a fragment shader that reads the first gets the second.
   uint8_t two_sided_colours[2][2];
-  // Where the push constants are. By default they take the bank after the shader's blocks.
+  // Where the push constants are. By default they take the bank after the shader's blocks, or under GX2 the
+  // lowest free one.
   kiln_slots push_constants;
   // Where the driver's values are. They may share a bank with the push constants.
   kiln_slots driver_values;
@@ -1073,7 +1075,7 @@ typedef struct {
   uint64_t written;
 } kiln_report;
 
-// One of the two shaders of a GX2 call.
+// One of the two shaders of a GX2 call, or of `kiln_compare_varyings`.
 typedef struct {
   // SPIR-V in either byte order, or IR.
   const void *bytes;
@@ -1110,6 +1112,9 @@ typedef struct {
   uint32_t flags;
   // Its `kiln_value` in the program's IR, which has its name and layout; or 0.
   uint32_t variable;
+  // 1 if it must be bound uncached, as storage that may change while the code runs: it is `coherent` or `volatile`,
+  // or the code may write it. Its return resource must be uncached too.
+  uint32_t is_uncached;
 } kiln_binding;
 
 // One location of a shader's inputs or outputs.
@@ -1186,6 +1191,10 @@ typedef struct {
   int32_t index;
   // AMD's name, without the index, and with a NUL at its end.
   char name[36];
+  // A register's address on this chip, in bytes, with the index counted in; 0 for a field.
+  uint32_t address;
+  // The bits of a register that are the compiler's; 0 for a field. `kiln_registers` has the rules for merging.
+  uint32_t mask;
 } kiln_named_value;
 
 // How a cache has fared. The counts wrap at SIZE_MAX.
@@ -1573,6 +1582,21 @@ kiln_status kiln_fetch_shader(const kiln_attribute *attributes,
                               size_t output_words,
                               const kiln_program *vertex,
                               kiln_report *report);
+
+// Writes a line for each input that a fragment shader reads from a vertex shader's output of an unlike name, for any
+// chip. The compiles link by location and do not look at names, so call this where the source may have no locations.
+//
+// `text` ends with a NUL. `written` is its length without that, so 0 says that all is well. `memory` is free again
+// afterwards; twice the `kiln_memory_estimate` of the larger shader is enough.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_compare_varyings(const kiln_gx2_input *vertex,
+                                  const kiln_gx2_input *fragment,
+                                  void *memory,
+                                  size_t memory_size,
+                                  char *text,
+                                  size_t text_size,
+                                  kiln_report *report);
 
 // Cuts scheduled ALU groups into the fewest clauses, patches their constant selectors in place, and writes the
 // control-flow words that start the clauses to `markers`. `written` counts those words; two make an instruction.

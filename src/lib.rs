@@ -58,6 +58,8 @@ pub mod spirv;
 mod tests;
 #[cfg(feature = "defmt")]
 mod trace;
+#[cfg(feature = "r600")]
+mod varyings;
 
 #[cfg(feature = "r600")]
 pub use compile::{Pair, PairError, compile, compile_pair, compile_then};
@@ -66,6 +68,8 @@ pub use compile_gx2::compile_gx2;
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Cached, MemoryOptions, Options, Passes, Profile, Specialization};
 pub use source::{Source, memory_estimate, with_ir};
+#[cfg(feature = "r600")]
+pub use varyings::{Mismatch, VaryingName, compare_varyings};
 
 /// The version of the compiler: 1,000,000 * major + 1,000 * minor + patch.
 pub const VERSION: u32 = {

@@ -113,6 +113,8 @@ impl Batch {
             if shows_progress {
                 write!(io::stderr(), "{CLEAR_LINE}")?;
             }
+            let warnings = result.as_ref().map_or_else(|failure| &failure.warnings, |done| &done.warnings);
+            warnings.iter().filter(|it| !it.is_about_a_flag()).for_each(|it| complain(input.display(), it));
             is_all_done &= print(input, result, self.json, out)?;
         }
         let subject = if let [input] = &self.inputs[..] { input.to_string_lossy() } else { "all inputs".into() };
@@ -143,7 +145,10 @@ fn print(input: &Path, result: Result<Done, Failure>, as_json: bool, out: &mut d
     let (complaint, done) = match result {
         Ok(mut done) => (done.miss.take(), done),
         Err(failure) if failure.is_closed_pipe => return Err(io::ErrorKind::BrokenPipe.into()),
-        Err(failure) => (Some(failure.to_string()), Done { fields: json!({ "error": failure }), ..Done::default() }),
+        Err(failure) => (
+            Some(failure.to_string()),
+            Done { fields: json!({ "error": failure }), warnings: failure.warnings, ..Done::default() },
+        ),
     };
     if as_json {
         writeln!(out, "{}", serde_json::to_string(&Line { file, fields: done.fields, warnings: done.warnings })?)?;

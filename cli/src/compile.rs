@@ -16,7 +16,7 @@ use crate::failure::Failure;
 use crate::flags::{self, ProfileName, ShaderFlags};
 use crate::memory::Memory;
 use crate::target::{self, TargetFlags};
-use crate::warning::Common;
+use crate::warning::{self, Common};
 use crate::{Status, files, gsh, reflection};
 
 #[derive(clap::Args)]
@@ -93,11 +93,27 @@ fn compile(path: &Path, args: &Args, memory: &mut Memory) -> Result<Done, Failur
     })?
 }
 
-/// The pair is timed as one call. Each stage is then compiled again, for the names in its IR.
+/// Crossed names explain many a refusal, so it has the warnings too.
 fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
     let inputs = [files::read(paths[0])?, files::read(paths[1])?];
     let specializations = [args.shader.specializations(&inputs[0])?, args.shader.specializations(&inputs[1])?];
     let options = specializations.each_ref().map(|values| args.shader.options(ProfileName::R600, values));
+    let linked = link_inputs(paths, &inputs, options, args, memory);
+    let mismatches = warning::mismatches([&inputs[0], &inputs[1]], options.each_ref(), memory);
+    match linked {
+        Ok(pair) => Ok(Done { warnings: [pair.warnings, mismatches].concat(), ..pair }),
+        Err(failure) => Err(failure.with_warnings(mismatches)),
+    }
+}
+
+/// The pair is timed as one call. Each stage is then compiled again, for the names in its IR.
+fn link_inputs(
+    paths: [&Path; 2],
+    inputs: &[Vec<u8>; 2],
+    options: [Options; 2],
+    args: &Args,
+    memory: &mut Memory,
+) -> Result<Done, Failure> {
     let mut target = args.driver.target(args.target);
     if args.format() == Format::Gsh {
         target.abi = Abi::Gx2;
@@ -112,7 +128,7 @@ fn link(paths: [&Path; 2], args: &Args, memory: &mut Memory) -> Result<Done, Fai
     target.fragment_inputs = Some(&varyings);
     let mut pair = Done { fields: json!({ "peak_bytes": peak_bytes, "compile_us": compile_us }), ..Done::default() };
     let mut common = Common::default();
-    for ((path, input), options) in paths.into_iter().zip(&inputs).zip(options) {
+    for ((path, input), options) in paths.into_iter().zip(inputs).zip(options) {
         let (stage, done) = memory.lend(|memory| {
             compile_then(input, memory, &options, &target, |program, ir| {
                 (ir.stage().name(), describe(path, args, &options, &program, ir, compile_us))
@@ -176,6 +192,8 @@ fn describe(
         "fetches": counts.fetches, "loops": counts.loops, "peak_bytes": peak_bytes, "compile_us": compile_us,
         "registers": reflection::registers(registers), "reflection": reflection::interface(program, ir),
         "register_fields": reflection::register_fields(registers),
+        "register_addresses": reflection::register_addresses(registers),
+        "register_masks": reflection::register_masks(registers),
     });
     if ir.stage() == Stage::Vertex && !args.layout.is_empty() {
         fields["fetch_shader"] = fetch_code(program, args)?.into();

@@ -7,6 +7,8 @@ use std::path::Path;
 use serde::Serialize;
 use shaderkiln::ErrorKind;
 
+use crate::warning::Warning;
+
 /// The `error` of a JSON line.
 #[derive(Debug, Serialize)]
 pub struct Failure {
@@ -15,6 +17,9 @@ pub struct Failure {
     /// The reader of the output has gone, which ends the command quietly.
     #[serde(skip)]
     pub is_closed_pipe: bool,
+    /// They stand beside the `error`.
+    #[serde(skip)]
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -30,7 +35,11 @@ pub enum Kind {
 
 impl Failure {
     pub fn new(kind: Kind, message: impl Display) -> Self {
-        Self { kind, message: message.to_string(), is_closed_pipe: false }
+        Self { kind, message: message.to_string(), is_closed_pipe: false, warnings: Vec::new() }
+    }
+
+    pub fn with_warnings(self, warnings: Vec<Warning>) -> Self {
+        Self { warnings, ..self }
     }
 
     /// `action` is what could not be done to `path`.

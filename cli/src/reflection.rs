@@ -31,6 +31,14 @@ pub fn register_fields(registers: &Registers) -> Map<String, Value> {
     by_name(registers, |register| register.fields().collect())
 }
 
+pub fn register_addresses(registers: &Registers) -> Map<String, Value> {
+    by_name(registers, |register| register.address.into())
+}
+
+pub fn register_masks(registers: &Registers) -> Map<String, Value> {
+    by_name(registers, |register| register.mask.into())
+}
+
 fn text(name: &[u8]) -> String {
     String::from_utf8_lossy(name).into_owned()
 }
@@ -85,6 +93,7 @@ pub fn interface(program: &Program, ir: &Ir) -> Value {
         let mut json = json!({
             "name": binding_name(ir, binding), "kind": binding.kind, "set": binding.set, "binding": binding.binding,
             "count": binding.count, "used": binding.is_used, "written": binding.is_written, "bytes": binding.bytes,
+            "uncached": binding.is_uncached,
         });
         slots(program, binding).into_iter().for_each(|(kind, slot)| json[kind] = slot.into());
         if let Some(layout) = ir.layout(binding.variable) {
@@ -116,7 +125,8 @@ pub fn interface(program: &Program, ir: &Ir) -> Value {
 /// Names are quoted, so that whatever they hold stays text.
 pub fn lines(program: &Program, ir: &Ir) -> Vec<String> {
     let bindings = program.bindings.iter().filter(|binding| binding.is_used).map(|binding| {
-        let slots: Vec<_> = slots(program, binding).into_iter().map(|(kind, slot)| format!("{kind} {slot}")).collect();
+        let slots = slots(program, binding).into_iter().map(|(kind, slot)| format!("{kind} {slot}"));
+        let slots: Vec<_> = slots.chain(binding.is_uncached.then(|| "uncached".into())).collect();
         format!("binding    {}.{} {:?}: {}", binding.set, binding.binding, binding_name(ir, binding), slots.join(", "))
     });
     let varyings = [("inputs ", Space::Input, program.inputs), ("outputs", Space::Output, program.outputs)];
@@ -128,5 +138,6 @@ pub fn lines(program: &Program, ir: &Ir) -> Vec<String> {
         });
     let driver_values =
         program.driver_values.iter().map(|value| format!("supply     {:?} at byte {}", value.kind, value.offset));
-    bindings.chain(driver_values).chain(varyings).collect()
+    let shading = program.per_sample_shading.then(|| "shading    for each sample".into());
+    bindings.chain(driver_values).chain(varyings).chain(shading).collect()
 }

@@ -1,15 +1,49 @@
-//! Flags that match nothing in a shader. As in Vulkan they are passed over, but they may be slips of the hand.
+//! What Vulkan allows but may be a slip of the hand: flags that match nothing in a shader, and varyings that are linked
+//! although their names differ.
 
 use std::fmt::{self, Display};
 
 use serde::Serialize;
+use shaderkiln::{Mismatch, Options, VaryingName, compare_varyings};
+
+use crate::memory::Memory;
 
 /// One of the `warnings` of a JSON line.
-#[derive(Clone, Copy, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Warning {
     UnmatchedSpec { id: u32 },
     UnmatchedBind { set: u32, binding: u32 },
+    MismatchedVarying { location: u32, vertex: String, fragment: String, crossed: bool, message: String },
+}
+
+impl Warning {
+    pub fn is_about_a_flag(&self) -> bool {
+        !matches!(self, Self::MismatchedVarying { .. })
+    }
+}
+
+impl From<&Mismatch<'_>> for Warning {
+    fn from(mismatch: &Mismatch) -> Self {
+        let [vertex, fragment] = [mismatch.vertex, mismatch.fragment].map(|VaryingName { block, member, .. }| {
+            let dot: &[u8] = if block.is_empty() { b"" } else { b"." };
+            String::from_utf8_lossy(&[block, dot, member].concat()).into_owned()
+        });
+        let (location, crossed, message) = (mismatch.location, mismatch.is_crossed, mismatch.to_string());
+        Self::MismatchedVarying { location, vertex, fragment, crossed, message }
+    }
+}
+
+/// A pair that cannot be read has none: compiling it says why.
+pub fn mismatches(inputs: [&[u8]; 2], options: [&Options; 2], memory: &mut Memory) -> Vec<Warning> {
+    let compare = |memory: &mut [u8]| {
+        let mut found = Vec::new();
+        compare_varyings(inputs, memory, options, &mut |mismatch| found.push(mismatch.into()))
+            .map(|()| found)
+            .map_err(|refusal| refusal.error)
+    };
+    // The size that was asked for is that of the compile.
+    memory.lend(compare).or_else(|_| Memory::default().lend(compare)).unwrap_or_default()
 }
 
 impl Display for Warning {
@@ -19,6 +53,7 @@ impl Display for Warning {
             Self::UnmatchedBind { set, binding } => {
                 write!(f, "warning: --bind {set}.{binding} matches no block, buffer, image or sampler")
             }
+            Self::MismatchedVarying { message, .. } => write!(f, "warning: {message}"),
         }
     }
 }
@@ -29,7 +64,9 @@ pub struct Common(Option<Vec<Warning>>);
 
 impl Common {
     pub fn add_shader(&mut self, warnings: &[Warning]) {
-        self.0.get_or_insert_with(|| warnings.to_vec()).retain(|warning| warnings.contains(warning));
+        self.0
+            .get_or_insert_with(|| warnings.to_vec())
+            .retain(|warning| warning.is_about_a_flag() && warnings.contains(warning));
     }
 
     pub fn into_warnings(self) -> Vec<Warning> {

@@ -2,16 +2,16 @@
 
 use core::ffi::c_void;
 
-use shaderkiln::compile_gx2;
 use shaderkiln::r600::gx2::{Form, Written};
 use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Options, PairError, compile_gx2};
 
 use crate::call::{Call, Growing};
 use crate::options::kiln_options;
 use crate::report::{Failure, Result, kiln_report, kiln_status};
 use crate::target::kiln_target;
 
-/// One of the two shaders of a GX2 call.
+/// One of the two shaders of a GX2 call, or of `kiln_compare_varyings`.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct kiln_gx2_input {
@@ -38,7 +38,19 @@ pub struct kiln_gx2_shaders {
 // SAFETY: as the trait asks.
 unsafe impl Growing for kiln_gx2_shaders {}
 
+/// A buffer that is short is short for the pair, not for one of its shaders.
+pub(crate) fn pair_failure(refusal: PairError) -> Failure {
+    if refusal.error.room().is_some() { refusal.error.into() } else { Failure::InPair(refusal) }
+}
+
 impl<'c> Call<'c> {
+    pub(crate) unsafe fn stage(&mut self, input: *const kiln_gx2_input) -> Result<(&'c [u8], Options<'c>)> {
+        unsafe {
+            let input = *self.one(input)?;
+            Ok((self.bytes(input.bytes, input.size)?, self.options(input.options)?))
+        }
+    }
+
     unsafe fn gx2(
         &mut self,
         [vertex, fragment]: [*const kiln_gx2_input; 2],
@@ -47,18 +59,13 @@ impl<'c> Call<'c> {
         form: Form,
         output: &mut [u8],
     ) -> Result<Written> {
-        let mut stage = |input| unsafe {
-            let input: kiln_gx2_input = *self.one(input)?;
-            Result::Ok((self.bytes(input.bytes, input.size)?, self.options(input.options)?))
-        };
-        let ((vertex, vertex_options), (fragment, fragment_options)) = (stage(vertex)?, stage(fragment)?);
+        let ((vertex, vertex_options), (fragment, fragment_options)) =
+            unsafe { (self.stage(vertex)?, self.stage(fragment)?) };
         let target =
             if target.is_null() { Target::new(Chip::Latte) } else { unsafe { self.target(target, &mut memory) }? };
         let written =
             compile_gx2([vertex, fragment], memory, [&vertex_options, &fragment_options], &target, form, output);
-        // A buffer that is short is short for the pair, not for one of its shaders.
-        let written =
-            written.map_err(|it| if it.error.room().is_some() { it.error.into() } else { Failure::InPair(it) })?;
+        let written = written.map_err(pair_failure)?;
         (self.written, self.peak_bytes) = (written.bytes, written.peak_bytes);
         Ok(written)
     }

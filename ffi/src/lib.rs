@@ -26,6 +26,7 @@ pub mod registers;
 #[cfg(feature = "cache")]
 pub mod cache;
 pub mod fetch;
+mod varyings;
 
 pub mod code;
 pub mod steps;

@@ -92,6 +92,9 @@ pub struct kiln_binding {
     pub flags: u32,
     /// Its `kiln_value` in the program's IR, which has its name and layout; or 0.
     pub variable: u32,
+    /// 1 if it must be bound uncached, as storage that may change while the code runs: it is `coherent` or `volatile`,
+    /// or the code may write it. Its return resource must be uncached too.
+    pub is_uncached: u32,
 }
 
 /// One location of a shader's inputs or outputs.
@@ -160,6 +163,7 @@ fn binding(binding: &Binding, has_ir: bool) -> kiln_binding {
         count: binding.count.into(),
         bytes: binding.bytes,
         flags: flag(KILN_USED, binding.is_used) | flag(KILN_WRITTEN, binding.is_written),
+        is_uncached: binding.is_uncached.into(),
         variable: if has_ir { binding.variable.id().into() } else { 0 },
     }
 }

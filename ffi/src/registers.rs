@@ -124,6 +124,10 @@ pub struct kiln_named_value {
     pub index: i32,
     /// AMD's name, without the index, and with a NUL at its end.
     pub name: [c_char; 36],
+    /// A register's address on this chip, in bytes, with the index counted in; 0 for a field.
+    pub address: u32,
+    /// The bits of a register that are the compiler's; 0 for a field. `kiln_registers` has the rules for merging.
+    pub mask: u32,
 }
 
 // SAFETY: as the trait asks.
@@ -154,7 +158,11 @@ pub unsafe extern "C" fn kiln_program_register(
     index: u32,
     result: *mut kiln_named_value,
 ) -> kiln_status {
-    let named = |register: Register| kiln_named_value::new(register.name, register.index, register.value);
+    let named = |Register { name, index, value, address, mask, .. }| kiln_named_value {
+        address,
+        mask,
+        ..kiln_named_value::new(name, index, value)
+    };
     unsafe { look_up(program, result, |held| nth_register(&held.program, index).map(named)) }
 }
 

@@ -8,9 +8,10 @@ use crate::numbers::KILN_STAGE_FRAGMENT;
 use crate::program::{kiln_program, stage};
 use crate::report::{Failure, Result};
 
-/// Slots and semantic ids are numbered as in Mesa's r600 driver.
+/// Slots and semantic ids are numbered as in the r600 driver of Mesa 25.
 pub const KILN_ABI_MESA: u32 = 0;
-/// They are numbered as in the Wii U's GX2, which has no scratch memory and no bank for the driver's values.
+/// They are numbered as in the Wii U's GX2, where binding N of set 0 is slot N. It has no scratch memory and no bank
+/// for the driver's values.
 pub const KILN_ABI_GX2: u32 = 1;
 
 /// These say which members of a `kiln_slots` count.
@@ -87,7 +88,8 @@ pub struct kiln_target {
     pub colour_targets: u32,
     /// Pairs of locations: on a back face, a fragment shader that reads the first gets the second.
     pub two_sided_colours: [[u8; 2]; 2],
-    /// Where the push constants are. By default they take the bank after the shader's blocks.
+    /// Where the push constants are. By default they take the bank after the shader's blocks, or under GX2 the
+    /// lowest free one.
     pub push_constants: kiln_slots,
     /// Where the driver's values are. They may share a bank with the push constants.
     pub driver_values: kiln_slots,

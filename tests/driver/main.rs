@@ -12,6 +12,7 @@ mod mesa_preset;
 mod protocol;
 mod slots;
 mod state;
+mod varying_names;
 mod waiting;
 
 use std::fs;

@@ -12,6 +12,8 @@ fn slots_and_the_key_reach_the_reflection_and_the_registers() {
     let [block, texture] = [0, 1].map(|at| &line["reflection"]["bindings"][at]);
     assert_eq!(json!([block["bank"], block["offset"], texture["resource"], texture["sampler"]]), json!([3, 32, 7, 2]));
     assert_eq!(line["register_fields"]["SQ_PGM_EXPORTS_PS"]["EXPORT_COLORS"], 2);
+    let [address, mask] = ["register_addresses", "register_masks"].map(|field| &line[field]["SPI_PS_INPUT_CNTL_1"]);
+    assert_eq!(json!([address, mask, block["uncached"]]), json!([0x28648, !0x1_E300_u32, false]));
     let in_file = folder.json("compile a.spv -t latte --abi gx2 --uniforms registers");
     assert!(in_file["reflection"]["bindings"][0]["bank"].is_null());
     for wrong in ["--bind 0:bank=1", "--bind 0.0:bank=256", "--push-constants shelf=1", "--attribute 0:xyz9_float"] {

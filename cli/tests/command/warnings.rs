@@ -1,4 +1,4 @@
-//! Flags that match nothing.
+//! Flags that match nothing, and varyings whose names do not match.
 
 use serde_json::json;
 
@@ -32,4 +32,49 @@ fn a_flag_that_one_shader_of_several_takes_is_no_slip() {
     assert_eq!((ran.status, &ran.err), (0, &format!("kiln: all inputs: {SPEC}")));
     let counts: Vec<_> = ran.lines().iter().map(|line| line["warnings"].as_array().unwrap().len()).collect();
     assert_eq!(counts, [2, 1]);
+}
+
+fn with_crossed_pair(name: &str) -> Folder {
+    let folder = Folder::new(name);
+    folder.write("v.spv", include_bytes!("crossed-varyings.vert.spv"));
+    folder.write("f.spv", include_bytes!("crossed-varyings.frag.spv"));
+    folder
+}
+
+#[test]
+fn crossed_varyings_are_named_for_any_chip_and_output() {
+    let folder = with_crossed_pair("crossed");
+    let message = "the varyings' names are crossed: the vertex shader's \"colour\" is linked to the fragment shader's \"fog\", at location 0";
+    for flags in ["-t latte --emit gsh -o f.gsh", "--emit asm", "-t r600 -o out", "b.spv,a.spv"] {
+        let ran = folder.kiln(&format!("compile v.spv,f.spv {flags}"));
+        let lines: Vec<_> = ran.err.lines().collect();
+        assert_eq!((ran.status, lines.len(), lines[0]), (0, 2, &*format!("kiln: v.spv,f.spv: warning: {message}")));
+    }
+    let wanted = json!({
+        "kind": "mismatched-varying", "location": 0, "vertex": "colour", "fragment": "fog", "crossed": true,
+        "message": message,
+    });
+    assert_eq!(folder.kiln("compile v.spv,f.spv --json").lines()[0]["warnings"][0], wanted);
+    assert!(folder.json("compile v.spv,f.spv --strip-names").get("warnings").is_none());
+}
+
+#[test]
+fn a_pair_that_is_refused_has_the_warning_too() {
+    let ran = with_crossed_pair("crossed-refused").kiln("compile b.spv,f.spv --json");
+    let line = &ran.lines()[0];
+    assert_eq!(
+        (ran.status, &line["error"]["kind"], &line["warnings"][0]["fragment"]),
+        (1, &json!("invalid"), &json!("fog"))
+    );
+    assert!(ran.err.contains("warning: the varyings' names do not match"), "{}", ran.err);
+}
+
+#[test]
+fn a_name_in_a_warning_stays_text() {
+    let folder = with_crossed_pair("crossed-text");
+    let mut module = folder.read("f.spv");
+    let at = module.windows(4).position(|bytes| bytes == b"fog\0").unwrap();
+    module[at..at + 3].copy_from_slice(b"\x1B\n\xFF");
+    folder.write("f.spv", module);
+    assert!(folder.kiln("compile v.spv,f.spv").err.contains(r#"the fragment shader's "\x1b\n\xff", at"#));
 }

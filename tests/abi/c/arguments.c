@@ -23,6 +23,7 @@ static void refuse_all(void *p) {
         kiln_check(p, 8, chip, 0, NULL),
         kiln_disassemble(p, 8, p, 8, chip, NULL),
         kiln_fetch_shader(p, 1, p, 8, p, NULL),
+        kiln_compare_varyings(p, p, p, 8, p, 8, NULL),
         kiln_program_registers(p, p),
         kiln_program_register(p, 0, p),
         kiln_program_field(p, 0, 0, p),

@@ -71,7 +71,7 @@ int main(int argc, char **argv) {
         test_bad_input,    test_steps,         test_short_steps,       test_builder,      test_builder_mistakes,
         test_reader,       test_clauses,       test_check_and_listing, test_slots,        test_registers,
         test_pipeline_key, test_linking,       test_fetch_shader,      test_compute,      test_stored_program,
-        test_cache,        test_cache_threads,
+        test_cache,        test_cache_threads, test_varying_names,
     };
     CHECK(argc == 2 && kiln_version() == KILN_VERSION);
     samples = argv[1];

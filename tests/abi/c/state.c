@@ -57,7 +57,7 @@ void test_slots(void) {
     target.abi = KILN_ABI_GX2;
     target.flags = KILN_UNIFORM_REGISTERS;
     kiln_program gx2 = compiled(spirv, NULL, &target);
-    CHECK(binding_at(&gx2, 1).slots.resource == 0 && registers_of(&gx2).dx9_consts == 1 && gx2.chip == KILN_CHIP_LATTE);
+    CHECK(binding_at(&gx2, 1).slots.resource == 2 && registers_of(&gx2).dx9_consts == 1 && gx2.chip == KILN_CHIP_LATTE);
 }
 
 void test_registers(void) {
@@ -82,6 +82,7 @@ void test_registers(void) {
         CHECK((vs.spi_vs_out_id[0] >> 8 * out.slot & 0xFF) == (ps.spi_ps_input_cntl[in.slot] & 0xFF));
     }
     kiln_named_value named = KILN_INIT(kiln_named_value);
+    CHECK(kiln_program_register(&vertex, 0, &named) == KILN_OK && named.address == 0x28860 && named.mask == ~0u);
     CHECK(kiln_program_register(&vertex, 100, &named) == KILN_NOT_FOUND);
     CHECK(kiln_program_field(&vertex, 0, 100, &named) == KILN_NOT_FOUND);
 }
@@ -103,7 +104,9 @@ void test_pipeline_key(void) {
     CHECK(registers_of(&keyed).spi_ps_input_count == 4);
     target.flags = KILN_ALPHA_TO_ONE;
     keyed = compiled(spirv, NULL, &target);
-    CHECK(!same_code(&keyed, &plain));
+    CHECK(!same_code(&keyed, &plain) && !keyed.per_sample_shading);
+    target.flags = KILN_SAMPLE_SHADING;
+    CHECK(compiled(spirv, NULL, &target).per_sample_shading);
 
     spirv = sample("median.frag");
     target = target_for(KILN_CHIP_CYPRESS);
@@ -135,6 +138,22 @@ void test_linking(void) {
           kiln_compile(spirv.bytes, spirv.size, room(ROOM).bytes, ROOM, NULL, &target, &linked, &report));
 }
 
+void test_varying_names(void) {
+    buffer lit = sample("lit.vert"), partner = sample("lit.frag"), other = sample("blur.frag"), memory = room(ROOM);
+    kiln_gx2_input vertex = {lit.bytes, lit.size, NULL}, fragment = {partner.bytes, partner.size, NULL};
+    char *text = (char *)room(1).bytes;
+    GIVES(KILN_OK, kiln_compare_varyings(&vertex, &fragment, memory.bytes, ROOM, text, 1, &report));
+    CHECK(report.written == 0 && text[0] == 0);
+
+    fragment = (kiln_gx2_input){other.bytes, other.size, NULL};
+    GIVES(KILN_NO_ROOM, kiln_compare_varyings(&vertex, &fragment, memory.bytes, ROOM, text, 1, &report));
+    size_t size = (size_t)report.try_bytes;
+    text = (char *)room(size).bytes;
+    GIVES(KILN_OK, kiln_compare_varyings(&vertex, &fragment, memory.bytes, ROOM, text, size, &report));
+    CHECK(strlen(text) == report.written && strstr(text, "at location 0\n"));
+    GIVES(KILN_INVALID_INPUT, kiln_compare_varyings(&fragment, &vertex, memory.bytes, ROOM, text, size, &report));
+}
+
 void test_fetch_shader(void) {
     kiln_program vertex = compiled(sample("lit.vert"), NULL, NULL);
     kiln_attribute layout[] = {
@@ -159,6 +178,9 @@ void test_fetch_shader(void) {
     const uint32_t *normal = code + words - 8, *uv = code + words - 4;
     CHECK(report.written == words && (normal[1] >> 9 & 07777) == 05012 && (normal[2] & 0xFFFF) == 12);
     CHECK((uv[0] >> 8 & 0xFF) == 3 && (uv[2] >> 16 & 3) == 1);
+    char listing[1024];
+    GIVES(KILN_OK, kiln_check(code, words, vertex.chip, KILN_CHECK_CAUTIONS, &report));
+    GIVES(KILN_OK, kiln_disassemble(code, words, listing, sizeof listing, vertex.chip, &report));
     layout[2].per_instance = 1;
     layout[2].divisor = 3;
     GIVES(KILN_NO_ROOM, kiln_fetch_shader(layout, 3, code, words, &vertex, &report));
@@ -176,6 +198,7 @@ void test_compute(void) {
     kiln_binding values = binding_at(&program, 0), histogram = binding_at(&program, 1);
     CHECK(values.kind == KILN_BINDING_STORAGE_BUFFER && values.slots.chosen == KILN_SLOT_RESOURCE);
     CHECK(histogram.flags == (KILN_USED | KILN_WRITTEN) && histogram.slots.chosen & KILN_SLOT_RAT);
+    CHECK(histogram.is_uncached && !values.is_uncached);
 }
 
 void test_stored_program(void) {
