@@ -202,7 +202,8 @@
 // Every colour is exported with an alpha of one.
 #define KILN_ALPHA_TO_ONE (1 << 6)
 
-// A run-time offset never reaches outside the size that its uniform block declares.
+// A run-time offset never reaches outside the size that its uniform block declares, and each word of a storage
+// buffer is checked against what is bound.
 #define KILN_ROBUST_BUFFER_ACCESS (1 << 7)
 
 // The pipeline runs the fragment shader for each sample, whether or not the shader asks for that.
@@ -1143,6 +1144,9 @@ typedef struct {
 } kiln_driver_value;
 
 // The values of the state registers, under AMD's names. Those of other stages are zero.
+//
+// Every bit is the compiler's, and a driver writes the word as it is, unless the member's comment gives a rule for
+// merging the driver's own state. Bits that are the driver's are zero here; `kiln_program_register` gives the mask.
 typedef struct {
   uint32_t struct_size;
   // How many clause temporaries the driver must have set aside, in SQ_GPR_RESOURCE_MGMT_1.
@@ -1155,12 +1159,14 @@ typedef struct {
   uint32_t sq_pgm_resources_2;
   // SQ_VSTMP_, SQ_PSTMP_ or SQ_LSTMP_RING_ITEMSIZE.
   uint32_t sq_tmp_ring_itemsize;
-  // The stage's first.
+  // The stage's first: number 0 for a fragment shader, 32 for a vertex shader and 160 for compute.
   uint32_t sq_loop_const;
   // From here on, a vertex shader's.
   uint32_t spi_vs_out_config;
   uint32_t spi_vs_out_id[8];
-  // The driver adds its own clip enables.
+  // CLIP_DIST_ENA has every clip distance that the shader writes: AND it with the planes that are enabled. A point
+  // is never clipped, so OR the result into CULL_DIST_ENA too. The fixed planes of PA_CL_CLIP_CNTL are only for a
+  // shader that writes no clip distance. From Evergreen on, USE_VTX_VIEWPORT_INDX needs VGT_REUSE_OFF.
   uint32_t pa_cl_vs_out_cntl;
   uint32_t sq_vtx_semantic_clear;
   uint32_t sq_vtx_semantic[KILN_MAX_VARYINGS];
@@ -1170,13 +1176,19 @@ typedef struct {
   uint32_t spi_ps_in_control_1;
   // How many of the next count.
   uint32_t spi_ps_input_count;
+  // DEFAULT_VAL and CYL_WRAP are the driver's: OR them in. It may also OR in FLAT_SHADE for a flat-shaded colour,
+  // and PT_SPRITE_TEX for a coordinate that a sprite replaces.
   uint32_t spi_ps_input_cntl[KILN_MAX_VARYINGS];
   uint32_t spi_input_z;
   // From Evergreen on.
   uint32_t spi_baryc_cntl;
-  // Before Evergreen.
+  // Before Evergreen. With dual-source blending, clear bit 1: the second source is no target.
   uint32_t cb_shader_control;
+  // It must match the exports, so a driver's write masks and RATs go in CB_TARGET_MASK.
   uint32_t cb_shader_mask;
+  // COVERAGE_TO_MASK_ENABLE, DUAL_EXPORT_ENABLE, ALPHA_TO_MASK_DISABLE and DB_SOURCE_FORMAT are the driver's: OR
+  // them in. With an alpha test, replace Z_ORDER by 0 (LATE_Z). Without multisampling, clear MASK_EXPORT_ENABLE if
+  // the API then ignores the shader's mask, as OpenGL does.
   uint32_t db_shader_control;
   // From here on, a compute shader's. These are _X, _Y and _Z.
   uint32_t spi_compute_num_thread[3];

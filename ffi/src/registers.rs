@@ -15,6 +15,9 @@ pub const KILN_MAX_VARYINGS: usize = 32;
 same_numbers!(KILN_MAX_VARYINGS => registers::MAX_VARYINGS);
 
 /// The values of the state registers, under AMD's names. Those of other stages are zero.
+///
+/// Every bit is the compiler's, and a driver writes the word as it is, unless the member's comment gives a rule for
+/// merging the driver's own state. Bits that are the driver's are zero here; `kiln_program_register` gives the mask.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct kiln_registers {
@@ -29,13 +32,15 @@ pub struct kiln_registers {
     pub sq_pgm_resources_2: u32,
     /// SQ_VSTMP_, SQ_PSTMP_ or SQ_LSTMP_RING_ITEMSIZE.
     pub sq_tmp_ring_itemsize: u32,
-    /// The stage's first.
+    /// The stage's first: number 0 for a fragment shader, 32 for a vertex shader and 160 for compute.
     pub sq_loop_const: u32,
 
     /// From here on, a vertex shader's.
     pub spi_vs_out_config: u32,
     pub spi_vs_out_id: [u32; 8],
-    /// The driver adds its own clip enables.
+    /// CLIP_DIST_ENA has every clip distance that the shader writes: AND it with the planes that are enabled. A point
+    /// is never clipped, so OR the result into CULL_DIST_ENA too. The fixed planes of PA_CL_CLIP_CNTL are only for a
+    /// shader that writes no clip distance. From Evergreen on, USE_VTX_VIEWPORT_INDX needs VGT_REUSE_OFF.
     pub pa_cl_vs_out_cntl: u32,
     pub sq_vtx_semantic_clear: u32,
     pub sq_vtx_semantic: [u32; KILN_MAX_VARYINGS],
@@ -46,13 +51,19 @@ pub struct kiln_registers {
     pub spi_ps_in_control_1: u32,
     /// How many of the next count.
     pub spi_ps_input_count: u32,
+    /// DEFAULT_VAL and CYL_WRAP are the driver's: OR them in. It may also OR in FLAT_SHADE for a flat-shaded colour,
+    /// and PT_SPRITE_TEX for a coordinate that a sprite replaces.
     pub spi_ps_input_cntl: [u32; KILN_MAX_VARYINGS],
     pub spi_input_z: u32,
     /// From Evergreen on.
     pub spi_baryc_cntl: u32,
-    /// Before Evergreen.
+    /// Before Evergreen. With dual-source blending, clear bit 1: the second source is no target.
     pub cb_shader_control: u32,
+    /// It must match the exports, so a driver's write masks and RATs go in CB_TARGET_MASK.
     pub cb_shader_mask: u32,
+    /// COVERAGE_TO_MASK_ENABLE, DUAL_EXPORT_ENABLE, ALPHA_TO_MASK_DISABLE and DB_SOURCE_FORMAT are the driver's: OR
+    /// them in. With an alpha test, replace Z_ORDER by 0 (LATE_Z). Without multisampling, clear MASK_EXPORT_ENABLE if
+    /// the API then ignores the shader's mask, as OpenGL does.
     pub db_shader_control: u32,
 
     /// From here on, a compute shader's. These are _X, _Y and _Z.

@@ -36,7 +36,8 @@ pub const KILN_TWO_SIDED_COLOUR_0: u32 = 1 << 4;
 pub const KILN_TWO_SIDED_COLOUR_1: u32 = 1 << 5;
 /// Every colour is exported with an alpha of one.
 pub const KILN_ALPHA_TO_ONE: u32 = 1 << 6;
-/// A run-time offset never reaches outside the size that its uniform block declares.
+/// A run-time offset never reaches outside the size that its uniform block declares, and each word of a storage
+/// buffer is checked against what is bound.
 pub const KILN_ROBUST_BUFFER_ACCESS: u32 = 1 << 7;
 /// The pipeline runs the fragment shader for each sample, whether or not the shader asks for that.
 pub const KILN_SAMPLE_SHADING: u32 = 1 << 8;

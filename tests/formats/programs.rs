@@ -1,13 +1,31 @@
 //! Stored programs.
 
 use shaderkiln::emulate::{Case, simulate};
-use shaderkiln::r600::{Chip, Program, Target};
+use shaderkiln::r600::{Chip, DriverValueKind, Program, Target};
 use shaderkiln::{Buffer, Options, compile};
 
 use super::ROOM;
 
 /// `kiln compile frozen.kir -t rv770`, when the format was frozen.
 const FROZEN: &[u8] = include_bytes!("samples/version-1.program");
+
+/// `per-sample.frag` for two chips, and `supplied.vert` and `volatile-read-only.comp` of `tests/driver/shaders`.
+const PER_SAMPLE: [&[u8]; 2] = [
+    include_bytes!("samples/version-1-per-sample-cypress.program"),
+    include_bytes!("samples/version-1-per-sample-rv730.program"),
+];
+const VERTEX: &[u8] = include_bytes!("samples/version-1-vertex.program");
+const COMPUTE: &[u8] = include_bytes!("samples/version-1-compute.program");
+/// `per-sample.frag` for Cypress, when version 2 was frozen.
+const FROZEN_2: &[u8] = include_bytes!("samples/version-2.program");
+
+fn load(bytes: &[u8]) -> Program<'static> {
+    Program::load(bytes, vec![0; ROOM].leak()).unwrap()
+}
+
+fn uncached(program: &Program) -> Vec<bool> {
+    program.bindings.iter().map(|binding| binding.is_uncached).collect()
+}
 
 fn stored(program: &Program) -> Vec<u8> {
     program.store(&mut vec![0; program.stored_size()]).unwrap().to_vec()
@@ -21,6 +39,51 @@ fn the_frozen_program_still_runs() {
     let json = r#"{"output": 1, "invocations": [{"expect": [0.125, 0.5, 0.25, 1],
         "buffers": [{"set": 1, "binding": 2, "words": [0, 1056964608]}],
         "inputs": [{"location": 3, "words": [1048576000]}]}]}"#;
+    let case = Case::from_json(json.as_bytes()).unwrap();
+    assert_eq!(case.check(&simulate(&program, &case).unwrap()), Ok(()));
+}
+
+#[test]
+fn version_1_loses_nothing_on_its_way_to_version_2() {
+    for old in [FROZEN, VERTEX, COMPUTE].into_iter().chain(PER_SAMPLE) {
+        let program = load(old);
+        let mut new = stored(&program);
+        let code_start = new.len()
+            - postcard::experimental::serialized_size(&program.code.len()).unwrap()
+            - size_of_val(program.code);
+        new.drain(code_start - 1 - program.bindings.len()..code_start);
+        new[Program::MAGIC.len()] -= 1;
+        assert_eq!(new, old);
+    }
+}
+
+#[test]
+fn what_version_1_lacks_is_derived() {
+    for program in PER_SAMPLE.map(load) {
+        assert_eq!((program.per_sample_shading, uncached(&program)), (true, vec![false, true, true]));
+    }
+    let register = |bytes, name| {
+        let mut found = None;
+        load(bytes).registers.for_each(|it| found = found.or((it.name == name).then_some((it.address, it.value))));
+        found.unwrap()
+    };
+    assert_eq!(register(VERTEX, "SQ_LOOP_CONST"), (0x3E200 + 4 * 32, 0x0100_0FFF));
+    assert_eq!(register(COMPUTE, "SQ_LOOP_CONST"), (0x3A200 + 4 * 160, 0x0100_0FFF));
+    assert_eq!(register(COMPUTE, "SPI_COMPUTE_NUM_THREAD_X"), (0x286EC, 128));
+    // Its code still reads the draw's values where they then were.
+    assert!(load(VERTEX).driver_values.iter().any(|it| (it.kind, it.offset) == (DriverValueKind::BaseInstance, 4)));
+}
+
+#[test]
+fn the_frozen_program_of_version_2_still_runs() {
+    let program = load(FROZEN_2);
+    assert_eq!(stored(&program), FROZEN_2);
+    assert_eq!((program.per_sample_shading, uncached(&program)), (true, vec![false, true, false]));
+    let json = r#"{"invocations": [{"expect": [0.125, 0.25, 0.75, 0.25],
+        "buffers": [{"set": 0, "binding": 0, "words": [1056964608, 0]},
+                    {"set": 0, "binding": 1, "words": [1048576000, 1048576000]},
+                    {"set": 0, "binding": 2, "words": [1056964608, 1056964608]}],
+        "inputs": [{"location": 0, "words": [1048576000, 1056964608]}]}]}"#;
     let case = Case::from_json(json.as_bytes()).unwrap();
     assert_eq!(case.check(&simulate(&program, &case).unwrap()), Ok(()));
 }
