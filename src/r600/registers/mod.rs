@@ -63,7 +63,8 @@ pub struct VertexRegisters {
     pub out_ids: [u8; MAX_VARYINGS],
     /// PA_CL_VS_OUT_CNTL. CLIP_DIST_ENA has every clip distance that the shader writes: AND it with the planes that
     /// are enabled. A point is never clipped, so OR the result into CULL_DIST_ENA too. The fixed planes of
-    /// PA_CL_CLIP_CNTL are only for a shader that writes no clip distance.
+    /// PA_CL_CLIP_CNTL are only for a shader that writes no clip distance. From Evergreen on, USE_VTX_VIEWPORT_INDX
+    /// needs VGT_REUSE_OFF.
     pub out_cntl: u32,
     /// SQ_VTX_SEMANTIC: entry i is the attribute location that the fetch shader leaves in R(i + 1).
     pub semantics: [u8; MAX_VARYINGS],

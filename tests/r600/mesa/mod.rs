@@ -9,6 +9,8 @@ mod executed;
 mod interface;
 mod known;
 mod programs;
+mod state;
+mod state_exceptions;
 mod tally;
 
 use std::path::Path;

@@ -1,5 +1,6 @@
 //! Mesa's machine code for the corpus, with the registers that Mesa's driver would program.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use shaderkiln::r600::{Chip, Registers};
 
 use crate::corpus::{Shader, cache};
 
-const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/mesa-r600");
+pub const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/mesa-r600");
 /// Mesa does not print how much scratch memory it asks for.
 const SCRATCH_DWORDS: u32 = 4 * 4096;
 
@@ -34,8 +35,10 @@ pub struct Compiled {
     pub stage: String,
     pub code: Vec<u32>,
     pub layout: Layout,
-    gprs: u32,
-    stack: u32,
+    pub gprs: u32,
+    pub stack: u32,
+    /// By address, if it drew.
+    pub registers: BTreeMap<u32, u32>,
     pub groups: u32,
     pub slots: u32,
     pub literal_dwords: u32,
@@ -86,7 +89,7 @@ pub struct Uniform {
     pub binding: u32,
 }
 
-fn json_lines(text: &[u8]) -> Vec<Compiled> {
+pub fn json_lines(text: &[u8]) -> Vec<Compiled> {
     serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>().unwrap()
 }
 
