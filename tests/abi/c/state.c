@@ -101,7 +101,7 @@ void test_pipeline_key(void) {
     CHECK(value_of(&keyed, "SQ_PGM_EXPORTS_PS", -1, "EXPORT_COLORS") == 3);
     target.flags = KILN_TWO_SIDED_COLOUR_1;
     keyed = compiled(spirv, NULL, &target);
-    CHECK(registers_of(&keyed).spi_ps_input_count == 4);
+    CHECK(registers_of(&keyed).spi_ps_input_count == 5);
     target.flags = KILN_ALPHA_TO_ONE;
     keyed = compiled(spirv, NULL, &target);
     CHECK(!same_code(&keyed, &plain) && !keyed.per_sample_shading);

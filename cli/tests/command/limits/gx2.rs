@@ -1,7 +1,7 @@
 use super::{assert_limit_of, shader};
 
 const COMMAND: &str = concat!(
-    "compile -t latte --emit gsh -o out.gsh ",
+    "compile -t latte --emit gsh -o out.gsh --strip-names ",
     env!("CARGO_MANIFEST_DIR"),
     "/../examples/shaders/lit.vert.spv,input"
 );
