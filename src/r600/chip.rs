@@ -83,7 +83,7 @@ bitflags::bitflags! {
         const INDEXED_HIGH_BANKS = 1 << 13;
         /// The 2-bit w of a signed 10-10-10-2 vertex comes back unsigned.
         const UNSIGNED_2_BIT_ALPHA = 1 << 14;
-        /// There is no vertex cache.
+        /// There is no vertex cache, or as under GX2 it is off.
         const NO_VERTEX_CACHE = 1 << 15;
         /// Its code is also run by emulators, which lack some opcodes and misread some forms.
         const EMULATED = 1 << 16;
@@ -151,7 +151,7 @@ chips! {
     Rv730   "rv730"   R700      32;
     Rv710   "rv710"   R700      32 NO_VERTEX_CACHE;
     Rv740   "rv740"   R700      64;
-    Latte   "latte"   R700      32 EMULATED;
+    Latte   "latte"   R700      32 EMULATED NO_VERTEX_CACHE;
     Cedar   "cedar"   Evergreen 32 PUSH_AT_ENTRY_BOUNDARY NO_VERTEX_CACHE;
     Redwood "redwood" Evergreen 64 PUSH_AT_ENTRY_BOUNDARY;
     Juniper "juniper" Evergreen 64;

@@ -8,7 +8,7 @@ use super::isa::{
     fetch_count, fetch_type, fetch0, fetch1, num_format, operand, sel, swizzle, vtx0, vtx1, vtx2,
 };
 use super::registers::{MAX_VARYINGS, NO_SEMANTIC, StageRegisters};
-use super::{Attribute, ByteSwap, Channels, Chip, Errata, Generation, Number, Registers, Select};
+use super::{Attribute, ByteSwap, Channels, Chip, Errata, Number, Registers, Select};
 use crate::bounded::MustFit;
 use crate::error::{Buffer, Detail, Error, Result};
 
@@ -75,8 +75,9 @@ impl Load {
         })
     }
 
-    fn words(&self, generation: Generation) -> [u32; 3] {
-        let Attribute { buffer, offset, number, swap, divisor, .. } = self.attribute;
+    fn words(&self, chip: Chip) -> [u32; 3] {
+        let (generation, Attribute { location, buffer, offset, number, swap, divisor, .. }) =
+            (chip.generation(), self.attribute);
         let (kind, source, channel) = match divisor {
             None => (fetch_type::VERTEX, 0, 0),
             Some(1) => (fetch_type::INSTANCE, 0, W),
@@ -92,15 +93,20 @@ impl Load {
             ByteSwap::In16 => endian_swap::IN_16,
             ByteSwap::In32 => endian_swap::IN_32,
         };
+        // Cemu reads only the form that GX2 makes, in which SQ_VTX_SEMANTIC names the register.
+        let (op, destination) = match chip.has(Errata::EMULATED) {
+            true => (FetchOp::Semantic, vtx1::SEMANTIC_ID.put(location.into())),
+            false => (FetchOp::Fetch, fetch1::DST_GPR.put(self.gpr)),
+        };
         let first = if generation.is_evergreen_or_later() { 0 } else { EARLY_FIRST_RESOURCE };
         [
-            fetch0::INST.put(FetchOp::Fetch.number(generation))
+            fetch0::INST.put(op.number(generation))
                 | fetch0::RESOURCE.put(first + u32::from(buffer))
                 | fetch0::SRC_GPR.put(source)
                 | vtx0::SRC_CHAN.put(channel)
                 | vtx0::FETCH_TYPE.put(kind)
                 | vtx0::MEGA_FETCH_COUNT.on(generation).put(size_of::<[u32; 8]>() as u32 - 1),
-            fetch1::DST_GPR.put(self.gpr)
+            destination
                 | fetch1::DST_SWIZZLE.put(swizzle::pack(self.selects()))
                 | vtx1::DATA_FORMAT.put(self.format)
                 | vtx1::NUM_FORMAT.put(conversion)
@@ -179,7 +185,8 @@ impl<'o> Writer<'o> {
         let more = (loads.len() as u32).wrapping_sub(1);
         let count = fetch_count(more, generation);
         self.add_control(self.body, cf1::INST.on(generation).put(op.number(generation)) | count);
-        for [word0, word1, word2] in loads.iter().map(|load| load.words(generation)) {
+        for load in loads {
+            let [word0, word1, word2] = load.words(self.chip);
             self.add([word0, word1]);
             self.add([word2, 0]);
         }

@@ -1,6 +1,7 @@
 //! The fetch shader, against a plain reading of the vertex buffers.
 
 use std::array::from_fn;
+use std::collections::BTreeSet;
 
 use shaderkiln::ErrorKind;
 use shaderkiln::emulate::Random;
@@ -8,7 +9,7 @@ use shaderkiln::emulate::simulator::{self, Machine, Resource, Simulator, Vertex}
 use shaderkiln::r600::Channels::*;
 use shaderkiln::r600::Number::*;
 use shaderkiln::r600::check::first_complaint;
-use shaderkiln::r600::decode::count;
+use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::{
     Attribute, ByteSwap, Channels, Chip, FETCH_SHADER_WORDS, Program, Select, Target, fetch_shader,
 };
@@ -117,7 +118,7 @@ fn attributes(chip: Chip) -> Program<'static> {
 
 #[test]
 fn formats_swizzles_and_swaps_read_as_they_should() {
-    for chip in CHIPS.into_iter().chain([Chip::Rv710, Chip::Barts]) {
+    for chip in CHIPS.into_iter().chain([Chip::Rv710, Chip::Latte, Chip::Barts]) {
         let (program, mut random, mut layout) = (attributes(chip), Random::new(&[chip as u64]), plain_layout());
         for _ in 0..24 {
             layout.iter_mut().for_each(|attribute| vary(attribute, &mut random));
@@ -146,6 +147,15 @@ fn a_signed_2_bit_alpha_is_mended_from_palm_on() {
             check(&program, &layout, &vertices, &mut random);
         }
     }
+}
+
+#[test]
+fn the_wii_u_gets_the_clauses_and_the_fetches_that_gx2_makes() {
+    let (program, mut words) = (attributes(Chip::Latte), [0; FETCH_SHADER_WORDS]);
+    let listing =
+        disassemble(fetch_shader(&plain_layout(), &program.registers, &mut words).unwrap(), Chip::Latte).to_string();
+    let operations: BTreeSet<_> = listing.lines().filter_map(|line| line.split_whitespace().nth(1)).collect();
+    assert_eq!(operations, ["RETURN", "SEMANTIC", "VTX_TC"].into());
 }
 
 #[test]
