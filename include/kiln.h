@@ -1648,6 +1648,11 @@ kiln_status kiln_reform_clauses(const uint32_t *code,
 // `flags` is 0 or KILN_CHECK_CAUTIONS. Returns KILN_OK, or KILN_INVALID_INPUT with the first broken rule and its word.
 kiln_status kiln_check(const uint32_t *code, size_t code_words, kiln_chip chip, uint32_t flags, kiln_report *report);
 
+// Says whether a Wii U shader keeps to what the Cemu emulator implements. `kiln_check` says whether it is legal.
+//
+// Returns KILN_OK, or KILN_INVALID_INPUT with the first form that Cemu rejects or misreads, and its word.
+kiln_status kiln_check_for_emulators(const uint32_t *code, size_t code_words, kiln_report *report);
+
 // Lists machine code as text with a NUL at its end. `written` is its length without the NUL.
 //
 // Returns KILN_OK; KILN_NO_ROOM, with as much text as fits; or KILN_INVALID_INPUT, with the text up to the fault.

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use shaderkiln::r600::Chip;
-use shaderkiln::r600::check::check;
+use shaderkiln::r600::check::{check, emulator_gaps};
 
 use crate::batch::{Done, show};
 use crate::code::Code;
@@ -18,7 +18,7 @@ pub struct Args {
     /// The chip that raw machine code is for [default: cypress]
     #[arg(short, long, value_name = "CHIP", value_parser = flags::chip(), hide_possible_values = true)]
     target: Option<Chip>,
-    /// Fail on cautions too, which are rules that some working code breaks
+    /// Fail on cautions too, which are rules that some working code breaks, and for latte on what Cemu lacks
     #[arg(long)]
     strict: bool,
 }
@@ -29,7 +29,7 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 
 fn judge(args: &Args) -> Result<Done, Failure> {
     let bytes = files::read(&args.file)?;
-    let (mut done, mut is_legal) = (Done::default(), true);
+    let (mut done, mut is_legal, mut has_gaps) = (Done::default(), true, false);
     let shaders = if gsh::is_one(&args.file, &bytes) {
         let (shaders, unchecked) = gsh::code(&bytes, args.target)?;
         for name in &unchecked {
@@ -46,7 +46,16 @@ fn judge(args: &Args) -> Result<Done, Failure> {
             let class = if is_error { "error" } else { "caution" };
             done.report += &format!("{class}: {place}{complaint} [{:?}]\n", complaint.rule);
         });
+        if chip == Chip::Latte {
+            emulator_gaps(&words, |word, gap| {
+                has_gaps = true;
+                done.report += &format!("emulator: {place}{} [{gap:?}]\n", gap.at(word));
+            });
+        }
         done.miss = (!is_legal).then(|| format!("the code is not legal on {chip}"));
+    }
+    if args.strict && has_gaps {
+        done.miss.get_or_insert_with(|| "the code is legal, but would fail in Cemu".into());
     }
     Ok(done)
 }

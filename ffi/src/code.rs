@@ -3,7 +3,7 @@
 use core::ffi::{c_char, c_void};
 use core::mem::offset_of;
 
-use shaderkiln::r600::check::check;
+use shaderkiln::r600::check::{check, emulator_gaps};
 use shaderkiln::r600::clauses::{self, CfAluOp, Constant, Nesting, Run};
 use shaderkiln::r600::decode::{count, disassemble};
 
@@ -182,6 +182,24 @@ pub unsafe extern "C" fn kiln_check(
                 }
             });
             outcome
+        })
+    }
+}
+
+/// Says whether a Wii U shader keeps to what the Cemu emulator implements. `kiln_check` says whether it is legal.
+///
+/// Returns KILN_OK, or KILN_INVALID_INPUT with the first form that Cemu rejects or misreads, and its word.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_check_for_emulators(
+    code: *const u32,
+    code_words: usize,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let mut first = None;
+            emulator_gaps(call.input(code, code_words)?, |word, gap| _ = first.get_or_insert(gap.at(word)));
+            first.map_or(Ok(()), Err)
         })
     }
 }

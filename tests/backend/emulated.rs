@@ -3,6 +3,7 @@
 use serde_json::json;
 use shaderkiln::emulate::{Case, Random, simulate};
 use shaderkiln::r600::check::emulator_gaps;
+use shaderkiln::r600::decode::{Alu, CfKind, Program, Source};
 use shaderkiln::r600::{Abi, Chip, Target};
 use shaderkiln::{Options, compile};
 
@@ -82,6 +83,37 @@ fn a_logical_shift_is_made_of_arithmetic_ones() {
 fn a_shift_shares_the_shader_s_own_mask() {
     let body = "%bits = bitcast i32 %x\n%high = ushr %bits, 20\n%field = and %high, 8191\n%result = u_to_f f32 %field";
     assert_eq!(verified(&vertex_shader("", body), &wii_u(), &Options::default(), 0.0).counts.slots, 3);
+}
+
+#[test]
+fn scratch_memory_is_the_last_resort_under_any_abi() {
+    let scratch_dwords = |chip, elements: u32| {
+        let array = format!("@array = variable private bytes={}", 16 * elements);
+        let body = "%i = f_to_u i32 %x\n%at = mul %i, 16\nstore @array, %at, %y\n%result = load f32 @array, 0";
+        verified(&vertex_shader(&array, body), &Target::new(chip), &Options::default(), 0.0).registers.scratch_dwords
+    };
+    let taken = [(Chip::Rv730, 110), (Chip::Latte, 110), (Chip::Latte, 130)];
+    assert_eq!(taken.map(|(chip, elements)| scratch_dwords(chip, elements)), [440, 0, 520]);
+}
+
+/// Cemu would run the write first.
+#[test]
+fn an_array_is_not_written_in_the_group_that_reads_it() {
+    let body = "%i = f_to_u i32 %x\n%at = mul %i, 16\n%old = load f32 @array, %at\nstore @array, 16, %y\n\
+                %new = load f32 @array, 16\n%result = fsub %old, %new";
+    let shares_a_group = |chip| {
+        let shader = vertex_shader("@array = variable private bytes=64", body);
+        let mut memory = vec![0; ARENA_BYTES];
+        let code = compile(shader.as_bytes(), &mut memory, &Options::default(), &Target::new(chip)).unwrap().code;
+        let program = Program::new(code, chip.generation());
+        let clauses = program.instructions().flatten();
+        let groups = clauses.filter_map(|cf| if let CfKind::Alu(clause) = cf.kind { Some(clause) } else { None });
+        groups.flat_map(|clause| program.groups(&clause)).flatten().any(|group| {
+            let base = group.operands().find(|operand| operand.relative).map(|operand| operand.source);
+            group.instructions().filter_map(Alu::destination).any(|gpr| base == Some(Source::Gpr(gpr.wrapping_sub(1))))
+        })
+    };
+    assert_eq!([Chip::Rv730, Chip::Latte].map(shares_a_group), [true, false]);
 }
 
 #[test]

@@ -17,6 +17,19 @@ fn our_code_is_legal_and_forming_it_again_changes_nothing() {
 }
 
 #[test]
+fn what_cemu_lacks_is_told_apart_from_what_is_illegal() {
+    let folder = Folder::new("cemu");
+    let head = "kiln-ir 1\nshader vertex\n@in = variable input f32 location=0\n@out = variable output f32 location=0";
+    folder.write("up.kir", format!("{head}\n%x = load f32 @in, 0\n%up = ceil %x\nstore @out, 0, %up\nreturn\n"));
+    folder.ok("compile up.kir -t rv730 --emit raw -o up.raw");
+    assert_eq!(folder.ok("check up.raw -t rv730 --strict"), "");
+    assert_eq!(folder.ok("check up.raw -t latte"), "emulator: word 8: Cemu lacks this ALU operation [AluOpcode]\n");
+    assert_eq!(folder.kiln("check up.raw -t latte --strict").status, 1);
+    folder.ok("compile up.kir -t latte -o up");
+    assert_eq!(folder.ok("check up --strict"), "");
+}
+
+#[test]
 fn code_that_is_cut_short_is_refused_and_leaves_the_output_alone() {
     let folder = Folder::new("cut-short");
     folder.ok("compile a.spv -t cypress --emit raw -o a.raw");

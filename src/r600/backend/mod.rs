@@ -19,9 +19,9 @@ use zerocopy::IntoBytes;
 
 use super::isa::GPR_COUNT;
 use super::registers::resources;
-use super::{Program, Target, link};
+use super::{Errata, Program, Target, link};
 use crate::arena::{Arena, Scratch};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::ir::{Ir, Space, Value};
 
 /// How far one attempt goes for short code, at the cost of registers.
@@ -84,6 +84,25 @@ pub(crate) fn run<'s>(
     caller_variable: &dyn Fn(Value) -> Value,
 ) -> Result<Program<'s>> {
     link::check(ir, target)?;
+    // The emulators have no scratch memory, so there it comes after every other way.
+    if target.chip.has(Errata::EMULATED) && target.has_scratch() {
+        match climb_ladder(ir, &Target { forbid_scratch: true, ..*target }, scratch, output, caller_variable) {
+            Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) => {}
+            result => return result,
+        }
+    }
+    climb_ladder(ir, target, scratch, output, caller_variable)
+}
+
+/// The program of the first effort that fits the registers.
+#[inline(never)]
+fn climb_ladder<'s>(
+    ir: &Ir,
+    target: &Target,
+    scratch: Scratch,
+    output: &Arena<'s>,
+    caller_variable: &dyn Fn(Value) -> Value,
+) -> Result<Program<'s>> {
     let registers = u16::from(target.register_share(ir.stage()));
     // No schedule saves a shader that holds more values than any share has channels, so none is tried.
     let must_spill = scratch.scope(|scratch| select::pressure::exceeds(ir, 4 * GPR_COUNT as usize, scratch))?;

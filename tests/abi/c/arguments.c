@@ -21,6 +21,7 @@ static void refuse_all(void *p) {
         kiln_form_clauses(p, 8, p, 8, p, 8, p, NULL),
         kiln_reform_clauses(p, 8, p, 8, p, 8, chip, NULL),
         kiln_check(p, 8, chip, 0, NULL),
+        kiln_check_for_emulators(p, 8, NULL),
         kiln_disassemble(p, 8, p, 8, chip, NULL),
         kiln_fetch_shader(p, 1, p, 8, p, NULL),
         kiln_compare_varyings(p, p, p, 8, p, 8, NULL),

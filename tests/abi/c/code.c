@@ -52,6 +52,11 @@ void test_check_and_listing(void) {
     GIVES(KILN_INVALID_INPUT, kiln_check(code, words / 2, program.chip, 0, &report));
     CHECK(report.place_kind == KILN_PLACE_WORD);
     GIVES(KILN_INVALID_ARGUMENT, kiln_check(code, words, program.chip, 2, &report));
+    /* A VTX clause of one fetch, which ends the program; then a TEX clause in its place. */
+    uint32_t fetching[] = {2, 0x81200000, 0, 0, 0, 0, 0, 0};
+    GIVES(KILN_INVALID_INPUT, kiln_check_for_emulators(fetching, COUNT(fetching), &report));
+    fetching[1] = 0x80A00000;
+    GIVES(KILN_OK, kiln_check_for_emulators(fetching, COUNT(fetching), &report));
 
     GIVES(KILN_NO_ROOM, kiln_disassemble(code, words, NULL, 0, program.chip, &report));
     size_t size = (size_t)report.try_bytes;
