@@ -36,14 +36,25 @@ const REFUSED_CASES: &[Exception] = &[
             "spec/glsl-1.30/execution/fs-multiple-large-local-arrays",
         ],
     ),
-    (PAST_THE_CONSTANT_FILE, &["spec/glsl-1.10/execution/glsl-fs-uniform-array-5"]),
+    (
+        PAST_THE_CONSTANT_FILE,
+        &["spec/glsl-1.10/execution/glsl-fs-uniform-array-5", "spec/glsl-1.10/execution/glsl-fs-uniform-array-6"],
+    ),
 ];
 const REFUSED_APPLICATIONS: &[Exception] = &[
     (
         "writing a storage buffer or image before Evergreen",
         &["asymptote/blend.frag", "asymptote/compress.frag", "asymptote/count.frag", "asymptote/zero.frag"],
     ),
-    (PAST_THE_CONSTANT_FILE, &[]),
+    (
+        PAST_THE_CONSTANT_FILE,
+        &[
+            "openmw-data/groundcover@everything.frag",
+            "openmw-data/objects@everything.frag",
+            "openmw-data/terrain@everything.frag",
+            "openmw-data/water@everything.frag",
+        ],
+    ),
 ];
 
 fn gx2(chip: Chip, uniforms: Uniforms) -> Target<'static> {
