@@ -267,6 +267,10 @@
 // bits of one (1 or 1.0) if the format has no alpha. Otherwise each is zero.
 #define KILN_DRIVER_TEXEL_CHANNELS 7
 
+// What SQ_VTX_BASE_VTX_LOC holds: the base vertex of an indirect draw, or of one under GX2. Vertex fetches add it,
+// but the vertex's index lacks it. It is 0 for a draw whose base vertex goes in VGT_INDX_OFFSET.
+#define KILN_DRIVER_VERTEX_OFFSET 8
+
 // The most attributes, parameters or pixel inputs.
 #define KILN_MAX_VARYINGS 32
 

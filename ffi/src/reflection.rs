@@ -52,6 +52,9 @@ pub const KILN_DRIVER_BUFFER_SIZE: u32 = 6;
 /// Before Evergreen, five words for a texel buffer: for each channel all ones if the format has it, and then the
 /// bits of one (1 or 1.0) if the format has no alpha. Otherwise each is zero.
 pub const KILN_DRIVER_TEXEL_CHANNELS: u32 = 7;
+/// What SQ_VTX_BASE_VTX_LOC holds: the base vertex of an indirect draw, or of one under GX2. Vertex fetches add it,
+/// but the vertex's index lacks it. It is 0 for a draw whose base vertex goes in VGT_INDX_OFFSET.
+pub const KILN_DRIVER_VERTEX_OFFSET: u32 = 8;
 
 same_numbers! {
     KILN_BINDING_UNIFORM_BLOCK => BindingKind::UniformBlock,
@@ -71,6 +74,7 @@ same_numbers! {
     KILN_DRIVER_CUBES => DriverValueKind::Cubes,
     KILN_DRIVER_BUFFER_SIZE => DriverValueKind::BufferSize,
     KILN_DRIVER_TEXEL_CHANNELS => DriverValueKind::TexelChannels,
+    KILN_DRIVER_VERTEX_OFFSET => DriverValueKind::VertexOffset,
 }
 
 /// Where one (set, binding) must be bound.

@@ -17,6 +17,8 @@ const CONSTANT_FILE_WORDS: usize = 1024;
 const ROW_BYTES: u32 = 16;
 /// The first instance of a case that names none. It is not zero, so that a shader must add it.
 const FIRST_INSTANCE: u32 = 7;
+/// The same for SQ_VTX_BASE_VTX_LOC.
+const VERTEX_OFFSET: u32 = 5;
 
 pub(super) struct Bound<'b> {
     pub machine: Machine,
@@ -33,6 +35,15 @@ pub(super) fn first_instance(program: &Program, invocation: &Invocation) -> u32 
         return 0;
     }
     invocation.built_ins.get("BaseInstance").and_then(|words| words.first().copied()).unwrap_or(FIRST_INSTANCE)
+}
+
+/// What the program adds to the hardware's vertex id.
+pub(super) fn vertex_offset(program: &Program) -> u32 {
+    if program.driver_values.iter().any(|value| value.kind == DriverValueKind::VertexOffset) {
+        VERTEX_OFFSET
+    } else {
+        0
+    }
 }
 
 fn write(memory: &mut Vec<u32>, offset: u32, words: &[u32]) {
@@ -157,6 +168,7 @@ impl<'b> Bound<'b> {
         match value.kind {
             DriverValueKind::BaseVertex => vec![built_in(BuiltIn::BaseVertex)],
             DriverValueKind::BaseInstance => vec![first_instance(self.program, self.invocation)],
+            DriverValueKind::VertexOffset => vec![VERTEX_OFFSET],
             DriverValueKind::DrawIndex => vec![built_in(BuiltIn::DrawIndex)],
             DriverValueKind::GroupCount => self.invocation.workgroups.unwrap_or([1; 3]).to_vec(),
             DriverValueKind::SamplePositions => {

@@ -7,7 +7,7 @@ use core::array::from_fn;
 
 use spirv::BuiltIn;
 
-use super::bound::{Bound, first_instance};
+use super::bound::{Bound, first_instance, vertex_offset};
 use super::simulator::{self, Cause, Fault, Pixel, Quad, Simulator, Target, Vertex};
 use super::{Case, FIRST_BUILT_IN, Invocation, Outcome, Output, Plane, Word, chip_math};
 use crate::r600::check::first_complaint;
@@ -77,7 +77,7 @@ fn vertex(program: &Program, invocation: &Invocation) -> Vertex {
     let left_out =
         if invocation.built_ins.contains_key("InstanceId") { 0 } else { first_instance(program, invocation) };
     Vertex {
-        index: either([BuiltIn::VertexIndex, BuiltIn::VertexId]),
+        index: either([BuiltIn::VertexIndex, BuiltIn::VertexId]).wrapping_sub(vertex_offset(program)),
         instance: either([BuiltIn::InstanceIndex, BuiltIn::InstanceId]).wrapping_sub(left_out),
         attributes: program.inputs.iter().map(|input| attribute(input.location)).collect(),
     }

@@ -178,6 +178,9 @@ pub enum DriverValueKind {
     /// Before Evergreen, five words for a texel buffer: for each channel all ones if the format has it, and then
     /// the bits of one (1 or 1.0) if the format has no alpha. Otherwise each is zero.
     TexelChannels,
+    /// What SQ_VTX_BASE_VTX_LOC holds: the base vertex of an indirect draw, or of one under GX2. Vertex fetches add it,
+    /// but the vertex's index lacks it. It is 0 for a draw whose base vertex goes in VGT_INDX_OFFSET.
+    VertexOffset,
 }
 
 /// A value that the driver must write to its block before a draw or dispatch.

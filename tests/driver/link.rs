@@ -27,6 +27,11 @@ fn draw(vertex: &Program, fragment: &Program) -> Option<[f32; 4]> {
     let layout = [0, 1, 2].map(|at| Attribute::new(at, 0, 16 * u16::from(at % 2), Channels::Xyzw32, Number::Float));
     let (mut machine, mut words) = (Machine::default(), [0; FETCH_SHADER_WORDS]);
     fetch::bind(&mut machine, vertex.registers.chip, 0, 32, (0..32).map(|word| (word as f32).to_bits()).collect());
+    // The vertex offset is zero.
+    vertex
+        .bindings
+        .iter()
+        .for_each(|block| machine.bind_uniforms(Some(block.bank.into()), block.resource.into(), vec![0; 1024]));
     let fetch_shader = fetch_shader(&layout, &vertex.registers, &mut words).ok()?;
     let simulator = Simulator::new(vertex.code, &vertex.registers).ok()?.with_fetch_shader(fetch_shader).ok()?;
     let corners =

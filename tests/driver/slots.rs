@@ -122,6 +122,7 @@ fn the_driver_is_asked_for_what_the_chip_lacks() {
         let program = agree(&spirv, &target, &made_up(&spirv, 3, 8));
         let mut kinds: Vec<_> = program.driver_values.iter().map(|value| value.kind).collect();
         kinds.sort_by_key(|&kind| kind as u8);
+        assert_eq!(kinds.pop(), Some(VertexOffset));
         let all = [BaseVertex, BaseInstance, DrawIndex, Cubes, BufferSize, BufferSize, TexelChannels];
         assert_eq!(kinds, all[..if chip.generation().is_evergreen_or_later() { 4 } else { 7 }]);
         let block = program.bindings.last().unwrap();

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use shaderkiln::emulate::simulator::{self, Machine, Pixel, Quad, Simulator};
+use shaderkiln::emulate::simulator::{self, Machine, Pixel, Quad, Simulator, Vertex};
 use shaderkiln::emulate::{Case, FIRST_BUILT_IN, simulate};
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::check::first_complaint;
@@ -261,6 +261,32 @@ fn before_evergreen_each_register_that_arrives_has_an_input_word() {
     // Cemu declares a variable for each id.
     let registers = pixel(&build(&shader("sample-id.frag"), &gx2()).unwrap());
     assert_ne!(registers.inputs()[1], registers.inputs()[2]);
+}
+
+/// The index that a shader sees when R0.x is 2 and SQ_VTX_BASE_VTX_LOC is 100.
+fn vertex_index(target: &Target) -> u32 {
+    let (program, mut machine) = (build(&shader("vertex-index.vert"), target).unwrap(), Machine::default());
+    machine.base_vertex = 100;
+    for (value, block) in program.driver_values.iter().zip(program.bindings) {
+        assert_eq!(value.kind, DriverValueKind::VertexOffset);
+        let mut words = vec![0; 1024];
+        words[usize::from(block.offset + value.offset) / 4] = machine.base_vertex;
+        machine.bind_uniforms(Some(block.bank.into()), block.resource.into(), words);
+    }
+    let vertex = Vertex { index: 2, ..Vertex::default() };
+    let run = Simulator::new(program.code, &program.registers).unwrap().run_vertices(&mut machine, &[vertex]);
+    run.unwrap().invocations[0].exports[&simulator::Target::Parameter(program.outputs[0].semantic)][0].unwrap()
+}
+
+#[test]
+fn the_vertex_s_index_has_the_offset_that_only_fetches_add() {
+    for chip in CHIPS {
+        assert_eq!(vertex_index(&Target::new(chip)), 102, "{chip}");
+    }
+    let mut target = gx2();
+    assert_eq!(vertex_index(&target), 2, "the offset has no place");
+    target.driver_values.bank = Some(9);
+    assert_eq!(vertex_index(&target), 102);
 }
 
 #[test]

@@ -152,4 +152,5 @@ enum StoredValueKind {
     Cubes,
     BufferSize,
     TexelChannels,
+    VertexOffset,
 }

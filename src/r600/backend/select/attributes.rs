@@ -51,20 +51,22 @@ impl Selector<'_, '_> {
         })
     }
 
-    /// The hardware's instance id leaves out the first instance. With no place for that, it is taken to be zero.
+    /// The hardware's ids leave out SQ_VTX_BASE_VTX_LOC and SQ_VTX_START_INST_LOC, which only fetches add. With no place
+    /// for the driver's values, those are taken to be zero.
     fn vertex_built_in(&mut self, built_in: u32, vertex: Src, instance: Src) -> Result<Src> {
-        let kind = match BuiltIn::from_u32(built_in) {
-            Some(BuiltIn::VertexIndex | BuiltIn::VertexId) => return Ok(vertex),
-            Some(BuiltIn::InstanceIndex) if self.has_driver_values() => {
-                let [first] = self.driver_value(DriverValueKind::BaseInstance, 0)?;
-                return Ok(self.int2(AluOp::AddInt, instance, first));
-            }
-            Some(BuiltIn::InstanceIndex | BuiltIn::InstanceId) => return Ok(instance),
-            Some(BuiltIn::BaseVertex) => DriverValueKind::BaseVertex,
-            Some(BuiltIn::BaseInstance) => DriverValueKind::BaseInstance,
-            Some(BuiltIn::DrawIndex) => DriverValueKind::DrawIndex,
+        let (id, kind) = match BuiltIn::from_u32(built_in) {
+            Some(BuiltIn::VertexIndex | BuiltIn::VertexId) => (vertex, DriverValueKind::VertexOffset),
+            Some(BuiltIn::InstanceIndex) => (instance, DriverValueKind::BaseInstance),
+            Some(BuiltIn::InstanceId) => return Ok(instance),
+            Some(BuiltIn::BaseVertex) => (Src::NONE, DriverValueKind::BaseVertex),
+            Some(BuiltIn::BaseInstance) => (Src::NONE, DriverValueKind::BaseInstance),
+            Some(BuiltIn::DrawIndex) => (Src::NONE, DriverValueKind::DrawIndex),
             _ => return Err(unsupported_built_in(built_in)),
         };
-        self.driver_value(kind, 0).map(|[value]| value)
+        if id != Src::NONE && !self.has_driver_values() {
+            return Ok(id);
+        }
+        let [value] = self.driver_value(kind, 0)?;
+        Ok(if id == Src::NONE { value } else { self.int2(AluOp::AddInt, id, value) })
     }
 }

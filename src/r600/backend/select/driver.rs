@@ -30,6 +30,7 @@ impl Selector<'_, '_> {
             DriverValueKind::BaseVertex => (draw, 4),
             DriverValueKind::BaseInstance => (draw + step, 4),
             DriverValueKind::DrawIndex => (draw + 2 * step, 4),
+            DriverValueKind::VertexOffset => (draw + 3 * step, 4),
             DriverValueKind::GroupCount => (16, 12),
             DriverValueKind::SamplePositions => (0, STAGE_BYTES),
             DriverValueKind::Cubes if self.generation.is_evergreen_or_later() => (STAGE_BYTES + 4 * texture, 4),
