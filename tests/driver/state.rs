@@ -9,9 +9,10 @@ use shaderkiln::emulate::{Case, FIRST_BUILT_IN, simulate};
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::decode::disassemble;
+use shaderkiln::r600::gx2::{Entry, Form, read};
 use shaderkiln::r600::registers::*;
 use shaderkiln::r600::{Abi, Chip, DriverValueKind, Program, Rule, Target};
-use shaderkiln::{compile, with_ir};
+use shaderkiln::{compile, compile_gx2, with_ir};
 use spirv::BuiltIn;
 
 use crate::{CHIPS, LATE_CHIPS, agree, bits, build, made_up, memory, strict, unoptimised};
@@ -287,6 +288,23 @@ fn the_vertex_s_index_has_the_offset_that_only_fetches_add() {
     assert_eq!(vertex_index(&target), 2, "the offset has no place");
     target.driver_values.bank = Some(9);
     assert_eq!(vertex_index(&target), 102);
+}
+
+#[test]
+fn a_gsh_file_lists_the_block_of_the_driver_s_values() {
+    let (mut target, mut file, mut blocks) = (gx2(), vec![0; 1 << 14], Vec::new());
+    target.driver_values.bank = Some(9);
+    let pair = ["vertex-index.vert", "vertex-index.frag"].map(shader);
+    let written = compile_gx2([&pair[0], &pair[1]], memory(), [&strict(); 2], &target, Form::File, &mut file).unwrap();
+    for shader in read(&file[..written.bytes]).unwrap() {
+        let note = |name, entry| {
+            if let Entry::Block { location, bytes, .. } = entry {
+                blocks.push((name, location, bytes));
+            }
+        };
+        shader.unwrap().for_each_entry(note).unwrap();
+    }
+    assert_eq!(blocks, [(&b"kiln_DriverValues"[..], 9, 16)]);
 }
 
 #[test]

@@ -183,6 +183,12 @@ pub(super) fn for_each(program: &Program, ir: &Ir, visit: Visit) -> Result<()> {
                 sampler(binding, binding.resource, ir, visit)?
             }
             BindingKind::Sampler => sampler(binding, binding.sampler, ir, visit)?,
+            // The caller chose their place, so in uniform registers they need no entry.
+            BindingKind::DriverValues if program.registers.constant_file => {}
+            BindingKind::DriverValues => {
+                let bytes = u32::from(binding.offset).saturating_add(binding.bytes);
+                visit(&Name::new(b"kiln_DriverValues", None), Entry::Block { location: binding.bank.into(), bytes })?
+            }
             _ => return Err(Error::unsupported("under GX2, a storage buffer or image")),
         }
     }
