@@ -199,7 +199,7 @@ pub unsafe extern "C" fn kiln_check_for_emulators(
         Call::run(report, |call| {
             let mut first = None;
             emulator_gaps(call.input(code, code_words)?, |word, gap| _ = first.get_or_insert(gap.at(word)));
-            first.map_or(Ok(()), Err)
+            first.map_or(Ok(()), |gap| Err(gap.into()))
         })
     }
 }
