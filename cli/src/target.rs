@@ -47,7 +47,7 @@ pub struct TargetFlags {
     /// Export every colour with an alpha of one
     #[arg(long)]
     alpha_to_one: bool,
-    /// Keep run-time offsets inside their uniform blocks
+    /// Keep run-time offsets inside their uniform blocks and storage buffers
     #[arg(long)]
     robust: bool,
     /// The pipeline runs the fragment shader for each sample
