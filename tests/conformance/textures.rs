@@ -1,11 +1,12 @@
 //! Our machine code for the look-ups and queries that neither the corpus nor the random programs have.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::Passes;
 use shaderkiln::emulate::{Arithmetic, Outcome};
 use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Options, Passes};
 
 use crate::lavapipe::{SAMPLES, shader};
+use crate::wii_u::ensure_no_gaps;
 use crate::{Bench, CHIPS, options};
 
 const INVOCATIONS: u32 = 12;
@@ -80,6 +81,11 @@ fn agree(bench: &mut Bench, spirv: &[u8], chip: Chip, seed: u64) -> Result<()> {
     let wanted = bench.interpret(spirv, &options(Passes::empty(), true), arithmetic, &case)?;
     let mut words = wanted.iter().flat_map(|outcome| &outcome.outputs[0].words);
     ensure!(words.all(|word| word.settled == u32::MAX), "the reference leaves something open");
+    if chip == Chip::Latte {
+        for options in [Options::default(), options(Passes::empty(), true)] {
+            ensure_no_gaps(bench, spirv, &options, &Target::new(chip))?;
+        }
+    }
     let got = bench.simulate(spirv, &options(Passes::all(), true), &Target::new(chip), &case)?;
     Outcome::all_admit(&wanted, &got, TOLERANCE).map_err(|miss| anyhow!(miss))
 }

@@ -94,7 +94,7 @@ fn for_each_that_fits(
     assert!(f64::from(latte) <= MOST_GROWTH * f64::from(rv730), "{latte} groups against {rv730}");
 }
 
-fn ensure_no_gaps(bench: &mut Bench, spirv: &[u8], options: &Options, target: &Target) -> Result<()> {
+pub fn ensure_no_gaps(bench: &mut Bench, spirv: &[u8], options: &Options, target: &Target) -> Result<()> {
     let mut gaps = Vec::new();
     emulator_gaps(compile(spirv, &mut bench.0, options, target)?.code, |word, gap| gaps.push((word, gap)));
     ensure!(gaps.is_empty(), "{:?}: Cemu lacks {gaps:?}", target.uniforms);

@@ -1,5 +1,6 @@
 //! Latte's fetches, which must suit Cemu as well as the chip. `tests/conformance/textures.rs` has their other forms.
 
+use shaderkiln::r600::check::emulator_gaps;
 use shaderkiln::r600::{Abi, Chip, Program, Target};
 
 use crate::{agree_within, build, lines_with, made_up, shader};
@@ -12,7 +13,9 @@ fn latte(abi: Abi) -> Target<'static> {
 
 fn checked(name: &str) -> Program<'static> {
     let spirv = shader(name);
-    agree_within(&spirv, &latte(Abi::Gx2), &made_up(&spirv, 1, 8), 1e-4)
+    let program = agree_within(&spirv, &latte(Abi::Gx2), &made_up(&spirv, 1, 32), 1e-4);
+    emulator_gaps(program.code, |word, gap| panic!("{name}, word {word}: {gap}"));
+    program
 }
 
 /// The source swizzle of the one fetch with this name.
@@ -54,6 +57,13 @@ fn gradients_and_comparisons_select_no_constants() {
 #[test]
 fn a_level_s_size_comes_from_that_of_level_0() {
     assert_eq!(selects(&checked("texture-size-level.frag"), "GET_TEXTURE_RESINFO"), "0000");
+}
+
+#[test]
+fn a_size_query_gets_the_registers_that_cemu_needs_for_it() {
+    for name in ["size-alone.frag", "size-and-array.frag"] {
+        assert_eq!(lines_with(&checked(name), "GET_TEXTURE_RESINFO").len(), 1);
+    }
 }
 
 #[test]

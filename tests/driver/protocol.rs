@@ -3,6 +3,7 @@
 use serde_json::json;
 use shaderkiln::emulate::simulator::{FaultKind, Machine, Quad, Rat, Resource, Simulator};
 use shaderkiln::emulate::{Case, Interpreter, Outcome, simulate};
+use shaderkiln::r600::check::emulator_gaps;
 use shaderkiln::r600::isa::cf1;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::with_ir;
@@ -183,6 +184,9 @@ fn a_helper_is_found_by_a_buffer_fetch_or_on_latte_by_a_loop() {
         assert_eq!(bits(&simulate(&program, &case_with(&[], 0)).unwrap()[0], 0)[0], 3f32.to_bits(), "{chip}");
         let counts = ["GET_GRADIENTS_H", "FETCH", "LOOP_START"].map(|name| lines_with(&program, name).len());
         assert_eq!(counts, if chip == Chip::Latte { [1, 0, 1] } else { [1, 1, 0] }, "{chip}");
+        if chip == Chip::Latte {
+            emulator_gaps(program.code, |word, gap| panic!("word {word}: {gap}"));
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Profile, passes, spirv, with_ir};
 
-use crate::{CHIPS, LATE_CHIPS, agree, bits, build, made_up, memory, shader};
+use crate::{CHIPS, LATE_CHIPS, agree, bits, build, lines_with, made_up, memory, shader};
 
 /// The loops in `waits.comp`.
 const WAITS: usize = 11;
@@ -55,6 +55,16 @@ fn every_kind_of_wait_stays_in_machine_code_and_no_image_is_cached() {
         let program = agree(&spirv, &Target::new(chip), &made_up(&spirv, 1, 1));
         assert_eq!(count(program.code, chip).unwrap().loops as usize, WAITS);
         assert!(program.bindings.iter().filter(|binding| binding.binding >= 3).all(|image| image.has_returns));
+    }
+}
+
+#[test]
+fn memory_that_only_others_write_is_read_afresh_each_time() {
+    let spirv = shader("volatile-read-only.comp");
+    for chip in LATE_CHIPS {
+        let program = agree(&spirv, &Target::new(chip), &made_up(&spirv, 1, 1));
+        let flag = format!(", b{} ", program.bindings[0].resource);
+        assert_eq!([&flag, "NOP_RET"].map(|part| lines_with(&program, part).len()), [2, 2], "{chip}");
     }
 }
 

@@ -126,7 +126,7 @@ pub fn encode(chip: Chip, groups: &[Vec<Op>]) -> (Vec<u32>, Vec<Constant>) {
 
 /// A fetch from `source`.xyzw, or for a buffer `source`.x, to `gpr`.xyzw.
 pub fn fetch(op: FetchOp, gpr: u32, source: u32, resource: u32) -> [u32; 4] {
-    let number = op.number(Generation::Evergreen);
+    let number = op.number(if op.exists(Generation::Evergreen) { Generation::Evergreen } else { Generation::R700 });
     let word0 = fetch0::INST.put(number) | fetch0::RESOURCE.put(resource) | fetch0::SRC_GPR.put(source);
     let word1 = fetch1::DST_GPR.put(gpr) | fetch1::DST_SWIZZLE.put(swizzle::pack(XYZW));
     if op.is_buffer_fetch() || op == FetchOp::Memory {

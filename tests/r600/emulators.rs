@@ -55,14 +55,6 @@ fn missing_opcodes() {
 }
 
 #[test]
-fn a_loop_without_an_if() {
-    assert_found(EmulatorGap::LoopWithoutIf, |has| {
-        let looped = latte().cf(CfOp::LoopStartDx10, 3, 0).cf(CfOp::LoopBreak, 2, 0).cf(CfOp::LoopEnd, 1, 0);
-        if has { looped } else { looped.push_if(r(1, X)).pop() }.colour(0)
-    });
-}
-
-#[test]
 fn a_burst_of_parameters_but_not_of_colours() {
     let burst = [0, export1::BURST_COUNT.on(Chip::Latte.generation()).put(1)];
     assert_found(EmulatorGap::VertexExportBurst, |has| {
@@ -131,4 +123,50 @@ fn offsets_and_constant_selects_in_fetches() {
         let across = flipped(fetch(FetchOp::SetGradientsH, 0, 1, 0), zero_in_w(has));
         fetched(CfOp::Tex, &[across, fetch(FetchOp::SetGradientsV, 0, 2, 0), fetch(FetchOp::SampleG, 0, 3, 0)])
     });
+}
+
+/// A fetch from R1 to R0, with these selects in place of xyzw.
+fn selecting(op: FetchOp, sources: [u8; 4], destinations: [u8; 4]) -> Vec<u32> {
+    let [sources, destinations] = [sources, destinations].map(|selects| swizzle::pack(selects) ^ swizzle::pack(XYZW));
+    let flips = [0, fetch1::DST_SWIZZLE.put(destinations), tex2::SRC_SWIZZLE.put(sources), 0];
+    fetched(CfOp::Tex, &[flipped(fetch(op, 0, 1, 0), flips)])
+}
+
+#[test]
+fn constant_selects_in_each_kind_of_fetch() {
+    use FetchOp::*;
+    for (op, lane) in [(SampleC, 3), (SampleCLz, 0), (GetLod, 1), (GetGradientsV, 2), (SetCubemapIndex, 0)] {
+        let mut sources = XYZW;
+        sources[lane] = swizzle::ONE as u8;
+        assert_found(EmulatorGap::ConstantSelect, |has| selecting(if has { op } else { Sample }, sources, XYZW));
+    }
+    assert_found(EmulatorGap::ConstantSelect, |has| selecting(Sample, XYZW, [0, 1, 2, if has { 5 } else { 7 }]));
+}
+
+#[test]
+fn a_derivative_whose_lanes_change_places() {
+    assert_found(EmulatorGap::DerivativeOrder, |has| {
+        selecting(FetchOp::GetGradientsH, [0, 1, 4, 4], if has { [7, 1, 7, 0] } else { [7, 0, 7, 1] })
+    });
+}
+
+#[test]
+fn a_texel_offset_with_a_bias_or_a_gather() {
+    for op in [FetchOp::SampleLb, FetchOp::SampleCL, FetchOp::Fetch4] {
+        assert_found(EmulatorGap::TexelOffset, |has| {
+            let plain = fetch(if has { op } else { FetchOp::SampleL }, 0, 1, 0);
+            fetched(CfOp::Tex, &[flipped(plain, [0, 0, tex2::OFFSET_Y.put(2), 0])])
+        });
+    }
+}
+
+#[test]
+fn a_size_query_without_plain_integer_registers() {
+    let program = |first: AluOp, is_relative| {
+        let write = mov(4, X, r(1, Y)).flip(alu1::DST_REL.flag(is_relative));
+        let asm = latte().clause(CfAluOp::Plain, &[vec![bare(first, &[r(1, X)])], vec![write]]);
+        asm.fetches(CfOp::Tex, &[fetch(FetchOp::GetTextureResinfo, 0, 1, 0)]).colour(0)
+    };
+    assert_found(EmulatorGap::SizeRegister, |has| program(AluOp::MovaInt, has));
+    assert_found(EmulatorGap::SizeRegister, |has| program(if has { AluOp::Floor } else { AluOp::MovaInt }, false));
 }

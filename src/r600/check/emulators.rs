@@ -17,7 +17,6 @@ pub enum EmulatorGap {
     ControlFlowOpcode,
     AluOpcode,
     FetchOpcode,
-    LoopWithoutIf,
     VertexExportBurst,
     UnwrittenCubeLane,
     OverwrittenPreviousScalar,
@@ -26,6 +25,9 @@ pub enum EmulatorGap {
     LogicalShift,
     FetchOffset,
     ConstantSelect,
+    TexelOffset,
+    DerivativeOrder,
+    SizeRegister,
 }
 
 impl EmulatorGap {
@@ -35,7 +37,6 @@ impl EmulatorGap {
             Self::ControlFlowOpcode => "Cemu lacks this control-flow instruction or kind of clause",
             Self::AluOpcode => "Cemu lacks this ALU operation",
             Self::FetchOpcode => "Cemu lacks this fetch",
-            Self::LoopWithoutIf => "Cemu makes invalid GLSL of a loop in a program that has no if",
             Self::VertexExportBurst => "Cemu writes only the first of a burst of vertex exports",
             Self::UnwrittenCubeLane => "Cemu gives lane x's value to a CUBE lane that writes no register",
             Self::OverwrittenPreviousScalar => "Cemu reads PS from its register, which an earlier slot overwrites",
@@ -44,6 +45,11 @@ impl EmulatorGap {
             Self::LogicalShift => "Cemu shifts LSHR_INT arithmetically",
             Self::FetchOffset => "Cemu ignores the OFFSET of a buffer fetch",
             Self::ConstantSelect => "Cemu makes invalid GLSL of a constant select in this fetch",
+            Self::TexelOffset => "Cemu drops the texel offset of this fetch, or makes invalid GLSL of it",
+            Self::DerivativeOrder => "Cemu fills a derivative's channels in order, whatever they select",
+            Self::SizeRegister => {
+                "Cemu makes invalid GLSL of a size query in a program with a relative write or no integer operation"
+            }
         }
     }
 
@@ -65,14 +71,15 @@ impl fmt::Display for EmulatorGap {
 /// does not translate.
 pub fn emulator_gaps(code: &[u32], mut report: impl FnMut(u32, EmulatorGap)) {
     let program = Program::new(code, Generation::R700);
-    let mut finder = Finder { has_integers: false, has_if: false, report: &mut report };
+    let mut finder = Finder { has_integers: false, has_relative_write: false, report: &mut report };
     for cf in program.instructions().flatten() {
         match cf.kind {
             CfKind::Flow { op: CfOp::Return, .. } => return,
             CfKind::Alu(clause) => {
-                finder.has_if |= clause.op != CfAluOp::Plain;
-                finder.has_integers |=
-                    program.groups(&clause).flatten().any(|group| group.instructions().any(touches_integers));
+                for group in program.groups(&clause).flatten() {
+                    finder.has_integers |= group.instructions().any(touches_integers);
+                    finder.has_relative_write |= group.instructions().any(Alu::writes_relative);
+                }
             }
             _ => {}
         }
@@ -96,8 +103,8 @@ pub fn emulator_gaps(code: &[u32], mut report: impl FnMut(u32, EmulatorGap)) {
 struct Finder<'a> {
     /// Without an integer operation, Cemu's registers are floats.
     has_integers: bool,
-    /// Without an if, it declares no execution mask.
-    has_if: bool,
+    /// With one, they are an array.
+    has_relative_write: bool,
     report: &'a mut dyn FnMut(u32, EmulatorGap),
 }
 
@@ -118,12 +125,9 @@ impl Finder<'_> {
                 self.note(is_burst, EmulatorGap::VertexExportBurst, cf.word());
                 matches!(transfer.op, Export | ExportDone | MemStream | MemRing)
             }
-            CfKind::Flow { op: LoopStartDx10 | LoopStartNoAl, .. } => {
-                self.note(!self.has_if, EmulatorGap::LoopWithoutIf, cf.word());
-                true
-            }
+            CfKind::Flow { op: LoopStartDx10 | LoopStartNoAl | LoopEnd | LoopBreak, .. } => true,
             CfKind::Flow { op, .. } => {
-                matches!(op, Nop | LoopEnd | LoopBreak | Jump | Else | Pop | Call | CallFs | EmitVertex)
+                matches!(op, Nop | Jump | Else | Pop | Call | CallFs | EmitVertex)
             }
         };
         self.note(!is_known, EmulatorGap::ControlFlowOpcode, cf.word());
@@ -187,12 +191,25 @@ impl Finder<'_> {
         self.note(is_lacking, EmulatorGap::FetchOpcode, fetch.word);
         self.note(fetch.op == Fetch && vtx2::OFFSET.is_set(fetch.words[2]), EmulatorGap::FetchOffset, fetch.word);
         let [x, y, z, w] = fetch.source_selects().map(|select| u32::from(select) >= swizzle::ZERO);
-        let has_constant = match fetch.op {
+        let written =
+            fetch.destination_selects().into_iter().map(u32::from).filter(|&select| select != swizzle::MASKED);
+        let is_derivative = matches!(fetch.op, GetGradientsH | GetGradientsV);
+        // Cubes and 1-D textures need more registers than these, but only the resource says what a texture is.
+        let reads_constant = match fetch.op {
             SetGradientsH | SetGradientsV => x || y || z || w,
-            SampleCL => w,
-            _ => false,
+            SampleC | SampleCL | SampleCLz => x || w,
+            GetLod => x || y,
+            SetCubemapIndex => x,
+            _ => is_derivative && written.clone().zip([x, y, z, w]).any(|(_, is_constant)| is_constant),
         };
-        self.note(has_constant, EmulatorGap::ConstantSelect, fetch.word);
+        let writes_constant = written.clone().any(|select| select >= swizzle::ZERO);
+        self.note(reads_constant || writes_constant, EmulatorGap::ConstantSelect, fetch.word);
+        let is_shuffled = !writes_constant && written.zip(0..).any(|(select, lane)| select != lane);
+        self.note(is_derivative && is_shuffled, EmulatorGap::DerivativeOrder, fetch.word);
+        let lacks_offset = matches!(fetch.op, SampleLb | SampleG | SampleCL | Fetch4);
+        self.note(lacks_offset && fetch.offsets() != [0; 3], EmulatorGap::TexelOffset, fetch.word);
+        let has_integer_registers = self.has_integers && !self.has_relative_write;
+        self.note(fetch.op == GetTextureResinfo && !has_integer_registers, EmulatorGap::SizeRegister, fetch.word);
     }
 }
 

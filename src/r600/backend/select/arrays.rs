@@ -5,6 +5,7 @@
 //! register past the array belongs to another value or another wave. Constant tables have a layout of their own.
 
 use super::address::{Offset, gcd};
+use super::sample::may_ask_for_size;
 use super::tables::Packing;
 use super::{Lanes, Selector};
 use crate::analysis::ConstantTables;
@@ -14,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Ir, Value, VariableFlags};
 use crate::r600::backend::graph::{Cells, Flags, Node, NodeId};
 use crate::r600::backend::source::{Class, Src};
+use crate::r600::isa::AluOp;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Array {
@@ -76,6 +78,9 @@ pub(super) fn note(ir: &Ir, access: Value, tables: &ConstantTables, arrays: &mut
 impl Selector<'_, '_> {
     pub(super) fn place_arrays(&mut self) -> Result<()> {
         let mut next_register = u32::from(self.graph.input_registers).max(1);
+        self.avoids_relative_writes = !self.arrays.is_empty()
+            && self.is_emulated()
+            && self.ir.body().any(|value| may_ask_for_size(self.ir, value));
         // Tables come last, since they can do without registers on any target.
         for is_table in [false, true] {
             for at in 0..self.arrays.len() {
@@ -195,8 +200,20 @@ impl Selector<'_, '_> {
     }
 
     pub(super) fn store_cell(&mut self, at: usize, cell: Cell, data: Src) {
-        match self.arrays[at].token {
+        let array = self.arrays[at];
+        match array.token {
             0 => self.write_scratch_cell(cell, data),
+            _ if cell.index != Src::NONE && self.avoids_relative_writes => {
+                // Every row that the index may reach is written, with the data or with what it has.
+                let first_row = (cell.first - array.first).checked_rem(array.rows).unwrap_or(0);
+                for step in 0..array.rows - first_row {
+                    let (token, row) =
+                        (self.arrays[at].token, Cell { first: cell.first + step, index: Src::NONE, ..cell });
+                    let (is_this, old) = (self.int2_with(AluOp::SeteInt, cell.index, step), self.read_cell(token, row));
+                    let new = self.pick(is_this, data, old);
+                    self.arrays[at].token = self.write_cell(token, row, new);
+                }
+            }
             token => self.arrays[at].token = self.write_cell(token, cell, data),
         }
     }

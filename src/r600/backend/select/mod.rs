@@ -85,6 +85,8 @@ struct Selector<'i, 's> {
     memory_token: NodeId,
     writes_memory: bool,
     asks_for_helpers: bool,
+    /// Cemu makes invalid GLSL of a size query in a program that has a relative write.
+    avoids_relative_writes: bool,
     spills: Option<spill::Spills<'s>>,
     constructs: List<'s, flow::Construct>,
     /// Whether to discard, for the discards that have not been issued yet; `NONE` if there are none.
@@ -146,6 +148,7 @@ pub(super) fn run<'s>(
         memory_token: 0,
         writes_memory: usage.writes_memory,
         asks_for_helpers: usage.asks_for_helpers,
+        avoids_relative_writes: false,
         spills,
         constructs: scratch.list(0)?,
         discard: Src::NONE,

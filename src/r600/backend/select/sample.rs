@@ -7,7 +7,7 @@ use super::bundle::IN_ORDER;
 use super::texture::{LAYER, NO_LANES, Request};
 use super::{Lanes, Selector};
 use crate::error::{Error, Result};
-use crate::ir::{Dim, Op, Value, Variable, texture};
+use crate::ir::{Dim, Ir, Op, Value, Variable, VariableFlags, texture};
 use crate::r600::Errata;
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, FetchOp, tex2};
@@ -27,13 +27,30 @@ enum Level {
     Gradients([Lanes; 2]),
 }
 
+/// Whether on Latte the code for `value` may ask for a texture's size: for itself, for a level from gradients, or for a
+/// gather's offset.
+#[cold]
+pub(super) fn may_ask_for_size(ir: &Ir, value: Value) -> bool {
+    let has = |place| ir.operand(value, place).is_some();
+    match ir[value].op() {
+        Op::ImageSize | Op::ImageLevels => true,
+        Op::Sample if !has(texture::LEVEL) => false,
+        Op::Sample | Op::SampleGrad | Op::Gather if has(texture::OFFSET) || has(texture::REFERENCE) => true,
+        Op::SampleGrad => {
+            let image = ir.variable(ir.operand(value, texture::IMAGE));
+            image.dim() == Dim::D1 || image.is(VariableFlags::ARRAYED)
+        }
+        _ => false,
+    }
+}
+
 fn is_zero(lanes: &[Src]) -> bool {
     lanes.iter().all(|lane| matches!(*lane, Src::NONE | Src::ZERO))
 }
 
 impl Selector<'_, '_> {
     pub(super) fn sample_request(&mut self, value: Value, image: &Variable, resource: u8) -> Result<Request> {
-        let (op, dim, is_emulated) = (self.ir[value].op(), image.dim(), self.target.chip.has(Errata::EMULATED));
+        let (op, dim, is_emulated) = (self.ir[value].op(), image.dim(), self.is_emulated());
         if self.ir.operand(value, texture::MIN_LOD).is_some() {
             return Err(Error::unsupported("the image operand MinLod on the R600 family"));
         }
@@ -120,7 +137,7 @@ impl Selector<'_, '_> {
     /// A request with the coordinates and the layer in place. A cube's gradients become those on its face.
     fn place_coordinates(&mut self, dim: Dim, resource: u8, point: Lanes, layer: Src, level: &mut Level) -> Request {
         let mut request = Request::new(FetchOp::Sample, resource, point);
-        let is_emulated = self.target.chip.has(Errata::EMULATED);
+        let is_emulated = self.is_emulated();
         if dim == Dim::Cube {
             let projection = self.project(point);
             self.place_on_face(&mut request, &projection, layer);
@@ -198,7 +215,7 @@ impl Selector<'_, '_> {
         request.modifier = self.constant(component).unwrap_or(0);
         // How many texels the coordinates must move.
         let mut shift = NO_LANES;
-        if chip.has(Errata::EMULATED) {
+        if self.is_emulated() {
             if compares || request.modifier != 0 || image.ty().is_int() {
                 return Err(Error::unsupported(match request.modifier {
                     _ if compares => "a gather with a comparison, on Latte,",

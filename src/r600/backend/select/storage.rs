@@ -18,7 +18,7 @@ use crate::r600::backend::source::Src;
 use crate::r600::isa::{
     AluOp, CfOp, RatOp, cf1, data_format, export0, export1, memory_type, num_format, sel, vtx1, vtx2,
 };
-use crate::r600::{Binding, DriverValueKind, Errata, Generation};
+use crate::r600::{Binding, DriverValueKind, Generation};
 
 const DWORD_FORMATS: [u32; 4] = [data_format::X32, data_format::XY32, data_format::XYZ32, data_format::XYZW32];
 /// The last dword that a 32-bit offset can name.
@@ -106,8 +106,8 @@ impl Selector<'_, '_> {
         let [base, offset, ..] = self.ir[load].args;
         let (handle, offset, used) = (self.handle(base)?, Offset::of(self.ir, offset), self.used_lanes(load));
         // Before Cayman only a fetch's first dword is checked against the buffer's end, so each gets its own.
-        let is_split = self.target.key.robust_buffer_access && self.generation != Generation::Cayman;
-        let may_use_offset = !self.target.key.robust_buffer_access && !self.target.chip.has(Errata::EMULATED);
+        let is_split = self.target.key.robust_buffer_access && self.generation != Generation::Cayman && used > 1;
+        let may_use_offset = !self.target.key.robust_buffer_access && !self.is_emulated();
         let is_near = !offset.variable.is_some() && offset.constant <= vtx2::OFFSET.max() && offset.constant % 4 == 0;
         let (may_change, mut lanes) = (self.may_change(load), NO_LANES);
         for first in 0..if is_split { 4 } else { 1 } {

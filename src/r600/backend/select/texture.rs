@@ -6,10 +6,10 @@ use super::storage::only;
 use super::{Lanes, Selector};
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Op, Value, Variable, VariableFlags, texture};
+use crate::r600::DriverValueKind;
 use crate::r600::backend::graph::{Kind, Node};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::{AluOp, FetchOp, data_format, fetch_type, fetch0, tex0, tex1, tex2, vtx0, vtx1, vtx2};
-use crate::r600::{DriverValueKind, Errata};
 
 pub(super) const NO_LANES: Lanes = [Src::NONE; 4];
 /// The channel of a fetch's operand that holds the layer.
@@ -58,7 +58,7 @@ impl Selector<'_, '_> {
             // Cemu makes invalid GLSL of a constant select in any other fetch.
             let takes_constants =
                 matches!(op, Sample | SampleL | SampleLb | SampleLz | SampleG | Fetch4 | Ld | GetTextureResinfo);
-            if self.target.chip.has(Errata::EMULATED) && !takes_constants {
+            if self.is_emulated() && !takes_constants {
                 let mut filler = Src::ZERO;
                 for lane in operand.iter_mut() {
                     if matches!(*lane, Src::ZERO | Src::ONE) {
@@ -89,7 +89,7 @@ impl Selector<'_, '_> {
         let op = if op == Op::Ddx { FetchOp::GetGradientsH } else { FetchOp::GetGradientsV };
         let mut request = Request::new(op, self.target.abi.conventions().first_texture_resource, operand);
         request.modifier = (precision == FINE).into();
-        if !self.target.chip.has(Errata::EMULATED) {
+        if !self.is_emulated() {
             return self.issue(&request, present(operand));
         }
         // Cemu takes no notice of which lane goes to which channel.
@@ -132,8 +132,11 @@ impl Selector<'_, '_> {
                 return self.load_texel(image, resource, place, level, used);
             }
             _ if image.dim() == Dim::Buffer => return self.buffer_size(resource),
-            Op::ImageLevels => query(FetchOp::GetTextureResinfo, [3; 4]),
-            Op::ImageSamples if self.target.chip.has(Errata::EMULATED) => {
+            Op::ImageLevels => {
+                let levels = self.issue(&query(FetchOp::GetTextureResinfo, [3; 4]), used);
+                return Ok(self.as_integers(levels));
+            }
+            Op::ImageSamples if self.is_emulated() => {
                 return Err(Error::unsupported("asking for an image's number of samples, on Latte,"));
             }
             Op::ImageSamples => query(FetchOp::GetNumberOfSamples, [3; 4]),
@@ -143,16 +146,25 @@ impl Selector<'_, '_> {
                 if image.dim() == Dim::Cube && used >> LAYER != 0 {
                     [size[LAYER]] = self.driver_value(DriverValueKind::Cubes, resource)?;
                 }
-                return Ok(size);
+                return Ok(self.as_integers(size));
             }
             _ => Request { sampler, ..self.sample_request(value, image, resource)? },
         };
         Ok(self.issue(&request, used))
     }
 
+    /// Cemu makes invalid GLSL of a size query in a program with no integer operation, so this adds one. On the last
+    /// lane it can share a group with the conversion of the first.
+    fn as_integers(&mut self, mut lanes: Lanes) -> Lanes {
+        if let Some(last) = lanes.iter_mut().rfind(|lane| **lane != Src::NONE).filter(|_| self.is_emulated()) {
+            *last = self.op2(AluOp::OrInt, *last, Src::ZERO);
+        }
+        lanes
+    }
+
     /// Cemu gives the size of level 0 whichever is asked for, so there it is halved for each level.
     pub(super) fn level_size(&mut self, image: &Variable, resource: u8, level: Src, used: u8) -> Lanes {
-        let halves = self.target.chip.has(Errata::EMULATED) && !matches!(level, Src::NONE | Src::ZERO);
+        let halves = self.is_emulated() && !matches!(level, Src::NONE | Src::ZERO);
         let asked = if halves { NO_LANES } else { [level; 4] };
         let mut size = self.issue(&Request::new(FetchOp::GetTextureResinfo, resource, asked), used);
         let axes = if image.dim() == Dim::Cube { 2 } else { image.dim().coordinates() };
@@ -221,8 +233,7 @@ impl Selector<'_, '_> {
         }
         operand[3] = level;
         // LD counts texels whatever it is told, but decaf wants to be told.
-        let unnormalised =
-            if self.target.chip.has(Errata::EMULATED) { 0xF } else { u32::from(layer != Src::NONE) << LAYER };
+        let unnormalised = if self.is_emulated() { 0xF } else { u32::from(layer != Src::NONE) << LAYER };
         let mut request = Request { unnormalised, ..Request::new(FetchOp::Ld, resource, operand) };
         if image.is(VariableFlags::MULTISAMPLED) && self.generation.is_evergreen_or_later() {
             // A map with four bits for each sample says where that sample's colour is kept.

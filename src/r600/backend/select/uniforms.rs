@@ -141,7 +141,7 @@ impl Selector<'_, '_> {
         let last_byte = offset.constant + 4 * used.checked_ilog2().unwrap_or(0);
         let last_row = self.last_row(block, last_byte);
         // Where a fetch can have no offset, each row's index is best made straight from the shared terms.
-        let is_folded = self.target.chip.has(Errata::EMULATED) && block.bank.is_some() && last_row == u32::MAX;
+        let is_folded = self.is_emulated() && block.bank.is_some() && last_row == u32::MAX;
         let row = if is_folded { Src::NONE } else { self.row(offset, ROW_BYTES, 0, last_row) };
         // The lanes start anywhere in a row, and may run on into the next.
         let first = offset.constant / 4 % 4;
@@ -181,7 +181,7 @@ impl Selector<'_, '_> {
             let mut format = vtx1::DATA_FORMAT.put(data_format::XYZW32) | vtx1::NUM_FORMAT.put(num_format::INT);
             let (mut row, mut bytes) = (row, block.start + bytes);
             // Cemu ignores a fetch's offset. decaf also wants the format to be the resource's, which only GX2 sets.
-            if self.target.chip.has(Errata::EMULATED) {
+            if self.is_emulated() {
                 (row, bytes) = (self.plus(row, bytes / ROW_BYTES), 0);
                 if self.target.abi == Abi::Gx2 && block.resource >= Abi::Gx2.conventions().first_block_resource {
                     format = vtx1::USE_CONST_FIELDS.mask();
@@ -218,7 +218,7 @@ impl Selector<'_, '_> {
 
     /// The flag of a fetch that goes in a VTX clause before `generation`. Latte has those only in fetch shaders.
     pub(super) fn vertex_cache_before(&self, generation: Generation) -> Flags {
-        let is_used = self.generation < generation && !self.target.chip.has(Errata::EMULATED);
+        let is_used = self.generation < generation && !self.is_emulated();
         if is_used { Flags::VERTEX_CACHE } else { Flags::empty() }
     }
 }
