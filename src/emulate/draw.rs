@@ -62,7 +62,7 @@ pub fn simulate(program: &Program, case: &Case) -> Result<Vec<Outcome>, Fault> {
 fn planes(invocation: &Invocation, location: u8) -> [Plane; 4] {
     from_fn(|component| match location {
         Varying::LAYER_AND_VIEWPORT => invocation.built_in(BuiltIn::Layer, component),
-        Varying::LAYER_AND_VIEWPORT.. => invocation.built_in(BuiltIn::ViewportIndex, component),
+        _ if location > Varying::LAYER_AND_VIEWPORT => invocation.built_in(BuiltIn::ViewportIndex, component),
         Varying::CLIP_DISTANCES.. => {
             invocation.built_in(BuiltIn::ClipDistance, 4 * usize::from(location - Varying::CLIP_DISTANCES) + component)
         }

@@ -3,8 +3,6 @@
 mod fields;
 mod list;
 
-use serde::{Deserialize, Serialize};
-
 pub use self::fields::*;
 pub use self::list::Register;
 pub use super::isa::{Field, FieldByGeneration};
@@ -20,7 +18,7 @@ pub const MAX_VARYINGS: usize = 32;
 /// The register values for one shader. The modules beside this type name their fields.
 ///
 /// A driver writes each word as it is, unless its comment gives a rule for merging the driver's own state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Registers {
     /// The chip that they are for.
@@ -42,7 +40,7 @@ pub struct Registers {
 }
 
 /// The registers that only one stage has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum StageRegisters {
     /// A vertex shader's.
@@ -54,7 +52,7 @@ pub enum StageRegisters {
 }
 
 /// A vertex shader's registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VertexRegisters {
     /// SPI_VS_OUT_CONFIG.
@@ -71,7 +69,7 @@ pub struct VertexRegisters {
 }
 
 /// A pixel shader's registers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PixelRegisters {
     /// SQ_PGM_EXPORTS_PS.
@@ -97,7 +95,7 @@ pub struct PixelRegisters {
 }
 
 /// A compute shader's registers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ComputeRegisters {
     /// SPI_COMPUTE_NUM_THREAD_X, _Y and _Z.
