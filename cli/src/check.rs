@@ -31,11 +31,11 @@ fn judge(args: &Args) -> Result<Done, Failure> {
     let bytes = files::read(&args.file)?;
     let (mut done, mut is_legal, mut has_gaps) = (Done::default(), true, false);
     let shaders = if gsh::is_one(&args.file, &bytes) {
-        let (shaders, unchecked) = gsh::code(&bytes, args.target)?;
-        for name in &unchecked {
+        let gsh::Shaders { checkable, others } = gsh::shaders(&bytes, args.target)?;
+        for name in &others {
             done.report += &format!("note: {name} is not checked: {}\n", gsh::ONLY_TWO_STAGES);
         }
-        shaders.into_iter().map(|(name, code)| (name + ": ", code)).collect()
+        checkable.into_iter().map(|(name, code)| (name + ": ", code)).collect()
     } else {
         vec![(String::new(), Code::read(&bytes, args.target)?)]
     };

@@ -95,10 +95,15 @@ fn nothing_to_read(file: &[u8]) -> Failure {
     }
 }
 
-/// The shaders that can be checked, each named by its stage and its index there, and the names of the others.
-pub fn code(file: &[u8], chip: Option<Chip>) -> Result<(Vec<(String, Code)>, Vec<String>), Failure> {
+/// The shaders of a file, each named by its stage and its index there.
+pub struct Shaders {
+    pub checkable: Vec<(String, Code)>,
+    pub others: Vec<String>,
+}
+
+pub fn shaders(file: &[u8], chip: Option<Chip>) -> Result<Shaders, Failure> {
     confirm(Chip::Latte, chip)?;
-    let (mut shaders, mut others, mut counts) = (Vec::new(), Vec::new(), HashMap::new());
+    let (mut checkable, mut others, mut counts) = (Vec::new(), Vec::new(), HashMap::new());
     let mut name = |stage| format!("{stage} shader {}", counts.entry(stage).and_modify(|last| *last += 1).or_insert(0));
     for shader in gx2::read(file)? {
         let shader = shader?;
@@ -109,8 +114,8 @@ pub fn code(file: &[u8], chip: Option<Chip>) -> Result<(Vec<(String, Code)>, Vec
         }
         let words =
             files::words(shader.code).map_err(|cause| Failure::new(Kind::Invalid, format!("{name}: {cause}")))?;
-        shaders.push((name, Code { words, chip: Chip::Latte, registers: Some(shader.registers) }));
+        checkable.push((name, Code { words, chip: Chip::Latte, registers: Some(shader.registers) }));
     }
     others.extend(gx2::other_stages(file).map(name));
-    if shaders.is_empty() { Err(nothing_to_read(file)) } else { Ok((shaders, others)) }
+    if checkable.is_empty() { Err(nothing_to_read(file)) } else { Ok(Shaders { checkable, others }) }
 }
