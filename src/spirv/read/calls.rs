@@ -132,7 +132,7 @@ impl Reader<'_, '_> {
     pub(super) fn end_function(&mut self) -> Result<Next> {
         self.functions[self.call.function].is_open = false;
         let Some(caller) = self.callers.pop() else { return Ok(Next::Done) };
-        self.pool.truncate(caller.pool as usize);
+        self.pool.truncate(caller.pool.max(self.kept_pool) as usize);
         self.pointers.truncate(caller.pointers as usize);
         self.flow.close_guards()?;
         let result =

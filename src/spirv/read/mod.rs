@@ -130,6 +130,8 @@ struct Reader<'r, 'a> {
     pieces: List<'r, members::Piece>,
     default_block: variables::DefaultBlock,
     fills: List<'r, tables::Fill>,
+    /// How much of the pool those refer to, which must outlast the calls that added it.
+    kept_pool: u32,
     /// In the order of their results' ids.
     quotients: List<'r, quotients::Quotient>,
 
@@ -180,6 +182,7 @@ impl<'r, 'a> Reader<'r, 'a> {
             pieces: scratch.list(0)?,
             default_block: variables::DefaultBlock::default(),
             fills: scratch.list(0)?,
+            kept_pool: 0,
             quotients: scratch.list(0)?,
             functions: scratch.list(2)?,
             escapes: scratch.list(0)?,

@@ -48,11 +48,12 @@ impl Reader<'_, '_> {
         if !may_be_table || !self.scalars_of(contents).iter().all(|&scalar| ir[scalar].op() == Op::Const) {
             return Ok(false);
         }
-        self.scalars(array.sort)?;
+        let count = self.scalars(array.sort)?;
         if array.is_memory() {
             let (zero, access) = (self.builder().i32(0), Access::new(Space::Private, 4, array.flags));
             let stand_in = self.builder().store(array.variable, zero, zero, access);
             self.fills.push(Fill { array: *array, contents, stand_in })?;
+            self.kept_pool = self.kept_pool.max(contents.low() + count);
         }
         Ok(true)
     }

@@ -190,3 +190,14 @@ fn an_array_that_changes_is_no_table() {
     );
     assert_gives(&fragment("int i;", &body), &[(vec![1], [12.0, 5.0, 2.0, 9.0]), (vec![0], [2.0, 1.0, 2.0, 3.0])]);
 }
+
+/// The copy for the inner call is made of values that the outer one loaded, and is filled after both have returned.
+#[test]
+#[ignore = "needs glslang"]
+fn a_table_that_is_passed_from_call_to_call_keeps_its_entries() {
+    let source = "float first[7] = float[](1, 2, 3, 4, 5, 6, 7), second[7] = float[](8, 9, 10, 11, 12, 13, 14);
+        float inner(float table[7]) { return table[i]; }
+        float outer(float table[7]) { return inner(table); }
+        void main() { o = vec4(outer(first), outer(second), outer(first), 0); }";
+    assert_gives(&fragment("int i;", source), &[(vec![0], [1.0, 8.0, 1.0, 0.0]), (vec![6], [7.0, 14.0, 7.0, 0.0])]);
+}
