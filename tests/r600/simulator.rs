@@ -240,16 +240,19 @@ fn waves_see_each_other_s_lds_writes_only_after_a_barrier() {
 }
 
 #[test]
-fn an_atomic_returns_its_value_once_it_is_acknowledged() {
-    let tickets = |wait| {
+fn an_atomic_returns_its_value_once_it_and_the_one_before_are_acknowledged() {
+    let tickets = |before, wait| {
         let lane = [X, Y].into_iter().zip([AluOp::Mbcnt32loAccumPrevInt, AluOp::Mbcnt32hiInt]);
         let counted = cypress().group(lane.map(|(chan, count)| op(count, 5, chan, &[r(sel::MINUS_ONE_INT, X)])));
         let operands = counted.alu([mov(3, X, r(sel::ONE_INT, X)), mov(3, Y, r(5, X)), mov(4, X, literal(THREADS))]);
-        let added = rat(operands, RatOp::AddRet, memory_type::ACKNOWLEDGED, 3, 4).cf(wait, 0, 0);
+        let unread = rat(operands, RatOp::NopRet, memory_type::ACKNOWLEDGED, 3, 0).cf(before, 0, 0);
+        let added = rat(unread, RatOp::AddRet, memory_type::ACKNOWLEDGED, 3, 4).cf(wait, 0, 0);
         dispatch(rat(added.fetches(CfOp::Tex, &[fetch(FetchOp::Fetch, 2, 5, 160)]), RatOp::StoreTyped, 0, 2, 0))
     };
-    assert_eq!(tickets(CfOp::WaitAck), Ok((0..=THREADS).collect()));
-    assert!(matches!(tickets(CfOp::Nop), Err(FaultKind::PoisonedStore(_))));
+    assert_eq!(tickets(CfOp::WaitAck, CfOp::WaitAck), Ok((0..=THREADS).collect()));
+    for result in [tickets(CfOp::WaitAck, CfOp::Nop), tickets(CfOp::Nop, CfOp::WaitAck)] {
+        assert!(matches!(result, Err(FaultKind::PoisonedStore(_))));
+    }
 }
 
 #[test]
