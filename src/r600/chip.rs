@@ -115,7 +115,7 @@ struct Traits {
 
 macro_rules! chips {
     ($($chip:ident $name:literal $generation:ident $wave:literal $($erratum:ident)*;)*) => {
-        /// A chip, by Mesa's name for it. `Latte` is the Wii U's, and is treated as an RV730.
+        /// A chip, by Mesa's name for it. `Latte` is the Wii U's: an RV730 whose code also suits its emulators.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[repr(u8)]
         #[non_exhaustive]
