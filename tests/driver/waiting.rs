@@ -149,3 +149,24 @@ fn helpers_skip_a_loop_only_if_it_might_not_end_for_them() {
         assert_eq!(f32::from_bits(bits(&outcome, 0)[0]), *result, "{shader}");
     }
 }
+
+/// Its atomics are dropped from then on, so it would wait for ever.
+#[test]
+fn a_pixel_that_is_demoted_in_a_loop_round_an_atomic_leaves_it() {
+    let inside = "%old = atomic i32 @words, 0, 1 op=add\n%far = flt 1.5, %x\ndemote %far\n%ends = eq %old, 3";
+    let shader = pixel_loop("", inside, "fneg %last");
+    for chip in LATE_CHIPS {
+        let program = build(shader.as_bytes(), &Target::new(chip)).unwrap();
+        let run = |x: f32| {
+            let case = format!(
+                r#"{{"invocations": [{{"buffers": [{{"set": 0, "binding": 0, "words": [0, 0, 0, 0]}}],
+                "inputs": [{{"location": 0, "words": [{}]}}]}}]}}"#,
+                x.to_bits()
+            );
+            simulate(&program, &Case::from_json(case.as_bytes()).unwrap()).unwrap().remove(0)
+        };
+        let (kept, demoted) = (run(1.0), run(2.0));
+        assert_eq!((f32::from_bits(bits(&kept, 0)[0]), kept.buffers[0].words[0].bits), (-4.0, 4));
+        assert_eq!((demoted.discarded, demoted.buffers[0].words[0].bits), (true, 1));
+    }
+}

@@ -6,7 +6,7 @@
 use core::ops::Range;
 
 use super::Selector;
-use super::usage::WITHOUT_HELPERS;
+use super::usage::{MAKES_HELPERS, WITHOUT_HELPERS};
 use crate::error::Result;
 use crate::ir::{Op, Value};
 use crate::r600::backend::graph::{Flags, Kind, Node, NodeId};
@@ -102,7 +102,12 @@ impl Selector<'_, '_> {
 
     pub(super) fn label(&mut self, label: Value) -> Result<()> {
         match self.ir[label].op() {
-            Op::Loop => self.begin_trip(label),
+            Op::Loop => {
+                self.begin_trip(label);
+                if self.uses[label] & MAKES_HELPERS != 0 {
+                    self.break_in_helpers();
+                }
+            }
             Op::Else if self.constructs.last().is_some_and(|open| open.empty_arm.is_some()) => {}
             Op::Else => drop(self.mark(Kind::Else, 0..0)),
             op => {
@@ -115,6 +120,16 @@ impl Selector<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// They leave the loop's results undefined, as the helpers that skip it do.
+    #[cold]
+    fn break_in_helpers(&mut self) {
+        let is_helper = self.is_helper();
+        self.add_predicate(is_helper, true);
+        for kind in [Kind::If, Kind::Break, Kind::EndIf] {
+            self.mark(kind, 0..0);
+        }
     }
 
     /// Calls `copy` with each phi node at a jump's target, and its input. A spilled phi's input is stored instead.

@@ -31,6 +31,8 @@ const USED: u16 = 1;
 pub(super) const USED_AGAIN: u16 = 2;
 /// For a loop's header: helper pixels skip the loop.
 pub(super) const WITHOUT_HELPERS: u16 = 4;
+/// With that: a pixel may become a helper inside the loop.
+pub(super) const MAKES_HELPERS: u16 = 8;
 
 #[cfg_attr(not(small), inline(always))]
 fn used_again(uses: u16) -> u16 {
@@ -74,8 +76,8 @@ pub(super) fn find<'s>(ir: &Ir, sample_shading: bool, scratch: Scratch<'s>) -> R
     }
     if usage.writes_memory && ir.stage() == Stage::Fragment {
         let uses = &mut usage.uses;
-        scratch
-            .scope(|scratch| helpers::for_each_skipped_loop(ir, scratch, |header| uses[header] |= WITHOUT_HELPERS))?;
+        let skip = |header, demotes| uses[header] |= WITHOUT_HELPERS | if demotes { MAKES_HELPERS } else { 0 };
+        scratch.scope(|scratch| helpers::for_each_skipped_loop(ir, scratch, skip))?;
     }
     usage.nodes += usage.nodes / 8 + 6 * usage.inputs.len();
     Ok(usage)
