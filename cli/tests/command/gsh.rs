@@ -73,6 +73,21 @@ fn broken_code_or_registers_are_refused_by_shader_and_word() {
 }
 
 #[test]
+fn a_head_must_agree_with_its_code() {
+    const CODE_BYTES: usize = 41 * 4;
+    const MODE: usize = CODE_BYTES + 8;
+    let parts = Parts::new("gsh-heads", "");
+    let [vertex_head, vertex, pixel_head, pixel, _] = &parts.blocks;
+    let heads =
+        [(CODE_BYTES, 8, "past the end of the code"), (CODE_BYTES, 1 << 20, "longer than"), (MODE, 9, "mode 9")];
+    let heads = heads.map(|(at, word, wanted)| (patched(pixel_head, at, &u32::to_be_bytes(word)), wanted));
+    for (head, wanted) in heads.into_iter().chain([(Vec::new(), "belongs to no shader")]) {
+        let ran = parts.check(&[vertex_head, vertex, &head, pixel]);
+        assert!(ran.status == 1 && (ran.out.clone() + &ran.err).contains(wanted), "{wanted}: {}{}", ran.out, ran.err);
+    }
+}
+
+#[test]
 fn a_fetch_may_have_the_padding_of_nintendos_compiler() {
     let parts = Parts::new("gsh-padding", "");
     let [_, _, head, code, _] = &parts.blocks;

@@ -95,16 +95,25 @@ fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u32; N]> {
 
 /// A stage's nth head goes with its nth code, wherever each lies, so each kind of block has a cursor.
 fn next_shader<'f>([heads, vertex_code, pixel_code]: &mut [&'f [u8]; 3]) -> Result<Option<Shader<'f>>> {
-    let Some((kind, head)) = next_block(heads, &[file::VERTEX_HEAD, file::PIXEL_HEAD])? else { return Ok(None) };
+    let Some((kind, head)) = next_block(heads, &[file::VERTEX_HEAD, file::PIXEL_HEAD])? else {
+        let spare = next_block(vertex_code, &[file::VERTEX_CODE])?.or(next_block(pixel_code, &[file::PIXEL_CODE])?);
+        return spare.map_or(Ok(None), |_| Err(Error::invalid("the .gsh file has code that belongs to no shader")));
+    };
     let mut rest = head;
     let (mut registers, blocks, code_kind, tables) = match kind {
         file::VERTEX_HEAD => (state::decode_vertex(take(&mut rest)?), vertex_code, file::VERTEX_CODE, Table::ALL.len()),
         _ => (state::decode_pixel(take(&mut rest)?), pixel_code, file::PIXEL_CODE, Table::ALL.len() - 1),
     };
-    let [_code_bytes, _code_pointer, mode] = take(&mut rest)?;
+    let [code_bytes, _code_pointer, mode] = take(&mut rest)?;
+    if mode > GEOMETRY_MODE {
+        return Err(Error::invalid("a shader in the .gsh file has the unknown mode").naming(Detail::Number(mode)));
+    }
     (registers.constant_file, registers.clause_temporaries) = (mode == REGISTER_MODE, CLAUSE_TEMPORARIES);
     let (tables, _) = <[[U32; 2]]>::ref_from_prefix_with_elems(rest, tables).map_err(|_| CUT_SHORT)?;
     let (_, code) = next_block(blocks, &[code_kind])?.ok_or(Error::invalid("a shader in the .gsh file has no code"))?;
+    // GX2 is given this size, whatever the block's is.
+    let code =
+        code.get(..code_bytes as usize).ok_or(Error::invalid("a shader in the .gsh file is longer than its code"))?;
     let feeds_geometry = kind == file::VERTEX_HEAD && mode == GEOMETRY_MODE;
     let mut shader = Shader { registers, code, feeds_geometry, head, tables };
     shader.for_each_entry(|_, entry| {
