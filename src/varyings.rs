@@ -32,13 +32,13 @@ pub struct VaryingName<'n> {
     pub member: &'n [u8],
 }
 
-/// An input of the fragment shader that is fed by an output of another name.
+/// An input of the fragment shader that is fed by an output of another name, or by none although one has its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mismatch<'n> {
     /// The input's location.
     pub location: u32,
-    /// The vertex shader's output there.
+    /// The vertex shader's output there, or else the one elsewhere that has the input's name.
     pub vertex: VaryingName<'n>,
     /// The input.
     pub fragment: VaryingName<'n>,
@@ -63,6 +63,13 @@ impl fmt::Display for VaryingName<'_> {
 impl fmt::Display for Mismatch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { location, vertex, fragment, is_crossed } = self;
+        if vertex == fragment {
+            write!(
+                f,
+                "the varyings' names are crossed: the fragment shader reads {fragment} at location {location}, "
+            )?;
+            return f.write_str("and the vertex shader has it in another place");
+        }
         let fault = if *is_crossed { "are crossed" } else { "do not match" };
         write!(f, "the varyings' names {fault}: the vertex shader's {vertex} is linked to ")?;
         write!(f, "the fragment shader's {fragment}, at location {location}")
@@ -159,7 +166,8 @@ fn compare(outputs: &[Varying], inputs: &[Varying], visit: &mut dyn FnMut(&Misma
         let feeds = |output: &&Varying| {
             output.locations >> input.location & 1 != 0 && output.components & input.components != 0
         };
-        let Some(output) = outputs.iter().find(feeds) else { continue };
+        let namesake = || outputs.iter().find(|output| output.name == input.name);
+        let Some(output) = outputs.iter().find(feeds).or_else(namesake) else { continue };
         if output.name == input.name && is_at(output, input) {
             continue;
         }

@@ -70,6 +70,17 @@ fn a_pair_that_is_refused_has_the_warning_too() {
 }
 
 #[test]
+fn a_varying_that_the_vertex_shader_has_elsewhere_is_named() {
+    let (folder, varying) =
+        (Folder::new("elsewhere"), |space, at| format!("@tint = variable {space} f32 location={at}"));
+    folder.write("v.kir", format!("kiln-ir 1\nshader vertex\n{}\nstore @tint, 0, 1.0\nreturn\n", varying("output", 0)));
+    let body = "@colour = variable output f32\n%tint = load f32 @tint, 0\nstore @colour, 0, %tint\nreturn\n";
+    folder.write("f.kir", format!("kiln-ir 1\nshader fragment\n{}\n{body}", varying("input", 1)));
+    let ran = folder.kiln("compile v.kir,f.kir");
+    assert!(ran.status == 1 && ran.err.contains("reads \"tint\" at location 1, and the vertex"), "{}", ran.err);
+}
+
+#[test]
 fn a_name_in_a_warning_stays_text() {
     let folder = with_crossed_pair("crossed-text");
     let mut module = folder.read("f.spv");
