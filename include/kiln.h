@@ -209,6 +209,9 @@
 // The pipeline runs the fragment shader for each sample, whether or not the shader asks for that.
 #define KILN_SAMPLE_SHADING (1 << 8)
 
+// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so a vertex's index needs no KILN_DRIVER_VERTEX_OFFSET.
+#define KILN_NO_VERTEX_OFFSET (1 << 9)
+
 // A bank, and a resource of stride 16 for run-time offsets.
 #define KILN_BINDING_UNIFORM_BLOCK 0
 
@@ -1038,7 +1041,7 @@ typedef struct {
   kiln_chip chip;
   // A KILN_ABI_*.
   uint32_t abi;
-  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_SAMPLE_SHADING.
+  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_NO_VERTEX_OFFSET.
   uint32_t flags;
   // The stage's share of the registers, without the clause temporaries; 0 stands for all that the ABI gives it.
   uint32_t max_gprs;

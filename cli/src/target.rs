@@ -53,6 +53,9 @@ pub struct TargetFlags {
     /// The pipeline runs the fragment shader for each sample
     #[arg(long)]
     sample_shading: bool,
+    /// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so VertexIndex needs no value from it
+    #[arg(long)]
+    no_vertex_offset: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -91,6 +94,7 @@ impl TargetFlags {
         key.two_sided_colours = self.two_sided.unwrap_or_default();
         (key.alpha_to_one, key.robust_buffer_access) = (self.alpha_to_one, self.robust);
         key.sample_shading = self.sample_shading;
+        key.no_vertex_offset = self.no_vertex_offset;
         target
     }
 

@@ -41,6 +41,8 @@ pub const KILN_ALPHA_TO_ONE: u32 = 1 << 6;
 pub const KILN_ROBUST_BUFFER_ACCESS: u32 = 1 << 7;
 /// The pipeline runs the fragment shader for each sample, whether or not the shader asks for that.
 pub const KILN_SAMPLE_SHADING: u32 = 1 << 8;
+/// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so a vertex's index needs no KILN_DRIVER_VERTEX_OFFSET.
+pub const KILN_NO_VERTEX_OFFSET: u32 = 1 << 9;
 
 /// The hardware slots of one thing. An array's other elements follow its first.
 #[derive(Clone, Copy)]
@@ -81,7 +83,7 @@ pub struct kiln_target {
     pub chip: kiln_chip,
     /// A KILN_ABI_*.
     pub abi: u32,
-    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_SAMPLE_SHADING.
+    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_NO_VERTEX_OFFSET.
     pub flags: u32,
     /// The stage's share of the registers, without the clause temporaries; 0 stands for all that the ABI gives it.
     pub max_gprs: u32,
@@ -131,7 +133,7 @@ pub(crate) fn abi(abi: u32) -> Result<Abi> {
 impl kiln_target {
     /// All but what the pointers lead to.
     fn translate<'t>(&self) -> Result<Target<'t>> {
-        require(self.flags < 2 * KILN_SAMPLE_SHADING, "a flag of the target is unknown")?;
+        require(self.flags < 2 * KILN_NO_VERTEX_OFFSET, "a flag of the target is unknown")?;
         let has = |flag: u32| self.flags & flag != 0;
         let narrow = |count: u32| u8::try_from(count).unwrap_or(u8::MAX);
         let mut target = Target::new(chip::numbered(self.chip)?);
@@ -149,6 +151,7 @@ impl kiln_target {
         key.alpha_to_one = has(KILN_ALPHA_TO_ONE);
         key.robust_buffer_access = has(KILN_ROBUST_BUFFER_ACCESS);
         key.sample_shading = has(KILN_SAMPLE_SHADING);
+        key.no_vertex_offset = has(KILN_NO_VERTEX_OFFSET);
         Ok(target)
     }
 }

@@ -138,6 +138,9 @@ pub struct PipelineKey {
     pub robust_buffer_access: bool,
     /// The pipeline runs the fragment shader for each sample, whether or not the shader asks for that.
     pub sample_shading: bool,
+    /// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so a vertex's index needs no
+    /// [`VertexOffset`](super::DriverValueKind::VertexOffset).
+    pub no_vertex_offset: bool,
 }
 
 impl PipelineKey {
@@ -186,6 +189,7 @@ impl Target<'_> {
             alpha_to_one: false,
             robust_buffer_access: false,
             sample_shading: false,
+            no_vertex_offset: false,
         };
         Self {
             chip,

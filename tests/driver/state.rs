@@ -288,6 +288,8 @@ fn the_vertex_s_index_has_the_offset_that_only_fetches_add() {
     assert_eq!(vertex_index(&target), 2, "the offset has no place");
     target.driver_values.bank = Some(9);
     assert_eq!(vertex_index(&target), 102);
+    target.key.no_vertex_offset = true;
+    assert_eq!(vertex_index(&target), 2, "the driver has said that there is none");
 }
 
 #[test]

@@ -315,6 +315,9 @@ pub(super) fn check_slots(binding: &Binding, stage: Stage, target: &Target) -> R
         let end = RESOURCES + if has_rats(stage, target) { 2 * HIGH_STORAGE } else { 0 };
         let limit = match binding.resource.max(binding.return_resource) {
             NO_SLOT if binding.kind.is_storage() => Error::limit(abi.textures.into(), "storage buffers and images"),
+            NO_SLOT if binding.count > 1 => {
+                Error::limit(abi.textures.into(), "textures, with each array in free slots in a row")
+            }
             NO_SLOT => Error::limit(abi.textures.into(), "textures"),
             _ => Error::limit(end.into(), "fetch resources"),
         };
