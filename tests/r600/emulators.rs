@@ -170,3 +170,34 @@ fn a_size_query_without_plain_integer_registers() {
     assert_found(EmulatorGap::SizeRegister, |has| program(AluOp::MovaInt, has));
     assert_found(EmulatorGap::SizeRegister, |has| program(if has { AluOp::Floor } else { AluOp::MovaInt }, false));
 }
+
+#[test]
+fn a_cube_s_index_beside_a_relative_write() {
+    assert_found(EmulatorGap::CubeIndexRegister, |has| {
+        let write = mov(4, X, r(1, Y)).flip(alu1::DST_REL.flag(has));
+        let asm = latte().clause(CfAluOp::Plain, &[vec![bare(AluOp::MovaInt, &[r(1, X)])], vec![write]]);
+        let mut index = fetch(FetchOp::Sample, 0, 1, 0);
+        index[0] = fetch0::INST.put(FetchOp::SetCubemapIndex.number(Chip::Latte.generation())) | fetch0::SRC_GPR.put(1);
+        asm.fetches(CfOp::Tex, &[index, fetch(FetchOp::Sample, 0, 1, 0)]).colour(0)
+    });
+}
+
+#[test]
+fn a_vertex_s_id_in_float_registers() {
+    let program = |first, gpr| {
+        latte().cf(CfOp::CallFs, 0, 0).alu([op(first, 2, X, &[r(1, X)]), mov(1, X, r(gpr, W))]).position(1)
+    };
+    assert_found(EmulatorGap::FloatVertexId, |has| program(if has { AluOp::Floor } else { AluOp::NotInt }, 0));
+    assert_found(EmulatorGap::FloatVertexId, |has| program(AluOp::Floor, if has { 0 } else { 1 }));
+}
+
+#[test]
+fn a_load_that_names_another_sampler() {
+    let with_sampler = |op, gpr, sampler| flipped(fetch(op, gpr, 1, 2), [0, 0, tex2::SAMPLER.put(sampler), 0]);
+    assert_found(EmulatorGap::LoadSampler, |has| {
+        fetched(
+            CfOp::Tex,
+            &[with_sampler(FetchOp::Sample, 0, 2), with_sampler(FetchOp::Ld, 3, if has { 0 } else { 2 })],
+        )
+    });
+}

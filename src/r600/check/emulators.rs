@@ -4,6 +4,7 @@
 
 use core::fmt;
 
+use crate::bounded::Bounded;
 use crate::error::{Error, Place};
 use crate::r600::Generation;
 use crate::r600::decode::{Alu, Cf, CfKind, Fetch, Group, Operand, Program, Source};
@@ -28,6 +29,9 @@ pub enum EmulatorGap {
     TexelOffset,
     DerivativeOrder,
     SizeRegister,
+    CubeIndexRegister,
+    FloatVertexId,
+    LoadSampler,
 }
 
 impl EmulatorGap {
@@ -50,6 +54,11 @@ impl EmulatorGap {
             Self::SizeRegister => {
                 "Cemu makes invalid GLSL of a size query in a program with a relative write or no integer operation"
             }
+            Self::CubeIndexRegister => {
+                "Cemu makes invalid GLSL of SET_CUBEMAP_INDEX in a program with a relative write"
+            }
+            Self::FloatVertexId => "Cemu converts a vertex's ids to floats in a program with no integer operation",
+            Self::LoadSampler => "Cemu takes the sampler that LD names for earlier look-ups of its texture too",
         }
     }
 
@@ -71,7 +80,8 @@ impl fmt::Display for EmulatorGap {
 /// does not translate.
 pub fn emulator_gaps(code: &[u32], mut report: impl FnMut(u32, EmulatorGap)) {
     let program = Program::new(code, Generation::R700);
-    let mut finder = Finder { has_integers: false, has_relative_write: false, report: &mut report };
+    let mut finder =
+        Finder { has_integers: false, has_relative_write: false, ids: 0, samplers: [None; 256], report: &mut report };
     for cf in program.instructions().flatten() {
         match cf.kind {
             CfKind::Flow { op: CfOp::Return, .. } => return,
@@ -105,6 +115,10 @@ struct Finder<'a> {
     has_integers: bool,
     /// With one, they are an array.
     has_relative_write: bool,
+    /// One bit for each channel of R0 that still holds a vertex's id.
+    ids: u8,
+    /// By resource, the sampler that the last fetch from it named.
+    samplers: [Option<u8>; 256],
     report: &'a mut dyn FnMut(u32, EmulatorGap),
 }
 
@@ -115,12 +129,22 @@ impl Finder<'_> {
         }
     }
 
+    /// Notes a read of the channels of `gpr` that `selects` name.
+    fn read(&mut self, gpr: u32, selects: &[u8], word: usize) {
+        let is_id = gpr == 0 && selects.iter().any(|&select| self.ids >> select & 1 != 0);
+        self.note(is_id && !self.has_integers, EmulatorGap::FloatVertexId, word);
+    }
+
     fn in_control_flow(&mut self, cf: &Cf) {
         use CfOp::*;
+        if matches!(cf.kind, CfKind::Flow { op: CallFs, .. }) {
+            self.ids = 0b1001;
+        }
         let is_known = match cf.kind {
             CfKind::Alu(clause) => clause.op != CfAluOp::Continue,
             CfKind::Fetch(clause) => clause.op == Tex,
             CfKind::Transfer(transfer) => {
+                self.read(transfer.gpr, &transfer.selects, cf.word());
                 let is_burst = transfer.is_export() && transfer.kind != export_type::PIXEL && transfer.burst > 1;
                 self.note(is_burst, EmulatorGap::VertexExportBurst, cf.word());
                 matches!(transfer.op, Export | ExportDone | MemStream | MemRing)
@@ -139,11 +163,15 @@ impl Finder<'_> {
             self.note(alu.op == AluOp::LshrInt, EmulatorGap::LogicalShift, alu.word);
             let earlier = group.slots.get(..slot).unwrap_or_default();
             for (index, operand) in alu.operands().enumerate() {
+                if let Source::Gpr(gpr) = operand.source {
+                    self.read(gpr.into(), &[operand.chan], alu.word);
+                }
                 if let Some(gap) = self.gap_in_operand(alu, index, operand, earlier, previous) {
                     self.note(true, gap, alu.word);
                 }
             }
         }
+        group.instructions().filter(|alu| alu.destination() == Some(0)).for_each(|alu| self.ids &= !(1 << alu.chan()));
     }
 
     fn gap_in_operand(
@@ -210,6 +238,19 @@ impl Finder<'_> {
         self.note(lacks_offset && fetch.offsets() != [0; 3], EmulatorGap::TexelOffset, fetch.word);
         let has_integer_registers = self.has_integers && !self.has_relative_write;
         self.note(fetch.op == GetTextureResinfo && !has_integer_registers, EmulatorGap::SizeRegister, fetch.word);
+        self.note(fetch.op == SetCubemapIndex && self.has_relative_write, EmulatorGap::CubeIndexRegister, fetch.word);
+        self.read(fetch.source(), &fetch.source_selects(), fetch.word);
+        for (chan, select) in fetch.destination_selects().into_iter().enumerate() {
+            self.ids &= !(u8::from(fetch.destination() == 0 && u32::from(select) != swizzle::MASKED) << chan);
+        }
+        if matches!(
+            fetch.op,
+            Ld | Fetch4 | Sample | SampleL | SampleLb | SampleLz | SampleG | SampleC | SampleCL | SampleCLz
+        ) {
+            let sampler = fetch.sampler() as u8;
+            let earlier = self.samplers[Bounded(fetch.resource())].replace(sampler);
+            self.note(fetch.op == Ld && earlier.is_some_and(|it| it != sampler), EmulatorGap::LoadSampler, fetch.word);
+        }
     }
 }
 

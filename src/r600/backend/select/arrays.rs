@@ -5,7 +5,7 @@
 //! register past the array belongs to another value or another wave. Constant tables have a layout of their own.
 
 use super::address::{Offset, gcd};
-use super::sample::may_ask_for_size;
+use super::sample::needs_named_registers;
 use super::tables::Packing;
 use super::{Lanes, Selector};
 use crate::analysis::ConstantTables;
@@ -80,7 +80,7 @@ impl Selector<'_, '_> {
         let mut next_register = u32::from(self.graph.input_registers).max(1);
         self.avoids_relative_writes = !self.arrays.is_empty()
             && self.is_emulated()
-            && self.ir.body().any(|value| may_ask_for_size(self.ir, value));
+            && self.ir.body().any(|value| needs_named_registers(self.ir, value));
         // Tables come last, since they can do without registers on any target.
         for is_table in [false, true] {
             for at in 0..self.arrays.len() {

@@ -6,6 +6,7 @@ use super::inputs::Input;
 use super::{Selector, unsupported_built_in};
 use crate::bounded::Bounded;
 use crate::error::Result;
+use crate::r600::backend::graph::{Flags, Node};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
 use crate::r600::registers::StageRegisters;
@@ -46,6 +47,10 @@ impl Selector<'_, '_> {
                 is_integer,
             })?;
         }
+        if self.is_emulated() && (vertex, instance) != (Src::NONE, Src::NONE) {
+            // In a program with no integer operation, Cemu would convert the ids to floats.
+            self.add(Node { flags: Flags::KEEP, ..Node::alu(AluOp::NotInt, [Src::ZERO, Src::NONE, Src::NONE]) });
+        }
         self.finish_built_ins(|selector, built_in, _| {
             selector.vertex_built_in(built_in, vertex, instance).map(|id| [id; 4])
         })
@@ -55,6 +60,7 @@ impl Selector<'_, '_> {
     /// for the driver's values, those are taken to be zero.
     fn vertex_built_in(&mut self, built_in: u32, vertex: Src, instance: Src) -> Result<Src> {
         let (id, kind) = match BuiltIn::from_u32(built_in) {
+            Some(BuiltIn::VertexIndex | BuiltIn::VertexId) if self.target.key.no_vertex_offset => return Ok(vertex),
             Some(BuiltIn::VertexIndex | BuiltIn::VertexId) => (vertex, DriverValueKind::VertexOffset),
             Some(BuiltIn::InstanceIndex) => (instance, DriverValueKind::BaseInstance),
             Some(BuiltIn::InstanceId) => return Ok(instance),

@@ -2,11 +2,12 @@
 
 use super::Selector;
 use super::operand::SIGN;
+use crate::bounded::Bounded;
 use crate::r600::Errata;
 use crate::r600::backend::graph::{Flags, Kind, NodeId};
 use crate::r600::backend::source::Src;
-use crate::r600::isa::AluFlags;
 use crate::r600::isa::AluOp::{self, *};
+use crate::r600::isa::{AluFlags, FetchOp, fetch0, tex2};
 
 const HALF_BITS: u32 = 16;
 const LOW_HALF: u32 = 0xFFFF;
@@ -127,10 +128,28 @@ impl Selector<'_, '_> {
         [quotient, self.op2(SubInt, dividend, product)]
     }
 
+    /// Cemu keeps one sampler for each texture, the last that a fetch names. So LD, which uses none, names the one that
+    /// samples its texture.
+    fn name_samplers_in_loads(&mut self) {
+        let (mut samplers, generation) = ([0u8; 256], self.generation);
+        for is_naming in [false, true] {
+            for node in self.graph.nodes.iter().filter(|node| node.kind == Kind::Fetch) {
+                let [first, _, third] = &mut self.graph.words[node.aux];
+                let (op, sampler) = (fetch0::INST.get(*first), &mut samplers[Bounded(fetch0::RESOURCE.get(*first))]);
+                if op >= FetchOp::Fetch4.number(generation) {
+                    *sampler = tex2::SAMPLER.get(*third) as u8;
+                } else if is_naming && op == FetchOp::Ld.number(generation) {
+                    *third |= tex2::SAMPLER.put((*sampler).into());
+                }
+            }
+        }
+    }
+
     /// Once the graph is whole: every CUBE lane writes a register, and an inline 1 or -1 becomes a literal where it
     /// is not read as a signed integer.
     #[cold]
     pub(super) fn spell_out_for_emulators(&mut self) {
+        self.name_samplers_in_loads();
         for id in 1..self.graph.nodes.len() as NodeId {
             let node = &mut self.graph.nodes[id];
             if node.op == Cube {

@@ -27,19 +27,22 @@ enum Level {
     Gradients([Lanes; 2]),
 }
 
-/// Whether on Latte the code for `value` may ask for a texture's size: for itself, for a level from gradients, or for a
-/// gather's offset.
+/// Whether on Latte the code for `value` may have a fetch that Cemu cannot translate beside a relative write: one that
+/// sets an array's cube, or asks for a texture's size, for itself, for a level from gradients or for a gather's offset.
 #[cold]
-pub(super) fn may_ask_for_size(ir: &Ir, value: Value) -> bool {
+pub(super) fn needs_named_registers(ir: &Ir, value: Value) -> bool {
     let has = |place| ir.operand(value, place).is_some();
+    let image = || ir.variable(ir.operand(value, texture::IMAGE));
     match ir[value].op() {
         Op::ImageSize | Op::ImageLevels => true,
+        Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Gather | Op::QueryLod
+            if image().dim() == Dim::Cube && image().is(VariableFlags::ARRAYED) =>
+        {
+            true
+        }
         Op::Sample if !has(texture::LEVEL) => false,
         Op::Sample | Op::SampleGrad | Op::Gather if has(texture::OFFSET) || has(texture::REFERENCE) => true,
-        Op::SampleGrad => {
-            let image = ir.variable(ir.operand(value, texture::IMAGE));
-            image.dim() == Dim::D1 || image.is(VariableFlags::ARRAYED)
-        }
+        Op::SampleGrad => image().dim() == Dim::D1 || image().is(VariableFlags::ARRAYED),
         _ => false,
     }
 }
