@@ -117,7 +117,7 @@ impl Scheduler<'_, '_> {
         (!node.is(Flags::LAST) || (self.region.left == 1 && !self.group.seating.flags.contains(Flags::TO_CELL)))
             && (!node.is(Flags::TO_CELL) || !self.may_clash_with_cell(node))
             && self.may_overwrite(node)
-            && !(self.chip.has(Errata::EMULATED) && self.group.filled() != 0 && self.would_confuse_emulators(node))
+            && !(node.is(Flags::TO_CELL) && self.chip.has(Errata::EMULATED) && self.may_overwrite_read_cell(node))
     }
 
     /// Whether the group writes an array cell that may be the one that `node` writes.

@@ -4,7 +4,6 @@ use super::Scheduler;
 use super::group::each;
 use super::place::{Operation, Outcome};
 use super::region::{GROUP_HEIGHT, Priority};
-use crate::r600::Errata;
 use crate::r600::backend::graph::{ALL_CHANNELS, Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
@@ -43,7 +42,6 @@ impl Scheduler<'_, '_> {
         let slots = if self.may_be_short(last) { chain.terms.len() as u32 } else { 4 };
         if !self.is_worth_a_dot(Priority::of(&self.graph.nodes[head]), links, slots - links, most_pressing)
             || !self.may_overwrite(&self.graph.nodes[last])
-            || (self.chip.has(Errata::EMULATED) && self.would_confuse_emulators(&self.graph.nodes[last]))
             || self.place_dot(&chain, last) != Outcome::Placed
         {
             return false;
