@@ -107,7 +107,7 @@ rules! {
     }
     cautions {
         IntegerModifier "a float modifier is on an integer operand or result"
-        UntriedModifier "CLAMP or OMOD is on an operation, or on only a part of one, where Mesa does not put it"
+        UntriedModifier "CLAMP or OMOD is on an operation, or on only a part of one, where Mesa's tables do not allow it"
         TransPreviousCycle "slot t reads PV or PS in a cycle that its constants take"
         MuladdInTrans "MULADD is suspect in slot t on this chip"
         LdsSlot "an LDS access or queue read is not alone in slot x, with t empty"
