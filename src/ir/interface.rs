@@ -242,8 +242,8 @@ impl Variable {
     }
 
     pub(crate) fn is_per_sample_input(&self) -> bool {
-        let is = |name: BuiltIn| self.is(VariableFlags::BUILT_IN) && self.location == name as u32;
         self.space() == Space::Input
-            && (self.is(VariableFlags::SAMPLE) || is(BuiltIn::SampleId) || is(BuiltIn::SamplePosition))
+            && (self.is(VariableFlags::SAMPLE)
+                || matches!(self.built_in(), Some(BuiltIn::SampleId | BuiltIn::SamplePosition)))
     }
 }

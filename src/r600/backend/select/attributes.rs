@@ -6,7 +6,6 @@ use super::inputs::Input;
 use super::{Selector, unsupported_built_in};
 use crate::bounded::Bounded;
 use crate::error::Result;
-use crate::r600::backend::graph::{Flags, Node};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp;
 use crate::r600::registers::StageRegisters;
@@ -47,9 +46,8 @@ impl Selector<'_, '_> {
                 is_integer,
             })?;
         }
-        if self.is_emulated() && (vertex, instance) != (Src::NONE, Src::NONE) {
-            // In a program with no integer operation, Cemu would convert the ids to floats.
-            self.add(Node { flags: Flags::KEEP, ..Node::alu(AluOp::NotInt, [Src::ZERO, Src::NONE, Src::NONE]) });
+        if (vertex, instance) != (Src::NONE, Src::NONE) {
+            self.ask_for_integer_registers();
         }
         self.finish_built_ins(|selector, built_in, _| {
             selector.vertex_built_in(built_in, vertex, instance).map(|id| [id; 4])

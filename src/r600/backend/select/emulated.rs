@@ -4,7 +4,7 @@ use super::Selector;
 use super::operand::SIGN;
 use crate::bounded::Bounded;
 use crate::r600::Errata;
-use crate::r600::backend::graph::{Flags, Kind, NodeId};
+use crate::r600::backend::graph::{Flags, Kind, Node, NodeId};
 use crate::r600::backend::source::Src;
 use crate::r600::isa::AluOp::{self, *};
 use crate::r600::isa::{AluFlags, FetchOp, fetch0, tex2};
@@ -27,6 +27,14 @@ impl Selector<'_, '_> {
     #[inline]
     pub(super) fn lacks_test(&self, op: AluOp) -> bool {
         self.is_emulated() && matches!(op, PredSetgtUint | PredSetgeUint | Killne | KillgeInt | KillgtUint | KillgeUint)
+    }
+
+    /// Adds an idle integer operation. In a program with none Cemu's registers are floats, and it then converts a
+    /// vertex's ids and makes invalid GLSL of a size query.
+    pub(super) fn ask_for_integer_registers(&mut self) {
+        if self.is_emulated() {
+            self.add(Node { flags: Flags::KEEP, ..Node::alu(NotInt, [Src::ZERO, Src::NONE, Src::NONE]) });
+        }
     }
 
     /// An operation on bits, whose operands have no modifiers.
@@ -55,6 +63,7 @@ impl Selector<'_, '_> {
         }
     }
 
+    /// As `int2_with`, which would come back here.
     fn with(&mut self, op: AluOp, a: Src, constant: u32) -> Src {
         let constant = self.int(constant);
         self.op2(op, a, constant)

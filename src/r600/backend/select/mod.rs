@@ -85,7 +85,7 @@ struct Selector<'i, 's> {
     memory_token: NodeId,
     writes_memory: bool,
     asks_for_helpers: bool,
-    /// Cemu makes invalid GLSL of a size query in a program that has a relative write.
+    /// Cemu makes invalid GLSL of a size query or a cube's index in a program that has a relative write.
     avoids_relative_writes: bool,
     spills: Option<spill::Spills<'s>>,
     constructs: List<'s, flow::Construct>,

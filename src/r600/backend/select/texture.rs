@@ -133,8 +133,8 @@ impl Selector<'_, '_> {
             }
             _ if image.dim() == Dim::Buffer => return self.buffer_size(resource),
             Op::ImageLevels => {
-                let levels = self.issue(&query(FetchOp::GetTextureResinfo, [3; 4]), used);
-                return Ok(self.as_integers(levels));
+                self.ask_for_integer_registers();
+                query(FetchOp::GetTextureResinfo, [3; 4])
             }
             Op::ImageSamples if self.is_emulated() => {
                 return Err(Error::unsupported("asking for an image's number of samples, on Latte,"));
@@ -146,20 +146,12 @@ impl Selector<'_, '_> {
                 if image.dim() == Dim::Cube && used >> LAYER != 0 {
                     [size[LAYER]] = self.driver_value(DriverValueKind::Cubes, resource)?;
                 }
-                return Ok(self.as_integers(size));
+                self.ask_for_integer_registers();
+                return Ok(size);
             }
             _ => Request { sampler, ..self.sample_request(value, image, resource)? },
         };
         Ok(self.issue(&request, used))
-    }
-
-    /// Cemu makes invalid GLSL of a size query in a program with no integer operation, so this adds one. On the last
-    /// lane it can share a group with the conversion of the first.
-    fn as_integers(&mut self, mut lanes: Lanes) -> Lanes {
-        if let Some(last) = lanes.iter_mut().rfind(|lane| **lane != Src::NONE).filter(|_| self.is_emulated()) {
-            *last = self.op2(AluOp::OrInt, *last, Src::ZERO);
-        }
-        lanes
     }
 
     /// Cemu gives the size of level 0 whichever is asked for, so there it is halved for each level.
