@@ -30,7 +30,7 @@
     allow(dead_code, unused_imports, reason = "the shared parts serve the reader and the back end too")
 )]
 
-#[cfg(any(feature = "emulate", test))]
+#[cfg(test)]
 extern crate alloc;
 
 mod analysis;
@@ -43,10 +43,9 @@ pub mod cache;
 mod compile;
 #[cfg(feature = "r600")]
 mod compile_gx2;
-#[cfg(feature = "emulate")]
-#[doc(hidden)]
-pub mod emulate;
 mod error;
+#[doc(hidden)]
+pub mod internal;
 pub mod ir;
 mod options;
 pub mod passes;

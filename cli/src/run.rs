@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use kiln_emulate::simulator::{Fault, FaultKind};
+use kiln_emulate::{Case, Interpreter, Outcome, Word, simulate};
 use serde_json::json;
-use shaderkiln::emulate::simulator::{Fault, FaultKind};
-use shaderkiln::emulate::{Case, Interpreter, Outcome, Word, simulate};
 use shaderkiln::r600::Chip;
 use shaderkiln::{Options, Passes, compile_then, passes, with_ir};
 

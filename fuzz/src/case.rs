@@ -1,6 +1,6 @@
 //! A case that is accepted runs or is refused on any shader.
 
-use shaderkiln::emulate::{Case, Interpreter, simulate};
+use kiln_emulate::{Case, Interpreter, simulate};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{ErrorKind, Options, compile, with_ir};
 

@@ -1,8 +1,8 @@
 //! Machine code, alone and in the three files that hold it.
 
+use kiln_emulate::{Case, Invocation, simulate};
 use shaderkiln::Options;
 use shaderkiln::cache::Cache;
-use shaderkiln::emulate::{Case, Invocation, simulate};
 use shaderkiln::r600::check::{check, first_complaint};
 use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::{Chip, Program, Registers, Target, clauses, fetch_shader, gx2};

@@ -1,6 +1,6 @@
 //! Seeded damage.
 
-use shaderkiln::emulate::Random;
+use kiln_emulate::Random;
 
 use crate::{bytes, words};
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use kiln_emulate::Case;
 use shaderkiln::cache::Cache;
-use shaderkiln::emulate::Case;
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::gx2::Form;
 use shaderkiln::r600::{Chip, Program, Target, Uniforms};

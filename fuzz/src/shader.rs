@@ -1,6 +1,6 @@
 //! A shader that is accepted verifies, before and after the passes, and every output is legal or refused.
 
-use shaderkiln::emulate::Random;
+use kiln_emulate::Random;
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Level};
 use shaderkiln::r600::check::first_complaint;

@@ -1,6 +1,6 @@
 //! In strict mode, the passes and the back end keep every bit that a shader settles.
 
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use shaderkiln::ir::{Declaration, Dim, Ir, Space, Stage, Type, VariableFlags};
 use shaderkiln::r600::Target;
 use shaderkiln::{Error, Options, compile, passes, with_ir};

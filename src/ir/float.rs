@@ -11,7 +11,7 @@ const HALF_TINY: i32 = -24;
 
 /// Exact.
 #[inline]
-pub(crate) fn to_f64(ty: Type, bits: u64) -> f64 {
+pub fn to_f64(ty: Type, bits: u64) -> f64 {
     match ty {
         Type::F32 => f32::from_bits(bits as u32).into(),
         Type::F16 => from_half(bits as u16),
@@ -21,7 +21,7 @@ pub(crate) fn to_f64(ty: Type, bits: u64) -> f64 {
 
 /// Rounds to nearest, ties to even.
 #[inline]
-pub(crate) fn from_f64(ty: Type, value: f64) -> u64 {
+pub fn from_f64(ty: Type, value: f64) -> u64 {
     match ty {
         Type::F32 => (value as f32).to_bits().into(),
         Type::F16 => to_half(value).into(),
@@ -34,7 +34,7 @@ pub(crate) const fn sign_bit(ty: Type) -> u64 {
 }
 
 /// The bits of the least positive number that is not a denormal.
-pub(crate) const fn least_normal(ty: Type) -> u64 {
+pub const fn least_normal(ty: Type) -> u64 {
     match ty {
         Type::F16 => 1 << HALF_FRACTION_BITS,
         Type::F32 => f32::MIN_POSITIVE.to_bits() as u64,

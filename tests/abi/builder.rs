@@ -1,7 +1,7 @@
 //! The public IR builder.
 
+use kiln_emulate::Random;
 use shaderkiln::arena::Arena;
-use shaderkiln::emulate::Random;
 use shaderkiln::ir::{Declaration, Header, Instruction, Ir, Local, Op, ShaderBuilder, Space, Stage, Type, Value};
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::{Chip, Target};

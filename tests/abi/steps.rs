@@ -1,7 +1,7 @@
 //! The separate steps of the Rust API, and what a call leaves in the caller's memory.
 
+use kiln_emulate::{Case, Interpreter, Outcome, simulate};
 use shaderkiln::arena::Arena;
-use shaderkiln::emulate::{Case, Interpreter, Outcome, simulate};
 use shaderkiln::ir::{Level, Space};
 use shaderkiln::r600::{Chip, Target, clauses, compile_ir};
 use shaderkiln::{Buffer, Options, Profile, compile, compile_then, passes, spirv, with_ir};

@@ -1,7 +1,7 @@
 //! The sequences that the Wii U gets in place of what its emulators lack, against Rust's own arithmetic.
 
+use kiln_emulate::{Case, Random, simulate};
 use serde_json::json;
-use shaderkiln::emulate::{Case, Random, simulate};
 use shaderkiln::r600::check::emulator_gaps;
 use shaderkiln::r600::decode::{Alu, CfKind, Program, Source};
 use shaderkiln::r600::{Abi, Chip, Target};

@@ -12,7 +12,7 @@ mod pressure;
 mod rare;
 mod selection;
 
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use shaderkiln::r600::decode::{self, Counts};
 use shaderkiln::r600::{Chip, Registers, Target};
 use shaderkiln::{Options, compile, with_ir};

@@ -1,6 +1,6 @@
 //! Shapes that ordinary shaders and the quick share of the random programs seldom have.
 
-use shaderkiln::emulate::{Case, simulate};
+use kiln_emulate::{Case, simulate};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Error, Options, Passes, compile};
 

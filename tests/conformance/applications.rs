@@ -1,7 +1,7 @@
 //! The applications' shaders have no expected values, so the unoptimised interpreter supplies them, on made-up cases.
 
 use anyhow::anyhow;
-use shaderkiln::emulate::{Arithmetic, Outcome};
+use kiln_emulate::{Arithmetic, Outcome};
 use shaderkiln::ir::text::Text;
 use shaderkiln::{Options, Passes, with_ir};
 

@@ -6,10 +6,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use kiln_emulate::Arithmetic;
+use kiln_emulate::texture::{Compare, Filter, Sampler, Wrap};
 use serde_json::json;
 use shaderkiln::Passes;
-use shaderkiln::emulate::Arithmetic;
-use shaderkiln::emulate::texture::{Compare, Filter, Sampler, Wrap};
 
 use crate::{Bench, options};
 

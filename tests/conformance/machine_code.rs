@@ -1,7 +1,7 @@
 //! The applications' machine code in the simulator, against the unoptimised interpreter with the chip's arithmetic.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome};
+use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, compile, with_ir};
 

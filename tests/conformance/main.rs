@@ -12,7 +12,7 @@ mod textures;
 mod wii_u;
 
 use anyhow::{Result, ensure};
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use shaderkiln::ir::Level;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, compile, passes, with_ir};

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::emulate::{Arithmetic, Case, Outcome};
+use kiln_emulate::{Arithmetic, Case, Outcome};
 use shaderkiln::r600::Target;
 use shaderkiln::{Error, ErrorKind, Options, Passes};
 

@@ -1,7 +1,7 @@
 //! Our machine code for the look-ups and queries that neither the corpus nor the random programs have.
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::emulate::{Arithmetic, Outcome};
+use kiln_emulate::{Arithmetic, Outcome};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes};
 

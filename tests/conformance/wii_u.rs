@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::emulate::{Arithmetic, Outcome};
+use kiln_emulate::{Arithmetic, Outcome};
 use shaderkiln::r600::check::emulator_gaps;
 use shaderkiln::r600::{Abi, Chip, Target, Uniforms, decode};
 use shaderkiln::{Options, Passes, compile};

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use kiln_emulate::{Case, Outcome, Random, simulate};
 use serde_json::json;
 use shaderkiln::compile;
-use shaderkiln::emulate::{Case, Outcome, Random, simulate};
 use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::registers::{StageRegisters, db_shader_control};
 use shaderkiln::r600::{Bind, Chip, Slots, Target};

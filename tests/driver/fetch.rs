@@ -3,9 +3,9 @@
 use std::array::from_fn;
 use std::collections::BTreeSet;
 
+use kiln_emulate::Random;
+use kiln_emulate::simulator::{self, Machine, Resource, Simulator, Vertex};
 use shaderkiln::ErrorKind;
-use shaderkiln::emulate::Random;
-use shaderkiln::emulate::simulator::{self, Machine, Resource, Simulator, Vertex};
 use shaderkiln::r600::Channels::*;
 use shaderkiln::r600::Number::*;
 use shaderkiln::r600::check::first_complaint;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use shaderkiln::emulate::simulator::{self, Machine, Quad, Simulator};
+use kiln_emulate::simulator::{self, Machine, Quad, Simulator};
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::{PipelineKey, Target};
 

@@ -1,6 +1,6 @@
 //! Linked pairs, drawn from vertex buffer to colour with nothing between them but their registers.
 
-use shaderkiln::emulate::simulator::{self, Machine, Quad, Simulator, Vertex};
+use kiln_emulate::simulator::{self, Machine, Quad, Simulator, Vertex};
 use shaderkiln::ir::Stage;
 use shaderkiln::r600::decode::count;
 use shaderkiln::r600::registers::{PixelRegisters, StageRegisters, VertexRegisters, resources};

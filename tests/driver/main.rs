@@ -18,7 +18,7 @@ mod waiting;
 use std::fs;
 use std::path::Path;
 
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::{Chip, Program, Target};
 use shaderkiln::{Error, Options, Passes, compile, with_ir};

@@ -1,8 +1,8 @@
 //! What the chip asks of fetches and memory writes, beyond the right arithmetic.
 
+use kiln_emulate::simulator::{FaultKind, Machine, Quad, Rat, Resource, Simulator};
+use kiln_emulate::{Case, Interpreter, Outcome, simulate};
 use serde_json::json;
-use shaderkiln::emulate::simulator::{FaultKind, Machine, Quad, Rat, Resource, Simulator};
-use shaderkiln::emulate::{Case, Interpreter, Outcome, simulate};
 use shaderkiln::r600::check::emulator_gaps;
 use shaderkiln::r600::isa::cf1;
 use shaderkiln::r600::{Chip, Target};

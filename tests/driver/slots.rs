@@ -1,6 +1,6 @@
 //! Slots, uniform registers, the driver's values and the register share.
 
-use shaderkiln::emulate::simulate;
+use kiln_emulate::simulate;
 use shaderkiln::r600::{Abi, Bind, BindingKind, Chip, DriverValueKind, Program, Slots, Target, Uniforms};
 
 use crate::{CHIPS, agree, bits, build, made_up, refusal, shader};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use shaderkiln::emulate::simulator::{self, Machine, Pixel, Quad, Simulator, Vertex};
-use shaderkiln::emulate::{Case, FIRST_BUILT_IN, simulate};
+use kiln_emulate::simulator::{self, Machine, Pixel, Quad, Simulator, Vertex};
+use kiln_emulate::{Case, FIRST_BUILT_IN, simulate};
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::decode::disassemble;

@@ -1,6 +1,6 @@
 //! Volatile and coherent reads, and the loops that wait for them or for an atomic.
 
-use shaderkiln::emulate::{Case, simulate};
+use kiln_emulate::{Case, simulate};
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::{Chip, Target};

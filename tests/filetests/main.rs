@@ -23,9 +23,9 @@ use std::path::Path;
 use std::{env, fs, panic};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use pattern::Matcher;
 use shaderkiln::arena::Arena;
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Level, Traits};
 use shaderkiln::passes::{self, Pass};

@@ -1,6 +1,6 @@
 //! Stored programs.
 
-use shaderkiln::emulate::{Case, simulate};
+use kiln_emulate::{Case, simulate};
 use shaderkiln::r600::{Chip, DriverValueKind, Program, Target};
 use shaderkiln::{Buffer, Options, compile};
 

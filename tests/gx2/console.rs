@@ -4,8 +4,8 @@ use anyhow::{Context, Result, ensure};
 use gfx2::{
     AttribVar, LoopVar, PixelShader as Ps, SamplerVar, ShaderMode, UniformBlock, UniformVar, VertexShader as Vs,
 };
+use kiln_emulate::{BoundBuffer, BoundTexture, Case, Invocation, Outcome, simulate};
 use shaderkiln::Options;
-use shaderkiln::emulate::{self, BoundBuffer, BoundTexture, Case, Invocation, Outcome, simulate};
 use shaderkiln::r600::registers::{NO_SEMANTIC, PixelRegisters, StageRegisters, VertexRegisters};
 use shaderkiln::r600::{Binding, BindingKind, Chip, Registers, Target, Varying};
 
@@ -156,7 +156,7 @@ impl Bound {
 
     /// Moves the uniforms and textures from where the source binds them to where the tables say.
     fn place(&self, source: &Source, given: &Invocation) -> Invocation {
-        let at = |set, binding| emulate::Binding { set, binding, element: 0 };
+        let at = |set, binding| kiln_emulate::Binding { set, binding, element: 0 };
         let mut placed = given.clone();
         let unset = |(location, words)| BoundBuffer {
             at: at(0, location),

@@ -15,7 +15,7 @@ use std::fs;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use exceptions::{Exception, Misses};
-use shaderkiln::emulate::{Arithmetic, Case, FIRST_BUILT_IN, Interpreter, Outcome, Word};
+use kiln_emulate::{Arithmetic, Case, FIRST_BUILT_IN, Interpreter, Outcome, Word};
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::gx2::Form;
 use shaderkiln::r600::{Abi, Chip, Target, Uniforms, Varying};

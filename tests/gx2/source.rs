@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use gfx2::{SamplerType, VarType};
-use shaderkiln::emulate::Binding;
+use kiln_emulate::Binding;
 use spirv::{Decoration, Op, StorageClass};
 
 const HEADER_WORDS: usize = 5;

@@ -4,7 +4,7 @@
 
 use std::fmt::Write;
 
-use shaderkiln::emulate::Random;
+use kiln_emulate::Random;
 use shaderkiln::{Options, Passes, Profile};
 
 use crate::support::{case_of, cases, optimize_text, results};

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use kiln_emulate::{Case, Interpreter, Outcome, Random};
 use shaderkiln::arena::Arena;
-use shaderkiln::emulate::{Case, Interpreter, Outcome, Random};
 use shaderkiln::ir::{Ir, Level};
 use shaderkiln::passes::{Pass, Report, optimize};
 use shaderkiln::{Buffer, ErrorKind, Options, Passes, Profile};

@@ -1,6 +1,6 @@
 //! Loop versioning and loop constant hoisting, on loops that log each step.
 
-use shaderkiln::emulate::{Case, Random};
+use kiln_emulate::{Case, Random};
 use shaderkiln::{Options, Passes};
 
 use crate::support::{Optimized, TIDYING, case_of, cases, optimize_text, results, with_passes};

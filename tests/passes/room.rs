@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::Path;
 
+use kiln_emulate::{Case, Interpreter, Outcome};
 use shaderkiln::arena::Arena;
-use shaderkiln::emulate::{Case, Interpreter, Outcome};
 use shaderkiln::ir::{Ir, Level, Record};
 use shaderkiln::passes::optimize;
 use shaderkiln::{Buffer, Options, Profile, with_ir};

@@ -2,7 +2,7 @@
 //!
 //! `cargo test --test passes samples -- --nocapture` prints the figures of `docs/passes.md`.
 
-use shaderkiln::emulate::{Case, Executed, Outcome};
+use kiln_emulate::{Case, Executed, Outcome};
 use shaderkiln::{Options, Passes};
 
 use crate::support::{ARENA_BYTES, Optimized, optimize_and_run, with_passes};

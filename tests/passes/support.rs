@@ -1,7 +1,7 @@
 //! Optimises text IR, and runs it before and after.
 
+use kiln_emulate::{BoundBuffer, Case, Interpreter, Invocation, Outcome};
 use shaderkiln::arena::Arena;
-use shaderkiln::emulate::{BoundBuffer, Case, Interpreter, Invocation, Outcome};
 use shaderkiln::ir::text::{self, Text};
 use shaderkiln::ir::{Ir, Level};
 use shaderkiln::passes::{Report, optimize};

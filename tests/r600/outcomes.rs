@@ -1,6 +1,6 @@
 //! What is undefined in the simulator never passes for a right result.
 
-use shaderkiln::emulate::{Case, Outcome, Output, Word};
+use kiln_emulate::{Case, Outcome, Output, Word};
 
 /// How a masked channel shows, and poison, which as a float clamps to 1.
 const UNDEFINED: [Word; 2] =

@@ -1,7 +1,7 @@
 //! Seeded random runs for the clause markers, and damaged programs for everything that reads machine code.
 
-use shaderkiln::emulate::Random;
-use shaderkiln::emulate::simulator::{Machine, Simulator, Target, Value, Vertex};
+use kiln_emulate::Random;
+use kiln_emulate::simulator::{Machine, Simulator, Target, Value, Vertex};
 use shaderkiln::r600::check::check;
 use shaderkiln::r600::clauses::Run;
 use shaderkiln::r600::decode::{count, disassemble};

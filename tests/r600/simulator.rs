@@ -1,7 +1,7 @@
 //! Hand-written programs for what Mesa's code in the corpus does not reach, and for each kind of poison.
 
-use shaderkiln::emulate::simulator::*;
-use shaderkiln::emulate::texture::{Dimension, Sampler, Shape, Texture};
+use kiln_emulate::simulator::*;
+use kiln_emulate::texture::{Dimension, Sampler, Shape, Texture};
 use shaderkiln::r600::isa::*;
 use shaderkiln::r600::registers::resources;
 use shaderkiln::r600::{Chip, Registers, Rule};
@@ -192,7 +192,7 @@ fn helpers_and_killed_pixels_still_feed_derivatives() {
 #[test]
 fn evergreen_gathers_in_another_order_than_cayman() {
     let mut machine = Machine::default();
-    let numbered = |at: shaderkiln::emulate::texture::Address| [(at.position[0] + 2 * at.position[1]) as u32; 4];
+    let numbered = |at: kiln_emulate::texture::Address| [(at.position[0] + 2 * at.position[1]) as u32; 4];
     machine.bind_texture(0, Texture::from_fn(Shape::new(Dimension::D2, [2, 2, 1]), numbered));
     machine.samplers.insert(0, Sampler::default());
     for (chip, texels) in [(Chip::Cayman, [2, 3, 1, 0]), (Chip::Cypress, [1, 2, 3, 0])] {

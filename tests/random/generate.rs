@@ -1,6 +1,6 @@
 //! Makes a program and its case from a seed. Each program has its own mix, so that rare shapes come up too.
 
-use shaderkiln::emulate::{Case, Input, Random};
+use kiln_emulate::{Case, Input, Random};
 use shaderkiln::ir::{Ir, Op, Shape, Stage, Traits, VariableFlags};
 
 use crate::exact;

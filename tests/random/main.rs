@@ -16,7 +16,7 @@ use std::path::Path;
 use std::{env, fs, panic};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome, Random, simulate};
+use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, Random, simulate};
 use shaderkiln::ir::{Ir, Level, Space, Stage, VariableFlags};
 use shaderkiln::passes::{self, Pass};
 use shaderkiln::r600::check::{EmulatorGap, emulator_gaps};

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use shaderkiln::emulate::{Interpreter, Random};
+use kiln_emulate::{Interpreter, Random};
 use shaderkiln::{Options, Passes, Profile, passes, with_ir};
 use spirv::{Decoration, Op, StorageClass};
 

@@ -22,7 +22,7 @@ use std::{fs, panic};
 
 use ::spirv::Capability;
 use anyhow::{Result, anyhow};
-use shaderkiln::emulate::{Case, Interpreter, Outcome, Word, simulate};
+use kiln_emulate::{Case, Interpreter, Outcome, Word, simulate};
 use shaderkiln::ir::Level;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Error, Options, Passes, compile, passes, spirv, with_ir};

@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use shaderkiln::emulate::{Interpreter, Outcome, simulate};
+use kiln_emulate::{Interpreter, Outcome, simulate};
 use shaderkiln::ir::Space;
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::{Chip, Target};

@@ -3,8 +3,8 @@
 use std::env;
 
 use anyhow::{Context, Result, ensure};
+use kiln_emulate::{Case, Outcome};
 use serde_json::json;
-use shaderkiln::emulate::{Case, Outcome};
 use shaderkiln::ir::Space;
 use shaderkiln::ir::text::Text;
 use shaderkiln::{Buffer, ErrorKind, Options, Passes, Profile, Specialization, with_ir};

@@ -73,8 +73,6 @@ pub(crate) mod hit {
     /// The type, numbered as SPIR-V numbers a committed one: none, triangle or box.
     pub const TYPE_BITS: u32 = 3;
     pub const TRIANGLE: u32 = 1;
-    #[cfg(feature = "emulate")]
-    pub const BOX: u32 = 2;
     pub const FRONT_FACE: u32 = 4;
     pub const OPAQUE: u32 = 8;
 }

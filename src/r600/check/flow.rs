@@ -20,7 +20,7 @@ fn stack_elements(chip: Chip, loops: usize, ifs: usize) -> u32 {
 }
 
 /// The STACK_SIZE that holds them. It counts four elements at a time on every chip.
-pub(crate) fn least_stack_size(chip: Chip, loops: usize, ifs: usize) -> u32 {
+pub fn least_stack_size(chip: Chip, loops: usize, ifs: usize) -> u32 {
     stack_elements(chip, loops, ifs).div_ceil(4)
 }
 

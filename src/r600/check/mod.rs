@@ -7,14 +7,12 @@ mod clause;
 mod emulators;
 mod exports;
 mod fetch;
-mod flow;
+pub(crate) mod flow;
 mod group;
 mod ports;
 mod state;
 
 pub use emulators::{EmulatorGap, emulator_gaps};
-#[cfg(feature = "emulate")]
-pub(crate) use flow::least_stack_size;
 
 use super::decode::{CfKind, Program};
 use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT};

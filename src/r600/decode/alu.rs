@@ -8,7 +8,6 @@ use crate::r600::{Complaint, Generation, Rule};
 
 /// What an operand's selector names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Source {
     /// A register.
     Gpr(u8),

@@ -1,6 +1,6 @@
 //! The layouts of the Intel profile, pinned by number, and the interpreter's faults.
 
-use shaderkiln::emulate::{Case, Interpreter, Outcome};
+use kiln_emulate::{Case, Interpreter, Outcome};
 use shaderkiln::passes::optimize;
 use shaderkiln::{ErrorKind, Passes};
 

@@ -1,6 +1,6 @@
 //! Random scripts. `KILN_CASES=100000 cargo test --test passes memory::random` is the long run.
 
-use shaderkiln::emulate::Random;
+use kiln_emulate::Random;
 use shaderkiln::{Cached, Options, Passes, Profile};
 
 use super::script::{Checked, MEMORY_PASSES, SCALARS, intel, run};

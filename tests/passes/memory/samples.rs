@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use shaderkiln::emulate::{Case, Interpreter, Outcome, Word};
+use kiln_emulate::{Case, Interpreter, Outcome, Word};
 use shaderkiln::ir::{Ir, Op};
 use shaderkiln::passes::{Messages, Report, optimize};
 use shaderkiln::{Options, Passes};

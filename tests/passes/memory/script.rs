@@ -15,7 +15,7 @@
 
 use std::fmt::Write;
 
-use shaderkiln::emulate::{Binding, BoundBuffer, Case, Interpreter, Invocation, Outcome, Random, Word};
+use kiln_emulate::{Binding, BoundBuffer, Case, Interpreter, Invocation, Outcome, Random, Word};
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Barrier, Ir, Level, Op, Value};
 use shaderkiln::passes::{Messages, Report, optimize};

@@ -2,8 +2,8 @@
 
 use std::array::from_fn;
 
-use shaderkiln::emulate::simulator::{self, Machine, Quad, Rat, Resource, Simulator, Target, Value, Vertex};
-use shaderkiln::emulate::{BoundBuffer, Case, Contents, FIRST_BUILT_IN, Invocation, Outcome, Output, Word};
+use kiln_emulate::simulator::{self, Machine, Quad, Rat, Resource, Simulator, Target, Value, Vertex};
+use kiln_emulate::{BoundBuffer, Case, Contents, FIRST_BUILT_IN, Invocation, Outcome, Output, Word};
 use shaderkiln::r600::Registers;
 use shaderkiln::r600::registers::{MAX_VARYINGS, StageRegisters};
 use spirv::BuiltIn;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
-use shaderkiln::emulate::{Case, Outcome, simulate};
+use kiln_emulate::{Case, Outcome, simulate};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, compile};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::CStr;
 
-use shaderkiln::emulate::Binding;
+use kiln_emulate::Binding;
 use spirv::{Decoration, ExecutionMode, Op};
 
 const HEADER_WORDS: usize = 5;

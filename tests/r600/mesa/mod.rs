@@ -17,8 +17,8 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
+use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome};
 use shaderkiln::Options;
-use shaderkiln::emulate::{Arithmetic, Case, Interpreter, Outcome};
 use shaderkiln::r600::Chip;
 
 use crate::corpus::{self, Files, Shader};

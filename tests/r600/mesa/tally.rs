@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use shaderkiln::emulate::{Case, Outcome, Word};
+use kiln_emulate::{Case, Outcome, Word};
 use shaderkiln::r600::check::check;
 use shaderkiln::r600::decode::{Counts, count};
 use shaderkiln::r600::registers::StageRegisters;

@@ -8,8 +8,8 @@ mod tables;
 
 use std::{fs, thread};
 
+use kiln_emulate::{Case, Interpreter, Outcome, simulate};
 use serde_json::json;
-use shaderkiln::emulate::{Case, Interpreter, Outcome, simulate};
 use shaderkiln::r600::{Abi, Chip, Target};
 use shaderkiln::{Options, Passes, compile, passes, with_ir};
 

@@ -1,7 +1,7 @@
 //! The same expression gives the same bits of Position, whatever else a shader does with its parts.
 
+use kiln_emulate::{FIRST_BUILT_IN, Outcome, Word, simulate};
 use serde_json::json;
-use shaderkiln::emulate::{FIRST_BUILT_IN, Outcome, Word, simulate};
 use shaderkiln::r600::{Target, decode};
 use shaderkiln::{Options, Passes, compile};
 use spirv::BuiltIn;

@@ -1,6 +1,6 @@
 //! An array whose only content is constant has one packed copy, filled at most once.
 
-use shaderkiln::emulate::Random;
+use kiln_emulate::Random;
 use shaderkiln::r600::decode::{self, Counts};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, compile};

@@ -1,0 +1,163 @@
+//! Runs IR as it stands, at either level. It is the oracle for every pass and back end, so it is kept plain.
+//!
+//! Each value knows whether the shader settles it. One that is unspecified (a division by zero, a derivative without
+//! its neighbours) has bits all the same, and taints what is computed from it, so that comparisons can pass over it.
+
+mod access;
+mod arithmetic;
+mod chip;
+mod images;
+mod interface;
+mod layouts;
+mod memory;
+mod rays;
+mod regions;
+mod scene;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod thread;
+mod urb;
+
+use shaderkiln::ir::{Ir, Op, Stage, Type, Value};
+use shaderkiln::r600::Generation;
+
+use super::{Case, Invocation, Outcome, Word};
+use crate::Result;
+
+/// Whose float arithmetic is used.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Arithmetic {
+    /// Correctly rounded. Denormal results are flushed, except for half floats.
+    #[default]
+    Ieee,
+    /// What the back end's strict code computes on a chip of this generation, bit for bit.
+    Chip(Generation),
+}
+
+/// A verified shader, ready to run.
+pub struct Interpreter<'i> {
+    /// Whose float arithmetic is used.
+    pub arithmetic: Arithmetic,
+    /// The most instructions that one invocation of a case may take, its helpers or workgroups included.
+    pub step_limit: u32,
+    /// Whether a load past the end of a buffer gives zeros and a store there is dropped, dword by dword.
+    pub robust_buffer_access: bool,
+    /// Whether a NaN under fast math is unspecified. That is for comparing with another compiler's code, or with the
+    /// same shader after more passes, where a product with zero may have dropped it.
+    pub leaves_nans_open: bool,
+    ir: &'i Ir<'i>,
+    /// Each record's place in the order.
+    places: Vec<usize>,
+    /// Where each value's lanes start among a thread's scalars.
+    slots: Vec<usize>,
+    /// A thread's scalars at the start: the constants.
+    initial: Vec<Scalar>,
+}
+
+/// One lane of a value.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Scalar {
+    bits: u64,
+    /// The bits that the shader leaves open. They stay apart from the others while they are only moved and masked.
+    unsettled: u64,
+}
+
+impl Scalar {
+    /// Bits that no right result is likely to have.
+    const UNSPECIFIED: Scalar = Scalar { bits: 0x5EAD_BEEF_5EAD_BEEF, unsettled: u64::MAX };
+
+    fn settled(bits: impl Into<u64>) -> Scalar {
+        Scalar { bits: bits.into(), unsettled: 0 }
+    }
+
+    fn is_settled(self) -> bool {
+        self.unsettled == 0
+    }
+
+    /// The bits of `mask`; the others are settled zeros.
+    fn masked(self, mask: u64) -> Scalar {
+        Scalar { bits: self.bits & mask, unsettled: self.unsettled & mask }
+    }
+
+    /// The same bits, settled only if `is_settled` too.
+    fn provided(self, is_settled: bool) -> Scalar {
+        if is_settled { self } else { Scalar { unsettled: u64::MAX, ..self } }
+    }
+
+    fn float(self) -> f32 {
+        f32::from_bits(self.bits as u32)
+    }
+
+    /// Its low 32 bits, with zeros for those that are unsettled.
+    fn word(self, ty: Type) -> Word {
+        let settled = !self.unsettled as u32;
+        Word { bits: self.bits as u32 & settled, settled, is_float: ty == Type::F32 }
+    }
+}
+
+impl From<Word> for Scalar {
+    fn from(word: Word) -> Scalar {
+        Scalar { bits: word.bits.into(), unsettled: (!word.settled).into() }
+    }
+}
+
+/// All the bits of one component of `ty`.
+fn mask(ty: Type) -> u64 {
+    u64::MAX.checked_shr(64 - ty.bits()).unwrap_or(0)
+}
+
+impl<'i> Interpreter<'i> {
+    /// The step limit unless it is changed.
+    pub const STEP_LIMIT: u32 = 10_000_000;
+
+    /// Prepares to run `ir`, with IEEE arithmetic.
+    pub fn new(ir: &'i Ir<'i>) -> Self {
+        let (mut places, mut slots) = (vec![0; ir.record_count()], vec![0; ir.record_count()]);
+        // An absent operand reads as zeros.
+        let mut initial = vec![Scalar::settled(0u32); 4];
+        for (place, value) in ir.between(Value::NONE, Value::NONE).enumerate() {
+            (places[usize::from(value.id())], slots[usize::from(value.id())]) = (place, initial.len());
+            let ty = ir[value].ty();
+            let start = match ir[value].op() {
+                Op::Const => Scalar::settled(ir[value].bits()),
+                Op::Variable => Scalar::settled(0u32),
+                _ => Scalar { bits: Scalar::UNSPECIFIED.bits & mask(ty), ..Scalar::UNSPECIFIED },
+            };
+            initial.resize(initial.len() + ty.lanes(), start);
+        }
+        Self {
+            arithmetic: Arithmetic::Ieee,
+            step_limit: Self::STEP_LIMIT,
+            robust_buffer_access: false,
+            leaves_nans_open: false,
+            ir,
+            places,
+            slots,
+            initial,
+        }
+    }
+
+    /// The same, with another arithmetic.
+    #[must_use]
+    pub fn with_arithmetic(self, arithmetic: Arithmetic) -> Self {
+        Self { arithmetic, ..self }
+    }
+
+    /// Runs each invocation of `case`.
+    pub fn run(&self, case: &Case) -> Result<Vec<Outcome>> {
+        case.invocations.iter().map(|invocation| self.invoke(invocation)).collect()
+    }
+
+    /// Runs one vertex, patch, primitive or ray, one pixel with the helpers of its quad, or one dispatch.
+    pub fn invoke(&self, invocation: &Invocation) -> Result<Outcome> {
+        let mut run = schedule::Run::new(self, invocation)?;
+        match self.ir.stage() {
+            Stage::Compute => run.dispatch()?,
+            Stage::Fragment => run.quad()?,
+            _ => run.group(run.patch_vertices() as usize)?,
+        }
+        run.into_outcome()
+    }
+}

@@ -1,0 +1,26 @@
+//! Runs shaders without a GPU: an interpreter for the IR, and a simulator for R600-family machine code.
+//!
+//! A [`Case`] says what a shader is run on; the [`Interpreter`] and the simulator each give an [`Outcome`] for it.
+//! They judge the compiler, so they share as little with it as they can: the interpreter reads the IR as a driver's own
+//! back end would, and has its own arithmetic and layouts.
+//!
+//! This crate serves `kiln run` and the tests. It makes no promise of a stable API.
+
+mod bound;
+mod case;
+pub mod chip_math;
+mod declaration;
+mod draw;
+mod interpreter;
+mod outcome;
+mod random;
+pub mod simulator;
+pub mod texture;
+
+pub use case::{Binding, BoundBuffer, BoundTexture, Case, Expectation, Input, Invocation, Plane};
+pub use draw::simulate;
+pub use interpreter::{Arithmetic, Interpreter};
+pub use outcome::{Contents, Event, Executed, FIRST_BUILT_IN, Outcome, Output, Word};
+pub use random::Random;
+
+type Result<T, E = shaderkiln::Error> = std::result::Result<T, E>;

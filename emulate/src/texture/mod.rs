@@ -1,0 +1,171 @@
+//! A plain reference texture unit that follows Vulkan's rules, shared by the interpreter and the simulator.
+//!
+//! It computes in full precision, has no anisotropic filter, and takes one level of detail for a whole quad.
+
+pub mod cube;
+mod sample;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use sample::{Compare, Filter, Lod, Lookup, Sampler, Wrap};
+
+/// The bits of four channels: floats or integers, as the texture's [`Shape`] says.
+pub type Texel = [u32; 4];
+
+/// How a texture is addressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Dimension {
+    /// A row.
+    D1,
+    /// A plane.
+    D2,
+    /// A volume.
+    D3,
+    /// Six square faces, chosen by a direction.
+    Cube,
+    /// A row that is only fetched from.
+    Buffer,
+}
+
+/// All about a texture but its texels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Shape {
+    /// How it is addressed.
+    pub dimension: Dimension,
+    /// The width, height and depth of level 0; 1 along an axis that it lacks.
+    pub size: [u32; 3],
+    /// For an array, its layers; for a cube array, its cubes.
+    pub layers: Option<u32>,
+    /// Mip levels.
+    #[serde(default)]
+    pub levels: u32,
+    /// Samples in a texel.
+    #[serde(default)]
+    pub samples: u32,
+    /// Whether the texels are integers, which are never blended.
+    #[serde(default)]
+    pub integer: bool,
+}
+
+/// Which texel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Address {
+    /// x, y and z; 0 along an axis that the texture lacks.
+    pub position: [i32; 3],
+    /// The layer; for a cube, the face plus six times the cube.
+    pub slice: i32,
+    /// The mip level.
+    pub level: i32,
+    /// The sample.
+    pub sample: i32,
+}
+
+/// A texture, with its texels already converted from their format.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Texture {
+    shape: Shape,
+    texels: Vec<Texel>,
+}
+
+impl Dimension {
+    /// How many axes a level has. A cube's faces have two.
+    pub fn axes(self) -> usize {
+        match self {
+            Self::D1 | Self::Buffer => 1,
+            Self::D2 | Self::Cube => 2,
+            Self::D3 => 3,
+        }
+    }
+}
+
+impl Shape {
+    /// One level of float texels, not an array.
+    pub fn new(dimension: Dimension, size: [u32; 3]) -> Self {
+        Self { dimension, size, layers: None, levels: 1, samples: 1, integer: false }
+    }
+
+    /// The size of a level.
+    pub fn level_size(&self, level: u32) -> [u32; 3] {
+        self.size.map(|length| length.checked_shr(level).unwrap_or(0).max(1))
+    }
+
+    /// Layers times faces.
+    pub fn slices(&self) -> u32 {
+        self.layers.unwrap_or(1).saturating_mul(if self.dimension == Dimension::Cube { cube::FACES } else { 1 })
+    }
+
+    /// The length along each part of an address within a level, from the slowest to vary to the fastest.
+    fn extents(&self, level: u32) -> [usize; 5] {
+        let [width, height, depth] = self.level_size(level);
+        [self.slices(), depth, height, width, self.samples].map(|length| length as usize)
+    }
+
+    fn texel_count(&self, level: u32) -> usize {
+        self.extents(level).into_iter().fold(1, usize::saturating_mul)
+    }
+
+    fn with_ones_for_zeros(self) -> Self {
+        let (layers, levels, samples) =
+            (self.layers.map(|layers| layers.max(1)), self.levels.max(1), self.samples.max(1));
+        Self { size: self.level_size(0), layers, levels, samples, ..self }
+    }
+
+    /// How many texels a texture of this shape holds, over all its levels and faces.
+    pub(super) fn all_texels(self) -> usize {
+        let shape = self.with_ones_for_zeros();
+        (0..shape.levels).map(|level| shape.texel_count(level)).fold(0, usize::saturating_add)
+    }
+
+    fn index(&self, address: Address) -> Option<usize> {
+        let level = u32::try_from(address.level).ok().filter(|&level| level < self.levels)?;
+        let [x, y, z] = address.position;
+        let mut parts = [address.slice, z, y, x, address.sample].into_iter().zip(self.extents(level));
+        let within = parts.try_fold(0, |index, (part, length)| {
+            usize::try_from(part).ok().filter(|&part| part < length).map(|part| index * length + part)
+        })?;
+        Some((0..level).map(|level| self.texel_count(level)).sum::<usize>() + within)
+    }
+}
+
+impl Texture {
+    /// Asks `texel` for each texel in turn: by level, then slice, z, y, x and sample. A zero in `shape` counts as 1.
+    pub fn from_fn(shape: Shape, mut texel: impl FnMut(Address) -> Texel) -> Self {
+        let shape = shape.with_ones_for_zeros();
+        let mut texels = Vec::with_capacity(shape.all_texels());
+        for level in 0..shape.levels {
+            for mut rest in 0..shape.texel_count(level) {
+                let mut parts = [0; 5];
+                for (part, length) in parts.iter_mut().zip(shape.extents(level)).rev() {
+                    (*part, rest) = ((rest % length) as i32, rest / length);
+                }
+                let [slice, z, y, x, sample] = parts;
+                texels.push(texel(Address { position: [x, y, z], slice, level: level as i32, sample }));
+            }
+        }
+        Self { shape, texels }
+    }
+
+    /// Its shape.
+    pub fn shape(&self) -> &Shape {
+        &self.shape
+    }
+
+    /// Every texel, in the order of [`from_fn`](Self::from_fn).
+    pub fn texels(&self) -> &[Texel] {
+        &self.texels
+    }
+
+    /// One texel, or zeros outside the texture.
+    pub fn fetch(&self, address: Address) -> Texel {
+        self.shape.index(address).map_or([0; 4], |index| self.texels[index])
+    }
+
+    /// One texel of a storage image, if it is inside.
+    pub fn texel_mut(&mut self, address: Address) -> Option<&mut Texel> {
+        self.shape.index(address).map(|index| &mut self.texels[index])
+    }
+}
