@@ -2,10 +2,9 @@
 
 mod builder;
 mod cache;
-#[path = "../support/corpus.rs"]
-#[allow(dead_code)]
-mod corpus;
 mod header;
 #[path = "../../build/sources.rs"]
 mod sources;
 mod steps;
+
+use kiln_test_support::corpus;

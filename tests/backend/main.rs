@@ -1,18 +1,14 @@
 //! The back end: what it selects, how it copes with few registers and little memory, and the size of its code.
 
 mod baseline;
-#[path = "../support/corpus.rs"]
-#[allow(dead_code, reason = "each test program uses its own part")]
-mod corpus;
 mod emulated;
-#[path = "../support/exceptions.rs"]
-mod exceptions;
 mod memory;
 mod pressure;
 mod rare;
 mod selection;
 
 use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use kiln_test_support::{corpus, exceptions};
 use shaderkiln::r600::decode::{self, Counts};
 use shaderkiln::r600::{Chip, Registers, Target};
 use shaderkiln::{Options, compile, with_ir};

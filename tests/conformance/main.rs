@@ -1,10 +1,6 @@
 //! The corpus: piglit's values, and the applications' shaders against the unoptimised interpreter.
 
 mod applications;
-#[path = "../support/corpus.rs"]
-mod corpus;
-#[path = "../support/exceptions.rs"]
-mod exceptions;
 mod lavapipe;
 mod machine_code;
 mod piglit;
@@ -13,6 +9,7 @@ mod wii_u;
 
 use anyhow::{Result, ensure};
 use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use kiln_test_support::{corpus, exceptions};
 use shaderkiln::ir::Level;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, compile, passes, with_ir};

@@ -1,8 +1,6 @@
 //! What a driver passes in and gets back. The simulator sees only the code, the registers and the reported slots.
 
 mod compute;
-#[path = "../support/corpus.rs"]
-mod corpus;
 mod fetch;
 mod gx2_slots;
 mod key;
@@ -19,6 +17,7 @@ use std::fs;
 use std::path::Path;
 
 use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use kiln_test_support::corpus;
 use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::{Chip, Program, Target};
 use shaderkiln::{Error, Options, Passes, compile, with_ir};

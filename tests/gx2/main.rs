@@ -3,25 +3,20 @@
 
 mod console;
 mod container;
-#[path = "../support/corpus.rs"]
-#[allow(dead_code, reason = "other tests read the other fields")]
-mod corpus;
-#[path = "../support/exceptions.rs"]
-mod exceptions;
 mod source;
 
 use std::collections::BTreeSet;
 use std::fs;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use console::Bound;
 use exceptions::{Exception, Misses};
 use kiln_emulate::{Arithmetic, Case, FIRST_BUILT_IN, Interpreter, Outcome, Word};
+use kiln_test_support::{corpus, exceptions};
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::gx2::Form;
 use shaderkiln::r600::{Abi, Chip, Target, Uniforms, Varying};
 use shaderkiln::{Options, PairError, Passes, compile_gx2, with_ir};
-
-use console::Bound;
 use source::Source;
 
 const VERTEX: &[u8] = include_bytes!("../../examples/shaders/lit.vert.spv");

@@ -2,11 +2,11 @@
 
 mod arithmetic;
 mod canonicalize;
-#[path = "../support/corpus.rs"]
-mod corpus;
 mod graphs;
 mod march;
 mod memory;
 mod room;
 mod samples;
 mod support;
+
+use kiln_test_support::corpus;

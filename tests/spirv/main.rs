@@ -1,14 +1,8 @@
 //! The SPIR-V reader and writer.
 
-#[path = "../support/corpus.rs"]
-#[allow(dead_code, reason = "other tests use more of it")]
-mod corpus;
 mod damage;
 mod indices;
 mod members;
-#[path = "../support/module.rs"]
-#[allow(dead_code, reason = "the tests of the limits use the rest")]
-mod module;
 mod outputs;
 mod refusals;
 mod spellings;
@@ -17,6 +11,7 @@ mod tools;
 mod values;
 mod writer;
 
+use kiln_test_support::{corpus, module};
 use std::path::{Path, PathBuf};
 use std::{fs, panic};
 

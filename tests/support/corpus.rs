@@ -1,4 +1,4 @@
-//! The corpus that `tests/corpus/build` leaves in the cache, for the tests that include this file by its path.
+//! The corpus that `tests/corpus/build` leaves in the cache.
 
 use std::path::PathBuf;
 use std::{env, fs, panic};
@@ -16,7 +16,6 @@ pub struct Shader {
     pub stage: String,
     /// What a piglit case exercises.
     #[serde(default)]
-    #[allow(dead_code, reason = "not every test program runs piglit")]
     pub group: String,
     pub files: Files,
 }

@@ -52,6 +52,12 @@ fn add(section: &mut Vec<u32>, op: Op, operands: &[u32]) {
     section.extend(operands);
 }
 
+impl Default for Module {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Module {
     pub fn new() -> Self {
         let [main, void, signature, int, bool, first_block, bound] = [1, 2, 3, 4, 5, 6, 7];
@@ -102,7 +108,6 @@ impl Module {
     }
 
     /// With a decoration that has no operand.
-    #[allow(dead_code, reason = "only the tests of the interface use it")]
     pub fn qualify_member(&mut self, id: u32, member: u32, decoration: Decoration) {
         add(&mut self.annotations, Op::MemberDecorate, &[id, member, decoration as u32]);
     }

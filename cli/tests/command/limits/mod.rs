@@ -2,10 +2,6 @@
 //!
 //! `--nocapture` shows how long each refusal took.
 
-#[path = "../../../../tests/support/module.rs"]
-#[allow(dead_code, reason = "the tests of the reader use the rest")]
-mod module;
-
 mod gx2;
 mod intel;
 mod machine_code;
@@ -14,6 +10,8 @@ mod running;
 
 use std::process::Command;
 use std::time::Instant;
+
+use kiln_test_support::module;
 
 use crate::{Folder, Ran};
 

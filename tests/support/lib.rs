@@ -1,0 +1,5 @@
+//! What several test programs share.
+
+pub mod corpus;
+pub mod exceptions;
+pub mod module;
