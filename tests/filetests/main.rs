@@ -1,29 +1,18 @@
-//! Runs every `.kir` file in this folder's subfolders. `FILETEST=part` picks those whose path holds `part`.
+//! One test for each `.kir` file in this folder's subfolders, named by its path: `FOLDER/FILE`.
 //!
-//! A file is text IR whose comments say what to do; `docs/testing.md` describes them.
-//!
-//! | Comment | Meaning |
-//! | --- | --- |
-//! | `; pass: A B` | run these passes, or `all` |
-//! | `; profile: intel` | for this profile |
-//! | `; case: JSON` | run on this case, as well as on made-up ones |
-//! | `; target: A B` | also compile the input for these chips, or for `all`, and run it in the simulator |
-//! | `; max-gprs: N` | within this many registers |
-//! | `; check: TEXT` | the result has this, after the last match; `$x` stands for one word, the same each time |
-//! | `; check-not: TEXT` | no line of the result has this |
-//! | `; count: N TEXT` | this many lines have it |
-//! | `; unchanged` | the result is the input |
-//!
+//! A file is text IR whose comments say what to do; `docs/testing.md` lists them.
 //! The IR is verified before and after, both versions are interpreted, all of memory is compared, and a second run
 //! of the passes must change nothing.
 
 mod pattern;
 
+use std::fs;
 use std::path::Path;
-use std::{env, fs, panic};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
+use libtest_mimic::{Arguments, Trial};
 use pattern::Matcher;
 use shaderkiln::arena::Arena;
 use shaderkiln::ir::text::Text;
@@ -31,6 +20,7 @@ use shaderkiln::ir::{Ir, Level, Traits};
 use shaderkiln::passes::{self, Pass};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, Profile};
+use walkdir::WalkDir;
 
 const ARENA_BYTES: usize = 1 << 22;
 const SEEDS: u64 = 4;
@@ -144,18 +134,16 @@ fn run_file(path: &Path) -> Result<()> {
     shaderkiln::with_ir(source.as_bytes(), &mut memory, &options, |ir, arena| Ok(run(&source, ir, arena, &options)))?
 }
 
-#[test]
-fn every_file_passes() {
-    let (root, filter) =
-        (concat!(env!("CARGO_MANIFEST_DIR"), "/tests/filetests"), env::var("FILETEST").unwrap_or_default());
-    let folders = fs::read_dir(root).unwrap().filter_map(|folder| fs::read_dir(folder.unwrap().path()).ok());
-    let mut paths: Vec<_> = folders.flatten().map(|file| file.unwrap().path()).collect();
-    paths.retain(|path| path.extension().is_some_and(|end| end == "kir") && path.to_string_lossy().contains(&filter));
-    paths.sort();
-    assert!(!paths.is_empty(), "no file test matches");
-    let outcomes =
-        paths.iter().map(|path| panic::catch_unwind(|| run_file(path)).unwrap_or(Err(anyhow!("it panicked"))));
-    let failures = paths.iter().zip(outcomes).filter_map(|(path, outcome)| Some((path.display(), outcome.err()?)));
-    let report: Vec<_> = failures.map(|(path, error)| format!("{path}: {error:#}")).collect();
-    assert!(report.is_empty(), "{} of {} files failed\n\n{}", report.len(), paths.len(), report.join("\n\n"));
+fn main() -> Result<ExitCode> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/filetests");
+    let mut trials = Vec::new();
+    for file in WalkDir::new(&root).sort_by_file_name() {
+        let path = file?.into_path();
+        if path.extension().is_some_and(|end| end == "kir") {
+            let name = path.strip_prefix(&root)?.with_extension("").display().to_string();
+            trials.push(Trial::test(name, move || run_file(&path).map_err(|error| format!("{error:#}").into())));
+        }
+    }
+    ensure!(!trials.is_empty(), "there are no file tests");
+    Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
 }
