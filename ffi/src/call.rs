@@ -154,7 +154,7 @@ impl<'c> Call<'c> {
     }
 
     /// C need not have written it. The library is built apart from its caller, so to Rust it still holds definite
-    /// bytes; and the library writes each one before it reads it, which `tests/abi/run` checks under Valgrind.
+    /// bytes; and the library writes each one before it reads it, which `tools/check-c-library` checks under Valgrind.
     pub(crate) unsafe fn memory(&mut self, bytes: *mut c_void, size: usize) -> Result<&'c mut [u8]> {
         unsafe { self.output(bytes.cast(), size) }
     }

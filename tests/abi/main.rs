@@ -1,4 +1,5 @@
-//! What a driver embeds: the header, the IR builder, the separate steps and the cache. `run`, beside this file, tests the installed library.
+//! What a driver embeds: the header, the IR builder, the separate steps and the cache.
+//! `tools/check-c-library` tests the installed library.
 
 mod builder;
 mod cache;

@@ -11,13 +11,13 @@ mod tools;
 mod values;
 mod writer;
 
-use kiln_test_support::{corpus, module};
 use std::path::{Path, PathBuf};
 use std::{fs, panic};
 
 use ::spirv::Capability;
 use anyhow::{Result, anyhow};
 use kiln_emulate::{Case, Interpreter, Outcome, Word, simulate};
+use kiln_test_support::{corpus, module};
 use shaderkiln::ir::Level;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Error, Options, Passes, compile, passes, spirv, with_ir};

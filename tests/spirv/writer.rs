@@ -109,7 +109,7 @@ fn piglit_cases_are_valid_and_give_their_values_on_lavapipe() {
     });
     folder.save("index.jsonl", index.concat().as_bytes());
 
-    let report = folder.run(in_project("tests/corpus/validate"), ".. --only piglit").unwrap();
+    let report = folder.run(in_project("tools/corpus/validate"), ".. --only piglit").unwrap();
 
     assert_eq!(report, format!("piglit: {} passed, 0 failed\n", index.len()));
 }

@@ -1,4 +1,4 @@
-//! The corpus that `tests/corpus/build` leaves in the cache.
+//! The corpus that `tools/corpus/build` leaves in the cache.
 
 use std::path::PathBuf;
 use std::{env, fs, panic};
@@ -35,7 +35,7 @@ pub fn cache() -> PathBuf {
 /// The shaders of `set`, `apps` or `piglit`, with whole paths. `CORPUS=part` keeps those whose name holds `part`.
 pub fn shaders(set: &str) -> Vec<Shader> {
     let folder = cache().join("shaderkiln-corpus").join(set);
-    let index = fs::read_to_string(folder.join("index.jsonl")).expect("tests/corpus/build has not been run");
+    let index = fs::read_to_string(folder.join("index.jsonl")).expect("tools/corpus/build has not been run");
     let filter = env::var("CORPUS").unwrap_or_default();
     let shaders = index.lines().map(|line| serde_json::from_str::<Shader>(line).unwrap());
     let placed = shaders.filter(|shader| shader.name.contains(&filter)).map(|shader| {

@@ -14,7 +14,7 @@ use shaderkiln::r600::{Chip, Registers};
 
 use crate::corpus::{Shader, cache};
 
-pub const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/peers/mesa-r600");
+pub const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/peers/mesa-r600");
 /// Mesa does not print how much scratch memory it asks for.
 const SCRATCH_DWORDS: u32 = 4 * 4096;
 

@@ -1,4 +1,4 @@
-# Functions that `tests/run` and `.ci/run` share. Each does nothing if what it provides is there already.
+# Functions that the shell scripts share. Each does nothing if what it provides is there already.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}
 

@@ -1,0 +1,11 @@
+"""Reads a set's index, for the tools that run the corpus."""
+
+import json
+from collections.abc import Container
+from pathlib import Path
+
+
+def modules(set_dir: Path, stages: Container[str] | None = None) -> dict[str, Path]:
+    """Each SPIR-V module of the set, or those of `stages`, by its name."""
+    rows = map(json.loads, (set_dir / "index.jsonl").read_text().splitlines())
+    return {row["name"]: set_dir / row["files"]["spirv"] for row in rows if stages is None or row["stage"] in stages}
