@@ -1,10 +1,11 @@
 //! The one-call compile.
 
-use crate::arena::Arena;
+use crate::arena::{Arena, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Stage};
 use crate::r600::{Program, Target, backend, check, link};
-use crate::{Options, Profile, Source, passes, source};
+use crate::source::Input;
+use crate::{Options, Profile, passes};
 
 /// Compiles SPIR-V, or IR, to machine code. All the work is done in `memory`, and the program is left there.
 ///
@@ -32,7 +33,8 @@ pub fn compile_then<'m, R>(
     target: &Target,
     then: impl FnOnce(Program<'m>, &Ir) -> R,
 ) -> Result<R> {
-    let arena = source::arena_for(input, memory)?;
+    let input = Input::new(input);
+    let arena = input.arena(memory)?;
     let (program, ir) = compile_in(&arena, input, None, options, target)?;
     let result = then(program, &ir);
     ir.faults().check().map(|()| result)
@@ -92,7 +94,8 @@ fn compile_stage<'m>(
     options: &Options,
     target: &Target,
 ) -> Result<(Program<'m>, &'m mut [u8])> {
-    let arena = source::arena_for(input, memory)?;
+    let input = Input::new(input);
+    let arena = input.arena(memory)?;
     let (program, _) = compile_in(&arena, input, Some(stage), options, target)?;
     Ok((program, arena.into_unused()))
 }
@@ -100,20 +103,22 @@ fn compile_stage<'m>(
 /// In a pair, the shader must be of that `stage`. All is done in one scope, so that scratch is wiped only once.
 fn compile_in<'a, 'm>(
     arena: &'a Arena<'m>,
-    input: &[u8],
+    input: Input,
     stage: Option<Stage>,
     options: &Options,
     target: &Target,
 ) -> Result<(Program<'m>, Ir<'a>)> {
     let options = Options { profile: Profile::R600, ..*options };
     arena.scratch().call(|scratch| {
-        let mut ir = source::read(input, arena, scratch, &options)?;
+        let mut ir = input.read(arena, scratch, &options)?;
         if stage.is_some_and(|stage| stage != ir.stage()) {
             return Err(NOT_A_PAIR);
-        } else if target.fragment_inputs.is_some() {
-            scratch.scope(|scratch| link::drop_unread(&mut ir, target, scratch))?;
         }
-        passes::optimize_for_r600(&mut ir, scratch, &options, Source::of(input) == Source::Spirv)?;
+        let link = |ir: &mut Ir, scratch: Scratch| match target.fragment_inputs {
+            Some(_) => link::drop_unread(ir, target, scratch),
+            None => Ok(()),
+        };
+        passes::optimize_for_r600(&mut ir, scratch, &options, link)?;
         ir.validate(scratch, &options)?;
         let program = backend::run(&ir, target, scratch, arena, &|variable| variable)?;
         validate(&program, &options).map(|()| (program, ir))

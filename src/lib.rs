@@ -53,6 +53,7 @@ pub mod passes;
 pub mod r600;
 mod source;
 pub mod spirv;
+mod target_info;
 #[cfg(test)]
 mod tests;
 #[cfg(feature = "defmt")]

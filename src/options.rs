@@ -3,6 +3,7 @@
 use bitflags::bitflags;
 
 use crate::ir::{Rewrites, Space};
+use crate::target_info::TargetInfo;
 
 bitflags! {
     /// The optional passes.
@@ -54,6 +55,16 @@ pub enum Profile {
     Intel,
     /// The R600 back end.
     R600,
+}
+
+impl Profile {
+    pub(crate) const fn info(self) -> &'static TargetInfo {
+        match self {
+            Profile::Generic => &TargetInfo::GENERIC,
+            Profile::Intel => &TargetInfo::INTEL,
+            Profile::R600 => &TargetInfo::R600,
+        }
+    }
 }
 
 bitflags! {
@@ -174,13 +185,16 @@ impl Default for Options<'_> {
 }
 
 impl Options<'_> {
+    /// What the profile's target needs, and what things cost on it.
+    pub(crate) const fn target_info(&self) -> &'static TargetInfo {
+        self.profile.info()
+    }
+
     /// What builders do under these options.
     pub(crate) fn rewrites(&self) -> Rewrites {
-        let mut rewrites = Rewrites::empty();
+        let mut rewrites = self.target_info().rewrites;
         rewrites.set(Rewrites::FOLD, self.passes.contains(Passes::FOLD));
         rewrites.set(Rewrites::NUMBER, self.passes.contains(Passes::NUMBER_VALUES));
-        rewrites.set(Rewrites::SPLIT_DIVISION, self.profile == Profile::R600);
-        rewrites.set(Rewrites::KEEP_OFFSETS | Rewrites::KEEP_FMA, self.profile == Profile::Generic);
         rewrites
     }
 }

@@ -21,7 +21,10 @@ pub enum Source {
 impl Source {
     /// The form that `input` has.
     pub fn of(input: &[u8]) -> Source {
+        const SPIRV_MAGICS: [[u8; 4]; 2] = [spirv::MAGIC_NUMBER.to_le_bytes(), spirv::MAGIC_NUMBER.to_be_bytes()];
         match input {
+            // This comes first, as the test for text reads all that is UTF-8.
+            _ if input.first_chunk().is_some_and(|first| SPIRV_MAGICS.contains(first)) => Source::Spirv,
             _ if input.starts_with(&ir::MAGIC) => Source::BinaryIr,
             #[cfg(feature = "text")]
             _ if ir::text::is_text(input) => Source::TextIr,
@@ -47,33 +50,47 @@ pub fn with_ir<R>(
     options: &Options,
     work: impl for<'a> FnOnce(&mut Ir<'a>, &'a Arena<'a>) -> Result<R>,
 ) -> Result<R> {
-    let arena = arena_for(input, memory)?;
-    let result = work(&mut read(input, &arena, arena.scratch(), options)?, &arena);
+    let input = Input::new(input);
+    let arena = input.arena(memory)?;
+    let result = work(&mut input.read(&arena, arena.scratch(), options)?, &arena);
     arena.scratch().faults().check().and(result)
 }
 
-/// An arena over `memory`, which starts with a copy of `input` if that is binary IR.
-pub(crate) fn arena_for<'m>(input: &[u8], memory: &'m mut [u8]) -> Result<Arena<'m>> {
-    if Source::of(input) == Source::BinaryIr {
-        let start =
-            memory.get_mut(..input.len()).ok_or(Error::no_room(Buffer::Arena, input.len().saturating_mul(2)))?;
-        start.iter_mut().zip(input).for_each(|(to, from)| *to = *from);
-    }
-    Ok(Arena::new(memory, Buffer::Arena))
+/// A shader's bytes, and their form.
+#[derive(Clone, Copy)]
+pub(crate) struct Input<'i> {
+    bytes: &'i [u8],
+    form: Source,
 }
 
-/// Reads `input` into the arena that [`arena_for`] made for it.
-pub(crate) fn read<'a>(input: &[u8], arena: &'a Arena<'a>, scratch: Scratch, options: &Options) -> Result<Ir<'a>> {
-    match Source::of(input) {
-        #[cfg(feature = "spirv-read")]
-        Source::Spirv => crate::spirv::read(input, arena, scratch, options),
-        #[cfg(not(feature = "spirv-read"))]
-        Source::Spirv => {
-            let _ = options;
-            Err(Error::unsupported("SPIR-V, in a build without its reader,"))
+impl<'i> Input<'i> {
+    pub(crate) fn new(bytes: &'i [u8]) -> Self {
+        Self { bytes, form: Source::of(bytes) }
+    }
+
+    /// An arena over `memory`, which starts with a copy of the input if that is binary IR.
+    pub(crate) fn arena(self, memory: &mut [u8]) -> Result<Arena<'_>> {
+        if self.form == Source::BinaryIr {
+            let length = self.bytes.len();
+            let start = memory.get_mut(..length).ok_or(Error::no_room(Buffer::Arena, length.saturating_mul(2)))?;
+            start.copy_from_slice(self.bytes);
         }
-        Source::BinaryIr => Ir::open(arena, input.len(), scratch),
-        #[cfg(feature = "text")]
-        Source::TextIr => ir::text::parse(input, arena, scratch),
+        Ok(Arena::new(memory, Buffer::Arena))
+    }
+
+    /// Reads it into the arena that [`Input::arena`] made for it.
+    pub(crate) fn read<'a>(self, arena: &'a Arena<'a>, scratch: Scratch, options: &Options) -> Result<Ir<'a>> {
+        match self.form {
+            #[cfg(feature = "spirv-read")]
+            Source::Spirv => crate::spirv::read(self.bytes, arena, scratch, options),
+            #[cfg(not(feature = "spirv-read"))]
+            Source::Spirv => {
+                let _ = options;
+                Err(Error::unsupported("SPIR-V, in a build without its reader,"))
+            }
+            Source::BinaryIr => Ir::open(arena, self.bytes.len(), scratch),
+            #[cfg(feature = "text")]
+            Source::TextIr => ir::text::parse(self.bytes, arena, scratch),
+        }
     }
 }

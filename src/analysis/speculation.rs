@@ -1,7 +1,7 @@
 //! Which instructions may run where the source would have skipped them, and what that costs.
 
-use crate::Profile;
 use crate::ir::{Ir, Op, Traits, Value};
+use crate::target_info::TargetInfo;
 
 /// Costs, in units of one addition.
 const TRANSCENDENTAL: u32 = 3;
@@ -12,11 +12,10 @@ const INTEGER_DIVISION: u32 = 40;
 ///
 /// A derivative may be taken earlier: more lanes are running there, which only makes it better defined.
 #[inline]
-pub(crate) fn speculation_cost(ir: &Ir, value: Value, profile: Profile) -> Option<u32> {
+pub(crate) fn speculation_cost(ir: &Ir, value: Value, target: &TargetInfo) -> Option<u32> {
     use Op::*;
     let record = &ir[value];
-    // The R600 family checks every address. Elsewhere an index that the source guards may fault.
-    let is_safe = |index: Value| profile == Profile::R600 || ir[ir.resolve(index)].op() == Const;
+    let is_safe = |index: Value| target.never_faults || ir[ir.resolve(index)].op() == Const;
     match record.op() {
         FNeg | FAbs | Saturate | Bitcast | Vector | Extract => Some(0),
         FDiv | Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos | IMul | UMulHigh | SMulHigh => Some(TRANSCENDENTAL),
@@ -27,8 +26,8 @@ pub(crate) fn speculation_cost(ir: &Ir, value: Value, profile: Profile) -> Optio
         _ if !record.is_pure() => None,
         Element => is_safe(record.args[1]).then_some(0),
         Load if ir[ir.resolve(record.args[1])].op() == Const => Some(0),
-        Load => (profile == Profile::R600).then_some(FETCH),
-        Fetch if profile != Profile::R600 => None,
+        Load => target.never_faults.then_some(FETCH),
+        Fetch if !target.never_faults => None,
         _ => Some(FETCH),
     }
 }

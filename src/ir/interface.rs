@@ -174,6 +174,9 @@ bitflags! {
     }
 }
 
+/// What one location of an input or output takes.
+pub(crate) const LOCATION_BYTES: u32 = 16;
+
 /// The bytes of a `Variable` record. Each member of an input or output block is a variable of its own.
 #[derive(Clone, Copy, Debug, Default, FromBytes, IntoBytes, Immutable, KnownLayout, Unaligned)]
 #[repr(C)]
@@ -215,6 +218,12 @@ impl Variable {
 
     pub(crate) fn locations(&self) -> core::ops::Range<u32> {
         super::Declaration::of(self, &[]).locations()
+    }
+
+    /// The bytes from one scalar or vector of an input or output to the next.
+    pub(crate) fn element_stride(&self) -> u32 {
+        let bytes = self.ty().bytes();
+        if self.is(VariableFlags::BUILT_IN) { bytes } else { bytes.next_multiple_of(LOCATION_BYTES) }
     }
 
     pub(crate) fn resource(&self) -> Resource {

@@ -2,11 +2,11 @@
 //!
 //! Cost: one walk. It needs no room in the IR.
 
-use crate::Profile;
 use crate::analysis::speculation_cost;
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Traits, Value};
+use crate::target_info::TargetInfo;
 
 /// Each value that leaves a loop holds a register all through it, so only about this many leave a nest.
 const MAX_HELD: u32 = 96;
@@ -31,7 +31,7 @@ struct Walk<'s> {
 }
 
 /// Gives the number of instructions moved.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch, profile: Profile) -> Result<u32> {
+pub(super) fn run(ir: &mut Ir, scratch: Scratch, target: &TargetInfo) -> Result<u32> {
     let placements = scratch.table(ir.record_count(), Placement::default())?;
     let mut walk = Walk { placements, loops: scratch.list(4)?, selections: 0, held: 0, hoisted: 0 };
     let (mut value, mut label) = (ir.next(Value::ENTRY), Value::ENTRY);
@@ -47,7 +47,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, profile: Profile) -> Result<u32
             Op::Merge => walk.selections = walk.selections.saturating_sub(1),
             Op::Phi if ir[label].op() == Op::Exit => walk.visit_exit_phi(ir, value),
             _ if walk.loops.is_empty() => {}
-            _ => walk.visit(ir, value, profile),
+            _ => walk.visit(ir, value, target),
         }
         if ir[value].op().is(Traits::LABEL) {
             label = value;
@@ -58,7 +58,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, profile: Profile) -> Result<u32
 }
 
 impl Walk<'_> {
-    fn visit(&mut self, ir: &mut Ir, value: Value, profile: Profile) {
+    fn visit(&mut self, ir: &mut Ir, value: Value, target: &TargetInfo) {
         self.placements[value].depth = self.loops.len() as u16;
         if !ir[value].is_pure() || ir[value].op().is(Traits::CONVERGENT) {
             return;
@@ -66,7 +66,7 @@ impl Walk<'_> {
         ir.resolve_operands(value);
         let depth = ir.operands(value).iter().map(|&operand| self.placements[operand].depth).max().unwrap_or(0);
         let Some(&(header, selections)) = self.loops.get(usize::from(depth)) else { return };
-        let Some(cost) = speculation_cost(ir, value, profile) else { return };
+        let Some(cost) = speculation_cost(ir, value, target) else { return };
         let frees_one = ir.operands(value).iter().any(|&operand| self.placements[operand].is_held);
         if (cost > MAX_SPECULATED && self.selections > selections) || (self.held >= MAX_HELD && cost != 0 && !frees_one)
         {

@@ -10,17 +10,7 @@ use crate::analysis::{Arm, Selection, speculation_cost};
 use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Record, Type, Value};
-use crate::{Options, Passes, Profile};
-
-/// The most work, in additions, that both arms may hold together.
-struct Limits {
-    outside_loops: u32,
-    in_loops: u32,
-}
-
-/// A selection costs the R600 family three clause switches, and leaves slots empty on both sides of each.
-const R600_LIMITS: Limits = Limits { outside_loops: 200, in_loops: 32 };
-const OTHER_LIMITS: Limits = Limits { outside_loops: 6, in_loops: 6 };
+use crate::{Options, Passes};
 
 /// A flattened selection keeps its condition and its phis' inputs in registers until its inner ones are done.
 /// A nest stays a nest where it would hold more values than this.
@@ -47,7 +37,7 @@ impl Cost {
 
 /// Selections that hold no work count as control-flow clean-up, and go if that pass is on.
 pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
-    let limits = if options.profile == Profile::R600 { R600_LIMITS } else { OTHER_LIMITS };
+    let limits = options.target_info().flatten_limits;
     let (mut outer, mut cost, mut loop_depth) = (scratch.list::<Cost>(8)?, Cost::default(), 0u32);
     let mut value = ir.next(Value::ENTRY);
     while value.is_some() {
@@ -81,7 +71,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut
                     cost.work = IMPOSSIBLE;
                 }
             }
-            _ => cost.add(speculation_cost(ir, value, options.profile).unwrap_or(IMPOSSIBLE), 0),
+            _ => cost.add(speculation_cost(ir, value, options.target_info()).unwrap_or(IMPOSSIBLE), 0),
         }
         value = next;
     }

@@ -14,6 +14,8 @@ pub(crate) mod intel;
 mod memory;
 mod pipeline;
 mod promote_arrays;
+mod promote_outputs;
+mod promotion;
 mod reassociate;
 mod shadow_outputs;
 mod simplify;

@@ -5,7 +5,7 @@ use super::intel;
 use super::simplify::Refold;
 use super::{
     Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, memory, promote_arrays,
-    reassociate, shadow_outputs, simplify, stop_discarded, strict, unroll, version_loops,
+    promote_outputs, reassociate, shadow_outputs, simplify, stop_discarded, strict, unroll, version_loops,
 };
 use crate::analysis::{Census, Holds};
 use crate::arena::Scratch;
@@ -38,7 +38,6 @@ pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Repo
 }
 
 fn run_all(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
-    let is_fresh = ir.read_with == Some(options.rewrites());
     let mut pipeline = Pipeline::new(ir, scratch, options);
     pipeline.legalize()?;
     if !pipeline.has_lowered_calls() {
@@ -47,21 +46,27 @@ fn run_all(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Report> {
     pipeline.finish(|pipeline| match options.profile {
         Profile::Generic => pipeline.vectorize(),
         Profile::Intel => pipeline.lower_for_intel(),
-        Profile::R600 if is_fresh => Ok(()),
         Profile::R600 => pipeline.stop_discarded(),
     })
 }
 
 /// As [`optimize`], for the R600 back end, so that a driver which only compiles links no memory pass.
-/// IR that `is_fresh` from the SPIR-V reader may keep dead values: the back end skips them.
+/// Dead values may stay: the back end skips them. `link` sees the outputs once they are stored last.
 #[cfg(feature = "r600")]
-pub(crate) fn optimize_for_r600(ir: &mut Ir, scratch: Scratch, options: &Options, is_fresh: bool) -> Result<Report> {
+pub(crate) fn optimize_for_r600(
+    ir: &mut Ir,
+    scratch: Scratch,
+    options: &Options,
+    link: impl FnOnce(&mut Ir, Scratch) -> Result<()>,
+) -> Result<Report> {
     let mut pipeline = Pipeline::new(ir, scratch, options);
-    if !is_fresh {
-        pipeline.legalize()?;
+    pipeline.legalize()?;
+    pipeline.required(link)?;
+    let census = pipeline.optimize()?;
+    if census.has(Holds::LOOPS) {
+        pipeline.stop_discarded()?;
     }
-    pipeline.optimize()?;
-    if is_fresh { Ok(pipeline.report) } else { pipeline.finish(Pipeline::stop_discarded) }
+    Ok(pipeline.report)
 }
 
 /// Gives any verified IR what the R600 back end needs, and nothing more. Its variables keep their order.
@@ -95,15 +100,24 @@ impl Pipeline<'_, '_> {
             let loops = self.required(canonicalize_loops::run)?;
             self.report.add(Passes::CANONICALIZE_LOOPS, loops);
         }
-        if self.options.profile == Profile::R600 && self.required(shadow_outputs::run)? != 0 {
-            let promoted = self.required(promote_arrays::run)?;
-            self.report.add(Passes::PROMOTE_ARRAYS, promoted);
-            self.is_simple = false;
+        let wants_values = self.options.target_info().stores_outputs_last
+            && (self.is_for_r600() || self.options.passes.contains(Passes::PROMOTE_ARRAYS));
+        if wants_values {
+            let (rewrites, mut is_complete) = (self.options.rewrites(), true);
+            self.before_refolding(|pipeline| {
+                let promoted = pipeline.required(|ir, scratch| promote_outputs::run(ir, scratch, rewrites))?;
+                pipeline.report.add(Passes::PROMOTE_ARRAYS, promoted.loads);
+                is_complete = promoted.is_complete;
+                Ok((promoted.loads != 0).then_some(Refold::Changed))
+            })?;
+            if self.is_for_r600() && !is_complete {
+                self.required(shadow_outputs::run)?;
+            }
         }
         Ok(())
     }
 
-    fn optimize(&mut self) -> Result<()> {
+    fn optimize(&mut self) -> Result<Census> {
         self.simplify()?;
         if self.ir.stage().uses_urb() && !self.options.strict_math {
             let options = self.options;
@@ -126,7 +140,7 @@ impl Pipeline<'_, '_> {
                 self.hoist_invariants(census)?;
             }
         }
-        Ok(())
+        Ok(census)
     }
 
     /// Gives the census of what is left.
@@ -203,9 +217,9 @@ impl Pipeline<'_, '_> {
     }
 
     fn hoist_invariants(&mut self, census: Census) -> Result<()> {
-        let profile = self.options.profile;
+        let target = self.options.target_info();
         if census.has(Holds::LOOPS) {
-            self.counted(Passes::HOIST_INVARIANTS, |ir, scratch| hoist_invariants::run(ir, scratch, profile))?;
+            self.counted(Passes::HOIST_INVARIANTS, |ir, scratch| hoist_invariants::run(ir, scratch, target))?;
         }
         Ok(())
     }

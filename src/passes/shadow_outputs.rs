@@ -6,9 +6,7 @@
 use super::edit::add_or_undo;
 use crate::arena::{Scratch, Table};
 use crate::error::Result;
-use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Type, Value, Variable, VariableFlags};
-
-const LOCATION_BYTES: u32 = 16;
+use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Type, Value, Variable};
 
 /// Gives the number of outputs that needed it.
 pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
@@ -51,26 +49,21 @@ fn is_output(ir: &Ir, value: Value) -> bool {
     ir[value].op() == Op::Variable && ir.variable(value).space() == Space::Output
 }
 
-fn element_stride(output: &Variable) -> u32 {
-    let bytes = output.ty().bytes();
-    if output.is(VariableFlags::BUILT_IN) { bytes } else { bytes.next_multiple_of(LOCATION_BYTES) }
-}
-
 fn falls_between_elements(ir: &Ir, store: Value) -> bool {
     let [base, offset, data, ..] = ir[store].args;
     let output = ir.variable(base);
-    let within = ir.constant(offset).and_then(|offset| (offset as u32).checked_rem(element_stride(output)));
+    let within = ir.constant(offset).and_then(|offset| (offset as u32).checked_rem(output.element_stride()));
     within.is_some_and(|within| within + ir[data].ty().bytes() > output.ty().bytes())
 }
 
 /// Stored or built IR may use bytes that are in no whole element of the output's type. Then every dword is copied.
 fn add_shadow(builder: &mut Builder, output: Value, has_stray_store: bool) -> Result<Value> {
     let variable = *builder.ir.variable(output);
-    let (mut ty, mut stride, bytes) = (variable.ty(), element_stride(&variable), variable.bytes.get());
+    let (mut ty, mut stride, bytes) = (variable.ty(), variable.element_stride(), variable.bytes.get());
     if has_stray_store || bytes.checked_rem(stride).is_none_or(|rest| (1..ty.bytes()).contains(&rest)) {
         (ty, stride) = (if ty.is_int() { Type::I32 } else { Type::F32 }, Type::F32.bytes());
     }
-    let shadow = Variable { flags: VariableFlags::UNSET.bits().into(), ..Variable::new(Space::Private, bytes) };
+    let shadow = Variable::new(Space::Private, bytes);
     let shadow = builder.ir.declare_variable(&shadow, Value::NONE, Value::NONE)?;
     let access = |space| Access::new(space, ty.scalar().bytes(), MemoryFlags::empty());
     let mut start = 0;

@@ -1,5 +1,5 @@
 //! Sends discarded lanes out of loops. On the R600 family they run on, and a shader may discard the very lanes for
-//! which a loop would never end. The SPIR-V reader sees to this as it reads for that family; other IR needs the pass.
+//! which a loop would never end.
 //!
 //! A private flag notes each discard, and steers the lane to a loop's first break, which is added if only discards
 //! end the loop. Promote arrays afterwards.

@@ -52,8 +52,10 @@ fn in_the_simulator() {
         let case = case(shader)?;
         for chip in CHIPS {
             let result = bench.simulate(spirv, &Options::default(), &Target::new(chip), &case);
-            if shader.group == "wide" {
-                let error: Error = result.err().context("64-bit types were accepted")?.downcast()?;
+            // Unless they all fold away, 64-bit values are refused.
+            if shader.group == "wide"
+                && let Some(error) = result.as_ref().err().and_then(|error| error.downcast_ref::<Error>())
+            {
                 ensure!(error.kind() == ErrorKind::Unsupported && error.to_string().contains("64"), "{chip}: {error}");
             } else {
                 result.and_then(|outcomes| check(shader, &case, &outcomes)).context(chip)?;

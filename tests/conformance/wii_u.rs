@@ -137,7 +137,7 @@ fn the_applications() {
 #[ignore = "needs the corpus"]
 fn piglit_s_cases() {
     let mut shaders = corpus::shaders("piglit");
-    // Every chip refuses those with 64-bit types.
+    // Every chip refuses 64-bit values.
     shaders.retain(|shader| shader.group != "wide");
     for_each_that_fits(&shaders, REFUSED_CASES, |bench, shader, spirv, target| {
         let (case, options) = (piglit::case(shader)?, Options::default());

@@ -71,10 +71,9 @@ struct Frame {
     leaving: u16,
     /// For a loop, the same for lanes that break.
     breaking: u16,
-    /// For a loop, whether a selection around it keeps out the lanes whose invocation has ended.
-    is_wrapped: bool,
     /// For a scope: whether any lane leaves it early, and its first variable, which says which lanes do.
     is_left: bool,
+    padding: u8,
     flag: Var,
 }
 
@@ -89,8 +88,6 @@ pub(crate) struct Flow<'b, 'a, 's> {
     innermost_loop: u16,
     /// True in the lanes that are leaving any scope.
     is_leaving: Var,
-    /// True in the lanes whose invocation has ended, if those must be kept out of loops.
-    has_ended: Option<Var>,
 }
 
 impl<'b, 'a, 's> Flow<'b, 'a, 's> {
@@ -111,7 +108,6 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             regions_opened: 0,
             innermost_loop: 0,
             is_leaving,
-            has_ended: None,
         };
         flow.begin_scope()?;
         Ok(flow)
@@ -151,11 +147,6 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn write(&mut self, var: Var, value: Value) {
         self.variables.write(&mut self.builder, var, value);
-    }
-
-    /// Whether any path to here has written `var`. Ask outside loops.
-    pub(crate) fn is_written(&self, var: Var) -> bool {
-        self.variables.is_written(var)
     }
 
     /// Whether any lane runs code added now. If not, add none: end the current arm, loop or scope.
@@ -376,37 +367,21 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     /// Says that the invocation has ended, by a discard or the like, or that this point is never reached.
-    /// End the current arm or scope next. The lanes may run on harmlessly, but never round a loop.
+    /// End the current arm or scope next. The lanes leave every open loop, and may then run on harmlessly.
     pub(crate) fn end_invocation(&mut self) {
         if self.innermost_loop != 0 {
             self.leave(Self::ROOT);
-        } else if let Some(has_ended) = self.has_ended {
-            self.set(has_ended, true);
         }
-    }
-
-    /// For a target whose discarded lanes run on: keeps them out of later loops, which might never end for them.
-    /// Call it before anything is built.
-    pub(crate) fn keep_ended_lanes_out_of_loops(&mut self) -> Result<()> {
-        self.has_ended = Some(self.declare(1, Initial::Zero)?);
-        Ok(())
     }
 
     pub(crate) fn begin_loop(&mut self, hints: LoopHints) -> Result<()> {
-        let has_ended = self.has_ended.filter(|_| self.innermost_loop == 0).map(|flag| self.read(flag, Type::BOOL));
-        let has_ended = has_ended.filter(|&has_ended| self.builder.ir.constant(has_ended) != Some(0));
-        if let Some(has_ended) = has_ended {
-            let goes_on = self.builder.unary(Op::Not, has_ended);
-            self.begin_if(goes_on)?;
-        }
         let header = self.label(Op::Loop, Value::NONE)?;
         let exit = self.label(Op::Exit, header)?;
         self.builder.ir[header] = Record::new(Op::Loop, Type::VOID, [exit]).with_flags(hints.bits());
         self.jump(header, 0)?;
         self.place(header);
         self.variables.begin_loop(header)?;
-        let is_wrapped = has_ended.is_some();
-        self.innermost_loop = self.push(Frame { kind: Kind::Loop, label: header, is_wrapped, ..Frame::default() })?;
+        self.innermost_loop = self.push(Frame { kind: Kind::Loop, label: header, ..Frame::default() })?;
         Ok(())
     }
 
@@ -447,10 +422,6 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.place(self.builder.ir[frame.label].args[0]);
         self.builder.forget_since(frame.visible);
         self.variables.end_loop(&mut self.builder)?;
-        match self.pop() {
-            _ if frame.is_wrapped => self.end_if(),
-            true => self.guard(),
-            false => Ok(()),
-        }
+        if self.pop() { self.guard() } else { Ok(()) }
     }
 }

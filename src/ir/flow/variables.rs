@@ -178,7 +178,8 @@ impl<'s> Variables<'s> {
         self.slots[var].value = value;
     }
 
-    pub(super) fn is_written(&self, var: Var) -> bool {
+    /// Whether any path to here has written `var`. Ask outside loops.
+    pub(crate) fn is_written(&self, var: Var) -> bool {
         self.slots[var].value.id() > ZERO.id()
     }
 

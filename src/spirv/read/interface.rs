@@ -1,4 +1,4 @@
-//! Inputs and outputs. A vertex or fragment shader's outputs are held in the flow's variables until it ends.
+//! Inputs and outputs.
 
 use spirv::BuiltIn;
 
@@ -8,16 +8,8 @@ use super::ids::Sort;
 use super::pointers::{Pointer, Rule};
 use super::types::Class;
 use super::variables::with_elements;
-use crate::Profile;
 use crate::error::Result;
-use crate::ir::{Initial, Space, Stage, Var, Variable, VariableFlags};
-
-/// An output that lives in the flow's variables until the shader ends.
-#[derive(Clone, Copy, Default)]
-pub(super) struct HeldOutput {
-    memory: Pointer,
-    first: Var,
-}
+use crate::ir::{Space, Stage, Variable, VariableFlags};
 
 impl Reader<'_, '_> {
     pub(super) fn declare_stage_variable(
@@ -35,8 +27,7 @@ impl Reader<'_, '_> {
         let pointer = if self.holds_structs(each) {
             self.declare_members(each, variable, &decorations)?
         } else {
-            let memory = self.declare_located(each, variable, decorations)?;
-            if self.is_held(space) { Pointer::to_variables(each, self.hold(memory)?) } else { memory }
+            self.declare_located(each, variable, decorations)?
         };
         Ok(Pointer { sort, element_levels, ..pointer })
     }
@@ -85,47 +76,5 @@ impl Reader<'_, '_> {
         let mut memory = Pointer::new(sort, rule, space);
         memory.alignment |= decorations.component * 4;
         self.declare_data(memory, variable, &decorations)
-    }
-
-    pub(super) fn is_held(&self, space: Space) -> bool {
-        space == Space::Output
-            && matches!(self.flow.builder.ir.stage(), Stage::Vertex | Stage::Fragment)
-            && self.options.profile != Profile::Intel
-    }
-
-    /// Gives an output variables of the flow, right after those of the output before it.
-    pub(super) fn hold(&mut self, memory: Pointer) -> Result<Var> {
-        let scalars = self.scalars(memory.sort)?;
-        let first = self.flow.declare(scalars as usize, Initial::Zero)?;
-        self.outputs.push(HeldOutput { memory, first }).map(|()| first)
-    }
-
-    /// Stores the lanes of held outputs that some path has written.
-    #[inline(never)]
-    pub(super) fn store_outputs(&mut self) -> Result<()> {
-        for index in 0..self.outputs.len() {
-            let HeldOutput { memory, first: mut next } = self.outputs[index];
-            let scalars = self.info(memory.sort).scalars as usize;
-            if !(0..scalars).any(|scalar| self.flow.is_written(next.plus(scalar))) {
-                continue;
-            }
-            self.for_each_leaf(&memory, &mut |reader, leaf| {
-                let first = next;
-                next = next.plus(leaf.sort.shape.lanes());
-                reader.store_written(leaf, first)
-            })?;
-        }
-        Ok(())
-    }
-
-    fn store_written(&mut self, leaf: &Pointer, first: Var) -> Result<()> {
-        let shape = leaf.sort.shape;
-        let is_written = |&lane: &usize| self.flow.is_written(first.plus(lane));
-        let (Some(low), Some(high)) = ((0..shape.lanes()).find(is_written), (0..shape.lanes()).rfind(is_written))
-        else {
-            return Ok(());
-        };
-        let lanes = self.each_lane(shape.lanes(), |reader, lane| reader.flow.read(first.plus(lane), shape.scalar()));
-        self.store_lanes(leaf, lanes, low, high + 1 - low)
     }
 }

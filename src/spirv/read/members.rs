@@ -13,9 +13,8 @@ use super::limits::STEPS_PER_BLOCK;
 use super::pointers::{LOCATION_BYTES, Pointer, Rule, Step};
 use super::types::{Class, TypeFlags, TypeInfo};
 use super::variables::owned_bytes;
-use crate::Profile;
 use crate::error::{Error, Result};
-use crate::ir::{Initial, Op, Record, Type, Value, Variable, VariableFlags};
+use crate::ir::{Op, Record, Type, Value, Variable, VariableFlags};
 
 /// A member that is memory. Members lie end to end, a whole number of locations each, in one range of offsets that
 /// only pointers under [`Rule::Members`] use.
@@ -55,11 +54,9 @@ impl Reader<'_, '_> {
         }
         let offset = self.pieces.last().map_or(0, |last| last.start + self.located_bytes(last.pointer.sort));
         owned_bytes(offset.saturating_add(self.located_bytes(sort)))?;
-        let pointer = match self.is_held(space) {
-            true => Pointer::to_variables(sort, self.flow.declare(0, Initial::Zero)?),
-            false => Pointer { offset, ..Pointer::new(sort, Rule::Members, space) },
-        };
-        let (name, location, can_be_joined) = (outer.name, outer.location, self.options.profile == Profile::Generic);
+        let pointer = Pointer { offset, ..Pointer::new(sort, Rule::Members, space) };
+        let (name, location) = (outer.name, outer.location);
+        let can_be_joined = self.options.target_info().keeps_source_details;
         let mut whole = Whole { sort, variable, name, element: 0, location, offset, first: Value::NONE, can_be_joined };
         for element in 0..elements {
             self.spend(1 + u32::from(levels))?;
@@ -117,11 +114,7 @@ impl Reader<'_, '_> {
             own.location = whole.location;
         }
         let pointer = self.declare_located(sort, whole.variable, own)?;
-        if self.is_held(pointer.space) {
-            self.hold(pointer)?;
-        } else {
-            self.pieces.push(Piece { start: whole.offset, pointer })?;
-        }
+        self.pieces.push(Piece { start: whole.offset, pointer })?;
         whole.location = whole.location.saturating_add(self.info(sort).locations);
         whole.offset += self.located_bytes(sort);
         whole.first = if whole.first.is_some() { whole.first } else { pointer.variable };

@@ -126,7 +126,6 @@ struct Reader<'r, 'a> {
     walk: List<'r, pointers::Step>,
     /// The layout or the name that is being put together.
     layout: List<'r, u8>,
-    outputs: List<'r, interface::HeldOutput>,
     pieces: List<'r, members::Piece>,
     default_block: variables::DefaultBlock,
     fills: List<'r, tables::Fill>,
@@ -158,9 +157,6 @@ impl<'r, 'a> Reader<'r, 'a> {
         let words = module.words.len();
         let builder = Builder::new(ir, scratch, options.rewrites(), words / 8)?;
         let mut flow = Flow::new(builder, scratch, words / 16)?;
-        if options.profile == crate::Profile::R600 {
-            flow.keep_ended_lanes_out_of_loops()?;
-        }
         Ok(Self {
             module,
             options,
@@ -178,7 +174,6 @@ impl<'r, 'a> Reader<'r, 'a> {
             choices: scratch.list(0)?,
             walk: scratch.list(2)?,
             layout: scratch.list(256)?,
-            outputs: scratch.list(4)?,
             pieces: scratch.list(0)?,
             default_block: variables::DefaultBlock::default(),
             fills: scratch.list(0)?,
@@ -205,7 +200,6 @@ impl<'r, 'a> Reader<'r, 'a> {
         self.flow.builder.math = self.math;
         self.read_body()?;
         self.flow.end_root()?;
-        self.store_outputs()?;
         if self.fills.is_empty() || self.progress.must_retry { Ok(()) } else { self.fill_tables(scratch) }
     }
 

@@ -5,7 +5,6 @@ use spirv::{AddressingModel, Capability, MemoryModel};
 use super::ids::{Entry, Kind, Sort};
 use super::words::{HEADER_WORDS, Instruction, unsupported};
 use super::{Reader, op};
-use crate::Profile;
 use crate::error::{Enumerant, Error, Result};
 use crate::ir::{Enables, Modes};
 
@@ -141,7 +140,7 @@ impl Reader<'_, '_> {
 
     /// Keeps for the writer the capabilities and extensions, which come before the memory model.
     fn keep_enables(&mut self) -> Result<()> {
-        if self.options.profile != Profile::Generic || self.builder().ir.enables().is_some() {
+        if !self.options.target_info().keeps_source_details || self.builder().ir.enables().is_some() {
             return Ok(());
         }
         let mut capability_bytes = 0;

@@ -8,7 +8,6 @@ use super::ids::{Entry, Kind, Marks, Sort, bad_id};
 use super::limits::{MAX_TYPE_DEPTH, MAX_TYPES};
 use super::words::Instruction;
 use super::{Reader, op};
-use crate::Profile;
 use crate::error::{Error, Result};
 use crate::ir::Type;
 
@@ -141,10 +140,6 @@ impl Reader<'_, '_> {
             op::TypeVector => self.sort(instruction.word(2))?.shape.with_lanes(instruction.word(3) as usize),
             _ => Type::VOID,
         };
-        // Refused here, and not where a value survives, so that the answer does not depend on what folds away.
-        if shape.bits() == 64 && self.options.profile == Profile::R600 {
-            return Err(Error::unsupported("a 64-bit type (Float64 or Int64) on the R600 family"));
-        }
         let info = match instruction.opcode() {
             op::TypeVoid => TypeInfo::default(),
             op::TypeVector | op::TypeMatrix => self.vector_or_matrix(instruction)?,

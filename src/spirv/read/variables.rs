@@ -10,7 +10,6 @@ use super::limits::MAX_VARIABLE_BYTES;
 use super::pointers::{LOCATION_BYTES, Pointer, Rule};
 use super::types::{Class, TypeFlags, in_memory};
 use super::words::{Instruction, unsupported};
-use crate::Profile;
 use crate::error::{Enumerant, Error, Result};
 use crate::ir::{Dim, Initial, LayoutKind, Node, Resource, Space, Type, Value, Variable, VariableFlags};
 use crate::spirv::enumerants::SPACES;
@@ -162,8 +161,8 @@ impl Reader<'_, '_> {
                 variable.flags |= VariableFlags::SIGNED.bits();
             }
         }
-        // Only the writer needs the layout of a built-in.
-        let is_implied = decorations.flags.contains(VariableFlags::BUILT_IN) && self.options.profile == Profile::R600;
+        let is_implied =
+            decorations.flags.contains(VariableFlags::BUILT_IN) && !self.options.target_info().describes_built_ins;
         let (bytes, layout) = if is_owned && (pointer.sort.shape.bits() >= 32 || is_implied) {
             (info.bytes, Value::NONE)
         } else {

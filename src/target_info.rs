@@ -1,0 +1,51 @@
+//! What a target needs of the IR, and what things cost on it.
+//!
+//! This is all that front ends, analyses and general passes know of a target. `Profile::info` picks the row.
+
+use crate::ir::Rewrites;
+
+/// The most work, in additions, that both arms of an if may hold together for it to become straight code.
+#[derive(Clone, Copy)]
+pub(crate) struct FlattenLimits {
+    pub outside_loops: u32,
+    pub in_loops: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct TargetInfo {
+    /// The forms that the folder makes or keeps for it.
+    pub rewrites: Rewrites,
+    /// The IR is written out as SPIR-V again, so it keeps the source's capabilities and its structs of varyings.
+    pub keeps_source_details: bool,
+    /// A built-in array gets a layout, like any other variable.
+    pub describes_built_ins: bool,
+    /// The outputs of a vertex or fragment shader are best kept as values, and stored once at the end.
+    pub stores_outputs_last: bool,
+    /// No address, index or divisor can fault, so an instruction that a condition guards may run without it.
+    pub never_faults: bool,
+    pub flatten_limits: FlattenLimits,
+}
+
+impl TargetInfo {
+    pub(crate) const GENERIC: Self = Self {
+        rewrites: Rewrites::KEEP_OFFSETS.union(Rewrites::KEEP_FMA),
+        keeps_source_details: true,
+        describes_built_ins: true,
+        stores_outputs_last: true,
+        never_faults: false,
+        flatten_limits: FlattenLimits { outside_loops: 6, in_loops: 6 },
+    };
+
+    pub(crate) const INTEL: Self =
+        Self { rewrites: Rewrites::empty(), keeps_source_details: false, stores_outputs_last: false, ..Self::GENERIC };
+
+    pub(crate) const R600: Self = Self {
+        rewrites: Rewrites::SPLIT_DIVISION,
+        keeps_source_details: false,
+        describes_built_ins: false,
+        stores_outputs_last: true,
+        never_faults: true,
+        // An if costs three clause switches, and leaves slots empty on both sides of each.
+        flatten_limits: FlattenLimits { outside_loops: 200, in_loops: 32 },
+    };
+}
