@@ -39,6 +39,7 @@ mod shader_builder;
 pub mod text;
 mod types;
 mod verify;
+pub(crate) mod views;
 
 pub(crate) use attributes::query_getter;
 pub use attributes::{Access, AtomicOp, Barrier, FastMath, LoopHints, MemoryFlags, Space, texture};
