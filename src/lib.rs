@@ -44,9 +44,12 @@ mod compile;
 #[cfg(feature = "r600")]
 mod compile_gx2;
 mod error;
+#[cfg(feature = "intel")]
+mod intel;
 #[doc(hidden)]
 pub mod internal;
 pub mod ir;
+mod message_counts;
 mod options;
 pub mod passes;
 #[cfg(feature = "r600")]

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::ir::{Ir, Op, Record, Value};
 
 /// Moves what `arm` holds to just before `before`.
-pub(super) fn move_arm(ir: &mut Ir, arm: Arm, before: Value) {
+pub(crate) fn move_arm(ir: &mut Ir, arm: Arm, before: Value) {
     if !arm.is_empty(ir) {
         ir.move_range(ir.next(arm.label), ir.prev(arm.jump), before);
     }
@@ -14,7 +14,7 @@ pub(super) fn move_arm(ir: &mut Ir, arm: Arm, before: Value) {
 
 /// Calls `visit` on each phi of a block. It may change, move or remove that phi. Gives the record after the phis.
 #[inline]
-pub(super) fn for_each_phi(ir: &mut Ir, label: Value, mut visit: impl FnMut(&mut Ir, Value)) -> Value {
+pub(crate) fn for_each_phi(ir: &mut Ir, label: Value, mut visit: impl FnMut(&mut Ir, Value)) -> Value {
     let mut phi = ir.next(label);
     while ir[phi].op() == Op::Phi {
         let next = ir.next(phi);
@@ -25,12 +25,12 @@ pub(super) fn for_each_phi(ir: &mut Ir, label: Value, mut visit: impl FnMut(&mut
 }
 
 /// Replaces each phi of a block by its input from one edge. Gives the record after them.
-pub(super) fn keep_edge(ir: &mut Ir, label: Value, edge: usize) -> Value {
+pub(crate) fn keep_edge(ir: &mut Ir, label: Value, edge: usize) -> Value {
     for_each_phi(ir, label, |ir, phi| ir.replace(phi, ir.operand(phi, edge)))
 }
 
 /// Numbers a loop's breaks in layout order again, after some were moved or removed.
-pub(super) fn renumber_breaks(ir: &mut Ir, looped: Loop) {
+pub(crate) fn renumber_breaks(ir: &mut Ir, looped: Loop) {
     let mut jumps = heapless::Vec::<Value, { Record::MAX_OPERANDS }>::new();
     for jump in looped.breaks(ir) {
         jumps.push(jump).must_fit();
@@ -51,13 +51,13 @@ pub(super) fn renumber_breaks(ir: &mut Ir, looped: Loop) {
 }
 
 /// Lets `build` add records that nothing older refers to yet. If it fails, they are taken out again.
-pub(super) fn add_or_undo<'a, T>(ir: &mut Ir<'a>, build: impl FnOnce(&mut Ir<'a>) -> Result<T>) -> Result<T> {
+pub(crate) fn add_or_undo<'a, T>(ir: &mut Ir<'a>, build: impl FnOnce(&mut Ir<'a>) -> Result<T>) -> Result<T> {
     let count = ir.record_count();
     build(ir).inspect_err(|_| take_back(ir, count))
 }
 
 /// Takes out the records from `count` on, which nothing older refers to.
-pub(super) fn take_back(ir: &mut Ir, count: usize) {
+pub(crate) fn take_back(ir: &mut Ir, count: usize) {
     let mut value = ir.next(Value::NONE);
     while value.is_some() {
         if usize::from(value.id()) >= count {

@@ -6,26 +6,22 @@ mod canonicalize_loops;
 mod clean_flow;
 mod copy;
 mod dead_code;
-mod edit;
+pub(crate) mod edit;
 mod hoist_invariants;
 mod if_convert;
-#[cfg(feature = "intel")]
-pub(crate) mod intel;
-mod memory;
+pub(crate) mod memory;
 mod pipeline;
 mod promote_arrays;
 mod promote_outputs;
 mod promotion;
 mod reassociate;
-mod shadow_outputs;
 mod simplify;
-mod stop_discarded;
 mod strict;
 mod unroll;
 mod version_loops;
 
 use crate::Passes;
-pub use memory::Messages;
+pub use crate::message_counts::Messages;
 pub use pipeline::optimize;
 #[cfg(feature = "r600")]
 pub(crate) use pipeline::{legalize_for_r600, optimize_for_r600};

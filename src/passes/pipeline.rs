@@ -1,16 +1,18 @@
 //! The order of the passes. A census decides which can fire, and a step runs only if an earlier one gave it work.
 
-#[cfg(feature = "intel")]
-use super::intel;
 use super::simplify::Refold;
 use super::{
     Report, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, memory, promote_arrays,
-    promote_outputs, reassociate, shadow_outputs, simplify, stop_discarded, strict, unroll, version_loops,
+    promote_outputs, reassociate, simplify, strict, unroll, version_loops,
 };
 use crate::analysis::{Census, Holds};
 use crate::arena::Scratch;
 use crate::error::{ErrorKind, Result};
+#[cfg(feature = "intel")]
+use crate::intel;
 use crate::ir::{Ir, Level, Op};
+#[cfg(feature = "r600")]
+use crate::r600::legalize::{shadow_outputs, stop_discarded};
 use crate::{Options, Passes, Profile};
 
 /// Unrolling a loop can settle the trips of the loops inside it, so it is tried this often.
@@ -111,6 +113,7 @@ impl Pipeline<'_, '_> {
                 Ok((promoted.loads != 0).then_some(Refold::Changed))
             })?;
             if self.is_for_r600() && !is_complete {
+                #[cfg(feature = "r600")]
                 self.required(shadow_outputs::run)?;
             }
         }
@@ -251,6 +254,7 @@ impl Pipeline<'_, '_> {
 
     /// This comes last, as a loop that it has changed can no longer be unrolled.
     fn stop_discarded(&mut self) -> Result<()> {
+        #[cfg(feature = "r600")]
         if self.required(stop_discarded::run)? {
             self.required(promote_arrays::run)?;
             self.refold(Refold::All)?;
@@ -279,7 +283,7 @@ impl Pipeline<'_, '_> {
         self.optional(Passes::SPLIT_64BIT, |ir, scratch, _, report| memory::split::run(ir, scratch, report))?;
         self.tidy()?;
         self.vectorize()?;
-        if self.optional(Passes::WIDEN_STORES, memory::widen::run)? {
+        if self.optional(Passes::WIDEN_STORES, intel::widen_stores::run)? {
             self.tidy()?;
             self.vectorize()?;
         }

@@ -10,6 +10,7 @@ mod fetch_shader;
 pub mod gx2;
 #[doc(hidden)]
 pub mod isa;
+pub(crate) mod legalize;
 pub(crate) mod link;
 mod program;
 pub mod registers;

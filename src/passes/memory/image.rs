@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::ir::{Access, Op, Type, Value};
 
 /// The most bytes that are rearranged at once. It is twice the widest access.
-pub(super) const MAX_SPAN: i32 = 256;
-pub(super) const DWORD: i32 = 4;
+pub(crate) const MAX_SPAN: i32 = 256;
+pub(crate) const DWORD: i32 = 4;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 struct Byte {
@@ -19,7 +19,7 @@ struct Byte {
 }
 
 /// Places are counted from the address of an access. New ones are modelled on the *anchor*, at first that same one.
-pub(super) struct Image<'s> {
+pub(crate) struct Image<'s> {
     bytes: Table<'s, Byte>,
     anchor: Value,
     anchor_place: i32,
@@ -29,28 +29,28 @@ pub(super) struct Image<'s> {
 }
 
 impl<'s> Image<'s> {
-    pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
+    pub(crate) fn new(scratch: Scratch<'s>) -> Result<Self> {
         let bytes = scratch.table(MAX_SPAN as usize, Byte::default())?;
         Ok(Self { bytes, anchor: Value::NONE, anchor_place: 0, phase: Known::default(), span: 0..0 })
     }
 
     /// Starts again with nothing known of `span`.
-    pub(super) fn reset(&mut self, anchor: Value, phase: Known, span: Range<i32>) {
+    pub(crate) fn reset(&mut self, anchor: Value, phase: Known, span: Range<i32>) {
         self.bytes.iter_mut().take(span.len()).for_each(|byte| *byte = Byte::default());
         (self.anchor, self.anchor_place, self.phase, self.span) = (anchor, 0, phase, span);
     }
 
     /// Takes another anchor, which stands at `place`.
-    pub(super) fn anchor_at(&mut self, anchor: Value, place: i32) {
+    pub(crate) fn anchor_at(&mut self, anchor: Value, place: i32) {
         (self.anchor, self.anchor_place) = (anchor, place);
     }
 
-    pub(super) fn span(&self) -> Range<i32> {
+    pub(crate) fn span(&self) -> Range<i32> {
         self.span.clone()
     }
 
     /// What is known of the address of `place`.
-    pub(super) fn phase_at(&self, place: i32) -> Known {
+    pub(crate) fn phase_at(&self, place: i32) -> Known {
         self.phase.offset_by(place)
     }
 
@@ -58,12 +58,12 @@ impl<'s> Image<'s> {
         self.bytes[(place - self.span.start) as usize]
     }
 
-    pub(super) fn has(&self, place: i32) -> bool {
+    pub(crate) fn has(&self, place: i32) -> bool {
         self.byte(place).value.is_some()
     }
 
     /// Puts `value` at `places`, wherever nothing is yet.
-    pub(super) fn lay_under(&mut self, value: Value, places: Range<i32>) {
+    pub(crate) fn lay_under(&mut self, value: Value, places: Range<i32>) {
         for place in places.start.max(self.span.start)..places.end.min(self.span.end) {
             if !self.has(place) {
                 self.bytes[(place - self.span.start) as usize] = Byte { value, index: (place - places.start) as u8 };
@@ -72,7 +72,7 @@ impl<'s> Image<'s> {
     }
 
     /// Loads `places` at the cursor, as lanes of `dword` if they are whole dwords.
-    pub(super) fn load(&mut self, edit: &mut Edit, places: Range<i32>, dword: Type) {
+    pub(crate) fn load(&mut self, edit: &mut Edit, places: Range<i32>, dword: Type) {
         let (base, offset) = edit.beside(self.anchor, places.start - self.anchor_place);
         let access = self.access_at(edit, places.start);
         let loaded = edit.load(message_type(&places, dword), base, offset, access);
@@ -80,7 +80,7 @@ impl<'s> Image<'s> {
     }
 
     /// Stores `places` at the cursor, as lanes of `dword` if they are whole dwords.
-    pub(super) fn store(&self, edit: &mut Edit, places: Range<i32>, dword: Type) {
+    pub(crate) fn store(&self, edit: &mut Edit, places: Range<i32>, dword: Type) {
         let value = self.value(edit, message_type(&places, dword), places.start);
         let (base, offset) = edit.beside(self.anchor, places.start - self.anchor_place);
         let access = self.access_at(edit, places.start);
@@ -93,7 +93,7 @@ impl<'s> Image<'s> {
     }
 
     /// Builds the value of type `ty` that stands at `place`. Bytes of which nothing is known are undefined.
-    pub(super) fn value(&self, edit: &mut Edit, ty: Type, place: i32) -> Value {
+    pub(crate) fn value(&self, edit: &mut Edit, ty: Type, place: i32) -> Value {
         let width = ty.scalar().bytes() as i32;
         edit.vector_with(ty.lanes(), |edit, lane| self.scalar(edit, ty.scalar(), place + lane as i32 * width))
     }

@@ -25,7 +25,7 @@ mod cost {
 
 /// The accesses that a profile has.
 #[derive(Clone, Copy)]
-pub(super) struct Target {
+pub(crate) struct Target {
     /// Whether accesses must stay vectors of 32-bit lanes that SPIR-V's block layouts allow.
     pub is_portable: bool,
     pub is_robust: bool,
@@ -34,14 +34,14 @@ pub(super) struct Target {
 }
 
 impl Target {
-    pub(super) fn new(options: &Options) -> Target {
+    pub(crate) fn new(options: &Options) -> Target {
         let is_portable = options.profile != Profile::Intel;
         let widest = if options.memory.eight_dword_messages && !is_portable { SIZES[0] } else { SIZES[1] };
         Target { is_portable, is_robust: options.memory.checked_bounds, widest }
     }
 
     /// Whether accesses to `space` are rearranged.
-    pub(super) fn covers(self, space: Space) -> bool {
+    pub(crate) fn covers(self, space: Space) -> bool {
         if self.is_portable {
             matches!(space, Space::Global | Space::Uniform | Space::PushConstant | Space::Shared)
         } else {
@@ -50,12 +50,12 @@ impl Target {
     }
 
     /// Whether an access at `address` is checked against the end of its buffer.
-    pub(super) fn checks_bounds(self, address: &Address) -> bool {
+    pub(crate) fn checks_bounds(self, address: &Address) -> bool {
         self.is_robust && address.root.is_some() && matches!(address.space(), Space::Global | Space::Uniform)
     }
 
     /// Whether one message moves `size` bytes, in the object that `address` is in, at a place with this `phase`.
-    pub(super) fn allows(self, address: &Address, phase: Known, size: i32) -> bool {
+    pub(crate) fn allows(self, address: &Address, phase: Known, size: i32) -> bool {
         let alignment = phase.alignment().min(CHUNK) as i32;
         let is_placed_well = if self.is_portable {
             size >= DWORD && alignment >= if address.root.is_some() { size } else { DWORD }
@@ -67,7 +67,7 @@ impl Target {
 }
 
 /// Whether reaching `space` takes a message. Inputs and outputs travel in registers or through the URB.
-pub(super) fn is_memory(space: Space) -> bool {
+pub(crate) fn is_memory(space: Space) -> bool {
     !matches!(space, Space::Input | Space::Output)
 }
 
@@ -80,14 +80,14 @@ struct Step {
 }
 
 /// The messages for the bytes that an image has.
-pub(super) struct Plan<'s> {
+pub(crate) struct Plan<'s> {
     steps: Table<'s, Step>,
     span: Range<i32>,
     unit: i32,
 }
 
 impl<'s> Plan<'s> {
-    pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
+    pub(crate) fn new(scratch: Scratch<'s>) -> Result<Self> {
         Ok(Self { steps: scratch.table(MAX_SPAN as usize + 1, Step::default())?, span: 0..0, unit: 1 })
     }
 
@@ -97,7 +97,7 @@ impl<'s> Plan<'s> {
 
     /// Finds the cheapest cover, from the end backwards, and gives the number of its messages. None reaches outside the
     /// image's span, and only a load covers a hole. `unit` is 1, or 4 if the image has whole dwords only.
-    pub(super) fn make(
+    pub(crate) fn make(
         &mut self,
         target: Target,
         address: &Address,
@@ -135,7 +135,7 @@ impl<'s> Plan<'s> {
     }
 
     /// The places of each message, from the low end.
-    pub(super) fn messages(&self) -> impl Iterator<Item = Range<i32>> {
+    pub(crate) fn messages(&self) -> impl Iterator<Item = Range<i32>> {
         let mut place = self.span.start;
         core::iter::from_fn(move || {
             while place < self.span.end && self.step(place).size == 0 {

@@ -22,7 +22,7 @@ fn is_wide(ir: &Ir, value: Value) -> bool {
         && !ir[value].access().is_volatile()
 }
 
-pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch, report: &mut Report) -> Result<()> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch, report: &mut Report) -> Result<()> {
     if !ir.body().any(|value| is_wide(ir, value)) {
         return Ok(());
     }

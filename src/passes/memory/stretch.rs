@@ -16,7 +16,7 @@ use crate::ir::{Ir, Op, Record, Space, Traits, Value};
 const WINDOW: u16 = 150;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Item {
+pub(crate) struct Item {
     pub value: Value,
     /// What a store writes, or the load itself.
     pub data: Value,
@@ -31,7 +31,7 @@ pub(super) struct Item {
 
 impl Item {
     /// `value`, if it is a load or store in a `wanted` space.
-    pub(super) fn of(ir: &Ir, value: Value, wanted: impl Fn(Space) -> bool) -> Option<Item> {
+    pub(crate) fn of(ir: &Ir, value: Value, wanted: impl Fn(Space) -> bool) -> Option<Item> {
         let record = &ir[value];
         let is_store = record.op() == Op::Store;
         ((is_store || record.op() == Op::Load) && wanted(record.access().space())).then(|| {
@@ -43,7 +43,7 @@ impl Item {
 
 /// An item at a known distance from the one that leads a cluster.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Member {
+pub(crate) struct Member {
     pub item: u16,
     can_join: bool,
     start: i32,
@@ -51,12 +51,12 @@ pub(super) struct Member {
 }
 
 impl Member {
-    pub(super) fn places(self) -> Range<i32> {
+    pub(crate) fn places(self) -> Range<i32> {
         self.start..self.end
     }
 }
 
-pub(super) struct Stretch<'s> {
+pub(crate) struct Stretch<'s> {
     pub items: List<'s, Item>,
     /// The latest cluster: its leader, then the others from the nearest on.
     pub members: List<'s, Member>,
@@ -71,12 +71,12 @@ fn is_fence(record: &Record) -> bool {
 }
 
 impl<'s> Stretch<'s> {
-    pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
+    pub(crate) fn new(scratch: Scratch<'s>) -> Result<Self> {
         Ok(Self { items: scratch.list(8)?, members: scratch.list(8)? })
     }
 
     /// Takes the accesses to `wanted` spaces that follow `fence`, and gives the next fence.
-    pub(super) fn scan(&mut self, ir: &Ir, fence: Value, wanted: impl Fn(Space) -> bool) -> Result<Value> {
+    pub(crate) fn scan(&mut self, ir: &Ir, fence: Value, wanted: impl Fn(Space) -> bool) -> Result<Value> {
         self.items.clear();
         let mut position = 0;
         for value in ir.between(fence, Value::NONE) {
@@ -94,7 +94,7 @@ impl<'s> Stretch<'s> {
 
     /// Makes `item` the only access, and a cluster of its own.
     #[cfg(feature = "intel")]
-    pub(super) fn hold_only(&mut self, item: Item) -> Result<()> {
+    pub(crate) fn hold_only(&mut self, item: Item) -> Result<()> {
         self.items.clear();
         self.members.clear();
         self.items.push(item)?;
@@ -110,7 +110,7 @@ impl<'s> Stretch<'s> {
     }
 
     /// Works out how far each store can sink, or each load rise.
-    pub(super) fn find_freedom(&mut self, of_stores: bool) {
+    pub(crate) fn find_freedom(&mut self, of_stores: bool) {
         let has_stores = self.items.iter().any(|item| item.is_store);
         for index in 0..self.items.len() {
             let item = &self.items[index];
@@ -135,7 +135,7 @@ impl<'s> Stretch<'s> {
     /// Finds the accesses that can move to `leader`, which is the first load or the last store, and that reach it
     /// through gaps of at most `gap` bytes. `extent` gives the places that an access counts as taking, if it may join.
     /// The result is the span of the cluster, from the leader's address.
-    pub(super) fn cluster(
+    pub(crate) fn cluster(
         &mut self,
         leader: usize,
         gap: i32,
@@ -190,19 +190,19 @@ impl<'s> Stretch<'s> {
     }
 
     /// The best that any member knows of the leader's address.
-    pub(super) fn phase(&self) -> Known {
+    pub(crate) fn phase(&self) -> Known {
         let phases = self.members.iter().map(|member| self.items[member.item].address.phase.offset_by(-member.start));
         phases.fold(Known::default(), Known::and_also)
     }
 
     /// Fills `image` with the members' values, of which the nearest wins.
-    pub(super) fn lay_members(&self, image: &mut Image) {
+    pub(crate) fn lay_members(&self, image: &mut Image) {
         self.members.iter().for_each(|member| image.lay_under(self.items[member.item].data, member.places()));
     }
 
     /// Fills the gaps in `image`, which is anchored at item `index`, with what `usable` accesses before it show
     /// memory to hold.
-    pub(super) fn recall(&self, index: usize, image: &mut Image, usable: impl Fn(&Item) -> bool) {
+    pub(crate) fn recall(&self, index: usize, image: &mut Image, usable: impl Fn(&Item) -> bool) {
         let (address, span) = (&self.items[index].address, image.span());
         let wanted = address.part(span.start, span.end);
         for (_, item) in self.near(index, false) {

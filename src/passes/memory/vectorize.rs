@@ -26,7 +26,7 @@ struct Vectorizer<'s> {
 }
 
 /// One sweep over the shader. It counts the messages saved.
-pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
     Edit::run(ir, scratch, |edit, scratch| {
         let mut vectorizer = Vectorizer::new(scratch, options)?;
         let mut fence = Value::ENTRY;
@@ -202,7 +202,7 @@ impl<'s> Vectorizer<'s> {
 
 /// Cuts each access that no single message moves, and says whether there was one.
 #[cfg(feature = "intel")]
-pub(in crate::passes) fn cut_to_messages(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<bool> {
+pub(crate) fn cut_to_messages(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<bool> {
     Edit::run(ir, scratch, |edit, scratch| {
         let (mut this, mut changed) = (Vectorizer::new(scratch, options)?, false);
         edit.each_instruction(|edit, value| {

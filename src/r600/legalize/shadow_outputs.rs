@@ -3,13 +3,13 @@
 //! Any other output is kept in a private array, which is copied out at the end. Promote arrays afterwards.
 //! Out of room: nothing has changed.
 
-use super::edit::add_or_undo;
 use crate::arena::{Scratch, Table};
 use crate::error::Result;
 use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Type, Value, Variable};
+use crate::passes::edit::add_or_undo;
 
 /// Gives the number of outputs that needed it.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
     if !matches!(ir.stage(), Stage::Vertex | Stage::Fragment) {
         return Ok(0);
     }

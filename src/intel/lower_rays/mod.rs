@@ -68,7 +68,7 @@ fn needs_lowering(ir: &Ir, value: Value) -> bool {
     }
 }
 
-pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch, options: MemoryOptions) -> Result<()> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch, options: MemoryOptions) -> Result<()> {
     if !ir.body().any(|value| needs_lowering(ir, value)) {
         return Ok(());
     } else if ir.variables().any(|(_, variable)| variable.space().is_region()) {

@@ -1,8 +1,8 @@
 //! Counts a shader's messages.
 
-use super::messages::is_memory;
 use crate::analysis::{Address, CHUNK};
 use crate::ir::{Ir, MemoryFlags, Op};
+use crate::passes::memory::messages::is_memory;
 
 /// The memory messages in a shader's code. They are counts in a model of the hardware, not times.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

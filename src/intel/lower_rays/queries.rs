@@ -2,8 +2,8 @@
 
 use super::{DWORD, Lowering};
 use crate::analysis::CHUNK;
+use crate::intel::ray_layout::{self, hit, hit_places, ray, stack};
 use crate::ir::{Op, Record, Type, Value};
-use crate::passes::intel::ray_layout::{self, hit, hit_places, ray, stack};
 
 /// A whole hit, or the ray in its object's space.
 const HALF_RAY: Type = Type::I32.with_lanes((hit::BYTES / DWORD) as usize);

@@ -3,8 +3,8 @@
 use super::{Lowering, Moved};
 use crate::Cached;
 use crate::analysis::CHUNK;
+use crate::intel::ray_layout::{Field, header, hot_zone, stack};
 use crate::ir::{Access, MemoryFlags, Op, Record, Space, Type, Value, Variable, VariableFlags};
-use crate::passes::intel::ray_layout::{Field, header, hot_zone, stack};
 use crate::passes::memory::Edit;
 
 pub(super) fn in_software_stack(bytes: u32) -> Variable {

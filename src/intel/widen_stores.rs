@@ -8,20 +8,20 @@
 
 use core::ops::Range;
 
-use super::Edit;
-use super::counts::is_l1_eligible;
-use super::image::{DWORD, Image};
-use super::messages::Target;
-use super::stretch::{Item, Stretch};
 use crate::analysis::{Address, CHUNK};
 use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::{Ir, MemoryFlags, Type, Value, VariableFlags};
+use crate::message_counts::is_l1_eligible;
 use crate::passes::Report;
+use crate::passes::memory::Edit;
+use crate::passes::memory::image::{DWORD, Image};
+use crate::passes::memory::messages::Target;
+use crate::passes::memory::stretch::{Item, Stretch};
 use crate::{Cached, Options, Passes};
 
 /// It counts the stores that were not L1-eligible and now are.
-pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
     if options.memory.caches_partial_writes || !ir.variables().any(|(_, variable)| variable.space().is_region()) {
         return Ok(());
     }

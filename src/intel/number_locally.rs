@@ -8,7 +8,7 @@ use crate::ir::{Builder, Ir, Traits, Value, Visible};
 use crate::passes::Report;
 use crate::{Options, Passes};
 
-pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
     let mut builder = Builder::new(ir, scratch, options.rewrites(), 0)?;
     let mut value = builder.ir.next(Value::ENTRY);
     while value.is_some() {

@@ -101,7 +101,7 @@ struct Merger<'s, 'r> {
 }
 
 /// One sweep over the shader. It counts the writes saved and the reads forwarded.
-pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch, report: &mut Report) -> Result<()> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch, report: &mut Report) -> Result<()> {
     if !ir.body().any(|value| ir[value].op() == Op::UrbWrite) {
         return Ok(());
     }

@@ -5,14 +5,14 @@
 //! end the loop. Promote arrays afterwards.
 //! Out of room: nothing has changed.
 
-use super::edit::add_or_undo;
 use crate::analysis::Loop;
 use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Record, Rewrites, Space, Stage, Type, Value, Variable};
+use crate::passes::edit::add_or_undo;
 
 /// Says whether any loop needed it.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<bool> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch) -> Result<bool> {
     if ir.stage() != Stage::Fragment || !may_loop_after_a_discard(ir) {
         return Ok(false);
     }

@@ -17,7 +17,7 @@ const ALL_CHANNELS: u32 = (1 << CHANNELS) - 1;
 /// The 32-bit parts of the value that is stored or loaded. A narrower scalar takes a whole channel.
 type Dwords = [Value; 2 * Type::MAX_LANES];
 
-pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
     if !ir.stage().uses_urb() {
         return Ok(());
     }

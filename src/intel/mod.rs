@@ -9,3 +9,4 @@ pub(crate) mod ray_layout;
 pub(super) mod save_values;
 mod urb;
 pub(crate) mod urb_layout;
+pub(super) mod widen_stores;

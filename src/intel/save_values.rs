@@ -34,7 +34,7 @@ struct Saver<'s> {
     area: Value,
 }
 
-pub(in crate::passes) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
+pub(crate) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
     if !ir.body().any(|value| ir[value].is_call() && ir[value].op() != Op::Traverse) {
         return Ok(());
     }
