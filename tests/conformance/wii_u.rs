@@ -21,6 +21,16 @@ const MODES: [Uniforms; 2] = [Uniforms::Blocks, Uniforms::Registers];
 const MOST_GROWTH: f64 = 1.03;
 const PAST_THE_CONSTANT_FILE: &str = "256 vec4 of uniform registers";
 
+/// Shaders for further forms, whose code `tests/driver/latte.rs` looks at too.
+const OF_THE_DRIVER_TESTS: [&str; 6] = [
+    "gather.frag",
+    "gradients.frag",
+    "indexed-uniform.frag",
+    "shadow-level.frag",
+    "skinning.vert",
+    "texture-size-level.frag",
+];
+
 /// The shaders that the Wii U cannot hold, by a part of the message.
 const REFUSED_CASES: &[Exception] = &[
     (
@@ -117,8 +127,10 @@ fn ensure_right(bench: &mut Bench, spirv: &[u8], target: &Target) -> Result<()> 
 #[ignore = "needs glslang"]
 fn a_shader_for_each_form_gets_a_way_round_it() -> Result<()> {
     let mut bench = Bench::new();
-    for entry in fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/conformance/wii-u"))? {
-        let (source, name) = entry.map(|entry| (entry.path(), entry.file_name()))?;
+    let tests = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests");
+    let own = fs::read_dir(tests.join("conformance/wii-u"))?.map(|entry| entry.unwrap().path());
+    for source in own.chain(OF_THE_DRIVER_TESTS.map(|name| tests.join("driver/shaders").join(name))) {
+        let name = source.file_name().unwrap();
         let spirv = translated(&name.to_string_lossy(), &fs::read_to_string(&source)?)?;
         for target in MODES.map(|mode| gx2(Chip::Latte, mode)) {
             ensure_right(&mut bench, &spirv, &target).with_context(|| name.display().to_string())?;
