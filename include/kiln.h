@@ -13,6 +13,7 @@
  *          call only fills it: `kiln_options options = KILN_INIT(kiln_options);`. Zero is each member's default.
  * Checks   A pointer that is NULL or misaligned, an output that overlaps another argument, or an option that this
  *          version does not know gives KILN_INVALID_ARGUMENT, before any work is done.
+ *          A member that is set but has no effect, such as one that lacks its flag, is counted in `warning_count`.
  * Reports  `report` is always the last argument, and may be NULL.
  * Threads  There is no global state. Calls may run at the same time if none writes what another uses.
  */
@@ -51,6 +52,9 @@
 
 // An ALU group, counted from 0.
 #define KILN_PLACE_GROUP 3
+
+// An offset, in bytes, into a stored program or a saved cache.
+#define KILN_PLACE_BYTE 4
 
 // The `memory` of a call that takes one buffer for all its work.
 #define KILN_BUFFER_MEMORY 1
@@ -365,7 +369,7 @@
 // The most words of markers that one clause needs.
 #define KILN_MAX_MARKER_WORDS 6
 
-// Also refuse what some working code does, but is suspect. Our own code passes with this.
+// Also refuse for a warning: what some working code does, but is suspect. Our own code passes with this.
 #define KILN_CHECK_CAUTIONS (1 << 0)
 
 // Begins the code that runs if the condition holds.
@@ -1043,7 +1047,7 @@ typedef struct {
   uint32_t abi;
   // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_NO_VERTEX_OFFSET.
   uint32_t flags;
-  // The stage's share of the registers, without the clause temporaries; 0 stands for all that the ABI gives it.
+  // The stage's register budget, without the clause temporaries; 0 stands for all that the ABI gives it.
   uint32_t max_gprs;
   // How many colour targets are bound: each gets an export, and outputs past them are dropped.
   uint32_t colour_targets;
@@ -1057,7 +1061,8 @@ typedef struct {
   uint32_t bind_count;
   // The bindings whose slots the driver chooses.
   const kiln_bind *binds;
-  // To link a vertex shader, its fragment shader; otherwise NULL. Varyings that this does not read are dropped
+  // To link a vertex shader, its fragment shader for the same chip; otherwise NULL.
+  // Varyings that this does not read are dropped
   // with the work that feeds them, and one that the vertex shader lacks gives KILN_INVALID_INPUT.
   const kiln_program *fragment;
 } kiln_target;
@@ -1067,7 +1072,7 @@ typedef struct {
   uint32_t struct_size;
   // What the call returned.
   kiln_status status;
-  // For `kiln_report_text` only. It means nothing in another process.
+  // For `kiln_report_text` and `kiln_report_warning` only. It means nothing in another process.
   uint64_t detail[8];
   // A KILN_PLACE_*, which says what `place` counts.
   uint32_t place_kind;
@@ -1081,6 +1086,8 @@ typedef struct {
   uint64_t peak_bytes;
   // After KILN_OK, how much of the output buffer is filled, in that buffer's own unit.
   uint64_t written;
+  // After KILN_OK, how many members were set but had no effect. `kiln_report_warning` names the first.
+  uint64_t warning_count;
 } kiln_report;
 
 // One of the two shaders of a GX2 call, or of `kiln_compare_varyings`.
@@ -1507,6 +1514,10 @@ kiln_status kiln_gx2_write_gsh(const kiln_gx2_input *vertex,
 // Like snprintf, it writes what fits in `text_size` bytes with a NUL, and returns the whole length without the NUL.
 // The text is empty if the report holds no failure.
 size_t kiln_report_text(const kiln_report *report, char *text, size_t text_size);
+
+// As `kiln_report_text`, for the first warning of a call that gave KILN_OK, such as
+// "target: `colour_targets` is ignored without KILN_COLOUR_TARGETS". The text is empty if there is none.
+size_t kiln_report_warning(const kiln_report *report, char *text, size_t text_size);
 
 // The chip with a lower-case name such as "cypress", or 0, which every call refuses.
 kiln_chip kiln_chip_named(const char *name);

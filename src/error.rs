@@ -35,6 +35,8 @@ pub enum Place {
     Value(u32),
     /// An ALU group, counted from 0.
     Group(u32),
+    /// An offset, in bytes, into a stored program, a saved cache or a `.gsh` file.
+    Byte(u32),
 }
 
 /// A buffer that the caller supplies.
@@ -168,6 +170,7 @@ impl fmt::Display for Place {
             Self::Line(line) => write!(f, "line {line}: "),
             Self::Value(value) => write!(f, "%{value}: "),
             Self::Group(group) => write!(f, "group {group}: "),
+            Self::Byte(byte) => write!(f, "byte {byte}: "),
         }
     }
 }

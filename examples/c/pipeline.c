@@ -11,8 +11,9 @@ enum { MOST_SPIRV_BYTES = 64 * 1024, MEMORY_BYTES = 256 * 1024, MOST_FETCH_WORDS
 static kiln_report report = KILN_INIT(kiln_report);
 
 static void require(kiln_status status, const char *what) {
-    if (status == KILN_OK) return;
     char text[256];
+    if (kiln_report_warning(&report, text, sizeof text)) fprintf(stderr, "%s: warning: %s\n", what, text);
+    if (status == KILN_OK) return;
     kiln_report_text(&report, text, sizeof text);
     fprintf(stderr, "%s: %s\n", what, text);
     exit(1);

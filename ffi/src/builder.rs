@@ -43,10 +43,10 @@ fn narrow<T: TryFrom<u32>>(number: u32) -> Result<T> {
 
 impl<'c> Call<'c> {
     unsafe fn header(&mut self, header: *const kiln_header) -> Result<Header<'c>> {
-        let from = unsafe { self.read(header) }?;
-        let mut to = Header::new(listed(Stage::ALL, from.stage)?);
+        let from = unsafe { self.read("header", header) }?;
+        let mut to = Header::new(listed("header.stage", Stage::ALL, from.stage)?);
         if from.name_size != 0 {
-            to.name = unsafe { self.bytes(from.name.cast(), from.name_size) }?;
+            to.name = unsafe { self.bytes("header.name", from.name.cast(), from.name_size) }?;
         }
         if from.workgroup_size != [0; 3] {
             to.workgroup_size = from.workgroup_size;
@@ -57,10 +57,12 @@ impl<'c> Call<'c> {
     }
 
     unsafe fn declaration(&mut self, variable: *const kiln_variable) -> Result<Declaration<'c>> {
-        let from = unsafe { self.read(variable) }?;
-        let mut to = Declaration::data(listed(Space::ALL, from.space)?, from.bytes).bound_to(from.set, from.binding);
-        to.name = unsafe { self.bytes(from.name.cast(), from.name_size) }?;
-        (to.resource, to.dim) = (listed(Resource::ALL, from.resource)?, listed(Dim::ALL, from.dim)?);
+        let from = unsafe { self.read("variable", variable) }?;
+        let mut to = Declaration::data(listed("variable.space", Space::ALL, from.space)?, from.bytes)
+            .bound_to(from.set, from.binding);
+        to.name = unsafe { self.bytes("variable.name", from.name.cast(), from.name_size) }?;
+        (to.resource, to.dim) =
+            (listed("variable.resource", Resource::ALL, from.resource)?, listed("variable.dim", Dim::ALL, from.dim)?);
         (to.ty, to.flags) = (Type::from_byte(narrow(from.data_type)?), VariableFlags::from_bits_retain(from.flags));
         (to.location, to.elements, to.component) = (from.location, from.elements, from.component);
         (to.index, to.format, to.stream) = (from.index, from.format, from.stream);
@@ -86,8 +88,9 @@ pub unsafe extern "C" fn kiln_build_begin(
     unsafe {
         Call::<'static>::run(report, |call| {
             call.has_scratch = true;
-            let (arena, mut scratch) = (call.arena(ir, ir_size, Buffer::Ir)?, call.memory(scratch, scratch_size)?);
-            let (header, out) = (call.header(header)?, call.one_to_write(builder)?);
+            let (arena, mut scratch) =
+                (call.arena("ir", ir, ir_size, Buffer::Ir)?, call.memory("scratch", scratch, scratch_size)?);
+            let (header, out) = (call.header(header)?, call.one_to_write("builder", builder)?);
             let (state, work) = (call.set_aside_one(&mut scratch)?, call.set_aside_one(&mut scratch)?);
             let arena = call.set_aside_one(&mut scratch)?.write(arena);
             let ir = ptr::from_mut(call.set_aside_one(&mut scratch)?.write(Ir::new(arena, header.stage)?));
@@ -105,7 +108,7 @@ unsafe fn step(
     work: impl FnOnce(&mut Call, &mut ShaderBuilder<'static, 'static>) -> Result<u32>,
 ) -> u32 {
     let mut call = Call::default();
-    let Ok(builder) = (unsafe { call.one_to_write(builder) }) else { return 0 };
+    let Ok(builder) = (unsafe { call.one_to_write("builder", builder) }) else { return 0 };
     let Ok(shader) = &mut builder.shader else { return 0 };
     work(&mut call, shader).unwrap_or_else(|failure| {
         builder.shader = Err(failure);
@@ -139,11 +142,11 @@ pub unsafe extern "C" fn kiln_build_op(
 ) -> kiln_value {
     unsafe {
         step(builder, |call, shader| {
-            let mut instruction = Instruction::new(listed(Op::ALL, op)?, Type::from_byte(narrow(result_type)?));
+            let mut instruction = Instruction::new(listed("op", Op::ALL, op)?, Type::from_byte(narrow(result_type)?));
             (instruction.flags, instruction.immediate) = (narrow(flags)?, narrow(immediate)?);
             require(operand_count <= MOST_OPERANDS, "an instruction has too many operands")?;
             let mut values = heapless::Vec::<Value, MOST_OPERANDS>::new();
-            call.input(operands, operand_count)?.iter().for_each(|&id| _ = values.push(shader.value(id)));
+            call.input("operands", operands, operand_count)?.iter().for_each(|&id| _ = values.push(shader.value(id)));
             Ok(shader.add(instruction, &values).id().into())
         })
     }
@@ -200,7 +203,7 @@ pub unsafe extern "C" fn kiln_build_flow(builder: *mut kiln_builder, flow: u32, 
 pub unsafe extern "C" fn kiln_build_finish(builder: *mut kiln_builder, report: *mut kiln_report) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let builder = call.one_to_write(builder)?;
+            let builder = call.one_to_write("builder", builder)?;
             (call.has_scratch, call.set_aside) = (true, builder.set_aside);
             core::mem::replace(&mut builder.shader, Err(Failure::Argument("the builder has finished")))?.finish()?;
             (call.written, call.peak_bytes) = ((*builder.ir).bytes().len(), builder.work.peak_bytes());

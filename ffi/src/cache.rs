@@ -50,8 +50,8 @@ pub unsafe extern "C" fn kiln_cache_init(
 ) -> kiln_status {
     unsafe {
         Call::<'static>::run(report, |call| {
-            let (mut memory, out) = (call.memory(memory, memory_size)?, call.one_to_write(cache)?);
-            let secret = if secret.is_null() { Default::default() } else { *call.one(secret.cast())? };
+            let (mut memory, out) = (call.memory("memory", memory, memory_size)?, call.one_to_write("cache", cache)?);
+            let secret = if secret.is_null() { Default::default() } else { *call.one("secret", secret.cast())? };
             let lent = addresses(memory);
             let place = call.set_aside_one(&mut memory)?;
             call.peak_bytes = memory.len();
@@ -79,10 +79,15 @@ pub unsafe extern "C" fn kiln_cache_compile(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (input, mut memory) = (call.bytes(input, input_size)?, call.memory(memory, memory_size)?);
-            let (cache, options, out) = (call.cache(cache)?, call.options(options)?, call.result(program)?);
+            let (input, mut memory) =
+                (call.bytes("input", input, input_size)?, call.memory("memory", memory, memory_size)?);
+            let (cache, options, out) =
+                (call.cache(cache)?, call.compile_options("options", options)?, call.result("program", program)?);
             let target = call.target(target, &mut memory)?;
-            call.deliver(memory, out, |memory| cache.compile(input, memory, &options, &target).map(without_ir))
+            let program =
+                call.deliver(memory, out, |memory| cache.compile(input, memory, &options, &target).map(without_ir))?;
+            call.warn_of_unused(&target, program);
+            Ok(())
         })
     }
 }
@@ -99,7 +104,7 @@ pub unsafe extern "C" fn kiln_cache_save(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            call.written = call.cache(cache)?.save(call.memory(output, output_size)?)?.len();
+            call.written = call.cache(cache)?.save(call.memory("output", output, output_size)?)?.len();
             Ok(())
         })
     }
@@ -117,7 +122,7 @@ pub unsafe extern "C" fn kiln_cache_load(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            call.written = call.cache(cache)?.load(call.bytes(saved, saved_size)?)?;
+            call.written = call.cache(cache)?.load(call.bytes("saved", saved, saved_size)?)?;
             Ok(())
         })
     }
@@ -129,14 +134,14 @@ pub unsafe extern "C" fn kiln_cache_count(cache: *mut kiln_cache, result: *mut k
     Call::run_quietly(|call| unsafe {
         let counts = call.cache(cache)?.statistics();
         let (entries, hits, misses) = (counts.entries as u32, counts.hits as u64, counts.misses as u64);
-        call.result(result).map(|out| out.fill(kiln_cache_counts { struct_size: 0, entries, hits, misses }))
+        call.result("result", result).map(|out| out.fill(kiln_cache_counts { struct_size: 0, entries, hits, misses }))
     })
 }
 
 impl<'c> Call<'c> {
     /// All of the cache's memory is its own, so no other argument may lie in it.
     unsafe fn cache(&mut self, cache: *const kiln_cache) -> Result<&'c Cache<'static>> {
-        let kiln_cache { cache, memory } = unsafe { Call::default().one(cache) }?;
-        self.claim(memory.start, memory.len(), 1, true).map(|()| cache)
+        let kiln_cache { cache, memory } = unsafe { Call::default().one("cache", cache) }?;
+        self.claim("cache", memory.start, memory.len(), 1, true).map(|()| cache)
     }
 }

@@ -11,7 +11,7 @@ use core::slice;
 use shaderkiln::arena::Arena;
 use shaderkiln::{Buffer, memory_estimate};
 
-use crate::report::{Failure, Result, kiln_report, kiln_status};
+use crate::report::{Failure, Name, Remark, Result, Warnings, kiln_report, kiln_status};
 
 /// No call takes more pointers than this.
 const MOST_POINTERS: usize = 20;
@@ -30,6 +30,7 @@ pub(crate) unsafe trait Growing: Copy {
 
 #[derive(Clone, Copy)]
 struct Span {
+    name: Name,
     start: usize,
     end: usize,
     is_written: bool,
@@ -45,6 +46,8 @@ pub(crate) struct Call<'c> {
     pub written: usize,
     /// For the report.
     pub peak_bytes: usize,
+    /// For the report.
+    warnings: Warnings,
     /// What was taken from the memory before the library saw it.
     pub set_aside: usize,
     /// Whether that memory is the scratch, not a single arena.
@@ -75,7 +78,7 @@ impl<'c> Call<'c> {
     /// Does `work`, and says how it went in the status and in `report`, which may be null.
     pub(crate) unsafe fn run(report: *mut kiln_report, work: impl FnOnce(&mut Self) -> Result<()>) -> kiln_status {
         let mut call = Self::default();
-        let report = match (!report.is_null()).then(|| unsafe { call.result(report) }).transpose() {
+        let report = match (!report.is_null()).then(|| unsafe { call.result("report", report) }).transpose() {
             Ok(report) => report,
             Err(failure) => return failure.status(),
         };
@@ -87,6 +90,15 @@ impl<'c> Call<'c> {
     pub(crate) fn run_quietly(work: impl FnOnce(&mut Self) -> Result<()>) -> kiln_status {
         // SAFETY: there is no pointer.
         unsafe { Self::run(ptr::null_mut(), work) }
+    }
+
+    /// Notes that a member is set, but has no effect. That is no mistake, as the header says when each one counts.
+    #[inline(never)]
+    pub(crate) fn warn_if(&mut self, is_ignored: bool, name: Name, index: Option<usize>, text: &'static str) {
+        if is_ignored {
+            self.warnings.count += 1;
+            self.warnings.first.get_or_insert(Remark::new(name, index, text));
+        }
     }
 
     fn working_buffer(&self) -> Buffer {
@@ -104,7 +116,7 @@ impl<'c> Call<'c> {
             }
             _ => failure,
         });
-        let filled = kiln_report::new(outcome, self.written, self.peak_bytes + self.set_aside);
+        let filled = kiln_report::new(outcome, self.written, self.peak_bytes + self.set_aside, self.warnings);
         if let Some(report) = report {
             report.fill(filled);
         }
@@ -112,89 +124,105 @@ impl<'c> Call<'c> {
     }
 
     #[inline(never)]
-    pub(crate) fn claim(&mut self, start: usize, bytes: usize, align: usize, is_written: bool) -> Result<()> {
-        require(start != 0, "a pointer that is needed is NULL")?;
-        require(start & (align - 1) == 0, "a pointer is not aligned for its type")?;
+    pub(crate) fn claim(
+        &mut self,
+        name: Name,
+        start: usize,
+        bytes: usize,
+        align: usize,
+        is_written: bool,
+    ) -> Result<()> {
+        require_of(name, start != 0, "the pointer is NULL")?;
+        require_of(name, start & (align - 1) == 0, "the pointer is not aligned for its type")?;
         let end = start.checked_add(bytes).filter(|_| isize::try_from(bytes).is_ok());
-        let end = end.ok_or(Failure::Argument("a size is larger than any buffer"))?;
-        let clashes = |other: &Span| (is_written || other.is_written) && start < other.end && other.start < end;
-        require(!self.spans.iter().any(clashes), "something that the call writes overlaps another argument")?;
-        self.spans.push(Span { start, end, is_written }).or(Err(Failure::Argument("there are too many pointers")))
+        let end = end.ok_or(Failure::of(name, "the size is larger than any buffer"))?;
+        let clashes = |other: &&Span| (is_written || other.is_written) && start < other.end && other.start < end;
+        if let Some(other) = self.spans.iter().find(clashes) {
+            return Err(Failure::Overlap([name, other.name]));
+        }
+        self.spans.push(Span { name, start, end, is_written }).or(Err(Failure::Argument("there are too many pointers")))
     }
 
     /// An array that is only read. An empty one may be null.
-    pub(crate) unsafe fn input<T>(&mut self, items: *const T, count: usize) -> Result<&'c [T]> {
+    pub(crate) unsafe fn input<T>(&mut self, name: Name, items: *const T, count: usize) -> Result<&'c [T]> {
         if count == 0 {
             return Ok(&[]);
         }
-        self.claim(items.addr(), count.saturating_mul(size_of::<T>()), align_of::<T>(), false)?;
+        self.claim(name, items.addr(), count.saturating_mul(size_of::<T>()), align_of::<T>(), false)?;
         Ok(unsafe { slice::from_raw_parts(items, count) })
     }
 
     /// An array that is written. An empty one may be null.
-    pub(crate) unsafe fn output<T>(&mut self, items: *mut T, count: usize) -> Result<&'c mut [T]> {
+    pub(crate) unsafe fn output<T>(&mut self, name: Name, items: *mut T, count: usize) -> Result<&'c mut [T]> {
         if count == 0 {
             return Ok(&mut []);
         }
-        self.claim(items.addr(), count.saturating_mul(size_of::<T>()), align_of::<T>(), true)?;
+        self.claim(name, items.addr(), count.saturating_mul(size_of::<T>()), align_of::<T>(), true)?;
         Ok(unsafe { slice::from_raw_parts_mut(items, count) })
     }
 
     /// One item that is only read.
-    pub(crate) unsafe fn one<T>(&mut self, item: *const T) -> Result<&'c T> {
-        unsafe { self.input(item, 1).map(|_| &*item) }
+    pub(crate) unsafe fn one<T>(&mut self, name: Name, item: *const T) -> Result<&'c T> {
+        unsafe { self.input(name, item, 1).map(|_| &*item) }
     }
 
-    pub(crate) unsafe fn one_to_write<T>(&mut self, item: *mut T) -> Result<&'c mut T> {
-        unsafe { self.output(item, 1).map(|_| &mut *item) }
+    pub(crate) unsafe fn one_to_write<T>(&mut self, name: Name, item: *mut T) -> Result<&'c mut T> {
+        unsafe { self.output(name, item, 1).map(|_| &mut *item) }
     }
 
-    pub(crate) unsafe fn bytes(&mut self, bytes: *const c_void, size: usize) -> Result<&'c [u8]> {
-        unsafe { self.input(bytes.cast(), size) }
+    pub(crate) unsafe fn bytes(&mut self, name: Name, bytes: *const c_void, size: usize) -> Result<&'c [u8]> {
+        unsafe { self.input(name, bytes.cast(), size) }
     }
 
     /// C need not have written it. The library is built apart from its caller, so to Rust it still holds definite
     /// bytes; and the library writes each one before it reads it, which `tools/check-c-library` checks under Valgrind.
-    pub(crate) unsafe fn memory(&mut self, bytes: *mut c_void, size: usize) -> Result<&'c mut [u8]> {
-        unsafe { self.output(bytes.cast(), size) }
+    pub(crate) unsafe fn memory(&mut self, name: Name, bytes: *mut c_void, size: usize) -> Result<&'c mut [u8]> {
+        unsafe { self.output(name, bytes.cast(), size) }
     }
 
     /// An arena over a buffer that has this `role`.
-    pub(crate) unsafe fn arena(&mut self, bytes: *mut c_void, size: usize, role: Buffer) -> Result<Arena<'c>> {
-        unsafe { self.memory(bytes, size) }.map(|memory| Arena::new(memory, role))
+    pub(crate) unsafe fn arena(
+        &mut self,
+        name: Name,
+        bytes: *mut c_void,
+        size: usize,
+        role: Buffer,
+    ) -> Result<Arena<'c>> {
+        unsafe { self.memory(name, bytes, size) }.map(|memory| Arena::new(memory, role))
     }
 
     /// UTF-8 text with a NUL at its end, or null.
-    pub(crate) unsafe fn string(&mut self, text: *const c_char) -> Result<Option<&'c str>> {
+    pub(crate) unsafe fn string(&mut self, name: Name, text: *const c_char) -> Result<Option<&'c str>> {
         if text.is_null() {
             return Ok(None);
         }
         let text = unsafe { CStr::from_ptr(text) };
-        self.claim(text.as_ptr().addr(), text.count_bytes() + 1, 1, false)?;
-        text.to_str().map(Some).or(Err(Failure::Argument("a name is not UTF-8")))
+        self.claim(name, text.as_ptr().addr(), text.count_bytes() + 1, 1, false)?;
+        text.to_str().map(Some).or(Err(Failure::of(name, "the text is not UTF-8")))
     }
 
-    unsafe fn claim_struct(&mut self, start: *const u32, align: usize, is_written: bool) -> Result<usize> {
+    unsafe fn claim_struct(&mut self, name: Name, start: *const u32, align: usize, is_written: bool) -> Result<usize> {
         // A pointer that cannot be read is refused by `claim`.
         let size = if start.is_null() || !start.is_aligned() { align } else { unsafe { start.read() as usize } };
-        require((1..=LARGEST_STRUCT).contains(&size) && size & (align - 1) == 0, "a struct_size is not set")?;
-        self.claim(start.addr(), size, align, is_written).map(|()| size)
+        let is_set = (1..=LARGEST_STRUCT).contains(&size) && size & (align - 1) == 0;
+        require_of(name, is_set, "`struct_size` is not set")?;
+        self.claim(name, start.addr(), size, align, is_written).map(|()| size)
     }
 
     /// A copy of a struct, in which the members that the caller's version lacks are zero.
-    pub(crate) unsafe fn read<T: Growing>(&mut self, from: *const T) -> Result<T> {
-        let size = unsafe { self.claim_struct(from.cast(), align_of::<T>(), false) }?;
+    pub(crate) unsafe fn read<T: Growing>(&mut self, name: Name, from: *const T) -> Result<T> {
+        let size = unsafe { self.claim_struct(name, from.cast(), align_of::<T>(), false) }?;
         let (from, known) = (from.cast::<u8>(), size.min(size_of::<T>()));
         let unknown = unsafe { slice::from_raw_parts(from.add(known), size - known) };
-        require(unknown.iter().all(|&byte| byte == 0), "a struct sets a member that this version does not know")?;
+        require_of(name, unknown.iter().all(|&byte| byte == 0), "a member is set that this version does not know")?;
         let mut value = T::ZERO;
         unsafe { (&raw mut value).cast::<u8>().copy_from_nonoverlapping(from, known) };
         Ok(value)
     }
 
     /// A struct to be filled.
-    pub(crate) unsafe fn result<T: Growing>(&mut self, place: *mut T) -> Result<Out<T>> {
-        let size = unsafe { self.claim_struct(place.cast(), align_of::<T>(), true) }?;
+    pub(crate) unsafe fn result<T: Growing>(&mut self, name: Name, place: *mut T) -> Result<Out<T>> {
+        let size = unsafe { self.claim_struct(name, place.cast(), align_of::<T>(), true) }?;
         Ok(Out { place: unsafe { NonNull::new_unchecked(place) }, size })
     }
 
@@ -218,11 +246,11 @@ impl<'c> Call<'c> {
         &mut self,
         memory: &mut &'c mut [u8],
         items: &[C],
-        translate: impl Fn(&C) -> Result<T>,
+        mut translate: impl FnMut(&mut Self, usize, &C) -> Result<T>,
     ) -> Result<&'c [T]> {
         let places = self.set_aside(memory, items.len())?;
-        for (place, item) in places.iter_mut().zip(items) {
-            place.write(translate(item)?);
+        for (index, (place, item)) in places.iter_mut().zip(items).enumerate() {
+            place.write(translate(self, index, item)?);
         }
         // SAFETY: each was just written.
         Ok(unsafe { places.assume_init_ref() })
@@ -239,13 +267,18 @@ pub(crate) fn require(holds: bool, complaint: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Failure::Argument(complaint)) }
 }
 
+/// As `require`, for a complaint about the argument or member `name`.
+pub(crate) fn require_of(name: Name, holds: bool, complaint: &'static str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Failure::of(name, complaint)) }
+}
+
 pub(crate) fn addresses(memory: &[u8]) -> Range<usize> {
     memory.as_ptr().addr()..memory.as_ptr_range().end.addr()
 }
 
 /// What one of the header's lists of numbers stands for.
-pub(crate) fn listed<T: Copy>(all: &[T], number: u32) -> Result<T> {
-    all.get(number as usize).copied().ok_or(Failure::Argument("a number is not in its list of KILN_* constants"))
+pub(crate) fn listed<T: Copy>(name: Name, all: &[T], number: u32) -> Result<T> {
+    all.get(number as usize).copied().ok_or(Failure::of(name, "the number is not in its list of KILN_* constants"))
 }
 
 /// As `snprintf`: gives the length of the whole text.

@@ -5,7 +5,7 @@ use core::ffi::c_char;
 use shaderkiln::r600::Chip;
 
 use crate::call::Call;
-use crate::report::{Failure, Result};
+use crate::report::{Failure, Name, Result};
 
 /// One of KILN_CHIP_*. They have Mesa's names, and LATTE is the Wii U's. 0 is no chip.
 pub type kiln_chip = u32;
@@ -40,12 +40,12 @@ pub(crate) const fn number(chip: Chip) -> kiln_chip {
     chip as kiln_chip + 1
 }
 
-pub(crate) fn numbered(chip: kiln_chip) -> Result<Chip> {
-    Chip::ALL.get((chip as usize).wrapping_sub(1)).copied().ok_or(Failure::Argument("the chip is unknown"))
+pub(crate) fn numbered(name: Name, chip: kiln_chip) -> Result<Chip> {
+    Chip::ALL.get((chip as usize).wrapping_sub(1)).copied().ok_or(Failure::of(name, "the chip is unknown"))
 }
 
 /// The chip with a lower-case name such as "cypress", or 0, which every call refuses.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_chip_named(name: *const c_char) -> kiln_chip {
-    unsafe { Call::default().string(name) }.ok().flatten().and_then(Chip::from_name).map_or(0, number)
+    unsafe { Call::default().string("name", name) }.ok().flatten().and_then(Chip::from_name).map_or(0, number)
 }

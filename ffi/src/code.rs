@@ -7,7 +7,7 @@ use shaderkiln::r600::check::{check, emulator_gaps};
 use shaderkiln::r600::clauses::{self, CfAluOp, Constant, Nesting, Run};
 use shaderkiln::r600::decode::{count, disassemble};
 
-use crate::call::{Call, Growing, require};
+use crate::call::{Call, Growing, require_of};
 use crate::chip::{self, kiln_chip};
 use crate::report::{Failure, Result, kiln_report, kiln_status};
 use crate::same_numbers;
@@ -75,8 +75,8 @@ unsafe impl Growing for kiln_run {}
 
 impl kiln_run {
     fn translate(&self) -> Result<Run> {
-        require(self.flags & !(KILN_WHOLE_QUAD | KILN_KILL_CONTINUES) == 0, "a flag of the run is unknown")?;
-        let mut run = Run::new(chip::numbered(self.chip)?);
+        require_of("run.flags", self.flags & !(KILN_WHOLE_QUAD | KILN_KILL_CONTINUES) == 0, "a flag is unknown")?;
+        let mut run = Run::new(chip::numbered("run.chip", self.chip)?);
         (run.address, run.marker_address) = (self.address, self.marker_address);
         run.kind = match self.kind {
             KILN_RUN_PLAIN => CfAluOp::Plain,
@@ -86,12 +86,12 @@ impl kiln_run {
             KILN_RUN_CONTINUE => CfAluOp::Continue,
             KILN_RUN_BREAK => CfAluOp::Break,
             KILN_RUN_ELSE_AFTER => CfAluOp::ElseAfter,
-            _ => return Err(Failure::Argument("the kind of the run is unknown")),
+            _ => return Err(Failure::of("run.kind", "the kind is unknown")),
         };
         run.whole_quad = self.flags & KILN_WHOLE_QUAD != 0;
         run.kill_ends_clause = self.flags & KILN_KILL_CONTINUES == 0;
         run.nesting = Nesting { loops: self.open_loops, ifs: self.open_ifs };
-        require(self.ordinary_high_gprs <= run.clause_temporaries.into(), "ordinary_high_gprs is over 4")?;
+        require_of("run.ordinary_high_gprs", self.ordinary_high_gprs <= run.clause_temporaries.into(), "it is over 4")?;
         run.clause_temporaries -= self.ordinary_high_gprs as u8;
         Ok(run)
     }
@@ -118,8 +118,10 @@ pub unsafe extern "C" fn kiln_form_clauses(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (groups, markers) = (call.output(groups, group_words)?, call.output(markers, marker_words)?);
-            let (constants, run) = (call.input(constants.cast(), constant_count)?, call.read(run)?.translate()?);
+            let (groups, markers) =
+                (call.output("groups", groups, group_words)?, call.output("markers", markers, marker_words)?);
+            let (constants, run) =
+                (call.input("constants", constants.cast(), constant_count)?, call.read("run", run)?.translate()?);
             call.written = clauses::form(&run, groups, constants, markers)?.marker_words;
             Ok(())
         })
@@ -130,7 +132,7 @@ pub unsafe extern "C" fn kiln_form_clauses(
 /// A program needs the largest over all its points, and at least 1 for CALL_FS.
 #[unsafe(no_mangle)]
 pub extern "C" fn kiln_stack_size(chip: kiln_chip, open_loops: u16, open_ifs: u16) -> u32 {
-    chip::numbered(chip).map_or(0, |chip| Nesting { loops: open_loops, ifs: open_ifs }.stack_size(chip))
+    chip::numbered("chip", chip).map_or(0, |chip| Nesting { loops: open_loops, ifs: open_ifs }.stack_size(chip))
 }
 
 /// Forms the ALU clauses of a whole program anew, and writes the program to `output`. `written` counts its words.
@@ -149,16 +151,16 @@ pub unsafe extern "C" fn kiln_reform_clauses(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (code, output) = (call.input(code, code_words)?, call.output(output, output_words)?);
-            let scratch = call.memory(scratch, scratch_size)?;
+            let (code, output) = (call.input("code", code, code_words)?, call.output("output", output, output_words)?);
+            let scratch = call.memory("scratch", scratch, scratch_size)?;
             call.peak_bytes = scratch.len();
-            call.written = clauses::reform(code, chip::numbered(chip)?, scratch, output)?;
+            call.written = clauses::reform(code, chip::numbered("chip", chip)?, scratch, output)?;
             Ok(())
         })
     }
 }
 
-/// Also refuse what some working code does, but is suspect. Our own code passes with this.
+/// Also refuse for a warning: what some working code does, but is suspect. Our own code passes with this.
 pub const KILN_CHECK_CAUTIONS: u32 = 1 << 0;
 
 /// Says whether a shader or a fetch shader is legal for a chip. R124 to R127 are taken for clause temporaries.
@@ -174,9 +176,9 @@ pub unsafe extern "C" fn kiln_check(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            require(flags & !KILN_CHECK_CAUTIONS == 0, "a flag of the check is unknown")?;
+            require_of("flags", flags & !KILN_CHECK_CAUTIONS == 0, "a flag is unknown")?;
             let mut outcome = Ok(());
-            check(call.input(code, code_words)?, chip::numbered(chip)?, None, |complaint| {
+            check(call.input("code", code, code_words)?, chip::numbered("chip", chip)?, None, |complaint| {
                 if outcome.is_ok() && (flags == KILN_CHECK_CAUTIONS || !complaint.rule.is_caution()) {
                     outcome = Err(complaint.into());
                 }
@@ -198,7 +200,7 @@ pub unsafe extern "C" fn kiln_check_for_emulators(
     unsafe {
         Call::run(report, |call| {
             let mut first = None;
-            emulator_gaps(call.input(code, code_words)?, |word, gap| _ = first.get_or_insert(gap.at(word)));
+            emulator_gaps(call.input("code", code, code_words)?, |word, gap| _ = first.get_or_insert(gap.at(word)));
             first.map_or(Ok(()), |gap| Err(gap.into()))
         })
     }
@@ -218,8 +220,8 @@ pub unsafe extern "C" fn kiln_disassemble(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (code, text) = (call.input(code, code_words)?, call.output(text, text_size)?);
-            let chip = chip::numbered(chip)?;
+            let (code, text) = (call.input("code", code, code_words)?, call.output("text", text, text_size)?);
+            let chip = chip::numbered("chip", chip)?;
             call.print(text, disassemble(code, chip))?;
             Ok(count(code, chip).map(drop)?)
         })

@@ -35,14 +35,17 @@ pub unsafe extern "C" fn kiln_compile(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (input, mut memory) = (call.bytes(input, input_size)?, call.memory(memory, memory_size)?);
-            let (options, out) = (call.options(options)?, call.result(program)?);
+            let (input, mut memory) =
+                (call.bytes("input", input, input_size)?, call.memory("memory", memory, memory_size)?);
+            let (options, out) = (call.compile_options("options", options)?, call.result("program", program)?);
             let target = call.target(target, &mut memory)?;
-            call.deliver(memory, out, |memory| {
+            let program = call.deliver(memory, out, |memory| {
                 shaderkiln::compile_then(input, memory, &options, &target, |program, ir| {
                     (program, &raw const *ir.bytes())
                 })
-            })
+            })?;
+            call.warn_of_unused(&target, program);
+            Ok(())
         })
     }
 }

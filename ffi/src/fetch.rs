@@ -3,9 +3,9 @@
 use shaderkiln::r600::registers::MAX_VARYINGS;
 use shaderkiln::r600::{Attribute, ByteSwap, Channels, Number, Select, fetch_shader};
 
-use crate::call::{Call, listed, require};
+use crate::call::{Call, require_of};
 use crate::program::kiln_program;
-use crate::report::{Result, kiln_report, kiln_status};
+use crate::report::{Failure, Remark, Result, kiln_report, kiln_status};
 
 /// The channels of an attribute in memory, from the lowest address or bit, and their widths.
 pub const KILN_CHANNELS_X8: u8 = 0;
@@ -68,18 +68,29 @@ pub struct kiln_attribute {
     pub divisor: u32,
 }
 
+fn nth<T: Copy>(all: &[T], number: u8) -> Option<T> {
+    all.get(usize::from(number)).copied()
+}
+
 impl kiln_attribute {
-    fn translate(&self) -> Result<Attribute> {
+    /// It is item `index` of the layout.
+    fn translate(&self, call: &mut Call, index: usize) -> Result<Attribute> {
         use {Channels::*, Number::*, Select::*};
+        let wrong = |complaint| Failure::Named(Remark::new("attributes", Some(index), complaint));
         let channels = [X8, Xy8, Xyz8, Xyzw8, X16, Xy16, Xyz16, Xyzw16, X32, Xy32, Xyz32, Xyzw32, Xyz10W2];
-        let channels = listed(&channels, self.channels.into())?;
-        let number = listed(&[Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float], self.number.into())?;
+        let channels = nth(&channels, self.channels).ok_or(wrong("`channels` is no KILN_CHANNELS_*"))?;
+        let numbers = [Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
+        let number = nth(&numbers, self.number).ok_or(wrong("`number` is no KILN_NUMBER_*"))?;
         let mut attribute = Attribute::new(self.location, self.buffer, self.offset, channels, number);
         for (to, from) in attribute.swizzle.iter_mut().zip(self.swizzle) {
-            *to = listed(&[*to, X, Y, Z, W, Zero, One], from.into())?;
+            *to = nth(&[*to, X, Y, Z, W, Zero, One], from).ok_or(wrong("a part of `swizzle` is no KILN_SELECT_*"))?;
         }
-        attribute.swap = listed(&[ByteSwap::None, ByteSwap::In16, ByteSwap::In32], self.swap.into())?;
-        attribute.divisor = listed(&[None, Some(self.divisor)], self.per_instance.into())?;
+        let swaps = [ByteSwap::None, ByteSwap::In16, ByteSwap::In32];
+        attribute.swap = nth(&swaps, self.swap).ok_or(wrong("`swap` is no KILN_SWAP_*"))?;
+        attribute.divisor =
+            nth(&[None, Some(self.divisor)], self.per_instance).ok_or(wrong("`per_instance` is over 1"))?;
+        let is_ignored = self.divisor != 0 && self.per_instance == 0;
+        call.warn_if(is_ignored, "attributes", Some(index), "`divisor` is ignored without `per_instance`");
         Ok(attribute)
     }
 }
@@ -99,10 +110,10 @@ pub unsafe extern "C" fn kiln_fetch_shader(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (output, vertex) = (call.output(output, output_words)?, call.program(vertex)?);
+            let (output, vertex) = (call.output("output", output, output_words)?, call.program("vertex", vertex)?);
             let mut layout = heapless::Vec::<Attribute, MAX_VARYINGS>::new();
-            for attribute in call.input(attributes, attribute_count)? {
-                require(layout.push(attribute.translate()?).is_ok(), "the layout has over 32 attributes")?;
+            for (index, attribute) in call.input("attributes", attributes, attribute_count)?.iter().enumerate() {
+                require_of("attribute_count", layout.push(attribute.translate(call, index)?).is_ok(), "it is over 32")?;
             }
             call.written = fetch_shader(&layout, &vertex.registers, output)?.len();
             Ok(())

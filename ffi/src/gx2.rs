@@ -44,28 +44,43 @@ pub(crate) fn pair_failure(refusal: PairError) -> Failure {
 }
 
 impl<'c> Call<'c> {
-    pub(crate) unsafe fn stage(&mut self, input: *const kiln_gx2_input) -> Result<(&'c [u8], Options<'c>)> {
+    /// The bytes and the options of a vertex and a fragment shader.
+    pub(crate) unsafe fn pair(
+        &mut self,
+        [vertex, fragment]: [*const kiln_gx2_input; 2],
+    ) -> Result<([&'c [u8]; 2], [Options<'c>; 2])> {
         unsafe {
-            let input = *self.one(input)?;
-            Ok((self.bytes(input.bytes, input.size)?, self.options(input.options)?))
+            let (vertex, fragment) = (*self.one("vertex", vertex)?, *self.one("fragment", fragment)?);
+            let bytes = [
+                self.bytes("vertex.bytes", vertex.bytes, vertex.size)?,
+                self.bytes("fragment.bytes", fragment.bytes, fragment.size)?,
+            ];
+            let options = [
+                self.compile_options("vertex.options", vertex.options)?,
+                self.compile_options("fragment.options", fragment.options)?,
+            ];
+            Ok((bytes, options))
         }
     }
 
     unsafe fn gx2(
         &mut self,
-        [vertex, fragment]: [*const kiln_gx2_input; 2],
+        inputs: [*const kiln_gx2_input; 2],
         mut memory: &'c mut [u8],
         target: *const kiln_target,
         form: Form,
         output: &mut [u8],
     ) -> Result<Written> {
-        let ((vertex, vertex_options), (fragment, fragment_options)) =
-            unsafe { (self.stage(vertex)?, self.stage(fragment)?) };
+        let (inputs, options) = unsafe { self.pair(inputs) }?;
         let target =
             if target.is_null() { Target::new(Chip::Latte) } else { unsafe { self.target(target, &mut memory) }? };
-        let written =
-            compile_gx2([vertex, fragment], memory, [&vertex_options, &fragment_options], &target, form, output);
-        let written = written.map_err(pair_failure)?;
+        self.warn_if(
+            target.fragment_inputs.is_some(),
+            "target",
+            None,
+            "`fragment` is ignored, as this call links its pair",
+        );
+        let written = compile_gx2(inputs, memory, options.each_ref(), &target, form, output).map_err(pair_failure)?;
         (self.written, self.peak_bytes) = (written.bytes, written.peak_bytes);
         Ok(written)
     }
@@ -92,8 +107,9 @@ pub unsafe extern "C" fn kiln_gx2_compile(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (memory, bytes) = (call.memory(memory, memory_size)?, call.memory(output, output_size)?);
-            let out = call.result(shaders)?;
+            let (memory, bytes) =
+                (call.memory("memory", memory, memory_size)?, call.memory("output", output, output_size)?);
+            let out = call.result("shaders", shaders)?;
             let written = call.gx2([vertex, fragment], memory, target, Form::Structures, bytes)?;
             let (vertex, pixel) = (output.byte_add(written.vertex), output.byte_add(written.pixel));
             out.fill(kiln_gx2_shaders { struct_size: 0, bytes: written.bytes as u32, vertex, pixel });
@@ -116,7 +132,8 @@ pub unsafe extern "C" fn kiln_gx2_write_gsh(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (memory, output) = (call.memory(memory, memory_size)?, call.memory(output, output_size)?);
+            let (memory, output) =
+                (call.memory("memory", memory, memory_size)?, call.memory("output", output, output_size)?);
             call.gx2([vertex, fragment], memory, target, Form::File, output).map(drop)
         })
     }

@@ -5,8 +5,8 @@ use core::mem::offset_of;
 
 use shaderkiln::{Cached, MemoryOptions, Options, Passes, Profile, Specialization};
 
-use crate::call::{Call, Growing, require};
-use crate::report::{Failure, Result};
+use crate::call::{Call, Growing, require_of};
+use crate::report::{Failure, Name, Result};
 use crate::same_numbers;
 
 /// Withholds every inexact rewrite of float arithmetic.
@@ -130,12 +130,14 @@ fn memory_options(flags: u32) -> MemoryOptions {
 }
 
 impl<'c> Call<'c> {
-    pub(crate) unsafe fn options(&mut self, options: *const kiln_options) -> Result<Options<'c>> {
-        let from = if options.is_null() { kiln_options::ZERO } else { unsafe { self.read(options) }? };
-        require(from.flags < 2 * KILN_VALIDATE, "a flag of the options is unknown")?;
+    pub(crate) unsafe fn options(&mut self, name: Name, options: *const kiln_options) -> Result<Options<'c>> {
+        let from = if options.is_null() { kiln_options::ZERO } else { unsafe { self.read(name, options) }? };
+        require_of(name, from.flags < 2 * KILN_VALIDATE, "`flags` has an unknown bit")?;
         let mut to = Options::default();
-        to.entry = unsafe { self.string(from.entry) }?;
-        to.specializations = unsafe { self.input(from.specializations.cast(), from.specialization_count as usize) }?;
+        to.entry = unsafe { self.string("options.entry", from.entry) }?;
+        to.specializations = unsafe {
+            self.input("options.specializations", from.specializations.cast(), from.specialization_count as usize)
+        }?;
         to.strict_math = from.flags & KILN_STRICT_MATH != 0;
         to.strip_names = from.flags & KILN_STRIP_NAMES != 0;
         to.specialization_defaults = from.flags & KILN_SPECIALIZATION_DEFAULTS != 0;
@@ -145,12 +147,22 @@ impl<'c> Call<'c> {
             KILN_PROFILE_GENERIC => Profile::Generic,
             KILN_PROFILE_INTEL => Profile::Intel,
             KILN_PROFILE_R600 => Profile::R600,
-            _ => return Err(Failure::Argument("the profile is unknown")),
+            _ => return Err(Failure::of(name, "`profile` is unknown")),
         };
         to.passes = Passes::from_bits_truncate(!from.skip_passes);
         if from.unroll_budget != 0 {
             to.unroll_budget = from.unroll_budget;
         }
+        let intel_flags = 2 * KILN_UNCACHED_SOFTWARE_STACK_STORES - KILN_SHORT_MESSAGES;
+        let is_ignored = from.flags & intel_flags != 0 && to.profile != Profile::Intel;
+        self.warn_if(is_ignored, name, None, "a flag is ignored without KILN_PROFILE_INTEL");
         Ok(to)
+    }
+
+    /// For a call that makes machine code, whose profile is always the R600's.
+    pub(crate) unsafe fn compile_options(&mut self, name: Name, options: *const kiln_options) -> Result<Options<'c>> {
+        let options = unsafe { self.options(name, options) }?;
+        self.warn_if(options.profile == Profile::Intel, name, None, "`profile` is ignored when machine code is made");
+        Ok(options)
     }
 }

@@ -8,10 +8,10 @@ use shaderkiln::Error;
 use shaderkiln::r600::Program;
 use shaderkiln::r600::registers::StageRegisters;
 
-use crate::call::{Call, Growing, Out, addresses, require};
+use crate::call::{Call, Growing, Out, addresses, require_of};
 use crate::chip::{self, kiln_chip};
 use crate::numbers::{KILN_STAGE_COMPUTE, KILN_STAGE_FRAGMENT, KILN_STAGE_VERTEX};
-use crate::report::{Failure, Result, kiln_report, kiln_status};
+use crate::report::{Failure, Name, Result, kiln_report, kiln_status};
 
 /// Machine code, and the way to all that a driver needs to run it.
 ///
@@ -81,7 +81,7 @@ impl<'c> Call<'c> {
         mut memory: &'c mut [u8],
         out: Out<kiln_program>,
         make: impl FnOnce(&'c mut [u8]) -> core::result::Result<Made<'c>, Error>,
-    ) -> Result<()> {
+    ) -> Result<&'c Program<'c>> {
         let handle = self.set_aside_one(&mut memory)?;
         let lent = addresses(memory);
         let (program, ir) = make(memory)?;
@@ -105,19 +105,19 @@ impl<'c> Call<'c> {
             per_sample_shading: program.per_sample_shading.into(),
             reserved: 0,
         });
-        Ok(())
+        Ok(program)
     }
 
     /// What is behind a struct that `deliver` filled.
-    pub(crate) unsafe fn held(&mut self, program: *const kiln_program) -> Result<&'c Held<'c>> {
-        let handle = unsafe { self.read(program) }?.handle;
-        require(!handle.is_null(), "no call has filled the program")?;
-        let held: &Held = unsafe { self.one(handle.cast()) }?;
-        self.claim(held.memory.start, held.memory.len(), 1, false).map(|()| held)
+    pub(crate) unsafe fn held(&mut self, name: Name, program: *const kiln_program) -> Result<&'c Held<'c>> {
+        let handle = unsafe { self.read(name, program) }?.handle;
+        require_of(name, !handle.is_null(), "no call has filled it")?;
+        let held: &Held = unsafe { self.one(name, handle.cast()) }?;
+        self.claim(name, held.memory.start, held.memory.len(), 1, false).map(|()| held)
     }
 
-    pub(crate) unsafe fn program(&mut self, program: *const kiln_program) -> Result<&'c Program<'c>> {
-        unsafe { self.held(program) }.map(|held| &held.program)
+    pub(crate) unsafe fn program(&mut self, name: Name, program: *const kiln_program) -> Result<&'c Program<'c>> {
+        unsafe { self.held(name, program) }.map(|held| &held.program)
     }
 }
 
@@ -128,7 +128,7 @@ pub(crate) unsafe fn look_up<T: Growing>(
     find: impl FnOnce(&Held) -> Option<T>,
 ) -> kiln_status {
     Call::run_quietly(|call| unsafe {
-        let (held, out) = (call.held(program)?, call.result(result)?);
+        let (held, out) = (call.held("program", program)?, call.result("result", result)?);
         find(held).map(|found| out.fill(found)).ok_or(Failure::NotFound)
     })
 }
@@ -145,7 +145,7 @@ pub unsafe extern "C" fn kiln_program_store(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            call.written = call.program(program)?.store(call.memory(output, output_size)?)?.len();
+            call.written = call.program("program", program)?.store(call.memory("output", output, output_size)?)?.len();
             Ok(())
         })
     }
@@ -165,9 +165,10 @@ pub unsafe extern "C" fn kiln_program_load(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (stored, memory) = (call.bytes(stored, stored_size)?, call.memory(memory, memory_size)?);
-            let out = call.result(program)?;
-            call.deliver(memory, out, |memory| Program::load(stored, memory).map(without_ir))
+            let (stored, memory) =
+                (call.bytes("stored", stored, stored_size)?, call.memory("memory", memory, memory_size)?);
+            let out = call.result("program", program)?;
+            call.deliver(memory, out, |memory| Program::load(stored, memory).map(without_ir)).map(drop)
         })
     }
 }

@@ -36,6 +36,8 @@ pub const KILN_PLACE_WORD: u32 = 1;
 pub const KILN_PLACE_VALUE: u32 = 2;
 /// An ALU group, counted from 0.
 pub const KILN_PLACE_GROUP: u32 = 3;
+/// An offset, in bytes, into a stored program or a saved cache.
+pub const KILN_PLACE_BYTE: u32 = 4;
 
 /// The `memory` of a call that takes one buffer for all its work.
 pub const KILN_BUFFER_MEMORY: u32 = 1;
@@ -53,7 +55,7 @@ pub struct kiln_report {
     pub struct_size: u32,
     /// What the call returned.
     pub status: kiln_status,
-    /// For `kiln_report_text` only. It means nothing in another process.
+    /// For `kiln_report_text` and `kiln_report_warning` only. It means nothing in another process.
     pub detail: [MaybeUninit<u64>; 8],
     /// A KILN_PLACE_*, which says what `place` counts.
     pub place_kind: u32,
@@ -67,14 +69,52 @@ pub struct kiln_report {
     pub peak_bytes: u64,
     /// After KILN_OK, how much of the output buffer is filled, in that buffer's own unit.
     pub written: u64,
+    /// After KILN_OK, how many members were set but had no effect. `kiln_report_warning` names the first.
+    pub warning_count: u64,
 }
 
 // SAFETY: as the trait asks.
 unsafe impl Growing for kiln_report {}
 
+/// An argument or a member of one, as the header spells it: `target.binds`.
+pub(crate) type Name = &'static str;
+
+/// Something about an argument, or about one item of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Remark {
+    name: Name,
+    index: Option<u32>,
+    text: &'static str,
+}
+
+impl Remark {
+    pub(crate) fn new(name: Name, index: Option<usize>, text: &'static str) -> Self {
+        Self { name, index: index.map(|index| index as u32), text }
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.index {
+            Some(index) => write!(f, "{}[{index}]: {}", self.name, self.text),
+            None => write!(f, "{}: {}", self.name, self.text),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Warnings {
+    pub count: u32,
+    pub first: Option<Remark>,
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum Failure {
+    /// A sentence that names the argument itself.
     Argument(&'static str),
+    Named(Remark),
+    /// The call writes at least one of the two.
+    Overlap([Name; 2]),
     NotFound,
     Refused(Error),
     InPair(PairError),
@@ -82,7 +122,8 @@ pub(crate) enum Failure {
 
 pub(crate) type Result<T> = core::result::Result<T, Failure>;
 
-/// What `detail` holds after a failure. The seal tells it from a report that no call has filled.
+/// What `detail` holds after a failure, or after a warning, which is kept as a `Failure::Named`.
+/// The seal tells it from a report that no call has filled.
 #[repr(C)]
 struct Detail {
     seal: u64,
@@ -99,13 +140,17 @@ impl<E: Into<Error>> From<E> for Failure {
 }
 
 impl Failure {
+    pub(crate) fn of(name: Name, complaint: &'static str) -> Self {
+        Self::Named(Remark::new(name, None, complaint))
+    }
+
     pub(crate) fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
         Error::no_room(buffer, try_bytes).into()
     }
 
     pub(crate) fn status(&self) -> kiln_status {
         match self {
-            Self::Argument(_) => KILN_INVALID_ARGUMENT,
+            Self::Argument(_) | Self::Named(_) | Self::Overlap(_) => KILN_INVALID_ARGUMENT,
             Self::NotFound => KILN_NOT_FOUND,
             Self::Refused(error) | Self::InPair(PairError { error, .. }) => match error.kind() {
                 ErrorKind::Unsupported => KILN_UNSUPPORTED,
@@ -122,6 +167,8 @@ impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Argument(complaint) => f.write_str(complaint),
+            Self::Named(remark) => remark.fmt(f),
+            Self::Overlap([first, second]) => write!(f, "{first} overlaps {second}, and the call writes one of them"),
             Self::NotFound => f.write_str("there is no such item"),
             Self::Refused(error) => error.fmt(f),
             Self::InPair(error) => error.fmt(f),
@@ -130,16 +177,22 @@ impl fmt::Display for Failure {
 }
 
 impl kiln_report {
-    pub(crate) fn new(outcome: Result<()>, written: usize, peak_bytes: usize) -> Self {
-        let Err(failure) = outcome else {
-            return Self { written: written as u64, peak_bytes: peak_bytes as u64, ..Self::ZERO };
-        };
-        let mut report = Self { status: failure.status(), ..Self::ZERO };
-        if let Failure::Refused(error) | Failure::InPair(PairError { error, .. }) = failure {
+    pub(crate) fn new(outcome: Result<()>, written: usize, peak_bytes: usize, warnings: Warnings) -> Self {
+        let mut report = Self::ZERO;
+        match outcome {
+            Ok(()) => {
+                (report.written, report.peak_bytes) = (written as u64, peak_bytes as u64);
+                report.warning_count = warnings.count.into();
+            }
+            Err(failure) => report.status = failure.status(),
+        }
+        if let Err(Failure::Refused(error) | Failure::InPair(PairError { error, .. })) = outcome {
             report.locate(&error);
         }
-        // SAFETY: it fits, and is only read back as a `Detail`.
-        unsafe { report.detail.as_mut_ptr().cast::<Detail>().write(Detail { seal: SEAL, failure }) };
+        if let Some(failure) = outcome.err().or(warnings.first.map(Failure::Named)) {
+            // SAFETY: it fits, and is only read back as a `Detail`.
+            unsafe { report.detail.as_mut_ptr().cast::<Detail>().write(Detail { seal: SEAL, failure }) };
+        }
         report
     }
 
@@ -148,6 +201,7 @@ impl kiln_report {
             Place::Word(word) => (KILN_PLACE_WORD, word),
             Place::Value(value) => (KILN_PLACE_VALUE, value),
             Place::Group(group) => (KILN_PLACE_GROUP, group),
+            Place::Byte(byte) => (KILN_PLACE_BYTE, byte),
             _ => (KILN_PLACE_WHOLE, 0),
         };
         if let Some((buffer, bytes)) = error.room() {
@@ -175,9 +229,21 @@ impl kiln_report {
 /// The text is empty if the report holds no failure.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_report_text(report: *const kiln_report, text: *mut c_char, text_size: usize) -> usize {
+    unsafe { describe(report, text, text_size, false) }
+}
+
+/// As `kiln_report_text`, for the first warning of a call that gave KILN_OK, such as
+/// "target: `colour_targets` is ignored without KILN_COLOUR_TARGETS". The text is empty if there is none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_report_warning(report: *const kiln_report, text: *mut c_char, text_size: usize) -> usize {
+    unsafe { describe(report, text, text_size, true) }
+}
+
+unsafe fn describe(report: *const kiln_report, text: *mut c_char, text_size: usize, is_warning: bool) -> usize {
     let mut call = Call::default();
-    let failure = unsafe { call.read(report) }.map_or_else(Some, |report| report.failure());
-    let text = unsafe { call.output(text, text_size) }.unwrap_or_default();
+    let wanted = |report: kiln_report| report.failure().filter(|_| (report.status == KILN_OK) == is_warning);
+    let failure = unsafe { call.read("report", report) }.map_or_else(Some, wanted);
+    let text = unsafe { call.output("text", text, text_size) }.unwrap_or_default();
     match failure {
         Some(failure) => print(text, failure),
         None => print(text, ""),

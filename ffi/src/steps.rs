@@ -26,9 +26,11 @@ pub unsafe extern "C" fn kiln_read_spirv(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (spirv, options) = (call.bytes(spirv, spirv_size)?, call.options(options)?);
-            let (ir, work) =
-                (call.arena(ir, ir_size, Buffer::Ir)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
+            let (spirv, options) = (call.bytes("spirv", spirv, spirv_size)?, call.options("options", options)?);
+            let (ir, work) = (
+                call.arena("ir", ir, ir_size, Buffer::Ir)?,
+                call.arena("scratch", scratch, scratch_size, Buffer::Scratch)?,
+            );
             call.written = spirv::read(spirv, &ir, work.scratch(), &options)?.bytes().len();
             call.peak_bytes = work.peak_bytes();
             Ok(())
@@ -53,9 +55,11 @@ pub unsafe extern "C" fn kiln_optimize(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (ir, work) =
-                (call.arena(ir, ir_size, Buffer::Ir)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
-            let (options, mut ir) = (call.options(options)?, Ir::open(&ir, ir_size, work.scratch())?);
+            let (ir, work) = (
+                call.arena("ir", ir, ir_size, Buffer::Ir)?,
+                call.arena("scratch", scratch, scratch_size, Buffer::Scratch)?,
+            );
+            let (options, mut ir) = (call.options("options", options)?, Ir::open(&ir, ir_size, work.scratch())?);
             passes::optimize(&mut ir, work.scratch(), &options)?;
             (call.written, call.peak_bytes) = (ir.bytes().len(), work.peak_bytes());
             Ok(())
@@ -79,8 +83,8 @@ pub unsafe extern "C" fn kiln_write_spirv(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (ir, spirv) = (call.bytes(ir, ir_size)?, call.memory(spirv, spirv_size)?);
-            let work = call.arena(scratch, scratch_size, Buffer::Scratch)?;
+            let (ir, spirv) = (call.bytes("ir", ir, ir_size)?, call.memory("spirv", spirv, spirv_size)?);
+            let work = call.arena("scratch", scratch, scratch_size, Buffer::Scratch)?;
             call.written = Ir::view(ir, work.scratch(), |ir| spirv::write(ir, work.scratch(), spirv))??;
             call.peak_bytes = work.peak_bytes();
             Ok(())
@@ -101,7 +105,8 @@ pub unsafe extern "C" fn kiln_verify(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (ir, work) = (call.bytes(ir, ir_size)?, call.arena(scratch, scratch_size, Buffer::Scratch)?);
+            let (ir, work) =
+                (call.bytes("ir", ir, ir_size)?, call.arena("scratch", scratch, scratch_size, Buffer::Scratch)?);
             call.written = Ir::view(ir, work.scratch(), |ir| ir.bytes().len())?;
             call.peak_bytes = work.peak_bytes();
             Ok(())

@@ -1,12 +1,12 @@
 //! What a driver tells the back end.
 
-use shaderkiln::r600::{Abi, Bind, Chip, Slots, Target, Uniforms};
+use shaderkiln::r600::{Abi, Bind, BindingKind, Chip, Program, Slots, Target, Uniforms};
 
-use crate::call::{Call, Growing, require};
+use crate::call::{Call, Growing, require_of};
 use crate::chip::{self, kiln_chip};
-use crate::numbers::KILN_STAGE_FRAGMENT;
+use crate::numbers::{KILN_STAGE_FRAGMENT, KILN_STAGE_VERTEX};
 use crate::program::{kiln_program, stage};
-use crate::report::{Failure, Result};
+use crate::report::{Failure, Name, Remark, Result};
 
 /// Slots and semantic ids are numbered as in the r600 driver of Mesa 25.
 pub const KILN_ABI_MESA: u32 = 0;
@@ -85,7 +85,7 @@ pub struct kiln_target {
     pub abi: u32,
     /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_NO_VERTEX_OFFSET.
     pub flags: u32,
-    /// The stage's share of the registers, without the clause temporaries; 0 stands for all that the ABI gives it.
+    /// The stage's register budget, without the clause temporaries; 0 stands for all that the ABI gives it.
     pub max_gprs: u32,
     /// How many colour targets are bound: each gets an export, and outputs past them are dropped.
     pub colour_targets: u32,
@@ -99,7 +99,8 @@ pub struct kiln_target {
     pub bind_count: u32,
     /// The bindings whose slots the driver chooses.
     pub binds: *const kiln_bind,
-    /// To link a vertex shader, its fragment shader; otherwise NULL. Varyings that this does not read are dropped
+    /// To link a vertex shader, its fragment shader for the same chip; otherwise NULL.
+    /// Varyings that this does not read are dropped
     /// with the work that feeds them, and one that the vertex shader lacks gives KILN_INVALID_INPUT.
     pub fragment: *const kiln_program,
 }
@@ -108,8 +109,25 @@ pub struct kiln_target {
 unsafe impl Growing for kiln_target {}
 
 impl kiln_slots {
-    fn translate(&self) -> Result<Slots> {
-        require(self.chosen < 2 * KILN_SLOT_RETURN_RESOURCE && self.reserved == 0, "a kind of slot is unknown")?;
+    /// They are the member `name`, or its item `index`.
+    fn translate(&self, call: &mut Call, name: Name, index: Option<usize>) -> Result<Slots> {
+        if self.chosen >= 2 * KILN_SLOT_RETURN_RESOURCE || self.reserved != 0 {
+            return Err(Failure::Named(Remark::new(name, index, "`chosen` or `reserved` has an unknown bit")));
+        }
+        for (slot, value, warning) in [
+            (KILN_SLOT_BANK, self.bank.into(), "`bank` is ignored without KILN_SLOT_BANK"),
+            (KILN_SLOT_OFFSET, self.offset, "`offset` is ignored without KILN_SLOT_OFFSET"),
+            (KILN_SLOT_RESOURCE, self.resource.into(), "`resource` is ignored without KILN_SLOT_RESOURCE"),
+            (KILN_SLOT_SAMPLER, self.sampler.into(), "`sampler` is ignored without KILN_SLOT_SAMPLER"),
+            (KILN_SLOT_RAT, self.rat.into(), "`rat` is ignored without KILN_SLOT_RAT"),
+            (
+                KILN_SLOT_RETURN_RESOURCE,
+                self.return_resource.into(),
+                "`return_resource` is ignored without KILN_SLOT_RETURN_RESOURCE",
+            ),
+        ] {
+            call.warn_if(value != 0 && self.chosen & slot == 0, name, index, warning);
+        }
         let has = |slot: u32| self.chosen & slot != 0;
         let mut slots = Slots::PRESET;
         slots.bank = has(KILN_SLOT_BANK).then_some(self.bank);
@@ -122,24 +140,24 @@ impl kiln_slots {
     }
 }
 
-pub(crate) fn abi(abi: u32) -> Result<Abi> {
+fn abi(abi: u32) -> Result<Abi> {
     match abi {
         KILN_ABI_MESA => Ok(Abi::Mesa),
         KILN_ABI_GX2 => Ok(Abi::Gx2),
-        _ => Err(Failure::Argument("the ABI is unknown")),
+        _ => Err(Failure::of("target.abi", "the ABI is unknown")),
     }
 }
 
 impl kiln_target {
     /// All but what the pointers lead to.
-    fn translate<'t>(&self) -> Result<Target<'t>> {
-        require(self.flags < 2 * KILN_NO_VERTEX_OFFSET, "a flag of the target is unknown")?;
+    fn translate<'t>(&self, call: &mut Call) -> Result<Target<'t>> {
+        require_of("target.flags", self.flags < 2 * KILN_NO_VERTEX_OFFSET, "a flag is unknown")?;
         let has = |flag: u32| self.flags & flag != 0;
         let narrow = |count: u32| u8::try_from(count).unwrap_or(u8::MAX);
-        let mut target = Target::new(chip::numbered(self.chip)?);
+        let mut target = Target::new(chip::numbered("target.chip", self.chip)?);
         target.abi = abi(self.abi)?;
-        target.push_constants = self.push_constants.translate()?;
-        target.driver_values = self.driver_values.translate()?;
+        target.push_constants = self.push_constants.translate(call, "target.push_constants", None)?;
+        target.driver_values = self.driver_values.translate(call, "target.driver_values", None)?;
         target.uniforms = if has(KILN_UNIFORM_REGISTERS) { Uniforms::Registers } else { Uniforms::Blocks };
         target.max_gprs = (self.max_gprs != 0).then_some(narrow(self.max_gprs));
         target.forbid_scratch = has(KILN_FORBID_SCRATCH);
@@ -152,6 +170,24 @@ impl kiln_target {
         key.robust_buffer_access = has(KILN_ROBUST_BUFFER_ACCESS);
         key.sample_shading = has(KILN_SAMPLE_SHADING);
         key.no_vertex_offset = has(KILN_NO_VERTEX_OFFSET);
+        let counts_targets = has(KILN_COLOUR_TARGETS);
+        for (is_ignored, warning) in [
+            (self.colour_targets != 0 && !counts_targets, "`colour_targets` is ignored without KILN_COLOUR_TARGETS"),
+            (
+                self.colour_targets != 1 && counts_targets && key.dual_source,
+                "`colour_targets` is ignored with KILN_DUAL_SOURCE",
+            ),
+            (
+                first != [0; 2] && !has(KILN_TWO_SIDED_COLOUR_0),
+                "`two_sided_colours[0]` is ignored without KILN_TWO_SIDED_COLOUR_0",
+            ),
+            (
+                second != [0; 2] && !has(KILN_TWO_SIDED_COLOUR_1),
+                "`two_sided_colours[1]` is ignored without KILN_TWO_SIDED_COLOUR_1",
+            ),
+        ] {
+            call.warn_if(is_ignored, "target", None, warning);
+        }
         Ok(target)
     }
 }
@@ -166,16 +202,55 @@ impl<'c> Call<'c> {
         if target.is_null() {
             return Ok(Target::new(Chip::Cypress));
         }
-        let from = unsafe { self.read(target) }?;
-        let mut to = from.translate()?;
+        let from = unsafe { self.read("target", target) }?;
+        let mut to = from.translate(self)?;
         if !from.fragment.is_null() {
-            let fragment = unsafe { self.program(from.fragment) }?;
-            require(stage(fragment) == KILN_STAGE_FRAGMENT, "the target's `fragment` is not a fragment shader")?;
+            let fragment = unsafe { self.program("target.fragment", from.fragment) }?;
+            require_of("target.fragment", stage(fragment) == KILN_STAGE_FRAGMENT, "it is not a fragment shader")?;
+            require_of("target.fragment", fragment.registers.chip == to.chip, "it was compiled for another chip")?;
             to.fragment_inputs = Some(fragment.inputs);
         }
-        let binds = unsafe { self.input(from.binds, from.bind_count as usize) }?;
-        to.binds =
-            self.translate(memory, binds, |bind| Ok(Bind::new(bind.set, bind.binding, bind.slots.translate()?)))?;
+        let binds = unsafe { self.input("target.binds", from.binds, from.bind_count as usize) }?;
+        to.binds = self.translate(memory, binds, |call, index, bind| {
+            Ok(Bind::new(bind.set, bind.binding, bind.slots.translate(call, "target.binds", Some(index))?))
+        })?;
         Ok(to)
     }
+
+    /// Warns of what `target` chose and `program` had no use for. One target serves a pipeline's stages, so a bind for
+    /// something that this shader lacks, or state of another stage, is in order.
+    pub(crate) fn warn_of_unused(&mut self, target: &Target, program: &Program) {
+        const NO_SUCH_SLOT: &str = "a slot is ignored, as this kind of binding has none";
+        let is_linked_in_vain = target.fragment_inputs.is_some() && stage(program) != KILN_STAGE_VERTEX;
+        self.warn_if(is_linked_in_vain, "target", None, "`fragment` is ignored but for a vertex shader");
+        for (name, slots) in
+            [("target.push_constants", target.push_constants), ("target.driver_values", target.driver_values)]
+        {
+            self.warn_if(!suits(&slots, BindingKind::UniformBlock), name, None, NO_SUCH_SLOT);
+        }
+        let has_set = |kind| !matches!(kind, BindingKind::PushConstants | BindingKind::DriverValues);
+        for binding in program.bindings.iter().filter(|binding| has_set(binding.kind)) {
+            let all = target.binds.iter().enumerate();
+            let mut binds = all.filter(|(_, bind)| (bind.set, bind.binding) == (binding.set, binding.binding));
+            if let Some((index, bind)) = binds.next() {
+                self.warn_if(!suits(&bind.slots, binding.kind), "target.binds", Some(index), NO_SUCH_SLOT);
+            }
+            if let Some((index, _)) = binds.next() {
+                self.warn_if(
+                    true,
+                    "target.binds",
+                    Some(index),
+                    "it is ignored, as an earlier one has its set and binding",
+                );
+            }
+        }
+    }
+}
+
+/// Whether a binding of `kind` has each slot that is chosen.
+fn suits(slots: &Slots, kind: BindingKind) -> bool {
+    (kind.is_block() || (slots.bank.is_none() && slots.offset.is_none()))
+        && (kind.has_resource() || slots.resource.is_none())
+        && (kind.has_sampler() || slots.sampler.is_none())
+        && (kind.is_storage() || (slots.rat.is_none() && slots.return_resource.is_none()))
 }

@@ -27,11 +27,11 @@ pub unsafe extern "C" fn kiln_compare_varyings(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let ((vertex, vertex_options), (fragment, fragment_options)) = (call.stage(vertex)?, call.stage(fragment)?);
-            let (memory, text) = (call.memory(memory, memory_size)?, call.output(text, text_size)?);
+            let (inputs, options) = call.pair([vertex, fragment])?;
+            let (memory, text) = (call.memory("memory", memory, memory_size)?, call.output("text", text, text_size)?);
             let mut length = print(text, "");
             call.peak_bytes = memory.len();
-            compare_varyings([vertex, fragment], memory, [&vertex_options, &fragment_options], &mut |mismatch| {
+            compare_varyings(inputs, memory, options.each_ref(), &mut |mismatch| {
                 length += print(text.get_mut(length..).unwrap_or_default(), format_args!("{mismatch}\n"));
             })
             .map_err(pair_failure)?;

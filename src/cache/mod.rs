@@ -13,7 +13,7 @@ use spin::RwLock;
 
 use crate::Options;
 use crate::bounded::MustFit;
-use crate::error::{Buffer, Detail, Error, Result};
+use crate::error::{Buffer, Detail, Error, Place, Result};
 use crate::r600::{Program, Target};
 use entry::Entry;
 use key::{Key, Secret};
@@ -129,11 +129,14 @@ impl<'m> Cache<'m> {
     /// A damaged entry is left out, and so are those after it if its length was hit. Entries from another build
     /// of the compiler never match, and are evicted in their turn.
     pub fn load(&self, saved: &[u8]) -> Result<usize> {
-        let header = saved.strip_prefix(&Self::MAGIC).and_then(<[u8]>::split_first_chunk);
-        let (&version, entries) = header.ok_or(Error::invalid("this is not a saved cache"))?;
+        let rest =
+            saved.strip_prefix(&Self::MAGIC).ok_or(Error::invalid("this is not a saved cache").at(Place::Byte(0)))?;
+        let at_version = |error: Error| error.at(Place::Byte(Self::MAGIC.len() as u32));
+        let (&version, entries) =
+            rest.split_first_chunk().ok_or(at_version(Error::invalid("the saved cache is cut short")))?;
         let version = u16::from_le_bytes(version);
         if version != Self::FORMAT_VERSION {
-            return Err(Error::unsupported("cache format version").naming(Detail::Number(version.into())));
+            return Err(at_version(Error::unsupported("cache format version").naming(Detail::Number(version.into()))));
         }
         let whole = Entry::each_in(entries).filter(|entry| entry.is_whole(&self.secret));
         let copy = |entry: &Entry, room: &mut [u8]| room.iter_mut().zip(entry.bytes).for_each(|(to, from)| *to = *from);

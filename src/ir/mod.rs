@@ -28,6 +28,7 @@ mod enables;
 pub(crate) mod float;
 mod flow;
 mod fold;
+mod format;
 #[allow(missing_docs, reason = "its flags have SPIR-V's names and meanings")]
 mod interface;
 mod layout;

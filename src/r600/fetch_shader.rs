@@ -28,7 +28,7 @@ const INSTANCE_ID: u32 = register(0, W);
 /// passed over. Vertex buffer n is resource n of the fetch shader, or before Evergreen resource 160 + n.
 pub fn fetch_shader<'o>(layout: &[Attribute], vertex: &Registers, output: &'o mut [u32]) -> Result<&'o [u32]> {
     let StageRegisters::Vertex(registers) = &vertex.stage else {
-        return Err(Error::invalid("a fetch shader is for a vertex shader"));
+        return Err(Error::invalid("the `vertex` of a fetch shader is not a vertex shader"));
     };
     let mut loads = heapless::Vec::<Load, MAX_VARYINGS>::new();
     for (gpr, location) in (1..).zip(registers.semantics).filter(|&(_, location)| location != NO_SEMANTIC) {

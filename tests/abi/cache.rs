@@ -153,7 +153,8 @@ fn the_frozen_sample_loads_and_misses() {
     assert_eq!([VERTEX, FRAGMENT].map(|input| hits(&cache, input, &Options::default(), &TARGET)), [false; 2]);
     let mut later = frozen.to_vec();
     later[Cache::MAGIC.len()] = 200;
-    assert_eq!(cache.load(&later).map_err(|error| error.kind()), Err(ErrorKind::Unsupported));
+    let refusal = cache.load(&later).unwrap_err();
+    assert_eq!((refusal.kind(), refusal.place()), (ErrorKind::Unsupported, shaderkiln::Place::Byte(8)));
 }
 
 /// Each thread starts at a place of its own, and asks for each shader twice.

@@ -1,5 +1,6 @@
 //! The stored forms of the IR: frozen samples keep opening, and text reads alike however it was saved.
 
+mod gsh;
 mod programs;
 mod verifier;
 
@@ -9,6 +10,8 @@ use shaderkiln::ir::{Ir, Level};
 use shaderkiln::{Buffer, Error, ErrorKind};
 
 const TEXT: &str = include_str!("samples/version-1.kir");
+/// `fma`, `quantize_half`, `enables` and `layout joins`, which version 1 gained after 0.1.0.
+const ADDITIONS: &str = include_str!("samples/version-1-additions.kir");
 const ROOM: usize = 1 << 16;
 
 fn describe(ir: &Ir, arena: &Arena) -> (String, Level, Vec<u8>) {
@@ -30,9 +33,11 @@ fn open(bytes: &[u8]) -> Result<(String, Level, Vec<u8>), Error> {
 
 #[test]
 fn frozen_text_prints_as_it_was_written() {
-    let (printed, level, bytes) = parse(TEXT.as_bytes()).unwrap();
-    assert_eq!((printed.as_str(), level), (TEXT, Level::Canonical));
-    assert_eq!(open(&bytes).unwrap().0, TEXT);
+    for text in [TEXT, ADDITIONS] {
+        let (printed, level, bytes) = parse(text.as_bytes()).unwrap();
+        assert_eq!((printed.as_str(), level), (text, Level::Canonical));
+        assert_eq!(open(&bytes).unwrap().0, text);
+    }
 }
 
 #[test]
@@ -85,10 +90,11 @@ fn newer_versions_are_refused_by_number() {
 /// Whatever is accepted must print, and that text must be accepted in turn.
 #[test]
 fn damage_to_any_byte_is_refused_or_harmless() {
-    let binary = parse(TEXT.as_bytes()).unwrap().2;
-    for (sample, read) in [(TEXT.as_bytes(), parse as fn(&[u8]) -> _), (&binary, open)] {
+    let texts = [TEXT, ADDITIONS].map(|text| (text.as_bytes().to_vec(), parse as fn(&[u8]) -> _));
+    let binaries = [TEXT, ADDITIONS].map(|text| (parse(text.as_bytes()).unwrap().2, open as fn(&[u8]) -> _));
+    for (sample, read) in texts.into_iter().chain(binaries) {
         for (place, change) in (0..sample.len()).flat_map(|place| [1, 2, 4, 0x10, 0x80].map(|change| (place, change))) {
-            let mut damaged = sample.to_vec();
+            let mut damaged = sample.clone();
             damaged[place] ^= change;
             match read(&damaged) {
                 Ok((printed, ..)) => assert!(parse(printed.as_bytes()).is_ok(), "{printed}"),
@@ -98,8 +104,9 @@ fn damage_to_any_byte_is_refused_or_harmless() {
     }
 }
 
-/// The sample is `kiln opt -O0 version-1.kir`, when the format was frozen.
+/// Each sample is `kiln opt -O0` of the text beside it, when that was frozen.
 #[test]
 fn frozen_binary_ir_still_opens() {
     assert_eq!(open(include_bytes!("samples/version-1.ir")).unwrap().0, TEXT);
+    assert_eq!(open(include_bytes!("samples/version-1-additions.ir")).unwrap().0, ADDITIONS);
 }

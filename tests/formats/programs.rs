@@ -2,7 +2,7 @@
 
 use kiln_emulate::{Case, simulate};
 use shaderkiln::r600::{Chip, DriverValueKind, Program, Target};
-use shaderkiln::{Buffer, Options, compile};
+use shaderkiln::{Buffer, Options, Place, compile};
 
 use super::ROOM;
 
@@ -96,7 +96,15 @@ fn a_program_is_refused_unless_it_is_whole() {
     let mut bytes = stored(&program);
     assert_eq!(Program::load(&bytes, &mut other).unwrap().code, program.code);
     assert_eq!(program.store(&mut [0; 20]).unwrap_err().room(), Some((Buffer::Output, bytes.len())));
-    assert!((0..bytes.len()).all(|length| Program::load(&bytes[..length], &mut other).is_err()));
+    for length in 0..bytes.len() {
+        let place = Program::load(&bytes[..length], &mut other).unwrap_err().place();
+        assert!(matches!(place, Place::Byte(at) if at as usize <= length), "{place:?} of {length} bytes");
+    }
+    let longer = Program::load(&[&bytes[..], &[0]].concat(), &mut other).unwrap_err();
+    assert_eq!(longer.place(), Place::Byte(bytes.len() as u32));
     bytes[Program::MAGIC.len()] = 3;
-    assert_eq!(Program::load(&bytes, &mut other).unwrap_err().to_string(), "program format version 3 is not supported");
+    assert_eq!(
+        Program::load(&bytes, &mut other).unwrap_err().to_string(),
+        "byte 8: program format version 3 is not supported"
+    );
 }

@@ -81,7 +81,7 @@ fn a_damaged_file_is_refused_or_read_without_a_panic() {
     let read =
         |file: &[u8]| gx2::read(file).and_then(|shaders| shaders.collect::<Result<Vec<_>, _>>()).map(|all| all.len());
 
-    assert_eq!(read(VERTEX).unwrap_err().to_string(), "this is not a .gsh file");
+    assert_eq!(read(VERTEX).unwrap_err().to_string(), "byte 0: this is not a .gsh file");
     assert!((0..file.len()).all(|length| read(&file[..length]).is_err()));
     for at in 0..file.len() {
         file[at] ^= 0xFF;

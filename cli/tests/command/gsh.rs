@@ -48,7 +48,7 @@ fn our_files_pass_with_or_without_a_chip() {
         assert_eq!([folder.ok("check f.gsh --strict"), folder.ok("check f.gsh -t latte --strict")], ["", ""]);
         assert_eq!(folder.kiln("check f.gsh -t cayman").err, "kiln: f.gsh: the program is for latte, not cayman\n");
         folder.write("f.gsh", &folder.read("f.gsh")[..500]);
-        assert_eq!(folder.kiln("check f.gsh").err, "kiln: f.gsh: the .gsh file is cut short\n");
+        assert_eq!(folder.kiln("check f.gsh").err, "kiln: f.gsh: byte 64: the .gsh file is cut short\n");
     }
 }
 

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::members::{self, Name};
-use crate::error::{Error, Result};
+use crate::error::{Detail, Error, Place, Result};
 use crate::ir::{Dim, Ir, Layout, LayoutKind, Space, Type, Value, Variable, VariableFlags};
 use crate::r600::{Binding, BindingKind, Program};
 
@@ -171,13 +171,16 @@ pub(super) type Visit<'v> = &'v mut dyn FnMut(&Name, Entry) -> Result<()>;
 pub(super) fn for_each(program: &Program, ir: &Ir, visit: Visit) -> Result<()> {
     let mut blocks = 0;
     for binding in program.bindings.iter().filter(|binding| binding.is_used) {
+        let refuse =
+            |feature| Err(Error::unsupported(feature).naming(Detail::Number(binding.binding)).at(place(binding)));
         match binding.kind {
             BindingKind::UniformBlock | BindingKind::PushConstants => {
-                block(binding, ir, (!program.registers.constant_file).then_some(blocks), visit)?;
+                let first = (!program.registers.constant_file).then_some(blocks);
+                block(binding, ir, first, visit).map_err(|error| error.at(place(binding)))?;
                 blocks += u32::from(binding.count);
             }
             BindingKind::SampledTexture if binding.resource != binding.sampler => {
-                return Err(Error::unsupported("under GX2, a texture whose sampler has another unit"));
+                return refuse("under GX2, a texture whose sampler has another unit at binding");
             }
             BindingKind::SampledTexture | BindingKind::Texture | BindingKind::InputAttachment => {
                 sampler(binding, binding.resource, ir, visit)?
@@ -189,7 +192,7 @@ pub(super) fn for_each(program: &Program, ir: &Ir, visit: Visit) -> Result<()> {
                 let bytes = u32::from(binding.offset).saturating_add(binding.bytes);
                 visit(&Name::new(b"kiln_DriverValues", None), Entry::Block { location: binding.bank.into(), bytes })?
             }
-            _ => return Err(Error::unsupported("under GX2, a storage buffer or image")),
+            _ => return refuse("under GX2, a storage buffer or image at binding"),
         }
     }
     visit(&Name::new(&[], None), Entry::Loop { offset: 0, value: program.registers.loop_const })?;
@@ -203,6 +206,10 @@ pub(super) fn for_each(program: &Program, ir: &Ir, visit: Visit) -> Result<()> {
             .try_for_each(|(value, _)| attribute(value, ir, visit))?;
     }
     Ok(())
+}
+
+fn place(binding: &Binding) -> Place {
+    Place::Value(binding.variable.id().into())
 }
 
 /// Each element of an array of resources, with the index that its name takes.

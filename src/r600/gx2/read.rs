@@ -8,7 +8,7 @@ use zerocopy::big_endian::U32;
 use super::entries::{Entry, Table};
 use super::file::{self, Header, MAX_OFFSET};
 use super::state;
-use crate::error::{Detail, Error, Result};
+use crate::error::{Detail, Error, Place, Result};
 use crate::r600::Registers;
 
 const CUT_SHORT: Error = Error::invalid("the .gsh file is cut short");
@@ -18,6 +18,39 @@ const CLAUSE_TEMPORARIES: u8 = 4;
 /// Two values of `GX2ShaderMode`.
 const REGISTER_MODE: u32 = 0;
 const GEOMETRY_MODE: u32 = 2;
+
+/// Some bytes of a file, and where they start in it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Part<'f> {
+    bytes: &'f [u8],
+    start: usize,
+}
+
+impl<'f> Part<'f> {
+    /// Places `error` at the part's first byte.
+    fn blame(self, error: Error) -> Error {
+        error.at(Place::Byte(self.start as u32))
+    }
+
+    /// Takes the first `length` bytes off.
+    fn split_off(&mut self, length: usize) -> Result<Self> {
+        let bytes = self.bytes.split_off(..length).ok_or(self.blame(CUT_SHORT))?;
+        let first = Self { bytes, start: self.start };
+        self.start += length;
+        Ok(first)
+    }
+
+    fn words<const N: usize>(&mut self) -> Result<[u32; N]> {
+        let (words, _) = <[U32; N]>::ref_from_prefix(self.bytes).map_err(|_| self.blame(CUT_SHORT))?;
+        self.split_off(size_of_val(words)).map(|_| words.map(U32::get))
+    }
+
+    /// Takes off the header of the file or of a block.
+    fn header(&mut self) -> Result<&'f Header> {
+        let (header, _) = Header::ref_from_prefix(self.bytes).map_err(|_| self.blame(CUT_SHORT))?;
+        self.split_off((header.header_bytes.get() as usize).max(file::HEADER_BYTES)).map(|_| header)
+    }
+}
 
 /// One shader of a file.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +62,7 @@ pub struct Shader<'f> {
     pub code: &'f [u8],
     /// Whether it is a vertex shader that writes to a geometry shader's ring, and so exports nothing.
     pub feeds_geometry: bool,
-    head: &'f [u8],
+    head: Part<'f>,
     /// The count and the pointer of each table.
     tables: &'f [[U32; 2]],
 }
@@ -53,32 +86,27 @@ pub fn other_stages(file: &[u8]) -> impl Iterator<Item = &'static str> {
 }
 
 /// What follows the file's header.
-fn blocks(file: &[u8]) -> Result<&[u8]> {
+fn blocks(file: &[u8]) -> Result<Part<'_>> {
+    let whole = Part { bytes: file, start: 0 };
     if !file.starts_with(&file::MAGIC) {
-        return Err(Error::invalid("this is not a .gsh file"));
+        return Err(whole.blame(Error::invalid("this is not a .gsh file")));
     }
-    let (header, rest) = split_header(file)?;
+    let mut rest = whole;
+    let header = rest.header()?;
     if header.major_version != file::MAJOR_VERSION {
-        return Err(Error::unsupported(".gsh version").naming(Detail::Number(header.major_version.get())));
+        return Err(whole.blame(Error::unsupported(".gsh version").naming(Detail::Number(header.major_version.get()))));
     }
     Ok(rest)
 }
 
-fn split_header(bytes: &[u8]) -> Result<(&Header, &[u8])> {
-    let (header, _) = Header::ref_from_prefix(bytes).map_err(|_| CUT_SHORT)?;
-    let length = (header.header_bytes.get() as usize).max(file::HEADER_BYTES);
-    Ok((header, bytes.get(length..).ok_or(CUT_SHORT)?))
-}
-
 /// Takes the type and the data of the next block that is one of `kinds`, unless the file ends first.
-fn next_block<'f>(blocks: &mut &'f [u8], kinds: &[u32]) -> Result<Option<(u32, &'f [u8])>> {
+fn next_block<'f>(blocks: &mut Part<'f>, kinds: &[u32]) -> Result<Option<(u32, Part<'f>)>> {
     loop {
-        let (header, rest) = split_header(blocks)?;
+        let (block, header) = (*blocks, blocks.header()?);
         if header.magic != file::BLOCK_MAGIC {
-            return Err(Error::invalid("a block of the .gsh file has no header"));
+            return Err(block.blame(Error::invalid("a block of the .gsh file has no header")));
         }
-        let data;
-        (data, *blocks) = rest.split_at_checked(header.data.get() as usize).ok_or(CUT_SHORT)?;
+        let data = blocks.split_off(header.data.get() as usize)?;
         match header.kind.get() {
             file::END => return Ok(None),
             kind if kinds.contains(&kind) => return Ok(Some((kind, data))),
@@ -87,33 +115,35 @@ fn next_block<'f>(blocks: &mut &'f [u8], kinds: &[u32]) -> Result<Option<(u32, &
     }
 }
 
-fn take<const N: usize>(bytes: &mut &[u8]) -> Result<[u32; N]> {
-    let words;
-    (words, *bytes) = <[U32; N]>::ref_from_prefix(bytes).map_err(|_| CUT_SHORT)?;
-    Ok(words.map(U32::get))
-}
-
 /// A stage's nth head goes with its nth code, wherever each lies, so each kind of block has a cursor.
-fn next_shader<'f>([heads, vertex_code, pixel_code]: &mut [&'f [u8]; 3]) -> Result<Option<Shader<'f>>> {
+fn next_shader<'f>([heads, vertex_code, pixel_code]: &mut [Part<'f>; 3]) -> Result<Option<Shader<'f>>> {
     let Some((kind, head)) = next_block(heads, &[file::VERTEX_HEAD, file::PIXEL_HEAD])? else {
         let spare = next_block(vertex_code, &[file::VERTEX_CODE])?.or(next_block(pixel_code, &[file::PIXEL_CODE])?);
-        return spare.map_or(Ok(None), |_| Err(Error::invalid("the .gsh file has code that belongs to no shader")));
+        return spare.map_or(Ok(None), |(_, code)| {
+            Err(code.blame(Error::invalid("the .gsh file has code that belongs to no shader")))
+        });
     };
     let mut rest = head;
     let (mut registers, blocks, code_kind, tables) = match kind {
-        file::VERTEX_HEAD => (state::decode_vertex(take(&mut rest)?), vertex_code, file::VERTEX_CODE, Table::ALL.len()),
-        _ => (state::decode_pixel(take(&mut rest)?), pixel_code, file::PIXEL_CODE, Table::ALL.len() - 1),
+        file::VERTEX_HEAD => (state::decode_vertex(rest.words()?), vertex_code, file::VERTEX_CODE, Table::ALL.len()),
+        _ => (state::decode_pixel(rest.words()?), pixel_code, file::PIXEL_CODE, Table::ALL.len() - 1),
     };
-    let [code_bytes, _code_pointer, mode] = take(&mut rest)?;
+    let [code_bytes, _code_pointer, mode] = rest.words()?;
     if mode > GEOMETRY_MODE {
-        return Err(Error::invalid("a shader in the .gsh file has the unknown mode").naming(Detail::Number(mode)));
+        return Err(
+            head.blame(Error::invalid("a shader in the .gsh file has the unknown mode").naming(Detail::Number(mode)))
+        );
     }
     (registers.constant_file, registers.clause_temporaries) = (mode == REGISTER_MODE, CLAUSE_TEMPORARIES);
-    let (tables, _) = <[[U32; 2]]>::ref_from_prefix_with_elems(rest, tables).map_err(|_| CUT_SHORT)?;
-    let (_, code) = next_block(blocks, &[code_kind])?.ok_or(Error::invalid("a shader in the .gsh file has no code"))?;
+    let (tables, _) =
+        <[[U32; 2]]>::ref_from_prefix_with_elems(rest.bytes, tables).map_err(|_| rest.blame(CUT_SHORT))?;
+    let (_, code) =
+        next_block(blocks, &[code_kind])?.ok_or(head.blame(Error::invalid("a shader in the .gsh file has no code")))?;
     // GX2 is given this size, whatever the block's is.
-    let code =
-        code.get(..code_bytes as usize).ok_or(Error::invalid("a shader in the .gsh file is longer than its code"))?;
+    let code = code
+        .bytes
+        .get(..code_bytes as usize)
+        .ok_or(head.blame(Error::invalid("a shader in the .gsh file is longer than its code")))?;
     let feeds_geometry = kind == file::VERTEX_HEAD && mode == GEOMETRY_MODE;
     let mut shader = Shader { registers, code, feeds_geometry, head, tables };
     shader.for_each_entry(|_, entry| {
@@ -127,11 +157,13 @@ fn next_shader<'f>([heads, vertex_code, pixel_code]: &mut [&'f [u8]; 3]) -> Resu
 
 impl<'f> Shader<'f> {
     fn follow(&self, pointer: U32) -> Result<&'f [u8]> {
-        self.head.get(pointer.get() as usize & MAX_OFFSET..).ok_or(BAD_POINTER)
+        self.head.bytes.get(pointer.get() as usize & MAX_OFFSET..).ok_or(self.head.blame(BAD_POINTER))
     }
 
     fn name(&self, pointer: U32) -> Result<&'f [u8]> {
-        Ok(core::ffi::CStr::from_bytes_until_nul(self.follow(pointer)?).map_err(|_| BAD_POINTER)?.to_bytes())
+        Ok(core::ffi::CStr::from_bytes_until_nul(self.follow(pointer)?)
+            .map_err(|_| self.head.blame(BAD_POINTER))?
+            .to_bytes())
     }
 
     /// Visits each entry of the tables, with its name, which is empty for a loop.
@@ -140,8 +172,8 @@ impl<'f> Shader<'f> {
             let (mut rest, names) = (self.follow(pointer)?, usize::from(table.has_names()));
             for _ in 0..count.get() {
                 let words;
-                (words, rest) =
-                    <[U32]>::ref_from_prefix_with_elems(rest, names + table.words()).map_err(|_| BAD_POINTER)?;
+                (words, rest) = <[U32]>::ref_from_prefix_with_elems(rest, names + table.words())
+                    .map_err(|_| self.head.blame(BAD_POINTER))?;
                 let name = words.first().filter(|_| table.has_names()).map_or(Ok(&[][..]), |&at| self.name(at))?;
                 let fields = from_fn(|index| words.get(names + index).map_or(0, |word| word.get()));
                 Entry::decode(table, fields).into_iter().for_each(|entry| visit(name, entry));

@@ -31,10 +31,10 @@ mod pixel {
     pub const INPUT_CNTL: usize = 5;
 }
 
-/// Refuses what the console cannot run. The back end has kept to the share of the GPRs.
+/// Refuses what the console cannot run. The back end has kept to the register budget.
 pub(super) fn require_runnable(registers: &Registers) -> Result<()> {
-    let share = if matches!(registers.stage, StageRegisters::Vertex(_)) { VERTEX_STACK } else { PIXEL_STACK };
-    if registers.stack_size() > share { Err(Error::limit(share, "stack entries under GX2")) } else { Ok(()) }
+    let most = if matches!(registers.stage, StageRegisters::Vertex(_)) { VERTEX_STACK } else { PIXEL_STACK };
+    if registers.stack_size() > most { Err(Error::limit(most, "stack entries under GX2")) } else { Ok(()) }
 }
 
 pub(super) fn encode(registers: &Registers, put: &mut dyn FnMut(&[u32])) {

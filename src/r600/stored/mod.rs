@@ -16,7 +16,7 @@ use self::parts::Stored;
 use super::registers::{StageRegisters, baryc_cntl, ps_in_control_0, ps_in_control_1, ps_input_cntl};
 use super::{Binding, Chip, Program, Registers};
 use crate::arena::Arena;
-use crate::error::{Buffer, Detail, Error, Result};
+use crate::error::{Buffer, Detail, Error, Place, Result};
 
 const DAMAGED: Error = Error::invalid("the stored program is damaged or cut short");
 
@@ -89,26 +89,32 @@ impl<'a> Program<'a> {
 
     /// Reads a stored program into `memory`. The code is not checked, and the bindings name no variables.
     pub fn load(bytes: &[u8], memory: &'a mut [u8]) -> Result<Self> {
-        let mut rest = bytes.strip_prefix(&Self::MAGIC).ok_or(Error::invalid("this is not a stored program"))?;
-        let version = u16::from_le_bytes(take(&mut rest)?);
+        let mut rest = bytes;
+        Self::take_from(&mut rest, memory).map_err(|error| error.at(Place::Byte((bytes.len() - rest.len()) as u32)))
+    }
+
+    /// After a refusal, `rest` starts at the part that is at fault.
+    fn take_from(rest: &mut &[u8], memory: &'a mut [u8]) -> Result<Self> {
+        *rest = rest.strip_prefix(&Self::MAGIC).ok_or(Error::invalid("this is not a stored program"))?;
+        let version = u16::from_le_bytes(take(&mut &**rest)?);
         if !(1..=Self::FORMAT_VERSION).contains(&version) {
             return Err(Error::unsupported("program format version").naming(Detail::Number(version.into())));
         }
+        take::<[u8; 2]>(rest)?;
         let arena = Arena::new(memory, Buffer::Arena);
-        let Stored(registers) = take(&mut rest)?;
-        let bindings = take_list(&mut rest, &arena, live::<Binding>)?;
-        let inputs = take_list(&mut rest, &arena, live)?;
-        let outputs = take_list(&mut rest, &arena, live)?;
-        let driver_values = take_list(&mut rest, &arena, live)?;
-        let per_sample_shading = if version == 1 { has_per_sample_input(&registers) } else { take(&mut rest)? };
+        let Stored(registers) = take(rest)?;
+        let bindings = take_list(rest, &arena, live::<Binding>)?;
+        let inputs = take_list(rest, &arena, live)?;
+        let outputs = take_list(rest, &arena, live)?;
+        let driver_values = take_list(rest, &arena, live)?;
+        let per_sample_shading = if version == 1 { has_per_sample_input(&registers) } else { take(rest)? };
         for binding in &mut *bindings {
             // Version 1 does not say which storage is coherent, so any may be.
-            binding.is_uncached =
-                if version == 1 { binding.kind.is_storage() && binding.is_used } else { take(&mut rest)? };
+            binding.is_uncached = if version == 1 { binding.kind.is_storage() && binding.is_used } else { take(rest)? };
         }
-        let code = take_list(&mut rest, &arena, u32::from_le_bytes)?;
+        let code = take_list(rest, &arena, u32::from_le_bytes)?;
         if !rest.is_empty() {
-            return Err(DAMAGED);
+            return Err(Error::invalid("more follows the end of the stored program"));
         }
         let peak_bytes = arena.peak_bytes();
         Ok(Program { code, registers, bindings, inputs, outputs, driver_values, per_sample_shading, peak_bytes })
@@ -139,10 +145,12 @@ fn take_list<'s, S: DeserializeOwned, T: Copy + Default + IntoBytes>(
     arena: &Arena<'s>,
     convert: impl Fn(S) -> T,
 ) -> Result<&'s mut [T]> {
-    let count = take::<u32>(bytes)? as usize;
-    if count > bytes.len() {
+    let mut items = *bytes;
+    let count = take::<u32>(&mut items)? as usize;
+    if count > items.len() {
         return Err(DAMAGED);
     }
+    *bytes = items;
     let items = arena.lasting(count, T::default())?;
     items.iter_mut().try_for_each(|item| take(bytes).map(|stored| *item = convert(stored)))?;
     Ok(items)

@@ -63,12 +63,12 @@ void test_pointers(void) {
     buffer spirv = sample("lit.frag"), memory = room(ROOM);
     kiln_program program = KILN_INIT(kiln_program);
     GIVES(KILN_INVALID_ARGUMENT, kiln_compile(spirv.bytes, spirv.size, NULL, ROOM, NULL, NULL, &program, &report));
-    CHECK(says("NULL"));
+    CHECK(says("memory: the pointer is NULL"));
     GIVES(KILN_INVALID_ARGUMENT,
           kiln_compile(spirv.bytes, SIZE_MAX, memory.bytes, ROOM, NULL, NULL, &program, &report));
     GIVES(KILN_INVALID_ARGUMENT, compile_with(NULL, NULL, NULL));
     GIVES(KILN_INVALID_ARGUMENT, compile_with(askew(), NULL, &program));
-    CHECK(says("aligned"));
+    CHECK(says("options: the pointer is not aligned"));
     GIVES(KILN_INVALID_ARGUMENT, compile_with(NULL, askew(), &program));
     CHECK(kiln_compile(spirv.bytes, spirv.size, memory.bytes, ROOM, NULL, NULL, &program, askew()) ==
           KILN_INVALID_ARGUMENT);
@@ -90,7 +90,7 @@ void test_overlaps(void) {
     kiln_program program = KILN_INIT(kiln_program);
     unsigned char *input = memcpy(all.bytes, spirv.bytes, spirv.size), *after = input + spirv.size;
     GIVES(KILN_INVALID_ARGUMENT, kiln_compile(input, spirv.size, after - 1, ROOM / 2, NULL, NULL, &program, &report));
-    CHECK(says("overlaps") && memcmp(input, spirv.bytes, spirv.size) == 0);
+    CHECK(says("memory overlaps input") && memcmp(input, spirv.bytes, spirv.size) == 0);
     GIVES(KILN_OK, kiln_compile(input, spirv.size, after, ROOM / 2, NULL, NULL, &program, &report));
     GIVES(KILN_INVALID_ARGUMENT, kiln_read_spirv(input, spirv.size, after, 8192, after + 8191, 8192, NULL, &report));
 
@@ -116,8 +116,11 @@ void test_unknown_options(void) {
     options[0].flags = 1u << 31;
     options[1].profile = 99;
     options[2].specialization_count = 1;
-    for (size_t at = 0; at < COUNT(options); at++)
+    const char *const option_names[] = {"options: `flags`", "options: `profile`", "options.specializations:"};
+    for (size_t at = 0; at < COUNT(options); at++) {
         GIVES(KILN_INVALID_ARGUMENT, compile_with(&options[at], NULL, &program));
+        CHECK(says(option_names[at]) && kiln_report_warning(&report, NULL, 0) == 0);
+    }
 
     kiln_target targets[6];
     for (size_t at = 0; at < COUNT(targets); at++) targets[at] = target_for(KILN_CHIP_CEDAR);
@@ -127,8 +130,12 @@ void test_unknown_options(void) {
     targets[3].flags = 1u << 31;
     targets[4].push_constants.chosen = 1u << 31;
     targets[5].bind_count = 1;
-    for (size_t at = 0; at < COUNT(targets); at++)
+    const char *const target_names[] = {"target.chip:",  "target.chip:",           "target.abi:",
+                                        "target.flags:", "target.push_constants:", "target.binds:"};
+    for (size_t at = 0; at < COUNT(targets); at++) {
         GIVES(KILN_INVALID_ARGUMENT, compile_with(NULL, &targets[at], &program));
+        CHECK(says(target_names[at]));
+    }
     CHECK(program.code == NULL && kiln_chip_named("cedar") == KILN_CHIP_CEDAR);
 }
 
@@ -172,7 +179,7 @@ void test_struct_sizes(void) {
     for (size_t at = 0; at < COUNT(unset); at++) {
         options.struct_size = unset[at];
         GIVES(KILN_INVALID_ARGUMENT, compile_with(&options, NULL, &result));
-        CHECK(says("struct_size"));
+        CHECK(says("options: `struct_size`"));
     }
 }
 

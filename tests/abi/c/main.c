@@ -23,6 +23,12 @@ int says(const char *part) {
     return strstr(message, part) != NULL;
 }
 
+int warns(const char *start) {
+    char message[256];
+    kiln_report_warning(&report, message, sizeof message);
+    return report.warning_count == 1 && strstr(message, start) == message && kiln_report_text(&report, NULL, 0) == 0;
+}
+
 buffer room(size_t size) {
     buffer made = {malloc(size), size};
     taken = realloc(taken, (taken_count + 1) * sizeof *taken);
@@ -71,7 +77,7 @@ int main(int argc, char **argv) {
         test_bad_input,    test_steps,         test_short_steps,       test_builder,      test_builder_mistakes,
         test_reader,       test_clauses,       test_check_and_listing, test_slots,        test_registers,
         test_pipeline_key, test_linking,       test_fetch_shader,      test_compute,      test_stored_program,
-        test_cache,        test_cache_threads, test_varying_names,
+        test_cache,        test_cache_threads, test_varying_names,     test_ignored_members,
     };
     CHECK(argc == 2 && kiln_version() == KILN_VERSION);
     samples = argv[1];

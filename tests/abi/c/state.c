@@ -95,7 +95,7 @@ void test_pipeline_key(void) {
     target.two_sided_colours[1][0] = 1;
     target.two_sided_colours[1][1] = 5;
     keyed = compiled(spirv, NULL, &target);
-    CHECK(same_code(&keyed, &plain));
+    CHECK(same_code(&keyed, &plain) && report.warning_count == 2);
     target.flags = KILN_COLOUR_TARGETS;
     keyed = compiled(spirv, NULL, &target);
     CHECK(value_of(&keyed, "SQ_PGM_EXPORTS_PS", -1, "EXPORT_COLORS") == 3);
@@ -120,6 +120,56 @@ void test_pipeline_key(void) {
     CHECK(says("scratch"));
 }
 
+void test_ignored_members(void) {
+    buffer spirv = sample("lit.frag");
+    const kiln_target plain = target_for(KILN_CHIP_CYPRESS);
+    kiln_program wanted = compiled(spirv, NULL, &plain), program;
+
+    /* What the reflection gives can go back in. */
+    const kiln_bind reflected[] = {{0, 1, binding_at(&wanted, 0).slots}, {0, 2, binding_at(&wanted, 1).slots}};
+    const kiln_bind unflagged[] = {reflected[1], {0, 1, {.bank = 9}}};
+    const kiln_bind unsuited[] = {{0, 2, {.chosen = KILN_SLOT_BANK, .bank = 9}}};
+    const kiln_bind twice[] = {reflected[0], {0, 1, {.chosen = KILN_SLOT_BANK, .bank = 9}}};
+    kiln_target targets[9];
+    for (size_t at = 0; at < COUNT(targets); at++) targets[at] = plain;
+    targets[0].binds = reflected, targets[0].bind_count = COUNT(reflected);
+    compiled(spirv, NULL, &targets[0]);
+    CHECK(report.warning_count == 0 && kiln_report_warning(&report, NULL, 0) == 0);
+
+    targets[0].binds = unflagged;
+    targets[1].binds = unsuited, targets[1].bind_count = COUNT(unsuited);
+    targets[2].binds = twice, targets[2].bind_count = COUNT(twice);
+    targets[3].colour_targets = 2;
+    targets[4].two_sided_colours[0][1] = 4;
+    targets[5].push_constants.offset = 16;
+    targets[6].driver_values.resource = 3;
+    targets[7].driver_values.chosen = KILN_SLOT_SAMPLER;
+    targets[8].fragment = &wanted;
+    const char *const warnings[] = {
+        "target.binds[1]: `bank` is ignored without KILN_SLOT_BANK",
+        "target.binds[0]: a slot is ignored",
+        "target.binds[1]: it is ignored",
+        "target: `colour_targets` is ignored without KILN_COLOUR_TARGETS",
+        "target: `two_sided_colours[0]`",
+        "target.push_constants: `offset`",
+        "target.driver_values: `resource`",
+        "target.driver_values: a slot is ignored",
+        "target: `fragment`",
+    };
+    for (size_t at = 0; at < COUNT(targets); at++) {
+        program = compiled(spirv, NULL, &targets[at]);
+        CHECK(warns(warnings[at]) && same_code(&program, &wanted));
+    }
+
+    kiln_options options = KILN_INIT(kiln_options);
+    options.flags = KILN_SHORT_MESSAGES;
+    compiled(spirv, &options, NULL);
+    CHECK(warns("options: a flag is ignored without KILN_PROFILE_INTEL"));
+    options.profile = KILN_PROFILE_INTEL;
+    compiled(spirv, &options, NULL);
+    CHECK(warns("options: `profile`"));
+}
+
 void test_linking(void) {
     buffer spirv = sample("lit.vert");
     kiln_program all = compiled(sample("lit.frag"), NULL, NULL), alone = compiled(spirv, NULL, NULL);
@@ -133,6 +183,12 @@ void test_linking(void) {
     linked = compiled(spirv, NULL, &target);
     CHECK(outputs_of(&linked) == 1 && linked.code_words < alone.code_words);
 
+    target.chip = KILN_CHIP_RV770;
+    GIVES(KILN_INVALID_ARGUMENT,
+          kiln_compile(spirv.bytes, spirv.size, room(ROOM).bytes, ROOM, NULL, &target, &linked, &report));
+    CHECK(says("target.fragment: it was compiled for another chip"));
+
+    target.chip = KILN_CHIP_CYPRESS;
     target.fragment = &alone;
     GIVES(KILN_INVALID_ARGUMENT,
           kiln_compile(spirv.bytes, spirv.size, room(ROOM).bytes, ROOM, NULL, &target, &linked, &report));
@@ -181,12 +237,15 @@ void test_fetch_shader(void) {
     char listing[1024];
     GIVES(KILN_OK, kiln_check(code, words, vertex.chip, KILN_CHECK_CAUTIONS, &report));
     GIVES(KILN_OK, kiln_disassemble(code, words, listing, sizeof listing, vertex.chip, &report));
-    layout[2].per_instance = 1;
     layout[2].divisor = 3;
+    GIVES(KILN_OK, kiln_fetch_shader(layout, 3, code, words, &vertex, &report));
+    CHECK(warns("attributes[2]: `divisor`"));
+    layout[2].per_instance = 1;
     GIVES(KILN_NO_ROOM, kiln_fetch_shader(layout, 3, code, words, &vertex, &report));
     GIVES(KILN_INVALID_INPUT, kiln_fetch_shader(layout, 2, code, words, &vertex, &report));
     layout[0].channels = 99;
     GIVES(KILN_INVALID_ARGUMENT, kiln_fetch_shader(layout, 3, code, words, &vertex, &report));
+    CHECK(says("attributes[0]: `channels`"));
 }
 
 void test_compute(void) {
@@ -207,6 +266,7 @@ void test_stored_program(void) {
     buffer stored = room((size_t)report.try_bytes), memory = room(ROOM);
     GIVES(KILN_OK, kiln_program_store(&program, stored.bytes, stored.size, &report));
     GIVES(KILN_INVALID_INPUT, kiln_program_load(stored.bytes, stored.size - 1, memory.bytes, ROOM, &loaded, &report));
+    CHECK(report.place_kind == KILN_PLACE_BYTE && report.place == stored.size - 4);
     GIVES(KILN_OK, kiln_program_load(stored.bytes, stored.size, memory.bytes, ROOM, &loaded, &report));
     kiln_registers before = registers_of(&program), after = registers_of(&loaded);
     CHECK(same_code(&program, &loaded) && memcmp(&before, &after, sizeof before) == 0 && loaded.ir == NULL);

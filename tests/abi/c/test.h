@@ -22,6 +22,8 @@ void check(int holds, const char *text, const char *file, int line);
 int reported(kiln_status wanted, kiln_status status);
 /* Whether the report's text has `part` in it. */
 int says(const char *part);
+/* Whether the last call gave just one warning, which starts with `start`. */
+int warns(const char *start);
 /* These last until the test ends. */
 buffer room(size_t size);
 buffer sample(const char *name);
@@ -35,5 +37,5 @@ void test_short_memory(void), test_bad_input(void);
 void test_steps(void), test_short_steps(void), test_builder(void), test_builder_mistakes(void), test_reader(void);
 void test_clauses(void), test_check_and_listing(void);
 void test_slots(void), test_registers(void), test_pipeline_key(void), test_linking(void), test_fetch_shader(void);
-void test_varying_names(void);
+void test_varying_names(void), test_ignored_members(void);
 void test_compute(void), test_stored_program(void), test_cache(void), test_cache_threads(void);
