@@ -18,7 +18,7 @@ pub struct Args {
     /// The chip that raw machine code is for [default: cypress]
     #[arg(short, long, value_name = "CHIP", value_parser = flags::chip(), hide_possible_values = true)]
     target: Option<Chip>,
-    /// Fail on cautions too, which are rules that some working code breaks, and for latte on what Cemu lacks
+    /// Fail on warnings too, which are rules that some working code breaks, and for latte on what Cemu lacks
     #[arg(long)]
     strict: bool,
 }

@@ -103,7 +103,7 @@ fn read_case(path: &Path) -> Result<Case, Failure> {
 /// The case comes from the shader as it was written, so that it is the same whatever is done to that.
 fn make_up_case(input: &[u8], mut options: Options, seed: u64, memory: &mut Memory) -> Result<Case, Failure> {
     (options.passes, options.profile) = (Passes::empty(), Default::default());
-    memory.lend(|memory| with_ir(input, memory, &options, |ir, _| Ok(Case::made_up(ir, seed, 1))))
+    memory.lend(|memory| with_ir(input, memory, &options, |ir, _| Ok(Case::random(ir, seed, 1))))
 }
 
 fn describe(index: usize, outcome: &Outcome) -> String {

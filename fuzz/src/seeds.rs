@@ -66,9 +66,9 @@ pub fn text_ir() -> Vec<Vec<u8>> {
 fn compiled(convert: impl Fn(&Program) -> Vec<u8>) -> Vec<Vec<u8>> {
     let (mut all, mut memory) = (Vec::new(), memory());
     for module in modules() {
-        for (chip, share) in CHIPS.into_iter().flat_map(|chip| [(chip, None), (chip, Some(6))]) {
+        for (chip, budget) in CHIPS.into_iter().flat_map(|chip| [(chip, None), (chip, Some(6))]) {
             let mut target = Target::new(chip);
-            target.max_gprs = share;
+            target.max_gprs = budget;
             all.extend(compile(&module, &mut memory, &Options::default(), &target).map(|program| convert(&program)));
         }
     }
@@ -111,12 +111,12 @@ pub fn gsh_files() -> Vec<Vec<u8>> {
 }
 
 pub fn cases() -> Vec<Vec<u8>> {
-    let made_up = |shader| {
-        let case = with_ir(shader, &mut memory(), &Options::default(), |ir, _| Ok(Case::made_up(ir, 1, 1))).unwrap();
+    let random_case = |shader| {
+        let case = with_ir(shader, &mut memory(), &Options::default(), |ir, _| Ok(Case::random(ir, 1, 1))).unwrap();
         serde_json::to_vec(&case).unwrap()
     };
     let by_hand = br#"{"output": 0, "tolerance": 0.1, "invocations": [{"expect": [0, 0.5, 1, 1], "workgroups": [1, 1, 1],
         "frag_coord": [0.5, 0.5, 0, 1], "push_constants": [1, 2], "built_ins": {"VertexIndex": [3]},
         "textures": [{"set": 0, "binding": 1, "shape": {"dimension": "d2", "size": [1, 1, 1]}, "words": [0, 1, 2, 3]}]}]}"#;
-    case::SHADERS.map(made_up).into_iter().chain([by_hand.to_vec()]).collect()
+    case::SHADERS.map(random_case).into_iter().chain([by_hand.to_vec()]).collect()
 }

@@ -55,7 +55,7 @@ pub fn stay_the_same(input: &[u8], options: &Options, target: &Target, memory: &
     };
     let reference = with_ir(input, memory, options, |ir, _| {
         let case =
-            (is_small(ir) && is_determined(ir) && !declarations(ir).any(is_mistyped)).then(|| Case::made_up(ir, 1, 2));
+            (is_small(ir) && is_determined(ir) && !declarations(ir).any(is_mistyped)).then(|| Case::random(ir, 1, 2));
         // The chip rounds as it takes a cube's direction apart, and a second blend source needs a key that asks for it.
         let chip_differs = declarations(ir).any(|variable| variable.dim == Dim::Cube || variable.index != 0);
         Ok(case.and_then(|case| Some((run(ir, &case, MOST_STEPS).ok()?, case, chip_differs))))

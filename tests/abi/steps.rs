@@ -40,7 +40,7 @@ fn compile_ir_takes_ir_of_any_level_and_profile() {
     for profile in [None, Some(Profile::Generic), Some(Profile::R600)] {
         let checked = with_ir(RAW, &mut vec![0; MEMORY_BYTES], &Options::default(), |ir, arena| {
             assert_eq!(ir.level(), Level::Input);
-            let case = Case::made_up(ir, 7, 8);
+            let case = Case::random(ir, 7, 8);
             let wanted = Interpreter::new(ir).run(&case)?;
             if let Some(profile) = profile {
                 let mut options = Options::default();

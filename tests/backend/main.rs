@@ -29,7 +29,7 @@ struct Verified {
 fn verified(shader: &str, target: &Target, options: &Options, tolerance: f32) -> Verified {
     let (mut memory, chip) = (vec![0xA5; ARENA_BYTES], target.chip);
     let (case, wanted) = with_ir(shader.as_bytes(), &mut memory, options, |ir, _| {
-        let case = Case::made_up(ir, 7, 8);
+        let case = Case::random(ir, 7, 8);
         let wanted = Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(chip.generation())).run(&case).unwrap();
         Ok((case, wanted))
     })

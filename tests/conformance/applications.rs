@@ -1,4 +1,4 @@
-//! The applications' shaders have no expected values, so the unoptimised interpreter supplies them, on made-up cases.
+//! The applications' shaders have no expected values, so the unoptimised interpreter supplies them, on random inputs.
 
 use anyhow::anyhow;
 use kiln_emulate::{Arithmetic, Outcome};
@@ -13,7 +13,7 @@ const SEEDS: u64 = 2;
 pub const INVOCATIONS: u32 = 3;
 pub const FAST_MATH_TOLERANCE: f32 = 1e-3;
 
-/// Shaders whose made-up cases test little.
+/// Shaders whose random inputs test little.
 const DULL: &[Exception] = &[
     ("it looks a corner up by the vertex's index", &["asymptote/blend.vert"]),
     (
@@ -69,12 +69,12 @@ pub fn drawn() -> Vec<corpus::Shader> {
 
 #[test]
 #[ignore = "needs the corpus"]
-fn made_up_cases_give_finite_results_that_vary() {
+fn random_inputs_give_finite_results_that_vary() {
     let (shaders, mut bench, mut dull) = (drawn(), Bench::new(), Misses::default());
     corpus::test_each(&shaders, |shader, spirv| {
         let mut results = Vec::new();
         for seed in 1..=3 {
-            let case = bench.made_up(spirv, seed, 1)?;
+            let case = bench.random_case(spirv, seed, 1)?;
             let outcome = bench.interpret(spirv, &Options::default(), Arithmetic::Ieee, &case)?.remove(0);
             let words = outcome.outputs.iter().flat_map(|output| output.words.clone());
             results.push(words.filter(|word| word.settled != 0 && !outcome.unspecified).collect::<Vec<_>>());
@@ -95,7 +95,7 @@ fn strict_optimising_keeps_their_bits() {
     let mut bench = Bench::new();
     corpus::test_each(&drawn(), |_, spirv| {
         for seed in 0..SEEDS {
-            let case = bench.made_up(spirv, seed, INVOCATIONS)?;
+            let case = bench.random_case(spirv, seed, INVOCATIONS)?;
             let wanted = bench.interpret(spirv, &options(Passes::empty(), true), Arithmetic::Ieee, &case)?;
             let got = bench.interpret(spirv, &options(Passes::all(), true), Arithmetic::Ieee, &case)?;
             Outcome::all_admit(&wanted, &got, 0.0).map_err(|miss| anyhow!("seed {seed}: {miss}"))?;

@@ -98,7 +98,7 @@ fn interpolation_and_texturing_agree() -> Result<()> {
     for (seed, (kind, colour, tolerance)) in (0..).zip(SAMPLES) {
         let spirv = shader("lavapipe.frag", kind, colour)?;
         for (number, sampler) in samplers(tolerance).into_iter().enumerate() {
-            let mut case = bench.made_up(&spirv, seed, INVOCATIONS)?;
+            let mut case = bench.random_case(&spirv, seed, INVOCATIONS)?;
             case.invocations.iter_mut().for_each(|invocation| invocation.textures[0].sampler = sampler);
             writeln!(jobs, "{}", json!({ "spirv": spirv, "case": case, "is_depth": kind.ends_with("Shadow") }))?;
             let theirs: Vec<[f32; 4]> = serde_json::from_str(&answers.next().context("lavapipe stopped")??)?;

@@ -11,7 +11,7 @@ use crate::{Bench, CHIPS, corpus, options};
 
 /// The chip takes a direction apart in the shader, and rounds as it does so.
 pub const CUBE_TOLERANCE: f32 = 1e-4;
-/// Made-up words from here on are floats, and the rest are small integers.
+/// Random words from here on are floats, and the rest are small integers.
 const LEAST_FLOAT: u32 = 1 << 24;
 
 /// Shaders with an invocation for which any result is right.
@@ -66,7 +66,7 @@ fn for_each_case(mut test: impl FnMut(&mut Bench, (&str, &[u8]), Chip, &Case, f3
                 ensure!(error.to_string().contains("before Evergreen is not supported"), "{chip}: {error}");
                 continue;
             }
-            let case = bench.made_up(spirv, seed, INVOCATIONS)?;
+            let case = bench.random_case(spirv, seed, INVOCATIONS)?;
             test(&mut bench, (&shader.name, spirv), chip, &case, tolerance)
                 .with_context(|| format!("{chip}, seed {seed}"))?;
         }
@@ -76,7 +76,7 @@ fn for_each_case(mut test: impl FnMut(&mut Bench, (&str, &[u8]), Chip, &Case, f3
 
 #[test]
 #[ignore = "needs the corpus"]
-fn strict_code_gives_the_same_bits_in_any_share_of_the_registers() {
+fn strict_code_gives_the_same_bits_in_any_register_budget() {
     let (mut lost, mut squeezed) = (Misses::default(), [0; 2]);
     for_each_case(|bench, (name, spirv), chip, case, tolerance| {
         let wanted =
@@ -89,11 +89,11 @@ fn strict_code_gives_the_same_bits_in_any_share_of_the_registers() {
         if wanted.iter().any(|outcome| outcome.is_lost) {
             lost.add(name, "the reference turns on an unspecified value");
         }
-        let shares = [48, 16].into_iter().zip(binds).filter_map(|(share, binds)| binds.then_some(Some(share)));
-        for share in [None].into_iter().chain(shares) {
-            target.max_gprs = share;
-            let got = bench.simulate(spirv, &options, &target, case).with_context(|| format!("{share:?} GPRs"))?;
-            Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!("{share:?} GPRs: {miss}"))?;
+        let budgets = [48, 16].into_iter().zip(binds).filter_map(|(budget, binds)| binds.then_some(Some(budget)));
+        for budget in [None].into_iter().chain(budgets) {
+            target.max_gprs = budget;
+            let got = bench.simulate(spirv, &options, &target, case).with_context(|| format!("{budget:?} GPRs"))?;
+            Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!("{budget:?} GPRs: {miss}"))?;
         }
         Ok(())
     });

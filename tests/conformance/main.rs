@@ -31,9 +31,9 @@ impl Bench {
         Self(vec![0xA5; 16 << 20])
     }
 
-    fn made_up(&mut self, spirv: &[u8], seed: u64, invocations: u32) -> Result<Case> {
+    fn random_case(&mut self, spirv: &[u8], seed: u64, invocations: u32) -> Result<Case> {
         let options = options(Passes::empty(), true);
-        Ok(with_ir(spirv, &mut self.0, &options, |ir, _| Ok(Case::made_up(ir, seed, invocations)))?)
+        Ok(with_ir(spirv, &mut self.0, &options, |ir, _| Ok(Case::random(ir, seed, invocations)))?)
     }
 
     /// The checker runs first.

@@ -77,7 +77,7 @@ fn refusal(chip: Chip, kind: &str, colour: &str) -> Option<&'static str> {
 }
 
 fn agree(bench: &mut Bench, spirv: &[u8], chip: Chip, seed: u64) -> Result<()> {
-    let (case, arithmetic) = (bench.made_up(spirv, seed, INVOCATIONS)?, Arithmetic::Chip(chip.generation()));
+    let (case, arithmetic) = (bench.random_case(spirv, seed, INVOCATIONS)?, Arithmetic::Chip(chip.generation()));
     let wanted = bench.interpret(spirv, &options(Passes::empty(), true), arithmetic, &case)?;
     let mut words = wanted.iter().flat_map(|outcome| &outcome.outputs[0].words);
     ensure!(words.all(|word| word.settled == u32::MAX), "the reference leaves something open");

@@ -117,7 +117,7 @@ fn ensure_right(bench: &mut Bench, spirv: &[u8], target: &Target) -> Result<()> 
         ensure_no_gaps(bench, spirv, &options, target)?;
     }
     let tolerance = if bench.forms(spirv)?.0.contains("texture cube") { CUBE_TOLERANCE } else { 0.0 };
-    let (case, arithmetic) = (bench.made_up(spirv, 1, INVOCATIONS)?, Arithmetic::Chip(target.chip.generation()));
+    let (case, arithmetic) = (bench.random_case(spirv, 1, INVOCATIONS)?, Arithmetic::Chip(target.chip.generation()));
     let wanted = bench.interpret(spirv, &options(Passes::empty(), true), arithmetic, &case)?;
     let got = bench.simulate(spirv, &options(Passes::all(), true), target, &case)?;
     Outcome::all_admit(&wanted, &got, tolerance).map_err(|miss| anyhow!("{:?}: {miss}", target.uniforms))

@@ -10,13 +10,13 @@ use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::registers::{StageRegisters, db_shader_control};
 use shaderkiln::r600::{Bind, Chip, Slots, Target};
 
-use crate::{LATE_CHIPS, agree, build, corpus, made_up, memory, refusal, shader, unoptimised};
+use crate::{LATE_CHIPS, agree, build, corpus, memory, random_case, refusal, shader, unoptimised};
 
 const SAMPLES: [&str; 4] = ["reduce.comp", "prefix_sum.comp", "histogram.comp", "blur.comp"];
 
 /// Three workgroups, on words that are unlike each other both as integers and as floats.
 fn dispatch(spirv: &[u8]) -> Case {
-    let (mut case, mut random) = (made_up(spirv, 1, 1), Random::new(&[1]));
+    let (mut case, mut random) = (random_case(spirv, 1, 1), Random::new(&[1]));
     let invocation = &mut case.invocations[0];
     invocation.workgroups = Some([3, 1, 1]);
     for buffer in &mut invocation.buffers {
@@ -68,7 +68,7 @@ fn stores_are_acknowledged_before_a_barrier_on_buffers() {
 #[test]
 fn a_discarded_pixel_writes_nothing_more() {
     let spirv = shader("writes.frag");
-    let mut case = made_up(&spirv, 1, 1);
+    let mut case = random_case(&spirv, 1, 1);
     for (chip, [x, y]) in
         LATE_CHIPS.into_iter().flat_map(|chip| [[0.7f32, 0.5], [0.5, 0.5], [0.5, 0.3]].map(|at| (chip, at)))
     {
@@ -86,7 +86,7 @@ fn the_driver_may_choose_the_rat_but_not_a_colour_targets() {
     (slots.resource, slots.rat, slots.return_resource) = (Some(4), Some(11), Some(165));
     let (binds, mut target) = ([Bind::new(0, 0, slots)], Target::new(Chip::Cayman));
     target.binds = &binds;
-    let buffer = agree(&spirv, &target, &made_up(&spirv, 2, 4)).bindings[0];
+    let buffer = agree(&spirv, &target, &random_case(&spirv, 2, 4)).bindings[0];
     assert_eq!([buffer.resource, buffer.rat, buffer.return_resource], [4, 11, 165]);
     for (rat, cause) in [(1, "the RAT of a colour target"), (12, "limit of 12 colour targets, storage buffers")] {
         slots.rat = Some(rat);
@@ -127,8 +127,8 @@ fn the_samples_give_lavapipes_buffers() {
 fn the_applications_compute_shaders_give_the_interpreters_buffers() {
     let shaders: Vec<_> = corpus::shaders("apps").into_iter().filter(|shader| shader.stage == "compute").collect();
     corpus::test_each(&shaders, |_, spirv| {
-        // Their workgroups cover more words than a made-up buffer has.
-        let mut case = made_up(spirv, 1, 1);
+        // Their workgroups cover more words than a random buffer has.
+        let mut case = random_case(spirv, 1, 1);
         case.invocations[0].workgroups = None;
         case.invocations[0].buffers.iter_mut().for_each(|buffer| buffer.words = buffer.words.repeat(3));
         for chip in LATE_CHIPS {

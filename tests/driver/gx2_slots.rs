@@ -3,7 +3,7 @@
 use shaderkiln::r600::{Bind, BindingKind, Target, Uniforms};
 
 use crate::slots::{gx2, numbers, slots};
-use crate::{agree, build, made_up, shader};
+use crate::{agree, build, random_case, shader};
 
 const BLOCK: &str = "uniform bytes=16";
 const SAMPLED: &str = "opaque sampled_texture 2d f32x4";
@@ -29,7 +29,7 @@ fn require(target: &Target, rows: &[(&str, &str, u8)]) {
 #[test]
 fn bindings_keep_their_numbers_in_both_modes() {
     let (spirv, mut target) = (shader("binding-numbers.frag"), gx2());
-    let case = made_up(&spirv, 1, 2);
+    let case = random_case(&spirv, 1, 2);
     assert_eq!(numbers(&agree(&spirv, &target, &case)), [[0, 1, 1], [2, 0x82, 0], [0, 3, 3]]);
     target.uniforms = Uniforms::Registers;
     assert_eq!(numbers(&agree(&spirv, &target, &case)), [[0, 1, 1], [0, 0, 0], [0, 3, 3]]);

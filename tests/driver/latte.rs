@@ -3,7 +3,7 @@
 use shaderkiln::r600::check::emulator_gaps;
 use shaderkiln::r600::{Abi, Chip, Program, Target};
 
-use crate::{agree_within, build, lines_with, made_up, shader};
+use crate::{agree_within, build, lines_with, random_case, shader};
 
 fn latte(abi: Abi) -> Target<'static> {
     let mut target = Target::new(Chip::Latte);
@@ -13,7 +13,7 @@ fn latte(abi: Abi) -> Target<'static> {
 
 fn checked(name: &str) -> Program<'static> {
     let spirv = shader(name);
-    let program = agree_within(&spirv, &latte(Abi::Gx2), &made_up(&spirv, 1, 32), 1e-4);
+    let program = agree_within(&spirv, &latte(Abi::Gx2), &random_case(&spirv, 1, 32), 1e-4);
     emulator_gaps(program.code, |word, gap| panic!("{name}, word {word}: {gap}"));
     program
 }
@@ -28,7 +28,7 @@ fn selects(program: &Program, name: &str) -> String {
 fn an_indexed_uniform_is_fetched_in_a_texture_clause_with_no_offset() {
     for (name, rows) in [("indexed-uniform.frag", 1), ("skinning.vert", 4)] {
         let spirv = shader(name);
-        let mut case = made_up(&spirv, 1, 1);
+        let mut case = random_case(&spirv, 1, 1);
         case.invocations[0].buffers[0].words[4] = 5;
         for (abi, is_robust) in [(Abi::Gx2, false), (Abi::Gx2, true), (Abi::Mesa, false)] {
             let mut target = latte(abi);

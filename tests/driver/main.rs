@@ -57,8 +57,8 @@ fn refusal(name: &str, target: &Target) -> String {
     build(&shader(name), target).unwrap_err().to_string()
 }
 
-fn made_up(spirv: &[u8], seed: u64, invocations: u32) -> Case {
-    with_ir(spirv, memory(), &unoptimised(), |ir, _| Ok(Case::made_up(ir, seed, invocations))).unwrap()
+fn random_case(spirv: &[u8], seed: u64, invocations: u32) -> Case {
+    with_ir(spirv, memory(), &unoptimised(), |ir, _| Ok(Case::random(ir, seed, invocations))).unwrap()
 }
 
 /// Compiles and simulates, and requires the interpreter's bits.

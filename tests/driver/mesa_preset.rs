@@ -2,14 +2,14 @@
 
 use shaderkiln::r600::{Chip, DriverValueKind, Program, Target, Uniforms, Varying};
 
-use crate::{CHIPS, LATE_CHIPS, agree, build, made_up, shader};
+use crate::{CHIPS, LATE_CHIPS, agree, build, random_case, shader};
 
 /// Its bank 15 has eight clip planes, and then at most 32 bytes for each of 32 textures.
 const BYTES_IN_USE: u16 = 8 * 16 + 32 * 32;
 
 fn run(name: &str, target: &Target) -> Program<'static> {
     let spirv = shader(name);
-    agree(&spirv, target, &made_up(&spirv, 1, 4))
+    agree(&spirv, target, &random_case(&spirv, 1, 4))
 }
 
 fn draw_offsets(program: &Program) -> Vec<u16> {

@@ -8,7 +8,9 @@ use shaderkiln::r600::isa::cf1;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::with_ir;
 
-use crate::{CHIPS, LATE_CHIPS, agree, agree_within, bits, build, lines_with, made_up, memory, shader, unoptimised};
+use crate::{
+    CHIPS, LATE_CHIPS, agree, agree_within, bits, build, lines_with, memory, random_case, shader, unoptimised,
+};
 
 const ONE: u32 = 1f32.to_bits();
 
@@ -82,7 +84,7 @@ fn an_unread_return_is_waited_for_on_every_path() {
     let spirv = shader("unread-returns.comp");
     for (chip, seed) in LATE_CHIPS.into_iter().zip(1..) {
         for path in 0..7 {
-            let mut case = made_up(&spirv, seed, 1);
+            let mut case = random_case(&spirv, seed, 1);
             case.invocations[0].buffers[0].words = (path..path + 8).collect();
             agree(&spirv, &Target::new(chip), &case);
         }
@@ -93,7 +95,7 @@ fn an_unread_return_is_waited_for_on_every_path() {
 fn a_cube_of_an_array_is_chosen_as_each_generation_does() {
     let spirv = shader("cube-array.frag");
     for chip in CHIPS.into_iter().chain([Chip::Latte]) {
-        let mut case = made_up(&spirv, 1, 4);
+        let mut case = random_case(&spirv, 1, 4);
         for (invocation, layer) in case.invocations.iter_mut().zip([-1f32, 0.7, 1.6, 40.0]) {
             invocation.inputs[0].words[3] = layer.to_bits();
         }

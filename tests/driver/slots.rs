@@ -1,9 +1,9 @@
-//! Slots, uniform registers, the driver's values and the register share.
+//! Slots, uniform registers, the driver's values and the register budget.
 
 use kiln_emulate::simulate;
 use shaderkiln::r600::{Abi, Bind, BindingKind, Chip, DriverValueKind, Program, Slots, Target, Uniforms};
 
-use crate::{CHIPS, agree, bits, build, made_up, refusal, shader};
+use crate::{CHIPS, agree, bits, build, random_case, refusal, shader};
 
 pub fn slots(choose: impl FnOnce(&mut Slots)) -> Slots {
     let mut slots = Slots::PRESET;
@@ -13,7 +13,7 @@ pub fn slots(choose: impl FnOnce(&mut Slots)) -> Slots {
 
 fn blocks(target: &Target) -> Program<'static> {
     let spirv = shader("blocks.frag");
-    agree(&spirv, target, &made_up(&spirv, 1, 6))
+    agree(&spirv, target, &random_case(&spirv, 1, 6))
 }
 
 /// The bank, resource and sampler of each binding.
@@ -99,7 +99,7 @@ fn blocks_share_the_constant_file() {
 #[test]
 fn robust_access_stays_inside_a_block() {
     let spirv = shader("blocks.frag");
-    let mut case = made_up(&spirv, 2, 1);
+    let mut case = random_case(&spirv, 2, 1);
     case.invocations[0].inputs[0].words = vec![3, -9i32 as u32, 0, 0];
     for (chip, uniforms) in [(Chip::Cypress, Uniforms::Blocks), (Chip::Rv730, Uniforms::Registers)] {
         let mut target = Target::new(chip);
@@ -119,7 +119,7 @@ fn the_driver_is_asked_for_what_the_chip_lacks() {
     for chip in CHIPS {
         let mut target = Target::new(chip);
         target.push_constants = slots(|it| (it.bank, it.offset) = (Some(15), Some(2048)));
-        let program = agree(&spirv, &target, &made_up(&spirv, 3, 8));
+        let program = agree(&spirv, &target, &random_case(&spirv, 3, 8));
         let mut kinds: Vec<_> = program.driver_values.iter().map(|value| value.kind).collect();
         kinds.sort_by_key(|&kind| kind as u8);
         assert_eq!(kinds.pop(), Some(VertexOffset));
@@ -146,18 +146,18 @@ fn gx2_has_driver_values_only_where_it_is_told() {
     let (spirv, mut target) = (shader("supplied.vert"), gx2());
     assert!(refusal("supplied.vert", &target).contains("a value that the driver must supply"));
     target.driver_values = slots(|it| (it.bank, it.offset) = (Some(0), Some(32)));
-    let program = agree(&spirv, &target, &made_up(&spirv, 4, 4));
+    let program = agree(&spirv, &target, &random_case(&spirv, 4, 4));
     assert!(program.bindings.iter().any(|binding| (binding.kind, binding.bank) == (BindingKind::PushConstants, 1)));
     target.uniforms = Uniforms::Registers;
     target.driver_values.offset = Some(64);
-    agree(&spirv, &target, &made_up(&spirv, 4, 4));
+    agree(&spirv, &target, &random_case(&spirv, 4, 4));
 }
 
 #[test]
 fn a_fragment_shader_reads_samples_attachments_layers_and_distances() {
     let spirv = shader("supplied.frag");
     for chip in CHIPS {
-        let mut case = made_up(&spirv, 5, 4);
+        let mut case = random_case(&spirv, 5, 4);
         case.invocations[1].frag_coord = Some([5.5, 3.5, 0.5, 1.0]);
         let program = agree(&spirv, &Target::new(chip), &case);
         assert_eq!(program.driver_values[0].kind, DriverValueKind::SamplePositions);
@@ -168,14 +168,14 @@ fn a_fragment_shader_reads_samples_attachments_layers_and_distances() {
 fn a_pixel_knows_whether_it_is_a_helper() {
     let spirv = shader("helpers.frag");
     for chip in CHIPS {
-        agree(&spirv, &Target::new(chip), &made_up(&spirv, 7, 8));
+        agree(&spirv, &Target::new(chip), &random_case(&spirv, 7, 8));
     }
 }
 
 #[test]
 fn scratch_memory_is_refused_where_there_is_none() {
     let (spirv, mut target) = (shader("table.vert"), gx2());
-    let case = made_up(&spirv, 6, 5);
+    let case = random_case(&spirv, 6, 5);
     assert!(refusal("table.vert", &target).contains("scratch memory"));
     target.max_gprs = Some(72);
     assert_eq!(agree(&spirv, &target, &case).registers.scratch_dwords, 0);

@@ -15,7 +15,7 @@ use shaderkiln::r600::{Abi, Chip, DriverValueKind, Program, Rule, Target};
 use shaderkiln::{compile, compile_gx2, with_ir};
 use spirv::BuiltIn;
 
-use crate::{CHIPS, LATE_CHIPS, agree, bits, build, made_up, memory, strict, unoptimised};
+use crate::{CHIPS, LATE_CHIPS, agree, bits, build, memory, random_case, strict, unoptimised};
 
 const EARLY_CHIPS: [Chip; 4] = [Chip::R600, Chip::Rv730, Chip::Rv770, Chip::Latte];
 
@@ -46,7 +46,7 @@ fn forced_to_each_sample(chip: Chip) -> Target<'static> {
 }
 
 fn case_with(name: &str, built_ins: &[(&str, &[u32])]) -> Case {
-    let mut case = made_up(&shader(name), 1, 1);
+    let mut case = random_case(&shader(name), 1, 1);
     case.invocations[0].built_ins.extend(built_ins.iter().map(|&(name, words)| (name.into(), words.to_vec())));
     case
 }
@@ -63,12 +63,12 @@ fn each_shader_agrees_with_the_interpreter() {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/driver/state")).unwrap();
     let names = files.filter_map(|file| Some(file.unwrap().file_name().to_str()?.strip_suffix(".spv")?.to_owned()));
     let mut refused = BTreeMap::<_, Vec<_>>::new();
-    // A made-up case indexes the scratch arrays where nothing was stored, and an outcome has no second blend source.
+    // Random input indexes the scratch arrays where nothing was stored, and an outcome has no second blend source.
     for name in names.filter(|name| !name.starts_with("scratch") && name != "dual-source.frag") {
         let spirv = shader(&name);
         for chip in [Chip::Rv730, Chip::Latte, Chip::Cypress] {
             match build(&spirv, &Target::new(chip)) {
-                Ok(_) => drop(agree(&spirv, &Target::new(chip), &made_up(&spirv, 1, 2))),
+                Ok(_) => drop(agree(&spirv, &Target::new(chip), &random_case(&spirv, 1, 2))),
                 Err(_) => refused.entry(chip.name()).or_default().push(name.clone()),
             }
         }
@@ -220,7 +220,7 @@ fn after_early_tests_only_the_sample_mask_is_exported() {
     }
     for chip in CHIPS {
         let spirv = shader("early-tests-stencil.frag");
-        let (case, target) = (made_up(&spirv, 1, 1), Target::new(chip));
+        let (case, target) = (random_case(&spirv, 1, 1), Target::new(chip));
         let program = agree(&spirv, &target, &case);
         assert_eq!(enables(&program), [0; 3]);
         assert!(simulate(&program, &case).unwrap()[0].output(FIRST_BUILT_IN + BuiltIn::FragDepth as u32).is_none());
@@ -244,7 +244,7 @@ fn a_depth_or_a_stencil_reference_never_goes_without_a_colour() {
         for (name, targets) in [("depth-only.frag", None), ("depth-only.frag", Some(0)), ("stencil.frag", None)] {
             let (spirv, mut target) = (shader(name), Target::new(chip));
             target.key.colour_targets = targets;
-            let program = agree(&spirv, &target, &made_up(&spirv, 1, 1));
+            let program = agree(&spirv, &target, &random_case(&spirv, 1, 1));
             assert_eq!(pixel(&program).exports, exports_ps::EXPORT_Z.mask() | exports_ps::EXPORT_COLORS.put(1));
             assert!(program.outputs.is_empty());
         }
@@ -328,7 +328,7 @@ fn each_stage_has_its_own_loop_constant() {
 fn a_workgroup_on_caicos_counts_in_waves_of_32() {
     let waves = |chip| {
         let spirv = shader("shared.comp");
-        let program = agree(&spirv, &Target::new(chip), &made_up(&spirv, 1, 1));
+        let program = agree(&spirv, &Target::new(chip), &random_case(&spirv, 1, 1));
         let StageRegisters::Compute(compute) = program.registers.stage else { panic!("it is no compute shader") };
         let has_barrier = disassemble(program.code, chip).to_string().contains("GROUP_BARRIER");
         (lds_alloc::WAVES.get(compute.lds_alloc), has_barrier)

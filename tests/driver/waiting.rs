@@ -6,7 +6,7 @@ use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Profile, passes, spirv, with_ir};
 
-use crate::{CHIPS, LATE_CHIPS, agree, bits, build, lines_with, made_up, memory, shader};
+use crate::{CHIPS, LATE_CHIPS, agree, bits, build, lines_with, memory, random_case, shader};
 
 /// The loops in `waits.comp`.
 const WAITS: usize = 11;
@@ -52,7 +52,7 @@ fn every_kind_of_wait_stays_through_the_passes_and_the_writer() {
 fn every_kind_of_wait_stays_in_machine_code_and_no_image_is_cached() {
     let spirv = shader("waits.comp");
     for chip in LATE_CHIPS {
-        let program = agree(&spirv, &Target::new(chip), &made_up(&spirv, 1, 1));
+        let program = agree(&spirv, &Target::new(chip), &random_case(&spirv, 1, 1));
         assert_eq!(count(program.code, chip).unwrap().loops as usize, WAITS);
         assert!(program.bindings.iter().filter(|binding| binding.binding >= 3).all(|image| image.has_returns));
     }
@@ -62,7 +62,7 @@ fn every_kind_of_wait_stays_in_machine_code_and_no_image_is_cached() {
 fn memory_that_only_others_write_is_read_afresh_each_time() {
     let spirv = shader("volatile-read-only.comp");
     for chip in LATE_CHIPS {
-        let program = agree(&spirv, &Target::new(chip), &made_up(&spirv, 1, 1));
+        let program = agree(&spirv, &Target::new(chip), &random_case(&spirv, 1, 1));
         let flag = format!(", b{} ", program.bindings[0].resource);
         assert_eq!([&flag, "NOP_RET"].map(|part| lines_with(&program, part).len()), [2, 2], "{chip}");
     }
@@ -86,7 +86,7 @@ fn volatile_reads_are_fetched_in_order_even_if_unused() {
         %unused = load i32 @flags, 0 volatile\n%late = load i32 @flags, 4 volatile\n%early = load i32 @flags, 8 volatile\n\
         %place = and %early, 12\n%far = load i32 @flags, %place volatile\n%sum = add %far, %late\nstore @out, 0, %sum\nreturn\n";
     for chip in CHIPS {
-        let program = agree(shader.as_bytes(), &Target::new(chip), &made_up(shader.as_bytes(), 1, 1));
+        let program = agree(shader.as_bytes(), &Target::new(chip), &random_case(shader.as_bytes(), 1, 1));
         assert_eq!(count(program.code, chip).unwrap().fetch_clauses, 4, "{}", listing(shader, chip));
     }
 }
@@ -109,7 +109,7 @@ fn a_volatile_helper_flag_sees_a_demotion() {
         entry: jump head\nhead: loop merge done\n%flag = load i32 @helper, 0 volatile\n%is_helper = ne %flag, 0\n\
         branch %is_helper, done, again merge again\nagain: demote true\njump head\ndone: return\n";
     for chip in CHIPS {
-        agree(shader.as_bytes(), &Target::new(chip), &made_up(shader.as_bytes(), 1, 1));
+        agree(shader.as_bytes(), &Target::new(chip), &random_case(shader.as_bytes(), 1, 1));
     }
 }
 

@@ -105,7 +105,7 @@ fn run_on_chips(source: &str, ir: &Ir, options: &Options, cases: &[Case], tolera
 
 fn run(source: &str, ir: &mut Ir, arena: &Arena, options: &Options) -> Result<()> {
     let print = |ir: &Ir| Text::new(ir, arena.scratch()).map(|text| text.to_string());
-    let mut cases: Vec<_> = (0..SEEDS).map(|seed| Case::made_up(ir, seed, INVOCATIONS)).collect();
+    let mut cases: Vec<_> = (0..SEEDS).map(|seed| Case::random(ir, seed, INVOCATIONS)).collect();
     for json in values(source, "case") {
         cases.push(Case::from_json(json.as_bytes())?);
     }

@@ -14,6 +14,8 @@ const TEXT: &str = include_str!("samples/version-1.kir");
 const ADDITIONS: &str = include_str!("samples/version-1-additions.kir");
 const ROOM: usize = 1 << 16;
 
+type Read = fn(&[u8]) -> Result<(String, Level, Vec<u8>), Error>;
+
 fn describe(ir: &Ir, arena: &Arena) -> (String, Level, Vec<u8>) {
     (Text::new(ir, arena.scratch()).unwrap().to_string(), ir.level(), ir.bytes().to_vec())
 }
@@ -90,8 +92,8 @@ fn newer_versions_are_refused_by_number() {
 /// Whatever is accepted must print, and that text must be accepted in turn.
 #[test]
 fn damage_to_any_byte_is_refused_or_harmless() {
-    let texts = [TEXT, ADDITIONS].map(|text| (text.as_bytes().to_vec(), parse as fn(&[u8]) -> _));
-    let binaries = [TEXT, ADDITIONS].map(|text| (parse(text.as_bytes()).unwrap().2, open as fn(&[u8]) -> _));
+    let texts = [TEXT, ADDITIONS].map(|text| (text.as_bytes().to_vec(), parse as Read));
+    let binaries = [TEXT, ADDITIONS].map(|text| (parse(text.as_bytes()).unwrap().2, open as Read));
     for (sample, read) in texts.into_iter().chain(binaries) {
         for (place, change) in (0..sample.len()).flat_map(|place| [1, 2, 4, 0x10, 0x80].map(|change| (place, change))) {
             let mut damaged = sample.clone();

@@ -60,7 +60,7 @@ fn check_stage(spirv: &[u8], bound: &Bound, linked: Option<&[Varying]>) -> Resul
     bound.check_tables(&source)?;
     unoptimised.passes = Passes::empty();
     let (case, mut wanted, has_cubes) = with_ir(spirv, &mut vec![0; MEMORY_BYTES], &unoptimised, |ir, arena| {
-        let case = Case::made_up(ir, 1, INVOCATIONS);
+        let case = Case::random(ir, 1, INVOCATIONS);
         let wanted = Interpreter::new(ir).with_arithmetic(Arithmetic::Chip(Chip::Latte.generation())).run(&case)?;
         Ok((case, wanted, Text::new(ir, arena.scratch())?.to_string().contains("texture cube")))
     })?;

@@ -35,7 +35,7 @@ fn sweep(name: &str, options: &Options, short: Buffer) -> usize {
     let module = fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap();
     let (mut front, mut back, mut spare) = (vec![0; PLENTY], vec![0xA5; PLENTY], vec![0; PLENTY]);
     let fresh = |ir: &mut Ir, _: &Arena| {
-        let case = Case::made_up(ir, 1, 2);
+        let case = Case::random(ir, 1, 2);
         Ok((ir.bytes().to_vec(), Interpreter::new(ir).run(&case)?, case))
     };
     let (bytes, wanted, case) = with_ir(&module, &mut spare, options, fresh).unwrap();

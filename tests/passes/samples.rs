@@ -12,7 +12,7 @@ const INVOCATIONS: u32 = 32;
 fn optimize_sample(file: &str, options: &Options) -> Optimized {
     let spirv = std::fs::read(format!("{}/examples/shaders/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let optimized = shaderkiln::with_ir(&spirv, &mut vec![0; ARENA_BYTES], options, |ir, arena| {
-        let case = Case::made_up(ir, 1, INVOCATIONS);
+        let case = Case::random(ir, 1, INVOCATIONS);
         Ok(optimize_and_run(ir, arena, options, &case))
     });
     optimized.unwrap()

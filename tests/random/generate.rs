@@ -119,10 +119,10 @@ pub fn program(seed: u64) -> Program {
     let stage = random.pick(&[Stage::Vertex, Stage::Fragment]);
     let (is_exact, has_blocks) = (random.chance(25), random.chance(25));
     let program = Program { seed, stage, is_exact, has_blocks, members: members(&mut random, stage), body: Vec::new() };
-    let share = random.pick(&[10, 30, 100]);
+    let percent = random.pick(&[10, 30, 100]);
     let common = [Op::FAdd, Op::FMul, Op::FSub, Op::FNeg, Op::FLt, Op::IAdd, Op::SLt, Op::Select].repeat(3);
     let sums_of_products = [Op::FAdd, Op::FMul].repeat(if is_exact { random.pick(&[0, 8, 40]) } else { 0 });
-    let ops = Op::ALL.iter().copied().filter(|_| random.chance(share)).chain(common).chain(sums_of_products);
+    let ops = Op::ALL.iter().copied().filter(|_| random.chance(percent)).chain(common).chain(sums_of_products);
     let operations = ops.flat_map(|op| signatures(op).into_iter().map(move |(ty, operands)| (op, ty, operands)));
     let operations = operations.filter(|&(op, ty, _)| !is_exact || exact::permits(op, ty)).collect();
     let count = if random.chance(2) && !is_exact { 600 } else { random.pick(&[3, 6, 6, 12, 12, 30, 100]) };
@@ -158,10 +158,10 @@ pub fn program(seed: u64) -> Program {
     .main()
 }
 
-/// `ir` is the program's, for its textures. The invocations share their uniforms, so they run side by side.
+/// `ir` is the program's, for its textures. The invocations percent their uniforms, so they run side by side.
 pub fn case(program: &Program, ir: &Ir) -> Case {
     let Program { seed, is_exact, .. } = *program;
-    let (mut case, mut random) = (Case::made_up(ir, seed, INVOCATIONS), Random::new(&[seed, 1]));
+    let (mut case, mut random) = (Case::random(ir, seed, INVOCATIONS), Random::new(&[seed, 1]));
     let types = [Ty::Float, Ty::Int].into_iter().flat_map(|ty| vec![ty; 4 * uniform_rows(UNIFORMS.len()) as usize]);
     let uniforms: Vec<_> = types.map(|ty| number(&mut random, ty, is_exact)).collect();
     for invocation in &mut case.invocations {

@@ -132,7 +132,7 @@ fn indices_with_a_negative_part_give_their_elements_under_each_profile() {
     const FIRST_RESULT: usize = 64;
     let source = in_project("tests/spirv/shaders/negative-indices.comp");
     let (mut kiln, module) = (Kiln::new(), Folder::new("indices").compile(&source, "-V").unwrap());
-    let mut case = kiln.made_up(&module, 0).unwrap();
+    let mut case = kiln.random_case(&module, 0).unwrap();
     case.invocations.iter_mut().for_each(|invocation| invocation.workgroups = Some([1, 1, 1]));
     for (profile, is_checked) in [Profile::Generic, Profile::Intel].into_iter().flat_map(|it| [(it, false), (it, true)])
     {

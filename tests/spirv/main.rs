@@ -110,8 +110,8 @@ impl Kiln {
         Ok(self.output[..length].to_vec())
     }
 
-    fn made_up(&mut self, module: &[u8], seed: u64) -> Result<Case, Error> {
-        with_ir(module, &mut self.arena, &options(Passes::empty(), true), |ir, _| Ok(Case::made_up(ir, seed, 2)))
+    fn random_case(&mut self, module: &[u8], seed: u64) -> Result<Case, Error> {
+        with_ir(module, &mut self.arena, &options(Passes::empty(), true), |ir, _| Ok(Case::random(ir, seed, 2)))
     }
 
     /// Interprets the module as it was read.
@@ -124,9 +124,9 @@ impl Kiln {
         })
     }
 
-    /// Fails unless `other`, read under `reading`, gives the values of `original` on a made-up case.
+    /// Fails unless `other`, read under `reading`, gives the values of `original` on random input.
     fn compare(&mut self, original: &[u8], other: &[u8], reading: &Options, tolerance: f32) -> Result<()> {
-        let case = self.made_up(original, 0)?;
+        let case = self.random_case(original, 0)?;
         // Fast math leaves a NaN unspecified, such as that of `pow(-1, 2)`, and only a fast reference knows so.
         let wanted = self.run(original, &options(Passes::empty(), tolerance == 0.0), &case)?;
         for (wanted, got) in wanted.iter().zip(self.run(other, reading, &case)?) {
@@ -137,7 +137,7 @@ impl Kiln {
 
     /// The same under fast math, for the machine code of `other`.
     fn compare_simulated(&mut self, original: &[u8], other: &[u8], reading: &Options) -> Result<()> {
-        let case = self.made_up(original, 0)?;
+        let case = self.random_case(original, 0)?;
         let wanted = self.run(original, &options(Passes::empty(), false), &case)?;
         anyhow::ensure!(wanted.iter().any(|outcome| !outcome.unspecified), "the case settles nothing");
         let got = simulate(&compile(other, &mut self.arena, reading, &Target::new(Chip::Cypress))?, &case)?;

@@ -59,7 +59,7 @@ fn compare_spellings(kiln: &mut Kiln, folder: &Folder, source: &Path) -> Result<
     let is_for_r600 =
         (name.ends_with(".vert") || name.ends_with(".frag")) && !has_capability(&joined, TransformFeedback);
     for seed in 0..SEEDS {
-        let case = kiln.made_up(&plain, seed)?;
+        let case = kiln.random_case(&plain, seed)?;
         let wanted = kiln.run(&plain, &strict, &case)?;
         ensure!(wanted.iter().all(|outcome| !outcome.unspecified), "the case settles nothing");
         let admit = |got: Vec<Outcome>| Outcome::all_admit(&wanted, &got, 1e-5).map_err(|miss| anyhow!(miss));

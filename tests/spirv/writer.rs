@@ -14,7 +14,7 @@ use crate::module::{Module, has_capability, instructions};
 use crate::tools::{Folder, feature_shaders};
 use crate::{FAST_MATH_TOLERANCE, Kiln, admit, corpus, in_project, options, sample, samples, test_all};
 
-/// Shaders that the interpreter cannot run on a made-up case, which has no addresses and no scene.
+/// Shaders that the interpreter cannot run on random input, which has no addresses and no scene.
 fn needs_more_than_a_seed(module: &[u8]) -> bool {
     use spirv::Capability::{InputAttachment, PhysicalStorageBufferAddresses, RayQueryKHR, RayTracingKHR};
     [InputAttachment, PhysicalStorageBufferAddresses, RayQueryKHR, RayTracingKHR]
@@ -135,7 +135,7 @@ fn compute_shaders_leave_the_same_buffers_on_lavapipe_before_and_after() {
     let mut modules = [samples(), feature_shaders()].concat();
     modules.retain(|(name, module)| name.contains(".comp") && !name.contains("1.3") && !needs_more_than_a_seed(module));
     test_all(&modules, |name, module| {
-        let mut case = kiln.made_up(module, 1)?;
+        let mut case = kiln.random_case(module, 1)?;
         // The feature shaders' workgroups would race with each other.
         if !name.ends_with(".spv") {
             case.invocations[0].workgroups = Some([1, 1, 1]);
@@ -220,7 +220,7 @@ fn long_integers_are_computed_in_two_words() {
     let written = kiln.rewrite(shader.as_bytes(), &strict).unwrap();
 
     assert!(!instructions(&written).any(|(op, words)| op == Op::TypeInt && words[1] == 64));
-    let case = kiln.made_up(shader.as_bytes(), 0).unwrap();
+    let case = kiln.random_case(shader.as_bytes(), 0).unwrap();
     let [wanted, got] = [shader.as_bytes(), &written].map(|module| kiln.run(module, &strict, &case).unwrap());
     assert_eq!(Outcome::all_admit(&wanted, &got, 0.0), Ok(()));
 }

@@ -1,6 +1,6 @@
 //! What a shader is run on. The interpreter and the simulator take the same case, and its JSON is `kiln run --case`.
 
-mod made_up;
+mod random;
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,7 @@ use super::chip_math;
 use super::outcome::Outcome;
 use super::texture::{Sampler, Shape, Texture};
 use crate::Result;
-pub(super) use made_up::made_up_words;
+pub(super) use random::random_words;
 
 /// The most texels in a case's texture, over all its levels and faces. They take 64 MiB.
 const MAX_TEXELS: u32 = 1 << 22;

@@ -7,7 +7,7 @@ use super::memory::Memory;
 use super::schedule::Run;
 use super::{Scalar, Word};
 use crate::Random;
-use crate::case::made_up_words;
+use crate::case::random_words;
 
 /// Instance 0 is the one that a hit shader's built-ins describe.
 pub(super) const INSTANCES: u32 = 4;
@@ -74,9 +74,9 @@ impl Run<'_> {
         [self.invocation.scene, question as u64, number.into()]
     }
 
-    /// What another shader leaves in `variable`. `given` goes before what is made up.
+    /// What another shader leaves in `variable`. `given` goes before what is random.
     pub(super) fn contents(&self, variable: Value, question: Question, given: &[u32]) -> Memory {
-        let mut words = made_up_words(self.shader.ir, variable, &self.key(question, self.outcome.events.len() as u32));
+        let mut words = random_words(self.shader.ir, variable, &self.key(question, self.outcome.events.len() as u32));
         words.iter_mut().zip(given).for_each(|(word, &given)| *word = given);
         Memory::from_words(&words).part(0, self.shader.ir.declaration(variable).bytes.into())
     }

@@ -1,4 +1,4 @@
-// An array that no share of the registers holds.
+// An array that no register budget holds.
 #version 450
 layout(location = 0) in vec4 v;
 layout(location = 0) out vec4 o;

@@ -17,7 +17,7 @@ fn source(stage: &str, variables: &str, body: &str) -> String {
 fn lower(stage: &str, variables: &str, body: &str) -> (String, String) {
     let source = source(stage, variables, body);
     with_ir(&source, |ir, arena| {
-        let case = Case::made_up(ir, 1, 16);
+        let case = Case::random(ir, 1, 16);
         let lowered = optimize_and_run(ir, arena, &intel(TIDYING), &case);
         let specified = lowered.before.iter().filter(|outcome| !outcome.unspecified);
         assert!(specified.into_iter().any(|outcome| !outcome.outputs.is_empty() || !outcome.events.is_empty()));
@@ -107,7 +107,7 @@ fn each_ray_built_in_is_read_from_its_region() {
         let variables = format!("@b = variable input {ty} built_in={built_in}; @p = variable global {ty}");
         let source = source(stage, &variables, &format!("%v = load {ty} @b, 0; store @p, 0, %v"));
         with_ir(&source, |ir, arena| {
-            let case = Case::made_up(ir, 1, 4);
+            let case = Case::random(ir, 1, 4);
             let lowered = optimize_and_run(ir, arena, &intel(TIDYING), &case);
             lowered.assert_same(&source, 0.0);
             let load = ir.body().find(|&value| ir[value].op().name() == "load").unwrap();
@@ -179,7 +179,7 @@ fn the_interpreter_faults_outside_the_invocations_own_record() {
     let variables = "@zone = variable hot_zone bytes=16; @short = variable async_stack bytes=24; \
                      @frame = variable software_stack bytes=4 elements padded; @queries = variable sync_stack bytes=256 elements=2 elements";
     let faults = |body: &str| {
-        with_ir(&source("miss", variables, body), |ir, _| Interpreter::new(ir).run(&Case::made_up(ir, 1, 1)).is_err())
+        with_ir(&source("miss", variables, body), |ir, _| Interpreter::new(ir).run(&Case::random(ir, 1, 1)).is_err())
     };
     let own = "%top = load i32 @zone, 0; %at = element @frame, %top";
     let callers = "%top = load i32 @zone, 0; %below = sub %top, 1; %at = element @frame, %below";

@@ -90,7 +90,7 @@ fn moved_bytes(ir: &Ir, op: Op) -> u32 {
 /// Lowers a shader, and sees that its results stay the same and that a second run changes nothing.
 fn lower(name: &str, spirv: &[u8], options: &Options, invocations: u32) -> Result<Lowered, shaderkiln::Error> {
     shaderkiln::with_ir(spirv, &mut vec![0; 4 * ARENA_BYTES], options, |ir, arena| {
-        let case = Case::made_up(ir, 1, invocations);
+        let case = Case::random(ir, 1, invocations);
         let before = Interpreter::new(ir).run(&case)?;
         let report = optimize(ir, arena.scratch(), options)?;
         let (messages, after) = (Messages::of(ir), Interpreter::new(ir).run(&case)?);

@@ -1,6 +1,6 @@
 //! Calibrates the decoder, checker, simulator and clause markers on Mesa's machine code.
 //!
-//! Each chip and back end takes a different share of the corpus; `KILN_ALL=1` gives each all of it.
+//! Each chip and back end takes a different part of the corpus; `KILN_ALL=1` gives each all of it.
 //! `--nocapture` prints the figures and every exception.
 
 mod cut;
@@ -29,7 +29,7 @@ use tally::{Expected, Tally, judges_every_output, judges_something};
 const CHIPS: [Chip; 3] = [Chip::Rv730, Chip::Cypress, Chip::Cayman];
 const BACKENDS: [&str; 2] = ["sfn", "sfn-sb"];
 
-/// Made-up inputs, from the first seed for which the interpreter settles the results.
+/// Random inputs, from the first seed for which the interpreter settles the results.
 ///
 /// Fast math leaves open whatever follows from a NaN, as OpenGL does. Where that is everything on every seed, Mesa's
 /// code is held to the strict result.
@@ -39,7 +39,7 @@ fn interpreted(spirv: &[u8], chip: Chip) -> (Case, Vec<Vec<Outcome>>) {
         let mut options = Options::default();
         options.strict_math = strict_math;
         shaderkiln::with_ir(spirv, &mut vec![0; 1 << 22], &options, |ir, _| {
-            let mut case = Case::made_up(ir, seed, 4);
+            let mut case = Case::random(ir, seed, 4);
             // A dispatch reaches further into its buffers.
             for invocation in case.invocations.iter_mut().filter(|invocation| invocation.workgroups.is_some()) {
                 invocation.buffers.iter_mut().for_each(|buffer| buffer.words = buffer.words.repeat(8));
@@ -72,14 +72,14 @@ fn expected(shader: &Shader, chip: Chip) -> Expected {
 }
 
 /// Prints the figures, and requires an explanation for each failure.
-fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], shares: usize) {
+fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], parts: usize) {
     let mut wrong = Vec::new();
     for (backend_number, backend) in BACKENDS.into_iter().enumerate() {
         let (mut tally, mut right, mut programs, mut not_compiled) = (Tally::default(), 0, 0, 0);
         for (chip_number, &chip) in chips.iter().enumerate() {
-            let share: Vec<_> =
-                shaders.iter().skip((backend_number * chips.len() + chip_number) % shares).step_by(shares).collect();
-            for (shader, compiled) in share.iter().zip(programs::compile(&share, chip, backend)) {
+            let part: Vec<_> =
+                shaders.iter().skip((backend_number * chips.len() + chip_number) % parts).step_by(parts).collect();
+            for (shader, compiled) in part.iter().zip(programs::compile(&part, chip, backend)) {
                 let (name, has_code) = (format!("{backend} {chip} {}", shader.name), !compiled.code.is_empty());
                 if has_code != mesa_compiles(&shader.name, chip, backend) {
                     wrong.push(format!("{name}: Mesa {} compile it", if has_code { "can now" } else { "cannot" }));
@@ -98,11 +98,11 @@ fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], shares: usize) {
                 }
             }
         }
-        let Tally { cautions, clauses: [mesa, cut, formed], grown, uncut } = tally;
+        let Tally { warnings, clauses: [mesa, cut, formed], grown, uncut } = tally;
         println!("{set}, {backend}: {right} of {programs} are legal and right; Mesa failed on {not_compiled} more");
         println!("ALU clauses: {mesa} from Mesa, {cut} once cut, {formed} formed anew; {grown} programs grew");
         println!("{uncut} programs have a kill that no cut can follow");
-        println!("programs with each caution: {cautions:?}");
+        println!("programs with each warning: {warnings:?}");
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
@@ -110,8 +110,8 @@ fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], shares: usize) {
 fn calibrate_on_corpus(set: &str) {
     let mut shaders = corpus::shaders(set);
     shaders.retain(|shader| shader.group != "wide" && shader.stage != "geometry");
-    let shares = if env::var_os("KILN_ALL").is_some() { 1 } else { CHIPS.len() * BACKENDS.len() };
-    calibrate(set, &shaders, &CHIPS, shares);
+    let parts = if env::var_os("KILN_ALL").is_some() { 1 } else { CHIPS.len() * BACKENDS.len() };
+    calibrate(set, &shaders, &CHIPS, parts);
 }
 
 #[test]

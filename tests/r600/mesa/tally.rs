@@ -24,7 +24,7 @@ pub struct Expected {
 
 #[derive(Default)]
 pub struct Tally {
-    pub cautions: BTreeMap<Rule, usize>,
+    pub warnings: BTreeMap<Rule, usize>,
     /// ALU clauses: Mesa's, after cutting, and after forming anew.
     pub clauses: [u32; 3],
     /// Programs that gained a clause, because Mesa goes on after a kill or a barrier.
@@ -64,9 +64,9 @@ impl Tally {
     /// Says why the program is not legal and right.
     pub fn judge(&mut self, chip: Chip, compiled: &Compiled, expected: &Expected) -> Result<(), String> {
         let registers = compiled.registers(chip, expected.interface.group_size);
-        let (cautions, errors): (Vec<_>, Vec<_>) =
+        let (warnings, errors): (Vec<_>, Vec<_>) =
             broken_rules(&compiled.code, &registers).into_iter().partition(|rule| rule.is_caution());
-        cautions.into_iter().for_each(|rule| *self.cautions.entry(rule).or_default() += 1);
+        warnings.into_iter().for_each(|rule| *self.warnings.entry(rule).or_default() += 1);
         if !errors.is_empty() {
             return Err(format!("{errors:?}"));
         }

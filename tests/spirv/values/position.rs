@@ -62,7 +62,7 @@ fn other_uses_change_no_bit() {
     let (mut kiln, fast) = (Kiln::new(), Options::default());
     for position in POSITIONS {
         let alone = shader(position, ("", ""));
-        let cases = Vec::from_iter((0..SEEDS).map(|seed| kiln.made_up(&alone, seed).unwrap()));
+        let cases = Vec::from_iter((0..SEEDS).map(|seed| kiln.random_case(&alone, seed).unwrap()));
         let mut results = |module: &[u8]| {
             let (written, mut all) = (kiln.rewrite(module, &fast).unwrap(), Vec::new());
             for case in &cases {

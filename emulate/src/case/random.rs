@@ -42,7 +42,7 @@ enum Kind {
 impl Case {
     /// `count` invocations that share their buffers and textures, and differ in their inputs.
     /// Make it from the shader as it was read, and it suits whatever the shader is turned into.
-    pub fn made_up(ir: &Ir, seed: u64, count: u32) -> Self {
+    pub fn random(ir: &Ir, seed: u64, count: u32) -> Self {
         let mut shared = Invocation::default();
         for (value, variable) in ir.declarations() {
             add_resource(&mut shared, ir, value, &variable, seed);
@@ -119,7 +119,7 @@ fn favour_diagonals(layout: Layout, words: &mut [u32]) {
 }
 
 /// Contents for a variable that another shader fills, which depend on `key` and on the variable's type alone.
-pub(crate) fn made_up_words(ir: &Ir, variable: Value, key: &[u64]) -> Vec<u32> {
+pub(crate) fn random_words(ir: &Ir, variable: Value, key: &[u64]) -> Vec<u32> {
     let (count, lone) =
         (ir.declaration(variable).bytes.min(MAX_BYTES).div_ceil(4), ir.declaration(variable).ty.scalar());
     let lone = if lone == Type::VOID { Type::F32 } else { lone };
