@@ -125,7 +125,7 @@ fn describe(index: usize, outcome: &Outcome) -> String {
 
 fn describe_word(word: &Word) -> String {
     match word {
-        Word { settled: 0, .. } => "_".into(),
+        Word { defined: 0, .. } => "_".into(),
         Word { is_float: true, bits, .. } => format!("{:?}", f32::from_bits(*bits)),
         Word { bits, .. } => format!("{bits:#x}"),
     }

@@ -153,7 +153,7 @@ fn collect(program: &Program, result: &simulator::Invocation) -> Outcome {
             !matches!(name, BuiltIn::Layer | BuiltIn::ViewportIndex | BuiltIn::SampleMask | BuiltIn::FragStencilRefEXT);
         Output::new(FIRST_BUILT_IN + name as u32, 0, words.into_iter().map(|word| Word { is_float, ..word }).collect())
     }));
-    outputs.retain(|output| output.words.iter().any(|word| word.bits | word.settled != 0));
+    outputs.retain(|output| output.words.iter().any(|word| word.bits | word.defined != 0));
     let poison = result.poison().map(|(_, poison)| poison.to_string());
     Outcome { discarded: result.killed, outputs, poison, is_simulated: true, ..Outcome::default() }
 }

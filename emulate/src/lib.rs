@@ -12,6 +12,7 @@ pub mod chip_math;
 mod declaration;
 mod draw;
 mod interpreter;
+mod operands;
 mod outcome;
 mod random;
 pub mod simulator;

@@ -50,7 +50,7 @@ pub struct Outcome {
     /// In the simulator, why an output holds something that the hardware leaves undefined.
     #[serde(skip_serializing_if = "is_default")]
     pub poison: Option<String>,
-    /// Whether the simulator gave it. Then the bits that are not settled mean nothing, and match no expected value.
+    /// Whether the simulator gave it. Then the bits that are not defined mean nothing, and match no expected value.
     /// Those of the interpreter are what the operations gave, although the shader leaves them open.
     #[serde(skip)]
     pub is_simulated: bool,
@@ -62,8 +62,8 @@ pub struct Outcome {
 pub struct Word {
     /// What it holds.
     pub bits: u32,
-    /// The bits that the shader settles. The others were not written, or come from an unspecified value.
-    pub settled: u32,
+    /// The bits that the shader defines. The others were not written, or come from an unspecified value.
+    pub defined: u32,
     /// Whether it was last written as a single float.
     pub is_float: bool,
 }
@@ -143,7 +143,7 @@ impl From<Word> for u32 {
 
 impl From<u32> for Word {
     fn from(bits: u32) -> Word {
-        Word { bits, settled: u32::MAX, is_float: false }
+        Word { bits, defined: u32::MAX, is_float: false }
     }
 }
 
@@ -154,7 +154,7 @@ impl Word {
         let allowed = tolerance * wanted.abs().max(LEAST_SCALE);
         let keeps_its_size = wanted == 0.0 || (wanted - got).abs() < wanted.abs();
         let is_near = tolerance > 0.0 && wanted.is_finite() && keeps_its_size && (wanted - got).abs() <= allowed;
-        (self.bits ^ other) & self.settled == 0 || (self.is_float && (is_near || (wanted.is_nan() && got.is_nan())))
+        (self.bits ^ other) & self.defined == 0 || (self.is_float && (is_near || (wanted.is_nan() && got.is_nan())))
     }
 }
 
@@ -181,7 +181,7 @@ impl Outcome {
         self.outputs.iter().find(|output| output.location == location).map(|output| output.words.as_slice())
     }
 
-    /// Checks `other` against all that this outcome settles, and describes the first difference.
+    /// Checks `other` against all that this outcome defines, and describes the first difference.
     ///
     /// With a `tolerance` of 0, bits are compared. Otherwise a float may be off by that much, relative to its size or
     /// to 1/16 if that is more, but never by its whole size. An infinity admits only itself, and a NaN only a NaN.
@@ -229,12 +229,12 @@ impl Outcome {
 
     /// Whether the hardware would leave this word of an output undefined.
     pub(super) fn is_undefined(&self, word: Word) -> bool {
-        self.is_simulated && word.settled == 0
+        self.is_simulated && word.defined == 0
     }
 
     /// A masked channel shows as zero, and must not pass for one.
     fn defines(&self, wanted: &[Word], own: &[Word]) -> Result<(), String> {
-        let lacking = wanted.iter().zip(own).position(|(wanted, &own)| wanted.settled != 0 && self.is_undefined(own));
+        let lacking = wanted.iter().zip(own).position(|(wanted, &own)| wanted.defined != 0 && self.is_undefined(own));
         lacking.map_or(Ok(()), |index| Err(format!("word {index}: it is undefined")))
     }
 
@@ -264,7 +264,7 @@ impl Outcome {
 
 fn compare(wanted: &[Word], got: Option<&[Word]>, tolerance: f32) -> Result<(), String> {
     let show = |bits: u32| format!("{bits:#010x} ({:?})", f32::from_bits(bits));
-    for (index, wanted) in wanted.iter().enumerate().filter(|(_, wanted)| wanted.settled != 0) {
+    for (index, wanted) in wanted.iter().enumerate().filter(|(_, wanted)| wanted.defined != 0) {
         let got = got.and_then(|got| got.get(index)).ok_or_else(|| format!("word {index}: it is missing"))?;
         if !wanted.admits(got.bits, tolerance) {
             return Err(format!("word {index}: {}, not {}", show(got.bits), show(wanted.bits)));

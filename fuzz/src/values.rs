@@ -1,4 +1,4 @@
-//! In strict mode, the passes and the back end keep every bit that a shader settles.
+//! In strict mode, the passes and the back end keep every bit that a shader defines.
 
 use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use shaderkiln::ir::{Declaration, Dim, Ir, Space, Stage, Type, VariableFlags};
@@ -73,7 +73,7 @@ pub fn stay_the_same(input: &[u8], options: &Options, target: &Target, memory: &
     }
     // The simulator faults where it stores an undefined value.
     let stored = wanted.iter().flat_map(|outcome| outcome.buffers.iter().chain(&outcome.images));
-    let is_exact = !chip_differs && stored.flat_map(|contents| &contents.words).all(|word| word.settled == u32::MAX);
+    let is_exact = !chip_differs && stored.flat_map(|contents| &contents.words).all(|word| word.defined == u32::MAX);
     if let Some(program) = compile(input, memory, options, target).ok().filter(|_| is_exact) {
         let got = simulate(&program, &case).unwrap();
         assert_eq!(Outcome::all_admit(&wanted, &got, 0.0), Ok(()), "simulated, {:?} {target:?}", options.passes);

@@ -34,7 +34,7 @@ fn verified(shader: &str, target: &Target, options: &Options, tolerance: f32) ->
         Ok((case, wanted))
     })
     .unwrap_or_else(|error| panic!("{error}"));
-    assert!(wanted.iter().any(|outcome| !outcome.unspecified), "the case settles nothing");
+    assert!(wanted.iter().any(|outcome| !outcome.unspecified), "the case defines nothing");
     let program = compile(shader.as_bytes(), &mut memory, options, target).unwrap_or_else(|e| panic!("{chip}: {e}"));
     let listing = decode::disassemble(program.code, chip).to_string();
     let got = simulate(&program, &case).unwrap_or_else(|error| panic!("{chip}: {error}"));

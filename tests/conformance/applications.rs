@@ -77,7 +77,7 @@ fn random_inputs_give_finite_results_that_vary() {
             let case = bench.random_case(spirv, seed, 1)?;
             let outcome = bench.interpret(spirv, &Options::default(), Arithmetic::Ieee, &case)?.remove(0);
             let words = outcome.outputs.iter().flat_map(|output| output.words.clone());
-            results.push(words.filter(|word| word.settled != 0 && !outcome.unspecified).collect::<Vec<_>>());
+            results.push(words.filter(|word| word.defined != 0 && !outcome.unspecified).collect::<Vec<_>>());
         }
         let is_finite = results.iter().flatten().all(|word| !word.is_float || f32::from_bits(word.bits).is_finite());
         if !is_finite || results.iter().all(|words| *words == results[0]) {

@@ -10,7 +10,7 @@ use shaderkiln::{Error, ErrorKind, Options, Passes};
 use crate::corpus::{self, Shader};
 use crate::{Bench, CHIPS, options};
 
-/// Cases whose expected values the SPIR-V does not settle, with the rule that allows ours.
+/// Cases whose expected values the SPIR-V does not define, with the rule that allows ours.
 const EXCEPTIONS: [(&str, &str); 1] = [(
     "spec/glsl-1.20/execution/qualifiers/vs-out-conversion-int-to-float-vec4-index",
     "glslang indexes an `out` argument after the call, so the module reads a component that it never wrote, and a \

@@ -80,7 +80,7 @@ fn agree(bench: &mut Bench, spirv: &[u8], chip: Chip, seed: u64) -> Result<()> {
     let (case, arithmetic) = (bench.random_case(spirv, seed, INVOCATIONS)?, Arithmetic::Chip(chip.generation()));
     let wanted = bench.interpret(spirv, &options(Passes::empty(), true), arithmetic, &case)?;
     let mut words = wanted.iter().flat_map(|outcome| &outcome.outputs[0].words);
-    ensure!(words.all(|word| word.settled == u32::MAX), "the reference leaves something open");
+    ensure!(words.all(|word| word.defined == u32::MAX), "the reference leaves something open");
     if chip == Chip::Latte {
         for options in [Options::default(), options(Passes::empty(), true)] {
             ensure_no_gaps(bench, spirv, &options, &Target::new(chip))?;

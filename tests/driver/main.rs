@@ -73,7 +73,7 @@ fn agree_within(spirv: &[u8], target: &Target, case: &Case, tolerance: f32) -> P
     let interpret =
         with_ir(spirv, memory(), &unoptimised(), |ir, _| Interpreter::new(ir).with_arithmetic(arithmetic).run(case));
     let (wanted, program) = (interpret.unwrap(), build(spirv, target).unwrap());
-    assert!(wanted.iter().all(|outcome| !outcome.unspecified), "the case settles nothing");
+    assert!(wanted.iter().all(|outcome| !outcome.unspecified), "the case defines nothing");
     let got = simulate(&program, case).unwrap_or_else(|fault| panic!("{}: {fault}", target.chip));
     Outcome::all_admit(&wanted, &got, tolerance).unwrap_or_else(|miss| panic!("{}: {miss}", target.chip));
     program

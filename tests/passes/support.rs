@@ -30,7 +30,7 @@ impl Optimized {
     /// Fails unless the results are the same, within `tolerance`.
     #[track_caller]
     pub fn assert_same(&self, source: &str, tolerance: f32) {
-        assert!(self.before.iter().all(|outcome| !outcome.unspecified), "the test settles nothing:\n{source}");
+        assert!(self.before.iter().all(|outcome| !outcome.unspecified), "the test defines nothing:\n{source}");
         if let Err(difference) = Outcome::all_admit(&self.before, &self.after, tolerance) {
             panic!("{difference}\n{source}\nbecame\n{}", self.text);
         }

@@ -4,7 +4,7 @@ use kiln_emulate::{Case, Outcome, Output, Word};
 
 /// How a masked channel shows, and poison, which as a float clamps to 1.
 const UNDEFINED: [Word; 2] =
-    [Word { bits: 0, settled: 0, is_float: true }, Word { bits: 0x5EAD_BEEF, settled: 0, is_float: true }];
+    [Word { bits: 0, defined: 0, is_float: true }, Word { bits: 0x5EAD_BEEF, defined: 0, is_float: true }];
 
 fn colour(word: Word) -> Outcome {
     let mut outcome = Outcome::default();
@@ -16,7 +16,7 @@ fn colour(word: Word) -> Outcome {
 #[test]
 fn an_undefined_word_matches_no_reference() {
     for (word, tolerance) in UNDEFINED.into_iter().flat_map(|word| [(word, 0.0), (word, 1e-3)]) {
-        let (defined, undefined) = (colour(Word { settled: u32::MAX, ..word }), colour(word));
+        let (defined, undefined) = (colour(Word { defined: u32::MAX, ..word }), colour(word));
         assert!(defined.admits(&undefined, tolerance).unwrap_err().contains("undefined"));
         assert_eq!(undefined.admits(&defined, tolerance), Ok(()));
     }

@@ -139,7 +139,7 @@ impl Kiln {
     fn compare_simulated(&mut self, original: &[u8], other: &[u8], reading: &Options) -> Result<()> {
         let case = self.random_case(original, 0)?;
         let wanted = self.run(original, &options(Passes::empty(), false), &case)?;
-        anyhow::ensure!(wanted.iter().any(|outcome| !outcome.unspecified), "the case settles nothing");
+        anyhow::ensure!(wanted.iter().any(|outcome| !outcome.unspecified), "the case defines nothing");
         let got = simulate(&compile(other, &mut self.arena, reading, &Target::new(Chip::Cypress))?, &case)?;
         Outcome::all_admit(&wanted, &got, FAST_MATH_TOLERANCE).map_err(|miss| anyhow!("simulated: {miss}"))
     }

@@ -61,7 +61,7 @@ fn compare_spellings(kiln: &mut Kiln, folder: &Folder, source: &Path) -> Result<
     for seed in 0..SEEDS {
         let case = kiln.random_case(&plain, seed)?;
         let wanted = kiln.run(&plain, &strict, &case)?;
-        ensure!(wanted.iter().all(|outcome| !outcome.unspecified), "the case settles nothing");
+        ensure!(wanted.iter().all(|outcome| !outcome.unspecified), "the case defines nothing");
         let admit = |got: Vec<Outcome>| Outcome::all_admit(&wanted, &got, 1e-5).map_err(|miss| anyhow!(miss));
         admit(kiln.run(&joined, &strict, &case)?).context("as read")?;
         admit(kiln.run(&written, &strict, &case)?).context("as written")?;

@@ -141,7 +141,7 @@ fn compute_shaders_leave_the_same_buffers_on_lavapipe_before_and_after() {
             case.invocations[0].workgroups = Some([1, 1, 1]);
         }
         let interpreted = kiln.run(module, &options(Passes::empty(), true), &case)?.remove(0);
-        ensure!(!interpreted.unspecified, "the case settles nothing");
+        ensure!(!interpreted.unspecified, "the case defines nothing");
 
         let original = dispatched(&folder, module, &case, &interpreted)?;
         let written = dispatched(&folder, &kiln.rewrite(module, &options(Passes::all(), false))?, &case, &interpreted)?;

@@ -13,6 +13,7 @@ use spirv::BuiltIn;
 use super::{Binding, BoundBuffer, BoundTexture, Case, Input, Invocation};
 use crate::Random;
 use crate::declaration::built_in;
+use crate::operands;
 use crate::texture::{Dimension, Filter, Sampler, Shape, Texture};
 
 /// Room for the run-time array at the end of a storage buffer.
@@ -84,7 +85,7 @@ fn words(types: &[Type], stream_at: impl Fn(u32) -> Random) -> Vec<u32> {
 
 fn has_addresses(ir: &Ir) -> bool {
     let is_access = |value: &Value| matches!(ir[*value].op(), Op::Load | Op::Store | Op::Atomic);
-    ir.body().filter(is_access).any(|access| ir[ir.operand(access, 0)].ty() == Type::I64)
+    ir.body().filter(is_access).any(|access| ir[operands::access(ir, access).base].ty() == Type::I64)
 }
 
 fn heap(seed: u64) -> BoundBuffer {
@@ -194,10 +195,11 @@ fn part_at(mut part: Layout<'_>, mut offset: u32) -> (Layout<'_>, u32) {
 
 /// Without a layout, the loads tell. Those with run-time offsets go first, and may reach anywhere.
 fn types_from_loads(ir: &Ir, buffer: Value, types: &mut [Type]) {
-    let is_load =
-        |&value: &Value| matches!(ir[value].op(), Op::Load | Op::Atomic) && ir.root(ir.operand(value, 0)) == buffer;
+    let is_load = |&value: &Value| {
+        matches!(ir[value].op(), Op::Load | Op::Atomic) && ir.root(operands::access(ir, value).base) == buffer
+    };
     let mut loads: Vec<_> =
-        ir.body().filter(is_load).map(|load| (ir.constant(ir.operand(load, 1)), ir[load].ty())).collect();
+        ir.body().filter(is_load).map(|load| (ir.constant(operands::access(ir, load).offset), ir[load].ty())).collect();
     loads.sort_by_key(|&(offset, ty)| (offset.is_some(), ty.is_int()));
     for (offset, ty) in loads {
         let (first, count) =

@@ -9,62 +9,63 @@ use super::layouts::CHUNK;
 use super::memory::Memory;
 use super::regions::{INSTANCE_ADDRESS, extent, is_placed};
 use super::schedule::{Local, Run};
-use super::thread::Lanes;
+use super::thread::Components;
 use super::{Arithmetic, Scalar, arithmetic};
 use crate::Binding;
 use crate::Result;
+use crate::operands::{self, Access};
 
-const OUTSIDE: Scalar = Scalar { bits: 0, unsettled: u64::MAX };
+const OUTSIDE: Scalar = Scalar { bits: 0, undefined: u64::MAX };
 
 /// Where an access starts.
 struct Target<'t> {
     /// None for a buffer that is not bound, which reads as zeros.
     memory: Option<&'t mut Memory>,
     offset: u64,
-    /// Whether the shader settles the address.
-    is_settled: bool,
+    /// Whether the shader defines the address.
+    is_defined: bool,
     /// Whether it goes round at the end of its memory, and whether going past that end is defined.
     repeats: bool,
     is_robust: bool,
 }
 
 impl Target<'_> {
-    fn place(&self, lane: usize, ty: Type) -> u64 {
-        let place = self.offset + lane as u64 * u64::from(ty.bytes());
+    fn place(&self, component: usize, ty: Type) -> u64 {
+        let place = self.offset + component as u64 * u64::from(ty.bytes());
         self.memory.as_ref().filter(|_| self.repeats).map_or(place, |memory| place % memory.len())
     }
 
-    fn read(&self, lane: usize, ty: Type) -> Scalar {
-        let Some(memory) = &self.memory else { return Scalar::settled(0u32).provided(self.is_settled) };
-        let place = self.place(lane, ty);
+    fn read(&self, component: usize, ty: Type) -> Scalar {
+        let Some(memory) = &self.memory else { return Scalar::defined(0u32).provided(self.is_defined) };
+        let place = self.place(component, ty);
         let checked = || {
             let bytes = checked_bytes(place, ty).map(|place| memory.read(place, Type::I8).unwrap_or_default());
             bytes.rfold(Scalar::default(), |high, low| Scalar {
                 bits: high.bits << 8 | low.bits,
-                unsettled: high.unsettled << 8 | low.unsettled,
+                undefined: high.undefined << 8 | low.undefined,
             })
         };
         memory
             .read(place, ty)
             .unwrap_or_else(|| if self.is_robust { checked() } else { OUTSIDE })
-            .provided(self.is_settled)
+            .provided(self.is_defined)
     }
 
     /// Says whether the effect is specified.
-    fn write(&mut self, lane: usize, ty: Type, value: Scalar) -> bool {
-        let place = self.place(lane, ty);
-        let Some(memory) = &mut self.memory else { return self.is_settled };
+    fn write(&mut self, component: usize, ty: Type, value: Scalar) -> bool {
+        let place = self.place(component, ty);
+        let Some(memory) = &mut self.memory else { return self.is_defined };
         let is_inside = memory.write(place, ty, value);
         if !is_inside && self.is_robust {
             for (place, shift) in checked_bytes(place, ty).zip((0..).step_by(8)) {
                 memory.write(
                     place,
                     Type::I8,
-                    Scalar { bits: value.bits >> shift, unsettled: value.unsettled >> shift },
+                    Scalar { bits: value.bits >> shift, undefined: value.undefined >> shift },
                 );
             }
         }
-        (is_inside || self.is_robust) && self.is_settled
+        (is_inside || self.is_robust) && self.is_defined
     }
 }
 
@@ -83,7 +84,7 @@ impl Run<'_> {
     fn target(&mut self, thread: usize, base: Value, offset: Value) -> Result<Target<'_>> {
         let (ir, buffers) = (self.shader.ir, &self.invocation.buffers);
         let (start, offset) = (self.scalar(thread, base), self.scalar(thread, offset));
-        let (is_settled, mut offset) = (start.is_settled() && offset.is_settled(), offset.bits);
+        let (is_defined, mut offset) = (start.is_defined() && offset.is_defined(), offset.bits);
         let (space, address, mut repeats) = (ir.declaration(base).space, start.bits.wrapping_add(offset), false);
         let is_robust = self.shader.robust_buffer_access && matches!(space, Space::Uniform | Space::Global);
         let memory = match space {
@@ -93,7 +94,7 @@ impl Run<'_> {
                 offset = address - INSTANCE_ADDRESS;
                 Some(&mut self.regions.instances)
             }
-            _ if ir[base].ty() == Type::I64 && !is_settled => None,
+            _ if ir[base].ty() == Type::I64 && !is_defined => None,
             _ if ir[base].ty() == Type::I64 => {
                 let found = buffers.iter().zip(&mut self.buffers).find_map(|(buffer, memory)| {
                     let within = address.wrapping_sub(buffer.address?);
@@ -116,7 +117,7 @@ impl Run<'_> {
             }
             _ => Some(self.local(thread, base)?),
         };
-        Ok(Target { memory, offset, is_settled, repeats, is_robust })
+        Ok(Target { memory, offset, is_defined, repeats, is_robust })
     }
 
     pub(super) fn local(&mut self, thread: usize, base: Value) -> Result<&mut Memory> {
@@ -139,12 +140,12 @@ impl Run<'_> {
         Ok(self.locals.entry(local).or_default())
     }
 
-    pub(super) fn access(&mut self, thread: usize, at: Value) -> Result<Lanes> {
+    pub(super) fn access(&mut self, thread: usize, at: Value) -> Result<Components> {
         let (ir, mode) = (self.shader.ir, self.shader.arithmetic);
         let record = &ir[at];
-        let [base, offset, data] = [0, 1, 2].map(|index| ir.operand(at, index));
+        let Access { base, offset, data } = operands::access(ir, at);
         let (ty, data_ty) = (record.ty(), ir[data].ty().scalar());
-        let data: Lanes = self.lanes(thread, data).iter().copied().collect();
+        let data: Components = self.components(thread, data).iter().copied().collect();
         let has_effect = !self.threads[thread].is_helper
             || record.access().space() == Space::Private
             || record.access().space().is_region();
@@ -159,17 +160,19 @@ impl Run<'_> {
             self.outcome.breaks_a_claim |= is_past_block || !start.is_multiple_of(record.access().alignment().into());
         }
         let mut target = self.target(thread, base, offset)?;
-        let (mut result, mut is_specified) = (Lanes::new(), true);
+        let (mut result, mut is_specified) = (Components::new(), true);
         match record.op() {
-            Op::BufferSize => result.extend([Scalar::settled(target.memory.map_or(0, |memory| memory.len()))]),
-            Op::Load => result.extend((0..ty.lanes()).map(|lane| target.read(lane, ty.scalar()))),
+            Op::BufferSize => result.extend([Scalar::defined(target.memory.map_or(0, |memory| memory.len()))]),
+            Op::Load => result.extend((0..ty.lanes()).map(|component| target.read(component, ty.scalar()))),
             Op::Atomic => {
                 let old = target.read(0, ty);
                 result.extend([old.provided(has_effect)]);
                 is_specified = !has_effect || target.write(0, ty, atomic(mode, record, old, &data));
             }
             _ if has_effect || record.access().space() == Space::Output => {
-                data.iter().enumerate().for_each(|(lane, &value)| is_specified &= target.write(lane, data_ty, value));
+                data.iter()
+                    .enumerate()
+                    .for_each(|(component, &value)| is_specified &= target.write(component, data_ty, value));
             }
             _ => {}
         }
@@ -187,7 +190,7 @@ pub(super) fn atomic(mode: Arithmetic, record: &Record, old: Scalar, data: &[Sca
         AtomicOp::Load => return old,
         AtomicOp::Exchange => return data[0],
         AtomicOp::CompareExchange => {
-            let is_equal = Scalar::settled(old.bits == data[1].bits).provided(old.is_settled() && data[1].is_settled());
+            let is_equal = Scalar::defined(old.bits == data[1].bits).provided(old.is_defined() && data[1].is_defined());
             return arithmetic::select(is_equal, data[0], old);
         }
         AtomicOp::Add if record.ty().is_float() => Op::FAdd,

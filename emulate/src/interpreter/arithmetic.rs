@@ -12,15 +12,15 @@ pub(super) fn apply(mode: Arithmetic, op: Op, [from, to]: [Type; 2], a: Scalar, 
         Arithmetic::Chip(generation) if from == Type::F32 => chip::apply(generation, op, a.float(), b.float()),
         _ => None,
     };
-    let result = on_chip.or_else(|| exact(op, from, to, a.bits, b.bits).map(Scalar::settled));
+    let result = on_chip.or_else(|| exact(op, from, to, a.bits, b.bits).map(Scalar::defined));
     let is_specified = op.shape() != Shape::Shift || b.bits < from.bits().into();
     let result = result.unwrap_or(Scalar::UNSPECIFIED).provided(is_specified);
-    Scalar { unsettled: result.unsettled | unsettled_bits(op, from, a, b), ..result }.masked(mask(to))
+    Scalar { undefined: result.undefined | undefined_bits(op, from, a, b), ..result }.masked(mask(to))
 }
 
-/// The bits of a result that depend on unsettled bits of its operands.
-fn unsettled_bits(op: Op, from: Type, a: Scalar, b: Scalar) -> u64 {
-    let (open_a, open_b) = (a.unsettled & mask(from), b.unsettled);
+/// The bits of a result that depend on undefined bits of its operands.
+fn undefined_bits(op: Op, from: Type, a: Scalar, b: Scalar) -> u64 {
+    let (open_a, open_b) = (a.undefined & mask(from), b.undefined);
     match op {
         _ if open_a | open_b == 0 => 0,
         Op::And => open_a & (open_b | b.bits) | open_b & a.bits,
@@ -35,7 +35,7 @@ fn unsettled_bits(op: Op, from: Type, a: Scalar, b: Scalar) -> u64 {
 }
 
 pub(super) fn select(condition: Scalar, if_true: Scalar, if_false: Scalar) -> Scalar {
-    if condition.bits != 0 { if_true } else { if_false }.provided(condition.is_settled() || if_true == if_false)
+    if condition.bits != 0 { if_true } else { if_false }.provided(condition.is_defined() || if_true == if_false)
 }
 
 /// Gives nothing where the result is unspecified.

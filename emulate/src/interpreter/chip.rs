@@ -17,10 +17,10 @@ pub(super) fn is_stable(value: f32) -> bool {
 /// Gives nothing where the chip does as IEEE says.
 pub(super) fn apply(generation: Generation, op: Op, a: f32, b: f32) -> Option<Scalar> {
     let result = match op {
-        Op::Bitcast => return Some(Scalar::settled(a.to_bits()).provided(is_stable(a))),
-        Op::PackHalf => return Some(Scalar::settled(math::to_half(a)).provided(!a.is_nan())),
+        Op::Bitcast => return Some(Scalar::defined(a.to_bits()).provided(is_stable(a))),
+        Op::PackHalf => return Some(Scalar::defined(math::to_half(a)).provided(!a.is_nan())),
         _ if op.shape() == Shape::FloatCompare => {
-            return Some(Scalar::settled(arithmetic::compare(op, math::flush(a).into(), math::flush(b).into())));
+            return Some(Scalar::defined(arithmetic::compare(op, math::flush(a).into(), math::flush(b).into())));
         }
         Op::FAdd => math::add(a, b),
         Op::FSub => math::add(a, -b),
@@ -42,7 +42,7 @@ pub(super) fn apply(generation: Generation, op: Op, a: f32, b: f32) -> Option<Sc
         Op::Sin | Op::Cos => sine_or_cosine(generation, op, a),
         _ => return None,
     };
-    Some(Scalar::settled(result.to_bits()))
+    Some(Scalar::defined(result.to_bits()))
 }
 
 /// The chip takes only half a turn either way: in radians on R600, and in turns after it.

@@ -8,7 +8,8 @@ use shaderkiln::ir::{Declaration, Dim, Op, Value, VariableFlags};
 use super::Scalar;
 use super::access::atomic;
 use super::schedule::Run;
-use super::thread::Lanes;
+use super::thread::Components;
+use crate::operands::{self, ImageAccess};
 use crate::texture::{Address, Lod, Lookup, Sampler, Shape, Texel, Texture};
 
 /// One thread's view of a texture instruction.
@@ -18,36 +19,36 @@ struct Reading<'r> {
     at: Value,
     variable: Declaration<'r>,
     image: &'r Texture,
-    /// Whether the shader settles the result.
-    is_settled: bool,
+    /// Whether the shader defines the result.
+    is_defined: bool,
 }
 
 impl Run<'_> {
-    fn has_settled_operands(&self, thread: usize, at: Value) -> bool {
+    fn has_defined_operands(&self, thread: usize, at: Value) -> bool {
         self.shader
             .ir
             .operands(at)
             .iter()
-            .flat_map(|&operand| self.lanes(thread, operand))
-            .all(|lane| lane.is_settled())
+            .flat_map(|&operand| self.components(thread, operand))
+            .all(|component| component.is_defined())
     }
 
-    pub(super) fn read_texture(&self, thread: usize, at: Value) -> Lanes {
+    pub(super) fn read_texture(&self, thread: usize, at: Value) -> Components {
         let resource = self.shader.ir.operand(at, IMAGE);
-        let (variable, is_settled) = (self.shader.ir.declaration(resource), self.has_settled_operands(thread, at));
+        let (variable, is_defined) = (self.shader.ir.declaration(resource), self.has_defined_operands(thread, at));
         let Some(image) = self.images.get(&self.binding(thread, resource)) else {
-            return [Scalar::settled(0u32).provided(is_settled); 4].into();
+            return [Scalar::defined(0u32).provided(is_defined); 4].into();
         };
-        let mut reading = Reading { run: self, thread, at, variable, image, is_settled };
-        reading.texel().map(|bits| Scalar::settled(bits).provided(reading.is_settled)).into()
+        let mut reading = Reading { run: self, thread, at, variable, image, is_defined };
+        reading.texel().map(|bits| Scalar::defined(bits).provided(reading.is_defined)).into()
     }
 
     /// Outside the image, a load gives zeros and a store does nothing.
-    pub(super) fn access_image(&mut self, thread: usize, at: Value) -> Lanes {
+    pub(super) fn access_image(&mut self, thread: usize, at: Value) -> Components {
         let (ir, mode) = (self.shader.ir, self.shader.arithmetic);
-        let (record, [resource, coordinate, data]) = (&ir[at], [0, 1, 2].map(|index| ir.operand(at, index)));
-        let sample = ir.operand(at, if record.op() == Op::ImageLoad { 2 } else { 3 });
-        let mut address = address(&ir.declaration(resource), self.lanes(thread, coordinate));
+        let (record, ImageAccess { image: resource, coordinate, data, sample }) =
+            (&ir[at], operands::image_access(ir, at));
+        let mut address = address(&ir.declaration(resource), self.components(thread, coordinate));
         address.sample = self.scalar(thread, sample).bits as i32;
         if ir.declaration(resource).dim == Dim::Subpass {
             let pixel = [0, 1].map(|axis| self.invocation.built_in(spirv::BuiltIn::FragCoord, axis).bits);
@@ -56,17 +57,17 @@ impl Run<'_> {
                 address.position[axis] = address.position[axis].wrapping_add(own);
             }
         }
-        let (is_settled, has_effect) = (self.has_settled_operands(thread, at), !self.threads[thread].is_helper);
-        let data: Lanes = self.lanes(thread, data).iter().copied().collect();
+        let (is_defined, has_effect) = (self.has_defined_operands(thread, at), !self.threads[thread].is_helper);
+        let data: Components = self.components(thread, data).iter().copied().collect();
         let (binding, mut outside) = (self.binding(thread, resource), Texel::default());
         let texel = self.images.get_mut(&binding).and_then(|image| image.texel_mut(address)).unwrap_or(&mut outside);
-        let old = texel.map(|bits| Scalar::settled(bits).provided(is_settled));
+        let old = texel.map(|bits| Scalar::defined(bits).provided(is_defined));
         match record.op() {
-            Op::ImageStore if has_effect => *texel = from_fn(|lane| data[lane].bits as u32),
+            Op::ImageStore if has_effect => *texel = from_fn(|component| data[component].bits as u32),
             Op::ImageAtomic if has_effect => texel[0] = atomic(mode, record, old[0], &data).bits as u32,
             _ => return old.into(),
         }
-        if !is_settled {
+        if !is_defined {
             self.lose(thread);
         }
         old.into()
@@ -87,23 +88,27 @@ fn address(variable: &Declaration, coordinates: &[Scalar]) -> Address {
 impl Reading<'_> {
     fn operand(&self, place: usize) -> Option<&[Scalar]> {
         let operand = self.run.shader.ir.operand(self.at, place);
-        operand.is_some().then(|| self.run.lanes(self.thread, operand))
+        operand.is_some().then(|| self.run.components(self.thread, operand))
     }
 
-    fn float(&self, place: usize, lane: usize) -> Option<f32> {
-        self.operand(place)?.get(lane).map(|lane| lane.float())
+    fn float(&self, place: usize, component: usize) -> Option<f32> {
+        self.operand(place)?.get(component).map(|component| component.float())
     }
 
-    fn integer(&self, place: usize, lane: usize) -> i32 {
-        self.operand(place).and_then(|lanes| lanes.get(lane)).map_or(0, |lane| lane.bits as i32)
+    fn integer(&self, place: usize, component: usize) -> i32 {
+        self.operand(place)
+            .and_then(|components| components.get(component))
+            .map_or(0, |component| component.bits as i32)
     }
 
     /// Coordinates or gradients, normalised.
-    fn point(&self, lanes: Option<&[Scalar]>) -> [f32; 3] {
+    fn point(&self, components: Option<&[Scalar]>) -> [f32; 3] {
         let (dim, size) = (self.variable.dim, self.image.shape().size);
-        from_fn(|axis| match lanes.and_then(|lanes| lanes.get(axis)).filter(|_| axis < dim.coordinates()) {
-            Some(lane) if dim == Dim::Rect => lane.float() / size[axis] as f32,
-            lane => lane.map_or(0.0, |lane| lane.float()),
+        from_fn(|axis| {
+            match components.and_then(|components| components.get(axis)).filter(|_| axis < dim.coordinates()) {
+                Some(component) if dim == Dim::Rect => component.float() / size[axis] as f32,
+                component => component.map_or(0.0, |component| component.float()),
+            }
         })
     }
 
@@ -125,8 +130,11 @@ impl Reading<'_> {
     fn implicit_lod(&mut self) -> Lod {
         let coordinate = self.run.shader.ir.operand(self.at, COORDINATE);
         let quad = [0, 1, 2].map(|other| self.run.neighbour(self.thread, other, coordinate));
-        self.is_settled &= quad.iter().flatten().all(|lane| lane.is_settled());
-        Lod::Implicit { quad: quad.map(|lanes| self.point(Some(&lanes))), bias: self.float(LEVEL, 0).unwrap_or(0.0) }
+        self.is_defined &= quad.iter().flatten().all(|component| component.is_defined());
+        Lod::Implicit {
+            quad: quad.map(|components| self.point(Some(&components))),
+            bias: self.float(LEVEL, 0).unwrap_or(0.0),
+        }
     }
 
     fn fetch(&mut self) -> Texel {
@@ -139,9 +147,11 @@ impl Reading<'_> {
 
     fn size(&mut self, shape: &Shape) -> Texel {
         let level = self.integer(LEVEL, 0) as u32;
-        self.is_settled &= level < shape.levels;
+        self.is_defined &= level < shape.levels;
         let size = shape.level_size(level);
-        from_fn(|lane| if lane < shape.dimension.axes() { size[lane] } else { shape.layers.unwrap_or(1) })
+        from_fn(
+            |component| if component < shape.dimension.axes() { size[component] } else { shape.layers.unwrap_or(1) },
+        )
     }
 
     fn texel(&mut self) -> Texel {

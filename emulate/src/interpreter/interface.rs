@@ -9,10 +9,11 @@ use spirv::BuiltIn;
 use super::memory::Memory;
 use super::schedule::variable_of;
 use super::schedule::{Local, Run, unflatten};
-use super::thread::Lanes;
+use super::thread::Components;
 use super::{Arithmetic, Scalar};
 use crate::Result;
 use crate::declaration::built_in;
+use crate::operands::{self, Interpolate};
 use crate::{Contents, FIRST_BUILT_IN, Outcome, Output, Plane, Word};
 
 const COMPONENTS: usize = 4;
@@ -72,16 +73,17 @@ impl Run<'_> {
     }
 
     /// A pixel has one sample and is wholly covered, so only an offset moves from its centre.
-    pub(super) fn interpolate(&self, thread: usize, at: Value) -> Lanes {
+    pub(super) fn interpolate(&self, thread: usize, at: Value) -> Components {
         let ir = self.shader.ir;
-        let [input, first, place] = [0, 1, 2].map(|index| ir.operand(at, index));
-        let (offset, is_settled) = match *self.lanes(thread, place) {
-            [x, y] => ([x.float(), y.float()], x.is_settled() && y.is_settled()),
+        let Interpolate { input, offset: first, position } = operands::interpolate(ir, at);
+        let (offset, is_defined) = match *self.components(thread, position) {
+            [x, y] => ([x.float(), y.float()], x.is_defined() && y.is_defined()),
             _ => ([0.0; 2], true),
         };
         let first = self.scalar(thread, first).bits as usize / 4;
-        let lane = |lane| Scalar::settled(self.input_word(thread, &ir.declaration(input), 0, first + lane, offset));
-        (0..ir[at].ty().lanes()).map(|index| lane(index).provided(is_settled)).collect()
+        let component =
+            |component| Scalar::defined(self.input_word(thread, &ir.declaration(input), 0, first + component, offset));
+        (0..ir[at].ty().lanes()).map(|index| component(index).provided(is_defined)).collect()
     }
 
     pub(super) fn into_outcome(mut self) -> Result<Outcome> {
@@ -112,7 +114,7 @@ impl Run<'_> {
         Ok(Outcome { buffers: buffers.collect(), images: images.collect(), ..self.outcome })
     }
 
-    /// Whether an output or a buffer was given a value that the shader does not settle.
+    /// Whether an output or a buffer was given a value that the shader does not define.
     fn wrote_an_open_word(&self) -> bool {
         let is_output = |local: &Local| {
             local.owner == Some(0)
@@ -120,14 +122,16 @@ impl Run<'_> {
         };
         let outputs = self.locals.iter().filter(|(local, _)| is_output(local) && !self.outcome.discarded);
         let mut words = outputs.map(|(_, memory)| memory).chain(&self.buffers).flat_map(Memory::words);
-        words.any(|(word, is_written)| is_written && word.settled != u32::MAX)
+        words.any(|(word, is_written)| is_written && word.defined != u32::MAX)
     }
 
     /// The locations of each output variable that the shader stores to on some path.
     fn possible_outputs(&self) -> Vec<Range<u32>> {
         let ir = self.shader.ir;
-        let stored =
-            ir.body().filter(|&value| ir[value].op() == Op::Store).map(|store| ir.declaration(ir.operand(store, 0)));
+        let stored = ir
+            .body()
+            .filter(|&value| ir[value].op() == Op::Store)
+            .map(|store| ir.declaration(operands::access(ir, store).base));
         let locations = |output: Declaration| {
             let (first, count) = match built_in(&output) {
                 Some(_) => (FIRST_BUILT_IN + output.location, 1),
@@ -142,7 +146,7 @@ impl Run<'_> {
     fn observed(&self, word: Word) -> Word {
         let may_flush =
             self.shader.arithmetic != Arithmetic::Ieee && word.is_float && f32::from_bits(word.bits).is_subnormal();
-        if may_flush { Word { settled: 0, ..word } } else { word }
+        if may_flush { Word { defined: 0, ..word } } else { word }
     }
 
     pub(super) fn outputs(&self) -> Vec<Output> {

@@ -1,4 +1,4 @@
-//! Little-endian bytes that know whether they have been written, and whether what they hold is settled.
+//! Little-endian bytes that know whether they have been written, and whether what they hold is defined.
 
 use shaderkiln::ir::Type;
 
@@ -8,8 +8,8 @@ use crate::Word;
 #[derive(Clone, Copy, Default)]
 struct Byte {
     bits: u8,
-    /// The bits that the shader settles.
-    settled: u8,
+    /// The bits that the shader defines.
+    defined: u8,
     is_written: bool,
     /// Whether it was written as part of a single float.
     is_float: bool,
@@ -19,14 +19,14 @@ struct Byte {
 pub(super) struct Memory(Vec<Byte>);
 
 impl Memory {
-    /// Zeros, which count as the shader's only if `is_settled`.
-    pub(super) fn zeros(bytes: usize, is_settled: bool) -> Self {
-        Self(vec![Byte { settled: if is_settled { u8::MAX } else { 0 }, ..Byte::default() }; bytes])
+    /// Zeros, which count as the shader's only if `is_defined`.
+    pub(super) fn zeros(bytes: usize, is_defined: bool) -> Self {
+        Self(vec![Byte { defined: if is_defined { u8::MAX } else { 0 }, ..Byte::default() }; bytes])
     }
 
     pub(super) fn from_words(words: &[u32]) -> Self {
         let bytes = words.iter().flat_map(|word| word.to_le_bytes());
-        Self(bytes.map(|bits| Byte { bits, settled: u8::MAX, ..Byte::default() }).collect())
+        Self(bytes.map(|bits| Byte { bits, defined: u8::MAX, ..Byte::default() }).collect())
     }
 
     pub(super) fn len(&self) -> u64 {
@@ -34,11 +34,11 @@ impl Memory {
     }
 
     /// Makes it at least `bytes` long.
-    pub(super) fn grow(&mut self, bytes: u64, is_settled: bool) {
-        self.0.extend(Self::zeros(bytes.saturating_sub(self.len()) as usize, is_settled).0);
+    pub(super) fn grow(&mut self, bytes: u64, is_defined: bool) {
+        self.0.extend(Self::zeros(bytes.saturating_sub(self.len()) as usize, is_defined).0);
     }
 
-    /// A copy of `bytes` from `offset` on, which is unsettled past the end.
+    /// A copy of `bytes` from `offset` on, which is undefined past the end.
     pub(super) fn part(&self, offset: u64, bytes: u64) -> Memory {
         Self((offset..offset + bytes).map(|place| self.0.get(place as usize).copied().unwrap_or_default()).collect())
     }
@@ -48,9 +48,9 @@ impl Memory {
         self.0.iter_mut().skip(offset as usize).zip(&other.0).for_each(|(to, from)| *to = *from);
     }
 
-    /// Each word, with zeros for the bits that are unsettled.
-    pub(super) fn settled_words(&self) -> Vec<Word> {
-        self.words().map(|(word, _)| Word { bits: word.bits & word.settled, ..word }).collect()
+    /// Each word, with zeros for the bits that are undefined.
+    pub(super) fn defined_words(&self) -> Vec<Word> {
+        self.words().map(|(word, _)| Word { bits: word.bits & word.defined, ..word }).collect()
     }
 
     fn range(offset: u64, ty: Type) -> Option<std::ops::Range<usize>> {
@@ -62,16 +62,16 @@ impl Memory {
     pub(super) fn read(&self, offset: u64, ty: Type) -> Option<Scalar> {
         let bytes = self.0.get(Self::range(offset, ty)?)?;
         let join = |part: fn(&Byte) -> u8| bytes.iter().rfold(0, |bits, byte| bits << 8 | u64::from(part(byte)));
-        Some(Scalar { bits: join(|byte| byte.bits), unsettled: join(|byte| !byte.settled) })
+        Some(Scalar { bits: join(|byte| byte.bits), undefined: join(|byte| !byte.defined) })
     }
 
     /// Writes a scalar, and says whether it was inside.
     pub(super) fn write(&mut self, offset: u64, ty: Type, value: Scalar) -> bool {
         let Some(bytes) = Self::range(offset, ty).and_then(|range| self.0.get_mut(range)) else { return false };
-        for ((byte, bits), settled) in
-            bytes.iter_mut().zip(value.bits.to_le_bytes()).zip((!value.unsettled).to_le_bytes())
+        for ((byte, bits), defined) in
+            bytes.iter_mut().zip(value.bits.to_le_bytes()).zip((!value.undefined).to_le_bytes())
         {
-            *byte = Byte { bits, settled, is_written: true, is_float: ty == Type::F32 };
+            *byte = Byte { bits, defined, is_written: true, is_float: ty == Type::F32 };
         }
         true
     }
@@ -80,8 +80,8 @@ impl Memory {
     pub(super) fn words(&self) -> impl Iterator<Item = (Word, bool)> {
         self.0.chunks(4).map(|bytes| {
             let join = |part: fn(&Byte) -> u8| bytes.iter().rfold(0, |word, byte| word << 8 | u32::from(part(byte)));
-            let settled = join(|byte| byte.settled);
-            let word = Word { bits: join(|byte| byte.bits), settled, is_float: bytes.iter().all(|byte| byte.is_float) };
+            let defined = join(|byte| byte.defined);
+            let word = Word { bits: join(|byte| byte.bits), defined, is_float: bytes.iter().all(|byte| byte.is_float) };
             (word, bytes.iter().any(|byte| byte.is_written))
         })
     }

@@ -1,6 +1,6 @@
 //! Runs IR as it stands, at either level. It is the oracle for every pass and back end, so it is kept plain.
 //!
-//! Each value knows whether the shader settles it. One that is unspecified (a division by zero, a derivative without
+//! Each value knows whether the shader defines it. One that is unspecified (a division by zero, a derivative without
 //! its neighbours) has bits all the same, and taints what is computed from it, so that comparisons can pass over it.
 
 mod access;
@@ -50,56 +50,56 @@ pub struct Interpreter<'i> {
     ir: &'i Ir<'i>,
     /// Each record's place in the order.
     places: Vec<usize>,
-    /// Where each value's lanes start among a thread's scalars.
+    /// Where each value's components start among a thread's scalars.
     slots: Vec<usize>,
     /// A thread's scalars at the start: the constants.
     initial: Vec<Scalar>,
 }
 
-/// One lane of a value.
+/// One component of a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 struct Scalar {
     bits: u64,
     /// The bits that the shader leaves open. They stay apart from the others while they are only moved and masked.
-    unsettled: u64,
+    undefined: u64,
 }
 
 impl Scalar {
     /// Bits that no right result is likely to have.
-    const UNSPECIFIED: Scalar = Scalar { bits: 0x5EAD_BEEF_5EAD_BEEF, unsettled: u64::MAX };
+    const UNSPECIFIED: Scalar = Scalar { bits: 0x5EAD_BEEF_5EAD_BEEF, undefined: u64::MAX };
 
-    fn settled(bits: impl Into<u64>) -> Scalar {
-        Scalar { bits: bits.into(), unsettled: 0 }
+    fn defined(bits: impl Into<u64>) -> Scalar {
+        Scalar { bits: bits.into(), undefined: 0 }
     }
 
-    fn is_settled(self) -> bool {
-        self.unsettled == 0
+    fn is_defined(self) -> bool {
+        self.undefined == 0
     }
 
-    /// The bits of `mask`; the others are settled zeros.
+    /// The bits of `mask`; the others are defined zeros.
     fn masked(self, mask: u64) -> Scalar {
-        Scalar { bits: self.bits & mask, unsettled: self.unsettled & mask }
+        Scalar { bits: self.bits & mask, undefined: self.undefined & mask }
     }
 
-    /// The same bits, settled only if `is_settled` too.
-    fn provided(self, is_settled: bool) -> Scalar {
-        if is_settled { self } else { Scalar { unsettled: u64::MAX, ..self } }
+    /// The same bits, defined only if `is_defined` too.
+    fn provided(self, is_defined: bool) -> Scalar {
+        if is_defined { self } else { Scalar { undefined: u64::MAX, ..self } }
     }
 
     fn float(self) -> f32 {
         f32::from_bits(self.bits as u32)
     }
 
-    /// Its low 32 bits, with zeros for those that are unsettled.
+    /// Its low 32 bits, with zeros for those that are undefined.
     fn word(self, ty: Type) -> Word {
-        let settled = !self.unsettled as u32;
-        Word { bits: self.bits as u32 & settled, settled, is_float: ty == Type::F32 }
+        let defined = !self.undefined as u32;
+        Word { bits: self.bits as u32 & defined, defined, is_float: ty == Type::F32 }
     }
 }
 
 impl From<Word> for Scalar {
     fn from(word: Word) -> Scalar {
-        Scalar { bits: word.bits.into(), unsettled: (!word.settled).into() }
+        Scalar { bits: word.bits.into(), undefined: (!word.defined).into() }
     }
 }
 
@@ -116,13 +116,13 @@ impl<'i> Interpreter<'i> {
     pub fn new(ir: &'i Ir<'i>) -> Self {
         let (mut places, mut slots) = (vec![0; ir.record_count()], vec![0; ir.record_count()]);
         // An absent operand reads as zeros.
-        let mut initial = vec![Scalar::settled(0u32); 4];
+        let mut initial = vec![Scalar::defined(0u32); 4];
         for (place, value) in ir.between(Value::NONE, Value::NONE).enumerate() {
             (places[usize::from(value.id())], slots[usize::from(value.id())]) = (place, initial.len());
             let ty = ir[value].ty();
             let start = match ir[value].op() {
-                Op::Const => Scalar::settled(ir[value].bits()),
-                Op::Variable => Scalar::settled(0u32),
+                Op::Const => Scalar::defined(ir[value].bits()),
+                Op::Variable => Scalar::defined(0u32),
                 _ => Scalar { bits: Scalar::UNSPECIFIED.bits & mask(ty), ..Scalar::UNSPECIFIED },
             };
             initial.resize(initial.len() + ty.lanes(), start);

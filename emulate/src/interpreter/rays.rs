@@ -6,7 +6,7 @@ use spirv::BuiltIn;
 use super::memory::Memory;
 use super::scene::{Hit, Question, Ray};
 use super::schedule::{Local, Run};
-use super::thread::Lanes;
+use super::thread::Components;
 use super::{Scalar, Word};
 use crate::Result;
 use crate::declaration::built_in;
@@ -57,7 +57,7 @@ impl Run<'_> {
     /// What goes back to the caller is an output at its location.
     pub(super) fn hand_back(&mut self) -> Result<()> {
         if let Some(payload) = self.find_variable(is_incoming) {
-            let words = self.local(0, payload)?.settled_words();
+            let words = self.local(0, payload)?.defined_words();
             self.outcome.outputs.push(Output::new(self.shader.ir.declaration(payload).location, 0, words));
         }
         Ok(())
@@ -69,7 +69,7 @@ impl Run<'_> {
             return given;
         }
         let address = STRUCTURES ^ u64::from(at.set) << 48 ^ u64::from(at.binding) << 32 ^ u64::from(at.element) << 8;
-        Scalar::settled(address).provided(given.is_settled())
+        Scalar::defined(address).provided(given.is_defined())
     }
 
     fn ray(&self, thread: usize, operands: &[Value]) -> Ray {
@@ -80,13 +80,13 @@ impl Run<'_> {
 
     /// Notes a call with its `arguments` and what `payload` holds, and gives what the callee leaves there.
     pub(super) fn call(&mut self, op: Op, arguments: Vec<Word>, payload: Value, sent: &Memory) -> Memory {
-        self.outcome.events.push(Event::new(op, [arguments, sent.settled_words()].concat()));
+        self.outcome.events.push(Event::new(op, [arguments, sent.defined_words()].concat()));
         self.contents(payload, Question::Call, &[])
     }
 
     /// Notes a report, and says whether it is accepted.
     pub(super) fn report(&mut self, t: Scalar, kind: Scalar, attributes: &Memory) -> bool {
-        let words = [vec![t.word(Type::F32), kind.word(Type::I32)], attributes.settled_words()].concat();
+        let words = [vec![t.word(Type::F32), kind.word(Type::I32)], attributes.defined_words()].concat();
         self.outcome.events.push(Event::new(Op::ReportIntersection, words));
         self.accepts_report()
     }
@@ -97,7 +97,7 @@ impl Run<'_> {
         self.candidate(step).filter(|_| !is_terminated)
     }
 
-    pub(super) fn execute_ray(&mut self, thread: usize, at: Value) -> Result<Lanes> {
+    pub(super) fn execute_ray(&mut self, thread: usize, at: Value) -> Result<Components> {
         let (op, operands) = (self.shader.ir[at].op(), self.shader.ir.operands(at));
         let (first, last) = (self.scalar(thread, operands[0]), operands[operands.len() - 1]);
         match op {
@@ -116,7 +116,7 @@ impl Run<'_> {
                 if let Some(t_max) = t_max.filter(|_| is_accepted) {
                     self.local(thread, t_max)?.write(0, Type::F32, first);
                 }
-                return Ok(Lanes::from_iter([Scalar::settled(is_accepted)]));
+                return Ok(Components::from_iter([Scalar::defined(is_accepted)]));
             }
             _ if self.decide(thread, last) => {
                 self.outcome.events.push(Event::new(op, vec![]));
@@ -124,30 +124,31 @@ impl Run<'_> {
             }
             _ => {}
         }
-        Ok(Lanes::new())
+        Ok(Components::new())
     }
 
-    pub(super) fn execute_query(&mut self, thread: usize, at: Value) -> Lanes {
+    pub(super) fn execute_query(&mut self, thread: usize, at: Value) -> Components {
         let (ir, operands) = (self.shader.ir, self.shader.ir.operands(at));
         let element = self.scalar(thread, operands[0]);
         let key = Local { variable: ir.root(operands[0]).id(), element: element.bits as u32, owner: Some(thread) };
         let known = self.queries.remove(&key);
-        if !element.is_settled() || (known.is_none() && ir[at].op() != Op::QueryInitialize) {
+        if !element.is_defined() || (known.is_none() && ir[at].op() != Op::QueryInitialize) {
             self.lose(thread);
         }
-        let (mut query, mut result) = (known.unwrap_or_default(), Lanes::new());
+        let (mut query, mut result) = (known.unwrap_or_default(), Components::new());
         match ir[at].op() {
             Op::QueryInitialize => query = Query { ray: self.ray(thread, &operands[1..]), ..Query::default() },
             Op::QueryTerminate => query.is_terminated = true,
             Op::QueryProceed => {
                 query.candidate = self.proceed(&query.ray, query.step, query.is_terminated);
                 query.step += 1;
-                result.extend([Scalar::settled(query.candidate.is_some())]);
+                result.extend([Scalar::defined(query.candidate.is_some())]);
             }
             Op::QueryGet => {
                 let known = self.get(&query, ir[at].immediate(), ir[at].flags() != 0).unwrap_or_default();
                 let unknown = Scalar::default().provided(false);
-                result.extend((0..ir[at].ty().lanes()).map(|lane| known.get(lane).copied().unwrap_or(unknown)));
+                result
+                    .extend((0..ir[at].ty().lanes()).map(|component| known.get(component).copied().unwrap_or(unknown)));
             }
             op => {
                 let is_generated = op == Op::QueryGenerate;
@@ -167,8 +168,8 @@ impl Run<'_> {
     fn get(&self, query: &Query, getter: u16, is_committed: bool) -> Option<Vec<Scalar>> {
         use spirv::Op::*;
         let hit = if is_committed { query.committed } else { query.candidate };
-        let (floats, settled) =
-            (&query.ray.floats, |words: &[u32]| words.iter().map(|&word| Scalar::settled(word)).collect());
+        let (floats, defined) =
+            (&query.ray.floats, |words: &[u32]| words.iter().map(|&word| Scalar::defined(word)).collect());
         let instance = || Some(self.instance(hit?.instance));
         Some(match spirv::Op::from_u32(getter.into())? {
             RayQueryGetWorldRayOriginKHR => floats.get(..3)?.to_vec(),
@@ -176,22 +177,22 @@ impl Run<'_> {
             RayQueryGetWorldRayDirectionKHR => floats.get(4..7)?.to_vec(),
             RayQueryGetRayFlagsKHR => query.ray.integers.get(..1)?.to_vec(),
             RayQueryGetIntersectionTypeKHR if is_committed => {
-                settled(&[hit.map_or(0, |hit| 1 + u32::from(hit.is_box))])
+                defined(&[hit.map_or(0, |hit| 1 + u32::from(hit.is_box))])
             }
-            RayQueryGetIntersectionTypeKHR => settled(&[hit?.is_box.into()]),
+            RayQueryGetIntersectionTypeKHR => defined(&[hit?.is_box.into()]),
             RayQueryGetIntersectionTKHR => vec![hit?.t],
-            RayQueryGetIntersectionBarycentricsKHR => settled(&hit?.barycentrics),
-            RayQueryGetIntersectionFrontFaceKHR => settled(&[hit?.is_front.into()]),
-            RayQueryGetIntersectionCandidateAABBOpaqueKHR => settled(&[hit?.is_opaque.into()]),
-            RayQueryGetIntersectionPrimitiveIndexKHR => settled(&[hit?.primitive]),
-            RayQueryGetIntersectionGeometryIndexKHR => settled(&[hit?.geometry]),
-            RayQueryGetIntersectionInstanceIdKHR => settled(&[hit?.instance]),
-            RayQueryGetIntersectionObjectRayOriginKHR => settled(&hit?.origin),
-            RayQueryGetIntersectionObjectRayDirectionKHR => settled(&hit?.direction),
-            RayQueryGetIntersectionInstanceCustomIndexKHR => settled(&[instance()?.custom_index]),
-            RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR => settled(&[instance()?.record_offset]),
-            RayQueryGetIntersectionObjectToWorldKHR => settled(&instance()?.object_to_world),
-            RayQueryGetIntersectionWorldToObjectKHR => settled(&instance()?.world_to_object),
+            RayQueryGetIntersectionBarycentricsKHR => defined(&hit?.barycentrics),
+            RayQueryGetIntersectionFrontFaceKHR => defined(&[hit?.is_front.into()]),
+            RayQueryGetIntersectionCandidateAABBOpaqueKHR => defined(&[hit?.is_opaque.into()]),
+            RayQueryGetIntersectionPrimitiveIndexKHR => defined(&[hit?.primitive]),
+            RayQueryGetIntersectionGeometryIndexKHR => defined(&[hit?.geometry]),
+            RayQueryGetIntersectionInstanceIdKHR => defined(&[hit?.instance]),
+            RayQueryGetIntersectionObjectRayOriginKHR => defined(&hit?.origin),
+            RayQueryGetIntersectionObjectRayDirectionKHR => defined(&hit?.direction),
+            RayQueryGetIntersectionInstanceCustomIndexKHR => defined(&[instance()?.custom_index]),
+            RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR => defined(&[instance()?.record_offset]),
+            RayQueryGetIntersectionObjectToWorldKHR => defined(&instance()?.object_to_world),
+            RayQueryGetIntersectionWorldToObjectKHR => defined(&instance()?.world_to_object),
             _ => return None,
         })
     }

@@ -1,6 +1,6 @@
 //! The four ray-tracing regions, and the traversal unit and the caller as a lowered shader sees them.
 //!
-//! Whatever nobody has written is unsettled. An access outside the invocation's own record is a fault. A call unsettles
+//! Whatever nobody has written is undefined. An access outside the invocation's own record is a fault. A call undefines
 //! every register, the asynchronous stack and the software stack above the hot zone's offset.
 
 use std::ops::Range;
@@ -14,9 +14,10 @@ use super::memory::Memory;
 use super::rays::is_incoming;
 use super::scene::{Hit, INSTANCES, Ray};
 use super::schedule::Run;
-use super::thread::Lanes;
+use super::thread::Components;
 use crate::Result;
 use crate::declaration::built_in;
+use crate::operands::{self, Access, Traverse};
 use crate::{Binding, Contents};
 
 const FAULT: shaderkiln::Error = invalid("an access lies outside the invocation's own record of a ray-tracing region");
@@ -64,7 +65,7 @@ fn get(memory: &Memory, place: u32, ty: Type) -> Result<Scalar> {
 }
 
 fn instance_address(id: u32) -> Scalar {
-    Scalar::settled(INSTANCE_ADDRESS + u64::from(id * INSTANCE_STRIDE))
+    Scalar::defined(INSTANCE_ADDRESS + u64::from(id * INSTANCE_STRIDE))
 }
 
 fn read_ray(record: &Memory, integers: &[u32]) -> Result<Ray> {
@@ -173,11 +174,10 @@ impl Run<'_> {
 
     /// Faults unless the load, store or atomic operation `at`, which is in a region, stays inside its record.
     pub(super) fn check_record(&mut self, thread: usize, at: Value) -> Result<()> {
-        let (ir, [base, offset]) = (self.shader.ir, [0, 1].map(|index| self.shader.ir.operand(at, index)));
+        let (ir, Access { base, offset, data }) = (self.shader.ir, operands::access(self.shader.ir, at));
         let (variable, element, offset) =
             (ir.declaration(base), self.scalar(thread, base), self.scalar(thread, offset));
-        let end =
-            offset.bits + u64::from(ir[if ir[at].op() == Op::Store { ir.operand(at, 2) } else { at }].ty().bytes());
+        let end = offset.bits + u64::from(ir[if ir[at].op() == Op::Store { data } else { at }].ty().bytes());
         let mut is_inside = end <= extent(&variable).into();
         if is_placed(&variable) {
             let (Regions { incoming, frame, .. }, start) = (&self.regions, bytes_of(element));
@@ -187,21 +187,21 @@ impl Run<'_> {
         } else if variable.flags.intersects(VariableFlags::ELEMENTS) {
             is_inside &= element.bits < variable.elements.into();
         }
-        let is_open = !offset.is_settled() || self.threads[thread].is_lost;
+        let is_open = !offset.is_defined() || self.threads[thread].is_lost;
         if is_inside || is_open { Ok(()) } else { Err(FAULT) }
     }
 
-    pub(super) fn traverse(&mut self, thread: usize, at: Value) -> Result<Lanes> {
-        let (op, [base, payload]) =
-            (self.shader.ir[at].traversal(), [0, 1].map(|index| self.shader.ir.operand(at, index)));
+    pub(super) fn traverse(&mut self, thread: usize, at: Value) -> Result<Components> {
+        let (op, Traverse { record: base, payload }) =
+            (self.shader.ir[at].traversal(), operands::traverse(self.shader.ir, at));
         if matches!(op, Op::TraceRay | Op::ExecuteCallable) {
-            return self.run_callee(thread, op, base, payload).map(|()| Lanes::new());
+            return self.run_callee(thread, op, base, payload).map(|()| Components::new());
         }
         let mut record = self.local(thread, base)?.clone();
         let result =
             if op == Op::QueryProceed { self.step_query(&mut record)? } else { self.test_report(&mut record)? };
         *self.local(thread, base)? = record;
-        Ok(Lanes::from_iter([Scalar::settled(result)]))
+        Ok(Components::from_iter([Scalar::defined(result)]))
     }
 
     fn step_query(&mut self, record: &mut Memory) -> Result<bool> {
@@ -229,7 +229,7 @@ impl Run<'_> {
         let (frame, bytes) = (bytes_of(self.stack_offset()?), self.shader.ir.declaration(payload).bytes.into());
         let head = self.regions.software_stack.part(frame, CHUNK.into());
         let place = get(&head, header::PAYLOAD, Type::I32)?;
-        if !place.is_settled() || place != self.scalar(thread, payload) || bytes_of(place) + bytes > frame {
+        if !place.is_defined() || place != self.scalar(thread, payload) || bytes_of(place) + bytes > frame {
             return Err(invalid("the callee's header does not lead to the payload"));
         }
         let arguments = match op {

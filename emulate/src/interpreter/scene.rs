@@ -36,8 +36,8 @@ pub(super) struct Ray {
 
 impl Ray {
     pub(super) fn words(&self) -> Vec<Word> {
-        let Scalar { bits, unsettled } = self.structure;
-        let halves = [self.structure, Scalar { bits: bits >> 32, unsettled: unsettled >> 32 }];
+        let Scalar { bits, undefined } = self.structure;
+        let halves = [self.structure, Scalar { bits: bits >> 32, undefined: undefined >> 32 }];
         let integers = halves.iter().chain(&self.integers).map(|scalar| scalar.word(Type::I32));
         integers.chain(self.floats.iter().map(|scalar| scalar.word(Type::F32))).collect()
     }
@@ -89,7 +89,7 @@ impl Run<'_> {
     pub(super) fn candidate(&self, step: u32) -> Option<Hit> {
         let random = &mut Random::new(&self.key(Question::Candidate, self.outcome.events.len() as u32));
         (step < MAX_CANDIDATES && random.chance(75)).then(|| Hit {
-            t: Scalar::settled(floats::<1>(random)[0]),
+            t: Scalar::defined(floats::<1>(random)[0]),
             barycentrics: floats(random),
             is_box: random.chance(40),
             is_front: random.chance(50),

@@ -16,6 +16,7 @@ use super::rays::Query;
 use super::regions::Regions;
 use super::thread::Thread;
 use crate::Result;
+use crate::operands;
 use crate::texture::Texture;
 use crate::{Binding, Invocation, Outcome};
 
@@ -155,7 +156,7 @@ impl<'r> Run<'r> {
         let (record, places) = (&self.shader.ir[at], &self.shader.places);
         record.op().is(Traits::CONVERGENT)
             || (record.op() == Op::Jump
-                && places[usize::from(self.shader.ir.operand(at, 0).id())] < places[usize::from(at.id())])
+                && places[usize::from(operands::only(self.shader.ir, at).id())] < places[usize::from(at.id())])
     }
 
     pub(super) fn count_step(&mut self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! What the oracle settles, what it leaves open, and that it can tell two results apart.
+//! What the oracle defines, what it leaves open, and that it can tell two results apart.
 
 use shaderkiln::{Options, with_ir};
 
@@ -22,27 +22,27 @@ fn pixel(body: &str) -> Result<Outcome, String> {
     run(&format!("{head}|{body}|store @y, 0, %y|return"), PIXEL)
 }
 
-fn is_settled(body: &str) -> bool {
+fn is_defined(body: &str) -> bool {
     let outcome = pixel(body).unwrap();
-    !outcome.unspecified && outcome.outputs[0].words[0].settled != 0
+    !outcome.unspecified && outcome.outputs[0].words[0].defined != 0
 }
 
 #[test]
 fn an_unspecified_value_taints_only_what_depends_on_it() {
     let quotient = "%zero = f_to_u i32 %x|%bad = udiv 1, %zero|%f = u_to_f f32 %bad|%c = flt %f, 1.0";
-    assert!(!is_settled(&format!("{quotient}|%y = fadd %f, 1.0")));
-    assert!(is_settled(&format!("{quotient}|%y = select false, %f, 1.0")));
-    assert!(is_settled(&format!("{quotient}|%d = and %c, false|%y = select %d, 2.0, 1.0")));
-    assert!(!is_settled(&format!("{quotient}|branch %c, a, m|a: jump m|m: %y = fneg %x")));
+    assert!(!is_defined(&format!("{quotient}|%y = fadd %f, 1.0")));
+    assert!(is_defined(&format!("{quotient}|%y = select false, %f, 1.0")));
+    assert!(is_defined(&format!("{quotient}|%d = and %c, false|%y = select %d, 2.0, 1.0")));
+    assert!(!is_defined(&format!("{quotient}|branch %c, a, m|a: jump m|m: %y = fneg %x")));
 }
 
 #[test]
 fn a_derivative_needs_its_neighbour_at_the_same_instruction() {
     let arm =
         |op| format!("%c = flt %x, 0.5|branch %c, a, m|a: %d = {op} %x|jump m|m: %y = phi f32 [a: %d], [entry: %x]");
-    assert!(is_settled(&arm("ddy")) && !is_settled(&arm("ddx")));
-    assert!(is_settled("%c = flt 0.5, %x|demote %c|%y = ddx %x"));
-    assert!(!is_settled("%c = flt 0.5, %x|discard %c|%y = ddx %x"));
+    assert!(is_defined(&arm("ddy")) && !is_defined(&arm("ddx")));
+    assert!(is_defined("%c = flt 0.5, %x|demote %c|%y = ddx %x"));
+    assert!(!is_defined("%c = flt 0.5, %x|discard %c|%y = ddx %x"));
 }
 
 #[test]
@@ -116,6 +116,6 @@ fn an_element_past_the_end_of_its_array_is_unspecified() {
             %block = element @blocks, {element}|%n = load i32 %block, 0|store @out, 0, %n|return"
         );
         let outcome = run(&shader, r#"{"invocations": [{}]}"#).unwrap();
-        assert_eq!(outcome.outputs[0].words[0].settled == u32::MAX, is_inside);
+        assert_eq!(outcome.outputs[0].words[0].defined == u32::MAX, is_inside);
     }
 }

@@ -10,12 +10,13 @@ use super::schedule::Run;
 use super::{Interpreter, Scalar, arithmetic};
 use crate::Result;
 use crate::declaration::built_in;
+use crate::operands::{self, Branch};
 
 /// The immediate of a derivative that is taken within the thread's own row or column.
 const FINE: u16 = 2;
 
-/// The lanes of a value.
-pub(super) type Lanes = heapless::Vec<Scalar, { Type::MAX_LANES }>;
+/// The components of a value.
+pub(super) type Components = heapless::Vec<Scalar, { Type::MAX_LANES }>;
 
 pub(super) struct Thread {
     /// The next instruction; none once it has ended.
@@ -35,14 +36,14 @@ impl Thread {
         Self { at: Value::ENTRY, scalars: shader.initial.clone(), is_helper, is_lost: false, is_ending: false }
     }
 
-    /// Leaves only the constants settled.
+    /// Leaves only the constants defined.
     pub(super) fn forget_values(&mut self, shader: &Interpreter) {
         self.scalars.clone_from(&shader.initial);
     }
 }
 
 impl Run<'_> {
-    pub(super) fn lanes(&self, thread: usize, value: Value) -> &[Scalar] {
+    pub(super) fn components(&self, thread: usize, value: Value) -> &[Scalar] {
         &self.threads[thread].scalars[self.shader.slots[usize::from(value.id())]..]
             [..self.shader.ir[value].ty().lanes()]
     }
@@ -51,12 +52,12 @@ impl Run<'_> {
         self.threads[thread].scalars[self.shader.slots[usize::from(value.id())]]
     }
 
-    pub(super) fn set(&mut self, thread: usize, value: Value, lanes: &[Scalar]) {
+    pub(super) fn set(&mut self, thread: usize, value: Value, components: &[Scalar]) {
         let ty = self.shader.ir[value].ty();
         let slots = &mut self.threads[thread].scalars[self.shader.slots[usize::from(value.id())]..][..ty.lanes()];
         // An `Element` has no type, and holds its index.
         let mask = if ty == Type::VOID { u64::MAX } else { mask(ty) };
-        slots.iter_mut().zip(lanes).for_each(|(slot, lane)| *slot = lane.masked(mask));
+        slots.iter_mut().zip(components).for_each(|(slot, component)| *slot = component.masked(mask));
     }
 
     /// Whether `thread` belongs to the outcome: a pixel's neighbours do not.
@@ -73,7 +74,7 @@ impl Run<'_> {
     /// The truth of a condition that decides what `thread` does next.
     pub(super) fn decide(&mut self, thread: usize, condition: Value) -> bool {
         let condition = self.scalar(thread, condition);
-        if !condition.is_settled() {
+        if !condition.is_defined() {
             self.lose(thread);
         }
         condition.bits != 0
@@ -82,17 +83,18 @@ impl Run<'_> {
     /// Moves past the instruction that has just been executed.
     pub(super) fn advance(&mut self, thread: usize) {
         let (ir, at) = (self.shader.ir, self.threads[thread].at);
-        let [first, then, other] = [0, 1, 2].map(|index| ir.operand(at, index));
         self.threads[thread].at = match ir[at].op() {
             _ if self.threads[thread].is_ending => Value::NONE,
             Op::Return => Value::NONE,
-            Op::Branch if self.decide(thread, first) => then,
-            Op::Branch => other,
+            Op::Branch => {
+                let Branch { condition, then, other } = operands::branch(ir, at);
+                if self.decide(thread, condition) { then } else { other }
+            }
             Op::Jump => {
-                let edge = ir[at].immediate().into();
-                let inputs: Vec<_> = ir.phis(first).map(|phi| self.scalar(thread, ir.operand(phi, edge))).collect();
-                ir.phis(first).zip(inputs).for_each(|(phi, input)| self.set(thread, phi, &[input]));
-                first
+                let (target, edge) = (operands::only(ir, at), ir[at].immediate().into());
+                let inputs: Vec<_> = ir.phis(target).map(|phi| self.scalar(thread, ir.operand(phi, edge))).collect();
+                ir.phis(target).zip(inputs).for_each(|(phi, input)| self.set(thread, phi, &[input]));
+                target
             }
             _ => ir.next(at),
         };
@@ -106,7 +108,7 @@ impl Run<'_> {
         let (ir, mode) = (self.shader.ir, self.shader.arithmetic);
         let (record, operands) = (&ir[at], ir.operands(at));
         let operand = |index| self.scalar(thread, ir.operand(at, index));
-        let one = |scalar| Lanes::from_iter([scalar]);
+        let one = |scalar| Components::from_iter([scalar]);
         let result = match record.op() {
             op if op.is(Traits::LABEL | Traits::TERMINATOR) => return Ok(()),
             Op::Phi | Op::Barrier => return Ok(()),
@@ -127,14 +129,14 @@ impl Run<'_> {
                 one(apply(Op::FAdd, apply(Op::FMul, operand(0), operand(1)), operand(2)))
             }
             Op::Vector => (0..operands.len()).map(operand).collect(),
-            Op::Extract => one(self.lanes(thread, operands[0])[usize::from(record.immediate())]),
+            Op::Extract => one(self.components(thread, operands::only(ir, at))[usize::from(record.immediate())]),
             Op::Element => {
                 let elements = u64::from(ir.declaration(at).elements);
                 one(operand(1).provided(elements == 0 || operand(1).bits < elements))
             }
             Op::Ddx | Op::Ddy => one(self.derivative(thread, at)),
-            Op::IsHelper => one(Scalar::settled(self.threads[thread].is_helper)),
-            Op::Load if asks_for_helper(ir, at) => one(Scalar::settled(self.threads[thread].is_helper)),
+            Op::IsHelper => one(Scalar::defined(self.threads[thread].is_helper)),
+            Op::Load if asks_for_helper(ir, at) => one(Scalar::defined(self.threads[thread].is_helper)),
             Op::Discard | Op::Demote => {
                 self.discard(thread, at);
                 return Ok(());
@@ -165,7 +167,7 @@ impl Run<'_> {
             | Op::QueryGenerate
             | Op::QueryConfirm
             | Op::QueryGet => self.execute_query(thread, at),
-            Op::StructureAddress => one(self.structure_address(thread, operands[0])),
+            Op::StructureAddress => one(self.structure_address(thread, operands::only(ir, at))),
             Op::Traverse => self.traverse(thread, at)?,
             op => return Err(unsupported(op.name())),
         };
@@ -189,18 +191,21 @@ impl Run<'_> {
 
     fn discard(&mut self, thread: usize, at: Value) {
         let record = &self.shader.ir[at];
-        if self.decide(thread, self.shader.ir.operand(at, 0)) {
+        if self.decide(thread, operands::only(self.shader.ir, at)) {
             self.outcome.discarded |= thread == 0;
             self.threads[thread].is_helper = true;
             self.threads[thread].is_ending = record.op() == Op::Discard;
         }
     }
 
-    /// The lanes of `value` in another thread of the quad. They are settled only if it is at the same instruction.
-    pub(super) fn neighbour(&self, thread: usize, other: usize, value: Value) -> Lanes {
+    /// The components of `value` in another thread of the quad. They are defined only if it is at the same instruction.
+    pub(super) fn neighbour(&self, thread: usize, other: usize, value: Value) -> Components {
         let is_here = self.threads[other].at == self.threads[thread].at && !self.threads[other].is_lost;
         self.lacked_a_neighbour.update(|lacked| lacked || !is_here);
-        self.lanes(if is_here { other } else { thread }, value).iter().map(|lane| lane.provided(is_here)).collect()
+        self.components(if is_here { other } else { thread }, value)
+            .iter()
+            .map(|component| component.provided(is_here))
+            .collect()
     }
 
     fn derivative(&self, thread: usize, at: Value) -> Scalar {
@@ -208,7 +213,7 @@ impl Run<'_> {
         let step = if record.op() == Op::Ddx { 1 } else { 2 };
         let first = if record.immediate() == FINE { thread & !step } else { 0 };
         let [near, far] =
-            [first, first + step].map(|other| self.neighbour(thread, other, self.shader.ir.operand(at, 0))[0]);
+            [first, first + step].map(|other| self.neighbour(thread, other, operands::only(self.shader.ir, at))[0]);
         arithmetic::apply(self.shader.arithmetic, Op::FSub, [record.ty(); 2], far, near)
     }
 }
@@ -217,5 +222,5 @@ impl Run<'_> {
 fn asks_for_helper(ir: &Ir, load: Value) -> bool {
     ir.stage() == Stage::Fragment
         && ir[load].access().flags().contains(MemoryFlags::VOLATILE)
-        && built_in(&ir.declaration(ir.operand(load, 0))) == Some(BuiltIn::HelperInvocation)
+        && built_in(&ir.declaration(operands::access(ir, load).base)) == Some(BuiltIn::HelperInvocation)
 }

@@ -6,7 +6,8 @@ use super::Scalar;
 use super::layouts::{CHANNELS, Urb, dwords, is_per_vertex};
 use super::memory::Memory;
 use super::schedule::{Local, Run, variable_of};
-use super::thread::Lanes;
+use super::thread::Components;
+use crate::operands::{self, UrbAccess};
 use crate::{Event, Output};
 
 const DWORD: u64 = 4;
@@ -22,32 +23,34 @@ impl Run<'_> {
         if is_patch { ir.header().output_vertices.clamp(1, MAX_PATCH_VERTICES).into() } else { 1 }
     }
 
-    /// The URB starts as settled zeros, so that writing a channel which nobody asked for shows.
-    pub(super) fn access_urb(&mut self, thread: usize, at: Value) -> Lanes {
-        let (record, [base, mask, data]) =
-            (&self.shader.ir[at], [0, 1, 2].map(|index| self.shader.ir.operand(at, index)));
+    /// The URB starts as defined zeros, so that writing a channel which nobody asked for shows.
+    pub(super) fn access_urb(&mut self, thread: usize, at: Value) -> Components {
+        let (record, UrbAccess { base, mask, data }) = (&self.shader.ir[at], operands::urb_access(self.shader.ir, at));
         let (base, mask) = (self.scalar(thread, base), self.scalar(thread, mask));
         let slot = u64::from((base.bits as u32).wrapping_add(record.immediate().into()));
-        let is_sound = slot < SLOTS && base.is_settled() && mask.is_settled();
-        let place = |lane: usize| {
-            (is_sound && mask.bits >> lane & 1 != 0).then(|| (slot * u64::from(CHANNELS) + lane as u64) * DWORD)
+        let is_sound = slot < SLOTS && base.is_defined() && mask.is_defined();
+        let place = |component: usize| {
+            (is_sound && mask.bits >> component & 1 != 0)
+                .then(|| (slot * u64::from(CHANNELS) + component as u64) * DWORD)
         };
         if is_sound {
             self.urb.grow((slot + 2) * u64::from(CHANNELS) * DWORD, true);
         }
         if record.op() == Op::UrbRead {
-            let read = |lane| place(lane).and_then(|place| self.urb.read(place, Type::I32));
-            return (0..record.ty().lanes()).map(|lane| read(lane).unwrap_or_default().provided(is_sound)).collect();
+            let read = |component| place(component).and_then(|place| self.urb.read(place, Type::I32));
+            return (0..record.ty().lanes())
+                .map(|component| read(component).unwrap_or_default().provided(is_sound))
+                .collect();
         }
         self.outcome.executed.urb_writes += 1;
-        let (ty, lanes) = (self.shader.ir[data].ty().scalar(), self.lanes(thread, data).to_vec());
-        for (lane, value) in lanes.into_iter().enumerate() {
-            place(lane).map(|place| self.urb.write(place, ty, value));
+        let (ty, components) = (self.shader.ir[data].ty().scalar(), self.components(thread, data).to_vec());
+        for (component, value) in components.into_iter().enumerate() {
+            place(component).map(|place| self.urb.write(place, ty, value));
         }
         if !is_sound {
             self.lose(thread);
         }
-        Lanes::new()
+        Components::new()
     }
 
     /// Reads the URB as the next stage would: what was written there becomes the output variables' contents.

@@ -75,14 +75,14 @@ impl Wave<'_> {
                 .iter()
                 .map(|lane| {
                     let register = lane.gpr(fetch.source());
-                    let settled = from_fn(|chan| {
+                    let defined = from_fn(|chan| {
                         if fetched.contains(&(fetch.source(), chan)) {
                             Cause::FetchClause.poison()
                         } else {
                             register[chan]
                         }
                     });
-                    swizzled(settled, fetch.source_selects(), FLOAT_ONE)
+                    swizzled(defined, fetch.source_selects(), FLOAT_ONE)
                 })
                 .collect();
             let gpr = match fetch.op {

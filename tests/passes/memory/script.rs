@@ -308,15 +308,15 @@ pub fn shape(ir: &Ir) -> String {
     marked.filter_map(|value| describe(ir, value)).collect::<Vec<_>>().join("; ")
 }
 
-/// Every settled bit must be the same, NaNs too, and a record's unwritten bytes must stay unwritten.
+/// Every defined bit must be the same, NaNs too, and a record's unwritten bytes must stay unwritten.
 fn compare(before: &Outcome, after: &Outcome, has_slack: bool) -> Result<(), String> {
     before.admits(after, 0.0)?;
-    let keeps = |(a, b): (&Word, &Word)| a.settled & (!b.settled | (a.bits ^ b.bits)) == 0;
+    let keeps = |(a, b): (&Word, &Word)| a.defined & (!b.defined | (a.bits ^ b.bits)) == 0;
     let buffers = before.buffers.iter().zip(&after.buffers).flat_map(|(a, b)| a.words.iter().zip(&b.words));
     let records = before.lowered.iter().zip(&after.lowered).flat_map(|(a, b)| a.words.iter().zip(&b.words));
     let is_same = !after.unspecified
         && buffers.chain(records.clone()).all(keeps)
-        && (has_slack || records.clone().all(|(a, b)| a.settled == b.settled));
+        && (has_slack || records.clone().all(|(a, b)| a.defined == b.defined));
     if is_same { Ok(()) } else { Err("a NaN or an unwritten byte has changed".into()) }
 }
 
@@ -339,7 +339,7 @@ pub fn run(stage: &str, script: &str, options: &Options, indices: &[(u32, u32)])
             interpreter.run(&case).map_err(|error| error.to_string())
         };
         let (before, messages, wanted) = (shape(ir), Messages::of(ir), interpret(ir).expect(script));
-        assert!(wanted.iter().all(|outcome| !outcome.unspecified), "the script settles nothing: {script}");
+        assert!(wanted.iter().all(|outcome| !outcome.unspecified), "the script defines nothing: {script}");
         let report = optimize(ir, arena.scratch(), options).expect(script);
         ir.verify(arena.scratch(), Level::Canonical).expect(script);
         let text = || Text::new(ir, arena.scratch()).unwrap().to_string();

@@ -29,7 +29,7 @@ use tally::{Expected, Tally, judges_every_output, judges_something};
 const CHIPS: [Chip; 3] = [Chip::Rv730, Chip::Cypress, Chip::Cayman];
 const BACKENDS: [&str; 2] = ["sfn", "sfn-sb"];
 
-/// Random inputs, from the first seed for which the interpreter settles the results.
+/// Random inputs, from the first seed for which the interpreter defines the results.
 ///
 /// Fast math leaves open whatever follows from a NaN, as OpenGL does. Where that is everything on every seed, Mesa's
 /// code is held to the strict result.

@@ -112,7 +112,7 @@ impl Tally {
 
 /// OpenGL leaves open a float that is not finite.
 fn is_known(word: &Word) -> bool {
-    word.settled != 0 && (!word.is_float || f32::from_bits(word.bits).is_finite())
+    word.defined != 0 && (!word.is_float || f32::from_bits(word.bits).is_finite())
 }
 
 /// Whether a comparison with this outcome could fail.
@@ -144,7 +144,7 @@ fn compare(wanted: &[Outcome], got: &[Outcome], registers: &Registers) -> Result
     let compulsory = if matches!(registers.stage, StageRegisters::Pixel(_)) { 0 } else { DUMMY_PARAMETER };
     wanted.iter_mut().for_each(|outcome| outcome.possible_outputs.push(compulsory..compulsory + 1));
     if !wanted.iter().any(judges_something) {
-        return Err("the interpreter settles nothing".into());
+        return Err("the interpreter defines nothing".into());
     }
     Outcome::all_admit(&wanted, got, TOLERANCE)
 }

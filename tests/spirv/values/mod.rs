@@ -64,7 +64,7 @@ fn assert_colours(way: &str, outcomes: &[Outcome], rows: &[Row]) {
     assert_eq!(outcomes.len(), rows.len());
     for (outcome, (words, wanted)) in outcomes.iter().zip(rows) {
         let colour = outcome.output(0).unwrap_or_else(|| panic!("{way}: there is no colour"));
-        let got = Vec::from_iter(colour.iter().map(|word| (word.settled == !0).then_some(f32::from_bits(word.bits))));
+        let got = Vec::from_iter(colour.iter().map(|word| (word.defined == !0).then_some(f32::from_bits(word.bits))));
         assert!(!outcome.unspecified, "{way}, with {words:x?}: the run is unspecified");
         assert_eq!(got, wanted.map(Some), "{way}, with {words:x?}");
     }

@@ -52,7 +52,7 @@ fn shader(position: &str, (before, after): (&str, &str)) -> Vec<u8> {
 fn positions(outcomes: Vec<Outcome>) -> Vec<Word> {
     let position = |outcome: &Outcome| outcome.output(FIRST_BUILT_IN + BuiltIn::Position as u32).unwrap().to_vec();
     let words = Vec::from_iter(outcomes.iter().flat_map(position));
-    assert!(words.iter().all(|word| word.settled == !0));
+    assert!(words.iter().all(|word| word.defined == !0));
     words
 }
 
