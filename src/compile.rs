@@ -120,7 +120,16 @@ fn compile_in<'a, 'm>(
         };
         passes::optimize_for_r600(&mut ir, scratch, &options, link)?;
         ir.validate(scratch, &options)?;
-        let program = backend::run(&ir, target, scratch, arena, &|variable| variable)?;
+        let program = backend::run(
+            &backend::Job {
+                ir: &ir,
+                target,
+                caller_variable: &|variable| variable,
+                inspection: crate::r600::Inspection::new(options.validate),
+            },
+            scratch,
+            arena,
+        )?;
         validate(&program, &options).map(|()| (program, ir))
     })
 }

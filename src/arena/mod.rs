@@ -6,6 +6,8 @@
 //! Scratch holds types with padding, whose bytes are uninitialised, and the caller may read its memory once it has it
 //! back. So the outermost scope zeroes what it used, and what outlives every scope has no padding.
 
+#[cfg(feature = "r600")]
+mod by_id;
 mod fault;
 mod front;
 #[cfg(feature = "cache")]
@@ -24,6 +26,8 @@ use core::ptr::NonNull;
 use zerocopy::IntoBytes;
 
 use crate::error::{Buffer, Error, Result};
+#[cfg(feature = "r600")]
+pub(crate) use by_id::{Id, ListById, TableById};
 pub(crate) use fault::{Fault, FaultCell};
 pub(crate) use front::Front;
 #[cfg(feature = "cache")]
@@ -239,6 +243,16 @@ impl<'s> Scratch<'s> {
         let scope = self.arena.open_scope();
         let result = work(Scratch { arena: self.arena, depth: scope.depth });
         self.arena.close_scope(scope);
+        result
+    }
+
+    /// A scope for a check that only a build with assertions makes. What it takes does not count towards the peak.
+    #[cfg(all(debug_assertions, feature = "r600"))]
+    pub(crate) fn unmetered<R>(self, work: impl for<'t> FnOnce(Scratch<'t>) -> R) -> R {
+        self.arena.note_peak();
+        let peak = self.arena.peak.get();
+        let result = self.scope(work);
+        self.arena.peak.set(peak);
         result
     }
 

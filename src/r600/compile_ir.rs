@@ -14,7 +14,11 @@ use crate::passes;
 pub fn compile_ir<'s>(ir: &Ir, target: &Target, arena: &Arena<'s>) -> Result<Program<'s>> {
     ir.inspect(arena.scratch(), |scratch| {
         if ir.is_legal_for_r600 {
-            return backend::run(ir, target, scratch, arena, &|variable| variable);
+            return backend::run(
+                &backend::Job { ir, target, caller_variable: &|variable| variable, inspection: Default::default() },
+                scratch,
+                arena,
+            );
         }
         // The copy is in scratch, so it cannot grow in place.
         let mut room = 2 * ir.bytes().len();
@@ -49,7 +53,14 @@ fn compile_copy<'s>(
         let found = interface(&copy).zip(interface(ir)).find(|&(in_copy, _)| in_copy == variable);
         found.map_or(Value::NONE, |(_, original)| original)
     };
-    copy.inspect(scratch, |scratch| backend::run(&copy, target, scratch, output, &original)).map(Some)
+    copy.inspect(scratch, |scratch| {
+        backend::run(
+            &backend::Job { ir: &copy, target, caller_variable: &original, inspection: Default::default() },
+            scratch,
+            output,
+        )
+    })
+    .map(Some)
 }
 
 /// The variables that legalising neither adds nor removes.

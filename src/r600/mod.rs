@@ -1,22 +1,32 @@
 //! The R600 family: R600, R700, Evergreen and Cayman.
 
+mod allocate;
 pub(crate) mod backend;
+mod bindings;
 pub mod check;
 mod chip;
 pub mod clauses;
 mod compile_ir;
 pub mod decode;
+mod emit;
 mod fetch_shader;
 pub mod gx2;
+mod inspection;
 #[doc(hidden)]
 pub mod isa;
 pub(crate) mod legalize;
 pub(crate) mod link;
+mod mir;
 mod program;
 pub mod registers;
 mod rule;
+mod schedule;
+mod select;
+mod stages;
 mod stored;
 mod target;
+#[cfg(any(feature = "validate", debug_assertions))]
+mod value_checker;
 mod vertex_layout;
 
 #[doc(hidden)]
@@ -24,6 +34,9 @@ pub use chip::Errata;
 pub use chip::{Chip, Generation};
 pub use compile_ir::compile_ir;
 pub use fetch_shader::{FETCH_SHADER_WORDS, fetch_shader};
+pub(crate) use inspection::Inspection;
+#[cfg(feature = "text")]
+pub use inspection::Phase;
 pub use program::{Binding, BindingKind, DriverValue, DriverValueKind, Program, Varying};
 pub use registers::Registers;
 pub use rule::{Complaint, Rule};

@@ -4,7 +4,6 @@ use serde::Serialize;
 
 use super::isa::FIRST_CLAUSE_TEMPORARY;
 use super::{Chip, Varying};
-use crate::ir::Stage;
 
 /// A driver's conventions for slots and semantic ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -169,7 +168,7 @@ pub struct Target<'t> {
     pub uniforms: Uniforms,
     /// The pipeline's state.
     pub key: PipelineKey,
-    /// The stage's share of the registers, without the four clause temporaries. Past it, values go to scratch memory.
+    /// The stage's register budget, without the four clause temporaries. Past it, values go to scratch memory.
     /// With `None` it is all that a shader can name, or under GX2 48 for a vertex shader.
     pub max_gprs: Option<u8>,
     /// A shader that needs scratch memory is refused, as it always is under GX2.
@@ -205,10 +204,10 @@ impl Target<'_> {
         }
     }
 
-    pub(crate) fn register_share(&self, stage: Stage) -> u8 {
-        const GX2_VERTEX_SHARE: u8 = 48;
-        let preset = if self.abi == Abi::Gx2 && stage == Stage::Vertex { GX2_VERTEX_SHARE } else { u8::MAX };
-        self.max_gprs.unwrap_or(preset).min(FIRST_CLAUSE_TEMPORARY as u8)
+    /// `under_gx2` is the stage's budget under that ABI, if it has its own.
+    pub(crate) fn register_budget(&self, under_gx2: Option<u8>) -> u8 {
+        let preset = under_gx2.filter(|_| self.abi == Abi::Gx2);
+        self.max_gprs.or(preset).unwrap_or(u8::MAX).min(FIRST_CLAUSE_TEMPORARY as u8)
     }
 
     /// The components of a vertex shader's output that the next stage may read.

@@ -197,16 +197,28 @@ fn write_group(f: &mut Formatter<'_>, group: &Group, clause: &AluClause) -> Resu
             None if alu.loads_ar() => f.write_str("AR")?,
             None => f.write_str(["__", "IDX0", "IDX1", "?"][alu.loads_index().unwrap_or(0) as usize & 3])?,
         }
-        for operand in alu.operands() {
-            let bar = if operand.absolute { "|" } else { "" };
-            write!(f, ", {}{bar}", if operand.negate { "-" } else { "" })?;
-            write_source(f, operand, alu, group, clause)?;
-            f.write_str(bar)?;
-        }
+        alu.operands().try_for_each(|operand| write_operand(f, operand, alu, group, clause, &|_| Ok(false)))?;
         write_modifiers(f, alu, slot)?;
         writeln!(f)?;
     }
     Ok(())
+}
+
+/// Writes a comma and an operand. `instead` may write what it reads, and says whether it has.
+pub(in crate::r600) fn write_operand(
+    f: &mut Formatter<'_>,
+    operand: Operand,
+    alu: &Alu,
+    group: &Group,
+    clause: &AluClause,
+    instead: &dyn Fn(&mut Formatter<'_>) -> core::result::Result<bool, fmt::Error>,
+) -> Result {
+    let bar = if operand.absolute { "|" } else { "" };
+    write!(f, ", {}{bar}", if operand.negate { "-" } else { "" })?;
+    if !instead(f)? {
+        write_source(f, operand, alu, group, clause)?;
+    }
+    f.write_str(bar)
 }
 
 fn write_source(f: &mut Formatter<'_>, operand: Operand, alu: &Alu, group: &Group, clause: &AluClause) -> Result {
@@ -249,7 +261,7 @@ fn write_value(f: &mut Formatter<'_>, bits: u32, alu: &Alu) -> Result {
     }
 }
 
-fn write_modifiers(f: &mut Formatter<'_>, alu: &Alu, slot: usize) -> Result {
+pub(in crate::r600) fn write_modifiers(f: &mut Formatter<'_>, alu: &Alu, slot: usize) -> Result {
     f.write_str(["", " *2", " *4", " /2"][alu.output_scale() as usize & 3])?;
     write_flag(f, "clamp", alu.clamps())?;
     write_flag(f, "update_mask", alu.updates_mask())?;

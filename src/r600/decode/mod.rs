@@ -14,3 +14,5 @@ pub use fetch::Fetch;
 #[doc(hidden)]
 pub use flow::{AluClause, Cf, CfKind, FetchClause, Lock, Program, Transfer};
 pub use listing::{Listing, disassemble};
+#[cfg(feature = "text")]
+pub(super) use listing::{write_modifiers, write_operand};

@@ -29,6 +29,12 @@ impl Slots {
     pub const fn mask(self) -> u8 {
         self as u8 & Self::Any as u8
     }
+
+    /// Whether the operation takes more than one slot.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) const fn is_several(self) -> bool {
+        matches!(self, Self::Pair | Self::Three | Self::Four)
+    }
 }
 
 bitflags::bitflags! {

@@ -1,5 +1,6 @@
 //! The control-flow, fetch, LDS and RAT opcodes, with their numbers on each generation.
 
+use super::cf1;
 use crate::r600::Generation;
 
 /// In place of the number of an operation that a generation lacks.
@@ -229,6 +230,11 @@ opcodes! {
 const RETURNS: u32 = 0x20;
 
 impl CfOp {
+    /// Its word 1, with no other field than the barrier.
+    pub(crate) const fn word(self, generation: Generation) -> u32 {
+        cf1::INST.on(generation).put(self.number(generation)) | cf1::BARRIER.mask()
+    }
+
     /// Whether it starts a clause of fetches.
     pub const fn is_fetch_clause(self) -> bool {
         matches!(self, Self::Tex | Self::Vtx | Self::VtxTc | Self::Gds | Self::TexAck | Self::VtxAck)

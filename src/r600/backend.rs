@@ -1,0 +1,159 @@
+//! The back end: legal IR to machine code, for all four generations. [`attempt`] lists its phases.
+//!
+//! If the registers do not suffice, all of them are run again with the next, more frugal, [`Effort`].
+
+use zerocopy::IntoBytes;
+
+use super::allocate::{self, Allocation, coalesce};
+use super::isa::GPR_COUNT;
+use super::registers::resources;
+use super::schedule::{self, Limits};
+use super::select::{self, Policy};
+use super::stages::{self, HardwareStage};
+use super::{Errata, Inspection, Program, Registers, Target, Uniforms, link};
+use crate::arena::{Arena, Scratch};
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::{Ir, Space, Value};
+
+/// What is to be compiled, and for whom.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'j> {
+    pub ir: &'j Ir<'j>,
+    pub target: &'j Target<'j>,
+    /// Each binding names the variable that this gives for its own.
+    pub caller_variable: &'j dyn Fn(Value) -> Value,
+    pub inspection: Inspection<'j>,
+}
+
+/// How far one attempt goes for short code, at the cost of registers.
+#[derive(Clone, Copy)]
+pub(super) struct Effort {
+    pub policy: Policy,
+    pub limits: Limits,
+}
+
+impl Effort {
+    /// The attempts for a `budget` of registers, in order.
+    pub(super) fn ladder(budget: u16, may_have_tables: bool) -> impl Iterator<Item = Effort> {
+        /// Of the four channels of each register, how many the first attempt may fill before it holds back.
+        const EAGER_CHANNELS: u16 = 3;
+        /// Beyond these, more values in flight gain nothing for an eager and for a careful schedule.
+        const MOST_LIVE: [u16; 2] = [128, 32];
+        /// A fetch may take a register for its address and one for its result, and these may have a quarter of all.
+        const REGISTERS_PER_FETCH: u16 = 8;
+        let eager = Effort {
+            policy: Policy {
+                register_budget: budget.into(),
+                interpolates_late: false,
+                array_registers: u32::from(budget) * 3 / 4,
+                has_tables_in_registers: true,
+                spill_above: None,
+            },
+            limits: Limits {
+                live_values: (EAGER_CHANNELS * budget).min(MOST_LIVE[0]),
+                region_nodes: schedule::MAX_REGION,
+                region_fetches: 12,
+            },
+        };
+        let region_fetches = usize::from(budget / REGISTERS_PER_FETCH).max(1);
+        let careful = Effort {
+            policy: Policy { interpolates_late: true, ..eager.policy },
+            limits: Limits { live_values: budget.min(MOST_LIVE[1]), region_nodes: 48, region_fetches },
+        };
+        let without_tables =
+            |effort: Effort| Effort { policy: Policy { has_tables_in_registers: false, ..effort.policy }, ..effort };
+        let spilling = [3 * budget, 2 * budget, budget, 0].map(|most| {
+            // The last two keep to source order.
+            let (region_nodes, region_fetches) = if most > budget { (24, region_fetches.min(4)) } else { (1, 1) };
+            Effort {
+                policy: Policy { array_registers: 0, spill_above: Some(most), ..without_tables(careful).policy },
+                limits: Limits { region_nodes, region_fetches, ..careful.limits },
+            }
+        });
+        let frugal = [eager, careful].map(without_tables).into_iter().filter(move |_| may_have_tables);
+        [eager, careful].into_iter().chain(frugal).chain(spilling)
+    }
+}
+
+/// Compiles IR that is legal for the family, and leaves the program in `output`.
+pub(crate) fn run<'s>(job: &Job, scratch: Scratch, output: &Arena<'s>) -> Result<Program<'s>> {
+    link::check(job.ir, job.target)?;
+    job.inspection.ir(job.ir, scratch)?;
+    let stage = stages::choose(job.ir, job.target)?;
+    // The emulators have no scratch memory, so there it comes after every other way.
+    if job.target.chip.has(Errata::EMULATED) && job.target.has_scratch() {
+        let target = &Target { forbid_scratch: true, ..*job.target };
+        match climb_ladder(&Job { target, ..*job }, stage, scratch, output) {
+            Err(error) if matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) => {}
+            result => return result,
+        }
+    }
+    climb_ladder(job, stage, scratch, output)
+}
+
+/// The program of the first effort that fits the registers.
+#[inline(never)]
+fn climb_ladder<'s>(job: &Job, stage: &HardwareStage, scratch: Scratch, output: &Arena<'s>) -> Result<Program<'s>> {
+    let budget = u16::from(job.target.register_budget(stage.gx2_register_budget));
+    // No schedule saves a shader that holds more values than any budget has channels, so none is tried.
+    let must_spill = scratch.scope(|scratch| select::pressure::exceeds(job.ir, 4 * GPR_COUNT as usize, scratch))?;
+    let may_have_tables = job.ir.variables().any(|(_, variable)| variable.space() == Space::Private);
+    for effort in Effort::ladder(budget, may_have_tables).filter(|it| !must_spill || it.policy.spill_above.is_some()) {
+        if let Some(program) = scratch.scope(|work| attempt(job, stage, &effort, work, output))? {
+            return Ok(program);
+        }
+    }
+    Err(Error::limit(budget.into(), "registers, even with values in scratch memory"))
+}
+
+/// Gives `None` if the registers do not suffice.
+fn attempt<'s>(
+    job: &Job,
+    stage: &HardwareStage,
+    effort: &Effort,
+    work: Scratch,
+    output: &Arena<'s>,
+) -> Result<Option<Program<'s>>> {
+    let (Job { ir, target, inspection, .. }, budget) = (*job, effort.policy.register_budget as usize);
+    let (mut selected, interface) = (stage.select)(select::Job { ir, target, policy: &effort.policy }, work)?;
+    let graph = &mut selected.graph;
+    inspection.selected(graph, work)?;
+    if !graph.hints.is_empty() {
+        work.scope(|scratch| coalesce::run(graph, scratch))?;
+    }
+    inspection.coalesced(graph);
+    let (mut code, mut ranges) = schedule::run(graph, target, effort.limits, work)?;
+    inspection.scheduled(&code, &Allocation { graph, ranges: &ranges }, work)?;
+    let Some(usage) = work.scope(|scratch| allocate::run(graph, &mut ranges, budget, scratch))? else {
+        return Ok(None);
+    };
+    let allocation = Allocation { graph, ranges: &ranges };
+    code.join_exports(graph, &allocation);
+    let words = output.lasting(code.layout().pairs, [0u32; 2])?;
+    code.assemble(graph, &allocation, words);
+
+    selected.bindings.iter_mut().for_each(|binding| binding.variable = (job.caller_variable)(binding.variable));
+    let mut registers = Registers::new(target.chip, interface.registers);
+    registers.resources |= resources::NUM_GPRS.put(usage.registers) | resources::STACK_SIZE.put(code.stack_size());
+    registers.clause_temporaries = if usage.has_temporaries { allocate::CLAUSE_TEMPORARIES as u8 } else { 0 };
+    (registers.scratch_dwords, registers.constant_file) =
+        (selected.scratch_dwords, target.uniforms == Uniforms::Registers);
+    let program = Program {
+        code: words.as_flattened(),
+        registers,
+        bindings: keep(&selected.bindings, output)?,
+        inputs: keep(&interface.inputs, output)?,
+        outputs: keep(&interface.outputs, output)?,
+        driver_values: keep(&selected.driver_values, output)?,
+        per_sample_shading: interface.per_sample_shading,
+        peak_bytes: 0,
+    };
+    inspection.allocated(program.code, &code, &allocation, work)?;
+    Ok(Some(Program { peak_bytes: output.peak_bytes(), ..program }))
+}
+
+fn keep<'s, T: Copy + Default + IntoBytes>(items: &[T], output: &Arena<'s>) -> Result<&'s [T]> {
+    let kept = output.lasting(items.len(), T::default())?;
+    kept.iter_mut().zip(items).for_each(|(to, from)| *to = *from);
+    Ok(kept)
+}

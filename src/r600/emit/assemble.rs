@@ -1,0 +1,136 @@
+//! Lays out the control flow and then the clauses, and fills in the addresses and the registers.
+
+use super::{Body, Code, Control, FetchWords, SlotOrigin};
+use crate::r600::Errata;
+use crate::r600::isa::{CfOp, alu0, alu1, cf_alu0, cf0, cf1, export_type, export0, export1, fetch0, fetch1, operand};
+use crate::r600::mir::{Graph, Kind, NodeId};
+
+/// Where the allocator has put each value.
+pub trait Placement {
+    /// The register of a node's result, or 0 if it has none.
+    fn register(&self, node: NodeId) -> u32;
+
+    /// Whether a result is written to its register, and not carried by PV or PS alone.
+    fn is_written(&self, node: NodeId) -> bool;
+}
+
+/// Where each part of the program starts, and its length, in 64-bit units.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    alu: usize,
+    fetches: usize,
+    pub pairs: usize,
+}
+
+/// Any one of the values that a fetch, a write or an export reads. They are all in one register.
+fn any_operand(graph: &Graph, node: NodeId) -> NodeId {
+    graph.nodes[node].src.into_iter().map(|src| graph.value_of(src)).find(|id| id.is_some()).unwrap_or_default()
+}
+
+/// Any one of the values that a fetch or an `Address` gives. They too are in one register.
+fn any_result(graph: &Graph, node: NodeId) -> Option<NodeId> {
+    match graph.nodes[node].kind {
+        Kind::ClearValid(_) => Some(any_operand(graph, node)),
+        _ => graph.results(node).iter().next(),
+    }
+}
+
+impl Code<'_> {
+    /// Fetches start on an even address. Putting them first or last nearly always avoids padding.
+    pub fn layout(&self) -> Layout {
+        let (control, slots, fetch_pairs) = (self.control.len(), self.alu.len(), 2 * self.fetches.len());
+        let (alu, fetches) = if control % 2 == 0 || fetch_pairs == 0 {
+            (control + fetch_pairs, control)
+        } else {
+            (control, (control + slots).next_multiple_of(2))
+        };
+        Layout { alu, fetches, pairs: (alu + slots).max(fetches + fetch_pairs) }
+    }
+
+    /// Writes the program to `pairs`, which are zero and as many as the layout has.
+    pub fn assemble(&self, graph: &Graph, placement: &impl Placement, pairs: &mut [[u32; 2]]) {
+        let (layout, register) = (self.layout(), |node| placement.register(node));
+        for (pair, &Control { words: [word0, word1], body, node }) in pairs.iter_mut().zip(self.control.iter()) {
+            let word0 = match (body, graph.nodes[node].kind) {
+                (Body::AluClause, _) => word0 + cf_alu0::ADDR.put(layout.alu as u32),
+                (Body::FetchClause, _) => word0 + cf0::ADDR.on(self.generation()).put(layout.fetches as u32),
+                (Body::None, Kind::Export(_)) => word0 | export0::GPR.put(register(any_operand(graph, node))),
+                (Body::None, Kind::Write { .. }) => {
+                    let address = node.plus(1);
+                    let data = any_result(graph, address).unwrap_or_else(|| any_operand(graph, node));
+                    word0
+                        | export0::GPR.put(register(data))
+                        | export0::INDEX_GPR.put(register(any_operand(graph, address)))
+                }
+                (Body::None, _) => word0,
+            };
+            *pair = [word0, word1];
+        }
+        let slots = self.alu.iter().zip(self.origins.iter());
+        for (pair, (&words, &origin)) in pairs.iter_mut().skip(layout.alu).zip(slots) {
+            *pair = with_registers(words, origin, graph, placement);
+        }
+        let places = pairs.get_mut(layout.fetches..).unwrap_or_default().as_chunks_mut().0;
+        for (place, &FetchWords { words: [word0, word1, word2], node }) in places.iter_mut().zip(self.fetches.iter()) {
+            let (source, result) = (register(any_operand(graph, node)), any_result(graph, node).map_or(0, register));
+            *place = [[word0 | fetch0::SRC_GPR.put(source), word1 | fetch1::DST_GPR.put(result)], [word2, 0]];
+        }
+    }
+
+    /// Joins the final exports into bursts where registers and targets both count up. Emulators take only bursts of
+    /// colours.
+    pub fn join_exports(&mut self, graph: &Graph, placement: &impl Placement) {
+        let (generation, is_emulated) = (self.generation(), self.chip.has(Errata::EMULATED));
+        let (inst, burst, end) =
+            (cf1::INST.on(generation), export1::BURST_COUNT.on(generation), cf1::END_OF_PROGRAM.on(generation));
+        let is = |word1: u32, op: CfOp| inst.get(word1) == op.number(generation);
+        let data = |export: Control| placement.register(any_operand(graph, export.node));
+        let mut kept = self.last_target as usize;
+        for at in kept + 1..self.control.len() {
+            let (first, next) = (self.control[kept], self.control[at]);
+            let length = burst.get(first.words[1]) + 1;
+            let continues = is(first.words[1], CfOp::Export)
+                && (is(next.words[1], CfOp::Export) || is(next.words[1], CfOp::ExportDone))
+                && length <= burst.max()
+                && (!is_emulated || export0::TYPE.get(first.words[0]) == export_type::PIXEL)
+                && next.words[0] == first.words[0] + length
+                && data(next) == data(first) + length
+                && (first.words[1] ^ next.words[1]) & !(inst.mask() | burst.mask() | end.mask()) == 0;
+            if continues {
+                self.control[kept].words[1] = next.words[1] | burst.put(length);
+            } else {
+                kept += 1;
+                self.control[kept] = next;
+            }
+        }
+        self.control.truncate(kept + 1);
+    }
+}
+
+#[cfg_attr(not(small), inline(always))]
+fn with_registers([word0, word1]: [u32; 2], origin: SlotOrigin, graph: &Graph, placement: &impl Placement) -> [u32; 2] {
+    // An operand that reads PV or PS has its selector already.
+    let select = |field: u32, node| if operand::SEL.is_set(field) { 0 } else { placement.register(node) };
+    let [a, b, c] = origin.operands;
+    let sources = alu0::SRC0.put(select(word0, a)) | alu0::SRC1.put(select(alu0::SRC1.get(word0), b));
+    let third = if c.is_some() { alu1::SRC2.put(select(word1, c)) } else { 0 };
+    // Only the OP2 form can be without a register, and there the bit is the write mask.
+    let unwritten = alu1::WRITE.flag(!placement.is_written(origin.node) && graph.nodes[origin.node].kind.has_result());
+    [word0 | sources, word1 & !unwritten | third | alu1::DST_GPR.put(placement.register(origin.node))]
+}
+
+/// What is behind the instructions of the assembled program, by where the decoder found them.
+#[cfg(any(feature = "text", feature = "validate", debug_assertions))]
+impl Code<'_> {
+    pub fn node_of_control(&self, cf: &crate::r600::decode::Cf) -> NodeId {
+        self.control[cf.next - 1].node
+    }
+
+    pub fn origin_of_slot(&self, word: usize) -> SlotOrigin {
+        self.origins[(word / 2).wrapping_sub(self.layout().alu)]
+    }
+
+    pub fn node_of_fetch(&self, word: usize) -> NodeId {
+        self.fetches[(word / 2).wrapping_sub(self.layout().fetches) / 2].node
+    }
+}

@@ -1,0 +1,222 @@
+//! The program's words as the scheduler writes them, with the registers left blank.
+//!
+//! Each instruction is kept with the nodes that it came from. `assemble` finds the registers through those, and the
+//! value checker and the printer know by them what each instruction is meant to read and write.
+
+mod assemble;
+mod control_flow;
+#[cfg(feature = "text")]
+pub mod print;
+
+pub use assemble::Placement;
+
+use super::clauses::{self, Constant, MAX_MARKER_WORDS, Nesting, Run, Site};
+use super::isa::{CfAluOp, CfOp, cf_alu1, cf1, fetch_count};
+use super::mir::{FetchMode, Graph, Kind, NodeId};
+use super::{Chip, Errata, Generation, Target, Uniforms};
+use crate::arena::{List, Scratch};
+use crate::error::{Error, ErrorKind, Result};
+
+/// A control-flow instruction. A clause's address counts from the first clause of its kind.
+#[derive(Clone, Copy, Default)]
+pub struct Control {
+    pub words: [u32; 2],
+    pub body: Body,
+    /// The export or write that it makes, the first if it is a burst; or the mark that is passed once it has run.
+    pub node: NodeId,
+}
+
+/// What a control-flow instruction points at.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Body {
+    #[default]
+    None,
+    AluClause,
+    FetchClause,
+}
+
+/// The nodes behind one ALU instruction; all `NONE` for a pair of literals.
+#[derive(Clone, Copy, Default)]
+pub struct SlotOrigin {
+    /// The value that each operand reads, from a register or from PV or PS.
+    pub operands: [NodeId; 3],
+    /// The node whose result or effect it makes.
+    pub node: NodeId,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct FetchWords {
+    pub words: [u32; 3],
+    pub node: NodeId,
+}
+
+pub struct Code<'s> {
+    chip: Chip,
+    control: List<'s, Control>,
+    /// The 64-bit slots of all ALU clauses, and what is behind each.
+    alu: List<'s, [u32; 2]>,
+    origins: List<'s, SlotOrigin>,
+    fetches: List<'s, FetchWords>,
+    /// The uniforms that the open ALU clause reads, in order, and where each is read.
+    constants: List<'s, Constant>,
+    sites: List<'s, Site>,
+    /// Whether the uniforms are in the constant file instead, and need no locks.
+    has_constant_file: bool,
+    /// Where the open clause of each kind starts.
+    alu_start: usize,
+    fetch_start: usize,
+    /// The last control-flow instruction that anything jumps to.
+    last_target: u32,
+    open: List<'s, control_flow::Open>,
+    breaks: List<'s, u32>,
+    nesting: Nesting,
+    stack_size: u32,
+}
+
+impl<'s> Code<'s> {
+    /// No code yet, with about the room that `graph` needs.
+    pub fn new(graph: &Graph, target: &Target, scratch: Scratch<'s>) -> Result<Self> {
+        let (chip, nodes, transfers) = (target.chip, graph.nodes.len(), graph.words.len());
+        let replicas = if chip.generation().has_trans_slot() { 0 } else { nodes / 4 };
+        let slots = nodes + replicas + graph.literals.len() / 2 + 4;
+        let exports = graph.nodes.iter().rev().take_while(|node| matches!(node.kind, Kind::Export(_))).count();
+        Ok(Self {
+            chip,
+            control: scratch.list(transfers + exports + 6)?,
+            alu: scratch.list(slots)?,
+            origins: scratch.list(slots)?,
+            fetches: scratch.list(transfers)?,
+            constants: scratch.list(slots.min(128))?,
+            sites: scratch.list(slots.min(128))?,
+            has_constant_file: target.uniforms == Uniforms::Registers,
+            alu_start: 0,
+            fetch_start: 0,
+            last_target: 0,
+            open: scratch.list(0)?,
+            breaks: scratch.list(0)?,
+            nesting: Nesting::default(),
+            stack_size: 0,
+        })
+    }
+
+    pub fn stack_size(&self) -> u32 {
+        self.stack_size
+    }
+
+    pub fn generation(&self) -> Generation {
+        self.chip.generation()
+    }
+
+    fn here(&self) -> u32 {
+        self.control.len() as u32
+    }
+
+    /// Adds a control-flow instruction, and gives its address.
+    fn add(&mut self, op: CfOp, address: u32, fields: u32, node: NodeId) -> Result<u32> {
+        let body = if op.is_fetch_clause() { Body::FetchClause } else { Body::None };
+        self.control.push(Control { words: [address, op.word(self.generation()) | fields], body, node })?;
+        Ok(self.here() - 1)
+    }
+
+    /// Adds an instruction that has no fields.
+    pub fn add_plain(&mut self, op: CfOp) -> Result<()> {
+        self.add(op, 0, 0, NodeId::NONE).map(drop)
+    }
+
+    /// Adds an export or a memory write.
+    pub fn add_transfer(&mut self, words: [u32; 2], node: NodeId) -> Result<()> {
+        self.control.push(Control { words, body: Body::None, node })
+    }
+
+    pub fn add_fetch(&mut self, words: [u32; 3], node: NodeId) -> Result<()> {
+        self.fetches.push(FetchWords { words, node })
+    }
+
+    /// Makes a clause of the fetches that are in none yet.
+    pub fn end_fetch_clause(&mut self, mode: FetchMode) -> Result<()> {
+        let (first, generation) = (core::mem::replace(&mut self.fetch_start, self.fetches.len()), self.generation());
+        let op = match mode.contains(FetchMode::VERTEX_CACHE) {
+            true if !generation.is_evergreen_or_later() && self.chip.has(Errata::NO_VERTEX_CACHE) => CfOp::VtxTc,
+            true => CfOp::Vtx,
+            false => CfOp::Tex,
+        };
+        let fields = fetch_count((self.fetches.len() - first).wrapping_sub(1) as u32, generation)
+            | cf1::VALID_PIXEL_MODE.on(generation).flag(mode.contains(FetchMode::VALID_PIXELS));
+        self.add(op, 2 * first as u32, fields, NodeId::NONE).map(drop)
+    }
+
+    pub fn has_alu(&self) -> bool {
+        !self.alu.is_empty()
+    }
+
+    /// The slots of the open ALU clause.
+    #[inline]
+    pub fn clause_slots(&self) -> usize {
+        self.alu.len() - self.alu_start
+    }
+
+    /// Makes room for one group: five slots, and two pairs of literals.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn begin_group(&mut self) -> Result<()> {
+        self.alu.reserve(7)?;
+        self.origins.reserve(7)
+    }
+
+    /// Adds an instruction or a pair of literals to the group.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn add_slot(&mut self, words: [u32; 2], origin: SlotOrigin) {
+        self.alu.push_reserved(words);
+        self.origins.push_reserved(origin);
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn last_slot(&mut self) -> &mut [u32; 2] {
+        self.alu.top()
+    }
+
+    /// Notes that operand number `source` of the next slot is a uniform, whose selector the clause's marker decides.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn add_uniform(&mut self, source: u8, constant: Constant) -> Result<()> {
+        self.sites.push(Site { pair: self.clause_slots() as u8, source })?;
+        self.constants.push(constant)
+    }
+
+    #[inline]
+    pub fn end_alu_clause(&mut self) -> Result<()> {
+        self.end_alu_clause_as(CfAluOp::Plain)
+    }
+
+    #[inline]
+    fn end_alu_clause_as(&mut self, kind: CfAluOp) -> Result<()> {
+        if self.clause_slots() == 0 { Ok(()) } else { self.add_markers(kind) }
+    }
+
+    fn add_markers(&mut self, kind: CfAluOp) -> Result<()> {
+        let mut run = Run::new(self.chip);
+        (run.address, run.marker_address, run.kind, run.nesting) =
+            (self.alu_start as u32, self.here(), kind, self.nesting);
+        let mut markers = [0; MAX_MARKER_WORDS];
+        let groups = self.alu.get_mut(self.alu_start..).unwrap_or_default().as_flattened_mut();
+        let constants = if self.has_constant_file { &[] } else { &*self.constants };
+        // The markers have room for one clause.
+        let formed = match clauses::form_at_sites(&run, groups, constants, &self.sites, &mut markers) {
+            Ok(formed) if formed.clauses == 1 => formed,
+            Err(error) if error.kind() == ErrorKind::Limit => return Err(error),
+            other => {
+                debug_assert!(false, "the groups form {other:?}");
+                return Err(Error::internal("the scheduler's groups do not form one ALU clause"));
+            }
+        };
+        for &words in markers.as_chunks().0.iter().take(formed.marker_words / 2) {
+            // A PUSH or ALU_EXTENDED may go with the marker itself.
+            let is_marker = cf1::IS_ALU.is_set(words[1])
+                && cf_alu1::INST.get(words[1]) != CfAluOp::Extended.number(self.generation());
+            let body = if is_marker { Body::AluClause } else { Body::None };
+            self.control.push(Control { words, body, node: NodeId::NONE })?;
+        }
+        self.alu_start = self.alu.len();
+        self.constants.clear();
+        self.sites.clear();
+        Ok(())
+    }
+}

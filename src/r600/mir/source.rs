@@ -1,0 +1,188 @@
+//! An operand of the machine IR.
+
+use super::{Channel, LiteralId, NodeId};
+use crate::arena::Id;
+use crate::r600::clauses::Constant;
+use crate::r600::isa::{BANK_SIZE, Field, GPR_COUNT, operand, sel};
+
+/// The low 13 bits are the hardware's operand field, so encoding is a mask. The rest says what is still to fill in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Src(u32);
+
+const HARDWARE: Field = Field::new(0, 12);
+const ABS: Field = Field::new(13, 13);
+const CLASS: Field = Field::new(14, 15);
+const PAYLOAD: Field = Field::new(16, 31);
+const MODIFIERS: u32 = operand::NEG.mask() | ABS.mask();
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Class {
+    /// The selector is final: an inline constant, a parameter, or a channel of an array in registers.
+    Fixed,
+    /// The result of a node.
+    Node,
+    /// A uniform, by bank and index.
+    Constant,
+    /// An entry of the graph's literals.
+    Literal,
+}
+
+impl Src {
+    /// An absent operand. No array starts at R0, so this is not part of one.
+    pub const NONE: Src = Src(0);
+    pub const ZERO: Src = Src::fixed(sel::ZERO, Channel::X);
+    pub const ONE: Src = Src::fixed(sel::ONE, Channel::X);
+    pub const HALF: Src = Src::fixed(sel::HALF, Channel::X);
+    pub const ONE_INT: Src = Src::fixed(sel::ONE_INT, Channel::X);
+    /// Also "true".
+    pub const MINUS_ONE_INT: Src = Src::fixed(sel::MINUS_ONE_INT, Channel::X);
+
+    pub const fn fixed(selector: u32, channel: Channel) -> Src {
+        Src(operand::SEL.put(selector) | operand::CHAN.put(channel.number()))
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn node(node: NodeId) -> Src {
+        Src(CLASS.put(Class::Node as u32) | PAYLOAD.put(node.index() as u32))
+    }
+
+    pub fn literal(literal: LiteralId) -> Src {
+        Src(sel::LITERAL | CLASS.put(Class::Literal as u32) | PAYLOAD.put(literal.index() as u32))
+    }
+
+    /// Dword `dword` of a bank. The clause markers fill in its selector.
+    pub const fn uniform(bank: u32, dword: u32) -> Src {
+        let place = PAYLOAD.put(bank * BANK_SIZE + dword / 4);
+        Src(Self::fixed(sel::KCACHE0, Channel::of_dword(dword)).0 | CLASS.put(Class::Constant as u32) | place)
+    }
+
+    /// Dword `dword` of the constant file. To the scheduler's locks, all of the file is one line.
+    pub const fn in_file(dword: u32) -> Src {
+        Src(Self::fixed(sel::CONSTANT_FILE | (dword / 4), Channel::of_dword(dword)).0
+            | CLASS.put(Class::Constant as u32))
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn class(self) -> Class {
+        match CLASS.get(self.0) {
+            0 => Class::Fixed,
+            1 => Class::Node,
+            2 => Class::Constant,
+            _ => Class::Literal,
+        }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn payload(self) -> u16 {
+        PAYLOAD.get(self.0) as u16
+    }
+
+    /// The entry of an operand of [`Class::Literal`].
+    #[cfg_attr(not(small), inline(always))]
+    pub fn literal_id(self) -> LiteralId {
+        LiteralId::new(self.payload().into())
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn as_node(self) -> Option<NodeId> {
+        (self.0 & CLASS.mask() == CLASS.put(Class::Node as u32)).then(|| NodeId::new(self.payload().into()))
+    }
+
+    /// The node, if this is its result as it stands.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn as_plain_node(self) -> Option<NodeId> {
+        self.as_node().filter(|_| !self.has_modifiers())
+    }
+
+    /// The vec4 of a uniform.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn constant(self) -> Constant {
+        Constant::new((u32::from(self.payload()) / BANK_SIZE) as u8, self.payload() % BANK_SIZE as u16)
+    }
+
+    /// What a uniform takes of a group's constant ports: one scalar, or its half of the vec4. It is never 0.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn constant_port(self, by_halves: bool) -> u32 {
+        self.0 & !(MODIFIERS | operand::CHAN.put(by_halves as u32))
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn selector(self) -> u32 {
+        operand::SEL.get(self.0)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn channel(self) -> Channel {
+        Channel::of_dword(operand::CHAN.get(self.0))
+    }
+
+    pub fn is_in_array(self) -> bool {
+        self.class() == Class::Fixed && self.selector() < GPR_COUNT && self != Self::NONE
+    }
+
+    /// The same register or uniform, plus AR.
+    pub fn relative(self) -> Src {
+        Src(self.0 | operand::REL.mask())
+    }
+
+    /// The hardware's operand field, as far as it is known.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn field(self) -> u32 {
+        HARDWARE.get(self.0)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn has_modifiers(self) -> bool {
+        self.0 & MODIFIERS != 0
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn is_negated(self) -> bool {
+        operand::NEG.is_set(self.0)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub fn is_absolute(self) -> bool {
+        ABS.is_set(self.0)
+    }
+
+    pub fn unmodified(self) -> Src {
+        Src(self.0 & !MODIFIERS)
+    }
+
+    pub fn absolute(self) -> Src {
+        Src(self.unmodified().0 | ABS.mask())
+    }
+
+    pub fn negated_if(self, negate: bool) -> Src {
+        Src(self.0 ^ operand::NEG.flag(negate))
+    }
+
+    /// Calls `visit` with each node among `operands`. It is written out because this is the back end's hottest loop.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn for_each_node([a, b, c, d]: [Src; 4], mut visit: impl FnMut(NodeId)) {
+        a.as_node().map(&mut visit);
+        b.as_node().map(&mut visit);
+        c.as_node().map(&mut visit);
+        d.as_node().map(&mut visit);
+    }
+
+    /// All of it, for a cache's key or a packed table.
+    #[inline(always)]
+    pub fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn from_bits(bits: u32) -> Src {
+        Src(bits)
+    }
+}
+
+impl core::ops::Neg for Src {
+    type Output = Src;
+
+    fn neg(self) -> Src {
+        self.negated_if(true)
+    }
+}

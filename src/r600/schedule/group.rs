@@ -1,0 +1,296 @@
+//! The group that is being filled: its slots, read ports, constant ports and literals.
+//!
+//! Slots are not handed out once and for all. Each item remembers those that it may take, and a newcomer that finds its
+//! own taken may move one other item: to a free vector slot, or to t. Two rules of the hardware shape this. An item in a
+//! vector slot writes that slot's channel, and one that could run there goes to t only if the slot of its channel is
+//! taken. And members of one tuple must write different channels.
+
+use super::ports::{Ports, Reads};
+use super::pressure::Pressure;
+use super::slot::{Slot, SlotSet};
+use crate::bounded::Bounded;
+use crate::r600::isa::{AluOp, GROUP_LITERALS};
+use crate::r600::mir::{Channel, Channels, NodeId, Src, TupleId};
+
+/// Five items and the next one, rounded up so that bounding an index is cheap.
+const ROOM: usize = 8;
+
+bitflags::bitflags! {
+    /// What an operation does besides making a value.
+    #[derive(Clone, Copy, Default, PartialEq, Eq)]
+    pub(super) struct Effects: u8 {
+        const WRITES_ARRAY = 1 << 0;
+        /// It is a predicate or a kill.
+        const TESTS = 1 << 1;
+        const READS_AR = 1 << 2;
+        const LOADS_AR = 1 << 3;
+    }
+}
+
+/// An operation in a group, with its operands resolved.
+#[derive(Clone, Copy)]
+pub(super) struct Item {
+    /// Without the swizzle, the result's channel, the registers and the constants' selectors.
+    pub words: [u32; 2],
+    pub op: AluOp,
+    pub effects: Effects,
+    /// The node whose result or effect it makes, if any.
+    pub node: NodeId,
+    pub tuple: TupleId,
+    pub src: [Src; 3],
+    /// The value that each operand reads, if any.
+    pub values: [NodeId; 3],
+    pub reads: Reads,
+    /// One bit for each operand that is a uniform.
+    pub uniforms: u8,
+    /// The channels that it may write.
+    pub channels: Channels,
+}
+
+/// All that changes when an item is added, so that a copy of it undoes any number of additions.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Assignment {
+    ports: Ports,
+    /// By item: the slots that it may take, and its bank swizzle.
+    allowed: [SlotSet; ROOM],
+    swizzles: [u8; ROOM],
+    /// By slot, for those in `filled`.
+    item_in: [u8; 5],
+    pub filled: SlotSet,
+    pub items: u8,
+    pub literals: u8,
+    pub constants: u8,
+    /// The channel that the item in t writes, and its tuple.
+    trans_channel: Channel,
+    trans_tuple: TupleId,
+    /// Those of all the items.
+    pub effects: Effects,
+    /// The interpolation parameter, with the operation that reads it, or 0.
+    pub parameter: u32,
+}
+
+pub(super) struct Group {
+    /// In the order in which they were added. The one after them is where the next is put together.
+    items: [Item; ROOM],
+    pub literals: [u32; GROUP_LITERALS],
+    pub constants: [u32; 4],
+    pub assigned: Assignment,
+}
+
+/// The place of `value` among the first `len` of `values`, where it is added if there are fewer than `most`.
+#[cfg_attr(not(small), inline(always))]
+pub(super) fn place_among(values: &mut [u32; 4], len: &mut u8, most: u8, value: u32) -> Option<u8> {
+    let mut place = 0;
+    while place < *len {
+        if values[Bounded(place)] == value {
+            return Some(place);
+        }
+        place += 1;
+    }
+    (place < most).then(|| {
+        values[Bounded(place)] = value;
+        *len += 1;
+        place
+    })
+}
+
+impl Group {
+    pub(super) fn new() -> Self {
+        let item = Item {
+            words: [0; 2],
+            op: AluOp::Nop,
+            effects: Effects::empty(),
+            node: NodeId::NONE,
+            tuple: TupleId::NONE,
+            src: [Src::NONE; 3],
+            values: [NodeId::NONE; 3],
+            reads: Reads::default(),
+            uniforms: 0,
+            channels: Channels::empty(),
+        };
+        Self { items: [item; ROOM], literals: [0; GROUP_LITERALS], constants: [0; 4], assigned: Assignment::default() }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn clear(&mut self) {
+        self.assigned = Assignment::default();
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn filled(&self) -> SlotSet {
+        self.assigned.filled
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn has_any(&self, effects: Effects) -> bool {
+        self.assigned.effects.intersects(effects)
+    }
+
+    /// The item in a slot that is filled.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn item_in(&self, slot: Slot) -> &Item {
+        &self.items[Bounded(self.assigned.item_in[slot])]
+    }
+
+    pub(super) fn items(&self) -> impl Iterator<Item = &Item> {
+        self.items.iter().take(self.assigned.items.into())
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn swizzle_in(&self, slot: Slot) -> u8 {
+        self.assigned.swizzles[Bounded(self.assigned.item_in[slot])]
+    }
+
+    /// The slots that the item in `slot` could move to.
+    pub(super) fn alternatives(&self, slot: Slot) -> SlotSet {
+        self.assigned.allowed[Bounded(self.assigned.item_in[slot])]
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn channel_in(&self, slot: Slot) -> Channel {
+        slot.channel().unwrap_or(self.assigned.trans_channel)
+    }
+
+    pub(super) fn first_item(&mut self) -> &mut Item {
+        &mut self.items[0]
+    }
+
+    /// Where the item for [`Group::add_next`] is put together.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn next_item(&mut self) -> &mut Item {
+        &mut self.items[Bounded(self.assigned.items)]
+    }
+
+    /// Finds the next item one of `slots`, and ports, moving one other item if that helps. A failure changes nothing.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn add_next(&mut self, mut slots: SlotSet, pressure: &Pressure) -> bool {
+        let new = self.assigned.items;
+        if self.assigned.trans_tuple.is_some() && self.assigned.trans_tuple == self.items[Bounded(new)].tuple {
+            slots -= SlotSet::only(Slot::of(self.assigned.trans_channel));
+        }
+        self.assigned.allowed[Bounded(new)] = slots;
+        let free = (slots - self.filled()).channels();
+        let is_added =
+            if free.is_empty() { self.make_way(new, pressure) } else { self.put(new, Slot::of(pressure.least(free))) };
+        if is_added {
+            self.assigned.items += 1;
+            self.assigned.effects |= self.items[Bounded(new)].effects;
+        }
+        is_added
+    }
+
+    /// No vector slot that the item could take is free. Another item moves over, or else one of the two goes to t.
+    #[inline(never)]
+    fn make_way(&mut self, new: u8, pressure: &Pressure) -> bool {
+        let (slots, vacant) = (self.assigned.allowed[Bounded(new)], SlotSet::VECTOR - self.filled());
+        // A move to another vector slot leaves an item's ports as they are.
+        if !vacant.is_empty()
+            && let Some(slot) =
+                (slots & SlotSet::VECTOR).each().find(|&slot| self.alternatives(slot).intersects(vacant))
+        {
+            let other = self.assigned.item_in[slot];
+            let place = Slot::of((self.alternatives(slot) & vacant).channels().first());
+            self.assign(other, place);
+            self.vacate(slot);
+            if self.put(new, slot) {
+                return true;
+            }
+            self.assign(other, slot);
+            self.vacate(place);
+            return false;
+        }
+        if self.filled().has(Slot::T) {
+            return false;
+        }
+        if slots.has(Slot::T)
+            && let Some(channel) = self.trans_channel_for(new, pressure)
+            && self.put(new, Slot::T)
+        {
+            self.keep_trans_channel(channel);
+            return true;
+        }
+        self.move_another_to_trans(new, pressure)
+    }
+
+    fn move_another_to_trans(&mut self, new: u8, pressure: &Pressure) -> bool {
+        let is_movable = |&slot: &Slot| self.alternatives(slot).has(Slot::T) && self.item_in(slot).reads.constants < 3;
+        let wanted = self.assigned.allowed[Bounded(new)] & SlotSet::VECTOR;
+        let Some(slot) = wanted.each().find(is_movable) else { return false };
+        let other = self.assigned.item_in[slot];
+        self.assign(new, slot);
+        if let Some(channel) = self.trans_channel_for(other, pressure) {
+            self.assign(other, Slot::T);
+            if self.solve() {
+                self.keep_trans_channel(channel);
+                return true;
+            }
+            self.vacate(Slot::T);
+        }
+        self.assign(other, slot);
+        false
+    }
+
+    /// The channel that an item would write from t, if it can.
+    #[inline]
+    fn trans_channel_for(&self, index: u8, pressure: &Pressure) -> Option<Channel> {
+        let (item, filled) = (&self.items[Bounded(index)], self.filled() & SlotSet::VECTOR);
+        let is_only_trans = self.assigned.allowed[Bounded(index)] == SlotSet::TRANS;
+        let mut channels = if is_only_trans { item.channels } else { item.channels & filled.channels() };
+        if item.tuple.is_some() {
+            for slot in filled.each().filter(|&slot| self.item_in(slot).tuple == item.tuple) {
+                channels -= SlotSet::only(slot).channels();
+            }
+        }
+        (!channels.is_empty()).then(|| pressure.least(channels))
+    }
+
+    /// Also keeps the other members of its tuple from moving into that channel.
+    #[inline]
+    fn keep_trans_channel(&mut self, channel: Channel) {
+        let tuple = self.item_in(Slot::T).tuple;
+        (self.assigned.trans_channel, self.assigned.trans_tuple) = (channel, tuple);
+        if tuple.is_some() {
+            let members = self.assigned.allowed.iter_mut().zip(&self.items).filter(|(_, item)| item.tuple == tuple);
+            members.for_each(|(slots, _)| *slots -= SlotSet::only(Slot::of(channel)));
+        }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn assign(&mut self, index: u8, slot: Slot) {
+        self.assigned.item_in[slot] = index;
+        self.assigned.filled |= SlotSet::only(slot);
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn vacate(&mut self, slot: Slot) {
+        self.assigned.filled -= SlotSet::only(slot);
+    }
+
+    /// Puts an item in a free slot, if there are ports for it.
+    #[cfg_attr(not(small), inline(always))]
+    fn put(&mut self, index: u8, slot: Slot) -> bool {
+        self.assign(index, slot);
+        if let Some(swizzle) = self.assigned.ports.add(&self.items[Bounded(index)].reads, slot == Slot::T) {
+            self.assigned.swizzles[Bounded(index)] = swizzle;
+            return true;
+        }
+        let is_solved = self.solve();
+        if !is_solved {
+            self.vacate(slot);
+        }
+        is_solved
+    }
+
+    /// Looks for bank swizzles anew, for all the items.
+    #[inline(never)]
+    fn solve(&mut self) -> bool {
+        let reads =
+            Slot::ALL.map(|slot| if self.filled().has(slot) { self.item_in(slot).reads } else { Reads::default() });
+        let Some((ports, swizzles)) = Ports::solve(&reads) else { return false };
+        self.assigned.ports = ports;
+        for slot in self.filled().each() {
+            self.assigned.swizzles[Bounded(self.assigned.item_in[slot])] = swizzles[slot];
+        }
+        true
+    }
+}

@@ -1,0 +1,163 @@
+//! When each virtual register holds a value, and in which channel: what the scheduler finds and the allocator needs.
+//!
+//! Time counts ALU groups, fetches and control-flow instructions. At one time, reads come before writes. A live range
+//! has no holes: it runs from the first write to the last read, or to the end of a loop whose next trip reads it again.
+
+use crate::arena::{List, Scratch, TableById};
+use crate::error::Result;
+use crate::r600::mir::{Channel, Channels, Graph, TupleId, VirtualRegister};
+
+pub type Time = u16;
+
+/// The number of an ALU clause.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct ClauseId(u16);
+
+impl ClauseId {
+    /// Outside any ALU clause, or in several.
+    pub const NONE: Self = Self(0);
+
+    pub(super) fn next(self) -> Self {
+        Self(self.0.wrapping_add(1).max(1))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct LiveRange {
+    /// `None` until it is written.
+    pub channel: Option<Channel>,
+    pub span: Span,
+    /// The outermost loop that reads the register without having first written it, counted from 1.
+    through_loop: u16,
+    /// The one clause that writes and reads it, if there is only one.
+    pub clause: ClauseId,
+    /// Whether anything reads it other than through PV or PS, or it is written regardless.
+    pub needs_register: bool,
+    /// The allocator's choice.
+    pub register: u8,
+}
+
+/// A stretch of time.
+#[derive(Clone, Copy, Default)]
+pub struct Span {
+    pub start: Time,
+    pub end: Time,
+}
+
+impl Span {
+    pub fn is_empty(self) -> bool {
+        self.end == 0
+    }
+
+    pub fn hull(self, other: Span) -> Span {
+        match (self.is_empty(), other.is_empty()) {
+            (true, _) => other,
+            (_, true) => self,
+            _ => Span { start: self.start.min(other.start), end: self.end.max(other.end) },
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct TupleState {
+    /// The channels that members have so far.
+    pub taken: Channels,
+    /// When nothing else may share its register: a fetch must not write one that a later fetch of its clause reads,
+    /// whatever the channels.
+    pub exclusive: Span,
+}
+
+pub struct LiveRanges<'s> {
+    pub of: TableById<'s, VirtualRegister, LiveRange>,
+    /// The virtual registers, in the order in which they are first written.
+    pub by_start: List<'s, VirtualRegister>,
+    pub tuples: TableById<'s, TupleId, TupleState>,
+    loops: List<'s, Span>,
+    /// Indices into `loops`, from 1.
+    open_loops: List<'s, u16>,
+    /// When the innermost open loop began.
+    loop_start: Time,
+}
+
+impl<'s> LiveRanges<'s> {
+    pub(super) fn new(graph: &Graph, scratch: Scratch<'s>) -> Result<Self> {
+        let (span, clause) = (Span::default(), ClauseId::NONE);
+        let unwritten = LiveRange { channel: None, span, through_loop: 0, clause, needs_register: false, register: 0 };
+        let mut tuples = scratch.table(graph.tuples.len(), TupleState::default())?;
+        for (state, tuple) in tuples.iter_mut().zip(graph.tuples.iter()) {
+            state.taken = tuple.fixed;
+        }
+        Ok(Self {
+            of: scratch.table(graph.nodes.len(), unwritten)?.into(),
+            by_start: scratch.list(graph.nodes.len())?,
+            tuples: tuples.into(),
+            loops: scratch.list(0)?,
+            open_loops: scratch.list(0)?,
+            loop_start: 0,
+        })
+    }
+
+    /// `is_kept` says that the register is written even if nothing turns out to read it.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn write(
+        &mut self,
+        vreg: VirtualRegister,
+        channel: Channel,
+        now: Time,
+        clause: ClauseId,
+        is_kept: bool,
+    ) -> Result<()> {
+        let range = &mut self.of[vreg];
+        range.needs_register |= is_kept;
+        range.span.end = now + 1;
+        if range.channel.replace(channel).is_some() {
+            range.clause = ClauseId::NONE;
+            return Ok(());
+        }
+        (range.span.start, range.clause) = (now, clause);
+        self.by_start.push(vreg)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn read(&mut self, vreg: VirtualRegister, now: Time, clause: ClauseId) {
+        let range = &mut self.of[vreg];
+        range.needs_register = true;
+        range.span.end = range.span.end.max(now);
+        if range.clause != clause || clause == ClauseId::NONE {
+            range.clause = ClauseId::NONE;
+            if range.span.start < self.loop_start {
+                self.keep_through_loop(vreg);
+            }
+        }
+    }
+
+    /// The next trip needs the value too.
+    #[inline(never)]
+    pub(super) fn keep_through_loop(&mut self, vreg: VirtualRegister) {
+        let start = self.of[vreg].span.start;
+        let outermost = self.open_loops.partition_point(|&open| self.loops[open - 1].start <= start);
+        if let Some(&open) = self.open_loops.get(outermost) {
+            self.of[vreg].through_loop = open;
+        }
+    }
+
+    pub(super) fn begin_loop(&mut self, now: Time) -> Result<()> {
+        self.loops.push(Span { start: now, end: 0 })?;
+        self.loop_start = now;
+        self.open_loops.push(self.loops.len() as u16)
+    }
+
+    pub(super) fn end_loop(&mut self, now: Time) {
+        let closed = self.open_loops.pop_top();
+        self.loops[closed.wrapping_sub(1)].end = now;
+        self.loop_start = self.open_loops.last().map_or(0, |&open| self.loops[open - 1].start);
+    }
+
+    /// When `vreg` must keep its register; empty if it needs none.
+    #[inline]
+    pub fn span(&self, vreg: VirtualRegister) -> Span {
+        let LiveRange { span, through_loop, needs_register, .. } = self.of[vreg];
+        let loop_end = self.loops.get(usize::from(through_loop).wrapping_sub(1)).map_or(0, |span| span.end);
+        if needs_register { Span { end: span.end.max(loop_end), ..span } } else { Span::default() }
+    }
+}

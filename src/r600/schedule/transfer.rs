@@ -1,0 +1,184 @@
+//! Issues what moves whole registers: fetches, memory writes and exports.
+
+use super::{ClauseId, Scheduler, Span};
+use crate::error::Result;
+use crate::r600::isa::{CfOp, FetchOp, export0, export1, fetch1, swizzle, tex2, vtx0};
+use crate::r600::mir::{Export, Fetch, FetchMode, Flags, Kind, NodeId, NodeRange, Src, TupleId, WordsId};
+
+/// The longest fetch clause of any chip.
+const LONGEST_CLAUSE: usize = 16;
+
+/// The fetches of one clause, without those that follow them.
+#[derive(Default)]
+struct FetchClause {
+    leaders: heapless::Vec<NodeId, LONGEST_CLAUSE>,
+    /// That of all its fetches together.
+    mode: FetchMode,
+    length: u16,
+}
+
+impl Scheduler<'_, '_> {
+    /// Issues a write that is ready, or else one clause of fetches. Says whether there was any.
+    pub(super) fn issue_transfers(&mut self) -> Result<bool> {
+        for at in 0..self.region.ready_transfers.len() {
+            let id = self.transfer_at(at);
+            let node = &self.graph.nodes[id];
+            if matches!(node.kind, Kind::Fetch(_)) || !self.may_overwrite(node) {
+                continue;
+            }
+            self.region.ready_transfers.remove(at);
+            match node.kind {
+                Kind::Lds(op) => self.access_shared(id, op)?,
+                Kind::Write { waits_for_writes, words } => self.write(id, words, waits_for_writes)?,
+                _ => {}
+            }
+            return Ok(true);
+        }
+        let clause = self.choose_fetches();
+        if clause.leaders.is_empty() {
+            return Ok(false);
+        }
+        self.end_clause()?;
+        if clause.mode.contains(FetchMode::WAITS_FOR_WRITES) {
+            self.wait_for_writes()?;
+        }
+        let end = self.now + clause.length;
+        for &id in &clause.leaders {
+            for member in self.fetches_of(id).iter() {
+                if let Kind::Fetch(fetch) = self.graph.nodes[member].kind {
+                    self.fetch(member, fetch, end)?;
+                }
+            }
+            self.finish_transfer(id)?;
+        }
+        self.code.end_fetch_clause(clause.mode).map(|()| true)
+    }
+
+    fn transfer_at(&self, at: usize) -> NodeId {
+        self.region.node(self.region.ready_transfers[at])
+    }
+
+    /// A sample, with the fetches that set its gradients, offsets or cube.
+    fn fetches_of(&self, id: NodeId) -> NodeRange {
+        id.until(
+            self.graph.run_after(id, |node| matches!(node.kind, Kind::Fetch(_)) && node.has_any(Flags::FOLLOWS)).end,
+        )
+    }
+
+    fn tuple_of(&self, id: NodeId) -> TupleId {
+        self.graph.nodes[self.graph.nodes[id].vreg.owner()].tuple
+    }
+
+    /// Takes from the ready list the most pressing fetches that can share a clause. None of them may read a register
+    /// that an earlier one writes.
+    fn choose_fetches(&mut self) -> FetchClause {
+        let (mut clause, mut written) = (FetchClause::default(), heapless::Vec::<TupleId, LONGEST_CLAUSE>::new());
+        for at in (0..self.region.ready_transfers.len()).rev() {
+            let id = self.transfer_at(at);
+            let Kind::Fetch(Fetch { mode, .. }) = self.graph.nodes[id].kind else { continue };
+            let fetches = self.fetches_of(id);
+            let mut sources = fetches.iter().flat_map(|member| self.graph.nodes[member].src).filter_map(Src::as_node);
+            let is_written = |source| self.tuple_of(source).is_some() && written.contains(&self.tuple_of(source));
+            let suits =
+                clause.leaders.is_empty() || (clause.mode.of_clause() == mode.of_clause() && !sources.any(is_written));
+            if suits
+                && usize::from(clause.length + fetches.len()) <= self.chip.fetch_clause_length()
+                && clause.leaders.push(id).is_ok()
+                && written.push(self.tuple_of(self.graph.with_followers(id).end.minus(1))).is_ok()
+            {
+                (clause.mode, clause.length) = (clause.mode | mode, clause.length + fetches.len());
+                self.region.ready_transfers.remove(at);
+            }
+        }
+        clause
+    }
+
+    /// Reads a register now. Gives the swizzle that selects `operands`.
+    pub(super) fn read_register(&mut self, operands: &[Src]) -> [u8; 4] {
+        let mut selects = [swizzle::MASKED as u8; 4];
+        for (select, &operand) in selects.iter_mut().zip(operands) {
+            if let Some(used) = operand.as_node() {
+                self.ranges.read(self.states[used].vreg, self.now, ClauseId::NONE);
+                *select = self.states[used].channel.unwrap_or_default() as u8;
+            } else if operand != Src::NONE {
+                *select = if operand == Src::ONE { swizzle::ONE } else { swizzle::ZERO } as u8;
+            }
+        }
+        selects
+    }
+
+    /// Defines `results`. Gives the component that each channel takes.
+    fn write_results(&mut self, results: NodeRange) -> Result<[u8; 4]> {
+        let mut selects = [swizzle::MASKED as u8; 4];
+        for result in results.iter() {
+            if let Kind::Result { component } = self.graph.nodes[result].kind {
+                selects[self.define_outside_alu(result)?] = component;
+            }
+        }
+        Ok(selects)
+    }
+
+    fn fetch(&mut self, id: NodeId, fetch: Fetch, clause_end: u16) -> Result<()> {
+        self.tick()?;
+        let (operands, mut words) = (self.graph.nodes[id].src, self.graph.words[fetch.words]);
+        if !fetch.op.is_buffer_fetch() && fetch.op != FetchOp::Memory {
+            words[2] |= tex2::SRC_SWIZZLE.put(swizzle::pack(self.read_register(&operands)));
+        } else if operands[0].as_node().is_some() {
+            words[0] |= vtx0::SRC_CHAN.put(self.read_register(&operands[..1])[0].into());
+        }
+        self.consume(operands);
+        let results = self.graph.results(id);
+        words[1] |= fetch1::DST_SWIZZLE.put(swizzle::pack(self.write_results(results)?));
+        if results.len() != 0 && self.now < clause_end {
+            let exclusive = &mut self.ranges.tuples[self.graph.nodes[results.start].tuple].exclusive;
+            *exclusive = exclusive.hull(Span { start: self.now, end: clause_end });
+        }
+        self.code.add_fetch(words, id)
+    }
+
+    pub(super) fn finish_transfer(&mut self, id: NodeId) -> Result<()> {
+        let state = &mut self.states[id];
+        state.issued = self.now;
+        self.region.note_issued(state.priority, 0);
+        let users = state.users;
+        self.region.release_users(self.graph, &mut self.states, users)
+    }
+
+    fn write(&mut self, id: NodeId, words: WordsId, waits_for_writes: bool) -> Result<()> {
+        self.end_clause()?;
+        self.tick()?;
+        if waits_for_writes {
+            self.wait_for_writes()?;
+        }
+        let (data, address) = (self.graph.nodes[id].src, self.graph.nodes[id.plus(1)].src);
+        self.read_register(&data);
+        self.read_register(&address[..3]);
+        self.consume(address);
+        self.write_results(self.graph.results(id.plus(1)))?;
+        self.consume(data);
+        let [word0, word1, _] = self.graph.words[words];
+        self.code.add_transfer([word0, word1], id)?;
+        self.is_writing = true;
+        self.finish_transfer(id)
+    }
+
+    pub(super) fn wait_for_writes(&mut self) -> Result<()> {
+        if core::mem::take(&mut self.is_writing) && CfOp::WaitAck.exists(self.generation) {
+            self.end_clause()?;
+            self.code.add_plain(CfOp::WaitAck)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn export(&mut self, id: NodeId, Export { kind, base, is_done }: Export) -> Result<()> {
+        if self.graph.entry.needs_alu_clause && !self.code.has_alu() {
+            self.write_nop_group()?;
+        }
+        self.end_clause()?;
+        self.tick()?;
+        let selects = self.read_register(&self.graph.nodes[id].src);
+        let word0 = export0::ARRAY_BASE.put(base.into()) | export0::TYPE.put(kind.into()) | export0::ELEM_SIZE.mask();
+        let op = if is_done { CfOp::ExportDone } else { CfOp::Export };
+        self.code.add_transfer([word0, op.word(self.generation) | export1::SWIZZLE.put(swizzle::pack(selects))], id)
+    }
+}

@@ -1,0 +1,147 @@
+//! Brings the operands of a fetch, a write or an export into one register, with as few copies as it can.
+//!
+//! A value is in at most one tuple. Fetches and exports have swizzles, so several of them can read one tuple, and a
+//! value need be copied only where two tuples cannot be merged into four channels.
+
+use super::Builder;
+use crate::bounded::{Bounded, MustFit};
+use crate::error::Error;
+use crate::r600::mir::{Channel, Channels, EMPTY, Kind, Node, NodeId, Src, Tuple, TupleId, Vec4};
+
+/// The order of a fetch whose components are as SPIR-V has them.
+pub const IN_ORDER: [u8; 4] = [0, 1, 2, 3];
+
+impl Builder<'_> {
+    /// An empty tuple, or `NONE` after a failure.
+    fn new_tuple(&mut self, register: Option<u8>) -> TupleId {
+        let id = TupleId::new(self.graph.tuples.len());
+        let pushed = self.graph.tuples.push(Tuple { register, ..Tuple::default() }).map(|()| id);
+        self.or_fail(pushed)
+    }
+
+    /// The one channel that a node must have, or none.
+    fn fixed_channel(&self, id: NodeId) -> Channels {
+        Some(self.node(id).channels).filter(|channels| !channels.is_all()).unwrap_or_default()
+    }
+
+    fn join(&mut self, tuple: TupleId, id: NodeId) -> Src {
+        let fixed = self.fixed_channel(id);
+        self.graph.nodes[id].tuple = tuple;
+        let tuple = &mut self.graph.tuples[tuple];
+        tuple.fixed |= fixed;
+        match tuple.members.iter_mut().find(|member| !member.is_some()) {
+            Some(vacant) => *vacant = id,
+            None => self.fail(Error::internal("a register has a fifth channel")),
+        }
+        Src::node(id)
+    }
+
+    fn add_to(&mut self, tuple: TupleId, node: Node) -> Src {
+        let id = self.add(node);
+        self.join(tuple, id)
+    }
+
+    /// Operands that are all in one tuple, in any channels, or are the zero and one that a swizzle can select.
+    pub fn collect(&mut self, mut operands: Vec4) -> Vec4 {
+        let mut distinct = heapless::Vec::<Src, 4>::new();
+        for &operand in operands.iter().filter(|operand| !matches!(**operand, Src::NONE | Src::ZERO | Src::ONE)) {
+            if !distinct.contains(&operand) {
+                distinct.push(operand).must_fit();
+            }
+        }
+        if distinct.len() <= 1 && distinct.iter().all(|only| only.as_plain_node().is_some()) {
+            return operands;
+        }
+        let tuple = self.best_tuple(&distinct).unwrap_or_else(|| self.new_tuple(None));
+        for (at, &operand) in distinct.iter().enumerate() {
+            let later = distinct.get(at + 1..).unwrap_or_default();
+            if !operand.as_plain_node().is_some_and(|id| self.try_join(tuple, id, later)) {
+                let copy = self.add_to(tuple, Node::mov(operand));
+                operands = operands.map(|each| if each == operand { copy } else { each });
+            }
+        }
+        operands
+    }
+
+    fn tuple_of(&self, operand: Src) -> TupleId {
+        operand.as_plain_node().map_or(TupleId::NONE, |id| self.node(id).tuple)
+    }
+
+    /// The tuple that has the most of `operands` already, and room for the rest.
+    fn best_tuple(&self, operands: &[Src]) -> Option<TupleId> {
+        let held = |tuple| operands.iter().filter(|&&operand| self.tuple_of(operand) == tuple).count();
+        let has_room =
+            |&tuple: &TupleId| tuple.is_some() && self.graph.tuples[tuple].len() + operands.len() - held(tuple) <= 4;
+        operands.iter().map(|&operand| self.tuple_of(operand)).filter(has_room).max_by_key(|&tuple| held(tuple))
+    }
+
+    /// Puts `id` in `tuple`, with the rest of its own tuple if it has one, leaving room for `later`.
+    fn try_join(&mut self, tuple: TupleId, id: NodeId, later: &[Src]) -> bool {
+        let own = self.node(id).tuple;
+        if own == tuple {
+            return true;
+        }
+        let members = [id, NodeId::NONE, NodeId::NONE, NodeId::NONE];
+        let alone = Tuple { members, fixed: self.fixed_channel(id), register: None };
+        let (joining, joined) = (if own.is_some() { self.graph.tuples[own] } else { alone }, self.graph.tuples[tuple]);
+        let is_outside =
+            |operand: &&Src| self.tuple_of(**operand) != tuple && (!own.is_some() || self.tuple_of(**operand) != own);
+        let fits = joined.len() + joining.len() + later.iter().filter(is_outside).count() <= 4
+            && !joined.fixed.intersects(joining.fixed)
+            && joining.register.is_none();
+        if fits {
+            joining.members().for_each(|member| _ = self.join(tuple, member));
+        }
+        fits
+    }
+
+    /// Operands in one tuple, each in the channel of its place, for the instructions that have no swizzle.
+    pub fn collect_in_place(&mut self, mut operands: Vec4) -> Vec4 {
+        let tuple = self.new_tuple(None);
+        for (operand, channel) in operands.iter_mut().zip(Channel::ALL).filter(|(operand, _)| **operand != Src::NONE) {
+            *operand = match operand.as_plain_node().filter(|&id| self.is_in_block(id) && self.node(id).is_free_alu()) {
+                Some(id) => {
+                    self.graph.nodes[id].channels = Channels::only(channel);
+                    self.join(tuple, id)
+                }
+                None => self.add_to(tuple, Node::mov(*operand).in_channel(channel)),
+            };
+        }
+        operands
+    }
+
+    /// Adds a fetch's results: for each component in `used`, the hardware's component that `order` names.
+    pub fn add_results(&mut self, mut leader: NodeId, used: u8, order: [u8; 4]) -> Vec4 {
+        let (tuple, mut results) = (self.new_tuple(None), EMPTY);
+        for at in (0..4).filter(|at| used >> at & 1 != 0) {
+            let result = self.add_with(&mut leader, Node::bare(Kind::Result { component: order[Bounded(at)] }));
+            results[Bounded::<usize>(at)] = self.join(tuple, result);
+        }
+        results
+    }
+
+    /// Adds the results of an instruction that fills a whole register, with no swizzle.
+    pub fn add_whole_result(&mut self, mut leader: NodeId) -> Vec4 {
+        let tuple = self.new_tuple(None);
+        Channel::ALL.map(|channel| {
+            let result = Node::bare(Kind::Result { component: channel as u8 }).in_channel(channel);
+            let result = self.add_with(&mut leader, result);
+            self.join(tuple, result)
+        })
+    }
+
+    /// The number of the next register that the hardware fills.
+    pub fn next_input_register(&self) -> u8 {
+        self.graph.entry.input_registers
+    }
+
+    /// Takes that register, and gives the channels in the mask `used`. All inputs come before any other node.
+    pub fn add_input_register(&mut self, used: u8) -> Vec4 {
+        let (tuple, mut inputs) = (self.new_tuple(Some(self.next_input_register())), EMPTY);
+        self.graph.entry.input_registers += 1;
+        for channel in Channels::from_bits_truncate(used).each() {
+            inputs[channel] = self.add_to(tuple, Node::bare(Kind::Input).in_channel(channel));
+        }
+        inputs
+    }
+}

@@ -1,0 +1,281 @@
+//! Float arithmetic: modifiers, MULADD, chains of products, and the range reduction of sine and cosine.
+
+use core::f32::consts::{PI, TAU};
+
+use super::Context;
+use super::builder::{Builder, Derivation, fits_constant_ports};
+use crate::bounded::MustFit;
+use crate::ir::float::is_power_of_two;
+use crate::ir::{FastMath, Op, Record, Type, Value};
+use crate::r600::Generation;
+use crate::r600::isa::{AluFlags, AluOp, omod};
+use crate::r600::mir::{Alu, Class, Flags, Kind, Modifiers, Node, NodeId, Src};
+
+/// How far back along a chain of MULADDs its first product is looked for.
+const LONGEST_CHAIN: usize = 8;
+
+#[inline]
+pub(super) fn unary(cx: &mut Context, record: &Record) -> Src {
+    let a = cx.value(record.args[0]);
+    let op = match record.op() {
+        Op::FNeg => return -a,
+        Op::FAbs => return a.absolute(),
+        Op::Saturate => return saturate(cx, record.args[0], a),
+        Op::Sin | Op::Cos => {
+            let may_regroup = record.math().contains(FastMath::REASSOCIATE);
+            let angle = cx.mir.derive(Derivation::Angle { may_regroup }, a, |mir| reduce_angle(mir, a, may_regroup));
+            return cx.mir.op1(if record.op() == Op::Sin { AluOp::Sin } else { AluOp::Cos }, angle);
+        }
+        Op::Floor => AluOp::Floor,
+        Op::Ceil if cx.mir.is_emulated() => return -cx.mir.op1(AluOp::Floor, -a),
+        Op::Ceil => AluOp::Ceil,
+        Op::Trunc => AluOp::Trunc,
+        Op::RoundEven => AluOp::Rndne,
+        Op::Fract => AluOp::Fract,
+        Op::Rcp => AluOp::RecipIeee,
+        Op::Sqrt => AluOp::SqrtIeee,
+        Op::Rsqrt => AluOp::RecipsqrtIeee,
+        Op::Exp2 => AluOp::ExpIeee,
+        _ => AluOp::LogIeee,
+    };
+    cx.mir.op1(op, a)
+}
+
+fn saturate(cx: &mut Context, value: Value, src: Src) -> Src {
+    let clamps = |&id: &NodeId| cx.mir.node(id).as_alu().is_some_and(|alu| alu.op.has(AluFlags::CLAMPS));
+    let id = cx.exclusive(value).filter(clamps).unwrap_or_else(|| cx.mir.add(Node::mov(src)));
+    modify(&mut cx.mir, id, Modifiers::CLAMP);
+    Src::node(id)
+}
+
+/// A result that is modified can no longer be fused with its user.
+fn modify(mir: &mut Builder, id: NodeId, modifiers: Modifiers) {
+    let node = mir.node_mut(id);
+    node.flags -= Flags::MAY_FUSE;
+    if let Kind::Alu(alu) = &mut node.kind {
+        alu.modifiers |= modifiers;
+    }
+}
+
+/// Brings an angle within half a turn of zero: in turns, or on R600 in radians.
+fn reduce_angle(mir: &mut Builder, radians: Src, may_regroup: bool) -> Src {
+    let (mut angle, mut scale, mut shift) = (radians, 1.0 / TAU, 0.5);
+    // A constant factor or term of the angle joins those of the reduction.
+    if may_regroup
+        && let Some((alu, node)) =
+            mir.nearby(radians).filter(|(alu, _)| !radians.is_absolute() && alu.modifiers.is_empty())
+    {
+        let signed = if radians.is_negated() { -scale } else { scale };
+        let number = |src| mir.constant(src).map(f32::from_bits).filter(|number| (1e-20..1e6).contains(&number.abs()));
+        match (alu.op, number(node.src[1]), number(node.src[2])) {
+            (AluOp::MulIeee, Some(factor), _) => (angle, scale) = (node.src[0], signed * factor),
+            (AluOp::Add, Some(term), _) => (angle, scale, shift) = (node.src[0], signed, shift + signed * term),
+            (AluOp::MuladdIeee, Some(factor), Some(term)) => {
+                (angle, scale, shift) = (node.src[0], signed * factor, shift + signed * term)
+            }
+            _ => {}
+        }
+    }
+    let (scale, shift) = (mir.float(scale), mir.float(shift));
+    let turns = mir.mul_add(angle, scale, shift);
+    let fraction = mir.op1(AluOp::Fract, turns);
+    if mir.generation() != Generation::R600 {
+        return mir.op2(AluOp::Add, fraction, -Src::HALF);
+    }
+    let (turn, half_turn) = (mir.float(TAU), mir.float(PI));
+    mir.mul_add(fraction, turn, -half_turn)
+}
+
+#[inline]
+pub(super) fn binary(cx: &mut Context, record: &Record) -> Src {
+    let [left, right, ..] = record.args;
+    let (a, b) = (cx.value(left), cx.value(right));
+    match record.op() {
+        Op::FAdd => sum(cx, record.math(), [(left, a), (right, b)]),
+        Op::FSub => sum(cx, record.math(), [(left, a), (right, -b)]),
+        Op::FMul => {
+            scale_output(cx, record.math(), left, b).unwrap_or_else(|| product(&mut cx.mir, record.math(), a, b))
+        }
+        Op::FDiv => quotient(&mut cx.mir, record.math(), a, b),
+        Op::FMin => cx.mir.op2(AluOp::MinDx10, a, b),
+        _ => cx.mir.op2(AluOp::MaxDx10, a, b),
+    }
+}
+
+/// The chip has only a reciprocal. Unless that is permitted, a quotient that is a whole number is made exact.
+fn quotient(mir: &mut Builder, math: FastMath, a: Src, b: Src) -> Src {
+    let divisor = mir.constant(b);
+    let reciprocal =
+        match divisor.map(|bits| 1.0 / f32::from_bits(bits)).filter(|number| (1e-30..1e30).contains(&number.abs())) {
+            Some(number) => mir.float(number),
+            None => mir.derive(Derivation::Reciprocal, b, |mir| mir.op1(AluOp::RecipIeee, b)),
+        };
+    let near = product(mir, math, a, reciprocal);
+    if math.contains(FastMath::RECIPROCAL) || divisor.is_some_and(|bits| is_power_of_two(Type::F32, bits.into())) {
+        return near;
+    }
+    let whole = mir.op1(AluOp::Rndne, near);
+    let multiple = mir.mul(whole, b);
+    let is_multiple = mir.op2(AluOp::SeteDx10, multiple, a);
+    mir.pick(is_multiple, whole, near)
+}
+
+#[inline]
+fn product(mir: &mut Builder, math: FastMath, a: Src, b: Src) -> Src {
+    let id = mir.add_alu(AluOp::MulIeee, a, b, Src::NONE);
+    let may_fuse = math.contains(FastMath::CONTRACT) && !a.is_absolute() && !b.is_absolute();
+    mir.node_mut(id).flags.set(Flags::MAY_FUSE, may_fuse);
+    Src::node(id)
+}
+
+/// Makes a factor of 2, 4 or a half the output scale of the operation before.
+#[inline]
+fn scale_output(cx: &mut Context, math: FastMath, value: Value, factor: Src) -> Option<Src> {
+    let scale = match f32::from_bits(cx.mir.constant(factor.unmodified())?) {
+        2.0 => omod::TIMES_2,
+        4.0 => omod::TIMES_4,
+        0.5 => omod::HALF,
+        _ => return None,
+    };
+    let id = cx.exclusive(value).filter(|_| math.contains(FastMath::CONTRACT))?;
+    cx.mir.node(id).as_alu().filter(|alu| alu.op.has(AluFlags::SCALES) && alu.modifiers.is_empty())?;
+    modify(&mut cx.mir, id, Modifiers::from_bits_retain(scale as u8));
+    Some(Src::node(id).negated_if(factor.is_negated()))
+}
+
+/// The two factors of `term`, if it is a product that can become a MULADD with `addend`.
+#[inline]
+fn factors(mir: &Builder, term: Src, addend: Src) -> Option<[Src; 2]> {
+    let (_, product) =
+        mir.nearby(term).filter(|(alu, node)| alu.op == AluOp::MulIeee && node.has_any(Flags::MAY_FUSE))?;
+    let [a, b, ..] = product.src;
+    let fits = !term.is_absolute() && !addend.is_absolute() && fits_constant_ports([a, b, addend]);
+    fits.then_some([a.negated_if(term.is_negated()), b])
+}
+
+fn sum(cx: &mut Context, math: FastMath, mut terms: [(Value, Src); 2]) -> Src {
+    if !math.contains(FastMath::CONTRACT) {
+        return cx.mir.op2(AluOp::Add, terms[0].1, terms[1].1);
+    }
+    // The product to fuse is one that nothing else needs, and failing that the later one.
+    let rank = |(value, term): (Value, Src), addend| {
+        factors(&cx.mir, term, addend).map(|_| (cx.is_used_once(value), term.as_node()))
+    };
+    if rank(terms[0], terms[1].1) > rank(terms[1], terms[0].1) {
+        terms.swap(0, 1);
+    }
+    let [(addend_value, addend), (term_value, term)] = terms;
+    let may_regroup = math.contains(FastMath::REASSOCIATE);
+    let result = match factors(&cx.mir, term, addend) {
+        Some([a, b]) => match cx.exclusive(term_value).filter(|&id| precedes(addend, id)) {
+            Some(id) => make_mul_add(&mut cx.mir, id, [a, b, addend]),
+            None => cx.mir.add_alu(AluOp::MuladdIeee, a, b, addend),
+        },
+        None if may_regroup && add_to_chain(cx, term_value, term, addend) => return term,
+        None if may_regroup && add_to_chain(cx, addend_value, addend, term) => return addend,
+        None => cx.mir.add_alu(AluOp::Add, addend, term, Src::NONE),
+    };
+    if may_regroup && may_be_regrouped(cx, addend_value) {
+        chain(&mut cx.mir, addend, result);
+    }
+    if may_regroup
+        && may_be_regrouped(cx, term_value)
+        && cx.mir.node(result).as_alu().is_some_and(|alu| alu.op == AluOp::Add)
+    {
+        chain(&mut cx.mir, term, result);
+    }
+    Src::node(result)
+}
+
+/// Whether the parts of `value` may be added up in any order with those of the one sum that uses it.
+#[inline]
+fn may_be_regrouped(cx: &Context, value: Value) -> bool {
+    cx.is_used_once(value) && cx.ir[value].math().contains(FastMath::REASSOCIATE)
+}
+
+/// Turns a product that has one use into a MULADD where it stands.
+fn make_mul_add(mir: &mut Builder, id: NodeId, [a, b, addend]: [Src; 3]) -> NodeId {
+    let node = mir.node_mut(id);
+    (node.src, node.flags) = ([a, b, addend, Src::NONE], node.flags - Flags::MAY_FUSE);
+    if let Kind::Alu(alu) = &mut node.kind {
+        alu.op = AluOp::MuladdIeee;
+    }
+    if let Some(used) = addend.as_node() {
+        mir.count_use(used);
+    }
+    id
+}
+
+/// Adds `addend` to the first product of the chain that ends in `end`, which costs no slot.
+fn add_to_chain(cx: &mut Context, value: Value, end: Src, addend: Src) -> bool {
+    let may_add = may_be_regrouped(cx, value) && !end.has_modifiers() && !addend.is_absolute();
+    let Some(mut id) = cx.exclusive(value).filter(|_| may_add) else { return false };
+    for _ in 0..LONGEST_CHAIN {
+        let Some((alu, &node)) = cx.mir.nearby(Src::node(id)).filter(|(alu, _)| alu.modifiers.is_empty()) else {
+            break;
+        };
+        let [a, b, earlier, _] = node.src;
+        if precedes(addend, id) && factors(&cx.mir, Src::node(id), addend).is_some() {
+            make_mul_add(&mut cx.mir, id, [a, b, addend]);
+            return true;
+        }
+        let is_step = |(step, node): (Alu, &Node)| step.next_term == id && node.uses == 1;
+        match earlier.as_node() {
+            Some(step) if alu.op == AluOp::MuladdIeee && cx.mir.nearby(earlier).is_some_and(is_step) => id = step,
+            _ => break,
+        }
+    }
+    false
+}
+
+/// Notes that `partial`, a sum or a product that nothing else uses, goes on in the sum `next`.
+fn chain(mir: &mut Builder, partial: Src, next: NodeId) {
+    let can = |(alu, node): (Alu, &Node)| {
+        matches!(alu.op, AluOp::MulIeee | AluOp::MuladdIeee | AluOp::Add) && node.uses == 1 && alu.modifiers.is_empty()
+    };
+    if let Some(id) = partial.as_plain_node().filter(|_| mir.nearby(partial).is_some_and(can))
+        && let Kind::Alu(alu) = &mut mir.node_mut(id).kind
+    {
+        alu.next_term = next;
+    }
+}
+
+/// A chain of MULADDs, which the scheduler may issue as one dot product.
+pub(super) fn dot(cx: &mut Context, value: Value) -> Src {
+    let math = cx.ir[value].math();
+    let may_regroup = math.contains(FastMath::REASSOCIATE | FastMath::CONTRACT);
+    let mut terms = heapless::Vec::<[Src; 2], 4>::new();
+    for &[a, b] in cx.ir.operands(value).as_chunks().0 {
+        let (a, b) = (cx.value(a), cx.value(b));
+        terms.push(if a.unmodified() == Src::ONE { [b, a] } else { [a, b] }).must_fit();
+    }
+    // A term that needs no product can start the chain for nothing.
+    let bare = terms.iter().position(|[_, factor]| factor.unmodified() == Src::ONE);
+    let bare = bare.filter(|&at| may_regroup || (at == 0 && math.contains(FastMath::LOOSE_ZERO)));
+    let mut sum = bare.and_then(|at| terms.get(at)).map_or(Src::NONE, |&[a, one]| a.negated_if(one.is_negated()));
+    let is_chained = may_regroup && reads_few_uniforms(&terms);
+    let first = cx.mir.next_node();
+    for (_, &[a, b]) in terms.iter().enumerate().filter(|(at, _)| Some(*at) != bare) {
+        let next = if sum == Src::NONE { product(&mut cx.mir, math, a, b) } else { cx.mir.mul_add(a, b, sum) };
+        if is_chained && sum.as_node().is_some_and(|partial| partial >= first) {
+            chain(&mut cx.mir, sum, next.as_node().unwrap_or_default());
+        }
+        sum = next;
+    }
+    sum
+}
+
+/// Whether `src` is there before node `id`.
+fn precedes(src: Src, id: NodeId) -> bool {
+    src.as_node().is_none_or(|node| node < id)
+}
+
+/// Whether one group can read all the uniforms of `terms`.
+fn reads_few_uniforms(terms: &[[Src; 2]]) -> bool {
+    let mut ports = [0; 2];
+    let mut uniforms =
+        terms.as_flattened().iter().filter(|src| src.class() == Class::Constant).map(|src| src.constant_port(true));
+    uniforms.all(|wanted| {
+        ports.iter_mut().find(|port| **port == wanted || **port == 0).map(|port| *port = wanted).is_some()
+    })
+}

@@ -1,0 +1,260 @@
+//! Instruction selection: one walk over the IR that builds the machine IR.
+//!
+//! Needs: IR that is legal for the family. Gives: the graph, and what the driver must bind. Cost: two walks.
+//!
+//! Each value becomes an operand, which may be a uniform, a literal, or another value with a modifier, and so cost
+//! nothing. Patterns are matched on the nodes made so far; a node that they leave without uses is dropped later.
+//!
+//! Selection knows operations only, and asks a [`Stage`] about inputs and outputs. Its state is in parts, each private
+//! to its module. The other modules are plain functions, one family of operations each.
+//!
+//! | Part | Owns |
+//! | --- | --- |
+//! | [`Builder`] | the graph, the present block, the first failure |
+//! | [`Context`] | each value's operand, or its place if it is spilled; it lends the three parts around it here |
+//! | `Resources` | the bindings and the driver's values |
+//! | `ScratchMemory` | its size, and the order of its accesses |
+//! | `Arrays` | where each private array and constant table is |
+//! | `memory::Order` | the order of accesses to storage and shared memory |
+//! | [`Flow`] | the open ifs and loops, and the discards that wait |
+
+mod address;
+mod arrays;
+mod bits;
+mod builder;
+mod condition;
+mod context;
+mod cube;
+pub mod emulated;
+mod fetch;
+mod float;
+mod flow;
+mod handle;
+pub mod helpers;
+pub mod integer;
+mod memory;
+pub mod pressure;
+mod resources;
+mod sample;
+mod scratch;
+pub mod shared;
+mod spill;
+mod stage;
+mod storage;
+mod tables;
+pub mod texture;
+pub mod uniforms;
+mod usage;
+
+pub use builder::Builder;
+pub use context::Context;
+pub use flow::Flow;
+pub use stage::{Stage, StageTraits};
+
+use super::mir::{Graph, only};
+use super::{Binding, DriverValue, Target};
+use crate::arena::{List, Scratch};
+use crate::error::{Error, Place, Result};
+use crate::ir::{Ir, Op, Record, Shape, Space, Type, Value};
+use arrays::Arrays;
+use spill::Spills;
+
+/// How one attempt trades registers against short code.
+#[derive(Clone, Copy)]
+pub struct Policy {
+    pub register_budget: u32,
+    /// Whether varyings are interpolated where they are read, not once at the start.
+    pub interpolates_late: bool,
+    /// How many registers the arrays that are indexed at run time may take; the rest go to scratch memory.
+    pub array_registers: u32,
+    /// Whether constant tables may be among those.
+    pub has_tables_in_registers: bool,
+    /// If set, values are spilled until no more than this many are live in source order.
+    pub spill_above: Option<u16>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Job<'i> {
+    pub ir: &'i Ir<'i>,
+    pub target: &'i Target<'i>,
+    pub policy: &'i Policy,
+}
+
+pub struct Selected<'s> {
+    pub graph: Graph<'s>,
+    pub bindings: List<'s, Binding>,
+    pub driver_values: List<'s, DriverValue>,
+    pub scratch_dwords: u32,
+}
+
+struct Selector<'i, 's> {
+    cx: Context<'i, 's>,
+    stage: &'i mut dyn Stage,
+    arrays: Arrays<'s>,
+    order: memory::Order,
+    flow: Flow<'s>,
+}
+
+pub fn run<'s>(job: Job, traits: &StageTraits, stage: &mut dyn Stage, scratch: Scratch<'s>) -> Result<Selected<'s>> {
+    let mut arrays = Arrays::new(scratch)?;
+    let mut usage = usage::find(job.ir, stage, &mut arrays, scratch)?;
+    let spills = job.policy.spill_above.map(|most| Spills::choose(job.ir, &mut usage, most, scratch)).transpose()?;
+    usage.size.tuples = 2 * (usage.size.words + usage.outputs + 1) + stage.inputs();
+    let mir = Builder::new(job.target.chip, usage.size, spills.is_none(), scratch)?;
+    let known = context::Prepared { mir, effects: usage.effects, uses: usage.uses, vectors: usage.vectors, spills };
+    let cx = Context::new(job, traits, known, scratch)?;
+    let mut selector = Selector { flow: Flow::new(&cx, scratch)?, cx, stage, arrays, order: memory::Order::default() };
+    selector.run()?;
+    let Context { mir, resources, scratch, .. } = selector.cx;
+    let (bindings, driver_values) = resources.finish();
+    Ok(Selected { graph: mir.finish()?, bindings, driver_values, scratch_dwords: scratch.dwords() })
+}
+
+/// Gives a refusal the record that it is about.
+#[cold]
+pub fn at(error: Error, value: Value) -> Error {
+    error.at(Place::Value(value.id().into()))
+}
+
+fn require_32_bits(ty: Type) -> Result<()> {
+    match ty.bits() {
+        64 => Err(Error::unsupported("a 64-bit value (Float64 or Int64) on the R600 family")),
+        8 | 16 => Err(Error::unsupported("an 8- or 16-bit value on the R600 family")),
+        _ if ty.lanes() > 4 => Err(Error::unsupported("a vector of more than four components on the R600 family")),
+        _ => Ok(()),
+    }
+}
+
+const MISALIGNED: Error = Error::unsupported("an access that is not aligned to four bytes");
+
+/// The space of a load or a store. The chip moves only whole dwords.
+#[cfg_attr(not(small), inline(always))]
+fn aligned_space(record: &Record) -> Result<Space> {
+    let access = record.access();
+    if access.alignment() < 4 {
+        return Err(MISALIGNED);
+    }
+    Ok(access.space())
+}
+
+fn unsupported_space(space: Space) -> Error {
+    Error::unsupported(match space {
+        Space::Output => "reading an output back on the R600 family",
+        _ => "this storage class on the R600 family",
+    })
+}
+
+impl Selector<'_, '_> {
+    fn run(&mut self) -> Result<()> {
+        self.stage.begin(&mut self.cx)?;
+        self.arrays.place(&mut self.cx)?;
+        for value in self.cx.ir.body() {
+            if self.cx.is_used(value) {
+                self.select(value).and_then(|()| self.cx.mir.status()).map_err(|error| at(error, value))?;
+            }
+        }
+        self.stage.end(&mut self.cx, &mut self.flow)?;
+        if self.cx.mir.is_emulated() {
+            emulated::spell_out(&mut self.cx.mir);
+        }
+        Ok(())
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn select(&mut self, value: Value) -> Result<()> {
+        let cx = &mut self.cx;
+        let record = &cx.ir[value];
+        let [a, b, c, _] = record.args;
+        if record.ty() != Type::F32 && record.ty() != Type::F32.with_lanes(4) {
+            require_32_bits(record.ty())?;
+        }
+        let result = match (record.op(), record.op().shape()) {
+            (Op::Extract, _) => cx.component(a, record.immediate().into()),
+            (Op::Vector | Op::Element | Op::Phi, _) => return Ok(()),
+            (Op::Load | Op::Interpolate, _) => return self.load(value),
+            (Op::Store, _) => return self.store(value),
+            (Op::Dot, _) => float::dot(cx, value),
+            (Op::Fma, _) => {
+                let [a, b, c] = [a, b, c].map(|operand| cx.value(operand));
+                cx.mir.mul_add(a, b, c)
+            }
+            (Op::Select, _) => condition::choose(cx, record.ty(), a, b, c),
+            (Op::Ddx | Op::Ddy, _) => {
+                let operand = cx.value(a);
+                texture::derivative(cx, record.op(), record.immediate(), only(operand))[0]
+            }
+            (_, Shape::FloatUnary) => float::unary(cx, record),
+            (_, Shape::FloatBinary) => float::binary(cx, record),
+            (_, Shape::FloatCompare | Shape::IntCompare) => condition::compare(cx, record),
+            (Op::Bitcast | Op::PackHalf | Op::UnpackHalf | Op::QuantizeHalf, _) => integer::select(cx, record),
+            (_, Shape::Special) => return self.select_special(value),
+            _ => integer::select(cx, record),
+        };
+        cx.define(value, result);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn select_special(&mut self, value: Value) -> Result<()> {
+        let Selector { cx, stage, order, flow, .. } = self;
+        match cx.ir[value].op() {
+            Op::Branch => flow.begin_if(cx, value)?,
+            Op::Jump => flow.jump(cx, value)?,
+            Op::Else | Op::Merge | Op::Loop | Op::Exit => flow.label(cx, value),
+            Op::Block | Op::Return => {}
+            Op::Discard | Op::Demote => flow.discard(cx, cx.ir[value].args[0]),
+            Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Fetch | Op::Gather => texture::select(cx, value)?,
+            Op::QueryLod | Op::ImageSize | Op::ImageLevels | Op::ImageSamples => texture::select(cx, value)?,
+            Op::Pack64 | Op::Low32 | Op::High32 => require_32_bits(Type::I64)?,
+            Op::Atomic if cx.ir[value].access().space() == Space::Shared => shared::atomic(cx, order, value)?,
+            Op::Atomic | Op::ImageAtomic => storage::atomic(cx, order, value)?,
+            Op::BufferSize => storage::size(cx, value)?,
+            Op::ImageLoad => {
+                let texel = memory::read(cx, value, &mut |cx| storage::load_image(cx, order, *stage, value))?;
+                cx.define_components(value, texel)?;
+            }
+            Op::ImageStore => storage::store_image(cx, order, value)?,
+            Op::Barrier => memory::barrier(cx, value, stage.has_several_waves()),
+            Op::IsHelper if cx.stage.has_helpers => {
+                let is_helper = helpers::is_helper(cx);
+                cx.define(value, is_helper);
+            }
+            op => return Err(Error::unsupported(op.name())),
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, value: Value) -> Result<()> {
+        let Selector { cx, stage, arrays, order, .. } = self;
+        let record = &cx.ir[value];
+        let components = match if record.op() == Op::Interpolate { Space::Input } else { aligned_space(record)? } {
+            Space::Input if cx.ir.asks_for_helper(value) => only(helpers::is_helper(cx)),
+            Space::Input => stage.load_input(cx, value)?,
+            Space::Uniform | Space::PushConstant => uniforms::load(cx, value)?,
+            Space::Private => arrays.load(cx, value),
+            Space::Global => memory::read(cx, value, &mut |cx| storage::load(cx, order, value))?,
+            Space::Shared => memory::read(cx, value, &mut |cx| shared::load(cx, order, value))?,
+            space => return Err(unsupported_space(space)),
+        };
+        cx.define_components(value, components)
+    }
+
+    #[inline(never)]
+    fn store(&mut self, value: Value) -> Result<()> {
+        let Selector { cx, stage, arrays, order, flow } = self;
+        let data = cx.ir[value].args[2];
+        require_32_bits(cx.ir[data].ty())?;
+        let space = aligned_space(&cx.ir[value])?;
+        if space == Space::Private {
+            arrays.store(cx, value);
+            return Ok(());
+        }
+        let data = cx.components_of(data);
+        match space {
+            Space::Output => stage.store_output(cx, value, data, flow.is_nested()),
+            Space::Global => storage::store(cx, order, value, data),
+            Space::Shared => shared::store(cx, order, value, data),
+            space => Err(unsupported_space(space)),
+        }
+    }
+}

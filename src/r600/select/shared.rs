@@ -1,0 +1,96 @@
+//! Shared memory, in the local data share.
+
+use super::Context;
+use super::memory::{Order, atomic_parts};
+use crate::error::{Error, Result};
+use crate::ir::{AtomicOp, Space, Value};
+use crate::r600::isa::{AluOp, LdsOp};
+use crate::r600::mir::{Channel, Class, EMPTY, Kind, Node, Src, Vec4, only};
+
+/// The forms without a result and with one.
+fn lds_ops(op: AtomicOp) -> [LdsOp; 2] {
+    use LdsOp::*;
+    match op {
+        AtomicOp::Load => [ReadRet; 2],
+        AtomicOp::Exchange => [Write, XchgRet],
+        AtomicOp::CompareExchange => [CmpXchgRet; 2],
+        AtomicOp::Add => [Add, AddRet],
+        AtomicOp::UMin => [MinUint, MinUintRet],
+        AtomicOp::UMax => [MaxUint, MaxUintRet],
+        AtomicOp::SMin => [MinInt, MinIntRet],
+        AtomicOp::SMax => [MaxInt, MaxIntRet],
+        AtomicOp::And => [And, AndRet],
+        AtomicOp::Or => [Or, OrRet],
+        AtomicOp::Xor => [Xor, XorRet],
+    }
+}
+
+/// Makes each shared variable's operand its address. Gives the dwords that they take.
+pub fn place_variables(cx: &mut Context) -> Result<u32> {
+    let (mut dwords, most) = (0, cx.mir.generation().lds_dwords());
+    for (value, variable) in cx.ir.variables() {
+        if variable.space() == Space::Shared && cx.is_used(value) {
+            let address = cx.mir.int(4 * dwords);
+            cx.give(value, address);
+            // Even an empty one takes a dword: an access needs an allocation.
+            dwords += variable.bytes.get().div_ceil(4).max(1);
+            if dwords > most {
+                return Err(super::at(Error::limit(4 * most, "bytes of shared memory"), value));
+            }
+        }
+    }
+    Ok(dwords)
+}
+
+fn address(cx: &mut Context, access: Value, component: usize) -> Result<Src> {
+    let [variable, offset, ..] = cx.ir[access].args;
+    let base = cx.mir.constant(cx.given(variable)).ok_or(Error::unsupported("this use of shared memory"))?;
+    let (base, offset) = (base + 4 * component as u32, cx.value(offset));
+    Ok(match cx.mir.constant(offset) {
+        Some(offset) => cx.mir.int(offset.wrapping_add(base)),
+        None if base == 0 => offset,
+        None => cx.mir.int2_with(AluOp::AddInt, offset, base),
+    })
+}
+
+/// Gives what the access returns, if anything. Its operands can have neither a modifier nor a lock.
+fn add_access(cx: &mut Context, order: &mut Order, op: LdsOp, operands: [Src; 3]) -> Src {
+    let mir = &mut cx.mir;
+    let [a, b, c] = operands
+        .map(|operand| if operand.class() == Class::Constant { mir.in_register(operand) } else { mir.plain(operand) });
+    let mut access = if op == LdsOp::ReadRet {
+        let token = order.token(mir);
+        mir.add(Node::new(Kind::Lds(op), [a, b, c, Src::node(token)]))
+    } else {
+        order.add_write(mir, Node::new(Kind::Lds(op), [a, b, c, Src::NONE]))
+    };
+    if !op.returns() {
+        return Src::NONE;
+    }
+    Src::node(mir.add_with(&mut access, Node::bare(Kind::Result { component: 0 }).in_channel(Channel::X)))
+}
+
+pub(super) fn load(cx: &mut Context, order: &mut Order, load: Value) -> Result<Vec4> {
+    let (mut results, used) = (EMPTY, cx.used_components(load));
+    for (component, result) in results.iter_mut().enumerate().filter(|(component, _)| used >> component & 1 != 0) {
+        let address = address(cx, load, component)?;
+        *result = add_access(cx, order, LdsOp::ReadRet, [address, Src::NONE, Src::NONE]);
+    }
+    Ok(results)
+}
+
+pub(super) fn store(cx: &mut Context, order: &mut Order, store: Value, data: Vec4) -> Result<()> {
+    for (component, dword) in data.into_iter().enumerate().filter(|(_, dword)| *dword != Src::NONE) {
+        let address = address(cx, store, component)?;
+        add_access(cx, order, LdsOp::Write, [address, dword, Src::NONE]);
+    }
+    Ok(())
+}
+
+pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Result<()> {
+    let (op, [new, compared, ..], is_used) = atomic_parts(cx, atomic)?;
+    let address = address(cx, atomic, 0)?;
+    let operands = if compared == Src::NONE { [address, new, compared] } else { [address, compared, new] };
+    let old = add_access(cx, order, lds_ops(op)[usize::from(is_used)], operands);
+    if is_used { cx.define_components(atomic, only(old)) } else { Ok(()) }
+}

@@ -1,0 +1,158 @@
+//! One walk backwards over the IR, before selection: what is used, how often, and how large the tables must be.
+
+use super::arrays::Arrays;
+use super::builder::Estimate;
+use super::{Stage, at};
+use crate::arena::{Scratch, Table};
+use crate::error::Result;
+use crate::ir::{Dim, Ir, Op, Space, Traits, Type, Value};
+
+/// How a value is used. One that is not need not be selected.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Uses {
+    /// It stops at its largest value. What must stay counts as a use of itself.
+    count: u8,
+    components: u8,
+}
+
+impl Uses {
+    #[inline(always)]
+    fn add(&mut self, components: u8) {
+        *self = Uses { count: self.count.saturating_add(1), components: self.components | components };
+    }
+
+    #[inline(always)]
+    fn add_whole(&mut self) {
+        *self = Uses { count: self.count.saturating_add(1), components: u8::MAX };
+    }
+
+    #[inline(always)]
+    pub(super) fn is_used(self) -> bool {
+        self.count != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn is_used_once(self) -> bool {
+        self.count <= 1
+    }
+
+    /// One bit for each of the first four components that is used, of a value of type `ty`.
+    #[inline]
+    pub(super) fn components(self, ty: Type) -> u8 {
+        if ty.lanes() == 1 { 1 } else { self.components & ((1 << ty.lanes().min(4)) - 1) }
+    }
+}
+
+/// What the shader does anywhere, which changes how other operations are selected.
+#[derive(Clone, Copy, Default)]
+pub struct Effects {
+    /// Whether any storage buffer or image is written.
+    pub writes_memory: bool,
+    pub asks_for_helpers: bool,
+}
+
+pub(super) struct Usage<'s> {
+    pub uses: Table<'s, Uses>,
+    pub effects: Effects,
+    pub size: Estimate,
+    /// How many vectors are made other than from their components, and how many stores go to outputs.
+    pub vectors: usize,
+    pub outputs: usize,
+}
+
+const STAYS: Traits = Traits::EFFECT.union(Traits::LABEL).union(Traits::TERMINATOR);
+
+/// Whether it reads memory that others can write, and must do so even if nothing uses the result.
+#[cold]
+fn is_volatile_read(ir: &Ir, value: Value) -> bool {
+    let is_shared = || matches!(ir[value].access().space(), Space::Global | Space::Shared);
+    ir.has_effect(value) && (ir[value].op() == Op::ImageLoad || is_shared())
+}
+
+/// It also tells `stage` of each input that is read, and `arrays` of each access to one.
+pub(super) fn find<'s>(ir: &Ir, stage: &mut dyn Stage, arrays: &mut Arrays, scratch: Scratch<'s>) -> Result<Usage<'s>> {
+    let (uses, size) =
+        (scratch.table(ir.record_count(), Uses::default())?, Estimate { nodes: 12, words: 1, ..Estimate::default() });
+    let mut usage = Usage { uses, effects: Effects::default(), size, vectors: 0, outputs: 0 };
+    let mut value = ir.prev(Value::NONE);
+    while value != Value::ENTRY {
+        let op = ir[value].op();
+        if !usage.uses[value].is_used() && op.is(Traits::READS) && !op.is(STAYS) && is_volatile_read(ir, value) {
+            usage.uses[value].add(1);
+        }
+        if usage.uses[value].is_used() || op.is(STAYS) {
+            usage.visit(ir, value, stage, arrays).map_err(|error| at(error, value))?;
+        }
+        value = ir.prev(value);
+    }
+    usage.size.nodes += usage.size.nodes / 8 + 6 * stage.inputs();
+    Ok(usage)
+}
+
+impl Usage<'_> {
+    #[cfg_attr(not(small), inline(always))]
+    fn visit(&mut self, ir: &Ir, value: Value, stage: &mut dyn Stage, arrays: &mut Arrays) -> Result<()> {
+        let (record, size) = (&ir[value], &mut self.size);
+        if record.op().is(Traits::SCALAR) {
+            // The fields that it does not use name no value, whose count means nothing.
+            let [a, b, c, _] = record.args;
+            self.uses[a].add_whole();
+            self.uses[b].add_whole();
+            if record.op() == Op::Select {
+                self.uses[c].add_whole();
+            }
+            size.nodes += if matches!(record.op(), Op::Sin | Op::Cos) { 4 } else { 1 };
+            return Ok(());
+        } else if record.op() == Op::Extract {
+            self.uses[record.args[0]].add(1u8.unbounded_shl(record.immediate().into()));
+            return Ok(());
+        }
+        ir.operands(value).iter().for_each(|&operand| self.uses[operand].add_whole());
+        self.vectors += usize::from(record.ty().lanes() > 1 && record.op() != Op::Vector);
+        if record.op().is(STAYS) {
+            self.uses[value].add_whole();
+            if matches!(record.op(), Op::Atomic | Op::ImageAtomic) {
+                self.uses[value].add_whole();
+            }
+        }
+        match record.op() {
+            Op::Vector | Op::Block | Op::Jump => {}
+            Op::Branch => size.nodes += 2,
+            Op::Dot | Op::Fma => size.nodes += record.count() / 2,
+            Op::Phi => {
+                (size.nodes, size.hints) = (size.nodes + 1 + 2 * record.count(), size.hints + 2 * record.count() + 1)
+            }
+            Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value, stage, arrays),
+            Op::IsHelper => self.effects.asks_for_helpers = true,
+            Op::Atomic | Op::ImageAtomic | Op::ImageStore => {
+                self.effects.writes_memory |= record.op() != Op::Atomic || record.access().space() == Space::Global;
+                (size.nodes, size.words) = (size.nodes + 12, size.words + 2);
+            }
+            Op::ImageLoad if ir.variable(record.args[0]).dim() == Dim::Subpass => stage.note_own_pixel(value)?,
+            // The latch comes before its header on this walk.
+            Op::Exit => ir.phis(record.args[0]).for_each(|phi| self.uses[ir[phi].args[1]].add_whole()),
+            op if op.is(STAYS) => size.nodes += 1,
+            _ => (size.nodes, size.words) = (size.nodes + 6, size.words + 1),
+        }
+        Ok(())
+    }
+
+    fn visit_access(&mut self, ir: &Ir, value: Value, stage: &mut dyn Stage, arrays: &mut Arrays) -> Result<()> {
+        let record = &ir[value];
+        match if record.op() == Op::Interpolate { Space::Input } else { record.access().space() } {
+            Space::Input if ir.asks_for_helper(value) => self.effects.asks_for_helpers = true,
+            Space::Input => {
+                super::require_32_bits(record.ty())?;
+                stage.note_input(value, self.uses[value].components(record.ty()))?;
+            }
+            Space::Output => (self.size.nodes, self.outputs) = (self.size.nodes + 3, self.outputs + 1),
+            Space::Private => {
+                self.size.nodes += 2;
+                arrays.note(ir, value)?;
+            }
+            Space::Global => self.effects.writes_memory |= record.op() == Op::Store,
+            _ => {}
+        }
+        Ok(())
+    }
+}

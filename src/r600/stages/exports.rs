@@ -1,0 +1,101 @@
+//! Outputs that are gathered as they are stored, and exported once, at the end.
+
+use crate::arena::{List, Scratch};
+use crate::error::{Error, Result};
+use crate::ir::{Ir, Value};
+use crate::r600::Varying;
+use crate::r600::mir::{Channel, Export, Kind, Node, Src, Vec4, present};
+use crate::r600::select::Builder;
+
+/// Which export. They are made in the order of these numbers.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Target {
+    /// An [`export_type`](crate::r600::isa::export_type).
+    pub kind: u8,
+    /// The stage's own number for it, among those of its type.
+    pub index: u8,
+}
+
+impl Target {
+    pub(super) const fn new(kind: u32, index: u8) -> Target {
+        Target { kind: kind as u8, index }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Output {
+    pub target: Target,
+    pub channels: Vec4,
+    pub is_integer: bool,
+}
+
+impl Output {
+    pub(super) fn has(&self, channel: Channel) -> bool {
+        self.channels[channel] != Src::NONE
+    }
+
+    /// What the driver is told of it, if `slot` is its place and its index a location.
+    pub(super) fn varying(&self, slot: u8, semantic: u8) -> Varying {
+        let (location, components) = (self.target.index, present(self.channels));
+        Varying { location, components, slot, semantic, is_integer: self.is_integer }
+    }
+}
+
+/// The variable that a store goes to, and each of its dwords with that dword's number in the variable.
+pub(super) fn dwords_of_store(
+    ir: &Ir,
+    store: Value,
+    data: Vec4,
+    is_nested: bool,
+) -> Result<(Value, impl Iterator<Item = (Src, u32)>)> {
+    let [variable, offset, ..] = ir[store].args;
+    let offset = ir.constant(offset).filter(|_| !is_nested);
+    let offset =
+        offset.ok_or(Error::unsupported("an output that is stored under control flow or at a run-time offset"))?;
+    let first = offset as u32 / 4 + u32::from(ir.variable(variable).component);
+    Ok((variable, data.into_iter().zip(first..).filter(|(operand, _)| *operand != Src::NONE)))
+}
+
+pub(super) struct Exports<'s> {
+    /// In the order of their targets.
+    pub list: List<'s, Output>,
+}
+
+impl<'s> Exports<'s> {
+    pub(super) fn new(capacity: usize, scratch: Scratch<'s>) -> Result<Self> {
+        scratch.list(capacity).map(|list| Self { list })
+    }
+
+    /// The output for `target`, which is added with no channels if it is new.
+    pub(super) fn require(&mut self, target: Target) -> Result<&mut Output> {
+        let at = self.list.iter().take_while(|output| output.target < target).count();
+        if self.list.get(at).is_none_or(|output| output.target != target) {
+            self.list.insert(at, Output { target, ..Output::default() })?;
+        }
+        Ok(&mut self.list[at])
+    }
+
+    pub(super) fn set(&mut self, target: Target, channel: Channel, operand: Src, is_integer: bool) -> Result<()> {
+        let output = self.require(target)?;
+        (output.channels[channel], output.is_integer) = (operand, is_integer);
+        Ok(())
+    }
+
+    /// Brings each output into one register.
+    pub(super) fn collect(&mut self, mir: &mut Builder) {
+        self.list.iter_mut().for_each(|output| output.channels = mir.collect(output.channels));
+    }
+
+    /// Adds the exports, after [`Exports::collect`]. `base` is given each output and how many of its type precede it.
+    pub(super) fn add(&self, mir: &mut Builder, base: &mut dyn FnMut(&Output, u8) -> Result<u8>) -> Result<()> {
+        let mut earlier = 0;
+        for (at, output) in self.list.iter().enumerate() {
+            let (kind, next) = (output.target.kind, self.list.get(at + 1));
+            let export =
+                Export { kind, base: base(output, earlier)?, is_done: next.is_none_or(|it| it.target.kind != kind) };
+            mir.add(Node::new(Kind::Export(export), output.channels));
+            earlier = if export.is_done { 0 } else { earlier + 1 };
+        }
+        Ok(())
+    }
+}
