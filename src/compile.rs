@@ -3,7 +3,7 @@
 use crate::arena::{Arena, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Stage};
-use crate::r600::{Program, Target, backend, check, link};
+use crate::r600::{Inspection, Program, Target, backend, check, link};
 use crate::source::Input;
 use crate::{Options, Profile, passes};
 
@@ -35,9 +35,23 @@ pub fn compile_then<'m, R>(
 ) -> Result<R> {
     let input = Input::new(input);
     let arena = input.arena(memory)?;
-    let (program, ir) = compile_in(&arena, input, None, options, target)?;
+    let (program, ir) = compile_in(&arena, input, None, options, target, Inspection::new(options.validate))?;
     let result = then(program, &ir);
     ir.faults().check().map(|()| result)
+}
+
+/// As [`compile`], and calls `print` with the shader as each phase leaves it. That is done again for each attempt that
+/// the back end needs, and as far as it gets if it fails.
+#[cfg(feature = "text")]
+pub fn compile_printing<'m>(
+    input: &[u8],
+    memory: &'m mut [u8],
+    options: &Options,
+    target: &Target,
+    print: &dyn Fn(crate::r600::inspection::Phase, &dyn core::fmt::Display),
+) -> Result<Program<'m>> {
+    let (input, inspection) = (Input::new(input), Inspection::new(options.validate).printing(print));
+    compile_in(&input.arena(memory)?, input, None, options, target, inspection).map(|(program, _)| program)
 }
 
 pub(crate) const NOT_A_PAIR: Error = Error::invalid("a pair is a vertex shader and then a fragment shader");
@@ -96,7 +110,7 @@ fn compile_stage<'m>(
 ) -> Result<(Program<'m>, &'m mut [u8])> {
     let input = Input::new(input);
     let arena = input.arena(memory)?;
-    let (program, _) = compile_in(&arena, input, Some(stage), options, target)?;
+    let (program, _) = compile_in(&arena, input, Some(stage), options, target, Inspection::new(options.validate))?;
     Ok((program, arena.into_unused()))
 }
 
@@ -107,6 +121,7 @@ fn compile_in<'a, 'm>(
     stage: Option<Stage>,
     options: &Options,
     target: &Target,
+    inspection: Inspection,
 ) -> Result<(Program<'m>, Ir<'a>)> {
     let options = Options { profile: Profile::R600, ..*options };
     arena.scratch().call(|scratch| {
@@ -120,16 +135,8 @@ fn compile_in<'a, 'm>(
         };
         passes::optimize_for_r600(&mut ir, scratch, &options, link)?;
         ir.validate(scratch, &options)?;
-        let program = backend::run(
-            &backend::Job {
-                ir: &ir,
-                target,
-                caller_variable: &|variable| variable,
-                inspection: crate::r600::Inspection::new(options.validate),
-            },
-            scratch,
-            arena,
-        )?;
+        let job = backend::Job { ir: &ir, target, caller_variable: &|variable| variable, inspection };
+        let program = backend::run(&job, scratch, arena)?;
         validate(&program, &options).map(|()| (program, ir))
     })
 }

@@ -11,6 +11,8 @@ pub mod float {
 
 #[cfg(feature = "r600")]
 pub use crate::r600::check::flow::least_stack_size;
+#[cfg(all(feature = "r600", feature = "text"))]
+pub use crate::{compile::compile_printing, r600::inspection::Phase};
 
 /// An error that prints as `rule`.
 pub const fn invalid(rule: &'static str) -> Error {

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use clap::ValueEnum;
 use serde_json::{Value, json};
+use shaderkiln::internal::Phase;
 use shaderkiln::ir::{Ir, Stage};
 use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::{Abi, Attribute, Chip, FETCH_SHADER_WORDS, Program, fetch_shader};
@@ -17,7 +18,7 @@ use crate::flags::{self, ProfileName, ShaderFlags};
 use crate::memory::Memory;
 use crate::target::{self, TargetFlags};
 use crate::warning::{self, Common};
-use crate::{Status, files, gsh, reflection};
+use crate::{Status, files, gsh, print, reflection};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,6 +39,9 @@ pub struct Args {
     /// A vertex attribute for the fetch shader, as in 1:xyzw8_unorm,buffer=0,offset=12,swizzle=zyxw,swap=32,divisor=1
     #[arg(long = "attribute", value_name = "LOCATION:FORMAT,..", value_parser = target::attribute)]
     layout: Vec<Attribute>,
+    /// Print the shader to standard error as these phases leave it, even if the compile fails
+    #[arg(long, value_name = "PHASE,..", value_delimiter = ',', value_parser = print::phase())]
+    print_after: Vec<Phase>,
     #[command(flatten)]
     driver: TargetFlags,
     #[command(flatten)]
@@ -86,6 +90,7 @@ fn compile(path: &Path, args: &Args, memory: &mut Memory) -> Result<Done, Failur
     let specializations = args.shader.specializations(&input)?;
     let options = args.shader.options(ProfileName::R600, &specializations);
     let target = args.driver.target(args.target);
+    print::after(&args.print_after, &input, &options, &target, memory)?;
     memory.time(args.repeat, |memory, lap| {
         compile_then(&input, memory, &options, &target, |program, ir| {
             lap.finish(|compile_us| describe(path, args, &options, &program, ir, compile_us))
@@ -129,6 +134,7 @@ fn link_inputs(
     let mut pair = Done { fields: json!({ "peak_bytes": peak_bytes, "compile_us": compile_us }), ..Done::default() };
     let mut common = Common::default();
     for ((path, input), options) in paths.into_iter().zip(inputs).zip(options) {
+        print::after(&args.print_after, input, &options, &target, memory)?;
         let (stage, done) = memory.lend(|memory| {
             compile_then(input, memory, &options, &target, |program, ir| {
                 (ir.stage().name(), describe(path, args, &options, &program, ir, compile_us))

@@ -14,6 +14,7 @@ mod memory;
 mod opt;
 mod output;
 mod passes;
+mod print;
 mod reflection;
 mod run;
 mod specialize;

@@ -107,7 +107,13 @@ operands! {
     base / set_base = 0 in Load | Store | Atomic | Interpolate | BufferSize,
     offset = 1 in Load | Store | Atomic | Interpolate,
     /// What a store or an atomic operation writes.
-    data / set_data = 2 in Store | Atomic | UrbWrite,
+    data / set_data = 2 in Store | Atomic | UrbWrite | ImageStore | ImageAtomic,
+    /// The buffer or the image that is read or written, whichever it is.
+    resource = 0 in Load | Store | Atomic | ImageLoad | ImageStore | ImageAtomic,
+    /// The integer coordinates of a storage image's texel.
+    texel = 1 in ImageLoad | ImageStore | ImageAtomic,
+    /// The number of the sample that is read, or the offset within the pixel, if there is either.
+    sample = 2 in ImageLoad | Interpolate,
     /// The variable of a storage image. For a texture, see [`Ir::texture`].
     image = 0 in ImageLoad | ImageStore | ImageAtomic,
 

@@ -14,11 +14,7 @@ use crate::passes;
 pub fn compile_ir<'s>(ir: &Ir, target: &Target, arena: &Arena<'s>) -> Result<Program<'s>> {
     ir.inspect(arena.scratch(), |scratch| {
         if ir.is_legal_for_r600 {
-            return backend::run(
-                &backend::Job { ir, target, caller_variable: &|variable| variable, inspection: Default::default() },
-                scratch,
-                arena,
-            );
+            return run_back_end(ir, target, &|variable| variable, scratch, arena);
         }
         // The copy is in scratch, so it cannot grow in place.
         let mut room = 2 * ir.bytes().len();
@@ -53,14 +49,17 @@ fn compile_copy<'s>(
         let found = interface(&copy).zip(interface(ir)).find(|&(in_copy, _)| in_copy == variable);
         found.map_or(Value::NONE, |(_, original)| original)
     };
-    copy.inspect(scratch, |scratch| {
-        backend::run(
-            &backend::Job { ir: &copy, target, caller_variable: &original, inspection: Default::default() },
-            scratch,
-            output,
-        )
-    })
-    .map(Some)
+    copy.inspect(scratch, |scratch| run_back_end(&copy, target, &original, scratch, output)).map(Some)
+}
+
+fn run_back_end<'s>(
+    ir: &Ir,
+    target: &Target,
+    caller_variable: &dyn Fn(Value) -> Value,
+    scratch: Scratch,
+    output: &Arena<'s>,
+) -> Result<Program<'s>> {
+    backend::run(&backend::Job { ir, target, caller_variable, inspection: Default::default() }, scratch, output)
 }
 
 /// The variables that legalising neither adds nor removes.

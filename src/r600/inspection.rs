@@ -1,4 +1,4 @@
-//! What is done between the back end's phases besides compiling: checking the work, and showing it.
+//! What is done between the back end's phases besides compiling: checking the work, and printing it.
 //!
 //! The checks run under `Options::validate`, and in a build with debug assertions on every compile.
 
@@ -13,7 +13,7 @@ use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::Ir;
 
-/// A point in a compile at which the shader can be [shown](crate::compile_showing).
+/// A point in a compile at which the shader can be printed.
 #[cfg(feature = "text")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -48,29 +48,34 @@ impl Phase {
 }
 
 #[cfg(feature = "text")]
-pub(crate) type Show<'i> = &'i dyn Fn(Phase, &dyn Display);
+type Print<'i> = &'i dyn Fn(Phase, &dyn Display);
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Inspection<'i> {
     #[cfg(feature = "validate")]
     validates: bool,
     #[cfg(feature = "text")]
-    pub show: Option<Show<'i>>,
+    print: Option<Print<'i>>,
     lifetime: PhantomData<&'i ()>,
 }
 
-/// Each method but `new` is called after the phase that it is named for.
+/// Each method but the first two is called after the phase that it is named for.
 #[cfg_attr(
     not(all(feature = "text", feature = "validate")),
     allow(unused_variables, reason = "they are for those features")
 )]
-impl Inspection<'_> {
+impl<'i> Inspection<'i> {
     pub(crate) fn new(validates: bool) -> Self {
         Self {
             #[cfg(feature = "validate")]
             validates,
             ..Self::default()
         }
+    }
+
+    #[cfg(feature = "text")]
+    pub(crate) fn printing(self, print: Print<'i>) -> Self {
+        Self { print: Some(print), ..self }
     }
 
     /// Without `validate` a check must change nothing that a caller sees, so it takes no part in the peak of memory,
@@ -92,9 +97,9 @@ impl Inspection<'_> {
     #[inline]
     pub(super) fn ir(&self, ir: &Ir, scratch: Scratch) -> Result<()> {
         #[cfg(feature = "text")]
-        if let Some(show) = self.show {
+        if let Some(print) = self.print {
             scratch
-                .scope(|scratch| crate::ir::text::Text::new(ir, scratch).map(|text| show(Phase::Optimize, &text)))?;
+                .scope(|scratch| crate::ir::text::Text::new(ir, scratch).map(|text| print(Phase::Optimize, &text)))?;
         }
         Ok(())
     }
@@ -102,8 +107,8 @@ impl Inspection<'_> {
     #[inline]
     pub(super) fn selected(&self, graph: &Graph, scratch: Scratch) -> Result<()> {
         #[cfg(feature = "text")]
-        if let Some(show) = self.show {
-            show(Phase::Select, graph);
+        if let Some(print) = self.print {
+            print(Phase::Select, graph);
         }
         #[cfg(any(feature = "validate", debug_assertions))]
         self.check(scratch, |scratch| super::mir::verify::run(graph, scratch))?;
@@ -113,20 +118,20 @@ impl Inspection<'_> {
     #[inline]
     pub(super) fn coalesced(&self, graph: &Graph) {
         #[cfg(feature = "text")]
-        if let Some(show) = self.show {
-            show(Phase::Coalesce, graph);
+        if let Some(print) = self.print {
+            print(Phase::Coalesce, graph);
         }
     }
 
     #[inline]
     pub(super) fn scheduled(&self, code: &Code, allocation: &Allocation, scratch: Scratch) -> Result<()> {
         #[cfg(feature = "text")]
-        if let Some(show) = self.show {
+        if let Some(print) = self.print {
             return scratch.scope(|scratch| {
                 let mut words = scratch.table(code.layout().pairs, [0; 2])?;
                 code.assemble(allocation.graph, allocation, &mut words);
                 let words = words.as_flattened();
-                show(
+                print(
                     Phase::Schedule,
                     &super::emit::print::Schedule { words, code, graph: allocation.graph, has_registers: false },
                 );
@@ -145,8 +150,8 @@ impl Inspection<'_> {
         scratch: Scratch,
     ) -> Result<()> {
         #[cfg(feature = "text")]
-        if let Some(show) = self.show {
-            show(
+        if let Some(print) = self.print {
+            print(
                 Phase::Allocate,
                 &super::emit::print::Schedule { words, code, graph: allocation.graph, has_registers: true },
             );

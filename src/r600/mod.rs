@@ -11,7 +11,7 @@ pub mod decode;
 mod emit;
 mod fetch_shader;
 pub mod gx2;
-mod inspection;
+pub(crate) mod inspection;
 #[doc(hidden)]
 pub mod isa;
 pub(crate) mod legalize;
@@ -35,8 +35,6 @@ pub use chip::{Chip, Generation};
 pub use compile_ir::compile_ir;
 pub use fetch_shader::{FETCH_SHADER_WORDS, fetch_shader};
 pub(crate) use inspection::Inspection;
-#[cfg(feature = "text")]
-pub use inspection::Phase;
 pub use program::{Binding, BindingKind, DriverValue, DriverValueKind, Program, Varying};
 pub use registers::Registers;
 pub use rule::{Complaint, Rule};

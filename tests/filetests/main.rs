@@ -6,6 +6,8 @@
 
 mod pattern;
 
+use std::cell::Cell;
+use std::fmt::Display;
 use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
@@ -15,6 +17,7 @@ use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use libtest_mimic::{Arguments, Trial};
 use pattern::Matcher;
 use shaderkiln::arena::Arena;
+use shaderkiln::internal::{Phase, compile_printing};
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Level, Traits};
 use shaderkiln::passes::{self, Pass};
@@ -54,9 +57,43 @@ fn options(source: &str) -> Result<Options<'static>> {
     Ok(options)
 }
 
-fn check_text(source: &str, before: &str, after: &str) -> Result<()> {
+/// The machine IR of the back end's last attempt, as a phase leaves it.
+fn print_after(source: &str, phase_and_chip: &str, options: &Options) -> Result<String> {
+    let (name, chip) = phase_and_chip.split_once(' ').context("`print-after` takes a phase and a chip")?;
+    let wanted = *Phase::ALL.iter().find(|phase| phase.name() == name).context("no such phase")?;
+    let (target, text) = (target(source, Chip::from_name(chip).context("no such chip")?)?, Cell::new(String::new()));
+    let print = |phase, shader: &dyn Display| {
+        if phase == wanted {
+            text.set(shader.to_string());
+        }
+    };
+    compile_printing(source.as_bytes(), &mut vec![0xA5; ARENA_BYTES], options, &target, &print)?;
+    Ok(text.take())
+}
+
+fn target(source: &str, chip: Chip) -> Result<Target<'static>> {
+    let mut target = Target::new(chip);
+    target.max_gprs = values(source, "max-gprs").next().map(str::parse).transpose()?;
+    Ok(target)
+}
+
+/// The checks up to the first `print-after` are for the passes' result, and those after each for what it prints.
+fn check_all(source: &str, options: &Options, before: &str, after: &str) -> Result<()> {
+    let directives: Vec<_> = directives(source).collect();
+    for section in directives.chunk_by(|_, (key, _)| *key != "print-after") {
+        if let [("print-after", what), checks @ ..] = section {
+            let text = print_after(source, what, options)?;
+            check_text(checks, &text, &text).with_context(|| format!("after {what}:\n{text}"))?;
+        } else {
+            check_text(section, before, after)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_text(checks: &[(&str, &str)], before: &str, after: &str) -> Result<()> {
     let mut matcher = Matcher::new(after);
-    for (key, value) in directives(source) {
+    for &(key, value) in checks {
         match key {
             "check" => ensure!(matcher.find(value), "no match for `{value}`"),
             "check-not" => ensure!(matcher.count(value) == 0, "there is a match for `{value}`"),
@@ -89,8 +126,7 @@ fn run_on_chips(source: &str, ir: &Ir, options: &Options, cases: &[Case], tolera
     for name in values(source, "target").flat_map(str::split_whitespace) {
         let chips = if name == "all" { Chip::ALL } else { &[Chip::from_name(name).context("no such chip")?] };
         for &chip in chips {
-            let mut target = Target::new(chip);
-            target.max_gprs = values(source, "max-gprs").next().map(str::parse).transpose()?;
+            let target = target(source, chip)?;
             memory.resize(ARENA_BYTES, 0xA5);
             let program = shaderkiln::compile(source.as_bytes(), &mut memory, options, &target).context(chip)?;
             for case in cases {
@@ -118,7 +154,7 @@ fn run(source: &str, ir: &mut Ir, arena: &Arena, options: &Options) -> Result<()
     let after = print(ir)?;
     let mut check = || {
         ir.verify(arena.scratch(), Level::Canonical)?;
-        check_text(source, &before, &after)?;
+        check_all(source, options, &before, &after)?;
         Outcome::all_admit(&wanted, &interpret(ir, &cases)?, tolerance).map_err(|difference| anyhow!(difference))?;
         passes::optimize(ir, arena.scratch(), options)?;
         let again = print(ir)?;

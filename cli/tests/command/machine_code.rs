@@ -64,3 +64,28 @@ fn only_a_fetch_shader_may_end_with_a_return() {
     folder.write("a.raw", lone_return);
     folder.ok("check a.raw -t rv770 --strict");
 }
+
+#[test]
+fn the_phases_that_are_asked_for_are_printed_and_change_no_output() {
+    let folder = Folder::new("print-after");
+    let ran = folder.kiln("compile a.spv --emit asm --print-after allocate,select");
+    let headings: Vec<_> = ran.err.lines().filter(|line| line.starts_with("; after")).collect();
+    assert_eq!((ran.status, headings), (0, vec!["; after select", "; after allocate"]));
+    assert!(ran.err.contains("= SAMPLE resource=18") && ran.err.contains("EXPORT_DONE 0 %"), "{}", ran.err);
+    assert_eq!(ran.out, folder.ok("compile a.spv --emit asm"));
+    assert_eq!(folder.kiln("compile b.spv,a.spv --print-after schedule").err.matches("; after schedule").count(), 2);
+}
+
+#[test]
+fn a_refusal_of_the_back_end_names_a_value_of_the_ir_that_it_was_given() {
+    let folder = Folder::new("refused-value");
+    let head = "kiln-ir 1\nshader vertex\n@out = variable output f32 location=0\n@in = variable input f32 location=40";
+    folder.write("far.kir", format!("{head}\n%x = load f32 @in, 0\nstore @out, 0, %x\nreturn\n"));
+    let ran = folder.kiln("compile far.kir --print-after optimize");
+    let load = ran.err.lines().find_map(|line| line.trim().split_once(" = load")).unwrap().0;
+    assert!(
+        ran.status == 1 && ran.err.contains(&format!("{load}: over the limit of 32 input locations")),
+        "{}",
+        ran.err
+    );
+}

@@ -123,7 +123,7 @@ pub(super) fn mark_uncached(bindings: &mut [Binding], ir: &Ir) {
             || writes && !variable.is(VariableFlags::NON_WRITABLE | VariableFlags::RESTRICT);
     }
     // A single member, or a single load, may be coherent too.
-    for variable in ir.body().filter(|&value| ir.is_coherent_read(value)).map(|read| ir.root(ir[read].args[0])) {
+    for variable in ir.body().filter(|&value| ir.is_coherent_read(value)).map(|read| ir.root(ir[read].resource())) {
         bindings
             .iter_mut()
             .for_each(|binding| binding.is_uncached |= is_storage(binding) && binding.variable == variable);

@@ -39,7 +39,7 @@ pub(super) fn gcd(mut a: u32, mut b: u32) -> u32 {
 
 /// `value` as an index times a constant.
 fn scaled(ir: &Ir, value: Value) -> (Value, u32) {
-    let [index, right, ..] = ir[value].args;
+    let [index, right] = ir[value].pair();
     let scale = match ir[value].op() {
         Op::Shl => ir.constant(right).map(|shift| 1u32.unbounded_shl(shift as u32)),
         Op::IMul => ir.constant(right).map(|scale| scale as u32),
@@ -66,7 +66,7 @@ impl Offset {
     }
 
     fn take_apart(&mut self, ir: &Ir, offset: Value) {
-        let [left, right, ..] = ir[offset].args;
+        let [left, right] = ir[offset].pair();
         let added = if ir[offset].op() == Op::IAdd { ir.constant(right).map(|bits| bits as i32) } else { None };
         let added = added.filter(|added| added.unsigned_abs() < LARGEST_PART);
         self.variable = if added.is_some() { left } else { offset };
@@ -81,7 +81,7 @@ impl Offset {
         self.terms.push((self.variable, 1)).must_fit();
         let mut at = 0;
         while let (is_full, Some(term)) = (self.terms.is_full(), self.terms.get_mut(at)) {
-            let [left, right, ..] = ir[term.0].args;
+            let [left, right] = ir[term.0].pair();
             if ir[term.0].op() == Op::IAdd && !is_full {
                 term.0 = left;
                 self.terms.push((right, 1)).must_fit();

@@ -160,7 +160,7 @@ impl<'s> Arrays<'s> {
             Some(tables) => tables,
             none => none.insert(ConstantTables::find(ir, self.scratch)?),
         };
-        let [variable, offset, ..] = ir[access].args;
+        let (variable, offset) = (ir[access].base(), ir[access].offset());
         let (table, stride) = (tables.original(variable), Offset::of(ir, offset).stride);
         if table.is_some() && stride == 0 {
             return Ok(());
@@ -210,7 +210,7 @@ impl<'s> Arrays<'s> {
     }
 
     pub(super) fn load(&self, cx: &mut Context, load: Value) -> Vec4 {
-        let [variable, offset, ..] = cx.ir[load].args;
+        let (variable, offset) = (cx.ir[load].base(), cx.ir[load].offset());
         let (offset, used, table) = (Offset::of(cx.ir, offset), cx.used_components(load), self.table_of(variable));
         let variable = table.map_or(variable, |(original, _)| original);
         // A table that is read only at constant offsets has no place.
@@ -229,7 +229,7 @@ impl<'s> Arrays<'s> {
     }
 
     pub(super) fn store(&mut self, cx: &mut Context, store: Value) {
-        let [variable, offset, data, _] = cx.ir[store].args;
+        let (variable, offset, data) = (cx.ir[store].base(), cx.ir[store].offset(), cx.ir[store].data());
         // A table has its contents already.
         let Some(at) = self.position(variable).filter(|_| self.table_of(variable).is_none()) else { return };
         let (array, count, data) = (&mut self.list[at], cx.ir[data].ty().lanes(), cx.components_of(data));

@@ -1,7 +1,7 @@
 //! Comparisons, and what tests them: selects, predicates and kills. A boolean is all ones or zero.
 
 use super::{Builder, Context, emulated};
-use crate::ir::{FastMath, Op, Record, Type, Value};
+use crate::ir::{FastMath, Op, Record, Type};
 use crate::r600::isa::AluOp::{self, *};
 use crate::r600::mir::{Class, Flags, Kind, Node, Src};
 
@@ -62,7 +62,7 @@ impl Test {
 }
 
 pub(super) fn compare(cx: &mut Context, record: &Record) -> Src {
-    let (a, b) = (cx.value(record.args[0]), cx.value(record.args[1]));
+    let (a, b) = (cx.value(record.lhs()), cx.value(record.rhs()));
     let (op, a, b) = match record.op() {
         Op::FEq => (SeteDx10, a, b),
         Op::FNe => (SetneDx10, a, b),
@@ -112,10 +112,11 @@ pub(super) fn add_kill(mir: &mut Builder, condition: Src) {
     add_test(mir, condition, true, |relation| relation.kill);
 }
 
-pub(super) fn choose(cx: &mut Context, ty: Type, condition: Value, if_true: Value, if_false: Value) -> Src {
-    let condition = cx.value(condition);
+pub(super) fn choose(cx: &mut Context, record: &Record) -> Src {
+    let (ty, select) = (record.ty(), record.select());
+    let condition = cx.value(select.condition);
     let (condition, is_negated) = without_not(&cx.mir, condition);
-    let (mut yes, mut no) = (cx.value(if_true), cx.value(if_false));
+    let (mut yes, mut no) = (cx.value(select.if_true), cx.value(select.if_false));
     if is_negated {
         core::mem::swap(&mut yes, &mut no);
     }

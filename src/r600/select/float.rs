@@ -16,11 +16,11 @@ const LONGEST_CHAIN: usize = 8;
 
 #[inline]
 pub(super) fn unary(cx: &mut Context, record: &Record) -> Src {
-    let a = cx.value(record.args[0]);
+    let a = cx.value(record.lhs());
     let op = match record.op() {
         Op::FNeg => return -a,
         Op::FAbs => return a.absolute(),
-        Op::Saturate => return saturate(cx, record.args[0], a),
+        Op::Saturate => return saturate(cx, record.lhs(), a),
         Op::Sin | Op::Cos => {
             let may_regroup = record.math().contains(FastMath::REASSOCIATE);
             let angle = cx.mir.derive(Derivation::Angle { may_regroup }, a, |mir| reduce_angle(mir, a, may_regroup));
@@ -88,7 +88,7 @@ fn reduce_angle(mir: &mut Builder, radians: Src, may_regroup: bool) -> Src {
 
 #[inline]
 pub(super) fn binary(cx: &mut Context, record: &Record) -> Src {
-    let [left, right, ..] = record.args;
+    let [left, right] = record.pair();
     let (a, b) = (cx.value(left), cx.value(right));
     match record.op() {
         Op::FAdd => sum(cx, record.math(), [(left, a), (right, b)]),

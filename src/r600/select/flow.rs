@@ -8,6 +8,7 @@ use super::helpers::{self, Helpers};
 use super::{Context, condition, require_32_bits};
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
+use crate::ir::views::Branch;
 use crate::ir::{Op, Value};
 use crate::r600::isa::AluOp;
 use crate::r600::mir::{Kind, Mark, Node, NodeId, NodeRange, PhiHint, PhiRole, Src};
@@ -67,9 +68,9 @@ impl<'s> Flow<'s> {
 
     pub(super) fn begin_if(&mut self, cx: &mut Context, branch: Value) -> Result<()> {
         let ir = cx.ir;
-        let [condition, then, other, merge] = ir[branch].args;
+        let Branch { condition, then, other, merge } = ir[branch].branch();
         let only_jump =
-            |label| Some(ir.next(label)).filter(|&jump| ir[jump].op() == Op::Jump && ir[jump].args[0] == merge);
+            |label| Some(ir.next(label)).filter(|&jump| ir[jump].op() == Op::Jump && ir[jump].target() == merge);
         let (empty_arm, wanted) = only_jump(other).map_or((only_jump(then), false), |jump| (Some(jump), true));
         // A lane that breaks in an arm would never reach a discard that waits until after it.
         if self.discard != Src::NONE && self.constructs.iter().any(|open| open.is_loop) {
@@ -87,9 +88,9 @@ impl<'s> Flow<'s> {
     }
 
     pub(super) fn jump(&mut self, cx: &mut Context, jump: Value) -> Result<()> {
-        let (target, open) = (cx.ir[jump].args[0], self.constructs.last().copied().unwrap_or_default());
+        let (target, open) = (cx.ir[jump].target(), self.constructs.last().copied().unwrap_or_default());
         match cx.ir[target].op() {
-            Op::Loop if cx.ir[jump].immediate() == 0 => return self.begin_loop(cx, jump, target),
+            Op::Loop if cx.ir[jump].edge() == 0 => return self.begin_loop(cx, jump, target),
             Op::Exit => {
                 self.copy_on_edge(cx, jump, None);
                 self.mark(cx, Mark::Break, NodeRange::EMPTY);
@@ -101,7 +102,7 @@ impl<'s> Flow<'s> {
     }
 
     fn begin_loop(&mut self, cx: &mut Context, jump: Value, header: Value) -> Result<()> {
-        let (carried, results) = (declare_phis(cx, header)?, declare_phis(cx, cx.ir[header].args[0])?);
+        let (carried, results) = (declare_phis(cx, header)?, declare_phis(cx, cx.ir[header].exit())?);
         copy_on_entry(cx, jump);
         let discard = core::mem::take(&mut self.discard);
         let mark = self.mark(cx, Mark::Loop { skips_helpers: self.helpers_in(header) != Helpers::Run }, carried);
@@ -141,7 +142,7 @@ impl<'s> Flow<'s> {
     fn copy_on_edge(&mut self, cx: &mut Context, jump: Value, opening: Option<NodeId>) {
         // The condition must be read while the phis still have their old values.
         self.issue_discard(cx);
-        let is_first_break = opening.is_none() && cx.ir[jump].immediate() == 0;
+        let is_first_break = opening.is_none() && cx.ir[jump].edge() == 0;
         let first_hint = cx.mir.graph().hints.len();
         for_each_input(cx, jump, &mut |cx, phi, source| {
             if let Some(node) = source.as_plain_node().filter(|&id| opening.is_some_and(|opening| id > opening))
@@ -194,7 +195,7 @@ fn declare_phis(cx: &mut Context, label: Value) -> Result<NodeRange> {
 
 /// Calls `copy` with each phi node at a jump's target, and its input. A spilled phi's input is stored instead.
 fn for_each_input(cx: &mut Context, jump: Value, copy: &mut dyn FnMut(&mut Context, NodeId, Src)) {
-    let (target, edge) = (cx.ir[jump].args[0], usize::from(cx.ir[jump].immediate()));
+    let (target, edge) = (cx.ir[jump].target(), cx.ir[jump].edge());
     for phi in cx.ir.phis(target) {
         let input = cx.ir.operand(phi, edge);
         if cx.is_used(phi) && cx.ir[input].op() != Op::Undef {

@@ -20,7 +20,7 @@ impl Handle {
     #[inline]
     pub(super) fn of(cx: &mut Context, operand: Value) -> Result<Handle> {
         let binding = *cx.resources.require(cx.ir.root(operand))?;
-        let index = if cx.ir[operand].op() == Op::Element { cx.value(cx.ir[operand].args[1]) } else { Src::ZERO };
+        let index = if cx.ir[operand].op() == Op::Element { cx.value(cx.ir[operand].index()) } else { Src::ZERO };
         let last = binding.count.saturating_sub(1);
         let known =
             if index == Src::ZERO { Some(0) } else { cx.mir.constant(index).map(|index| index.min(last.into()) as u8) };

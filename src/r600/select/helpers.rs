@@ -85,15 +85,15 @@ fn mark_skipped_loops(ir: &Ir, helpers: &mut Table<Helpers>, scratch: Scratch) -
 fn spread(ir: &Ir, is_undefined: &mut Table<bool>, scratch: Scratch) -> Result<bool> {
     let (mut constructs, mut label, mut has_spread) = (scratch.list::<Value>(4)?, Value::ENTRY, false);
     for value in ir.body() {
-        let (op, [first, ..]) = (ir[value].op(), ir[value].args);
+        let (record, op) = (&ir[value], ir[value].op());
         let construct = constructs.last().copied().unwrap_or_default();
         // What the record decides, and what decides that besides its operands.
         let (decided, control) = match op {
             Op::Branch | Op::Loop => constructs.push(value).map(|()| (value, construct))?,
             Op::Merge | Op::Exit => (value, constructs.pop().unwrap_or_default()),
             Op::Phi => (value, label),
-            Op::Jump if ir[first].op() == Op::Exit => (ir[first].args[0], construct),
-            Op::Store if ir[value].access().space() == Space::Private => (first, construct),
+            Op::Jump if ir[record.target()].op() == Op::Exit => (ir[record.target()].opener(), construct),
+            Op::Store if record.access().space() == Space::Private => (record.base(), construct),
             _ => (value, Value::NONE),
         };
         if op.is(Traits::LABEL) {

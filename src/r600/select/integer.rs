@@ -10,8 +10,8 @@ use crate::r600::mir::Src;
 const NEARLY_2_TO_THE_32: f32 = (u32::MAX - 511) as f32;
 
 pub(super) fn select(cx: &mut Context, record: &Record) -> Src {
-    let a = cx.value(record.args[0]);
-    let b = if record.count() > 1 { cx.value(record.args[1]) } else { Src::NONE };
+    let a = cx.value(record.lhs());
+    let b = if record.count() > 1 { cx.value(record.rhs()) } else { Src::NONE };
     let op = match record.op() {
         Op::IAdd => AddInt,
         Op::ISub => SubInt,

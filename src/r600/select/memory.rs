@@ -57,7 +57,7 @@ pub(super) fn atomic_parts(cx: &mut Context, atomic: Value) -> Result<(AtomicOp,
     if cx.ir[atomic].ty().is_float() && !matches!(op, AtomicOp::Load | AtomicOp::Exchange) {
         return Err(Error::unsupported("atomic arithmetic on floats on the R600 family"));
     }
-    let operands = if op == AtomicOp::Load { EMPTY } else { cx.components_of(cx.ir[atomic].args[2]) };
+    let operands = if op == AtomicOp::Load { EMPTY } else { cx.components_of(cx.ir[atomic].data()) };
     Ok((op, operands, !cx.is_used_once(atomic)))
 }
 

@@ -164,23 +164,22 @@ impl Selector<'_, '_> {
     fn select(&mut self, value: Value) -> Result<()> {
         let cx = &mut self.cx;
         let record = &cx.ir[value];
-        let [a, b, c, _] = record.args;
         if record.ty() != Type::F32 && record.ty() != Type::F32.with_lanes(4) {
             require_32_bits(record.ty())?;
         }
         let result = match (record.op(), record.op().shape()) {
-            (Op::Extract, _) => cx.component(a, record.immediate().into()),
+            (Op::Extract, _) => cx.component(record.vector(), record.component()),
             (Op::Vector | Op::Element | Op::Phi, _) => return Ok(()),
             (Op::Load | Op::Interpolate, _) => return self.load(value),
             (Op::Store, _) => return self.store(value),
             (Op::Dot, _) => float::dot(cx, value),
             (Op::Fma, _) => {
-                let [a, b, c] = [a, b, c].map(|operand| cx.value(operand));
+                let [a, b, c] = record.triple().map(|operand| cx.value(operand));
                 cx.mir.mul_add(a, b, c)
             }
-            (Op::Select, _) => condition::choose(cx, record.ty(), a, b, c),
+            (Op::Select, _) => condition::choose(cx, record),
             (Op::Ddx | Op::Ddy, _) => {
-                let operand = cx.value(a);
+                let operand = cx.value(record.lhs());
                 texture::derivative(cx, record.op(), record.immediate(), only(operand))[0]
             }
             (_, Shape::FloatUnary) => float::unary(cx, record),
@@ -202,7 +201,7 @@ impl Selector<'_, '_> {
             Op::Jump => flow.jump(cx, value)?,
             Op::Else | Op::Merge | Op::Loop | Op::Exit => flow.label(cx, value),
             Op::Block | Op::Return => {}
-            Op::Discard | Op::Demote => flow.discard(cx, cx.ir[value].args[0]),
+            Op::Discard | Op::Demote => flow.discard(cx, cx.ir[value].condition()),
             Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Fetch | Op::Gather => texture::select(cx, value)?,
             Op::QueryLod | Op::ImageSize | Op::ImageLevels | Op::ImageSamples => texture::select(cx, value)?,
             Op::Pack64 | Op::Low32 | Op::High32 => require_32_bits(Type::I64)?,
@@ -242,7 +241,7 @@ impl Selector<'_, '_> {
     #[inline(never)]
     fn store(&mut self, value: Value) -> Result<()> {
         let Selector { cx, stage, arrays, order, flow } = self;
-        let data = cx.ir[value].args[2];
+        let data = cx.ir[value].data();
         require_32_bits(cx.ir[data].ty())?;
         let space = aligned_space(&cx.ir[value])?;
         if space == Space::Private {

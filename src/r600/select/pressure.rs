@@ -77,10 +77,10 @@ pub(super) fn relieve(
 }
 
 fn takes_a_register(ir: &Ir, value: Value) -> bool {
-    let producer = if ir[value].op() == Op::Extract { &ir[ir[value].args[0]] } else { &ir[value] };
+    let producer = if ir[value].op() == Op::Extract { &ir[ir[value].vector()] } else { &ir[value] };
     let is_uniform = producer.op() == Op::Load
         && matches!(producer.access().space(), Space::Uniform | Space::PushConstant)
-        && ir[producer.args[1]].op() == Op::Const;
+        && ir[producer.offset()].op() == Op::Const;
     ir[value].ty().bits() != 0 && ir[value].ty().lanes() == 1 && !is_uniform && !producer.op().is(Traits::GLOBAL)
 }
 
@@ -93,7 +93,7 @@ fn live_ranges<'t>(ir: &Ir, uses: &Table<Uses>, scratch: Scratch<'t>) -> Result<
     for value in ir.body().filter(|&value| uses[value].is_used()) {
         let (record, now) = (&ir[value], ranges[value].start);
         match record.op() {
-            Op::Loop => loops.push(Range { start: now, end: ranges[record.args[0]].start, reads: 0 })?,
+            Op::Loop => loops.push(Range { start: now, end: ranges[record.exit()].start, reads: 0 })?,
             Op::Exit => drop(loops.pop()),
             _ => {}
         }
@@ -105,7 +105,7 @@ fn live_ranges<'t>(ir: &Ir, uses: &Table<Uses>, scratch: Scratch<'t>) -> Result<
         };
         match record.op() {
             Op::Phi | Op::Vector => {}
-            Op::Jump => ir.phis(record.args[0]).for_each(|phi| read(ir.operand(phi, record.immediate().into()))),
+            Op::Jump => ir.phis(record.target()).for_each(|phi| read(ir.operand(phi, record.edge()))),
             _ => ir.operands(value).iter().for_each(|&operand| match ir[operand].op() {
                 Op::Vector => ir.operands(operand).iter().copied().for_each(&mut read),
                 _ => read(operand),

@@ -43,7 +43,7 @@ pub fn place_variables(cx: &mut Context) -> Result<u32> {
 }
 
 fn address(cx: &mut Context, access: Value, component: usize) -> Result<Src> {
-    let [variable, offset, ..] = cx.ir[access].args;
+    let (variable, offset) = (cx.ir[access].base(), cx.ir[access].offset());
     let base = cx.mir.constant(cx.given(variable)).ok_or(Error::unsupported("this use of shared memory"))?;
     let (base, offset) = (base + 4 * component as u32, cx.value(offset));
     Ok(match cx.mir.constant(offset) {

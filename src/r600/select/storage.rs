@@ -48,7 +48,7 @@ fn rat_op(op: AtomicOp, returns: bool) -> RatOp {
 
 /// Whether the shader's own writes may reach what `read` reads. If that is coherent, they may by another binding.
 fn may_change(cx: &Context, read: Value) -> bool {
-    let is_read_only = cx.ir.variable(cx.ir[read].args[0]).is(VariableFlags::NON_WRITABLE);
+    let is_read_only = cx.ir.variable(cx.ir[read].resource()).is(VariableFlags::NON_WRITABLE);
     cx.effects.writes_memory && (!is_read_only || cx.ir.is_coherent_read(read))
 }
 
@@ -66,7 +66,7 @@ fn dword_index(cx: &mut Context, offset: &Offset, component: usize) -> Result<Sr
 }
 
 pub(super) fn load(cx: &mut Context, order: &mut Order, load: Value) -> Result<Vec4> {
-    let [base, offset, ..] = cx.ir[load].args;
+    let (base, offset) = (cx.ir[load].base(), cx.ir[load].offset());
     let (handle, offset, used) = (Handle::of(cx, base)?, Offset::of(cx.ir, offset), cx.used_components(load));
     // Before Cayman only a fetch's first dword is checked against the buffer's end, so each gets its own.
     let is_split = cx.target.key.robust_buffer_access && cx.mir.generation() != Generation::Cayman && used > 1;
@@ -92,7 +92,7 @@ pub(super) fn load(cx: &mut Context, order: &mut Order, load: Value) -> Result<V
 }
 
 pub(super) fn store(cx: &mut Context, order: &mut Order, store: Value, data: Vec4) -> Result<()> {
-    let [base, offset, ..] = cx.ir[store].args;
+    let (base, offset) = (cx.ir[store].base(), cx.ir[store].offset());
     let (target, offset) = (rat(cx, base, true, false)?, Offset::of(cx.ir, offset));
     for (component, dword) in data.into_iter().enumerate().filter(|(_, dword)| *dword != Src::NONE) {
         let index = dword_index(cx, &offset, component)?;
@@ -102,7 +102,7 @@ pub(super) fn store(cx: &mut Context, order: &mut Order, store: Value, data: Vec
 }
 
 pub(super) fn size(cx: &mut Context, value: Value) -> Result<()> {
-    let handle = Handle::of(cx, cx.ir[value].args[0])?;
+    let handle = Handle::of(cx, cx.ir[value].base())?;
     let size = handle.read(cx, |cx, at| texture::buffer_size(cx, handle.binding.resource + at))?;
     cx.define_components(value, size)
 }
@@ -184,12 +184,12 @@ fn exchange(
 }
 
 pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Result<()> {
-    let [base, place, ..] = cx.ir[atomic].args;
+    let (record, base) = (&cx.ir[atomic], cx.ir[atomic].resource());
     let (op, [new, compared, ..], is_used) = atomic_parts(cx, atomic)?;
     let target = rat(cx, base, op != AtomicOp::Load, rat_op(op, is_used).returns())?;
     let index = match cx.ir[atomic].op() {
-        Op::Atomic => only(dword_index(cx, &Offset::of(cx.ir, place), 0)?),
-        _ => texel_index(cx, base, place)?,
+        Op::Atomic => only(dword_index(cx, &Offset::of(cx.ir, record.offset()), 0)?),
+        _ => texel_index(cx, base, record.texel())?,
     };
     let mut data = only(new);
     data[if cx.mir.generation() == Generation::Cayman { 2 } else { 3 }] = compared;
@@ -209,7 +209,7 @@ fn texel_index(cx: &mut Context, image: Value, coordinate: Value) -> Result<Vec4
 }
 
 pub(super) fn store_image(cx: &mut Context, order: &mut Order, store: Value) -> Result<()> {
-    let [image, coordinate, texel, _] = cx.ir[store].args;
+    let (image, coordinate, texel) = (cx.ir[store].image(), cx.ir[store].texel(), cx.ir[store].data());
     let (target, index) = (rat(cx, image, true, false)?, texel_index(cx, image, coordinate)?);
     let texel = cx.components_of(texel);
     add_rat(cx, order, &target, RatOp::StoreTyped, index, texel, Channels::all());
@@ -218,7 +218,7 @@ pub(super) fn store_image(cx: &mut Context, order: &mut Order, store: Value) -> 
 
 /// Whether a read of an image must pass by the texture cache, or is of a cube, which LD cannot address.
 fn needs_rat(cx: &Context, load: Value) -> bool {
-    let image = cx.ir.variable(cx.ir[load].args[0]);
+    let image = cx.ir.variable(cx.ir[load].image());
     match image.dim() {
         Dim::Cube => true,
         Dim::Subpass => false,
@@ -231,7 +231,7 @@ fn needs_rat(cx: &Context, load: Value) -> bool {
 }
 
 pub(super) fn load_image(cx: &mut Context, order: &mut Order, stage: &mut dyn Stage, load: Value) -> Result<Vec4> {
-    let [image, coordinate, ..] = cx.ir[load].args;
+    let (image, coordinate) = (cx.ir[load].image(), cx.ir[load].texel());
     let (variable, used, handle) = (cx.ir.variable(image), cx.used_components(load), Handle::of(cx, image)?);
     if needs_rat(cx, load) {
         let index = texel_index(cx, image, coordinate)?;
@@ -246,7 +246,7 @@ pub(super) fn load_image(cx: &mut Context, order: &mut Order, stage: &mut dyn St
             *component = if *component == Src::ZERO { own } else { cx.mir.int2(AluOp::AddInt, own, *component) };
         }
     }
-    let [sample, ..] = cx.components_of(cx.ir.operand(load, 2));
+    let [sample, ..] = cx.components_of(cx.ir[load].sample());
     handle.read(cx, |cx, element| {
         texture::load_texel(cx, variable, handle.binding.resource + element, place, sample, used)
     })

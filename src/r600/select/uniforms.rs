@@ -15,7 +15,7 @@ use crate::r600::mir::{Node, Src, Vec4};
 use crate::r600::{Abi, DriverValueKind, Errata};
 
 pub(super) fn load(cx: &mut Context, load: Value) -> Result<Vec4> {
-    let [base, offset, ..] = cx.ir[load].args;
+    let (base, offset) = (cx.ir[load].base(), cx.ir[load].offset());
     let (handle, offset, used) = (Handle::of(cx, base)?, Offset::of(cx.ir, offset), cx.used_components(load));
     let bytes = cx.ir[load].ty().bytes();
     if !offset.constant.is_multiple_of(4) {

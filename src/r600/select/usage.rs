@@ -95,7 +95,7 @@ impl Usage<'_> {
         let (record, size) = (&ir[value], &mut self.size);
         if record.op().is(Traits::SCALAR) {
             // The fields that it does not use name no value, whose count means nothing.
-            let [a, b, c, _] = record.args;
+            let [a, b, c] = record.triple();
             self.uses[a].add_whole();
             self.uses[b].add_whole();
             if record.op() == Op::Select {
@@ -104,7 +104,7 @@ impl Usage<'_> {
             size.nodes += if matches!(record.op(), Op::Sin | Op::Cos) { 4 } else { 1 };
             return Ok(());
         } else if record.op() == Op::Extract {
-            self.uses[record.args[0]].add(1u8.unbounded_shl(record.immediate().into()));
+            self.uses[record.vector()].add(1u8.unbounded_shl(record.component() as u32));
             return Ok(());
         }
         ir.operands(value).iter().for_each(|&operand| self.uses[operand].add_whole());
@@ -128,9 +128,9 @@ impl Usage<'_> {
                 self.effects.writes_memory |= record.op() != Op::Atomic || record.access().space() == Space::Global;
                 (size.nodes, size.words) = (size.nodes + 12, size.words + 2);
             }
-            Op::ImageLoad if ir.variable(record.args[0]).dim() == Dim::Subpass => stage.note_own_pixel(value)?,
+            Op::ImageLoad if ir.variable(record.image()).dim() == Dim::Subpass => stage.note_own_pixel(value)?,
             // The latch comes before its header on this walk.
-            Op::Exit => ir.phis(record.args[0]).for_each(|phi| self.uses[ir[phi].args[1]].add_whole()),
+            Op::Exit => ir.phis(record.opener()).for_each(|phi| self.uses[ir[phi].carried()].add_whole()),
             op if op.is(STAYS) => size.nodes += 1,
             _ => (size.nodes, size.words) = (size.nodes + 6, size.words + 1),
         }

@@ -48,7 +48,7 @@ pub(super) fn dwords_of_store(
     data: Vec4,
     is_nested: bool,
 ) -> Result<(Value, impl Iterator<Item = (Src, u32)>)> {
-    let [variable, offset, ..] = ir[store].args;
+    let (variable, offset) = (ir[store].base(), ir[store].offset());
     let offset = ir.constant(offset).filter(|_| !is_nested);
     let offset =
         offset.ok_or(Error::unsupported("an output that is stored under control flow or at a run-time offset"))?;

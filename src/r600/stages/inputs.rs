@@ -95,8 +95,8 @@ pub(super) fn require_inside_built_in(number: u32, dword: u32) -> Result<()> {
 /// What a load reads, and the dword of its variable that it starts at.
 #[inline]
 pub(super) fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
-    let (record, variable) = (&ir[load], ir.variable(ir[load].args[0]));
-    let offset = ir.constant(record.args[1]).ok_or(Error::unsupported("an input at a run-time offset"))?;
+    let (record, variable) = (&ir[load], ir.variable(ir[load].base()));
+    let offset = ir.constant(record.offset()).ok_or(Error::unsupported("an input at a run-time offset"))?;
     let (dword, count) = (offset as u32 / 4 + u32::from(variable.component), record.ty().lanes() as u32);
     let (number, is_built_in) = (variable.location.get(), variable.is(VariableFlags::BUILT_IN));
     let location = number.saturating_add(dword / 4);
@@ -138,7 +138,7 @@ impl<'s> Inputs<'s> {
     /// For a stage that reads each source in one way.
     pub(super) fn note(&mut self, ir: &Ir, load: Value, used: u8) -> Result<()> {
         let (key, dword) = locate(ir, load)?;
-        self.add_use(key, used << (dword % 4), ir[load].args[0])
+        self.add_use(key, used << (dword % 4), ir[load].base())
     }
 
     /// They were noted from the last load to the first.

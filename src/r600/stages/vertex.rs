@@ -22,7 +22,7 @@ use super::{HardwareStage, Interface};
 use crate::arena::Scratch;
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Op, Record, Value, Variable, VariableFlags};
+use crate::ir::{Ir, Op, Value, Variable, VariableFlags};
 use crate::r600::bindings::Rats;
 use crate::r600::isa::{AluOp, export_base, export_type};
 use crate::r600::mir::{Channel, Src, Vec4, present};
@@ -208,12 +208,11 @@ impl Vertex<'_, '_> {
 
 /// How many clip distances there are, up to the last that the shader writes.
 fn clip_distances(ir: &Ir) -> u32 {
-    let end = |store: &Record| {
-        let [variable, offset, data, _] = store.args;
-        let is_clip = store.op() == Op::Store && ir.variable(variable).built_in() == Some(BuiltIn::ClipDistance);
-        ir.constant(offset).filter(|_| is_clip).map(|offset| offset as u32 / 4 + ir[data].ty().lanes() as u32)
-    };
-    ir.body().filter_map(|value| end(&ir[value])).max().unwrap_or(0)
+    let stores = ir.body().filter(|&value| ir[value].op() == Op::Store).map(|store| ir[store].memory());
+    let clips = stores.filter(|store| ir.variable(store.base).built_in() == Some(BuiltIn::ClipDistance));
+    let ends =
+        clips.filter_map(|store| Some(ir.constant(store.offset)? as u32 / 4 + ir[store.data].ty().lanes() as u32));
+    ends.max().unwrap_or(0)
 }
 
 /// The bits of PA_CL_VS_OUT_CNTL that say that a position is exported.

@@ -52,12 +52,12 @@ impl<'i, 's> PixelInputs<'i, 's> {
     /// A driver that forces sample shading wants each varying at the sample, unless the load names a point.
     #[inline]
     fn interpolation(&self, load: Value) -> Interpolation {
-        let variable = self.ir.variable(self.ir[load].args[0]);
+        let variable = self.ir.variable(self.ir[load].base());
         // Only a float can be interpolated, whatever the decorations say.
         let is_float = variable.is(VariableFlags::BUILT_IN) || variable.ty().scalar() == Type::F32;
         let point = match self.ir[load].op() {
             _ if variable.is(VariableFlags::FLAT) || !is_float => return Interpolation::FLAT,
-            Op::Interpolate if self.ir.operand(load, 2).is_some() => Interpolation::empty(),
+            Op::Interpolate if self.ir[load].sample().is_some() => Interpolation::empty(),
             Op::Interpolate => Interpolation::CENTROID,
             _ if self.target.key.sample_shading || variable.is(VariableFlags::SAMPLE) => Interpolation::SAMPLE,
             _ if variable.is(VariableFlags::CENTROID) => Interpolation::CENTROID,
@@ -70,7 +70,7 @@ impl<'i, 's> PixelInputs<'i, 's> {
     #[inline]
     fn locate(&self, load: Value) -> Result<(Key, u32)> {
         let ((key, dword), variant) = (locate(self.ir, load)?, self.interpolation(load).bits());
-        let is_integer = self.ir.variable(self.ir[load].args[0]).ty().is_int();
+        let is_integer = self.ir.variable(self.ir[load].base()).ty().is_int();
         let varying = |location, variant| Key { source: Source::Location(location), is_integer, variant };
         let key = match key.built_in() {
             _ if is_varying(key) => Key { variant, ..key },
@@ -84,7 +84,7 @@ impl<'i, 's> PixelInputs<'i, 's> {
 
     pub(super) fn note(&mut self, load: Value, used: u8) -> Result<()> {
         let (key, dword) = self.locate(load)?;
-        self.all.add_use(key, used << (dword % 4), self.ir[load].args[0])
+        self.all.add_use(key, used << (dword % 4), self.ir[load].base())
     }
 
     pub(super) fn note_own_pixel(&mut self, read: Value) -> Result<()> {
@@ -170,8 +170,9 @@ impl<'i, 's> PixelInputs<'i, 's> {
             source = self.choose_side(cx, source, back, used << (dword % 4));
         }
         let components = shifted(source, dword, used);
-        let offset = match self.ir.operand(load, 2) {
-            point if !point.is_some() || Interpolation::of(key) == Interpolation::FLAT => return Ok(components),
+        let point = if self.ir[load].op() == Op::Interpolate { self.ir[load].sample() } else { Value::NONE };
+        let offset = match point {
+            _ if !point.is_some() || Interpolation::of(key) == Interpolation::FLAT => return Ok(components),
             offset if self.ir[offset].ty().is_float() => cx.components_of(offset),
             sample => {
                 let sample = cx.value(sample);
