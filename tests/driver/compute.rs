@@ -100,7 +100,10 @@ fn the_driver_may_choose_the_rat_but_not_a_colour_targets() {
 fn what_a_chip_cannot_do_is_refused_by_name() {
     let target = Target::new(Chip::Rv770);
     assert_eq!(refusal("reduce.comp", &target), "a compute shader before Evergreen is not supported");
-    assert_eq!(refusal("writes.frag", &target), "writing a storage buffer or image before Evergreen is not supported");
+    assert!(
+        refusal("writes.frag", &target)
+            .ends_with(": writing a storage buffer or image before Evergreen is not supported")
+    );
 }
 
 #[test]

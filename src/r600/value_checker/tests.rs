@@ -16,17 +16,21 @@ use crate::{Buffer, ErrorKind, Options, Passes, compile_then};
 
 const BUDGET: u16 = 32;
 
-/// `%a` lives past a chain of transcendentals, each of which needs a register for a while.
+/// More values wait for the end of the chain than a register has channels.
 const STRAIGHT: &str = "
     %a = rcp %x
-    %b = rcp %y
+    %b = rcp %a
     %c = rcp %b
     %d = rcp %c
     %e = rcp %d
-    %f = fmin %e, %b
-    %result = fmax %f, %a";
+    %f = rcp %e
+    %g = fmin %f, %e
+    %h = fmax %g, %d
+    %i = fmin %h, %c
+    %j = fmax %i, %b
+    %result = fmin %j, %a";
 
-/// The new `%i` is ready at once, but the old one is read after two slow steps. `%k` is read early in each trip.
+/// The new `%i` is ready at once, but the old one is read after two more steps. `%k` is read early in each trip.
 const LOOP: &str = "
     %k = rcp %y
     jump head
@@ -36,8 +40,8 @@ head: loop merge done
     %over = flt %k, %i
     branch %over, done, body merge body
 body:
-    %p = rcp %sum
-    %q = sqrt %p
+    %p = fract %sum
+    %q = floor %p
     %more = fmin %q, %i
     %next = fadd %i, 1.0
     jump head
@@ -117,16 +121,14 @@ fn a_register_that_is_freed_early_is_caught() {
             range.span.end = range.span.end.min(range.span.start + 1);
         }
     };
-    let body = STRAIGHT.replace("%f = fmin", "%g = fadd %e, %c\n%h = fadd %e, %d\n%m = fmin %g, %h\n%f = fmin");
-    let body = body.replace("fmin %e, %b", "fmin %m, %b");
-    assert_caught(&body, Faults { after_scheduling: &free_at_once, ..NONE }, "does not find the value");
+    assert_caught(STRAIGHT, Faults { after_scheduling: &free_at_once, ..NONE }, "does not find the value");
 }
 
 /// Only the second trip would read the wrong value.
 #[test]
 fn a_value_that_is_not_kept_for_the_next_trip_is_caught() {
     let share_with_a_later_value = |graph: &mut Graph| {
-        let (limit, later) = (first(graph, AluOp::RecipIeee), first(graph, AluOp::SqrtIeee));
+        let (limit, later) = (first(graph, AluOp::RecipIeee), first(graph, AluOp::Floor));
         (graph.nodes[later].vreg, graph.nodes[later].flags) = (graph.nodes[limit].vreg, Flags::KEEP);
     };
     assert_caught(LOOP, Faults { after_coalescing: &share_with_a_later_value, ..NONE }, "does not find the value");
