@@ -56,6 +56,9 @@
 // An offset, in bytes, into a stored program or a saved cache.
 #define KILN_PLACE_BYTE 4
 
+// A line of text IR, counted from 1.
+#define KILN_PLACE_LINE 5
+
 // The `memory` of a call that takes one buffer for all its work.
 #define KILN_BUFFER_MEMORY 1
 
@@ -388,6 +391,15 @@
 
 #define KILN_FLOW_END_LOOP 5
 
+// Leaves the innermost loop. What follows this or the next two, to the end of the arm or loop, is checked and dropped.
+#define KILN_FLOW_BREAK 6
+
+// Goes on with the next trip of the innermost loop, from its start.
+#define KILN_FLOW_CONTINUE 7
+
+// Ends the invocation. What it has stored stays.
+#define KILN_FLOW_RETURN 8
+
 // The pipeline stages. The R600 back end takes VERTEX, FRAGMENT and COMPUTE.
 #define KILN_STAGE_VERTEX 0
 
@@ -599,6 +611,76 @@
 
 #define KILN_VARIABLE_UNSET (1 << 20)
 
+// The `location` of a variable with KILN_VARIABLE_BUILT_IN. These are SPIR-V's numbers, and its others may be used too.
+// In memory a bool is an i32, and the elements of a built-in array are packed.
+#define KILN_BUILT_IN_POSITION 0
+
+#define KILN_BUILT_IN_POINT_SIZE 1
+
+#define KILN_BUILT_IN_CLIP_DISTANCE 3
+
+#define KILN_BUILT_IN_CULL_DISTANCE 4
+
+#define KILN_BUILT_IN_VERTEX_ID 5
+
+#define KILN_BUILT_IN_INSTANCE_ID 6
+
+#define KILN_BUILT_IN_PRIMITIVE_ID 7
+
+#define KILN_BUILT_IN_INVOCATION_ID 8
+
+#define KILN_BUILT_IN_LAYER 9
+
+#define KILN_BUILT_IN_VIEWPORT_INDEX 10
+
+#define KILN_BUILT_IN_TESS_LEVEL_OUTER 11
+
+#define KILN_BUILT_IN_TESS_LEVEL_INNER 12
+
+#define KILN_BUILT_IN_TESS_COORD 13
+
+#define KILN_BUILT_IN_PATCH_VERTICES 14
+
+#define KILN_BUILT_IN_FRAG_COORD 15
+
+#define KILN_BUILT_IN_POINT_COORD 16
+
+#define KILN_BUILT_IN_FRONT_FACING 17
+
+#define KILN_BUILT_IN_SAMPLE_ID 18
+
+#define KILN_BUILT_IN_SAMPLE_POSITION 19
+
+#define KILN_BUILT_IN_SAMPLE_MASK 20
+
+#define KILN_BUILT_IN_FRAG_DEPTH 22
+
+#define KILN_BUILT_IN_HELPER_INVOCATION 23
+
+#define KILN_BUILT_IN_NUM_WORKGROUPS 24
+
+#define KILN_BUILT_IN_WORKGROUP_ID 26
+
+#define KILN_BUILT_IN_LOCAL_INVOCATION_ID 27
+
+#define KILN_BUILT_IN_GLOBAL_INVOCATION_ID 28
+
+#define KILN_BUILT_IN_LOCAL_INVOCATION_INDEX 29
+
+#define KILN_BUILT_IN_VERTEX_INDEX 42
+
+#define KILN_BUILT_IN_INSTANCE_INDEX 43
+
+#define KILN_BUILT_IN_BASE_VERTEX 4424
+
+#define KILN_BUILT_IN_BASE_INSTANCE 4425
+
+#define KILN_BUILT_IN_DRAW_INDEX 4426
+
+#define KILN_BUILT_IN_VIEW_INDEX 4440
+
+#define KILN_BUILT_IN_FRAG_STENCIL_REF 5014
+
 // What a part of a variable is. A scalar counts as a vector.
 #define KILN_LAYOUT_VECTOR 0
 
@@ -620,6 +702,9 @@
 #define KILN_MATH_REASSOCIATE (1 << 4)
 
 #define KILN_MATH_APPROXIMATE (1 << 5)
+
+// All of them, as GLSL has for what is not `precise`. With 0, results are kept bit for bit, and there is no MULADD.
+#define KILN_FAST_MATH 63
 
 // The flags of an atomic operation are one of these.
 #define KILN_ATOMIC_LOAD 0
@@ -674,6 +759,46 @@
 #define KILN_BARRIER_OUTPUT (1 << 4)
 
 #define KILN_BARRIER_DEVICE (1 << 5)
+
+// The places of the operands of KILN_OP_SAMPLE to KILN_OP_IMAGE_SAMPLES. An absent one is 0, or is left off the end.
+//
+//   SAMPLE         image, sampler, coordinate; perhaps a bias as the level, reference, offset, min_lod
+//   SAMPLE_LOD     image, sampler, coordinate, level; perhaps reference, offset, min_lod
+//   SAMPLE_GRAD    image, sampler, coordinate, ddx, ddy; perhaps reference, offset, min_lod
+//   FETCH          image, i32 coordinate; perhaps an i32 level or sample, offset
+//   GATHER         image, sampler, coordinate; perhaps a constant i32 component as the level, reference, offset
+//   QUERY_LOD      image, sampler, coordinate. It gives two f32
+//   IMAGE_SIZE     image; perhaps an i32 level. It gives an i32 for each side, and one for the layers
+//   IMAGE_LEVELS, IMAGE_SAMPLES    image. They give an i32
+//
+// The first five give four f32 or i32, but a sample with a reference gives one f32. This place has the image's variable.
+#define KILN_TEXTURE_IMAGE 0
+
+// The sampler's variable. For a KILN_RESOURCE_SAMPLED_TEXTURE, the image's again.
+#define KILN_TEXTURE_SAMPLER 1
+
+// An f32 for each dimension, three for a cube, and then the layer of an array, as one scalar or vector.
+#define KILN_TEXTURE_COORDINATE 2
+
+// An f32 level or bias, or an i32, as the opcode says.
+#define KILN_TEXTURE_LEVEL 3
+
+// The f32 that depth is compared with.
+#define KILN_TEXTURE_REFERENCE 4
+
+// An i32 for each dimension, in texels.
+#define KILN_TEXTURE_OFFSET 5
+
+// The coordinate's gradients, without the layer.
+#define KILN_TEXTURE_DDX 6
+
+#define KILN_TEXTURE_DDY 7
+
+// The lowest level that may be read, an f32.
+#define KILN_TEXTURE_MIN_LOD 8
+
+// How many places there are.
+#define KILN_TEXTURE_OPERANDS 9
 
 // The opcodes, under their names in text IR. The Rust type `shaderkiln::ir::Op` documents their operands.
 #define KILN_OP_NOP 0
@@ -1324,7 +1449,7 @@ typedef struct {
   uint32_t bytes;
   uint32_t set;
   uint32_t binding;
-  // A location, an input attachment's index, or with KILN_VARIABLE_BUILT_IN a SPIR-V built-in.
+  // A location, an input attachment's index, or with KILN_VARIABLE_BUILT_IN a KILN_BUILT_IN_*.
   uint32_t location;
   // With KILN_VARIABLE_ELEMENTS, how many; 0 if the driver chooses.
   uint32_t elements;
@@ -1723,11 +1848,23 @@ kiln_status kiln_write_spirv(const void *ir,
 // Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED (a later format), KILN_OVER_LIMIT or KILN_NO_ROOM.
 kiln_status kiln_verify(const void *ir, size_t ir_size, void *scratch, size_t scratch_size, kiln_report *report);
 
+// Prints IR in its text form, with a NUL after it. `written` counts the text without the NUL.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_print_ir(const void *ir,
+                          size_t ir_size,
+                          char *text,
+                          size_t text_size,
+                          void *scratch,
+                          size_t scratch_size,
+                          kiln_report *report);
+
 // Starts a shader in `ir`, and sets `*builder`. An empty name stands for "main".
 //
 // Unlike other calls it keeps `ir` and `scratch`: leave them alone until `kiln_build_finish`, or until you give up.
 // The kiln_build_* calls in between have no status. After a mistake, or when room runs out, they do nothing and
-// give 0, and `kiln_build_finish` reports it. Returns KILN_OK or KILN_NO_ROOM.
+// give 0; `kiln_build_status` and `kiln_build_finish` report it. A member of `header` or of a `kiln_variable` that is
+// set where it has no meaning is such a mistake. Returns KILN_OK or KILN_NO_ROOM.
 kiln_status kiln_build_begin(void *ir,
                              size_t ir_size,
                              void *scratch,
@@ -1743,7 +1880,10 @@ kiln_value kiln_build_variable(kiln_builder *builder, const kiln_variable *varia
 kiln_value kiln_build_constant(kiln_builder *builder, uint32_t scalar, uint64_t bits);
 
 // Adds any instruction but a label, a jump, a phi or a declaration. The numbers are those of a `kiln_record`.
-// Its value is visible to the end of the arm or loop that it is in.
+// KILN_TEXTURE_* has the operands of a texture instruction.
+//
+// Constants are folded and equal instructions shared, so it may give an earlier value. That may be used wherever
+// every path has been through this call, even after its loop.
 kiln_value kiln_build_op(kiln_builder *builder,
                          uint32_t op,
                          uint32_t result_type,
@@ -1753,7 +1893,7 @@ kiln_value kiln_build_op(kiln_builder *builder,
                          size_t operand_count);
 
 // Gives the number of a new scalar variable, which starts at zero and lasts to the end of the shader.
-// It carries a value out of an arm or round a loop, and becomes phis.
+// It carries a value from either arm of an if, or round a loop, and becomes phis.
 uint32_t kiln_build_local(kiln_builder *builder, uint32_t scalar);
 
 // What a local holds here.
@@ -1762,8 +1902,15 @@ kiln_value kiln_build_read(kiln_builder *builder, uint32_t local);
 // Gives a local a new value.
 void kiln_build_write(kiln_builder *builder, uint32_t local, kiln_value value);
 
-// Adds one of KILN_FLOW_*. `condition` is a bool for KILN_FLOW_IF and KILN_FLOW_BREAK_IF, and otherwise ignored.
+// Adds one of KILN_FLOW_*. `condition` is a bool for KILN_FLOW_IF and KILN_FLOW_BREAK_IF. It must be 0
+// for KILN_FLOW_BREAK, KILN_FLOW_CONTINUE and KILN_FLOW_RETURN, and is otherwise ignored.
 void kiln_build_flow(kiln_builder *builder, uint32_t flow, kiln_value condition);
+
+// Reports the first mistake so far, and leaves the builder as it is. Ask after a call to learn whether that call was at
+// fault. The report's place is the `kiln_value` that the next new value would have had.
+//
+// Returns KILN_OK, or what `kiln_build_finish` will return.
+kiln_status kiln_build_status(const kiln_builder *builder, kiln_report *report);
 
 // Ends the shader and verifies it. `written` counts the bytes of IR. After a failure they hold nothing of use.
 //

@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use crate::ir::Signature;
+
 /// Why an input was refused, which tells the caller what to do next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
@@ -62,6 +64,8 @@ pub(crate) enum Detail {
     Room(Buffer, u32),
     /// A SPIR-V enumerant, printed by its name in the specification.
     Spirv(Enumerant, u32),
+    /// The instruction that is at fault, printed before the cause.
+    Instruction(Signature),
 }
 
 /// The SPIR-V enumerations whose names appear in messages.
@@ -150,6 +154,11 @@ impl Error {
         Self { detail, ..self }
     }
 
+    /// Names the instruction that breaks a rule.
+    pub(crate) fn about(self, instruction: Signature) -> Self {
+        if self.kind == ErrorKind::Invalid { self.naming(Detail::Instruction(instruction)) } else { self }
+    }
+
     /// The same error at another place.
     #[cfg(feature = "text")]
     pub(crate) fn moved_to(self, place: Place) -> Self {
@@ -203,6 +212,7 @@ impl fmt::Display for Message<'_> {
                 write!(f, "{cause}{gap}")?;
                 enumerant.write_name(number, f)?;
             }
+            Detail::Instruction(instruction) => write!(f, "{instruction}: {cause}")?,
             Detail::None => f.write_str(cause)?,
         }
         if kind == ErrorKind::Unsupported { f.write_str(" is not supported") } else { Ok(()) }

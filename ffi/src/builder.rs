@@ -24,6 +24,12 @@ pub const KILN_FLOW_LOOP: u32 = 3;
 /// Leaves the innermost loop if the condition holds.
 pub const KILN_FLOW_BREAK_IF: u32 = 4;
 pub const KILN_FLOW_END_LOOP: u32 = 5;
+/// Leaves the innermost loop. What follows this or the next two, to the end of the arm or loop, is checked and dropped.
+pub const KILN_FLOW_BREAK: u32 = 6;
+/// Goes on with the next trip of the innermost loop, from its start.
+pub const KILN_FLOW_CONTINUE: u32 = 7;
+/// Ends the invocation. What it has stored stays.
+pub const KILN_FLOW_RETURN: u32 = 8;
 
 /// No instruction that the builder takes has more.
 const MOST_OPERANDS: usize = 16;
@@ -74,7 +80,8 @@ impl<'c> Call<'c> {
 ///
 /// Unlike other calls it keeps `ir` and `scratch`: leave them alone until `kiln_build_finish`, or until you give up.
 /// The kiln_build_* calls in between have no status. After a mistake, or when room runs out, they do nothing and
-/// give 0, and `kiln_build_finish` reports it. Returns KILN_OK or KILN_NO_ROOM.
+/// give 0; `kiln_build_status` and `kiln_build_finish` report it. A member of `header` or of a `kiln_variable` that is
+/// set where it has no meaning is such a mistake. Returns KILN_OK or KILN_NO_ROOM.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_begin(
     ir: *mut c_void,
@@ -129,7 +136,10 @@ pub unsafe extern "C" fn kiln_build_constant(builder: *mut kiln_builder, scalar:
 }
 
 /// Adds any instruction but a label, a jump, a phi or a declaration. The numbers are those of a `kiln_record`.
-/// Its value is visible to the end of the arm or loop that it is in.
+/// KILN_TEXTURE_* has the operands of a texture instruction.
+///
+/// Constants are folded and equal instructions shared, so it may give an earlier value. That may be used wherever
+/// every path has been through this call, even after its loop.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_op(
     builder: *mut kiln_builder,
@@ -153,7 +163,7 @@ pub unsafe extern "C" fn kiln_build_op(
 }
 
 /// Gives the number of a new scalar variable, which starts at zero and lasts to the end of the shader.
-/// It carries a value out of an arm or round a loop, and becomes phis.
+/// It carries a value from either arm of an if, or round a loop, and becomes phis.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_local(builder: *mut kiln_builder, scalar: u32) -> u32 {
     unsafe { step(builder, |_, shader| Ok(shader.local(Type::from_byte(narrow(scalar)?)).0)) }
@@ -176,11 +186,13 @@ pub unsafe extern "C" fn kiln_build_write(builder: *mut kiln_builder, local: u32
     }
 }
 
-/// Adds one of KILN_FLOW_*. `condition` is a bool for KILN_FLOW_IF and KILN_FLOW_BREAK_IF, and otherwise ignored.
+/// Adds one of KILN_FLOW_*. `condition` is a bool for KILN_FLOW_IF and KILN_FLOW_BREAK_IF. It must be 0
+/// for KILN_FLOW_BREAK, KILN_FLOW_CONTINUE and KILN_FLOW_RETURN, and is otherwise ignored.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_flow(builder: *mut kiln_builder, flow: u32, condition: kiln_value) {
     unsafe {
         step(builder, |_, shader| {
+            require(condition == 0 || flow < KILN_FLOW_BREAK, "a break, a continue or a return takes no condition")?;
             let condition = shader.value(condition);
             match flow {
                 KILN_FLOW_IF => shader.begin_if(condition),
@@ -189,10 +201,28 @@ pub unsafe extern "C" fn kiln_build_flow(builder: *mut kiln_builder, flow: u32, 
                 KILN_FLOW_LOOP => shader.begin_loop(),
                 KILN_FLOW_BREAK_IF => shader.break_if(condition),
                 KILN_FLOW_END_LOOP => shader.end_loop(),
+                KILN_FLOW_BREAK => shader.break_loop(),
+                KILN_FLOW_CONTINUE => shader.continue_loop(),
+                KILN_FLOW_RETURN => shader.return_early(),
                 _ => return Err(Failure::Argument("the kind of control flow is unknown")),
             }
             Ok(0)
         });
+    }
+}
+
+/// Reports the first mistake so far, and leaves the builder as it is. Ask after a call to learn whether that call was at
+/// fault. The report's place is the `kiln_value` that the next new value would have had.
+///
+/// Returns KILN_OK, or what `kiln_build_finish` will return.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_status(builder: *const kiln_builder, report: *mut kiln_report) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let builder = call.one("builder", builder)?;
+            (call.has_scratch, call.set_aside) = (true, builder.set_aside);
+            Ok(builder.shader.as_ref().map_err(|failure| *failure)?.status()?)
+        })
     }
 }
 

@@ -52,4 +52,4 @@ macro_rules! same_numbers {
 }
 use same_numbers;
 
-same_numbers!(KILN_VERSION => shaderkiln::VERSION);
+same_numbers!(KILN_VERSION => shaderkiln::VERSION, numbers::KILN_FAST_MATH => shaderkiln::ir::FastMath::all().bits());

@@ -116,6 +116,43 @@ pub const KILN_VARIABLE_CAPTURED: u32 = 1 << 18;
 pub const KILN_VARIABLE_DEFAULT_BLOCK: u32 = 1 << 19;
 pub const KILN_VARIABLE_UNSET: u32 = 1 << 20;
 
+/// The `location` of a variable with KILN_VARIABLE_BUILT_IN. These are SPIR-V's numbers, and its others may be used too.
+/// In memory a bool is an i32, and the elements of a built-in array are packed.
+pub const KILN_BUILT_IN_POSITION: u32 = 0;
+pub const KILN_BUILT_IN_POINT_SIZE: u32 = 1;
+pub const KILN_BUILT_IN_CLIP_DISTANCE: u32 = 3;
+pub const KILN_BUILT_IN_CULL_DISTANCE: u32 = 4;
+pub const KILN_BUILT_IN_VERTEX_ID: u32 = 5;
+pub const KILN_BUILT_IN_INSTANCE_ID: u32 = 6;
+pub const KILN_BUILT_IN_PRIMITIVE_ID: u32 = 7;
+pub const KILN_BUILT_IN_INVOCATION_ID: u32 = 8;
+pub const KILN_BUILT_IN_LAYER: u32 = 9;
+pub const KILN_BUILT_IN_VIEWPORT_INDEX: u32 = 10;
+pub const KILN_BUILT_IN_TESS_LEVEL_OUTER: u32 = 11;
+pub const KILN_BUILT_IN_TESS_LEVEL_INNER: u32 = 12;
+pub const KILN_BUILT_IN_TESS_COORD: u32 = 13;
+pub const KILN_BUILT_IN_PATCH_VERTICES: u32 = 14;
+pub const KILN_BUILT_IN_FRAG_COORD: u32 = 15;
+pub const KILN_BUILT_IN_POINT_COORD: u32 = 16;
+pub const KILN_BUILT_IN_FRONT_FACING: u32 = 17;
+pub const KILN_BUILT_IN_SAMPLE_ID: u32 = 18;
+pub const KILN_BUILT_IN_SAMPLE_POSITION: u32 = 19;
+pub const KILN_BUILT_IN_SAMPLE_MASK: u32 = 20;
+pub const KILN_BUILT_IN_FRAG_DEPTH: u32 = 22;
+pub const KILN_BUILT_IN_HELPER_INVOCATION: u32 = 23;
+pub const KILN_BUILT_IN_NUM_WORKGROUPS: u32 = 24;
+pub const KILN_BUILT_IN_WORKGROUP_ID: u32 = 26;
+pub const KILN_BUILT_IN_LOCAL_INVOCATION_ID: u32 = 27;
+pub const KILN_BUILT_IN_GLOBAL_INVOCATION_ID: u32 = 28;
+pub const KILN_BUILT_IN_LOCAL_INVOCATION_INDEX: u32 = 29;
+pub const KILN_BUILT_IN_VERTEX_INDEX: u32 = 42;
+pub const KILN_BUILT_IN_INSTANCE_INDEX: u32 = 43;
+pub const KILN_BUILT_IN_BASE_VERTEX: u32 = 4424;
+pub const KILN_BUILT_IN_BASE_INSTANCE: u32 = 4425;
+pub const KILN_BUILT_IN_DRAW_INDEX: u32 = 4426;
+pub const KILN_BUILT_IN_VIEW_INDEX: u32 = 4440;
+pub const KILN_BUILT_IN_FRAG_STENCIL_REF: u32 = 5014;
+
 /// What a part of a variable is. A scalar counts as a vector.
 pub const KILN_LAYOUT_VECTOR: u32 = 0;
 pub const KILN_LAYOUT_MATRIX: u32 = 1;
@@ -129,6 +166,8 @@ pub const KILN_MATH_RECIPROCAL: u32 = 1 << 2;
 pub const KILN_MATH_CONTRACT: u32 = 1 << 3;
 pub const KILN_MATH_REASSOCIATE: u32 = 1 << 4;
 pub const KILN_MATH_APPROXIMATE: u32 = 1 << 5;
+/// All of them, as GLSL has for what is not `precise`. With 0, results are kept bit for bit, and there is no MULADD.
+pub const KILN_FAST_MATH: u32 = 63;
 
 /// The flags of an atomic operation are one of these.
 pub const KILN_ATOMIC_LOAD: u32 = 0;
@@ -162,6 +201,37 @@ pub const KILN_BARRIER_BUFFER: u32 = 1 << 2;
 pub const KILN_BARRIER_IMAGE: u32 = 1 << 3;
 pub const KILN_BARRIER_OUTPUT: u32 = 1 << 4;
 pub const KILN_BARRIER_DEVICE: u32 = 1 << 5;
+
+/// The places of the operands of KILN_OP_SAMPLE to KILN_OP_IMAGE_SAMPLES. An absent one is 0, or is left off the end.
+///
+///   SAMPLE         image, sampler, coordinate; perhaps a bias as the level, reference, offset, min_lod
+///   SAMPLE_LOD     image, sampler, coordinate, level; perhaps reference, offset, min_lod
+///   SAMPLE_GRAD    image, sampler, coordinate, ddx, ddy; perhaps reference, offset, min_lod
+///   FETCH          image, i32 coordinate; perhaps an i32 level or sample, offset
+///   GATHER         image, sampler, coordinate; perhaps a constant i32 component as the level, reference, offset
+///   QUERY_LOD      image, sampler, coordinate. It gives two f32
+///   IMAGE_SIZE     image; perhaps an i32 level. It gives an i32 for each side, and one for the layers
+///   IMAGE_LEVELS, IMAGE_SAMPLES    image. They give an i32
+///
+/// The first five give four f32 or i32, but a sample with a reference gives one f32. This place has the image's variable.
+pub const KILN_TEXTURE_IMAGE: u32 = 0;
+/// The sampler's variable. For a KILN_RESOURCE_SAMPLED_TEXTURE, the image's again.
+pub const KILN_TEXTURE_SAMPLER: u32 = 1;
+/// An f32 for each dimension, three for a cube, and then the layer of an array, as one scalar or vector.
+pub const KILN_TEXTURE_COORDINATE: u32 = 2;
+/// An f32 level or bias, or an i32, as the opcode says.
+pub const KILN_TEXTURE_LEVEL: u32 = 3;
+/// The f32 that depth is compared with.
+pub const KILN_TEXTURE_REFERENCE: u32 = 4;
+/// An i32 for each dimension, in texels.
+pub const KILN_TEXTURE_OFFSET: u32 = 5;
+/// The coordinate's gradients, without the layer.
+pub const KILN_TEXTURE_DDX: u32 = 6;
+pub const KILN_TEXTURE_DDY: u32 = 7;
+/// The lowest level that may be read, an f32.
+pub const KILN_TEXTURE_MIN_LOD: u32 = 8;
+/// How many places there are.
+pub const KILN_TEXTURE_OPERANDS: u32 = 9;
 
 /// The opcodes, under their names in text IR. The Rust type `shaderkiln::ir::Op` documents their operands.
 pub const KILN_OP_NOP: u32 = 0;

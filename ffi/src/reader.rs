@@ -73,7 +73,7 @@ pub struct kiln_variable {
     pub bytes: u32,
     pub set: u32,
     pub binding: u32,
-    /// A location, an input attachment's index, or with KILN_VARIABLE_BUILT_IN a SPIR-V built-in.
+    /// A location, an input attachment's index, or with KILN_VARIABLE_BUILT_IN a KILN_BUILT_IN_*.
     pub location: u32,
     /// With KILN_VARIABLE_ELEMENTS, how many; 0 if the driver chooses.
     pub elements: u32,

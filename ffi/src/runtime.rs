@@ -13,8 +13,8 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 #[unsafe(no_mangle)]
 extern "C" fn rust_eh_personality() {}
 
-/// The cache's index links `alloc`, but has an allocator of its own. This one refuses everything.
-#[cfg(feature = "cache")]
+/// The hash tables of the cache and of text IR link `alloc`, but have allocators of their own. This one refuses everything.
+#[cfg(any(feature = "cache", feature = "text"))]
 mod no_heap {
     use core::alloc::{GlobalAlloc, Layout};
 

@@ -113,3 +113,29 @@ pub unsafe extern "C" fn kiln_verify(
         })
     }
 }
+
+/// Prints IR in its text form, with a NUL after it. `written` counts the text without the NUL.
+///
+/// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+#[cfg(feature = "text")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_print_ir(
+    ir: *const c_void,
+    ir_size: usize,
+    text: *mut core::ffi::c_char,
+    text_size: usize,
+    scratch: *mut c_void,
+    scratch_size: usize,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (ir, text) = (call.bytes("ir", ir, ir_size)?, call.output("text", text, text_size)?);
+            let work = call.arena("scratch", scratch, scratch_size, Buffer::Scratch)?;
+            let print = |ir: &Ir| call.print(text, shaderkiln::ir::text::Text::new(ir, work.scratch())?);
+            Ir::view(ir, work.scratch(), print)??;
+            call.peak_bytes = work.peak_bytes();
+            Ok(())
+        })
+    }
+}

@@ -8,7 +8,7 @@ use bitflags::bitflags;
 use super::numbering::{Numbering, hash};
 use super::{Access, FastMath, Ir, Op, Record, Shape, Traits, Type, Value};
 use crate::arena::Scratch;
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 
 bitflags! {
     /// What a builder does besides adding what it is asked to.
@@ -72,6 +72,12 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
             self.fail(error);
             T::default()
         })
+    }
+
+    /// Ends a step of a front end, and gives the first failure its `place`. The builder's own comes before the step's:
+    /// once the builder has failed its values mean nothing, so a later complaint is not the input's fault.
+    pub(crate) fn settle_failure<T>(&mut self, outcome: Result<T>, place: Place) -> Result<T> {
+        self.status().and(outcome).map_err(|error| *self.failure.insert(error.at(place)))
     }
 
     #[cold]
@@ -212,21 +218,38 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         }
     }
 
-    /// The lanes of a vector of up to four, for a builder that only adds at the end and never calls `extract` first.
-    /// They are not numbered: they stand right after the vector, where a second call finds them.
+    /// The components of a vector of up to four. Those past its length mean nothing.
+    ///
+    /// A front end takes each vector apart as soon as it has made it, with this or with `component`, and never calls
+    /// `extract`. So the `Extract`s stand right after the vector, with the ids after its own, and need no numbering: a
+    /// second call finds them there.
     #[inline]
     pub(crate) fn split(&mut self, vector: Value) -> [Value; 4] {
-        let (record, after) = (self.ir[vector], Value::new(vector.id().wrapping_add(1)));
-        let lanes = record.ty().lanes();
-        if lanes == 1 {
+        let record = self.ir[vector];
+        if record.ty().lanes() == 1 {
             return [vector; 4];
         } else if record.op() == Op::Vector {
             return record.args;
         }
+        let first = self.first_extract(vector).id();
+        core::array::from_fn(|index| Value::new(if first == 0 { 0 } else { first.wrapping_add(index as u16) }))
+    }
+
+    /// One component of a vector of any length, on the terms of [`split`](Self::split).
+    pub(super) fn component(&mut self, vector: Value, index: usize) -> Value {
+        if self.ty(vector).lanes() == 1 || self.ir[vector].op() == Op::Vector {
+            return self.extract(vector, index);
+        }
+        let first = self.first_extract(vector);
+        if first.is_some() { Value::new(first.id() + index as u16) } else { first }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn first_extract(&mut self, vector: Value) -> Value {
+        let (record, after) = (self.ir[vector], Value::new(vector.id().wrapping_add(1)));
         let is_split = record.next == after && self.ir[after].op() == Op::Extract && self.ir[after].args[0] == vector;
-        let first = if is_split { Ok(after) } else { self.ir.insert_lanes(vector, lanes, self.cursor) };
-        let first = self.or_fail(first).id();
-        core::array::from_fn(|lane| Value::new(if first == 0 { 0 } else { first.wrapping_add(lane as u16) }))
+        let first = if is_split { Ok(after) } else { self.ir.insert_lanes(vector, record.ty().lanes(), self.cursor) };
+        self.or_fail(first)
     }
 
     #[cfg_attr(not(small), inline(always))]

@@ -1,4 +1,4 @@
-//! The dominator tree of input-level IR, built block by block from top to bottom.
+//! The dominator tree of input-level IR, or of what a `ShaderBuilder` is told, built block by block from top to bottom.
 
 use super::Value;
 use crate::arena::{Scratch, Table};
@@ -21,6 +21,16 @@ impl<'s> Dominators<'s> {
         let mut nodes = scratch.table(records, Node::default())?;
         nodes[Value::ENTRY] = Node { parent: Value::ENTRY, skip: Value::ENTRY, depth: 0 };
         Ok(Self { nodes })
+    }
+
+    /// For IR that grows: makes sure that there is a node for each of `records`.
+    pub(super) fn make_room(&mut self, scratch: Scratch<'s>, records: usize) -> Result<()> {
+        if records > self.nodes.len() {
+            let mut larger = scratch.table(2 * records, Node::default())?;
+            larger.iter_mut().zip(self.nodes.iter()).for_each(|(to, from)| *to = *from);
+            self.nodes = larger;
+        }
+        Ok(())
     }
 
     /// The nearest block that dominates `block`, or `Value::NONE` if no edge leads to it yet.
@@ -55,7 +65,7 @@ impl<'s> Dominators<'s> {
         block
     }
 
-    fn common_ancestor(&self, a: Value, b: Value) -> Value {
+    pub(super) fn common_ancestor(&self, a: Value, b: Value) -> Value {
         let (mut a, mut b) = (self.ancestor_at(a, self.nodes[b].depth), self.ancestor_at(b, self.nodes[a].depth));
         while a != b {
             let (left, right) = (self.nodes[a], self.nodes[b]);

@@ -36,6 +36,7 @@ mod numbering;
 mod op;
 mod record;
 mod shader_builder;
+mod signature;
 #[cfg(feature = "text")]
 pub mod text;
 mod types;
@@ -62,5 +63,6 @@ pub use op::Op;
 pub use op::{Shape, Traits};
 pub use record::{Record, Value};
 pub use shader_builder::{Instruction, Local, ShaderBuilder};
+pub(crate) use signature::Signature;
 pub use types::Type;
 pub use verify::Level;

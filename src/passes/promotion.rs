@@ -3,7 +3,6 @@
 //! Each element becomes one of [`Variables`], which makes the phis. That tells from ids whether a value is visible after
 //! a construct, so every value inside an if or a loop must have a higher id than its opening, as after a compaction.
 
-use crate::analysis::Selection;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
@@ -110,22 +109,11 @@ impl<'f, 'b, 'a, 's> Forwarder<'f, 'b, 'a, 's> {
     }
 
     fn visit(&mut self, value: Value) -> Result<()> {
-        let ir = &*self.builder.ir;
-        let first = ir[value].args[0];
-        match ir[value].op() {
-            Op::Branch => self.variables.begin_selection()?,
-            Op::Else => self.variables.switch_arms(),
-            Op::Merge => {
-                let arrives = Selection::at_merge(ir, value).arms.map(|arm| !arm.breaks(ir));
-                self.variables.end_selection(&mut self.builder, first, arrives);
-            }
-            Op::Loop => self.variables.begin_loop(value)?,
-            Op::Jump if ir[first].op() == Op::Exit => drop(self.variables.note_break()?),
-            Op::Exit => self.variables.end_loop(&mut self.builder)?,
-            Op::Load | Op::Store if self.candidates[first].is_promoted() => self.visit_access(value)?,
-            _ => {}
+        let record = &self.builder.ir[value];
+        match record.op() {
+            Op::Load | Op::Store if self.candidates[record.args[0]].is_promoted() => self.visit_access(value),
+            _ => self.variables.follow(&mut self.builder, value),
         }
-        Ok(())
     }
 
     fn visit_access(&mut self, access: Value) -> Result<()> {

@@ -7,7 +7,7 @@ use bitflags::Flags;
 use shaderkiln::Passes;
 use shaderkiln::ir::{
     AtomicOp, Barrier, Dim, FastMath, LayoutKind, LoopHints, MemoryFlags, Modes, Op, Resource, Space, Stage, Type,
-    VariableFlags,
+    VariableFlags, texture,
 };
 use shaderkiln::r600::Chip;
 
@@ -103,4 +103,18 @@ fn the_numbers_are_the_librarys() {
     assert_list("LOOP", flags::<LoopHints>());
     assert_list("MEMORY", flags::<MemoryFlags>());
     assert_list("BARRIER", flags::<Barrier>());
+    use texture::*;
+    let names = ["image", "sampler", "coordinate", "level", "reference", "offset", "ddx", "ddy", "min_lod", "operands"];
+    let places = [IMAGE, SAMPLER, COORDINATE, LEVEL, REFERENCE, OFFSET, DDX, DDY, MIN_LOD, OPERANDS];
+    assert_list("TEXTURE", names.into_iter().zip(places.map(|place| place as u64)));
+}
+
+#[test]
+fn the_built_ins_have_spirvs_numbers() {
+    let defined = Vec::from_iter(HEADER.lines().filter_map(|line| line.strip_prefix("#define KILN_BUILT_IN_")));
+    assert!(!defined.is_empty());
+    for (name, number) in defined.into_iter().map(|line| line.split_once(' ').unwrap()) {
+        let built_in = format!("{:?}", spirv::BuiltIn::from_u32(number.parse().unwrap()).unwrap());
+        assert_eq!(name.replace('_', ""), built_in.trim_end_matches("EXT").to_uppercase());
+    }
 }

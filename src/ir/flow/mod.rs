@@ -20,7 +20,8 @@ pub(crate) use variables::{Initial, Var, Variables};
 pub(crate) const MAX_DEPTH: usize = 4096;
 
 /// An open scope.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoBytes)]
+#[repr(transparent)]
 pub(crate) struct Scope(u16);
 
 /// The arm, loop, guard or call that is being built, for [`Flow::is_open`]: a serial number above a frame's index.
@@ -134,7 +135,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.variables.declare(count, initial)
     }
 
-    /// One variable of the root scope that starts at zero, from inside any selection or loop. No other scope is open.
+    /// One variable of the root scope that starts at zero, from inside any construct or scope.
     pub(crate) fn declare_outermost(&mut self) -> Result<Var> {
         self.variables.declare_outermost()
     }

@@ -96,6 +96,8 @@ struct Loop {
 
 pub(crate) struct Variables<'s> {
     slots: List<'s, Slot>,
+    /// How many of them outlast every scope.
+    kept: usize,
     depth: u16,
     /// The depth of the innermost loop's body, or 0.
     loop_depth: u16,
@@ -111,6 +113,7 @@ impl<'s> Variables<'s> {
     pub(crate) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
         Ok(Self {
             slots: scratch.unpadded_list(expected)?,
+            kept: 0,
             depth: 0,
             loop_depth: 0,
             changes: scratch.unpadded_list(0)?,
@@ -138,13 +141,13 @@ impl<'s> Variables<'s> {
     /// As if it had been declared before every open construct, and not used since.
     pub(crate) fn declare_outermost(&mut self) -> Result<Var> {
         let var = self.declare(1, Initial::Zero)?;
-        self.slots[var].depth = 0;
+        (self.slots[var].depth, self.kept) = (0, self.slots.len());
         Ok(var)
     }
 
     /// They were declared at this depth, so no open construct knows of them.
     pub(crate) fn drop_from(&mut self, first: Var) {
-        self.slots.truncate(first.index());
+        self.slots.truncate(first.index().max(self.kept));
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -211,6 +214,27 @@ impl<'s> Variables<'s> {
             builder.or_fail(pushed);
             self.slots[var] = Slot { value: phi, depth: open.depth };
         }
+    }
+
+    /// For a walk over finished IR: takes in the control flow that the record `value` stands for, if any.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn follow(&mut self, builder: &mut Builder, value: Value) -> Result<()> {
+        let ir = &*builder.ir;
+        let [first, ..] = ir[value].args;
+        match ir[value].op() {
+            Op::Branch => self.begin_selection()?,
+            Op::Else => self.switch_arms(),
+            Op::Merge => {
+                let [_, _, other, merge] = ir[first].args;
+                let arrives = [other, merge].map(|next_label| ir.operand(ir.prev(next_label), 0) == merge);
+                self.end_selection(builder, first, arrives);
+            }
+            Op::Loop => self.begin_loop(value)?,
+            Op::Jump if ir[first].op() == Op::Exit => drop(self.note_break()?),
+            Op::Exit => self.end_loop(builder)?,
+            _ => {}
+        }
+        Ok(())
     }
 
     pub(crate) fn begin_selection(&mut self) -> Result<()> {

@@ -53,7 +53,7 @@ fn check_global(ir: &Ir, value: Value) -> Result<()> {
     if record.op() == Op::Variable { check_variable(ir.variable(value)) } else { Ok(()) }
 }
 
-fn check_variable(variable: &Variable) -> Result<()> {
+pub(super) fn check_variable(variable: &Variable) -> Result<()> {
     let is_known = usize::from(variable.space) < Space::ALL.len()
         && usize::from(variable.resource) < Resource::ALL.len()
         && usize::from(variable.dim) < Dim::ALL.len()

@@ -71,6 +71,11 @@ impl<'a> Ir<'a> {
         types::check(self, value).map_err(at(value))
     }
 
+    /// Checks the description of one variable.
+    pub(super) fn verify_variable(variable: &super::Variable) -> Result<()> {
+        declarations::check_variable(variable)
+    }
+
     /// Checks every rule of `least`, and gives the highest level that the IR meets.
     pub(crate) fn verified_level(&self, scratch: Scratch<'_>, least: Level) -> Result<Level> {
         self.inspect(scratch, |scratch| {

@@ -44,7 +44,9 @@ static void refuse_all(void *p) {
         kiln_ir_variable(p, 8, 0, p),
         kiln_ir_layout(p, 8, 0, 0, p),
         kiln_build_begin(p, 8, p, 8, p, p, NULL),
+        kiln_build_status(p, NULL),
         kiln_build_finish(p, NULL),
+        kiln_print_ir(p, 8, p, 8, p, 8, NULL),
     };
     for (size_t call = 0; call < COUNT(statuses); call++) CHECK(statuses[call] == KILN_INVALID_ARGUMENT);
     CHECK(kiln_build_variable(p, p) == 0 && kiln_build_constant(p, KILN_TYPE_I32, 0) == 0);

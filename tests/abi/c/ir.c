@@ -134,11 +134,118 @@ void test_builder(void) {
     }
 }
 
+static kiln_value number(kiln_builder *b, uint32_t bits) { return kiln_build_constant(b, KILN_TYPE_I32, bits); }
+
+static kiln_value declare(kiln_builder *b, uint32_t space, uint32_t lanes, uint32_t location) {
+    kiln_variable variable = KILN_INIT(kiln_variable);
+    variable.space = space;
+    variable.data_type = KILN_VECTOR(KILN_TYPE_F32, lanes);
+    variable.bytes = 4 * lanes;
+    variable.location = location;
+    return kiln_build_variable(b, &variable);
+}
+
+/* for (i = 0, sum = 0;;) { i++; last = 3 * i; if (i == 6) break; if (i & 1) continue; sum += i; }
+ * out = sum + last; if (sum == stop) return; out = 2. */
+static uint64_t with_jumps(uint32_t stop) {
+    buffer ir = room(ROOM);
+    kiln_builder *b = begin(ir, room(ROOM));
+    kiln_value store[] = {declare(b, KILN_SPACE_OUTPUT, 1, 0), number(b, 0), 0};
+    uint32_t sum = kiln_build_local(b, KILN_TYPE_I32), counter = kiln_build_local(b, KILN_TYPE_I32);
+    kiln_build_flow(b, KILN_FLOW_LOOP, 0);
+    kiln_value i = binary(b, KILN_OP_ADD, KILN_TYPE_I32, kiln_build_read(b, counter), number(b, 1));
+    kiln_value last = binary(b, KILN_OP_MUL, KILN_TYPE_I32, i, number(b, 3));
+    kiln_build_write(b, counter, i);
+    kiln_build_flow(b, KILN_FLOW_IF, binary(b, KILN_OP_EQ, KILN_TYPE_BOOL, i, number(b, 6)));
+    kiln_build_flow(b, KILN_FLOW_BREAK, 0);
+    kiln_build_flow(b, KILN_FLOW_END_IF, 0);
+    kiln_value low = binary(b, KILN_OP_AND, KILN_TYPE_I32, i, number(b, 1));
+    kiln_build_flow(b, KILN_FLOW_IF, binary(b, KILN_OP_NE, KILN_TYPE_BOOL, low, number(b, 0)));
+    kiln_build_flow(b, KILN_FLOW_CONTINUE, 0);
+    kiln_build_flow(b, KILN_FLOW_END_IF, 0);
+    kiln_build_write(b, sum, binary(b, KILN_OP_ADD, KILN_TYPE_I32, kiln_build_read(b, sum), i));
+    kiln_build_flow(b, KILN_FLOW_END_LOOP, 0);
+    store[2] = binary(b, KILN_OP_ADD, KILN_TYPE_I32, kiln_build_read(b, sum), last);
+    kiln_build_op(b, KILN_OP_STORE, KILN_TYPE_VOID, 0, KILN_ACCESS(KILN_SPACE_OUTPUT, 2, 0), store, 3);
+    kiln_build_flow(b, KILN_FLOW_IF, binary(b, KILN_OP_EQ, KILN_TYPE_BOOL, kiln_build_read(b, sum), number(b, stop)));
+    kiln_build_flow(b, KILN_FLOW_RETURN, 0);
+    kiln_build_flow(b, KILN_FLOW_END_IF, 0);
+    store[2] = number(b, 2);
+    kiln_build_op(b, KILN_OP_STORE, KILN_TYPE_VOID, 0, KILN_ACCESS(KILN_SPACE_OUTPUT, 2, 0), store, 3);
+    GIVES(KILN_OK, kiln_build_finish(b, &report));
+
+    /* The optimiser runs it. */
+    ir = optimized(filled(ir), 0);
+    CHECK(!find(ir, 0, KILN_OP_BRANCH));
+    kiln_value stored = find(ir, 0, KILN_OP_STORE);
+    while (find(ir, stored, KILN_OP_STORE)) stored = find(ir, stored, KILN_OP_STORE);
+    return record_at(ir, kiln_ir_operand(ir.bytes, ir.size, stored, 2)).bits;
+}
+
+void test_builder_jumps(void) { CHECK(with_jumps(2 + 4) == 2 + 4 + 3 * 6 && with_jumps(0) == 2); }
+
+/* Hands the builder each instruction of a shader that has no control flow, as a front end would. */
+static buffer rebuilt(buffer from) {
+    buffer ir = room(ROOM);
+    kiln_value *values = (kiln_value *)(void *)room(from.size).bytes;
+    kiln_header header = KILN_INIT(kiln_header);
+    kiln_builder *b;
+    CHECK(kiln_ir_header(from.bytes, from.size, &header) == KILN_OK);
+    GIVES(KILN_OK, kiln_build_begin(ir.bytes, ROOM, room(ROOM).bytes, ROOM, &header, &b, &report));
+    values[0] = 0;
+    for (kiln_value at = record_at(from, 0).next; at; at = record_at(from, at).next) {
+        kiln_record record = record_at(from, at);
+        kiln_variable variable = KILN_INIT(kiln_variable);
+        kiln_value operands[16];
+        if (kiln_ir_variable(from.bytes, from.size, at, &variable) == KILN_OK) {
+            values[at] = kiln_build_variable(b, &variable);
+        } else if (record.op == KILN_OP_CONST) {
+            values[at] = kiln_build_constant(b, record.result_type, record.bits);
+        } else if (record.op >= KILN_OP_FADD && record.op != KILN_OP_LAYOUT) {
+            for (uint32_t k = 0; k < record.operand_count; k++)
+                operands[k] = values[kiln_ir_operand(from.bytes, from.size, at, k)];
+            CHECK(record.flags == 0 || record.flags == KILN_FAST_MATH);
+            values[at] =
+                kiln_build_op(b, record.op, record.result_type, record.flags, record.immediate, operands, record.operand_count);
+        }
+    }
+    GIVES(KILN_OK, kiln_build_finish(b, &report));
+    return filled(ir);
+}
+
+void test_builder_matches_spirv(void) {
+    const char *names[] = {"lit.frag", "lit.vert"};
+    kiln_options unfolded = KILN_INIT(kiln_options);
+    unfolded.skip_passes = KILN_PASS_FOLD | KILN_PASS_NUMBER_VALUES;
+    for (size_t at = 0; at < COUNT(names); at++) {
+        kiln_program wanted = compiled(sample(names[at]), NULL, NULL);
+        kiln_program got = compiled(rebuilt(read_sample(names[at], &unfolded)), NULL, NULL);
+        CHECK(same_code(&wanted, &got));
+    }
+}
+
+void test_printed_ir(void) {
+    buffer ir = read_sample("lit.frag", NULL), text = room(ROOM), scratch = room(ROOM);
+    GIVES(KILN_NO_ROOM, kiln_print_ir(ir.bytes, ir.size, NULL, 0, scratch.bytes, ROOM, &report));
+    size_t size = (size_t)report.try_bytes;
+    GIVES(KILN_OK, kiln_print_ir(ir.bytes, ir.size, (char *)text.bytes, size, scratch.bytes, ROOM, &report));
+    CHECK(report.written == size - 1 && strstr((char *)text.bytes, "sample f32x4 @albedo, @albedo"));
+    text = filled(text);
+    kiln_program from_text = compiled(text, NULL, NULL), program = KILN_INIT(kiln_program);
+    CHECK(from_text.stage == KILN_STAGE_FRAGMENT);
+    memcpy(strstr((char *)text.bytes, "shader"), "shaver", 6);
+    GIVES(KILN_INVALID_INPUT, kiln_compile(text.bytes, text.size, scratch.bytes, ROOM, NULL, NULL, &program, &report));
+    CHECK(report.place_kind == KILN_PLACE_LINE && report.place == 2);
+}
+
 void test_builder_mistakes(void) {
     buffer ir = room(ROOM), scratch = room(ROOM);
     kiln_builder *b = begin(ir, scratch);
     kiln_value one = kiln_build_constant(b, KILN_TYPE_I32, 1);
+    GIVES(KILN_OK, kiln_build_status(b, &report));
     CHECK(binary(b, KILN_OP_FADD, KILN_TYPE_F32, one, one) == 0 && kiln_build_constant(b, KILN_TYPE_I32, 2) == 0);
+    GIVES(KILN_INVALID_INPUT, kiln_build_status(b, &report));
+    CHECK(says("fadd (i32, i32) -> f32") && report.place == one + 1);
     GIVES(KILN_INVALID_INPUT, kiln_build_finish(b, &report));
     CHECK(says("types") && report.place_kind == KILN_PLACE_VALUE);
     GIVES(KILN_INVALID_ARGUMENT, kiln_build_finish(b, &report));
@@ -148,6 +255,9 @@ void test_builder_mistakes(void) {
     GIVES(KILN_INVALID_INPUT, kiln_build_finish(b, &report));
     b = begin(ir, scratch);
     kiln_build_op(b, 1000, KILN_TYPE_VOID, 0, 0, NULL, 0);
+    GIVES(KILN_INVALID_ARGUMENT, kiln_build_status(b, &report));
+    b = begin(ir, scratch);
+    kiln_build_flow(b, KILN_FLOW_RETURN, kiln_build_constant(b, KILN_TYPE_BOOL, 1));
     GIVES(KILN_INVALID_ARGUMENT, kiln_build_finish(b, &report));
     b = begin(ir, scratch);
     kiln_build_flow(b, KILN_FLOW_IF, kiln_build_constant(b, KILN_TYPE_BOOL, 1));

@@ -78,6 +78,7 @@ int main(int argc, char **argv) {
         test_reader,       test_clauses,       test_check_and_listing, test_slots,        test_registers,
         test_pipeline_key, test_linking,       test_fetch_shader,      test_compute,      test_stored_program,
         test_cache,        test_cache_threads, test_varying_names,     test_ignored_members,
+        test_builder_jumps, test_builder_matches_spirv, test_printed_ir,
     };
     CHECK(argc == 2 && kiln_version() == KILN_VERSION);
     samples = argv[1];
