@@ -6,6 +6,7 @@ mod gsh;
 #[cfg(target_os = "linux")]
 mod limits;
 mod machine_code;
+mod manual;
 mod results;
 #[cfg(unix)]
 mod streams;
