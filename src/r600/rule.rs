@@ -5,30 +5,30 @@ use core::fmt;
 use crate::error::{Error, Place};
 
 macro_rules! rules {
-    (errors { $($error:ident $error_text:literal)* } cautions { $($caution:ident $caution_text:literal)* }) => {
+    (errors { $($error:ident $error_text:literal)* } warnings { $($warning:ident $warning_text:literal)* }) => {
         /// A rule of the hardware, named for the way in which it is broken.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Rule {
             $(#[doc = $error_text] $error,)*
-            $(#[doc = $caution_text] $caution,)*
+            $(#[doc = $warning_text] $warning,)*
         }
 
         impl Rule {
             /// Every rule.
-            pub const ALL: &[Self] = &[$(Self::$error,)* $(Self::$caution,)*];
+            pub const ALL: &[Self] = &[$(Self::$error,)* $(Self::$warning,)*];
 
             /// What is wrong, in words.
             pub const fn text(self) -> &'static str {
                 match self {
                     $(Self::$error => $error_text,)*
-                    $(Self::$caution => $caution_text,)*
+                    $(Self::$warning => $warning_text,)*
                 }
             }
 
             /// Whether code that breaks the rule is known to ship and work. Our own compiler obeys these too.
             pub const fn is_caution(self) -> bool {
-                matches!(self, $(Self::$caution)|*)
+                matches!(self, $(Self::$warning)|*)
             }
         }
     };
@@ -105,7 +105,7 @@ rules! {
         InputSetup "the pixel inputs do not match the registers"
         CachedFirstInstruction "a pixel shader needs UNCACHED_FIRST_INST on this chip"
     }
-    cautions {
+    warnings {
         IntegerModifier "a float modifier is on an integer operand or result"
         UntriedModifier "CLAMP or OMOD is on an operation, or on only a part of one, where Mesa's tables do not allow it"
         TransPreviousCycle "slot t reads PV or PS in a cycle that its constants take"

@@ -51,7 +51,7 @@ pub fn check(code: &[u32], chip: Chip, registers: Option<&Registers>, mut report
     state::check(&mut checker);
 }
 
-/// The first rule that `code` breaks, cautions included.
+/// The first rule that `code` breaks, warnings included.
 pub fn first_complaint(code: &[u32], chip: Chip, registers: Option<&Registers>) -> Result<(), Complaint> {
     let mut first = None;
     check(code, chip, registers, |complaint| _ = first.get_or_insert(complaint));
