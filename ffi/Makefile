@@ -84,6 +84,7 @@ uninstall:
 	rm -rf "$(LIB)/cmake/kiln"
 
 header:
+	KILN_NUMBERS=write $(CARGO) test $(CARGO_FLAGS) --quiet --package shaderkiln --test abi as_generated
 	$(CBINDGEN) --quiet --output ../include/kiln.h
 
 clean:

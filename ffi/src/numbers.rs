@@ -1,4 +1,5 @@
-//! The numbers of the IR's binary format. The ABI test compares each list with the library's.
+//! The numbers of the IR's binary format. `make header` writes the lists from the library's own tables, by way of
+//! `tests/abi/numbers.rs`, and keeps the comments. Only the built-ins and the texture operands are written by hand.
 
 /// The pipeline stages. The R600 back end takes VERTEX, FRAGMENT and COMPUTE.
 pub const KILN_STAGE_VERTEX: u32 = 0;

@@ -1,17 +1,9 @@
-//! The header keeps every promise of the frozen ones, and its numbers are the library's.
+//! The header keeps every promise of the frozen ones.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 
-use bitflags::Flags;
-use shaderkiln::Passes;
-use shaderkiln::ir::{
-    AtomicOp, Barrier, Dim, FastMath, LayoutKind, LoopHints, MemoryFlags, Modes, Op, Resource, Space, Stage, Type,
-    VariableFlags, texture,
-};
-use shaderkiln::r600::Chip;
-
-const HEADER: &str = include_str!("../../include/kiln.h");
+pub const HEADER: &str = include_str!("../../include/kiln.h");
 
 /// What compiled callers and their sources depend on: each macro, type, prototype and member with its place.
 fn promises(header: &str) -> BTreeSet<String> {
@@ -68,53 +60,4 @@ fn a_break_is_told_from_an_addition() {
     assert!(breaks("typedef int32_t kiln_status", "typedef int8_t kiln_status"));
     assert!(!breaks("} kiln_options;", "uint64_t more; } kiln_options;"));
     assert!(!breaks("uint32_t kiln_version(void);", "uint32_t kiln_version(void); void kiln_more(void);"));
-}
-
-/// The constants whose names start with `KILN_{list}_` are exactly `wanted`.
-fn assert_list<N: ToString>(list: &str, wanted: impl IntoIterator<Item = (N, u64)>) {
-    let start = format!("#define KILN_{list}_");
-    let defined = HEADER.lines().filter_map(|line| line.strip_prefix(&start)?.split_once(' ')).map(|(name, value)| {
-        let number = value.strip_prefix("(1 << ").map(|bit| 1 << bit.trim_end_matches(')').parse::<u32>().unwrap());
-        (name.to_owned(), number.unwrap_or_else(|| value.parse().unwrap()))
-    });
-    let wanted = wanted.into_iter().map(|(name, number)| (name.to_string().to_uppercase(), number));
-    assert_eq!(defined.collect::<BTreeMap<_, u64>>(), wanted.collect(), "KILN_{list}_*, in ffi/src");
-}
-
-fn flags<F: Flags<Bits: Into<u64>>>() -> impl Iterator<Item = (&'static str, u64)> {
-    F::FLAGS.iter().map(|flag| (flag.name(), flag.value().bits().into()))
-}
-
-#[test]
-fn the_numbers_are_the_librarys() {
-    assert_list("CHIP", Chip::ALL.iter().zip(1..));
-    assert_list("OP", Op::ALL.iter().map(|op| op.name()).zip(0..));
-    assert_list("STAGE", Stage::ALL.iter().map(|stage| stage.name()).zip(0..));
-    assert_list("SPACE", Space::ALL.iter().map(|space| space.name()).zip(0..));
-    assert_list("RESOURCE", Resource::ALL.iter().map(|resource| resource.name()).zip(0..));
-    assert_list("DIM", Dim::ALL.iter().map(|dim| dim.name()).zip(0..));
-    assert_list("LAYOUT", LayoutKind::ALL.iter().map(|kind| kind.name()).zip(0..));
-    assert_list("ATOMIC", AtomicOp::ALL.iter().map(|op| op.name()).zip(0..));
-    assert_list("TYPE", (0..=Type::F64.to_byte()).map(Type::from_byte).zip(0..));
-    assert_list("PASS", flags::<Passes>());
-    assert_list("MODE", flags::<Modes>());
-    assert_list("VARIABLE", flags::<VariableFlags>());
-    assert_list("MATH", flags::<FastMath>());
-    assert_list("LOOP", flags::<LoopHints>());
-    assert_list("MEMORY", flags::<MemoryFlags>());
-    assert_list("BARRIER", flags::<Barrier>());
-    use texture::*;
-    let names = ["image", "sampler", "coordinate", "level", "reference", "offset", "ddx", "ddy", "min_lod", "operands"];
-    let places = [IMAGE, SAMPLER, COORDINATE, LEVEL, REFERENCE, OFFSET, DDX, DDY, MIN_LOD, OPERANDS];
-    assert_list("TEXTURE", names.into_iter().zip(places.map(|place| place as u64)));
-}
-
-#[test]
-fn the_built_ins_have_spirvs_numbers() {
-    let defined = Vec::from_iter(HEADER.lines().filter_map(|line| line.strip_prefix("#define KILN_BUILT_IN_")));
-    assert!(!defined.is_empty());
-    for (name, number) in defined.into_iter().map(|line| line.split_once(' ').unwrap()) {
-        let built_in = format!("{:?}", spirv::BuiltIn::from_u32(number.parse().unwrap()).unwrap());
-        assert_eq!(name.replace('_', ""), built_in.trim_end_matches("EXT").to_uppercase());
-    }
 }

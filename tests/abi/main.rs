@@ -4,6 +4,7 @@
 mod builder;
 mod cache;
 mod header;
+mod numbers;
 mod rust_api;
 #[path = "../../build/sources.rs"]
 mod sources;
