@@ -144,8 +144,7 @@ impl Error {
     }
 
     /// Says that `buffer` is too small, and that `try_bytes` get further.
-    #[doc(hidden)]
-    pub fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
+    pub(crate) fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
         Self::new(ErrorKind::NoRoom, "", Detail::Room(buffer, u32::try_from(try_bytes).unwrap_or(u32::MAX)))
     }
 

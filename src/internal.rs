@@ -1,8 +1,10 @@
 //! The one door for the project's own crates: the command, the C library, the emulators and the tests.
 //!
-//! Nothing here is part of the API, and any of it may change in any version.
+//! Nothing here is part of the API, and any of it may change in any version. A method that a public type keeps to
+//! itself is offered here as a function, or through a trait.
 
-use crate::error::{Error, Place};
+use crate::error::{Buffer, Error, Place};
+use crate::ir::{Local, Value};
 
 /// Float constants of any width, as `f64`.
 pub mod float {
@@ -10,9 +12,42 @@ pub mod float {
 }
 
 #[cfg(feature = "r600")]
-pub use crate::r600::check::flow::least_stack_size;
-#[cfg(all(feature = "r600", feature = "text"))]
-pub use crate::{compile::compile_printing, r600::inspection::Phase};
+pub use machine_code::*;
+
+#[cfg(feature = "r600")]
+mod machine_code {
+    use crate::r600::Chip;
+    pub use crate::r600::check::flow::least_stack_size;
+    pub use crate::r600::chip::Errata;
+    #[cfg(feature = "text")]
+    pub use crate::{compile::compile_printing, r600::inspection::Phase};
+
+    /// The instruction set: opcodes, operand selectors and bit layouts.
+    pub mod isa {
+        pub use crate::r600::isa::*;
+    }
+
+    /// Decoded instructions.
+    pub mod decode {
+        pub use crate::r600::decode::parts::*;
+    }
+
+    /// What code for a chip must work around.
+    pub trait ChipErrata: Copy {
+        fn errata(self) -> Errata;
+
+        /// Whether the chip has any of `errata`.
+        fn has(self, errata: Errata) -> bool {
+            self.errata().intersects(errata)
+        }
+    }
+
+    impl ChipErrata for Chip {
+        fn errata(self) -> Errata {
+            Chip::errata(self)
+        }
+    }
+}
 
 /// An error that prints as `rule`.
 pub const fn invalid(rule: &'static str) -> Error {
@@ -29,7 +64,27 @@ pub const fn limit(most: u32, things: &'static str) -> Error {
     Error::limit(most, things)
 }
 
+/// An error that says that `buffer` is too small, and that `try_bytes` get further.
+pub fn no_room(buffer: Buffer, try_bytes: usize) -> Error {
+    Error::no_room(buffer, try_bytes)
+}
+
 /// Gives `error` a place, unless it has one already.
 pub fn placed(error: Error, place: Place) -> Error {
     error.at(place)
+}
+
+/// The value that C calls `id`. The builder refuses one that it has not given out.
+pub fn numbered_value(id: u32) -> Value {
+    Value::new(id.try_into().unwrap_or(u16::MAX))
+}
+
+/// The local that C calls `number`. The builder refuses one that it has not given out.
+pub fn numbered_local(number: u32) -> Local {
+    Local(number)
+}
+
+/// What C calls `local`.
+pub fn local_number(local: Local) -> u32 {
+    local.0
 }

@@ -127,7 +127,7 @@ fn collect(program: &Program, result: &simulator::Invocation) -> Outcome {
         outputs.push(Output::new(varying.location.into(), 0, words.into_iter().enumerate().map(written).collect()));
     }
     let ([size, _, layer, viewport], [depth, stencil, mask, _]) = (export(Target::Misc), export(Target::Depth));
-    let distances = |enables: shaderkiln::r600::isa::Field| {
+    let distances = |enables: shaderkiln::r600::registers::Field| {
         let StageRegisters::Vertex(registers) = program.registers.stage else { return vec![] };
         let enabled = enables.get(registers.out_cntl);
         let clips = u32::BITS - vs_out_cntl::CLIP_DIST_ENA.get(registers.out_cntl).leading_zeros();

@@ -5,8 +5,9 @@ use core::ptr;
 
 use shaderkiln::Buffer;
 use shaderkiln::arena::Arena;
+use shaderkiln::internal::{local_number, numbered_local, numbered_value};
 use shaderkiln::ir::{
-    Declaration, Dim, Header, Instruction, Ir, Local, Modes, Op, Resource, ShaderBuilder, Space, Stage, Type, Value,
+    Declaration, Dim, Header, Instruction, Ir, Modes, Op, Resource, ShaderBuilder, Space, Stage, Type, Value,
     VariableFlags,
 };
 
@@ -156,7 +157,7 @@ pub unsafe extern "C" fn kiln_build_op(
             (instruction.flags, instruction.immediate) = (narrow(flags)?, narrow(immediate)?);
             require(operand_count <= MOST_OPERANDS, "an instruction has too many operands")?;
             let mut values = heapless::Vec::<Value, MOST_OPERANDS>::new();
-            call.input("operands", operands, operand_count)?.iter().for_each(|&id| _ = values.push(shader.value(id)));
+            call.input("operands", operands, operand_count)?.iter().for_each(|&id| _ = values.push(numbered_value(id)));
             Ok(shader.add(instruction, &values).id().into())
         })
     }
@@ -166,13 +167,13 @@ pub unsafe extern "C" fn kiln_build_op(
 /// It carries a value from either arm of an if, or round a loop, and becomes phis.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_local(builder: *mut kiln_builder, scalar: u32) -> u32 {
-    unsafe { step(builder, |_, shader| Ok(shader.local(Type::from_byte(narrow(scalar)?)).0)) }
+    unsafe { step(builder, |_, shader| Ok(local_number(shader.local(Type::from_byte(narrow(scalar)?))))) }
 }
 
 /// What a local holds here.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_read(builder: *mut kiln_builder, local: u32) -> kiln_value {
-    unsafe { step(builder, |_, shader| Ok(shader.read(Local(local)).id().into())) }
+    unsafe { step(builder, |_, shader| Ok(shader.read(numbered_local(local)).id().into())) }
 }
 
 /// Gives a local a new value.
@@ -180,7 +181,7 @@ pub unsafe extern "C" fn kiln_build_read(builder: *mut kiln_builder, local: u32)
 pub unsafe extern "C" fn kiln_build_write(builder: *mut kiln_builder, local: u32, value: kiln_value) {
     unsafe {
         step(builder, |_, shader| {
-            shader.write(Local(local), shader.value(value));
+            shader.write(numbered_local(local), numbered_value(value));
             Ok(0)
         });
     }
@@ -193,7 +194,7 @@ pub unsafe extern "C" fn kiln_build_flow(builder: *mut kiln_builder, flow: u32, 
     unsafe {
         step(builder, |_, shader| {
             require(condition == 0 || flow < KILN_FLOW_BREAK, "a break, a continue or a return takes no condition")?;
-            let condition = shader.value(condition);
+            let condition = numbered_value(condition);
             match flow {
                 KILN_FLOW_IF => shader.begin_if(condition),
                 KILN_FLOW_ELSE => shader.begin_else(),

@@ -4,7 +4,7 @@ use core::ffi::c_char;
 use core::fmt;
 use core::mem::MaybeUninit;
 
-use shaderkiln::{Buffer, Error, ErrorKind, PairError, Place};
+use shaderkiln::{Buffer, Error, ErrorKind, PairError, Place, internal};
 
 use crate::call::{Call, Growing, print};
 
@@ -147,7 +147,7 @@ impl Failure {
     }
 
     pub(crate) fn no_room(buffer: Buffer, try_bytes: usize) -> Self {
-        Error::no_room(buffer, try_bytes).into()
+        internal::no_room(buffer, try_bytes).into()
     }
 
     pub(crate) fn status(&self) -> kiln_status {

@@ -211,15 +211,13 @@ impl Chip {
 
     /// What code for this chip must work around.
     #[inline]
-    #[doc(hidden)]
-    pub const fn errata(self) -> Errata {
+    pub(crate) const fn errata(self) -> Errata {
         TRAITS[self as usize].errata
     }
 
     /// Whether the chip has any of `errata`.
     #[inline]
-    #[doc(hidden)]
-    pub const fn has(self, errata: Errata) -> bool {
+    pub(crate) const fn has(self, errata: Errata) -> bool {
         self.errata().intersects(errata)
     }
 }

@@ -4,7 +4,7 @@ mod allocate;
 pub(crate) mod backend;
 mod bindings;
 pub mod check;
-mod chip;
+pub(crate) mod chip;
 pub mod clauses;
 mod compile_ir;
 pub mod decode;
@@ -12,8 +12,7 @@ mod emit;
 mod fetch_shader;
 pub mod gx2;
 pub(crate) mod inspection;
-#[doc(hidden)]
-pub mod isa;
+pub(crate) mod isa;
 pub(crate) mod legalize;
 pub(crate) mod link;
 mod mir;
@@ -29,8 +28,7 @@ mod target;
 mod value_checker;
 mod vertex_layout;
 
-#[doc(hidden)]
-pub use chip::Errata;
+pub(crate) use chip::Errata;
 pub use chip::{Chip, Generation};
 pub use compile_ir::compile_ir;
 pub use fetch_shader::{FETCH_SHADER_WORDS, fetch_shader};

@@ -2,8 +2,8 @@
 
 use kiln_emulate::{Case, Random, simulate};
 use serde_json::json;
+use shaderkiln::internal::decode::{Alu, CfKind, Program, Source};
 use shaderkiln::r600::check::emulator_gaps;
-use shaderkiln::r600::decode::{Alu, CfKind, Program, Source};
 use shaderkiln::r600::{Abi, Chip, Target};
 use shaderkiln::{Options, compile};
 

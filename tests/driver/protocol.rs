@@ -3,8 +3,8 @@
 use kiln_emulate::simulator::{FaultKind, Machine, Quad, Rat, Resource, Simulator};
 use kiln_emulate::{Case, Interpreter, Outcome, simulate};
 use serde_json::json;
+use shaderkiln::internal::isa::cf1;
 use shaderkiln::r600::check::emulator_gaps;
-use shaderkiln::r600::isa::cf1;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::with_ir;
 

@@ -1,7 +1,7 @@
 //! A small assembler for hand-written programs. It does not use the clause markers, which it helps to test.
 
+use shaderkiln::internal::isa::*;
 use shaderkiln::r600::clauses::Constant;
-use shaderkiln::r600::isa::*;
 use shaderkiln::r600::registers::{self, PixelRegisters, StageRegisters, VertexRegisters, resources};
 use shaderkiln::r600::{Chip, Generation, Registers};
 

@@ -1,7 +1,7 @@
 //! One rejected program for each rule of the checker.
 
+use shaderkiln::internal::isa::*;
 use shaderkiln::r600::check::check;
-use shaderkiln::r600::isa::*;
 use shaderkiln::r600::registers::resources;
 use shaderkiln::r600::{Chip, Complaint, Registers, Rule};
 

@@ -1,8 +1,8 @@
 //! For each form that Cemu lacks, a legal program that has it and a sibling that has not.
 
+use shaderkiln::internal::isa::*;
 use shaderkiln::r600::Chip;
 use shaderkiln::r600::check::{EmulatorGap, check, emulator_gaps};
-use shaderkiln::r600::isa::*;
 
 use crate::asm::*;
 

@@ -1,7 +1,7 @@
 //! The tables against words that LLVM 19 assembled, and the listing.
 
+use shaderkiln::internal::isa::*;
 use shaderkiln::r600::decode::{count, disassemble};
-use shaderkiln::r600::isa::*;
 use shaderkiln::r600::registers::{Register, ps_input_cntl};
 use shaderkiln::r600::{Chip, Generation};
 

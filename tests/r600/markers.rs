@@ -1,9 +1,10 @@
 //! The clause markers on their own.
 
+use shaderkiln::internal::decode::{AluClause, CfKind, Program, Source};
+use shaderkiln::internal::isa::*;
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::clauses::{Constant, Nesting, Run, form, reform};
-use shaderkiln::r600::decode::{AluClause, CfKind, Program, Source, count};
-use shaderkiln::r600::isa::*;
+use shaderkiln::r600::decode::count;
 use shaderkiln::r600::{Chip, Rule};
 use shaderkiln::{Buffer, Error, Place};
 

@@ -2,10 +2,10 @@
 
 use kiln_emulate::Random;
 use kiln_emulate::simulator::{Machine, Simulator, Target, Value, Vertex};
+use shaderkiln::internal::isa::*;
 use shaderkiln::r600::check::check;
 use shaderkiln::r600::clauses::Run;
 use shaderkiln::r600::decode::{count, disassemble};
-use shaderkiln::r600::isa::*;
 use shaderkiln::r600::{Chip, Generation};
 
 use crate::asm::*;

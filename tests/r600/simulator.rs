@@ -2,7 +2,7 @@
 
 use kiln_emulate::simulator::*;
 use kiln_emulate::texture::{Dimension, Sampler, Shape, Texture};
-use shaderkiln::r600::isa::*;
+use shaderkiln::internal::isa::*;
 use shaderkiln::r600::registers::resources;
 use shaderkiln::r600::{Chip, Registers, Rule};
 

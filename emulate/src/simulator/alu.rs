@@ -2,9 +2,9 @@
 
 use std::array::from_fn;
 
-use shaderkiln::r600::Errata;
-use shaderkiln::r600::decode::{AluClause, Operand, Source};
-use shaderkiln::r600::isa::{AluFlags, AluOp, BANK_COUNT, TRANS_SLOT, lock_mode, pred_sel, sel};
+use shaderkiln::internal::decode::{AluClause, Operand, Source};
+use shaderkiln::internal::isa::{AluFlags, AluOp, BANK_COUNT, TRANS_SLOT, lock_mode, pred_sel, sel};
+use shaderkiln::internal::{ChipErrata, Errata};
 
 use super::launch::interpolate;
 use super::operations::{evaluate, modify_result, product};

@@ -2,9 +2,10 @@
 
 use std::array::from_fn;
 
-use shaderkiln::r600::decode::Fetch;
-use shaderkiln::r600::isa::{FetchOp, data_format, endian_swap, fetch_type, num_format, swizzle, vtx0, vtx1, vtx2};
-use shaderkiln::r600::{Chip, Errata, Generation};
+use shaderkiln::internal::decode::Fetch;
+use shaderkiln::internal::isa::{FetchOp, data_format, endian_swap, fetch_type, num_format, swizzle, vtx0, vtx1, vtx2};
+use shaderkiln::internal::{ChipErrata, Errata};
+use shaderkiln::r600::{Chip, Generation};
 
 use super::sampling::TextureState;
 use super::wave::{Mask, Shared, Wave, lanes_of, swizzled};

@@ -1,9 +1,9 @@
 //! Control-flow instructions: the masks and the stack.
 
+use shaderkiln::internal::decode::{AluClause, Cf, CfKind};
+use shaderkiln::internal::isa::{AluFlags, CfAluOp, CfOp, cf_alu1, cf1, cond};
 use shaderkiln::internal::least_stack_size;
 use shaderkiln::r600::Rule;
-use shaderkiln::r600::decode::{AluClause, Cf, CfKind};
-use shaderkiln::r600::isa::{AluFlags, CfAluOp, CfOp, cf_alu1, cf1, cond};
 
 use super::program::{Decoded, Step};
 use super::wave::{Mask, Shared, Wave};

@@ -2,8 +2,8 @@
 
 use std::array::from_fn;
 
-use shaderkiln::r600::decode::Transfer;
-use shaderkiln::r600::isa::{export_base, export_type};
+use shaderkiln::internal::decode::Transfer;
+use shaderkiln::internal::isa::{export_base, export_type};
 use shaderkiln::r600::registers::{
     NO_SEMANTIC, PixelRegisters, StageRegisters, VertexRegisters, baryc_cntl, baryc_sample_cntl, db_shader_control,
     ps_in_control_0, ps_in_control_1, ps_input_cntl, vs_out_cntl,
@@ -249,7 +249,7 @@ fn route_vertex(registers: &VertexRegisters, kind: u32, base: u32) -> Option<(Ta
         let &id = registers.out_ids[..registers.parameters()].get(base as usize)?;
         return Some((Target::Parameter(id), [true; 4]));
     }
-    let is_set = |field: shaderkiln::r600::isa::Field| field.is_set(registers.out_cntl);
+    let is_set = |field: shaderkiln::r600::registers::Field| field.is_set(registers.out_cntl);
     let misc = [USE_VTX_POINT_SIZE, USE_VTX_EDGE_FLAG, USE_VTX_RENDER_TARGET_INDX, USE_VTX_VIEWPORT_INDX].map(is_set);
     let vectors = [
         Some((Target::Position, [true; 4])),

@@ -2,8 +2,8 @@
 
 use std::array::from_fn;
 
-use shaderkiln::r600::decode::{Fetch, Transfer};
-use shaderkiln::r600::isa::{CfOp, LdsOp, RatOp, export0, export1, mem_read0, mem_read2, memory_type, swizzle};
+use shaderkiln::internal::decode::{Fetch, Transfer};
+use shaderkiln::internal::isa::{CfOp, LdsOp, RatOp, export0, export1, mem_read0, mem_read2, memory_type, swizzle};
 use shaderkiln::r600::{Generation, Rule};
 
 use super::value::all;

@@ -2,8 +2,8 @@
 
 use std::f32::consts::PI;
 
-use shaderkiln::r600::decode::Alu;
-use shaderkiln::r600::isa::{AluFlags, AluOp, omod};
+use shaderkiln::internal::decode::Alu;
+use shaderkiln::internal::isa::{AluFlags, AluOp, omod};
 use shaderkiln::r600::registers::resources;
 use shaderkiln::r600::{Generation, Registers};
 

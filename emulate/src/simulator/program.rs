@@ -1,7 +1,7 @@
 //! A program decoded once, so that running it decodes nothing.
 
-use shaderkiln::r600::decode::{Alu, Cf, CfKind, Fetch, Group, Operand, Program};
-use shaderkiln::r600::isa::{AluFlags, alu0, index_mode};
+use shaderkiln::internal::decode::{Alu, Cf, CfKind, Fetch, Group, Operand, Program};
+use shaderkiln::internal::isa::{AluFlags, alu0, index_mode};
 use shaderkiln::r600::{Generation, Rule};
 
 use super::{Fault, FaultKind};

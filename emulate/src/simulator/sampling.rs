@@ -2,9 +2,10 @@
 
 use std::array::from_fn;
 
-use shaderkiln::r600::decode::Fetch;
-use shaderkiln::r600::isa::{FetchOp, tex0, tex1};
-use shaderkiln::r600::{Errata, Generation};
+use shaderkiln::internal::decode::Fetch;
+use shaderkiln::internal::isa::{FetchOp, tex0, tex1};
+use shaderkiln::internal::{ChipErrata, Errata};
+use shaderkiln::r600::Generation;
 
 use super::value::all;
 use super::wave::{Feed, QUAD_LANES, Wave};

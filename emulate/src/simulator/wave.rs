@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use shaderkiln::internal::isa::{GPR_COUNT, swizzle};
 use shaderkiln::r600::Registers;
-use shaderkiln::r600::isa::{GPR_COUNT, swizzle};
 use shaderkiln::r600::registers::ring_item_size;
 
 use super::flow::Frame;

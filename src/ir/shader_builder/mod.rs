@@ -41,7 +41,7 @@ impl Instruction {
 
 /// A scalar variable, which starts at zero. It carries a value from either arm of an if, or round a loop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Local(#[doc(hidden)] pub u32);
+pub struct Local(pub(crate) u32);
 
 /// Builds a shader from top to bottom.
 ///
@@ -162,12 +162,6 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
             return Err(error.naming(Detail::Number(value.id().into())));
         }
         Ok(self.flow.builder.ir.resolve(value))
-    }
-
-    /// The value with this [id](Value::id). One that this builder did not give is refused where it is used.
-    #[doc(hidden)]
-    pub fn value(&self, id: u32) -> Value {
-        Value::new(id.try_into().unwrap_or(u16::MAX))
     }
 
     /// Adds a variable.

@@ -6,13 +6,15 @@ mod fetch;
 mod flow;
 mod listing;
 
-#[doc(hidden)]
-pub use alu::{Alu, Group, Groups, Operand, Source};
+/// The decoded instructions, which the checker and the simulator read.
+pub(crate) mod parts {
+    pub use super::alu::{Alu, Group, Groups, Operand, Source};
+    pub use super::fetch::Fetch;
+    pub use super::flow::{AluClause, Cf, CfKind, FetchClause, Lock, Program, Transfer};
+}
+
 pub use count::{Counts, count};
-#[doc(hidden)]
-pub use fetch::Fetch;
-#[doc(hidden)]
-pub use flow::{AluClause, Cf, CfKind, FetchClause, Lock, Program, Transfer};
 pub use listing::{Listing, disassemble};
 #[cfg(feature = "text")]
 pub(super) use listing::{write_modifiers, write_operand};
+pub(crate) use parts::*;

@@ -5,6 +5,7 @@ mod twin;
 
 use kiln_emulate::Random;
 use shaderkiln::arena::Arena;
+use shaderkiln::internal::{numbered_local, numbered_value};
 use shaderkiln::ir::{
     Declaration, Dim, Header, Instruction, Ir, Local, Modes, Op, Resource, ShaderBuilder, Space, Stage, Type, Value,
     VariableFlags,
@@ -106,9 +107,9 @@ fn each_mistake_is_named() {
         (|shader, one| _ = shader.arithmetic(Op::Vector, &[one; 17]), "too many operands"),
         (|shader, one| shader.store(one, one, one), "store (i32, i32, i32) -> void: the base"),
         (|shader, _| shader.continue_loop(), "outside every loop"),
-        (|shader, _| _ = shader.arithmetic(Op::Not, &[shader.value(1)]), "not a value of this builder"),
+        (|shader, _| _ = shader.arithmetic(Op::Not, &[numbered_value(1)]), "not a value of this builder"),
         (|shader, one| _ = shader.arithmetic(Op::Phi, &[one]), "calls of their own"),
-        (|shader, one| shader.write(Local(9), one), "a local is not"),
+        (|shader, one| shader.write(numbered_local(9), one), "a local is not"),
         (|shader, one| shader.begin_if(one), "not a bool"),
         (|shader, _| shader.begin_else(), "follows no if"),
         (|shader, one| shader.break_if(one), "outside every loop"),
@@ -231,7 +232,7 @@ fn random_calls(shader: &mut ShaderBuilder, mut below: impl FnMut(usize) -> usiz
         match below(40) {
             0 => {
                 let instruction = Instruction::new(Op::ALL[below(Op::ALL.len())], Type::from_byte(below(24) as u8));
-                let operands: Vec<_> = (0..below(6)).map(|_| shader.value(below(24) as u32)).collect();
+                let operands: Vec<_> = (0..below(6)).map(|_| numbered_value(below(24) as u32)).collect();
                 shader.add(instruction, &operands);
             }
             1..=2 => shader.write(local, last),

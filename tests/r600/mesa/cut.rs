@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use shaderkiln::internal::decode::{Alu, Cf, CfKind, Group, Program, Source};
+use shaderkiln::internal::isa::*;
 use shaderkiln::r600::Chip;
-use shaderkiln::r600::decode::{Alu, Cf, CfKind, Group, Program, Source};
-use shaderkiln::r600::isa::*;
 
 /// Whether one of `groups` reads something before any of them has set it.
 fn is_live(groups: &[Group], reads: impl Fn(&Alu) -> bool, sets: impl Fn(&Alu) -> bool) -> bool {

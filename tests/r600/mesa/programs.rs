@@ -8,7 +8,7 @@ use std::process::{self, Command};
 
 use serde::Deserialize;
 
-use shaderkiln::r600::isa::Field;
+use shaderkiln::r600::registers::Field;
 use shaderkiln::r600::registers::*;
 use shaderkiln::r600::{Chip, Registers};
 
