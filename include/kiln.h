@@ -59,6 +59,9 @@
 // A line of text IR, counted from 1.
 #define KILN_PLACE_LINE 5
 
+// The location of a varying between two stages.
+#define KILN_PLACE_LOCATION 6
+
 // The `memory` of a call that takes one buffer for all its work.
 #define KILN_BUFFER_MEMORY 1
 
@@ -1213,6 +1216,9 @@ typedef struct {
   uint64_t written;
   // After KILN_OK, how many members were set but had no effect. `kiln_report_warning` names the first.
   uint64_t warning_count;
+  // After KILN_OK from a compile or from `kiln_optimize`, the KILN_PASS_* that left work undone at a limit, such as
+  // the unrolling budget. The result is right, but may be slower. A program from a cache has none.
+  uint64_t passes_cut_short;
 } kiln_report;
 
 // One of the two shaders of a GX2 call, or of `kiln_compare_varyings`.

@@ -1,11 +1,12 @@
 //! The one-call compile.
 
-use crate::arena::{Arena, Scratch};
+use crate::arena::Arena;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Stage};
-use crate::r600::{Inspection, Program, Target, backend, check, link};
+use crate::passes::{Context, pipeline};
+use crate::r600::{Inspection, Program, Target, backend, check, legalize, link};
 use crate::source::Input;
-use crate::{Options, Profile, passes};
+use crate::{Options, Profile};
 
 /// Compiles SPIR-V, or IR, to machine code. All the work is done in `memory`, and the program is left there.
 ///
@@ -80,8 +81,8 @@ pub struct PairError {
 /// Compiles a vertex and a fragment shader, in that order in `inputs` and `options`, and links them: the vertex
 /// shader loses the varyings that are not read, and the work that feeds them.
 ///
-/// This is [`compile`] of the fragment shader, and then of the vertex shader with [`Target::fragment_inputs`].
-/// Do that by hand to give each stage slots or a register share of its own.
+/// This is [`compile`] of the fragment shader, and then of the vertex shader for [`Target::linked_to`] it.
+/// Do that by hand to give each stage slots or a register budget of its own.
 pub fn compile_pair<'m>(
     [vertex, fragment]: [&[u8]; 2],
     memory: &'m mut [u8],
@@ -89,29 +90,36 @@ pub fn compile_pair<'m>(
     target: &Target,
 ) -> Result<Pair<'m>, PairError> {
     let (whole, unlinked) = (memory.len(), Target { fragment_inputs: None, ..*target });
-    let (fragment, rest) = compile_stage(Stage::Fragment, fragment, memory, options[1], &unlinked)
-        .map_err(|error| PairError { stage: Stage::Fragment, error })?;
+    let keep = |program, _: &Ir| Ok(program);
+    let (fragment, rest) = compile_stage(Stage::Fragment, fragment, memory, options[1], &unlinked, keep)?;
     let (kept, linked) = (whole - rest.len(), Target { fragment_inputs: Some(fragment.inputs), ..*target });
-    let (mut vertex, _) = compile_stage(Stage::Vertex, vertex, rest, options[0], &linked).map_err(|error| {
-        let error = error.room().map_or(error, |(buffer, bytes)| Error::no_room(buffer, bytes.saturating_add(kept)));
-        PairError { stage: Stage::Vertex, error }
-    })?;
+    let (mut vertex, _) =
+        compile_stage(Stage::Vertex, vertex, rest, options[0], &linked, keep).map_err(|mut refusal| {
+            if let Some((buffer, bytes)) = refusal.error.room() {
+                refusal.error = Error::no_room(buffer, bytes.saturating_add(kept));
+            }
+            refusal
+        })?;
     vertex.peak_bytes = fragment.peak_bytes.max(vertex.peak_bytes + kept);
     Ok(Pair { vertex, fragment })
 }
 
-/// Gives the program, and the memory that it does not lie in.
-fn compile_stage<'m>(
+/// Compiles one shader of a pair. Gives what `then` makes of it, and the memory that the program does not lie in.
+pub(crate) fn compile_stage<'m, R>(
     stage: Stage,
     input: &[u8],
     memory: &'m mut [u8],
     options: &Options,
     target: &Target,
-) -> Result<(Program<'m>, &'m mut [u8])> {
-    let input = Input::new(input);
-    let arena = input.arena(memory)?;
-    let (program, _) = compile_in(&arena, input, Some(stage), options, target, Inspection::new(options.validate))?;
-    Ok((program, arena.into_unused()))
+    then: impl FnOnce(Program<'m>, &Ir) -> Result<R>,
+) -> Result<(R, &'m mut [u8]), PairError> {
+    let (input, in_pair) = (Input::new(input), |error| PairError { stage, error });
+    let arena = input.arena(memory).map_err(in_pair)?;
+    let (program, ir) =
+        compile_in(&arena, input, Some(stage), options, target, Inspection::new(options.validate)).map_err(in_pair)?;
+    let result = then(program, &ir);
+    let result = ir.faults().check().and(result).map_err(in_pair)?;
+    Ok((result, arena.into_unused()))
 }
 
 /// In a pair, the shader must be of that `stage`. All is done in one scope, so that scratch is wiped only once.
@@ -124,21 +132,27 @@ fn compile_in<'a, 'm>(
     inspection: Inspection,
 ) -> Result<(Program<'m>, Ir<'a>)> {
     let options = Options { profile: Profile::R600, ..*options };
-    arena.scratch().call(|scratch| {
+    let result = arena.scratch().call(|scratch| {
         let mut ir = input.read(arena, scratch, &options)?;
         if stage.is_some_and(|stage| stage != ir.stage()) {
             return Err(NOT_A_PAIR);
         }
-        let link = |ir: &mut Ir, scratch: Scratch| match target.fragment_inputs {
-            Some(_) => link::drop_unread(ir, target, scratch),
-            None => Ok(()),
-        };
-        passes::optimize_for_r600(&mut ir, scratch, &options, link)?;
+        let cx = &mut Context::new(&mut ir, scratch, &options);
+        pipeline::prepare(cx)?;
+        legalize::before_optimizing(cx)?;
+        if target.fragment_inputs.is_some() {
+            scratch.scope(|scratch| link::drop_unread(cx.ir, target, scratch))?;
+        }
+        // This leaves dead values, which the back end skips.
+        pipeline::optimize(cx)?;
+        legalize::before_selecting(cx)?;
+        let passes_cut_short = cx.report.cut_short();
         ir.validate(scratch, &options)?;
         let job = backend::Job { ir: &ir, target, caller_variable: &|variable| variable, inspection };
-        let program = backend::run(&job, scratch, arena)?;
+        let program = Program { passes_cut_short, ..backend::run(&job, scratch, arena)? };
         validate(&program, &options).map(|()| (program, ir))
-    })
+    });
+    result.map_err(|error| input.with_likely_room(error))
 }
 
 /// Under [`Options::validate`], checks the code that the compiler has made.

@@ -1,11 +1,12 @@
 //! The one-call compile for the Wii U.
 
+use crate::compile::compile_stage;
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Stage};
+use crate::ir::Stage;
 use crate::r600::gx2::{Form, Writer, Written};
 use crate::r600::registers::MAX_VARYINGS;
-use crate::r600::{Abi, Chip, Program, Target};
-use crate::{Options, PairError, compile, compile_then};
+use crate::r600::{Abi, Chip, Target};
+use crate::{Options, PairError};
 
 /// Compiles and links a vertex and a fragment shader for the Wii U, and writes them to `output` with their tables.
 ///
@@ -24,22 +25,11 @@ pub fn compile_gx2(
     }
     let target = Target { abi: Abi::Gx2, fragment_inputs: None, ..*target };
     let mut inputs = heapless::Vec::<_, MAX_VARYINGS>::new();
-    let writer = compile_stage(Stage::Fragment, fragment, memory, fragment_options, &target, |program, ir| {
+    let (writer, _) = compile_stage(Stage::Fragment, fragment, memory, fragment_options, &target, |program, ir| {
         inputs.extend_from_slice(program.inputs).map_err(|_| Error::limit(MAX_VARYINGS as u32, "varyings"))?;
-        Writer::start(output, form, program, ir)
+        Writer::start(output, form, &program, ir)
     })?;
     let target = Target { fragment_inputs: Some(&inputs), ..target };
-    compile_stage(Stage::Vertex, vertex, memory, vertex_options, &target, |program, ir| writer.finish(program, ir))
-}
-
-fn compile_stage<R>(
-    stage: Stage,
-    input: &[u8],
-    memory: &mut [u8],
-    options: &Options,
-    target: &Target,
-    then: impl FnOnce(&Program, &Ir) -> Result<R>,
-) -> Result<R, PairError> {
-    let then = |program, ir: &Ir| if ir.stage() == stage { then(&program, ir) } else { Err(compile::NOT_A_PAIR) };
-    compile_then(input, memory, options, target, then).flatten().map_err(|error| PairError { stage, error })
+    compile_stage(Stage::Vertex, vertex, memory, vertex_options, &target, |program, ir| writer.finish(&program, ir))
+        .map(|(written, _)| written)
 }

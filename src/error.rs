@@ -37,6 +37,8 @@ pub enum Place {
     Value(u32),
     /// An ALU group, counted from 0.
     Group(u32),
+    /// The location of a varying between two stages.
+    Location(u32),
     /// An offset, in bytes, into a stored program, a saved cache or a `.gsh` file.
     Byte(u32),
 }
@@ -178,6 +180,7 @@ impl fmt::Display for Place {
             Self::Line(line) => write!(f, "line {line}: "),
             Self::Value(value) => write!(f, "%{value}: "),
             Self::Group(group) => write!(f, "group {group}: "),
+            Self::Location(location) => write!(f, "location {location}: "),
             Self::Byte(byte) => write!(f, "byte {byte}: "),
         }
     }

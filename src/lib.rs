@@ -50,6 +50,7 @@ mod intel;
 pub mod internal;
 pub mod ir;
 mod message_counts;
+mod optimize;
 mod options;
 pub mod passes;
 #[cfg(feature = "r600")]

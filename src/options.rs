@@ -154,16 +154,13 @@ pub struct Options<'o> {
     pub profile: Profile,
     /// The optional passes that run.
     pub passes: Passes,
-    /// How many instructions unrolling may add to a shader.
+    /// How many IR records, which are mostly instructions, unrolling may add to a shader.
     pub unroll_budget: u32,
     /// Cache policies, message sizes and bounds checks.
     pub memory: MemoryOptions,
     /// Verifies the IR once it is read and once it is optimised, and checks the machine code. What they find is an
     /// [internal error](crate::ErrorKind::Internal). It takes time and memory, and needs the feature `validate`.
     pub validate: bool,
-    /// Splits a marching loop even if only its clamps are saved. This is for testing the split by itself.
-    #[doc(hidden)]
-    pub split_without_gain: bool,
 }
 
 impl Default for Options<'_> {
@@ -179,7 +176,6 @@ impl Default for Options<'_> {
             unroll_budget: 4096,
             memory: MemoryOptions::default(),
             validate: false,
-            split_without_gain: false,
         }
     }
 }

@@ -35,11 +35,20 @@ impl Source {
 
 /// A size of memory to start with, for a shader of `input_bytes`.
 ///
-/// Inlining and unrolling can make a rare shader need more; [`Error::room`] then has a size to try.
+/// It leaves room for unrolling, which the size does not foretell, so most shaders need far less. Inlining and unrolling
+/// can make a rare one need more; [`Error::room`] then has a size to try.
 pub const fn memory_estimate(input_bytes: usize) -> usize {
-    /// What the smallest shader can be unrolled to, with the back end's tables for that.
-    const LEAST: usize = 512 * 1024;
-    const PER_INPUT_BYTE: usize = 16;
+    /// A small shader has only small loops to unroll, and a large one is held by the default budget.
+    const UNROLLED_PER_INPUT_BYTE: usize = 48;
+    const MOST_UNROLLED: usize = 384 * 1024;
+    let unrolled = input_bytes.saturating_mul(UNROLLED_PER_INPUT_BYTE);
+    likely_need(input_bytes).saturating_add(if unrolled < MOST_UNROLLED { unrolled } else { MOST_UNROLLED })
+}
+
+/// What is enough for nine shaders in ten.
+const fn likely_need(input_bytes: usize) -> usize {
+    const LEAST: usize = 8 * 1024;
+    const PER_INPUT_BYTE: usize = 8;
     input_bytes.saturating_mul(PER_INPUT_BYTE).saturating_add(LEAST)
 }
 
@@ -72,10 +81,18 @@ impl<'i> Input<'i> {
     pub(crate) fn arena(self, memory: &mut [u8]) -> Result<Arena<'_>> {
         if self.form == Source::BinaryIr {
             let length = self.bytes.len();
-            let start = memory.get_mut(..length).ok_or(Error::no_room(Buffer::Arena, length.saturating_mul(2)))?;
+            let start = memory.get_mut(..length).ok_or(Error::no_room(Buffer::Arena, likely_need(length)))?;
             start.copy_from_slice(self.bytes);
         }
         Ok(Arena::new(memory, Buffer::Arena))
+    }
+
+    /// An arena that runs short knows only what the present step needs. This raises the size to try to what the whole
+    /// compile is likely to.
+    #[cfg(feature = "r600")]
+    #[cold]
+    pub(crate) fn with_likely_room(self, error: Error) -> Error {
+        error.room().map_or(error, |(buffer, bytes)| Error::no_room(buffer, bytes.max(likely_need(self.bytes.len()))))
     }
 
     /// Reads it into the arena that [`Input::arena`] made for it.

@@ -1,6 +1,7 @@
 //! What a target needs of the IR, and what things cost on it.
 //!
 //! This is all that front ends, analyses and general passes know of a target. `Profile::info` picks the row.
+//! The steps that only one target takes are listed in its own folder, and `docs/passes.md` lists every cost model.
 
 use crate::ir::Rewrites;
 
@@ -19,8 +20,8 @@ pub(crate) struct TargetInfo {
     pub keeps_source_details: bool,
     /// A built-in array gets a layout, like any other variable.
     pub describes_built_ins: bool,
-    /// The outputs of a vertex or fragment shader are best kept as values, and stored once at the end.
-    pub stores_outputs_last: bool,
+    /// Joined accesses must stay vectors of 32-bit components that SPIR-V's block layouts allow.
+    pub has_only_vector_accesses: bool,
     /// No address, index or divisor can fault, so an instruction that a condition guards may run without it.
     pub never_faults: bool,
     pub flatten_limits: FlattenLimits,
@@ -31,19 +32,23 @@ impl TargetInfo {
         rewrites: Rewrites::KEEP_OFFSETS.union(Rewrites::KEEP_FMA),
         keeps_source_details: true,
         describes_built_ins: true,
-        stores_outputs_last: true,
+        has_only_vector_accesses: true,
         never_faults: false,
         flatten_limits: FlattenLimits { outside_loops: 6, in_loops: 6 },
     };
 
-    pub(crate) const INTEL: Self =
-        Self { rewrites: Rewrites::empty(), keeps_source_details: false, stores_outputs_last: false, ..Self::GENERIC };
+    pub(crate) const INTEL: Self = Self {
+        rewrites: Rewrites::empty(),
+        keeps_source_details: false,
+        has_only_vector_accesses: false,
+        ..Self::GENERIC
+    };
 
     pub(crate) const R600: Self = Self {
         rewrites: Rewrites::SPLIT_DIVISION,
         keeps_source_details: false,
         describes_built_ins: false,
-        stores_outputs_last: true,
+        has_only_vector_accesses: true,
         never_faults: true,
         // An if costs three clause switches, and leaves slots empty on both sides of each.
         flatten_limits: FlattenLimits { outside_loops: 200, in_loops: 32 },

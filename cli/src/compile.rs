@@ -145,8 +145,10 @@ fn link_inputs(
         pair.parts.push((path.into(), done.bytes));
         pair.report += &done.report;
         common.add_shader(&done.warnings);
+        let own = done.warnings.into_iter().filter(|warning| !warning.is_about_a_flag());
+        pair.warnings.extend(own.filter(|warning| !pair.warnings.contains(warning)).collect::<Vec<_>>());
     }
-    pair.warnings = common.into_warnings();
+    pair.warnings.extend(common.into_warnings());
     if args.format() == Format::Gsh {
         pair.parts.clear();
         pair.bytes = gsh::make([&inputs[0], &inputs[1]], options.each_ref(), &target, memory)?;
@@ -230,6 +232,7 @@ fn describe(
             .chain(reflection::lines(program, ir))
             .fold(summary, |text, line| text + "  " + &line + "\n"),
     };
-    let warnings = args.shader.unmatched(options).chain(args.driver.unmatched(ir)).collect();
+    let warnings = args.shader.unmatched(options).chain(args.driver.unmatched(ir));
+    let warnings = warnings.chain(warning::cut_short(program.passes_cut_short)).collect();
     Ok(Done { bytes, fields, report, warnings, ..Done::default() })
 }

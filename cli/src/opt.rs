@@ -11,13 +11,13 @@ use shaderkiln::arena::Arena;
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Traits};
 use shaderkiln::passes::{self, Messages, Pass};
-use shaderkiln::{Buffer, Error, spirv, with_ir};
+use shaderkiln::{Buffer, Error, Passes, spirv, with_ir};
 
 use crate::batch::{Batch, Done, Emit};
 use crate::failure::{Failure, Kind};
 use crate::flags::{ProfileName, ShaderFlags};
 use crate::memory::Memory;
-use crate::{Status, files};
+use crate::{Status, files, warning};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,6 +68,8 @@ struct Figures {
     region_stores: u32,
     l1_stores: u32,
     passes: Map<String, Value>,
+    #[serde(skip)]
+    cut_short: Passes,
 }
 
 pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
@@ -103,7 +105,7 @@ fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Re
         bytes,
         fields: json!(figures),
         report,
-        warnings: args.shader.unmatched(&options).collect(),
+        warnings: args.shader.unmatched(&options).chain(warning::cut_short(figures.cut_short)).collect(),
         ..Done::default()
     })
 }
@@ -143,6 +145,7 @@ impl Figures {
             region_stores,
             l1_stores,
             passes: Pass::ALL.iter().map(|pass| (pass.name.into(), report.rewrites(pass.flag).into())).collect(),
+            cut_short: report.cut_short(),
         }
     }
 

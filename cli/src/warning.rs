@@ -1,10 +1,11 @@
 //! What Vulkan allows but may be a slip of the hand: flags that match nothing in a shader, and varyings that are linked
-//! although their names differ.
+//! although their names differ. And passes that stopped at a limit.
 
 use std::fmt::{self, Display};
 
 use serde::Serialize;
-use shaderkiln::{Mismatch, Options, VaryingName, compare_varyings};
+use shaderkiln::passes::Pass;
+use shaderkiln::{Mismatch, Options, Passes, VaryingName, compare_varyings};
 
 use crate::memory::Memory;
 
@@ -15,11 +16,12 @@ pub enum Warning {
     UnmatchedSpec { id: u32 },
     UnmatchedBind { set: u32, binding: u32 },
     MismatchedVarying { location: u32, vertex: String, fragment: String, crossed: bool, message: String },
+    PassCutShort { pass: &'static str },
 }
 
 impl Warning {
     pub fn is_about_a_flag(&self) -> bool {
-        !matches!(self, Self::MismatchedVarying { .. })
+        matches!(self, Self::UnmatchedSpec { .. } | Self::UnmatchedBind { .. })
     }
 }
 
@@ -32,6 +34,11 @@ impl From<&Mismatch<'_>> for Warning {
         let (location, crossed, message) = (mismatch.location, mismatch.is_crossed, mismatch.to_string());
         Self::MismatchedVarying { location, vertex, fragment, crossed, message }
     }
+}
+
+pub fn cut_short(passes: Passes) -> impl Iterator<Item = Warning> {
+    let stopped = Pass::ALL.iter().filter(move |pass| passes.contains(pass.flag));
+    stopped.map(|pass| Warning::PassCutShort { pass: pass.name })
 }
 
 /// A pair that cannot be read has none: compiling it says why.
@@ -54,6 +61,7 @@ impl Display for Warning {
                 write!(f, "warning: --bind {set}.{binding} matches no block, buffer, image or sampler")
             }
             Self::MismatchedVarying { message, .. } => write!(f, "warning: {message}"),
+            Self::PassCutShort { pass } => write!(f, "warning: {pass} stopped at a limit, so the result may be slower"),
         }
     }
 }

@@ -47,6 +47,8 @@ pub(crate) struct Call<'c> {
     /// For the report.
     pub peak_bytes: usize,
     /// For the report.
+    pub passes_cut_short: u32,
+    /// For the report.
     warnings: Warnings,
     /// What was taken from the memory before the library saw it.
     pub set_aside: usize,
@@ -116,7 +118,8 @@ impl<'c> Call<'c> {
             }
             _ => failure,
         });
-        let filled = kiln_report::new(outcome, self.written, self.peak_bytes + self.set_aside, self.warnings);
+        let mut filled = kiln_report::new(outcome, self.written, self.peak_bytes + self.set_aside, self.warnings);
+        filled.passes_cut_short = self.passes_cut_short.into();
         if let Some(report) = report {
             report.fill(filled);
         }

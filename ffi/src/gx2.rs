@@ -82,6 +82,7 @@ impl<'c> Call<'c> {
         );
         let written = compile_gx2(inputs, memory, options.each_ref(), &target, form, output).map_err(pair_failure)?;
         (self.written, self.peak_bytes) = (written.bytes, written.peak_bytes);
+        self.passes_cut_short = written.passes_cut_short.bits();
         Ok(written)
     }
 }

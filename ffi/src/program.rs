@@ -87,7 +87,7 @@ impl<'c> Call<'c> {
         let (program, ir) = make(memory)?;
         let held = &*handle.write(Held { program, has_ir: !ir.is_null(), memory: lent });
         let program = &held.program;
-        self.peak_bytes = program.peak_bytes;
+        (self.peak_bytes, self.passes_cut_short) = (program.peak_bytes, program.passes_cut_short.bits());
         let registers = &program.registers;
         out.fill(kiln_program {
             struct_size: 0,

@@ -40,6 +40,8 @@ pub const KILN_PLACE_GROUP: u32 = 3;
 pub const KILN_PLACE_BYTE: u32 = 4;
 /// A line of text IR, counted from 1.
 pub const KILN_PLACE_LINE: u32 = 5;
+/// The location of a varying between two stages.
+pub const KILN_PLACE_LOCATION: u32 = 6;
 
 /// The `memory` of a call that takes one buffer for all its work.
 pub const KILN_BUFFER_MEMORY: u32 = 1;
@@ -73,6 +75,9 @@ pub struct kiln_report {
     pub written: u64,
     /// After KILN_OK, how many members were set but had no effect. `kiln_report_warning` names the first.
     pub warning_count: u64,
+    /// After KILN_OK from a compile or from `kiln_optimize`, the KILN_PASS_* that left work undone at a limit, such as
+    /// the unrolling budget. The result is right, but may be slower. A program from a cache has none.
+    pub passes_cut_short: u64,
 }
 
 // SAFETY: as the trait asks.
@@ -205,6 +210,7 @@ impl kiln_report {
             Place::Group(group) => (KILN_PLACE_GROUP, group),
             Place::Byte(byte) => (KILN_PLACE_BYTE, byte),
             Place::Line(line) => (KILN_PLACE_LINE, line),
+            Place::Location(location) => (KILN_PLACE_LOCATION, location),
             _ => (KILN_PLACE_WHOLE, 0),
         };
         if let Some((buffer, bytes)) = error.room() {

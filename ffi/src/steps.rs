@@ -60,7 +60,7 @@ pub unsafe extern "C" fn kiln_optimize(
                 call.arena("scratch", scratch, scratch_size, Buffer::Scratch)?,
             );
             let (options, mut ir) = (call.options("options", options)?, Ir::open(&ir, ir_size, work.scratch())?);
-            passes::optimize(&mut ir, work.scratch(), &options)?;
+            call.passes_cut_short = passes::optimize(&mut ir, work.scratch(), &options)?.cut_short().bits();
             (call.written, call.peak_bytes) = (ir.bytes().len(), work.peak_bytes());
             Ok(())
         })

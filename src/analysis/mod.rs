@@ -10,10 +10,8 @@ mod sum;
 #[cfg(any(feature = "r600", feature = "spirv-write"))]
 mod tables;
 
-#[cfg(feature = "intel")]
-pub(crate) use address::moved_type;
-pub(crate) use address::{Address, CHUNK};
-pub(crate) use census::{Census, Holds};
+pub(crate) use address::{Address, CHUNK, moved_type};
+pub(crate) use census::Census;
 pub(crate) use dependence::Dependences;
 pub(crate) use known::Known;
 pub(crate) use speculation::speculation_cost;

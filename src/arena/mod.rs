@@ -1,4 +1,4 @@
-//! The caller's memory. This module holds all of the crate's `unsafe`.
+//! The caller's memory. This module holds all of the crate's `unsafe`, but for one call of [`Arena::over_shared`].
 //!
 //! An [`Arena`] is used from both ends: the IR grows up from its start, and scratch tables are taken from its end.
 //! So the boundary between the two is wherever they have got to, and the peak of their sum is the size that works.
@@ -16,7 +16,6 @@ mod list;
 #[cfg(feature = "text")]
 mod map;
 mod table;
-mod view;
 
 use core::cell::Cell;
 use core::marker::PhantomData;
@@ -92,6 +91,14 @@ impl<'m> Arena<'m> {
             faults: FaultCell::default(),
             memory: PhantomData,
         }
+    }
+
+    /// An arena that has no room for scratch, and whose front is `bytes`.
+    ///
+    /// # Safety
+    /// Nothing may write to the front.
+    pub(crate) unsafe fn over_shared(bytes: &'m [u8], role: Buffer) -> Self {
+        Self { start: NonNull::from(bytes).cast(), whole: bytes.len(), ..Self::new(&mut [], role) }
     }
 
     /// A size that is enough for all the work so far, at any alignment.

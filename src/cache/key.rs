@@ -64,7 +64,6 @@ fn every_option(options: &Options) -> impl Serialize {
         passes,
         unroll_budget,
         validate,
-        split_without_gain,
         memory,
     } = *options;
     let MemoryOptions {
@@ -78,6 +77,6 @@ fn every_option(options: &Options) -> impl Serialize {
     } = memory;
     let regions = [hot_zone, async_stack, sync_stack, software_stack].map(|cached| cached.bits());
     let memory = (regions, eight_dword_messages, caches_partial_writes, checked_bounds);
-    let switches = [specialization_defaults, strip_names, strict_math, validate, split_without_gain];
+    let switches = [specialization_defaults, strip_names, strict_math, validate];
     (entry, specializations, switches, passes.bits(), unroll_budget, memory)
 }

@@ -1,14 +1,18 @@
 //! Turns stores to outputs into URB writes, one for each pair of slots, and loads into URB reads.
 //!
-//! The variables stay declared, as the shader's interface. Cost: one walk. Out of room: nothing has changed.
+//! The variables stay declared, as the shader's interface.
+//!
+//! Needs: nothing. Gives: no access to an output. Cost: one walk. Out of room: nothing has changed.
 
 use super::urb::{LANES, Slot};
 use super::urb_layout::{CHANNELS, UrbLayout, UrbPlace};
+use crate::Passes;
 use crate::analysis::{Address, Known, Sum, moved_type};
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Op, Space, Type, Value};
+use crate::ir::{Op, Space, Type, Value};
 use crate::passes::memory::Edit;
+use crate::passes::{Changed, Context, Step};
 
 const DWORD_BYTES: i32 = size_of::<u32>() as i32;
 const SLOT_BYTES: i32 = DWORD_BYTES * CHANNELS as i32;
@@ -17,9 +21,12 @@ const ALL_CHANNELS: u32 = (1 << CHANNELS) - 1;
 /// The 32-bit parts of the value that is stored or loaded. A narrower scalar takes a whole channel.
 type Dwords = [Value; 2 * Type::MAX_LANES];
 
-pub(crate) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
-    if !ir.stage().uses_urb() {
-        return Ok(());
+pub(crate) const STEP: Step = Step::new(Passes::empty(), run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let ir = &mut *cx.ir;
+    if !ir.stage().precedes_rasteriser() {
+        return Ok(Changed::No);
     }
     let layout = UrbLayout::of(ir)?;
     Edit::run(ir, scratch, |edit, _| {

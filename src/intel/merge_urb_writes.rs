@@ -3,7 +3,8 @@
 //! A *group* is the writes of one arm or loop body that have a constant mask and the same base terms. It stays open,
 //! also across nested selections and loops, until something may touch one of its channels, or must see them.
 //!
-//! Needs: canonical flow. Cost: for each message, a look at the open writes, of which there are at most 256.
+//! Needs: nothing. Gives: fewer writes.
+//! Cost: for each message, a look at the open writes, of which there are at most 256.
 //! Out of room: merged groups stay merged, and another sweep does the rest.
 
 use super::urb::{LANES, Slot};
@@ -14,8 +15,8 @@ use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Type, Value};
-use crate::passes::Report;
 use crate::passes::memory::Edit;
+use crate::passes::{Changed, Context, Report, Step};
 
 const MAX_OPEN: usize = 256;
 
@@ -100,10 +101,13 @@ struct Merger<'s, 'r> {
     report: &'r mut Report,
 }
 
+pub(crate) const STEP: Step = Step::new(Passes::MERGE_URB_WRITES, run);
+
 /// One sweep over the shader. It counts the writes saved and the reads forwarded.
-pub(crate) fn run(ir: &mut Ir, scratch: Scratch, report: &mut Report) -> Result<()> {
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let Context { ir, report, .. } = cx;
     if !ir.body().any(|value| ir[value].op() == Op::UrbWrite) {
-        return Ok(());
+        return Ok(Changed::No);
     }
     Edit::run(ir, scratch, |edit, scratch| {
         let mut merger =

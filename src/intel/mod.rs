@@ -1,12 +1,38 @@
-//! The Intel profile's lowering, and the pass that works on its URB messages. `docs/intel-profile.md` has the layouts.
+//! The Intel profile: its lowering, and the passes that work on the result. `docs/intel-profile.md` has the layouts.
 
 mod epochs;
-pub(super) mod lower_outputs;
-pub(super) mod lower_rays;
-pub(super) mod merge_urb_writes;
-pub(super) mod number_locally;
-pub(crate) mod ray_layout;
-pub(super) mod save_values;
+mod lower_outputs;
+mod lower_rays;
+mod merge_urb_writes;
+mod ray_layout;
+mod save_values;
 mod urb;
-pub(crate) mod urb_layout;
-pub(super) mod widen_stores;
+mod urb_layout;
+mod widen_stores;
+
+use crate::error::Result;
+use crate::passes::memory::{repeat, split, tidy, vectorize};
+use crate::passes::{Context, dead_code, pipeline};
+
+pub(crate) fn optimize(cx: &mut Context) -> Result<()> {
+    pipeline::prepare(cx)?;
+    pipeline::optimize(cx)?;
+    cx.run(&dead_code::STEP)?;
+    cx.require(&save_values::STEP)?;
+    cx.require(&lower_rays::STEP)?;
+    cx.require(&lower_outputs::STEP)?;
+    cx.run(&split::STEP)?;
+    join_accesses(cx)?;
+    if cx.run(&widen_stores::STEP)? {
+        join_accesses(cx)?;
+    }
+    if cx.require(&vectorize::CUT_TO_MESSAGES)? {
+        join_accesses(cx)?;
+    }
+    repeat(cx, &merge_urb_writes::STEP)
+}
+
+fn join_accesses(cx: &mut Context) -> Result<()> {
+    tidy(cx)?;
+    repeat(cx, &vectorize::STEP)
+}

@@ -4,15 +4,18 @@
 //! Constants in read-only memory are loaded again instead, and address arithmetic is done again, which keeps its known
 //! bits. The memory is more payloads, which [`lower_rays`](super::lower_rays) puts in the frame.
 //!
+//! Needs: no dead values. Gives: no value that outlives a call, until the IR is numbered again.
 //! Cost: a few walks. Out of room: each of the two steps is done or not.
 
 use super::epochs;
 use super::ray_layout::{self, Field};
+use crate::Passes;
 use crate::arena::{Scratch, Table};
 use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Access, Ir, MemoryFlags, Op, Record, Space, Traits, Type, Value, Variable};
 use crate::passes::memory::Edit;
+use crate::passes::{Changed, Context, Step};
 
 /// The most instructions that are done again for one use.
 const MAX_REDONE: usize = 4;
@@ -34,11 +37,14 @@ struct Saver<'s> {
     area: Value,
 }
 
-pub(crate) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
+pub(crate) const STEP: Step = Step::new(Passes::empty(), run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let ir = &mut *cx.ir;
     if !ir.body().any(|value| ir[value].is_call() && ir[value].op() != Op::Traverse) {
-        return Ok(());
+        return Ok(Changed::No);
     }
-    Edit::run(ir, scratch, copy_hit_state)?;
+    let copied = Edit::run(ir, scratch, copy_hit_state)?;
     Edit::run(ir, scratch, |edit, scratch| {
         let (epochs, saved) =
             (epochs::find(edit.ir, scratch)?, scratch.table(edit.ir.record_count(), Saved::default())?);
@@ -56,6 +62,7 @@ pub(crate) fn run(ir: &mut Ir, scratch: Scratch) -> Result<()> {
         })?;
         saver.each_late_use(edit, Saver::restore)
     })
+    .map(|saved| if saved == Changed::No { copied } else { saved })
 }
 
 /// Makes the loads of hit state that may follow a call read a copy, which is taken at the entry.
@@ -166,7 +173,7 @@ impl Saver<'_> {
             let check = |this: &mut Self, edit: &mut Edit, user: Value, operand: u8| {
                 let used = edit.ir.operand(user, operand.into());
                 let op = edit.ir[used].op();
-                let is_value = used.is_some() && !op.is(Traits::GLOBAL | Traits::LABEL | Traits::TERMINATOR);
+                let is_value = used.is_some() && !op.is_any(Traits::GLOBAL | Traits::LABEL | Traits::TERMINATOR);
                 if is_value && this.epochs[used] != epoch {
                     visit(this, edit, LateUse { user, operand, epoch });
                 }

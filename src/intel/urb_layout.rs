@@ -50,14 +50,14 @@ impl UrbLayout {
     pub(crate) fn of(ir: &Ir) -> Result<UrbLayout> {
         let has_patch = ir.stage() == Stage::TessellationControl;
         let mut layout = UrbLayout { first_vertex: if has_patch { PATCH_HEADER_SLOTS } else { 0 }, ..Self::default() };
-        for (_, output) in ir.variables().filter(|(_, variable)| variable.space() == Space::Output) {
+        for (value, output) in ir.variables().filter(|(_, variable)| variable.space() == Space::Output) {
             let slots = (dwords(output) + u32::from(output.component)).div_ceil(CHANNELS);
             let end = output.location.get().saturating_add(slots);
             match output.built_in() {
                 Some(BuiltIn::ClipDistance) => layout.clip_distances = dwords(output),
                 Some(BuiltIn::PrimitiveId) => layout.has_primitive_id = true,
                 Some(_) => {}
-                None if end > MAX_SLOT => return Err(Error::limit(MAX_SLOT, "output locations")),
+                None if end > MAX_SLOT => return Err(Error::limit(MAX_SLOT, "output locations").at(value.place())),
                 None if output.is(VariableFlags::ELEMENTS) || !has_patch => {
                     layout.locations = layout.locations.max(end)
                 }

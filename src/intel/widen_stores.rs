@@ -3,9 +3,10 @@
 //! Stores that share a chunk are brought together. The bytes that none of them writes come from values at hand, are
 //! left undefined if they are layout slack, and are otherwise loaded just before the store.
 //!
-//! Needs: records that are private to the invocation. Cost: as for joining stores.
+//! Needs: records that are private to the invocation. Gives: stores of whole chunks. Cost: as for joining stores.
 //! Out of room: widened stores stay widened.
 
+use crate::passes::{Changed, Context, Step};
 use core::ops::Range;
 
 use crate::analysis::{Address, CHUNK};
@@ -13,17 +14,19 @@ use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::{Ir, MemoryFlags, Type, Value, VariableFlags};
 use crate::message_counts::is_l1_eligible;
-use crate::passes::Report;
 use crate::passes::memory::Edit;
 use crate::passes::memory::image::{DWORD, Image};
 use crate::passes::memory::messages::Target;
 use crate::passes::memory::stretch::{Item, Stretch};
-use crate::{Cached, Options, Passes};
+use crate::{Cached, Passes};
+
+pub(crate) const STEP: Step = Step::new(Passes::WIDEN_STORES, run);
 
 /// It counts the stores that were not L1-eligible and now are.
-pub(crate) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let Context { ir, options, report, .. } = cx;
     if options.memory.caches_partial_writes || !ir.variables().any(|(_, variable)| variable.space().is_region()) {
-        return Ok(());
+        return Ok(Changed::No);
     }
     let is_cached = |space| options.memory.policy(space) == Some(Cached::all());
     Edit::run(ir, scratch, |edit, scratch| {

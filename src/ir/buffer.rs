@@ -6,7 +6,7 @@ use core::ops::{Index, IndexMut};
 
 use zerocopy::{FromBytes, IntoBytes, transmute, transmute_mut, transmute_ref};
 
-use super::{Info, Level, Op, Record, Rewrites, Stage, Type, Value, Variable};
+use super::{Facts, Info, Level, Op, Record, Stage, Type, Value, Variable};
 use crate::arena::{Arena, Fault, FaultCell, Front, Key, Scratch};
 use crate::error::{Detail, Error, ErrorKind, Result};
 
@@ -25,13 +25,7 @@ pub struct Ir<'a> {
     forwarded: bool,
     /// Only IR that was opened or parsed can be at the input level. The pass that structures it sets this.
     pub(crate) level: Level,
-    /// How the SPIR-V reader folded it, until the optimiser has had it.
-    pub(crate) read_with: Option<Rewrites>,
-    /// Whether the optimiser has last given it all that the R600 back end needs.
-    pub(crate) is_legal_for_r600: bool,
-    /// Text may have been edited, so its offsets need not come from access chains, whatever else it says of a source.
-    #[cfg_attr(not(feature = "spirv-write"), allow(dead_code, reason = "only the writer asks"))]
-    pub(crate) may_be_edited: bool,
+    pub(crate) facts: Facts,
 }
 
 impl<'a> Ir<'a> {
@@ -39,24 +33,18 @@ impl<'a> Ir<'a> {
 
     /// Starts a shader that only returns.
     pub fn new(arena: &'a Arena<'a>, stage: Stage) -> Result<Self> {
-        let mut ir = Ir {
-            records: Front::new(arena, FIXED_RECORDS)?,
-            forwarded: false,
-            level: Level::Canonical,
-            read_with: None,
-            is_legal_for_r600: false,
-            may_be_edited: false,
-        };
+        let records = Front::new(arena, FIXED_RECORDS)?;
+        let mut ir = Ir { records, forwarded: false, level: Level::Canonical, facts: Facts::default() };
         ir.start(stage).map(|()| ir)
     }
 
     /// Drops everything, and starts again with a shader that only returns.
     pub(crate) fn start(&mut self, stage: Stage) -> Result<()> {
         self.records.truncate(FIXED_RECORDS);
-        (self.forwarded, self.read_with, self.is_legal_for_r600) = (false, None, false);
-        let [.., k, i, l, n] = MAGIC;
-        let [low, high] = FORMAT_VERSION.to_le_bytes();
-        let header = Record { args: transmute!([k, i, l, n, low, high, 0, 0]), ..Record::default() };
+        (self.forwarded, self.facts) = (false, Facts::default());
+        // The operand fields hold the name, the version and, once there are any, the count of records.
+        let name: [Value; 2] = transmute!(*b"KILN");
+        let header = Record { args: [name[0], name[1], Value::new(FORMAT_VERSION), Value::NONE], ..Record::default() };
         self[Value::NONE] = Record { prev: Value::ENTRY, next: Value::ENTRY, ..header };
         *self.info_mut() = Info { stage: stage as u8, ..Info::default() };
         self[Value::ENTRY] = Record::new(Op::Entry, Type::VOID, [Value::NONE]);
@@ -77,14 +65,7 @@ impl<'a> Ir<'a> {
             return Err(cut_short);
         }
         records.keep_opened(count.into());
-        Ok(Ir {
-            records,
-            forwarded: false,
-            level: Level::Input,
-            read_with: None,
-            is_legal_for_r600: false,
-            may_be_edited: false,
-        })
+        Ok(Ir { records, forwarded: false, level: Level::Input, facts: Facts::default() })
     }
 
     /// The whole shader: copying these bytes copies it.
@@ -452,7 +433,7 @@ impl Ir<'_> {
         self.overwrite(value, Record::default());
     }
 
-    /// Removes `value`; its users will find `replacement`. A pass that does this ends with [`Ir::settle`].
+    /// Removes `value`; its users will find `replacement`. A pass that does this ends with [`Ir::resolve_all`].
     #[inline]
     pub(crate) fn replace(&mut self, value: Value, replacement: Value) {
         debug_assert!(self.resolve(replacement) != value);
@@ -491,19 +472,13 @@ impl Ir<'_> {
         changed
     }
 
-    /// Whether [`Ir::settle`] has nothing to do.
-    #[cfg(debug_assertions)]
-    pub(crate) fn is_settled(&self) -> bool {
-        !self.forwarded
-    }
-
     /// Says that the caller has brought every operand up to date itself.
-    pub(crate) fn note_settled(&mut self) {
+    pub(crate) fn note_resolved(&mut self) {
         self.forwarded = false;
     }
 
     /// Brings every operand up to date. It costs nothing unless something was replaced.
-    pub(crate) fn settle(&mut self) {
+    pub(crate) fn resolve_all(&mut self) {
         if self.forwarded {
             let mut value = self.next(Value::ENTRY);
             while value.is_some() {

@@ -18,7 +18,7 @@ impl Ir<'_> {
 
     /// Every `Value` held outside the IR is stale afterwards. If it fails, nothing has changed.
     pub(crate) fn compact(&mut self, scratch: Scratch) -> Result<()> {
-        self.settle();
+        self.resolve_all();
         scratch.scope(|scratch| {
             let mut places = scratch.table(self.record_count(), Value::NONE)?;
             let count = self.choose_places(&mut places);

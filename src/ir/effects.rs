@@ -20,9 +20,14 @@ impl Ir<'_> {
         match record.op() {
             Op::Load if access.space() == Space::Shared => true,
             Op::Load => access.flags().intersects(MemoryFlags::COHERENT | MemoryFlags::VOLATILE),
-            Op::ImageLoad => self.variable(record.args[0]).is(VariableFlags::COHERENT | VariableFlags::VOLATILE),
+            Op::ImageLoad => self.variable(record.args[0]).is_any(VariableFlags::COHERENT | VariableFlags::VOLATILE),
             _ => false,
         }
+    }
+
+    /// Whether the shader has a call that no value in a register outlives, so that no value may be used across it.
+    pub(crate) fn has_lowered_calls(&self) -> bool {
+        self.stage().can_call() && self.body().any(|value| self[value].op() == Op::Traverse && self[value].is_call())
     }
 
     /// Whether it is a volatile load of `HelperInvocation`, which sees each demotion before it.

@@ -27,8 +27,8 @@ stored_enum! {
 }
 
 impl Stage {
-    /// Whether it comes before the rasteriser, and so can hand on its outputs through the URB.
-    pub(crate) const fn uses_urb(self) -> bool {
+    /// Whether it comes before the rasteriser, and so may write a position.
+    pub(crate) const fn precedes_rasteriser(self) -> bool {
         matches!(self, Stage::Vertex | Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry)
     }
 
@@ -242,7 +242,12 @@ impl Variable {
         VariableFlags::from_bits_retain(self.flags.get())
     }
 
-    pub(crate) fn is(&self, flags: VariableFlags) -> bool {
+    pub(crate) fn is(&self, flag: VariableFlags) -> bool {
+        debug_assert!(flag.bits().is_power_of_two(), "several flags need `is_any`");
+        self.is_any(flag)
+    }
+
+    pub(crate) fn is_any(&self, flags: VariableFlags) -> bool {
         self.flags().intersects(flags)
     }
 

@@ -25,6 +25,7 @@ mod declaration;
 mod dominators;
 mod effects;
 mod enables;
+mod facts;
 pub(crate) mod float;
 mod flow;
 mod fold;
@@ -41,6 +42,8 @@ mod signature;
 pub mod text;
 mod types;
 mod verify;
+#[allow(unsafe_code)]
+mod view;
 pub(crate) mod views;
 
 pub(crate) use attributes::query_getter;
@@ -50,6 +53,7 @@ pub(crate) use builder::{Builder, Rewrites, Visible};
 pub use declaration::{Declaration, Header};
 pub(crate) use dominators::Dominators;
 pub(crate) use enables::Enables;
+pub(crate) use facts::Facts;
 pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 pub(crate) use fold::{are_opposite, evaluate};
 pub use interface::{Dim, Modes, Resource, Stage, VariableFlags};

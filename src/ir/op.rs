@@ -111,10 +111,18 @@ macro_rules! opcodes {
 }
 
 impl Op {
+    /// Whether it has this one trait.
+    #[cfg_attr(not(small), inline(always))]
+    #[doc(hidden)]
+    pub const fn is(self, one: Traits) -> bool {
+        debug_assert!(one.bits().is_power_of_two(), "several traits need `is_any`");
+        self.is_any(one)
+    }
+
     /// Whether it has any of `traits`.
     #[cfg_attr(not(small), inline(always))]
     #[doc(hidden)]
-    pub const fn is(self, traits: Traits) -> bool {
+    pub const fn is_any(self, traits: Traits) -> bool {
         self.traits().intersects(traits)
     }
 

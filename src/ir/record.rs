@@ -30,6 +30,11 @@ impl Value {
         self.0.get()
     }
 
+    /// The place that an error about this record names.
+    pub(crate) fn place(self) -> crate::Place {
+        crate::Place::Value(self.id().into())
+    }
+
     /// Whether this names a record.
     #[cfg_attr(not(small), inline(always))]
     pub const fn is_some(self) -> bool {

@@ -1,10 +1,19 @@
-//! Joins adjacent selections on the same or the opposite condition, and moves the surviving arm of a break out of its
-//! selection.
+//! Joins adjacent ifs on the same or the opposite condition, and moves the surviving arm of a break out of its if.
 //!
-//! Cost: one walk. Out of room: the walk goes on to the end without joining, as it may have operands to rewrite.
+//! ```text
+//! if c { A }; p = phi; if !c { B(p) }     =>     if c { A } else { B(p's input from the second arm) }; p = phi
+//! ```
+//!
+//! The first if's phis move down to the second one's merge block, so inside the joined arms each use of one takes that
+//! arm's input in its place.
+//!
+//! Needs: nothing. Gives: fewer ifs, or flatter ones. Cost: one walk.
+//! Out of room: the walk goes on to the end without joining, as it may have operands to rewrite.
 
 use super::edit::{for_each_phi, keep_edge, move_arm, renumber_breaks};
-use crate::analysis::{Loop, Selection};
+use super::{Changed, Context, Step};
+use crate::Passes;
+use crate::analysis::{Census, Loop, Selection};
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
@@ -41,8 +50,10 @@ struct Walk<'s> {
     status: Result<()>,
 }
 
-/// Gives the number of selections joined or opened up.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
+pub(crate) const STEP: Step = Step::new(Passes::CLEAN_FLOW, run).working_on(Census::SEVERAL_IFS.union(Census::LOOPS));
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let ir = &mut *cx.ir;
     let mut walk = Walk {
         aliases: scratch.table(ir.record_count(), Value::NONE)?,
         moved_phis: scratch.list(0)?,
@@ -55,7 +66,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
     while value.is_some() {
         value = walk.visit(ir, value);
     }
-    walk.status.map(|()| walk.rewrites)
+    walk.status.map(|()| Changed::Anything.only_if(cx.count(Passes::CLEAN_FLOW, walk.rewrites)))
 }
 
 impl Walk<'_> {

@@ -1,8 +1,10 @@
 //! Loop-invariant code motion: a pure instruction moves in front of the outermost loop that changes none of its operands.
 //!
-//! Cost: one walk. It needs no room in the IR.
+//! Needs: nothing. Gives: less work in loops, and more values live across them. Cost: one walk. It needs no room in the IR.
 
-use crate::analysis::speculation_cost;
+use super::{Changed, Context, Step};
+use crate::Passes;
+use crate::analysis::{Census, speculation_cost};
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Traits, Value};
@@ -30,8 +32,10 @@ struct Walk<'s> {
     hoisted: u32,
 }
 
-/// Gives the number of instructions moved.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch, target: &TargetInfo) -> Result<u32> {
+pub(crate) const STEP: Step = Step::new(Passes::HOIST_INVARIANTS, run).working_on(Census::LOOPS);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let (ir, target) = (&mut *cx.ir, cx.options.target_info());
     let placements = scratch.table(ir.record_count(), Placement::default())?;
     let mut walk = Walk { placements, loops: scratch.list(4)?, selections: 0, held: 0, hoisted: 0 };
     let (mut value, mut label) = (ir.next(Value::ENTRY), Value::ENTRY);
@@ -54,7 +58,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, target: &TargetInfo) -> Result<
         }
         value = next;
     }
-    Ok(walk.hoisted)
+    Ok(Changed::Yes.only_if(cx.count(Passes::HOIST_INVARIANTS, walk.hoisted)))
 }
 
 impl Walk<'_> {

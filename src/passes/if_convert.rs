@@ -2,15 +2,17 @@
 //!
 //! A discard in an arm takes the arm's condition into its own. So does an inner selection with one empty arm, such as
 //! a break, which is how `if (a) { if (b) break; }` becomes one test.
-//! Cost: one walk; an arm is walked again only while its cost is under the limit. Simplify afterwards.
+//!
+//! Needs: no dead values, which would count as work. Gives: no if that is under the target's limit.
+//! Cost: one walk; an arm is walked again only while its cost is under the limit. Out of room: what is flat stays so.
 
-use super::Report;
 use super::edit::{for_each_phi, move_arm};
-use crate::analysis::{Arm, Selection, speculation_cost};
+use super::{Changed, Context, Step};
+use crate::Passes;
+use crate::analysis::{Arm, Census, Selection, speculation_cost};
 use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Record, Type, Value};
-use crate::{Options, Passes};
 
 /// A flattened selection keeps its condition and its phis' inputs in registers until its inner ones are done.
 /// A nest stays a nest where it would hold more values than this.
@@ -35,8 +37,11 @@ impl Cost {
     }
 }
 
+pub(crate) const STEP: Step = Step::new(Passes::CLEAN_FLOW.union(Passes::IF_CONVERT), run).working_on(Census::IFS);
+
 /// Selections that hold no work count as control-flow clean-up, and go if that pass is on.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let (ir, options, mut changed) = (&mut *cx.ir, cx.options, Changed::No);
     let limits = options.target_info().flatten_limits;
     let (mut outer, mut cost, mut loop_depth) = (scratch.list::<Cost>(8)?, Cost::default(), 0u32);
     let mut value = ir.next(Value::ENTRY);
@@ -64,7 +69,8 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut
                 if fits && options.passes.contains(pass) {
                     next = flatten(ir, selection, arms.conditions)?;
                     cost.add(arms.work, arms.conditions);
-                    report.add(pass, 1);
+                    cx.report.add(pass, 1);
+                    changed = Changed::Values(&[Op::Select, Op::And, Op::Or, Op::Not]);
                 } else if working_arm(ir, &selection).is_some() {
                     cost.add(0, 1);
                 } else {
@@ -75,7 +81,7 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut
         }
         value = next;
     }
-    Ok(())
+    Ok(changed)
 }
 
 /// If one arm does nothing at all, the value of the condition that takes the other.

@@ -1,30 +1,31 @@
 //! The optimiser: the passes, their names, and the report of what each changed.
 //!
 //! A pass takes canonical IR and leaves canonical IR with the same meaning, also when it stops for room.
+//! `context.rs` says what a pass is, and `pipeline.rs` has their order.
 
 mod canonicalize_loops;
 mod clean_flow;
+mod context;
 mod copy;
-mod dead_code;
+pub(crate) mod dead_code;
 pub(crate) mod edit;
 mod hoist_invariants;
 mod if_convert;
 pub(crate) mod memory;
-mod pipeline;
+pub(crate) mod pipeline;
 mod promote_arrays;
-mod promote_outputs;
+pub(crate) mod promote_outputs;
 mod promotion;
 mod reassociate;
-mod simplify;
+pub(crate) mod simplify;
 mod strict;
 mod unroll;
 mod version_loops;
 
 use crate::Passes;
 pub use crate::message_counts::Messages;
-pub use pipeline::optimize;
-#[cfg(feature = "r600")]
-pub(crate) use pipeline::{legalize_for_r600, optimize_for_r600};
+pub use crate::optimize::optimize;
+pub(crate) use context::{Changed, Context, Step};
 
 /// An optional pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,7 @@ impl Pass {
         pass("clean-flow", Passes::CLEAN_FLOW, "Removes and joins branches and loops that decide nothing"),
         pass("hoist-invariants", Passes::HOIST_INVARIANTS, "Moves work that no trip changes out of its loop"),
         pass("unroll", Passes::UNROLL, "Writes out loops with a known number of trips, within a budget"),
-        pass("if-convert", Passes::IF_CONVERT, "Turns cheap selections into straight code and selects"),
+        pass("if-convert", Passes::IF_CONVERT, "Turns cheap ifs into straight code and selects"),
         pass("promote-arrays", Passes::PROMOTE_ARRAYS, "Turns private arrays with constant indices into values"),
         pass("canonicalize-loops", Passes::CANONICALIZE_LOOPS, "Gives every loop one preheader and one latch"),
         pass(
@@ -77,11 +78,18 @@ impl Pass {
     }
 }
 
-/// How many rewrites each pass made.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How many rewrites each pass made, and which passes were cut short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Report {
     /// By the number of the pass's bit.
     rewrites: [u32; Pass::ALL.len()],
+    cut_short: Passes,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self { rewrites: [0; Pass::ALL.len()], cut_short: Passes::empty() }
+    }
 }
 
 impl Report {
@@ -89,6 +97,16 @@ impl Report {
     pub fn rewrites(&self, passes: Passes) -> u32 {
         let chosen = self.rewrites.iter().enumerate().filter(|(bit, _)| passes.bits() >> bit & 1 != 0);
         chosen.fold(0, |sum, (_, &count)| sum.saturating_add(count))
+    }
+
+    /// The passes that left work undone at a limit of the whole shader: the IR's ids, the unrolling budget, the scalars
+    /// that are promoted together, or the sweeps of a memory pass. The result is right, but may be slower.
+    pub fn cut_short(&self) -> Passes {
+        self.cut_short
+    }
+
+    pub(crate) fn note_cut_short(&mut self, passes: Passes) {
+        self.cut_short |= passes;
     }
 
     /// Counts `rewrites` more for one pass.

@@ -1,33 +1,43 @@
 //! Turns a private array whose stores all have constant offsets into values.
 //!
 //! Its loads at constant offsets become the values that were stored. The stores go too, unless a load at a run-time
-//! offset still needs them. Cost: one walk, and a compaction and three more if there is such an array.
-//! Out of room: nothing has changed.
+//! offset still needs them.
+//!
+//! Needs: folded offsets. Gives: no such array has a load at a constant offset.
+//! Cost: one walk, and a compaction and three more if there is such an array. Out of room: nothing has changed.
 
 use super::edit::add_or_undo;
-use super::promotion::{Candidate, Forwarder, assign_scalars};
+use super::promotion::{Candidate, Forwarder, Scalars, assign_scalars};
+use super::{Changed, Context, Step};
+use crate::Passes;
+use crate::analysis::Census;
 use crate::arena::{Scratch, Table};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Rewrites, Space, Value};
 
-/// Gives the number of loads replaced.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
-    if scratch.scope(|scratch| survey(ir, scratch).map(|(_, scalars)| scalars))? == 0 {
-        return Ok(0);
+pub(crate) const STEP: Step = Step::new(Passes::PROMOTE_ARRAYS, run).working_on(Census::PRIVATE_STORES);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let ir = &mut *cx.ir;
+    let Scalars { count, is_full } = scratch.scope(|scratch| survey(ir, scratch).map(|(_, scalars)| scalars))?;
+    if is_full {
+        cx.report.note_cut_short(Passes::PROMOTE_ARRAYS);
     }
-    // `Variables` tells from ids which values are visible where.
+    if count == 0 {
+        return Ok(Changed::No);
+    }
     ir.compact(scratch)?;
-    let (arrays, scalars) = survey(ir, scratch)?;
-    let loads = add_or_undo(ir, |ir| Ok(Forwarder::run(ir, scratch, Rewrites::empty(), &arrays, scalars)?.loads))?;
+    let (arrays, _) = survey(ir, scratch)?;
+    let loads = add_or_undo(ir, |ir| Ok(Forwarder::run(ir, scratch, Rewrites::empty(), &arrays, count)?.loads))?;
     for &(load, value) in loads.iter() {
         ir.replace(load, value);
     }
     remove_stores(ir, &arrays);
-    Ok(loads.len() as u32)
+    cx.report.add(Passes::PROMOTE_ARRAYS, loads.len() as u32);
+    Ok(Changed::Anything)
 }
 
-/// Also gives how many scalars the promoted arrays have.
-fn survey<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<(Table<'s, Candidate>, u32)> {
+fn survey<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<(Table<'s, Candidate>, Scalars)> {
     let mut arrays = scratch.table(ir.record_count(), Candidate::default())?;
     for value in ir.body() {
         let (op, base) = (ir[value].op(), ir[value].args[0]);

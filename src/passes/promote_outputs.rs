@@ -1,25 +1,18 @@
 //! Keeps the outputs of a vertex or fragment shader in values, and stores each once, at the end.
 //!
-//! Needs: nothing. Gives: an output whose accesses are all at constant offsets has no load, and its stores come last.
+//! Needs: folded offsets. Gives: an output whose accesses are all at constant offsets has no load, and its stores come last.
 //! A component that no path writes is not stored, and one that only some paths write is zero on the others.
 //! Cost: one walk, and a second if an output is loaded, stored twice or stored under control flow.
 //! Out of room: nothing has changed.
 
 use super::edit::add_or_undo;
-use super::promotion::{Candidate, Forwarder, assign_scalars};
+use super::promotion::{Candidate, Forwarder, Scalars, assign_scalars};
+use super::{Changed, Context, Step};
+use crate::Passes;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
 use crate::ir::{Access, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Traits, Type, Value, Var};
-
-/// What the pass has done.
-#[derive(Clone, Copy)]
-pub(super) struct Promoted {
-    /// How many loads became values.
-    pub loads: u32,
-    /// Whether no output was declined.
-    pub is_complete: bool,
-}
 
 struct Survey<'s> {
     outputs: Table<'s, Candidate>,
@@ -30,28 +23,31 @@ struct Survey<'s> {
     is_ordered: bool,
 }
 
-pub(super) fn run(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites) -> Result<Promoted> {
-    if !matches!(ir.stage(), Stage::Vertex | Stage::Fragment) {
-        return Ok(Promoted { loads: 0, is_complete: true });
+pub(crate) const STEP: Step = Step::new(Passes::PROMOTE_ARRAYS, run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let (ir, rewrites) = (&mut *cx.ir, cx.options.rewrites());
+    if ir.facts.has_top_level_outputs || !matches!(ir.stage(), Stage::Vertex | Stage::Fragment) {
+        return Ok(Changed::No);
     }
     let mut survey = Survey::take(ir, scratch)?;
     if survey.wants_any && !survey.is_ordered {
         ir.compact(scratch)?;
         survey = Survey::take(ir, scratch)?;
     }
-    let loads = if survey.wants_any { promote(ir, scratch, rewrites, &mut survey.outputs)? } else { 0 };
-    let (end, mut is_complete) = (ir.prev(Value::NONE), !survey.declines_any);
+    let loads = if survey.wants_any { promote(ir, scratch, rewrites, &mut survey)? } else { 0 };
+    let end = ir.prev(Value::NONE);
     for &store in survey.stores.iter() {
         let output = survey.outputs[ir.root(ir[store].args[0])];
-        if output.is_declined {
-            is_complete = false;
-        } else if output.is_wanted {
+        if output.is_promoted() {
             ir.remove(store);
-        } else {
+        } else if !output.is_declined {
             ir.move_range(store, store, end);
         }
     }
-    Ok(Promoted { loads, is_complete })
+    ir.facts.has_top_level_outputs = !survey.declines_any;
+    let has_loads = cx.count(Passes::PROMOTE_ARRAYS, loads);
+    Ok(if has_loads { Changed::Values(&[]) } else { Changed::Yes.only_if(!survey.stores.is_empty()) })
 }
 
 impl<'s> Survey<'s> {
@@ -61,13 +57,15 @@ impl<'s> Survey<'s> {
         let (mut depth, mut newest_opening) = (0u32, 0);
         for value in ir.body() {
             let record = &ir[value];
-            if value.id() < newest_opening && !record.op().is(Traits::LABEL | Traits::TERMINATOR) {
+            if value.id() < newest_opening && !record.op().is_any(Traits::LABEL | Traits::TERMINATOR) {
                 survey.is_ordered = false;
             }
             match record.op() {
                 Op::Branch | Op::Loop => (depth, newest_opening) = (depth + 1, newest_opening.max(value.id())),
                 Op::Merge | Op::Exit => depth -= 1,
-                Op::Load | Op::Store if record.access().space() == Space::Output => survey.note(ir, value, depth)?,
+                Op::Load | Op::Store | Op::Atomic if record.access().space() == Space::Output => {
+                    survey.note(ir, value, depth)?
+                }
                 _ => {}
             }
         }
@@ -85,10 +83,12 @@ impl<'s> Survey<'s> {
 }
 
 /// Replaces the loads, and gives their number. It adds the last stores, and leaves the old ones.
-fn promote(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites, outputs: &mut Table<Candidate>) -> Result<u32> {
-    let scalars = assign_scalars(ir, outputs);
+fn promote(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites, survey: &mut Survey) -> Result<u32> {
+    let Scalars { count, is_full } = assign_scalars(ir, &mut survey.outputs);
+    survey.declines_any |= is_full;
+    let outputs = &survey.outputs;
     let loads = add_or_undo(ir, |ir| {
-        let mut forwarder = Forwarder::run(ir, scratch, rewrites - Rewrites::NUMBER, outputs, scalars)?;
+        let mut forwarder = Forwarder::run(ir, scratch, rewrites - Rewrites::NUMBER, outputs, count)?;
         forwarder.builder.cursor = forwarder.builder.ir.prev(Value::NONE);
         let mut global = forwarder.builder.ir.next(Value::NONE);
         while global != Value::ENTRY {

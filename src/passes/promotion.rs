@@ -3,13 +3,14 @@
 //! Each element becomes one of [`Variables`], which makes the phis. That tells from ids whether a value is visible after
 //! a construct, so every value inside an if or a loop must have a higher id than its opening, as after a compaction.
 
+use crate::analysis::moved_type;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
 use crate::ir::{Builder, Initial, Ir, Op, Rewrites, Type, Value, Var, Variables};
 
 /// The most scalars that are promoted at once, all variables together.
-pub(super) const MAX_SCALARS: u32 = 4096;
+const MAX_SCALARS: u32 = 4096;
 
 /// How a variable is used.
 #[derive(Clone, Copy, Default)]
@@ -31,7 +32,7 @@ impl Candidate {
 
     /// Takes note of a load, a store or an atomic operation. Says whether it is at a constant element.
     pub(super) fn note_access(&mut self, ir: &Ir, access: Value) -> bool {
-        let (record, element) = (&ir[access], accessed_type(ir, access).scalar());
+        let (record, element) = (&ir[access], moved_type(ir, access).scalar());
         if self.element == Type::VOID {
             self.element = element;
         }
@@ -45,28 +46,35 @@ impl Candidate {
     }
 }
 
-/// Gives each promoted variable its place among the scalars, or declines it. Gives how many there are.
-pub(super) fn assign_scalars(ir: &Ir, candidates: &mut Table<Candidate>) -> u32 {
-    let mut scalars = 0;
+/// The scalars of all promoted variables.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Scalars {
+    pub count: u32,
+    /// Whether a variable was declined for lack of more.
+    pub is_full: bool,
+}
+
+/// Gives each promoted variable its place among the scalars, or declines it.
+pub(super) fn assign_scalars(ir: &Ir, candidates: &mut Table<Candidate>) -> Scalars {
+    let mut scalars = Scalars::default();
     for (value, variable) in ir.variables() {
         let candidate = &mut candidates[value];
         if candidate.is_promoted() {
             let length = variable.bytes.get().checked_div(candidate.element.bytes()).unwrap_or(0);
-            candidate.is_declined = length > MAX_SCALARS - scalars;
-            candidate.first = scalars as u16;
-            scalars += if candidate.is_declined { 0 } else { length };
+            if length > MAX_SCALARS - scalars.count {
+                (candidate.is_declined, scalars.is_full) = (true, true);
+            } else {
+                candidate.first = scalars.count as u16;
+                scalars.count += length;
+            }
         }
     }
     scalars
 }
 
-fn accessed_type(ir: &Ir, access: Value) -> Type {
-    ir[if ir[access].op() == Op::Store { ir[access].args[2] } else { access }].ty()
-}
-
 /// The first element that a load or store reaches, if that is a constant and all its lanes are inside the array.
 fn constant_element(ir: &Ir, access: Value) -> Option<usize> {
-    let ([array, offset, ..], ty) = (ir[access].args, accessed_type(ir, access));
+    let ([array, offset, ..], ty) = (ir[access].args, moved_type(ir, access));
     let (offset, size) = (ir.constant(offset)?, u64::from(ty.scalar().bytes()));
     let is_inside = offset + u64::from(ty.bytes()) <= ir.variable(array).bytes.get().into();
     let element = offset.checked_div(size)?;
@@ -111,14 +119,14 @@ impl<'f, 'b, 'a, 's> Forwarder<'f, 'b, 'a, 's> {
     fn visit(&mut self, value: Value) -> Result<()> {
         let record = &self.builder.ir[value];
         match record.op() {
-            Op::Load | Op::Store if self.candidates[record.args[0]].is_promoted() => self.visit_access(value),
+            Op::Load | Op::Store if self.candidates[record.base()].is_promoted() => self.visit_access(value),
             _ => self.variables.follow(&mut self.builder, value),
         }
     }
 
     fn visit_access(&mut self, access: Value) -> Result<()> {
         let Some(element) = constant_element(self.builder.ir, access) else { return Ok(()) };
-        let (record, ty) = (self.builder.ir[access], accessed_type(self.builder.ir, access));
+        let (record, ty) = (self.builder.ir[access], moved_type(self.builder.ir, access));
         let array = self.candidates[record.args[0]];
         let first = Var(array.first.into()).plus(element);
         self.builder.cursor = access;

@@ -1,56 +1,59 @@
-//! Folds and numbers every instruction again, and removes trivial phis and constant branches, in one walk.
+//! Folds and numbers instructions again, and removes trivial phis and constant branches, in one walk.
 //!
-//! Out of room: the walk goes on to the end without folding, as it may have breaks to renumber.
+//! Every instruction is numbered, but the fold rules are tried only where a [`Refold`] says that they can apply.
+//! A value that folds is replaced, so its users are tried in turn.
+//!
+//! Needs: nothing; operands may name replaced values. Gives: folded and numbered IR, with dead values.
+//! Cost: one walk, and a hash table. Out of room: the walk goes on to the end without folding, as it may have breaks to
+//! renumber.
 
-use super::Report;
 use super::edit::{keep_edge, move_arm, renumber_breaks};
+use super::{Changed, Context, Step};
+use crate::Passes;
 use crate::analysis::{Loop, Selection};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
-use crate::ir::{Builder, Ir, Op, Rewrites, Traits, Type, Value, Visible};
-use crate::{Options, Passes};
+use crate::ir::{Builder, Op, Rewrites, Traits, Type, Value, Visible};
 
 /// Which instructions the rules are tried on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Refold {
-    /// Those that if-conversion makes, their users, and the users of replaced values: so do not settle first.
-    Changed,
-    /// The same, and nothing is numbered.
-    Unnumbered,
-    /// Those too that stand in a loop.
+pub(crate) enum Refold {
+    /// Those with these opcodes, their users, and the users of replaced values.
+    New(&'static [Op]),
+    /// Those that stand in a loop.
     Loops,
     All,
 }
 
-pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, refold: Refold, report: &mut Report) -> Result<()> {
-    let (rewrites, expected) = match refold {
-        Refold::Unnumbered => (options.rewrites() - Rewrites::NUMBER, 0),
-        _ => (options.rewrites(), ir.record_count() / 2),
-    };
-    let builder = Builder::new(ir, scratch, rewrites, expected)?;
-    let removes_branches = options.passes.contains(Passes::CLEAN_FLOW);
-    let (regions, label, refolds_all) = (scratch.list(8)?, Value::ENTRY, u32::from(refold == Refold::All));
+pub(super) const STEP: Step = Step::new(Passes::FOLD.union(Passes::NUMBER_VALUES).union(Passes::CLEAN_FLOW), run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let (has_lowered_calls, expected) = (cx.ir.has_lowered_calls(), cx.ir.record_count() / 2);
     let mut walk = Walk {
-        builder,
-        regions,
-        label,
-        refold,
-        refolds_all,
-        removes_branches,
+        builder: Builder::new(cx.ir, scratch, cx.options.rewrites(), expected)?,
+        regions: scratch.list(8)?,
+        label: Value::ENTRY,
+        is_new: [false; Op::ALL.len()],
+        refolds_loops: cx.refold == Refold::Loops,
+        refolds_all: u32::from(cx.refold == Refold::All),
+        removes_branches: cx.options.passes.contains(Passes::CLEAN_FLOW),
         branches_removed: 0,
-        has_stale_uses: false,
+        has_stale_uses: has_lowered_calls,
     };
+    let made = if let Refold::New(made) = cx.refold { made } else { &[] };
+    made.iter().chain(&[Op::Forward]).for_each(|&op| walk.is_new[op as usize] = true);
     let mut value = walk.builder.ir.next(Value::ENTRY);
     while value.is_some() {
-        value = walk.visit(value);
+        value = if has_lowered_calls { walk.visit_locally(value) } else { walk.visit(value) };
     }
-    report.add(Passes::FOLD, walk.builder.folded);
-    report.add(Passes::NUMBER_VALUES, walk.builder.numbered);
-    report.add(Passes::CLEAN_FLOW, walk.branches_removed);
-    if !walk.has_stale_uses {
-        walk.builder.ir.note_settled();
+    let Walk { builder, branches_removed, has_stale_uses, .. } = walk;
+    cx.report.add(Passes::FOLD, builder.folded);
+    cx.report.add(Passes::NUMBER_VALUES, builder.numbered);
+    cx.report.add(Passes::CLEAN_FLOW, branches_removed);
+    if !has_stale_uses {
+        builder.ir.note_resolved();
     }
-    walk.builder.status()
+    builder.status().map(|()| Changed::Yes.only_if(builder.folded + builder.numbered + branches_removed != 0))
 }
 
 struct Walk<'b, 'a, 's> {
@@ -59,7 +62,9 @@ struct Walk<'b, 'a, 's> {
     regions: List<'s, Visible>,
     /// The block whose phis are being visited.
     label: Value,
-    refold: Refold,
+    /// By opcode, whether an instruction calls for the rules to be tried on it and on its users.
+    is_new: [bool; Op::ALL.len()],
+    refolds_loops: bool,
     /// How many reasons there are, such as open loops, to try the rules on every instruction.
     refolds_all: u32,
     removes_branches: bool,
@@ -91,19 +96,29 @@ impl Walk<'_, '_, '_> {
             }
             Op::Phi => self.visit_phi(value),
             Op::Discard | Op::Demote => self.visit_discard(value),
-            _ if self.refold == Refold::Unnumbered && !self.builder.ir.resolve_operands(value) => {}
             // A failure stays in the builder.
             _ => drop(self.builder.revisit(value)),
         }
         next
     }
 
+    /// As `visit`, where a call or a label ends the life of every value: phis and branches stay as they are.
+    #[cold]
+    fn visit_locally(&mut self, value: Value) -> Value {
+        let (record, next) = (self.builder.ir[value], self.builder.ir.next(value));
+        if record.op().is(Traits::LABEL) || record.is_call() {
+            self.builder.forget_since(Visible::default());
+        }
+        self.builder.revisit(value).ok();
+        next
+    }
+
     #[cfg_attr(not(small), inline(always))]
     fn visit_scalar(&mut self, value: Value) {
         let (ir, record) = (&*self.builder.ir, &self.builder.ir[value]);
-        let is_new = |operand: Value| matches!(ir[operand].op(), Op::Forward | Op::Select);
-        let is_converted = matches!(record.op(), Op::Select | Op::And | Op::Or | Op::Not);
-        if self.refolds_all != 0 || is_converted || is_new(record.args[0]) || is_new(record.args[1]) {
+        let is_new = |value: Value| self.is_new[ir[value].op() as usize];
+        let [a, b, c] = record.triple();
+        if self.refolds_all != 0 || is_new(value) || is_new(a) || is_new(b) || is_new(c) {
             self.builder.revisit(value).ok();
         } else {
             self.builder.renumber(value);
@@ -113,8 +128,8 @@ impl Walk<'_, '_, '_> {
     fn enter_block(&mut self, label: Value) {
         self.label = label;
         match self.builder.ir[label].op() {
-            Op::Loop if self.refold == Refold::Loops => self.refolds_all += 1,
-            Op::Exit if self.refold == Refold::Loops => self.refolds_all -= 1,
+            Op::Loop if self.refolds_loops => self.refolds_all += 1,
+            Op::Exit if self.refolds_loops => self.refolds_all -= 1,
             _ => {}
         }
     }

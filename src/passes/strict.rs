@@ -1,13 +1,22 @@
-//! Withholds the fast-math permissions that stored or built IR brings with it. The SPIR-V reader gives none itself.
+//! Under strict math, withholds the fast-math permissions that the IR brings with it.
+//!
+//! Needs: nothing. Gives: no float operation has a permission. Cost: one walk. It needs no room.
 
-use crate::ir::{Ir, Traits, Value};
+use super::{Changed, Context, Step};
+use crate::Passes;
+use crate::arena::Scratch;
+use crate::error::Result;
+use crate::ir::{Traits, Value};
 
-pub(super) fn run(ir: &mut Ir) {
-    let mut value = ir.next(Value::ENTRY);
-    while value.is_some() {
-        if ir[value].op().is(Traits::FLOAT) {
-            ir[value].flags = 0;
+pub(crate) const STEP: Step = Step::new(Passes::empty(), run);
+
+fn run(cx: &mut Context, _: Scratch) -> Result<Changed> {
+    let (mut value, mut has_changed) = (cx.ir.next(Value::ENTRY), false);
+    while value.is_some() && cx.options.strict_math {
+        if cx.ir[value].op().is(Traits::FLOAT) {
+            has_changed |= core::mem::take(&mut cx.ir[value].flags) != 0;
         }
-        value = ir.next(value);
+        value = cx.ir.next(value);
     }
+    Ok(Changed::Yes.only_if(has_changed))
 }

@@ -147,6 +147,7 @@ fn attempt<'s>(
         driver_values: keep(&selected.driver_values, output)?,
         per_sample_shading: interface.per_sample_shading,
         peak_bytes: 0,
+        passes_cut_short: crate::Passes::empty(),
     };
     inspection.allocated(program.code, &code, &allocation, work)?;
     Ok(Some(Program { peak_bytes: output.peak_bytes(), ..program }))

@@ -1,19 +1,20 @@
 //! The back end as a step of its own, for IR from anywhere.
 
-use super::{Program, Target, backend};
+use super::{Program, Target, backend, legalize};
 use crate::arena::{Arena, Scratch};
 use crate::error::{Buffer, Result};
 use crate::ir::{Ir, Space, Value};
-use crate::passes;
+use crate::passes::{Context, pipeline};
+use crate::{Options, Passes, Profile};
 
 /// Compiles IR without optimising it. The work is done in `arena`, which may be the one that holds the IR, and the
 /// program is left in its memory.
 ///
-/// Unless the IR has just been optimised under [`Profile::R600`](crate::Profile::R600), a copy of it first goes
-/// through the passes that the back end needs, which takes more memory.
+/// Unless the IR has just been optimised under [`Profile::R600`], and has no loop after a discard, a copy of it first
+/// goes through the passes that the back end needs, which takes more memory.
 pub fn compile_ir<'s>(ir: &Ir, target: &Target, arena: &Arena<'s>) -> Result<Program<'s>> {
     ir.inspect(arena.scratch(), |scratch| {
-        if ir.is_legal_for_r600 {
+        if legalize::is_legal(ir) {
             return run_back_end(ir, target, &|variable| variable, scratch, arena);
         }
         // The copy is in scratch, so it cannot grow in place.
@@ -35,13 +36,14 @@ fn compile_copy<'s>(
     scratch: Scratch,
     output: &Arena<'s>,
 ) -> Result<Option<Program<'s>>> {
-    let mut memory = scratch.table(room, 0u8)?;
-    memory.iter_mut().zip(ir.bytes()).for_each(|(to, from)| *to = *from);
+    let mut memory = scratch.list(room)?;
+    memory.extend_from_slice(ir.bytes())?;
+    memory.resize(room, 0)?;
     // A role that tells its shortage from the caller's.
     let role = if output.role() == Buffer::Ir { Buffer::Arena } else { Buffer::Ir };
     let arena = Arena::new(&mut memory, role);
     let mut copy = Ir::open(&arena, ir.bytes().len(), scratch)?;
-    match copy.edit(scratch, passes::legalize_for_r600) {
+    match copy.edit(scratch, legalize_only) {
         Err(error) if error.room().is_some_and(|(buffer, _)| buffer == role) => return Ok(None),
         legalized => legalized?,
     }
@@ -60,6 +62,14 @@ fn run_back_end<'s>(
     output: &Arena<'s>,
 ) -> Result<Program<'s>> {
     backend::run(&backend::Job { ir, target, caller_variable, inspection: Default::default() }, scratch, output)
+}
+
+fn legalize_only(ir: &mut Ir, scratch: Scratch) -> Result<()> {
+    let options = Options { profile: Profile::R600, passes: Passes::empty(), ..Options::default() };
+    let cx = &mut Context::new(ir, scratch, &options);
+    pipeline::prepare(cx)?;
+    legalize::before_optimizing(cx)?;
+    legalize::before_selecting(cx)
 }
 
 /// The variables that legalising neither adds nor removes.

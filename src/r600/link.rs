@@ -1,9 +1,26 @@
 //! Fits a vertex shader to the inputs of its fragment shader.
 
-use super::Target;
+use super::registers::StageRegisters;
+use super::{Program, Target};
 use crate::arena::Scratch;
-use crate::error::{Detail, Error, Result};
-use crate::ir::{Builder, Ir, Op, Rewrites, Space, Stage, Value, VariableFlags};
+use crate::error::{Error, Place, Result};
+use crate::ir::{Builder, Ir, Op, Record, Rewrites, Space, Stage, Value, VariableFlags};
+
+impl<'t> Target<'t> {
+    /// The same target, for the vertex shader that feeds `fragment`. This sets [`Target::fragment_inputs`].
+    ///
+    /// # Errors
+    /// `fragment` is not a fragment shader, or was compiled for another chip.
+    pub fn linked_to(self, fragment: &Program<'t>) -> Result<Self> {
+        if !matches!(fragment.registers.stage, StageRegisters::Pixel(_)) {
+            Err(Error::invalid("the program to link to is not a fragment shader"))
+        } else if fragment.registers.chip != self.chip {
+            Err(Error::invalid("the fragment shader to link to was compiled for another chip"))
+        } else {
+            Ok(Self { fragment_inputs: Some(fragment.inputs), ..self })
+        }
+    }
+}
 
 /// Refuses a vertex shader that does not declare all that the fragment shader reads, in the same kind of number.
 #[inline]
@@ -20,29 +37,29 @@ pub(super) fn check(ir: &Ir, target: &Target) -> Result<()> {
             }
         }
         let complaint = match declared {
-            0 => "the fragment shader reads a varying that the vertex shader does not have, at location",
-            _ if differs => "one shader has integers and the other floats in the varying at location",
+            0 => "the fragment shader reads a varying that the vertex shader does not have",
+            _ if differs => "one shader has integers and the other floats in the varying",
             _ if input.components & !declared != 0 => {
-                "the fragment shader reads more components than the vertex shader has, at location"
+                "the fragment shader reads more components than the vertex shader has"
             }
             _ => continue,
         };
-        return Err(Error::invalid(complaint).naming(Detail::Number(input.location.into())));
+        return Err(Error::invalid(complaint).at(Place::Location(input.location.into())));
     }
     Ok(())
 }
 
 /// Removes what is stored to varyings that are not read, so that the passes remove the work that feeds it.
 pub(crate) fn drop_unread(ir: &mut Ir, target: &Target, scratch: Scratch) -> Result<()> {
-    let is_on_output = |ir: &Ir, value: Value, op| ir[value].op() == op && ir[value].access().space() == Space::Output;
-    if ir.stage() != Stage::Vertex || ir.body().any(|value| is_on_output(ir, value, Op::Load)) {
+    let is_output_store = |record: &Record| record.op() == Op::Store && record.access().space() == Space::Output;
+    if ir.stage() != Stage::Vertex || !ir.facts.has_top_level_outputs {
         return Ok(());
     }
     let mut builder = Builder::new(ir, scratch, Rewrites::empty(), 0)?;
     let mut value = builder.ir.next(Value::ENTRY);
     while value.is_some() {
         let next = builder.ir.next(value);
-        if is_on_output(builder.ir, value, Op::Store) {
+        if is_output_store(&builder.ir[value]) {
             trim(&mut builder, value, target)?;
         }
         value = next;

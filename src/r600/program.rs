@@ -27,6 +27,9 @@ pub struct Program<'a> {
     pub per_sample_shading: bool,
     /// An arena of this size is enough for the same compile.
     pub peak_bytes: usize,
+    /// The passes that were [cut short](crate::passes::Report::cut_short) at a limit. This is not stored, so a program
+    /// that was loaded, or found in a cache, has none.
+    pub passes_cut_short: crate::Passes,
 }
 
 /// What is bound.

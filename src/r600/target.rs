@@ -175,6 +175,7 @@ pub struct Target<'t> {
     pub forbid_scratch: bool,
     /// For a vertex shader, the [inputs](super::Program::inputs) of the fragment shader that it is linked to.
     /// Varyings that are not among them are dropped, and one that the vertex shader lacks is an error.
+    /// They do not say which chip they are for: [`Target::linked_to`] sets this, and checks that too.
     pub fragment_inputs: Option<&'t [Varying]>,
 }
 

@@ -111,14 +111,10 @@ fn a_disagreement_is_named() {
         (
             ["table.vert", "link.frag"],
             Stage::Vertex,
-            "reads a varying that the vertex shader does not have, at location",
+            ": the fragment shader reads a varying that the vertex shader does not have",
         ),
-        (["link.vert", "blend.frag"], Stage::Vertex, "reads more components than the vertex shader has, at location 2"),
-        (
-            ["supplied.vert", "writes.frag"],
-            Stage::Vertex,
-            "has integers and the other floats in the varying at location 0",
-        ),
+        (["link.vert", "blend.frag"], Stage::Vertex, "location 2: the fragment shader reads more components"),
+        (["supplied.vert", "writes.frag"], Stage::Vertex, "location 0: one shader has integers and the other floats"),
         (["link.frag", "link.vert"], Stage::Fragment, "a pair is a vertex shader and then a fragment shader"),
     ] {
         let refusal = link(names, memory(), &Target::new(Chip::Cypress)).unwrap_err();
@@ -140,4 +136,14 @@ fn a_pair_fits_the_size_that_it_reports_or_asks_for() {
         assert!(more > size);
         size = more;
     }
+}
+
+#[test]
+fn a_program_links_only_to_a_fragment_shader_for_its_own_chip() {
+    let target = Target::new(Chip::Cypress);
+    let Pair { vertex, fragment, .. } = linked(&target);
+    assert_eq!(build(&shader("link.vert"), &target.linked_to(&fragment).unwrap()).unwrap().code, vertex.code);
+    let refusal = |target: Target, program| target.linked_to(program).map(drop).unwrap_err().to_string();
+    assert!(refusal(Target::new(Chip::Cedar), &fragment).contains("another chip"));
+    assert!(refusal(target, &vertex).contains("not a fragment shader"));
 }

@@ -179,3 +179,61 @@ fn folding_and_regrouping_keep_exact_results() {
     }
     assert!(regrouped > 0);
 }
+
+/// Code that shares nothing but constants with the expressions: it has an input and a result of its own.
+fn unrelated_code() -> [String; 4] {
+    let (load, store) = (format!("%u0 = load f64 @in, {}\n", 8 * INPUTS), format!("store @out, {},", 8 * RESULTS));
+    let chain = |length: usize, step: &dyn Fn(usize, f64) -> String| {
+        let steps = (0..length).map(|at| format!("%u{} = {} fast\n", at + 1, step(at, CONSTANTS[3 + at % 6])));
+        format!("{load}{}{store} %u{length}\n", steps.collect::<String>())
+    };
+    let ifs = (0..4).map(|at| {
+        format!(
+            "%c{at} = flt %u0, {at}.5:f64\nbranch %c{at}, t{at}, m{at} merge m{at}\nt{at}:\n{store} %u0\njump m{at}\nm{at}:\n"
+        )
+    });
+    let counted = format!(
+        "{load}jump first\nfirst:\njump head\nhead: loop merge done\n%i = phi i32 [first: 0], [more: %next]\n{store} %u0\n\
+         %next = add %i, 1\n%end = eq %next, 3\nbranch %end, done, more merge more\nmore:\njump head\ndone:\n"
+    );
+    [
+        chain(600, &|at, number| {
+            if at % 2 == 0 { format!("sin %u{at}") } else { format!("fdiv {number:?}:f64, %u{at}") }
+        }),
+        chain(60, &|at, number| {
+            if at % 3 == 0 { format!("fmul %u{at}, {number:?}:f64") } else { format!("fadd %u{at}, %u0") }
+        }),
+        format!("{load}{}", ifs.collect::<String>()),
+        counted,
+    ]
+}
+
+#[test]
+fn unrelated_code_changes_no_bit_of_a_result() {
+    let (unrelated, mut rounded_anew) = (unrelated_code(), 0);
+    for seed in 0..cases(300) {
+        let mut random = Random::new(&[seed]);
+        // Sevenths are not exact, so each grouping rounds in its own way.
+        let mut input = || (f64::from(random.between(-30.0, 30.0)) / 7.0).to_bits();
+        let mut words = || (0..=INPUTS).map(|_| input()).flat_map(|bits| [bits as u32, (bits >> 32) as u32]).collect();
+        let case = case_of([(); 8].map(|()| words()), 2 * RESULTS + 2);
+        let mut options = Options::default();
+        options.profile = random.pick(&[Profile::Generic, Profile::R600, Profile::R600]);
+        let source = expressions(random, 100)
+            .replace(&format!("uniform bytes={}", 8 * INPUTS), &format!("uniform bytes={}", 8 * INPUTS + 8))
+            .replace(&format!("=1 bytes={}", 8 * RESULTS), &format!("=1 bytes={}", 8 * RESULTS + 8));
+        let own =
+            |outcomes: &[_]| -> Vec<_> { outcomes.iter().map(|it| results(it)[..2 * RESULTS].to_vec()).collect() };
+        let alone = optimize_text(&source, &options, &case);
+        rounded_anew += u32::from(own(&alone.before) != own(&alone.after));
+        for code in &unrelated {
+            let before = source.replace("entry:\n", &format!("entry:\n{code}"));
+            for grown in [before, source.replace("    return\n", &format!("{code}return\n"))] {
+                let beside = optimize_text(&grown, &options, &case);
+                let is_same = own(&beside.after) == own(&alone.after);
+                assert!(is_same, "seed {seed}\n{}\nbut with more code\n{}", alone.text, beside.text);
+            }
+        }
+    }
+    assert!(rounded_anew > 10, "only {rounded_anew} shaders were regrouped to any effect");
+}

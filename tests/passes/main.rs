@@ -3,6 +3,7 @@
 mod arithmetic;
 mod canonicalize;
 mod graphs;
+mod limits;
 mod march;
 mod memory;
 mod room;

@@ -22,6 +22,8 @@ struct March {
     tests_opposite: bool,
     multiplies_by_reciprocal: bool,
     math: &'static str,
+    /// A second ratio, which may be folded and so has the loop split, but whose result is overwritten.
+    has_decoy: bool,
     work: &'static str,
 }
 
@@ -33,6 +35,7 @@ const TWO_SIDED: March = March {
     tests_opposite: false,
     multiplies_by_reciprocal: false,
     math: "reassociate reciprocal",
+    has_decoy: false,
     work: "",
 };
 const ONE_SIDED: March = March { clamps_start: false, tests_first: false, carries_n: false, ..TWO_SIDED };
@@ -60,6 +63,12 @@ impl March {
             true => format!("%inverse = rcp {start} {math}\n    %ratio = fmul {}", pair("%b", "%inverse")),
             false => format!("%ratio = fdiv %b, {start}"),
         };
+        let (step_math, decoy) = match self.has_decoy {
+            true => {
+                (TWO_SIDED.math, format!("%decoy = fdiv %b, {start} {}\n    store @log, 4, %decoy", TWO_SIDED.math))
+            }
+            false => (math, String::new()),
+        };
         let (end, trips_at_test) = (pair("%n", "%hi"), if self.tests_first { "%i" } else { "%next" });
         format!(
             "kiln-ir 1
@@ -79,10 +88,11 @@ head: loop merge done
     %i = phi i32 [entry: 0], [{latch}: %next]
     {carried}
     {top}
-    {product} {math}
+    {product} {step_math}
     {clamp}
     %b = fmin {end}
     {ratio} {math}
+    {decoy}
     {work}
     %row = shl %i, 4
     %at = add %row, 8
@@ -212,19 +222,13 @@ fn a_short_march_pays_for_the_guard() {
     assert!((whole + 1..whole + 20).contains(&split));
 }
 
-fn without_gain() -> Options<'static> {
-    let mut options = options();
-    options.split_without_gain = true;
-    options
-}
-
 #[test]
 fn the_ratio_is_folded_only_with_both_permissions() {
     let case = case_with(&[[3., 1.7, 1., 100.]]);
     for math in ["", "reassociate", "reciprocal"] {
         for march in [March { math, ..TWO_SIDED }, March { math, ..ONE_SIDED }] {
             assert_eq!(optimize_text(&march.text(), &options(), &case).report.rewrites(SPLITS), 0);
-            let forced = split(march, &without_gain(), &case);
+            let forced = split(March { has_decoy: true, ..march }, &options(), &case);
             assert_eq!(results(&forced.after[0])[4], 1.7f32.to_bits() + 1);
         }
     }
@@ -254,7 +258,7 @@ fn loops_that_must_not_be_split_are_not() {
         ];
         let wrong_start = march.carries_n.then(|| source.replace("%n0 = fmul %t0, %k", "%n0 = fmul %t0, %lo"));
         for source in with_work.into_iter().chain(changed).chain(wrong_start) {
-            let optimized = optimize_text(&source, &without_gain(), &case_with(&[[1., 2., 3., 20.]]));
+            let optimized = optimize_text(&source, &options(), &case_with(&[[1., 2., 3., 20.]]));
             assert_eq!((optimized.report.rewrites(SPLITS), optimized.count(": loop")), (0, 1), "{source}");
             optimized.assert_same(&source, 0.0);
         }
@@ -300,8 +304,9 @@ fn every_form_of_march_is_split_exactly() {
             tests_opposite,
             multiplies_by_reciprocal,
             math,
+            has_decoy: is_strict,
             work: "",
         };
-        split(march, &without_gain(), &case_with(&[(); 4].map(|()| any_row(&mut random))));
+        split(march, &options(), &case_with(&[(); 4].map(|()| any_row(&mut random))));
     }
 }

@@ -10,7 +10,8 @@ use kiln_emulate::{Case, Interpreter, Outcome};
 use shaderkiln::arena::Arena;
 use shaderkiln::ir::{Ir, Level, Record};
 use shaderkiln::passes::optimize;
-use shaderkiln::{Buffer, Options, Profile, with_ir};
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Buffer, ErrorKind, Options, Profile, with_ir};
 
 const PLENTY: usize = 1 << 17;
 
@@ -77,10 +78,15 @@ fn a_run_that_stops_for_room_leaves_the_same_shader() {
 }
 
 #[test]
-fn so_does_one_that_sends_discarded_lanes_out_of_loops() {
-    let mut options = Options::default();
-    options.profile = Profile::R600;
-    for short in [Buffer::Ir, Buffer::Scratch] {
-        assert!(sweep("tests/filetests/interpreter/a-discarded-pixel-leaves-a-loop.kir", &options, short) > 1);
+fn a_compile_that_sends_discarded_lanes_out_of_loops_gives_the_same_code_or_no_room() {
+    let source = include_bytes!("../filetests/interpreter/a-discarded-pixel-leaves-a-loop.kir");
+    let (options, target) = (Options::default(), Target::new(Chip::Cypress));
+    let (mut ample, mut tight) = (vec![0; 1 << 16], vec![0; 1 << 16]);
+    let wanted = shaderkiln::compile(source, &mut ample, &options, &target).unwrap();
+    for size in (0..=wanted.peak_bytes).rev().step_by(8) {
+        match shaderkiln::compile(source, &mut tight[..size], &options, &target) {
+            Ok(program) => assert_eq!(program.code, wanted.code),
+            Err(error) => assert!(error.kind() == ErrorKind::NoRoom && size < wanted.peak_bytes, "{error}"),
+        }
     }
 }

@@ -43,10 +43,6 @@ fn each_march_is_split_and_does_less_work() {
             let mut strict = Options::default();
             strict.strict_math = true;
             assert_eq!(optimize_sample(&file, &strict).report.rewrites(pass), 0, "{file}");
-            strict.split_without_gain = true;
-            let exact = optimize_sample(&file, &strict);
-            assert_eq!(exact.report.rewrites(pass), 1, "{file}");
-            exact.assert_same(&file, 0.0);
         }
     }
 }

@@ -89,3 +89,17 @@ fn a_name_in_a_warning_stays_text() {
     folder.write("f.spv", module);
     assert!(folder.kiln("compile v.spv,f.spv").err.contains(r#"the fragment shader's "\x1b\n\xff", at"#));
 }
+
+#[test]
+fn a_pass_that_stops_at_a_limit_is_named() {
+    let folder = Folder::new("cut-short");
+    let shader = "kiln-ir 1\nshader fragment\n@in = variable uniform bytes=4\n@out = variable output f32 bytes=4\n\
+                  @array = variable private bytes=16388\nentry:\n%x = load f32 @in, 0\nstore @array, 8, %x\n\
+                  %y = load f32 @array, 8\nstore @out, 0, %y\nreturn\n";
+    folder.write("big.kir", shader.as_bytes());
+    for line in ["opt big.kir", "compile big.kir", "compile b.spv,big.kir"] {
+        let ran = folder.kiln(&format!("{line} --json"));
+        assert_eq!(ran.lines()[0]["warnings"], json!([{ "kind": "pass-cut-short", "pass": "promote-arrays" }]));
+        assert!(ran.status == 0 && ran.err.contains("warning: promote-arrays stopped at a limit"), "{}", ran.err);
+    }
+}

@@ -110,7 +110,7 @@ impl Run<'_> {
         let operand = |index| self.scalar(thread, ir.operand(at, index));
         let one = |scalar| Components::from_iter([scalar]);
         let result = match record.op() {
-            op if op.is(Traits::LABEL | Traits::TERMINATOR) => return Ok(()),
+            op if op.is_any(Traits::LABEL | Traits::TERMINATOR) => return Ok(()),
             Op::Phi | Op::Barrier => return Ok(()),
             Op::Select => one(arithmetic::select(operand(0), operand(1), operand(2))),
             op if op.is(Traits::SCALAR) => {

@@ -1,19 +1,21 @@
 //! Moves ray-tracing storage to the four regions, and turns what works on it into loads, stores and `Traverse`.
 //!
 //! Incoming payloads, hit attributes and built-ins stay declared, as the shader's interface.
-//! Needs: no value that outlives a call. Cost: three walks. Out of room: nothing has changed.
+//! Needs: no value that outlives a call. Gives: lowered calls.
+//! Cost: three walks. Out of room: nothing has changed.
 
 mod places;
 mod queries;
 
 use super::epochs;
 use super::ray_layout::{self, Field, header, hit, ray, stack};
-use crate::MemoryOptions;
 use crate::analysis::CHUNK;
 use crate::arena::{Scratch, Table};
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Op, Record, Space, Stage, Type, Value, Variable, VariableFlags};
 use crate::passes::memory::Edit;
+use crate::passes::{Changed, Context, Step};
+use crate::{MemoryOptions, Passes};
 use places::in_software_stack;
 
 const DWORD: u32 = Type::I32.bytes();
@@ -68,11 +70,14 @@ fn needs_lowering(ir: &Ir, value: Value) -> bool {
     }
 }
 
-pub(crate) fn run(ir: &mut Ir, scratch: Scratch, options: MemoryOptions) -> Result<()> {
+pub(crate) const STEP: Step = Step::new(Passes::empty(), run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let (ir, options) = (&mut *cx.ir, cx.options.memory);
     if !ir.body().any(|value| needs_lowering(ir, value)) {
-        return Ok(());
-    } else if ir.variables().any(|(_, variable)| variable.space().is_region()) {
-        return Err(Error::unsupported("lowering a shader that has ray-tracing regions of its own"));
+        return Ok(Changed::No);
+    } else if let Some((region, _)) = ir.variables().find(|(_, variable)| variable.space().is_region()) {
+        return Err(Error::unsupported("lowering a shader that has ray-tracing regions of its own").at(region.place()));
     }
     Edit::run(ir, scratch, |edit, scratch| {
         let (count, none) = (edit.ir.record_count(), Value::NONE);
@@ -100,7 +105,7 @@ impl Lowering<'_, '_, '_, '_> {
         let mut old = self.edit.ir.next(Value::NONE);
         while usize::from(old.id()) < self.moved.len() && old != Value::ENTRY {
             if self.edit.ir[old].op() == Op::Variable {
-                self.move_variable(old)?;
+                self.move_variable(old).map_err(|error| error.at(old.place()))?;
             }
             old = self.edit.ir.next(old);
         }

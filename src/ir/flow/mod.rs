@@ -124,7 +124,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     /// Gives the builder back after `end_root`, with the IR settled.
     pub(crate) fn finish(self) -> Result<Builder<'b, 'a, 's>> {
         self.builder.status()?;
-        self.builder.ir.settle();
+        self.builder.ir.resolve_all();
         Ok(self.builder)
     }
 

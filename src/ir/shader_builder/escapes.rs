@@ -45,7 +45,7 @@ pub(super) fn mend(ir: &mut Ir, scratch: Scratch) -> Result<()> {
     escapes.find(scratch)?;
     if escapes.has_any {
         escapes.carry()?;
-        escapes.builder.ir.settle();
+        escapes.builder.ir.resolve_all();
     }
     Ok(())
 }

@@ -201,7 +201,8 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
 
     /// Has the verifier look at the instruction, which folding could otherwise hide.
     fn check(&mut self, record: Record, operands: &[Value]) -> Result<()> {
-        let is_special = record.op().is(Traits::LABEL | Traits::TERMINATOR | Traits::GLOBAL) || record.op() == Op::Phi;
+        let is_special =
+            record.op().is_any(Traits::LABEL | Traits::TERMINATOR | Traits::GLOBAL) || record.op() == Op::Phi;
         require(!is_special, "declarations and control flow have calls of their own")?;
         let has_immediate = record.immediate() != 0;
         require(!has_immediate || operands.len() != Record::INLINE_OPERANDS, "four operands leave no immediate")?;
@@ -315,7 +316,7 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
         let status = builder.status();
         let outcome = builder.ir.edit(scratch, |ir, scratch| {
             status?;
-            ir.settle();
+            ir.resolve_all();
             scratch.scope(|scratch| escapes::mend(ir, scratch))?;
             // Each call has been checked, so what the verifier finds now is our own mistake.
             ir.verify(scratch, Level::Canonical).map_err(Error::in_own_work)

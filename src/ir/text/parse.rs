@@ -23,7 +23,6 @@ pub fn parse<'a>(text: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>) -> Res
     let stage = if second.eat_word("shader") { named(Stage::ALL, Stage::name, second.word()) } else { None };
     let stage = stage.ok_or(Error::invalid("`shader` and a stage must follow the version line"));
     let mut ir = Ir::new(arena, stage.map_err(on_line(second.number.max(first.number)))?)?;
-    ir.may_be_edited = true;
     // The text has its own return.
     ir.remove(ir.prev(Value::NONE));
     ir.truncate(0);
@@ -140,7 +139,7 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
             Op::Jump | Op::Branch => self.terminator(op, line),
             Op::Phi => self.phi(line),
             Op::Layout => self.layout(line),
-            _ if op.is(Traits::GLOBAL | Traits::LABEL) => {
+            _ if op.is_any(Traits::GLOBAL | Traits::LABEL) => {
                 Err(Error::invalid("constants and labels are not instructions"))
             }
             _ => self.instruction(op, line),

@@ -10,7 +10,7 @@ use crate::ir::{Dim, Enables, Ir, Layout, Modes, Op, Resource, Space, Stage, Typ
 pub(super) fn check(ir: &Ir) -> Result<()> {
     let info = ir.info();
     let is_known = usize::from(info.stage) < Stage::ALL.len() && Modes::all().contains(info.modes());
-    require(is_known, "the stage or a mode is unknown")?;
+    require(is_known, "the stage or a mode is unknown").map_err(at(super::records::INFO))?;
     ir.globals().chain([Value::ENTRY]).try_for_each(|value| check_global(ir, value).map_err(at(value)))
 }
 

@@ -13,9 +13,11 @@
 //!   in its region.
 //! - `graph`, at the input level: each block is reached from an earlier one, a jump upwards goes to a block that
 //!   dominates it, and a definition dominates its uses.
+//! - `facts`: what is recorded as holding of the shader does hold.
 
 mod blocks;
 mod declarations;
+mod facts;
 mod graph;
 mod images;
 mod rays;
@@ -26,7 +28,7 @@ mod types;
 use super::{Ir, Value};
 use crate::Options;
 use crate::arena::{Arena, Scratch};
-use crate::error::{Error, ErrorKind, Place, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// How much structure the control flow has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,8 +44,14 @@ impl<'a> Ir<'a> {
     /// Takes the binary IR whose `length` bytes, or fewer, start the arena, and verifies it.
     pub fn open(arena: &'a Arena<'a>, length: usize, scratch: Scratch<'_>) -> Result<Self> {
         let mut ir = Self::open_unverified(arena, length)?;
-        ir.verify_input(scratch)?;
-        Ok(ir)
+        ir.verify_binary(scratch).map(|()| ir)
+    }
+
+    /// As `verify_input`, for binary IR. Text is written by hand, but these bytes are as a front end made them.
+    pub(super) fn verify_binary(&mut self, scratch: Scratch<'_>) -> Result<()> {
+        self.verify_input(scratch)?;
+        self.facts.has_chained_offsets = self.enables().is_some();
+        Ok(())
     }
 
     /// Verifies IR that came from outside, and notes which level it has.
@@ -54,7 +62,7 @@ impl<'a> Ir<'a> {
 
     /// Checks every rule of `level`. Canonical IR meets both levels.
     pub fn verify(&self, scratch: Scratch<'_>, level: Level) -> Result<()> {
-        self.verified_level(scratch, level).map(drop)
+        self.verified_level(scratch, level).and_then(|_| facts::check(self))
     }
 
     /// Under [`Options::validate`], verifies what the compiler has made.
@@ -77,7 +85,7 @@ impl<'a> Ir<'a> {
     }
 
     /// Checks every rule of `least`, and gives the highest level that the IR meets.
-    pub(crate) fn verified_level(&self, scratch: Scratch<'_>, least: Level) -> Result<Level> {
+    fn verified_level(&self, scratch: Scratch<'_>, least: Level) -> Result<Level> {
         self.inspect(scratch, |scratch| {
             let places = records::check(self, scratch)?;
             declarations::check(self)?;
@@ -99,5 +107,5 @@ pub(super) fn require(holds: bool, complaint: &'static str) -> Result<()> {
 }
 
 fn at(value: Value) -> impl Fn(Error) -> Error {
-    move |error| error.at(Place::Value(value.id().into()))
+    move |error| error.at(value.place())
 }

@@ -22,7 +22,7 @@ pub(super) fn suits(op: Op, stage: Stage) -> bool {
         Op::ExecuteCallable => stage.can_call(),
         Op::ReportIntersection => stage == Stage::Intersection,
         Op::IgnoreIntersection | Op::TerminateRay => stage == Stage::AnyHit,
-        Op::UrbWrite | Op::UrbRead => stage.uses_urb(),
+        Op::UrbWrite | Op::UrbRead => stage.precedes_rasteriser(),
         _ => true,
     }
 }

@@ -11,7 +11,7 @@ pub(super) type Places<'s> = Table<'s, u16>;
 const UNUSED: u16 = 0;
 const RAW: u16 = u16::MAX;
 /// The record that holds the stage and modes.
-const INFO: usize = 1;
+pub(super) const INFO: Value = Value::new(1);
 const BLOB_OPERANDS: usize = 2;
 
 pub(super) fn check<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Places<'s>> {
@@ -19,7 +19,8 @@ pub(super) fn check<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Places<'s>> {
     places[Value::NONE] = RAW;
     places[INFO] = RAW;
     number(ir, &mut places)?;
-    require(places[Value::ENTRY] != UNUSED && ir[Value::ENTRY].op() == Op::Entry, "the entry block is missing")?;
+    let has_entry = places[Value::ENTRY] != UNUSED && ir[Value::ENTRY].op() == Op::Entry;
+    require(has_entry, "the entry block is missing").map_err(at(Value::ENTRY))?;
     for value in ir.between(Value::NONE, Value::NONE) {
         check_fields(ir, value, &mut places).map_err(at(value))?;
     }

@@ -30,7 +30,7 @@ pub(super) fn check(ir: &Ir, value: Value) -> Result<()> {
     match op {
         Op::Load | Op::Store | Op::Atomic => check_access(ir, value),
         _ if op.takes_image() => images::check(ir, value),
-        _ if op.is(Traits::LABEL | Traits::TERMINATOR) => {
+        _ if op.is_any(Traits::LABEL | Traits::TERMINATOR) => {
             require(record.ty() == Type::VOID && is_flow(ir, value), "a label or terminator has the wrong operands")
         }
         _ if op.shape() == Shape::Special => require(is_special(ir, value), WRONG_TYPES),

@@ -2,17 +2,21 @@
 //!
 //! The blocks are emitted again through [`Flow`], down the dominator tree. A back edge leaves a scope that ends at the
 //! latch, and a forward edge to a shared block leaves a scope that ends just before it. Nothing is copied twice, so a
-//! barrier is reached as before. Values that cross blocks travel in variables: simplify and remove dead code afterwards.
-//! Out of room: nothing has changed.
+//! barrier is reached as before. Values that cross blocks travel in variables.
+//!
+//! Needs: verified IR of either level. Gives: canonical IR, which is not folded and has dead values.
+//! Cost: nothing for canonical IR; otherwise a dominator tree and a copy of the shader. Out of room: nothing has changed.
 
 mod graph;
 
 use super::edit::add_or_undo;
+use super::{Changed, Context, Step};
+use crate::Passes;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
 use crate::ir::{
-    Builder, Flow, Initial, Ir, Level, LoopHints, Op, Record, Region, Rewrites, Scope, Traits, Type, Value, Var,
+    Builder, Flow, Initial, Level, LoopHints, Op, Record, Region, Rewrites, Scope, Traits, Type, Value, Var,
 };
 use graph::Block;
 
@@ -55,8 +59,14 @@ struct Emitter<'b, 'a, 's> {
     loops: u32,
 }
 
-/// Gives the number of loops.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
+pub(crate) const STEP: Step = Step::new(Passes::CANONICALIZE_LOOPS, run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    if cx.ir.level == Level::Canonical {
+        return Ok(Changed::No);
+    }
+    cx.forget_census();
+    let ir = &mut *cx.ir;
     let (first, last) = (ir.next(Value::ENTRY), ir.prev(Value::NONE));
     let loops = add_or_undo(ir, |ir| {
         let (blocks, homes) = (graph::arrange(ir, scratch)?, scratch.table(ir.record_count(), Home::default())?);
@@ -75,7 +85,8 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
     })?;
     ir.unlink_range(first, last);
     ir.level = Level::Canonical;
-    Ok(loops)
+    cx.report.add(Passes::CANONICALIZE_LOOPS, loops);
+    Ok(Changed::Yes)
 }
 
 impl Emitter<'_, '_, '_> {
@@ -93,7 +104,7 @@ impl Emitter<'_, '_, '_> {
                 let operand = self.flow.builder.ir.operand(value, index);
                 let (record, home) = (self.flow.builder.ir[operand], self.homes[operand]);
                 let is_result =
-                    operand.is_some() && !record.op().is(Traits::GLOBAL | Traits::LABEL | Traits::TERMINATOR);
+                    operand.is_some() && !record.op().is_any(Traits::GLOBAL | Traits::LABEL | Traits::TERMINATOR);
                 if is_result && home.carrier.is_none() && (home.block != block || op == Op::Phi) {
                     self.homes[operand].carrier = Some(self.flow.declare(record.ty().lanes(), Initial::Undefined)?);
                 }

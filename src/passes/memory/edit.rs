@@ -9,6 +9,7 @@ use crate::analysis::Known;
 use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::ir::{Builder, Ir, Op, Rewrites, Type, Value};
+use crate::passes::Changed;
 use crate::passes::edit::take_back;
 
 #[derive(Clone, Copy, Default)]
@@ -25,6 +26,7 @@ pub(crate) struct Edit<'b, 'a, 's> {
     changes: List<'s, Change>,
     committed_records: usize,
     has_replaced: bool,
+    has_changed: bool,
 }
 
 /// Whether `op` only regroups bits, which costs a target nothing.
@@ -33,22 +35,22 @@ pub(crate) fn is_repacking(op: Op) -> bool {
 }
 
 impl Edit<'_, '_, '_> {
-    /// Runs `work`, commits what it has left, and settles the IR.
-    pub(crate) fn run<R>(
+    /// Runs `work`, commits what it has left, and brings every operand up to date.
+    pub(crate) fn run(
         ir: &mut Ir,
         scratch: Scratch,
-        work: impl for<'s> FnOnce(&mut Edit<'_, '_, 's>, Scratch<'s>) -> Result<R>,
-    ) -> Result<R> {
+        work: impl for<'s> FnOnce(&mut Edit<'_, '_, 's>, Scratch<'s>) -> Result<()>,
+    ) -> Result<Changed> {
         scratch.scope(|scratch| {
             let committed_records = ir.record_count();
             let (builder, changes) = (Builder::new(ir, scratch, Rewrites::FOLD, 0)?, scratch.list(8)?);
-            let mut edit = Edit { builder, changes, committed_records, has_replaced: false };
-            let result = work(&mut edit, scratch).and_then(|result| edit.finish().map(|()| result));
+            let mut edit = Edit { builder, changes, committed_records, has_replaced: false, has_changed: false };
+            let result = work(&mut edit, scratch).and_then(|()| edit.finish());
             if result.is_err() {
                 take_back(edit.builder.ir, edit.committed_records);
             }
-            edit.ir.settle();
-            result
+            edit.ir.resolve_all();
+            result.map(|()| Changed::Yes.only_if(edit.has_changed))
         })
     }
 
@@ -84,6 +86,7 @@ impl Edit<'_, '_, '_> {
             }
             self.has_replaced |= new.is_some();
         }
+        self.has_changed |= !self.changes.is_empty();
         self.changes.clear();
         self.committed_records = ir.record_count();
         Ok(())
@@ -110,7 +113,7 @@ impl Edit<'_, '_, '_> {
         while value.is_some() {
             let next = self.ir.next(value);
             self.cursor = value;
-            visit(self, value)?;
+            visit(self, value).map_err(|error| error.at(value.place()))?;
             value = next;
         }
         Ok(())

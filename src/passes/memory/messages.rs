@@ -3,11 +3,11 @@
 use core::ops::Range;
 
 use super::image::{DWORD, Image, MAX_SPAN};
+use crate::Options;
 use crate::analysis::{Address, CHUNK, Known};
 use crate::arena::{Scratch, Table};
 use crate::error::Result;
 use crate::ir::Space;
-use crate::{Options, Profile};
 
 /// The sizes of a message in bytes, from the largest down.
 const SIZES: [i32; 7] = [32, 16, 12, 8, 4, 2, 1];
@@ -35,7 +35,7 @@ pub(crate) struct Target {
 
 impl Target {
     pub(crate) fn new(options: &Options) -> Target {
-        let is_portable = options.profile != Profile::Intel;
+        let is_portable = options.target_info().has_only_vector_accesses;
         let widest = if options.memory.eight_dword_messages && !is_portable { SIZES[0] } else { SIZES[1] };
         Target { is_portable, is_robust: options.memory.checked_bounds, widest }
     }

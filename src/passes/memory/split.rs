@@ -12,7 +12,7 @@ use crate::analysis::moved_type;
 use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Type, Value};
-use crate::passes::Report;
+use crate::passes::{Changed, Context, Step};
 
 const MAX_BYTES: i32 = Type::MAX_LANES as i32 * DWORD;
 
@@ -22,9 +22,12 @@ fn is_wide(ir: &Ir, value: Value) -> bool {
         && !ir[value].access().is_volatile()
 }
 
-pub(crate) fn run(ir: &mut Ir, scratch: Scratch, report: &mut Report) -> Result<()> {
+pub(crate) const STEP: Step = Step::new(Passes::SPLIT_64BIT, run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let Context { ir, report, .. } = cx;
     if !ir.body().any(|value| is_wide(ir, value)) {
-        return Ok(());
+        return Ok(Changed::No);
     }
     Edit::run(ir, scratch, |edit, scratch| {
         let mut image = Image::new(scratch)?;

@@ -66,7 +66,7 @@ fn is_fence(record: &Record) -> bool {
     match record.op() {
         Op::Load | Op::Store => record.access().is_volatile(),
         Op::UrbWrite | Op::UrbRead | Op::IsHelper => false,
-        op => op.is(Traits::READS | Traits::EFFECT | Traits::LABEL | Traits::TERMINATOR),
+        op => op.is_any(Traits::READS | Traits::EFFECT | Traits::LABEL | Traits::TERMINATOR),
     }
 }
 

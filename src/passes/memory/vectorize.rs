@@ -4,6 +4,7 @@
 //! Cost: for each access, a look at the others within 150 instructions.
 //! Out of room: joined accesses stay joined, and another sweep does the rest.
 
+use crate::passes::{Changed, Context, Report, Step};
 use core::ops::Range;
 
 use super::Edit;
@@ -13,7 +14,6 @@ use super::stretch::{Item, Stretch};
 use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Space, Stage, Type, Value};
-use crate::passes::Report;
 use crate::{Options, Passes};
 
 struct Vectorizer<'s> {
@@ -25,8 +25,11 @@ struct Vectorizer<'s> {
     plan: Plan<'s>,
 }
 
+pub(crate) const STEP: Step = Step::new(Passes::VECTORIZE, run);
+
 /// One sweep over the shader. It counts the messages saved.
-pub(crate) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let Context { ir, options, report, .. } = cx;
     Edit::run(ir, scratch, |edit, scratch| {
         let mut vectorizer = Vectorizer::new(scratch, options)?;
         let mut fence = Value::ENTRY;
@@ -200,11 +203,16 @@ impl<'s> Vectorizer<'s> {
     }
 }
 
-/// Cuts each access that no single message moves, and says whether there was one.
+/// Cuts each access that no single message moves.
+///
+/// Needs: nothing. Gives: one message for each access. Cost: one walk. Out of room: cut accesses stay cut.
 #[cfg(feature = "intel")]
-pub(crate) fn cut_to_messages(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<bool> {
-    Edit::run(ir, scratch, |edit, scratch| {
-        let (mut this, mut changed) = (Vectorizer::new(scratch, options)?, false);
+pub(crate) const CUT_TO_MESSAGES: Step = Step::new(Passes::empty(), cut_to_messages);
+
+#[cfg(feature = "intel")]
+fn cut_to_messages(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    Edit::run(cx.ir, scratch, |edit, scratch| {
+        let mut this = Vectorizer::new(scratch, cx.options)?;
         edit.each_instruction(|edit, value| {
             if let Some(item) = Item::of(edit.ir, value, |space| this.target.covers(space))
                 && this.messages_for(&item) > 1
@@ -212,11 +220,9 @@ pub(crate) fn cut_to_messages(ir: &mut Ir, scratch: Scratch, options: &Options) 
                 this.stretch.hold_only(item)?;
                 let dword = if edit.ty(item.data).scalar() == Type::F32 { Type::F32 } else { Type::I32 };
                 this.rewrite(edit, value, item.is_store, dword)?;
-                changed = true;
             }
             Ok(())
-        })?;
-        Ok(changed)
+        })
     })
 }
 

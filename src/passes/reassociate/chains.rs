@@ -1,6 +1,6 @@
 //! Chains of one associative operation: products, minima, maxima, conjunctions and disjunctions.
 
-use super::{MAX_LEAVES, Regrouper, STEP};
+use super::{CYCLE, MAX_LEAVES, Regrouper};
 use crate::bounded::{MustFit, set_item};
 use crate::error::Result;
 use crate::ir::{Op, Value};
@@ -76,7 +76,7 @@ impl Regrouper<'_, '_, '_> {
         loop {
             let first = take_least(&mut times, |&time| Some(time)).unwrap_or(0);
             let Some(second) = take_least(&mut times, |&time| Some(time)) else { return first };
-            times.push(second.saturating_add(STEP)).must_fit();
+            times.push(second.saturating_add(CYCLE)).must_fit();
         }
     }
 
@@ -87,7 +87,7 @@ impl Regrouper<'_, '_, '_> {
             chosen.push(leaf).must_fit();
         }
         loop {
-            let mut earliest = || take_least(&mut chosen, |&leaf| Some((self.ready(leaf), leaf.id())));
+            let mut earliest = || take_least(&mut chosen, |&leaf| Some((self.ready(leaf), self.rank(leaf))));
             match (earliest(), earliest()) {
                 (Some(a), Some(b)) => chosen.push(self.binary(op, a, b)?).must_fit(),
                 (last, _) => {

@@ -2,7 +2,11 @@
 //!
 //! Unlike folding, it knows how often each value is used, and about when it is ready. It takes apart only what is used
 //! once, in the same block, and permits reassociation.
-//! Cost: a walk backwards and one forwards. Out of room: what was regrouped stays so. It leaves dead values.
+//! Its choices change the rounding, so they look only at an expression, at what that depends on, and at the other users
+//! of its parts: never at the size of the shader, or at who else uses a constant.
+//!
+//! Needs: numbered IR. Gives: regrouped expressions, and dead values.
+//! Cost: a walk backwards, and one forwards if any expression may gain. Out of room: what was regrouped stays so.
 
 mod chains;
 mod dots;
@@ -10,19 +14,21 @@ pub(super) mod position;
 mod selects;
 mod sums;
 
+use super::{Changed, Context, Step};
+use crate::Passes;
 use crate::arena::{List, Scratch};
 use crate::error::Result;
-use crate::ir::{Builder, FastMath, Ir, Op, Record, Rewrites, Space, Traits, Type, Value};
+use crate::ir::{Builder, FastMath, Ir, Op, Record, Space, Traits, Type, Value};
 use dots::is_nested_dot;
-use sums::time_of_sum;
+use sums::{has_like_terms, time_of_sum};
 
 /// The most terms or factors that are regrouped together.
 const MAX_LEAVES: usize = 12;
 
 const PERMISSIONS: FastMath = FastMath::REASSOCIATE.union(FastMath::LOOSE_ZERO);
 
-/// Delays, in half steps of a wide machine. A link of a sum takes less, as several can run as one dot product.
-const STEP: u16 = 2;
+/// Delays, in half cycles of a wide machine. A link of a sum takes less, as several can run as one dot product.
+const CYCLE: u16 = 2;
 const LINK: u16 = 1;
 const FETCH: u16 = 16;
 
@@ -36,6 +42,11 @@ struct Facts {
     private: Op,
 }
 
+impl Facts {
+    /// A constant counts as shared, whoever else uses it.
+    const CONSTANT: Self = Self { ready: 0, uses: u8::MAX, private: Op::Nop };
+}
+
 impl Default for Facts {
     fn default() -> Self {
         Self { ready: 0, uses: 0, private: Op::Nop }
@@ -47,24 +58,56 @@ struct Regrouper<'b, 'a, 's> {
     facts: List<'s, Facts>,
 }
 
-/// Gives the number of expressions regrouped.
-pub(super) fn run(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites) -> Result<u32> {
+pub(crate) const STEP: Step = Step::new(Passes::REASSOCIATE, run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let (ir, rewrites) = (&mut *cx.ir, cx.options.rewrites());
     let (mut facts, mut live) = (scratch.list(ir.record_count() * 5 / 4)?, scratch.list(ir.record_count())?);
     facts.resize(ir.record_count(), Facts::default())?;
     count_uses(ir, &mut facts, &mut live)?;
+    if !live.iter().any(|&(value, is_root)| is_root && may_gain(ir, &facts, value)) {
+        return Ok(Changed::No);
+    }
     let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, facts };
-    let (mut regrouped, mut latest, nothing_visible) = (0, 0, regrouper.builder.visible());
+    let (mut changed, mut is_in_header, nothing_visible) = (Changed::No, false, regrouper.builder.visible());
     for &(value, is_root) in live.iter().rev() {
         match regrouper.op(value) {
-            Op::Phi => regrouper.facts[value].ready = latest,
             Op::Jump | Op::Branch => regrouper.builder.forget_since(nothing_visible),
-            _ => latest = latest.max(regrouper.time(value)),
+            Op::Loop => is_in_header = true,
+            // Its other input comes later, and has no time yet.
+            Op::Phi if is_in_header => {
+                regrouper.facts[value].ready =
+                    regrouper.ready(regrouper.builder.ir[value].initial()).saturating_add(FETCH)
+            }
+            op => {
+                is_in_header &= !op.is(Traits::LABEL);
+                regrouper.time(value);
+            }
         }
-        if is_root && regrouper.may_gain(value) {
-            regrouped += u32::from(regrouper.regroup(value)?);
+        if is_root && may_gain(regrouper.builder.ir, &regrouper.facts, value) && regrouper.regroup(value)? {
+            cx.report.add(Passes::REASSOCIATE, 1);
+            changed = Changed::Yes;
         }
     }
-    Ok(regrouped)
+    Ok(changed)
+}
+
+/// A quick test that most expressions fail: whether there is anything in one to take apart.
+#[cfg_attr(not(small), inline(always))]
+fn may_gain(ir: &Ir, facts: &List<Facts>, root: Value) -> bool {
+    let (op, [a, b, c]) = (ir[root].op(), ir[root].triple());
+    if op == Op::Dot {
+        return is_nested_dot(ir, root);
+    }
+    let parts = [facts[a].private, facts[b].private];
+    match op {
+        Op::Select => [b, c].iter().any(|&arm| facts[arm].private != Op::Nop),
+        Op::FAdd | Op::FSub => {
+            parts.iter().any(|part| matches!(part, Op::FAdd | Op::Dot))
+                || (parts.contains(&Op::FMul) && has_like_terms(ir, root))
+        }
+        _ => parts.contains(&op) || (op == Op::FMul && parts[0] == Op::FAdd && ir[b].op() == Op::Const),
+    }
 }
 
 /// The kind of expression that a record can be a part of, or `Nop`.
@@ -110,7 +153,7 @@ fn count_uses(ir: &Ir, facts: &mut List<Facts>, live: &mut List<(Value, bool)>) 
         value = ir.prev(value);
     }
     for global in ir.globals().chain([Value::NONE]) {
-        facts[global] = Facts { uses: facts[global].uses, ..Facts::default() };
+        facts[global] = Facts::CONSTANT;
     }
     Ok(())
 }
@@ -141,13 +184,13 @@ impl Regrouper<'_, '_, '_> {
         let (start, delay) = match record.op() {
             Op::FAdd | Op::FSub => (time_of_sum(self.facts[a], self.facts[b]), 0),
             Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Bitcast => (self.ready(a), 0),
-            Op::Sin | Op::Cos => (self.ready(a), 4 * STEP),
-            Op::Select | Op::Fma => (self.ready(a).max(self.ready(b)).max(self.ready(c)), STEP),
-            op if op.is(Traits::SCALAR) => (self.ready(a).max(self.ready(b)), STEP),
-            Op::Load if ir[b].op() == Op::Const => (0, STEP * u16::from(record.access().space() == Space::Input)),
-            Op::Dot => (after_all(), STEP + LINK * (record.count() as u16 / 2 - 1)),
+            Op::Sin | Op::Cos => (self.ready(a), 4 * CYCLE),
+            Op::Select | Op::Fma => (self.ready(a).max(self.ready(b)).max(self.ready(c)), CYCLE),
+            op if op.is(Traits::SCALAR) => (self.ready(a).max(self.ready(b)), CYCLE),
+            Op::Load if ir[b].op() == Op::Const => (0, CYCLE * u16::from(record.access().space() == Space::Input)),
+            Op::Dot => (after_all(), CYCLE + LINK * (record.count() as u16 / 2 - 1)),
             Op::Vector => (after_all(), 0),
-            op if op.is(Traits::LABEL | Traits::EFFECT) => (0, 0),
+            op if op.is_any(Traits::LABEL | Traits::EFFECT) => (0, 0),
             _ => (after_all(), FETCH),
         };
         self.facts[value].ready = start.saturating_add(delay);
@@ -165,28 +208,17 @@ impl Regrouper<'_, '_, '_> {
         self.builder.status()?;
         let is_new = usize::from(value.id()) >= self.facts.len();
         self.facts.resize(self.builder.ir.record_count(), Facts { uses: 2, ..Facts::default() })?;
-        if is_new && self.op(value) != Op::Const {
+        if self.op(value) == Op::Const {
+            self.facts[value] = Facts::CONSTANT;
+        } else if is_new {
             self.time(value);
         }
         Ok(value)
     }
 
-    /// A quick test that most expressions fail: whether there is anything in one to take apart.
-    #[cfg_attr(not(small), inline(always))]
-    fn may_gain(&self, root: Value) -> bool {
-        let (op, [a, b, ..]) = (self.op(root), self.builder.ir[root].args);
-        if op == Op::Dot {
-            return is_nested_dot(self.builder.ir, root);
-        }
-        let parts = [self.facts[a].private, self.facts[b].private];
-        match op {
-            Op::Select => [b, self.builder.ir[root].args[2]].iter().any(|&arm| !self.is_private(arm, Op::Nop)),
-            Op::FAdd | Op::FSub => {
-                parts.iter().any(|part| matches!(part, Op::FAdd | Op::Dot))
-                    || (parts.contains(&Op::FMul) && self.has_like_terms(root))
-            }
-            _ => parts.contains(&op) || (op == Op::FMul && parts[0] == Op::FAdd && self.op(b) == Op::Const),
-        }
+    /// The key by which values that are ready together are ordered. A constant's id tells only who used it first.
+    fn rank(&self, value: Value) -> u64 {
+        self.builder.ir.constant(value).map_or(u64::from(value.id()), |bits| bits | 1 << 63)
     }
 
     #[inline(never)]

@@ -1,49 +1,60 @@
-//! Settles how Position is rounded, so that the same expression gives the same bits in every shader.
+//! Fixes how Position is rounded, so that the same expression gives the same bits in every shader.
 //!
 //! A depth pre-pass relies on that, and few shaders say `invariant`. But regrouping asks how often a value is used, and
-//! selection and scheduling ask what else is about, so two shaders would each round in their own way.
+//! instruction selection and scheduling ask what else is about, so two shaders would each round in their own way.
 //!
 //! This step comes before any other changes the shader, and looks only at what Position depends on. It takes matrices
 //! and scales out of the dot products there, which is most of what regrouping gains, counting no use by other code.
 //! Sums and chains stay as they were written, since their best order turns on ids, which other code moves. Then all of
 //! it loses the permissions that could change a finite result. It keeps contraction: MULADD rounds twice.
 //!
-//! Cost: two walks and a worklist, and the same again if anything was regrouped.
+//! Needs: folded IR. Gives: what feeds Position may not be reassociated or approximated.
+//! Cost: two walks and a worklist, and the same again if anything was regrouped. Out of room: what is done stays done.
 
+use crate::passes::{Changed, Context, Step};
 use spirv::BuiltIn;
 
 use super::dots::is_nested_dot;
 use super::{Facts, Regrouper, family};
+use crate::Passes;
 use crate::analysis::Dependences;
 use crate::arena::{List, Scratch};
 use crate::error::{ErrorKind, Result};
 use crate::ir::{Builder, FastMath, Ir, Op, Rewrites, Traits, Value, float};
-use crate::{Options, Passes};
 
 const INEXACT: FastMath = FastMath::REASSOCIATE.union(FastMath::RECIPROCAL).union(FastMath::APPROXIMATE);
 
-/// Gives the number of dot products regrouped.
-pub(in crate::passes) fn settle(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<u32> {
+pub(crate) const STEP: Step = Step::new(Passes::empty(), run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let (ir, options) = (&mut *cx.ir, cx.options);
+    if options.strict_math || !ir.stage().precedes_rasteriser() {
+        return Ok(Changed::No);
+    }
     let mut feeding = feeding_position(ir, scratch)?;
     let mut regrouped = 0;
     if options.passes.contains(Passes::REASSOCIATE) && feeding.iter().any(|&value| is_nested_dot(ir, value)) {
         let result = scratch.scope(|scratch| regroup(ir, &feeding, scratch, options.rewrites(), &mut regrouped));
-        ir.settle();
-        // A shader that has run out of ids is regrouped no further.
-        result.or_else(|error| if error.kind() == ErrorKind::Limit { Ok(()) } else { Err(error) })?;
+        ir.resolve_all();
+        match result {
+            Err(error) if error.kind() == ErrorKind::Limit => cx.report.note_cut_short(Passes::REASSOCIATE),
+            result => result?,
+        }
     }
     if regrouped != 0 {
         feeding = feeding_position(ir, scratch)?;
     }
+    let mut has_changed = false;
     for &value in feeding.iter() {
         if ir[value].op() == Op::Dot && ir[value].math().contains(FastMath::REASSOCIATE) {
             start_with_bare_term(ir, value);
         }
         if ir[value].op().is(Traits::FLOAT) {
+            has_changed |= ir[value].math().intersects(INEXACT);
             ir[value].flags &= !INEXACT.bits();
         }
     }
-    Ok(regrouped)
+    Ok(Changed::Yes.only_if(cx.count(Passes::REASSOCIATE, regrouped) || has_changed))
 }
 
 /// The instructions that Position depends on, in order.
@@ -68,7 +79,7 @@ fn regroup(ir: &mut Ir, feeding: &[Value], scratch: Scratch, rewrites: Rewrites,
     let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, facts };
     let nothing_visible = regrouper.builder.visible();
     for &value in feeding {
-        if regrouper.op(value).is(Traits::LABEL | Traits::TERMINATOR) {
+        if regrouper.op(value).is_any(Traits::LABEL | Traits::TERMINATOR) {
             regrouper.builder.forget_since(nothing_visible);
         } else if is_nested_dot(regrouper.builder.ir, value) {
             *regrouped += u32::from(regrouper.regroup(value)?);

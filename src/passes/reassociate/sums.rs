@@ -1,10 +1,10 @@
 //! Sums become one chain of multiply-adds, which starts with a plain term and ends with the term that is ready last.
 
 use super::chains::take_least;
-use super::{Facts, LINK, MAX_LEAVES, Regrouper, STEP, family};
+use super::{CYCLE, Facts, LINK, MAX_LEAVES, Regrouper, family};
 use crate::bounded::{MustFit, set_item};
 use crate::error::Result;
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Ir, Op, Type, Value};
 
 /// How much later a sum may be ready if that saves an operation.
 const SLACK: u16 = 1;
@@ -31,24 +31,33 @@ type Terms = heapless::Vec<Term, MAX_LEAVES>;
 fn time_of_chain(terms: &[Term]) -> u16 {
     let Some((first, rest)) = terms.split_first() else { return 0 };
     let start =
-        if first.is_product { first.ready.saturating_add(STEP) } else { first.ready.saturating_add(STEP - LINK) };
-    rest.iter().fold(start, |sum, term| sum.saturating_add(LINK).max(term.ready.saturating_add(STEP)))
+        if first.is_product { first.ready.saturating_add(CYCLE) } else { first.ready.saturating_add(CYCLE - LINK) };
+    rest.iter().fold(start, |sum, term| sum.saturating_add(LINK).max(term.ready.saturating_add(CYCLE)))
 }
 
 /// When the sum of two values is ready, if it goes on from either and takes the other as its term.
 #[cfg_attr(not(small), inline(always))]
 pub(super) fn time_of_sum(a: Facts, b: Facts) -> u16 {
     let as_start = |part: Facts| {
-        part.ready.saturating_add(if matches!(part.private, Op::FAdd | Op::FMul | Op::Dot) { LINK } else { STEP })
+        part.ready.saturating_add(if matches!(part.private, Op::FAdd | Op::FMul | Op::Dot) { LINK } else { CYCLE })
     };
-    let as_term = |part: Facts| if part.private == Op::FMul { part.ready } else { part.ready.saturating_add(STEP) };
+    let as_term = |part: Facts| if part.private == Op::FMul { part.ready } else { part.ready.saturating_add(CYCLE) };
     as_start(a).max(as_term(b)).min(as_start(b).max(as_term(a)))
+}
+
+/// Whether the two terms of a sum are multiples of one value.
+pub(super) fn has_like_terms(ir: &Ir, sum: Value) -> bool {
+    let [a, b] = ir[sum].pair().map(|term| match ir[term] {
+        product if product.op() == Op::FMul && ir[product.rhs()].op() == Op::Const => product.lhs(),
+        _ => term,
+    });
+    a == b
 }
 
 impl Regrouper<'_, '_, '_> {
     fn term(&self, value: Value, is_negated: bool) -> Term {
         let is_product = self.is_private(value, Op::FMul);
-        let ready = self.ready(value).saturating_sub(if is_product { STEP } else { 0 });
+        let ready = self.ready(value).saturating_sub(if is_product { CYCLE } else { 0 });
         Term { value, factor: Value::NONE, is_negated, is_product, ready }
     }
 
@@ -56,7 +65,9 @@ impl Regrouper<'_, '_, '_> {
         let (mut pending, lone_products) = self.collect_terms(root);
         let is_shorter = self.join_like_terms(&mut pending, self.builder.ty(root))?;
         let mut terms = Terms::new();
-        while let Some(term) = take_least(&mut pending, |term| Some((term.ready, term.is_product, term.value.id()))) {
+        while let Some(term) =
+            take_least(&mut pending, |term| Some((term.ready, term.is_product, self.rank(term.value))))
+        {
             terms.push(term).must_fit();
         }
         let mut time = time_of_chain(&terms);
@@ -155,16 +166,6 @@ impl Regrouper<'_, '_, '_> {
             };
         }
         Ok(core::mem::replace(terms, joined).len() != terms.len())
-    }
-
-    /// Whether the two terms of a sum are multiples of one value.
-    pub(super) fn has_like_terms(&self, root: Value) -> bool {
-        let [a, b, ..] = self.builder.ir[root].args;
-        let base = |value: Value| match self.builder.ir[value] {
-            product if product.op() == Op::FMul && self.op(product.args[1]) == Op::Const => product.args[0],
-            _ => value,
-        };
-        base(a) == base(b)
     }
 
     fn add_up(&mut self, terms: &[Term]) -> Result<Value> {

@@ -2,14 +2,16 @@
 //!
 //! A break that depends on data becomes a selection whose second arm holds all that follows it.
 //! A loop that never reaches its latch costs nothing, and counts as control-flow clean-up.
-//! Out of room: loops that were unrolled stay so. Simplify afterwards.
+//!
+//! Needs: folded counters. Gives: copies that are folded as they are made.
+//! Cost: for each loop, a run of its constant part for each trip; and the copies. Out of room: unrolled loops stay so.
 
 mod trips;
 
-use super::Report;
 use super::copy::Copier;
 use super::edit::for_each_phi;
-use crate::analysis::{Arm, Loop, Selection};
+use super::{Changed, Context, Report, Step};
+use crate::analysis::{Arm, Census, Loop, Selection};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::ir::{Ir, LoopHints, Op, Record, Value};
@@ -22,7 +24,7 @@ const MAX_HINTED_TRIPS: u32 = 1024;
 /// The most trips of a loop that may leave early, as each nests one selection deeper.
 const MAX_UNCERTAIN_TRIPS: u32 = 8;
 /// A nest of one-trip loops has its core copied once for each. So copying counts against the budget too, at this rate.
-const COPIES_A_RECORD: u32 = 8;
+const COPIES_PER_RECORD: u32 = 8;
 /// The records of a counted exit: a branch, three labels and two jumps.
 const BREAK_RECORDS: u32 = 6;
 
@@ -35,14 +37,19 @@ struct Unroller<'b, 'a, 's> {
     early_exits: List<'s, Value>,
 }
 
-/// `budget` is how many records unrolling may still add.
-pub(super) fn run(
-    ir: &mut Ir,
-    scratch: Scratch,
-    options: &Options,
-    budget: &mut u32,
-    report: &mut Report,
-) -> Result<()> {
+pub(crate) const STEP: Step = Step::new(Passes::UNROLL.union(Passes::CLEAN_FLOW), run).working_on(Census::LOOPS);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let result = unroll_all(cx, scratch);
+    // Early exits have become ifs, and there may be no loop left.
+    if result != Ok(false) {
+        cx.forget_census();
+    }
+    result.map(|has_unrolled| Changed::Values(&[]).only_if(has_unrolled))
+}
+
+fn unroll_all(cx: &mut Context, scratch: Scratch) -> Result<bool> {
+    let Context { ir, options, report, unroll_budget: budget, .. } = cx;
     let mut unroller = Unroller {
         counter: Counter::new(scratch)?,
         values: scratch.list(8)?,
@@ -51,7 +58,7 @@ pub(super) fn run(
     };
     // Where each open loop began, in records walked or added.
     let (mut starts, mut position) = (scratch.list::<u32>(4)?, 0u32);
-    let mut value = Value::ENTRY;
+    let (mut value, mut has_unrolled) = (Value::ENTRY, false);
     while value.is_some() {
         let ir = &*unroller.copier.builder.ir;
         position += 1;
@@ -60,16 +67,16 @@ pub(super) fn run(
             Op::Exit => {
                 let (looped, start) = (Loop::at_exit(ir, value), starts.pop_top());
                 let (before, records) = (ir.prev(looped.entry), ir.record_count());
-                if let Some((pass, trips)) = unroller.plan(looped, position - start, options, *budget)?
+                if let Some((pass, trips)) = unroller.plan(looped, position - start, options, *budget, report)?
                     && let Some(after) = unroller.unroll(looped, trips)?
                 {
                     let ir = &*unroller.copier.builder.ir;
                     let added = (ir.record_count() - records) as u32;
                     *budget =
-                        budget.saturating_sub(added.saturating_sub(position - start).max(added / COPIES_A_RECORD));
+                        budget.saturating_sub(added.saturating_sub(position - start).max(added / COPIES_PER_RECORD));
                     position = start + ir.between(before, after).count() as u32;
                     report.add(pass, 1);
-                    value = after;
+                    (value, has_unrolled) = (after, true);
                     continue;
                 }
             }
@@ -77,12 +84,19 @@ pub(super) fn run(
         }
         value = unroller.copier.builder.ir.next(value);
     }
-    Ok(())
+    Ok(has_unrolled)
 }
 
 impl Unroller<'_, '_, '_> {
     /// Decides whether a loop of `size` records is unrolled, and which pass has the credit.
-    fn plan(&mut self, looped: Loop, size: u32, options: &Options, budget: u32) -> Result<Option<(Passes, Trips)>> {
+    fn plan(
+        &mut self,
+        looped: Loop,
+        size: u32,
+        options: &Options,
+        budget: u32,
+        report: &mut Report,
+    ) -> Result<Option<(Passes, Trips)>> {
         let ir = &*self.copier.builder.ir;
         let hints = LoopHints::from_bits_retain(ir[looped.header].flags);
         let most = match hints {
@@ -92,12 +106,16 @@ impl Unroller<'_, '_, '_> {
         };
         let Some(trips) = self.counter.count(ir, looped, most)? else { return Ok(None) };
         let growth = size.saturating_sub(trips.folding + BREAK_RECORDS).saturating_mul(trips.whole);
-        let is_wanted = !trips.may_leave_early || trips.whole <= MAX_UNCERTAIN_TRIPS;
+        let is_short = !trips.may_leave_early || trips.whole <= MAX_UNCERTAIN_TRIPS;
         let ids_left = (Ir::MAX_RECORDS - ir.record_count()) as u32;
-        let fits = growth.max(size / COPIES_A_RECORD) <= budget && size.saturating_mul(trips.whole + 2) < ids_left;
+        let fits = growth.max(size / COPIES_PER_RECORD) <= budget && size.saturating_mul(trips.whole + 2) < ids_left;
         let is_clean_up = trips.whole == 0 && options.passes.contains(Passes::CLEAN_FLOW);
         let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::UNROLL };
-        Ok((is_wanted && fits && options.passes.contains(pass)).then_some((pass, trips)))
+        let is_wanted = is_short && options.passes.contains(pass);
+        if is_wanted && !fits {
+            report.note_cut_short(pass);
+        }
+        Ok((is_wanted && fits).then_some((pass, trips)))
     }
 
     /// Gives the record after the unrolled code.

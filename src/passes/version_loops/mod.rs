@@ -8,14 +8,16 @@
 //!
 //! A and B run only if `k > 1`, `t` starts as a positive normal number, and `lo * k < hi`. Then `t` never falls and
 //! rounding is monotonic, so `t < lo` implies `n < hi`, which implies that the original goes on: the split is exact.
-//! Out of room: loops that were split stay so. Simplify and hoist invariants afterwards.
+//!
+//! Needs: folded IR, with invariants hoisted. Gives: copies in which the ratio, and what follows from it, is invariant.
+//! Cost: a walk of each body with a geometric step, and the copies. Out of room: loops that were split stay so.
 
 mod march;
 
-use super::Report;
 use super::copy::Copier;
 use super::edit::for_each_phi;
-use crate::analysis::Loop;
+use super::{Changed, Context, Step};
+use crate::analysis::{Census, Loop};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::ir::float::least_normal;
@@ -26,7 +28,11 @@ use march::March;
 /// A branch, its three labels and its two jumps.
 const SELECTION_RECORDS: usize = 6;
 
-pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut Report) -> Result<()> {
+pub(crate) const STEP: Step =
+    Step::new(Passes::VERSION_LOOPS.union(Passes::HOIST_LOOP_CONSTANTS), run).working_on(Census::LOOPS);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let (ir, options) = (&*cx.ir, cx.options);
     let mut chosen = scratch.list::<Value>(0)?;
     for exit in ir.body().filter(|&value| ir[value].op() == Op::Exit) {
         if plan(ir, Loop::at_exit(ir, exit), options).is_some() {
@@ -34,18 +40,19 @@ pub(super) fn run(ir: &mut Ir, scratch: Scratch, options: &Options, report: &mut
         }
     }
     if chosen.is_empty() {
-        return Ok(());
+        return Ok(Changed::No);
     }
-    let (mut copier, mut state) = (Copier::new(ir, scratch, options.rewrites())?, scratch.list(8)?);
+    cx.forget_census();
+    let (mut copier, mut state) = (Copier::new(cx.ir, scratch, options.rewrites())?, scratch.list(8)?);
     for &exit in chosen.iter() {
         // Splitting an inner loop may have made this one too large.
         let looped = Loop::at_exit(copier.builder.ir, exit);
         if let Some((pass, march)) = plan(copier.builder.ir, looped, options) {
             split(&mut copier, &mut state, looped, march)?;
-            report.add(pass, 1);
+            cx.report.add(pass, 1);
         }
     }
-    Ok(())
+    Ok(Changed::Anything)
 }
 
 fn plan(ir: &Ir, looped: Loop, options: &Options) -> Option<(Passes, March)> {
@@ -54,7 +61,7 @@ fn plan(ir: &Ir, looped: Loop, options: &Options) -> Option<(Passes, March)> {
         true => (Passes::VERSION_LOOPS, march),
         false => (Passes::HOIST_LOOP_CONSTANTS, march.one_sided()),
     };
-    let pays = options.split_without_gain || ir.between(looped.header, looped.exit).any(|at| march.is_ratio(ir, at));
+    let pays = ir.between(looped.header, looped.exit).any(|at| march.is_ratio(ir, at));
     (pays && options.passes.contains(pass)).then_some((pass, march))
 }
 

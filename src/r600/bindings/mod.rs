@@ -118,9 +118,9 @@ pub(super) fn mark_uncached(bindings: &mut [Binding], ir: &Ir) {
     for binding in bindings.iter_mut().filter(|binding| is_storage(binding)) {
         let variable = ir.variable(binding.variable);
         binding.is_uncached = binding.is_written
-            || variable.is(VariableFlags::COHERENT | VariableFlags::VOLATILE)
+            || variable.is_any(VariableFlags::COHERENT | VariableFlags::VOLATILE)
             || binding.has_returns
-            || writes && !variable.is(VariableFlags::NON_WRITABLE | VariableFlags::RESTRICT);
+            || writes && !variable.is_any(VariableFlags::NON_WRITABLE | VariableFlags::RESTRICT);
     }
     // A single member, or a single load, may be coherent too.
     for variable in ir.body().filter(|&value| ir.is_coherent_read(value)).map(|read| ir.root(ir[read].resource())) {

@@ -42,4 +42,6 @@ pub struct Written {
     pub pixel: usize,
     /// An arena of this size is enough for the same compile.
     pub peak_bytes: usize,
+    /// The passes that were [cut short](crate::passes::Report::cut_short) in either shader.
+    pub passes_cut_short: crate::Passes,
 }

@@ -15,6 +15,7 @@ pub(crate) struct Writer<'o> {
     form: Form,
     pixel: Place,
     peak_bytes: usize,
+    cut_short: crate::Passes,
 }
 
 impl<'o> Writer<'o> {
@@ -29,12 +30,12 @@ impl<'o> Writer<'o> {
             Form::Structures => place_in_memory(output, 0, &head, program),
         };
         write(output, &pixel, &head, program)?;
-        Ok(Self { output, form, pixel, peak_bytes: program.peak_bytes })
+        Ok(Self { output, form, pixel, peak_bytes: program.peak_bytes, cut_short: program.passes_cut_short })
     }
 
     /// Writes the vertex shader. If the buffer is too small, the error has a size that is enough.
     pub fn finish(self, program: &Program, ir: &Ir) -> Result<Written> {
-        let Self { output, form, mut pixel, peak_bytes } = self;
+        let Self { output, form, mut pixel, peak_bytes, cut_short } = self;
         let head = Head::measure(program, ir, form)?;
         let (vertex, bytes, slack) = match form {
             Form::File => {
@@ -55,7 +56,8 @@ impl<'o> Writer<'o> {
             return Err(Error::no_room(Buffer::Output, bytes + slack));
         }
         write(output, &vertex, &head, program)?;
-        Ok(Written { bytes, vertex: vertex.head, pixel: pixel.head, peak_bytes: peak_bytes.max(program.peak_bytes) })
+        let (peak_bytes, passes_cut_short) = (peak_bytes.max(program.peak_bytes), cut_short | program.passes_cut_short);
+        Ok(Written { bytes, vertex: vertex.head, pixel: pixel.head, peak_bytes, passes_cut_short })
     }
 }
 

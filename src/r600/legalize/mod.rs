@@ -1,4 +1,41 @@
-//! Gives IR what the back end needs of it.
+//! Gives IR from any source what the back end needs of it. Each need has one implementation:
+//!
+//! | The back end needs | Because | Step |
+//! | --- | --- | --- |
+//! | canonical form | it walks the structure with a stack | `canonicalize_loops` |
+//! | [outputs at the top level](crate::ir::Facts::has_top_level_outputs) | it exports them once, at the end | `promote_outputs`, then [`shadow_outputs`] for what that declines |
+//! | no dead phis in loops | it gives each a register | `dead_code` |
+//! | discarded lanes out of loops | they run on | [`stop_discarded`] |
+//!
+//! What the chip cannot do at all, such as 64-bit arithmetic, selection refuses where it meets a live value.
 
-pub(crate) mod shadow_outputs;
-pub(crate) mod stop_discarded;
+mod shadow_outputs;
+mod stop_discarded;
+
+use crate::Passes;
+use crate::analysis::Census;
+use crate::error::Result;
+use crate::ir::{Ir, Level};
+use crate::passes::{Context, dead_code, promote_outputs};
+
+/// The steps that give the optimiser more to work on. They follow `pipeline::prepare`.
+pub(crate) fn before_optimizing(cx: &mut Context) -> Result<()> {
+    cx.require(&promote_outputs::STEP)?;
+    cx.require(&shadow_outputs::STEP).map(drop)
+}
+
+/// The steps that come last, on the way into the back end: a loop that they have changed can no longer be unrolled.
+pub(crate) fn before_selecting(cx: &mut Context) -> Result<()> {
+    if cx.has_any(Census::LOOPS) {
+        if !cx.options.passes.contains(Passes::DEAD_CODE) {
+            cx.require(&dead_code::STEP)?;
+        }
+        cx.require(&stop_discarded::STEP)?;
+    }
+    Ok(())
+}
+
+/// Whether the back end can take `ir` as it is.
+pub(super) fn is_legal(ir: &Ir) -> bool {
+    ir.level() == Level::Canonical && ir.facts.has_top_level_outputs && !stop_discarded::may_loop_after_a_discard(ir)
+}

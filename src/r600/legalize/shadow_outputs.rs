@@ -1,52 +1,50 @@
-//! Gives the R600 back end what it needs of outputs: no loads, and stores at the top level with constant offsets.
+//! Keeps in a private array each output that cannot be kept in values, as when it is indexed at run time, and copies
+//! the array out at the end. If unrolling makes its offsets constant, the array is promoted like any other.
 //!
-//! Any other output is kept in a private array, which is copied out at the end. Promote arrays afterwards.
-//! Out of room: nothing has changed.
+//! Needs: nothing. Gives: outputs at the top level, in a stage that the back end has.
+//! Cost: nothing if that holds already; otherwise three walks. Out of room: nothing has changed.
 
+use crate::Passes;
 use crate::arena::{Scratch, Table};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Type, Value, Variable};
 use crate::passes::edit::add_or_undo;
+use crate::passes::{Changed, Context, Step};
 
-/// Gives the number of outputs that needed it.
-pub(crate) fn run(ir: &mut Ir, scratch: Scratch) -> Result<u32> {
-    if !matches!(ir.stage(), Stage::Vertex | Stage::Fragment) {
-        return Ok(0);
+pub(super) const STEP: Step = Step::new(Passes::empty(), run);
+
+fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let ir = &mut *cx.ir;
+    if ir.facts.has_top_level_outputs {
+        return Ok(Changed::No);
     }
-    let (mut outputs, mut depth) = (scratch.list::<Value>(0)?, 0u32);
-    let mut shadows = scratch.table(ir.record_count(), Value::NONE)?;
-    for value in ir.body() {
-        let [base, offset, ..] = ir[value].args;
-        match ir[value].op() {
-            Op::Branch | Op::Loop => depth += 1,
-            Op::Merge | Op::Exit => depth = depth.saturating_sub(1),
-            Op::Store if depth == 0 && ir.constant(offset).is_some() => {}
-            Op::Load | Op::Store if is_output(ir, base) && !shadows[base].is_some() => {
-                shadows[base] = base;
-                outputs.push(base)?;
-            }
-            _ => {}
+    let (mut outputs, mut shadows) = (scratch.list::<Value>(0)?, scratch.table(ir.record_count(), Value::NONE)?);
+    for access in ir.stray_output_accesses() {
+        let base = ir[access].base();
+        if !matches!(ir.stage(), Stage::Vertex | Stage::Fragment) {
+            // The back end refuses the stage.
+            return Ok(Changed::No);
+        } else if ir[base].op() != Op::Variable {
+            return Err(Error::unsupported("an output for each vertex, in this stage,").at(access.place()));
+        } else if !core::mem::replace(&mut shadows[base], base).is_some() {
+            outputs.push(base)?;
         }
     }
-    if !outputs.is_empty() {
-        let mut has_stray_store = scratch.table(ir.record_count(), false)?;
-        for store in ir.body().filter(|&value| ir[value].op() == Op::Store) {
-            let base = ir[store].args[0];
-            has_stray_store[base] |= shadows[base].is_some() && falls_between_elements(ir, store);
-        }
-        add_or_undo(ir, |ir| {
-            let mut builder = Builder::new(ir, scratch, Rewrites::empty(), 0)?;
-            outputs.iter().try_for_each(|&output| {
-                add_shadow(&mut builder, output, has_stray_store[output]).map(|new| shadows[output] = new)
-            })
-        })?;
-        redirect(ir, &shadows);
+    let mut has_stray_store = scratch.table(ir.record_count(), false)?;
+    for store in ir.body().filter(|&value| ir[value].op() == Op::Store) {
+        let base = ir[store].base();
+        has_stray_store[base] |= shadows[base].is_some() && falls_between_elements(ir, store);
     }
-    Ok(outputs.len() as u32)
-}
-
-fn is_output(ir: &Ir, value: Value) -> bool {
-    ir[value].op() == Op::Variable && ir.variable(value).space() == Space::Output
+    add_or_undo(ir, |ir| {
+        let mut builder = Builder::new(ir, scratch, Rewrites::empty(), 0)?;
+        outputs.iter().try_for_each(|&output| {
+            add_shadow(&mut builder, output, has_stray_store[output]).map(|new| shadows[output] = new)
+        })
+    })?;
+    redirect(ir, &shadows);
+    ir.facts.has_top_level_outputs = true;
+    cx.forget_census();
+    Ok(Changed::Yes.only_if(!outputs.is_empty()))
 }
 
 fn falls_between_elements(ir: &Ir, store: Value) -> bool {

@@ -22,7 +22,7 @@ pub fn exceeds(ir: &Ir, most: usize, scratch: Scratch) -> Result<bool> {
     let (mut is_used, mut live, mut value) = (scratch.table(ir.record_count(), false)?, 0, ir.prev(Value::NONE));
     while value != Value::ENTRY && live <= most {
         live -= usize::from(is_used[value] && takes_a_register(ir, value));
-        if (is_used[value] && ir[value].op() != Op::Phi) || ir[value].op().is(Traits::EFFECT | Traits::TERMINATOR) {
+        if (is_used[value] && ir[value].op() != Op::Phi) || ir[value].op().is_any(Traits::EFFECT | Traits::TERMINATOR) {
             for &operand in ir.operands(value) {
                 let is_last_use = !core::mem::replace(&mut is_used[operand], true);
                 live += usize::from(is_last_use && takes_a_register(ir, operand));

@@ -77,10 +77,10 @@ pub(super) fn find<'s>(ir: &Ir, stage: &mut dyn Stage, arrays: &mut Arrays, scra
     let mut value = ir.prev(Value::NONE);
     while value != Value::ENTRY {
         let op = ir[value].op();
-        if !usage.uses[value].is_used() && op.is(Traits::READS) && !op.is(STAYS) && is_volatile_read(ir, value) {
+        if !usage.uses[value].is_used() && op.is(Traits::READS) && !op.is_any(STAYS) && is_volatile_read(ir, value) {
             usage.uses[value].add(1);
         }
-        if usage.uses[value].is_used() || op.is(STAYS) {
+        if usage.uses[value].is_used() || op.is_any(STAYS) {
             usage.visit(ir, value, stage, arrays).map_err(|error| at(error, value))?;
         }
         value = ir.prev(value);
@@ -109,7 +109,7 @@ impl Usage<'_> {
         }
         ir.operands(value).iter().for_each(|&operand| self.uses[operand].add_whole());
         self.vectors += usize::from(record.ty().lanes() > 1 && record.op() != Op::Vector);
-        if record.op().is(STAYS) {
+        if record.op().is_any(STAYS) {
             self.uses[value].add_whole();
             if matches!(record.op(), Op::Atomic | Op::ImageAtomic) {
                 self.uses[value].add_whole();
@@ -131,7 +131,7 @@ impl Usage<'_> {
             Op::ImageLoad if ir.variable(record.image()).dim() == Dim::Subpass => stage.note_own_pixel(value)?,
             // The latch comes before its header on this walk.
             Op::Exit => ir.phis(record.opener()).for_each(|phi| self.uses[ir[phi].carried()].add_whole()),
-            op if op.is(STAYS) => size.nodes += 1,
+            op if op.is_any(STAYS) => size.nodes += 1,
             _ => (size.nodes, size.words) = (size.nodes + 6, size.words + 1),
         }
         Ok(())

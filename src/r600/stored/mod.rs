@@ -117,7 +117,18 @@ impl<'a> Program<'a> {
             return Err(Error::invalid("more follows the end of the stored program"));
         }
         let peak_bytes = arena.peak_bytes();
-        Ok(Program { code, registers, bindings, inputs, outputs, driver_values, per_sample_shading, peak_bytes })
+        let passes_cut_short = crate::Passes::empty();
+        Ok(Program {
+            code,
+            registers,
+            bindings,
+            inputs,
+            outputs,
+            driver_values,
+            per_sample_shading,
+            peak_bytes,
+            passes_cut_short,
+        })
     }
 }
 

@@ -71,8 +71,9 @@ pub fn read<'a>(bytes: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>, option
             ir.start(Stage::Vertex)?;
         }
     })?;
+    ir.facts.folded_under = Some(options.rewrites());
+    ir.facts.has_chained_offsets = ir.enables().is_some();
     ir.edit(scratch, |ir, scratch| ir.validate(scratch, options))?;
-    ir.read_with = Some(options.rewrites());
     Ok(ir)
 }
 

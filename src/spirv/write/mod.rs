@@ -150,7 +150,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn write_body(&mut self) -> Result<()> {
         for value in self.ir.body() {
             let op = self.ir[value].op();
-            if op.is(Traits::LABEL | Traits::TERMINATOR) || op == Op::Phi {
+            if op.is_any(Traits::LABEL | Traits::TERMINATOR) || op == Op::Phi {
                 self.write_control(value);
             } else if self.uses[value].contains(Uses::NEEDED) {
                 self.ids[value] =

@@ -114,8 +114,7 @@ impl Writer<'_, '_> {
         self.operands.clear();
         // An offset from an access chain strays only once an index has folded to a constant outside its array, as
         // `a[k - 1]` does in the first round of an unrolled loop.
-        let is_from_chain = self.ir.enables().is_some() && !self.ir.may_be_edited;
-        if is_astray && !is_from_chain { Err(astray()) } else { Ok(None) }
+        if is_astray && !self.ir.facts.has_chained_offsets { Err(astray()) } else { Ok(None) }
     }
 
     /// Pushes the variable, and the index of the element if `base` is one.

@@ -54,7 +54,19 @@ void test_steps(void) {
     GIVES(KILN_INVALID_INPUT, kiln_verify(spirv.bytes, spirv.size, scratch.bytes, ROOM, &report));
 }
 
+static void test_passes_cut_short(void) {
+    kiln_options frugal = KILN_INIT(kiln_options);
+    frugal.unroll_budget = 1;
+    compiled(sample("blur.frag"), NULL, NULL);
+    CHECK(report.passes_cut_short == 0);
+    compiled(sample("blur.frag"), &frugal, NULL);
+    CHECK(report.passes_cut_short == KILN_PASS_UNROLL);
+    GIVES(KILN_OK, kiln_optimize(read_sample("blur.frag", NULL).bytes, ROOM, room(ROOM).bytes, ROOM, &frugal, &report));
+    CHECK(report.passes_cut_short == KILN_PASS_UNROLL);
+}
+
 void test_short_steps(void) {
+    test_passes_cut_short();
     buffer spirv = sample("blur.frag"), ir = read_sample("blur.frag", NULL), ample = room(ROOM);
     for (size_t size = 1; size < 2048; size += 1 + size) {
         GIVES(KILN_NO_ROOM, kiln_read_spirv(spirv.bytes, spirv.size, room(size / 2 + 1).bytes, size / 2 + 1,

@@ -1,18 +1,16 @@
 //! Reads binary IR where it lies, in memory that must not be written.
 
-use core::ptr::NonNull;
-
-use super::{Arena, Scratch};
+use super::Ir;
+use crate::arena::{Arena, Scratch};
 use crate::error::{Buffer, Result};
-use crate::ir::{Ir, Level};
 
 /// Opens the IR that `bytes` start with, verifies it if there is `scratch`, and lends it to `read`.
 fn view<R>(bytes: &[u8], scratch: Option<Scratch>, read: impl FnOnce(&Ir) -> R) -> Result<R> {
-    // The arena has no room for scratch, and opening reads only the header. From then on the IR is only shared.
-    let arena = Arena { start: NonNull::from(bytes).cast(), whole: bytes.len(), ..Arena::new(&mut [], Buffer::Ir) };
+    // SAFETY: opening and verifying write to no record, and from then on the IR is only shared.
+    let arena = unsafe { Arena::over_shared(bytes, Buffer::Ir) };
     let mut ir = Ir::open_unverified(&arena, bytes.len())?;
     if let Some(scratch) = scratch {
-        ir.level = Ir::verified_level(&ir, scratch, Level::Input)?;
+        ir.verify_binary(scratch)?;
     }
     let result = read(&ir);
     // In IR that is not verified, a stray index is no bug of ours.

@@ -1,0 +1,37 @@
+//! What is known to hold of a shader, beyond the rules of its [`Level`](super::Level).
+//!
+//! Whoever makes a fact true records it, whoever may make it false withdraws it, and [`Ir::verify`] checks it. Others
+//! ask for a fact, never for where the IR came from. A missing fact costs time or a refusal, and never gives wrong code.
+//! Facts are not stored: IR that is opened starts with those that its records imply.
+
+use super::{Ir, Op, Rewrites, Space, Value};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Facts {
+    /// Outside loops, each instruction is as a [`Builder`](super::Builder) with these rewrites leaves it. In a loop it
+    /// may not be, since a phi hides a constant until the loop's end shows that no trip changes it.
+    pub folded_under: Option<Rewrites>,
+    /// No output is loaded, and each store to one has a constant offset and stands outside every if and loop.
+    pub has_top_level_outputs: bool,
+    /// Each offset was built by stepping through its variable's layout. One that the layout cannot express therefore
+    /// has an index outside its array, and its access is undefined.
+    pub has_chained_offsets: bool,
+}
+
+impl Ir<'_> {
+    /// The accesses that keep [`Facts::has_top_level_outputs`] from holding.
+    pub(crate) fn stray_output_accesses(&self) -> impl Iterator<Item = Value> {
+        let mut depth = 0u32;
+        self.body().filter(move |&value| {
+            let record = &self[value];
+            match record.op() {
+                Op::Branch | Op::Loop => depth += 1,
+                Op::Merge | Op::Exit => depth = depth.saturating_sub(1),
+                Op::Store if depth == 0 && self.constant(record.offset()).is_some() => {}
+                Op::Load | Op::Store => return record.access().space() == Space::Output,
+                _ => {}
+            }
+            false
+        })
+    }
+}

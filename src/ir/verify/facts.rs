@@ -1,0 +1,97 @@
+//! The rules of the recorded [facts](crate::ir::facts).
+
+use super::{at, require};
+use crate::error::Result;
+use crate::ir::{Ir, Op, Rewrites, Traits, Value, evaluate};
+
+pub(super) fn check(ir: &Ir) -> Result<()> {
+    if ir.facts.has_top_level_outputs
+        && let Some(access) = ir.stray_output_accesses().next()
+    {
+        require(false, "an output is loaded, or stored under control flow or at a run-time offset")
+            .map_err(at(access))?;
+    }
+    if ir.facts.folded_under.is_some_and(|rewrites| rewrites.contains(Rewrites::FOLD)) {
+        check_folded(ir)?;
+    }
+    // How an offset was built leaves no trace. But only IR that describes its source can make that promise.
+    let may_be_chained = ir.enables().is_some();
+    require(
+        may_be_chained || !ir.facts.has_chained_offsets,
+        "offsets are said to be chained, but no source is described",
+    )
+    .map_err(at(Value::ENTRY))
+}
+
+/// Only the folder can tell that no identity applies, so this looks for what any folding removes: constant arithmetic.
+fn check_folded(ir: &Ir) -> Result<()> {
+    let mut loops = 0u32;
+    for value in ir.body() {
+        let record = &ir[value];
+        match record.op() {
+            Op::Loop => loops += 1,
+            Op::Exit => loops = loops.saturating_sub(1),
+            op if loops == 0 && op.is(Traits::SCALAR) && op != Op::Select => {
+                let [a, b] = record.pair();
+                let operands = ir.constant(a).zip(if b.is_some() { ir.constant(b) } else { Some(0) });
+                let result = operands.and_then(|(first, second)| evaluate(record, ir[a].ty(), first, second));
+                require(result.is_none(), "arithmetic on constants is left in folded IR").map_err(at(value))?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::string::ToString;
+    use alloc::{format, vec};
+
+    use crate::ir::{Facts, Level, Rewrites};
+    use crate::{Options, Place, with_ir};
+
+    /// What the verifier says of `body`, which is valid, once `facts` are recorded for it.
+    fn complaint(facts: Facts, body: &str) -> Option<alloc::string::String> {
+        let declarations = "@in = variable input f32 bytes=4\n@out = variable output f32 bytes=32";
+        let text = format!(
+            "kiln-ir 1\nshader vertex\n{declarations}\nentry:\n%x = load f32 @in, 0\n%c = flt %x, 1.0\n{}\nreturn\n",
+            body.replace('|', "\n")
+        );
+        let verdict = with_ir(text.as_bytes(), &mut vec![0; 1 << 16], &Options::default(), |ir, arena| {
+            ir.verify(arena.scratch(), Level::Canonical)?;
+            ir.facts = facts;
+            Ok(ir.verify(arena.scratch(), Level::Canonical))
+        });
+        verdict.unwrap().err().inspect(|error| assert_ne!(error.place(), Place::Whole)).map(|error| error.to_string())
+    }
+
+    #[test]
+    fn outputs_that_are_said_to_be_at_the_top_level_must_be() {
+        let facts = Facts { has_top_level_outputs: true, ..Facts::default() };
+        assert_eq!(complaint(facts, "store @out, 0, %x"), None);
+        for body in [
+            "%y = load f32 @out, 0",
+            "%i = f_to_u i32 %x|store @out, %i, %x",
+            "branch %c, then, done merge done|then:|store @out, 0, %x|jump done|done:",
+        ] {
+            assert!(complaint(facts, body).unwrap().contains("an output is loaded"), "{body}");
+        }
+    }
+
+    #[test]
+    fn ir_that_is_said_to_be_folded_has_no_constant_arithmetic() {
+        let under = |rewrites| Facts { folded_under: Some(rewrites), ..Facts::default() };
+        assert_eq!(complaint(under(Rewrites::FOLD), "%y = fadd %x, 2.0"), None);
+        assert_eq!(complaint(under(Rewrites::NUMBER), "%y = fadd 1.0, 2.0"), None);
+        for body in ["%y = fadd 1.0, 2.0", "%y = fneg 2.0"] {
+            assert!(complaint(under(Rewrites::FOLD), body).unwrap().contains("arithmetic on constants"), "{body}");
+        }
+    }
+
+    #[test]
+    fn chained_offsets_need_a_source() {
+        let facts = Facts { has_chained_offsets: true, ..Facts::default() };
+        assert!(complaint(facts, "").unwrap().contains("no source"));
+    }
+}
