@@ -4,7 +4,8 @@
 //! itself is offered here as a function, or through a trait.
 
 use crate::error::{Buffer, Error, Place};
-use crate::ir::{Local, Value};
+pub use crate::ir::op::{Shape, Traits};
+use crate::ir::{Ir, Local, Op, Value};
 
 /// Float constants of any width, as `f64`.
 pub mod float {
@@ -47,6 +48,35 @@ mod machine_code {
             Chip::errata(self)
         }
     }
+}
+
+/// The columns of the opcode table.
+pub trait OpTable: Copy {
+    fn shape(self) -> Shape;
+
+    /// Whether it has `one` trait.
+    fn is(self, one: Traits) -> bool;
+
+    fn is_any(self, traits: Traits) -> bool;
+}
+
+impl OpTable for Op {
+    fn shape(self) -> Shape {
+        Op::shape(self)
+    }
+
+    fn is(self, one: Traits) -> bool {
+        Op::is(self, one)
+    }
+
+    fn is_any(self, traits: Traits) -> bool {
+        Op::is_any(self, traits)
+    }
+}
+
+/// As [`Ir::view`], but only the header is checked. Do not hand the IR to a pass, a writer or a back end.
+pub fn view_unverified<R>(bytes: &[u8], read: impl FnOnce(&Ir) -> R) -> Result<R, Error> {
+    Ir::view_unverified(bytes, read)
 }
 
 /// An error that prints as `rule`.

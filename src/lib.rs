@@ -18,8 +18,8 @@
 //! | `text` | the text form of the IR | no |
 //! | `defmt` | a log line for each pass, and `defmt::Format` on errors | no |
 //!
-//! What this documentation shows keeps working in later versions. Items that are hidden from it are public only for
-//! the project's own command and tests, and may change. So may the implementations of `zerocopy`'s, `bitflags`' and
+//! What this documentation shows keeps working in later versions. The hidden module `internal` is only for the
+//! project's own crates, and may change. So may the implementations of `zerocopy`'s, `bitflags`' and
 //! `serde`'s traits, other than `Chip`'s: to keep a program, use `Program::store`.
 
 #![no_std]

@@ -115,7 +115,8 @@ impl Default for MemoryOptions {
 
 impl MemoryOptions {
     /// The cache policy of `space`, if it is a ray-tracing region.
-    pub fn policy(&self, space: Space) -> Option<Cached> {
+    #[cfg(feature = "intel")]
+    pub(crate) fn policy(&self, space: Space) -> Option<Cached> {
         match space {
             Space::HotZone => Some(self.hot_zone),
             Space::AsyncStack => Some(self.async_stack),

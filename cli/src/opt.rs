@@ -8,8 +8,9 @@ use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use shaderkiln::arena::Arena;
+use shaderkiln::internal::{OpTable, Traits};
+use shaderkiln::ir::Ir;
 use shaderkiln::ir::text::Text;
-use shaderkiln::ir::{Ir, Traits};
 use shaderkiln::passes::{self, Messages, Pass};
 use shaderkiln::{Buffer, Error, Passes, spirv, with_ir};
 

@@ -2,6 +2,7 @@
 
 use core::ffi::{c_char, c_void};
 
+use shaderkiln::internal::view_unverified;
 use shaderkiln::ir::{Declaration, Header, Ir, Layout, Op, Value};
 
 use crate::call::{Call, Growing};
@@ -196,7 +197,7 @@ unsafe fn look_up<T: Growing>(
 ) -> kiln_status {
     Call::run_quietly(|call| unsafe {
         let (ir, out) = (call.bytes("ir", ir, ir_size)?, call.result("result", result)?);
-        Ir::view_unverified(ir, find)?.map(|found| out.fill(found)).ok_or(Failure::NotFound)
+        view_unverified(ir, find)?.map(|found| out.fill(found)).ok_or(Failure::NotFound)
     })
 }
 
@@ -230,7 +231,7 @@ pub unsafe extern "C" fn kiln_ir_operand(
     index: u32,
 ) -> kiln_value {
     let find = |ir: &Ir| ir.value(value).map_or(0, |value| ir.operand(value, index as usize).id().into());
-    Ir::view_unverified(unsafe { Call::default().bytes("ir", ir, ir_size) }.unwrap_or_default(), find).unwrap_or(0)
+    view_unverified(unsafe { Call::default().bytes("ir", ir, ir_size) }.unwrap_or_default(), find).unwrap_or(0)
 }
 
 /// Describes a KILN_OP_VARIABLE.

@@ -177,7 +177,7 @@ impl<'a> Ir<'a> {
     }
 
     /// The bytes that a `Name`, `Variable` or `Layout` record owns.
-    pub fn blob(&self, value: Value) -> &[u8] {
+    pub(crate) fn blob(&self, value: Value) -> &[u8] {
         let [.., length, first] = self[value].args;
         self.records.get(first.index()..).unwrap_or_default().as_bytes().get(..length.index()).unwrap_or_default()
     }
@@ -506,6 +506,7 @@ impl Index<Value> for Ir<'_> {
     }
 }
 
+// An implementation of a trait cannot be private. It is no part of the API.
 #[doc(hidden)]
 impl IndexMut<Value> for Ir<'_> {
     #[cfg_attr(not(small), inline(always))]

@@ -74,7 +74,6 @@ bitflags! {
         const OUTPUT_TRIANGLE_STRIP = 1 << 24;
         const XFB = 1 << 25;
         /// Not a mode: a specialisation constant took its default, which the caller had not asked for.
-        #[doc(hidden)]
         const UNSETTLED_CONSTANTS = 1 << 30;
         /// Not a mode: the index of an `Element` may differ between lanes.
         const NON_UNIFORM = 1 << 31;

@@ -34,7 +34,7 @@ mod format;
 mod interface;
 mod layout;
 mod numbering;
-mod op;
+pub(crate) mod op;
 mod record;
 mod shader_builder;
 mod signature;
@@ -63,8 +63,7 @@ pub(crate) use layout::{Node, NodeFlags};
 #[cfg(feature = "spirv-write")]
 pub(crate) use numbering::hash;
 pub use op::Op;
-#[doc(hidden)]
-pub use op::{Shape, Traits};
+pub(crate) use op::{Shape, Traits};
 pub use record::{Record, Value};
 pub use shader_builder::{Instruction, Local, ShaderBuilder};
 pub(crate) use signature::Signature;

@@ -93,16 +93,14 @@ macro_rules! opcodes {
 
             /// The operand and result types.
             #[cfg_attr(not(small), inline(always))]
-            #[doc(hidden)]
-            pub const fn shape(self) -> Shape {
+            pub(crate) const fn shape(self) -> Shape {
                 const SHAPES: &[Shape] = &[$(Shape::$shape),*];
                 SHAPES[self as usize]
             }
 
             /// What a pass must know about it.
             #[cfg_attr(not(small), inline(always))]
-            #[doc(hidden)]
-            pub const fn traits(self) -> Traits {
+            pub(crate) const fn traits(self) -> Traits {
                 const TRAITS: &[Traits] = &[$(Traits::empty()$(.union(Traits::$traits))*),*];
                 TRAITS[self as usize]
             }
@@ -113,16 +111,14 @@ macro_rules! opcodes {
 impl Op {
     /// Whether it has this one trait.
     #[cfg_attr(not(small), inline(always))]
-    #[doc(hidden)]
-    pub const fn is(self, one: Traits) -> bool {
+    pub(crate) const fn is(self, one: Traits) -> bool {
         debug_assert!(one.bits().is_power_of_two(), "several traits need `is_any`");
         self.is_any(one)
     }
 
     /// Whether it has any of `traits`.
     #[cfg_attr(not(small), inline(always))]
-    #[doc(hidden)]
-    pub const fn is_any(self, traits: Traits) -> bool {
+    pub(crate) const fn is_any(self, traits: Traits) -> bool {
         self.traits().intersects(traits)
     }
 

@@ -25,8 +25,7 @@ impl Ir<'_> {
 
     /// As [`Ir::view`] in constant time, for looking at single records of IR that is known to be valid.
     /// Only the header is checked, so do not hand the IR to a pass, a writer or a back end.
-    #[doc(hidden)]
-    pub fn view_unverified<R>(bytes: &[u8], read: impl FnOnce(&Ir) -> R) -> Result<R> {
+    pub(crate) fn view_unverified<R>(bytes: &[u8], read: impl FnOnce(&Ir) -> R) -> Result<R> {
         view(bytes, None, read)
     }
 }

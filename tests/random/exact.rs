@@ -4,7 +4,8 @@
 //! Each expression has a bound on its binary digits before and after the point. Where a result could outgrow a float, or
 //! a stored value the bound that loads assume, the values are first wrapped to small integers.
 
-use shaderkiln::ir::{Op, Traits};
+use shaderkiln::internal::{OpTable, Traits};
+use shaderkiln::ir::Op;
 
 use crate::tree::{Expr, Parts, Place, Statement, Storage, Ty};
 

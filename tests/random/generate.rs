@@ -1,7 +1,8 @@
 //! Makes a program and its case from a seed. Each program has its own mix, so that rare shapes come up too.
 
 use kiln_emulate::{Case, Input, Random};
-use shaderkiln::ir::{Ir, Op, Shape, Stage, Traits, VariableFlags};
+use shaderkiln::internal::{OpTable, Shape, Traits};
+use shaderkiln::ir::{Ir, Op, Stage, VariableFlags};
 
 use crate::exact;
 use crate::tree::{

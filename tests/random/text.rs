@@ -3,7 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use shaderkiln::ir::{Op, Traits};
+use shaderkiln::internal::{OpTable, Traits};
+use shaderkiln::ir::Op;
 
 use crate::generate::table;
 use crate::lower::{Id, Writer, lower};

@@ -1,7 +1,8 @@
 //! Scalar operations of every width, written apart from the compiler's folding so that each checks the other.
 
 use shaderkiln::internal::float::{from_f64, least_normal, to_f64};
-use shaderkiln::ir::{Op, Shape, Type};
+use shaderkiln::internal::{OpTable, Shape};
+use shaderkiln::ir::{Op, Type};
 
 use super::mask;
 use super::{Arithmetic, Scalar, chip};

@@ -3,7 +3,8 @@
 use std::f32::consts::{PI, TAU};
 use std::num::FpCategory;
 
-use shaderkiln::ir::{Op, Shape};
+use shaderkiln::internal::{OpTable, Shape};
+use shaderkiln::ir::Op;
 use shaderkiln::r600::Generation;
 
 use super::{Scalar, arithmetic};

@@ -6,8 +6,8 @@
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
-use shaderkiln::internal::limit;
-use shaderkiln::ir::{Ir, Op, Traits, Value};
+use shaderkiln::internal::{OpTable, Traits, limit};
+use shaderkiln::ir::{Ir, Op, Value};
 use shaderkiln::{Error, Place, internal};
 
 use super::Interpreter;

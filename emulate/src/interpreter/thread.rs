@@ -1,8 +1,8 @@
 //! One thread's state, its way through the blocks, and the instructions that need nothing else.
 
 use shaderkiln::internal::float::to_f64;
-use shaderkiln::internal::unsupported;
-use shaderkiln::ir::{FastMath, Ir, MemoryFlags, Op, Space, Stage, Traits, Type, Value};
+use shaderkiln::internal::{OpTable, Traits, unsupported};
+use shaderkiln::ir::{FastMath, Ir, MemoryFlags, Op, Space, Stage, Type, Value};
 use spirv::BuiltIn;
 
 use super::mask;
