@@ -49,6 +49,8 @@ mod intel;
 #[doc(hidden)]
 pub mod internal;
 pub mod ir;
+#[cfg(feature = "spirv-read")]
+mod lower;
 mod message_counts;
 mod optimize;
 mod options;

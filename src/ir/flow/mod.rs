@@ -121,11 +121,9 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.builder.status()
     }
 
-    /// Gives the builder back after `end_root`, with the IR settled.
-    pub(crate) fn finish(self) -> Result<Builder<'b, 'a, 's>> {
-        self.builder.status()?;
-        self.builder.ir.resolve_all();
-        Ok(self.builder)
+    /// Brings every operand up to date, after `end_root`.
+    pub(crate) fn finish(&mut self) -> Result<()> {
+        self.builder.status().map(|()| self.builder.ir.resolve_all())
     }
 
     /// `count` scalar variables in a row, which live until the innermost scope ends.

@@ -81,7 +81,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
         }
         emitter.flow.end_root()?;
         emitter.flow.builder.append(Record::new(Op::Return, Type::VOID, []));
-        emitter.flow.finish().map(|_| emitter.loops)
+        emitter.flow.finish().map(|()| emitter.loops)
     })?;
     ir.unlink_range(first, last);
     ir.level = Level::Canonical;

@@ -1,126 +1,204 @@
 //! What each id stands for.
 
 use bitflags::bitflags;
-use zerocopy::transmute;
 
 use crate::arena::{Scratch, Table};
 use crate::error::{Detail, Error, Result};
-use crate::ir::{Type, Value};
+use crate::ir::{Region, Type, Value, Var};
+use crate::lower::functions::images::Texel;
+use crate::lower::types::Name;
+use crate::lower::{Rvalue, TypeId};
 
-/// The lanes of a scalar or a vector. Those past its length mean nothing.
-pub(super) type Lanes = [Value; 4];
+/// There is one for every id, so it is kept to 16 bytes: an [`Operand`] fills them all, and the other variants fit beside
+/// its `kind`. That is why some are packed.
+#[derive(Clone, Copy)]
+pub(super) enum Entry {
+    /// What a function body defines, again each time that it is inlined; also global variables and composite constants.
+    Operand(Operand),
+    Undefined(Undefined),
+    /// An operand that is used after its region has closed: its number among the escapes.
+    Escaping(u32),
+    /// A scalar constant that has not been needed as a value yet.
+    Constant(Constant),
+    Type(TypeId),
+    /// A logical pointer's type, with what it points to.
+    PointerType(TypeId),
+    Label(Label),
+    /// Its number among the functions.
+    Function(u16),
+    GlslInstructions,
+    NonSemanticInstructions,
+    /// Id 0, which a missing operand reads as. Nothing can define or use it.
+    Reserved,
+}
 
-/// The kinds up to `Texel` belong to a function body, and are defined again each time that it is inlined.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd)]
+const _: () = assert!(size_of::<Entry>() == 16);
+
+/// What has been said of an id ahead of its definition.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Undefined {
+    pub name: Name,
+    /// The chain of its decorations among the [`Notes`](super::decorations::Notes).
+    pub decorations: u32,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(super) struct Constant {
+    pub bits: u64,
+    pub ty: TypeId,
+}
+
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed)]
+pub(super) struct Label {
+    /// The word after the `OpLabel`.
+    pub start: u32,
+    /// The word of the block's `OpLoopMerge`, or 0.
+    pub loop_merge: u32,
+    /// The first variable of its phis, counted from its function's.
+    pub first_phi: u32,
+    /// The open construct that it ends, counted from 1; or 0.
+    pub claim: u16,
+    pub has_phis: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
-    /// Not defined yet. `tag` is the place of its `OpName`, and `low` its first decoration.
-    #[default]
-    Unknown,
-    /// A scalar or a vector: `lanes`. From here to `Texel`, `tag` is the region in which it is visible.
-    Vector,
-    /// A matrix, array or struct, whose scalars are in the pool from `low` on.
-    Aggregate,
-    /// A pointer to the flow's variables from `low` on, which is a part of the `OpVariable` in slot `high`.
+    /// A scalar, a vector or an aggregate.
+    Value,
     Local,
-    /// Any other pointer, or an image or the like that was loaded through it: number `low` among the pointers.
-    /// Unless that is an address, it points to `sort` at offset `high`, so that many ids can share one.
+    /// Any other pointer, or an image or the like that was loaded through it.
     Pointer,
     /// A function's variable that will hold an image or a sampler.
     Unbound,
-    /// An image and a sampler, in the first two lanes.
     SampledImage,
-    /// An image, a coordinate and a sample, in the first three lanes.
     Texel,
-    /// Something that is used after its region has closed: number `low` among the escapes.
-    Escaping,
-    /// A scalar constant that has not been needed as a value yet: `data` is its bits.
-    Constant,
-    /// `sort` is the type itself.
-    Type,
-    /// A logical pointer's type. `sort` is what it points to.
-    PointerType,
-    /// The block starts at word `low`. `high` is the place of its `OpLoopMerge`, if it has one; `tag` is one more
-    /// than its phis' first variable, if it has any; `sort.index` is one more than the open construct that it ends.
-    Label,
-    /// Number `low` among the functions.
-    Function,
-    GlslInstructions,
-    NonSemanticInstructions,
-    /// Defined, but of no use to us.
-    Other,
 }
 
-/// A type, with what most instructions need to know of it.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Sort {
-    pub index: u16,
-    /// A scalar or vector's IR type. Otherwise void.
-    pub shape: Type,
+/// A pointer to the flow's variables, as most of a function's own are.
+#[derive(Clone, Copy)]
+pub(super) struct Local {
+    pub first: Var,
+    /// The slot of the `OpVariable` that it is a part of.
+    pub origin: u32,
 }
 
-impl Sort {
-    #[cfg_attr(not(small), inline(always))]
-    pub(super) fn is_vector(self) -> bool {
-        self.shape != Type::VOID
-    }
-
-    /// Whether values of the two are interchangeable. Signs do not matter.
-    #[cfg_attr(not(small), inline(always))]
-    pub(super) fn matches(self, other: Sort) -> bool {
-        if self.is_vector() { self.shape == other.shape } else { self.index == other.index }
-    }
+/// One of the pointers that [`Values`](super::values::Values) keeps. Unless that is an address, it is moved to the
+/// operand's type and to `offset`, so that many ids can share it.
+#[derive(Clone, Copy)]
+pub(super) struct SharedPointer {
+    pub number: u32,
+    pub offset: u32,
 }
 
-/// Sixteen bytes, so `sort` is spelled out.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Entry {
-    pub data: u64,
-    pub tag: u32,
-    pub index: u16,
-    pub shape: Type,
+/// Anything that an instruction can take or give. It is not an enum, so that the commonest steps, which copy one or test
+/// whether it is visible, need not look at its kind. Each kind has a constructor and an `as_` method.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub(super) struct Operand {
+    contents: u64,
+    /// Where it is visible.
+    pub region: Region,
+    /// The parts of a [`TypeId`], whose padding would take the place of `kind`.
+    type_index: u16,
+    shape: Type,
     pub kind: Kind,
 }
 
-impl Entry {
+impl Operand {
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn new(kind: Kind, sort: Sort, data: u64) -> Entry {
-        Entry { data, tag: 0, index: sort.index, shape: sort.shape, kind }
+    fn new(kind: Kind, ty: TypeId, contents: u64) -> Operand {
+        Operand { contents, region: Region::default(), type_index: ty.index, shape: ty.shape, kind }
     }
 
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn with_lanes(kind: Kind, sort: Sort, lanes: Lanes) -> Entry {
-        Entry::new(kind, sort, u64::from_le_bytes(transmute!(lanes)))
+    fn of_halves(kind: Kind, ty: TypeId, [low, high]: [u32; 2]) -> Operand {
+        Operand::new(kind, ty, u64::from(low) | u64::from(high) << 32)
     }
 
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn vector(sort: Sort, lanes: Lanes) -> Entry {
-        Entry::with_lanes(Kind::Vector, sort, lanes)
+    fn halves(&self, kind: Kind) -> Option<[u32; 2]> {
+        (self.kind == kind).then_some([self.contents as u32, (self.contents >> 32) as u32])
+    }
+
+    fn of_values(kind: Kind, ty: TypeId, values: [Value; 4]) -> Operand {
+        Operand::new(kind, ty, Rvalue::vector(ty, values).contents)
+    }
+
+    fn values(&self, kind: Kind) -> Option<[Value; 4]> {
+        (self.kind == kind).then_some(self.rvalue().components())
+    }
+
+    /// A value's type, or what a pointer points to. For an address, the index is that of the pointer's own type.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn ty(&self) -> TypeId {
+        TypeId { index: self.type_index, shape: self.shape }
     }
 
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn sort(&self) -> Sort {
-        Sort { index: self.index, shape: self.shape }
+    pub(super) fn with_type_index(self, type_index: u16) -> Operand {
+        Operand { type_index, ..self }
     }
 
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn lanes(&self) -> Lanes {
-        transmute!(self.data.to_le_bytes())
+    pub(super) fn visible_in(self, region: Region) -> Operand {
+        Operand { region, ..self }
     }
 
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn low(&self) -> u32 {
-        self.data as u32
+    pub(super) fn value(value: Rvalue) -> Operand {
+        Operand::new(Kind::Value, value.ty, value.contents)
+    }
+
+    /// For an operand that is known to be a value.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn rvalue(&self) -> Rvalue {
+        Rvalue { ty: self.ty(), contents: self.contents }
     }
 
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn high(&self) -> u32 {
-        (self.data >> 32) as u32
+    pub(super) fn local(ty: TypeId, local: Local) -> Operand {
+        Operand::of_halves(Kind::Local, ty, [local.first.0, local.origin])
     }
-}
 
-#[cfg_attr(not(small), inline(always))]
-pub(super) fn pair(low: u32, high: u32) -> u64 {
-    u64::from(low) | u64::from(high) << 32
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn as_local(&self) -> Option<Local> {
+        self.halves(Kind::Local).map(|[first, origin]| Local { first: Var(first), origin })
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn pointer(ty: TypeId, pointer: SharedPointer) -> Operand {
+        Operand::of_halves(Kind::Pointer, ty, [pointer.number, pointer.offset])
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn as_pointer(&self) -> Option<SharedPointer> {
+        self.halves(Kind::Pointer).map(|[number, offset]| SharedPointer { number, offset })
+    }
+
+    pub(super) fn unbound(ty: TypeId) -> Operand {
+        Operand::new(Kind::Unbound, ty, 0)
+    }
+
+    pub(super) fn sampled_image(image: Value, sampler: Value) -> Operand {
+        Operand::of_values(Kind::SampledImage, TypeId::default(), [image, sampler, Value::NONE, Value::NONE])
+    }
+
+    /// The image and the sampler.
+    pub(super) fn as_sampled_image(&self) -> Option<(Value, Value)> {
+        self.values(Kind::SampledImage).map(|[image, sampler, ..]| (image, sampler))
+    }
+
+    /// A pointer to a texel whose components are of type `scalar`.
+    pub(super) fn texel(scalar: Type, texel: Texel) -> Operand {
+        let ty = TypeId { shape: scalar, ..TypeId::default() };
+        Operand::of_values(Kind::Texel, ty, [texel.image, texel.coordinate, texel.sample, Value::NONE])
+    }
+
+    pub(super) fn as_texel(&self) -> Option<Texel> {
+        self.values(Kind::Texel).map(|[image, coordinate, sample, _]| Texel { image, coordinate, sample })
+    }
 }
 
 bitflags! {
@@ -136,12 +214,11 @@ bitflags! {
         /// The entry point lists it.
         const INTERFACE = 1 << 3;
         /// A struct that is decorated as `Block`.
-        const BLOCK = 1 << 7;
+        const BLOCK = 1 << 4;
     }
 }
 
 /// An id's slot is the id itself, unless the ids are spread out, as a remapper leaves them. Then they are hashed.
-/// The last slot belongs to no id.
 pub(super) struct Ids<'s> {
     pub entries: Table<'s, Entry>,
     pub marks: Table<'s, Marks>,
@@ -152,6 +229,8 @@ pub(super) struct Ids<'s> {
     hashed: Table<'s, u32>,
 }
 
+const UNDEFINED: Entry = Entry::Undefined(Undefined { name: Name(0), decorations: 0 });
+
 impl<'s> Ids<'s> {
     const MAX_PROBES: u32 = 256;
 
@@ -159,11 +238,10 @@ impl<'s> Ids<'s> {
         // A definition takes two words at least, and nearly always four.
         let (direct, hashed) = if bound as usize <= module_words { (bound, 0) } else { (1, module_words / 2) };
         let hashed = if hashed == 0 { 0 } else { hashed.next_power_of_two() };
-        let slots = direct.max(1) as usize + hashed + 1;
-        let (entries, marks) = (scratch.table(slots, Entry::default())?, scratch.table(slots, Marks::empty())?);
-        let mut ids = Self { entries, marks, direct, bound, hashed: scratch.table(hashed, 0)? };
-        ids.reserve_zero();
-        Ok(ids)
+        let slots = direct.max(1) as usize + hashed;
+        let (mut entries, marks) = (scratch.table(slots, UNDEFINED)?, scratch.table(slots, Marks::empty())?);
+        entries[0usize] = Entry::Reserved;
+        Ok(Self { entries, marks, direct, bound, hashed: scratch.table(hashed, 0)? })
     }
 
     pub(super) fn reborrow(&mut self) -> Ids<'_> {
@@ -171,14 +249,9 @@ impl<'s> Ids<'s> {
         Ids { entries, marks, hashed, direct: self.direct, bound: self.bound }
     }
 
-    /// A missing operand reads as id 0, which nothing can define or use.
-    fn reserve_zero(&mut self) {
-        self.entries[0usize].kind = Kind::Other;
-    }
-
     pub(super) fn forget_entries(&mut self) {
-        self.entries.fill(Entry::default());
-        self.reserve_zero();
+        self.entries.fill(UNDEFINED);
+        self.entries[0usize] = Entry::Reserved;
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -215,31 +288,35 @@ impl<'s> Ids<'s> {
         if id < self.direct { self.entries.get(id as usize) } else { None }
     }
 
-    /// Puts `entry` in the slot that belongs to no id, and gives that.
-    pub(super) fn hold(&mut self, entry: Entry) -> u32 {
-        let slot = (self.entries.len() as u32).wrapping_sub(1);
-        self.entries[slot] = entry;
-        slot
-    }
-
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn marks(&mut self, id: u32) -> Result<&mut Marks> {
         let slot = self.slot(id)?;
         Ok(&mut self.marks[slot])
     }
 
-    /// The entry of `id`, which must be of this kind.
+    /// The type of a value, that `id` must stand for.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn expect(&mut self, id: u32, kind: Kind, otherwise: &'static str) -> Result<Entry> {
-        let entry = self.get(id)?;
-        if entry.kind == kind { Ok(*entry) } else { Err(bad_id(otherwise, id)) }
+    pub(super) fn ty(&mut self, id: u32) -> Result<TypeId> {
+        match self.get(id)? {
+            Entry::Type(ty) => Ok(*ty),
+            _ => Err(bad_id("expected the type of a value, and found id", id)),
+        }
+    }
+
+    /// What has been said of an id that must not be defined yet.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn undefined(&mut self, id: u32) -> Result<Undefined> {
+        match self.get(id)? {
+            Entry::Undefined(undefined) => Ok(*undefined),
+            _ => Err(defined_twice(id)),
+        }
     }
 
     /// Defines `id` for good.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn declare(&mut self, id: u32, entry: Entry) -> Result<()> {
         let place = self.get(id)?;
-        if place.kind != Kind::Unknown {
+        if !matches!(place, Entry::Undefined(_)) {
             return Err(defined_twice(id));
         }
         *place = entry;

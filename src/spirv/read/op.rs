@@ -23,7 +23,8 @@ numbers! {
     ImageWrite Image ImageQuerySizeLod ImageQueryLod ImageQueryLevels ImageQuerySamples ConvertFToU ConvertFToS
     ConvertSToF ConvertUToF UConvert SConvert FConvert QuantizeToF16 ConvertPtrToU ConvertUToPtr Bitcast SNegate FNegate
     IAdd FAdd ISub FSub IMul FMul UDiv SDiv FDiv UMod SRem SMod FRem FMod VectorTimesScalar MatrixTimesScalar
-    VectorTimesMatrix OuterProduct Dot IAddCarry ISubBorrow UMulExtended SMulExtended Any All IsNan IsInf LogicalEqual
+    VectorTimesMatrix MatrixTimesVector MatrixTimesMatrix
+    OuterProduct Dot IAddCarry ISubBorrow UMulExtended SMulExtended Any All IsNan IsInf LogicalEqual
     LogicalNotEqual LogicalOr LogicalAnd LogicalNot Select IEqual INotEqual UGreaterThan SGreaterThan UGreaterThanEqual
     SGreaterThanEqual ULessThan SLessThan ULessThanEqual SLessThanEqual FOrdEqual FUnordEqual FOrdNotEqual FOrdLessThan
     FUnordLessThan FOrdGreaterThan FUnordGreaterThan FOrdLessThanEqual FUnordLessThanEqual FOrdGreaterThanEqual

@@ -3,7 +3,9 @@
 use crate::arena::Scratch;
 use crate::error::{Detail, Enumerant, Error, Place, Result};
 
-use super::limits::{MAX_ID_BOUND, MAX_MODULE_BYTES};
+const MAX_MODULE_BYTES: u32 = 64 << 20;
+/// The specification's own.
+const MAX_ID_BOUND: u32 = 4_194_303;
 
 /// A little-endian word, at any alignment.
 pub(super) type Word = [u8; 4];
@@ -117,6 +119,34 @@ impl<'m> Instruction<'m> {
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn word(self, index: usize) -> u32 {
         self.words.get(index).map_or(0, |&word| u32::from_le_bytes(word))
+    }
+
+    /// A literal of up to 64 bits. The high half is the next word, whatever that is.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn long_word(self, index: usize) -> u64 {
+        u64::from(self.word(index)) | u64::from(self.word(index + 1)) << 32
+    }
+
+    /// This and the next three are for an instruction that has a result.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn result_type(self) -> u32 {
+        self.word(1)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn result(self) -> u32 {
+        self.word(2)
+    }
+
+    /// Counted from 0, after the result.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn operand(self, index: usize) -> u32 {
+        self.word(3 + index)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn operands_from(self, index: usize) -> impl ExactSizeIterator<Item = u32> + use<'m> {
+        self.words_from(3 + index)
     }
 
     #[cfg_attr(not(small), inline(always))]

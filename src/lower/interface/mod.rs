@@ -1,0 +1,185 @@
+//! Declares what a shader shares with the world: inputs, outputs, blocks, resources and shared memory.
+//!
+//! Each call takes a type and the source's qualifiers, adds one or more `Variable` records with their names and layouts,
+//! and gives a pointer to the whole.
+
+mod layout;
+mod members;
+mod resources;
+mod varyings;
+
+use super::places::{Rule, owned_bytes};
+use super::types::{Arrays, Class, Name, Qualifiers, TypeFlags, in_memory};
+use super::{Lower, Pointer, TypeId, Types};
+use crate::arena::Scratch;
+use crate::error::{Detail, Enumerant, Error, Result};
+use crate::ir::{Ir, Space, Value, Variable, VariableFlags};
+use layout::{LayoutWriter, Placement};
+pub(crate) use resources::declare_ray_query;
+
+/// The front end's names. Most are never needed, so they stay in the source until they are.
+pub(crate) trait Names {
+    /// It may be empty.
+    fn text(&self, name: Name) -> &[u8];
+}
+
+/// What the IR is to say beyond what any back end needs.
+#[derive(Clone, Copy)]
+pub(crate) struct Extras {
+    /// How the members of a split input or output were joined.
+    pub joins_members: bool,
+    /// The layouts of built-in arrays.
+    pub describes_built_ins: bool,
+}
+
+pub(crate) struct Interface<'s> {
+    extras: Extras,
+    layouts: LayoutWriter<'s>,
+    default_block: resources::DefaultBlock<'s>,
+}
+
+const WRONG_SPACE: Error = Error::invalid("a variable's type does not suit its storage class");
+
+impl<'s> Interface<'s> {
+    #[inline]
+    pub(crate) fn new(names: &'s dyn Names, extras: Extras, scratch: Scratch<'s>) -> Result<Self> {
+        let default_block = resources::DefaultBlock::new(scratch)?;
+        Ok(Self { extras, layouts: LayoutWriter::new(names, scratch)?, default_block })
+    }
+
+    /// A variable in any space but the private one. As in OpenGL, data in the opaque space is a loose uniform.
+    ///
+    /// The members of a block have explicit offsets and strides. All else is laid out here.
+    #[inline]
+    pub(crate) fn declare(
+        &mut self,
+        lower: &mut Lower,
+        ty: TypeId,
+        space: Space,
+        qualifiers: &Qualifiers,
+    ) -> Result<Pointer> {
+        match space {
+            Space::Input | Space::Output => self.declare_varying(lower, ty, space, qualifiers),
+            Space::Opaque if lower.types[ty].is_data() => self.default_block.add(lower, ty, qualifiers.name),
+            Space::Opaque => resources::declare(lower, ty, space, qualifiers, self.layouts.text(qualifiers.name)),
+            Space::Uniform | Space::Global | Space::PushConstant | Space::ShaderRecord => {
+                self.declare_block(lower, ty, space, *qualifiers)
+            }
+            _ => self.declare_data(lower, Pointer::new(ty, Rule::Natural, space), Variable::new(space, 0), qualifiers),
+        }
+    }
+
+    /// Call it after the last declaration.
+    #[inline]
+    pub(crate) fn finish(&mut self, lower: &mut Lower) -> Result<()> {
+        self.default_block.finish(lower, &mut self.layouts)
+    }
+
+    /// A uniform or storage block, or an array of them.
+    fn declare_block(
+        &mut self,
+        lower: &mut Lower,
+        ty: TypeId,
+        mut space: Space,
+        mut qualifiers: Qualifiers,
+    ) -> Result<Pointer> {
+        let arrays = lower.types.arrays(ty);
+        let info = &lower.types[arrays.innermost];
+        if info.class != Class::Struct {
+            return Err(Error::invalid("a uniform or storage variable is not a block"));
+        } else if info.flags.contains(TypeFlags::BUFFER_BLOCK) && space == Space::Uniform {
+            space = Space::Global;
+        }
+        if space == Space::Global {
+            let shared = VariableFlags::NON_WRITABLE | VariableFlags::NON_READABLE | VariableFlags::RESTRICT;
+            qualifiers.flags |=
+                lower.types.members(info).fold(shared, |shared, member| shared & member.qualifiers.flags);
+        }
+        let (block, variable) = (Pointer::new(arrays.innermost, Rule::Explicit, space), variable_for(space, arrays));
+        let pointer = self.declare_data(lower, block, variable, &qualifiers)?;
+        Ok(Pointer { ty, element_levels: arrays.levels, ..pointer })
+    }
+
+    /// Declares a variable that holds what `pointer` points to.
+    #[cfg_attr(not(small), inline(always))]
+    fn declare_data(
+        &mut self,
+        lower: &mut Lower,
+        mut pointer: Pointer,
+        mut variable: Variable,
+        qualifiers: &Qualifiers,
+    ) -> Result<Pointer> {
+        let info = lower.types[pointer.ty];
+        let is_owned = pointer.rule != Rule::Explicit;
+        if !info.is_data() && (is_owned || info.flags.contains(TypeFlags::OPAQUE) || info.class == Class::Void) {
+            return Err(WRONG_SPACE);
+        } else if is_owned {
+            owned_bytes(info.bytes)?;
+            let leaf = first_leaf(&lower.types, pointer.ty);
+            variable.ty = in_memory(leaf.shape).to_byte();
+            if lower.types[leaf].flags.contains(TypeFlags::SIGNED) {
+                variable.flags |= VariableFlags::SIGNED.bits();
+            }
+        }
+        let is_built_in = qualifiers.flags.contains(VariableFlags::BUILT_IN);
+        let is_implied = pointer.ty.shape.bits() >= 32 || (is_built_in && !self.extras.describes_built_ins);
+        let (bytes, layout) = if is_owned && is_implied {
+            (info.bytes, Value::NONE)
+        } else {
+            let bytes = self.layouts.add(lower, &pointer, Placement::named(info.name))?;
+            (bytes, self.layouts.declare(lower.builder().ir, [])?)
+        };
+        variable.bytes = bytes.into();
+        let name = if is_built_in { &[] } else { self.layouts.text(qualifiers.name) };
+        pointer.variable = add_variable(lower.builder().ir, variable, qualifiers, name, layout)?;
+        pointer.qualify(qualifiers.flags);
+        Ok(pointer)
+    }
+}
+
+/// Adds the record, with what the qualifiers say.
+#[cfg_attr(not(small), inline(always))]
+fn add_variable(
+    ir: &mut Ir,
+    mut variable: Variable,
+    qualifiers: &Qualifiers,
+    name: &[u8],
+    layout: Value,
+) -> Result<Value> {
+    variable.flags |= qualifiers.flags.bits();
+    (variable.set, variable.binding) = (qualifiers.set.into(), qualifiers.binding.into());
+    variable.location = qualifiers.location.into();
+    (variable.component, variable.index, variable.stream) = (qualifiers.component, qualifiers.index, qualifiers.stream);
+    if variable.is(VariableFlags::BUILT_IN) && variable.built_in().is_none() {
+        return Err(Error::unsupported("").naming(Detail::Spirv(Enumerant::BuiltIn, qualifiers.location)));
+    }
+    let name = add_name(ir, name)?;
+    ir.declare_variable(&variable, name, layout)
+}
+
+#[cfg_attr(not(small), inline(always))]
+fn add_name(ir: &mut Ir, name: &[u8]) -> Result<Value> {
+    if name.is_empty() { Ok(Value::NONE) } else { ir.declare_name(name) }
+}
+
+/// A variable that is an array of resources or of vertices, if there are any `arrays`.
+fn variable_for(space: Space, arrays: Arrays) -> Variable {
+    let variable = Variable::new(space, 0);
+    if arrays.levels == 0 {
+        return variable;
+    }
+    Variable { flags: VariableFlags::ELEMENTS.bits().into(), elements: arrays.count.into(), ..variable }
+}
+
+fn first_leaf(types: &Types, mut ty: TypeId) -> TypeId {
+    while !ty.is_vector() {
+        ty = match &types[ty] {
+            info if info.class != Class::Struct => info.element,
+            info => match types.member(info, 0) {
+                Ok(member) => member.ty,
+                Err(_) => break,
+            },
+        };
+    }
+    ty
+}

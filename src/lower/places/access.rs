@@ -1,0 +1,244 @@
+//! Loads and stores. An aggregate is taken apart into its scalars and vectors, its *leaves*.
+
+use super::{Pointer, Step};
+use crate::bounded::Bounded;
+use crate::error::{Error, Result};
+use crate::ir::{Access, Op, Record, Space, Type, Value, Var};
+use crate::lower::types::{Class, in_memory};
+use crate::lower::{Components, Lower, Rvalue, STEPS_PER_BLOCK, each_component, splat};
+
+impl Pointer {
+    /// The attributes of an access `extra` bytes past this leaf.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn access(&self, extra: u32) -> Result<Access> {
+        let bits = u32::from(self.alignment) | self.offset.wrapping_add(extra).wrapping_sub(self.origin);
+        if bits & (in_memory(self.ty.shape).scalar().bytes().min(4).wrapping_sub(1)) != 0 {
+            return Err(Error::invalid("an offset, a stride or an alignment leaves a scalar misaligned"));
+        }
+        Ok(Access::new(self.space, bits, self.flags))
+    }
+}
+
+impl Lower<'_, '_> {
+    pub(crate) fn load(&mut self, pointer: &Pointer) -> Result<Rvalue> {
+        let info = &self.types[pointer.ty];
+        if info.class == Class::Matrix && pointer.choices == 0 && pointer.element_levels == 0 {
+            let (stride, matrix) = (self.stride(pointer, info), self.pool.begin(pointer.ty));
+            let mut column = Pointer { ty: info.element, ..*pointer };
+            for _ in 0..info.count {
+                self.load_leaf(&column).and_then(|loaded| self.pool.push(loaded, column.ty.shape.lanes()))?;
+                column.offset = column.offset.wrapping_add(stride);
+            }
+            return Ok(matrix);
+        }
+        self.gather(pointer, |lower, leaf| lower.choose(leaf, Self::load_leaf))
+    }
+
+    /// A quick `load` from memory, if the place is one whole vector at a constant offset, as most inputs and uniforms are.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn load_plainly(&mut self, leaf: &Pointer) -> Option<Components> {
+        let is_constant = !(leaf.element.is_some() || leaf.address.is_some() || leaf.dynamic.is_some());
+        if !is_constant || leaf.ty.shape.bits() != 32 || leaf.is_row_major || leaf.space == Space::Private {
+            return None;
+        }
+        let (access, builder) = (leaf.access(0).ok()?, self.builder());
+        let offset = builder.i32(leaf.offset);
+        let vector = builder.load(leaf.ty.shape, leaf.variable, offset, access);
+        Some(builder.split(vector))
+    }
+
+    /// A quick `load` of a vector from the flow's variables.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn read_variables(&mut self, first: Var, shape: Type) -> Components {
+        each_component(shape.lanes(), |at| self.flow.read(first.plus(at.0), shape.scalar()))
+    }
+
+    /// A quick `store`, likewise.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn write_variables(&mut self, first: Var, shape: Type, components: Components) {
+        for index in 0..shape.lanes().min(4) {
+            self.flow.write(first.plus(index), components[Bounded(index)]);
+        }
+    }
+
+    /// A fragment shader's input of floats at the centroid, or at the sample (i32) or offset (f32x2) that `place` gives.
+    pub(crate) fn interpolate(&mut self, input: &Pointer, place: Value) -> Result<Components> {
+        self.choose(input, |lower, leaf| {
+            let operands = [leaf.variable, lower.byte_offset(leaf, 0), place];
+            let vector = lower.builder().emit(Record::new(Op::Interpolate, input.ty.shape, operands));
+            Ok(lower.builder().split(vector))
+        })
+    }
+
+    /// Calls `visit` for each leaf of what `pointer` points to, in order.
+    pub(in crate::lower) fn for_each_leaf(
+        &mut self,
+        pointer: &Pointer,
+        visit: &mut dyn FnMut(&mut Self, &Pointer) -> Result<()>,
+    ) -> Result<()> {
+        if pointer.ty.is_vector() {
+            return visit(self, pointer);
+        }
+        self.count_scalars(pointer.ty)?;
+        let (outer, mut inside) = (self.places.walk.len(), Step { pointer: *pointer, next: 0 });
+        loop {
+            if inside.next < self.types[inside.pointer.ty].count {
+                let mut part = inside.pointer;
+                self.step(&mut part, inside.next)?;
+                inside.next += 1;
+                if part.ty.is_vector() {
+                    visit(self, &part)?;
+                } else {
+                    self.budget.spend(1)?;
+                    self.places.walk.push(core::mem::replace(&mut inside, Step { pointer: part, next: 0 }))?;
+                }
+            } else if self.places.walk.len() > outer {
+                inside = self.places.walk.pop_top();
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The value whose leaves `get` gives.
+    #[cfg_attr(not(small), inline(always))]
+    pub(in crate::lower) fn gather(
+        &mut self,
+        pointer: &Pointer,
+        mut get: impl FnMut(&mut Self, &Pointer) -> Result<Components>,
+    ) -> Result<Rvalue> {
+        if pointer.ty.is_vector() {
+            return Ok(Rvalue::vector(pointer.ty, get(self, pointer)?));
+        }
+        let aggregate = self.pool.begin(pointer.ty);
+        self.for_each_leaf(pointer, &mut |lower, leaf| {
+            let components = get(lower, leaf)?;
+            lower.pool.push(components, leaf.ty.shape.lanes())
+        })?;
+        Ok(aggregate)
+    }
+
+    /// What `get` gives at whichever place `leaf` means.
+    #[cfg_attr(not(small), inline(always))]
+    fn choose(
+        &mut self,
+        leaf: &Pointer,
+        mut get: impl FnMut(&mut Self, &Pointer) -> Result<Components>,
+    ) -> Result<Components> {
+        if leaf.choices == 0 {
+            return get(self, leaf);
+        }
+        self.budget.spend(leaf.choices.into())?;
+        let mut chosen = get(self, &self.places.chosen(leaf, 0))?;
+        for number in 1..leaf.choices {
+            let (place, condition) = self.choice(leaf, number);
+            let there = get(self, &place)?;
+            chosen = self.select_components(leaf.ty.shape, splat(condition), there, chosen);
+        }
+        Ok(chosen)
+    }
+
+    /// The distance between the components of `leaf`, if each needs an access of its own.
+    #[cfg_attr(not(small), inline(always))]
+    fn component_stride(&self, leaf: &Pointer) -> Option<u32> {
+        if leaf.ty.shape.lanes() == 1 {
+            return None;
+        }
+        let stride = self.stride(leaf, &self.types[leaf.ty]);
+        (leaf.space == Space::Private || stride != in_memory(leaf.ty.shape).scalar().bytes()).then_some(stride)
+    }
+
+    fn load_leaf(&mut self, leaf: &Pointer) -> Result<Components> {
+        let shape = leaf.ty.shape;
+        if !leaf.is_memory() {
+            return Ok(self.read_variables(Var(leaf.offset), shape));
+        }
+        let (base, stored) = (self.base(leaf), in_memory(shape));
+        let mut loaded = Components::default();
+        if let Some(stride) = self.component_stride(leaf) {
+            for (index, value) in (0u32..).zip(&mut loaded).take(shape.lanes()) {
+                let extra = index.wrapping_mul(stride);
+                let (offset, access) = (self.byte_offset(leaf, extra), leaf.access(extra)?);
+                *value = self.builder().load(stored.scalar(), base, offset, access);
+            }
+        } else {
+            let (offset, access) = (self.byte_offset(leaf, 0), leaf.access(0)?);
+            let vector = self.builder().load(stored, base, offset, access);
+            loaded = self.builder().split(vector);
+        }
+        if stored != shape {
+            let zero = self.builder().i32(0);
+            loaded = each_component(shape.lanes(), |at| self.builder().binary(Op::INe, loaded[at], zero));
+        }
+        Ok(loaded)
+    }
+
+    /// `value` has the type that `pointer` points to.
+    pub(crate) fn store(&mut self, pointer: &Pointer, value: Rvalue) -> Result<()> {
+        if value.ty.is_vector() {
+            return self.store_chosen(pointer, value.components());
+        }
+        if self.put_off_fill(pointer, value)? { Ok(()) } else { self.store_leaves(pointer, value) }
+    }
+
+    pub(super) fn store_leaves(&mut self, pointer: &Pointer, aggregate: Rvalue) -> Result<()> {
+        let mut next = aggregate.start();
+        self.for_each_leaf(pointer, &mut |lower, leaf| {
+            let components = lower.pool.part(leaf.ty, next).components();
+            next += leaf.ty.shape.lanes();
+            lower.store_chosen(leaf, components)
+        })
+    }
+
+    /// Stores to whichever place `leaf` means.
+    fn store_chosen(&mut self, leaf: &Pointer, components: Components) -> Result<()> {
+        if leaf.choices != 0 {
+            self.store_to_each_choice(leaf, components)
+        } else if leaf.is_memory() {
+            self.store_leaf(leaf, components)
+        } else {
+            self.write_variables(Var(leaf.offset), leaf.ty.shape, components);
+            Ok(())
+        }
+    }
+
+    #[cold]
+    fn store_to_each_choice(&mut self, leaf: &Pointer, components: Components) -> Result<()> {
+        let shape = leaf.ty.shape;
+        self.budget.spend(u32::from(leaf.choices) * if leaf.is_memory() { STEPS_PER_BLOCK } else { 1 })?;
+        for number in 0..leaf.choices {
+            let (place, condition) = self.choice(leaf, number);
+            if leaf.is_memory() {
+                // Another invocation may own the other places, so they are not written back.
+                self.flow.begin_if(condition)?;
+                self.store_leaf(&place, components)?;
+                self.flow.end_if()?;
+            } else {
+                let old = self.read_variables(Var(place.offset), shape);
+                let new = self.select_components(shape, splat(condition), components, old);
+                self.write_variables(Var(place.offset), shape, new);
+            }
+        }
+        Ok(())
+    }
+
+    fn store_leaf(&mut self, leaf: &Pointer, mut components: Components) -> Result<()> {
+        let (base, shape) = (self.base(leaf), leaf.ty.shape);
+        if leaf.space.is_read_only() {
+            return Err(Error::invalid("a store goes to an input, a uniform or a constant"));
+        } else if shape.scalar() == Type::BOOL {
+            let (one, zero) = (self.builder().i32(1), self.builder().i32(0));
+            components = self.select_components(shape, components, splat(one), splat(zero));
+        }
+        let (stride, run) = self.component_stride(leaf).map_or((0, shape.lanes()), |stride| (stride, 1));
+        let mut first = 0;
+        while first < shape.lanes() {
+            let extra = (first as u32).wrapping_mul(stride);
+            let (offset, access) = (self.byte_offset(leaf, extra), leaf.access(extra)?);
+            let value = self.builder().vector(components.get(first..first + run).unwrap_or_default());
+            self.builder().store(base, offset, value, access);
+            first += run;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Walks the entry point's function, and inlines each call by reading the callee again.
+//!
+//! This is the reader's control flow. It follows SPIR-V's blocks in structured order, and tells the
+//! [`Flow`](crate::ir::Flow) of each if, loop and jump. What lies in between goes to [`instructions`].
+
+mod calls;
+mod control;
+mod scan;
+mod switch;
+
+use super::decorations::Notes;
+use super::ids::Marks;
+use super::instructions::{self, memory};
+use super::op;
+use super::preamble::Declared;
+use super::values::Values;
+use super::words::{Instruction, Module};
+use crate::arena::{List, Scratch};
+use crate::error::{Error, Place, Result};
+use crate::ir::{FastMath, Flow, Initial, Var};
+
+struct Body<'b, 'r, 'a> {
+    module: Module<'r>,
+    values: &'b mut Values<'r, 'a>,
+    notes: &'b Notes<'r>,
+    /// The permissions of float operations that are not marked as precise, and whether any is.
+    math: FastMath,
+    has_precise: bool,
+    /// The word at which the current instruction starts, and the id of its block.
+    at: u32,
+    block: u32,
+    functions: List<'b, scan::Function>,
+    call: calls::Call,
+    callers: List<'b, calls::Caller>,
+    constructs: List<'b, control::Construct>,
+    /// True in the lanes that are falling from one case of a switch into the next.
+    falls_through: Var,
+}
+
+pub(super) fn read<'r>(
+    module: Module<'r>,
+    values: &mut Values<'r, '_>,
+    notes: &Notes<'r>,
+    declared: Declared,
+    scratch: Scratch,
+) -> Result<()> {
+    let mut body = Body {
+        module,
+        notes,
+        math: declared.math,
+        has_precise: declared.has_precise,
+        at: declared.first_function,
+        block: 0,
+        functions: scratch.list(2)?,
+        call: calls::Call::default(),
+        callers: scratch.list(0)?,
+        constructs: scratch.list(3)?,
+        falls_through: values.lower.flow.declare(1, Initial::Zero)?,
+        values,
+    };
+    let outcome = body.read_all(declared, scratch);
+    body.values.builder().settle_failure(outcome, Place::Word(body.at))
+}
+
+impl<'r, 'a> Body<'_, 'r, 'a> {
+    fn read_all(&mut self, declared: Declared, scratch: Scratch) -> Result<()> {
+        self.spend(self.module.words.len() as u32 / 8)?;
+        self.scan_functions()?;
+        (self.at, self.values.builder().math) = (declared.first_function, self.math);
+        self.read_blocks(declared.entry_function)?;
+        if self.values.retry().is_due { Ok(()) } else { self.values.lower.finish(scratch) }
+    }
+
+    #[inline(never)]
+    fn read_blocks(&mut self, entry_function: u32) -> Result<()> {
+        let mut next = self.begin_entry_point(entry_function)?;
+        while self.follow(next)? {
+            let (start, mut stream, mut merge) = (self.at, self.module.stream(self.at), 0);
+            let values = &mut *self.values;
+            let last = loop {
+                let instruction = stream.next()?;
+                match instruction.opcode() {
+                    op::Load => memory::load(values, instruction)?,
+                    op::Store => memory::store(values, instruction)?,
+                    op::Variable => {
+                        if values.lower.flow.region() != values.frame.region || self.constructs.len() != self.call.depth
+                        {
+                            return Err(Error::invalid("an OpVariable is not at the start of its function"));
+                        }
+                        memory::private_variable(values, instruction)?;
+                    }
+                    op::AccessChain | op::InBoundsAccessChain | op::PtrAccessChain => {
+                        memory::access_chain(values, instruction)?
+                    }
+                    op::SelectionMerge => merge = instruction.word(1),
+                    op::Phi | op::LoopMerge | op::Line | op::NoLine | op::Nop => {}
+                    op::FunctionCall | op::Branch..=op::Unreachable => break instruction,
+                    op::TerminateInvocation | op::IgnoreIntersectionKHR | op::TerminateRayKHR => break instruction,
+                    _ => {
+                        if self.has_precise {
+                            choose_math(values, instruction, self.math);
+                        }
+                        instructions::read(values, instruction)?;
+                    }
+                }
+                self.at += instruction.len();
+            };
+            self.spend(self.at - start + last.len())?;
+            next = match last.opcode() {
+                op::FunctionCall => self.read_call(last)?,
+                _ => self.read_terminator(last, merge)?,
+            };
+        }
+        Ok(())
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn flow(&mut self) -> &mut Flow<'r, 'a, 'r> {
+        &mut self.values.lower.flow
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn spend(&mut self, steps: u32) -> Result<()> {
+        self.values.lower.budget.spend(steps)
+    }
+}
+
+#[cold]
+fn choose_math(values: &mut Values, instruction: Instruction, usual: FastMath) {
+    let is_precise = values.ids.marks(instruction.result()).is_ok_and(|marks| marks.contains(Marks::PRECISE));
+    values.builder().math = if is_precise { FastMath::empty() } else { usual };
+}

@@ -1,0 +1,208 @@
+//! Private variables, access chains, loads and stores.
+//!
+//! These are most of a module, and most of them only name a vector of a function's own. So each begins with a quick way
+//! that makes no [`Pointer`].
+
+use spirv::MemoryAccess;
+
+use crate::error::{Error, Result};
+use crate::ir::{Initial, MemoryFlags, Space, Type};
+use crate::lower::interface::declare_ray_query;
+use crate::lower::places::Indexed;
+use crate::lower::types::{Class, TypeFlags};
+use crate::lower::{Pointer, TypeId};
+use crate::spirv::read::ids::{Entry, Kind, Local, Marks, Operand, SharedPointer, bad_id};
+use crate::spirv::read::op;
+use crate::spirv::read::values::{Index, Values, WRONG_RESULT, wrong_type};
+use crate::spirv::read::words::Instruction;
+
+/// The type of what an `OpVariable` holds.
+#[cfg_attr(not(small), inline(always))]
+pub(in crate::spirv::read) fn pointee(values: &mut Values, instruction: Instruction) -> Result<TypeId> {
+    match values.ids.get(instruction.result_type())? {
+        Entry::PointerType(pointee) => Ok(*pointee),
+        _ => Err(bad_id("expected a pointer type, and found id", instruction.result_type())),
+    }
+}
+
+/// A variable in the `Function` or `Private` storage class.
+#[cfg_attr(not(small), inline(always))]
+pub(in crate::spirv::read) fn private_variable(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let (ty, origin) = (pointee(values, instruction)?, values.ids.slot(instruction.result())?);
+    if !ty.is_vector() || instruction.operands_from(1).len() != 0 {
+        return other_variable(values, instruction, ty, origin);
+    }
+    let first = values.lower.flow.declare(ty.shape.lanes(), Initial::Zero)?;
+    values.define(instruction.result(), Operand::local(ty, Local { first, origin }))
+}
+
+#[inline(never)]
+fn other_variable(values: &mut Values, instruction: Instruction, ty: TypeId, origin: u32) -> Result<()> {
+    let (id, lower) = (instruction.result(), &mut values.lower);
+    let mut pointer = if lower.types[ty].is_data() {
+        lower.declare_private(ty, values.ids.marks[origin].contains(Marks::INDEXED))?
+    } else if lower.types[lower.types.arrays(ty).innermost].class == Class::RayQuery {
+        declare_ray_query(lower, ty)?
+    } else {
+        return values.define(id, Operand::unbound(ty));
+    };
+    if !pointer.is_memory() {
+        pointer.origin = origin;
+    }
+    values.define_pointer(id, pointer)?;
+    instruction.operands_from(1).next().map_or(Ok(()), |initial| store_id(values, &pointer, initial))
+}
+
+#[inline(never)]
+pub(in crate::spirv::read) fn access_chain(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let base = values.operand(instruction.operand(0))?;
+    let components = base.ty().shape.lanes();
+    if let (Some(vector), 1, 2..) = (base.as_local(), instruction.operands_from(1).len(), components)
+        && let Some(Entry::Constant(index)) = values.ids.near(instruction.operand(1))
+        && index.bits < components as u64
+    {
+        let component = Local { first: vector.first.plus(index.bits as usize), ..vector };
+        let component = Operand::local(values.lower.types[base.ty()].element, component);
+        return values.define_in(values.frame.region, instruction.result(), component);
+    }
+    let (mut pointer, mut indices) = (values.as_pointer(instruction.operand(0), base)?, instruction.operands_from(1));
+    if instruction.opcode() == op::PtrAccessChain {
+        pointer = step_over(values, base.ty(), pointer, indices.next().unwrap_or(0))?;
+    }
+    // If only the type and the offset change, the result can share the pointer of its base.
+    let (flags, mut shared) = (pointer.flags, base.as_pointer().filter(|_| pointer.stays_in_its_variable()));
+    for id in indices {
+        match values.index(id)? {
+            Index::Constant(index) => values.lower.step(&mut pointer, index)?,
+            Index::Dynamic(index) => {
+                shared = None;
+                if values.lower.step_at_run_time(&mut pointer, index)? == Indexed::NeedsMemory {
+                    values.note_indexed(pointer.origin);
+                }
+            }
+        }
+    }
+    let result = match shared {
+        _ if pointer.address.is_some() => {
+            let own_type = values.ids.ty(instruction.result_type())?;
+            values.keep_pointer(pointer)?.with_type_index(own_type.index)
+        }
+        Some(shared) if pointer.is_plain_vector() && pointer.flags == flags => {
+            Operand::pointer(pointer.ty, SharedPointer { offset: pointer.offset, ..shared })
+        }
+        _ => return values.define_pointer(instruction.result(), pointer),
+    };
+    values.define(instruction.result(), result)
+}
+
+/// Moves a pointer, whose own type is `ty`, by `count` of the things that it points to.
+#[cold]
+fn step_over(values: &mut Values, ty: TypeId, mut pointer: Pointer, count: u32) -> Result<Pointer> {
+    if !pointer.address.is_some() {
+        return Err(Error::unsupported("OpPtrAccessChain on a pointer that is not physical"));
+    }
+    let (count, stride) = (values.integer(count)?, values.lower.types[ty].stride());
+    values.lower.step_over(&mut pointer, count, stride);
+    Ok(pointer)
+}
+
+pub(super) fn array_length(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let mut array = values.pointer(instruction.operand(0))?;
+    values.lower.step(&mut array, instruction.operand(1))?;
+    if array.space != Space::Global || !array.variable.is_some() || values.lower.types[array.ty].class != Class::Array {
+        return Err(wrong_type(instruction.operand(0)));
+    }
+    let length = values.lower.array_length(&array);
+    values.define_whole(instruction, Type::I32, length)
+}
+
+#[cfg_attr(not(small), inline(always))]
+pub(in crate::spirv::read) fn load(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let source = values.operand(instruction.operand(0))?;
+    let ty = source.ty();
+    if let Some(local) = source.as_local().filter(|_| ty.is_vector()) {
+        let components = values.lower.read_variables(local.first, ty.shape);
+        return values.define_vector(instruction, ty, components);
+    } else if let Some(shared) = source.as_pointer().filter(|_| instruction.operands_from(0).len() == 1)
+        && let Some(components) = values.load_plainly(ty, shared)
+    {
+        return values.define_vector(instruction, ty, components);
+    }
+    other_load(values, instruction)
+}
+
+#[inline(never)]
+fn other_load(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let source = values.operand(instruction.operand(0))?;
+    let mut pointer = values.as_pointer(instruction.operand(0), source)?;
+    if !pointer.ty.is_vector() && values.lower.types[pointer.ty].flags.contains(TypeFlags::OPAQUE) {
+        return values.define(instruction.result(), source);
+    } else if !values.ids.ty(instruction.result_type())?.matches(pointer.ty) {
+        return Err(WRONG_RESULT);
+    }
+    apply_memory_operands(&mut pointer, instruction, 4);
+    let value = values.lower.load(&pointer)?;
+    values.define_value(instruction, value)
+}
+
+#[cfg_attr(not(small), inline(always))]
+pub(in crate::spirv::read) fn store(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let target = values.operand(instruction.word(1))?;
+    if let Some(local) = target.as_local().filter(|_| target.ty().is_vector()) {
+        let components = values.components(instruction.word(2), target.ty().shape)?;
+        values.lower.write_variables(local.first, target.ty().shape, components);
+        return Ok(());
+    }
+    other_store(values, instruction)
+}
+
+#[inline(never)]
+fn other_store(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let (target_id, value_id) = (instruction.word(1), instruction.word(2));
+    let target = values.operand(target_id)?;
+    if target.kind == Kind::Unbound {
+        let resource = values.operand(value_id)?;
+        return values.define(target_id, resource);
+    }
+    let mut pointer = values.as_pointer(target_id, target)?;
+    if pointer.space == Space::Opaque {
+        return Err(Error::unsupported("a second OpStore to a variable that holds an image or a sampler"));
+    }
+    apply_memory_operands(&mut pointer, instruction, 3);
+    store_id(values, &pointer, value_id)
+}
+
+/// Stores the value that `id` stands for.
+#[inline]
+pub(in crate::spirv::read) fn store_id(values: &mut Values, pointer: &Pointer, id: u32) -> Result<()> {
+    let value = values.value_of(id, pointer.ty)?;
+    values.store(pointer, value)
+}
+
+pub(super) fn copy(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let (mut target, mut source) = (values.pointer(instruction.word(1))?, values.pointer(instruction.word(2))?);
+    if !target.ty.matches(source.ty) {
+        return Err(wrong_type(instruction.word(2)));
+    }
+    let next = apply_memory_operands(&mut target, instruction, 3);
+    apply_memory_operands(&mut source, instruction, if next < instruction.words.len() { next } else { 3 });
+    let value = values.lower.load(&source)?;
+    values.store(&target, value)
+}
+
+/// Takes in the memory operands that start at word `index`, and gives the word after them.
+#[cfg_attr(not(small), inline(always))]
+fn apply_memory_operands(pointer: &mut Pointer, instruction: Instruction, index: usize) -> usize {
+    let mask = MemoryAccess::from_bits_retain(instruction.word(index));
+    if mask.contains(MemoryAccess::VOLATILE) && pointer.space != Space::Private {
+        pointer.flags |= MemoryFlags::VOLATILE;
+    }
+    if mask.contains(MemoryAccess::NONTEMPORAL) {
+        pointer.flags |= MemoryFlags::NONTEMPORAL;
+    }
+    if !mask.contains(MemoryAccess::ALIGNED) {
+        return index + 1;
+    }
+    pointer.assume_aligned(instruction.word(index + 1));
+    index + 2
+}

@@ -1,0 +1,127 @@
+//! Chooses the entry point, and reads its execution modes.
+
+use spirv::ExecutionMode;
+use zerocopy::little_endian::U16;
+
+use crate::Options;
+use crate::error::{Enumerant, Error, Place, Result};
+use crate::ir::{Ir, Type, Value};
+use crate::spirv::enumerants::{MODES, STAGES};
+use crate::spirv::read::decorations::Notes;
+use crate::spirv::read::ids::Marks;
+use crate::spirv::read::op;
+use crate::spirv::read::values::Values;
+use crate::spirv::read::words::{Instruction, Module, unsupported};
+
+#[derive(Default)]
+pub(super) struct EntryPoints {
+    count: u32,
+    /// The chosen one's function, or 0.
+    function: u32,
+    /// The chain of its modes among the notes.
+    modes: u32,
+    /// The id of the constant that is decorated as `WorkgroupSize`, which overrides the mode; or 0.
+    pub workgroup_size: u32,
+}
+
+impl EntryPoints {
+    pub(super) fn are_several(&self) -> bool {
+        self.count > 1
+    }
+
+    pub(super) fn read(
+        &mut self,
+        module: Module,
+        values: &mut Values,
+        options: &Options,
+        instruction: Instruction,
+    ) -> Result<()> {
+        let (model, name) = (instruction.word(1), instruction.string(3));
+        self.count += 1;
+        let stage = STAGES.iter().find(|(known, _)| *known as u32 == model).map(|&(_, stage)| stage);
+        let is_chosen = |wanted: &str| match wanted.as_bytes().strip_prefix(name) {
+            Some([b':', suffix @ ..]) => stage.is_some_and(|stage| stage.name().as_bytes() == suffix),
+            rest => rest == Some(&[]),
+        };
+        if !options.entry.is_none_or(is_chosen) {
+            return Ok(());
+        } else if self.function != 0 {
+            return Err(Error::invalid(
+                "the module has several entry points: choose one with the option `entry` (--entry NAME[:STAGE])",
+            ));
+        }
+        let stage = stage.ok_or(unsupported(Enumerant::ExecutionModel, model))?;
+        self.function = instruction.word(2);
+        for id in instruction.words_from(4 + name.len() / 4) {
+            values.ids.marks(id)?.insert(Marks::INTERFACE);
+        }
+        let ir = &mut *values.builder().ir;
+        (ir.info_mut().stage, ir.info_mut().spirv_minor) = (stage as u8, module.minor_version);
+        ir.declare_name(name).map(|name| ir.set_operand(Value::ENTRY, 0, name))
+    }
+
+    /// A mode may name constants, which come later.
+    pub(super) fn note_mode(&mut self, notes: &mut Notes, instruction: Instruction, at: u32) -> Result<()> {
+        if instruction.word(1) == self.function {
+            self.modes = notes.add(at, self.modes)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the modes, and gives the id of the chosen function.
+    pub(super) fn finish(
+        &mut self,
+        module: Module,
+        values: &mut Values,
+        notes: &Notes,
+        options: &Options,
+    ) -> Result<u32> {
+        if self.function == 0 {
+            return Err(Error::invalid(match options.entry {
+                Some(_) => "the module has no entry point of the name that was asked for",
+                None => "the module has no entry point",
+            }));
+        }
+        while let Some(at) = notes.next(&mut self.modes) {
+            read_mode(values, module.instruction(at)?).map_err(|error| error.at(Place::Word(at)))?;
+        }
+        if self.workgroup_size != 0 {
+            let sides = values.components(self.workgroup_size, Type::I32.with_lanes(3))?;
+            let [x, y, z, _] = sides.map(|side| values.builder().ir.constant(side).unwrap_or(0) as u32);
+            set_workgroup_size(values.builder().ir, [x, y, z])?;
+        }
+        Ok(self.function)
+    }
+}
+
+fn read_mode(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let (mode, [x, y, z]) = (instruction.word(2), [3, 4, 5].map(|index| instruction.word(index)));
+    let ir = &mut *values.builder().ir;
+    match ExecutionMode::from_u32(mode) {
+        Some(ExecutionMode::OriginUpperLeft) => {}
+        Some(ExecutionMode::LocalSize) => set_workgroup_size(ir, [x, y, z])?,
+        Some(ExecutionMode::LocalSizeId) if instruction.opcode() == op::ExecutionModeId => {
+            let size = [values.literal(x)?, values.literal(y)?, values.literal(z)?];
+            set_workgroup_size(values.builder().ir, size)?;
+        }
+        Some(ExecutionMode::Invocations) => ir.info_mut().invocations = count(x)?,
+        Some(ExecutionMode::OutputVertices) => ir.info_mut().output_vertices = count(x)?,
+        _ => {
+            let known = MODES.iter().find(|(known, _)| *known as u32 == mode);
+            ir.info_mut().modes |= known.ok_or(unsupported(Enumerant::ExecutionMode, mode))?.1.bits();
+        }
+    }
+    Ok(())
+}
+
+fn set_workgroup_size(ir: &mut Ir, [x, y, z]: [u32; 3]) -> Result<()> {
+    if x == 0 || y == 0 || z == 0 {
+        return Err(Error::invalid("a workgroup has a size of zero"));
+    }
+    ir.info_mut().workgroup_size = [count(x)?, count(y)?, count(z)?];
+    Ok(())
+}
+
+fn count(operand: u32) -> Result<U16> {
+    u16::try_from(operand).map(U16::new).map_err(|_| Error::limit(u16::MAX.into(), "invocations or vertices"))
+}

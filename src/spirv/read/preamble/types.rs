@@ -1,0 +1,110 @@
+//! `OpType*`. Word 1 of each is its id.
+
+use spirv::StorageClass;
+
+use crate::error::{Error, Result};
+use crate::ir::{Dim, Type};
+use crate::lower::TypeId;
+use crate::lower::types::{Class, ImageType, Qualifiers, TypeFlags};
+use crate::spirv::read::decorations::Notes;
+use crate::spirv::read::ids::{Entry, Marks, bad_id, defined_twice};
+use crate::spirv::read::op;
+use crate::spirv::read::values::Values;
+use crate::spirv::read::words::Instruction;
+
+const BAD_WIDTH: Error = Error::invalid("a scalar type has a width that shaders do not have");
+
+/// Any but a pointer's or a function's.
+#[inline(never)]
+pub(super) fn read(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<()> {
+    let (ids, types) = (&mut values.ids, &mut values.lower.types);
+    let (first, second) = (instruction.word(2), instruction.word(3));
+    let ty = match instruction.opcode() {
+        op::TypeVoid => types.void(),
+        op::TypeBool => types.scalar(Type::BOOL, false),
+        op::TypeInt => types.scalar(Type::int(first).ok_or(BAD_WIDTH)?, second != 0),
+        op::TypeFloat if instruction.len() > 3 => Err(Error::unsupported("OpTypeFloat with an encoding")),
+        op::TypeFloat => types.scalar(Type::float(first).ok_or(BAD_WIDTH)?, false),
+        op::TypeVector => types.vector(ids.ty(first)?, second),
+        op::TypeMatrix => types.matrix(ids.ty(first)?, second),
+        op::TypeArray | op::TypeRuntimeArray => array(values, notes, instruction),
+        op::TypeStruct => structure(values, notes, instruction),
+        op::TypeImage => image(values, instruction),
+        op::TypeSampledImage => match ids.ty(first)? {
+            image if types[image].class == Class::Image => types.sampled_image(image),
+            _ => Err(bad_id("expected an image type, and found id", first)),
+        },
+        op::TypeSampler => types.opaque(Class::Sampler),
+        op::TypeRayQueryKHR => types.opaque(Class::RayQuery),
+        _ => types.opaque(Class::AccelerationStructure),
+    }?;
+    values.ids.declare(instruction.word(1), Entry::Type(ty))
+}
+
+fn array(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<TypeId> {
+    let is_sized = instruction.opcode() == op::TypeArray;
+    let element = values.ids.ty(instruction.word(2))?;
+    let count = if is_sized { values.literal(instruction.word(3))? } else { 0 };
+    if is_sized && count == 0 {
+        return Err(Error::invalid("an array has a length of zero"));
+    }
+    let stride = notes.of(&mut values.ids, instruction.word(1))?.qualifiers.stride;
+    values.lower.types.array(element, count, stride)
+}
+
+fn structure(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<TypeId> {
+    let (ids, types, id) = (&mut values.ids, &mut values.lower.types, instruction.word(1));
+    let mut open = types.begin_struct(instruction.tail(2).len())?;
+    for member in instruction.words_from(2) {
+        types.add_member(&mut open, ids.ty(member)?, Qualifiers::default())?;
+    }
+    let (own, mut flags) = (notes.gather(ids.undefined(id)?, types.members_mut(&open))?, TypeFlags::empty());
+    flags.set(TypeFlags::BUFFER_BLOCK, own.is_buffer_block);
+    flags.set(TypeFlags::BLOCK, ids.marks(id)?.contains(Marks::BLOCK));
+    types.end_struct(open, own.qualifiers.name, flags)
+}
+
+fn image(values: &mut Values, instruction: Instruction) -> Result<TypeId> {
+    const WITHOUT_SAMPLER: u32 = 2;
+    let [texel, dim, depth, arrayed, multisampled, sampled, format] =
+        core::array::from_fn(|at| instruction.word(2 + at));
+    let texel = values.ids.ty(texel)?;
+    let (Type::F32 | Type::I32, Some(&dim)) = (texel.shape, Dim::ALL.get(dim as usize)) else {
+        return Err(Error::unsupported("OpTypeImage with a texel that is not 32 bits wide, or of tile data"));
+    };
+    let image = ImageType {
+        dim,
+        is_depth: depth == 1,
+        is_arrayed: arrayed != 0,
+        is_multisampled: multisampled != 0,
+        is_storage: sampled == WITHOUT_SAMPLER,
+        format: format as u8,
+    };
+    values.lower.types.image(texel, image)
+}
+
+/// `OpTypePointer` or `OpTypeForwardPointer`.
+#[cfg_attr(not(small), inline(always))]
+pub(super) fn read_pointer(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<()> {
+    if instruction.word(2) == StorageClass::PhysicalStorageBuffer as u32 {
+        return read_address(values, notes, instruction);
+    }
+    let pointee = values.ids.ty(instruction.word(3))?;
+    values.ids.declare(instruction.word(1), Entry::PointerType(pointee))
+}
+
+#[cold]
+fn read_address(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<()> {
+    let (ids, types, id) = (&mut values.ids, &mut values.lower.types, instruction.word(1));
+    if let Entry::Undefined(undefined) = *ids.get(id)? {
+        let stride = notes.gather(undefined, &mut [])?.qualifiers.stride;
+        ids.declare(id, Entry::Type(types.address(stride)?))?;
+    }
+    let address = ids.ty(id)?;
+    if types[address].class != Class::Address || types[address].count != 0 {
+        return Err(defined_twice(id));
+    } else if instruction.opcode() == op::TypePointer {
+        types.point_at(address, ids.ty(instruction.word(3))?);
+    }
+    Ok(())
+}
