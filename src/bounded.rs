@@ -53,3 +53,9 @@ pub(crate) fn set_item<T>(items: &mut [T], index: usize, item: T) {
         *place = item;
     }
 }
+
+/// Copies as many items as both slices have. `copy_from_slice` would link a panic.
+#[cfg_attr(not(small), inline(always))]
+pub(crate) fn copy_items<T: Copy>(to: &mut [T], from: &[T]) {
+    to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+}

@@ -2,6 +2,7 @@
 
 use crate::Options;
 use crate::arena::{Arena, Scratch};
+use crate::bounded::copy_items;
 use crate::error::{Buffer, Error, Result};
 use crate::ir::{self, Ir};
 
@@ -82,7 +83,7 @@ impl<'i> Input<'i> {
         if self.form == Source::BinaryIr {
             let length = self.bytes.len();
             let start = memory.get_mut(..length).ok_or(Error::no_room(Buffer::Arena, likely_need(length)))?;
-            start.copy_from_slice(self.bytes);
+            copy_items(start, self.bytes);
         }
         Ok(Arena::new(memory, Buffer::Arena))
     }

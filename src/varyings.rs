@@ -139,7 +139,7 @@ fn varyings<'n>(ir: &'n Ir, stage: Stage, space: Space) -> Result<Varyings<'n>> 
         }
     }
     for read in ir.body().filter(|&value| matches!(ir[value].op(), Op::Load | Op::Interpolate)) {
-        let variable = ir.root(ir[read].args[0]);
+        let variable = ir.root(ir[read].base());
         all.iter_mut().for_each(|varying| varying.is_read |= varying.variable == variable);
     }
     Ok(all)
@@ -148,7 +148,7 @@ fn varyings<'n>(ir: &'n Ir, stage: Stage, space: Space) -> Result<Varyings<'n>> 
 /// A layout that joins members follows the last of them. A block goes by its type's name, and a struct by its variable's.
 fn name_members<'n>(ir: &'n Ir, joining: Value, all: &mut Varyings<'n>) {
     let mut parts = core::iter::successors(Layout::parse(ir.blob(joining)), |part| part.children().next());
-    let (Some(whole), first) = (parts.next(), ir[joining].args[1]) else { return };
+    let (Some(whole), first) = (parts.next(), ir[joining].first_member()) else { return };
     let is_array = whole.kind() == LayoutKind::Array;
     let is_block = [whole].into_iter().chain(parts).any(|part| part.flags().contains(NodeFlags::BLOCK));
     let Some(start) = all.iter().position(|varying| varying.variable == first) else { return };

@@ -29,13 +29,13 @@ pub(crate) struct Address {
 
 /// The type that a load or store moves.
 pub(crate) fn moved_type(ir: &Ir, access: Value) -> Type {
-    ir[if ir[access].op() == Op::Store { ir[access].args[2] } else { access }].ty()
+    ir[if ir[access].op() == Op::Store { ir[access].data() } else { access }].ty()
 }
 
 impl Address {
     pub(crate) fn of(ir: &Ir, access: Value) -> Address {
         let record = &ir[access];
-        let (base, offset) = (ir.resolve(record.args[0]), record.args[1]);
+        let (base, offset) = (ir.resolve(record.base()), record.offset());
         let stated = Known::multiple_of(record.access().alignment());
         let (known, bytes) = (Known::of(ir, offset), moved_type(ir, access).bytes());
         let common = Address { access: record.immediate(), bytes, ..Address::default() };
@@ -50,7 +50,7 @@ impl Address {
             || variable.bytes.get().is_multiple_of(CHUNK);
         Address {
             root: ir.root(base),
-            element: if ir[base].op() == Op::Element { ir.resolve(ir[base].args[1]) } else { Value::NONE },
+            element: if ir[base].op() == Op::Element { ir.resolve(ir[base].index()) } else { Value::NONE },
             is_restrict: variable.is(VariableFlags::RESTRICT),
             sum: Sum::of(ir, Value::NONE, offset),
             offset: known,

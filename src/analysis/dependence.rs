@@ -1,4 +1,4 @@
-//! Finds all that some instructions depend on: their operands, the selections and loops that decide whether they run or
+//! Finds all that some instructions depend on: their operands, the ifs and loops that decide whether they run or
 //! what their phis give, and the stores to the variables that they read.
 //!
 //! Cost: one walk and a worklist.
@@ -52,22 +52,24 @@ impl<'s> Dependences<'s> {
     fn find_roots(&mut self, ir: &Ir, is_root: &dyn Fn(Value) -> bool) -> Result<()> {
         let (mut open, mut phis_of, mut loops) = (Value::NONE, Value::NONE, 0);
         for value in ir.body() {
-            let (record, [first, ..]) = (&ir[value], ir[value].args);
+            let record = &ir[value];
             self.needs[value].construct = open;
             match record.op() {
                 Op::Branch => (open, phis_of) = (value, value),
                 Op::Loop => (open, phis_of, loops) = (value, value, loops + 1),
-                Op::Merge => (open, phis_of) = (self.needs[first].construct, first),
-                Op::Exit => (open, phis_of, loops) = (self.needs[first].construct, first, loops - 1),
+                Op::Merge => (open, phis_of) = (self.needs[record.opener()].construct, record.opener()),
+                Op::Exit => {
+                    (open, phis_of, loops) = (self.needs[record.opener()].construct, record.opener(), loops - 1)
+                }
                 Op::Phi => self.needs[value].construct = phis_of,
-                Op::Jump if ir[first].op() == Op::Exit => self.chain(ir[first].args[0], value),
+                Op::Jump if ir[record.target()].op() == Op::Exit => self.chain(ir[record.target()].opener(), value),
                 // The loop may be waiting. The read itself is needed only if a break, or something else, uses it.
                 _ if loops != 0 && ir.is_coherent_read(value) && !ir.has_effect(value) && is_root(value) => {
                     self.mark(open)?
                 }
                 _ if !ir.has_effect(value) => {}
                 _ if is_root(value) => self.mark(value)?,
-                Op::Store => self.chain(ir.root(first), value),
+                Op::Store => self.chain(ir.root(record.base()), value),
                 _ => {}
             }
         }

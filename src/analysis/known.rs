@@ -156,7 +156,7 @@ impl Known {
 /// The two operands that say something about `value`.
 fn inputs(ir: &Ir, value: Value) -> Option<[Value; 2]> {
     use Op::*;
-    let [a, b, c, _] = ir[value].args;
+    let [a, b, c] = ir[value].triple();
     match ir[value].op() {
         _ if !matches!(ir[value].ty(), Type::I32 | Type::I64) => None,
         IAdd | ISub | IMul | Shl | UShr | And | Or | UMin | URem | UConvert | SConvert | Pack64 | Low32 => Some([a, b]),
@@ -185,9 +185,9 @@ fn result(ir: &Ir, value: Value, a: Known, b: Known) -> Known {
         Op::UMin if is_narrow => Known { max: a.max.min(b.max), ..a.either(b) },
         Op::URem if is_narrow && b.low != 0 => Known::at_most(b.max.wrapping_sub(1)),
         Op::Select => a.either(b),
-        Op::UConvert => a.and_also(Known::at_most(ir[record.args[0]].ty().mask() as u32)),
+        Op::UConvert => a.and_also(Known::at_most(ir[record.lhs()].ty().mask() as u32)),
         Op::SConvert | Op::Pack64 | Op::Low32 => a,
-        Op::Load if is_patch_vertex(ir, record.args[0]) => {
+        Op::Load if is_patch_vertex(ir, record.base()) => {
             Known::at_most(u32::from(ir.info().output_vertices.get()).wrapping_sub(1))
         }
         _ => Known::default(),

@@ -15,7 +15,7 @@ pub(crate) use census::Census;
 pub(crate) use dependence::Dependences;
 pub(crate) use known::Known;
 pub(crate) use speculation::speculation_cost;
-pub(crate) use structure::{Arm, Loop, Selection, strip_not};
+pub(crate) use structure::{Arm, If, Loop, strip_not};
 pub(crate) use sum::Sum;
 #[cfg(any(feature = "r600", feature = "spirv-write"))]
 pub(crate) use tables::ConstantTables;

@@ -100,7 +100,7 @@ impl Sum {
 /// An instruction as two values with their factors. The second may be empty.
 fn parts(ir: &Ir, value: Value) -> Option<[(Value, i64); 2]> {
     let record = &ir[value];
-    let [a, b, ..] = record.args;
+    let [a, b] = record.pair();
     let scaled = |value, factor: u64| Some([(value, record.ty().signed(factor)), (Value::NONE, 0)]);
     match record.op() {
         Op::IAdd => Some([(a, 1), (b, 1)]),

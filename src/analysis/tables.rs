@@ -7,10 +7,11 @@
 
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
+use crate::ir::views::Memory;
 use crate::ir::{Ir, Op, Space, Value, VariableFlags};
 
 /// An array of which little is stored is left as it is, which keeps the work in proportion to the stores.
-const WORDS_A_STORE: u32 = 8;
+const WORDS_PER_STORE: u32 = 8;
 /// How many earlier tables are compared with each.
 const MOST_COMPARED: usize = 256;
 
@@ -37,14 +38,14 @@ impl<'s> ConstantTables<'s> {
         tables.survey(ir);
         for (value, variable) in ir.variables() {
             let (array, words) = (&mut tables.arrays[value], variable.bytes.get().div_ceil(4));
-            if array.stores != 0 && !array.may_change && words <= WORDS_A_STORE * u32::from(array.stores) {
+            if array.stores != 0 && !array.may_change && words <= WORDS_PER_STORE * u32::from(array.stores) {
                 (array.start, array.original) = (tables.words.len() as u32, value);
                 tables.words.resize(tables.words.len() + words as usize, None)?;
             }
         }
         for store in ir.body().filter(|&value| ir[value].op() == Op::Store) {
-            if tables.original(ir[store].args[0]).is_some() && tables.take_in(ir, store).is_none() {
-                tables.arrays[ir[store].args[0]].original = Value::NONE;
+            if tables.original(ir[store].base()).is_some() && tables.take_in(ir, store).is_none() {
+                tables.arrays[ir[store].base()].original = Value::NONE;
             }
         }
         tables.find_copies(ir, scratch).map(|()| tables)
@@ -64,11 +65,12 @@ impl<'s> ConstantTables<'s> {
     fn survey(&mut self, ir: &Ir) {
         let mut depth = 0u32;
         for value in ir.body() {
-            let (record, [base, offset, ..]) = (&ir[value], ir[value].args);
+            let record = &ir[value];
             match record.op() {
                 Op::Branch | Op::Loop => depth += 1,
                 Op::Merge | Op::Exit => depth -= 1,
                 op @ (Op::Load | Op::Store | Op::Atomic) if record.access().space() == Space::Private => {
+                    let Memory { base, offset, .. } = record.memory();
                     let array = &mut self.arrays[ir.root(base)];
                     array.may_change |= op == Op::Atomic || record.access().is_volatile() || ir.root(base) != base;
                     if op == Op::Store {
@@ -85,11 +87,11 @@ impl<'s> ConstantTables<'s> {
 
     /// Notes what `store` writes. Gives nothing unless that is whole words of constants, which agree with the others.
     fn take_in(&mut self, ir: &Ir, store: Value) -> Option<()> {
-        let [table, offset, data, _] = ir[store].args;
+        let Memory { base: table, offset, data } = ir[store].memory();
         let (mut offset, ty) = (ir.constant(offset)?, ir[data].ty());
         let scalar_bytes = u64::from(ty.scalar().bytes());
-        for lane in 0..ty.lanes() {
-            let bits = ir.constant(if ir[data].op() == Op::Vector { ir.operand(data, lane) } else { data })?;
+        for component in 0..ty.lanes() {
+            let bits = ir.constant(if ir[data].op() == Op::Vector { ir.operand(data, component) } else { data })?;
             if !offset.is_multiple_of(4) || offset + scalar_bytes > ir.variable(table).bytes.get().into() {
                 return None;
             }

@@ -18,10 +18,10 @@ pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Table<'s, Value>
     // For now, each construct gets the last call inside it, if there is one.
     let (mut epochs, mut last_call) = (scratch.table(ir.record_count(), Value::NONE)?, Value::NONE);
     for value in ir.body() {
-        let opener = ir[value].args[0];
         match ir[value].op() {
             Op::Branch | Op::Loop => epochs[value] = last_call,
             Op::Merge | Op::Exit => {
+                let opener = ir[value].opener();
                 let inside = if epochs[opener] == last_call { Value::NONE } else { last_call };
                 (epochs[opener], epochs[value]) = (inside, inside);
             }
@@ -33,7 +33,7 @@ pub(super) fn find<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<Table<'s, Value>
     for value in ir.body() {
         match ir[value].op() {
             Op::Loop | Op::Exit | Op::Merge if epochs[value].is_some() => current = after(ir, value),
-            Op::Else => current = epochs[ir[value].args[0]],
+            Op::Else => current = epochs[ir[value].opener()],
             _ => {}
         }
         epochs[value] = current;

@@ -4,12 +4,13 @@
 //!
 //! Needs: nothing. Gives: no access to an output. Cost: one walk. Out of room: nothing has changed.
 
-use super::urb::{LANES, Slot};
+use super::urb::{MESSAGE_CHANNELS, Slot};
 use super::urb_layout::{CHANNELS, UrbLayout, UrbPlace};
 use crate::Passes;
 use crate::analysis::{Address, Known, Sum, moved_type};
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
+use crate::ir::views::Memory;
 use crate::ir::{Op, Space, Type, Value};
 use crate::passes::memory::Edit;
 use crate::passes::{Changed, Context, Step};
@@ -51,26 +52,26 @@ struct Transfer<'d> {
 }
 
 fn lower(edit: &mut Edit, layout: &UrbLayout, access: Value) -> Result<()> {
-    let (op, [base, offset, data, _]) = (edit.ir[access].op(), edit.ir[access].args);
+    let (op, Memory { base, offset, data }) = (edit.ir[access].op(), edit.ir[access].memory());
     let ty = moved_type(edit.ir, access);
     let is_aligned = Address::of(edit.ir, access).phase.alignment() >= DWORD_BYTES as u32;
     if op == Op::Atomic || !is_aligned || (ty.bits() < u32::BITS && ty.lanes() > 1) {
         return Err(Error::unsupported(
-            "an atomic access to an output, or one that does not start each lane on a channel",
+            "an atomic access to an output, or one that does not start each component on a channel",
         ));
     }
     let UrbPlace { first_dword, direction } = layout.place(edit.ir.variable(base))?;
     let mut slot = Slot { base: Value::NONE, offset: (first_dword / CHANNELS) as i32 };
     if edit.ir[base].op() == Op::Element {
-        let vertex = edit.with_constant(Op::IMul, edit.ir[base].args[1], layout.vertex_slots().into());
+        let vertex = edit.with_constant(Op::IMul, edit.ir[base].index(), layout.vertex_slots().into());
         slot = slot.plus(edit, vertex);
     }
     let (is_store, is_wide) = (op == Op::Store, usize::from(ty.bits() == u64::BITS));
     let mut all = Dwords::default();
     let dwords = all.get_mut(..ty.lanes() << is_wide).unwrap_or_default();
     for (index, dword) in dwords.iter_mut().enumerate().filter(|_| is_store) {
-        let lane = edit.extract(data, index >> is_wide);
-        *dword = if ty.bits() == u32::BITS { lane } else { edit.dword(lane, index & is_wide != 0) };
+        let component = edit.extract(data, index >> is_wide);
+        *dword = if ty.bits() == u32::BITS { component } else { edit.dword(component, index & is_wide != 0) };
     }
     let scalar = if ty.scalar() == Type::F32 { Type::F32 } else { Type::I32 };
     let mut transfer = Transfer { is_store, slot, channel: (first_dword % CHANNELS) as i32, direction, scalar, dwords };
@@ -85,9 +86,9 @@ fn lower(edit: &mut Edit, layout: &UrbLayout, access: Value) -> Result<()> {
         edit.remove(access);
     } else {
         let dword = |index: usize| all.get(index).copied().unwrap_or_default();
-        let value = edit.vector_with(ty.lanes(), |edit, lane| match ty.bits() {
-            u32::BITS => dword(lane),
-            _ => edit.join_dwords(ty.scalar(), dword(lane << is_wide), dword((lane << is_wide) + 1)),
+        let value = edit.vector_with(ty.lanes(), |edit, component| match ty.bits() {
+            u32::BITS => dword(component),
+            _ => edit.join_dwords(ty.scalar(), dword(component << is_wide), dword((component << is_wide) + 1)),
         });
         edit.replace(access, value);
     }
@@ -116,20 +117,23 @@ impl Transfer<'_> {
         let mut start = first.min(last) & -(CHANNELS as i32);
         while start <= first.max(last) {
             let pair = slot.offset_by(start.div_euclid(CHANNELS as i32));
-            let index_of = |lane: usize| ((start + lane as i32 - first) * direction) as usize;
+            let index_of = |component: usize| ((start + component as i32 - first) * direction) as usize;
             if self.is_store {
                 pair.write(
                     edit,
-                    core::array::from_fn(|lane| self.dwords.get(index_of(lane)).copied().unwrap_or_default()),
+                    core::array::from_fn(|component| self.dwords.get(index_of(component)).copied().unwrap_or_default()),
                 );
             } else {
-                let mask = (0..LANES).rfold(0, |mask, lane| mask << 1 | u32::from(index_of(lane) < self.dwords.len()));
+                let mask = (0..MESSAGE_CHANNELS)
+                    .rfold(0, |mask, component| mask << 1 | u32::from(index_of(component) < self.dwords.len()));
                 let read = pair.read(edit, mask, self.scalar);
-                for lane in 0..LANES {
-                    self.dwords.get_mut(index_of(lane)).into_iter().for_each(|dword| *dword = edit.extract(read, lane));
+                for component in 0..MESSAGE_CHANNELS {
+                    if let Some(dword) = self.dwords.get_mut(index_of(component)) {
+                        *dword = edit.extract(read, component);
+                    }
                 }
             }
-            start += LANES as i32;
+            start += MESSAGE_CHANNELS as i32;
         }
     }
 
@@ -148,9 +152,11 @@ impl Transfer<'_> {
                 slot.write_masked(edit, mask, data);
             } else {
                 let read = slot.read(edit, ALL_CHANNELS, self.scalar);
-                *dword = (1..CHANNELS).fold(edit.extract(read, 0), |chosen, lane| {
-                    let (is_this, this) =
-                        (edit.with_constant(Op::IEq, channel, lane.into()), edit.extract(read, lane as usize));
+                *dword = (1..CHANNELS).fold(edit.extract(read, 0), |chosen, component| {
+                    let (is_this, this) = (
+                        edit.with_constant(Op::IEq, channel, component.into()),
+                        edit.extract(read, component as usize),
+                    );
                     edit.select(is_this, this, chosen)
                 });
             }

@@ -1,19 +1,20 @@
 //! Joins URB writes into the fewest messages, and replaces reads of what was just written.
 //!
 //! A *group* is the writes of one arm or loop body that have a constant mask and the same base terms. It stays open,
-//! also across nested selections and loops, until something may touch one of its channels, or must see them.
+//! also across nested ifs and loops, until something may touch one of its channels, or must see them.
 //!
 //! Needs: nothing. Gives: fewer writes.
 //! Cost: for each message, a look at the open writes, of which there are at most 256.
 //! Out of room: merged groups stay merged, and another sweep does the rest.
 
-use super::urb::{LANES, Slot};
+use super::urb::{MESSAGE_CHANNELS, Slot};
 use super::urb_layout::CHANNELS;
 use crate::Passes;
 use crate::analysis::{Known, Sum};
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::Result;
+use crate::ir::views::Urb;
 use crate::ir::{Ir, Op, Type, Value};
 use crate::passes::memory::Edit;
 use crate::passes::{Changed, Context, Report, Step};
@@ -44,14 +45,14 @@ struct Message {
 
 impl Message {
     fn of(ir: &Ir, value: Value, nesting: Nesting) -> Message {
-        let (record, [base, mask, data, _]) = (&ir[value], ir[value].args);
-        let lanes = ir[if record.op() == Op::UrbWrite { data } else { value }].ty().lanes();
+        let (record, Urb { base, mask, data }) = (&ir[value], ir[value].urb());
+        let components = ir[if record.op() == Op::UrbWrite { data } else { value }].ty().lanes();
         let (mask, offset) = (ir.constant(ir.resolve(mask)), i32::from(record.immediate()));
         let sum = Sum::of(ir, Value::NONE, base);
         Message {
             value,
             nesting,
-            mask: (mask.unwrap_or(u64::MAX) & ((1 << lanes) - 1)) as u8,
+            mask: (mask.unwrap_or(u64::MAX) & ((1 << components) - 1)) as u8,
             has_constant_mask: mask.is_some(),
             base: sum,
             slot: (sum.constant as i32).wrapping_add(offset).into(),
@@ -81,15 +82,15 @@ impl Message {
         self.nesting == other.nesting && self.base.has_terms_of(&other.base)
     }
 
-    /// The lane of its data that goes to channel `channel`, counted from the start of `slot`.
-    fn lane_for(&self, slot: i64, channel: usize) -> Option<usize> {
-        let lane = usize::try_from((slot - self.slot) * i64::from(CHANNELS) + channel as i64).ok()?;
-        (lane < LANES && self.mask >> lane & 1 != 0).then_some(lane)
+    /// The component of its data that goes to channel `channel`, counted from the start of `slot`.
+    fn component_for(&self, slot: i64, channel: usize) -> Option<usize> {
+        let component = usize::try_from((slot - self.slot) * i64::from(CHANNELS) + channel as i64).ok()?;
+        (component < MESSAGE_CHANNELS && self.mask >> component & 1 != 0).then_some(component)
     }
 
-    fn data(&self, edit: &mut Edit, lane: usize) -> Value {
-        let data = edit.ir.resolve(edit.ir[self.value].args[2]);
-        edit.extract(data, lane)
+    fn data(&self, edit: &mut Edit, component: usize) -> Value {
+        let data = edit.ir.resolve(edit.ir[self.value].data());
+        edit.extract(data, component)
     }
 }
 
@@ -121,7 +122,7 @@ impl Merger<'_, '_> {
         let (op, here) = (edit.ir[value].op(), self.nesting);
         match op {
             Op::UrbWrite | Op::UrbRead => return self.visit_message(edit, Message::of(edit.ir, value, here)),
-            Op::Jump if edit.ir[edit.ir[value].args[0]].op() == Op::Exit => {
+            Op::Jump if edit.ir[edit.ir[value].target()].op() == Op::Exit => {
                 self.close_where(edit, |write| write.nesting.loops == here.loops)?;
             }
             Op::Else | Op::Merge | Op::Exit => self.close_where(edit, |write| write.nesting == here)?,
@@ -157,9 +158,13 @@ impl Merger<'_, '_> {
     /// the read's loop may have been overwritten by an earlier trip.
     fn forward(&mut self, edit: &mut Edit, read: &mut Message) -> Result<()> {
         let sure = |write: &&Message| write.nesting.loops == read.nesting.loops && write.base.has_terms_of(&read.base);
-        let sources: [_; LANES] = core::array::from_fn(|channel| {
-            read.lane_for(read.slot, channel)?;
-            self.open.iter().rev().filter(sure).find_map(|write| Some((write, write.lane_for(read.slot, channel)?)))
+        let sources: [_; MESSAGE_CHANNELS] = core::array::from_fn(|channel| {
+            read.component_for(read.slot, channel)?;
+            self.open
+                .iter()
+                .rev()
+                .filter(sure)
+                .find_map(|write| Some((write, write.component_for(read.slot, channel)?)))
         });
         let found = sources.iter().rfold(0, |mask, source| mask << 1 | u8::from(source.is_some()));
         if found == 0 {
@@ -167,11 +172,11 @@ impl Merger<'_, '_> {
         }
         read.mask &= !found;
         let mut narrower = edit.ir[read.value];
-        narrower.args[1] = edit.i32(read.mask.into());
+        narrower.set_mask(edit.i32(read.mask.into()));
         let (ty, rest) = (narrower.ty(), (read.mask != 0).then(|| edit.append(narrower)));
         let value = edit.vector_with(ty.lanes(), |edit, channel| {
             let bits = match (sources[Bounded(channel)], rest) {
-                (Some((write, lane)), _) => write.data(edit, lane),
+                (Some((write, component)), _) => write.data(edit, component),
                 (None, Some(rest)) => edit.extract(rest, channel),
                 (None, None) => edit.constant(Type::I32, 0),
             };
@@ -221,18 +226,18 @@ impl Merger<'_, '_> {
             return Ok(());
         }
         for (slot, earliest) in self.pairs() {
-            let sources: [_; LANES] = core::array::from_fn(|channel| {
+            let sources: [_; MESSAGE_CHANNELS] = core::array::from_fn(|channel| {
                 self.group
                     .iter()
                     .enumerate()
                     .rev()
-                    .find_map(|(index, write)| Some((index, write.lane_for(slot, channel)?)))
+                    .find_map(|(index, write)| Some((index, write.component_for(slot, channel)?)))
             });
             edit.cursor = self.group[sources.iter().flatten().map(|source| source.0).max().unwrap_or(0)].value;
-            let channels =
-                sources.map(|source| source.map_or(Value::NONE, |(index, lane)| self.group[index].data(edit, lane)));
+            let channels = sources
+                .map(|source| source.map_or(Value::NONE, |(index, component)| self.group[index].data(edit, component)));
             let model = edit.ir[earliest.value];
-            let own = Slot { base: edit.ir.resolve(model.args[0]), offset: model.immediate().into() };
+            let own = Slot { base: edit.ir.resolve(model.urb().base), offset: model.immediate().into() };
             own.offset_by((slot - earliest.slot) as i32).write(edit, channels);
         }
         self.group.iter().for_each(|write| edit.remove(write.value));

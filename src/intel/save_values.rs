@@ -70,8 +70,9 @@ fn copy_hit_state(edit: &mut Edit, scratch: Scratch) -> Result<()> {
     let (epochs, entry) = (epochs::find(edit.ir, scratch)?, edit.ir.next(Value::ENTRY));
     let mut copies = scratch.table(edit.ir.record_count(), Value::NONE)?;
     edit.each_instruction(|edit, value| {
-        let (load, [base, offset, ..]) = (edit.ir[value], edit.ir[value].args);
-        if load.op() == Op::Load && epochs[value] != entry && is_hit_state(edit.ir, base) {
+        let load = edit.ir[value];
+        if load.op() == Op::Load && epochs[value] != entry && is_hit_state(edit.ir, load.base()) {
+            let (base, offset) = (load.base(), load.offset());
             if !copies[base].is_some() {
                 edit.cursor = entry;
                 copies[base] = copy_variable(edit, base)?;
@@ -117,21 +118,22 @@ fn is_hit_state(ir: &Ir, variable: Value) -> bool {
 fn needed_operand(ir: &Ir, value: Value) -> Option<usize> {
     let is_constant = |value: Value| ir[value].op().is(Traits::GLOBAL);
     let is_fixed = |load: Value| {
-        let [base, offset, ..] = ir[load].args;
-        ir[load].op() == Op::Load
-            && ir[load].is_pure()
-            && is_constant(base)
-            && is_constant(offset)
-            && !is_hit_state(ir, base)
+        let load = &ir[load];
+        load.op() == Op::Load
+            && load.is_pure()
+            && is_constant(load.base())
+            && is_constant(load.offset())
+            && !is_hit_state(ir, load.base())
     };
     let record = &ir[value];
     let is_cheap = match record.op() {
         Op::Element => return Some(1),
-        Op::IAdd | Op::IMul | Op::Shl => is_constant(record.args[1]),
+        Op::IAdd | Op::IMul | Op::Shl => is_constant(record.rhs()),
         Op::Vector => {
-            record.count() <= Record::INLINE_OPERANDS && ir.operands(value).iter().all(|&lane| is_constant(lane))
+            record.count() <= Record::INLINE_OPERANDS
+                && ir.operands(value).iter().all(|&component| is_constant(component))
         }
-        Op::Extract => is_fixed(record.args[0]),
+        Op::Extract => is_fixed(record.vector()),
         _ => is_fixed(value),
     };
     is_cheap.then_some(0)
@@ -179,7 +181,7 @@ impl Saver<'_> {
                 }
             };
             (0..record.count() as u8).for_each(|operand| check(self, edit, value, operand));
-            let mut phi = if record.op() == Op::Jump { edit.ir.next(record.args[0]) } else { Value::NONE };
+            let mut phi = if record.op() == Op::Jump { edit.ir.next(record.target()) } else { Value::NONE };
             while edit.ir[phi].op() == Op::Phi {
                 check(self, edit, phi, record.immediate() as u8);
                 phi = edit.ir.next(phi);
@@ -198,8 +200,8 @@ impl Saver<'_> {
         self.saved[value] = Saved { area: self.area, offset, ..self.saved[value] };
         edit.cursor = epochs::after(edit.ir, value);
         if ty != edit.ty(value) {
-            value = edit.vector_with(ty.lanes(), |edit, lane| {
-                let (truth, one, zero) = (edit.extract(value, lane), edit.i32(1), edit.i32(0));
+            value = edit.vector_with(ty.lanes(), |edit, component| {
+                let (truth, one, zero) = (edit.extract(value, component), edit.i32(1), edit.i32(0));
                 edit.select(truth, one, zero)
             });
         }
@@ -227,8 +229,8 @@ impl Saver<'_> {
             let (ty, offset) = (stored_type(edit.ty(value)), edit.i32(self.saved[value].offset));
             let mut copy = edit.load(ty, self.saved[value].area, offset, access(Space::Payload, ty));
             if ty != edit.ty(value) {
-                copy = edit.vector_with(ty.lanes(), |edit, lane| {
-                    let bits = edit.extract(copy, lane);
+                copy = edit.vector_with(ty.lanes(), |edit, component| {
+                    let bits = edit.extract(copy, component);
                     edit.with_constant(Op::INe, bits, 0)
                 });
             }

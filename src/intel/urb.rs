@@ -6,7 +6,7 @@ use crate::ir::{Op, Record, Type, Value};
 use crate::passes::memory::Edit;
 
 /// The channels of the two slots that one message reaches.
-pub(super) const LANES: usize = 2 * CHANNELS as usize;
+pub(super) const MESSAGE_CHANNELS: usize = 2 * CHANNELS as usize;
 
 /// A run-time base, which may be `Value::NONE`, and a constant number of slots.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl Slot {
     }
 
     pub(super) fn read(self, edit: &mut Edit, mask: u32, scalar: Type) -> Value {
-        let ty = scalar.with_lanes(lanes_for(mask));
+        let ty = scalar.with_lanes(components_for(mask));
         let ((base, slot), mask) = (self.encode(edit), edit.i32(mask));
         edit.append(Record::new(Op::UrbRead, ty, [base, mask]).with_immediate(slot))
     }
@@ -50,11 +50,11 @@ impl Slot {
     }
 
     /// Writes the 32-bit scalars in `channels`, and leaves the others alone.
-    pub(super) fn write(self, edit: &mut Edit, channels: [Value; LANES]) {
+    pub(super) fn write(self, edit: &mut Edit, channels: [Value; MESSAGE_CHANNELS]) {
         let mask = channels.iter().rfold(0, |mask, channel| mask << 1 | u32::from(channel.is_some()));
         let is_float = channels.iter().all(|&channel| edit.ty(channel) != Type::I32);
         let scalar = if is_float { Type::F32 } else { Type::I32 };
-        let data = edit.vector_with(lanes_for(mask), |edit, lane| match channels[Bounded(lane)] {
+        let data = edit.vector_with(components_for(mask), |edit, component| match channels[Bounded(component)] {
             channel if channel.is_some() => edit.retype(channel, scalar),
             _ => edit.undef(scalar),
         });
@@ -63,6 +63,6 @@ impl Slot {
     }
 }
 
-fn lanes_for(mask: u32) -> usize {
+fn components_for(mask: u32) -> usize {
     (u32::BITS - mask.leading_zeros()) as usize
 }

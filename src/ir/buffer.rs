@@ -2,6 +2,7 @@
 //!
 //! Record 0 is the header and the anchor of the circular order; record 1 is the [`Info`]; record 2 is the entry block.
 
+use crate::bounded::copy_items;
 use core::ops::{Index, IndexMut};
 
 use zerocopy::{FromBytes, IntoBytes, transmute, transmute_mut, transmute_ref};
@@ -191,7 +192,7 @@ impl<'a> Ir<'a> {
     /// The `Variable` record behind a variable or an `Element` of one; otherwise `value` itself.
     #[cfg_attr(not(small), inline(always))]
     pub fn root(&self, value: Value) -> Value {
-        if self[value].op() == Op::Element { self[value].args[0] } else { value }
+        if self[value].op() == Op::Element { self[value].array() } else { value }
     }
 
     /// The description of a variable, or of the variable that an `Element` belongs to.
@@ -204,7 +205,7 @@ impl<'a> Ir<'a> {
 
     /// Gives a variable another description.
     pub(crate) fn describe(&mut self, value: Value, variable: &Variable) {
-        self.blob_mut(value).iter_mut().zip(variable.as_bytes()).for_each(|(to, from)| *to = *from);
+        copy_items(self.blob_mut(value), variable.as_bytes());
     }
 
     /// Every variable, with its description.
@@ -323,16 +324,20 @@ impl Ir<'_> {
         Some(value)
     }
 
-    /// Adds an `Extract` for each of the first `count` lanes of `vector`, in records that follow each other.
+    /// Adds an `Extract` for each of the first `count` components of `vector`, in records that follow each other.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn insert_lanes(&mut self, vector: Value, count: usize, before: Value) -> Result<Value> {
         self.reserve(count)?;
         let (first, mut prev) = (self.records.len() as u16, self.prev(before));
         let extract = Record::new(Op::Extract, self[vector].ty().scalar(), [vector]);
         self[prev].next = Value::new(first);
-        for lane in 0..count as u16 {
-            self.records.push(Record { prev, next: Value::new(first + lane + 1), ..extract.with_immediate(lane) });
-            prev = Value::new(first + lane);
+        for component in 0..count as u16 {
+            self.records.push(Record {
+                prev,
+                next: Value::new(first + component + 1),
+                ..extract.with_immediate(component)
+            });
+            prev = Value::new(first + component);
         }
         (self[prev].next, self[before].prev) = (before, prev);
         self.note_count();
@@ -356,7 +361,7 @@ impl Ir<'_> {
         record.count = u8::try_from(operands.len())
             .map_err(|_| Error::limit(Record::MAX_OPERANDS as u32, "operands of an instruction, or exits of a loop"))?;
         if operands.len() <= Record::INLINE_OPERANDS {
-            record.args.iter_mut().zip(operands).for_each(|(to, from)| *to = *from);
+            copy_items(&mut record.args, operands);
         } else {
             record.args[0] = self.add_raw(operands.as_bytes())?;
         }

@@ -168,7 +168,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     #[inline]
     pub(crate) fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
         if matches!(op, Op::FAdd | Op::FMul)
-            && let Some(record) = self.settled_arithmetic(op, a, b)
+            && let Some(record) = self.plain_arithmetic(op, a, b)
         {
             return self.number_pure(record);
         }

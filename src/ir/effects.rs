@@ -9,7 +9,7 @@ impl Ir<'_> {
         let record = &self[value];
         match record.op() {
             Op::Load => record.access().is_volatile(),
-            Op::ImageLoad => self.variable(record.args[0]).is(VariableFlags::VOLATILE),
+            Op::ImageLoad => self.variable(record.image()).is(VariableFlags::VOLATILE),
             op => op.is(Traits::EFFECT),
         }
     }
@@ -20,7 +20,7 @@ impl Ir<'_> {
         match record.op() {
             Op::Load if access.space() == Space::Shared => true,
             Op::Load => access.flags().intersects(MemoryFlags::COHERENT | MemoryFlags::VOLATILE),
-            Op::ImageLoad => self.variable(record.args[0]).is_any(VariableFlags::COHERENT | VariableFlags::VOLATILE),
+            Op::ImageLoad => self.variable(record.image()).is_any(VariableFlags::COHERENT | VariableFlags::VOLATILE),
             _ => false,
         }
     }
@@ -38,6 +38,6 @@ impl Ir<'_> {
         record.op() == Op::Load
             && record.access().is_volatile()
             && self.stage() == super::Stage::Fragment
-            && self.variable(record.args[0]).built_in() == Some(spirv::BuiltIn::HelperInvocation)
+            && self.variable(record.base()).built_in() == Some(spirv::BuiltIn::HelperInvocation)
     }
 }

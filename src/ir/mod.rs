@@ -5,8 +5,8 @@
 //!
 //! ```text
 //! shader    = Entry region Return
-//! region    = (instruction | selection | loop)*
-//! selection = Branch  Block region Jump  Else region Jump  Merge Phi*
+//! region    = (instruction | if | loop)*
+//! if        = Branch  Block region Jump  Else region Jump  Merge Phi*
 //! loop      = Jump  Loop Phi* region Jump  Exit Phi*
 //! ```
 //!

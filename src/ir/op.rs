@@ -150,11 +150,11 @@ opcodes! {
 
     /// \[name?\] The first block. Two more operands may list the capabilities and extensions of the source.
     Entry "entry" Special LABEL;
-    /// The first arm of a selection; at the input level, any block.
+    /// The first arm of an if; at the input level, any block.
     Block "block" Special LABEL;
-    /// \[branch\] The second arm of a selection.
+    /// \[branch\] The second arm of an if.
     Else "else" Special LABEL;
-    /// \[branch\] Where a selection's arms meet.
+    /// \[branch\] Where an if's arms meet.
     Merge "merge" Special LABEL;
     /// \[exit\] A loop's header. Edge 0 enters it and edge 1 comes from the latch. Flags: [`LoopHints`](super::LoopHints).
     Loop "loop" Special LABEL;
@@ -275,9 +275,9 @@ opcodes! {
     /// \[condition, if true, if false\], scalars.
     Select "select" Special PURE SCALAR;
 
-    /// \[a scalar for each lane\] Only memory and image instructions take a vector.
+    /// \[a scalar for each component\] Only memory and image instructions take a vector.
     Vector "vector" Special PURE;
-    /// \[vector\] Immediate: the lane.
+    /// \[vector\] Immediate: the component.
     Extract "extract" Special PURE;
     /// \[variable, i32 index\] One resource of an array of them. It stands wherever a variable can.
     Element "element" Special PURE;
@@ -294,21 +294,21 @@ opcodes! {
     Barrier "barrier" Special READS EFFECT CONVERGENT;
 
     /// Operands as [`texture`](super::texture) numbers them, here and down to `ImageSamples`. The level is a bias.
-    /// The result has four lanes, or one with a reference value.
+    /// The result has four components, or one with a reference value.
     Sample "sample" Special PURE CONVERGENT;
     SampleLod "sample_lod" Special PURE;
     SampleGrad "sample_grad" Special PURE;
     /// One texel by integer coordinates. The level is the sample of a multisampled image.
     Fetch "fetch" Special PURE;
-    /// The level is the component, a constant. The result has four lanes.
+    /// The level is the component, a constant. The result has four components.
     Gather "gather" Special PURE;
-    /// Two lanes: the level that would be read, and the level before clamping.
+    /// Two components: the level that would be read, and the level before clamping.
     QueryLod "query_lod" Special PURE CONVERGENT;
-    /// A lane for each dimension, and one for the layers of an array.
+    /// A component for each dimension, and one for the layers of an array.
     ImageSize "image_size" Special PURE;
     ImageLevels "image_levels" Special PURE;
     ImageSamples "image_samples" Special PURE;
-    /// \[image, coordinate, sample?\] Four lanes of a storage image or input attachment.
+    /// \[image, coordinate, sample?\] Four components of a storage image or input attachment.
     ImageLoad "image_load" Special READS;
     /// \[image, coordinate, texel, sample?\]
     ImageStore "image_store" Special EFFECT;
@@ -350,13 +350,13 @@ opcodes! {
     QueryConfirm "query_confirm" Special READS EFFECT;
     /// \[query, f32 distance\] Commits a hit in the candidate box.
     QueryGenerate "query_generate" Special READS EFFECT;
-    /// \[query\] Immediate: the SPIR-V opcode of the getter. Flags: 1 for the committed hit. A matrix has 12 lanes.
+    /// \[query\] Immediate: the SPIR-V opcode of the getter. Flags: 1 for the committed hit. A matrix has 12 components.
     QueryGet "query_get" Special READS;
 
     /// \[i32 base?, i32 mask, data\] Immediate: a slot, which the base is added to. The data has up to eight 32-bit
-    /// lanes: lane k goes to channel k of the slot and the next one, if bit k of the mask is set.
+    /// components: component k goes to channel k of the slot and the next one, if bit k of the mask is set.
     UrbWrite "urb_write" Special EFFECT;
-    /// \[i32 base?, i32 mask\] As `UrbWrite`. Lanes outside the mask are zero.
+    /// \[i32 base?, i32 mask\] As `UrbWrite`. Components outside the mask are zero.
     UrbRead "urb_read" Special READS;
     /// \[record, payload?\] Immediate: `TraceRay`, `ExecuteCallable`, `ReportIntersection` or `QueryProceed`, whose
     /// operands now stand in the regions. It gives what that opcode gives, and may change all four regions.

@@ -17,6 +17,12 @@ pub(crate) struct Branch {
     pub merge: Value,
 }
 
+impl Branch {
+    pub(crate) fn labels(self) -> [Value; 3] {
+        [self.then, self.other, self.merge]
+    }
+}
+
 /// The operands of a `Select`.
 #[derive(Clone, Copy)]
 pub(crate) struct Select {
@@ -114,6 +120,8 @@ operands! {
     texel = 1 in ImageLoad | ImageStore | ImageAtomic,
     /// The number of the sample that is read, or the offset within the pixel, if there is either.
     sample = 2 in ImageLoad | Interpolate,
+    /// The channels of a URB message.
+    mask / set_mask = 1 in UrbWrite | UrbRead,
     /// The variable of a storage image. For a texture, see [`Ir::texture`].
     image = 0 in ImageLoad | ImageStore | ImageAtomic,
 
@@ -125,6 +133,8 @@ operands! {
 
     name / set_name = 0 in Variable | Layout | Entry,
     layout / set_layout = 1 in Variable,
+    /// The first of the variables that a layout joins into one input or output.
+    first_member = 1 in Layout,
 }
 
 impl Record {

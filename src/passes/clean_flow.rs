@@ -13,7 +13,7 @@
 use super::edit::{for_each_phi, keep_edge, move_arm, renumber_breaks};
 use super::{Changed, Context, Step};
 use crate::Passes;
-use crate::analysis::{Census, Loop, Selection};
+use crate::analysis::{Census, If, Loop};
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
@@ -22,7 +22,7 @@ use crate::ir::{Ir, Op, Type, Value, are_opposite};
 /// Phis pile up along a chain of joins, and each join visits them all.
 const MAX_PHIS: usize = 64;
 
-/// A phi that has moved down to a later merge block, so that it is not visible in that selection's arms.
+/// A phi that has moved down to a later merge block, so that it is not visible in that if's arms.
 #[derive(Clone, Copy, Default)]
 struct MovedPhi {
     phi: Value,
@@ -30,7 +30,7 @@ struct MovedPhi {
     in_else: Value,
 }
 
-/// An open selection that took over the arms of the one before it.
+/// An open if that took over the arms of the one before it.
 #[derive(Clone, Copy, Default)]
 struct Join {
     branch: Value,
@@ -44,7 +44,7 @@ struct Walk<'s> {
     aliases: Table<'s, Value>,
     moved_phis: List<'s, MovedPhi>,
     joins: List<'s, Join>,
-    /// The selection that ended last, if only phis and conditions have followed.
+    /// The if that ended last, if only phis and conditions have followed.
     adjacent: Value,
     rewrites: u32,
     status: Result<()>,
@@ -82,7 +82,7 @@ impl Walk<'_> {
             _ if op == Op::Phi || ir[value].ty() == Type::BOOL => self.adjacent = adjacent,
             Op::Branch if adjacent.is_some() => return self.join(ir, adjacent, value).unwrap_or(ir.next(value)),
             Op::Else => return self.enter_else(ir, value),
-            Op::Merge => return self.leave(ir, Selection::at_merge(ir, value)),
+            Op::Merge => return self.leave(ir, If::at_merge(ir, value)),
             Op::Exit if self.rewrites != 0 => renumber_breaks(ir, Loop::at_exit(ir, value)),
             _ => {}
         }
@@ -109,16 +109,16 @@ impl Walk<'_> {
         match ir[value].op() {
             Op::Phi => {}
             Op::Jump => {
-                let (target, edge) = (ir[value].args[0], ir[value].immediate().into());
+                let (target, edge) = (ir[value].target(), ir[value].edge());
                 for_each_phi(ir, target, |ir, phi| self.substitute_operand(ir, phi, edge));
             }
             _ => (0..ir[value].count()).for_each(|index| self.substitute_operand(ir, value, index)),
         }
     }
 
-    /// Moves the arms of one selection to the start of the next one's. Gives the first record that was not moved.
+    /// Moves the arms of one if to the start of the next one's. Gives the first record that was not moved.
     fn join(&mut self, ir: &mut Ir, earlier: Value, later: Value) -> Option<Value> {
-        let (first, second) = (Selection::at_branch(ir, earlier), Selection::at_branch(ir, later));
+        let (first, second) = (If::at_branch(ir, earlier), If::at_branch(ir, later));
         let is_same = first.condition == second.condition;
         if !is_same && !are_opposite(ir, first.condition, second.condition) {
             return None;
@@ -152,7 +152,7 @@ impl Walk<'_> {
     }
 
     fn enter_else(&mut self, ir: &Ir, label: Value) -> Value {
-        let Some(join) = self.joins.last().filter(|join| join.branch == ir[label].args[0]) else {
+        let Some(join) = self.joins.last().filter(|join| join.branch == ir[label].opener()) else {
             return ir.next(label);
         };
         for moved in self.moved_phis.tail(join.first_phi) {
@@ -161,22 +161,22 @@ impl Walk<'_> {
         join.own_else
     }
 
-    fn leave(&mut self, ir: &mut Ir, selection: Selection) -> Value {
-        if let Some(&join) = self.joins.last().filter(|join| join.branch == selection.branch) {
+    fn leave(&mut self, ir: &mut Ir, conditional: If) -> Value {
+        if let Some(&join) = self.joins.last().filter(|join| join.branch == conditional.branch) {
             for moved in self.moved_phis.tail(join.first_phi) {
                 self.aliases[moved.phi] = Value::NONE;
             }
             self.moved_phis.truncate(join.first_phi);
             self.joins.pop();
         }
-        let next = ir.next(selection.merge);
-        let Some(holds) = selection.breaks_when(ir) else {
-            self.adjacent = selection.branch;
+        let next = ir.next(conditional.merge);
+        let Some(holds) = conditional.breaks_when(ir) else {
+            self.adjacent = conditional.branch;
             return next;
         };
-        let surviving = selection.arm(!holds);
+        let surviving = conditional.arm(!holds);
         self.rewrites += u32::from(!surviving.is_empty(ir) || ir[next].op() == Op::Phi);
-        let next = keep_edge(ir, selection.merge, 0);
+        let next = keep_edge(ir, conditional.merge, 0);
         move_arm(ir, surviving, next);
         next
     }

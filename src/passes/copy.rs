@@ -70,8 +70,9 @@ impl<'b, 'a, 's> Copier<'b, 'a, 's> {
             Op::Jump => return self.copy_jump(record),
             op if op.is(Traits::LABEL) => return self.place(self.get(old)),
             Op::Branch => {
-                let new = self.add_branch(self.get(record.args[0]))?;
-                for (old, new) in record.args.into_iter().zip(self.builder.ir[new].args).skip(1) {
+                let new = self.add_branch(self.get(record.condition()))?;
+                let [old_labels, labels] = [record, self.builder.ir[new]].map(|branch| branch.branch().labels());
+                for (old, new) in old_labels.into_iter().zip(labels) {
                     self.set(old, new);
                 }
                 new
@@ -98,12 +99,12 @@ impl<'b, 'a, 's> Copier<'b, 'a, 's> {
     }
 
     fn copy_jump(&mut self, jump: Record) -> Result<()> {
-        let (target, edge) = (jump.args[0], jump.immediate());
+        let (target, edge) = (jump.target(), jump.immediate());
         let label = self.builder.ir[target];
         if label.op() == Op::Loop && edge == 0 {
             let header = self.add_loop(label.flags)?;
             self.set(target, header);
-            self.set(label.args[0], self.builder.ir[header].args[0]);
+            self.set(label.exit(), self.builder.ir[header].exit());
             return Ok(());
         } else if label.op() == Op::Loop {
             self.close_phis(target);
@@ -116,7 +117,7 @@ impl<'b, 'a, 's> Copier<'b, 'a, 's> {
         let mut phi = self.builder.ir.next(old_header);
         while self.builder.ir[phi].op() == Op::Phi {
             let (copy, at_latch) = (self.get(phi), self.input(phi, 1));
-            self.builder.ir[copy].args[1] = at_latch;
+            self.builder.ir[copy].set_carried(at_latch);
             phi = self.builder.ir.next(phi);
         }
     }

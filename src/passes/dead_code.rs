@@ -1,4 +1,4 @@
-//! Removes everything that no effect depends on: values, cycles of phis, selections, loops, and stores to private
+//! Removes everything that no effect depends on: values, cycles of phis, ifs, loops, and stores to private
 //! arrays that are never read. A loop is taken to end, unless it reads coherent memory and so may be waiting.
 //!
 //! Needs: nothing. Gives: no dead record in the order. Cost: two walks and a worklist. Out of room: nothing has changed.
@@ -16,7 +16,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let ir = &mut *cx.ir;
     let live = Dependences::find(ir, scratch, |effect| {
         let record = &ir[effect];
-        record.op() != Op::Store || !is_private_array(ir, record.args[0]) || record.access().is_volatile()
+        record.op() != Op::Store || !is_private_array(ir, record.base()) || record.access().is_volatile()
     })?;
     let removed = sweep(ir, &live);
     Ok(Changed::Yes.only_if(cx.count(Passes::DEAD_CODE, removed)))
@@ -33,8 +33,8 @@ fn sweep(ir: &mut Ir, live: &Dependences) -> u32 {
         let (op, mut last) = (ir[value].op(), value);
         if !live.contains(value) {
             match op {
-                Op::Branch => last = ir[value].args[3],
-                Op::Loop => (value, last) = (ir.prev(value), ir[value].args[0]),
+                Op::Branch => last = ir[value].merge(),
+                Op::Loop => (value, last) = (ir.prev(value), ir[value].exit()),
                 _ => {}
             }
             let is_declaration = op.is(Traits::GLOBAL) && !op.is(Traits::PURE) && !is_private_array(ir, value);

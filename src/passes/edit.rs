@@ -1,7 +1,7 @@
 //! Edits of the structure that several passes make. None needs room.
 
 use crate::analysis::{Arm, Loop};
-use crate::bounded::MustFit;
+use crate::bounded::{MustFit, copy_items};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Record, Value};
 
@@ -43,7 +43,7 @@ pub(crate) fn renumber_breaks(ir: &mut Ir, looped: Loop) {
         while ir[phi].count() > jumps.len() {
             ir.remove_operand(phi, ir[phi].count() - 1);
         }
-        ir.operands_mut(phi).iter_mut().zip(inputs).for_each(|(to, from)| *to = from);
+        copy_items(ir.operands_mut(phi), &inputs);
     });
     for (edge, &jump) in jumps.iter().enumerate() {
         ir[jump] = ir[jump].with_immediate(edge as u16);

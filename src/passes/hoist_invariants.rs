@@ -25,9 +25,9 @@ struct Placement {
 
 struct Walk<'s> {
     placements: Table<'s, Placement>,
-    /// The open loops, outermost first: the header, and the selections that were open at it.
+    /// The open loops, outermost first: the header, and the ifs that were open at it.
     loops: List<'s, (Value, u32)>,
-    selections: u32,
+    open_ifs: u32,
     held: u32,
     hoisted: u32,
 }
@@ -37,18 +37,18 @@ pub(crate) const STEP: Step = Step::new(Passes::HOIST_INVARIANTS, run).working_o
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, target) = (&mut *cx.ir, cx.options.target_info());
     let placements = scratch.table(ir.record_count(), Placement::default())?;
-    let mut walk = Walk { placements, loops: scratch.list(4)?, selections: 0, held: 0, hoisted: 0 };
+    let mut walk = Walk { placements, loops: scratch.list(4)?, open_ifs: 0, held: 0, hoisted: 0 };
     let (mut value, mut label) = (ir.next(Value::ENTRY), Value::ENTRY);
     while value.is_some() {
         let next = ir.next(value);
         match ir[value].op() {
             Op::Loop => {
                 walk.held = if walk.loops.is_empty() { 0 } else { walk.held };
-                walk.loops.push((value, walk.selections))?;
+                walk.loops.push((value, walk.open_ifs))?;
             }
             Op::Exit => drop(walk.loops.pop()),
-            Op::Branch => walk.selections += 1,
-            Op::Merge => walk.selections = walk.selections.saturating_sub(1),
+            Op::Branch => walk.open_ifs += 1,
+            Op::Merge => walk.open_ifs = walk.open_ifs.saturating_sub(1),
             Op::Phi if ir[label].op() == Op::Exit => walk.visit_exit_phi(ir, value),
             _ if walk.loops.is_empty() => {}
             _ => walk.visit(ir, value, target),
@@ -69,11 +69,10 @@ impl Walk<'_> {
         }
         ir.resolve_operands(value);
         let depth = ir.operands(value).iter().map(|&operand| self.placements[operand].depth).max().unwrap_or(0);
-        let Some(&(header, selections)) = self.loops.get(usize::from(depth)) else { return };
+        let Some(&(header, open_ifs)) = self.loops.get(usize::from(depth)) else { return };
         let Some(cost) = speculation_cost(ir, value, target) else { return };
         let frees_one = ir.operands(value).iter().any(|&operand| self.placements[operand].is_held);
-        if (cost > MAX_SPECULATED && self.selections > selections) || (self.held >= MAX_HELD && cost != 0 && !frees_one)
-        {
+        if (cost > MAX_SPECULATED && self.open_ifs > open_ifs) || (self.held >= MAX_HELD && cost != 0 && !frees_one) {
             return;
         }
         for &operand in ir.operands(value) {

@@ -1,6 +1,6 @@
-//! Turns a selection whose arms are cheap and harmless into straight code, and its phis into selects.
+//! Turns an if whose arms are cheap and harmless into straight code, and its phis into selects.
 //!
-//! A discard in an arm takes the arm's condition into its own. So does an inner selection with one empty arm, such as
+//! A discard in an arm takes the arm's condition into its own. So does an inner if with one empty arm, such as
 //! a break, which is how `if (a) { if (b) break; }` becomes one test.
 //!
 //! Needs: no dead values, which would count as work. Gives: no if that is under the target's limit.
@@ -9,25 +9,25 @@
 use super::edit::{for_each_phi, move_arm};
 use super::{Changed, Context, Step};
 use crate::Passes;
-use crate::analysis::{Arm, Census, Selection, speculation_cost};
+use crate::analysis::{Arm, Census, If, speculation_cost};
 use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::{Ir, Op, Record, Type, Value};
 
-/// A flattened selection keeps its condition and its phis' inputs in registers until its inner ones are done.
+/// A flattened if keeps its condition and its phis' inputs in registers until its inner ones are done.
 /// A nest stays a nest where it would hold more values than this.
 const MOST_HELD: u32 = 32;
 
 /// More than any limit.
 const IMPOSSIBLE: u32 = u32::MAX;
 
-/// What running both arms of an open selection would take.
+/// What running both arms of an open if would take.
 #[derive(Clone, Copy, Default)]
 struct Cost {
     work: u32,
-    /// Discards and inner selections, whose conditions must be narrowed.
+    /// Discards and inner ifs, whose conditions must be narrowed.
     conditions: u32,
-    /// The most values that a nest of selections in the arms would hold, flattened.
+    /// The most values that a nest of ifs in the arms would hold, flattened.
     held: u32,
 }
 
@@ -39,7 +39,7 @@ impl Cost {
 
 pub(crate) const STEP: Step = Step::new(Passes::CLEAN_FLOW.union(Passes::IF_CONVERT), run).working_on(Census::IFS);
 
-/// Selections that hold no work count as control-flow clean-up, and go if that pass is on.
+/// Ifs that hold no work count as control-flow clean-up, and go if that pass is on.
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, options, mut changed) = (&mut *cx.ir, cx.options, Changed::No);
     let limits = options.target_info().flatten_limits;
@@ -54,7 +54,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
             Op::Exit => loop_depth = loop_depth.saturating_sub(1),
             Op::Discard | Op::Demote => cost.add(0, 1),
             Op::Merge => {
-                let selection = Selection::at_merge(ir, value);
+                let conditional = If::at_merge(ir, value);
                 let mut arms = core::mem::replace(&mut cost, outer.pop_top());
                 let phis = ir.phis(value).count() as u32;
                 arms.add(phis, 0);
@@ -65,13 +65,13 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
                 let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::IF_CONVERT };
                 let fits = arms.work.saturating_add(arms.conditions) <= limit
                     && held <= MOST_HELD
-                    && selection.breaks_when(ir).is_none();
+                    && conditional.breaks_when(ir).is_none();
                 if fits && options.passes.contains(pass) {
-                    next = flatten(ir, selection, arms.conditions)?;
+                    next = flatten(ir, conditional, arms.conditions)?;
                     cost.add(arms.work, arms.conditions);
                     cx.report.add(pass, 1);
                     changed = Changed::Values(&[Op::Select, Op::And, Op::Or, Op::Not]);
-                } else if working_arm(ir, &selection).is_some() {
+                } else if working_arm(ir, &conditional).is_some() {
                     cost.add(0, 1);
                 } else {
                     cost.work = IMPOSSIBLE;
@@ -85,14 +85,14 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 }
 
 /// If one arm does nothing at all, the value of the condition that takes the other.
-fn working_arm(ir: &Ir, selection: &Selection) -> Option<bool> {
+fn working_arm(ir: &Ir, conditional: &If) -> Option<bool> {
     let is_idle = |arm: Arm| arm.is_empty(ir) && !arm.breaks(ir);
-    [true, false].into_iter().find(|&holds| is_idle(selection.arm(!holds)))
+    [true, false].into_iter().find(|&holds| is_idle(conditional.arm(!holds)))
 }
 
 /// Gives the record after the selects.
-fn flatten(ir: &mut Ir, selection: Selection, conditions: u32) -> Result<Value> {
-    let Selection { branch, condition, arms: [then, other], merge } = selection;
+fn flatten(ir: &mut Ir, conditional: If, conditions: u32) -> Result<Value> {
+    let If { branch, condition, arms: [then, other], merge } = conditional;
     if conditions != 0 {
         ir.reserve(conditions as usize + 1)?;
         let opposite = ir.insert(Record::new(Op::Not, Type::BOOL, [condition]), branch)?;
@@ -100,7 +100,7 @@ fn flatten(ir: &mut Ir, selection: Selection, conditions: u32) -> Result<Value> 
         narrow(ir, other, opposite, condition)?;
     }
     let next = for_each_phi(ir, merge, |ir, phi| {
-        let [if_true, if_false, ..] = ir[phi].args;
+        let [if_true, if_false] = [0, 1].map(|edge| ir.operand(phi, edge));
         ir.overwrite(phi, Record::new(Op::Select, ir[phi].ty(), [condition, if_true, if_false]));
     });
     move_arm(ir, then, branch);
@@ -109,18 +109,19 @@ fn flatten(ir: &mut Ir, selection: Selection, conditions: u32) -> Result<Value> 
     Ok(next)
 }
 
-/// Makes the discards and selections of an arm act only in the lanes for which it `runs`.
+/// Makes the discards and ifs of an arm act only in the lanes for which it `runs`.
 fn narrow(ir: &mut Ir, arm: Arm, runs: Value, skipped: Value) -> Result<()> {
     let mut value = ir.next(arm.label);
     while value != arm.jump {
         let (acts_when, last) = match ir[value].op() {
             Op::Discard | Op::Demote => (Some(true), value),
-            Op::Branch => (working_arm(ir, &Selection::at_branch(ir, value)), ir[value].args[3]),
+            Op::Branch => (working_arm(ir, &If::at_branch(ir, value)), ir[value].merge()),
             _ => (None, value),
         };
         if let Some(holds) = acts_when {
             let (op, lanes) = if holds { (Op::And, runs) } else { (Op::Or, skipped) };
-            ir[value].args[0] = ir.insert(Record::new(op, Type::BOOL, [lanes, ir[value].args[0]]), value)?;
+            let narrowed = ir.insert(Record::new(op, Type::BOOL, [lanes, ir[value].condition()]), value)?;
+            ir[value].set_condition(narrowed);
         }
         value = ir.next(last);
     }

@@ -40,9 +40,9 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 fn survey<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<(Table<'s, Candidate>, Scalars)> {
     let mut arrays = scratch.table(ir.record_count(), Candidate::default())?;
     for value in ir.body() {
-        let (op, base) = (ir[value].op(), ir[value].args[0]);
+        let op = ir[value].op();
         if matches!(op, Op::Load | Op::Store | Op::Atomic) && ir[value].access().space() == Space::Private {
-            let array = &mut arrays[base];
+            let array = &mut arrays[ir[value].base()];
             array.is_wanted |= array.note_access(ir, value) && op == Op::Load;
         }
     }
@@ -54,7 +54,7 @@ fn remove_stores(ir: &mut Ir, arrays: &Table<Candidate>) {
     let mut value = ir.next(Value::ENTRY);
     while value.is_some() {
         let is_unread = |array: Candidate| array.is_promoted() && !array.has_indexed_load;
-        if ir[value].op() == Op::Store && is_unread(arrays[ir[value].args[0]]) {
+        if ir[value].op() == Op::Store && is_unread(arrays[ir[value].base()]) {
             ir.remove(value);
         }
         value = ir.next(value);

@@ -38,7 +38,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let loads = if survey.wants_any { promote(ir, scratch, rewrites, &mut survey)? } else { 0 };
     let end = ir.prev(Value::NONE);
     for &store in survey.stores.iter() {
-        let output = survey.outputs[ir.root(ir[store].args[0])];
+        let output = survey.outputs[ir.root(ir[store].base())];
         if output.is_promoted() {
             ir.remove(store);
         } else if !output.is_declined {
@@ -73,7 +73,7 @@ impl<'s> Survey<'s> {
     }
 
     fn note(&mut self, ir: &Ir, access: Value, depth: u32) -> Result<()> {
-        let (is_store, output) = (ir[access].op() == Op::Store, &mut self.outputs[ir.root(ir[access].args[0])]);
+        let (is_store, output) = (ir[access].op() == Op::Store, &mut self.outputs[ir.root(ir[access].base())]);
         output.is_wanted |= !is_store || depth != 0 || output.element != Type::VOID;
         output.is_declined |= !output.note_access(ir, access) || output.element.bits() != u32::BITS;
         self.wants_any |= output.is_wanted;

@@ -40,7 +40,7 @@ impl Candidate {
         self.has_indexed_load |= record.op() == Op::Load && !is_constant;
         self.is_declined |= element.bits() != self.element.bits()
             || record.access().is_volatile()
-            || ir[record.args[0]].op() != Op::Variable
+            || ir[record.base()].op() != Op::Variable
             || !(record.op() == Op::Load || (record.op() == Op::Store && is_constant));
         is_constant
     }
@@ -72,9 +72,9 @@ pub(super) fn assign_scalars(ir: &Ir, candidates: &mut Table<Candidate>) -> Scal
     scalars
 }
 
-/// The first element that a load or store reaches, if that is a constant and all its lanes are inside the array.
+/// The first element that a load or store reaches, if that is a constant and all its components are inside the array.
 fn constant_element(ir: &Ir, access: Value) -> Option<usize> {
-    let ([array, offset, ..], ty) = (ir[access].args, moved_type(ir, access));
+    let (array, offset, ty) = (ir[access].base(), ir[access].offset(), moved_type(ir, access));
     let (offset, size) = (ir.constant(offset)?, u64::from(ty.scalar().bytes()));
     let is_inside = offset + u64::from(ty.bytes()) <= ir.variable(array).bytes.get().into();
     let element = offset.checked_div(size)?;
@@ -127,21 +127,21 @@ impl<'f, 'b, 'a, 's> Forwarder<'f, 'b, 'a, 's> {
     fn visit_access(&mut self, access: Value) -> Result<()> {
         let Some(element) = constant_element(self.builder.ir, access) else { return Ok(()) };
         let (record, ty) = (self.builder.ir[access], moved_type(self.builder.ir, access));
-        let array = self.candidates[record.args[0]];
+        let array = self.candidates[record.base()];
         let first = Var(array.first.into()).plus(element);
         self.builder.cursor = access;
-        let mut lanes = heapless::Vec::<Value, { Type::MAX_LANES }>::new();
-        for lane in 0..ty.lanes() {
+        let mut components = heapless::Vec::<Value, { Type::MAX_LANES }>::new();
+        for component in 0..ty.lanes() {
             if record.op() == Op::Store {
-                let stored = self.builder.extract(record.args[2], lane);
+                let stored = self.builder.extract(record.data(), component);
                 let stored = self.cast(stored, array.element);
-                self.variables.write(&mut self.builder, first.plus(lane), stored);
+                self.variables.write(&mut self.builder, first.plus(component), stored);
             } else {
-                let held = self.variables.read(&mut self.builder, first.plus(lane), array.element);
-                lanes.push(self.cast(held, ty.scalar())).must_fit();
+                let held = self.variables.read(&mut self.builder, first.plus(component), array.element);
+                components.push(self.cast(held, ty.scalar())).must_fit();
             }
         }
-        if lanes.is_empty() { Ok(()) } else { self.loads.push((access, self.builder.vector(&lanes))) }
+        if components.is_empty() { Ok(()) } else { self.loads.push((access, self.builder.vector(&components))) }
     }
 
     fn cast(&mut self, value: Value, ty: Type) -> Value {

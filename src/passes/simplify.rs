@@ -10,7 +10,7 @@
 use super::edit::{keep_edge, move_arm, renumber_breaks};
 use super::{Changed, Context, Step};
 use crate::Passes;
-use crate::analysis::{Loop, Selection};
+use crate::analysis::{If, Loop};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::ir::{Builder, Op, Rewrites, Traits, Type, Value, Visible};
@@ -141,19 +141,19 @@ impl Walk<'_, '_, '_> {
     fn visit_branch(&mut self, branch: Value) -> Value {
         let ir = &mut *self.builder.ir;
         ir.resolve_operands(branch);
-        let selection = Selection::at_branch(ir, branch);
-        let taken = ir.constant(selection.condition).map(|bits| selection.arm(bits != 0));
+        let conditional = If::at_branch(ir, branch);
+        let taken = ir.constant(conditional.condition).map(|bits| conditional.arm(bits != 0));
         let Some(taken) = taken.filter(|arm| self.removes_branches && !arm.breaks(ir)) else { return ir.next(branch) };
         let before = ir.prev(branch);
-        keep_edge(ir, selection.merge, taken.edge(ir));
+        keep_edge(ir, conditional.merge, taken.edge(ir));
         move_arm(ir, taken, branch);
-        ir.unlink_range(branch, selection.merge);
+        ir.unlink_range(branch, conditional.merge);
         self.branches_removed += 1;
         ir.next(before)
     }
 
     fn visit_jump(&mut self, jump: Value) {
-        let (target, edge) = (self.builder.ir[jump].args[0], self.builder.ir[jump].immediate());
+        let (target, edge) = (self.builder.ir[jump].target(), self.builder.ir[jump].edge());
         let is_loop = self.builder.ir[target].op() == Op::Loop;
         if is_loop && edge == 0 {
             return;
@@ -211,14 +211,14 @@ impl Walk<'_, '_, '_> {
         }
         let if_true = ir.constant(ir.operand(phi, 0))?;
         ir.constant(ir.operand(phi, 1)).filter(|&if_false| if_false != if_true)?;
-        let selection = Selection::at_merge(ir, self.label);
-        self.builder.cursor = selection.branch;
-        Some(if if_true != 0 { selection.condition } else { self.builder.unary(Op::Not, selection.condition) })
+        let conditional = If::at_merge(ir, self.label);
+        self.builder.cursor = conditional.branch;
+        Some(if if_true != 0 { conditional.condition } else { self.builder.unary(Op::Not, conditional.condition) })
     }
 
     fn visit_discard(&mut self, discard: Value) {
         self.builder.ir.resolve_operands(discard);
-        if self.folds() && self.builder.ir.constant(self.builder.ir[discard].args[0]) == Some(0) {
+        if self.folds() && self.builder.ir.constant(self.builder.ir[discard].condition()) == Some(0) {
             self.builder.ir.remove(discard);
             self.builder.folded += 1;
         }

@@ -4,6 +4,7 @@ use super::registers::StageRegisters;
 use super::{Program, Target};
 use crate::arena::Scratch;
 use crate::error::{Error, Place, Result};
+use crate::ir::views::Memory;
 use crate::ir::{Builder, Ir, Op, Record, Rewrites, Space, Stage, Value, VariableFlags};
 
 impl<'t> Target<'t> {
@@ -30,8 +31,8 @@ pub(super) fn check(ir: &Ir, target: &Target) -> Result<()> {
         let (mut declared, mut differs) = (0, false);
         for (_, output) in ir.variables().filter(|(_, variable)| variable.space() == Space::Output) {
             if output.locations().contains(&input.location.into()) {
-                let lanes = if output.ty().lanes() == 0 { 4 } else { output.ty().lanes().min(4) };
-                let components = ((1u8 << lanes) - 1) << (output.component & 3);
+                let components = if output.ty().lanes() == 0 { 4 } else { output.ty().lanes().min(4) };
+                let components = ((1u8 << components) - 1) << (output.component & 3);
                 declared |= components;
                 differs |= components & input.components != 0 && output.ty().is_int() != input.is_integer;
             }
@@ -68,25 +69,25 @@ pub(crate) fn drop_unread(ir: &mut Ir, target: &Target, scratch: Scratch) -> Res
 }
 
 fn trim(builder: &mut Builder, store: Value, target: &Target) -> Result<()> {
-    let [variable, offset, data, _] = builder.ir[store].args;
+    let Memory { base: variable, offset, data } = builder.ir[store].memory();
     let (output, ty) = (*builder.ir.variable(variable), builder.ty(data));
     let offset = builder.ir.constant(offset).filter(|_| !output.is(VariableFlags::BUILT_IN));
     let Some(offset) = offset.filter(|_| ty.scalar().bits() == u32::BITS && ty.lanes() <= 4) else { return Ok(()) };
-    let is_read = |lane: usize| {
-        let dword = offset as u32 / 4 + u32::from(output.component) + lane as u32;
+    let is_read = |component: usize| {
+        let dword = offset as u32 / 4 + u32::from(output.component) + component as u32;
         target.components_read(output.location.get().saturating_add(dword / 4)) >> (dword % 4) & 1 != 0
     };
     if !(0..ty.lanes()).any(is_read) {
         builder.ir.remove(store);
     } else if !(0..ty.lanes()).all(is_read) {
         builder.cursor = store;
-        let mut lanes = [Value::NONE; 4];
-        for (lane, kept) in lanes.iter_mut().enumerate().take(ty.lanes()) {
-            *kept = if is_read(lane) { builder.extract(data, lane) } else { builder.undef(ty.scalar()) };
+        let mut components = [Value::NONE; 4];
+        for (component, kept) in components.iter_mut().enumerate().take(ty.lanes()) {
+            *kept = if is_read(component) { builder.extract(data, component) } else { builder.undef(ty.scalar()) };
         }
-        let trimmed = builder.vector(lanes.get(..ty.lanes()).unwrap_or_default());
+        let trimmed = builder.vector(components.get(..ty.lanes()).unwrap_or_default());
         builder.status()?;
-        builder.ir[store].args[2] = trimmed;
+        builder.ir[store].set_data(trimmed);
     }
     Ok(())
 }

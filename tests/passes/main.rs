@@ -2,9 +2,9 @@
 
 mod arithmetic;
 mod canonicalize;
+mod geometric_loops;
 mod graphs;
 mod limits;
-mod march;
 mod memory;
 mod room;
 mod samples;

@@ -28,7 +28,7 @@ fn figures(optimized: &Optimized) -> [u64; 4] {
 }
 
 #[test]
-fn each_march_is_split_and_does_less_work() {
+fn each_geometric_step_loop_is_split_and_does_less_work() {
     let samples =
         [("for", Passes::VERSION_LOOPS), ("while", Passes::VERSION_LOOPS), ("do", Passes::HOIST_LOOP_CONSTANTS)];
     for (name, pass) in samples {

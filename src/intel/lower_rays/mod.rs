@@ -12,6 +12,7 @@ use super::ray_layout::{self, Field, header, hit, ray, stack};
 use crate::analysis::CHUNK;
 use crate::arena::{Scratch, Table};
 use crate::error::{Error, Result};
+use crate::ir::views::Memory;
 use crate::ir::{Ir, Op, Record, Space, Stage, Type, Value, Variable, VariableFlags};
 use crate::passes::memory::Edit;
 use crate::passes::{Changed, Context, Step};
@@ -60,12 +61,12 @@ fn field_of(ir: &Ir, variable: Value) -> Option<Field> {
 }
 
 fn needs_lowering(ir: &Ir, value: Value) -> bool {
-    let (record, base) = (&ir[value], ir[value].args[0]);
+    let record = &ir[value];
     match record.op() {
         Op::Load | Op::Store | Op::Atomic => {
-            is_in_software_stack(record.access().space()) || field_of(ir, base).is_some()
+            is_in_software_stack(record.access().space()) || field_of(ir, record.base()).is_some()
         }
-        Op::Element => ir.variable(base).space() == Space::RayQuery,
+        Op::Element => ir.variable(record.array()).space() == Space::RayQuery,
         op => op.is_query() || matches!(op, Op::TraceRay | Op::ExecuteCallable | Op::ReportIntersection),
     }
 }
@@ -113,7 +114,8 @@ impl Lowering<'_, '_, '_, '_> {
     }
 
     fn move_variable(&mut self, old: Value) -> Result<()> {
-        let (mut variable, [name, layout, ..]) = (*self.edit.ir.variable(old), self.edit.ir[old].args);
+        let (mut variable, name, layout) =
+            (*self.edit.ir.variable(old), self.edit.ir[old].name(), self.edit.ir[old].layout());
         let (space, bytes) = (variable.space(), variable.bytes.get());
         if space == Space::RayQuery {
             (variable.space, variable.bytes) = (Space::SyncStack as u8, stack::BYTES.into());
@@ -198,7 +200,7 @@ impl Lowering<'_, '_, '_, '_> {
     }
 
     fn access(&mut self, record: &Record, epoch: Value) -> Value {
-        let [variable, offset, data, _] = record.args;
+        let Memory { base: variable, offset, data } = record.memory();
         let (base, start) = match field_of(self.edit.ir, variable) {
             Some(field @ Field::HotZone(_)) => self.locate(Value::NONE, field),
             Some(field) => {
@@ -219,7 +221,7 @@ impl Lowering<'_, '_, '_, '_> {
     /// Writes the header of the frame that a call is about to open, and gives it and the payload.
     fn pass(&mut self, payload: Value, record: Value, epoch: Value) -> (Value, Value) {
         let (payload, header) = (self.element(payload, epoch), self.header(epoch, self.frame_chunks));
-        self.store(header, header::PAYLOAD, self.edit.ir[payload].args[1]);
+        self.store(header, header::PAYLOAD, self.edit.ir[payload].index());
         self.store(header, header::RECORD, record);
         (header, payload)
     }

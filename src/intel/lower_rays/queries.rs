@@ -13,7 +13,7 @@ impl Lowering<'_, '_, '_, '_> {
         let (op, old) = (self.edit.ir[value].op(), self.edit.ir.operand(value, 0));
         let mut query = self.moved[self.edit.ir.root(old)].variable;
         if self.edit.ir[old].op() == Op::Element {
-            let index = self.edit.ir[old].args[1];
+            let index = self.edit.ir[old].index();
             query = self.edit.append(Record::new(Op::Element, Type::VOID, [query, index]));
         }
         match op {
@@ -40,9 +40,9 @@ impl Lowering<'_, '_, '_, '_> {
     fn commit_hit(&mut self, query: Value, distance: Value) {
         let [(from, from_ray), (to, to_ray)] = [false, true].map(hit_places);
         let [candidate, ray] = [from, from_ray].map(|place| self.load(HALF_RAY, query, place));
-        let committed = self.edit.vector_with(HALF_RAY.lanes(), |edit, lane| match lane as u32 * DWORD {
+        let committed = self.edit.vector_with(HALF_RAY.lanes(), |edit, component| match component as u32 * DWORD {
             hit::T if distance.is_some() => edit.retype(distance, Type::I32),
-            _ => edit.extract(candidate, lane),
+            _ => edit.extract(candidate, component),
         });
         self.store(query, to, committed);
         self.store(query, to_ray, ray);

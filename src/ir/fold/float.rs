@@ -50,9 +50,9 @@ impl Builder<'_, '_, '_> {
 
     pub(super) fn fold_float_unary(&mut self, record: &Record) -> Step {
         use Op::*;
-        let a = record.args[0];
+        let a = record.lhs();
         let inner = self.ir[a];
-        let x = inner.args[0];
+        let x = inner.lhs();
         let approximate = (record.math() & inner.math()).contains(NEARLY);
         match (record.op(), inner.op()) {
             (FNeg, FNeg) => Step::Same(x),
@@ -64,22 +64,22 @@ impl Builder<'_, '_, '_> {
             _ if !approximate => Step::Keep,
             (FAbs, _) if self.is_not_negative(a) => Step::Same(a),
             (Fract, Fract) => Step::Same(a),
-            (Sqrt, FMul) if x == inner.args[1] => Step::rewrite(record, FAbs, [x]),
-            (Saturate, FMax) if self.float_value(inner.args[1]).is_some_and(|least| least <= 0.0) => {
+            (Sqrt, FMul) if x == inner.rhs() => Step::rewrite(record, FAbs, [x]),
+            (Saturate, FMax) if self.float_value(inner.rhs()).is_some_and(|least| least <= 0.0) => {
                 Step::rewrite(&merged(record, &inner), Saturate, [x])
             }
             (Rcp, Rcp) | (Exp2, Log2) | (Log2, Exp2) => Step::Same(x),
             (Rcp, Sqrt) | (Sqrt, Rcp) => Step::rewrite(record, Rsqrt, [x]),
             (Rcp, Rsqrt) | (Rsqrt, Rcp) => Step::rewrite(record, Sqrt, [x]),
             (Cos, FNeg | FAbs) => Step::rewrite(record, Cos, [x]),
-            (Exp2, FMul) if self.ir[x].op() == Log2 => self.fold_power(record, self.ir[x].args[0], inner.args[1]),
+            (Exp2, FMul) if self.ir[x].op() == Log2 => self.fold_power(record, self.ir[x].lhs(), inner.rhs()),
             _ => Step::Keep,
         }
     }
 
     /// `exp2(log2(x) * exponent)`, where up to three multiplications, or one root, will do.
     fn fold_power(&mut self, record: &Record, x: Value, exponent: Value) -> Step {
-        let magnitude = if self.ir[x].op() == Op::FAbs { self.ir[x].args[0] } else { x };
+        let magnitude = if self.ir[x].op() == Op::FAbs { self.ir[x].lhs() } else { x };
         match self.float_value(exponent) {
             Some(0.5) => Step::rewrite(record, Op::Sqrt, [x]),
             Some(-0.5) => Step::rewrite(record, Op::Rsqrt, [x]),
@@ -107,7 +107,7 @@ impl Builder<'_, '_, '_> {
 
     /// The folded form of a sum or product whose operands no rule below looks at, as most are.
     #[cfg_attr(not(small), inline(always))]
-    pub(in crate::ir) fn settled_arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Record> {
+    pub(in crate::ir) fn plain_arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Record> {
         let has_rules = |operand: &Record| matches!(operand.op(), Op::Const | Op::FNeg);
         let (left, right) = (&self.ir[a], &self.ir[b]);
         if a == b || has_rules(left) || has_rules(right) || !self.rewrites.contains(Rewrites::FOLD) {
@@ -121,7 +121,7 @@ impl Builder<'_, '_, '_> {
 
     #[inline]
     pub(super) fn fold_float_binary(&mut self, record: &Record) -> Step {
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         if record.op() == Op::FDiv {
             return self.fold_division(record);
         } else if let Some(constant) = self.float_value(b) {
@@ -131,32 +131,32 @@ impl Builder<'_, '_, '_> {
         let (left, right, math) = (self.ir[a], self.ir[b], record.math());
         let approximate = math.contains(NEARLY);
         match (record.op(), left.op(), right.op()) {
-            (FAdd, _, FNeg) => Step::rewrite(record, FSub, [a, right.args[0]]),
-            (FAdd, FNeg, _) => Step::rewrite(record, FSub, [b, left.args[0]]),
-            (FSub, _, FNeg) => Step::rewrite(record, FAdd, [a, right.args[0]]),
-            (FMul, FNeg, FNeg) => Step::rewrite(record, FMul, [left.args[0], right.args[0]]),
+            (FAdd, _, FNeg) => Step::rewrite(record, FSub, [a, right.lhs()]),
+            (FAdd, FNeg, _) => Step::rewrite(record, FSub, [b, left.lhs()]),
+            (FSub, _, FNeg) => Step::rewrite(record, FAdd, [a, right.lhs()]),
+            (FMul, FNeg, FNeg) => Step::rewrite(record, FMul, [left.lhs(), right.lhs()]),
             (FSub, ..) if a == b && math.contains(DROP) => Step::Same(self.constant(record.ty(), 0)),
             (FMin | FMax, ..) if a == b && math.contains(DROP) => Step::Same(a),
             (FSub, Const, _) if math.contains(FastMath::LOOSE_ZERO) && self.float_value(a) == Some(0.0) => {
                 Step::rewrite(record, FNeg, [b])
             }
-            (FSub, _, Floor) if right.args[0] == a && approximate => Step::rewrite(record, Fract, [a]),
-            (FMul, Sqrt, _) if a == b && approximate => Step::rewrite(record, FAbs, [left.args[0]]),
+            (FSub, _, Floor) if right.lhs() == a && approximate => Step::rewrite(record, Fract, [a]),
+            (FMul, Sqrt, _) if a == b && approximate => Step::rewrite(record, FAbs, [left.lhs()]),
             (FSub, Const, Select) if self.float_value(a) == Some(1.0) => self.fold_into_select(record, b),
             (FSub, ..) if math.contains(FastMath::LOOSE_ZERO) && left.op() != Const => {
                 let reversed = self.existing(Record::new(FSub, record.ty(), [b, a]).with_flags(record.flags));
                 reversed.map_or(Step::Keep, |reversed| Step::rewrite(record, FNeg, [reversed]))
             }
-            (FMul, FAbs, _) if a == b => Step::rewrite(record, FMul, [left.args[0], left.args[0]]),
+            (FMul, FAbs, _) if a == b => Step::rewrite(record, FMul, [left.lhs(), left.lhs()]),
             _ => Step::Keep,
         }
     }
 
     fn fold_with_constant(&mut self, record: &Record, constant: f64) -> Step {
         use Op::*;
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         let (op, inner, math) = (record.op(), self.ir[a], record.math());
-        let [x, y, ..] = inner.args;
+        let [x, y] = inner.pair();
         let loose = math.contains(FastMath::LOOSE_ZERO);
         let regroup = (math & inner.math()).contains(FastMath::REASSOCIATE);
         match (op, inner.op()) {
@@ -182,16 +182,16 @@ impl Builder<'_, '_, '_> {
     }
 
     fn is_flag(&self, select: Value) -> bool {
-        let [_, yes, no, _] = self.ir[select].args;
+        let [_, yes, no] = self.ir[select].triple();
         matches!([yes, no].map(|arm| self.float_value(arm)), [Some(0.0), Some(1.0)] | [Some(1.0), Some(0.0)])
     }
 
     /// A minimum or maximum with a constant. A saturation is free on most chips, so it takes over what it can.
     fn fold_limit(&mut self, record: &Record, limit: f64) -> Step {
         use Op::*;
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         let (op, inner) = (record.op(), self.ir[a]);
-        let ([x, y, ..], both) = (inner.args, merged(record, &inner));
+        let ([x, y], both) = (inner.pair(), merged(record, &inner));
         let is_saturated = inner.op() == Saturate && !limits_nans_alone(record, &inner);
         // Only in this order does a NaN become the lower limit, as it does in a saturation.
         let least = if (op, inner.op()) == (FMin, FMax) { self.float_value(y) } else { None };
@@ -213,7 +213,7 @@ impl Builder<'_, '_, '_> {
 
     /// Takes a root, or a factor that cannot change a sign, out of a comparison with a constant.
     pub(super) fn fold_float_compare(&mut self, record: &Record) -> Step {
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         let is_left = self.ir.constant(b).is_some();
         let (tested, bound) = if is_left { (a, b) } else { (b, a) };
         let (inner, Some(constant)) = (self.ir[tested], self.float_value(bound)) else { return Step::Keep };
@@ -223,7 +223,7 @@ impl Builder<'_, '_, '_> {
         if record.op() == Op::FLt && is_left && constant <= 0.0 && self.is_not_negative(tested) {
             return Step::Same(self.bool(false));
         }
-        let [x, y, ..] = inner.args;
+        let [x, y] = inner.pair();
         let (bound, is_left) = match (inner.op(), self.float_value(y)) {
             (Op::Sqrt, _) if constant >= 0.0 && self.is_not_negative(x) => {
                 (self.combine(&inner, Op::FMul, bound, bound), is_left)
@@ -250,7 +250,7 @@ impl Builder<'_, '_, '_> {
     }
 
     fn fold_division(&mut self, record: &Record) -> Step {
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         if !record.math().contains(FastMath::RECIPROCAL) {
             let product = record.with_flags((record.math() - FastMath::REASSOCIATE).bits());
             let reciprocal = self.close_reciprocal(record, b);
@@ -265,9 +265,9 @@ impl Builder<'_, '_, '_> {
                 self.combine(record, Op::FDiv, one, b)
             }
             Op::Sqrt if divisor.math().contains(FastMath::APPROXIMATE) => {
-                Some(self.helper(record, Op::Rsqrt, [divisor.args[0]]))
+                Some(self.helper(record, Op::Rsqrt, [divisor.lhs()]))
             }
-            Op::Rcp if divisor.math().contains(FastMath::APPROXIMATE) => Some(divisor.args[0]),
+            Op::Rcp if divisor.math().contains(FastMath::APPROXIMATE) => Some(divisor.lhs()),
             _ if self.rewrites.contains(Rewrites::SPLIT_DIVISION) => Some(self.helper(record, Op::Rcp, [b])),
             _ => None,
         };

@@ -6,7 +6,7 @@ use crate::ir::{Builder, Ir, Op, Record, Rewrites, Type, Value};
 /// The comparison that holds where `test` does not. An ordered float comparison has none: both are false on NaN.
 fn opposite_test(test: &Record) -> Option<Record> {
     use Op::*;
-    let [x, y, ..] = test.args;
+    let [x, y] = test.pair();
     let (op, operands) = match test.op() {
         IEq => (INe, [x, y]),
         INe => (IEq, [x, y]),
@@ -23,15 +23,15 @@ fn opposite_test(test: &Record) -> Option<Record> {
 
 /// Whether each bit of `a` is plainly the opposite of `b`'s.
 pub(crate) fn are_opposite(ir: &Ir, a: Value, b: Value) -> bool {
-    let negates = |value: Value, other: Value| ir[value].op() == Op::Not && ir[value].args[0] == other;
-    let is_b = |test: Record| test.op() == ir[b].op() && test.args == ir[b].args;
+    let negates = |value: Value, other: Value| ir[value].op() == Op::Not && ir[value].lhs() == other;
+    let is_b = |test: Record| test.op() == ir[b].op() && test.pair() == ir[b].pair();
     negates(a, b) || negates(b, a) || opposite_test(&ir[a]).is_some_and(is_b)
 }
 
 impl Builder<'_, '_, '_> {
     pub(super) fn fold_integer(&mut self, record: &Record) -> Step {
         use Op::*;
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         if let Some(constant) = self.ir.constant(b) {
             return self.fold_integer_with_constant(record, constant);
         }
@@ -44,9 +44,9 @@ impl Builder<'_, '_, '_> {
             Or | Xor if opposite => Step::Same(self.constant(ty, u64::MAX)),
             Shl | UShr | SShr if self.ir.constant(a) == Some(0) => Step::Same(a),
             And | Or if ty == Type::BOOL => self.fold_to_complement(record),
-            ISub if left.op() == IAdd && left.args[0] == b => Step::Same(left.args[1]),
-            ISub if left.op() == IAdd && left.args[1] == b => Step::Same(left.args[0]),
-            ISub if right.op() == ISub && right.args[0] == a => Step::Same(right.args[1]),
+            ISub if left.op() == IAdd && left.lhs() == b => Step::Same(left.rhs()),
+            ISub if left.op() == IAdd && left.rhs() == b => Step::Same(left.lhs()),
+            ISub if right.op() == ISub && right.lhs() == a => Step::Same(right.rhs()),
             _ => Step::Keep,
         }
     }
@@ -54,12 +54,12 @@ impl Builder<'_, '_, '_> {
     /// `any(notEqual(x, y))` is the opposite of an `all(equal(x, y))` that is there already, and the other way round.
     fn fold_to_complement(&mut self, record: &Record) -> Step {
         let opposite = |value: Value| match &self.ir[value] {
-            negation if negation.op() == Op::Not => Some(negation.args[0]),
+            negation if negation.op() == Op::Not => Some(negation.lhs()),
             test => self.existing(opposite_test(test)?),
         };
         let dual = if record.op() == Op::And { Op::Or } else { Op::And };
         let complement = || {
-            let (a, b) = (opposite(record.args[0])?, opposite(record.args[1])?);
+            let (a, b) = (opposite(record.lhs())?, opposite(record.rhs())?);
             self.existing(Record::new(dual, Type::BOOL, if a.id() < b.id() { [a, b] } else { [b, a] }))
         };
         complement().map_or(Step::Keep, |complement| Step::rewrite(record, Op::Not, [complement]))
@@ -67,7 +67,7 @@ impl Builder<'_, '_, '_> {
 
     fn fold_integer_with_constant(&mut self, record: &Record, constant: u64) -> Step {
         use Op::*;
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         let (op, ty, inner) = (record.op(), record.ty(), self.ir[a]);
         let all_ones = constant == ty.mask();
         match op {
@@ -87,13 +87,13 @@ impl Builder<'_, '_, '_> {
             _ if inner.op() == Select => self.fold_into_select(record, a),
             // Two factors stay apart: the inner one may be an index's, which can wrap round, and the outer a stride.
             _ if inner.op() != op || matches!(op, Shl | IMul) => Step::Keep,
-            _ => match (op, self.ir.constant(inner.args[1])) {
+            _ => match (op, self.ir.constant(inner.rhs())) {
                 (UShr | SShr, Some(first)) if first + constant < ty.bits().into() => {
-                    Step::rewrite(record, op, [inner.args[0], self.constant(Type::I32, first + constant)])
+                    Step::rewrite(record, op, [inner.lhs(), self.constant(Type::I32, first + constant)])
                 }
                 (IAdd | And | Or | Xor | UMin | UMax | SMin | SMax, Some(first)) => {
                     let Some(both) = evaluate(record, ty, first, constant) else { return Step::Keep };
-                    Step::rewrite(record, op, [inner.args[0], self.constant(ty, both)])
+                    Step::rewrite(record, op, [inner.lhs(), self.constant(ty, both)])
                 }
                 _ => Step::Keep,
             },
@@ -101,9 +101,9 @@ impl Builder<'_, '_, '_> {
     }
 
     pub(super) fn fold_not(&mut self, record: &Record) -> Step {
-        let inner = self.ir[record.args[0]];
+        let inner = self.ir[record.lhs()];
         if inner.op() == Op::Not {
-            Step::Same(inner.args[0])
+            Step::Same(inner.lhs())
         } else {
             opposite_test(&inner).map_or(Step::Keep, Step::Rewrite)
         }
@@ -111,7 +111,7 @@ impl Builder<'_, '_, '_> {
 
     pub(super) fn fold_compare(&mut self, record: &Record) -> Step {
         use Op::*;
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         match record.op() {
             IEq | ULe | SLe if a == b => Step::Same(self.bool(true)),
             INe | ULt | SLt | FLt if a == b => Step::Same(self.bool(false)),

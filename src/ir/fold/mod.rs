@@ -57,7 +57,7 @@ impl Builder<'_, '_, '_> {
         } else if !op.is(Traits::SCALAR) {
             return self.fold_other(record);
         }
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         let (constant_a, constant_b) = (self.ir.constant(a), self.ir.constant(b));
         if let Some(bits) = constant_a
             && (constant_b.is_some() || record.count() == 1)
@@ -80,27 +80,28 @@ impl Builder<'_, '_, '_> {
     }
 
     fn fold_other(&mut self, record: &Record) -> Step {
-        let operand = record.args[0];
-        match (record.op(), self.ir[operand].op()) {
-            (Op::Extract, Op::Vector) => Step::Same(self.extract(operand, record.immediate().into())),
+        match record.op() {
+            Op::Extract if self.ir[record.vector()].op() == Op::Vector => {
+                Step::Same(self.extract(record.vector(), record.component()))
+            }
             _ => Step::Keep,
         }
     }
 
     fn fold_conversion(&mut self, record: &Record) -> Step {
-        let [a, b, ..] = record.args;
+        let [a, b] = record.pair();
         let inner = self.ir[a];
         match (record.op(), inner.op()) {
             (Op::Bitcast | Op::FConvert | Op::SConvert | Op::UConvert, _) if inner.ty() == record.ty() => Step::Same(a),
-            (Op::Bitcast, Op::Bitcast) | (Op::Low32, Op::Pack64) => Step::Same(inner.args[0]),
-            (Op::High32, Op::Pack64) => Step::Same(inner.args[1]),
-            (Op::Pack64, Op::Low32) if self.ir[b].op() == Op::High32 && self.ir[b].args[0] == inner.args[0] => {
-                Step::Same(inner.args[0])
+            (Op::Bitcast, Op::Bitcast) | (Op::Low32, Op::Pack64) => Step::Same(inner.lhs()),
+            (Op::High32, Op::Pack64) => Step::Same(inner.rhs()),
+            (Op::Pack64, Op::Low32) if self.ir[b].op() == Op::High32 && self.ir[b].lhs() == inner.lhs() => {
+                Step::Same(inner.lhs())
             }
-            (Op::FToS | Op::FToU, Op::Trunc) => Step::rewrite(record, record.op(), [inner.args[0]]),
-            (Op::SToF, Op::FToS) if self.is_loose(inner.args[0], record) => Step::Rewrite(
-                Record::new(Op::Trunc, record.ty(), [inner.args[0]]).with_flags(self.ir[inner.args[0]].flags),
-            ),
+            (Op::FToS | Op::FToU, Op::Trunc) => Step::rewrite(record, record.op(), [inner.lhs()]),
+            (Op::SToF, Op::FToS) if self.is_loose(inner.lhs(), record) => {
+                Step::Rewrite(Record::new(Op::Trunc, record.ty(), [inner.lhs()]).with_flags(self.ir[inner.lhs()].flags))
+            }
             (_, Op::Select) => self.fold_into_select(record, a),
             _ => Step::Keep,
         }
@@ -118,12 +119,12 @@ impl Builder<'_, '_, '_> {
         match record.op() {
             Op::Dot => self.fold_dot(record, operands),
             Op::Vector => {
-                let whole = self.ir[*operands.first()?].args[0];
-                let is_lane = |(lane, &operand): (usize, &Value)| {
+                let whole = Some(&self.ir[*operands.first()?]).filter(|first| first.op() == Op::Extract)?.vector();
+                let is_component = |(component, &operand): (usize, &Value)| {
                     let part = &self.ir[operand];
-                    part.op() == Op::Extract && part.args[0] == whole && usize::from(part.immediate()) == lane
+                    part.op() == Op::Extract && part.vector() == whole && part.component() == component
                 };
-                (operands.iter().enumerate().all(is_lane) && self.ty(whole) == record.ty()).then_some(whole)
+                (operands.iter().enumerate().all(is_component) && self.ty(whole) == record.ty()).then_some(whole)
             }
             _ => None,
         }

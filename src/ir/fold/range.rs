@@ -18,13 +18,13 @@ impl Builder<'_, '_, '_> {
         match self.ir[value].op() {
             FAbs | Saturate | Fract | Sqrt | Rsqrt | Exp2 | UToF => true,
             Const => self.constant_is(value, |constant| constant >= 0.0),
-            FMax => self.constant_is(self.ir[value].args[1], |least| least >= 0.0),
+            FMax => self.constant_is(self.ir[value].rhs(), |least| least >= 0.0),
             _ => self.is_sum_of_squares(value),
         }
     }
 
     pub(super) fn is_not_negative(&self, value: Value) -> bool {
-        let [a, b, c, _] = self.ir[value].args;
+        let [a, b, c] = self.ir[value].triple();
         let both = |a, b| self.is_plainly_not_negative(a) && self.is_plainly_not_negative(b);
         match self.ir[value].op() {
             Op::FAdd | Op::FMin => both(a, b),
@@ -35,7 +35,7 @@ impl Builder<'_, '_, '_> {
     }
 
     pub(super) fn is_at_most_one(&self, value: Value) -> bool {
-        let [a, b, ..] = self.ir[value].args;
+        let [a, b] = self.ir[value].pair();
         match self.ir[value].op() {
             Op::Saturate | Op::Fract | Op::Sin | Op::Cos => true,
             Op::FMin => self.constant_is(b, |most| most <= 1.0),
@@ -48,19 +48,21 @@ impl Builder<'_, '_, '_> {
     /// Whether one side of a dot product's `factors` is a vector over its own length.
     fn is_normalized(&self, factors: &[Value], side: usize) -> bool {
         let pairs = factors.as_chunks::<2>().0;
-        let lane = |pair: &[Value; 2]| match self.ir[pair[Bounded(side)]] {
-            negation if negation.op() == Op::FNeg => self.ir[negation.args[0]],
-            lane => lane,
+        let component = |pair: &[Value; 2]| match self.ir[pair[Bounded(side)]] {
+            negation if negation.op() == Op::FNeg => self.ir[negation.lhs()],
+            component => component,
         };
-        let Some(first) = pairs.first().map(lane).filter(|first| first.op() == Op::FMul) else { return false };
-        first.args.into_iter().take(2).filter(|&scale| self.ir[scale].op() == Op::Rsqrt).any(|scale| {
-            let square = self.ir[scale].args[0];
-            let lanes = self.ir.operands(square).as_chunks::<2>().0;
+        let Some(first) = pairs.first().map(component).filter(|first| first.op() == Op::FMul) else { return false };
+        first.pair().into_iter().filter(|&scale| self.ir[scale].op() == Op::Rsqrt).any(|scale| {
+            let square = self.ir[scale].lhs();
+            let components = self.ir.operands(square).as_chunks::<2>().0;
             let is_scaled = |(pair, &[x, y]): (&[Value; 2], &[Value; 2])| {
-                let [a, b, ..] = lane(pair).args;
-                lane(pair).op() == Op::FMul && x == y && ([a, b] == [x, scale] || [b, a] == [x, scale])
+                let [a, b] = component(pair).pair();
+                component(pair).op() == Op::FMul && x == y && ([a, b] == [x, scale] || [b, a] == [x, scale])
             };
-            self.ir[square].op() == Op::Dot && lanes.len() == pairs.len() && pairs.iter().zip(lanes).all(is_scaled)
+            self.ir[square].op() == Op::Dot
+                && components.len() == pairs.len()
+                && pairs.iter().zip(components).all(is_scaled)
         })
     }
 }

@@ -1,27 +1,30 @@
 //! Identities of `select`. All are exact.
 
 use super::{Step, are_opposite, evaluate};
+use crate::ir::views::Select;
 use crate::ir::{Builder, Op, Record, Type, Value};
 
 impl Builder<'_, '_, '_> {
     pub(super) fn fold_select(&mut self, record: &Record) -> Step {
-        let [condition, yes, no, _] = record.args;
+        let Select { condition, if_true: yes, if_false: no } = record.select();
         let (test, if_true, if_false) = (self.ir[condition], self.ir[yes], self.ir[no]);
-        let tests_again = |arm: &Record| arm.op() == Op::Select && arm.args[0] == condition;
+        let tests_again = |arm: &Record| arm.op() == Op::Select && arm.condition() == condition;
         match test.op() {
             Op::Const => Step::Same(if test.bits() != 0 { yes } else { no }),
             _ if yes == no || if_false.op() == Op::Undef => Step::Same(yes),
             _ if if_true.op() == Op::Undef => Step::Same(no),
-            Op::Not => Step::rewrite(record, Op::Select, [test.args[0], no, yes]),
-            _ if tests_again(&if_true) => Step::rewrite(record, Op::Select, [condition, if_true.args[1], no]),
-            _ if tests_again(&if_false) => Step::rewrite(record, Op::Select, [condition, yes, if_false.args[2]]),
+            Op::Not => Step::rewrite(record, Op::Select, [test.lhs(), no, yes]),
+            _ if tests_again(&if_true) => Step::rewrite(record, Op::Select, [condition, if_true.select().if_true, no]),
+            _ if tests_again(&if_false) => {
+                Step::rewrite(record, Op::Select, [condition, yes, if_false.select().if_false])
+            }
             _ if record.ty() == Type::BOOL => self.fold_boolean_select(record),
             _ => Step::Keep,
         }
     }
 
     fn fold_boolean_select(&mut self, record: &Record) -> Step {
-        let [condition, yes, no, _] = record.args;
+        let Select { condition, if_true: yes, if_false: no } = record.select();
         let if_true = if yes == condition { Some(1) } else { self.ir.constant(yes) };
         let if_false = if no == condition { Some(0) } else { self.ir.constant(no) };
         match (if_true, if_false) {
@@ -39,11 +42,11 @@ impl Builder<'_, '_, '_> {
 
     /// An operation on constants and on `select`, a choice between two constants, is a choice between its results.
     pub(super) fn fold_into_select(&mut self, record: &Record, select: Value) -> Step {
-        let [condition, yes, no, _] = self.ir[select].args;
+        let Select { condition, if_true: yes, if_false: no } = self.ir[select].select();
         let result_with = |arm: Value| {
             let bits = |operand: Value| self.ir.constant(if operand == select { arm } else { operand });
-            let second = if record.count() == 2 { bits(record.args[1])? } else { 0 };
-            evaluate(record, self.ty(record.args[0]), bits(record.args[0])?, second)
+            let second = if record.count() == 2 { bits(record.rhs())? } else { 0 };
+            evaluate(record, self.ty(record.lhs()), bits(record.lhs())?, second)
         };
         let (Some(yes), Some(no)) = (result_with(yes), result_with(no)) else { return Step::Keep };
         let (yes, no) = (self.constant(record.ty(), yes), self.constant(record.ty(), no));

@@ -153,7 +153,7 @@ fn is_access(op: Op) -> bool {
     matches!(op, Op::Load | Op::Store | Op::Atomic)
 }
 
-/// The space of the base, and the alignment of one lane.
+/// The space of the base, and the alignment of one component.
 fn implied_access(ir: &Ir, record: &Record) -> Access {
     let [base, _, data] = [0, 1, 2].map(|index| if record.count() <= 3 { record.args[index] } else { Value::NONE });
     let space = if ir[base].ty() == Type::VOID { ir.variable(base).space() } else { Space::Global };

@@ -25,7 +25,7 @@ impl<'s> Edges<'s> {
             if is_label(ir, value) {
                 block = value;
             } else if ir[value].op() == Op::Jump {
-                edges.earlier[value] = core::mem::replace(&mut edges.earlier[ir[value].args[0]], value);
+                edges.earlier[value] = core::mem::replace(&mut edges.earlier[ir[value].target()], value);
                 edges.sources[value] = block;
             }
         }
@@ -48,7 +48,7 @@ impl<'t> Parser<'_, '_, 't, '_> {
         let mut value = self.ir.next(Value::ENTRY);
         while value.is_some() {
             if self.ir[value].op() == Op::Jump {
-                let count = &mut counts[self.ir[value].args[0]];
+                let count = &mut counts[self.ir[value].target()];
                 self.ir[value] = self.ir[value].with_immediate(*count);
                 *count += 1;
                 // A phi names the block that was written, not one that was added to split its edge.
@@ -90,7 +90,7 @@ impl<'t> Parser<'_, '_, 't, '_> {
             if is_label(self.ir, value) {
                 block = value;
             } else if self.ir[value].op() == Op::Branch {
-                let merge = self.ir[value].args[3];
+                let merge = self.ir[value].merge();
                 // The first arm comes last, so that it ends up next to the branch.
                 for arm in [2, 1] {
                     let target = self.ir[value].args[arm];
@@ -106,7 +106,7 @@ impl<'t> Parser<'_, '_, 't, '_> {
                 }
                 self.ascribe(self.line_of(value))?;
                 if merge.is_some() {
-                    self.give_kind(self.ir[value].args[2], Op::Else, value);
+                    self.give_kind(self.ir[value].branch().other, Op::Else, value);
                 }
             }
             value = self.ir.next(value);

@@ -4,6 +4,7 @@
 //! @.1 = layout struct "Scene" count=2, vector f32x3 "sun", array "steps" count=4 offset=16 stride=16, vector i32 signed
 //! ```
 
+use crate::bounded::copy_items;
 use core::fmt::{self, Formatter};
 use core::mem::offset_of;
 
@@ -22,7 +23,7 @@ const FIELDS: [Field; 3] = [
     ("stride", offset_of!(Node, stride), 4),
 ];
 
-/// The count and the stride of a part that does not give them: a vector's lanes lie side by side.
+/// The count and the stride of a part that does not give them: a vector's components lie side by side.
 fn implied(kind: LayoutKind, ty: Type) -> (u32, u32) {
     if kind == LayoutKind::Vector { (ty.lanes() as u32, ty.scalar().bytes()) } else { (0, 0) }
 }
@@ -66,7 +67,7 @@ pub(super) fn parse(line: &mut Line, bytes: &mut List<u8>) -> Result<()> {
                 None => node.flags |= flag::<NodeFlags>(line.word())?,
             }
         }
-        bytes.iter_mut().skip(start).zip(node.as_bytes()).for_each(|(to, from)| *to = *from);
+        copy_items(bytes.get_mut(start..).unwrap_or_default(), node.as_bytes());
     }
     Ok(())
 }

@@ -12,13 +12,14 @@ use crate::ir::{Op, Record, Type};
 const LARGE: u64 = 1 << 16;
 
 pub(super) fn parse_type(word: &str) -> Option<Type> {
-    let (scalar, lanes) = word.split_once('x').map_or(Some((word, 1)), |(s, lanes)| Some((s, lanes.parse().ok()?)))?;
+    let (scalar, components) =
+        word.split_once('x').map_or(Some((word, 1)), |(s, components)| Some((s, components.parse().ok()?)))?;
     let ty = match scalar.split_at_checked(1)? {
         ("i", bits) => Type::int(bits.parse().ok()?)?,
         ("f", bits) => Type::float(bits.parse().ok()?)?,
         _ => (scalar == "bool").then_some(Type::BOOL)?,
     };
-    (1..=Type::MAX_LANES).contains(&lanes).then(|| ty.with_lanes(lanes))
+    (1..=Type::MAX_LANES).contains(&components).then(|| ty.with_lanes(components))
 }
 
 /// A constant as it is written.

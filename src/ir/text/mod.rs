@@ -21,7 +21,7 @@
 //!     return
 //! ```
 //!
-//! An instruction is `%name = opcode type operands attributes`. The type may be left out where the operands settle it.
+//! An instruction is `%name = opcode type operands attributes`. The type may be left out where the operands determine it.
 //! `docs/ir.md` has the whole syntax.
 
 mod attributes;

@@ -110,7 +110,8 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
 
     fn header(&mut self, line: &mut Line<'t>) -> Result<()> {
         if let Some(name) = line.string()? {
-            self.ir[Value::ENTRY].args[0] = self.name(name)?;
+            let name = self.name(name)?;
+            self.ir[Value::ENTRY].set_name(name);
         }
         attributes::parse_info(line, self.ir.info_mut())
     }

@@ -1,5 +1,6 @@
 //! Writes IR as text.
 
+use crate::ir::views::Branch;
 use core::fmt::{self, Display, Formatter};
 
 use super::edges::Edges;
@@ -57,17 +58,24 @@ impl<'t> Text<'t> {
     fn is_implied(&self, label: Value) -> bool {
         let ir = self.ir;
         let target_of = |arm: Value| {
-            let (jump, target) = (&ir[ir.next(arm)], ir[ir.next(arm)].args[0]);
-            (jump.op() == Op::Jump && matches!(ir[target].op(), Op::Merge | Op::Exit)).then_some(target)
+            let jump = &ir[ir.next(arm)];
+            (jump.op() == Op::Jump)
+                .then(|| jump.target())
+                .filter(|&target| matches!(ir[target].op(), Op::Merge | Op::Exit))
         };
         let Some(target) = target_of(label) else { return false };
         let (before, owner) = (&ir[ir.prev(label)], &ir[ir.operand(label, 0)]);
         match ir[label].op() {
             // A phi could not tell two such arms with one target apart.
             Op::Block => {
-                before.op() == Op::Branch && before.args[1] == label && target_of(before.args[2]) != Some(target)
+                before.op() == Op::Branch
+                    && before.branch().then == label
+                    && target_of(before.branch().other) != Some(target)
             }
-            Op::Else => owner.args[2] == label && owner.args[3].is_some() && ir.next(ir.next(label)) == owner.args[3],
+            Op::Else if owner.op() == Op::Branch => {
+                let Branch { other, merge, .. } = owner.branch();
+                other == label && merge.is_some() && ir.next(ir.next(label)) == merge
+            }
             _ => false,
         }
     }
@@ -102,7 +110,7 @@ impl<'t> Text<'t> {
         write!(f, "{} = {}", self.operand(value), ir[value].op().name())?;
         if ir[value].op() == Op::Variable {
             attributes::write_variable(f, ir.variable(value))?;
-            let [name, layout, ..] = ir[value].args;
+            let (name, layout) = (ir[value].name(), ir[value].layout());
             if name.is_some() && self.plain_name(value).is_empty() {
                 write!(f, " name={}", self.operand(name))?;
             }
@@ -137,7 +145,7 @@ impl<'t> Text<'t> {
         write!(f, "{}:", self.operand(label))?;
         if self.ir[label].op() == Op::Loop {
             f.write_str(" loop")?;
-            self.write_merge(f, self.ir[label].args[0])?;
+            self.write_merge(f, self.ir[label].exit())?;
             attributes::write_instruction(f, self.ir, &self.ir[label])?;
         }
         writeln!(f)
@@ -162,11 +170,11 @@ impl<'t> Text<'t> {
         f.write_str(record.op().name())?;
         match record.op() {
             Op::Phi => self.write_phi(f, block, value)?,
-            Op::Jump => write!(f, " {}", self.operand(record.args[0]))?,
+            Op::Jump => write!(f, " {}", self.operand(record.target()))?,
             Op::Branch => {
-                let [condition, then, other, merge] = record.args;
+                let Branch { condition, then, other, merge } = record.branch();
                 let [then, other] =
-                    [then, other].map(|arm| if self.is_implied(arm) { ir[ir.next(arm)].args[0] } else { arm });
+                    [then, other].map(|arm| if self.is_implied(arm) { ir[ir.next(arm)].target() } else { arm });
                 write!(f, " {}, {}, {}", self.operand(condition), self.operand(then), self.operand(other))?;
                 self.write_merge(f, merge)?;
             }
@@ -183,8 +191,8 @@ impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let ir = self.ir;
         write!(f, "{KEYWORD} {VERSION}\nshader {}", ir.stage().name())?;
-        if ir[Value::ENTRY].args[0].is_some() {
-            write!(f, " {}", self.operand(ir[Value::ENTRY].args[0]))?;
+        if ir[Value::ENTRY].name().is_some() {
+            write!(f, " {}", self.operand(ir[Value::ENTRY].name()))?;
         }
         attributes::write_info(f, ir.info())?;
         writeln!(f)?;

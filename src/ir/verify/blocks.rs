@@ -3,6 +3,7 @@
 use super::{at, require};
 use crate::arena::{Scratch, Table};
 use crate::error::Result;
+use crate::ir::views::Branch;
 use crate::ir::{Ir, Op, Traits, Value};
 
 /// In place of a count of jumps: the block is a branch's target.
@@ -34,13 +35,13 @@ fn check_place(ir: &Ir, value: Value, edges: &mut Table<u16>) -> Result<()> {
     match record.op() {
         Op::Phi => require(before == Op::Phi || before.is(Traits::LABEL), "a phi is not at the start of its block"),
         Op::Jump => {
-            let count = &mut edges[record.args[0]];
+            let count = &mut edges[record.target()];
             require(*count != ARM, SHARED_ARM)?;
             *count += 1;
             require(record.immediate() == *count - 1, "edges are not numbered in the order of their jumps")
         }
         Op::Branch => {
-            let [_, then, other, _] = record.args;
+            let Branch { then, other, .. } = record.branch();
             [then, other]
                 .into_iter()
                 .try_for_each(|arm| require(core::mem::replace(&mut edges[arm], ARM) == 0, SHARED_ARM))

@@ -30,7 +30,7 @@ fn check_global(ir: &Ir, value: Value) -> Result<()> {
         }
         Op::Name => is_plain && count == 0,
         Op::Entry => {
-            let has_enables = count == 3 && record.args[1..3].iter().all(|&list| ir[list].op() == Op::Name);
+            let has_enables = count == 3 && ir.operands(value).iter().skip(1).all(|&list| ir[list].op() == Op::Name);
             let is_known =
                 |enables: Enables| enables.capabilities().all(|number| Capability::from_u32(number).is_some());
             is_plain

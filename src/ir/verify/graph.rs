@@ -4,6 +4,7 @@ use super::records::Places;
 use super::{at, require};
 use crate::arena::{Scratch, Table};
 use crate::error::{Error, Result};
+use crate::ir::views::Branch;
 use crate::ir::{Dominators, Ir, Op, Traits, Value};
 
 struct Tree<'t, 's> {
@@ -34,15 +35,15 @@ impl Tree<'_, '_> {
             op if op.is(Traits::LABEL) => return self.attach(block),
             Op::Phi => {}
             Op::Branch => {
-                let [condition, then, other, _] = record.args;
+                let Branch { condition, then, other, .. } = record.branch();
                 self.require_available(condition, block)?;
                 self.add_edge(block, then)?;
                 self.add_edge(block, other)?;
             }
             Op::Jump => {
-                self.add_edge(block, record.args[0])?;
-                ir.phis(record.args[0]).try_for_each(|phi| {
-                    self.require_available(ir.operand(phi, record.immediate().into()), block).map_err(at(phi))
+                self.add_edge(block, record.target())?;
+                ir.phis(record.target()).try_for_each(|phi| {
+                    self.require_available(ir.operand(phi, record.edge()), block).map_err(at(phi))
                 })?;
             }
             _ => ir.operands(value).iter().try_for_each(|&operand| self.require_available(operand, block))?,
@@ -68,9 +69,9 @@ impl Tree<'_, '_> {
 
     fn require_available(&self, value: Value, block: Value) -> Result<()> {
         let is_global = !value.is_some() || self.ir[value].op().is(Traits::GLOBAL);
-        let home = self.blocks[value];
+        let defining = self.blocks[value];
         require(
-            is_global || (home.is_some() && self.dominators.dominates(home, block)),
+            is_global || (defining.is_some() && self.dominators.dominates(defining, block)),
             "a definition does not dominate its use",
         )
     }

@@ -36,7 +36,7 @@ use crate::error::{Error, ErrorKind, Result};
 pub enum Level {
     /// Any reducible graph. Only the labels' places count: their kinds and operands are hints.
     Input,
-    /// Nested selections and loops, as passes and back ends take them.
+    /// Nested ifs and loops, as passes and back ends take them.
     Canonical,
 }
 

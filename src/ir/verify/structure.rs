@@ -4,9 +4,10 @@ use super::{at, require};
 use crate::arena::{List, Scratch, Table};
 use crate::error::{Error, Result};
 use crate::ir::flow::MAX_DEPTH;
+use crate::ir::views::Branch;
 use crate::ir::{Ir, Op, Traits, Value};
 
-const ILL_NESTED: &str = "selections and loops do not nest as canonical form has them";
+const ILL_NESTED: &str = "ifs and loops do not nest as canonical form has them";
 
 /// An open arm or loop, or the whole shader.
 #[derive(Clone, Copy, Default)]
@@ -16,7 +17,7 @@ struct Region {
     end: Value,
     /// Where a break goes.
     exit: Value,
-    /// A selection's merge block, and whether the first arm reached it.
+    /// An if's merge block, and whether the first arm reached it.
     merge: Value,
     is_merge_reached: bool,
 }
@@ -26,13 +27,13 @@ struct Walk<'w, 's> {
     current: Region,
     outer: List<'s, Region>,
     /// For a value that has been defined, its region's label. For that label, itself while the region is open.
-    homes: Table<'s, Value>,
+    defined_in: Table<'s, Value>,
 }
 
 pub(super) fn check(ir: &Ir, scratch: Scratch) -> Result<()> {
-    let (outer, mut homes) = (scratch.list(8)?, scratch.table(ir.record_count(), Value::NONE)?);
-    homes[Value::ENTRY] = Value::ENTRY;
-    let mut walk = Walk { ir, current: Region { label: Value::ENTRY, ..Region::default() }, outer, homes };
+    let (outer, mut defined_in) = (scratch.list(8)?, scratch.table(ir.record_count(), Value::NONE)?);
+    defined_in[Value::ENTRY] = Value::ENTRY;
+    let mut walk = Walk { ir, current: Region { label: Value::ENTRY, ..Region::default() }, outer, defined_in };
     ir.body().try_for_each(|value| walk.step(value).map_err(at(value)))
 }
 
@@ -50,7 +51,7 @@ impl Walk<'_, '_> {
                 if op != Op::Phi {
                     ir.operands(value).iter().try_for_each(|&operand| self.require_visible(operand))?;
                 }
-                self.homes[value] = self.current.label;
+                self.defined_in[value] = self.current.label;
                 Ok(())
             }
         }
@@ -58,30 +59,30 @@ impl Walk<'_, '_> {
 
     fn require_visible(&self, value: Value) -> Result<()> {
         let is_global = !value.is_some() || self.ir[value].op().is(Traits::GLOBAL);
-        let is_visible = is_global || self.homes[self.homes[value]].is_some();
+        let is_visible = is_global || self.defined_in[self.defined_in[value]].is_some();
         require(is_visible, "a value is used before its definition, or outside its region")
     }
 
     /// Whether `label` is of the kind `op`, and belongs to `owner`.
     fn is_label_of(&self, label: Value, op: Op, owner: Value) -> bool {
-        self.ir[label].op() == op && self.ir[label].args[0] == owner
+        self.ir[label].op() == op && self.ir.operand(label, 0) == owner
     }
 
     fn open(&mut self, region: Region) -> Result<()> {
         if self.outer.len() >= MAX_DEPTH {
-            return Err(Error::limit(MAX_DEPTH as u32, "nested selections and loops"));
+            return Err(Error::limit(MAX_DEPTH as u32, "nested ifs and loops"));
         }
-        self.homes[region.label] = region.label;
+        self.defined_in[region.label] = region.label;
         self.outer.push(core::mem::replace(&mut self.current, region))
     }
 
     fn close(&mut self) {
-        self.homes[self.current.label] = Value::NONE;
+        self.defined_in[self.current.label] = Value::NONE;
         self.current = self.outer.pop_top();
     }
 
     fn branch(&mut self, branch: Value) -> Result<()> {
-        let [condition, then, other, merge] = self.ir[branch].args;
+        let Branch { condition, then, other, merge } = self.ir[branch].branch();
         self.require_visible(condition)?;
         let has_labels = self.is_label_of(then, Op::Block, Value::NONE)
             && self.is_label_of(other, Op::Else, branch)
@@ -92,11 +93,10 @@ impl Walk<'_, '_> {
 
     fn jump(&mut self, jump: Value) -> Result<()> {
         let (ir, region) = (self.ir, self.current);
-        let (target, next) = (ir[jump].args[0], ir.next(jump));
-        ir.phis(target)
-            .try_for_each(|phi| self.require_visible(ir.operand(phi, ir[jump].immediate().into())).map_err(at(phi)))?;
+        let (target, next) = (ir[jump].target(), ir.next(jump));
+        ir.phis(target).try_for_each(|phi| self.require_visible(ir.operand(phi, ir[jump].edge())).map_err(at(phi)))?;
         if ir[next].op() == Op::Loop {
-            let exit = ir[next].args[0];
+            let exit = ir[next].exit();
             require(target == next && self.is_label_of(exit, Op::Exit, next), ILL_NESTED)?;
             return self.open(Region { label: next, end: exit, exit, ..Region::default() });
         }

@@ -53,7 +53,7 @@ fn has_known_immediate(ir: &Ir, record: &Record) -> bool {
     match record.op() {
         _ if record.count() == Record::INLINE_OPERANDS => true,
         Op::Jump => true,
-        Op::Extract => record.count() == 1 && usize::from(immediate) < ir[record.args[0]].ty().lanes(),
+        Op::Extract => record.count() == 1 && usize::from(immediate) < ir[record.vector()].ty().lanes(),
         Op::Load | Op::Store | Op::Atomic => {
             usize::from(immediate & SPACE_BITS) < Space::ALL.len()
                 && MemoryFlags::all().contains(record.access().flags())
@@ -198,6 +198,6 @@ fn check_access(ir: &Ir, value: Value) -> Result<()> {
 }
 
 pub(super) fn is_atomic(record: &Record, data: Type) -> bool {
-    let lanes = if AtomicOp::from_byte(record.flags) == AtomicOp::CompareExchange { 2 } else { 1 };
-    matches!(record.ty(), Type::I32 | Type::I64 | Type::F32) && data == record.ty().with_lanes(lanes)
+    let components = if AtomicOp::from_byte(record.flags) == AtomicOp::CompareExchange { 2 } else { 1 };
+    matches!(record.ty(), Type::I32 | Type::I64 | Type::F32) && data == record.ty().with_lanes(components)
 }

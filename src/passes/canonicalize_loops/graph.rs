@@ -2,6 +2,7 @@
 
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
+use crate::ir::views::Branch;
 use crate::ir::{Dominators, Ir, Op, Traits, Value};
 
 /// What is known of a block. Lists of blocks are chained through `sibling`, the latest in the layout first.
@@ -63,10 +64,10 @@ impl Graph<'_> {
     fn find_edges(&mut self, ir: &Ir) -> Result<()> {
         let mut block = Value::ENTRY;
         for value in ir.body() {
-            let [first, then, other, _] = ir[value].args;
             match ir[value].op() {
-                Op::Jump => self.add_edge(block, first)?,
+                Op::Jump => self.add_edge(block, ir[value].target())?,
                 Op::Branch => {
+                    let Branch { then, other, .. } = ir[value].branch();
                     for arm in [then, other] {
                         self.blocks[arm].is_arm = true;
                         self.add_edge(block, arm)?;

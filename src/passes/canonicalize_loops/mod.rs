@@ -15,6 +15,7 @@ use crate::Passes;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
+use crate::ir::views::Branch;
 use crate::ir::{
     Builder, Flow, Initial, Level, LoopHints, Op, Record, Region, Rewrites, Scope, Traits, Type, Value, Var,
 };
@@ -22,11 +23,11 @@ use graph::Block;
 
 /// Where an old record's result is to be found.
 #[derive(Clone, Copy, Default)]
-struct Home {
+struct Whereabouts {
     block: Value,
     copy: Value,
     region: Region,
-    /// Its lanes, if another block uses it.
+    /// Its components, if another block uses it.
     carrier: Option<Var>,
     /// For a phi, what the latest edge brought.
     incoming: Var,
@@ -51,7 +52,7 @@ enum Task {
 struct Emitter<'b, 'a, 's> {
     flow: Flow<'b, 'a, 's>,
     blocks: Table<'s, Block>,
-    homes: Table<'s, Home>,
+    whereabouts: Table<'s, Whereabouts>,
     tasks: List<'s, Task>,
     values: List<'s, Value>,
     /// The header of the innermost open loop.
@@ -69,11 +70,12 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let ir = &mut *cx.ir;
     let (first, last) = (ir.next(Value::ENTRY), ir.prev(Value::NONE));
     let loops = add_or_undo(ir, |ir| {
-        let (blocks, homes) = (graph::arrange(ir, scratch)?, scratch.table(ir.record_count(), Home::default())?);
+        let (blocks, whereabouts) =
+            (graph::arrange(ir, scratch)?, scratch.table(ir.record_count(), Whereabouts::default())?);
         let mut builder = Builder::new(ir, scratch, Rewrites::empty(), 0)?;
         builder.cursor = first;
         let (flow, tasks, values) = (Flow::new(builder, scratch, 16)?, scratch.list(16)?, scratch.list(16)?);
-        let mut emitter = Emitter { flow, blocks, homes, tasks, values, header: Value::NONE, loops: 0 };
+        let mut emitter = Emitter { flow, blocks, whereabouts, tasks, values, header: Value::NONE, loops: 0 };
         emitter.declare_variables()?;
         emitter.emit_block(Value::ENTRY, first)?;
         while let Some(task) = emitter.tasks.pop() {
@@ -97,16 +99,17 @@ impl Emitter<'_, '_, '_> {
             if op.is(Traits::LABEL) {
                 block = value;
             } else if op == Op::Phi {
-                self.homes[value].incoming = self.flow.declare(1, Initial::Undefined)?;
+                self.whereabouts[value].incoming = self.flow.declare(1, Initial::Undefined)?;
             }
-            self.homes[value].block = block;
+            self.whereabouts[value].block = block;
             for index in 0..self.flow.builder.ir[value].count() {
                 let operand = self.flow.builder.ir.operand(value, index);
-                let (record, home) = (self.flow.builder.ir[operand], self.homes[operand]);
+                let (record, found) = (self.flow.builder.ir[operand], self.whereabouts[operand]);
                 let is_result =
                     operand.is_some() && !record.op().is_any(Traits::GLOBAL | Traits::LABEL | Traits::TERMINATOR);
-                if is_result && home.carrier.is_none() && (home.block != block || op == Op::Phi) {
-                    self.homes[operand].carrier = Some(self.flow.declare(record.ty().lanes(), Initial::Undefined)?);
+                if is_result && found.carrier.is_none() && (found.block != block || op == Op::Phi) {
+                    self.whereabouts[operand].carrier =
+                        Some(self.flow.declare(record.ty().lanes(), Initial::Undefined)?);
                 }
             }
             value = self.flow.builder.ir.next(value);
@@ -131,7 +134,7 @@ impl Emitter<'_, '_, '_> {
     fn open_scopes(&mut self, mut label: Value) -> Result<Value> {
         let mut earliest = Value::NONE;
         while label.is_some() {
-            self.homes[label].scopes[0] = self.flow.begin_scope()?;
+            self.whereabouts[label].scopes[0] = self.flow.begin_scope()?;
             self.tasks.extend_from_slice(&[Task::Block(label), Task::EndScope])?;
             (earliest, label) = (label, self.blocks[label].sibling);
         }
@@ -140,9 +143,9 @@ impl Emitter<'_, '_, '_> {
 
     fn open_loop(&mut self, header: Value) -> Result<()> {
         let follower = self.open_scopes(self.blocks[header].after_loop)?;
-        self.homes[follower].follows = header;
+        self.whereabouts[follower].follows = header;
         self.flow.begin_loop(LoopHints::from_bits_retain(self.flow.builder.ir[header].flags))?;
-        self.homes[header].scopes[1] = self.flow.begin_scope()?;
+        self.whereabouts[header].scopes[1] = self.flow.begin_scope()?;
         self.loops += 1;
         self.tasks.extend_from_slice(&[Task::EndLoop(core::mem::replace(&mut self.header, header)), Task::EndScope])
     }
@@ -152,24 +155,24 @@ impl Emitter<'_, '_, '_> {
             self.open_loop(label)?;
         }
         // The label stands for itself from now on, which tells a back edge from a forward one.
-        self.homes[label].copy = label;
+        self.whereabouts[label].copy = label;
         self.open_scopes(self.blocks[label].after_block)?;
         while !self.flow.builder.ir[value].op().is(Traits::TERMINATOR) {
             self.emit_instruction(value)?;
             value = self.flow.builder.ir.next(value);
         }
         let terminator = self.flow.builder.ir[value];
-        let [first, then, other, _] = terminator.args;
         match terminator.op() {
             Op::Branch => {
-                let condition = self.fetch(first);
+                let Branch { condition, then, other, .. } = terminator.branch();
+                let condition = self.fetch(condition);
                 self.flow.begin_if(condition)?;
                 self.tasks.extend_from_slice(&[Task::EndIf, Task::Else(other)])?;
                 self.go_to(then)
             }
             Op::Jump => {
-                self.pass_inputs(first, terminator.immediate().into());
-                self.go_to(first)
+                self.pass_inputs(terminator.target(), terminator.edge());
+                self.go_to(terminator.target())
             }
             _ => {
                 self.flow.leave(Flow::ROOT);
@@ -179,7 +182,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn go_to(&mut self, label: Value) -> Result<()> {
-        let Home { copy, scopes: [forward, back], follows, .. } = self.homes[label];
+        let Whereabouts { copy, scopes: [forward, back], follows, .. } = self.whereabouts[label];
         if copy.is_some() {
             self.flow.leave(back);
         } else if !self.blocks[label].follows_scope {
@@ -196,7 +199,7 @@ impl Emitter<'_, '_, '_> {
         let mut phi = self.flow.builder.ir.next(label);
         while self.flow.builder.ir[phi].op() == Op::Phi {
             let input = self.fetch(self.flow.builder.ir.operand(phi, edge));
-            self.flow.write(self.homes[phi].incoming, input);
+            self.flow.write(self.whereabouts[phi].incoming, input);
             phi = self.flow.builder.ir.next(phi);
         }
     }
@@ -204,7 +207,7 @@ impl Emitter<'_, '_, '_> {
     fn emit_instruction(&mut self, old: Value) -> Result<()> {
         let record = self.flow.builder.ir[old];
         let copy = if record.op() == Op::Phi {
-            self.flow.read(self.homes[old].incoming, record.ty())
+            self.flow.read(self.whereabouts[old].incoming, record.ty())
         } else {
             self.values.clear();
             for index in 0..record.count() {
@@ -214,13 +217,13 @@ impl Emitter<'_, '_, '_> {
             self.flow.builder.emit_list(record.without_operands(), &self.values)
         };
         self.flow.builder.status()?;
-        (self.homes[old].copy, self.homes[old].region) = (copy, self.flow.region());
-        if let Some(carrier) = self.homes[old].carrier {
+        (self.whereabouts[old].copy, self.whereabouts[old].region) = (copy, self.flow.region());
+        if let Some(carrier) = self.whereabouts[old].carrier {
             // Only scalars can pass through a phi, so an element travels as its index.
-            let carried = if record.op() == Op::Element { self.flow.builder.ir[copy].args[1] } else { copy };
-            for lane in 0..record.ty().lanes() {
-                let scalar = self.flow.builder.extract(carried, lane);
-                self.flow.write(carrier.plus(lane), scalar);
+            let carried = if record.op() == Op::Element { self.flow.builder.ir[copy].index() } else { copy };
+            for component in 0..record.ty().lanes() {
+                let scalar = self.flow.builder.extract(carried, component);
+                self.flow.write(carrier.plus(component), scalar);
             }
         }
         self.flow.builder.status()
@@ -228,21 +231,21 @@ impl Emitter<'_, '_, '_> {
 
     /// What stands for an old value here.
     fn fetch(&mut self, old: Value) -> Value {
-        let (record, home) = (self.flow.builder.ir[old], self.homes[old]);
-        match home.carrier {
-            _ if !home.copy.is_some() => old,
-            Some(carrier) if !self.flow.is_open(home.region) && record.op() == Op::Element => {
+        let (record, found) = (self.flow.builder.ir[old], self.whereabouts[old]);
+        match found.carrier {
+            _ if !found.copy.is_some() => old,
+            Some(carrier) if !self.flow.is_open(found.region) && record.op() == Op::Element => {
                 let index = self.flow.read(carrier, Type::I32);
-                self.flow.builder.append(Record::new(Op::Element, record.ty(), [record.args[0], index]))
+                self.flow.builder.append(Record::new(Op::Element, record.ty(), [record.array(), index]))
             }
-            Some(carrier) if !self.flow.is_open(home.region) => {
-                let mut lanes = heapless::Vec::<Value, { Type::MAX_LANES }>::new();
-                for lane in 0..record.ty().lanes() {
-                    lanes.push(self.flow.read(carrier.plus(lane), record.ty().scalar())).must_fit();
+            Some(carrier) if !self.flow.is_open(found.region) => {
+                let mut components = heapless::Vec::<Value, { Type::MAX_LANES }>::new();
+                for component in 0..record.ty().lanes() {
+                    components.push(self.flow.read(carrier.plus(component), record.ty().scalar())).must_fit();
                 }
-                self.flow.builder.vector(&lanes)
+                self.flow.builder.vector(&components)
             }
-            _ => home.copy,
+            _ => found.copy,
         }
     }
 }

@@ -162,11 +162,15 @@ impl Edit<'_, '_, '_> {
         self.retype(bits, ty)
     }
 
-    /// A vector of `lanes` scalars, each made by `lane`.
-    pub(crate) fn vector_with(&mut self, lanes: usize, mut lane: impl FnMut(&mut Self, usize) -> Value) -> Value {
+    /// A vector of `components` scalars, each made by `component`.
+    pub(crate) fn vector_with(
+        &mut self,
+        components: usize,
+        mut component: impl FnMut(&mut Self, usize) -> Value,
+    ) -> Value {
         let mut scalars = [Value::NONE; Type::MAX_LANES];
-        let scalars = scalars.get_mut(..lanes).unwrap_or_default();
-        scalars.iter_mut().enumerate().for_each(|(index, scalar)| *scalar = lane(self, index));
+        let scalars = scalars.get_mut(..components).unwrap_or_default();
+        scalars.iter_mut().enumerate().for_each(|(index, scalar)| *scalar = component(self, index));
         self.vector(scalars)
     }
 }

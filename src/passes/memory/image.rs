@@ -71,7 +71,7 @@ impl<'s> Image<'s> {
         }
     }
 
-    /// Loads `places` at the cursor, as lanes of `dword` if they are whole dwords.
+    /// Loads `places` at the cursor, as components of `dword` if they are whole dwords.
     pub(crate) fn load(&mut self, edit: &mut Edit, places: Range<i32>, dword: Type) {
         let (base, offset) = edit.beside(self.anchor, places.start - self.anchor_place);
         let access = self.access_at(edit, places.start);
@@ -79,7 +79,7 @@ impl<'s> Image<'s> {
         self.lay_under(loaded, places);
     }
 
-    /// Stores `places` at the cursor, as lanes of `dword` if they are whole dwords.
+    /// Stores `places` at the cursor, as components of `dword` if they are whole dwords.
     pub(crate) fn store(&self, edit: &mut Edit, places: Range<i32>, dword: Type) {
         let value = self.value(edit, message_type(&places, dword), places.start);
         let (base, offset) = edit.beside(self.anchor, places.start - self.anchor_place);
@@ -95,7 +95,7 @@ impl<'s> Image<'s> {
     /// Builds the value of type `ty` that stands at `place`. Bytes of which nothing is known are undefined.
     pub(crate) fn value(&self, edit: &mut Edit, ty: Type, place: i32) -> Value {
         let width = ty.scalar().bytes() as i32;
-        edit.vector_with(ty.lanes(), |edit, lane| self.scalar(edit, ty.scalar(), place + lane as i32 * width))
+        edit.vector_with(ty.lanes(), |edit, component| self.scalar(edit, ty.scalar(), place + component as i32 * width))
     }
 
     fn scalar(&self, edit: &mut Edit, ty: Type, place: i32) -> Value {
@@ -104,8 +104,8 @@ impl<'s> Image<'s> {
             && i32::from(first.index) & (width - 1) == 0
             && self.run_length(place, width) == width;
         if is_one_lane {
-            let lane = lane_holding(edit, first);
-            return edit.retype(lane, ty);
+            let component = lane_holding(edit, first);
+            return edit.retype(component, ty);
         }
         let low = self.bits(edit, place, width.min(DWORD));
         let high = if width > DWORD { self.bits(edit, place + DWORD, DWORD) } else { Value::NONE };
@@ -129,11 +129,11 @@ impl<'s> Image<'s> {
                 done += 1;
                 continue;
             }
-            let lane = lane_holding(edit, byte);
-            let width = DWORD.min(edit.ty(lane).bytes() as i32);
+            let component = lane_holding(edit, byte);
+            let width = DWORD.min(edit.ty(component).bytes() as i32);
             let skipped = i32::from(byte.index) & (width - 1);
             let taken = self.run_length(place + done, (width - skipped).min(length - done)).max(1);
-            let dword = edit.dword(lane, i32::from(byte.index) & DWORD != 0);
+            let dword = edit.dword(component, i32::from(byte.index) & DWORD != 0);
             let mut part = edit.with_constant(Op::UShr, dword, (8 * skipped).into());
             if skipped + taken < width && done + taken < length {
                 part = edit.with_constant(Op::And, part, (1 << (8 * taken)) - 1);
@@ -148,8 +148,8 @@ impl<'s> Image<'s> {
 
 fn lane_holding(edit: &mut Edit, byte: Byte) -> Value {
     let value = edit.ir.resolve(byte.value);
-    let lane = u32::from(byte.index).unbounded_shr(edit.ty(value).scalar().bytes().trailing_zeros());
-    edit.extract(value, lane as usize)
+    let component = u32::from(byte.index).unbounded_shr(edit.ty(value).scalar().bytes().trailing_zeros());
+    edit.extract(value, component as usize)
 }
 
 fn message_type(places: &Range<i32>, dword: Type) -> Type {

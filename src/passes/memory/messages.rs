@@ -26,7 +26,7 @@ mod cost {
 /// The accesses that a profile has.
 #[derive(Clone, Copy)]
 pub(crate) struct Target {
-    /// Whether accesses must stay vectors of 32-bit lanes that SPIR-V's block layouts allow.
+    /// Whether accesses must stay vectors of 32-bit components that SPIR-V's block layouts allow.
     pub is_portable: bool,
     pub is_robust: bool,
     /// In bytes.

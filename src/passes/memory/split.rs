@@ -1,4 +1,4 @@
-//! Turns each load or store of 64-bit lanes into one of twice as many dwords, low half first.
+//! Turns each load or store of 64-bit components into one of twice as many dwords, low half first.
 //!
 //! Needs: nothing. Gives: no 64-bit access in memory but volatile and atomic ones. Past 16 dwords it gives two accesses.
 //! Cost: one walk. Out of room: split accesses stay split.

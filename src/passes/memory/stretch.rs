@@ -35,7 +35,7 @@ impl Item {
         let record = &ir[value];
         let is_store = record.op() == Op::Store;
         ((is_store || record.op() == Op::Load) && wanted(record.access().space())).then(|| {
-            let (data, address) = (if is_store { record.args[2] } else { value }, Address::of(ir, value));
+            let (data, address) = (if is_store { record.data() } else { value }, Address::of(ir, value));
             Item { value, data, is_store, is_gone: false, position: 0, freedom: 0, address }
         })
     }
@@ -143,7 +143,8 @@ impl<'s> Stretch<'s> {
     ) -> Result<Option<Range<i32>>> {
         let Item { address, is_store, is_gone, .. } = self.items[leader];
         let own = Member { item: leader as u16, can_join: true, start: 0, end: address.bytes as i32 };
-        let Some(mut span) = extent(&self.items[leader], own.places()).filter(|_| !is_gone) else { return Ok(None) };
+        let own_extent = if is_gone { None } else { extent(&self.items[leader], own.places()) };
+        let Some(mut span) = own_extent else { return Ok(None) };
         self.members.clear();
         self.members.push(own)?;
         for step in 1..=self.near(leader, !is_store).count() {
@@ -158,7 +159,7 @@ impl<'s> Stretch<'s> {
                 self.members.push(Member { item: index as u16, can_join, start, end })?;
             }
         }
-        let taken = |member: &Member| extent(&self.items[member.item], member.places()).filter(|_| member.can_join);
+        let taken = |member: &Member| member.can_join.then(|| extent(&self.items[member.item], member.places()))?;
         let mut before = 0..0;
         while before != span {
             before = span.clone();

@@ -228,8 +228,8 @@ fn cut_to_messages(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 
 /// The offset of an access, as its outermost constant and the rest.
 fn split_offset(ir: &Ir, access: Value) -> (u32, Value) {
-    let offset = ir.resolve(ir[access].args[1]);
-    let [rest, constant, ..] = ir[offset].args;
+    let offset = ir.resolve(ir[access].offset());
+    let [rest, constant] = ir[offset].pair();
     match ir[offset].op() {
         Op::Const => (ir[offset].bits() as u32, Value::NONE),
         Op::IAdd => ir.constant(constant).map_or((0, offset), |constant| (constant as u32, rest)),
@@ -241,8 +241,8 @@ fn split_offset(ir: &Ir, access: Value) -> (u32, Value) {
 fn stride_in(ir: &Ir, product: Value) -> Option<u32> {
     let product = &ir[ir.resolve(product)];
     match product.op() {
-        Op::IMul => ir.constant(product.args[1]).map(|factor| factor as u32),
-        Op::Shl => ir.constant(product.args[1]).map(|count| 1 << (count & 31)),
+        Op::IMul => ir.constant(product.rhs()).map(|factor| factor as u32),
+        Op::Shl => ir.constant(product.rhs()).map(|count| 1 << (count & 31)),
         _ => None,
     }
 }
@@ -256,7 +256,7 @@ fn is_in_reach(ir: &Ir, anchor: Value, other: Value, is_forwards: bool) -> bool 
         let stride = stride_in(ir, rest).filter(|&stride| stride_in(ir, other_rest) == Some(stride));
         stride.is_some_and(|stride| constant.abs_diff(other_constant) < stride)
     };
-    rest == other_rest || (is_forwards && (ir.layout(ir.resolve(ir[anchor].args[0])).is_none() || is_in_same_array()))
+    rest == other_rest || (is_forwards && (ir.layout(ir.resolve(ir[anchor].base())).is_none() || is_in_same_array()))
 }
 
 /// The step in which a plan is made for accesses that start and end at places whose OR is `edges`.

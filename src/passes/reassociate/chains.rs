@@ -7,12 +7,12 @@ use crate::ir::{Op, Value};
 
 type Leaves = heapless::Vec<Value, MAX_LEAVES>;
 
-/// A value with this many uses is taken to be the same in every lane of a vector operation.
+/// A value with this many uses is taken to be the same in every component of a vector operation.
 const BROADCAST_USES: u8 = 3;
 
 impl Regrouper<'_, '_, '_> {
     pub(super) fn regroup_chain(&mut self, root: Value) -> Result<Option<Value>> {
-        let (op, [a, b, ..]) = (self.op(root), self.builder.ir[root].args);
+        let (op, [a, b]) = (self.op(root), self.builder.ir[root].pair());
         if !self.is_private(a, op) && !self.is_private(b, op) {
             return self.distribute(a, b);
         }
@@ -27,7 +27,7 @@ impl Regrouper<'_, '_, '_> {
             self.join(op, &mut leaves, |this, leaf| this.op(leaf) == Op::Const)?;
         }
         if shares_more {
-            // The other lanes will find this product made.
+            // The other components will find this product made.
             self.join(op, &mut leaves, Self::is_shared)?;
         } else if constants < 2 && self.soonest(&leaves) >= self.ready(root) {
             return Ok(None);
@@ -38,7 +38,7 @@ impl Regrouper<'_, '_, '_> {
 
     /// Drops a factor together with its reciprocal. A chain has three leaves or more, so one is left.
     fn cancel_reciprocal(&self, leaves: &mut Leaves) -> bool {
-        let divisor = |leaf: Value| (self.op(leaf) == Op::Rcp).then(|| self.builder.ir[leaf].args[0]);
+        let divisor = |leaf: Value| (self.op(leaf) == Op::Rcp).then(|| self.builder.ir[leaf].lhs());
         let found = leaves.iter().find_map(|&leaf| Some([leaf, divisor(leaf).filter(|x| leaves.contains(x))?]));
         let Some(pair) = found.filter(|&[reciprocal, _]| self.builder.ir[reciprocal].math().is_all()) else {
             return false;
@@ -47,7 +47,7 @@ impl Regrouper<'_, '_, '_> {
     }
 
     pub(super) fn is_shared(&self, value: Value) -> bool {
-        self.facts[value].uses >= BROADCAST_USES
+        self.usage[value].uses >= BROADCAST_USES
     }
 
     /// Also gives how many of the chain's operations join two shared values already.
@@ -55,7 +55,7 @@ impl Regrouper<'_, '_, '_> {
         let (op, mut leaves, mut index, mut shared_pairs) = (self.op(root), Leaves::new(), 0, 0);
         leaves.push(root).must_fit();
         while let Some(&leaf) = leaves.get(index) {
-            let [a, b, ..] = self.builder.ir[leaf].args;
+            let [a, b] = self.builder.ir[leaf].pair();
             if (leaf == root || self.is_private(leaf, op)) && leaves.push(b).is_ok() {
                 self.builder.math &= self.builder.ir[leaf].math();
                 set_item(&mut leaves, index, a);
@@ -100,10 +100,10 @@ impl Regrouper<'_, '_, '_> {
 
     /// `(x + a) * b` is two steps, and `x * b + a * b` is one multiply-add.
     fn distribute(&mut self, sum: Value, factor: Value) -> Result<Option<Value>> {
-        let [a, b, ..] = self.builder.ir[sum].args;
+        let [a, b] = self.builder.ir[sum].pair();
         let op = self.op(sum);
         let is_scaled_freely =
-            |value: Value| !self.is_private(value, Op::FMul) || self.op(self.builder.ir[value].args[1]) == Op::Const;
+            |value: Value| !self.is_private(value, Op::FMul) || self.op(self.builder.ir[value].rhs()) == Op::Const;
         let is_product = |value: Value| self.is_private(value, Op::FMul);
         let has_constant = self.op(a) == Op::Const || self.op(b) == Op::Const || (is_product(a) && is_product(b));
         if !has_constant || !is_scaled_freely(a) || !is_scaled_freely(b) {
@@ -113,7 +113,7 @@ impl Regrouper<'_, '_, '_> {
         let (a, b) = (self.binary(Op::FMul, a, factor)?, self.binary(Op::FMul, b, factor)?);
         for product in [a, b] {
             if self.op(product) == Op::FMul {
-                self.facts[product].private = Op::FMul;
+                self.usage[product].private = Op::FMul;
             }
         }
         self.binary(op, a, b).map(Some)

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::ir::{Ir, Op, Value};
 
 /// One operand of a dot product.
-type Lanes = heapless::Vec<Value, 4>;
+type Components = heapless::Vec<Value, 4>;
 
 /// How many matrices or scales are taken out of one dot product.
 const MAX_PEELS: usize = 8;
@@ -14,16 +14,16 @@ const MAX_PEELS: usize = 8;
 /// Whether `value` is a dot product that there may be a matrix or a scale to take out of.
 #[inline]
 pub(super) fn is_nested_dot(ir: &Ir, value: Value) -> bool {
-    let is_product = |&lane: &Value| matches!(ir[lane].op(), Op::Dot | Op::FMul);
+    let is_product = |&component: &Value| matches!(ir[component].op(), Op::Dot | Op::FMul);
     family(&ir[value]) == Op::Dot && ir.operands(value).iter().take(2).any(is_product)
 }
 
 impl Regrouper<'_, '_, '_> {
-    fn sides(&self, dot: Value) -> [Lanes; 2] {
-        let mut sides = [Lanes::new(), Lanes::new()];
+    fn sides(&self, dot: Value) -> [Components; 2] {
+        let mut sides = [Components::new(), Components::new()];
         for pair in self.builder.ir.operands(dot).as_chunks::<2>().0 {
-            for (side, &lane) in sides.iter_mut().zip(pair) {
-                side.push(lane).must_fit();
+            for (side, &component) in sides.iter_mut().zip(pair) {
+                side.push(component).must_fit();
             }
         }
         sides
@@ -62,12 +62,12 @@ impl Regrouper<'_, '_, '_> {
 
     /// If `cells` are a row of a matrix product, multiplies `vector` by its right matrix and gives the left one's row.
     /// Every row of the result does the same, and finds that vector made.
-    fn peel_matrix(&mut self, cells: &[Value], vector: &mut Lanes, is_inside: bool) -> Result<Option<Lanes>> {
+    fn peel_matrix(&mut self, cells: &[Value], vector: &mut Components, is_inside: bool) -> Result<Option<Components>> {
         // Inside a longer product a cell is used once for each column of the next matrix.
         let most_uses = if is_inside { 4 } else { 1 };
-        let is_cell = |&cell: &Value| family(&self.builder.ir[cell]) == Op::Dot && self.facts[cell].uses <= most_uses;
+        let is_cell = |&cell: &Value| family(&self.builder.ir[cell]) == Op::Dot && self.usage[cell].uses <= most_uses;
         let is_local = is_inside || cells.iter().all(|&cell| self.is_private(cell, Op::Dot));
-        let is_for_all_rows = |&lane: &Value| self.facts[lane].uses > 1;
+        let is_for_all_rows = |&component: &Value| self.usage[component].uses > 1;
         let Some(&first) =
             cells.first().filter(|_| is_local && cells.iter().all(is_cell) && vector.iter().all(is_for_all_rows))
         else {
@@ -78,9 +78,9 @@ impl Regrouper<'_, '_, '_> {
         };
         let Some(side) = (0..2).find(is_common) else { return Ok(None) };
         let [a, b] = self.sides(first);
-        let (row, mut product) = (if side == 0 { a } else { b }, Lanes::new());
+        let (row, mut product) = (if side == 0 { a } else { b }, Components::new());
         for index in 0..row.len() {
-            let mut other_row = Lanes::new();
+            let mut other_row = Components::new();
             for &cell in cells {
                 self.builder.math &= self.builder.ir[cell].math();
                 other_row.push(self.builder.ir.operand(cell, 2 * index + 1 - side)).must_fit();
@@ -91,19 +91,22 @@ impl Regrouper<'_, '_, '_> {
         Ok(Some(row))
     }
 
-    /// If all `lanes` are products with one factor, takes that out of them.
-    fn peel_scale(&mut self, lanes: &mut Lanes, most_uses: u8) -> Option<Value> {
-        let most_uses = most_uses.max(lanes.len() as u8 - 1);
-        let is_product =
-            |&lane: &Value| family(&self.builder.ir[lane]) == Op::FMul && self.facts[lane].uses <= most_uses;
-        let first = *lanes.first().filter(|_| lanes.iter().all(is_product))?;
+    /// If all `components` are products with one factor, takes that out of them.
+    fn peel_scale(&mut self, components: &mut Components, most_uses: u8) -> Option<Value> {
+        let most_uses = most_uses.max(components.len() as u8 - 1);
+        let is_product = |&component: &Value| {
+            family(&self.builder.ir[component]) == Op::FMul && self.usage[component].uses <= most_uses
+        };
+        let first = *components.first().filter(|_| components.iter().all(is_product))?;
         let ir = &*self.builder.ir;
-        let scale =
-            *ir.operands(first).iter().find(|factor| lanes.iter().all(|&lane| ir.operands(lane).contains(factor)))?;
-        for lane in lanes {
-            let [a, b, ..] = ir[*lane].args;
-            self.builder.math &= ir[*lane].math();
-            *lane = if a == scale { b } else { a };
+        let scale = *ir
+            .operands(first)
+            .iter()
+            .find(|factor| components.iter().all(|&component| ir.operands(component).contains(factor)))?;
+        for component in components {
+            let [a, b] = ir[*component].pair();
+            self.builder.math &= ir[*component].math();
+            *component = if a == scale { b } else { a };
         }
         Some(scale)
     }

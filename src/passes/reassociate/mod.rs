@@ -27,13 +27,13 @@ const MAX_LEAVES: usize = 12;
 
 const PERMISSIONS: FastMath = FastMath::REASSOCIATE.union(FastMath::LOOSE_ZERO);
 
-/// Delays, in half cycles of a wide machine. A link of a sum takes less, as several can run as one dot product.
+/// Delays, in half cycles of a wide machine. Each further term of a sum takes less, as several can run as one dot product.
 const CYCLE: u16 = 2;
-const LINK: u16 = 1;
+const NEXT_TERM: u16 = 1;
 const FETCH: u16 = 16;
 
 #[derive(Clone, Copy)]
-struct Facts {
+struct Usage {
     /// How long after the shader's start it can be ready. During the walk backwards, the block of its last user.
     ready: u16,
     uses: u8,
@@ -42,12 +42,12 @@ struct Facts {
     private: Op,
 }
 
-impl Facts {
+impl Usage {
     /// A constant counts as shared, whoever else uses it.
     const CONSTANT: Self = Self { ready: 0, uses: u8::MAX, private: Op::Nop };
 }
 
-impl Default for Facts {
+impl Default for Usage {
     fn default() -> Self {
         Self { ready: 0, uses: 0, private: Op::Nop }
     }
@@ -55,20 +55,20 @@ impl Default for Facts {
 
 struct Regrouper<'b, 'a, 's> {
     builder: Builder<'b, 'a, 's>,
-    facts: List<'s, Facts>,
+    usage: List<'s, Usage>,
 }
 
 pub(crate) const STEP: Step = Step::new(Passes::REASSOCIATE, run);
 
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, rewrites) = (&mut *cx.ir, cx.options.rewrites());
-    let (mut facts, mut live) = (scratch.list(ir.record_count() * 5 / 4)?, scratch.list(ir.record_count())?);
-    facts.resize(ir.record_count(), Facts::default())?;
-    count_uses(ir, &mut facts, &mut live)?;
-    if !live.iter().any(|&(value, is_root)| is_root && may_gain(ir, &facts, value)) {
+    let (mut usage, mut live) = (scratch.list(ir.record_count() * 5 / 4)?, scratch.list(ir.record_count())?);
+    usage.resize(ir.record_count(), Usage::default())?;
+    count_uses(ir, &mut usage, &mut live)?;
+    if !live.iter().any(|&(value, is_root)| is_root && may_gain(ir, &usage, value)) {
         return Ok(Changed::No);
     }
-    let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, facts };
+    let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, usage };
     let (mut changed, mut is_in_header, nothing_visible) = (Changed::No, false, regrouper.builder.visible());
     for &(value, is_root) in live.iter().rev() {
         match regrouper.op(value) {
@@ -76,7 +76,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
             Op::Loop => is_in_header = true,
             // Its other input comes later, and has no time yet.
             Op::Phi if is_in_header => {
-                regrouper.facts[value].ready =
+                regrouper.usage[value].ready =
                     regrouper.ready(regrouper.builder.ir[value].initial()).saturating_add(FETCH)
             }
             op => {
@@ -84,7 +84,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
                 regrouper.time(value);
             }
         }
-        if is_root && may_gain(regrouper.builder.ir, &regrouper.facts, value) && regrouper.regroup(value)? {
+        if is_root && may_gain(regrouper.builder.ir, &regrouper.usage, value) && regrouper.regroup(value)? {
             cx.report.add(Passes::REASSOCIATE, 1);
             changed = Changed::Yes;
         }
@@ -94,14 +94,14 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 
 /// A quick test that most expressions fail: whether there is anything in one to take apart.
 #[cfg_attr(not(small), inline(always))]
-fn may_gain(ir: &Ir, facts: &List<Facts>, root: Value) -> bool {
+fn may_gain(ir: &Ir, usage: &List<Usage>, root: Value) -> bool {
     let (op, [a, b, c]) = (ir[root].op(), ir[root].triple());
     if op == Op::Dot {
         return is_nested_dot(ir, root);
     }
-    let parts = [facts[a].private, facts[b].private];
+    let parts = [usage[a].private, usage[b].private];
     match op {
-        Op::Select => [b, c].iter().any(|&arm| facts[arm].private != Op::Nop),
+        Op::Select => [b, c].iter().any(|&arm| usage[arm].private != Op::Nop),
         Op::FAdd | Op::FSub => {
             parts.iter().any(|part| matches!(part, Op::FAdd | Op::Dot))
                 || (parts.contains(&Op::FMul) && has_like_terms(ir, root))
@@ -127,33 +127,31 @@ fn family(record: &Record) -> Op {
 }
 
 /// Lists the live records, last first, each with whether it ends an expression. Dead values count for nothing.
-fn count_uses(ir: &Ir, facts: &mut List<Facts>, live: &mut List<(Value, bool)>) -> Result<()> {
+fn count_uses(ir: &Ir, usage: &mut List<Usage>, live: &mut List<(Value, bool)>) -> Result<()> {
     let (mut value, mut block) = (ir.prev(Value::NONE), 0u16);
     while value != Value::ENTRY {
-        let (record, Facts { ready: user_block, uses, private: user }) = (&ir[value], facts[value]);
+        let (record, Usage { ready: user_block, uses, private: user }) = (&ir[value], usage[value]);
         let own = family(record);
         let mut note_use = |operand: Value| {
-            let facts = &mut facts[operand];
-            *facts = Facts { ready: block, uses: facts.uses.saturating_add(1), private: own };
+            let usage = &mut usage[operand];
+            *usage = Usage { ready: block, uses: usage.uses.saturating_add(1), private: own };
         };
         if uses != 0 || !record.is_pure() {
             match record.op() {
-                op if op.is(Traits::SCALAR) || op == Op::Extract => record.args[..3].iter().for_each(|&a| note_use(a)),
-                Op::Jump => {
-                    ir.phis(record.args[0]).for_each(|phi| note_use(ir.operand(phi, record.immediate().into())))
-                }
+                op if op.is(Traits::SCALAR) || op == Op::Extract => record.triple().iter().for_each(|&a| note_use(a)),
+                Op::Jump => ir.phis(record.target()).for_each(|phi| note_use(ir.operand(phi, record.edge()))),
                 Op::Phi => {}
                 op if op.is(Traits::LABEL) => block += 1,
                 _ => ir.operands(value).iter().for_each(|&operand| note_use(operand)),
             }
             let is_private = uses == 1 && user_block == block;
-            facts[value].private = if is_private { own } else { Op::Nop };
+            usage[value].private = if is_private { own } else { Op::Nop };
             live.push((value, own != Op::Nop && (matches!(own, Op::Dot | Op::Select) || !is_private || user != own)))?;
         }
         value = ir.prev(value);
     }
     for global in ir.globals().chain([Value::NONE]) {
-        facts[global] = Facts::CONSTANT;
+        usage[global] = Usage::CONSTANT;
     }
     Ok(())
 }
@@ -166,34 +164,34 @@ impl Regrouper<'_, '_, '_> {
 
     #[cfg_attr(not(small), inline(always))]
     fn ready(&self, value: Value) -> u16 {
-        self.facts[value].ready
+        self.usage[value].ready
     }
 
     /// Whether `value` is of the family `op`, and may be taken apart.
     #[cfg_attr(not(small), inline(always))]
     fn is_private(&self, value: Value, op: Op) -> bool {
-        self.facts[value].private == op
+        self.usage[value].private == op
     }
 
     /// Estimates when `value` is ready.
     #[cfg_attr(not(small), inline(always))]
     fn time(&mut self, value: Value) -> u16 {
         let (ir, record) = (&*self.builder.ir, &self.builder.ir[value]);
-        let [a, b, c, _] = record.args;
+        let [a, b, c] = record.triple();
         let after_all = || ir.operands(value).iter().map(|&operand| self.ready(operand)).max().unwrap_or(0);
         let (start, delay) = match record.op() {
-            Op::FAdd | Op::FSub => (time_of_sum(self.facts[a], self.facts[b]), 0),
+            Op::FAdd | Op::FSub => (time_of_sum(self.usage[a], self.usage[b]), 0),
             Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Bitcast => (self.ready(a), 0),
             Op::Sin | Op::Cos => (self.ready(a), 4 * CYCLE),
             Op::Select | Op::Fma => (self.ready(a).max(self.ready(b)).max(self.ready(c)), CYCLE),
             op if op.is(Traits::SCALAR) => (self.ready(a).max(self.ready(b)), CYCLE),
             Op::Load if ir[b].op() == Op::Const => (0, CYCLE * u16::from(record.access().space() == Space::Input)),
-            Op::Dot => (after_all(), CYCLE + LINK * (record.count() as u16 / 2 - 1)),
+            Op::Dot => (after_all(), CYCLE + NEXT_TERM * (record.count() as u16 / 2 - 1)),
             Op::Vector => (after_all(), 0),
             op if op.is_any(Traits::LABEL | Traits::EFFECT) => (0, 0),
             _ => (after_all(), FETCH),
         };
-        self.facts[value].ready = start.saturating_add(delay);
+        self.usage[value].ready = start.saturating_add(delay);
         self.ready(value)
     }
 
@@ -202,14 +200,14 @@ impl Regrouper<'_, '_, '_> {
         self.timed(value)
     }
 
-    /// Gives the records that were just added their facts. They count as shared, as a later rewrite may find them.
+    /// Gives the records that were just added their usage. They count as shared, as a later rewrite may find them.
     #[inline(never)]
     fn timed(&mut self, value: Value) -> Result<Value> {
         self.builder.status()?;
-        let is_new = usize::from(value.id()) >= self.facts.len();
-        self.facts.resize(self.builder.ir.record_count(), Facts { uses: 2, ..Facts::default() })?;
+        let is_new = usize::from(value.id()) >= self.usage.len();
+        self.usage.resize(self.builder.ir.record_count(), Usage { uses: 2, ..Usage::default() })?;
         if self.op(value) == Op::Const {
-            self.facts[value] = Facts::CONSTANT;
+            self.usage[value] = Usage::CONSTANT;
         } else if is_new {
             self.time(value);
         }
@@ -224,7 +222,7 @@ impl Regrouper<'_, '_, '_> {
     #[inline(never)]
     fn regroup(&mut self, root: Value) -> Result<bool> {
         (self.builder.cursor, self.builder.math) = (root, self.builder.ir[root].math());
-        let known = self.facts.len();
+        let known = self.usage.len();
         let better = match self.op(root) {
             Op::FAdd | Op::FSub => self.regroup_sum(root)?,
             Op::Dot => self.regroup_dot(root)?,
@@ -234,7 +232,7 @@ impl Regrouper<'_, '_, '_> {
         let Some(better) = better else { return Ok(false) };
         let (record, ir) = (self.builder.ir[better], &mut *self.builder.ir);
         let is_last_added = usize::from(better.id()) >= known && ir.prev(root) == better;
-        let is_private = is_last_added && self.facts[root].private != Op::Nop;
+        let is_private = is_last_added && self.usage[root].private != Op::Nop;
         if is_last_added {
             // The root keeps its id, so that its users need not be visited.
             ir.overwrite(root, record);
@@ -243,7 +241,7 @@ impl Regrouper<'_, '_, '_> {
             ir.replace(root, better);
         }
         let private = if is_private { family(&record) } else { Op::Nop };
-        self.facts[root] = Facts { ready: self.ready(better), private, ..self.facts[root] };
+        self.usage[root] = Usage { ready: self.ready(better), private, ..self.usage[root] };
         Ok(true)
     }
 }

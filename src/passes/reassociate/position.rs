@@ -15,7 +15,7 @@ use crate::passes::{Changed, Context, Step};
 use spirv::BuiltIn;
 
 use super::dots::is_nested_dot;
-use super::{Facts, Regrouper, family};
+use super::{Regrouper, Usage, family};
 use crate::Passes;
 use crate::analysis::Dependences;
 use crate::arena::{List, Scratch};
@@ -62,7 +62,7 @@ fn feeding_position<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<List<'s, Value>
     let mut feeding = scratch.list(ir.record_count())?;
     scratch.scope(|scratch| {
         let dependences = Dependences::find(ir, scratch, |effect| {
-            ir[effect].op() == Op::Store && ir.variable(ir[effect].args[0]).built_in() == Some(BuiltIn::Position)
+            ir[effect].op() == Op::Store && ir.variable(ir[effect].base()).built_in() == Some(BuiltIn::Position)
         })?;
         ir.body().filter(|&value| dependences.contains(value)).try_for_each(|value| feeding.push(value))
     })?;
@@ -70,13 +70,13 @@ fn feeding_position<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<List<'s, Value>
 }
 
 fn regroup(ir: &mut Ir, feeding: &[Value], scratch: Scratch, rewrites: Rewrites, regrouped: &mut u32) -> Result<()> {
-    let mut facts = scratch.list(ir.record_count() * 5 / 4)?;
-    facts.resize(ir.record_count(), Facts::default())?;
+    let mut usage = scratch.list(ir.record_count() * 5 / 4)?;
+    usage.resize(ir.record_count(), Usage::default())?;
     for &operand in feeding.iter().flat_map(|&value| ir.operands(value)) {
-        let uses = facts[operand].uses.saturating_add(1);
-        facts[operand] = Facts { uses, private: if uses == 1 { family(&ir[operand]) } else { Op::Nop }, ready: 0 };
+        let uses = usage[operand].uses.saturating_add(1);
+        usage[operand] = Usage { uses, private: if uses == 1 { family(&ir[operand]) } else { Op::Nop }, ready: 0 };
     }
-    let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, facts };
+    let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, usage };
     let nothing_visible = regrouper.builder.visible();
     for &value in feeding {
         if regrouper.op(value).is_any(Traits::LABEL | Traits::TERMINATOR) {

@@ -1,8 +1,9 @@
-//! Selects, as if-conversion leaves them: one in each lane of a vector, for each level of nesting.
+//! Selects, as if-conversion leaves them: one in each component of a vector, for each level of nesting.
 
 use super::Regrouper;
 use crate::bounded::Bounded;
 use crate::error::Result;
+use crate::ir::views::Select;
 use crate::ir::{Op, Value};
 
 impl Regrouper<'_, '_, '_> {
@@ -12,11 +13,11 @@ impl Regrouper<'_, '_, '_> {
     }
 
     pub(super) fn regroup_select(&mut self, root: Value) -> Result<Option<Value>> {
-        let [condition, yes, no, _] = self.builder.ir[root].args;
-        // Conditions cost an operation to combine, which pays only if other lanes share it.
+        let Select { condition, if_true: yes, if_false: no } = self.builder.ir[root].select();
+        // Conditions cost an operation to combine, which pays only if other components share it.
         let inner = |arm: Value| {
-            let [test, if_true, if_false, _] = self.builder.ir[arm].args;
-            let is_shared = || self.facts[test].uses > 1 && self.facts[condition].uses > 1;
+            let [test, if_true, if_false] = self.builder.ir[arm].triple();
+            let is_shared = || self.usage[test].uses > 1 && self.usage[condition].uses > 1;
             (self.is_private(arm, Op::Select) && is_shared()).then_some((test, [if_true, if_false]))
         };
         let (joined, [if_true, if_false]) = match (inner(yes), inner(no)) {
@@ -36,24 +37,24 @@ impl Regrouper<'_, '_, '_> {
             let record = self.builder.ir[arm];
             let is_apart = matches!(record.op(), Op::FAdd | Op::FMul) && self.is_private(arm, record.op());
             // A product inside a sum costs nothing where it is.
-            let is_fused =
-                record.op() == Op::FAdd && record.args.iter().take(2).any(|&term| self.is_private(term, Op::FMul));
+            let is_fused = record.op() == Op::FAdd && record.pair().iter().any(|&term| self.is_private(term, Op::FMul));
             (is_apart && !is_fused).then_some(record)
         };
         let records = arms.map(operation);
         let Some(first) = records[0].or(records[1]) else { return Ok(None) };
         // What is left of an arm without `common`; nothing, if it is `common` itself.
-        let rest = |side: usize, common: Value| match records[Bounded(side)].map(|record| (record.op(), record.args)) {
+        let rest = |side: usize, common: Value| match records[Bounded(side)].map(|record| (record.op(), record.pair()))
+        {
             _ if arms[Bounded(side)] == common => Some(None),
-            Some((op, [a, b, ..])) if op == first.op() && (a == common || b == common) => {
+            Some((op, [a, b])) if op == first.op() && (a == common || b == common) => {
                 Some(Some(if a == common { b } else { a }))
             }
             _ => None,
         };
         let mut splits =
-            first.args.into_iter().take(2).filter_map(|common| Some((common, [rest(0, common)?, rest(1, common)?])));
+            first.pair().into_iter().filter_map(|common| Some((common, [rest(0, common)?, rest(1, common)?])));
         let pays = |(_, rests): &(Value, [Option<Value>; 2])| match *rests {
-            [Some(only), None] | [None, Some(only)] => self.is_shared(only) && self.facts[condition].uses > 1,
+            [Some(only), None] | [None, Some(only)] => self.is_shared(only) && self.usage[condition].uses > 1,
             _ => true,
         };
         let Some((common, rests)) = splits.find(pays) else { return Ok(None) };

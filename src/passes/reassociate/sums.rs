@@ -1,7 +1,7 @@
 //! Sums become one chain of multiply-adds, which starts with a plain term and ends with the term that is ready last.
 
 use super::chains::take_least;
-use super::{CYCLE, Facts, LINK, MAX_LEAVES, Regrouper, family};
+use super::{CYCLE, MAX_LEAVES, NEXT_TERM, Regrouper, Usage, family};
 use crate::bounded::{MustFit, set_item};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Type, Value};
@@ -30,18 +30,21 @@ type Terms = heapless::Vec<Term, MAX_LEAVES>;
 /// When a chain that takes `terms` in order is ready.
 fn time_of_chain(terms: &[Term]) -> u16 {
     let Some((first, rest)) = terms.split_first() else { return 0 };
-    let start =
-        if first.is_product { first.ready.saturating_add(CYCLE) } else { first.ready.saturating_add(CYCLE - LINK) };
-    rest.iter().fold(start, |sum, term| sum.saturating_add(LINK).max(term.ready.saturating_add(CYCLE)))
+    let start = if first.is_product {
+        first.ready.saturating_add(CYCLE)
+    } else {
+        first.ready.saturating_add(CYCLE - NEXT_TERM)
+    };
+    rest.iter().fold(start, |sum, term| sum.saturating_add(NEXT_TERM).max(term.ready.saturating_add(CYCLE)))
 }
 
 /// When the sum of two values is ready, if it goes on from either and takes the other as its term.
 #[cfg_attr(not(small), inline(always))]
-pub(super) fn time_of_sum(a: Facts, b: Facts) -> u16 {
-    let as_start = |part: Facts| {
-        part.ready.saturating_add(if matches!(part.private, Op::FAdd | Op::FMul | Op::Dot) { LINK } else { CYCLE })
+pub(super) fn time_of_sum(a: Usage, b: Usage) -> u16 {
+    let as_start = |part: Usage| {
+        part.ready.saturating_add(if matches!(part.private, Op::FAdd | Op::FMul | Op::Dot) { NEXT_TERM } else { CYCLE })
     };
-    let as_term = |part: Facts| if part.private == Op::FMul { part.ready } else { part.ready.saturating_add(CYCLE) };
+    let as_term = |part: Usage| if part.private == Op::FMul { part.ready } else { part.ready.saturating_add(CYCLE) };
     as_start(a).max(as_term(b)).min(as_start(b).max(as_term(a)))
 }
 
@@ -91,7 +94,7 @@ impl Regrouper<'_, '_, '_> {
         terms.push(self.term(root, false)).must_fit();
         while let Some(&Term { value, factor, is_negated, .. }) = terms.get(index) {
             let (record, mut parts) = (self.builder.ir[value], heapless::Vec::<Term, 4>::new());
-            let [a, b, ..] = record.args;
+            let [a, b] = record.pair();
             match record.op() {
                 _ if factor.is_some() || (value != root && self.is_private(value, Op::Nop)) => {}
                 Op::FAdd | Op::FSub => {
@@ -133,7 +136,7 @@ impl Regrouper<'_, '_, '_> {
             factor if factor.is_some() && self.op(term.value) == Op::Const => [factor, term.value],
             factor if factor.is_some() => [term.value, factor],
             _ if record.op() == Op::Const => [Value::NONE, term.value],
-            _ if family(record) == Op::FMul => [record.args[0], record.args[1]],
+            _ if family(record) == Op::FMul => record.pair(),
             _ => [term.value, Value::NONE],
         };
         let (base, number) = match self.builder.float_value(b).filter(|number| number.abs() < LARGEST_COEFFICIENT) {
@@ -188,7 +191,7 @@ impl Regrouper<'_, '_, '_> {
             let negated = self.builder.unary(Op::FNeg, sum);
             sum = self.timed(negated)?;
         }
-        self.facts[sum].ready = self.ready(sum).min(time_of_chain(terms));
+        self.usage[sum].ready = self.ready(sum).min(time_of_chain(terms));
         Ok(sum)
     }
 }

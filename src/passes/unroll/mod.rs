@@ -1,6 +1,6 @@
 //! Writes out loops whose last trip is certain, innermost first, within a budget.
 //!
-//! A break that depends on data becomes a selection whose second arm holds all that follows it.
+//! A break that depends on data becomes an if whose second arm holds all that follows it.
 //! A loop that never reaches its latch costs nothing, and counts as control-flow clean-up.
 //!
 //! Needs: folded counters. Gives: copies that are folded as they are made.
@@ -11,9 +11,10 @@ mod trips;
 use super::copy::Copier;
 use super::edit::for_each_phi;
 use super::{Changed, Context, Report, Step};
-use crate::analysis::{Arm, Census, Loop, Selection};
+use crate::analysis::{Arm, Census, If, Loop};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
+use crate::ir::views::Branch;
 use crate::ir::{Ir, LoopHints, Op, Record, Value};
 use crate::{Options, Passes};
 use trips::{Counter, Trips};
@@ -21,7 +22,7 @@ use trips::{Counter, Trips};
 /// The most trips of a loop without a hint, and of one whose source asks for unrolling.
 const MAX_TRIPS: u32 = 64;
 const MAX_HINTED_TRIPS: u32 = 1024;
-/// The most trips of a loop that may leave early, as each nests one selection deeper.
+/// The most trips of a loop that may leave early, as each nests what follows one level deeper.
 const MAX_UNCERTAIN_TRIPS: u32 = 8;
 /// A nest of one-trip loops has its core copied once for each. So copying counts against the budget too, at this rate.
 const COPIES_PER_RECORD: u32 = 8;
@@ -184,10 +185,10 @@ impl Writer<'_, '_, '_, '_> {
         let mut value = ir.next(ir.phis(header).last().unwrap_or(header));
         while value != self.looped.latch {
             let ir = &*self.copier.builder.ir;
-            let selection = (ir[value].op() == Op::Branch).then(|| Selection::at_branch(ir, value));
-            let leaves = |arm: &Arm| ir[arm.jump].args[0] == self.looped.exit;
-            value = match selection {
-                Some(selection) if selection.arms.iter().any(leaves) => match self.copy_break(selection)? {
+            let conditional = (ir[value].op() == Op::Branch).then(|| If::at_branch(ir, value));
+            let leaves = |arm: &Arm| ir[arm.jump].target() == self.looped.exit;
+            value = match conditional {
+                Some(conditional) if conditional.arms.iter().any(leaves) => match self.copy_break(conditional)? {
                     Some(next) => next,
                     None => return Ok(true),
                 },
@@ -200,29 +201,28 @@ impl Writer<'_, '_, '_, '_> {
         Ok(false)
     }
 
-    /// Gives the record after the selection, unless all lanes leave here.
-    fn copy_break(&mut self, selection: Selection) -> Result<Option<Value>> {
-        let holds = selection.breaks_when(self.copier.builder.ir).unwrap_or(true);
-        let condition = self.copier.get(selection.condition);
+    /// Gives the record after the if, unless all lanes leave here.
+    fn copy_break(&mut self, conditional: If) -> Result<Option<Value>> {
+        let holds = conditional.breaks_when(self.copier.builder.ir).unwrap_or(true);
+        let condition = self.copier.get(conditional.condition);
         let leaves = if holds { condition } else { self.copier.builder.unary(Op::Not, condition) };
         let certain = self.copier.builder.ir.constant(leaves);
-        let branch = if certain.is_none() { self.copier.add_branch(leaves)? } else { Value::NONE };
-        let [_, then, other, merge] = self.copier.builder.ir[branch].args;
+        let mut early_exit = None;
         if certain.is_none() {
+            let branch = self.copier.add_branch(leaves)?;
             self.early_exits.push(branch)?;
-            self.copier.place(then)?;
+            let labels = early_exit.insert(self.copier.builder.ir[branch].branch());
+            self.copier.place(labels.then)?;
         }
         if certain != Some(0) {
-            self.copy_arm(selection.arm(holds))?;
-            self.push_inputs(self.looped.exit, selection.arm(holds).edge(self.copier.builder.ir))?;
-            if certain.is_some() {
-                return Ok(None);
-            }
+            self.copy_arm(conditional.arm(holds))?;
+            self.push_inputs(self.looped.exit, conditional.arm(holds).edge(self.copier.builder.ir))?;
+            let Some(Branch { other, merge, .. }) = early_exit else { return Ok(None) };
             self.copier.end_region(merge, 0)?;
             self.copier.place(other)?;
         }
-        self.copy_arm(selection.arm(!holds))?;
-        let mut phi = self.copier.builder.ir.next(selection.merge);
+        self.copy_arm(conditional.arm(!holds))?;
+        let mut phi = self.copier.builder.ir.next(conditional.merge);
         while self.copier.builder.ir[phi].op() == Op::Phi {
             self.copier.set(phi, self.copier.input(phi, 0));
             phi = self.copier.builder.ir.next(phi);
@@ -234,7 +234,7 @@ impl Writer<'_, '_, '_, '_> {
     fn join_exits(&mut self) -> Result<()> {
         let results = self.copier.builder.ir.phis(self.looped.exit).count();
         while let Some(branch) = self.early_exits.pop() {
-            let merge = self.copier.builder.ir[branch].args[3];
+            let merge = self.copier.builder.ir[branch].merge();
             self.copier.end_region(merge, 1)?;
             self.copier.place(merge)?;
             let later = self.values.len().saturating_sub(results);

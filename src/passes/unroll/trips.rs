@@ -1,6 +1,6 @@
 //! Counts a loop's trips by running the part of its body that depends only on constants.
 
-use crate::analysis::{Loop, Selection};
+use crate::analysis::{If, Loop};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Traits, Type, Value, evaluate};
@@ -39,7 +39,7 @@ impl<'s> Counter<'s> {
         Ok(Self { steps: scratch.list(8)?, places: scratch.list(0)?, breaks: scratch.list(2)? })
     }
 
-    /// Gives `None` if more than `most` trips may reach the latch, or if a break is inside another selection.
+    /// Gives `None` if more than `most` trips may reach the latch, or if a break is inside another if.
     pub(super) fn count(&mut self, ir: &Ir, looped: Loop, most: u32) -> Result<Option<Trips>> {
         self.collect(ir, looped)?;
         let is_counted = |&(condition, _): &(Value, bool)| self.may_be_known(ir, condition);
@@ -68,7 +68,7 @@ impl<'s> Counter<'s> {
         self.breaks.clear();
         self.places.resize(ir.record_count(), 0)?;
         for phi in ir.phis(looped.header) {
-            if let Some(bits) = ir.constant(ir.resolve(ir[phi].args[0])) {
+            if let Some(bits) = ir.constant(ir.resolve(ir[phi].initial())) {
                 self.add(Step { value: phi, bits: None, next_bits: Some(bits) })?;
             }
         }
@@ -76,9 +76,9 @@ impl<'s> Counter<'s> {
             let (op, mut operands) = (ir[value].op(), ir.operands(value).iter());
             let is_known = |&operand: &Value| self.may_be_known(ir, operand);
             if op == Op::Branch {
-                let selection = Selection::at_branch(ir, value);
-                if let Some(holds) = selection.breaks_when(ir) {
-                    self.breaks.push((selection.condition, holds))?;
+                let conditional = If::at_branch(ir, value);
+                if let Some(holds) = conditional.breaks_when(ir) {
+                    self.breaks.push((conditional.condition, holds))?;
                 }
             } else if op.is(Traits::SCALAR)
                 && if is_logic(ir, value) { operands.any(is_known) } else { operands.all(is_known) }
@@ -119,7 +119,7 @@ impl<'s> Counter<'s> {
             if phi.op() != Op::Phi {
                 break;
             }
-            self.steps[index].next_bits = self.bits(ir, phi.args[1]);
+            self.steps[index].next_bits = self.bits(ir, phi.carried());
         }
     }
 
@@ -131,7 +131,7 @@ impl<'s> Counter<'s> {
         match record.op() {
             Op::Select => operand(if a? != 0 { 1 } else { 2 }),
             _ if is_logic(ir, value) && (a == deciding || b == deciding) => deciding,
-            _ => evaluate(record, ir[record.args[0]].ty(), a?, b?),
+            _ => evaluate(record, ir[record.lhs()].ty(), a?, b?),
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Loop versioning and loop constant hoisting: takes the clamps, and the ratio of a step's ends, out of a march.
+//! Loop versioning and loop constant hoisting: takes the clamps, and the ratio of a step's ends, out of a
+//! geometric-step loop.
 //!
 //! ```text
 //! while t < hi:                            A: while t < lo: work(lo, n); step       (only with a lower clamp)
@@ -12,7 +13,7 @@
 //! Needs: folded IR, with invariants hoisted. Gives: copies in which the ratio, and what follows from it, is invariant.
 //! Cost: a walk of each body with a geometric step, and the copies. Out of room: loops that were split stay so.
 
-mod march;
+mod geometric;
 
 use super::copy::Copier;
 use super::edit::for_each_phi;
@@ -21,12 +22,13 @@ use crate::analysis::{Census, Loop};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::ir::float::least_normal;
+use crate::ir::views::Branch;
 use crate::ir::{Builder, Ir, LoopHints, Op, Record, Type, Value};
 use crate::{Options, Passes};
-use march::March;
+use geometric::GeometricLoop;
 
 /// A branch, its three labels and its two jumps.
-const SELECTION_RECORDS: usize = 6;
+const IF_RECORDS: usize = 6;
 
 pub(crate) const STEP: Step =
     Step::new(Passes::VERSION_LOOPS.union(Passes::HOIST_LOOP_CONSTANTS), run).working_on(Census::LOOPS);
@@ -47,27 +49,32 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     for &exit in chosen.iter() {
         // Splitting an inner loop may have made this one too large.
         let looped = Loop::at_exit(copier.builder.ir, exit);
-        if let Some((pass, march)) = plan(copier.builder.ir, looped, options) {
-            split(&mut copier, &mut state, looped, march)?;
+        if let Some((pass, form)) = plan(copier.builder.ir, looped, options) {
+            split(&mut copier, &mut state, looped, form)?;
             cx.report.add(pass, 1);
         }
     }
     Ok(Changed::Anything)
 }
 
-fn plan(ir: &Ir, looped: Loop, options: &Options) -> Option<(Passes, March)> {
-    let march = March::find(ir, looped)?;
-    let (pass, march) = match march.lo.is_some() && options.passes.contains(Passes::VERSION_LOOPS) {
-        true => (Passes::VERSION_LOOPS, march),
-        false => (Passes::HOIST_LOOP_CONSTANTS, march.one_sided()),
+fn plan(ir: &Ir, looped: Loop, options: &Options) -> Option<(Passes, GeometricLoop)> {
+    let form = GeometricLoop::find(ir, looped)?;
+    let (pass, form) = match form.lo.is_some() && options.passes.contains(Passes::VERSION_LOOPS) {
+        true => (Passes::VERSION_LOOPS, form),
+        false => (Passes::HOIST_LOOP_CONSTANTS, form.one_sided()),
     };
-    let pays = ir.between(looped.header, looped.exit).any(|at| march.is_ratio(ir, at));
-    (pays && options.passes.contains(pass)).then_some((pass, march))
+    let pays = ir.between(looped.header, looped.exit).any(|at| form.is_ratio(ir, at));
+    (pays && options.passes.contains(pass)).then_some((pass, form))
 }
 
-fn split<'s>(copier: &mut Copier<'_, '_, 's>, state: &mut List<'s, Value>, looped: Loop, march: March) -> Result<()> {
+fn split<'s>(
+    copier: &mut Copier<'_, '_, 's>,
+    state: &mut List<'s, Value>,
+    looped: Loop,
+    form: GeometricLoop,
+) -> Result<()> {
     let has_left = copier.build_aside(looped.entry, |copier| {
-        let mut splitter = Splitter { has_left: copier.builder.bool(false), copier, state, looped, march };
+        let mut splitter = Splitter { has_left: copier.builder.bool(false), copier, state, looped, form };
         splitter.add_copies().map(Some)
     })?;
     has_left.map_or(Ok(()), |has_left| resume_in_original(copier, state, looped, has_left))
@@ -86,33 +93,33 @@ struct Splitter<'w, 'b, 'a, 's> {
     /// Whether a copy was left by one of the loop's own breaks.
     has_left: Value,
     looped: Loop,
-    march: March,
+    form: GeometricLoop,
 }
 
 impl Splitter<'_, '_, '_, '_> {
     /// Gives `has_left`, and room for `resume_in_original`.
     fn add_copies(&mut self) -> Result<Value> {
-        let (builder, march) = (&mut self.copier.builder, self.march);
+        let (builder, form) = (&mut self.copier.builder, self.form);
         self.state.clear();
-        builder.ir.phis(self.looped.header).try_for_each(|phi| self.state.push(builder.ir[phi].args[0]))?;
+        builder.ir.phis(self.looped.header).try_for_each(|phi| self.state.push(builder.ir[phi].initial()))?;
         // Nothing is below this bound, so a copy that has it makes no trip.
-        let never = builder.float(builder.ty(march.t), f64::NEG_INFINITY);
-        let guard = guard(builder, &march);
-        if march.lo.is_some() {
-            let bound = builder.select(guard, march.lo, never);
+        let never = builder.float(builder.ty(form.t), f64::NEG_INFINITY);
+        let guard = guard(builder, &form);
+        if form.lo.is_some() {
+            let bound = builder.select(guard, form.lo, never);
             self.add_copy(Phase::BelowLo, bound)?;
         }
-        let bound = self.copier.builder.select(guard, march.hi, never);
+        let bound = self.copier.builder.select(guard, form.hi, never);
         let bound = self.copier.builder.select(self.has_left, never, bound);
         self.add_copy(Phase::Unclamped, bound)?;
         let ir = &mut *self.copier.builder.ir;
-        ir.reserve(SELECTION_RECORDS + ir.phis(self.looped.exit).count()).map(|()| self.has_left)
+        ir.reserve(IF_RECORDS + ir.phis(self.looped.exit).count()).map(|()| self.has_left)
     }
 
     fn add_copy(&mut self, phase: Phase, bound: Value) -> Result<()> {
         let Loop { header: old_header, exit: old_exit, .. } = self.looped;
         let header = self.copier.add_loop(self.copier.builder.ir[old_header].flags | LoopHints::VERSIONED.bits())?;
-        let exit = self.copier.builder.ir[header].args[0];
+        let exit = self.copier.builder.ir[header].exit();
         self.copier.set(old_header, header);
         self.copier.place(header)?;
         let (mut old, mut carried) = (self.copier.builder.ir.next(old_header), 0);
@@ -126,7 +133,7 @@ impl Splitter<'_, '_, '_, '_> {
         let mut edges = 1;
         while old != old_exit {
             let record = self.copier.builder.ir[old];
-            if record.op() == Op::Jump && record.args[0] == old_exit {
+            if record.op() == Op::Jump && record.target() == old_exit {
                 self.copier.end_region(exit, edges)?;
                 edges += 1;
             } else if let Some(known) = self.known_value(phase, old) {
@@ -142,14 +149,14 @@ impl Splitter<'_, '_, '_, '_> {
 
     /// The copy's own test, which is its first way out.
     fn add_test(&mut self, phase: Phase, bound: Value, exit: Value) -> Result<()> {
-        let March { t, n, step, .. } = self.march;
+        let GeometricLoop { t, n, step, .. } = self.form;
         if phase == Phase::Unclamped && n == step {
             self.copier.copy(step)?;
         }
         let tested = self.copier.get(if phase == Phase::BelowLo { t } else { n });
         let goes_on = self.copier.builder.binary(Op::FLt, tested, bound);
         let branch = self.copier.add_branch(goes_on)?;
-        let [_, then, other, merge] = self.copier.builder.ir[branch].args;
+        let Branch { then, other, merge, .. } = self.copier.builder.ir[branch].branch();
         self.copier.place(then)?;
         self.copier.end_region(merge, 0)?;
         self.copier.place(other)?;
@@ -158,13 +165,13 @@ impl Splitter<'_, '_, '_, '_> {
     }
 
     fn known_value(&mut self, phase: Phase, old: Value) -> Option<Value> {
-        let (march, ir) = (self.march, &*self.copier.builder.ir);
+        let (form, ir) = (self.form, &*self.copier.builder.ir);
         let known = match phase {
-            _ if old == march.upper_clamp => march.n,
-            Phase::BelowLo if old == march.lower_clamp => march.lo,
-            Phase::Unclamped if old == march.lower_clamp => march.t,
-            Phase::Unclamped if march.is_ratio(ir, old) => march.k,
-            _ => return march.test_result(ir, old).map(|holds| self.copier.builder.bool(holds)),
+            _ if old == form.upper_clamp => form.n,
+            Phase::BelowLo if old == form.lower_clamp => form.lo,
+            Phase::Unclamped if old == form.lower_clamp => form.t,
+            Phase::Unclamped if form.is_ratio(ir, old) => form.k,
+            _ => return form.test_result(ir, old).map(|holds| self.copier.builder.bool(holds)),
         };
         Some(self.copier.get(known))
     }
@@ -206,16 +213,16 @@ impl Splitter<'_, '_, '_, '_> {
 }
 
 /// Ordered comparisons without fast-math flags: any NaN fails it.
-fn guard(builder: &mut Builder, march: &March) -> Value {
-    let (ty, t0) = (builder.ty(march.t), builder.ir[march.t].args[0]);
+fn guard(builder: &mut Builder, form: &GeometricLoop) -> Value {
+    let (ty, t0) = (builder.ty(form.t), builder.ir[form.t].initial());
     let (one, least) = (builder.float(ty, 1.0), builder.constant(ty, least_normal(ty)));
-    let (grows, is_normal) = (builder.binary(Op::FLt, one, march.k), builder.binary(Op::FLe, least, t0));
+    let (grows, is_normal) = (builder.binary(Op::FLt, one, form.k), builder.binary(Op::FLe, least, t0));
     let guard = builder.binary(Op::And, grows, is_normal);
-    if !march.lo.is_some() {
+    if !form.lo.is_some() {
         return guard;
     }
-    let past_lo = builder.binary(Op::FMul, march.lo, march.k);
-    let is_wide = builder.binary(Op::FLt, past_lo, march.hi);
+    let past_lo = builder.binary(Op::FMul, form.lo, form.k);
+    let is_wide = builder.binary(Op::FLt, past_lo, form.hi);
     builder.binary(Op::And, guard, is_wide)
 }
 
@@ -223,10 +230,10 @@ fn guard(builder: &mut Builder, march: &March) -> Value {
 fn resume_in_original(copier: &mut Copier, state: &[Value], looped: Loop, has_left: Value) -> Result<()> {
     let branch = copier.add_branch(has_left)?;
     let ir = &mut *copier.builder.ir;
-    let [_, then, other, merge] = ir[branch].args;
+    let Branch { then, other, merge, .. } = ir[branch].branch();
     let mut state = state.iter().copied();
     ir[looped.header].flags |= LoopHints::VERSIONED.bits();
-    for_each_phi(ir, looped.header, |ir, phi| ir[phi].args[0] = state.next().unwrap_or_default());
+    for_each_phi(ir, looped.header, |ir, phi| ir[phi].set_initial(state.next().unwrap_or_default()));
 
     let jump = |edge| Record::new(Op::Jump, Type::VOID, [merge]).with_immediate(edge);
     ir.link(then, looped.entry);

@@ -4,13 +4,12 @@ use core::fmt;
 
 use super::members::{self, Name};
 use crate::error::{Detail, Error, Place, Result};
-use crate::ir::{Dim, Ir, Layout, LayoutKind, Space, Type, Value, Variable, VariableFlags};
+use crate::ir::{Dim, Ir, LOCATION_BYTES, Layout, LayoutKind, Space, Type, Value, Variable, VariableFlags};
 use crate::r600::{Binding, BindingKind, Program};
 
 /// What glslang calls the block that gathers loose uniforms.
 pub(crate) const DEFAULT_BLOCK: &[u8] = b"gl_DefaultUniformBlock";
 const WORD_BYTES: u32 = 4;
-const LOCATION_BYTES: u32 = 16;
 const NO_BLOCK: u32 = u32::MAX;
 
 /// The tables, in the order in which the structures point to them. Only a vertex shader has the last.

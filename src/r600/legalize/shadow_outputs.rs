@@ -7,6 +7,7 @@
 use crate::Passes;
 use crate::arena::{Scratch, Table};
 use crate::error::{Error, Result};
+use crate::ir::views::Memory;
 use crate::ir::{Access, Builder, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Type, Value, Variable};
 use crate::passes::edit::add_or_undo;
 use crate::passes::{Changed, Context, Step};
@@ -48,7 +49,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 }
 
 fn falls_between_elements(ir: &Ir, store: Value) -> bool {
-    let [base, offset, data, ..] = ir[store].args;
+    let Memory { base, offset, data } = ir[store].memory();
     let output = ir.variable(base);
     let within = ir.constant(offset).and_then(|offset| (offset as u32).checked_rem(output.element_stride()));
     within.is_some_and(|within| within + ir[data].ty().bytes() > output.ty().bytes())
@@ -81,10 +82,10 @@ fn redirect(ir: &mut Ir, shadows: &Table<Value>) {
     while value.is_some() {
         let record = ir[value];
         let is_old_access = matches!(record.op(), Op::Load | Op::Store) && usize::from(value.id()) < shadows.len();
-        if is_old_access && shadows[record.args[0]].is_some() {
+        if is_old_access && shadows[record.base()].is_some() {
             let access = Access::new(Space::Private, record.access().alignment(), MemoryFlags::empty());
             ir[value] = record.with_immediate(access.0);
-            ir[value].args[0] = shadows[record.args[0]];
+            ir[value].set_base(shadows[record.base()]);
         }
         value = ir.next(value);
     }

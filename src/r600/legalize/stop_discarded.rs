@@ -124,7 +124,7 @@ fn add_idle_break(builder: &mut Builder, looped: Loop) -> Result<()> {
     let (other, onward, merge) = (add(Op::Else, branch)?, add(Op::Jump, Value::NONE)?, add(Op::Merge, branch)?);
     builder.ir.overwrite(branch, Record::new(Op::Branch, Type::VOID, [never, then, other, merge]));
     builder.ir.overwrite(then, Record::new(Op::Block, Type::VOID, []));
-    builder.ir[onward].args[0] = merge;
+    builder.ir[onward].set_target(merge);
     Ok(())
 }
 

@@ -5,10 +5,10 @@
 
 use spirv::{Capability, Decoration, Op as Spv};
 
-use super::variables::{LOCATION_BYTES, Target};
+use super::variables::Target;
 use super::{Id, Writer};
 use crate::error::{Error, Result};
-use crate::ir::{Layout, LayoutKind, NodeFlags, Op, Space, Value, Variable, VariableFlags};
+use crate::ir::{LOCATION_BYTES, Layout, LayoutKind, NodeFlags, Op, Space, Value, Variable, VariableFlags};
 
 /// What is found on the way through the members.
 #[derive(Clone, Copy)]

@@ -6,10 +6,8 @@ use super::liveness::Uses;
 use super::{Id, Section, Writer};
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
-use crate::ir::{Dim, Layout, LayoutKind, NodeFlags, Space, Type, Value, Variable, VariableFlags};
+use crate::ir::{Dim, LOCATION_BYTES, Layout, LayoutKind, NodeFlags, Space, Type, Value, Variable, VariableFlags};
 use crate::spirv::enumerants::{FLAG_DECORATIONS, SPACES};
-
-pub(super) const LOCATION_BYTES: u32 = 16;
 
 /// What a decoration is for.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
-//! Recognises a loop that marches through an interval in geometric steps, and clamps each step to it.
+//! Recognises a loop that goes through an interval in geometric steps, and clamps each step to it.
 
-use crate::analysis::{Loop, Selection, strip_not};
+use crate::analysis::{If, Loop, strip_not};
 use crate::ir::float::from_f64;
 use crate::ir::{FastMath, Ir, LoopHints, Op, Record, Traits, Value, evaluate};
 
@@ -11,7 +11,7 @@ const RATIO_FOLD: FastMath = FastMath::REASSOCIATE.union(FastMath::RECIPROCAL);
 
 /// The parts of `while t < hi { n = t * k; work(max(t, lo), min(n, hi)); t = n }`.
 #[derive(Clone, Copy)]
-pub(super) struct March {
+pub(super) struct GeometricLoop {
     /// A phi of the header.
     pub t: Value,
     /// The product `t * k`, or a phi that carries it.
@@ -32,8 +32,8 @@ struct Body<'b> {
     records: heapless::Vec<Value, MAX_BODY>,
 }
 
-impl March {
-    pub(super) fn find(ir: &Ir, looped: Loop) -> Option<March> {
+impl GeometricLoop {
+    pub(super) fn find(ir: &Ir, looped: Loop) -> Option<GeometricLoop> {
         let is_versioned = LoopHints::from_bits_retain(ir[looped.header].flags).contains(LoopHints::VERSIONED);
         let mut steps = ir.phis(looped.header).filter_map(|t| Some((t, geometric_step(ir, t)?))).peekable();
         steps.peek().filter(|_| !is_versioned)?;
@@ -45,17 +45,17 @@ impl March {
             }
             body.records.push(value).ok()?;
         }
-        steps.find_map(|(t, (step, k))| body.march(t, step, k))
+        steps.find_map(|(t, (step, k))| body.recognise(t, step, k))
     }
 
-    /// The same march, with its lower clamp taken as ordinary work.
-    pub(super) fn one_sided(self) -> March {
-        March { lo: Value::NONE, lower_clamp: Value::NONE, ..self }
+    /// The same loop, with its lower clamp taken as ordinary work.
+    pub(super) fn one_sided(self) -> GeometricLoop {
+        GeometricLoop { lo: Value::NONE, lower_clamp: Value::NONE, ..self }
     }
 
     /// If `value` compares `t` or `n` with `hi`, its result while both are below that.
     pub(super) fn test_result(&self, ir: &Ir, value: Value) -> Option<bool> {
-        let [a, b, ..] = ir[value].args;
+        let [a, b] = ir[value].pair();
         let is_stepped = |operand| operand == self.t || operand == self.n;
         match ir[value].op() {
             Op::FLt if is_stepped(a) && b == self.hi => Some(true),
@@ -69,8 +69,8 @@ impl March {
         let permits = |value: Value| ir[value].math().contains(RATIO_FOLD);
         let is_end = |value: Value| value == self.n || value == self.upper_clamp;
         let is_start = |value: Value| value == self.t || (value == self.lower_clamp && value.is_some());
-        let is_reciprocal = |value: Value| ir[value].op() == Op::Rcp && is_start(ir[value].args[0]) && permits(value);
-        let [a, b, ..] = ir[value].args;
+        let is_reciprocal = |value: Value| ir[value].op() == Op::Rcp && is_start(ir[value].lhs()) && permits(value);
+        let [a, b] = ir[value].pair();
         let divides = match ir[value].op() {
             Op::FDiv => is_end(a) && is_start(b),
             Op::FMul => (is_end(a) && is_reciprocal(b)) || (is_end(b) && is_reciprocal(a)),
@@ -82,16 +82,16 @@ impl March {
 
 /// If `value` is `op` of `known` and something else, that other operand.
 fn partner(ir: &Ir, value: Value, op: Op, known: Value) -> Option<Value> {
-    match ir[value].args {
+    match ir[value].pair() {
         _ if ir[value].op() != op => None,
-        [a, b, ..] if a == known => Some(b),
-        [a, b, ..] => (b == known).then_some(a),
+        [a, b] if a == known => Some(b),
+        [a, b] => (b == known).then_some(a),
     }
 }
 
 /// If each trip multiplies the phi `t` by something, the multiplication and that factor.
 fn geometric_step(ir: &Ir, t: Value) -> Option<(Value, Value)> {
-    let [t0, n, ..] = ir[t].args;
+    let (t0, n) = (ir[t].initial(), ir[t].carried());
     if ir[n].op() != Op::Phi {
         return Some((n, partner(ir, n, Op::FMul, t)?));
     }
@@ -115,29 +115,30 @@ impl Body<'_> {
         clamps.filter(|&(_, bound)| self.is_invariant(bound))
     }
 
-    fn march(&self, t: Value, step: Value, k: Value) -> Option<March> {
-        let n = self.ir[t].args[1];
+    fn recognise(&self, t: Value, step: Value, k: Value) -> Option<GeometricLoop> {
+        let n = self.ir[t].carried();
         if !self.is_invariant(k) || (n != step && !self.ir.phis(self.looped.header).any(|phi| phi == n)) {
             return None;
         }
         let (lower_clamp, lo) = self.clamps(Op::FMax, t).next().unwrap_or_default();
-        let marches = self.clamps(Op::FMin, n);
-        let mut marches = marches.map(|(upper_clamp, hi)| March { t, n, step, k, hi, upper_clamp, lo, lower_clamp });
-        marches.find(|march| self.looped.top_level(self.ir).any(|value| self.is_exit_test(march, value)))
+        let candidates = self.clamps(Op::FMin, n);
+        let mut candidates =
+            candidates.map(|(upper_clamp, hi)| GeometricLoop { t, n, step, k, hi, upper_clamp, lo, lower_clamp });
+        candidates.find(|form| self.looped.top_level(self.ir).any(|value| self.is_exit_test(form, value)))
     }
 
     /// Whether `value` is a branch that breaks once `hi` is reached, if not for other reasons too.
-    fn is_exit_test(&self, march: &March, value: Value) -> bool {
+    fn is_exit_test(&self, form: &GeometricLoop, value: Value) -> bool {
         let ir = self.ir;
-        let selection = (ir[value].op() == Op::Branch).then(|| Selection::at_branch(ir, value));
-        let Some((selection, holds)) = selection.and_then(|found| Some((found, found.breaks_when(ir)?))) else {
+        let conditional = (ir[value].op() == Op::Branch).then(|| If::at_branch(ir, value));
+        let Some((conditional, holds)) = conditional.and_then(|found| Some((found, found.breaks_when(ir)?))) else {
             return false;
         };
-        let (condition, is_negated) = strip_not(ir, selection.condition);
+        let (condition, is_negated) = strip_not(ir, conditional.condition);
         let leaves_when = holds != is_negated;
         let decides = |value: Value| {
             let (test, is_negated) = strip_not(ir, value);
-            march.test_result(ir, test).is_some_and(|below| (below != is_negated) != leaves_when)
+            form.test_result(ir, test).is_some_and(|below| (below != is_negated) != leaves_when)
         };
         let either = if leaves_when { Op::Or } else { Op::And };
         decides(condition) || (ir[condition].op() == either && ir.operands(condition).iter().copied().any(decides))

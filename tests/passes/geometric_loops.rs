@@ -11,9 +11,9 @@ const MAX_TRIPS: usize = 12;
 /// The trips and the last `t`, then for each trip its start, its end, their ratio and the copy that it ran in.
 const LOG_WORDS: usize = 2 + 4 * MAX_TRIPS;
 
-/// One way to write a march.
+/// One way to write a geometric-step loop.
 #[derive(Clone, Copy)]
-struct March {
+struct GeometricLoop {
     clamps_start: bool,
     tests_first: bool,
     carries_n: bool,
@@ -27,7 +27,7 @@ struct March {
     work: &'static str,
 }
 
-const TWO_SIDED: March = March {
+const TWO_SIDED: GeometricLoop = GeometricLoop {
     clamps_start: true,
     tests_first: true,
     carries_n: true,
@@ -38,9 +38,10 @@ const TWO_SIDED: March = March {
     has_decoy: false,
     work: "",
 };
-const ONE_SIDED: March = March { clamps_start: false, tests_first: false, carries_n: false, ..TWO_SIDED };
+const ONE_SIDED: GeometricLoop =
+    GeometricLoop { clamps_start: false, tests_first: false, carries_n: false, ..TWO_SIDED };
 
-impl March {
+impl GeometricLoop {
     fn text(self) -> String {
         let Self { math, work, .. } = self;
         let pair = |a, b| if self.is_commuted { format!("{b}, {a}") } else { format!("{a}, {b}") };
@@ -130,11 +131,11 @@ fn case_with(rows: &[[f32; 4]]) -> Case {
 }
 
 /// Splits the loop, and checks the results, the number of copies, and that a second run changes nothing.
-fn split(march: March, options: &Options, case: &Case) -> Optimized {
-    let source = march.text();
+fn split(form: GeometricLoop, options: &Options, case: &Case) -> Optimized {
+    let source = form.text();
     let once = optimize_text(&source, options, case);
-    let copies = if march.clamps_start { 3 } else { 2 };
-    assert_eq!((once.report.rewrites(march.pass()), once.report.rewrites(SPLITS)), (1, 1), "{source}");
+    let copies = if form.clamps_start { 3 } else { 2 };
+    assert_eq!((once.report.rewrites(form.pass()), once.report.rewrites(SPLITS)), (1, 1), "{source}");
     assert_eq!((once.count(": loop"), once.count("fmin")), (copies, 1), "{}", once.text);
     // The logged ratio alone may differ, by its rounding.
     let exact = |words: Vec<u32>| words.into_iter().enumerate().filter(|(at, _)| at % 4 != 0 || *at == 0);
@@ -142,16 +143,16 @@ fn split(march: March, options: &Options, case: &Case) -> Optimized {
     for (before, after) in once.before.iter().zip(&once.after) {
         assert!(exact(results(before)).map(canonical).eq(exact(results(after)).map(canonical)), "{source}\n{case:?}");
     }
-    once.assert_same(&source, if march.math.is_empty() { 0.0 } else { 3e-7 });
+    once.assert_same(&source, if form.math.is_empty() { 0.0 } else { 3e-7 });
     let twice = optimize_text(&once.text, options, case);
     assert_eq!((twice.report.rewrites(Passes::all()), &twice.text), (0, &once.text));
     once
 }
 
 /// The steps that the split loop takes, and its trips in each copy.
-fn trace(march: March, row: [f32; 4]) -> (Vec<(f32, f32)>, Vec<usize>) {
+fn trace(form: GeometricLoop, row: [f32; 4]) -> (Vec<(f32, f32)>, Vec<usize>) {
     let case = case_with(&[row]);
-    let text = split(march, &options(), &case).text;
+    let text = split(form, &options(), &case).text;
     let copies: Vec<&str> = text.split("-7.0").collect();
     let numbered = copies.iter().enumerate().skip(1).map(|(copy, rest)| format!("{copy}.0{rest}"));
     let marked: String = [copies[0].to_owned()].into_iter().chain(numbered).collect();
@@ -163,8 +164,8 @@ fn trace(march: March, row: [f32; 4]) -> (Vec<(f32, f32)>, Vec<usize>) {
 }
 
 #[track_caller]
-fn assert_trace(march: March, row: [f32; 4], steps: &[(f32, f32)], trips: &[usize]) {
-    assert_eq!(trace(march, row), (steps.to_vec(), trips.to_vec()));
+fn assert_trace(form: GeometricLoop, row: [f32; 4], steps: &[(f32, f32)], trips: &[usize]) {
+    assert_eq!(trace(form, row), (steps.to_vec(), trips.to_vec()));
 }
 
 #[test]
@@ -198,8 +199,8 @@ fn what_fails_the_guard_runs_in_the_original() {
     for (place, value) in changes.into_iter().chain((0..4).map(|place| (place, f32::NAN))) {
         let mut row = [1., 2., 3., 20.];
         row[place] = value;
-        for march in [TWO_SIDED, March { tests_opposite: true, ..TWO_SIDED }] {
-            assert_eq!(trace(march, row).1[..2], [0, 0], "{row:?}");
+        for form in [TWO_SIDED, GeometricLoop { tests_opposite: true, ..TWO_SIDED }] {
+            assert_eq!(trace(form, row).1[..2], [0, 0], "{row:?}");
         }
         assert!(place == 2 || trace(ONE_SIDED, row).1[0] == 0, "{row:?}");
     }
@@ -208,13 +209,13 @@ fn what_fails_the_guard_runs_in_the_original() {
 #[test]
 fn the_divide_and_what_depends_on_it_leave_the_middle_copy() {
     let work = "%power = exp2 %ratio\n    store @log, 4, %power";
-    let optimized = split(March { work, ..TWO_SIDED }, &options(), &case_with(&[[1., 2., 1., 1000.]]));
+    let optimized = split(GeometricLoop { work, ..TWO_SIDED }, &options(), &case_with(&[[1., 2., 1., 1000.]]));
     let (before, after) = (optimized.before[0].executed, optimized.after[0].executed);
     assert_eq!([before.divides, before.transcendentals, after.divides, after.transcendentals], [10, 10, 1, 2]);
 }
 
 #[test]
-fn a_short_march_pays_for_the_guard() {
+fn a_short_loop_pays_for_the_guard() {
     let case = case_with(&[[1., 2., 3., 5.]]);
     let whole = optimize_text(&TWO_SIDED.text(), &with_passes(options().passes - SPLITS), &case);
     let [whole, split] = [whole, split(TWO_SIDED, &options(), &case)].map(|run| run.after[0].executed.instructions);
@@ -226,9 +227,9 @@ fn a_short_march_pays_for_the_guard() {
 fn the_ratio_is_folded_only_with_both_permissions() {
     let case = case_with(&[[3., 1.7, 1., 100.]]);
     for math in ["", "reassociate", "reciprocal"] {
-        for march in [March { math, ..TWO_SIDED }, March { math, ..ONE_SIDED }] {
-            assert_eq!(optimize_text(&march.text(), &options(), &case).report.rewrites(SPLITS), 0);
-            let forced = split(March { has_decoy: true, ..march }, &options(), &case);
+        for form in [GeometricLoop { math, ..TWO_SIDED }, GeometricLoop { math, ..ONE_SIDED }] {
+            assert_eq!(optimize_text(&form.text(), &options(), &case).report.rewrites(SPLITS), 0);
+            let forced = split(GeometricLoop { has_decoy: true, ..form }, &options(), &case);
             assert_eq!(results(&forced.after[0])[4], 1.7f32.to_bits() + 1);
         }
     }
@@ -244,10 +245,10 @@ fn loops_that_must_not_be_split_are_not() {
         "%texel = sample f32x4 @image, @image, %b\n    store @log, 8, %texel",
         &long,
     ];
-    for march in [TWO_SIDED, ONE_SIDED] {
-        let source = march.text();
+    for form in [TWO_SIDED, ONE_SIDED] {
+        let source = form.text();
         let with_work = works.map(|work| source.replace("%row =", &format!("{work}\n    %row =")));
-        let (step, stepped) = if march.carries_n { ("%step", "%n") } else { ("%n", "%t") };
+        let (step, stepped) = if form.carries_n { ("%step", "%n") } else { ("%n", "%t") };
         let product = format!("{step} = fmul {stepped}, %k");
         let changed = [
             source.replace(&product, &format!("%again = load f32 @log, 4\n    {step} = fmul {stepped}, %again")),
@@ -256,7 +257,7 @@ fn loops_that_must_not_be_split_are_not() {
             source.replace("%on = flt", "%on = fne"),
             source.replace("%b = fmin %n, %hi", "%b = fmin %n, %lo"),
         ];
-        let wrong_start = march.carries_n.then(|| source.replace("%n0 = fmul %t0, %k", "%n0 = fmul %t0, %lo"));
+        let wrong_start = form.carries_n.then(|| source.replace("%n0 = fmul %t0, %k", "%n0 = fmul %t0, %lo"));
         for source in with_work.into_iter().chain(changed).chain(wrong_start) {
             let optimized = optimize_text(&source, &options(), &case_with(&[[1., 2., 3., 20.]]));
             assert_eq!((optimized.report.rewrites(SPLITS), optimized.count(": loop")), (0, 1), "{source}");
@@ -268,9 +269,9 @@ fn loops_that_must_not_be_split_are_not() {
 #[test]
 fn each_split_has_its_own_switch() {
     let case = case_with(&[[1., 2., 3., 20.]]);
-    for march in [TWO_SIDED, ONE_SIDED] {
-        let options = with_passes(options().passes - march.pass());
-        assert_eq!(optimize_text(&march.text(), &options, &case).count(": loop"), 1);
+    for form in [TWO_SIDED, ONE_SIDED] {
+        let options = with_passes(options().passes - form.pass());
+        assert_eq!(optimize_text(&form.text(), &options, &case).count(": loop"), 1);
     }
 }
 
@@ -290,13 +291,13 @@ fn any_row(random: &mut Random) -> [f32; 4] {
 }
 
 #[test]
-fn every_form_of_march_is_split_exactly() {
+fn every_form_of_loop_is_split_exactly() {
     for seed in 0..cases(400) {
         let mut random = Random::new(&[seed]);
         let [clamps_start, tests_first, carries_n, is_commuted, tests_opposite, multiplies_by_reciprocal, is_strict] =
             [(); 7].map(|()| random.chance(50));
         let math = if is_strict { "" } else { TWO_SIDED.math };
-        let march = March {
+        let form = GeometricLoop {
             clamps_start,
             tests_first,
             carries_n,
@@ -307,6 +308,6 @@ fn every_form_of_march_is_split_exactly() {
             has_decoy: is_strict,
             work: "",
         };
-        split(march, &options(), &case_with(&[(); 4].map(|()| any_row(&mut random))));
+        split(form, &options(), &case_with(&[(); 4].map(|()| any_row(&mut random))));
     }
 }
