@@ -111,9 +111,6 @@ impl Usage<'_> {
         self.vectors += usize::from(record.ty().lanes() > 1 && record.op() != Op::Vector);
         if record.op().is_any(STAYS) {
             self.uses[value].add_whole();
-            if matches!(record.op(), Op::Atomic | Op::ImageAtomic) {
-                self.uses[value].add_whole();
-            }
         }
         match record.op() {
             Op::Vector | Op::Block | Op::Jump => {}
