@@ -47,6 +47,18 @@ fn output_modifiers_go_only_where_mesa_puts_them() {
     assert!(dot.counts.groups == 1 && dot.listing.matches("DOT4").count() == 4, "{}", dot.listing);
 }
 
+/// Whether a chain is issued so depends on what else there is to do, which must not change a bit.
+#[test]
+fn a_dot_product_rounds_as_its_chain_of_sums_does() {
+    for (first, second, third) in [("x", "y", "z"), ("y", "z", "w"), ("z", "w", "x"), ("w", "x", "y")] {
+        let body = format!("%result = dot %{first}, %{second}, %{second}, %{third}, %{third}, %{first} fast");
+        for (chip, form) in [(Chip::Cypress, "DOT_IEEE"), (Chip::Rv730, "DOT4_IEEE")] {
+            let code = verified(&vertex_shader("", &body), &Target::new(chip), &Options::default(), 0.0);
+            assert!(code.listing.contains(form), "{}", code.listing);
+        }
+    }
+}
+
 #[test]
 fn a_clamp_does_not_reach_a_value_that_has_another_use() {
     assert_eq!(selected("%s = fsub %x, %y fast\n%c = saturate %s fast\n%result = fmul %s, %c fast").counts.slots, 3);

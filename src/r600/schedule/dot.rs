@@ -115,7 +115,10 @@ impl Scheduler<'_, '_> {
             None => return Outcome::Skipped,
         };
         self.place_all(slots, |_, term, slot| {
-            let [a, b] = chain.terms.get(usize::from(term)).copied().unwrap_or([Src::ZERO; 2]);
+            // A short one sums from its last slot. Either way the terms are added in the chain's order, so that this
+            // choice, which depends on all the other work in the region, changes no rounding.
+            let at = if short.is_some() { terms - 1 - usize::from(term) } else { term.into() };
+            let [a, b] = chain.terms.get(at).copied().unwrap_or([Src::ZERO; 2]);
             let op = match short {
                 None => AluOp::Dot4Ieee,
                 Some(_) if usize::from(term) + 1 < terms => AluOp::DotIeee,
