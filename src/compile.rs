@@ -1,6 +1,6 @@
 //! The one-call compile.
 
-use crate::arena::Arena;
+use crate::arena::{Arena, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Stage};
 use crate::passes::{Context, pipeline};
@@ -137,22 +137,38 @@ fn compile_in<'a, 'm>(
         if stage.is_some_and(|stage| stage != ir.stage()) {
             return Err(NOT_A_PAIR);
         }
-        let cx = &mut Context::new(&mut ir, scratch, &options);
-        pipeline::prepare(cx)?;
-        legalize::before_optimizing(cx)?;
-        if target.fragment_inputs.is_some() {
-            scratch.scope(|scratch| link::drop_unread(cx.ir, target, scratch))?;
+        let records_read = ir.record_count();
+        match optimize_and_emit(&mut ir, &options, target, inspection, scratch, arena) {
+            Ok(program) => Ok((program, ir)),
+            Err(error) => Err(input.trace_back(error, &mut ir, records_read, scratch, &options)),
         }
-        // This leaves dead values, which the back end skips.
-        pipeline::optimize(cx)?;
-        legalize::before_selecting(cx)?;
-        let passes_cut_short = cx.report.cut_short();
-        ir.validate(scratch, &options)?;
-        let job = backend::Job { ir: &ir, target, caller_variable: &|variable| variable, inspection };
-        let program = Program { passes_cut_short, ..backend::run(&job, scratch, arena)? };
-        validate(&program, &options).map(|()| (program, ir))
     });
     result.map_err(|error| input.with_likely_room(error))
+}
+
+#[inline]
+fn optimize_and_emit<'m>(
+    ir: &mut Ir,
+    options: &Options,
+    target: &Target,
+    inspection: Inspection,
+    scratch: Scratch,
+    arena: &Arena<'m>,
+) -> Result<Program<'m>> {
+    let cx = &mut Context::new(ir, scratch, options);
+    pipeline::prepare(cx)?;
+    legalize::before_optimizing(cx)?;
+    if target.fragment_inputs.is_some() {
+        scratch.scope(|scratch| link::drop_unread(cx.ir, target, scratch))?;
+    }
+    // This leaves dead values, which the back end skips.
+    pipeline::optimize(cx)?;
+    legalize::before_selecting(cx)?;
+    let passes_cut_short = cx.report.cut_short();
+    ir.validate(scratch, options)?;
+    let job = backend::Job { ir, target, caller_variable: &|variable| variable, inspection };
+    let program = Program { passes_cut_short, ..backend::run(&job, scratch, arena)? };
+    validate(&program, options).map(|()| program)
 }
 
 /// Under [`Options::validate`], checks the code that the compiler has made.

@@ -161,7 +161,7 @@ impl Error {
     }
 
     /// The same error at another place.
-    #[cfg(feature = "text")]
+    #[cfg(any(feature = "text", feature = "r600"))]
     pub(crate) fn moved_to(self, place: Place) -> Self {
         Self { place, ..self }
     }

@@ -96,6 +96,45 @@ impl<'i> Input<'i> {
         error.room().map_or(error, |(buffer, bytes)| Error::no_room(buffer, bytes.max(likely_need(self.bytes.len()))))
     }
 
+    /// A refusal that names a record is of no use to someone who holds only the input. This moves it to the place in
+    /// the input that made the record, or the nearest one that a pass made it from. It is found by reading the input
+    /// again, over `ir`, which then had `records_read`; so a compile that succeeds keeps no map.
+    #[cfg(feature = "r600")]
+    #[cold]
+    pub(crate) fn trace_back(
+        self,
+        error: Error,
+        ir: &mut Ir,
+        records_read: usize,
+        scratch: Scratch,
+        options: &Options,
+    ) -> Error {
+        use crate::ir::Value;
+        use crate::{ErrorKind, Place};
+        /// A bound, as a phi may be its own ancestor.
+        const MOST_STEPS: usize = 64;
+        let (Place::Value(id), false) = (error.place(), error.kind() == ErrorKind::Internal) else { return error };
+        let ancestors =
+            core::iter::successors(Some(Value::new(id as u16)), |&value| ir.operands(value).first().copied());
+        let read = ancestors
+            .take(MOST_STEPS)
+            .take_while(|value| value.is_some())
+            .find(|value| usize::from(value.id()) < records_read && !ir.is_renumbered);
+        let place = read.and_then(|value| match self.form {
+            #[cfg(feature = "spirv-read")]
+            Source::Spirv => crate::spirv::origin(value, ir, self.bytes, scratch, options).ok(),
+            #[cfg(not(feature = "spirv-read"))]
+            Source::Spirv => {
+                let _ = (scratch, options);
+                None
+            }
+            Source::BinaryIr => Some(Place::Value(value.id().into())),
+            #[cfg(feature = "text")]
+            Source::TextIr => ir::text::origin(value, ir, self.bytes, scratch).ok(),
+        });
+        error.moved_to(place.unwrap_or(Place::Whole))
+    }
+
     /// Reads it into the arena that [`Input::arena`] made for it.
     pub(crate) fn read<'a>(self, arena: &'a Arena<'a>, scratch: Scratch, options: &Options) -> Result<Ir<'a>> {
         match self.form {

@@ -27,6 +27,8 @@ pub struct Ir<'a> {
     /// Only IR that was opened or parsed can be at the input level. The pass that structures it sets this.
     pub(crate) level: Level,
     pub(crate) facts: Facts,
+    /// Whether compaction has given records other numbers than they were made with.
+    pub(crate) is_renumbered: bool,
 }
 
 impl<'a> Ir<'a> {
@@ -35,7 +37,8 @@ impl<'a> Ir<'a> {
     /// Starts a shader that only returns.
     pub fn new(arena: &'a Arena<'a>, stage: Stage) -> Result<Self> {
         let records = Front::new(arena, FIXED_RECORDS)?;
-        let mut ir = Ir { records, forwarded: false, level: Level::Canonical, facts: Facts::default() };
+        let mut ir =
+            Ir { records, forwarded: false, level: Level::Canonical, facts: Facts::default(), is_renumbered: false };
         ir.start(stage).map(|()| ir)
     }
 
@@ -66,7 +69,7 @@ impl<'a> Ir<'a> {
             return Err(cut_short);
         }
         records.keep_opened(count.into());
-        Ok(Ir { records, forwarded: false, level: Level::Input, facts: Facts::default() })
+        Ok(Ir { records, forwarded: false, level: Level::Input, facts: Facts::default(), is_renumbered: false })
     }
 
     /// The whole shader: copying these bytes copies it.

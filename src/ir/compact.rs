@@ -25,6 +25,7 @@ impl Ir<'_> {
             self.rename(&places);
             self.move_to_places(&mut places);
             self.truncate(count);
+            self.is_renumbered = true;
             Ok(())
         })
     }

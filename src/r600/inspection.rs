@@ -18,7 +18,7 @@ use crate::ir::Ir;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Phase {
-    /// The IR that the back end is given. Its refusals name values by these numbers.
+    /// The IR that the back end is given.
     Optimize,
     /// The machine IR as instruction selection leaves it.
     Select,

@@ -7,6 +7,8 @@ mod read;
 #[cfg(feature = "spirv-write")]
 mod write;
 
+#[cfg(all(feature = "spirv-read", feature = "r600"))]
+pub(crate) use read::origin;
 #[cfg(feature = "spirv-read")]
 pub use read::read;
 #[cfg(feature = "spirv-write")]

@@ -100,10 +100,18 @@ fn the_driver_may_choose_the_rat_but_not_a_colour_targets() {
 fn what_a_chip_cannot_do_is_refused_by_name() {
     let target = Target::new(Chip::Rv770);
     assert_eq!(refusal("reduce.comp", &target), "a compute shader before Evergreen is not supported");
-    assert!(
-        refusal("writes.frag", &target)
-            .ends_with(": writing a storage buffer or image before Evergreen is not supported")
-    );
+    assert!(refusal("writes.frag", &target).ends_with("before Evergreen is not supported"));
+}
+
+/// The back end sees only the optimised IR, but its refusal names an instruction of the module.
+#[test]
+fn a_refusal_names_the_instruction_that_the_chip_cannot_run() {
+    const OP_ATOMIC_I_ADD: u32 = 234;
+    let (spirv, mut memory) = (shader("writes.frag"), vec![0; 1 << 20]);
+    let error = shaderkiln::compile(&spirv, &mut memory, &Default::default(), &Target::new(Chip::Rv770)).unwrap_err();
+    let shaderkiln::Place::Word(word) = error.place() else { panic!("{error}") };
+    let opcode = u32::from_le_bytes(spirv.as_chunks().0[word as usize]) & 0xFFFF;
+    assert_eq!(opcode, OP_ATOMIC_I_ADD, "{error}");
 }
 
 #[test]

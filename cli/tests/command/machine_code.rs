@@ -77,15 +77,11 @@ fn the_phases_that_are_asked_for_are_printed_and_change_no_output() {
 }
 
 #[test]
-fn a_refusal_of_the_back_end_names_a_value_of_the_ir_that_it_was_given() {
-    let folder = Folder::new("refused-value");
+fn a_refusal_of_the_back_end_names_its_line_and_the_phases_before_it_are_printed() {
+    let folder = Folder::new("refused-line");
     let head = "kiln-ir 1\nshader vertex\n@out = variable output f32 location=0\n@in = variable input f32 location=40";
     folder.write("far.kir", format!("{head}\n%x = load f32 @in, 0\nstore @out, 0, %x\nreturn\n"));
     let ran = folder.kiln("compile far.kir --print-after optimize");
-    let load = ran.err.lines().find_map(|line| line.trim().split_once(" = load")).unwrap().0;
-    assert!(
-        ran.status == 1 && ran.err.contains(&format!("{load}: over the limit of 32 input locations")),
-        "{}",
-        ran.err
-    );
+    assert!(ran.status == 1 && ran.err.starts_with("; after optimize\nkiln-ir 1"), "{}", ran.err);
+    assert!(ran.err.ends_with("far.kir: line 5: over the limit of 32 input locations\n"), "{}", ran.err);
 }

@@ -34,6 +34,8 @@ mod parse;
 mod print;
 
 use super::{Ir, Op, Shape, Traits, Type, Value};
+#[cfg(feature = "r600")]
+pub(crate) use parse::origin;
 pub use parse::{is_text, parse};
 pub use print::Text;
 

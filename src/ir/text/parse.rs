@@ -16,13 +16,25 @@ pub fn is_text(bytes: &[u8]) -> bool {
 
 /// Reads and verifies text IR, of either level. An error names the line.
 pub fn parse<'a>(text: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>) -> Result<Ir<'a>> {
+    let mut ir = Ir::new(arena, Stage::Vertex)?;
+    parse_into(&mut ir, text, Value::NONE, scratch).map(|_| ir)
+}
+
+/// Reads text again, over `ir`, and gives the line that made `value` the first time.
+#[cfg(feature = "r600")]
+pub(crate) fn origin(value: Value, ir: &mut Ir, text: &[u8], scratch: Scratch) -> Result<Place> {
+    parse_into(ir, text, value, scratch).map(Place::Line)
+}
+
+/// Gives the line of `sought`.
+fn parse_into(ir: &mut Ir, text: &[u8], sought: Value, scratch: Scratch) -> Result<u32> {
     let text = str::from_utf8(text).map_err(|_| Error::invalid("text IR must be UTF-8"))?;
     let mut lines = lines(text);
     let (mut first, mut second) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
     version(&mut first).map_err(on_line(first.number.max(1)))?;
     let stage = if second.eat_word("shader") { named(Stage::ALL, Stage::name, second.word()) } else { None };
     let stage = stage.ok_or(Error::invalid("`shader` and a stage must follow the version line"));
-    let mut ir = Ir::new(arena, stage.map_err(on_line(second.number.max(first.number)))?)?;
+    ir.start(stage.map_err(on_line(second.number.max(first.number)))?)?;
     // The text has its own return.
     ir.remove(ir.prev(Value::NONE));
     ir.truncate(0);
@@ -32,12 +44,11 @@ pub fn parse<'a>(text: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>) -> Res
         lines.try_for_each(|line| parser.on(line, Parser::line))?;
         parser.finish_edges(scratch)?;
         let verified = parser.ir.verify_input(scratch);
-        verified.map_err(|error| match error.place() {
+        verified.map(|_| parser.line_of(sought)).map_err(|error| match error.place() {
             Place::Value(value) => error.moved_to(Place::Line(parser.line_of(Value::new(value as u16)))),
             _ => error,
         })
-    })?;
-    Ok(ir)
+    })
 }
 
 fn version(line: &mut Line) -> Result<()> {

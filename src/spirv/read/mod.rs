@@ -26,11 +26,11 @@ mod words;
 use crate::Options;
 use crate::arena::{Arena, Scratch};
 use crate::error::Result;
-use crate::ir::{Builder, Flow, Ir, Stage};
+use crate::ir::{Builder, Flow, Ir, Stage, Value};
 use crate::lower::{Budget, Lower};
 use decorations::Notes;
 use ids::Ids;
-use values::{Retry, Values};
+use values::{Origin, Retry, Values};
 use words::Module;
 
 /// Reads one entry point of a SPIR-V module into the front of `arena`.
@@ -42,30 +42,50 @@ use words::Module;
 /// The module is invalid, uses something unsupported or is over a limit, or a buffer is too small.
 pub fn read<'a>(bytes: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>, options: &Options) -> Result<Ir<'a>> {
     let mut ir = Ir::new(arena, Stage::Vertex)?;
-    ir.edit(scratch, |ir, scratch| {
-        let module = Module::open(bytes, scratch)?;
-        let mut ids = Ids::new(scratch, module.id_bound, module.words.len())?;
-        let mut progress = Progress { budget: Budget::FULL, retry: Retry::default() };
-        loop {
-            let result = scratch.scope(|scratch| attempt(module, ir, &mut ids, &mut progress, scratch, options));
-            if !progress.retry.is_due || progress.budget.is_spent() {
-                return result;
-            }
-            progress.retry.is_due = false;
-            ids.forget_entries();
-            ir.start(Stage::Vertex)?;
-        }
-    })?;
+    ir.edit(scratch, |ir, scratch| read_into(ir, bytes, Value::NONE, scratch, options))?;
     ir.facts.folded_under = Some(options.rewrites());
     ir.facts.has_chained_offsets = ir.enables().is_some();
     ir.edit(scratch, |ir, scratch| ir.validate(scratch, options))?;
     Ok(ir)
 }
 
+/// Reads a module again, over `ir`, and gives the place of the instruction that made `value` the first time.
+#[cfg(feature = "r600")]
+#[cold]
+pub(crate) fn origin(
+    value: Value,
+    ir: &mut Ir,
+    bytes: &[u8],
+    scratch: Scratch,
+    options: &Options,
+) -> Result<crate::Place> {
+    ir.start(Stage::Vertex)?;
+    scratch.scope(|scratch| read_into(ir, bytes, value, scratch, options)).map(crate::Place::Word)
+}
+
+/// Gives the word at which `sought` is made.
+#[inline(never)]
+fn read_into(ir: &mut Ir, bytes: &[u8], sought: Value, scratch: Scratch, options: &Options) -> Result<u32> {
+    let module = Module::open(bytes, scratch)?;
+    let mut ids = Ids::new(scratch, module.id_bound, module.words.len())?;
+    let mut progress =
+        Progress { budget: Budget::FULL, retry: Retry::default(), origin: Origin { of: sought, word: 0 } };
+    loop {
+        let result = scratch.scope(|scratch| attempt(module, ir, &mut ids, &mut progress, scratch, options));
+        if !progress.retry.is_due || progress.budget.is_spent() {
+            return result.map(|()| progress.origin.word);
+        }
+        progress.retry.is_due = false;
+        ids.forget_entries();
+        ir.start(Stage::Vertex)?;
+    }
+}
+
 /// What lasts from one attempt to the next, beside the marks on ids.
 struct Progress {
     budget: Budget,
     retry: Retry,
+    origin: Origin,
 }
 
 fn attempt(
@@ -80,9 +100,10 @@ fn attempt(
     let flow = Flow::new(Builder::new(ir, scratch, options.rewrites(), words / 8)?, scratch, words / 16)?;
     let lower = Lower::new(flow, progress.budget, scratch)?;
     let mut values = Values::new(lower, ids.reborrow(), progress.retry, scratch)?;
+    values.origin = progress.origin;
     let notes = &mut Notes::new(module, scratch)?;
     let result = preamble::read(module, &mut values, notes, options, scratch)
         .and_then(|declared| body::read(module, &mut values, notes, declared, scratch));
-    *progress = Progress { budget: values.lower.budget, retry: values.retry() };
+    *progress = Progress { budget: values.lower.budget, retry: values.retry(), origin: values.origin };
     result
 }

@@ -79,6 +79,7 @@ impl<'r, 'a> Body<'_, 'r, 'a> {
             let values = &mut *self.values;
             let last = loop {
                 let instruction = stream.next()?;
+                values.begin_instruction(self.at);
                 match instruction.opcode() {
                     op::Load => memory::load(values, instruction)?,
                     op::Store => memory::store(values, instruction)?,

@@ -90,7 +90,10 @@ impl Preamble<'_, '_, '_> {
                 op::TypePointer => types::read_pointer(self.values, self.notes, instruction)?,
                 op::Constant => self.read_scalar_constant(instruction, false)?,
                 op::Function => break,
-                _ => self.read_declaration(instruction)?,
+                _ => {
+                    self.values.begin_instruction(self.at);
+                    self.read_declaration(instruction)?
+                }
             }
             self.at += instruction.len();
         }

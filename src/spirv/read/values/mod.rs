@@ -33,6 +33,14 @@ pub(super) struct Retry {
     pub has_escapes: bool,
 }
 
+/// A search for the instruction that makes a record: the last one that begins before that is there.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Origin {
+    /// `NONE` if there is no search.
+    pub of: Value,
+    pub word: u32,
+}
+
 /// The inlined call whose ids are being defined.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Frame {
@@ -54,6 +62,7 @@ pub(super) struct Values<'r, 'a> {
     pub lower: Lower<'r, 'a>,
     pub ids: Ids<'r>,
     pub frame: Frame,
+    pub origin: Origin,
     retry: Retry,
     pointers: List<'r, Pointer>,
     escapes: List<'r, escapes::Escape>,
@@ -67,12 +76,28 @@ impl<'r, 'a> Values<'r, 'a> {
     pub(super) fn new(lower: Lower<'r, 'a>, ids: Ids<'r>, retry: Retry, scratch: Scratch<'r>) -> Result<Self> {
         let (pointers, escapes, in_transit) =
             (scratch.list(16)?, scratch.list(0)?, Operand::unbound(TypeId::default()));
-        Ok(Self { lower, ids, frame: Frame::default(), retry, pointers, escapes, in_transit })
+        Ok(Self {
+            lower,
+            ids,
+            frame: Frame::default(),
+            origin: Origin::default(),
+            retry,
+            pointers,
+            escapes,
+            in_transit,
+        })
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn builder(&mut self) -> &mut Builder<'r, 'a, 'r> {
         self.lower.builder()
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn begin_instruction(&mut self, word: u32) {
+        if self.builder().ir.record_count() <= self.origin.of.id().into() {
+            self.origin.word = word;
+        }
     }
 
     #[cfg_attr(not(small), inline(always))]
