@@ -7,22 +7,22 @@ use crate::bounded::{Bounded, MustFit};
 use crate::error::{Error, Result};
 use crate::ir::{FastMath, Ir, Op, Type, Value, float};
 
-pub(super) type Lanes = heapless::Vec<Value, 4>;
+pub(super) type Components = heapless::Vec<Value, 4>;
 
 /// The two vectors of a dot product.
-pub(super) fn factors(ir: &Ir, dot: Value) -> [Lanes; 2] {
-    let mut both = [Lanes::new(), Lanes::new()];
+pub(super) fn factors(ir: &Ir, dot: Value) -> [Components; 2] {
+    let mut both = [Components::new(), Components::new()];
     for &[a, b] in ir.operands(dot).as_chunks().0 {
         both[0].push(a).and(both[1].push(b)).must_fit();
     }
     both
 }
 
-/// The vector that all of `lanes` were taken from, if there is one.
-pub(super) fn source_of(ir: &Ir, lanes: &[Value]) -> Option<Value> {
-    let source = ir[*lanes.first()?].args[0];
-    let is_taken = |&lane: &Value| ir[lane].op() == Op::Extract && ir[lane].args[0] == source;
-    (lanes.iter().all(is_taken) && ir[source].ty().lanes() <= 4).then_some(source)
+/// The vector that all of `components` were taken from, if there is one.
+pub(super) fn source_of(ir: &Ir, components: &[Value]) -> Option<Value> {
+    let source = Some(&ir[*components.first()?]).filter(|first| first.op() == Op::Extract)?.vector();
+    let is_taken = |&component: &Value| ir[component].op() == Op::Extract && ir[component].vector() == source;
+    (components.iter().all(is_taken) && ir[source].ty().lanes() <= 4).then_some(source)
 }
 
 /// An instruction that takes the IR's operands as they are.
@@ -117,7 +117,7 @@ impl Writer<'_, '_> {
 
     pub(super) fn write_scalar(&mut self, value: Value) -> Result<Id> {
         let record = &self.ir[value];
-        let (op, ty, [first, second, ..]) = (record.op(), record.ty(), record.args);
+        let (op, ty, [first, second]) = (record.op(), record.ty(), record.pair());
         let mut ids = [0; 3];
         ids.iter_mut().zip(self.ir.operands(value)).for_each(|(id, &operand)| *id = self.id(operand));
         let (operands, [a, b, _]) = (ids.get(..record.count()).unwrap_or(&ids), ids);
@@ -185,48 +185,51 @@ impl Writer<'_, '_> {
     }
 
     /// A vector of two to four scalars.
-    pub(super) fn vector_of(&mut self, lanes: &[Value]) -> Id {
+    pub(super) fn vector_of(&mut self, components: &[Value]) -> Id {
         let ir = self.ir;
-        let ty = ir[lanes.first().copied().unwrap_or_default()].ty().with_lanes(lanes.len());
+        let ty = ir[components.first().copied().unwrap_or_default()].ty().with_lanes(components.len());
         let shape = self.shape(ty);
         if let Some(source) =
-            source_of(ir, lanes).map(|source| (self.ids[source], ir[source].ty())).filter(|&(id, _)| id != 0)
+            source_of(ir, components).map(|source| (self.ids[source], ir[source].ty())).filter(|&(id, _)| id != 0)
         {
-            if source.1 == ty && (0..).zip(lanes).all(|(place, &lane)| ir[lane].immediate() == place) {
+            if source.1 == ty && (0..).zip(components).all(|(place, &component)| ir[component].immediate() == place) {
                 return source.0;
             }
             let mut picks = [source.0; 6];
-            picks[2..].iter_mut().zip(lanes).for_each(|(pick, &lane)| *pick = ir[lane].immediate().into());
+            picks[2..]
+                .iter_mut()
+                .zip(components)
+                .for_each(|(pick, &component)| *pick = ir[component].immediate().into());
             return self.define(
                 Section::Body,
                 Spv::VectorShuffle,
                 shape,
-                picks.get(..2 + lanes.len()).unwrap_or(&picks),
+                picks.get(..2 + components.len()).unwrap_or(&picks),
             );
         }
         let mut ids = [0; 4];
-        ids.iter_mut().zip(lanes).for_each(|(id, &lane)| *id = self.id(lane));
-        let ids = ids.get(..lanes.len()).unwrap_or(&ids);
-        if lanes.iter().all(|&lane| ir[lane].op() == Op::Const) {
+        ids.iter_mut().zip(components).for_each(|(id, &component)| *id = self.id(component));
+        let ids = ids.get(..components.len()).unwrap_or(&ids);
+        if components.iter().all(|&component| ir[component].op() == Op::Const) {
             return self.define(Section::Globals, Spv::ConstantComposite, shape, ids);
         }
         self.define(Section::Body, Spv::CompositeConstruct, shape, ids)
     }
 
     /// As `vector_of`. The dot products of a matrix and a vector come in a row, and share the vector.
-    fn factor(&mut self, lanes: &Lanes, side: usize) -> Id {
+    fn factor(&mut self, components: &Components, side: usize) -> Id {
         let (known, id) = &self.last_factors[Bounded(side)];
-        if known == lanes {
+        if known == components {
             return *id;
         }
-        let id = self.vector_of(lanes);
-        self.last_factors[Bounded(side)] = (lanes.clone(), id);
+        let id = self.vector_of(components);
+        self.last_factors[Bounded(side)] = (components.clone(), id);
         id
     }
 
     pub(super) fn write_vector_operation(&mut self, value: Value) -> Id {
         let (ir, record) = (self.ir, &self.ir[value]);
-        let (ty, operand, immediate) = (record.ty(), record.args[0], u32::from(record.immediate()));
+        let (ty, operand, immediate) = (record.ty(), record.lhs(), u32::from(record.immediate()));
         match record.op() {
             Op::Vector => self.vector_of(ir.operands(value)),
             Op::Dot => {
@@ -236,7 +239,7 @@ impl Writer<'_, '_> {
                 let id = self.compute(Spv::Dot, ty, &[left, right]);
                 self.guard(value, id)
             }
-            // Only a ray query's matrix has more lanes, in columns of three.
+            // Only a ray query's matrix has more components, in columns of three.
             Op::Extract if ir[operand].ty().lanes() > 4 => {
                 self.compute(Spv::CompositeExtract, ty, &[self.ids[operand], immediate / 3, immediate % 3])
             }

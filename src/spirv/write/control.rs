@@ -6,7 +6,19 @@
 use spirv::{Capability, LoopControl, MemorySemantics, Op as Spv, Scope};
 
 use super::{Id, Section, Writer};
+use crate::ir::views::Branch;
 use crate::ir::{Barrier, LoopHints, Op, Stage, Type, Value};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct OpenLoop {
+    latch: Id,
+    /// The word of the body at which its phis start. They get their values from the latch when that is written.
+    phis: usize,
+}
+
+/// Those of a loop's `OpPhi`, and the place among them of the value from the latch.
+const PHI_WORDS: usize = 7;
+const FROM_LATCH: usize = 5;
 
 impl Writer<'_, '_> {
     fn begin_block(&mut self, label: Id) {
@@ -19,15 +31,17 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn write_control(&mut self, value: Value) {
-        let [first, ..] = self.ir[value].args;
-        match self.ir[value].op() {
+        let record = &self.ir[value];
+        match record.op() {
             Op::Branch => self.write_branch(value),
             // The branch went straight to this jump's target.
             Op::Jump if self.ids[value] != 0 => self.note_edge(value),
             Op::Block | Op::Else if self.ids[value] == 0 => {}
-            Op::Jump if self.ir[first].op() == Op::Loop && self.ir[value].immediate() != 0 => self.write_latch(first),
+            Op::Jump if self.ir[record.target()].op() == Op::Loop && record.edge() != 0 => {
+                self.write_latch(record.target())
+            }
             Op::Jump => {
-                let target = self.id(first);
+                let target = self.id(record.target());
                 self.jump_to(target);
                 self.ids[value] = self.block;
                 self.note_edge(value);
@@ -44,11 +58,11 @@ impl Writer<'_, '_> {
     }
 
     fn note_edge(&mut self, jump: Value) {
-        self.links[jump] = core::mem::replace(&mut self.links[self.ir[jump].args[0]], jump.id().into());
+        self.earlier_jumps[jump] = core::mem::replace(&mut self.earlier_jumps[self.ir[jump].target()], jump);
     }
 
     fn write_branch(&mut self, branch: Value) {
-        let [condition, then, other, merge] = self.ir[branch].args;
+        let Branch { condition, then, other, merge } = self.ir[branch].branch();
         let (condition, merge) = (self.id(condition), self.id(merge));
         let if_false = self.arm(other, 0);
         let if_true = self.arm(then, if_false);
@@ -59,8 +73,8 @@ impl Writer<'_, '_> {
     /// The label that a branch names for an arm. Its two labels must differ.
     fn arm(&mut self, label: Value, taken: Id) -> Id {
         let first = self.ir.next(label);
-        if self.ir[first].op() == Op::Jump && self.ir[self.ir[first].args[0]].op() != Op::Loop {
-            let target = self.id(self.ir[first].args[0]);
+        if self.ir[first].op() == Op::Jump && self.ir[self.ir[first].target()].op() != Op::Loop {
+            let target = self.id(self.ir[first].target());
             if target != taken {
                 self.ids[first] = self.block;
                 return target;
@@ -70,26 +84,26 @@ impl Writer<'_, '_> {
     }
 
     fn write_phi(&mut self, phi: Value, label: Value) {
-        let mut jump = Value::new(self.links[label] as u16);
+        let mut jump = self.earlier_jumps[label];
         while jump.is_some() {
-            let input = self.id(self.ir.operand(phi, self.ir[jump].immediate().into()));
+            let input = self.id(self.ir.operand(phi, self.ir[jump].edge()));
             self.push_operand(input);
             self.push_operand(self.ids[jump]);
-            jump = Value::new(self.links[jump] as u16);
+            jump = self.earlier_jumps[jump];
         }
         let ty = self.shape(self.ir[phi].ty());
         self.ids[phi] = self.define_with_operands(if self.operands.is_empty() { Spv::Undef } else { Spv::Phi }, ty);
     }
 
     fn write_loop_header(&mut self, header: Value) {
-        let (entering, label, exit) = (self.block, self.id(header), self.id(self.ir[header].args[0]));
+        let (entering, label, exit) = (self.block, self.id(header), self.id(self.ir[header].exit()));
         let (body, latch) = (self.new_id(), self.new_id());
-        self.links[header] = latch;
         self.begin_block(label);
+        let pushed = self.loops.push(OpenLoop { latch, phis: self.sections[Section::Body as usize].len() });
+        self.note(pushed);
         for phi in self.ir.phis(header) {
-            let first = self.id(self.ir[phi].args[0]);
+            let first = self.id(self.ir[phi].initial());
             self.ids[phi] = self.compute(Spv::Phi, self.ir[phi].ty(), &[first, entering, 0, latch]);
-            self.links[phi] = (self.sections[Section::Body as usize].len() as u32).wrapping_sub(2);
         }
         let hints = LoopHints::from_bits_retain(self.ir[header].flags);
         let mut control = LoopControl::empty();
@@ -101,22 +115,23 @@ impl Writer<'_, '_> {
     }
 
     fn write_latch(&mut self, header: Value) {
-        let latch = self.links[header];
+        // If room has run out, the loop or its phis may be missing, and nothing will be written.
+        if self.failure.is_some() {
+            return;
+        }
+        let OpenLoop { latch, phis } = self.loops.pop_top();
         self.jump_to(latch);
         self.begin_block(latch);
         self.jump_to(self.ids[header]);
-        for phi in self.ir.phis(header) {
-            let next = self.id(self.ir[phi].args[1]);
-            // The phi is missing if room ran out before it was written.
-            let place = self.sections[Section::Body as usize].get_mut(self.links[phi] as usize);
-            debug_assert!(place.is_some() || self.failure.is_some());
-            place.into_iter().for_each(|word| *word = next);
+        for (number, phi) in self.ir.phis(header).enumerate() {
+            let next = self.id(self.ir[phi].carried());
+            self.sections[Section::Body as usize][phis + number * PHI_WORDS + FROM_LATCH] = next;
         }
     }
 
     /// An instruction that ends the invocation if its operand holds.
     pub(super) fn write_ending(&mut self, value: Value) -> Id {
-        let (condition, arm, merge) = (self.id(self.ir[value].args[0]), self.new_id(), self.new_id());
+        let (condition, arm, merge) = (self.id(self.ir[value].condition()), self.new_id(), self.new_id());
         self.put(Section::Body, Spv::SelectionMerge, &[merge, 0]);
         self.put(Section::Body, Spv::BranchConditional, &[condition, arm, merge]);
         self.begin_block(arm);

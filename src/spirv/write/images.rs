@@ -140,7 +140,9 @@ impl Writer<'_, '_> {
     }
 
     fn write_texel_access(&mut self, value: Value) -> Id {
-        let (op, [image, coordinate, third, fourth]) = (self.ir[value].op(), self.ir[value].args);
+        let (op, image, coordinate) = (self.ir[value].op(), self.ir[value].image(), self.ir[value].texel());
+        // The data if there is any, and then the sample.
+        let [third, fourth] = [2, 3].map(|place| self.ir.operand(value, place));
         let variable = self.ir.variable(image);
         let (is_signed, coordinate) = (variable.is(VariableFlags::SIGNED), self.id(coordinate));
         if op == Op::ImageAtomic {

@@ -1,10 +1,11 @@
-//! Finds what must be written. Offsets that become access chains, and lanes that are put back together, need not be.
+//! Finds what must be written. Offsets that become access chains, and components that are put back together, need not be.
 
 use bitflags::bitflags;
 
 use super::Writer;
 use super::arithmetic::{factors, source_of};
 use super::places::Offset;
+use crate::ir::views::Memory;
 use crate::ir::{MemoryFlags, Op, Space, Traits, Type, Value, VariableFlags};
 
 bitflags! {
@@ -36,8 +37,8 @@ impl Writer<'_, '_> {
             let op = ir[value].op();
             if op == Op::Exit {
                 // Only a loop's phis use values that come after them.
-                ir.phis(ir[value].args[0]).for_each(|phi| self.need_operands(phi));
-            } else if op == Op::Store && self.table_of(ir[value].args[0]).is_some() {
+                ir.phis(ir[value].opener()).for_each(|phi| self.need_operands(phi));
+            } else if op == Op::Store && self.table_of(ir[value].base()).is_some() {
                 // The table's initialiser has it.
             } else if ir.has_effect(value) || op.is(Traits::TERMINATOR) || op == Op::Phi {
                 self.need(value);
@@ -53,19 +54,20 @@ impl Writer<'_, '_> {
         self.uses[value] |= Uses::NEEDED;
     }
 
-    fn need_lanes(&mut self, lanes: &[Value]) {
-        match source_of(self.ir, lanes) {
+    fn need_components(&mut self, components: &[Value]) {
+        match source_of(self.ir, components) {
             Some(source) => self.need(source),
-            None => lanes.iter().for_each(|&lane| self.need(lane)),
+            None => components.iter().for_each(|&component| self.need(component)),
         }
     }
 
     fn need_operands(&mut self, value: Value) {
-        let (ir, [base, offset, data, _]) = (self.ir, self.ir[value].args);
+        let ir = self.ir;
         match ir[value].op() {
-            Op::Vector => self.need_lanes(ir.operands(value)),
-            Op::Dot => factors(ir, value).iter().for_each(|lanes| self.need_lanes(lanes)),
-            Op::Load | Op::Store | Op::Atomic | Op::Interpolate if ir[base].ty() != Type::I64 => {
+            Op::Vector => self.need_components(ir.operands(value)),
+            Op::Dot => factors(ir, value).iter().for_each(|components| self.need_components(components)),
+            Op::Load | Op::Store | Op::Atomic | Op::Interpolate if ir[ir[value].base()].ty() != Type::I64 => {
+                let Memory { base, offset, data } = ir[value].memory();
                 self.need(base);
                 self.need(data);
                 Offset::of(ir, offset).indices().for_each(|index| self.need(index));
@@ -77,7 +79,7 @@ impl Writer<'_, '_> {
 
     fn note_access(&mut self, value: Value) {
         let record = &self.ir[value];
-        let (access, [base, _, data, _]) = (record.access(), record.args);
+        let (access, Memory { base, data, .. }) = (record.access(), record.memory());
         let ty = if record.op() == Op::Store { self.ir[data].ty() } else { record.ty() };
         let mut uses = if ty.scalar() == Type::F32 { Uses::AS_FLOATS } else { Uses::AS_OTHERS };
         if let Some(table) = self.table_of(base) {

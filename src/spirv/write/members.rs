@@ -10,6 +10,15 @@ use super::{Id, Writer};
 use crate::error::{Error, Result};
 use crate::ir::{LOCATION_BYTES, Layout, LayoutKind, NodeFlags, Op, Space, Value, Variable, VariableFlags};
 
+/// What is known of a variable that may be a member.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Member {
+    /// Its offset in the whole.
+    start: u32,
+    /// For the first, the layout that joins it to the others.
+    joined_by: Value,
+}
+
 /// What is found on the way through the members.
 #[derive(Clone, Copy)]
 struct Survey {
@@ -26,19 +35,23 @@ impl<'w, 'a> Writer<'w, 'a> {
     pub(super) fn find_members(&mut self) -> Result<()> {
         let ir = self.ir;
         for layout in ir.globals().filter(|&value| ir[value].op() == Op::Layout && ir[value].count() != 0) {
-            self.links[ir[layout].args[1]] = layout.id().into();
-            self.starts.resize(ir.record_count(), 0)?;
+            self.members.resize(ir.record_count(), Member::default())?;
+            self.members[ir[layout].first_member()].joined_by = layout;
         }
         Ok(())
     }
 
     /// The offset of a variable within the one that it is written as.
     pub(super) fn start_of(&self, base: Value) -> u32 {
-        self.starts.get(usize::from(self.ir.root(base).id())).copied().unwrap_or(0)
+        self.members.get(usize::from(self.ir.root(base).id())).map_or(0, |member| member.start)
+    }
+
+    pub(super) fn is_first_member(&self, variable: Value) -> bool {
+        self.members.get(usize::from(variable.id())).is_some_and(|member| member.joined_by.is_some())
     }
 
     pub(super) fn declare_members(&mut self, first: Value) -> Result<()> {
-        let (ir, record) = (self.ir, Value::new(self.links[first] as u16));
+        let (ir, record) = (self.ir, self.members[first].joined_by);
         let (model, layout, root) = (ir.variable(first), Layout::parse(ir.blob(record)), self.parts.len() as u32);
         let ty = self.layout_type(layout, model.space())?;
         let mut top = root;
@@ -49,7 +62,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             return Err(mismatch());
         }
         let (id, is_block) = (self.put_variable(model, ty)?, self.parts[top].flags.contains(NodeFlags::BLOCK));
-        self.put_name(Spv::Name, &[id], ir.blob(ir[record].args[0]));
+        self.put_name(Spv::Name, &[id], ir.blob(ir[record].name()));
         self.put_name(Spv::Name, &[self.parts[top].id], layout.map_or(&[], |layout| layout.name()));
         let survey = self.place_members(first, root, id)?;
         // As GLSL's compilers do, a block has its flags on the members, and a struct on the variable.
@@ -88,7 +101,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             if !is_alike || member.locations().is_empty() {
                 return Err(mismatch());
             }
-            (self.ids[value], self.links[value], self.starts[value]) = (id, root, start);
+            (self.ids[value], self.first_parts[value], self.members[value].start) = (id, root, start);
             survey.shared &= member.flags();
             survey.is_in_order &= member.location == location && member.component == 0;
             survey.has_one_stream &= member.stream == model.stream;
@@ -130,7 +143,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             let (part, target) = (self.parts[at], Target::Member(whole.id, number));
             at = part.after;
             while members
-                .next_if(|&value| self.ids[value] == self.ids[first] && self.starts[value] < part.offset)
+                .next_if(|&value| self.ids[value] == self.ids[first] && self.members[value].start < part.offset)
                 .is_some()
             {}
             let Some(&value) = members.peek().filter(|&&value| self.ids[value] == self.ids[first]) else { break };

@@ -5,9 +5,10 @@ use spirv::{Capability, GlslStd450Op as Glsl, MemoryAccess, Op as Spv, Scope, St
 use super::liveness::Uses;
 use super::places::{Offset, Place};
 use super::substitutes::WORDS;
-use super::{Id, Section, Writer, too_many_lanes};
+use super::{Id, Section, Writer, too_many_components};
 use crate::bounded::MustFit;
 use crate::error::{Error, Result};
+use crate::ir::views::Memory;
 use crate::ir::{AtomicOp, LayoutKind, MemoryFlags, NodeFlags, Space, Type, Value};
 
 const fn misfit() -> Error {
@@ -84,8 +85,8 @@ impl Writer<'_, '_> {
         self.store_through(pointer, place, id, ty);
     }
 
-    /// `count` lanes of a vector of type `ty`, from lane `first` on.
-    fn lanes_of(&mut self, id: Id, ty: Type, first: u32, count: u32) -> Id {
+    /// `count` components of a vector of type `ty`, from component `first` on.
+    fn components_of(&mut self, id: Id, ty: Type, first: u32, count: u32) -> Id {
         let picks = [id, id, first, first + 1, first + 2, first + 3];
         match count as usize {
             count if count == ty.lanes() => id,
@@ -95,16 +96,16 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn write_load(&mut self, value: Value) -> Result<Id> {
-        let ([base, offset, ..], ty) = (self.ir[value].args, self.ir[value].ty());
+        let (Memory { base, offset, .. }, ty) = (self.ir[value].memory(), self.ir[value].ty());
         if self.ir[base].ty() == Type::I64 {
             let ([mask, alignment], (pointer, stored)) =
                 (self.memory_operands(value), self.physical_pointer(value, ty));
             let loaded = self.define(Section::Body, Spv::Load, stored, &[pointer, mask, alignment]);
             return Ok(self.loaded_as(loaded, stored, ty, ty));
         }
-        let (offset, scalar, lanes) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
+        let (offset, scalar, components) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
         let (mut pieces, mut done) = (heapless::Vec::<Id, 4>::new(), 0);
-        while done < lanes {
+        while done < components {
             let extra = done * scalar.bytes();
             let (piece, count) = match self.locate(base, &offset, extra)? {
                 None => (self.constant(scalar, 0), 1),
@@ -112,10 +113,10 @@ impl Writer<'_, '_> {
                     (self.load_resized(&place, scalar, (base, &offset, extra))?, 1)
                 }
                 Some(place) => {
-                    let (first, count) = (place.run().0, place.run().1.min(lanes - done));
+                    let (first, count) = (place.run().0, place.run().1.min(components - done));
                     let loaded = self.load_at(&place, count > 1, scalar);
                     let whole = scalar.with_lanes(place.part.ty.lanes());
-                    (if count > 1 { self.lanes_of(loaded, whole, first, count) } else { loaded }, count)
+                    (if count > 1 { self.components_of(loaded, whole, first, count) } else { loaded }, count)
                 }
             };
             pieces.push(piece).must_fit();
@@ -135,7 +136,7 @@ impl Writer<'_, '_> {
             (32, 64, 0 | 4) => {
                 let wide = self.load_at(place, false, Type::I64);
                 let words = self.recast(wide, Type::I64, WORDS);
-                (self.lanes_of(words, WORDS, place.byte / 4, 1), Type::I32)
+                (self.components_of(words, WORDS, place.byte / 4, 1), Type::I32)
             }
             (64, 32, 0) => {
                 let low = self.load_at(place, false, Type::I32);
@@ -162,10 +163,10 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn write_store(&mut self, value: Value) -> Result<()> {
-        let [base, offset, data, _] = self.ir[value].args;
+        let Memory { base, offset, data } = self.ir[value].memory();
         let (ty, data) = (self.ir[data].ty(), self.id(data));
         if ty.lanes() > 4 {
-            return Err(too_many_lanes());
+            return Err(too_many_components());
         } else if self.ir[base].ty() == Type::I64 {
             let ([mask, alignment], (pointer, stored)) =
                 (self.memory_operands(value), self.physical_pointer(value, ty));
@@ -173,21 +174,22 @@ impl Writer<'_, '_> {
             self.put(Section::Body, Spv::Store, &[pointer, data, mask, alignment]);
             return Ok(());
         }
-        let (offset, scalar, lanes) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
+        let (offset, scalar, components) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
         let mut done = 0;
-        while done < lanes {
+        while done < components {
             let extra = done * scalar.bytes();
             let Some(place) = self.locate(base, &offset, extra)? else {
                 done += 1;
                 continue;
             };
             let fits = place.part.ty.bits() == scalar.bits() && place.byte == 0;
-            let is_both_halves = (scalar.bits(), place.part.ty.bits(), place.byte) == (32, 64, 0) && done + 1 < lanes;
+            let is_both_halves =
+                (scalar.bits(), place.part.ty.bits(), place.byte) == (32, 64, 0) && done + 1 < components;
             let count = match place.run() {
-                (0, whole) if fits && whole <= lanes - done => whole,
+                (0, whole) if fits && whole <= components - done => whole,
                 _ => 1 + u32::from(is_both_halves),
             };
-            let (piece, piece_type) = (self.lanes_of(data, ty, done, count), scalar.with_lanes(count as usize));
+            let (piece, piece_type) = (self.components_of(data, ty, done, count), scalar.with_lanes(count as usize));
             if fits {
                 self.store_at(&place, piece, piece_type);
             } else {
@@ -219,7 +221,7 @@ impl Writer<'_, '_> {
             }
             (64, 32, 0) => {
                 let words = self.recast(id, ty, WORDS);
-                let [low, high] = [0, 1].map(|half| self.lanes_of(words, WORDS, half, 1));
+                let [low, high] = [0, 1].map(|half| self.components_of(words, WORDS, half, 1));
                 self.store_at(place, low, Type::I32);
                 self.locate_word(base, offset, extra + 4)?
                     .into_iter()
@@ -250,7 +252,7 @@ impl Writer<'_, '_> {
     fn physical_pointer(&mut self, value: Value, ty: Type) -> (Id, Id) {
         self.require(Capability::PhysicalStorageBufferAddresses);
         self.require_for_storage(ty, Space::Global);
-        let [base, offset, ..] = self.ir[value].args;
+        let Memory { base, offset, .. } = self.ir[value].memory();
         let (mut address, known) = (self.id(base), self.ir.constant(offset));
         if known != Some(0) {
             let offset = match known {
@@ -275,7 +277,7 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn write_atomic(&mut self, value: Value) -> Result<Id> {
-        let ([base, offset, ..], ty) = (self.ir[value].args, self.ir[value].ty());
+        let (Memory { base, offset, .. }, ty) = (self.ir[value].memory(), self.ir[value].ty());
         let pointer = if self.ir[base].ty() == Type::I64 {
             self.physical_pointer(value, ty)
         } else {
@@ -291,15 +293,15 @@ impl Writer<'_, '_> {
 
     /// An atomic operation on memory or a texel. It is relaxed: the IR has its barriers apart.
     pub(super) fn atomic_through(&mut self, value: Value, (pointer, stored): (Id, Id), scope: Scope) -> Id {
-        let (ty, data) = (self.ir[value].ty(), self.ir[value].args[2]);
+        let (ty, data) = (self.ir[value].ty(), self.ir[value].data());
         self.require_if(ty == Type::I64, Capability::Int64Atomics);
         let (scope, relaxed, plain) = (self.i32(scope as u32), self.i32(0), self.shape(ty));
         let (data_type, data) = (self.ir[data].ty(), self.id(data));
-        let mut lane = |lane| {
-            let id = self.lanes_of(data, data_type, lane, 1);
+        let mut component = |component| {
+            let id = self.components_of(data, data_type, component, 1);
             self.cast(id, plain, stored)
         };
-        let (first, second) = (lane(0), if data_type.lanes() > 1 { lane(1) } else { 0 });
+        let (first, second) = (component(0), if data_type.lanes() > 1 { component(1) } else { 0 });
         let (usual, compare) = ([pointer, scope, relaxed, first], [pointer, scope, relaxed, relaxed, first, second]);
         let (op, operands) = match AtomicOp::from_byte(self.ir[value].flags) {
             AtomicOp::Load => (Spv::AtomicLoad, &usual[..3]),
@@ -320,7 +322,8 @@ impl Writer<'_, '_> {
 
     pub(super) fn write_interpolate(&mut self, value: Value) -> Result<Id> {
         self.require(Capability::InterpolationFunction);
-        let ([base, offset, at, _], ty) = (self.ir[value].args, self.ir[value].ty());
+        let record = &self.ir[value];
+        let (base, offset, at, ty) = (record.base(), record.offset(), record.sample(), record.ty());
         let place = self.locate(base, &Offset::of(self.ir, offset), 0)?;
         let place = place.filter(|place| place.part.ty == ty || place.part.ty.scalar() == ty).ok_or(misfit())?;
         let (pointer, _) = self.pointer(&place, ty.lanes() > 1);
@@ -334,8 +337,8 @@ impl Writer<'_, '_> {
 
     /// SPIR-V knows only the length of a buffer's last array, which is all that a shader can have asked for.
     pub(super) fn write_buffer_size(&mut self, value: Value) -> Id {
-        let base = self.ir[value].args[0];
-        let first = self.links[self.ir.root(base)];
+        let base = self.ir[value].base();
+        let first = self.first_parts[self.ir.root(base)];
         let block = self.parts[first];
         let last = self.parts[(1..block.count).fold(first + u32::from(block.count != 0), |at, _| self.parts[at].after)];
         if last.kind != LayoutKind::Array || last.count != 0 {

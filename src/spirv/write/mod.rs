@@ -44,7 +44,7 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
     } else if ir.info().modes().contains(Modes::UNSETTLED_CONSTANTS) {
         return Err(Error::unsupported(
             "writing SPIR-V with a specialisation constant that neither the option `specializations` \
-             (--spec ID=VALUE) nor `specialization_defaults` (--spec-defaults) settles",
+             (--spec ID=VALUE) nor `specialization_defaults` (--spec-defaults) gives a value",
         ));
     }
     ir.inspect(scratch, |scratch| {
@@ -56,10 +56,9 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
         writer.find_uses();
         writer.find_members()?;
         writer.begin_function();
-        for (variable, _) in ir.variables() {
-            writer.declare_variable(variable, scratch).map_err(|error| error.at(Place::Value(variable.id().into())))?;
-        }
-        writer.write_body()?;
+        let written = writer.declare_variables(scratch).and_then(|()| writer.write_body());
+        written.map_err(|error| error.at(writer.place()))?;
+        writer.current = Value::ENTRY;
         writer.finish(out)
     })
 }
@@ -90,16 +89,20 @@ struct Writer<'w, 'a> {
     next_id: Id,
     /// What each value became. For a jump, the block that it leaves.
     ids: Table<'w, Id>,
-    /// For a variable, its first part; for a label or a jump, the jump to it that came before; for a loop's phi,
-    /// the place in the body of its value from the latch.
-    links: Table<'w, u32>,
+    /// For a variable, the first of its `parts`.
+    first_parts: Table<'w, u32>,
+    /// For a label, the last jump to it so far. For a jump, the one before it that has the same target.
+    earlier_jumps: Table<'w, Value>,
+    loops: List<'w, control::OpenLoop>,
     uses: Table<'w, Uses>,
-    /// For a member of an input or output, its offset in the whole. It is empty if there is no member.
-    starts: List<'w, u32>,
+    /// By variable. It is empty if no input or output has been split.
+    members: List<'w, members::Member>,
+    /// The variable or instruction that is being written, which is the place of a failure.
+    current: Value,
     /// The current block.
     block: Id,
     /// The vectors that this block's last dot product took.
-    last_factors: [(arithmetic::Lanes, Id); 2],
+    last_factors: [(arithmetic::Components, Id); 2],
     types: types::Types<'w>,
     parts: List<'w, variables::Part>,
     /// The operands of the instruction that is being put together.
@@ -124,9 +127,12 @@ impl<'w, 'a> Writer<'w, 'a> {
             failure: None,
             next_id: FIRST_BLOCK + 1,
             ids: scratch.table(records, 0)?,
-            links: scratch.table(records, 0)?,
+            first_parts: scratch.table(records, 0)?,
+            earlier_jumps: scratch.table(records, Value::NONE)?,
+            loops: scratch.list(0)?,
             uses: scratch.table(records, Uses::empty())?,
-            starts: list(0)?,
+            members: scratch.list(0)?,
+            current: Value::ENTRY,
             block: FIRST_BLOCK,
             last_factors: Default::default(),
             types: types::Types::new(scratch)?,
@@ -147,14 +153,26 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.put(Section::Locals, Spv::Label, &[FIRST_BLOCK]);
     }
 
+    fn place(&self) -> Place {
+        Place::Value(self.current.id().into())
+    }
+
+    fn declare_variables(&mut self, scratch: Scratch) -> Result<()> {
+        for (variable, _) in self.ir.variables() {
+            self.current = variable;
+            self.declare_variable(variable, scratch)?;
+        }
+        Ok(())
+    }
+
     fn write_body(&mut self) -> Result<()> {
         for value in self.ir.body() {
+            self.current = value;
             let op = self.ir[value].op();
             if op.is_any(Traits::LABEL | Traits::TERMINATOR) || op == Op::Phi {
                 self.write_control(value);
             } else if self.uses[value].contains(Uses::NEEDED) {
-                self.ids[value] =
-                    self.write_instruction(value).map_err(|error| error.at(Place::Value(value.id().into())))?;
+                self.ids[value] = self.write_instruction(value)?;
             }
         }
         self.put(Section::Body, Spv::FunctionEnd, &[]);
@@ -165,7 +183,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn write_instruction(&mut self, value: Value) -> Result<Id> {
         let op = self.ir[value].op();
         if self.ir[value].ty().lanes() > 4 && op != Op::QueryGet {
-            return Err(too_many_lanes());
+            return Err(too_many_components());
         }
         Ok(match op {
             _ if op.is(Traits::SCALAR) && self.needs_substitute(value) => self.write_substitute(value)?,
@@ -212,12 +230,17 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.ids[value]
     }
 
-    /// Keeps a failure to find room until the end, so that the code that writes reads as what it writes.
+    /// Keeps a failure until the end, so that the code that writes reads as what it writes.
     #[cfg_attr(not(small), inline(always))]
     fn note(&mut self, result: Result<()>) {
         if let Err(error) = result {
-            self.failure.get_or_insert(error);
+            self.fail(error);
         }
+    }
+
+    #[cold]
+    fn fail(&mut self, error: Error) {
+        self.failure.get_or_insert(error.at(self.place()));
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -284,6 +307,6 @@ fn add_instruction(words: &mut List<u32>, op: Spv, head: &[u32], tail: &[u32]) -
     tail.iter().try_for_each(|&word| words.push(word))
 }
 
-const fn too_many_lanes() -> Error {
-    Error::unsupported("writing SPIR-V with vectors of over four lanes, as the intel profile makes them,")
+const fn too_many_components() -> Error {
+    Error::unsupported("writing SPIR-V with vectors of over four components, as the intel profile makes them,")
 }

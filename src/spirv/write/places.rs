@@ -29,7 +29,7 @@ impl Offset {
         let mut offset = Offset { terms: heapless::Vec::new(), constant: 0 };
         let (mut pending, mut next, mut sums) = (heapless::Vec::<Value, MAX_TERMS>::new(), Some(value), 1);
         while let Some(value) = next.take().or_else(|| pending.pop()) {
-            let [a, b, ..] = ir[value].args;
+            let [a, b] = ir[value].pair();
             let term = match ir[value].op() {
                 Op::Const => {
                     offset.constant = offset.constant.wrapping_add(ir[value].bits() as u32);
@@ -79,17 +79,17 @@ pub(super) struct Place {
     pub base: Value,
     /// The vector that it is in, or the scalar itself.
     pub part: Part,
-    pub lane: Index,
+    pub component: Index,
     /// How far into the scalar the offset is.
     pub byte: u32,
 }
 
 impl Place {
-    /// The first lane, and how many lanes from it on lie side by side.
+    /// The first component, and how many components from it on lie side by side.
     pub(super) fn run(&self) -> (u32, u32) {
-        match self.lane {
-            Index::Constant(lane) if self.part.stride == self.part.ty.scalar().bytes() => {
-                (lane, self.part.count - lane)
+        match self.component {
+            Index::Constant(component) if self.part.stride == self.part.ty.scalar().bytes() => {
+                (component, self.part.count - component)
             }
             _ => (0, 1),
         }
@@ -121,17 +121,17 @@ impl Writer<'_, '_> {
     pub(super) fn push_base(&mut self, base: Value) {
         self.push_operand(self.ids[self.ir.root(base)]);
         if self.ir[base].op() == Op::Element {
-            let index = self.id(self.ir[base].args[1]);
+            let index = self.id(self.ir[base].index());
             self.push_operand(index);
         }
     }
 
     fn descend(&mut self, base: Value, rest: &mut Rest) -> Option<Place> {
-        let mut index = self.links[self.ir.root(base)];
+        let mut index = self.first_parts[self.ir.root(base)];
         loop {
             let mut part = self.parts[index];
-            let lane_bytes = part.ty.scalar().bytes();
-            let lane = match part.kind {
+            let scalar_bytes = part.ty.scalar().bytes();
+            let component = match part.kind {
                 LayoutKind::Struct => {
                     let (member, at) = self.member_at(index, if rest.steps_back() { 0 } else { rest.constant })?;
                     (index, rest.constant) = (at, rest.constant.wrapping_sub(self.parts[at].offset));
@@ -146,21 +146,21 @@ impl Writer<'_, '_> {
                 }
                 LayoutKind::Matrix if part.flags.contains(NodeFlags::ROW_MAJOR) => {
                     let row = self.take(rest, part.stride, part.ty.lanes() as u32)?;
-                    let column = self.take(rest, lane_bytes, part.count)?;
+                    let column = self.take(rest, scalar_bytes, part.count)?;
                     self.push_index(column);
                     row
                 }
                 LayoutKind::Matrix => {
                     let column = self.take(rest, part.stride, part.count)?;
                     self.push_index(column);
-                    part.stride = lane_bytes;
-                    self.take(rest, lane_bytes, part.ty.lanes() as u32)?
+                    part.stride = scalar_bytes;
+                    self.take(rest, scalar_bytes, part.ty.lanes() as u32)?
                 }
                 LayoutKind::Vector if part.count == 1 => Index::Constant(0),
                 LayoutKind::Vector => self.take(rest, part.stride, part.count)?,
             };
             part.count = part.ty.lanes() as u32;
-            return (rest.constant < lane_bytes).then_some(Place { base, part, lane, byte: rest.constant });
+            return (rest.constant < scalar_bytes).then_some(Place { base, part, component, byte: rest.constant });
         }
     }
 
@@ -229,7 +229,7 @@ impl Writer<'_, '_> {
     pub(super) fn pointer(&mut self, place: &Place, is_whole: bool) -> (Id, Id) {
         let mut shape = place.part.shape();
         if !is_whole && shape.lanes() > 1 {
-            self.push_index(place.lane);
+            self.push_index(place.component);
             shape = shape.scalar();
         }
         let ty = self.signed_shape(shape, place.part.flags.contains(NodeFlags::SIGNED));
@@ -251,7 +251,7 @@ impl Writer<'_, '_> {
     /// Marks `id`, which comes of `base`, if that is a resource picked by an index that may differ between lanes.
     pub(super) fn note_indexing(&mut self, base: Value, id: Id) {
         let (ir, variable) = (self.ir, self.ir.variable(base));
-        let is_dynamic = ir[base].op() == Op::Element && ir.constant(ir[base].args[1]).is_none();
+        let is_dynamic = ir[base].op() == Op::Element && ir.constant(ir[base].index()).is_none();
         let is_resource = matches!(variable.space(), Space::Uniform | Space::Global | Space::Opaque);
         if is_dynamic && is_resource && self.require_for_indexing(variable) {
             self.decorate(id, Decoration::NonUniform, &[]);

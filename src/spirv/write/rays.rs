@@ -38,8 +38,9 @@ impl Writer<'_, '_> {
                 0 if is_query => self.resource_pointer(operand).0,
                 _ if place == structure => self.acceleration_structure(operand),
                 _ if is_point => {
-                    let lanes = [0, 1, 2].map(|lane| self.id(rest.get(lane).copied().unwrap_or(operand)));
-                    self.compute(Spv::CompositeConstruct, POINT, &lanes)
+                    let components =
+                        [0, 1, 2].map(|component| self.id(rest.get(component).copied().unwrap_or(operand)));
+                    self.compute(Spv::CompositeConstruct, POINT, &components)
                 }
                 _ => self.id(operand),
             };
@@ -67,7 +68,7 @@ impl Writer<'_, '_> {
         let (op, (ty, is_of_a_hit)) = Spv::from_u32(opcode)
             .zip(query_getter(opcode))
             .ok_or(Error::invalid("a ray query has no such property"))?;
-        let operands = [self.resource_pointer(record.args[0]).0, self.i32(record.flags.into())];
+        let operands = [self.resource_pointer(self.ir.operand(value, 0)).0, self.i32(record.flags.into())];
         let ty = if ty.lanes() > 4 { self.matrix_type(POINT, 4) } else { self.shape(ty) };
         Ok(self.define(Section::Body, op, ty, if is_of_a_hit { &operands } else { &operands[..1] }))
     }

@@ -239,14 +239,14 @@ impl Writer<'_, '_> {
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn needs_substitute(&self, value: Value) -> bool {
-        self.has_substitute(self.ir[value].ty()) || self.has_substitute(self.ir[self.ir[value].args[0]].ty())
+        self.has_substitute(self.ir[value].ty()) || self.has_substitute(self.ir[self.ir[value].lhs()].ty())
     }
 
     /// Writes the scalar operations that reading and optimising make on such types, and refuses the others.
     #[cold]
     pub(super) fn write_substitute(&mut self, value: Value) -> Result<Id> {
         use Op::*;
-        let (op, ty, [first, second, third, _]) = (self.ir[value].op(), self.ir[value].ty(), self.ir[value].args);
+        let (op, ty, [first, second, third]) = (self.ir[value].op(), self.ir[value].ty(), self.ir[value].triple());
         let (from, a) = (self.ir[first].ty(), self.id(first));
         let (is_long, b) = (from == Type::I64, if self.ir[value].count() > 1 { self.id(second) } else { 0 });
         Ok(match (op, self.ir.constant(second)) {

@@ -33,11 +33,12 @@ impl<'w> Writer<'w, '_> {
     /// Declares `variable`, for which `table` stands. A table comes before its copies.
     pub(super) fn declare_table(&mut self, variable: Value, table: Value, scratch: Scratch) -> Result<()> {
         if variable != table {
-            (self.ids[variable], self.links[variable]) = (self.ids[table], self.links[table]);
+            (self.ids[variable], self.first_parts[variable]) = (self.ids[table], self.first_parts[table]);
             return Ok(());
         }
         let ty = self.data_type(table)?;
-        let (word, count) = (self.parts[self.links[table] + 1].ty, self.ir.variable(table).bytes.get().div_ceil(4));
+        let (word, count) =
+            (self.parts[self.first_parts[table] + 1].ty, self.ir.variable(table).bytes.get().div_ceil(4));
         // Equal entries mostly find each other here, and share a constant.
         let mut known = scratch.table(2 * count as usize, (0u32, 0 as Id))?;
         let mut entries = scratch.list(count as usize)?;

@@ -19,7 +19,7 @@ struct Known {
 pub(super) struct Types<'s> {
     /// Scalars and vectors, by the type's byte. Signed integers have a table of their own.
     shapes: [[Id; 64]; 2],
-    /// The i32 constants that index members and lanes.
+    /// The i32 constants that index members and components.
     small_constants: [Id; 32],
     known: List<'s, Known>,
 }
@@ -62,7 +62,7 @@ impl Writer<'_, '_> {
         self.keyed_type(op, core::array::from_fn(|index| operands.get(index).copied().unwrap_or(0)), &operands)
     }
 
-    /// The type of a value: a scalar or a vector of up to four lanes, or its substitute.
+    /// The type of a value: a scalar or a vector of up to four components, or its substitute.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn shape(&mut self, ty: Type) -> Id {
         let ty = if self.has_substitute(ty) { self.substitute(ty) } else { ty };
@@ -88,8 +88,8 @@ impl Writer<'_, '_> {
             *self.types.shape(scalar, is_signed) = self.new_scalar(scalar, is_signed);
         }
         if ty.lanes() > 1 {
-            let lane = *self.types.shape(scalar, is_signed);
-            *self.types.shape(ty, is_signed) = self.new_type(Spv::TypeVector, &[lane, ty.lanes() as u32]);
+            let component = *self.types.shape(scalar, is_signed);
+            *self.types.shape(ty, is_signed) = self.new_type(Spv::TypeVector, &[component, ty.lanes() as u32]);
         }
         *self.types.shape(ty, is_signed)
     }
@@ -188,14 +188,19 @@ impl Writer<'_, '_> {
         self.constant(ty, crate::ir::float::from_f64(ty, value))
     }
 
-    /// A scalar constant, or a vector with it in every lane.
+    /// A scalar constant, or a vector with it in every component.
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Id {
         let scalar = self.scalar_constant(ty.scalar(), bits);
         if ty.lanes() == 1 {
             return scalar;
         }
-        let (vector, lanes) = (self.shape(ty), [scalar; 4]);
-        self.define(Section::Globals, Spv::ConstantComposite, vector, lanes.get(..ty.lanes()).unwrap_or(&lanes))
+        let (vector, components) = (self.shape(ty), [scalar; 4]);
+        self.define(
+            Section::Globals,
+            Spv::ConstantComposite,
+            vector,
+            components.get(..ty.lanes()).unwrap_or(&components),
+        )
     }
 
     fn scalar_constant(&mut self, ty: Type, bits: u64) -> Id {

@@ -82,7 +82,7 @@ impl Writer<'_, '_> {
             return Ok(());
         } else if let Some(table) = self.table_of(value) {
             return self.declare_table(value, table, scratch);
-        } else if self.links[value] != 0 {
+        } else if self.is_first_member(value) {
             return self.declare_members(value);
         }
         let is_opaque = matches!(space, Space::Opaque | Space::RayQuery);
@@ -219,7 +219,7 @@ impl Writer<'_, '_> {
     /// Adds the parts of a variable, and gives the type of the whole.
     pub(super) fn data_type(&mut self, value: Value) -> Result<Id> {
         let (first, space, layout) = (self.parts.len(), self.ir.variable(value).space(), self.ir.layout(value));
-        self.links[value] = first as u32;
+        self.first_parts[value] = first as u32;
         if layout.is_none() {
             self.add_implied_parts(value)?;
             self.add_types(first, space)?;
@@ -314,7 +314,7 @@ impl Writer<'_, '_> {
     }
 
     fn holds_only_pointers(&self, variable: Value) -> bool {
-        self.is_stored_as_pointer(self.inside_arrays(self.links[variable]).ty)
+        self.is_stored_as_pointer(self.inside_arrays(self.first_parts[variable]).ty)
     }
 
     /// The first part from `index` on that is no array.
