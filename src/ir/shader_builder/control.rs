@@ -126,7 +126,10 @@ impl ShaderBuilder<'_, '_> {
 
     /// Ends the invocation. What it has stored stays.
     pub fn return_early(&mut self) {
-        self.attempt(|this| Ok(this.leave(Flow::ROOT)));
+        self.attempt(|this| {
+            this.leave(Flow::ROOT);
+            Ok(())
+        });
     }
 
     /// Ends the innermost loop.

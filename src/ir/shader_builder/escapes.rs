@@ -81,10 +81,10 @@ impl Escapes<'_, '_, '_> {
         };
         match record.op() {
             Op::Jump => {
-                let mut phi = self.builder.ir.next(self.builder.ir.operand(place, 0));
+                let mut phi = self.builder.ir.next(record.target());
                 while self.builder.ir[phi].op() == Op::Phi {
                     if phi.index() < self.notes.len() {
-                        update(self, phi, record.immediate().into())?;
+                        update(self, phi, record.edge())?;
                     }
                     phi = self.builder.ir.next(phi);
                 }
@@ -109,7 +109,7 @@ impl Escapes<'_, '_, '_> {
             return self.note_scalar_use(value).map(|()| value);
         }
         let copy = if record.op() == Op::Element {
-            self.note_scalar_use(self.builder.ir.operand(value, 1))?;
+            self.note_scalar_use(record.index())?;
             self.builder.append(record)
         } else {
             let mut components = heapless::Vec::<Value, { Type::MAX_LANES }>::new();

@@ -9,8 +9,8 @@ mod fields;
 
 use super::verify::require;
 use super::{
-    Access, Builder, Declaration, Dominators, FastMath, Flow, Header, Ir, Level, MemoryFlags, Op, Record, Shape,
-    Signature, Traits, Type, Value, Var,
+    Access, Builder, Declaration, Dominators, FastMath, Flow, Header, Ir, Level, MemoryFlags, Op, Quotients, Record,
+    Shape, Signature, Traits, Type, Value, Var,
 };
 use crate::Options;
 use crate::arena::{Key, List, Scratch};
@@ -75,6 +75,7 @@ pub struct ShaderBuilder<'b, 'a> {
     /// The permissions that [`arithmetic`](Self::arithmetic) gives to float operations. There are none at first.
     pub math: FastMath,
     flow: Flow<'b, 'a, 'b>,
+    quotients: Quotients<'b>,
     scratch: Scratch<'b>,
     /// By id: for a value that the caller was given, the block in which that was.
     given_in: List<'b, Value>,
@@ -95,7 +96,8 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
         const EXPECTED_VALUES: usize = 64;
         ir.start(header.stage)?;
         ir.level = Level::Canonical;
-        ir[Value::ENTRY].args[0] = declare_name(ir, header.name)?;
+        let name = declare_name(ir, header.name)?;
+        ir[Value::ENTRY].set_name(name);
         let info = ir.info_mut();
         (info.modes, info.workgroup_size) = (header.modes.bits().into(), header.workgroup_size.map(Into::into));
         (info.output_vertices, info.invocations) = (header.output_vertices.into(), header.invocations.into());
@@ -105,6 +107,7 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
         Ok(Self {
             math: FastMath::empty(),
             flow: Flow::new(builder, scratch, 0)?,
+            quotients: Quotients::new(scratch)?,
             scratch,
             given_in: scratch.unpadded_list(EXPECTED_VALUES)?,
             locals: scratch.unpadded_list(0)?,
@@ -223,9 +226,20 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
                 let components = [builder.undef(ty.scalar()); Type::MAX_LANES];
                 builder.vector(components.get(..ty.lanes()).unwrap_or_default())
             }
-            (Op::Extract, &[vector]) => builder.component(vector, record.immediate().into()),
+            (Op::Extract, &[vector]) => builder.component(vector, record.component()),
             (op, _) if matches!(op, Op::Dot | Op::Vector) || operands.len() > Record::INLINE_OPERANDS => {
                 builder.emit_list(record, operands)
+            }
+            (op @ (Op::FDiv | Op::FSub), &[a, b]) => {
+                builder.math = record.math();
+                self.quotients.binary(builder, op, a, b)
+            }
+            (op, &[a]) if op.is(Traits::SCALAR) => {
+                // A conversion has no permissions, so its quotient is made again with its own.
+                builder.math =
+                    if op.is(Traits::FLOAT) { record.math() } else { builder.ir[a].math() & FastMath::all() };
+                let operand = self.quotients.operand_for(builder, op, a);
+                builder.emit(Record::new(op, ty, [operand]).with_flags(record.flags()))
             }
             _ => {
                 let record = builder.ir.with_operands(record, operands)?;

@@ -3,12 +3,12 @@
 mod flow;
 mod twin;
 
-use kiln_emulate::Random;
+use kiln_emulate::{Case, Input, Invocation, Random, simulate};
 use shaderkiln::arena::Arena;
 use shaderkiln::internal::{numbered_local, numbered_value};
 use shaderkiln::ir::{
-    Declaration, Dim, Header, Instruction, Ir, Local, Modes, Op, Resource, ShaderBuilder, Space, Stage, Type, Value,
-    VariableFlags,
+    Declaration, Dim, FastMath, Header, Instruction, Ir, Local, Modes, Op, Resource, ShaderBuilder, Space, Stage, Type,
+    Value, VariableFlags,
 };
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::{Chip, Target};
@@ -192,6 +192,27 @@ fn every_samples_interface_is_accepted() {
         let outcome =
             with_ir(&std::fs::read(&path).unwrap(), &mut vec![0; 4 * MEMORY_BYTES], &Options::default(), copy);
         outcome.unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    }
+}
+
+/// With the reciprocal, `41 * (1 / 41)` would be just below 1.
+#[test]
+fn a_quotient_that_is_rounded_is_exact() {
+    for rounds_first in [false, true] {
+        let ir = build(|shader| {
+            shader.math = FastMath::all();
+            let (input, start) =
+                (shader.declare(&Declaration::varying(Space::Input, Type::F32, 0)), shader.constant(Type::I32, 0));
+            let operands = [shader.load(Type::F32, input, start), shader.constant(Type::F32, 41f32.to_bits().into())];
+            let quotient = shader.arithmetic(Op::FDiv, &operands);
+            let rounded = if rounds_first { shader.arithmetic(Op::Floor, &[quotient]) } else { quotient };
+            shader.add(Instruction::new(Op::FToS, Type::I32), &[rounded])
+        });
+        let mut invocation = Invocation::default();
+        invocation.inputs.push(Input::flat(0, vec![41f32.to_bits()]));
+        let memory = &mut vec![0; MEMORY_BYTES];
+        let program = compile(&ir.unwrap(), memory, &Options::default(), &Target::new(Chip::Cypress)).unwrap();
+        assert_eq!(simulate(&program, &Case::new(vec![invocation])).unwrap()[0].output(0).unwrap()[0].bits, 1);
     }
 }
 
