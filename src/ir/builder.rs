@@ -1,4 +1,14 @@
-//! Adds instructions at a cursor, folding and numbering them as it goes.
+//! Adds instructions at a cursor, folding and numbering them as it goes. Every front end and every pass builds with it.
+//!
+//! An instruction goes through three steps, and stops at the first that gives it a value:
+//!
+//! 1. [folding](super::fold) evaluates or simplifies it, so `x * 1.0` is `x`;
+//! 2. numbering looks for an equal pure instruction in a hash table;
+//! 3. it is added before the cursor, and to that table.
+//!
+//! The table must hold only values that are visible at the cursor. So it is a stack: whoever opens a region takes a mark
+//! with [`Builder::visible`], and unwinds to it at the region's end. Constants are visible everywhere, and have a table
+//! of their own.
 //!
 //! Its methods cannot fail, so that formulas read as formulas. After running out of room they give `Value::NONE`,
 //! and [`Builder::status`] has the error: ask it before making anything older refer to a new value.
@@ -127,7 +137,8 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.find_or_add_global(record.head(), record.bits())
     }
 
-    /// A record's two parts travel in registers.
+    /// Gives the one constant that has these parts. Here and below, a record is passed as its head and its bits, which
+    /// travel in registers where a `Record` would go through memory.
     fn find_or_add_global(&mut self, head: u32, bits: u64) -> Value {
         let hash = hash(head, bits);
         if let Some(found) = self.constants.find(hash, |other| has_parts(&self.ir[other], head, bits)) {
@@ -199,22 +210,24 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     /// A vector of 2 to 16 scalars; one scalar stays itself.
-    pub(crate) fn vector(&mut self, lanes: &[Value]) -> Value {
-        match *lanes {
+    pub(crate) fn vector(&mut self, components: &[Value]) -> Value {
+        match *components {
             [] => Value::NONE,
             [only] => only,
-            [first, ..] => self.emit_list(Record::new(Op::Vector, self.ty(first).with_lanes(lanes.len()), []), lanes),
+            [first, ..] => {
+                self.emit_list(Record::new(Op::Vector, self.ty(first).with_lanes(components.len()), []), components)
+            }
         }
     }
 
-    /// One lane of a vector; a scalar is its own lane 0.
+    /// One component of a vector; a scalar is its own component 0.
     #[inline]
-    pub(crate) fn extract(&mut self, vector: Value, lane: usize) -> Value {
+    pub(crate) fn extract(&mut self, vector: Value, component: usize) -> Value {
         let ty = self.ty(vector);
         match self.ir[vector].op() {
             _ if ty.lanes() == 1 => vector,
-            Op::Vector => self.ir.resolve(self.ir.operand(vector, lane)),
-            _ => self.number(Record::new(Op::Extract, ty.scalar(), [vector]).with_immediate(lane as u16)),
+            Op::Vector => self.ir.resolve(self.ir.operand(vector, component)),
+            _ => self.number(Record::new(Op::Extract, ty.scalar(), [vector]).with_immediate(component as u16)),
         }
     }
 
@@ -247,7 +260,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     #[cfg_attr(not(small), inline(always))]
     fn first_extract(&mut self, vector: Value) -> Value {
         let (record, after) = (self.ir[vector], Value::new(vector.id().wrapping_add(1)));
-        let is_split = record.next == after && self.ir[after].op() == Op::Extract && self.ir[after].args[0] == vector;
+        let is_split = record.next == after && self.ir[after].op() == Op::Extract && self.ir[after].vector() == vector;
         let first = if is_split { Ok(after) } else { self.ir.insert_lanes(vector, record.ty().lanes(), self.cursor) };
         self.or_fail(first)
     }
@@ -358,7 +371,9 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     fn find_list(&self, hash: u16, record: &Record, operands: &[Value]) -> Option<Value> {
         self.values.find(hash, |other| {
             let known = &self.ir[other];
-            known.head() == record.head() && known.args[3] == record.args[3] && self.ir.operands(other) == operands
+            known.head() == record.head()
+                && known.immediate() == record.immediate()
+                && self.ir.operands(other) == operands
         })
     }
 

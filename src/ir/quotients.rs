@@ -71,7 +71,7 @@ impl<'s> Quotients<'s> {
     /// What to round to a whole number in place of `value`.
     pub(crate) fn exact(&self, builder: &mut Builder, value: Value) -> Value {
         let sign = Some(builder.ir[value].op()).filter(|op| matches!(op, Op::FNeg | Op::FAbs));
-        let found = self.find(if sign.is_some() { builder.ir.operand(value, 0) } else { value });
+        let found = self.find(if sign.is_some() { builder.ir[value].lhs() } else { value });
         let Ok([a, b]) = found.map(|at| self.0[at].operands) else { return value };
         let exact = builder.quotient_to_round(a, b);
         sign.map_or(exact, |op| builder.unary(op, exact))

@@ -1,8 +1,23 @@
-//! Builds canonical control flow and SSA in one pass, from selections, loops, scopes and variables.
+//! Builds canonical control flow and SSA in one pass, from ifs, loops, scopes and variables.
 //!
-//! A *scope* is a stretch of code that can be left early: an inlined function, a loop body before its continue
-//! construct, a switch. Canonical form has no such jumps, so leaving sets a flag, and what remains of the scope is
-//! put under a *guard* that tests it. The guards are opened and closed here.
+//! A front end calls `begin_if`, `end_loop` and the like in the order of its source, and adds instructions through the
+//! builder in between. A stack of frames holds what is open. [`variables`] makes the phis.
+//!
+//! Canonical form has one jump, the break from the innermost loop. For the others there is the *scope*, a stretch of
+//! code that can be left early: an inlined function, a loop's body before its continue construct, a case of a switch.
+//! Leaving one sets a flag, and what remains of the scope is put under a *guard*, an if that tests the flag:
+//!
+//! ```text
+//! scope {                         is_leaving = false
+//!     if (c) leave                if (c) is_leaving = true
+//!     rest              ->        if (!is_leaving) { rest }
+//! }
+//! ```
+//!
+//! The flags are variables like any other, so they mostly fold away: here the guard tests `!c`. A guard opens after each
+//! construct that some lanes may come out of leaving, and closes with the arm, loop or scope around it. Lanes that leave
+//! from inside a loop break from it, and from each outer loop that the scope holds. Each scope also has a flag of its own,
+//! which tells at its end the lanes that have arrived from those that are bound further out.
 //!
 //! A value made inside an arm, a loop or a guard is not visible after it: pass it out in a variable.
 //! After any error the IR is unfinished, and must be dropped.
@@ -11,12 +26,13 @@ mod variables;
 
 use zerocopy::IntoBytes;
 
+use super::views::Branch;
 use super::{Builder, LoopHints, Op, Record, Type, Value, Visible};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
 pub(crate) use variables::{Initial, Var, Variables};
 
-/// How deep selections, loops, scopes and guards may nest together.
+/// How deep ifs, loops, scopes and guards may nest together.
 pub(crate) const MAX_DEPTH: usize = 4096;
 
 /// An open scope.
@@ -61,7 +77,7 @@ struct Frame {
     then_lanes: Lanes,
     /// The label that opened this arm or loop.
     label: Value,
-    /// A selection's branch.
+    /// An if's branch.
     branch: Value,
     visible: Visible,
     region: Region,
@@ -127,7 +143,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     /// `count` scalar variables in a row, which live until the innermost scope ends.
-    /// Declare them before opening any selection or loop in that scope.
+    /// Declare them before opening any if or loop in that scope.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
         self.variables.declare(count, initial)
@@ -181,7 +197,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     fn push(&mut self, frame: Frame) -> Result<u16> {
         let index = self.frames.len();
         if index >= MAX_DEPTH {
-            return Err(Error::limit(MAX_DEPTH as u32, "nested selections, loops, calls and early exits"));
+            return Err(Error::limit(MAX_DEPTH as u32, "nested ifs, loops, calls and early exits"));
         }
         let (visible, outer_region, outer_loop) = (self.builder.visible(), self.region, self.innermost_loop);
         self.frames.push(Frame {
@@ -227,18 +243,18 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.builder.ir.insert(jump, self.builder.cursor).map(drop)
     }
 
-    /// Begins the first arm of a selection. A constant condition is not special: skip the other arm yourself.
+    /// Begins the first arm of an if. A constant condition is not special: skip the other arm yourself.
     pub(crate) fn begin_if(&mut self, condition: Value) -> Result<()> {
-        self.begin_selection(Kind::Then, condition)
+        self.open_if(Kind::Then, condition)
     }
 
-    fn begin_selection(&mut self, kind: Kind, condition: Value) -> Result<()> {
+    fn open_if(&mut self, kind: Kind, condition: Value) -> Result<()> {
         self.builder.status()?;
         let branch = self.builder.ir.insert(Record::default(), self.builder.cursor)?;
         let then = self.builder.ir.insert(Record::new(Op::Block, Type::VOID, []), self.builder.cursor)?;
         let targets = [condition, then, self.label(Op::Else, branch)?, self.label(Op::Merge, branch)?];
         self.builder.ir.overwrite(branch, Record::new(Op::Branch, Type::VOID, targets));
-        self.variables.begin_selection()?;
+        self.variables.begin_if()?;
         self.push(Frame { kind, label: then, branch, ..Frame::default() }).map(drop)
     }
 
@@ -251,7 +267,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     fn switch_arms(&mut self) -> Result<()> {
         let (frame, then_lanes) = (*self.top(), core::mem::take(&mut self.lanes));
         debug_assert!(matches!(frame.kind, Kind::Then | Kind::Guard));
-        let [.., other, merge] = self.builder.ir[frame.branch].args;
+        let Branch { other, merge, .. } = self.builder.ir[frame.branch].branch();
         if then_lanes == Lanes::Breaking { self.jump_out_of_loop() } else { self.jump(merge, 0) }?;
         self.place(other);
         self.builder.forget_since(frame.visible);
@@ -260,13 +276,13 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.open_region()
     }
 
-    /// Ends a selection, with an empty second arm if none was begun.
+    /// Ends an if, with an empty second arm if none was begun.
     pub(crate) fn end_if(&mut self) -> Result<()> {
         self.close_guards()?;
-        if self.end_selection()? { self.guard() } else { Ok(()) }
+        if self.close_if()? { self.guard() } else { Ok(()) }
     }
 
-    fn end_selection(&mut self) -> Result<bool> {
+    fn close_if(&mut self) -> Result<bool> {
         if self.top().kind != Kind::Else {
             let is_guard = self.top().kind == Kind::Guard;
             self.switch_arms()?;
@@ -275,14 +291,14 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             }
         }
         let frame = *self.top();
-        let merge = self.builder.ir[frame.branch].args[3];
+        let merge = self.builder.ir[frame.branch].merge();
         let then_arrives = frame.then_lanes != Lanes::Breaking;
         // A merge block is always reached: if both arms break, the second does so after it.
         let else_arrives = self.lanes != Lanes::Breaking || !then_arrives;
         if else_arrives { self.jump(merge, then_arrives.into()) } else { self.jump_out_of_loop() }?;
         self.place(merge);
         self.builder.forget_since(frame.visible);
-        self.variables.end_selection(&mut self.builder, frame.branch, [then_arrives, else_arrives]);
+        self.variables.end_if(&mut self.builder, frame.branch, [then_arrives, else_arrives]);
         self.lanes = match (frame.then_lanes, self.lanes) {
             (Lanes::Breaking, only) | (only, Lanes::Breaking) => only,
             (Lanes::Leaving, Lanes::Leaving) => Lanes::Leaving,
@@ -298,7 +314,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         }
         let is_leaving = self.read(self.is_leaving, Type::BOOL);
         let is_running = self.builder.unary(Op::Not, is_leaving);
-        self.begin_selection(Kind::Guard, is_running)?;
+        self.open_if(Kind::Guard, is_running)?;
         self.set(self.is_leaving, false);
         Ok(())
     }
@@ -306,7 +322,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     /// Lets the lanes that left the innermost scope rejoin, so that its variables can be read just before it ends.
     pub(crate) fn close_guards(&mut self) -> Result<()> {
         while self.top().kind == Kind::Guard {
-            self.end_selection()?;
+            self.close_if()?;
         }
         Ok(())
     }
@@ -399,7 +415,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     fn jump_out_of_loop(&mut self) -> Result<()> {
-        let exit = self.builder.ir[self.frames[self.innermost_loop].label].args[0];
+        let exit = self.builder.ir[self.frames[self.innermost_loop].label].exit();
         let edge = self.variables.note_break()?;
         self.jump(exit, edge)
     }
@@ -418,7 +434,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         let frame = *self.top();
         debug_assert!(frame.kind == Kind::Loop);
         self.jump(frame.label, 1)?;
-        self.place(self.builder.ir[frame.label].args[0]);
+        self.place(self.builder.ir[frame.label].exit());
         self.builder.forget_since(frame.visible);
         self.variables.end_loop(&mut self.builder)?;
         if self.pop() { self.guard() } else { Ok(()) }

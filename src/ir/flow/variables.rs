@@ -1,12 +1,30 @@
 //! Turns scalar variables into SSA values while structured control flow is being built.
 //!
-//! A selection keeps a log of what its arms changed. A loop gets a header phi for a variable when that is first
-//! used in it, and loses the phi again if the variable was only read. The cost is in proportion to the phis made.
+//! Each variable has one slot, with its value at the cursor. So a read or a write in straight code is one access, and no
+//! block has a table of its own. The slot also has a *depth*: that of the innermost open construct which knows of the
+//! variable. A variable is noticed only when a deeper construct first uses it.
+//!
+//! - **An if** logs the old value at the first write. The else starts from the log, and the merge makes a phi for each
+//!   entry whose arms differ. The entries then pass to the if around it.
+//! - **A loop** gives the variable a header phi at its first read or write, since a later write may come round. Each break
+//!   notes the values that differ from their phis. At the end, a phi that never changed is replaced by its initial value,
+//!   and each variable that did change gets a phi at the exit.
+//!
+//! ```text
+//! x = a                   slot: a
+//! if (c) {
+//!     x = b               slot: b     log: x was a
+//! }                       slot: phi(b, a)
+//! ```
+//!
+//! The cost is in proportion to the phis made. Whether a value is visible after a construct is told from its id, so the
+//! records inside a construct must be newer than the one that opens it.
 
 use zerocopy::IntoBytes;
 
 use crate::arena::{Fault, Key, List, Scratch};
 use crate::error::{Error, Result};
+use crate::ir::views::Branch;
 use crate::ir::{Builder, Op, Record, Traits, Type, Value};
 
 /// How many scalar variables may be live at once.
@@ -53,7 +71,7 @@ struct Slot {
     depth: u16,
 }
 
-/// A variable that an open selection has changed.
+/// A variable that an open if has changed.
 #[derive(Clone, Copy, Default, IntoBytes)]
 #[repr(C)]
 struct Change {
@@ -102,8 +120,8 @@ pub(crate) struct Variables<'s> {
     /// The depth of the innermost loop's body, or 0.
     loop_depth: u16,
     changes: List<'s, Change>,
-    /// Where each open selection's changes start.
-    selections: List<'s, u32>,
+    /// Where each open if's changes start.
+    ifs: List<'s, u32>,
     loops: List<'s, Loop>,
     carried: List<'s, Carried>,
     break_values: List<'s, BreakValue>,
@@ -117,7 +135,7 @@ impl<'s> Variables<'s> {
             depth: 0,
             loop_depth: 0,
             changes: scratch.unpadded_list(0)?,
-            selections: scratch.unpadded_list(0)?,
+            ifs: scratch.unpadded_list(0)?,
             loops: scratch.unpadded_list(0)?,
             carried: scratch.unpadded_list(0)?,
             break_values: scratch.unpadded_list(0)?,
@@ -220,40 +238,40 @@ impl<'s> Variables<'s> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn follow(&mut self, builder: &mut Builder, value: Value) -> Result<()> {
         let ir = &*builder.ir;
-        let [first, ..] = ir[value].args;
         match ir[value].op() {
-            Op::Branch => self.begin_selection()?,
+            Op::Branch => self.begin_if()?,
             Op::Else => self.switch_arms(),
             Op::Merge => {
-                let [_, _, other, merge] = ir[first].args;
-                let arrives = [other, merge].map(|next_label| ir.operand(ir.prev(next_label), 0) == merge);
-                self.end_selection(builder, first, arrives);
+                let branch = ir[value].opener();
+                let Branch { other, merge, .. } = ir[branch].branch();
+                let arrives = [other, merge].map(|next_label| ir[ir.prev(next_label)].target() == merge);
+                self.end_if(builder, branch, arrives);
             }
             Op::Loop => self.begin_loop(value)?,
-            Op::Jump if ir[first].op() == Op::Exit => drop(self.note_break()?),
+            Op::Jump if ir[ir[value].target()].op() == Op::Exit => drop(self.note_break()?),
             Op::Exit => self.end_loop(builder)?,
             _ => {}
         }
         Ok(())
     }
 
-    pub(crate) fn begin_selection(&mut self) -> Result<()> {
+    pub(crate) fn begin_if(&mut self) -> Result<()> {
         self.depth += 1;
-        self.selections.push(self.changes.len() as u32)
+        self.ifs.push(self.changes.len() as u32)
     }
 
     pub(crate) fn switch_arms(&mut self) {
-        let start = *self.selections.top() as usize;
+        let start = *self.ifs.top() as usize;
         for change in self.changes.iter_mut().skip(start) {
             change.after_then = core::mem::replace(&mut self.slots[change.var].value, change.before.value);
         }
     }
 
     /// `arrives` says which arms reach the merge block, at whose end the cursor is.
-    pub(crate) fn end_selection(&mut self, builder: &mut Builder, branch: Value, arrives: [bool; 2]) {
-        let start = self.selections.pop_top() as usize;
+    pub(crate) fn end_if(&mut self, builder: &mut Builder, branch: Value, arrives: [bool; 2]) {
+        let start = self.ifs.pop_top() as usize;
         self.depth -= 1;
-        // The changes become the outer selection's, unless it has them already or a loop lies between.
+        // The changes become the outer if's, unless it has them already or a loop lies between.
         let mut kept = start;
         for index in start..self.changes.len() {
             let Change { var, before, after_then, .. } = self.changes[index];
@@ -300,10 +318,11 @@ impl<'s> Variables<'s> {
         let mut link = closed.carried;
         while let Some(&carried) = self.carried.get((link as usize).wrapping_sub(1)) {
             let at_latch = builder.ir.resolve(self.slots[carried.var].value);
-            let is_steady = at_latch == carried.phi || at_latch == builder.ir.resolve(builder.ir[carried.phi].args[0]);
-            builder.ir[carried.phi].args[1] = at_latch;
+            let is_steady =
+                at_latch == carried.phi || at_latch == builder.ir.resolve(builder.ir[carried.phi].initial());
+            builder.ir[carried.phi].set_carried(at_latch);
             if is_steady {
-                builder.ir.replace(carried.phi, builder.ir[carried.phi].args[0]);
+                builder.ir.replace(carried.phi, builder.ir[carried.phi].initial());
             }
             self.slots[carried.var] = carried.before;
             // Even a write of the value that it had counts, since an output that is never written is not stored.
@@ -335,7 +354,7 @@ impl<'s> Variables<'s> {
             [first, ..] if inputs.iter().all(|&input| input == first) && predates(builder, first, closed.header) => {
                 first
             }
-            _ => add_phi(builder, builder.ir[closed.header].args[0], builder.ty(carried.phi), inputs),
+            _ => add_phi(builder, builder.ir[closed.header].exit(), builder.ty(carried.phi), inputs),
         }
     }
 }
@@ -360,9 +379,9 @@ fn add_phi(builder: &mut Builder, label: Value, ty: Type, inputs: &[Value]) -> V
     builder.or_fail(phi)
 }
 
-/// The value after a selection of a variable that had `values` at the ends of its arms.
+/// The value after an if of a variable that had `values` at the ends of its arms.
 fn join(builder: &mut Builder, branch: Value, values: [Value; 2], arrives: [bool; 2]) -> Value {
-    let [condition, .., merge] = builder.ir[branch].args;
+    let Branch { condition, merge, .. } = builder.ir[branch].branch();
     let [a, b] = values;
     if arrives != [true, true] {
         let only = if arrives[0] { a } else { b };

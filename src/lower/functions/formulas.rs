@@ -3,6 +3,7 @@
 use core::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use crate::bounded::Bounded;
+use crate::ir::views::Select;
 use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Type, Value};
 use crate::lower::Components;
 
@@ -381,8 +382,8 @@ impl<'f, 'b, 'a, 's> Formula<'f, 'b, 'a, 's> {
     /// It gives `a` for 0 and `b` for 1, however far apart they are, which `a + (b - a) * t` does not.
     fn mix(&mut self, a: Value, b: Value, t: Value) -> Value {
         if self.builder.math.is_all() && self.builder.ir[t].op() == Op::Select {
-            let [condition, yes, no, _] = self.builder.ir[t].args;
-            match [yes, no].map(|weight| self.builder.float_value(weight)) {
+            let Select { condition, if_true, if_false } = self.builder.ir[t].select();
+            match [if_true, if_false].map(|weight| self.builder.float_value(weight)) {
                 [Some(0.0), Some(1.0)] => return self.select(condition, a, b),
                 [Some(1.0), Some(0.0)] => return self.select(condition, b, a),
                 _ => {}

@@ -132,7 +132,7 @@ impl Interface<'_> {
                 let offset = top.offset.saturating_add(part.offset);
                 let own = Qualifiers { name: Name::default(), flags, offset, ..*top };
                 let variable = self.declare_member(lower, whole, part.ty, own)?;
-                lower.builder().ir.set_operand(variable, 0, name);
+                lower.builder().ir[variable].set_name(name);
             }
             let walk = &mut self.layouts.walk;
             while walk.last().is_some_and(|step| step.next == lower.types[step.pointer.ty].count) {

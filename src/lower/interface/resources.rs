@@ -106,7 +106,7 @@ impl<'s> DefaultBlock<'s> {
             &Variable { binding: binding.into(), flags, ..Variable::new(Space::Uniform, self.bytes) },
         );
         // A record's operands come before it.
-        ir.set_operand(variable, 1, layout);
+        ir[variable].set_layout(layout);
         ir.move_range(layout, layout, variable);
         Ok(())
     }

@@ -141,13 +141,13 @@ impl Lower<'_, '_> {
                 index = builder.binary(Op::And, index, all_but_sign);
             }
         } else if let (Op::IAdd, Some(constant)) =
-            (builder.ir[index].op(), builder.ir.constant(builder.ir.operand(index, 1)))
+            (builder.ir[index].op(), builder.ir.constant(builder.ir[index].rhs()))
             && !pointer.address.is_some()
             && (constant as i32).unsigned_abs().saturating_mul(stride) < LARGEST_MOVED_CONSTANT
         {
             // `a[i + 1]` shares its run-time part with `a[i]`. Beside an address, that part must not be negative.
             pointer.offset = pointer.offset.wrapping_add(stride.wrapping_mul(constant as u32));
-            index = builder.ir.operand(index, 0);
+            index = builder.ir[index].lhs();
         }
         pointer.dynamic = self.multiply_add(index, stride, pointer.dynamic);
         pointer.alignment |= stride as u8;

@@ -104,7 +104,7 @@ impl Lower<'_, '_> {
         }
         for write in ir.body().filter(|&value| matches!(ir[value].op(), Op::Store | Op::Atomic)) {
             if ir[write].access().space() == Space::Private && holds[write] == Holds::Nothing {
-                holds[ir.operand(write, 0)] = Holds::Anything;
+                holds[ir[write].base()] = Holds::Anything;
             }
         }
         Ok(holds)

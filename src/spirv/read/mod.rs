@@ -102,7 +102,8 @@ fn attempt(
     let mut values = Values::new(lower, ids.reborrow(), progress.retry, scratch)?;
     values.origin = progress.origin;
     let notes = &mut Notes::new(module, scratch)?;
-    let result = preamble::read(module, &mut values, notes, options, scratch)
+    let result = scratch
+        .scope(|scratch| preamble::read(module, &mut values, notes, options, scratch))
         .and_then(|declared| body::read(module, &mut values, notes, declared, scratch));
     *progress = Progress { budget: values.lower.budget, retry: values.retry(), origin: values.origin };
     result

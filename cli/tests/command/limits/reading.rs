@@ -33,7 +33,7 @@ fn chain_of_calls(depth: u32, calls: u32) -> Vec<u8> {
 
 #[test]
 fn calls_are_limited_in_depth_and_in_growth() {
-    assert_limit(|depth| chain_of_calls(depth, 1), [4095, 4096], "4096 nested selections, loops, calls");
+    assert_limit(|depth| chain_of_calls(depth, 1), [4095, 4096], "4096 nested ifs, loops, calls");
     assert_limit(|depth| chain_of_calls(depth, 2), [16, 17], "with every call inlined");
     assert_limit(|depth| chain_of_calls(depth, 2), [1, 4000], "with every call inlined");
 }
@@ -57,7 +57,7 @@ fn selections_are_limited_in_depth() {
             }
         })
     };
-    assert_limit(nested, [2048, 2049], "2048 nested selections");
+    assert_limit(nested, [2048, 2049], "2048 nested ifs");
 }
 
 #[test]

@@ -57,7 +57,7 @@ impl EntryPoints {
         }
         let ir = &mut *values.builder().ir;
         (ir.info_mut().stage, ir.info_mut().spirv_minor) = (stage as u8, module.minor_version);
-        ir.declare_name(name).map(|name| ir.set_operand(Value::ENTRY, 0, name))
+        ir.declare_name(name).map(|name| ir[Value::ENTRY].set_name(name))
     }
 
     /// A mode may name constants, which come later.
