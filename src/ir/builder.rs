@@ -86,7 +86,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 
     /// Ends a step of a front end, and gives the first failure its `place`. The builder's own comes before the step's:
     /// once the builder has failed its values mean nothing, so a later complaint is not the input's fault.
-    pub(crate) fn settle_failure<T>(&mut self, outcome: Result<T>, place: Place) -> Result<T> {
+    pub(crate) fn locate_failure<T>(&mut self, outcome: Result<T>, place: Place) -> Result<T> {
         self.status().and(outcome).map_err(|error| *self.failure.insert(error.at(place)))
     }
 

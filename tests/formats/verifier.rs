@@ -85,10 +85,7 @@ fn each_rule_of_canonical_form_is_named() {
         ("branch %c, a, m|a: jump m|m: return", "a branch does not have its own arms and merge block"),
         ("branch %c, a, m merge m|a: return|m: return", "a return is not the last record"),
         ("jump a|a: return", "ifs and loops do not nest"),
-        (
-            "jump h|h: loop merge e|branch %c, h, m merge m|m: branch %c, e, n merge n|n: jump h|e: return",
-            "ifs and",
-        ),
+        ("jump h|h: loop merge e|branch %c, h, m merge m|m: branch %c, e, n merge n|n: jump h|e: return", "ifs and"),
         (
             "jump h|h: loop merge e|%y = fneg %x|branch %c, e, m merge m|m: jump h|e: store @out, 0, %y|return",
             "a value is used",

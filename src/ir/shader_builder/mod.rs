@@ -132,7 +132,7 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
         }
         let place = Place::Value(self.flow.builder.ir.record_count() as u32);
         let outcome = step(self);
-        self.flow.builder.settle_failure(outcome, place).unwrap_or_default()
+        self.flow.builder.locate_failure(outcome, place).unwrap_or_default()
     }
 
     /// As `attempt`, for a step that hands the caller a value.

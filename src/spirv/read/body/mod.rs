@@ -59,7 +59,7 @@ pub(super) fn read<'r>(
         values,
     };
     let outcome = body.read_all(declared, scratch);
-    body.values.builder().settle_failure(outcome, Place::Word(body.at))
+    body.values.builder().locate_failure(outcome, Place::Word(body.at))
 }
 
 impl<'r, 'a> Body<'_, 'r, 'a> {

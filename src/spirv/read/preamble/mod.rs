@@ -73,7 +73,7 @@ pub(super) fn read<'r>(
         has_precise: false,
     };
     let outcome = preamble.read_all();
-    preamble.values.builder().settle_failure(outcome, Place::Word(preamble.at))
+    preamble.values.builder().locate_failure(outcome, Place::Word(preamble.at))
 }
 
 impl Preamble<'_, '_, '_> {
