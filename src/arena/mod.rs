@@ -1,4 +1,4 @@
-//! The caller's memory. This module holds all of the crate's `unsafe`, but for one call of [`Arena::over_shared`].
+//! The caller's memory. This module holds all of the crate's `unsafe`, but for one call of `Arena::over_shared`.
 //!
 //! An [`Arena`] is used from both ends: the IR grows up from its start, and scratch tables are taken from its end.
 //! So the boundary between the two is wherever they have got to, and the peak of their sum is the size that works.
