@@ -65,6 +65,10 @@ pub(crate) enum Detail {
     Number(u32),
     Room(Buffer, u32),
     /// A SPIR-V enumerant, printed by its name in the specification.
+    #[cfg_attr(
+        not(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "intel")),
+        expect(dead_code, reason = "the text form and the general passes name none")
+    )]
     Spirv(Enumerant, u32),
     /// The instruction that is at fault, printed before the cause.
     Instruction(Signature),
@@ -72,6 +76,7 @@ pub(crate) enum Detail {
 
 /// The SPIR-V enumerations whose names appear in messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only the reader names them all"))]
 pub(crate) enum Enumerant {
     Op,
     GlslStd450,

@@ -25,10 +25,6 @@
 #![no_std]
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
-#![cfg_attr(
-    not(all(feature = "spirv-read", feature = "r600")),
-    allow(dead_code, unused_imports, reason = "the shared parts serve the reader and the back end too")
-)]
 
 #[cfg(test)]
 extern crate alloc;

@@ -2,7 +2,9 @@
 
 use bitflags::bitflags;
 
-use crate::ir::{Rewrites, Space};
+use crate::ir::Rewrites;
+#[cfg(feature = "intel")]
+use crate::ir::Space;
 use crate::target_info::TargetInfo;
 
 bitflags! {

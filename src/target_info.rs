@@ -17,8 +17,10 @@ pub(crate) struct TargetInfo {
     /// The forms that the folder makes or keeps for it.
     pub rewrites: Rewrites,
     /// The IR is written out as SPIR-V again, so it keeps the source's capabilities and its structs of varyings.
+    #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end asks"))]
     pub keeps_source_details: bool,
     /// A built-in array gets a layout, like any other variable.
+    #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end asks"))]
     pub describes_built_ins: bool,
     /// Joined accesses must stay vectors of 32-bit components that SPIR-V's block layouts allow.
     pub has_only_vector_accesses: bool,

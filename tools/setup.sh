@@ -24,7 +24,9 @@ need_packages() {
 }
 
 # Installs a program from crates.io into the cache: `need_crate NAME CRATE VERSION`. Its folder is then in $tool.
+# It is not optimised, whatever it asks for: the build would take far longer than all its runs.
 need_crate() {
     tool=$cache/shaderkiln-$1-$3
-    [ -x "$tool/bin/$1" ] || cargo install --quiet --locked --debug --root "$tool" "$2@$3"
+    [ -x "$tool/bin/$1" ] || cargo install --quiet --locked --debug --root "$tool" "$2@$3" \
+        --config 'profile.dev.package."*".opt-level=0' --config profile.dev.debug=false
 }

@@ -91,6 +91,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// As `push`, where `reserve` has made room. Without room, it is a fault.
+    #[cfg(feature = "r600")]
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn push_reserved(&mut self, item: T) {
@@ -171,6 +172,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// Takes out one item, keeping the order of the rest.
+    #[cfg(feature = "r600")]
     #[inline]
     pub(crate) fn remove(&mut self, index: usize) {
         if index < self.room.len {
@@ -190,6 +192,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// The slice's own has a bounds check that a build for size keeps.
+    #[cfg(feature = "r600")]
     pub(crate) fn reverse(&mut self) {
         let mut items = self.iter_mut();
         while let (Some(first), Some(last)) = (items.next(), items.next_back()) {

@@ -118,6 +118,7 @@ impl<'m> Arena<'m> {
 
     /// `len` copies of `fill` that outlast the arena: a result, for as long as the memory is lent.
     /// Take all of a result's tables in a row, as scratch between them would not be wiped.
+    #[cfg(feature = "r600")]
     pub(crate) fn lasting<T: Copy + IntoBytes>(&self, len: usize, fill: T) -> Result<&'m mut [T]> {
         let start = self.scratch_bytes.get();
         debug_assert!(self.lasting_start.get().is_none() || start == self.lasting_end.get());
@@ -142,6 +143,7 @@ impl<'m> Arena<'m> {
     }
 
     /// Takes uninitialised room for `len` items from the end.
+    #[cfg(feature = "r600")]
     #[inline]
     fn take<T>(&self, len: usize) -> Result<NonNull<T>> {
         self.take_items(len, item_bytes::<T>()).map(NonNull::cast)

@@ -186,6 +186,7 @@ impl<'a> Ir<'a> {
         self.records.get(first.index()..).unwrap_or_default().as_bytes().get(..length.index()).unwrap_or_default()
     }
 
+    #[cfg(any(feature = "spirv-read", feature = "intel"))]
     pub(crate) fn blob_mut(&mut self, value: Value) -> &mut [u8] {
         let [.., length, first] = self[value].args;
         let raw = self.records.get_mut(first.index()..).unwrap_or_default().as_mut_bytes();
@@ -207,6 +208,7 @@ impl<'a> Ir<'a> {
     }
 
     /// Gives a variable another description.
+    #[cfg(any(feature = "spirv-read", feature = "intel"))]
     pub(crate) fn describe(&mut self, value: Value, variable: &Variable) {
         copy_items(self.blob_mut(value), variable.as_bytes());
     }
@@ -218,6 +220,7 @@ impl<'a> Ir<'a> {
 
     /// Whether a fragment shader asks to run for each sample. As in Vulkan, to have such an input is to use it, and no
     /// pass removes an input.
+    #[cfg(feature = "r600")]
     pub(crate) fn shades_each_sample(&self) -> bool {
         self.stage() == super::Stage::Fragment && self.variables().any(|(_, variable)| variable.is_per_sample_input())
     }

@@ -236,6 +236,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     /// A front end takes each vector apart as soon as it has made it, with this or with `component`, and never calls
     /// `extract`. So the `Extract`s stand right after the vector, with the ids after its own, and need no numbering: a
     /// second call finds them there.
+    #[cfg(feature = "spirv-read")]
     #[inline]
     pub(crate) fn split(&mut self, vector: Value) -> [Value; 4] {
         let record = self.ir[vector];

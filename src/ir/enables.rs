@@ -2,13 +2,21 @@
 //!
 //! They are the second and third operands of the entry block: little-endian words, and names with spaces between.
 
-use super::{Ir, Op, Record, Type, Value};
-use crate::error::Result;
+use super::{Ir, Value};
+#[cfg(any(feature = "spirv-read", feature = "text"))]
+use {
+    super::{Op, Record, Type},
+    crate::error::Result,
+};
 
 /// What a SPIR-V module declares.
 #[derive(Clone, Copy)]
 pub(crate) struct Enables<'i> {
     pub capabilities: &'i [u8],
+    #[cfg_attr(
+        not(any(feature = "spirv-read", feature = "spirv-write", feature = "text")),
+        expect(dead_code, reason = "nothing else looks at them")
+    )]
     pub extensions: &'i [u8],
 }
 
@@ -30,6 +38,7 @@ impl Ir<'_> {
         Some(Enables { capabilities: self.blob(capabilities), extensions: self.blob(extensions) })
     }
 
+    #[cfg(any(feature = "spirv-read", feature = "text"))]
     pub(crate) fn declare_enables(&mut self, enables: Enables) -> Result<()> {
         let (capabilities, extensions) =
             (self.declare_name(enables.capabilities)?, self.declare_name(enables.extensions)?);

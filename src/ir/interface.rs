@@ -215,6 +215,7 @@ impl Variable {
         Space::from_byte(self.space)
     }
 
+    #[cfg(any(feature = "spirv-write", feature = "r600"))]
     pub(crate) fn locations(&self) -> core::ops::Range<u32> {
         super::Declaration::of(self, &[]).locations()
     }
@@ -254,6 +255,7 @@ impl Variable {
         if self.is(VariableFlags::BUILT_IN) { BuiltIn::from_u32(self.location.get()) } else { None }
     }
 
+    #[cfg(feature = "r600")]
     pub(crate) fn is_per_sample_input(&self) -> bool {
         self.space() == Space::Input
             && (self.is(VariableFlags::SAMPLE)

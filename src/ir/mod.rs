@@ -57,10 +57,14 @@ pub(crate) use enables::Enables;
 pub(crate) use facts::Facts;
 pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 pub(crate) use fold::{are_opposite, evaluate};
+#[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600"))]
+pub(crate) use interface::LOCATION_BYTES;
 pub use interface::{Dim, Modes, Resource, Stage, VariableFlags};
-pub(crate) use interface::{Info, LOCATION_BYTES, Variable};
+pub(crate) use interface::{Info, Variable};
+pub(crate) use layout::Node;
+#[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "text"))]
+pub(crate) use layout::NodeFlags;
 pub use layout::{Layout, LayoutKind};
-pub(crate) use layout::{Node, NodeFlags};
 #[cfg(feature = "spirv-write")]
 pub(crate) use numbering::hash;
 pub use op::Op;

@@ -3,9 +3,7 @@
 //! A view costs nothing: it is a read of the record's fields. With debug assertions it checks the opcode first, so match
 //! on the opcode and then ask. Only the arithmetic views take any record, as fold rules look before they match.
 
-#![allow(dead_code, reason = "the set is complete, and which views a build uses depends on its features")]
-
-use super::{Ir, Op, Record, Value, texture};
+use super::{Op, Record, Value};
 
 /// The operands of a `Branch`.
 #[derive(Clone, Copy)]
@@ -32,6 +30,7 @@ pub(crate) struct Select {
 }
 
 /// The operands of a `Load`, a `Store` or an `Atomic`.
+#[cfg(any(feature = "spirv-write", feature = "r600", feature = "intel"))]
 #[derive(Clone, Copy)]
 pub(crate) struct Memory {
     /// A variable, an `Element` of one, or a 64-bit address.
@@ -43,6 +42,7 @@ pub(crate) struct Memory {
 }
 
 /// The operands of a `UrbWrite` or a `UrbRead`.
+#[cfg(feature = "intel")]
 #[derive(Clone, Copy)]
 pub(crate) struct Urb {
     pub base: Value,
@@ -51,23 +51,9 @@ pub(crate) struct Urb {
     pub data: Value,
 }
 
-/// The operands of a texture instruction, as [`texture`] describes them. Absent ones are `Value::NONE`.
-#[derive(Clone, Copy)]
-pub(crate) struct Texture {
-    pub image: Value,
-    pub sampler: Value,
-    pub coordinate: Value,
-    pub level: Value,
-    pub reference: Value,
-    pub offset: Value,
-    pub ddx: Value,
-    pub ddy: Value,
-    pub min_lod: Value,
-}
-
 /// Each row is: the getter, its setter if it has one, the operand's place, and the opcodes that have it.
 macro_rules! operands {
-    ($($(#[$doc:meta])* $get:ident $(/ $set:ident)? = $place:literal in $ops:pat,)*) => {
+    ($($(#[$doc:meta])* $get:ident $(/ $(#[$set_meta:meta])* $set:ident)? = $place:literal in $ops:pat,)*) => {
         impl Record {$(
             $(#[$doc])*
             #[inline(always)]
@@ -79,6 +65,7 @@ macro_rules! operands {
                 self.args[$place]
             }
             $(
+                $(#[$set_meta])*
                 #[inline(always)]
                 #[cfg_attr(debug_assertions, track_caller)]
                 pub(crate) fn $set(&mut self, value: Value) {
@@ -98,7 +85,7 @@ operands! {
 
     condition / set_condition = 0 in Branch | Select | Discard | Demote | IgnoreIntersection | TerminateRay,
     /// The label that a jump goes to.
-    target / set_target = 0 in Jump,
+    target / #[cfg(feature = "r600")] set_target = 0 in Jump,
     /// The label at which the arms of an if meet.
     merge = 3 in Branch,
     /// The label that follows a loop.
@@ -110,19 +97,23 @@ operands! {
     /// What a phi of a loop's header is in the next trip.
     carried / set_carried = 1 in Phi,
 
-    base / set_base = 0 in Load | Store | Atomic | Interpolate | BufferSize,
+    base / #[cfg(feature = "r600")] set_base = 0 in Load | Store | Atomic | Interpolate | BufferSize,
     offset = 1 in Load | Store | Atomic | Interpolate,
     /// What a store or an atomic operation writes.
-    data / set_data = 2 in Store | Atomic | UrbWrite | ImageStore | ImageAtomic,
+    data / #[cfg(feature = "r600")] set_data = 2 in Store | Atomic | UrbWrite | ImageStore | ImageAtomic,
     /// The buffer or the image that is read or written, whichever it is.
+    #[cfg(feature = "r600")]
     resource = 0 in Load | Store | Atomic | ImageLoad | ImageStore | ImageAtomic,
     /// The integer coordinates of a storage image's texel.
+    #[cfg(any(feature = "spirv-write", feature = "r600"))]
     texel = 1 in ImageLoad | ImageStore | ImageAtomic,
     /// The number of the sample that is read, or the offset within the pixel, if there is either.
+    #[cfg(any(feature = "spirv-write", feature = "r600"))]
     sample = 2 in ImageLoad | Interpolate,
     /// The channels of a URB message.
-    mask / set_mask = 1 in UrbWrite | UrbRead,
-    /// The variable of a storage image. For a texture, see [`Ir::texture`].
+    #[cfg(feature = "intel")]
+    mask / #[cfg(feature = "intel")] set_mask = 1 in UrbWrite | UrbRead,
+    /// The variable of a storage image. A texture instruction's operands have their places in [`texture`](super::texture).
     image = 0 in ImageLoad | ImageStore | ImageAtomic,
 
     /// The vector that an `Extract` takes a component of.
@@ -132,8 +123,10 @@ operands! {
     index = 1 in Element,
 
     name / set_name = 0 in Variable | Layout | Entry,
-    layout / set_layout = 1 in Variable,
+    #[cfg(any(feature = "spirv-read", feature = "intel", feature = "text"))]
+    layout / #[cfg(feature = "spirv-read")] set_layout = 1 in Variable,
     /// The first of the variables that a layout joins into one input or output.
+    #[cfg(any(feature = "spirv-write", feature = "r600"))]
     first_member = 1 in Layout,
 }
 
@@ -157,6 +150,7 @@ impl Record {
     }
 
     /// The label that closes the construct which a `Branch` or a `Loop` opens.
+    #[cfg(feature = "r600")]
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn closer(&self) -> Value {
@@ -178,6 +172,7 @@ impl Record {
         Select { condition: self.args[0], if_true: self.args[1], if_false: self.args[2] }
     }
 
+    #[cfg(any(feature = "spirv-write", feature = "r600", feature = "intel"))]
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn memory(&self) -> Memory {
@@ -192,29 +187,11 @@ impl Record {
         self.immediate().into()
     }
 
+    #[cfg(feature = "intel")]
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn urb(&self) -> Urb {
         debug_assert!(matches!(self.op(), Op::UrbWrite | Op::UrbRead));
         Urb { base: self.args[0], mask: self.args[1], data: self.args[2] }
-    }
-}
-
-impl Ir<'_> {
-    #[inline]
-    pub(crate) fn texture(&self, instruction: Value) -> Texture {
-        let operands = self.operands(instruction);
-        let at = |place: usize| operands.get(place).copied().unwrap_or_default();
-        Texture {
-            image: at(texture::IMAGE),
-            sampler: at(texture::SAMPLER),
-            coordinate: at(texture::COORDINATE),
-            level: at(texture::LEVEL),
-            reference: at(texture::REFERENCE),
-            offset: at(texture::OFFSET),
-            ddx: at(texture::DDX),
-            ddy: at(texture::DDY),
-            min_lod: at(texture::MIN_LOD),
-        }
     }
 }

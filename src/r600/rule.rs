@@ -107,7 +107,6 @@ rules! {
     }
     warnings {
         IntegerModifier "a float modifier is on an integer operand or result"
-        UntriedModifier "CLAMP or OMOD is on an operation, or on only a part of one, where Mesa's tables do not allow it"
         TransPreviousCycle "slot t reads PV or PS in a cycle that its constants take"
         MuladdInTrans "MULADD is suspect in slot t on this chip"
         LdsSlot "an LDS access or queue read is not alone in slot x, with t empty"
@@ -121,6 +120,7 @@ rules! {
         NoBarrierBit "the BARRIER bit is clear"
         EndOnBranch "END_OF_PROGRAM is on a branch or a loop's end"
         VertexWithoutAlu "a vertex shader with no ALU clause is suspect on this chip"
+        UntriedModifier "CLAMP or OMOD is on an operation, or on only a part of one, where Mesa's tables do not allow it"
     }
 }
 

@@ -338,6 +338,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     /// Begins a scope that is also a region, so that what refers to its variables is known to end with it.
+    #[cfg(feature = "spirv-read")]
     pub(crate) fn begin_call(&mut self) -> Result<Scope> {
         let scope = self.begin_scope()?;
         self.open_region().map(|()| scope)
@@ -383,6 +384,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
 
     /// Says that the invocation has ended, by a discard or the like, or that this point is never reached.
     /// End the current arm or scope next. The lanes leave every open loop, and may then run on harmlessly.
+    #[cfg(feature = "spirv-read")]
     pub(crate) fn end_invocation(&mut self) {
         if self.innermost_loop != 0 {
             self.leave(Self::ROOT);
