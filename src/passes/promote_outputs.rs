@@ -2,7 +2,7 @@
 //!
 //! Needs: folded offsets. Gives: an output whose accesses are all at constant offsets has no load, and its stores come last.
 //! A component that no path writes is not stored, and one that only some paths write is zero on the others.
-//! Cost: one walk, and a second if an output is loaded, stored twice or stored under control flow.
+//! Cost: one walk, and two more if an output is loaded, stored twice or stored under control flow.
 //! Out of room: nothing has changed.
 
 use super::edit::add_or_undo;
@@ -19,8 +19,6 @@ struct Survey<'s> {
     stores: List<'s, Value>,
     wants_any: bool,
     declines_any: bool,
-    /// Whether the ids are as a [`Forwarder`] needs them.
-    is_ordered: bool,
 }
 
 pub(crate) const STEP: Step = Step::new(Passes::PROMOTE_ARRAYS, run);
@@ -31,7 +29,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
         return Ok(Changed::No);
     }
     let mut survey = Survey::take(ir, scratch)?;
-    if survey.wants_any && !survey.is_ordered {
+    if survey.wants_any && !has_ordered_ids(ir) {
         ir.compact(scratch)?;
         survey = Survey::take(ir, scratch)?;
     }
@@ -50,18 +48,26 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     Ok(if has_loads { Changed::Values(&[]) } else { Changed::Yes.only_if(!survey.stores.is_empty()) })
 }
 
+/// Whether the ids are as a [`Forwarder`] needs them.
+fn has_ordered_ids(ir: &Ir) -> bool {
+    let mut newest_opening = 0;
+    ir.body().all(|value| {
+        if matches!(ir[value].op(), Op::Branch | Op::Loop) {
+            newest_opening = newest_opening.max(value.id());
+        }
+        value.id() >= newest_opening || ir[value].op().is_any(Traits::LABEL | Traits::TERMINATOR)
+    })
+}
+
 impl<'s> Survey<'s> {
     fn take(ir: &Ir, scratch: Scratch<'s>) -> Result<Self> {
         let (outputs, stores) = (scratch.table(ir.record_count(), Candidate::default())?, scratch.list(8)?);
-        let mut survey = Self { outputs, stores, wants_any: false, declines_any: false, is_ordered: true };
-        let (mut depth, mut newest_opening) = (0u32, 0);
+        let mut survey = Self { outputs, stores, wants_any: false, declines_any: false };
+        let mut depth = 0u32;
         for value in ir.body() {
             let record = &ir[value];
-            if value.id() < newest_opening && !record.op().is_any(Traits::LABEL | Traits::TERMINATOR) {
-                survey.is_ordered = false;
-            }
             match record.op() {
-                Op::Branch | Op::Loop => (depth, newest_opening) = (depth + 1, newest_opening.max(value.id())),
+                Op::Branch | Op::Loop => depth += 1,
                 Op::Merge | Op::Exit => depth -= 1,
                 Op::Load | Op::Store | Op::Atomic if record.access().space() == Space::Output => {
                     survey.note(ir, value, depth)?

@@ -13,7 +13,7 @@ use crate::Passes;
 use crate::analysis::{If, Loop};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
-use crate::ir::{Builder, Op, Rewrites, Traits, Type, Value, Visible};
+use crate::ir::{Builder, Op, Record, Rewrites, Traits, Type, Value, Visible};
 
 /// Which instructions the rules are tried on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
         builder: Builder::new(cx.ir, scratch, cx.options.rewrites(), expected)?,
         regions: scratch.list(8)?,
         label: Value::ENTRY,
-        is_new: [false; Op::ALL.len()],
+        new_ops: [false; Op::ALL.len()],
         refolds_loops: cx.refold == Refold::Loops,
         refolds_all: u32::from(cx.refold == Refold::All),
         removes_branches: cx.options.passes.contains(Passes::CLEAN_FLOW),
@@ -41,7 +41,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
         has_stale_uses: has_lowered_calls,
     };
     let made = if let Refold::New(made) = cx.refold { made } else { &[] };
-    made.iter().chain(&[Op::Forward]).for_each(|&op| walk.is_new[op as usize] = true);
+    made.iter().chain(&[Op::Forward]).for_each(|&op| walk.new_ops[op as usize] = true);
     let mut value = walk.builder.ir.next(Value::ENTRY);
     while value.is_some() {
         value = if has_lowered_calls { walk.visit_locally(value) } else { walk.visit(value) };
@@ -63,7 +63,7 @@ struct Walk<'b, 'a, 's> {
     /// The block whose phis are being visited.
     label: Value,
     /// By opcode, whether an instruction calls for the rules to be tried on it and on its users.
-    is_new: [bool; Op::ALL.len()],
+    new_ops: [bool; Op::ALL.len()],
     refolds_loops: bool,
     /// How many reasons there are, such as open loops, to try the rules on every instruction.
     refolds_all: u32,
@@ -116,13 +116,23 @@ impl Walk<'_, '_, '_> {
     #[cfg_attr(not(small), inline(always))]
     fn visit_scalar(&mut self, value: Value) {
         let (ir, record) = (&*self.builder.ir, &self.builder.ir[value]);
-        let is_new = |value: Value| self.is_new[ir[value].op() as usize];
         let [a, b, c] = record.triple();
-        if self.refolds_all != 0 || is_new(value) || is_new(a) || is_new(b) || is_new(c) {
+        let is_select = record.op() == Op::Select;
+        if self.refolds_all != 0
+            || self.is_new(record)
+            || self.is_new(&ir[a])
+            || self.is_new(&ir[b])
+            || (is_select && self.is_new(&ir[c]))
+        {
             self.builder.revisit(value).ok();
         } else {
             self.builder.renumber(value);
         }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn is_new(&self, record: &Record) -> bool {
+        self.new_ops[record.op() as usize]
     }
 
     fn enter_block(&mut self, label: Value) {

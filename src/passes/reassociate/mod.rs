@@ -62,10 +62,17 @@ pub(crate) const STEP: Step = Step::new(Passes::REASSOCIATE, run);
 
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, rewrites) = (&mut *cx.ir, cx.options.rewrites());
+    // Many a shader has nothing to gain even if every part is used only once, which takes no table to tell.
+    let may_gain_at_best = |value| family(&ir[value]) != Op::Nop && may_gain(ir, value, |part| family(&ir[part]));
+    if cfg!(not(small)) && !ir.body().any(may_gain_at_best) {
+        return Ok(Changed::No);
+    }
     let (mut usage, mut live) = (scratch.list(ir.record_count() * 5 / 4)?, scratch.list(ir.record_count())?);
     usage.resize(ir.record_count(), Usage::default())?;
     count_uses(ir, &mut usage, &mut live)?;
-    if !live.iter().any(|&(value, is_root)| is_root && may_gain(ir, &usage, value)) {
+    if cfg!(not(small))
+        && !live.iter().any(|&(value, is_root)| is_root && may_gain(ir, value, |part| usage[part].private))
+    {
         return Ok(Changed::No);
     }
     let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, usage };
@@ -84,7 +91,10 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
                 regrouper.time(value);
             }
         }
-        if is_root && may_gain(regrouper.builder.ir, &regrouper.usage, value) && regrouper.regroup(value)? {
+        if is_root
+            && may_gain(regrouper.builder.ir, value, |part| regrouper.usage[part].private)
+            && regrouper.regroup(value)?
+        {
             cx.report.add(Passes::REASSOCIATE, 1);
             changed = Changed::Yes;
         }
@@ -93,15 +103,16 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 }
 
 /// A quick test that most expressions fail: whether there is anything in one to take apart.
+/// `private` gives the family of a part that may be.
 #[cfg_attr(not(small), inline(always))]
-fn may_gain(ir: &Ir, usage: &List<Usage>, root: Value) -> bool {
+fn may_gain(ir: &Ir, root: Value, private: impl Fn(Value) -> Op) -> bool {
     let (op, [a, b, c]) = (ir[root].op(), ir[root].triple());
     if op == Op::Dot {
         return is_nested_dot(ir, root);
     }
-    let parts = [usage[a].private, usage[b].private];
+    let parts = [private(a), private(b)];
     match op {
-        Op::Select => [b, c].iter().any(|&arm| usage[arm].private != Op::Nop),
+        Op::Select => [b, c].iter().any(|&arm| private(arm) != Op::Nop),
         Op::FAdd | Op::FSub => {
             parts.iter().any(|part| matches!(part, Op::FAdd | Op::Dot))
                 || (parts.contains(&Op::FMul) && has_like_terms(ir, root))

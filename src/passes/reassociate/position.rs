@@ -9,7 +9,7 @@
 //! it loses the permissions that could change a finite result. It keeps contraction: MULADD rounds twice.
 //!
 //! Needs: folded IR. Gives: what feeds Position may not be reassociated or approximated.
-//! Cost: two walks and a worklist, and the same again if anything was regrouped. Out of room: what is done stays done.
+//! Cost: one walk, or two and a worklist, and the same again if anything was regrouped. Out of room: what is done stays done.
 
 use crate::passes::{Changed, Context, Step};
 use spirv::BuiltIn;
@@ -60,13 +60,45 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 /// The instructions that Position depends on, in order.
 fn feeding_position<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<List<'s, Value>> {
     let mut feeding = scratch.list(ir.record_count())?;
+    if cfg!(not(small)) && scratch.scope(|scratch| find_if_plain(ir, &mut feeding, scratch))? {
+        return Ok(feeding);
+    }
+    feeding.clear();
     scratch.scope(|scratch| {
-        let dependences = Dependences::find(ir, scratch, |effect| {
-            ir[effect].op() == Op::Store && ir.variable(ir[effect].base()).built_in() == Some(BuiltIn::Position)
-        })?;
+        let dependences = Dependences::find(ir, scratch, |effect| stores_position(ir, effect))?;
         ir.body().filter(|&value| dependences.contains(value)).try_for_each(|value| feeding.push(value))
     })?;
     Ok(feeding)
+}
+
+#[inline]
+fn stores_position(ir: &Ir, value: Value) -> bool {
+    ir[value].op() == Op::Store && ir.variable(ir[value].base()).built_in() == Some(BuiltIn::Position)
+}
+
+/// The same in one walk backwards, for the usual Position: one that depends on no control flow and on no memory that can
+/// change. Says whether it is such a one.
+fn find_if_plain(ir: &Ir, feeding: &mut List<Value>, scratch: Scratch) -> Result<bool> {
+    let (mut is_needed, mut depth) = (scratch.table(ir.record_count(), false)?, 0u32);
+    let mut value = ir.prev(Value::NONE);
+    while value != Value::ENTRY {
+        let is_root = stores_position(ir, value);
+        if is_root || is_needed[value] {
+            if depth != 0 || !(is_root || ir[value].is_pure()) {
+                return Ok(false);
+            }
+            ir.operands(value).iter().for_each(|&operand| is_needed[operand] = true);
+            feeding.push(value)?;
+        }
+        match ir[value].op() {
+            Op::Merge | Op::Exit => depth += 1,
+            Op::Branch | Op::Loop => depth -= 1,
+            _ => {}
+        }
+        value = ir.prev(value);
+    }
+    feeding.reverse();
+    Ok(true)
 }
 
 fn regroup(ir: &mut Ir, feeding: &[Value], scratch: Scratch, rewrites: Rewrites, regrouped: &mut u32) -> Result<()> {
