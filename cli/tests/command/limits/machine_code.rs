@@ -12,8 +12,8 @@ fn machine_code_is_limited_in_operations_stack_and_scratch_memory() {
         let opened = lines(depth, |i| format!("jump head{i}\nhead{i}: loop merge done{i}"));
         let close = |i| format!("branch %ends, done{i}, next{i} merge next{i}\nnext{i}:\njump head{i}\ndone{i}:");
         let closed = lines(depth, |i| close(depth - 1 - i));
-        // The store keeps the loops from being dead.
-        shader("vertex", "", &format!("%ends = flt %x, 2.0\n{opened}store @out, 0, %x\n{closed}"))
+        // The output is made in the innermost loop, which keeps them all from being dead.
+        shader("vertex", "", &format!("%ends = flt %x, 2.0\n{opened}%y = fneg %x\nstore @out, 0, %y\n{closed}"))
     };
     assert_limit_of("compile input -O0", loops, [253, 256], "255 stack entries");
     let array = |elements: u32| {
