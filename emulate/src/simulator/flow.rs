@@ -66,7 +66,7 @@ impl Wave<'_> {
                 Next::At(target) if target != step.cf.next => Some(target),
                 _ if !step.cf.ends => Some(step.cf.next),
                 _ if self.stack.is_empty() => None,
-                _ => return Err(FaultKind::Illegal(Rule::Unbalanced).at(from).into()),
+                _ => return Err(FaultKind::Illegal(Rule::Unbalanced).at(from)),
             };
         }
         Ok(())
@@ -74,7 +74,7 @@ impl Wave<'_> {
 
     fn call(&mut self, fetch_shader: Option<&Decoded>, word: usize, shared: &mut Shared<'_>) -> Result<Next, Fault> {
         if self.registers.stack_size() == 0 {
-            return Err(FaultKind::Illegal(Rule::StackSize).at(word).into());
+            return Err(FaultKind::Illegal(Rule::StackSize).at(word));
         }
         let Some(fetch_shader) = fetch_shader else {
             self.load_attributes();
@@ -161,7 +161,7 @@ impl Wave<'_> {
         (self.resume_at, self.active, self.indices) = (0, self.next_active, self.next_indices);
         for lane in &mut self.lanes {
             if std::mem::take(&mut lane.clause).queues.iter().any(|queue| !queue.is_empty()) {
-                return Err(FaultKind::Illegal(Rule::QueueLeft).at(word).into());
+                return Err(FaultKind::Illegal(Rule::QueueLeft).at(word));
             }
         }
         let popped = match clause.op {

@@ -52,7 +52,7 @@ impl Simulator {
         let StageRegisters::Compute(compute) = self.registers.stage else { return Err(FaultKind::WrongStage.at(0)) };
         let threads: Vec<_> = grid(compute.group_size).take(MOST_THREADS + 1).collect();
         if !(1..=MOST_THREADS).contains(&threads.len()) {
-            return Err(FaultKind::Illegal(Rule::LdsSize).at(0).into());
+            return Err(FaultKind::Illegal(Rule::LdsSize).at(0));
         }
         let mut shared = Shared::new(machine);
         for workgroup in grid(workgroups) {
