@@ -7,11 +7,12 @@ use zerocopy::IntoBytes;
 use super::allocate::{self, Allocation, coalesce};
 use super::isa::GPR_COUNT;
 use super::registers::resources;
-use super::schedule::{self, Limits};
+use super::schedule::{self, Limits, MAX_REGION};
 use super::select::{self, Policy};
 use super::stages::{self, HardwareStage};
 use super::{Errata, Inspection, Program, Registers, Target, Uniforms, link};
 use crate::arena::{Arena, Scratch};
+use crate::bounded::copy_items;
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::{Ir, Space, Value};
 
@@ -32,46 +33,50 @@ pub(super) struct Effort {
     pub limits: Limits,
 }
 
+/// The attempts, in order.
+#[derive(Clone, Copy)]
+pub(super) enum Rung {
+    Eager,
+    /// Small regions, few fetches in a clause, and varyings interpolated where they are read.
+    Careful,
+    /// The same two with constant tables out of the registers.
+    EagerWithoutTables,
+    CarefulWithoutTables,
+    /// Careful, with no more live values than this many for each register of the budget, and no arrays in registers.
+    Spilling(u8),
+}
+
+const LADDER: [Rung; 8] = {
+    use Rung::*;
+    [Eager, Careful, EagerWithoutTables, CarefulWithoutTables, Spilling(3), Spilling(2), Spilling(1), Spilling(0)]
+};
+
 impl Effort {
-    /// The attempts for a `budget` of registers, in order.
-    pub(super) fn ladder(budget: u16, may_have_tables: bool) -> impl Iterator<Item = Effort> {
-        /// Of the four channels of each register, how many the first attempt may fill before it holds back.
-        const EAGER_CHANNELS: u16 = 3;
-        /// Beyond these, more values in flight gain nothing for an eager and for a careful schedule.
-        const MOST_LIVE: [u16; 2] = [128, 32];
-        /// A fetch may take a register for its address and one for its result, and these may have a quarter of all.
-        const REGISTERS_PER_FETCH: u16 = 8;
-        let eager = Effort {
-            policy: Policy {
-                register_budget: budget.into(),
-                interpolates_late: false,
-                array_registers: u32::from(budget) * 3 / 4,
-                has_tables_in_registers: true,
-                spill_above: None,
-            },
-            limits: Limits {
-                live_values: (EAGER_CHANNELS * budget).min(MOST_LIVE[0]),
-                region_nodes: schedule::MAX_REGION,
-                region_fetches: 12,
-            },
-        };
-        let region_fetches = usize::from(budget / REGISTERS_PER_FETCH).max(1);
-        let careful = Effort {
-            policy: Policy { interpolates_late: true, ..eager.policy },
-            limits: Limits { live_values: budget.min(MOST_LIVE[1]), region_nodes: 48, region_fetches },
-        };
-        let without_tables =
-            |effort: Effort| Effort { policy: Policy { has_tables_in_registers: false, ..effort.policy }, ..effort };
-        let spilling = [3 * budget, 2 * budget, budget, 0].map(|most| {
-            // The last two keep to source order.
-            let (region_nodes, region_fetches) = if most > budget { (24, region_fetches.min(4)) } else { (1, 1) };
-            Effort {
-                policy: Policy { array_registers: 0, spill_above: Some(most), ..without_tables(careful).policy },
-                limits: Limits { region_nodes, region_fetches, ..careful.limits },
+    /// What a rung means for a `budget` of registers.
+    pub(super) fn at(rung: Rung, budget: u16) -> Effort {
+        // A fetch may hold a register for its address and one for its result. These may have a quarter of the budget.
+        let few_fetches = usize::from(budget / 8).max(1);
+        let careful = Limits { live_values: budget.min(32), region_nodes: 48, region_fetches: few_fetches };
+        let (limits, spill_above) = match rung {
+            // Three of each register's four channels may fill before the schedule holds back.
+            Rung::Eager | Rung::EagerWithoutTables => {
+                (Limits { live_values: (3 * budget).min(128), region_nodes: MAX_REGION, region_fetches: 12 }, None)
             }
-        });
-        let frugal = [eager, careful].map(without_tables).into_iter().filter(move |_| may_have_tables);
-        [eager, careful].into_iter().chain(frugal).chain(spilling)
+            Rung::Careful | Rung::CarefulWithoutTables => (careful, None),
+            Rung::Spilling(each) => {
+                // The last two keep to source order.
+                let (region_nodes, region_fetches) = if each > 1 { (24, few_fetches.min(4)) } else { (1, 1) };
+                (Limits { region_nodes, region_fetches, ..careful }, Some(u16::from(each) * budget))
+            }
+        };
+        let policy = Policy {
+            register_budget: budget.into(),
+            interpolates_late: !matches!(rung, Rung::Eager | Rung::EagerWithoutTables),
+            array_registers: if spill_above.is_some() { 0 } else { u32::from(budget) * 3 / 4 },
+            has_tables_in_registers: matches!(rung, Rung::Eager | Rung::Careful),
+            spill_above,
+        };
+        Effort { policy, limits }
     }
 }
 
@@ -98,8 +103,15 @@ fn climb_ladder<'s>(job: &Job, stage: &HardwareStage, scratch: Scratch, output: 
     // No schedule saves a shader that holds more values than any budget has channels, so none is tried.
     let must_spill = scratch.scope(|scratch| select::pressure::exceeds(job.ir, 4 * GPR_COUNT as usize, scratch))?;
     let may_have_tables = job.ir.variables().any(|(_, variable)| variable.space() == Space::Private);
-    for effort in Effort::ladder(budget, may_have_tables).filter(|it| !must_spill || it.policy.spill_above.is_some()) {
-        if let Some(program) = scratch.scope(|work| attempt(job, stage, &effort, work, output))? {
+    for &rung in &LADDER {
+        let can_help = match rung {
+            Rung::Eager | Rung::Careful => !must_spill,
+            Rung::EagerWithoutTables | Rung::CarefulWithoutTables => !must_spill && may_have_tables,
+            Rung::Spilling(_) => true,
+        };
+        if can_help
+            && let Some(program) = scratch.scope(|work| attempt(job, stage, &Effort::at(rung, budget), work, output))?
+        {
             return Ok(program);
         }
     }
@@ -155,6 +167,6 @@ fn attempt<'s>(
 
 fn keep<'s, T: Copy + Default + IntoBytes>(items: &[T], output: &Arena<'s>) -> Result<&'s [T]> {
     let kept = output.lasting(items.len(), T::default())?;
-    kept.iter_mut().zip(items).for_each(|(to, from)| *to = *from);
+    copy_items(kept, items);
     Ok(kept)
 }

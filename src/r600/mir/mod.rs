@@ -79,7 +79,8 @@ pub struct PhiHint {
     pub role: PhiRole,
     /// For a copy: the phi may take over the virtual register of what is copied.
     pub offers_source: bool,
-    /// For a copy, the node that it copies as it stands, if any. This outlasts the copy's removal.
+    /// For a copy, the node that it copies as it stands, if any. It outlasts the copy's removal, for the checker.
+    #[cfg(any(feature = "validate", debug_assertions))]
     pub source: NodeId,
 }
 

@@ -210,7 +210,14 @@ fn for_each_input(cx: &mut Context, jump: Value, copy: &mut dyn FnMut(&mut Conte
 
 fn add_copy(cx: &mut Context, phi: NodeId, source: Src, role: PhiRole, offers_source: bool) {
     let node = cx.mir.add(Node::mov(source).kept());
-    cx.mir.add_hint(PhiHint { node, phi, role, offers_source, source: source.as_plain_node().unwrap_or_default() });
+    cx.mir.add_hint(PhiHint {
+        node,
+        phi,
+        role,
+        offers_source,
+        #[cfg(any(feature = "validate", debug_assertions))]
+        source: source.as_plain_node().unwrap_or_default(),
+    });
 }
 
 /// The first values of phis, whose registers hold nothing yet.
