@@ -29,11 +29,11 @@ impl Handle {
 
     /// What `read` gives for the element that it names. Only Evergreen can choose a resource at run time, and only for
     /// all lanes alike, so every element is read and the right one selected.
-    #[inline]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read(
         &self,
         cx: &mut Context,
-        mut read: impl FnMut(&mut Context, u8) -> Result<Vec4>,
+        read: &mut dyn FnMut(&mut Context, u8) -> Result<Vec4>,
     ) -> Result<Vec4> {
         let mut chosen = EMPTY;
         for element in self.elements.clone() {

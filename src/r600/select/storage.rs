@@ -82,7 +82,7 @@ pub(super) fn load(cx: &mut Context, order: &mut Order, load: Value) -> Result<V
             true => (Src::ZERO, offset.constant),
             false => (dword_index(cx, &offset, first)?, 0),
         };
-        let read = handle.read(cx, |cx, element| {
+        let read = handle.read(cx, &mut |cx, element| {
             let fetch = BufferFetch::new(&mut cx.mir, handle.binding.resource + element, index, dwords(used), bytes);
             Ok(if may_change { fetch.after(order.token(&mut cx.mir)) } else { fetch }.add(&mut cx.mir, used))
         })?;
@@ -103,7 +103,7 @@ pub(super) fn store(cx: &mut Context, order: &mut Order, store: Value, data: Vec
 
 pub(super) fn size(cx: &mut Context, value: Value) -> Result<()> {
     let handle = Handle::of(cx, cx.ir[value].base())?;
-    let size = handle.read(cx, |cx, at| texture::buffer_size(cx, handle.binding.resource + at))?;
+    let size = handle.read(cx, &mut |cx, at| texture::buffer_size(cx, handle.binding.resource + at))?;
     cx.define_components(value, size)
 }
 
@@ -235,7 +235,7 @@ pub(super) fn load_image(cx: &mut Context, order: &mut Order, stage: &mut dyn St
     let (variable, used, handle) = (cx.ir.variable(image), cx.used_components(load), Handle::of(cx, image)?);
     if needs_rat(cx, load) {
         let index = texel_index(cx, image, coordinate)?;
-        return handle.read(cx, |cx, element| {
+        return handle.read(cx, &mut |cx, element| {
             let target = cx.resources.require_rat(cx.ir.root(image), element, false, true)?;
             Ok(exchange(cx, order, &target, RatOp::NopRet, index, EMPTY, vtx1::USE_CONST_FIELDS.mask(), used))
         });
@@ -247,7 +247,7 @@ pub(super) fn load_image(cx: &mut Context, order: &mut Order, stage: &mut dyn St
         }
     }
     let [sample, ..] = cx.components_of(cx.ir[load].sample());
-    handle.read(cx, |cx, element| {
+    handle.read(cx, &mut |cx, element| {
         texture::load_texel(cx, variable, handle.binding.resource + element, place, sample, used)
     })
 }

@@ -103,11 +103,11 @@ pub(super) fn select(cx: &mut Context, value: Value) -> Result<()> {
     let variable = cx.ir.variable(image);
     let images = Handle::of(cx, image)?;
     let samplers = if sampler.is_some() && sampler != image { Some(Handle::of(cx, sampler)?) } else { None };
-    let components = images.read(cx, |cx, element| {
+    let components = images.read(cx, &mut |cx, element| {
         let resource = images.binding.resource + element;
         match &samplers {
             None => access_image(cx, value, variable, resource, images.binding.sampler + element),
-            Some(samplers) => samplers.read(cx, |cx, element| {
+            Some(samplers) => samplers.read(cx, &mut |cx, element| {
                 access_image(cx, value, variable, resource, samplers.binding.sampler + element)
             }),
         }

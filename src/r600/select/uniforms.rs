@@ -23,7 +23,7 @@ pub(super) fn load(cx: &mut Context, load: Value) -> Result<Vec4> {
     } else if cx.target.key.robust_buffer_access && offset.constant.saturating_add(bytes) > handle.binding.bytes {
         return Ok([Src::ZERO; 4]);
     }
-    handle.read(cx, |cx, element| {
+    handle.read(cx, &mut |cx, element| {
         let block = Block::of(&handle.binding, element, cx.target);
         if offset.variable.is_some() {
             // The array must start inside the bank, wherever the driver has put the block.
