@@ -162,9 +162,10 @@ impl<'s, T: Copy + Default> List<'s, T> {
     pub(crate) fn insert(&mut self, index: usize, item: T) -> Result<()> {
         self.reserve(1)?;
         let index = self.room.scratch.faults().index_or(index, self.room.len + 1, self.room.len);
+        // A loop, as in `remove`: `memmove` would take 1.5 KiB of a microcontroller's flash.
         // SAFETY: `reserve` made room for the items from `index` on to move up by one.
         unsafe {
-            self.items().add(index + 1).copy_from(self.items().add(index), self.room.len - index);
+            (index..self.room.len).rev().for_each(|at| self.items().add(at + 1).write(self.items().add(at).read()));
             self.items().add(index).write(item);
         }
         self.room.len += 1;

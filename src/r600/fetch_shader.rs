@@ -10,6 +10,7 @@ use super::isa::{
 use super::registers::{MAX_VARYINGS, NO_SEMANTIC, StageRegisters};
 use super::{Attribute, ByteSwap, Channels, Chip, Errata, Number, Registers, Select};
 use crate::bounded::MustFit;
+use crate::bounded::set_item;
 use crate::error::{Buffer, Detail, Error, Result};
 
 /// Room for any fetch shader, in 32-bit words.
@@ -160,15 +161,12 @@ impl<'o> Writer<'o> {
     }
 
     fn add_control(&mut self, address: usize, word1: u32) {
-        self.pairs
-            .get_mut(self.control)
-            .into_iter()
-            .for_each(|pair| *pair = [address as u32, word1 | cf1::BARRIER.mask()]);
+        set_item(self.pairs, self.control, [address as u32, word1 | cf1::BARRIER.mask()]);
         self.control += 1;
     }
 
     fn add(&mut self, words: [u32; 2]) {
-        self.pairs.get_mut(self.body).into_iter().for_each(|pair| *pair = words);
+        set_item(self.pairs, self.body, words);
         self.body += 1;
     }
 

@@ -160,27 +160,32 @@ fn return_index(mir: &mut Builder) -> Src {
     mir.op3(AluOp::MuladdUint24, [wave, lanes, Src::node(lane)])
 }
 
-/// An access that may return something. It gives the components in `used` of that, fetched in `format`.
-fn exchange(
-    cx: &mut Context,
-    order: &mut Order,
-    target: &Binding,
-    op: RatOp,
-    index: Vec4,
-    mut data: Vec4,
-    format: u32,
-    used: u8,
-) -> Vec4 {
+/// An access that may return something.
+fn exchange(cx: &mut Context, order: &mut Order, target: &Binding, op: RatOp, index: Vec4, mut data: Vec4) -> Answer {
     if op.returns() {
         data[1] = return_index(&mut cx.mir);
     }
     add_rat(cx, order, target, op, index, data, Channels::all());
-    if used == 0 {
-        return EMPTY;
+    Answer { resource: target.return_resource, index: data[1], is_for_valid_pixels: is_for_valid_pixels(cx, op) }
+}
+
+/// Where a RAT leaves what an access returns.
+struct Answer {
+    resource: u8,
+    index: Src,
+    is_for_valid_pixels: bool,
+}
+
+impl Answer {
+    /// The components in `used`, fetched in `format`.
+    fn fetch(self, mir: &mut Builder, order: &mut Order, format: u32, used: u8) -> Vec4 {
+        if used == 0 {
+            return EMPTY;
+        }
+        let mut read = BufferFetch::new(mir, self.resource, self.index, format, 0);
+        read.fetch.mode.set(FetchMode::VALID_PIXELS, self.is_for_valid_pixels);
+        read.after(order.token(mir)).add(mir, used)
     }
-    let mut read = BufferFetch::new(&mut cx.mir, target.return_resource, data[1], format, 0);
-    read.fetch.mode.set(FetchMode::VALID_PIXELS, is_for_valid_pixels(cx, op));
-    read.after(order.token(&mut cx.mir)).add(&mut cx.mir, used)
 }
 
 pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Result<()> {
@@ -193,7 +198,12 @@ pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Resu
     };
     let mut data = only(new);
     data[if cx.mir.generation() == Generation::Cayman { 2 } else { 3 }] = compared;
-    let old = exchange(cx, order, &target, rat_op(op, is_used), index, data, dwords(1), is_used.into());
+    let old = exchange(cx, order, &target, rat_op(op, is_used), index, data).fetch(
+        &mut cx.mir,
+        order,
+        dwords(1),
+        is_used.into(),
+    );
     if is_used { cx.define_components(atomic, old) } else { Ok(()) }
 }
 
@@ -237,7 +247,12 @@ pub(super) fn load_image(cx: &mut Context, order: &mut Order, stage: &mut dyn St
         let index = texel_index(cx, image, coordinate)?;
         return handle.read(cx, &mut |cx, element| {
             let target = cx.resources.require_rat(cx.ir.root(image), element, false, true)?;
-            Ok(exchange(cx, order, &target, RatOp::NopRet, index, EMPTY, vtx1::USE_CONST_FIELDS.mask(), used))
+            Ok(exchange(cx, order, &target, RatOp::NopRet, index, EMPTY).fetch(
+                &mut cx.mir,
+                order,
+                vtx1::USE_CONST_FIELDS.mask(),
+                used,
+            ))
         });
     }
     let mut place = cx.components_of(coordinate);

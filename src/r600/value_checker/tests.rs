@@ -169,7 +169,8 @@ fn a_graph_that_breaks_an_invariant_is_caught() {
     fn find(graph: &Graph, kind: impl Fn(Kind) -> bool) -> NodeId {
         graph.ids().find(|&id| kind(graph.nodes[id].kind)).unwrap()
     }
-    let cases: [(fn(&mut Graph), &str); 6] = [
+    type Plant = fn(&mut Graph);
+    let cases: [(Plant, &str); 6] = [
         (|graph| graph.nodes[NodeId::FIRST].uses += 1, "miscounted"),
         (|graph| graph.nodes[NodeId::FIRST].src[0] = mir::Src::node(NodeId::FIRST), "does not come before"),
         (|graph| graph.nodes[NodeId::FIRST].flags |= Flags::FOLLOWS, "nothing leads"),
