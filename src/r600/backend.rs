@@ -102,11 +102,11 @@ fn climb_ladder<'s>(job: &Job, stage: &HardwareStage, scratch: Scratch, output: 
     let budget = u16::from(job.target.register_budget(stage.gx2_register_budget));
     // No schedule saves a shader that holds more values than any budget has channels, so none is tried.
     let must_spill = scratch.scope(|scratch| select::pressure::exceeds(job.ir, 4 * GPR_COUNT as usize, scratch))?;
-    let may_have_tables = job.ir.variables().any(|(_, variable)| variable.space() == Space::Private);
+    let may_have_tables = || job.ir.variables().any(|(_, variable)| variable.space() == Space::Private);
     for &rung in &LADDER {
         let can_help = match rung {
             Rung::Eager | Rung::Careful => !must_spill,
-            Rung::EagerWithoutTables | Rung::CarefulWithoutTables => !must_spill && may_have_tables,
+            Rung::EagerWithoutTables | Rung::CarefulWithoutTables => !must_spill && may_have_tables(),
             Rung::Spilling(_) => true,
         };
         if can_help

@@ -124,15 +124,26 @@ fn may_gain(ir: &Ir, root: Value, private: impl Fn(Value) -> Op) -> bool {
 /// The kind of expression that a record can be a part of, or `Nop`.
 #[cfg_attr(not(small), inline(always))]
 fn family(record: &Record) -> Op {
-    match record.op() {
-        Op::And | Op::Or if record.ty() == Type::BOOL => record.op(),
-        Op::Select => Op::Select,
-        _ if !record.math().contains(PERMISSIONS) => Op::Nop,
-        op @ (Op::FMul | Op::Dot) => op,
+    // By opcode, the family and the permissions that it takes. Every walk asks, and a match would be mispredicted.
+    const FAMILIES: &[(Op, FastMath); Op::ALL.len()] = &{
         // Terms may cancel, which takes more than reassociation.
-        _ if !record.math().contains(FastMath::FINITE) => Op::Nop,
-        Op::FSub => Op::FAdd,
-        op @ (Op::FAdd | Op::FMin | Op::FMax) => op,
+        let cancelling = PERMISSIONS.union(FastMath::FINITE);
+        let (mut families, mut at) = ([(Op::Nop, FastMath::empty()); Op::ALL.len()], 0);
+        while at < families.len() {
+            families[at] = match Op::ALL[at] {
+                op @ (Op::And | Op::Or | Op::Select) => (op, FastMath::empty()),
+                op @ (Op::FMul | Op::Dot) => (op, PERMISSIONS),
+                op @ (Op::FAdd | Op::FMin | Op::FMax) => (op, cancelling),
+                Op::FSub => (Op::FAdd, cancelling),
+                _ => (Op::Nop, FastMath::empty()),
+            };
+            at += 1;
+        }
+        families
+    };
+    match FAMILIES[record.op() as usize] {
+        (Op::And | Op::Or, _) if record.ty() != Type::BOOL => Op::Nop,
+        (family, needed) if record.math().contains(needed) => family,
         _ => Op::Nop,
     }
 }

@@ -69,7 +69,9 @@ pub struct Allocation<'a> {
 impl Allocation<'_> {
     #[cfg_attr(not(small), inline(always))]
     pub fn range(&self, node: NodeId) -> &LiveRange {
-        &self.ranges.of[self.graph.nodes[node].vreg]
+        // Without phis, each node still has its own virtual register.
+        &self.ranges.of
+            [if self.graph.hints.is_empty() { VirtualRegister::of(node) } else { self.graph.nodes[node].vreg }]
     }
 }
 

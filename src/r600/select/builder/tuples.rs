@@ -43,6 +43,9 @@ impl Builder<'_> {
 
     /// Operands that are all in one tuple, in any channels, or are the zero and one that a swizzle can select.
     pub fn collect(&mut self, mut operands: Vec4) -> Vec4 {
+        if cfg!(not(small)) && self.collect_loose(operands) {
+            return operands;
+        }
         let mut distinct = heapless::Vec::<Src, 4>::new();
         for &operand in operands.iter().filter(|operand| !matches!(**operand, Src::NONE | Src::ZERO | Src::ONE)) {
             if !distinct.contains(&operand) {
@@ -61,6 +64,26 @@ impl Builder<'_> {
             }
         }
         operands
+    }
+
+    /// The quick way for the usual case, in which a new tuple can take the values as they are. Says whether it was that.
+    #[inline]
+    fn collect_loose(&mut self, operands: Vec4) -> bool {
+        let (mut tuple, mut count) = (Tuple::default(), 0usize);
+        for operand in operands.into_iter().filter(|operand| !matches!(*operand, Src::NONE | Src::ZERO | Src::ONE)) {
+            let Some(id) = operand.as_plain_node() else { return false };
+            let fixed = self.fixed_channel(id);
+            if self.node(id).tuple.is_some() || tuple.fixed.intersects(fixed) || tuple.members.contains(&id) {
+                return false;
+            }
+            (tuple.members[Bounded(count)], tuple.fixed, count) = (id, tuple.fixed | fixed, count + 1);
+        }
+        if count >= 2 {
+            let id = self.new_tuple(None);
+            tuple.members().for_each(|member| self.graph.nodes[member].tuple = id);
+            self.graph.tuples[id] = tuple;
+        }
+        true
     }
 
     fn tuple_of(&self, operand: Src) -> TupleId {

@@ -70,10 +70,12 @@ impl<'i, 's> PixelInputs<'i, 's> {
     #[inline]
     fn locate(&self, load: Value) -> Result<(Key, u32)> {
         let ((key, dword), variant) = (locate(self.ir, load)?, self.interpolation(load).bits());
+        if is_varying(key) {
+            return Ok((Key { variant, ..key }, dword));
+        }
         let is_integer = self.ir.variable(self.ir[load].base()).ty().is_int();
         let varying = |location, variant| Key { source: Source::Location(location), is_integer, variant };
         let key = match key.built_in() {
-            _ if is_varying(key) => Key { variant, ..key },
             Some(BuiltIn::ClipDistance) if dword < 8 => varying(Varying::CLIP_DISTANCES + dword as u8 / 4, variant),
             Some(BuiltIn::Layer) => varying(Varying::LAYER_AND_VIEWPORT, Interpolation::FLAT.bits()),
             Some(BuiltIn::ViewportIndex) => varying(Varying::LAYER_AND_VIEWPORT + 1, Interpolation::FLAT.bits()),
@@ -98,6 +100,7 @@ impl<'i, 's> PixelInputs<'i, 's> {
         Some(Key { source: Source::Location(back), ..key })
     }
 
+    #[cold]
     pub(super) fn note_back_colours(&mut self) -> Result<()> {
         for index in 0..self.all.list.len() {
             let Input { key, used, variable, .. } = self.all.list[index];

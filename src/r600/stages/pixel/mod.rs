@@ -53,7 +53,9 @@ impl Stage for Pixel<'_, '_> {
 
     fn begin(&mut self, cx: &mut Context) -> Result<()> {
         self.inputs.all.put_in_order();
-        self.inputs.note_back_colours()?;
+        if cx.target.key.two_sided_colours != [None; 2] {
+            self.inputs.note_back_colours()?;
+        }
         self.arrivals.lay_out(cx, &mut self.inputs, &mut self.interface.inputs)?;
         self.inputs.make_early(cx)
     }
