@@ -28,7 +28,7 @@ pub struct Args {
     /// The inputs to run it on, and what to expect
     #[arg(long, value_name = "CASE.json", group = "data")]
     case: Option<PathBuf>,
-    /// Make up the inputs from this number and from where they are bound
+    /// Use random inputs, which depend on this number and on where they are bound
     #[arg(long, value_name = "N", group = "data")]
     seed: Option<u64>,
     /// Compile for this chip, and run the machine code in the simulator
@@ -56,7 +56,7 @@ fn execute(args: &Args) -> Result<Done, Failure> {
     let options = args.shader.options(args.profile, &specializations);
     let case = match &args.case {
         Some(path) => read_case(path)?,
-        None => make_up_case(&input, options, args.seed.unwrap_or_default(), &mut memory)?,
+        None => random_case(&input, options, args.seed.unwrap_or_default(), &mut memory)?,
     };
     let mut warnings: Vec<_> = args.shader.unmatched(&options).collect();
     let outcomes = match args.target.map(|chip| args.driver.target(chip)) {
@@ -101,7 +101,7 @@ fn read_case(path: &Path) -> Result<Case, Failure> {
 }
 
 /// The case comes from the shader as it was written, so that it is the same whatever is done to that.
-fn make_up_case(input: &[u8], mut options: Options, seed: u64, memory: &mut Memory) -> Result<Case, Failure> {
+fn random_case(input: &[u8], mut options: Options, seed: u64, memory: &mut Memory) -> Result<Case, Failure> {
     (options.passes, options.profile) = (Passes::empty(), Default::default());
     memory.lend(|memory| with_ir(input, memory, &options, |ir, _| Ok(Case::random(ir, seed, 1))))
 }

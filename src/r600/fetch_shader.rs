@@ -10,7 +10,6 @@ use super::isa::{
 use super::registers::{MAX_VARYINGS, NO_SEMANTIC, StageRegisters};
 use super::{Attribute, ByteSwap, Channels, Chip, Errata, Number, Registers, Select};
 use crate::bounded::MustFit;
-use crate::bounded::set_item;
 use crate::error::{Buffer, Detail, Error, Result};
 
 /// Room for any fetch shader, in 32-bit words.
@@ -160,13 +159,19 @@ impl<'o> Writer<'o> {
         writer
     }
 
+    fn put(&mut self, place: usize, words: [u32; 2]) {
+        if let Some(pair) = self.pairs.get_mut(place) {
+            *pair = words;
+        }
+    }
+
     fn add_control(&mut self, address: usize, word1: u32) {
-        set_item(self.pairs, self.control, [address as u32, word1 | cf1::BARRIER.mask()]);
+        self.put(self.control, [address as u32, word1 | cf1::BARRIER.mask()]);
         self.control += 1;
     }
 
     fn add(&mut self, words: [u32; 2]) {
-        set_item(self.pairs, self.body, words);
+        self.put(self.body, words);
         self.body += 1;
     }
 

@@ -235,6 +235,7 @@ impl<'s> Variables<'s> {
     }
 
     /// For a walk over finished IR: takes in the control flow that the record `value` stands for, if any.
+    /// It may move the cursor.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn follow(&mut self, builder: &mut Builder, value: Value) -> Result<()> {
         let ir = &*builder.ir;
@@ -245,6 +246,7 @@ impl<'s> Variables<'s> {
                 let branch = ir[value].opener();
                 let Branch { other, merge, .. } = ir[branch].branch();
                 let arrives = [other, merge].map(|next_label| ir[ir.prev(next_label)].target() == merge);
+                builder.cursor = ir.next(ir.phis(merge).last().unwrap_or(merge));
                 self.end_if(builder, branch, arrives);
             }
             Op::Loop => self.begin_loop(value)?,
@@ -267,7 +269,7 @@ impl<'s> Variables<'s> {
         }
     }
 
-    /// `arrives` says which arms reach the merge block, at whose end the cursor is.
+    /// `arrives` says which arms reach the merge block. The cursor is in that block, after its phis.
     pub(crate) fn end_if(&mut self, builder: &mut Builder, branch: Value, arrives: [bool; 2]) {
         let start = self.ifs.pop_top() as usize;
         self.depth -= 1;

@@ -99,7 +99,6 @@ fn steer(builder: &mut Builder, steered: &Table<Option<bool>>, scratch: Scratch)
             let condition = builder.binary(join, record.condition(), steering);
             builder.ir[value].set_condition(condition);
         }
-        builder.cursor = next;
         variables.follow(builder, value)?;
         builder.status()?;
         value = next;
