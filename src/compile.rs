@@ -3,6 +3,7 @@
 use crate::arena::{Arena, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Stage};
+use crate::origin::trace_back;
 use crate::passes::{Context, pipeline};
 use crate::r600::{Inspection, Program, Target, backend, check, legalize, link};
 use crate::source::Input;
@@ -137,10 +138,9 @@ fn compile_in<'a, 'm>(
         if stage.is_some_and(|stage| stage != ir.stage()) {
             return Err(NOT_A_PAIR);
         }
-        let records_read = ir.record_count();
         match optimize_and_emit(&mut ir, &options, target, inspection, scratch, arena) {
             Ok(program) => Ok((program, ir)),
-            Err(error) => Err(input.trace_back(error, &mut ir, records_read, scratch, &options)),
+            Err(error) => Err(trace_back(error, input, &mut ir, scratch, &options)),
         }
     });
     result.map_err(|error| input.with_likely_room(error))

@@ -50,6 +50,8 @@ mod lower;
 mod message_counts;
 mod optimize;
 mod options;
+#[cfg(feature = "r600")]
+mod origin;
 pub mod passes;
 #[cfg(feature = "r600")]
 pub mod r600;

@@ -96,43 +96,25 @@ impl<'i> Input<'i> {
         error.room().map_or(error, |(buffer, bytes)| Error::no_room(buffer, bytes.max(likely_need(self.bytes.len()))))
     }
 
-    /// A refusal that names a record is of no use to someone who holds only the input. This moves it to the place in
-    /// the input that made the record, or the nearest one that a pass made it from. It is found by reading the input
-    /// again, over `ir`, which then had `records_read`; so a compile that succeeds keeps no map.
+    /// Reads it again, over `ir`, and gives the place at which `sought` is made.
     #[cfg(feature = "r600")]
-    #[cold]
-    pub(crate) fn trace_back(
+    #[cfg_attr(not(feature = "spirv-read"), expect(unused_variables, reason = "only the readers use them all"))]
+    pub(crate) fn read_again(
         self,
-        error: Error,
+        sought: ir::Value,
         ir: &mut Ir,
-        records_read: usize,
         scratch: Scratch,
         options: &Options,
-    ) -> Error {
-        use crate::ir::Value;
-        use crate::{ErrorKind, Place};
-        /// A bound, as a phi may be its own ancestor.
-        const MOST_STEPS: usize = 64;
-        let (Place::Value(id), false) = (error.place(), error.kind() == ErrorKind::Internal) else { return error };
-        let ancestors =
-            core::iter::successors(Some(Value::new(id as u16)), |&value| ir.operands(value).first().copied());
-        let read = ancestors
-            .take(MOST_STEPS)
-            .take_while(|value| value.is_some())
-            .find(|value| usize::from(value.id()) < records_read && !ir.is_renumbered);
-        let place = read.and_then(|value| match self.form {
+    ) -> Result<crate::Place> {
+        match self.form {
             #[cfg(feature = "spirv-read")]
-            Source::Spirv => crate::spirv::origin(value, ir, self.bytes, scratch, options).ok(),
+            Source::Spirv => crate::spirv::origin(sought, ir, self.bytes, scratch, options),
             #[cfg(not(feature = "spirv-read"))]
-            Source::Spirv => {
-                let _ = (scratch, options);
-                None
-            }
-            Source::BinaryIr => Some(Place::Value(value.id().into())),
+            Source::Spirv => Ok(crate::Place::Whole),
+            Source::BinaryIr => ir.restore(self.bytes).map(|()| sought.place()),
             #[cfg(feature = "text")]
-            Source::TextIr => ir::text::origin(value, ir, self.bytes, scratch).ok(),
-        });
-        error.moved_to(place.unwrap_or(Place::Whole))
+            Source::TextIr => ir::text::origin(sought, ir, self.bytes, scratch),
+        }
     }
 
     /// Reads it into the arena that [`Input::arena`] made for it.

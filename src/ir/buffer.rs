@@ -27,8 +27,6 @@ pub struct Ir<'a> {
     /// Only IR that was opened or parsed can be at the input level. The pass that structures it sets this.
     pub(crate) level: Level,
     pub(crate) facts: Facts,
-    /// Whether compaction has given records other numbers than they were made with.
-    pub(crate) is_renumbered: bool,
 }
 
 impl<'a> Ir<'a> {
@@ -37,8 +35,7 @@ impl<'a> Ir<'a> {
     /// Starts a shader that only returns.
     pub fn new(arena: &'a Arena<'a>, stage: Stage) -> Result<Self> {
         let records = Front::new(arena, FIXED_RECORDS)?;
-        let mut ir =
-            Ir { records, forwarded: false, level: Level::Canonical, facts: Facts::default(), is_renumbered: false };
+        let mut ir = Ir { records, forwarded: false, level: Level::Canonical, facts: Facts::default() };
         ir.start(stage).map(|()| ir)
     }
 
@@ -69,7 +66,16 @@ impl<'a> Ir<'a> {
             return Err(cut_short);
         }
         records.keep_opened(count.into());
-        Ok(Ir { records, forwarded: false, level: Level::Input, facts: Facts::default(), is_renumbered: false })
+        Ok(Ir { records, forwarded: false, level: Level::Input, facts: Facts::default() })
+    }
+
+    /// Drops everything, and takes again the `bytes` that it was opened from.
+    #[cfg(feature = "r600")]
+    pub(crate) fn restore(&mut self, bytes: &[u8]) -> Result<()> {
+        self.records.truncate(1);
+        let (header, rest) = Record::read_from_prefix(bytes).map_err(|_| self.shortage(1))?;
+        self[Value::NONE] = header;
+        if self.records.push_bytes(rest) { Ok(()) } else { Err(self.shortage(1)) }
     }
 
     /// The whole shader: copying these bytes copies it.

@@ -25,7 +25,6 @@ impl Ir<'_> {
             self.rename(&places);
             self.move_to_places(&mut places);
             self.truncate(count);
-            self.is_renumbered = true;
             Ok(())
         })
     }

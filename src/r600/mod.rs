@@ -16,6 +16,7 @@ pub(crate) mod isa;
 pub(crate) mod legalize;
 pub(crate) mod link;
 mod mir;
+mod offset;
 mod program;
 pub mod registers;
 mod rule;

@@ -3,8 +3,10 @@
 mod baseline;
 mod emulated;
 mod memory;
+mod outputs;
 mod pressure;
 mod rare;
+mod refusals;
 mod selection;
 
 use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};

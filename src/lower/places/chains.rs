@@ -140,8 +140,8 @@ impl Lower<'_, '_> {
                 let all_but_sign = builder.i32(i32::MAX as u32);
                 index = builder.binary(Op::And, index, all_but_sign);
             }
-        } else if let (Op::IAdd, Some(constant)) =
-            (builder.ir[index].op(), builder.ir.constant(builder.ir[index].rhs()))
+        } else if builder.ir[index].op() == Op::IAdd
+            && let Some(constant) = builder.ir.constant(builder.ir[index].rhs())
             && !pointer.address.is_some()
             && (constant as i32).unsigned_abs().saturating_mul(stride) < LARGEST_MOVED_CONSTANT
         {

@@ -9,6 +9,7 @@
 //!
 //! What the chip cannot do at all, such as 64-bit arithmetic, selection refuses where it meets a live value.
 
+mod choose_elements;
 mod shadow_outputs;
 mod stop_discarded;
 

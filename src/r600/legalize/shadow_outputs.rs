@@ -1,9 +1,11 @@
 //! Keeps in a private array each output that cannot be kept in values, as when it is indexed at run time, and copies
-//! the array out at the end. If unrolling makes its offsets constant, the array is promoted like any other.
+//! the array out at the end. If its offsets become constant, the array is promoted like any other: a small one's do at
+//! once, through [selects](choose_elements), and a larger one's may by unrolling.
 //!
 //! Needs: nothing. Gives: outputs at the top level, in a stage that the back end has.
-//! Cost: nothing if that holds already; otherwise three walks. Out of room: nothing has changed.
+//! Cost: nothing if that holds already; otherwise four walks. Out of room: nothing has changed.
 
+use super::choose_elements;
 use crate::Passes;
 use crate::arena::{Scratch, Table};
 use crate::error::{Error, Result};
@@ -36,16 +38,30 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
         let base = ir[store].base();
         has_stray_store[base] |= shadows[base].is_some() && falls_between_elements(ir, store);
     }
+    let mut expanded = scratch.list(0)?;
     add_or_undo(ir, |ir| {
         let mut builder = Builder::new(ir, scratch, Rewrites::empty(), 0)?;
-        outputs.iter().try_for_each(|&output| {
-            add_shadow(&mut builder, output, has_stray_store[output]).map(|new| shadows[output] = new)
-        })
+        for &output in outputs.iter() {
+            shadows[output] = add_shadow(&mut builder, output, has_stray_store[output])?;
+        }
+        let mut value = builder.ir.next(Value::ENTRY);
+        while value.is_some() {
+            if let Some(shadow) = shadow_of(builder.ir, value, &shadows)
+                && let Some(loaded) = choose_elements::expand(&mut builder, value, shadow)
+            {
+                expanded.push((value, loaded))?;
+            }
+            value = builder.ir.next(value);
+        }
+        builder.status()
     })?;
+    for &(access, loaded) in expanded.iter() {
+        if loaded.is_some() { ir.replace(access, loaded) } else { ir.remove(access) }
+    }
     redirect(ir, &shadows);
     ir.facts.has_top_level_outputs = true;
     cx.forget_census();
-    Ok(Changed::Yes.only_if(!outputs.is_empty()))
+    Ok(Changed::Anything.only_if(!outputs.is_empty()))
 }
 
 fn falls_between_elements(ir: &Ir, store: Value) -> bool {
@@ -76,16 +92,20 @@ fn add_shadow(builder: &mut Builder, output: Value, has_stray_store: bool) -> Re
     Ok(shadow)
 }
 
-/// Records that are newer than the table are the final copies, and keep their outputs.
+/// The array that `value` should go to, if it is an access to an output that has one. Records that are newer than the
+/// table are the final copies, and keep their outputs.
+fn shadow_of(ir: &Ir, value: Value, shadows: &Table<Value>) -> Option<Value> {
+    let is_old_access = matches!(ir[value].op(), Op::Load | Op::Store) && usize::from(value.id()) < shadows.len();
+    is_old_access.then(|| shadows[ir[value].base()]).filter(|shadow| shadow.is_some())
+}
+
 fn redirect(ir: &mut Ir, shadows: &Table<Value>) {
     let mut value = ir.next(Value::ENTRY);
     while value.is_some() {
-        let record = ir[value];
-        let is_old_access = matches!(record.op(), Op::Load | Op::Store) && usize::from(value.id()) < shadows.len();
-        if is_old_access && shadows[record.base()].is_some() {
-            let access = Access::new(Space::Private, record.access().alignment(), MemoryFlags::empty());
-            ir[value] = record.with_immediate(access.0);
-            ir[value].set_base(shadows[record.base()]);
+        if let Some(shadow) = shadow_of(ir, value, shadows) {
+            let access = Access::new(Space::Private, ir[value].access().alignment(), MemoryFlags::empty());
+            ir[value] = ir[value].with_immediate(access.0);
+            ir[value].set_base(shadow);
         }
         value = ir.next(value);
     }

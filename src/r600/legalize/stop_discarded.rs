@@ -92,7 +92,9 @@ fn steer(builder: &mut Builder, steered: &Table<Option<bool>>, scratch: Scratch)
             let before = variables.read(builder, flag, Type::BOOL);
             let after = builder.binary(Op::Or, before, record.condition());
             variables.write(builder, flag, after);
-        } else if let Some(holds) = steered[value] {
+        } else if record.op() == Op::Branch
+            && let Some(holds) = steered[value]
+        {
             let discarded = variables.read(builder, flag, Type::BOOL);
             let (join, steering) =
                 if holds { (Op::Or, discarded) } else { (Op::And, builder.unary(Op::Not, discarded)) };

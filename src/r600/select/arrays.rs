@@ -4,7 +4,7 @@
 //! column, and a column is one channel of a run of registers or scratch elements. Indices are clamped, since a
 //! register past the array belongs to another value or another wave. Constant tables have a layout of their own.
 
-use super::address::{Offset, gcd, row};
+use super::address::row;
 use super::builder::Builder;
 use super::sample::needs_named_registers;
 use super::scratch::Cell;
@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Ir, Value, VariableFlags};
 use crate::r600::isa::AluOp;
 use crate::r600::mir::{ArrayRegisters, Channel, Channels, Class, EMPTY, Kind, Node, NodeId, Src, Vec4};
+use crate::r600::offset::{Offset, gcd};
 
 /// The most arrays that are indexed at run time. It bounds the search for one.
 const MAX_ARRAYS: usize = 1024;

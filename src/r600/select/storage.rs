@@ -1,6 +1,6 @@
 //! Storage buffers and images: read by fetches, and written through random-access targets.
 
-use super::address::{self, Offset};
+use super::address;
 use super::fetch::BufferFetch;
 use super::handle::Handle;
 use super::memory::{Order, atomic_parts};
@@ -12,6 +12,7 @@ use crate::r600::isa::{
     AluOp, CfOp, RatOp, cf1, data_format, export0, export1, memory_type, num_format, sel, vtx1, vtx2,
 };
 use crate::r600::mir::{Channel, Channels, EMPTY, FetchMode, Kind, Node, NodeId, Src, Vec4, only};
+use crate::r600::offset::Offset;
 use crate::r600::{Binding, Generation};
 
 const DWORD_FORMATS: [u32; 4] = [data_format::X32, data_format::XY32, data_format::XYZ32, data_format::XYZW32];

@@ -15,7 +15,7 @@
 //! look-up selects among them all.
 
 use super::Context;
-use super::address::{Offset, row};
+use super::address::row;
 use super::arrays::{Array, room_for_arrays};
 use super::builder::{Builder, Derivation};
 use super::scratch::Cell;
@@ -24,6 +24,7 @@ use crate::error::Result;
 use crate::ir::Ir;
 use crate::r600::isa::AluOp;
 use crate::r600::mir::{Channel, Channels, Src};
+use crate::r600::offset::Offset;
 
 /// Up to this many dwords, selecting among literals takes no longer than indexing.
 const FEW_DWORDS: u32 = 16;

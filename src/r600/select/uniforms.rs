@@ -2,7 +2,7 @@
 //! In the constant file they are operands too, and a run-time offset goes through AR.
 
 use super::Context;
-use super::address::{self, Offset};
+use super::address;
 use super::fetch::BufferFetch;
 use super::handle::Handle;
 use super::resources::{Block, SAMPLES};
@@ -12,6 +12,7 @@ use crate::ir::Value;
 use crate::r600::bindings::ROW_BYTES;
 use crate::r600::isa::{AluOp, data_format, num_format, vtx1};
 use crate::r600::mir::{Node, Src, Vec4};
+use crate::r600::offset::Offset;
 use crate::r600::{Abi, DriverValueKind, Errata};
 
 pub(super) fn load(cx: &mut Context, load: Value) -> Result<Vec4> {

@@ -30,7 +30,7 @@ use super::inputs::{Interpolation, PixelInputs, is_varying};
 use crate::arena::List;
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
-use crate::ir::Modes;
+use crate::ir::{Modes, Op};
 use crate::r600::isa::Field;
 use crate::r600::mir::{EMPTY, Src, Vec4};
 use crate::r600::registers::ps_input_cntl::{
@@ -140,7 +140,9 @@ fn order_of_tests(cx: &Context, changes_coverage: bool) -> Result<u32> {
     // DEPTH_BEFORE_SHADER forces early tests. Without it they are late if the shader can change the coverage.
     let is_early = modes.contains(Modes::EARLY_FRAGMENT_TESTS);
     if is_early && !generation.is_evergreen_or_later() && changes_coverage {
-        return Err(Error::unsupported("EarlyFragmentTests with a discard or a sample mask before Evergreen"));
+        let discard = cx.ir.body().find(|&value| matches!(cx.ir[value].op(), Op::Discard | Op::Demote));
+        let refusal = Error::unsupported("EarlyFragmentTests with a discard or a sample mask before Evergreen");
+        return Err(discard.map_or(refusal, |discard| at(refusal, discard)));
     }
     // Without early tests, a shader that writes memory must run for the pixels that fail too.
     Ok(db_shader_control::Z_ORDER.put(if writes_memory { LATE } else { EARLY_THEN_LATE })

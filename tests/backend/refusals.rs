@@ -1,0 +1,77 @@
+//! The back end sees only the optimised IR, but its refusals name a place in the input.
+
+use shaderkiln::ir::Op;
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Error, Options, Place, compile, with_ir};
+
+use crate::{ARENA_BYTES, vertex_shader};
+
+/// Promoting the array numbers the records anew.
+const ARRAY: (&str, &str) = ("@a = variable private bytes=8", "store @a, 4, %x\n%held = load f32 @a, 4\n");
+
+fn refusal(input: &[u8], chip: Chip) -> Error {
+    compile(input, &mut vec![0; ARENA_BYTES], &Options::default(), &Target::new(chip)).unwrap_err()
+}
+
+#[track_caller]
+fn refused_line(shader: &str, chip: Chip) -> &str {
+    let error = refusal(shader.as_bytes(), chip);
+    let Place::Line(line) = error.place() else { panic!("{error}") };
+    shader.lines().nth(line as usize - 1).unwrap().trim()
+}
+
+fn widening() -> String {
+    let body = "%wide = fconvert f64 %held\n%square = fmul %wide, %wide\n%result = fconvert f32 %square";
+    vertex_shader(ARRAY.0, &format!("{}{body}", ARRAY.1))
+}
+
+#[test]
+fn the_line_is_found_after_the_records_are_numbered_anew() {
+    assert_eq!(refused_line(&widening(), Chip::Cypress), "%wide = fconvert f64 %held");
+}
+
+#[test]
+fn binary_ir_has_the_id_that_the_caller_knows() {
+    let (bytes, id) = with_ir(widening().as_bytes(), &mut vec![0; ARENA_BYTES], &Options::default(), |ir, _| {
+        Ok((ir.bytes().to_vec(), ir.body().find(|&value| ir[value].op() == Op::FConvert).unwrap().id()))
+    })
+    .unwrap();
+    assert_eq!(refusal(&bytes, Chip::Cypress).place(), Place::Value(id.into()));
+}
+
+#[test]
+fn a_copy_that_unrolling_made_is_traced_to_its_own_variable() {
+    let shader = "kiln-ir 1\nshader fragment\n@u = variable uniform bytes=64\n@v = variable uniform bytes=64 binding=1
+        @out = variable output f32
+        entry:
+            jump head
+        head: loop merge done
+            %i = phi i32 [entry: 0], [next: %more]
+            %sum = phi f32 [entry: 0.0], [next: %larger]
+            %is_over = ule 2, %i
+            branch %is_over, done, next merge next
+        next:
+            %at = mul %i, 6
+            %aligned = mul %i, 8
+            %fine = load f32 @u, %aligned
+            %term = load f32 @v, %at align=2
+            %product = fmul %fine, %term
+            %larger = fadd %sum, %product
+            %more = add %i, 1
+            jump head
+        done:
+            %last = phi f32 [head: %sum]
+            store @out, 0, %last
+            return";
+    assert_eq!(refused_line(shader, Chip::Cypress), "%term = load f32 @v, %at align=2");
+}
+
+#[test]
+fn early_tests_are_refused_at_the_discard() {
+    let shader = "kiln-ir 1\nshader fragment early_fragment_tests\n@in = variable input f32
+        %x = load f32 @in, 0
+        %is_faint = flt %x, 0.5
+        discard %is_faint
+        return";
+    assert_eq!(refused_line(shader, Chip::Rv730), "discard %is_faint");
+}
