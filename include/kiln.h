@@ -56,11 +56,8 @@
 // An offset, in bytes, into a stored program or a saved cache.
 #define KILN_PLACE_BYTE 4
 
-// A line of text IR, counted from 1.
-#define KILN_PLACE_LINE 5
-
 // The location of a varying between two stages.
-#define KILN_PLACE_LOCATION 6
+#define KILN_PLACE_LOCATION 5
 
 // The `memory` of a call that takes one buffer for all its work.
 #define KILN_BUFFER_MEMORY 1

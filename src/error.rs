@@ -166,7 +166,7 @@ impl Error {
     }
 
     /// The same error at another place.
-    #[cfg(any(feature = "text", feature = "r600"))]
+    #[cfg(any(feature = "text-form", feature = "r600"))]
     pub(crate) fn moved_to(self, place: Place) -> Self {
         Self { place, ..self }
     }
@@ -207,20 +207,24 @@ struct Message<'a>(&'a Error);
 impl fmt::Display for Message<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Error { kind, cause, detail, .. } = *self.0;
-        let gap = if cause.is_empty() { "" } else { " " };
         if kind == ErrorKind::Internal {
             f.write_str("internal error: ")?;
         }
         match detail {
-            Detail::Room(buffer, bytes) => write!(f, "the {buffer} is too small: try {bytes} bytes")?,
-            Detail::Number(most) if kind == ErrorKind::Limit => write!(f, "over the limit of {most} {cause}")?,
-            Detail::Number(number) => write!(f, "{cause}{gap}{number}")?,
-            Detail::Spirv(enumerant, number) => {
-                write!(f, "{cause}{gap}")?;
-                enumerant.write_name(number, f)?;
+            Detail::Room(buffer, bytes) => return write!(f, "the {buffer} is too small: try {bytes} bytes"),
+            Detail::Number(most) if kind == ErrorKind::Limit => write!(f, "over the limit of {most} ")?,
+            Detail::Instruction(instruction) => write!(f, "{instruction}: ")?,
+            _ => {}
+        }
+        // Formatting a string would link the code that pads one.
+        f.write_str(cause)?;
+        let gap = if cause.is_empty() { "" } else { " " };
+        match detail {
+            Detail::Number(number) if kind != ErrorKind::Limit => {
+                f.write_str(gap).and_then(|()| write!(f, "{number}"))?
             }
-            Detail::Instruction(instruction) => write!(f, "{instruction}: {cause}")?,
-            Detail::None => f.write_str(cause)?,
+            Detail::Spirv(enumerant, number) => f.write_str(gap).and_then(|()| enumerant.write_name(number, f))?,
+            _ => {}
         }
         if kind == ErrorKind::Unsupported { f.write_str(" is not supported") } else { Ok(()) }
     }
@@ -229,9 +233,10 @@ impl fmt::Display for Message<'_> {
 impl Enumerant {
     fn write_name(self, number: u32, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fn write(f: &mut fmt::Formatter<'_>, prefix: &str, name: Option<impl fmt::Debug>, number: u32) -> fmt::Result {
+            f.write_str(prefix)?;
             match name.filter(|_| cfg!(feature = "spirv-names")) {
-                Some(name) => write!(f, "{prefix}{name:?}"),
-                None => write!(f, "{prefix}#{number}"),
+                Some(name) => write!(f, "{name:?}"),
+                None => write!(f, "#{number}"),
             }
         }
         match self {

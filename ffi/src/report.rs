@@ -38,10 +38,8 @@ pub const KILN_PLACE_VALUE: u32 = 2;
 pub const KILN_PLACE_GROUP: u32 = 3;
 /// An offset, in bytes, into a stored program or a saved cache.
 pub const KILN_PLACE_BYTE: u32 = 4;
-/// A line of text IR, counted from 1.
-pub const KILN_PLACE_LINE: u32 = 5;
 /// The location of a varying between two stages.
-pub const KILN_PLACE_LOCATION: u32 = 6;
+pub const KILN_PLACE_LOCATION: u32 = 5;
 
 /// The `memory` of a call that takes one buffer for all its work.
 pub const KILN_BUFFER_MEMORY: u32 = 1;
@@ -209,7 +207,6 @@ impl kiln_report {
             Place::Value(value) => (KILN_PLACE_VALUE, value),
             Place::Group(group) => (KILN_PLACE_GROUP, group),
             Place::Byte(byte) => (KILN_PLACE_BYTE, byte),
-            Place::Line(line) => (KILN_PLACE_LINE, line),
             Place::Location(location) => (KILN_PLACE_LOCATION, location),
             _ => (KILN_PLACE_WHOLE, 0),
         };

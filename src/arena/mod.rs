@@ -13,7 +13,7 @@ mod front;
 #[cfg(feature = "cache")]
 mod index;
 mod list;
-#[cfg(feature = "text")]
+#[cfg(feature = "text-form")]
 mod map;
 mod table;
 
@@ -32,7 +32,7 @@ pub(crate) use front::Front;
 #[cfg(feature = "cache")]
 pub(crate) use index::{Index, index_in};
 pub(crate) use list::List;
-#[cfg(feature = "text")]
+#[cfg(feature = "text-form")]
 pub(crate) use map::Map;
 pub(crate) use table::{Key, Table};
 

@@ -240,28 +240,44 @@ pub mod texture {
     pub const OPERANDS: usize = 9;
 }
 
-/// For a SPIR-V opcode that asks a ray query for something: the answer's type, and whether it takes a choice of hit.
-pub(crate) fn query_getter(opcode: u32) -> Option<(Type, bool)> {
+/// A SPIR-V instruction that asks a ray query for something.
+#[derive(Clone, Copy)]
+pub(crate) struct QueryGetter {
+    pub op: spirv::Op,
+    pub answer: Type,
+    /// Whether it takes a choice between the candidate and the committed hit.
+    pub chooses_hit: bool,
+}
+
+pub(crate) fn query_getter(opcode: u32) -> Option<QueryGetter> {
     use spirv::Op::*;
-    let point = Type::F32.with_lanes(3);
-    Some(match spirv::Op::from_u32(opcode)? {
-        RayQueryGetRayTMinKHR => (Type::F32, false),
-        RayQueryGetRayFlagsKHR => (Type::I32, false),
-        RayQueryGetWorldRayOriginKHR | RayQueryGetWorldRayDirectionKHR => (point, false),
-        RayQueryGetIntersectionCandidateAABBOpaqueKHR => (Type::BOOL, false),
-        RayQueryGetIntersectionTKHR => (Type::F32, true),
-        RayQueryGetIntersectionTypeKHR
-        | RayQueryGetIntersectionInstanceCustomIndexKHR
-        | RayQueryGetIntersectionInstanceIdKHR
-        | RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
-        | RayQueryGetIntersectionGeometryIndexKHR
-        | RayQueryGetIntersectionPrimitiveIndexKHR => (Type::I32, true),
-        RayQueryGetIntersectionBarycentricsKHR => (Type::F32.with_lanes(2), true),
-        RayQueryGetIntersectionFrontFaceKHR => (Type::BOOL, true),
-        RayQueryGetIntersectionObjectRayOriginKHR | RayQueryGetIntersectionObjectRayDirectionKHR => (point, true),
-        RayQueryGetIntersectionObjectToWorldKHR | RayQueryGetIntersectionWorldToObjectKHR => {
-            (Type::F32.with_lanes(12), true)
-        }
-        _ => return None,
-    })
+    const POINT: Type = Type::F32.with_lanes(3);
+    const fn of_query(op: spirv::Op, answer: Type) -> QueryGetter {
+        QueryGetter { op, answer, chooses_hit: false }
+    }
+    const fn of_hit(op: spirv::Op, answer: Type) -> QueryGetter {
+        QueryGetter { op, answer, chooses_hit: true }
+    }
+    // A table, as `spirv::Op::from_u32` would take a kilobyte of flash.
+    const GETTERS: &[QueryGetter] = &[
+        of_query(RayQueryGetRayTMinKHR, Type::F32),
+        of_query(RayQueryGetRayFlagsKHR, Type::I32),
+        of_query(RayQueryGetWorldRayOriginKHR, POINT),
+        of_query(RayQueryGetWorldRayDirectionKHR, POINT),
+        of_query(RayQueryGetIntersectionCandidateAABBOpaqueKHR, Type::BOOL),
+        of_hit(RayQueryGetIntersectionTKHR, Type::F32),
+        of_hit(RayQueryGetIntersectionTypeKHR, Type::I32),
+        of_hit(RayQueryGetIntersectionInstanceCustomIndexKHR, Type::I32),
+        of_hit(RayQueryGetIntersectionInstanceIdKHR, Type::I32),
+        of_hit(RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR, Type::I32),
+        of_hit(RayQueryGetIntersectionGeometryIndexKHR, Type::I32),
+        of_hit(RayQueryGetIntersectionPrimitiveIndexKHR, Type::I32),
+        of_hit(RayQueryGetIntersectionBarycentricsKHR, Type::F32.with_lanes(2)),
+        of_hit(RayQueryGetIntersectionFrontFaceKHR, Type::BOOL),
+        of_hit(RayQueryGetIntersectionObjectRayOriginKHR, POINT),
+        of_hit(RayQueryGetIntersectionObjectRayDirectionKHR, POINT),
+        of_hit(RayQueryGetIntersectionObjectToWorldKHR, Type::F32.with_lanes(12)),
+        of_hit(RayQueryGetIntersectionWorldToObjectKHR, Type::F32.with_lanes(12)),
+    ];
+    GETTERS.iter().find(|getter| getter.op as u32 == opcode).copied()
 }

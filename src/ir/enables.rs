@@ -3,7 +3,7 @@
 //! They are the second and third operands of the entry block: little-endian words, and names with spaces between.
 
 use super::{Ir, Value};
-#[cfg(any(feature = "spirv-read", feature = "text"))]
+#[cfg(any(feature = "spirv-read", feature = "text-form"))]
 use {
     super::{Op, Record, Type},
     crate::error::Result,
@@ -14,7 +14,7 @@ use {
 pub(crate) struct Enables<'i> {
     pub capabilities: &'i [u8],
     #[cfg_attr(
-        not(any(feature = "spirv-read", feature = "spirv-write", feature = "text")),
+        not(any(feature = "spirv-read", feature = "spirv-write", feature = "text-form")),
         expect(dead_code, reason = "nothing else looks at them")
     )]
     pub extensions: &'i [u8],
@@ -25,7 +25,7 @@ impl<'i> Enables<'i> {
         self.capabilities.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
     }
 
-    #[cfg(any(feature = "spirv-write", feature = "text"))]
+    #[cfg(any(feature = "spirv-write", feature = "text-form"))]
     pub(crate) fn extensions(self) -> impl Iterator<Item = &'i [u8]> {
         self.extensions.split(|&byte| byte == b' ').filter(|name| !name.is_empty())
     }
@@ -38,7 +38,7 @@ impl Ir<'_> {
         Some(Enables { capabilities: self.blob(capabilities), extensions: self.blob(extensions) })
     }
 
-    #[cfg(any(feature = "spirv-read", feature = "text"))]
+    #[cfg(any(feature = "spirv-read", feature = "text-form"))]
     pub(crate) fn declare_enables(&mut self, enables: Enables) -> Result<()> {
         let (capabilities, extensions) =
             (self.declare_name(enables.capabilities)?, self.declare_name(enables.extensions)?);

@@ -39,7 +39,7 @@ mod quotients;
 mod record;
 mod shader_builder;
 mod signature;
-#[cfg(feature = "text")]
+#[cfg(feature = "text-form")]
 pub mod text;
 mod types;
 mod verify;
@@ -62,7 +62,7 @@ pub(crate) use interface::LOCATION_BYTES;
 pub use interface::{Dim, Modes, Resource, Stage, VariableFlags};
 pub(crate) use interface::{Info, Variable};
 pub(crate) use layout::Node;
-#[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "text"))]
+#[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "text-form"))]
 pub(crate) use layout::NodeFlags;
 pub use layout::{Layout, LayoutKind};
 #[cfg(feature = "spirv-write")]

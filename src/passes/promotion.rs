@@ -75,8 +75,8 @@ pub(super) fn assign_scalars(ir: &Ir, candidates: &mut Table<Candidate>) -> Scal
 /// The first element that a load or store reaches, if that is a constant and all its components are inside the array.
 fn constant_element(ir: &Ir, access: Value) -> Option<usize> {
     let (array, offset, ty) = (ir[access].base(), ir[access].offset(), moved_type(ir, access));
-    let (offset, size) = (ir.constant(offset)?, u64::from(ty.scalar().bytes()));
-    let is_inside = offset + u64::from(ty.bytes()) <= ir.variable(array).bytes.get().into();
+    let (offset, size) = (ir.constant(offset)? as u32, ty.scalar().bytes());
+    let is_inside = offset.checked_add(ty.bytes())? <= ir.variable(array).bytes.get();
     let element = offset.checked_div(size)?;
     (is_inside && element * size == offset).then_some(element as usize)
 }

@@ -3,7 +3,7 @@
 use super::{DWORD, Lowering};
 use crate::analysis::CHUNK;
 use crate::intel::ray_layout::{self, hit, hit_places, ray, stack};
-use crate::ir::{Op, Record, Type, Value};
+use crate::ir::{Op, Record, Type, Value, query_getter};
 
 /// A whole hit, or the ray in its object's space.
 const HALF_RAY: Type = Type::I32.with_lanes((hit::BYTES / DWORD) as usize);
@@ -50,7 +50,8 @@ impl Lowering<'_, '_, '_, '_> {
 
     fn get(&mut self, query: Value, record: Record) -> Value {
         use spirv::Op::*;
-        let (getter, is_committed) = (spirv::Op::from_u32(record.immediate().into()).unwrap_or(Nop), record.flags != 0);
+        let getter = query_getter(record.immediate().into()).map_or(Nop, |getter| getter.op);
+        let is_committed = record.flags != 0;
         let (base, place) = self.locate(query, ray_layout::getter(getter, is_committed));
         let bits = match getter {
             RayQueryGetIntersectionTypeKHR => hit::TYPE_BITS,

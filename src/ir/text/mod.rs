@@ -34,7 +34,7 @@ mod parse;
 mod print;
 
 use super::{Ir, Op, Shape, Traits, Type, Value};
-#[cfg(feature = "r600")]
+#[cfg(all(feature = "r600", feature = "text"))]
 pub(crate) use parse::origin;
 pub use parse::{is_text, parse};
 pub use print::Text;

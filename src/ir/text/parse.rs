@@ -21,7 +21,7 @@ pub fn parse<'a>(text: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>) -> Res
 }
 
 /// Reads text again, over `ir`, and gives the line that made `value` the first time.
-#[cfg(feature = "r600")]
+#[cfg(all(feature = "r600", feature = "text"))]
 pub(crate) fn origin(value: Value, ir: &mut Ir, text: &[u8], scratch: Scratch) -> Result<Place> {
     parse_into(ir, text, value, scratch).map(Place::Line)
 }

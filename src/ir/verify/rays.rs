@@ -62,7 +62,7 @@ pub(super) fn is_well_typed(ir: &Ir, value: Value) -> bool {
         (Op::QueryTerminate | Op::QueryConfirm, [_]) => Some(Type::VOID),
         (Op::QueryGenerate, &[_, t]) => (ty(t) == Type::F32).then_some(Type::VOID),
         (Op::QueryGet, [_]) => query_getter(record.immediate().into())
-            .and_then(|(answer, is_of_a_hit)| (record.flags <= u8::from(is_of_a_hit)).then_some(answer)),
+            .and_then(|getter| (record.flags <= u8::from(getter.chooses_hit)).then_some(getter.answer)),
         (Op::UrbWrite, &[base, mask, data]) => is_urb(base, mask, ty(data)).then_some(Type::VOID),
         (Op::UrbRead, &[base, mask]) => is_urb(base, mask, record.ty()).then_some(record.ty()),
         (Op::StructureAddress, &[structure]) => is_structure(structure).then_some(Type::I64),

@@ -160,7 +160,10 @@ fn count_uses(ir: &Ir, usage: &mut List<Usage>, live: &mut List<(Value, bool)>) 
         };
         if uses != 0 || !record.is_pure() {
             match record.op() {
-                op if op.is(Traits::SCALAR) || op == Op::Extract => record.triple().iter().for_each(|&a| note_use(a)),
+                Op::Extract => note_use(record.vector()),
+                op if op.is(Traits::SCALAR) && op != Op::Select => {
+                    record.pair().iter().for_each(|&operand| note_use(operand))
+                }
                 Op::Jump => ir.phis(record.target()).for_each(|phi| note_use(ir.operand(phi, record.edge()))),
                 Op::Phi => {}
                 op if op.is(Traits::LABEL) => block += 1,

@@ -34,19 +34,20 @@ impl Channel {
     }
 }
 
+// The remainder changes nothing, but without it a channel that comes out of an `Option` can link a bounds check's panic.
 impl<T> Index<Channel> for [T; 4] {
     type Output = T;
 
     #[inline(always)]
     fn index(&self, channel: Channel) -> &T {
-        &self[channel as usize]
+        &self[channel as usize % 4]
     }
 }
 
 impl<T> IndexMut<Channel> for [T; 4] {
     #[inline(always)]
     fn index_mut(&mut self, channel: Channel) -> &mut T {
-        &mut self[channel as usize]
+        &mut self[channel as usize % 4]
     }
 }
 

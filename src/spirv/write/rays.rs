@@ -64,12 +64,10 @@ impl Writer<'_, '_> {
 
     fn write_getter(&mut self, value: Value) -> Result<Id> {
         let record = &self.ir[value];
-        let opcode = record.immediate().into();
-        let (op, (ty, is_of_a_hit)) = Spv::from_u32(opcode)
-            .zip(query_getter(opcode))
-            .ok_or(Error::invalid("a ray query has no such property"))?;
+        let getter =
+            query_getter(record.immediate().into()).ok_or(Error::invalid("a ray query has no such property"))?;
         let operands = [self.resource_pointer(self.ir.operand(value, 0)).0, self.i32(record.flags.into())];
-        let ty = if ty.lanes() > 4 { self.matrix_type(POINT, 4) } else { self.shape(ty) };
-        Ok(self.define(Section::Body, op, ty, if is_of_a_hit { &operands } else { &operands[..1] }))
+        let ty = if getter.answer.lanes() > 4 { self.matrix_type(POINT, 4) } else { self.shape(getter.answer) };
+        Ok(self.define(Section::Body, getter.op, ty, if getter.chooses_hit { &operands } else { &operands[..1] }))
     }
 }

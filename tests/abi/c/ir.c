@@ -242,12 +242,6 @@ void test_printed_ir(void) {
     size_t size = (size_t)report.try_bytes;
     GIVES(KILN_OK, kiln_print_ir(ir.bytes, ir.size, (char *)text.bytes, size, scratch.bytes, ROOM, &report));
     CHECK(report.written == size - 1 && strstr((char *)text.bytes, "sample f32x4 @albedo, @albedo"));
-    text = filled(text);
-    kiln_program from_text = compiled(text, NULL, NULL), program = KILN_INIT(kiln_program);
-    CHECK(from_text.stage == KILN_STAGE_FRAGMENT);
-    memcpy(strstr((char *)text.bytes, "shader"), "shaver", 6);
-    GIVES(KILN_INVALID_INPUT, kiln_compile(text.bytes, text.size, scratch.bytes, ROOM, NULL, NULL, &program, &report));
-    CHECK(report.place_kind == KILN_PLACE_LINE && report.place == 2);
 }
 
 void test_builder_mistakes(void) {

@@ -122,9 +122,10 @@ fn query(values: &mut Values, instruction: Instruction) -> Result<()> {
 }
 
 fn getter(values: &mut Values, instruction: Instruction) -> Result<()> {
-    let (ty, is_of_a_hit) = query_getter(instruction.opcode()).ok_or(instruction.unsupported())?;
+    let getter = query_getter(instruction.opcode()).ok_or(instruction.unsupported())?;
     let query = values.resource(instruction.operand(0), Space::RayQuery)?;
-    let is_committed = is_of_a_hit && values.literal(instruction.operand(1))? != 0;
+    let is_committed = getter.chooses_hit && values.literal(instruction.operand(1))? != 0;
+    let ty = getter.answer;
     let record = Record::new(Op::QueryGet, ty, [query]).with_immediate(instruction.opcode() as u16);
     let value = values.builder().append(record.with_flags(is_committed.into()));
     if ty.lanes() <= 4 {
