@@ -46,9 +46,10 @@ fn serve(mailbox: &mut [u8], arena: &mut [u8]) {
 fn refuse(failure: Failure) {
     match failure {
         Failure::Garbled => {
-            const MESSAGE: &str = "the message is no job, or is too long for the mailbox";
-            defmt::error!("{=str}", MESSAGE);
-            link::send(&Reply::Refused { message: Printed(&MESSAGE), try_bytes: None });
+            // Unlike a string, this links no code to pad it.
+            let message = format_args!("the message is no job, or is too long for the mailbox");
+            defmt::error!("{=str}", message.as_str().unwrap_or_default());
+            link::send(&Reply::Refused { message: Printed(&message), try_bytes: None });
         }
         Failure::Refused(error) => {
             defmt::error!("{}", error);
