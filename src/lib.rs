@@ -15,7 +15,8 @@
 //! | `spirv-write` | the SPIR-V writer | no |
 //! | `intel` | [`Profile::Intel`] | no |
 //! | `cache` | the shader cache | no |
-//! | `text` | the text form of the IR | no |
+//! | `text-form` | `ir::text`, which prints and parses the text form of the IR | no |
+//! | `text` | that, and text IR as the input of a compile | no |
 //! | `defmt` | a log line for each pass, and `defmt::Format` on errors | no |
 //!
 //! What this documentation shows keeps working in later versions. The hidden module `internal` is only for the

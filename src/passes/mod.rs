@@ -13,7 +13,7 @@ mod hoist_invariants;
 mod if_convert;
 pub(crate) mod memory;
 pub(crate) mod pipeline;
-mod promote_arrays;
+pub(crate) mod promote_arrays;
 pub(crate) mod promote_outputs;
 mod promotion;
 mod reassociate;

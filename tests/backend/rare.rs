@@ -131,3 +131,16 @@ fn each_clip_and_cull_distance_is_reported_as_the_element_that_it_is() {
         }
     }
 }
+
+/// Only a kill excuses it.
+#[test]
+fn a_pixel_that_branches_on_an_unwritten_register_and_lives_is_a_fault() {
+    let shader = include_str!("../filetests/interpreter/a-discarded-pixel-may-branch-on-an-undefined-value.kir");
+    let (mut memory, mut options) = (vec![0; 1 << 16], Options::default());
+    options.passes = Passes::empty();
+    let case = Case::from_json(br#"{"invocations": [{"inputs": [{"location": 0, "words": [0, 5]}]}]}"#).unwrap();
+    let kept = shader.replace("discard %drop", "");
+    let program = compile(kept.as_bytes(), &mut memory, &options, &Target::new(Chip::Cypress)).unwrap();
+    let fault = simulate(&program, &case).unwrap_err().to_string();
+    assert!(fault.contains("depends on a register that was never written"), "{fault}");
+}

@@ -67,6 +67,24 @@ fn a_copy_that_unrolling_made_is_traced_to_its_own_variable() {
 }
 
 #[test]
+fn a_legal_instruction_of_the_same_types_is_not_blamed() {
+    for offset in ["%held, 2", "9, 2"] {
+        let shader = format!(
+            "kiln-ir 1\nshader fragment\n@uv = variable input f32x2\n@k = variable input i32 location=1 flat
+            @out = variable output f32x4 bytes=32\n@image = variable opaque sampled_texture 2d f32x4\n{}
+            %uv = load f32x2 @uv, 0\n%k = load i32 @k, 0\nstore @a, 4, %k\n%held = load i32 @a, 4
+            %legal = vector 1, 2
+            %good = sample f32x4 @image, @image, %uv, _, _, %legal
+            %illegal = vector {offset}
+            %bad = sample f32x4 @image, @image, %uv, _, _, %illegal
+            store @out, 0, %good\nstore @out, 16, %bad\nreturn",
+            ARRAY.0
+        );
+        assert!(refused_line(&shader, Chip::Cypress).starts_with("%bad"), "{offset}");
+    }
+}
+
+#[test]
 fn early_tests_are_refused_at_the_discard() {
     let shader = "kiln-ir 1\nshader fragment early_fragment_tests\n@in = variable input f32
         %x = load f32 @in, 0

@@ -10,7 +10,7 @@ use super::launch::interpolate;
 use super::operations::{evaluate, modify_result, product};
 use super::program::{Bundle, Slot};
 use super::value::all;
-use super::wave::{Mask, Shared, Wave, lanes_of};
+use super::wave::{Feed, Mask, Shared, Wave, lanes_of};
 use super::{Cause, Fault, FaultKind, Machine, Poison, Value};
 use crate::chip_math;
 use crate::texture::cube;
@@ -251,7 +251,17 @@ impl Wave<'_> {
         }
         let mask = match (alu.op.has(AluFlags::KILL), alu.updates_mask(), is_zero) {
             (false, false, _) | (.., Ok(true)) => return Ok(()),
-            (.., Err(poison)) if self.valid & bit != 0 => return Err(FaultKind::PoisonedBranch(poison)),
+            (is_kill, _, Err(poison)) if self.valid & bit != 0 => {
+                // A shader may leave a value undefined for the pixels that it discards, and the kill may come later.
+                if poison.cause != Cause::Unwritten || !matches!(self.feed, Feed::Quads(_)) {
+                    return Err(FaultKind::PoisonedBranch(poison));
+                }
+                self.lanes[lane].fault.get_or_insert(FaultKind::PoisonedBranch(poison).at(alu.word));
+                if is_kill {
+                    return Ok(());
+                }
+                &mut self.next_active
+            }
             (true, ..) => &mut self.valid,
             (false, ..) => &mut self.next_active,
         };

@@ -6,7 +6,7 @@ use shaderkiln::internal::least_stack_size;
 use shaderkiln::r600::Rule;
 
 use super::program::{Decoded, Step};
-use super::wave::{Mask, Shared, Wave};
+use super::wave::{Mask, Shared, Wave, lanes_of};
 use super::{Fault, FaultKind, Simulator};
 
 /// LOOP_START_DX10 counts no rounds, so a lane that never breaks hangs the chip. This watchdog reports it.
@@ -69,7 +69,7 @@ impl Wave<'_> {
                 _ => return Err(FaultKind::Illegal(Rule::Unbalanced).at(from)),
             };
         }
-        Ok(())
+        lanes_of(self.valid).find_map(|lane| self.lanes[lane].fault).map_or(Ok(()), Err)
     }
 
     fn call(&mut self, fetch_shader: Option<&Decoded>, word: usize, shared: &mut Shared<'_>) -> Result<Next, Fault> {

@@ -7,7 +7,7 @@ use shaderkiln::r600::Registers;
 use shaderkiln::r600::registers::ring_item_size;
 
 use super::flow::Frame;
-use super::{Cause, Invocation, Machine, Outcome, Poison, Quad, Value, Vertex};
+use super::{Cause, Fault, Invocation, Machine, Outcome, Poison, Quad, Value, Vertex};
 
 /// One bit a lane.
 pub(super) type Mask = u64;
@@ -47,6 +47,8 @@ pub(super) struct Lane {
     pub(super) clause: ClauseState,
     pub(super) scratch: Vec<Value>,
     pub(super) result: Invocation,
+    /// What fails the run at its end, unless the pixel has been killed by then.
+    pub(super) fault: Option<Fault>,
 }
 
 impl Lane {
@@ -64,6 +66,7 @@ impl Lane {
                 registers.scratch_dwords.min(ring_item_size::ITEMSIZE.max()) as usize
             ],
             result: Invocation::default(),
+            fault: None,
         }
     }
 

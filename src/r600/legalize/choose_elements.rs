@@ -9,11 +9,13 @@
 
 use crate::analysis::moved_type;
 use crate::bounded::Bounded;
-use crate::ir::{Access, Builder, MemoryFlags, Op, Space, Type, Value};
+use crate::ir::{Access, Builder, LOCATION_BYTES, MemoryFlags, Op, Space, Type, Value};
 use crate::r600::offset::Offset;
 
-/// Four vectors. An access costs at most a select for each dword.
-const MOST_BYTES: u32 = 64;
+/// All the output locations together.
+const MOST_BYTES: u32 = 32 * LOCATION_BYTES;
+/// For one access: enough for any part of sixteen vectors.
+const MOST_SELECTS: usize = 64;
 
 /// Adds, just before `access`, what does the same to the private `array` at constant offsets. Gives the value of a
 /// load, or `Value::NONE` for a store; nothing if the access is better left as it is.
@@ -25,36 +27,29 @@ pub(super) fn expand(builder: &mut Builder, access: Value, array: Value) -> Opti
     }
     // The stated alignment rules out the offsets that lie across dwords.
     let (dword, alignment) = (Type::F32.bytes(), record.access().alignment());
-    if alignment < dword {
+    let starts = (0..=bytes.checked_sub(ty.bytes())?)
+        .filter(|start| start.is_multiple_of(alignment) && start.checked_rem(offset.stride) == Some(offset.constant));
+    if alignment < dword || !(1..=MOST_SELECTS).contains(&(starts.clone().count() * ty.lanes())) {
         return None;
     }
     builder.cursor = access;
     let attributes = Access::new(Space::Private, dword, MemoryFlags::empty());
     let mut loaded = [Value::NONE; Type::MAX_LANES];
-    let mut start = 0;
-    while start + ty.bytes() <= bytes {
-        if start.checked_rem(offset.stride) == Some(offset.constant) {
-            let here = builder.i32(start);
-            let is_here = builder.binary(Op::IEq, record.offset(), here);
-            for lane in 0..ty.lanes() {
-                let place = builder.i32(start + dword * lane as u32);
-                let old = builder.load(ty.scalar(), array, place, attributes);
-                let chosen = &mut loaded[Bounded(lane)];
-                if record.op() == Op::Store {
-                    let new = builder.extract(record.data(), lane);
-                    let stored = builder.select(is_here, new, old);
-                    builder.store(array, place, stored, attributes);
-                } else {
-                    *chosen = if chosen.is_some() { builder.select(is_here, old, *chosen) } else { old };
-                }
+    for start in starts {
+        let here = builder.i32(start);
+        let is_here = builder.binary(Op::IEq, record.offset(), here);
+        for lane in 0..ty.lanes() {
+            let place = builder.i32(start + dword * lane as u32);
+            let old = builder.load(ty.scalar(), array, place, attributes);
+            let chosen = &mut loaded[Bounded(lane)];
+            if record.op() == Op::Store {
+                let new = builder.extract(record.data(), lane);
+                let stored = builder.select(is_here, new, old);
+                builder.store(array, place, stored, attributes);
+            } else {
+                *chosen = if chosen.is_some() { builder.select(is_here, old, *chosen) } else { old };
             }
         }
-        start += alignment;
     }
-    match loaded {
-        _ if record.op() == Op::Store => Some(Value::NONE),
-        // It is out of bounds wherever it goes.
-        [first, ..] if !first.is_some() => None,
-        _ => Some(builder.vector(loaded.get(..ty.lanes())?)),
-    }
+    Some(if record.op() == Op::Store { Value::NONE } else { builder.vector(loaded.get(..ty.lanes())?) })
 }

@@ -17,12 +17,15 @@ use crate::Passes;
 use crate::analysis::Census;
 use crate::error::Result;
 use crate::ir::{Ir, Level};
-use crate::passes::{Context, dead_code, promote_outputs};
+use crate::passes::{Context, dead_code, promote_arrays, promote_outputs};
 
 /// The steps that give the optimiser more to work on. They follow `pipeline::prepare`.
 pub(crate) fn before_optimizing(cx: &mut Context) -> Result<()> {
     cx.require(&promote_outputs::STEP)?;
-    cx.require(&shadow_outputs::STEP).map(drop)
+    if cx.require(&shadow_outputs::STEP)? {
+        cx.require(&promote_arrays::STEP)?;
+    }
+    Ok(())
 }
 
 /// The steps that come last, on the way into the back end: a loop that they have changed can no longer be unrolled.
