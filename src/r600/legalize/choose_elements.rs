@@ -11,9 +11,10 @@ use crate::analysis::moved_type;
 use crate::bounded::Bounded;
 use crate::ir::{Access, Builder, LOCATION_BYTES, MemoryFlags, Op, Space, Type, Value};
 use crate::r600::offset::Offset;
+use crate::r600::registers::MAX_VARYINGS;
 
 /// All the output locations together.
-const MOST_BYTES: u32 = 32 * LOCATION_BYTES;
+const MOST_BYTES: u32 = MAX_VARYINGS as u32 * LOCATION_BYTES;
 /// For one access: enough for any part of sixteen vectors.
 const MOST_SELECTS: usize = 64;
 

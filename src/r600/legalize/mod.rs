@@ -3,7 +3,7 @@
 //! | The back end needs | Because | Step |
 //! | --- | --- | --- |
 //! | canonical form | it walks the structure with a stack | `canonicalize_loops` |
-//! | [outputs at the top level](crate::ir::Facts::has_top_level_outputs) | it exports them once, at the end | `promote_outputs`, then [`shadow_outputs`] for what that declines |
+//! | [outputs at the top level](crate::ir::Facts::has_top_level_outputs) | it exports them once, at the end | `promote_outputs`, then [`shadow_outputs`] and `promote_arrays` for what that declines |
 //! | no dead phis in loops | it gives each a register | `dead_code` |
 //! | discarded lanes out of loops | they run on | [`stop_discarded`] |
 //!

@@ -2,6 +2,8 @@
 
 use core::ops::{Index, IndexMut};
 
+use crate::bounded::Bounded;
+
 /// A value is given its channel by the scheduler, unless the hardware fixes it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(u8)]
@@ -34,20 +36,20 @@ impl Channel {
     }
 }
 
-// The remainder changes nothing, but without it a channel that comes out of an `Option` can link a bounds check's panic.
+// With a plain index, a channel that comes out of an `Option` can link a bounds check's panic.
 impl<T> Index<Channel> for [T; 4] {
     type Output = T;
 
     #[inline(always)]
     fn index(&self, channel: Channel) -> &T {
-        &self[channel as usize % 4]
+        &self[Bounded(channel as usize)]
     }
 }
 
 impl<T> IndexMut<Channel> for [T; 4] {
     #[inline(always)]
     fn index_mut(&mut self, channel: Channel) -> &mut T {
-        &mut self[channel as usize % 4]
+        &mut self[Bounded(channel as usize)]
     }
 }
 
