@@ -19,6 +19,10 @@
 //! from inside a loop break from it, and from each outer loop that the scope holds. Each scope also has a flag of its own,
 //! which tells at its end the lanes that have arrived from those that are bound further out.
 //!
+//! A variable takes a phi for each guard that it is changed in, and an input for each break of a loop that changes it. So
+//! that many early exits do not cost the square of their number, guards nest only a few deep before they are closed and a
+//! new one follows them. And only a loop's first few breaks jump: the others leave its body as if that were a scope.
+//!
 //! A value made inside an arm, a loop or a guard is not visible after it: pass it out in a variable.
 //! After any error the IR is unfinished, and must be dropped.
 
@@ -34,6 +38,10 @@ pub(crate) use variables::{Initial, Var, Variables};
 
 /// How deep ifs, loops, scopes and guards may nest together.
 pub(crate) const MAX_DEPTH: usize = 4096;
+
+/// How many guards nest directly, and how many breaks of one loop are jumps.
+pub(crate) const MOST_NESTED_GUARDS: usize = 4;
+const MOST_DIRECT_BREAKS: u16 = 8;
 
 /// An open scope.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, IntoBytes)]
@@ -88,7 +96,7 @@ struct Frame {
     leaving: u16,
     /// For a loop, the same for lanes that break.
     breaking: u16,
-    /// For a scope: whether any lane leaves it early, and its first variable, which says which lanes do.
+    /// For a scope or a loop: whether any lane leaves it by a flag, and its first variable, which says which lanes do.
     is_left: bool,
     padding: u8,
     flag: Var,
@@ -105,6 +113,19 @@ pub(crate) struct Flow<'b, 'a, 's> {
     innermost_loop: u16,
     /// True in the lanes that are leaving any scope.
     is_leaving: Var,
+    pub guards: Guards,
+}
+
+/// What is done about guards that nest deeply.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Guards {
+    #[default]
+    Shallow,
+    /// Some have been closed before the end of their arm.
+    Cut,
+    /// They nest to any depth, for a front end that cannot pass all its values on.
+    #[cfg(feature = "spirv-read")]
+    Deep,
 }
 
 impl<'b, 'a, 's> Flow<'b, 'a, 's> {
@@ -125,6 +146,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             regions_opened: 0,
             innermost_loop: 0,
             is_leaving,
+            guards: Guards::Shallow,
         };
         flow.begin_scope()?;
         Ok(flow)
@@ -308,9 +330,16 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     /// Keeps the lanes that are leaving out of what follows.
-    fn guard(&mut self) -> Result<()> {
+    pub(crate) fn guard(&mut self) -> Result<()> {
         if self.lanes != Lanes::Running {
             return Ok(());
+        }
+        let innermost = self.frames.last_chunk::<MOST_NESTED_GUARDS>();
+        if matches!(self.guards, Guards::Shallow | Guards::Cut)
+            && innermost.is_some_and(|frames| frames.iter().all(|frame| frame.kind == Kind::Guard))
+        {
+            self.guards = Guards::Cut;
+            self.close_guards()?;
         }
         let is_leaving = self.read(self.is_leaving, Type::BOOL);
         let is_running = self.builder.unary(Op::Not, is_leaving);
@@ -353,7 +382,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         }
         self.set(self.is_leaving, true);
         self.set(self.frames[scope.0].flag, true);
-        if self.innermost_loop > scope.0 {
+        if self.innermost_loop > scope.0 && self.variables.breaks() < MOST_DIRECT_BREAKS {
             let crossed = &mut self.frames[self.innermost_loop];
             crossed.breaking = crossed.breaking.min(scope.0);
             self.lanes = Lanes::Breaking;
@@ -364,6 +393,12 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
 
     /// Ends the innermost scope, and the variables that were declared in it.
     pub(crate) fn end_scope(&mut self) -> Result<()> {
+        if self.close_scope()? { self.guard() } else { Ok(()) }
+    }
+
+    /// The first half of `end_scope`, after which what was made in the scope is still visible. Says whether a
+    /// [`guard`](Self::guard) must follow.
+    pub(crate) fn close_scope(&mut self) -> Result<bool> {
         self.close_guards()?;
         let frame = *self.top();
         debug_assert!(frame.kind == Kind::Scope);
@@ -371,15 +406,20 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         if frame.is_left && self.lanes != Lanes::Breaking {
             self.lanes = Lanes::Running;
             if others_leave {
-                let (left, is_leaving) = (self.read(frame.flag, Type::BOOL), self.read(self.is_leaving, Type::BOOL));
-                let still_leaving = self.builder.binary(Op::Xor, is_leaving, left);
-                self.write(self.is_leaving, still_leaving);
+                self.stop_leaving(frame.flag);
             } else if frame.leaving != NO_TARGET {
                 self.set(self.is_leaving, false);
             }
         }
         self.variables.drop_from(frame.flag);
-        if others_leave { self.guard() } else { Ok(()) }
+        Ok(others_leave)
+    }
+
+    /// The lanes that have `flag` set have arrived.
+    fn stop_leaving(&mut self, flag: Var) {
+        let (arrived, is_leaving) = (self.read(flag, Type::BOOL), self.read(self.is_leaving, Type::BOOL));
+        let still_leaving = self.builder.binary(Op::Xor, is_leaving, arrived);
+        self.write(self.is_leaving, still_leaving);
     }
 
     /// Says that the invocation has ended, by a discard or the like, or that this point is never reached.
@@ -398,21 +438,26 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.jump(header, 0)?;
         self.place(header);
         self.variables.begin_loop(header)?;
-        self.innermost_loop = self.push(Frame { kind: Kind::Loop, label: header, ..Frame::default() })?;
+        let flag = self.variables.declare(1, Initial::Zero)?;
+        self.innermost_loop = self.push(Frame { kind: Kind::Loop, label: header, flag, ..Frame::default() })?;
         Ok(())
     }
 
     /// Sends the running lanes out of the innermost loop.
     pub(crate) fn break_loop(&mut self) {
         debug_assert!(self.innermost_loop != 0);
-        self.lanes = Lanes::Breaking;
+        if self.variables.breaks() < MOST_DIRECT_BREAKS || self.top().kind == Kind::Loop {
+            self.lanes = Lanes::Breaking;
+        } else {
+            self.leave(Scope(self.innermost_loop));
+        }
     }
 
-    /// Sends the running lanes out of the innermost loop if `condition` holds.
+    /// Sends the running lanes out of the innermost loop by a jump, if `condition` holds.
     pub(crate) fn break_if(&mut self, condition: Value) -> Result<()> {
         self.lanes = Lanes::Running;
         self.begin_if(condition)?;
-        self.break_loop();
+        self.lanes = Lanes::Breaking;
         self.end_if()
     }
 
@@ -425,16 +470,19 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     /// Ends the body: the running lanes go round again.
     pub(crate) fn end_loop(&mut self) -> Result<()> {
         self.close_guards()?;
-        if self.lanes != Lanes::Running {
-            let always = self.builder.bool(true);
-            self.break_if(always)?;
-        } else if self.top().leaving != NO_TARGET {
-            let is_leaving = self.read(self.is_leaving, Type::BOOL);
-            self.break_if(is_leaving)?;
-            self.set(self.is_leaving, false);
-        }
-        let frame = *self.top();
+        let (frame, is_running) = (*self.top(), self.is_reachable());
         debug_assert!(frame.kind == Kind::Loop);
+        if !is_running || frame.leaving != NO_TARGET {
+            let leaves = if is_running { self.read(self.is_leaving, Type::BOOL) } else { self.builder.bool(true) };
+            if frame.is_left {
+                self.stop_leaving(frame.flag);
+            }
+            self.break_if(leaves)?;
+            if is_running {
+                self.set(self.is_leaving, false);
+            }
+        }
+        self.variables.drop_from(frame.flag);
         self.jump(frame.label, 1)?;
         self.place(self.builder.ir[frame.label].exit());
         self.builder.forget_since(frame.visible);

@@ -293,6 +293,11 @@ impl<'s> Variables<'s> {
         self.loops.push(Loop { header, depth: self.depth, breaks: 0, padding: 0, carried: 0 })
     }
 
+    /// How many breaks the innermost loop has so far.
+    pub(super) fn breaks(&self) -> u16 {
+        self.loops.last().map_or(0, |open| open.breaks)
+    }
+
     /// Notes the variables' values at a break, and gives the number of its edge.
     pub(crate) fn note_break(&mut self) -> Result<u16> {
         let open = self.loops.top();

@@ -12,6 +12,7 @@
 mod access;
 mod atomics;
 mod chains;
+mod copies;
 mod private;
 mod tables;
 

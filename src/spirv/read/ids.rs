@@ -67,6 +67,8 @@ pub(super) struct Label {
 pub(super) enum Kind {
     /// A scalar, a vector or an aggregate.
     Value,
+    /// A large aggregate that is still in memory.
+    Unloaded,
     Local,
     /// Any other pointer, or an image or the like that was loaded through it.
     Pointer,
@@ -177,6 +179,16 @@ impl Operand {
         self.halves(Kind::Pointer).map(|[number, offset]| SharedPointer { number, offset })
     }
 
+    /// `number` is its place among those that [`Values`](super::values::Values) keeps.
+    pub(super) fn unloaded(ty: TypeId, number: u32) -> Operand {
+        Operand::of_halves(Kind::Unloaded, ty, [number, 0])
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn as_unloaded(&self) -> Option<u32> {
+        self.halves(Kind::Unloaded).map(|[number, _]| number)
+    }
+
     pub(super) fn unbound(ty: TypeId) -> Operand {
         Operand::new(Kind::Unbound, ty, 0)
     }
@@ -205,7 +217,7 @@ bitflags! {
     /// What is known of an id beside its entry. Marks last from one attempt to the next.
     #[derive(Clone, Copy, Default)]
     pub(super) struct Marks: u8 {
-        /// A variable that is indexed at run time, and so must be memory.
+        /// A variable that is indexed at run time, or a large value that outlasts its source. It must be memory.
         const INDEXED = 1 << 0;
         /// It is used after its region has closed.
         const ESCAPES = 1 << 1;

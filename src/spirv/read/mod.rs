@@ -25,11 +25,11 @@ mod words;
 
 use crate::Options;
 use crate::arena::{Arena, Scratch};
-use crate::error::Result;
-use crate::ir::{Builder, Flow, Ir, Stage, Value};
+use crate::error::{ErrorKind, Result};
+use crate::ir::{Builder, Flow, Guards, Ir, Stage, Value};
 use crate::lower::{Budget, Lower};
 use decorations::Notes;
-use ids::Ids;
+use ids::{Ids, Marks};
 use values::{Origin, Retry, Values};
 use words::Module;
 
@@ -97,7 +97,10 @@ fn attempt(
     options: &Options,
 ) -> Result<()> {
     let words = module.words.len();
-    let flow = Flow::new(Builder::new(ir, scratch, options.rewrites(), words / 8)?, scratch, words / 16)?;
+    let mut flow = Flow::new(Builder::new(ir, scratch, options.rewrites(), words / 8)?, scratch, words / 16)?;
+    if progress.retry.nests_guards {
+        flow.guards = Guards::Deep;
+    }
     let lower = Lower::new(flow, progress.budget, scratch)?;
     let mut values = Values::new(lower, ids.reborrow(), progress.retry, scratch)?;
     values.origin = progress.origin;
@@ -105,6 +108,13 @@ fn attempt(
     let result = scratch
         .scope(|scratch| preamble::read(module, &mut values, notes, options, scratch))
         .and_then(|declared| body::read(module, &mut values, notes, declared, scratch));
-    *progress = Progress { budget: values.lower.budget, retry: values.retry(), origin: values.origin };
+    if !values.retry.is_due
+        && values.lower.flow.guards == Guards::Cut
+        && result.is_err_and(|error| error.kind() == ErrorKind::Invalid)
+    {
+        (values.retry.is_due, values.retry.nests_guards) = (true, true);
+        values.ids.marks.iter_mut().for_each(|marks| marks.remove(Marks::ESCAPES));
+    }
+    *progress = Progress { budget: values.lower.budget, retry: values.retry, origin: values.origin };
     result
 }

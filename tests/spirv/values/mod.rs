@@ -1,6 +1,8 @@
 //! GLSL whose right result is known: it must come out of the interpreter, of every generation's code, and of the SPIR-V
 //! that we write, under each set of options.
 
+mod copies;
+mod exits;
 mod floats;
 mod indices;
 mod position;
@@ -81,6 +83,11 @@ fn assert_on(target: &Target, module: &[u8], options: &Options, rows: &[Row]) {
 /// Fails unless `module` gives exactly the colours of `rows`, whichever way it runs.
 #[track_caller]
 fn assert_gives(module: &[u8], rows: &[Row]) {
+    assert_gives_also_on(&[gx2()], module, rows);
+}
+
+#[track_caller]
+fn assert_gives_also_on(further: &[Target], module: &[u8], rows: &[Row]) {
     let (mut kiln, case) = (Kiln::new(), case_of(rows));
     for options in [options(Passes::all(), false), options(Passes::all(), true), options(Passes::empty(), false)] {
         assert_colours("interpreted", &interpreted(&mut kiln, module, &options, &case), rows);
@@ -91,7 +98,7 @@ fn assert_gives(module: &[u8], rows: &[Row]) {
             target.key.robust_buffer_access = is_robust;
             assert_on(&target, module, &options, rows);
         }
-        assert_on(&gx2(), module, &options, rows);
+        further.iter().for_each(|target| assert_on(target, module, &options, rows));
         assert_on(&Target::new(Chip::Cypress), &written, &options, rows);
     }
 }

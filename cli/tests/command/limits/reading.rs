@@ -2,6 +2,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::module::{Module, bytes, made, words};
 use super::{assert_limit, shader};
+use crate::Folder;
 
 #[test]
 fn a_module_is_limited_in_size_ids_types_and_functions() {
@@ -114,7 +115,7 @@ fn a_shader_is_limited_in_records() {
 }
 
 #[test]
-fn a_loop_is_limited_in_exits() {
+fn a_loop_may_have_more_exits_than_a_phi_has_inputs() {
     let exits = |count| {
         made(|module| {
             let value = module.compute(Op::Load, module.int, &[module.input]);
@@ -137,7 +138,10 @@ fn a_loop_is_limited_in_exits() {
             module.body(Op::Label, &[exit]);
         })
     };
-    assert_limit(exits, [255, 256], "255 exits from one loop");
+    let folder = Folder::new("many-exits");
+    folder.write("input", exits(1000));
+    let ran = folder.kiln("opt input");
+    assert_eq!(ran.status, 0, "{}", ran.err);
 }
 
 #[test]

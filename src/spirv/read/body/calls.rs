@@ -3,9 +3,9 @@
 use super::Body;
 use super::control::Next;
 use crate::error::{Error, Result};
-use crate::ir::{Flow, Initial, Resource, Scope, Space, Var, VariableFlags};
+use crate::ir::{Flow, Initial, Resource, Scope, Space, VariableFlags};
+use crate::lower::Pointer;
 use crate::lower::types::Class;
-use crate::lower::{Pointer, TypeId};
 use crate::spirv::read::ids::{Entry, Kind, Operand, bad_id};
 use crate::spirv::read::instructions::memory;
 use crate::spirv::read::op;
@@ -17,8 +17,8 @@ use crate::spirv::read::words::Instruction;
 pub(super) struct Call {
     /// What a return leaves.
     scope: Scope,
-    /// Its result's type and first variable, unless it is void.
-    result: Option<(TypeId, Var)>,
+    /// Where its result goes, unless it is void.
+    result: Option<Pointer>,
     /// How many constructs were open when it was called.
     pub depth: usize,
 }
@@ -59,7 +59,10 @@ impl Body<'_, '_, '_> {
         let mut result = None;
         if lower.types[ty].class != Class::Void {
             let scalars = lower.count_scalars(ty)?;
-            result = Some((ty, lower.flow.declare(scalars as usize, Initial::Undefined)?));
+            result = Some(match self.values.retry.copies_large_values && lower.is_large(ty) {
+                true => lower.declare_private(ty, true)?,
+                false => Pointer::to_variables(ty, lower.flow.declare(scalars as usize, Initial::Undefined)?),
+            });
         }
         self.spend(function.variables + call.len())?;
         let variables = self.flow().declare(function.variables as usize, Initial::Undefined)?;
@@ -117,9 +120,7 @@ impl Body<'_, '_, '_> {
     pub(super) fn read_return(&mut self, instruction: Instruction) -> Result<Next> {
         match (instruction.opcode(), self.call.result) {
             (op::Return, None) => {}
-            (op::ReturnValue, Some((ty, first))) => {
-                memory::store_id(self.values, &Pointer::to_variables(ty, first), instruction.word(1))?
-            }
+            (op::ReturnValue, Some(result)) => memory::store_id(self.values, &result, instruction.word(1))?,
             _ => return Err(wrong_type(instruction.word(1))),
         }
         self.values.lower.flow.leave(self.call.scope);
@@ -133,8 +134,9 @@ impl Body<'_, '_, '_> {
         self.values.release(caller.mark);
         let lower = &mut self.values.lower;
         lower.flow.close_guards()?;
-        let result = self.call.result.map(|(ty, first)| lower.load(&Pointer::to_variables(ty, first))).transpose()?;
-        lower.flow.end_scope()?;
+        let place = self.call.result;
+        let result = place.filter(|place| !place.is_memory()).map(|place| lower.load(&place)).transpose()?;
+        let needs_guard = lower.flow.close_scope()?;
         (self.call, self.values.frame, self.at, self.block) = (caller.call, caller.frame, caller.at, caller.block);
         if !self.flow().is_reachable() {
             return Ok(Next::Resume);
@@ -142,6 +144,11 @@ impl Body<'_, '_, '_> {
         let instruction = self.module.instruction(self.at)?;
         if let Some(result) = result {
             self.values.define_value(instruction, result)?;
+        } else if let Some(large) = place {
+            self.values.define_unloaded(instruction.result(), large)?;
+        }
+        if needs_guard {
+            self.flow().guard()?;
         }
         self.at += instruction.len();
         Ok(Next::Run)

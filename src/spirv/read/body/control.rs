@@ -10,7 +10,7 @@ use spirv::LoopControl;
 
 use super::Body;
 use crate::error::{Error, Place, Result};
-use crate::ir::{LoopHints, Op, Scope, Stage, Type, Value};
+use crate::ir::{LoopHints, MOST_NESTED_GUARDS, Op, Scope, Stage, Type, Value};
 use crate::lower::{Pointer, STEPS_PER_BLOCK};
 use crate::spirv::read::ids::{Entry, Label, bad_id};
 use crate::spirv::read::instructions::{add_ending, memory};
@@ -64,10 +64,10 @@ pub(super) struct Construct {
     pub is_continued: bool,
     /// Whether an if or a case is in the IR, which it is not if its condition is constant.
     pub is_built: bool,
-    /// The word of an `OpSwitch`, how many of its targets have been read, and its selector.
+    /// The word of an `OpSwitch`, how many of its targets have been read, and its selector's type.
     pub at: u32,
     pub cases_read: u32,
-    pub selector: Value,
+    pub selector: Type,
 }
 
 const UNSTRUCTURED: Error = Error::invalid("a branch breaks the rules of structured control flow");
@@ -320,8 +320,27 @@ impl Body<'_, '_, '_> {
             .builder
             .ir
             .constant(condition)
-            .filter(|_| !self.values.retry().is_due)
+            .filter(|_| !self.values.retry.is_due)
             .map(|bits| bits != 0)
+    }
+
+    /// The target of a branch without a merge block that is to be an if of its own, with what follows after it and not
+    /// in its other arm. A break always is; a `continue` or the end of a case only where such arms would nest deeply.
+    fn early_exit(&mut self, targets: [u32; 2]) -> Result<Option<u32>> {
+        let exit = self.constructs.get(usize::from(self.innermost_loop()).wrapping_sub(1)).map(|inner| inner.merge);
+        let innermost = self.constructs.tail(self.call.depth).last_chunk::<MOST_NESTED_GUARDS>();
+        if exit.is_some_and(|exit| targets.contains(&exit)) {
+            return Ok(exit);
+        } else if innermost.is_some_and(|open| open.iter().all(|construct| construct.merge == 0)) {
+            for target in targets {
+                let claim = usize::from(self.label(target)?.claim);
+                let owner = self.constructs.get(claim.wrapping_sub(1));
+                if owner.is_some_and(|owner| matches!(owner.form, Form::LoopBody | Form::Switch)) {
+                    return Ok(Some(target));
+                }
+            }
+        }
+        Ok(None)
     }
 
     fn read_conditional(&mut self, instruction: Instruction, mut merge: u32) -> Result<Next> {
@@ -338,9 +357,9 @@ impl Body<'_, '_, '_> {
             return Ok(Next::Goto(if holds { if_true } else { if_false }));
         }
         self.flow().begin_if(condition)?;
-        let exit = self.constructs.get(usize::from(self.innermost_loop()).wrapping_sub(1)).map(|inner| inner.merge);
-        if let Some(exit) = exit.filter(|&exit| merge == 0 && (exit == if_true || exit == if_false)) {
-            // What follows a conditional break stays at the level of the loop.
+        if merge == 0
+            && let Some(exit) = self.early_exit([if_true, if_false])?
+        {
             if exit == if_false {
                 self.flow().begin_else()?;
             }

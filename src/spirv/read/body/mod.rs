@@ -68,7 +68,7 @@ impl<'r, 'a> Body<'_, 'r, 'a> {
         self.scan_functions()?;
         (self.at, self.values.builder().math) = (declared.first_function, self.math);
         self.read_blocks(declared.entry_function)?;
-        if self.values.retry().is_due { Ok(()) } else { self.values.lower.finish(scratch) }
+        if self.values.retry.is_due { Ok(()) } else { self.values.lower.finish(scratch) }
     }
 
     #[inline(never)]

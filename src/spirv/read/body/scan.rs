@@ -66,7 +66,7 @@ impl Body<'_, '_, '_> {
             }
             self.at += instruction.len();
         }
-        if self.values.retry().has_escapes {
+        if self.values.retry.has_escapes {
             self.scan_escapes(&mut function)?;
         }
         self.functions.push(function)

@@ -40,7 +40,8 @@ impl Body<'_, '_, '_> {
             return Err(Error::invalid("an OpSwitch has no OpSelectionMerge"));
         }
         let selector = self.values.integer(instruction.word(1))?;
-        let cases = Cases { instruction, selector: self.values.builder().ty(selector) };
+        let selector = self.values.builder().ty(selector);
+        let cases = Cases { instruction, selector };
         let claim =
             self.open(Construct { form: Form::Switch, merge, at: self.at, selector, ..Construct::default() })?;
         for case in 0..=cases.count() {
@@ -61,7 +62,7 @@ impl Body<'_, '_, '_> {
 
     fn begin_case(&mut self) -> Result<Next> {
         let (Construct { at, selector, merge, .. }, claim) = (*self.top(), self.constructs.len() as u16);
-        let cases = Cases { instruction: self.module.instruction(at)?, selector: self.values.builder().ty(selector) };
+        let cases = Cases { instruction: self.module.instruction(at)?, selector };
         loop {
             let top = self.top();
             let fallen_into = core::mem::take(&mut top.next);
@@ -77,15 +78,17 @@ impl Body<'_, '_, '_> {
             } else if owner == claim {
                 self.claim(target, 0)?;
             }
-            if self.flow().is_reachable() && self.enter_case(cases, selector, target, fallen_into != 0)? {
+            if self.flow().is_reachable() && self.enter_case(cases, target, fallen_into != 0)? {
                 return Ok(Next::Arrive(target));
             }
         }
     }
 
     /// Opens the if and the scope of a case, unless no lane can take it.
-    fn enter_case(&mut self, cases: Cases, selector: Value, target: u32, is_fallen_into: bool) -> Result<bool> {
+    fn enter_case(&mut self, cases: Cases, target: u32, is_fallen_into: bool) -> Result<bool> {
         self.spend(cases.count() as u32 / 4 + 1)?;
+        // An earlier case's guard may have closed the selector's region.
+        let selector = self.values.integer(cases.instruction.word(1))?;
         let mut condition = self.selects(cases, selector, target);
         if is_fallen_into {
             let falls = self.values.lower.flow.read(self.falls_through, Type::BOOL);

@@ -5,13 +5,18 @@ use crate::error::{Error, Result};
 use crate::ir::{Type, Value};
 use crate::lower::types::PAST_THE_END;
 use crate::lower::{Components, Rvalue, TypeId, splat};
+use crate::spirv::read::ids::{Kind, Operand};
 use crate::spirv::read::values::{Values, WRONG_RESULT, wrong_type};
 use crate::spirv::read::words::Instruction;
 
 const WRONG_PARTS: Error = Error::invalid("the parts of a composite do not add up to its type");
 
 pub(super) fn extract(values: &mut Values, instruction: Instruction) -> Result<()> {
-    let (result, whole) = (values.ids.ty(instruction.result_type())?, values.value(instruction.operand(0))?);
+    let (result, whole) = (values.ids.ty(instruction.result_type())?, values.operand(instruction.operand(0))?);
+    if whole.kind != Kind::Value {
+        return extract_from_memory(values, instruction);
+    }
+    let whole = whole.rvalue();
     let part = if whole.ty.is_vector() {
         let index = instruction.operand(1) as usize;
         if index >= whole.ty.shape.lanes() || instruction.operands_from(1).len() != 1 {
@@ -24,6 +29,20 @@ pub(super) fn extract(values: &mut Values, instruction: Instruction) -> Result<(
         let (ty, before) = values.lower.types.nested_part(whole.ty, instruction.operands_from(1))?;
         values.lower.part(whole, before, ty)
     };
+    values.define_value(instruction, part)
+}
+
+/// Loads just the part of a large value that is wanted.
+#[cold]
+fn extract_from_memory(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let (id, whole) = (instruction.operand(0), values.operand(instruction.operand(0))?);
+    let mut source = values.source_of(whole).ok_or(wrong_type(id))?;
+    let (ty, _) = values.lower.types.nested_part(whole.ty(), instruction.operands_from(1))?;
+    instruction.operands_from(1).try_for_each(|index| values.lower.step(&mut source, index))?;
+    if values.lower.suits_a_loop(&source) && source.ty.matches(ty) {
+        return values.define_unloaded(instruction.result(), source);
+    }
+    let part = values.load_as(id, &source, ty)?;
     values.define_value(instruction, part)
 }
 
@@ -122,7 +141,11 @@ pub(super) fn copy(values: &mut Values, instruction: Instruction) -> Result<()> 
 }
 
 pub(super) fn logical_copy(values: &mut Values, instruction: Instruction) -> Result<()> {
-    let (ty, original) = (values.ids.ty(instruction.result_type())?, values.value(instruction.operand(0))?);
+    let ty = values.ids.ty(instruction.result_type())?;
+    if let Some(number) = values.operand(instruction.operand(0))?.as_unloaded().filter(|_| values.lower.is_large(ty)) {
+        return values.define(instruction.result(), Operand::unloaded(ty, number));
+    }
+    let original = values.value(instruction.operand(0))?;
     let result = values.lower.retype(original, ty)?.ok_or(wrong_type(instruction.operand(0)))?;
     values.define_value(instruction, result)
 }

@@ -40,7 +40,8 @@ pub(in crate::spirv::read) fn private_variable(values: &mut Values, instruction:
 fn other_variable(values: &mut Values, instruction: Instruction, ty: TypeId, origin: u32) -> Result<()> {
     let (id, lower) = (instruction.result(), &mut values.lower);
     let mut pointer = if lower.types[ty].is_data() {
-        lower.declare_private(ty, values.ids.marks[origin].contains(Marks::INDEXED))?
+        let is_copied = values.retry.copies_large_values && lower.is_large(ty);
+        lower.declare_private(ty, is_copied || values.ids.marks[origin].contains(Marks::INDEXED))?
     } else if lower.types[lower.types.arrays(ty).innermost].class == Class::RayQuery {
         declare_ray_query(lower, ty)?
     } else {
@@ -141,6 +142,9 @@ fn other_load(values: &mut Values, instruction: Instruction) -> Result<()> {
         return Err(WRONG_RESULT);
     }
     apply_memory_operands(&mut pointer, instruction, 4);
+    if values.lower.suits_a_loop(&pointer) {
+        return values.define_unloaded(instruction.result(), pointer);
+    }
     let value = values.lower.load(&pointer)?;
     values.define_value(instruction, value)
 }
@@ -175,6 +179,9 @@ fn other_store(values: &mut Values, instruction: Instruction) -> Result<()> {
 /// Stores the value that `id` stands for.
 #[inline]
 pub(in crate::spirv::read) fn store_id(values: &mut Values, pointer: &Pointer, id: u32) -> Result<()> {
+    if values.lower.is_large(pointer.ty) {
+        return values.store_large(pointer, id);
+    }
     let value = values.value_of(id, pointer.ty)?;
     values.store(pointer, value)
 }
@@ -186,8 +193,11 @@ pub(super) fn copy(values: &mut Values, instruction: Instruction) -> Result<()> 
     }
     let next = apply_memory_operands(&mut target, instruction, 3);
     apply_memory_operands(&mut source, instruction, if next < instruction.words.len() { next } else { 3 });
+    if values.lower.suits_a_loop(&target) && values.lower.suits_a_loop(&source) {
+        return values.lower.copy_large(&target, &source);
+    }
     let value = values.lower.load(&source)?;
-    values.store(&target, value)
+    values.store_any(&target, value)
 }
 
 /// Takes in the memory operands that start at word `index`, and gives the word after them.

@@ -55,7 +55,7 @@ impl Values<'_, '_> {
     pub(super) fn hidden_operand(&mut self, id: u32, entry: Entry) -> Result<Operand> {
         match entry {
             Entry::Escaping(number) => self.recall(id, number),
-            Entry::Operand(operand) if matches!(operand.kind, Kind::Value | Kind::Pointer) => {
+            Entry::Operand(operand) if matches!(operand.kind, Kind::Value | Kind::Pointer | Kind::Unloaded) => {
                 let marks = self.ids.marks(id)?;
                 if !marks.contains(Marks::ESCAPES) {
                     marks.insert(Marks::ESCAPES);
@@ -89,8 +89,7 @@ impl Values<'_, '_> {
         };
         let (escape, first) = self.escape(id, number)?;
         if let Some(ty) = escape.ty {
-            let value =
-                if operand.kind == Kind::Value { operand.rvalue() } else { self.address_as_value(id, operand)? };
+            let value = if operand.kind == Kind::Value { operand.rvalue() } else { self.as_value(id, operand)? };
             return match value.ty.matches(ty) {
                 true => self.store(&Pointer::to_variables(ty, first), value),
                 false => Err(defined_twice(id)),

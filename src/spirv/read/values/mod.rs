@@ -5,6 +5,7 @@
 //! rest, see [`escapes`].
 
 mod escapes;
+mod large;
 mod pointers;
 
 use super::ids::{Entry, Ids, Kind, Marks, Operand, bad_id};
@@ -31,6 +32,10 @@ pub(super) struct Retry {
     pub is_due: bool,
     /// Some attempt has marked an id as escaping.
     pub has_escapes: bool,
+    /// Some attempt has failed after the flow closed guards early, which an id that cannot escape does not survive.
+    pub nests_guards: bool,
+    /// Some attempt has stored a large value scalar by scalar, so large variables are memory.
+    pub copies_large_values: bool,
 }
 
 /// A search for the instruction that makes a record: the last one that begins before that is there.
@@ -63,9 +68,10 @@ pub(super) struct Values<'r, 'a> {
     pub ids: Ids<'r>,
     pub frame: Frame,
     pub origin: Origin,
-    retry: Retry,
+    pub retry: Retry,
     pointers: List<'r, Pointer>,
     escapes: List<'r, escapes::Escape>,
+    unloaded: List<'r, large::Unloaded>,
     /// An operand on its way to or from a slow path. As an argument or a result it would be kept in memory on the quick
     /// path too.
     in_transit: Operand,
@@ -84,6 +90,7 @@ impl<'r, 'a> Values<'r, 'a> {
             retry,
             pointers,
             escapes,
+            unloaded: scratch.list(0)?,
             in_transit,
         })
     }
@@ -100,12 +107,7 @@ impl<'r, 'a> Values<'r, 'a> {
         }
     }
 
-    #[cfg_attr(not(small), inline(always))]
-    pub(super) fn retry(&self) -> Retry {
-        self.retry
-    }
-
-    /// Says that the variable in this slot of the ids must be memory.
+    /// Says that the variable or the large value in this slot of the ids must be memory of its own.
     pub(super) fn note_indexed(&mut self, slot: u32) {
         self.ids.marks[slot].insert(Marks::INDEXED);
         self.retry.is_due = true;
@@ -156,7 +158,7 @@ impl Values<'_, '_> {
             entry => self.hidden_operand(id, entry)?,
         };
         if must_be_value && operand.kind != Kind::Value {
-            operand = Operand::value(self.address_as_value(id, operand)?);
+            operand = Operand::value(self.as_value(id, operand)?);
         }
         self.in_transit = operand;
         Ok(())
