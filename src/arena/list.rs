@@ -95,10 +95,18 @@ impl<'s, T: Copy + Default> List<'s, T> {
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn push_reserved(&mut self, item: T) {
+        self.push_reserved_if(true, item);
+    }
+
+    /// The same if `is_wanted`, with no branch on that. There must be room either way.
+    #[cfg(feature = "r600")]
+    #[cfg_attr(not(small), inline(always))]
+    #[cfg_attr(debug_assertions, track_caller)]
+    pub(crate) fn push_reserved_if(&mut self, is_wanted: bool, item: T) {
         if self.room.len < self.room.capacity {
             // SAFETY: the place is within the capacity.
             unsafe { self.items().add(self.room.len).write(item) };
-            self.room.len += 1;
+            self.room.len += usize::from(is_wanted);
         } else {
             self.room.scratch.faults().note(Fault::FullList);
         }

@@ -1,5 +1,7 @@
 //! A fixed-length table whose indexing cannot panic.
 
+#[cfg(feature = "r600")]
+use core::hint::select_unpredictable;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::ptr::NonNull;
@@ -46,6 +48,20 @@ impl<'s, T: Copy> Table<'s, T> {
         Ok(Self { items, len, faults: scratch.faults(), memory: PhantomData })
     }
 
+    /// A table of what `make` gives for each of `sources`. Its spare item is `spare`.
+    #[cfg(feature = "r600")]
+    #[inline]
+    pub(crate) fn mapped<S>(scratch: Scratch<'s>, sources: &[S], spare: T, make: impl Fn(&S) -> T) -> Result<Self> {
+        let len = sources.len();
+        let items = scratch.take::<T>(len.saturating_add(1))?;
+        // SAFETY: `take` gave room for `len + 1` items.
+        unsafe {
+            sources.iter().enumerate().for_each(|(index, source)| items.add(index).write(make(source)));
+            items.add(len).write(spare);
+        }
+        Ok(Self { items, len, faults: scratch.faults(), memory: PhantomData })
+    }
+
     /// The same table, for a shorter time.
     #[cfg(feature = "spirv-read")]
     pub(crate) fn reborrow(&mut self) -> Table<'_, T> {
@@ -61,6 +77,15 @@ impl<'s, T: Copy> Table<'s, T> {
 }
 
 impl<T> Table<'_, T> {
+    /// The item at `index`, or the spare one past the end, with no branch and no fault. It is for an index that has
+    /// been checked before, and for which "past the end" means "none".
+    #[cfg(feature = "r600")]
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn or_spare(&mut self, index: usize) -> &mut T {
+        // SAFETY: the table owns `len + 1` initialised items.
+        unsafe { self.items.add(select_unpredictable(index < self.len, index, self.len)).as_mut() }
+    }
+
     #[cfg_attr(small, inline(never))]
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]

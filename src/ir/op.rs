@@ -1,6 +1,7 @@
 //! The one opcode table.
 //!
-//! An opcode's number is its row, and is part of the binary format: add rows at the end.
+//! An opcode's number is its row, and is part of the binary format: add rows at the end. The numbers that are left have
+//! hidden variants, so that any byte is an [`Op`] and reading one takes no test. The verifier refuses them.
 
 use bitflags::bitflags;
 
@@ -67,41 +68,39 @@ pub enum Shape {
 }
 
 macro_rules! opcodes {
-    ($($(#[$doc:meta])* $op:ident $name:literal $shape:ident $($traits:ident)*;)*) => {
+    ($($(#[$doc:meta])* $op:ident $name:literal $shape:ident $($traits:ident)*;)* [$($unused:ident)*]) => {
         /// What a record does. Operands are listed in brackets; `?` marks one that may be [`Value::NONE`](super::Value).
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, zerocopy::FromBytes)]
         #[repr(u8)]
         #[non_exhaustive]
-        pub enum Op { $($(#[$doc])* #[doc = concat!(" `", $name, "` in text.")] $op),* }
+        pub enum Op { $($(#[$doc])* #[doc = concat!(" `", $name, "` in text.")] $op,)* $(#[doc(hidden)] $unused,)* }
 
         impl Op {
             /// Every opcode, by number.
             pub const ALL: &[Op] = &[$(Op::$op),*];
 
-            /// An unknown number is `Nop`, which the verifier refuses.
             #[cfg_attr(not(small), inline(always))]
-            #[allow(non_upper_case_globals)]
             pub(crate) const fn from_byte(byte: u8) -> Op {
-                $(const $op: u8 = Op::$op as u8;)*
-                match byte { $($op => Op::$op,)* _ => Op::Nop }
+                zerocopy::transmute!(byte)
             }
 
             /// The name in text IR.
             pub const fn name(self) -> &'static str {
-                match self { $(Op::$op => $name),* }
+                match self { $(Op::$op => $name,)* _ => "?" }
             }
 
             /// The operand and result types.
             #[cfg_attr(not(small), inline(always))]
             pub(crate) const fn shape(self) -> Shape {
-                const SHAPES: &[Shape] = &[$(Shape::$shape),*];
+                const SHAPES: &[Shape; Op::NUMBERS] = &Op::table(&[$(Shape::$shape),*], Shape::Special);
                 SHAPES[self as usize]
             }
 
             /// What a pass must know about it.
             #[cfg_attr(not(small), inline(always))]
             pub(crate) const fn traits(self) -> Traits {
-                const TRAITS: &[Traits] = &[$(Traits::empty()$(.union(Traits::$traits))*),*];
+                const TRAITS: &[Traits; Op::NUMBERS] =
+                    &Op::table(&[$(Traits::empty()$(.union(Traits::$traits))*),*], Traits::empty());
                 TRAITS[self as usize]
             }
         }
@@ -109,6 +108,21 @@ macro_rules! opcodes {
 }
 
 impl Op {
+    /// The length of a table that any opcode can index.
+    pub(crate) const NUMBERS: usize = 1 << u8::BITS;
+
+    /// A column of the opcode table, with `unused` for the numbers that are left.
+    const fn table<T: Copy>(column: &[T], unused: T) -> [T; Op::NUMBERS] {
+        let mut table = [unused; Op::NUMBERS];
+        table.split_at_mut(column.len()).0.copy_from_slice(column);
+        table
+    }
+
+    /// Whether it has a row in the table.
+    pub(crate) const fn is_known(self) -> bool {
+        (self as usize) < Op::ALL.len()
+    }
+
     /// Whether it has this one trait.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) const fn is(self, one: Traits) -> bool {
@@ -372,4 +386,13 @@ opcodes! {
     Fma "fma" Special PURE FLOAT;
     /// (f32) -> f32: the nearest half float, or a zero if it is too small to be a normal one.
     QuantizeHalf "quantize_half" Special PURE SCALAR;
+
+    // A new row takes the place of the first of these.
+    [
+    X84 X85 X86 X87 X88 X89 X8A X8B X8C X8D X8E X8F X90 X91 X92 X93 X94 X95 X96 X97 X98 X99 X9A X9B X9C X9D X9E X9F
+    XA0 XA1 XA2 XA3 XA4 XA5 XA6 XA7 XA8 XA9 XAA XAB XAC XAD XAE XAF XB0 XB1 XB2 XB3 XB4 XB5 XB6 XB7 XB8 XB9 XBA XBB
+    XBC XBD XBE XBF XC0 XC1 XC2 XC3 XC4 XC5 XC6 XC7 XC8 XC9 XCA XCB XCC XCD XCE XCF XD0 XD1 XD2 XD3 XD4 XD5 XD6 XD7
+    XD8 XD9 XDA XDB XDC XDD XDE XDF XE0 XE1 XE2 XE3 XE4 XE5 XE6 XE7 XE8 XE9 XEA XEB XEC XED XEE XEF XF0 XF1 XF2 XF3
+    XF4 XF5 XF6 XF7 XF8 XF9 XFA XFB XFC XFD XFE XFF
+    ]
 }

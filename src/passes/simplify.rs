@@ -33,7 +33,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
         builder: Builder::new(cx.ir, scratch, cx.options.rewrites(), expected)?,
         regions: scratch.list(8)?,
         label: Value::ENTRY,
-        new_ops: [false; Op::ALL.len()],
+        new_ops: [false; Op::NUMBERS],
         refolds_loops: cx.refold == Refold::Loops,
         refolds_all: u32::from(cx.refold == Refold::All),
         removes_branches: cx.options.passes.contains(Passes::CLEAN_FLOW),
@@ -63,7 +63,7 @@ struct Walk<'b, 'a, 's> {
     /// The block whose phis are being visited.
     label: Value,
     /// By opcode, whether an instruction calls for the rules to be tried on it and on its users.
-    new_ops: [bool; Op::ALL.len()],
+    new_ops: [bool; Op::NUMBERS],
     refolds_loops: bool,
     /// How many reasons there are, such as open loops, to try the rules on every instruction.
     refolds_all: u32,

@@ -47,7 +47,7 @@ fn number(ir: &Ir, places: &mut Places) -> Result<()> {
 fn check_fields(ir: &Ir, value: Value, places: &mut Places) -> Result<()> {
     let record = &ir[value];
     let (op, count) = (record.op(), record.count());
-    require(!matches!(op, Op::Nop | Op::Forward), "the opcode is unknown, or marks a removed record")?;
+    require(op.is_known() && !matches!(op, Op::Nop | Op::Forward), "the opcode is unknown, or marks a removed record")?;
     let is_before_entry = places[value] < places[Value::ENTRY];
     require(op.is(Traits::GLOBAL) == is_before_entry, "constants and declarations, and nothing else, come first")?;
     let [first, .., length, last] = record.args;

@@ -125,12 +125,12 @@ fn may_gain(ir: &Ir, root: Value, private: impl Fn(Value) -> Op) -> bool {
 #[cfg_attr(not(small), inline(always))]
 fn family(record: &Record) -> Op {
     // By opcode, the family and the permissions that it takes. Every walk asks, and a match would be mispredicted.
-    const FAMILIES: &[(Op, FastMath); Op::ALL.len()] = &{
+    const FAMILIES: &[(Op, FastMath); Op::NUMBERS] = &{
         // Terms may cancel, which takes more than reassociation.
         let cancelling = PERMISSIONS.union(FastMath::FINITE);
-        let (mut families, mut at) = ([(Op::Nop, FastMath::empty()); Op::ALL.len()], 0);
+        let (mut families, mut at) = ([(Op::Nop, FastMath::empty()); Op::NUMBERS], 0);
         while at < families.len() {
-            families[at] = match Op::ALL[at] {
+            families[at] = match Op::from_byte(at as u8) {
                 op @ (Op::And | Op::Or | Op::Select) => (op, FastMath::empty()),
                 op @ (Op::FMul | Op::Dot) => (op, PERMISSIONS),
                 op @ (Op::FAdd | Op::FMin | Op::FMax) => (op, cancelling),

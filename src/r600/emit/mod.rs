@@ -174,6 +174,14 @@ impl<'s> Code<'s> {
         self.alu.top()
     }
 
+    pub fn next_slot(&self) -> usize {
+        self.alu.len()
+    }
+
+    pub fn slot_mut(&mut self, slot: usize) -> &mut [u32; 2] {
+        &mut self.alu[slot]
+    }
+
     /// Notes that operand number `source` of the next slot is a uniform, whose selector the clause's marker decides.
     #[cfg_attr(not(small), inline(always))]
     pub fn add_uniform(&mut self, source: u8, constant: Constant) -> Result<()> {

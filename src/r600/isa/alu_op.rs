@@ -33,7 +33,7 @@ impl Slots {
     /// Whether the operation takes more than one slot.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) const fn is_several(self) -> bool {
-        matches!(self, Self::Pair | Self::Three | Self::Four)
+        self as u8 > Self::Any as u8
     }
 }
 

@@ -159,6 +159,8 @@ bitflags! {
         const FOLLOWS = 1 << 3;
         /// A product that may be fused with a sum, or a comparison that may be fused with a select.
         const MAY_FUSE = 1 << 4;
+        /// It reads an array, a parameter, a token or AR, so it needs more of a group than a slot and read ports.
+        const HAS_SPECIAL_OPERAND = 1 << 5;
     }
 }
 
@@ -217,6 +219,18 @@ impl Node {
     #[inline(always)]
     pub fn index(&self) -> Src {
         self.src[3]
+    }
+
+    /// Whether it is an ALU operation that needs [`Flags::HAS_SPECIAL_OPERAND`].
+    pub fn has_special_operand(&self) -> bool {
+        let [first, _, third, index] = self.src;
+        let is_special = |alu: Alu| {
+            first.is_in_array()
+                || first.is_parameter()
+                || index != Src::NONE
+                || (third != Src::NONE && !alu.op.is_op3())
+        };
+        self.as_alu().is_some_and(is_special)
     }
 
     /// Whether it is one operation that may write any channel of any register.

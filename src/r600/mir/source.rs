@@ -6,21 +6,30 @@ use crate::r600::clauses::Constant;
 use crate::r600::isa::{BANK_SIZE, Field, GPR_COUNT, operand, sel};
 
 /// The low 13 bits are the hardware's operand field, so encoding is a mask. The rest says what is still to fill in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Src(u32);
+
+impl Default for Src {
+    #[inline(always)]
+    fn default() -> Src {
+        Src::NONE
+    }
+}
 
 const HARDWARE: Field = Field::new(0, 12);
 const ABS: Field = Field::new(13, 13);
-const CLASS: Field = Field::new(14, 15);
-const PAYLOAD: Field = Field::new(16, 31);
+const PAYLOAD: Field = Field::new(14, 29);
+const CLASS: Field = Field::new(30, 31);
+/// The class and the payload together.
+const NODE_INDEX: Field = Field::new(14, 31);
 const MODIFIERS: u32 = operand::NEG.mask() | ABS.mask();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
-    /// The selector is final: an inline constant, a parameter, or a channel of an array in registers.
-    Fixed,
     /// The result of a node.
     Node,
+    /// The selector is final: an inline constant, a parameter, or a channel of an array in registers.
+    Fixed,
     /// A uniform, by bank and index.
     Constant,
     /// An entry of the graph's literals.
@@ -29,7 +38,7 @@ pub enum Class {
 
 impl Src {
     /// An absent operand. No array starts at R0, so this is not part of one.
-    pub const NONE: Src = Src(0);
+    pub const NONE: Src = Src::fixed(0, Channel::X);
     pub const ZERO: Src = Src::fixed(sel::ZERO, Channel::X);
     pub const ONE: Src = Src::fixed(sel::ONE, Channel::X);
     pub const HALF: Src = Src::fixed(sel::HALF, Channel::X);
@@ -38,35 +47,41 @@ impl Src {
     pub const MINUS_ONE_INT: Src = Src::fixed(sel::MINUS_ONE_INT, Channel::X);
 
     pub const fn fixed(selector: u32, channel: Channel) -> Src {
-        Src(operand::SEL.put(selector) | operand::CHAN.put(channel.number()))
+        Src::new(Class::Fixed, selector, channel, 0)
+    }
+
+    #[inline(always)]
+    const fn new(class: Class, selector: u32, channel: Channel, payload: u32) -> Src {
+        Src(CLASS.put(class as u32)
+            | operand::SEL.put(selector)
+            | operand::CHAN.put(channel.number())
+            | PAYLOAD.put(payload))
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub fn node(node: NodeId) -> Src {
-        Src(CLASS.put(Class::Node as u32) | PAYLOAD.put(node.index() as u32))
+        Src::new(Class::Node, 0, Channel::X, node.index() as u32)
     }
 
     pub fn literal(literal: LiteralId) -> Src {
-        Src(sel::LITERAL | CLASS.put(Class::Literal as u32) | PAYLOAD.put(literal.index() as u32))
+        Src::new(Class::Literal, sel::LITERAL, Channel::X, literal.index() as u32)
     }
 
     /// Dword `dword` of a bank. The clause markers fill in its selector.
     pub const fn uniform(bank: u32, dword: u32) -> Src {
-        let place = PAYLOAD.put(bank * BANK_SIZE + dword / 4);
-        Src(Self::fixed(sel::KCACHE0, Channel::of_dword(dword)).0 | CLASS.put(Class::Constant as u32) | place)
+        Src::new(Class::Constant, sel::KCACHE0, Channel::of_dword(dword), bank * BANK_SIZE + dword / 4)
     }
 
     /// Dword `dword` of the constant file. To the scheduler's locks, all of the file is one line.
     pub const fn in_file(dword: u32) -> Src {
-        Src(Self::fixed(sel::CONSTANT_FILE | (dword / 4), Channel::of_dword(dword)).0
-            | CLASS.put(Class::Constant as u32))
+        Src::new(Class::Constant, sel::CONSTANT_FILE | (dword / 4), Channel::of_dword(dword), 0)
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub fn class(self) -> Class {
         match CLASS.get(self.0) {
-            0 => Class::Fixed,
-            1 => Class::Node,
+            0 => Class::Node,
+            1 => Class::Fixed,
             2 => Class::Constant,
             _ => Class::Literal,
         }
@@ -85,7 +100,31 @@ impl Src {
 
     #[cfg_attr(not(small), inline(always))]
     pub fn as_node(self) -> Option<NodeId> {
-        (self.0 & CLASS.mask() == CLASS.put(Class::Node as u32)).then(|| NodeId::new(self.payload().into()))
+        (self.class() == Class::Node).then(|| NodeId::new(self.node_index()))
+    }
+
+    /// The same with no branch: `NONE` for any other operand.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn node_or_none(self) -> NodeId {
+        core::hint::select_unpredictable(self.class() == Class::Node, NodeId::new(self.node_index()), NodeId::NONE)
+    }
+
+    /// The node's place in a table; for any other operand, a place past the end of every such table.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn node_index(self) -> usize {
+        NODE_INDEX.get(self.0) as usize
+    }
+
+    /// Whether it is a uniform or a literal.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn is_uniform_or_literal(self) -> bool {
+        self.class() as u32 >= Class::Constant as u32
+    }
+
+    /// Whether it is an interpolation parameter.
+    #[inline]
+    pub fn is_parameter(self) -> bool {
+        self.class() == Class::Fixed && self.selector() >= sel::PARAMETER
     }
 
     /// The node, if this is its result as it stands.
@@ -158,7 +197,7 @@ impl Src {
         Src(self.0 ^ operand::NEG.flag(negate))
     }
 
-    /// Calls `visit` with each node among `operands`. It is written out because this is the back end's hottest loop.
+    /// Calls `visit` with each node among `operands`.
     #[cfg_attr(not(small), inline(always))]
     pub fn for_each_node([a, b, c, d]: [Src; 4], mut visit: impl FnMut(NodeId)) {
         a.as_node().map(&mut visit);

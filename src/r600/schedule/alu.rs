@@ -64,11 +64,14 @@ impl Scheduler<'_, '_> {
             && (passed_over < PATIENCE || self.group.filled().is_empty())
         {
             at -= 1;
-            let id = self.region.node(self.region.ready[at]);
+            let priority = self.region.ready[at];
+            let id = self.region.node(priority);
             if is_pressure_high && self.adds_live_value(id) {
                 continue;
             }
-            match self.try_node(id, most_pressing) {
+            let outcome =
+                if priority.is_plain() { self.try_plain(id, priority, most_pressing) } else { self.try_any_node(id) };
+            match outcome {
                 Outcome::Placed => self.region.ready.remove(at),
                 Outcome::Skipped => passed_over += 1,
                 Outcome::Failed => passed_over += FAILURE_COST,
@@ -85,33 +88,22 @@ impl Scheduler<'_, '_> {
         (self.states[id].uses_left != 0 || node.has_any(Flags::LEADS)) && !frees_one
     }
 
-    /// The slots that an operation of one slot may take.
-    #[cfg_attr(not(small), inline(always))]
-    fn slots_for(&self, op: AluOp, slots: Slots) -> SlotSet {
-        let avoids_trans = op == AluOp::MuladdIeee && self.chip.has(Errata::MULADD_IN_TRANS);
-        if avoids_trans { SlotSet::VECTOR } else { SlotSet::from_bits_retain(slots.mask()) }
-    }
-
     /// The quick way, for a node that needs nothing but a slot.
     #[cfg_attr(not(small), inline(always))]
-    fn try_node(&mut self, id: NodeId, most_pressing: Priority) -> Outcome {
-        let node = &self.graph.nodes[id];
-        let Kind::Alu(alu) = node.kind else { return self.try_any_node(id) };
-        let slots = alu.op.slots(self.generation);
-        if node.has_any(Flags::LEADS) || node.index() != Src::NONE || node.overwrites.is_some() || slots.is_several() {
-            return self.try_any_node(id);
-        }
-        let slots = self.slots_for(alu.op, slots);
-        if slots == SlotSet::TRANS && self.group.filled().has(Slot::T) {
+    fn try_plain(&mut self, id: NodeId, priority: Priority, most_pressing: Priority) -> Outcome {
+        let (node, slots) = (&self.graph.nodes[id], priority.slots());
+        let Kind::Alu(alu) = node.kind else { return Outcome::Skipped };
+        if (slots - (self.group.filled() & SlotSet::TRANS)).is_empty() {
             return Outcome::Skipped;
-        } else if alu.next_term.is_some() && self.try_dot(id, most_pressing) {
+        } else if alu.next_term.is_some() && self.try_dot(id, priority, most_pressing) {
             return Outcome::Placed;
         }
-        let mut operation = self.operation_for(id, alu);
+        let mut operation = self.operation_for(id, node, alu);
         operation.slots = slots & (SlotSet::of(operation.channels) | SlotSet::TRANS);
-        let outcome = self.place_inline(&operation);
+        let outcome = self.place_plain(&operation);
         if outcome == Outcome::Placed {
-            self.finish(id, 1);
+            self.region.note_issued(priority, 1);
+            self.consume(operation.src);
         }
         outcome
     }
@@ -155,12 +147,12 @@ impl Scheduler<'_, '_> {
         } else if let Some(index) = index.filter(|&index| self.ar != index || self.group.has_any(Effects::LOADS_AR)) {
             return self.load_ar(id, index);
         }
-        let mut operation = Operation { effects, ..self.operation_for(id, alu) };
+        let mut operation = Operation { effects, ..self.operation_for(id, node, alu) };
         if matches!(slots, Slots::Three | Slots::Four) {
             return self.place_replicas(operation, slots);
         }
         let trans = if effects.contains(Effects::TESTS) { SlotSet::empty() } else { SlotSet::TRANS };
-        operation.slots = self.slots_for(alu.op, slots) & (SlotSet::of(operation.channels) | trans);
+        operation.slots = SlotSet::for_one(alu.op, slots, self.chip) & (SlotSet::of(operation.channels) | trans);
         let outcome = self.place(&operation);
         if outcome == Outcome::Placed {
             self.finish(id, 1);

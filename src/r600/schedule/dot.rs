@@ -34,9 +34,9 @@ impl Scheduler<'_, '_> {
     }
 
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn try_dot(&mut self, head: NodeId, most_pressing: Priority) -> bool {
+    pub(super) fn try_dot(&mut self, head: NodeId, priority: Priority, most_pressing: Priority) -> bool {
         self.group.assigned.items <= 3
-            && self.is_worth_a_dot(self.states[head].priority, 4, 0, most_pressing)
+            && self.is_worth_a_dot(priority, 4, 0, most_pressing)
             && self.next_step(head).is_some()
             && self.try_chain(head, most_pressing)
     }
@@ -104,7 +104,7 @@ impl Scheduler<'_, '_> {
     }
 
     fn place_dot(&mut self, chain: &Chain, last: NodeId, alu: Alu) -> Outcome {
-        let (whole, terms) = (self.operation_for(last, alu), chain.terms.len());
+        let (whole, terms) = (self.operation_for(last, &self.graph.nodes[last], alu), chain.terms.len());
         let run = |start: Channel| SlotSet::run(start, terms);
         let starts = if terms < 4 && self.may_be_short(alu) { whole.channels } else { Channels::empty() };
         let short = starts.each().filter(|&start| start as usize + terms <= 4 && self.can_clear(run(start)));

@@ -14,7 +14,8 @@ impl Scheduler<'_, '_> {
     #[cold]
     pub(super) fn may_overwrite_read(&self, write: &Node) -> bool {
         self.group.items().any(|reader| {
-            let reads_channel = reader.src[0].is_in_array() && write.channels.has(reader.src[0].channel());
+            let cell = reader.reads.src[0];
+            let reads_channel = cell.is_in_array() && write.channels.has(cell.channel());
             reads_channel && (reader.effects.contains(Effects::READS_AR) || write.index() != Src::NONE)
         })
     }
@@ -24,12 +25,11 @@ impl Scheduler<'_, '_> {
     #[cold]
     pub(super) fn hold_previous_scalar(&mut self) {
         for slot in self.group.filled().each() {
-            for state in self.group.item_in(slot).values.map(|value| self.states[value]) {
+            for state in self.group.item_in(slot).reads.src.map(|src| self.states[src.node_or_none()]) {
                 let is_previous_scalar = state.issued == self.forwarding && state.slot == Slot::T;
                 // An earlier slot may write that channel. Cemu does save channel x.
-                if is_previous_scalar && state.channel.is_some_and(|channel| (1..slot as u8).contains(&(channel as u8)))
-                {
-                    let span = &mut self.ranges.of[state.vreg].span;
+                if is_previous_scalar && (1..slot as u32).contains(&state.result.channel_or_four()) {
+                    let span = &mut self.ranges.of[state.result.vreg()].span;
                     span.end = span.end.max(self.now + 1);
                 }
             }

@@ -10,7 +10,7 @@ use super::pressure::Pressure;
 use super::slot::{Slot, SlotSet};
 use crate::bounded::Bounded;
 use crate::r600::isa::{AluOp, GROUP_LITERALS};
-use crate::r600::mir::{Channel, Channels, NodeId, Src, TupleId};
+use crate::r600::mir::{Channel, Channels, Modifiers, NodeId, TupleId};
 
 /// Five items and the next one, rounded up so that bounding an index is cheap.
 const ROOM: usize = 8;
@@ -30,19 +30,13 @@ bitflags::bitflags! {
 /// An operation in a group, with its operands resolved.
 #[derive(Clone, Copy)]
 pub(super) struct Item {
-    /// Without the swizzle, the result's channel, the registers and the constants' selectors.
-    pub words: [u32; 2],
     pub op: AluOp,
+    pub modifiers: Modifiers,
     pub effects: Effects,
-    /// The node whose result or effect it makes, if any.
+    /// The node whose result or effect it makes, if any, and the tuple of that node's virtual register.
     pub node: NodeId,
     pub tuple: TupleId,
-    pub src: [Src; 3],
-    /// The value that each operand reads, if any.
-    pub values: [NodeId; 3],
     pub reads: Reads,
-    /// One bit for each operand that is a uniform.
-    pub uniforms: u8,
     /// The channels that it may write.
     pub channels: Channels,
 }
@@ -80,16 +74,11 @@ pub(super) struct Group {
 /// The place of `value` among the first `len` of `values`, where it is added if there are fewer than `most`.
 #[cfg_attr(not(small), inline(always))]
 pub(super) fn place_among(values: &mut [u32; 4], len: &mut u8, most: u8, value: u32) -> Option<u8> {
-    let mut place = 0;
-    while place < *len {
-        if values[Bounded(place)] == value {
-            return Some(place);
-        }
-        place += 1;
-    }
+    let holds = |place: usize| u32::from(values[place] == value) << place;
+    let place = (holds(0) | holds(1) | holds(2) | holds(3) | 1 << (*len & 7)).trailing_zeros() as u8;
     (place < most).then(|| {
         values[Bounded(place)] = value;
-        *len += 1;
+        *len = (*len).max(place + 1);
         place
     })
 }
@@ -97,15 +86,12 @@ pub(super) fn place_among(values: &mut [u32; 4], len: &mut u8, most: u8, value: 
 impl Group {
     pub(super) fn new() -> Self {
         let item = Item {
-            words: [0; 2],
             op: AluOp::Nop,
+            modifiers: Modifiers::empty(),
             effects: Effects::empty(),
             node: NodeId::NONE,
             tuple: TupleId::NONE,
-            src: [Src::NONE; 3],
-            values: [NodeId::NONE; 3],
             reads: Reads::default(),
-            uniforms: 0,
             channels: Channels::empty(),
         };
         Self { items: [item; ROOM], literals: [0; GROUP_LITERALS], constants: [0; 4], assigned: Assignment::default() }
@@ -151,10 +137,6 @@ impl Group {
         slot.channel().unwrap_or(self.assigned.trans_channel)
     }
 
-    pub(super) fn first_item(&mut self) -> &mut Item {
-        &mut self.items[0]
-    }
-
     /// Where the item for [`Group::add_next`] is put together.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn next_item(&mut self) -> &mut Item {
@@ -172,10 +154,7 @@ impl Group {
         let free = (slots - self.filled()).channels();
         let is_added =
             if free.is_empty() { self.make_way(new, pressure) } else { self.put(new, Slot::of(pressure.least(free))) };
-        if is_added {
-            self.assigned.items += 1;
-            self.assigned.effects |= self.items[Bounded(new)].effects;
-        }
+        self.assigned.items += u8::from(is_added);
         is_added
     }
 
@@ -213,7 +192,8 @@ impl Group {
     }
 
     fn move_another_to_trans(&mut self, new: u8, pressure: &Pressure) -> bool {
-        let is_movable = |&slot: &Slot| self.alternatives(slot).has(Slot::T) && self.item_in(slot).reads.constants < 3;
+        let is_movable =
+            |&slot: &Slot| self.alternatives(slot).has(Slot::T) && self.item_in(slot).reads.constants() < 3;
         let wanted = self.assigned.allowed[Bounded(new)] & SlotSet::VECTOR;
         let Some(slot) = wanted.each().find(is_movable) else { return false };
         let other = self.assigned.item_in[slot];

@@ -106,16 +106,16 @@ impl<'s> LiveRanges<'s> {
         now: Time,
         clause: ClauseId,
         is_kept: bool,
-    ) -> Result<()> {
+    ) {
         let range = &mut self.of[vreg];
         range.needs_register |= is_kept;
         range.span.end = now + 1;
         if range.channel.replace(channel).is_some() {
             range.clause = ClauseId::NONE;
-            return Ok(());
+            return;
         }
         (range.span.start, range.clause) = (now, clause);
-        self.by_start.push(vreg)
+        self.by_start.push_reserved(vreg);
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -123,11 +123,9 @@ impl<'s> LiveRanges<'s> {
         let range = &mut self.of[vreg];
         range.needs_register = true;
         range.span.end = range.span.end.max(now);
-        if range.clause != clause || clause == ClauseId::NONE {
-            range.clause = ClauseId::NONE;
-            if range.span.start < self.loop_start {
-                self.keep_through_loop(vreg);
-            }
+        range.clause = core::hint::select_unpredictable(range.clause == clause, clause, ClauseId::NONE);
+        if range.span.start < self.loop_start {
+            self.keep_through_loop(vreg);
         }
     }
 

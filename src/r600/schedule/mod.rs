@@ -106,7 +106,7 @@ pub fn run<'s>(
         forwarding: NEVER,
         ar: NodeId::NONE,
         ar_user: NodeId::NONE,
-        pressure: Pressure::default(),
+        pressure: Pressure::NONE,
         is_writing: false,
     };
     scheduler.run()?;
@@ -123,7 +123,7 @@ impl Scheduler<'_, '_> {
         while id < graph.end() {
             let mut next = id.plus(1);
             match graph.nodes[id].kind {
-                Kind::Input => drop(self.define_outside_alu(id)?),
+                Kind::Input => _ = self.define_outside_alu(id),
                 Kind::Export(export) => self.export(id, export)?,
                 Kind::ClearValid(fetch) => self.clear_in_valid_pixels(id, fetch)?,
                 Kind::Barrier { waits_for_workgroup, waits_for_writes } => {
@@ -139,7 +139,7 @@ impl Scheduler<'_, '_> {
 
     /// Gives the node after the region.
     fn schedule_region(&mut self, first: NodeId) -> Result<NodeId> {
-        self.region.prepare(self.graph, &mut self.states, first, &self.limits, self.generation)?;
+        self.region.prepare(self.graph, &mut self.states, first, &self.limits, self.chip)?;
         if self.region.nodes.end == first {
             return Err(Error::internal("the scheduler has no rule for a node"));
         }
@@ -179,7 +179,7 @@ impl Scheduler<'_, '_> {
         self.tick()?;
         if is_loop {
             // A header's phi begins before its loop, also where the entering value is undefined.
-            self.define_phis(phis)?;
+            self.define_phis(phis);
         }
         self.tick()?;
         if mark == Mark::EndLoop {
@@ -189,9 +189,9 @@ impl Scheduler<'_, '_> {
         self.code.add_mark(mark, id)?;
         if is_loop {
             self.ranges.begin_loop(self.now)?;
-            phis.iter().for_each(|phi| self.ranges.keep_through_loop(self.states[phi].vreg));
+            phis.iter().for_each(|phi| self.ranges.keep_through_loop(self.states[phi].result.vreg()));
         } else if mark != Mark::If {
-            self.define_phis(phis)?;
+            self.define_phis(phis);
         }
         // Another path to here may have written, and not waited.
         self.is_writing = self.graph.has_writes;
@@ -199,8 +199,8 @@ impl Scheduler<'_, '_> {
         self.tick()
     }
 
-    fn define_phis(&mut self, phis: NodeRange) -> Result<()> {
-        phis.iter().try_for_each(|phi| self.define_outside_alu(phi).map(drop))
+    fn define_phis(&mut self, phis: NodeRange) {
+        phis.iter().for_each(|phi| _ = self.define_outside_alu(phi));
     }
 
     /// The channels that a virtual register may still take, and its tuple.
@@ -215,45 +215,57 @@ impl Scheduler<'_, '_> {
         (channels, owner.tuple)
     }
 
-    /// Notes that a node's result is written now, to `channel` of its virtual register. Its users may follow.
+    /// Notes that a node's result is written now, to `channel` of its virtual register, which is in `tuple`. Gives its
+    /// first edge to a user.
     #[cfg_attr(not(small), inline(always))]
-    fn define(&mut self, id: NodeId, channel: Channel, slot: Slot, clause: ClauseId, is_kept: bool) -> Result<()> {
+    fn define(
+        &mut self,
+        id: NodeId,
+        tuple: TupleId,
+        channel: Channel,
+        slot: Slot,
+        clause: ClauseId,
+        is_kept: bool,
+    ) -> u16 {
         let state = &mut self.states[id];
-        (state.issued, state.channel, state.slot) = (self.now, Some(channel), slot);
-        let (vreg, users) = (state.vreg, state.users);
-        if state.uses_left != 0 {
-            self.pressure.add(channel);
-        }
-        let tuple = self.graph.nodes[vreg.owner()].tuple;
-        if tuple.is_some() {
-            self.ranges.tuples[tuple].taken |= Channels::only(channel);
-        }
-        self.ranges.write(vreg, channel, self.now, clause, is_kept)?;
-        self.region.release_users(self.graph, &mut self.states, users)
+        (state.issued, state.result, state.slot) = (self.now, state.result.in_channel(channel), slot);
+        let (vreg, users) = (state.result.vreg(), state.users);
+        self.pressure.add_if(state.uses_left != 0, channel);
+        self.ranges.tuples[tuple].taken |= Channels::from_bits_retain(u8::from(tuple.is_some()) << channel.number());
+        self.ranges.write(vreg, channel, self.now, clause, is_kept);
+        users
     }
 
-    /// The same for an input, a phi or a fetched component, in the channel that suits best, which it gives.
-    fn define_outside_alu(&mut self, id: NodeId) -> Result<Channel> {
-        let channel = self.pressure.least(self.channels_of(self.states[id].vreg).0);
-        self.define(id, channel, Slot::X, ClauseId::NONE, true).map(|()| channel)
+    /// The same for what no slot makes, in the channel that suits best, which it gives.
+    #[inline(never)]
+    fn define_outside_alu(&mut self, id: NodeId) -> Channel {
+        let (channels, tuple) = self.channels_of(self.states[id].result.vreg());
+        let channel = self.pressure.least(channels);
+        self.define(id, tuple, channel, Slot::X, ClauseId::NONE, true);
+        channel
+    }
+
+    /// The same for a fetched component, whose users have waited for it.
+    fn define_fetched(&mut self, id: NodeId) -> Channel {
+        let (channel, users) = (self.define_outside_alu(id), self.states[id].users);
+        self.region.release_users(&mut self.states, users);
+        channel
     }
 
     /// Counts a node as issued, with the `slots` that it and its followers take, and its own operands as read.
-    #[cfg_attr(not(small), inline(always))]
+    #[inline(never)]
     fn finish(&mut self, id: NodeId, slots: u16) {
         self.region.note_issued(self.states[id].priority, slots);
         self.consume(self.graph.nodes[id].src);
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn consume(&mut self, operands: [Src; 4]) {
-        Src::for_each_node(operands, |used| {
-            let state = &mut self.states[used];
-            state.uses_left -= 1;
-            if state.uses_left == 0 {
-                self.pressure.remove(state.channel);
-            }
-        });
+    fn consume<const N: usize>(&mut self, operands: [Src; N]) {
+        for operand in operands {
+            let state = self.states.or_spare(operand.node_index());
+            state.uses_left = state.uses_left.wrapping_sub(1);
+            self.pressure.remove_if(state.uses_left == 0, state.result);
+        }
     }
 
     /// Whether whatever `node` overwrites has been written, and read by all but the node itself.

@@ -1,17 +1,14 @@
-//! Puts one operation in the group: resolves its operands, encodes what is known of it, and finds it a slot.
+//! Puts one operation in the group: resolves its operands, and finds it a slot. It is encoded only with its group.
+
+use core::hint::select_unpredictable;
 
 use super::Scheduler;
 use super::group::{Effects, Item, place_among};
-use super::ports::Reads;
+use super::ports::{Read, Reads};
 use super::slot::{Slot, SlotSet};
-use crate::arena::Id;
 use crate::r600::Generation;
-use crate::r600::isa::{AluOp, GROUP_LITERALS, alu0, alu1, operand, sel};
-use crate::r600::mir::{Alu, Channels, Class, MAX_NODES, Modifiers, NodeId, Src, TupleId, VirtualRegister};
-
-/// The operand that reads each slot's previous result.
-const FORWARDED: [u32; 5] =
-    [sel::PV, sel::PV | operand::CHAN.put(1), sel::PV | operand::CHAN.put(2), sel::PV | operand::CHAN.put(3), sel::PS];
+use crate::r600::isa::{AluOp, GROUP_LITERALS};
+use crate::r600::mir::{Alu, Channel, Channels, Class, Flags, Modifiers, Node, NodeId, Src, TupleId, VirtualRegister};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outcome {
@@ -58,22 +55,18 @@ impl Operation {
     }
 }
 
-/// What resolving the operands has found so far.
-#[derive(Default)]
-struct Resolved {
-    values: [NodeId; 3],
-    reads: Reads,
-    uniforms: u8,
-}
-
 impl Scheduler<'_, '_> {
     /// The operation that makes a node's result by `alu`, with no slots yet.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn operation_for(&self, id: NodeId, alu: Alu) -> Operation {
-        let node = &self.graph.nodes[id];
+    pub(super) fn operation_for(&self, id: NodeId, node: &Node, alu: Alu) -> Operation {
         let [a, b, c, _] = node.src;
-        let is_alone = node.vreg == VirtualRegister::of(id) && !node.tuple.is_some();
-        let (channels, tuple) = if is_alone { (node.channels, TupleId::NONE) } else { self.channels_of(node.vreg) };
+        // Most nodes have a virtual register of their own, which is not written yet.
+        let (channels, tuple) = if node.vreg == VirtualRegister::of(id) && !node.has_any(Flags::KEEP) {
+            let free = !self.ranges.tuples[node.tuple].taken;
+            (select_unpredictable(node.channels.is_all(), free, node.channels), node.tuple)
+        } else {
+            self.channels_of(node.vreg)
+        };
         Operation { modifiers: alu.modifiers, node: id, tuple, channels, ..Operation::new(alu.op, [a, b, c]) }
     }
 
@@ -94,94 +87,82 @@ impl Scheduler<'_, '_> {
     /// A failure leaves the group as it was, but may leave a lock.
     #[inline(never)]
     pub(super) fn place(&mut self, operation: &Operation) -> Outcome {
-        self.place_inline(operation)
-    }
-
-    #[cfg_attr(not(small), inline(always))]
-    pub(super) fn place_inline(&mut self, operation: &Operation) -> Outcome {
-        let assigned = &self.group.assigned;
-        let saved = (assigned.literals, assigned.constants, assigned.parameter);
-        let outcome = match self.prepare_item(operation) {
-            Ok(()) if self.group.add_next(operation.slots, &self.pressure) => return Outcome::Placed,
-            Ok(()) => Outcome::Failed,
-            Err(outcome) => outcome,
-        };
-        let assigned = &mut self.group.assigned;
-        (assigned.literals, assigned.constants, assigned.parameter) = saved;
+        let (mut operation, first) = (*operation, operation.src[0]);
+        if !operation.op.is_op3() {
+            // It may be a token.
+            operation.src[2] = Src::NONE;
+        }
+        let mut parameter = self.group.assigned.parameter;
+        if let Some(src) = operation.src[..2].iter().find(|src| src.is_parameter()) {
+            let own = src.selector() << 8 | operation.op as u32;
+            if parameter != 0 && parameter != own {
+                return Outcome::Skipped;
+            }
+            parameter = own;
+        }
+        let mut from = self.sources_of(operation.src);
+        if first.is_in_array() {
+            from[0] = Read::of_array(first);
+        }
+        let outcome = self.place_resolved(&operation, from);
+        if outcome == Outcome::Placed {
+            self.group.assigned.parameter = parameter;
+            self.group.assigned.effects |= operation.effects;
+        }
         outcome
     }
 
+    /// The same for an operation that has no effects, and no special operand.
     #[cfg_attr(not(small), inline(always))]
-    fn prepare_item(&mut self, operation: &Operation) -> Result<(), Outcome> {
-        let &Operation { op, modifiers, effects, node, tuple, src, channels, forbidden, .. } = operation;
-        let mut found = Resolved::default();
-        let first = self.resolve::<0>(op, src[0], &mut found)?;
-        let second = self.resolve::<1>(op, src[1], &mut found)?;
-        let fields = if op.is_op3() {
-            alu1::SRC2.put(self.resolve::<2>(op, src[2], &mut found)?)
-        } else {
-            alu1::SRC0_ABS.flag(src[0].is_absolute())
-                | alu1::SRC1_ABS.flag(src[1].is_absolute())
-                | alu1::WRITE.flag(node.is_some())
-                | if modifiers.scale() == 0 { 0 } else { alu1::OMOD.on(self.generation).put(modifiers.scale()) }
-        };
-        let word1 = fields | op.encode(self.generation) | alu1::CLAMP.flag(modifiers.contains(Modifiers::CLAMP));
-        let (words, Resolved { values, reads, uniforms }) =
-            ([alu0::SRC0.put(first) | alu0::SRC1.put(second), word1], found);
-        let reads = Reads { forbidden, ..reads };
-        *self.group.next_item() = Item { words, op, effects, node, tuple, src, values, reads, uniforms, channels };
-        Ok(())
+    pub(super) fn place_plain(&mut self, operation: &Operation) -> Outcome {
+        let from = self.sources_of(operation.src);
+        self.place_resolved(operation, from)
     }
 
-    /// The hardware's field for operand `N`, without its register or its lock's selector.
+    /// Where the operands that are nodes are read from.
     #[cfg_attr(not(small), inline(always))]
-    fn resolve<const N: usize>(&mut self, op: AluOp, src: Src, found: &mut Resolved) -> Result<u32, Outcome> {
-        let field = src.field();
-        if let Some(id) = src.as_node() {
-            let state = &self.states[id];
-            found.values[N] = id;
-            if state.issued == self.forwarding {
-                found.reads.forwarded |= 1 << N;
-                return Ok(field | FORWARDED[state.slot]);
-            }
-            let channel = state.channel.unwrap_or_default();
-            (found.reads.keys[N], found.reads.channels[N]) = (state.vreg.index() as u16, channel);
-            return Ok(field | operand::CHAN.put(channel.number()));
+    fn sources_of(&mut self, [a, b, c]: [Src; 3]) -> [Read; 3] {
+        let mut source = |src: Src| {
+            let state = self.states.or_spare(src.node_index());
+            select_unpredictable(state.issued == self.forwarding, Read::forwarded(state.slot), state.result)
+        };
+        [source(a), source(b), source(c)]
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn place_resolved(&mut self, operation: &Operation, from: [Read; 3]) -> Outcome {
+        let &Operation { op, modifiers, effects, node, tuple, src, channels, forbidden, slots } = operation;
+        let saved = (self.group.assigned.literals, self.group.assigned.constants);
+        let reads = Reads { src, from, forbidden };
+        *self.group.next_item() = Item { op, modifiers, effects, node, tuple, reads, channels };
+        let admitted = self.admit::<0>(src).and_then(|()| self.admit::<1>(src)).and_then(|()| self.admit::<2>(src));
+        let outcome = match admitted {
+            Ok(()) if self.group.add_next(slots, &self.pressure) => return Outcome::Placed,
+            Ok(()) => Outcome::Failed,
+            Err(outcome) => outcome,
+        };
+        (self.group.assigned.literals, self.group.assigned.constants) = saved;
+        outcome
+    }
+
+    /// If operand `N` of the next item is a literal or a uniform, finds it a place in the group.
+    #[cfg_attr(not(small), inline(always))]
+    fn admit<const N: usize>(&mut self, operands: [Src; 3]) -> Result<(), Outcome> {
+        let (src, assigned) = (operands[N], &mut self.group.assigned);
+        if !src.is_uniform_or_literal() {
+            return Ok(());
+        } else if src.class() == Class::Literal {
+            let value = self.graph.literals[src.literal_id()];
+            let place = place_among(&mut self.group.literals, &mut assigned.literals, GROUP_LITERALS as u8, value);
+            let channel = Channel::of_dword(place.ok_or(Outcome::Skipped)?.into());
+            self.group.next_item().reads.from[N] = Read::NOTHING.in_channel(channel);
+            return Ok(());
         }
-        let assigned = &mut self.group.assigned;
-        match src.class() {
-            _ if src == Src::NONE => return Ok(0),
-            Class::Literal => {
-                let value = self.graph.literals[src.literal_id()];
-                let place = place_among(&mut self.group.literals, &mut assigned.literals, GROUP_LITERALS as u8, value);
-                found.reads.constants += 1;
-                return Ok(field | operand::CHAN.put(place.ok_or(Outcome::Skipped)?.into()));
-            }
-            Class::Constant => {
-                // R600 reads any four scalars; later chips read two halves of a vec4.
-                let (by_halves, known) = (self.generation != Generation::R600, assigned.constants);
-                let most = if by_halves { 2 } else { 4 };
-                let place =
-                    place_among(&mut self.group.constants, &mut assigned.constants, most, src.constant_port(by_halves));
-                if place.ok_or(Outcome::Skipped)? >= known && !self.locks.try_add_constant(src.constant()) {
-                    return Err(Outcome::NeedsNewClause);
-                }
-                found.reads.constants += 1;
-                found.uniforms |= 1 << N;
-            }
-            _ if src.selector() >= sel::PARAMETER => {
-                let parameter = src.selector() << 8 | op as u32;
-                if assigned.parameter != 0 && assigned.parameter != parameter {
-                    return Err(Outcome::Skipped);
-                }
-                assigned.parameter = parameter;
-            }
-            _ if src.is_in_array() => {
-                let register = field & (operand::SEL.mask() | operand::REL.mask());
-                (found.reads.keys[N], found.reads.channels[N]) = (MAX_NODES as u16 + register as u16, src.channel());
-            }
-            _ => found.reads.constants += 1,
-        }
-        Ok(field)
+        // R600 reads any four scalars; later chips read two halves of a vec4.
+        let by_halves = self.generation != Generation::R600;
+        let most = if by_halves { 2 } else { 4 };
+        place_among(&mut self.group.constants, &mut assigned.constants, most, src.constant_port(by_halves))
+            .ok_or(Outcome::Skipped)?;
+        if self.locks.try_add_constant(src.constant()) { Ok(()) } else { Err(Outcome::NeedsNewClause) }
     }
 }

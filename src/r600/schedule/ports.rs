@@ -10,25 +10,96 @@
 //! channel y                                     and no fourth value in x can be read by this group.
 //! ```
 
+use super::slot::Slot;
+use crate::arena::Id;
 use crate::bounded::Bounded;
-use crate::r600::isa::{TRANS_READ_CYCLES, TRANS_SLOT, VECTOR_READ_CYCLES};
-use crate::r600::mir::{Channel, MAX_NODES, VirtualRegister};
+use crate::r600::isa::{Field, TRANS_READ_CYCLES, TRANS_SLOT, VECTOR_READ_CYCLES, operand, sel};
+use crate::r600::mir::{Channel, Class, MAX_NODES, Src, VirtualRegister};
 
 /// How many swizzles a search may try before the operation is left for another group.
 const SEARCH_BUDGET: u32 = 24;
 const ALL_CYCLES: u8 = 0b111;
 
+/// Where an operand is read from. The low bits are what that adds to its field in the instruction.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Read(u32);
+
+const FIELD: Field = Field::new(0, 11);
+/// The channel, or 4 if there is none.
+const CHANNEL_OR_FOUR: Field = Field::new(10, 12);
+/// What names the register: the number of a virtual register, or [`MAX_NODES`] plus an array's register, or 0 for none.
+const KEY: Field = Field::new(16, 31);
+
+impl Read {
+    pub(super) const NOTHING: Read = Read(CHANNEL_OR_FOUR.put(4));
+
+    #[inline(always)]
+    pub(super) fn unwritten(vreg: VirtualRegister) -> Read {
+        Read(KEY.put(vreg.index() as u32) | Read::NOTHING.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn in_channel(self, channel: Channel) -> Read {
+        Read(CHANNEL_OR_FOUR.replace(self.0, channel.number()))
+    }
+
+    pub(super) fn of_array(cell: Src) -> Read {
+        let register = cell.field() & (operand::SEL.mask() | operand::REL.mask());
+        Read(KEY.put(MAX_NODES as u32 + register)).in_channel(cell.channel())
+    }
+
+    /// PV or PS: what `slot` gave in the group before.
+    #[inline(always)]
+    pub(super) fn forwarded(slot: Slot) -> Read {
+        const fn vector(channel: u32) -> Read {
+            Read(sel::PV | operand::CHAN.put(channel))
+        }
+        const BY_SLOT: &[Read; 5] = &[vector(0), vector(1), vector(2), vector(3), Read(sel::PS)];
+        BY_SLOT[slot]
+    }
+
+    #[inline(always)]
+    fn is_forwarded(self) -> bool {
+        operand::SEL.is_set(self.0)
+    }
+
+    #[inline(always)]
+    pub(super) fn field(self) -> u32 {
+        FIELD.get(self.0)
+    }
+
+    #[inline(always)]
+    fn key(self) -> u16 {
+        KEY.get(self.0) as u16
+    }
+
+    #[inline(always)]
+    pub(super) fn vreg(self) -> VirtualRegister {
+        VirtualRegister::new(self.key().into())
+    }
+
+    #[inline(always)]
+    pub(super) fn is_of_vreg(self) -> bool {
+        (1..MAX_NODES).contains(&self.key().into())
+    }
+
+    /// Channel x if there is none.
+    #[inline(always)]
+    pub(super) fn channel(self) -> Channel {
+        Channel::of_dword(operand::CHAN.get(self.0))
+    }
+
+    #[inline(always)]
+    pub(super) fn channel_or_four(self) -> u32 {
+        CHANNEL_OR_FOUR.get(self.0)
+    }
+}
+
 /// What an operation asks of the ports.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Reads {
-    /// For each operand, what names its register, and its channel. The key is the number of a virtual register, or
-    /// [`MAX_NODES`] plus an array's register, or 0 if it is read from none.
-    pub keys: [u16; 3],
-    pub channels: [Channel; 3],
-    /// One bit for each operand that is PV or PS.
-    pub forwarded: u8,
-    /// How many operands are constants of any kind.
-    pub constants: u8,
+    pub src: [Src; 3],
+    pub from: [Read; 3],
     /// One bit for each swizzle that the operation forbids.
     pub forbidden: u8,
 }
@@ -57,16 +128,30 @@ const CYCLES: [[[u8; 3]; 8]; 2] = {
 pub(super) struct Ports([[u16; 4]; 4]);
 
 impl Reads {
-    #[cfg_attr(not(small), inline(always))]
-    pub(super) fn virtual_registers(&self) -> impl Iterator<Item = VirtualRegister> {
-        self.keys.into_iter().map(usize::from).filter(|key| (1..MAX_NODES).contains(key)).map(VirtualRegister::new)
+    /// How many operands are constants of any kind.
+    #[inline]
+    pub(super) fn constants(&self) -> u32 {
+        let is_constant = |at: usize| {
+            let src = self.src[at];
+            (src.class() != Class::Node) & (src != Src::NONE) & (self.from[at].key() == 0) & !src.is_parameter()
+        };
+        u32::from(is_constant(0)) + u32::from(is_constant(1)) + u32::from(is_constant(2))
     }
 
     /// In a vector slot, a second operand that equals the first rides along with it.
     #[cfg_attr(not(small), inline(always))]
     fn key(&self, operand: usize, is_trans: bool) -> u16 {
-        let rides = operand == 1 && !is_trans && self.keys[0] == self.keys[1] && self.channels[0] == self.channels[1];
-        if rides { 0 } else { self.keys[Bounded(operand)] }
+        let rides = operand == 1 && !is_trans && self.from[0] == self.from[1];
+        core::hint::select_unpredictable(rides, 0, self.from[Bounded(operand)].key())
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn channel(&self, operand: usize) -> Channel {
+        self.from[Bounded(operand)].channel()
+    }
+
+    fn needs_no_port(&self) -> bool {
+        self.from[0].key() | self.from[1].key() | self.from[2].key() == 0
     }
 }
 
@@ -75,24 +160,25 @@ impl Ports {
     #[cfg_attr(not(small), inline(always))]
     fn options(&self, reads: &Reads, is_trans: bool) -> (u8, u8) {
         // Slot t reads its constants first, and its other operands only afterwards.
-        let late = if is_trans { ALL_CYCLES << reads.constants.min(3) & ALL_CYCLES } else { ALL_CYCLES };
+        let constants = if is_trans { reads.constants() } else { 0 };
+        let late = ALL_CYCLES << constants & ALL_CYCLES;
         let table = &SWIZZLES[usize::from(is_trans)];
         let mut fitting = table[0][usize::from(ALL_CYCLES)] & !reads.forbidden;
         let mut sharing = fitting;
         for (operand, by_cycles) in table.iter().enumerate() {
             let key = reads.key(operand, is_trans);
             if key != 0 {
-                let [a, b, c, _] = self.0[reads.channels[Bounded(operand)]];
+                let [a, b, c, _] = self.0[reads.channel(operand)];
                 let holding = |wanted| u8::from(a == wanted) | u8::from(b == wanted) << 1 | u8::from(c == wanted) << 2;
                 let same = holding(key);
                 fitting &= by_cycles[usize::from((same | holding(0)) & late & 7)];
                 sharing &= by_cycles[usize::from(if same != 0 { same & 7 } else { ALL_CYCLES })];
-            } else if reads.forwarded >> operand & 1 != 0 {
+            } else if reads.from[Bounded(operand)].is_forwarded() {
                 fitting &= by_cycles[Bounded(late)];
             }
         }
         if is_trans {
-            fitting &= if reads.constants > 2 { 0 } else { !clashing_with_itself(reads) };
+            fitting &= if constants > 2 { 0 } else { !clashing_with_itself(reads) };
         }
         (fitting, fitting & sharing)
     }
@@ -101,9 +187,8 @@ impl Ports {
     fn take(&mut self, reads: &Reads, is_trans: bool, swizzle: u8) {
         let cycles = CYCLES[usize::from(is_trans)][Bounded(swizzle)];
         for (operand, cycle) in cycles.into_iter().enumerate() {
-            // An operand that needs no port takes the spare one.
-            let key = reads.key(operand, is_trans);
-            self.0[reads.channels[Bounded(operand)]][Bounded(if key != 0 { cycle } else { 3 })] = key;
+            // The port is free or has this key, and an operand that needs none adds nothing.
+            self.0[reads.channel(operand)][Bounded(cycle)] |= reads.key(operand, is_trans);
         }
     }
 
@@ -112,23 +197,24 @@ impl Ports {
     pub(super) fn add(&mut self, reads: &Reads, is_trans: bool) -> Option<u8> {
         // Most operations fit with the first swizzle that they allow.
         let first = (!reads.forbidden).trailing_zeros() as u8;
-        if !is_trans && (reads.keys == [0; 3] || self.try_take(reads, first)) {
-            return Some(first);
-        }
-        self.search(reads, is_trans)
+        let is_taken = match first {
+            _ if is_trans => false,
+            0 => self.try_take(reads, 0),
+            _ => self.try_take(reads, first),
+        };
+        if is_taken { Some(first) } else { self.search(reads, is_trans) }
     }
 
     #[cfg_attr(not(small), inline(always))]
     fn try_take(&mut self, reads: &Reads, swizzle: u8) -> bool {
         let cycles = CYCLES[0][Bounded(swizzle)];
-        let fits = |operand: usize| {
-            let (key, held) = (
-                reads.keys[Bounded(operand)],
-                self.0[reads.channels[Bounded(operand)]][Bounded(cycles[Bounded(operand)])],
-            );
-            key == 0 || held == 0 || held == key
+        // Zero if the operand needs no port, or the port is free, or it holds the same register.
+        let clash = |operand: usize| {
+            let key = u64::from(reads.from[operand].key());
+            let held = u64::from(self.0[reads.channel(operand)][Bounded(cycles[operand])]);
+            key * held * (key ^ held)
         };
-        let all_fit = fits(0) && fits(1) && fits(2);
+        let all_fit = clash(0) | clash(1) | clash(2) == 0;
         if all_fit {
             self.take(reads, false, swizzle);
         }
@@ -164,7 +250,7 @@ impl Ports {
                 continue;
             }
             let swizzle = if left & sharing != 0 { left & sharing } else { left }.trailing_zeros() as u8;
-            untried[level] = if reads.keys == [0; 3] { 0 } else { left & !(1 << swizzle) };
+            untried[level] = if reads.needs_no_port() { 0 } else { left & !(1 << swizzle) };
             ports.take(reads, is_trans, swizzle);
             (swizzles[Bounded(slot)], before[level + 1]) = (swizzle, ports);
             (level, is_new) = (level + 1, true);
@@ -175,7 +261,7 @@ impl Ports {
     /// No channel can read more than three registers, whatever the swizzles.
     fn has_enough(slots: &[Reads; 5]) -> bool {
         let mut seen = [[0u16; 3]; 4];
-        let mut reads = slots.iter().flat_map(|reads| reads.keys.into_iter().zip(reads.channels));
+        let mut reads = slots.iter().flat_map(|reads| reads.from.map(|read| (read.key(), read.channel())));
         reads.all(|(key, channel)| {
             key == 0
                 || seen[channel].iter_mut().find(|seen| **seen == key || **seen == 0).map(|seen| *seen = key).is_some()
@@ -188,11 +274,8 @@ fn clashing_with_itself(reads: &Reads) -> u8 {
     let mut clashing = 0;
     for operand in 0..3 {
         let (a, b) = (operand % 3, (operand + 1) % 3);
-        if reads.keys[a] != 0
-            && reads.keys[b] != 0
-            && reads.keys[a] != reads.keys[b]
-            && reads.channels[a] == reads.channels[b]
-        {
+        let keys = [reads.from[a].key(), reads.from[b].key()];
+        if keys[0] != 0 && keys[1] != 0 && keys[0] != keys[1] && reads.channel(a) == reads.channel(b) {
             let (a, b) = (&SWIZZLES[1][a], &SWIZZLES[1][b]);
             clashing |= a[1] & b[1] | a[2] & b[2] | a[4] & b[4];
         }

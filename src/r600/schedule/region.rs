@@ -1,12 +1,13 @@
 //! A region: a bounded run of straight-line nodes that are scheduled together, with their priorities and edges.
 
 use super::Limits;
-use super::state::{PENDING, START, States};
+use super::slot::SlotSet;
+use super::state::{PENDING, START, State, States};
 use crate::arena::{Id, List, Scratch};
 use crate::error::Result;
-use crate::r600::Generation;
+use crate::r600::Chip;
 use crate::r600::isa::{Field, Slots};
-use crate::r600::mir::{Flags, Graph, Issue, Kind, NodeId, NodeRange, Src};
+use crate::r600::mir::{Flags, Graph, Issue, Kind, Node, NodeId, NodeRange, Src};
 
 /// The most nodes in a region, but for those that cannot be parted from the last. It bounds the ready lists.
 pub const MAX_REGION: usize = 960;
@@ -14,8 +15,12 @@ pub const MAX_REGION: usize = 960;
 // A priority, from the most weighty: how many fetch clauses must follow, how much ALU work before the next of
 // them, and how early the node stands.
 const DEPTH: Field = Field::new(27, 31);
-const HEIGHT: Field = Field::new(10, 26);
-const EARLINESS: Field = Field::new(0, 9);
+const HEIGHT: Field = Field::new(13, 26);
+const EARLINESS: Field = Field::new(3, 12);
+// No two nodes are equally early, so the bits below do not change the order.
+const IS_TRANSFER: Field = Field::new(2, 2);
+/// For a plain node, whether it may take a vector slot, and whether t. For any other, zero.
+const SLOTS: Field = Field::new(0, 1);
 const DEPTHS: usize = DEPTH.max() as usize + 1;
 
 /// Heights count eighths of a group.
@@ -38,6 +43,19 @@ impl Priority {
 
     pub(super) fn height(self) -> u32 {
         HEIGHT.get(self.0)
+    }
+
+    /// Whether the node is one ALU operation that needs nothing but a slot, ports and constants.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn is_plain(self) -> bool {
+        SLOTS.is_set(self.0)
+    }
+
+    /// The slots that a plain node may take.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn slots(self) -> SlotSet {
+        const SETS: &[SlotSet; 4] = &[SlotSet::empty(), SlotSet::VECTOR, SlotSet::TRANS, SlotSet::all()];
+        SETS[SLOTS.get(self.0) as usize]
     }
 }
 
@@ -87,7 +105,7 @@ impl<'s> Region<'s> {
         Ok(Self {
             nodes: NodeRange::EMPTY,
             edges: scratch.list(most + most / 2)?,
-            ready: scratch.list(most / 2)?,
+            ready: scratch.list(most)?,
             ready_transfers: scratch.list(4)?,
             left: 0,
             slots_left: [0; DEPTHS],
@@ -108,26 +126,42 @@ impl<'s> Region<'s> {
         states: &mut States,
         first: NodeId,
         limits: &Limits,
-        generation: Generation,
+        chip: Chip,
     ) -> Result<()> {
         self.nodes = first.until(end_of(graph, first, limits));
         self.edges.clear();
         // What the followers add to their leader, whose turn comes straight after theirs.
-        let (mut count, mut is_used, mut of_users) = (0, false, Priority::default());
-        for id in self.nodes.iter().rev() {
-            let (node, state) = (&graph.nodes[id], &states[id]);
-            if state.issued != PENDING {
+        let (mut count, mut is_used, mut of_users, mut transfers) = (0, false, Priority::default(), 0);
+        let nodes = graph.nodes.get(first.index()..self.nodes.end.index()).unwrap_or_default();
+        self.ready.reserve(nodes.len())?;
+        for (place, node) in nodes.iter().enumerate().rev() {
+            let id = first.plus(place as u16);
+            let State { issued, priority, uses_left, .. } = states[id];
+            let earliness = EARLINESS.put(EARLINESS.max().wrapping_sub(place as u32));
+            if count == 0
+                && uses_left != 0
+                && let Some(slots) = plain_slots(node, chip)
+            {
+                let own = if slots == SlotSet::TRANS { TRANS_HEIGHT } else { GROUP_HEIGHT };
+                let ([a, b, c, _], priority) = (node.src, self.above(priority, own, 1));
+                self.edges.reserve(3)?;
+                let waiting = self.add_edges(states, id, [a, b, c], priority);
+                // Slots w and t say it all.
+                self.add_leader(states, id, Priority(priority.0 | earliness | u32::from(slots.bits() >> 3)), waiting);
+                continue;
+            } else if issued != PENDING {
                 continue;
             }
-            (count, of_users) = (count + 1, of_users.max(state.priority));
-            is_used |= state.uses_left != 0 || node.has_any(Flags::KEEP);
+            (count, of_users) = (count + 1, of_users.max(priority));
+            is_used |= uses_left != 0 || node.has_any(Flags::KEEP);
             if node.has_any(Flags::FOLLOWS) {
                 continue;
             }
             let members = id.until(id.plus(count));
             if is_used {
-                let priority = self.priority_for(node.kind, of_users, count, generation);
-                self.add_leader(graph, states, members, priority)?;
+                transfers += usize::from(node.kind.issue() == Issue::Transfer);
+                self.ready_transfers.reserve(transfers)?;
+                self.add_any_leader(graph, states, members, of_users, earliness, chip)?;
             } else {
                 members.iter().for_each(|member| drop_unused(graph, states, member));
             }
@@ -136,74 +170,100 @@ impl<'s> Region<'s> {
         Ok(())
     }
 
-    /// The priority of a node that is issued as `count`, itself included. It also counts their slots.
+    /// The priority of an ALU node that takes `slots`, which it counts, and is `own` higher than its users.
     #[cfg_attr(not(small), inline(always))]
-    fn priority_for(&mut self, kind: Kind, of_users: Priority, count: u16, generation: Generation) -> Priority {
-        let Issue::InGroup(op) = kind.issue() else {
-            return Priority(DEPTH.put((DEPTH.get(of_users.0) + 1).min(DEPTH.max())));
-        };
-        let (own, slots) = match op.slots(generation) {
-            Slots::Trans => (TRANS_HEIGHT, 1),
-            Slots::Three => (TRANS_HEIGHT, 3),
-            Slots::Four => (GROUP_HEIGHT, 4),
-            _ => (GROUP_HEIGHT, count),
-        };
+    fn above(&mut self, of_users: Priority, own: u32, slots: u16) -> Priority {
         let later_slots = &mut self.slots_left[of_users.depth()];
         let height = (of_users.height() + own).max(u32::from(*later_slots) * HEIGHT_OF_FOUR_SLOTS / 4);
         *later_slots += slots;
         Priority(HEIGHT.replace(of_users.0, height))
     }
 
-    #[cfg_attr(not(small), inline(always))]
-    fn add_leader(&mut self, graph: &Graph, states: &mut States, members: NodeRange, priority: Priority) -> Result<()> {
-        let (id, edges_before) = (members.start, self.edges.len());
+    #[inline(never)]
+    fn add_any_leader(
+        &mut self,
+        graph: &Graph,
+        states: &mut States,
+        members: NodeRange,
+        of_users: Priority,
+        earliness: u32,
+        chip: Chip,
+    ) -> Result<()> {
+        let (id, node) = (members.start, &graph.nodes[members.start]);
+        let (priority, class) = match node.kind.issue() {
+            Issue::InGroup(op) => {
+                let (own, slots) = match op.slots(chip.generation()) {
+                    Slots::Trans => (TRANS_HEIGHT, 1),
+                    Slots::Three => (TRANS_HEIGHT, 3),
+                    Slots::Four => (GROUP_HEIGHT, 4),
+                    _ => (GROUP_HEIGHT, members.len()),
+                };
+                (self.above(of_users, own, slots), plain_slots(node, chip).map_or(0, |slots| slots.bits() >> 3).into())
+            }
+            _ => (Priority(DEPTH.put((DEPTH.get(of_users.0) + 1).min(DEPTH.max()))), IS_TRANSFER.mask()),
+        };
         self.edges.reserve(4 * usize::from(members.len()))?;
-        for member in members.iter() {
-            Src::for_each_node(graph.nodes[member].src, |used| {
-                let state = &mut states[used];
-                if state.issued == PENDING {
-                    state.priority = state.priority.max(priority);
-                    self.edges.push_reserved(Edge { user: id, next: state.users });
-                    state.users = self.edges.len() as u16;
-                }
-            });
-        }
-        let (kind, state) = (graph.nodes[id].kind, &mut states[id]);
+        let waiting = members.iter().map(|member| self.add_edges(states, id, graph.nodes[member].src, priority)).sum();
         // What must come last is looked at last.
-        let urgency = if matches!(kind, Kind::Test(_)) { 0 } else { priority.0 };
-        let place = self.nodes.start.until(id).len();
-        state.priority = Priority(urgency | EARLINESS.put(EARLINESS.max().wrapping_sub(place.into())));
-        state.waiting = (self.edges.len() - edges_before) as u16;
+        let urgency = if matches!(node.kind, Kind::Test(_)) { 0 } else { priority.0 };
+        self.add_leader(states, id, Priority(urgency | earliness | class), waiting);
+        Ok(())
+    }
+
+    /// Makes `user` wait for those of `operands` that are pending, and says how many they are. The edges have room.
+    #[cfg_attr(not(small), inline(always))]
+    fn add_edges<const N: usize>(
+        &mut self,
+        states: &mut States,
+        user: NodeId,
+        operands: [Src; N],
+        priority: Priority,
+    ) -> u8 {
+        let before = self.edges.len();
+        for operand in operands {
+            // Nothing asks for the priority or the users of what is not pending, so they too may be changed.
+            let state = states.or_spare(operand.node_index());
+            self.edges.push_reserved_if(state.issued == PENDING, Edge { user, next: state.users });
+            (state.priority, state.users) = (state.priority.max(priority), self.edges.len() as u16);
+        }
+        (self.edges.len() - before) as u8
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn add_leader(&mut self, states: &mut States, id: NodeId, priority: Priority, waiting: u8) {
+        let state = &mut states[id];
+        (state.priority, state.waiting) = (priority, waiting);
         self.left += 1;
-        if state.waiting == 0 { self.make_ready(kind, state.priority) } else { Ok(()) }
+        if waiting == 0 {
+            self.make_ready(priority);
+        }
     }
 
     /// A step of an insertion sort: what has just become ready tends to belong near the end.
     #[cfg_attr(not(small), inline(always))]
-    fn make_ready(&mut self, kind: Kind, priority: Priority) -> Result<()> {
-        let list = if matches!(kind.issue(), Issue::InGroup(_)) { &mut self.ready } else { &mut self.ready_transfers };
-        list.push(priority)?;
+    fn make_ready(&mut self, priority: Priority) {
+        let list = if IS_TRANSFER.is_set(priority.0) { &mut self.ready_transfers } else { &mut self.ready };
+        list.push_reserved(priority);
         let mut from_the_end = list.iter_mut().rev();
-        let Some(mut place) = from_the_end.next() else { return Ok(()) };
+        let Some(mut place) = from_the_end.next() else { return };
         for earlier in from_the_end.take_while(|earlier| **earlier > priority) {
-            core::mem::swap(place, earlier);
+            *place = *earlier;
             place = earlier;
         }
-        Ok(())
+        *place = priority;
     }
 
     /// The result of a node is there: the users on its list of edges have one thing less to wait for.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn release_users(&mut self, graph: &Graph, states: &mut States, mut edge: u16) -> Result<()> {
+    pub(super) fn release_users(&mut self, states: &mut States, mut edge: u16) {
         while let Some(&Edge { user, next }) = self.edges.get(usize::from(edge).wrapping_sub(1)) {
             let state = &mut states[user];
             state.waiting = state.waiting.wrapping_sub(1);
             if state.waiting == 0 {
-                self.make_ready(graph.nodes[user].kind, state.priority)?;
+                self.make_ready(state.priority);
             }
             edge = next;
         }
-        Ok(())
     }
 
     /// Counts a node, which takes `slots` with its followers, as issued.
@@ -213,6 +273,17 @@ impl<'s> Region<'s> {
         *left = left.saturating_sub(slots);
         self.left -= 1;
     }
+}
+
+/// The slots that a node may take, if it is [plain](Priority::is_plain).
+#[cfg_attr(not(small), inline(always))]
+fn plain_slots(node: &Node, chip: Chip) -> Option<SlotSet> {
+    let op = node.as_alu()?.op;
+    let slots = op.slots(chip.generation());
+    let is_special = node.has_any(Flags::LEADS | Flags::FOLLOWS | Flags::HAS_SPECIAL_OPERAND)
+        | node.overwrites.is_some()
+        | slots.is_several();
+    (!is_special).then(|| SlotSet::for_one(op, slots, chip))
 }
 
 fn drop_unused(graph: &Graph, states: &mut States, id: NodeId) {

@@ -1,6 +1,8 @@
 //! The five slots of an ALU group.
 
+use crate::r600::isa::{AluOp, Slots};
 use crate::r600::mir::{Channel, Channels};
+use crate::r600::{Chip, Errata};
 
 /// An operation in a vector slot writes that slot's channel. One in t may write any.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,6 +69,13 @@ impl SlotSet {
     #[inline(always)]
     pub(super) fn of(channels: Channels) -> SlotSet {
         SlotSet::from_bits_retain(channels.bits())
+    }
+
+    /// Those that an operation of one slot may take on `chip`, if its generation gives it `slots`.
+    #[inline(always)]
+    pub(super) fn for_one(op: AluOp, slots: Slots, chip: Chip) -> SlotSet {
+        let avoids_trans = chip.has(Errata::MULADD_IN_TRANS) && op == AluOp::MuladdIeee;
+        if avoids_trans { SlotSet::VECTOR } else { SlotSet::from_bits_retain(slots.mask()) }
     }
 
     /// `count` slots side by side, from that of `first` on.

@@ -49,7 +49,7 @@ impl Scheduler<'_, '_> {
                     self.fetch(member, fetch, end)?;
                 }
             }
-            self.finish_transfer(id)?;
+            self.finish_transfer(id);
         }
         self.code.end_fetch_clause(clause.mode).map(|()| true)
     }
@@ -98,8 +98,8 @@ impl Scheduler<'_, '_> {
         let mut selects = [swizzle::MASKED as u8; 4];
         for (select, &operand) in selects.iter_mut().zip(operands) {
             if let Some(used) = operand.as_node() {
-                self.ranges.read(self.states[used].vreg, self.now, ClauseId::NONE);
-                *select = self.states[used].channel.unwrap_or_default() as u8;
+                self.ranges.read(self.states[used].result.vreg(), self.now, ClauseId::NONE);
+                *select = self.states[used].result.channel() as u8;
             } else if operand != Src::NONE {
                 *select = if operand == Src::ONE { swizzle::ONE } else { swizzle::ZERO } as u8;
             }
@@ -108,14 +108,14 @@ impl Scheduler<'_, '_> {
     }
 
     /// Defines `results`. Gives the component that each channel takes.
-    fn write_results(&mut self, results: NodeRange) -> Result<[u8; 4]> {
+    fn write_results(&mut self, results: NodeRange) -> [u8; 4] {
         let mut selects = [swizzle::MASKED as u8; 4];
         for result in results.iter() {
             if let Kind::Result { component } = self.graph.nodes[result].kind {
-                selects[self.define_outside_alu(result)?] = component;
+                selects[self.define_fetched(result)] = component;
             }
         }
-        Ok(selects)
+        selects
     }
 
     fn fetch(&mut self, id: NodeId, fetch: Fetch, clause_end: u16) -> Result<()> {
@@ -128,7 +128,7 @@ impl Scheduler<'_, '_> {
         }
         self.consume(operands);
         let results = self.graph.results(id);
-        words[1] |= fetch1::DST_SWIZZLE.put(swizzle::pack(self.write_results(results)?));
+        words[1] |= fetch1::DST_SWIZZLE.put(swizzle::pack(self.write_results(results)));
         if results.len() != 0 && self.now < clause_end {
             let exclusive = &mut self.ranges.tuples[self.graph.nodes[results.start].tuple].exclusive;
             *exclusive = exclusive.hull(Span { start: self.now, end: clause_end });
@@ -136,12 +136,12 @@ impl Scheduler<'_, '_> {
         self.code.add_fetch(words, id)
     }
 
-    pub(super) fn finish_transfer(&mut self, id: NodeId) -> Result<()> {
+    pub(super) fn finish_transfer(&mut self, id: NodeId) {
         let state = &mut self.states[id];
         state.issued = self.now;
         self.region.note_issued(state.priority, 0);
         let users = state.users;
-        self.region.release_users(self.graph, &mut self.states, users)
+        self.region.release_users(&mut self.states, users);
     }
 
     fn write(&mut self, id: NodeId, words: WordsId, waits_for_writes: bool) -> Result<()> {
@@ -154,12 +154,13 @@ impl Scheduler<'_, '_> {
         self.read_register(&data);
         self.read_register(&address[..3]);
         self.consume(address);
-        self.write_results(self.graph.results(id.plus(1)))?;
+        self.write_results(self.graph.results(id.plus(1)));
         self.consume(data);
         let [word0, word1, _] = self.graph.words[words];
         self.code.add_transfer([word0, word1], id)?;
         self.is_writing = true;
-        self.finish_transfer(id)
+        self.finish_transfer(id);
+        Ok(())
     }
 
     pub(super) fn wait_for_writes(&mut self) -> Result<()> {

@@ -19,10 +19,13 @@ impl Scheduler<'_, '_> {
             Operation { forbidden: !(1 << bank_swizzle::VECTOR_012), ..Operation::new(AluOp::LdsIdxOp, [a, b, c]) };
         self.issue_alone(access, alu1::LDS_OP.put(op.number(self.generation)))?;
         self.consume(operands);
-        self.finish_transfer(id)?;
+        self.finish_transfer(id);
         if let Some(result) = self.graph.results(id).iter().next() {
             let src = [Src::fixed(sel::LDS_QUEUE_A_POP, Channel::X), Src::NONE, Src::NONE];
-            self.issue_alone(Operation { src, ..self.operation_for(result, Alu::new(AluOp::Mov)) }, 0)?;
+            self.issue_alone(
+                Operation { src, ..self.operation_for(result, &self.graph.nodes[result], Alu::new(AluOp::Mov)) },
+                0,
+            )?;
         }
         Ok(())
     }
@@ -47,7 +50,7 @@ impl Scheduler<'_, '_> {
         if self.place(&Operation { slots: SlotSet::only(Slot::X), ..operation }) != Outcome::Placed {
             return Err(Error::internal("an operation fits no ALU group"));
         }
-        self.group.first_item().words[1] |= fields;
-        self.write_group()
+        let slot = self.code.next_slot();
+        self.write_group().map(|()| self.code.slot_mut(slot)[1] |= fields)
     }
 }

@@ -141,13 +141,15 @@ impl<'s> Builder<'s> {
 
     /// Adds a node, or gives `NONE` after a failure.
     #[inline(never)]
-    pub fn add(&mut self, node: Node) -> NodeId {
+    pub fn add(&mut self, mut node: Node) -> NodeId {
+        node.flags.set(Flags::HAS_SPECIAL_OPERAND, node.has_special_operand());
         self.push(node)
     }
 
-    /// The same for the commonest kind, whose fields then need not pass through memory.
+    /// The same for the commonest kind, whose fields then need not pass through memory. It has no special operand.
     #[inline(never)]
     pub fn add_alu(&mut self, op: AluOp, a: Src, b: Src, c: Src) -> NodeId {
+        debug_assert!(!Node::alu(op, [a, b, c]).has_special_operand());
         self.push(Node::alu(op, [a, b, c]))
     }
 

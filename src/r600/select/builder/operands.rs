@@ -55,7 +55,7 @@ impl Derivation {
             Derivation::Row { .. } => 5,
             Derivation::Bits { op, constant } => op as u32 + constant,
         };
-        Bounded(((key ^ key >> 16).wrapping_add(own) ^ key >> 10) % Derived::ENTRIES as u32)
+        Bounded(((key ^ key >> 14).wrapping_add(own) ^ key >> 10) % Derived::ENTRIES as u32)
     }
 }
 
