@@ -4,7 +4,7 @@
 
 use bitflags::bitflags;
 
-use crate::ir::{Ir, Op, Space};
+use crate::ir::{Ir, Op, Space, Traits};
 
 bitflags! {
     /// What a shader contains.
@@ -22,13 +22,15 @@ bitflags! {
 
 impl Census {
     pub(crate) fn take(ir: &Ir) -> Census {
-        ir.body().fold(Census::empty(), |census, value| {
+        let notable =
+            ir.walk().filter(|(_, record)| record.op().is_any(Traits::LABEL | Traits::TERMINATOR | Traits::EFFECT));
+        notable.fold(Census::empty(), |census, (_, record)| {
             census
-                | match ir[value].op() {
+                | match record.op() {
                     Op::Branch if census.contains(Census::IFS) => Census::SEVERAL_IFS,
                     Op::Branch => Census::IFS,
                     Op::Loop => Census::LOOPS,
-                    Op::Store if ir[value].access().space() == Space::Private => Census::PRIVATE_STORES,
+                    Op::Store if record.access().space() == Space::Private => Census::PRIVATE_STORES,
                     Op::Discard => Census::DISCARDS,
                     _ => Census::empty(),
                 }

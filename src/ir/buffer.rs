@@ -122,10 +122,35 @@ impl<'a> Ir<'a> {
     /// The records after `start` and before `end`.
     #[cfg_attr(not(small), inline(always))]
     pub fn between(&self, start: Value, end: Value) -> impl Iterator<Item = Value> {
-        let mut at = start;
+        self.records_between(start, end).map(|(value, _)| value)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn records_between(&self, start: Value, end: Value) -> impl Iterator<Item = (Value, &Record)> {
+        let mut next = self.next(start);
         core::iter::from_fn(move || {
-            at = self.next(at);
-            (at != end && at.is_some()).then_some(at)
+            let value = Some(next).filter(|&value| value != end && value.is_some())?;
+            let record = &self[value];
+            next = record.next;
+            Some((value, record))
+        })
+    }
+
+    /// The [body](Self::body) with its records, each of which is looked up only once.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn walk(&self) -> impl Iterator<Item = (Value, &Record)> {
+        self.records_between(Value::ENTRY, Value::NONE)
+    }
+
+    /// The same from the last to the first.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn walk_back(&self) -> impl Iterator<Item = (Value, &Record)> {
+        let mut prev = self.prev(Value::NONE);
+        core::iter::from_fn(move || {
+            let value = Some(prev).filter(|&value| value != Value::ENTRY)?;
+            let record = &self[value];
+            prev = record.prev;
+            Some((value, record))
         })
     }
 
@@ -147,7 +172,12 @@ impl<'a> Ir<'a> {
     /// The operands of `value`.
     #[cfg_attr(not(small), inline(always))]
     pub fn operands(&self, value: Value) -> &[Value] {
-        let record = &self[value];
+        self.operands_of(&self[value])
+    }
+
+    /// The same for a record that is at hand.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn operands_of<'r>(&'r self, record: &'r Record) -> &'r [Value] {
         record.args.get(..record.count()).unwrap_or_else(|| {
             let raw = self.records.get(record.args[0].index()..).unwrap_or_default().as_bytes();
             <[Value]>::ref_from_prefix_with_elems(raw, record.count()).map_or(&[], |(operands, _)| operands)
@@ -208,9 +238,18 @@ impl<'a> Ir<'a> {
     /// The description of a variable, or of the variable that an `Element` belongs to.
     #[inline]
     pub(crate) fn variable(&self, value: Value) -> &Variable {
-        let root = self.root(value);
-        let bytes = if self[root].op() == Op::Variable { self.blob(root) } else { &[] };
-        Variable::ref_from_bytes(bytes).unwrap_or(&Variable::EMPTY)
+        let record = &self[value];
+        self.description(if record.op() == Op::Element { &self[record.array()] } else { record })
+    }
+
+    /// An empty one for a record that is not a variable.
+    #[cfg_attr(not(small), inline(always))]
+    fn description(&self, record: &Record) -> &Variable {
+        let first = record.args[3].index();
+        match self.records.get(first..first + 2).and_then(|raw| raw.first_chunk::<2>()) {
+            Some(raw) if record.op() == Op::Variable => transmute_ref!(raw),
+            _ => &Variable::EMPTY,
+        }
     }
 
     /// Gives a variable another description.
@@ -221,7 +260,9 @@ impl<'a> Ir<'a> {
 
     /// Every variable, with its description.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (Value, &Variable)> {
-        self.globals().filter(|&value| self[value].op() == Op::Variable).map(|value| (value, self.variable(value)))
+        let variables =
+            self.records_between(Value::NONE, Value::ENTRY).filter(|(_, record)| record.op() == Op::Variable);
+        variables.map(|(value, record)| (value, self.description(record)))
     }
 
     /// Whether a fragment shader asks to run for each sample. As in Vulkan, to have such an input is to use it, and no

@@ -251,6 +251,11 @@ impl Variable {
         self.flags().intersects(flags)
     }
 
+    #[inline]
+    pub(crate) fn is_built_in(&self, built_in: BuiltIn) -> bool {
+        self.location.get() == built_in as u32 && self.is(VariableFlags::BUILT_IN)
+    }
+
     pub(crate) fn built_in(&self) -> Option<BuiltIn> {
         if self.is(VariableFlags::BUILT_IN) { BuiltIn::from_u32(self.location.get()) } else { None }
     }

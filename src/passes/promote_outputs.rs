@@ -64,8 +64,8 @@ impl<'s> Survey<'s> {
         let (outputs, stores) = (scratch.table(ir.record_count(), Candidate::default())?, scratch.list(8)?);
         let mut survey = Self { outputs, stores, wants_any: false, declines_any: false };
         let mut depth = 0u32;
-        for value in ir.body() {
-            let record = &ir[value];
+        let notable = Traits::LABEL | Traits::TERMINATOR | Traits::READS | Traits::EFFECT;
+        for (value, record) in ir.walk().filter(|(_, record)| record.op().is_any(notable)) {
             match record.op() {
                 Op::Branch | Op::Loop => depth += 1,
                 Op::Merge | Op::Exit => depth -= 1,

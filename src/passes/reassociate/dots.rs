@@ -3,7 +3,7 @@
 use super::{Regrouper, family};
 use crate::bounded::{Bounded, MustFit};
 use crate::error::Result;
-use crate::ir::{Ir, Op, Value};
+use crate::ir::{Ir, Op, Record, Value};
 
 /// One operand of a dot product.
 type Components = heapless::Vec<Value, 4>;
@@ -11,11 +11,13 @@ type Components = heapless::Vec<Value, 4>;
 /// How many matrices or scales are taken out of one dot product.
 const MAX_PEELS: usize = 8;
 
-/// Whether `value` is a dot product that there may be a matrix or a scale to take out of.
+/// Whether `record` is a dot product that there may be a matrix or a scale to take out of.
 #[inline]
-pub(super) fn is_nested_dot(ir: &Ir, value: Value) -> bool {
+pub(super) fn is_nested_dot(ir: &Ir, record: &Record) -> bool {
     let is_product = |&component: &Value| matches!(ir[component].op(), Op::Dot | Op::FMul);
-    family(&ir[value]) == Op::Dot && ir.operands(value).iter().take(2).any(is_product)
+    record.op() == Op::Dot
+        && family(record) == Op::Dot
+        && matches!(ir.operands_of(record), [a, b, ..] if is_product(a) || is_product(b))
 }
 
 impl Regrouper<'_, '_, '_> {

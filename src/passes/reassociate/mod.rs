@@ -14,6 +14,8 @@ pub(super) mod position;
 mod selects;
 mod sums;
 
+use core::hint::select_unpredictable;
+
 use super::{Changed, Context, Step};
 use crate::Passes;
 use crate::arena::{List, Scratch};
@@ -63,38 +65,35 @@ pub(crate) const STEP: Step = Step::new(Passes::REASSOCIATE, run);
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, rewrites) = (&mut *cx.ir, cx.options.rewrites());
     // Many a shader has nothing to gain even if every part is used only once, which takes no table to tell.
-    let may_gain_at_best = |value| family(&ir[value]) != Op::Nop && may_gain(ir, value, |part| family(&ir[part]));
-    if cfg!(not(small)) && !ir.body().any(may_gain_at_best) {
+    let may_gain_at_best = |(_, record)| family(record) != Op::Nop && may_gain(ir, record, |part| family(&ir[part]));
+    if cfg!(not(small)) && !ir.walk().any(may_gain_at_best) {
         return Ok(Changed::No);
     }
     let (mut usage, mut live) = (scratch.list(ir.record_count() * 5 / 4)?, scratch.list(ir.record_count())?);
     usage.resize(ir.record_count(), Usage::default())?;
     count_uses(ir, &mut usage, &mut live)?;
     if cfg!(not(small))
-        && !live.iter().any(|&(value, is_root)| is_root && may_gain(ir, value, |part| usage[part].private))
+        && !live.iter().any(|&(value, is_root)| is_root && may_gain(ir, &ir[value], |part| usage[part].private))
     {
         return Ok(Changed::No);
     }
     let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, usage };
     let (mut changed, mut is_in_header, nothing_visible) = (Changed::No, false, regrouper.builder.visible());
     for &(value, is_root) in live.iter().rev() {
-        match regrouper.op(value) {
-            Op::Jump | Op::Branch => regrouper.builder.forget_since(nothing_visible),
-            Op::Loop => is_in_header = true,
-            // Its other input comes later, and has no time yet.
-            Op::Phi if is_in_header => {
-                regrouper.usage[value].ready =
-                    regrouper.ready(regrouper.builder.ir[value].initial()).saturating_add(FETCH)
-            }
-            op => {
-                is_in_header &= !op.is(Traits::LABEL);
-                regrouper.time(value);
-            }
+        let (ir, usage) = (&*regrouper.builder.ir, &mut regrouper.usage);
+        let record = &ir[value];
+        if !record.op().is_any(Traits::LABEL | Traits::TERMINATOR) {
+            usage[value].ready = match record.op() {
+                // Its other input comes later, and has no time yet.
+                Op::Phi if is_in_header => usage[record.initial()].ready.saturating_add(FETCH),
+                _ => time(ir, record, usage),
+            };
+        } else {
+            (usage[value].ready, is_in_header) = (0, record.op() == Op::Loop);
+            regrouper.builder.forget_since(nothing_visible);
+            continue;
         }
-        if is_root
-            && may_gain(regrouper.builder.ir, value, |part| regrouper.usage[part].private)
-            && regrouper.regroup(value)?
-        {
+        if is_root && may_gain(ir, record, |part| usage[part].private) && regrouper.regroup(value)? {
             cx.report.add(Passes::REASSOCIATE, 1);
             changed = Changed::Yes;
         }
@@ -105,8 +104,8 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 /// A quick test that most expressions fail: whether there is anything in one to take apart.
 /// `private` gives the family of a part that may be.
 #[cfg_attr(not(small), inline(always))]
-fn may_gain(ir: &Ir, root: Value, private: impl Fn(Value) -> Op) -> bool {
-    let (op, [a, b, c]) = (ir[root].op(), ir[root].triple());
+fn may_gain(ir: &Ir, root: &Record, private: impl Fn(Value) -> Op) -> bool {
+    let (op, [a, b, c]) = (root.op(), root.triple());
     if op == Op::Dot {
         return is_nested_dot(ir, root);
     }
@@ -124,56 +123,98 @@ fn may_gain(ir: &Ir, root: Value, private: impl Fn(Value) -> Op) -> bool {
 /// The kind of expression that a record can be a part of, or `Nop`.
 #[cfg_attr(not(small), inline(always))]
 fn family(record: &Record) -> Op {
-    // By opcode, the family and the permissions that it takes. Every walk asks, and a match would be mispredicted.
-    const FAMILIES: &[(Op, FastMath); Op::NUMBERS] = &{
+    // By opcode: the family, the permissions that it takes, and all ones if it takes bools. Every walk asks, and a
+    // match would be mispredicted.
+    const FAMILIES: &[(Op, FastMath, u8); Op::NUMBERS] = &{
         // Terms may cancel, which takes more than reassociation.
         let cancelling = PERMISSIONS.union(FastMath::FINITE);
-        let (mut families, mut at) = ([(Op::Nop, FastMath::empty()); Op::NUMBERS], 0);
+        let (mut families, mut at) = ([(Op::Nop, FastMath::empty(), 0); Op::NUMBERS], 0);
         while at < families.len() {
             families[at] = match Op::from_byte(at as u8) {
-                op @ (Op::And | Op::Or | Op::Select) => (op, FastMath::empty()),
-                op @ (Op::FMul | Op::Dot) => (op, PERMISSIONS),
-                op @ (Op::FAdd | Op::FMin | Op::FMax) => (op, cancelling),
-                Op::FSub => (Op::FAdd, cancelling),
-                _ => (Op::Nop, FastMath::empty()),
+                op @ (Op::And | Op::Or) => (op, FastMath::empty(), u8::MAX),
+                Op::Select => (Op::Select, FastMath::empty(), 0),
+                op @ (Op::FMul | Op::Dot) => (op, PERMISSIONS, 0),
+                op @ (Op::FAdd | Op::FMin | Op::FMax) => (op, cancelling, 0),
+                Op::FSub => (Op::FAdd, cancelling, 0),
+                _ => families[at],
             };
             at += 1;
         }
         families
     };
-    match FAMILIES[record.op() as usize] {
-        (Op::And | Op::Or, _) if record.ty() != Type::BOOL => Op::Nop,
-        (family, needed) if record.math().contains(needed) => family,
-        _ => Op::Nop,
-    }
+    let (family, needed, takes_bools) = FAMILIES[record.op() as usize];
+    let unmet = needed.bits() & !record.flags | takes_bools & (record.ty().to_byte() ^ Type::BOOL.to_byte());
+    select_unpredictable(unmet == 0, family, Op::Nop)
+}
+
+/// When a load from a constant offset is ready, which depends on nothing else.
+#[cfg_attr(not(small), inline(always))]
+fn time_of_plain_load(ir: &Ir, record: &Record) -> Option<u16> {
+    let is_plain = record.op() == Op::Load && ir[record.offset()].op() == Op::Const;
+    is_plain.then(|| CYCLE * u16::from(record.access().space() == Space::Input))
+}
+
+/// Estimates when a record is ready, from when its operands are.
+#[cfg_attr(not(small), inline(always))]
+fn time(ir: &Ir, record: &Record, usage: &List<Usage>) -> u16 {
+    let ([a, b, c], ready) = (record.triple(), |value: Value| usage[value].ready);
+    let after_all = || ir.operands_of(record).iter().map(|&operand| ready(operand)).max().unwrap_or(0);
+    let (start, delay) = match record.op() {
+        Op::FAdd | Op::FSub => (time_of_sum(usage[a], usage[b]), 0),
+        Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Bitcast => (ready(a), 0),
+        Op::Sin | Op::Cos => (ready(a), 4 * CYCLE),
+        Op::Select | Op::Fma => (ready(a).max(ready(b)).max(ready(c)), CYCLE),
+        op if op.is(Traits::SCALAR) => (ready(a).max(ready(b)), CYCLE),
+        Op::Dot => (after_all(), CYCLE + NEXT_TERM * (record.count() as u16 / 2 - 1)),
+        Op::Vector => (after_all(), 0),
+        op if op.is(Traits::EFFECT) => (0, 0),
+        _ => (after_all(), FETCH),
+    };
+    start.saturating_add(delay)
 }
 
 /// Lists the live records, last first, each with whether it ends an expression. Dead values count for nothing.
+/// Uniforms and inputs, which are nearly half of the records, get their times at once and are not listed.
 fn count_uses(ir: &Ir, usage: &mut List<Usage>, live: &mut List<(Value, bool)>) -> Result<()> {
-    let (mut value, mut block) = (ir.prev(Value::NONE), 0u16);
-    while value != Value::ENTRY {
-        let (record, Usage { ready: user_block, uses, private: user }) = (&ir[value], usage[value]);
+    let (mut block, mut vector, mut time_of_vector) = (0u16, Value::NONE, None);
+    for (value, record) in ir.walk_back() {
+        let own_usage = &mut usage[value];
+        let Usage { ready: user_block, uses, private: user } = *own_usage;
+        if record.op() == Op::Extract {
+            *own_usage = Usage { ready: time_of_vector.unwrap_or(0), uses, private: Op::Nop };
+            if uses != 0 && record.vector() != vector {
+                (vector, time_of_vector) = (record.vector(), time_of_plain_load(ir, &ir[record.vector()]));
+                (usage[vector].uses, usage[value].ready) = (u8::MAX, time_of_vector.unwrap_or(0));
+            }
+            if time_of_vector.is_none() && uses != 0 {
+                live.push((value, false))?;
+            }
+            continue;
+        } else if uses == 0 && record.is_pure() {
+            continue;
+        }
         let own = family(record);
+        let is_private = (uses == 1) & (user_block == block);
+        own_usage.private = select_unpredictable(is_private, own, Op::Nop);
         let mut note_use = |operand: Value| {
             let usage = &mut usage[operand];
-            *usage = Usage { ready: block, uses: usage.uses.saturating_add(1), private: own };
+            *usage = Usage { ready: block, uses: usage.uses + u8::from(usage.uses != u8::MAX), private: own };
         };
-        if uses != 0 || !record.is_pure() {
-            match record.op() {
-                Op::Extract => note_use(record.vector()),
-                op if op.is(Traits::SCALAR) && op != Op::Select => {
-                    record.pair().iter().for_each(|&operand| note_use(operand))
+        match record.op() {
+            op if op.is(Traits::SCALAR) && op != Op::Select => record.pair().into_iter().for_each(note_use),
+            op if !op.is_any(Traits::LABEL | Traits::TERMINATOR) && op != Op::Phi || op == Op::Branch => {
+                if let Some(ready) = time_of_plain_load(ir, record) {
+                    note_use(record.base());
+                    usage[value].ready = ready;
+                    continue;
                 }
-                Op::Jump => ir.phis(record.target()).for_each(|phi| note_use(ir.operand(phi, record.edge()))),
-                Op::Phi => {}
-                op if op.is(Traits::LABEL) => block += 1,
-                _ => ir.operands(value).iter().for_each(|&operand| note_use(operand)),
+                ir.operands_of(record).iter().for_each(|&operand| note_use(operand))
             }
-            let is_private = uses == 1 && user_block == block;
-            usage[value].private = if is_private { own } else { Op::Nop };
-            live.push((value, own != Op::Nop && (matches!(own, Op::Dot | Op::Select) || !is_private || user != own)))?;
+            Op::Jump => ir.phis(record.target()).for_each(|phi| note_use(ir.operand(phi, record.edge()))),
+            op => block += u16::from(op.is(Traits::LABEL)),
         }
-        value = ir.prev(value);
+        let ends_anyway = (own == Op::Dot) | (own == Op::Select);
+        live.push((value, (own != Op::Nop) & (ends_anyway | !is_private | (user != own))))?;
     }
     for global in ir.globals().chain([Value::NONE]) {
         usage[global] = Usage::CONSTANT;
@@ -198,28 +239,6 @@ impl Regrouper<'_, '_, '_> {
         self.usage[value].private == op
     }
 
-    /// Estimates when `value` is ready.
-    #[cfg_attr(not(small), inline(always))]
-    fn time(&mut self, value: Value) -> u16 {
-        let (ir, record) = (&*self.builder.ir, &self.builder.ir[value]);
-        let [a, b, c] = record.triple();
-        let after_all = || ir.operands(value).iter().map(|&operand| self.ready(operand)).max().unwrap_or(0);
-        let (start, delay) = match record.op() {
-            Op::FAdd | Op::FSub => (time_of_sum(self.usage[a], self.usage[b]), 0),
-            Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Bitcast => (self.ready(a), 0),
-            Op::Sin | Op::Cos => (self.ready(a), 4 * CYCLE),
-            Op::Select | Op::Fma => (self.ready(a).max(self.ready(b)).max(self.ready(c)), CYCLE),
-            op if op.is(Traits::SCALAR) => (self.ready(a).max(self.ready(b)), CYCLE),
-            Op::Load if ir[b].op() == Op::Const => (0, CYCLE * u16::from(record.access().space() == Space::Input)),
-            Op::Dot => (after_all(), CYCLE + NEXT_TERM * (record.count() as u16 / 2 - 1)),
-            Op::Vector => (after_all(), 0),
-            op if op.is_any(Traits::LABEL | Traits::EFFECT) => (0, 0),
-            _ => (after_all(), FETCH),
-        };
-        self.usage[value].ready = start.saturating_add(delay);
-        self.ready(value)
-    }
-
     fn binary(&mut self, op: Op, a: Value, b: Value) -> Result<Value> {
         let value = self.builder.binary(op, a, b);
         self.timed(value)
@@ -234,7 +253,7 @@ impl Regrouper<'_, '_, '_> {
         if self.op(value) == Op::Const {
             self.usage[value] = Usage::CONSTANT;
         } else if is_new {
-            self.time(value);
+            self.usage[value].ready = time(self.builder.ir, &self.builder.ir[value], &self.usage);
         }
         Ok(value)
     }

@@ -20,7 +20,7 @@ use crate::Passes;
 use crate::analysis::Dependences;
 use crate::arena::{List, Scratch};
 use crate::error::{ErrorKind, Result};
-use crate::ir::{Builder, FastMath, Ir, Op, Rewrites, Traits, Value, float};
+use crate::ir::{Builder, FastMath, Ir, Op, Record, Rewrites, Traits, Value, float};
 
 const INEXACT: FastMath = FastMath::REASSOCIATE.union(FastMath::RECIPROCAL).union(FastMath::APPROXIMATE);
 
@@ -33,7 +33,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     }
     let mut feeding = feeding_position(ir, scratch)?;
     let mut regrouped = 0;
-    if options.passes.contains(Passes::REASSOCIATE) && feeding.iter().any(|&value| is_nested_dot(ir, value)) {
+    if options.passes.contains(Passes::REASSOCIATE) && feeding.iter().any(|&value| is_nested_dot(ir, &ir[value])) {
         let result = scratch.scope(|scratch| regroup(ir, &feeding, scratch, options.rewrites(), &mut regrouped));
         ir.resolve_all();
         match result {
@@ -46,18 +46,20 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     }
     let mut has_changed = false;
     for &value in feeding.iter() {
-        if ir[value].op() == Op::Dot && ir[value].math().contains(FastMath::REASSOCIATE) {
-            start_with_bare_term(ir, value);
+        let record = &mut ir[value];
+        let (op, math) = (record.op(), record.math());
+        if op.is(Traits::FLOAT) {
+            has_changed |= math.intersects(INEXACT);
+            record.flags &= !INEXACT.bits();
         }
-        if ir[value].op().is(Traits::FLOAT) {
-            has_changed |= ir[value].math().intersects(INEXACT);
-            ir[value].flags &= !INEXACT.bits();
+        if op == Op::Dot && math.contains(FastMath::REASSOCIATE) {
+            start_with_bare_term(ir, value);
         }
     }
     Ok(Changed::Yes.only_if(cx.count(Passes::REASSOCIATE, regrouped) || has_changed))
 }
 
-/// The instructions that Position depends on, in order.
+/// The instructions that Position depends on, in order. Those that only take a vector apart may be left out.
 fn feeding_position<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<List<'s, Value>> {
     let mut feeding = scratch.list(ir.record_count())?;
     if cfg!(not(small)) && scratch.scope(|scratch| find_if_plain(ir, &mut feeding, scratch))? {
@@ -65,37 +67,42 @@ fn feeding_position<'s>(ir: &Ir, scratch: Scratch<'s>) -> Result<List<'s, Value>
     }
     feeding.clear();
     scratch.scope(|scratch| {
-        let dependences = Dependences::find(ir, scratch, |effect| stores_position(ir, effect))?;
+        let dependences = Dependences::find(ir, scratch, |effect| stores_position(ir, &ir[effect]))?;
         ir.body().filter(|&value| dependences.contains(value)).try_for_each(|value| feeding.push(value))
     })?;
     Ok(feeding)
 }
 
 #[inline]
-fn stores_position(ir: &Ir, value: Value) -> bool {
-    ir[value].op() == Op::Store && ir.variable(ir[value].base()).built_in() == Some(BuiltIn::Position)
+fn stores_position(ir: &Ir, record: &Record) -> bool {
+    record.op() == Op::Store && ir.variable(record.base()).is_built_in(BuiltIn::Position)
 }
 
 /// The same in one walk backwards, for the usual Position: one that depends on no control flow and on no memory that can
 /// change. Says whether it is such a one.
 fn find_if_plain(ir: &Ir, feeding: &mut List<Value>, scratch: Scratch) -> Result<bool> {
     let (mut is_needed, mut depth) = (scratch.table(ir.record_count(), false)?, 0u32);
-    let mut value = ir.prev(Value::NONE);
-    while value != Value::ENTRY {
-        let is_root = stores_position(ir, value);
-        if is_root || is_needed[value] {
-            if depth != 0 || !(is_root || ir[value].is_pure()) {
-                return Ok(false);
+    for (value, record) in ir.walk_back() {
+        if !is_needed[value] {
+            if !record.op().is_any(Traits::LABEL | Traits::TERMINATOR | Traits::EFFECT) {
+                continue;
             }
-            ir.operands(value).iter().for_each(|&operand| is_needed[operand] = true);
-            feeding.push(value)?;
+            depth += u32::from(matches!(record.op(), Op::Merge | Op::Exit));
+            depth -= u32::from(matches!(record.op(), Op::Branch | Op::Loop));
+            if !stores_position(ir, record) {
+                continue;
+            }
+        } else if record.op() == Op::Extract {
+            is_needed[record.vector()] = true;
+            continue;
+        } else if !record.is_pure() {
+            return Ok(false);
         }
-        match ir[value].op() {
-            Op::Merge | Op::Exit => depth += 1,
-            Op::Branch | Op::Loop => depth -= 1,
-            _ => {}
+        if depth != 0 {
+            return Ok(false);
         }
-        value = ir.prev(value);
+        ir.operands_of(record).iter().for_each(|&operand| is_needed[operand] = true);
+        feeding.push(value)?;
     }
     feeding.reverse();
     Ok(true)
@@ -104,16 +111,23 @@ fn find_if_plain(ir: &Ir, feeding: &mut List<Value>, scratch: Scratch) -> Result
 fn regroup(ir: &mut Ir, feeding: &[Value], scratch: Scratch, rewrites: Rewrites, regrouped: &mut u32) -> Result<()> {
     let mut usage = scratch.list(ir.record_count() * 5 / 4)?;
     usage.resize(ir.record_count(), Usage::default())?;
-    for &operand in feeding.iter().flat_map(|&value| ir.operands(value)) {
-        let uses = usage[operand].uses.saturating_add(1);
-        usage[operand] = Usage { uses, private: if uses == 1 { family(&ir[operand]) } else { Op::Nop }, ready: 0 };
+    for &value in feeding.iter().rev() {
+        let record = &ir[value];
+        if usage[value].uses == 1 {
+            usage[value].private = family(record);
+        }
+        for &operand in ir.operands_of(record) {
+            let usage = &mut usage[operand];
+            // A phi may use what comes after it.
+            (usage.uses, usage.private) = (usage.uses.saturating_add(1), Op::Nop);
+        }
     }
     let mut regrouper = Regrouper { builder: Builder::new(ir, scratch, rewrites, 32)?, usage };
     let nothing_visible = regrouper.builder.visible();
     for &value in feeding {
         if regrouper.op(value).is_any(Traits::LABEL | Traits::TERMINATOR) {
             regrouper.builder.forget_since(nothing_visible);
-        } else if is_nested_dot(regrouper.builder.ir, value) {
+        } else if is_nested_dot(regrouper.builder.ir, &regrouper.builder.ir[value]) {
             *regrouped += u32::from(regrouper.regroup(value)?);
         }
     }

@@ -4,7 +4,7 @@ use super::chains::take_least;
 use super::{CYCLE, MAX_LEAVES, NEXT_TERM, Regrouper, Usage, family};
 use crate::bounded::{MustFit, set_item};
 use crate::error::Result;
-use crate::ir::{Ir, Op, Type, Value};
+use crate::ir::{Ir, Op, Record, Type, Value};
 
 /// How much later a sum may be ready if that saves an operation.
 const SLACK: u16 = 1;
@@ -49,8 +49,8 @@ pub(super) fn time_of_sum(a: Usage, b: Usage) -> u16 {
 }
 
 /// Whether the two terms of a sum are multiples of one value.
-pub(super) fn has_like_terms(ir: &Ir, sum: Value) -> bool {
-    let [a, b] = ir[sum].pair().map(|term| match ir[term] {
+pub(super) fn has_like_terms(ir: &Ir, sum: &Record) -> bool {
+    let [a, b] = sum.pair().map(|term| match &ir[term] {
         product if product.op() == Op::FMul && ir[product.rhs()].op() == Op::Const => product.lhs(),
         _ => term,
     });

@@ -31,6 +31,12 @@ impl Constant {
         Self { index, bank, bank_index: cf_index::NONE as u8 }
     }
 
+    /// Its selector in a clause that has one lock, which starts at an even line.
+    #[inline]
+    pub(crate) const fn usual_selector(self) -> u32 {
+        sel::KCACHE0 + self.index as u32 % sel::KCACHE_SET_SIZE
+    }
+
     #[inline]
     pub(super) fn exists(self, generation: Generation) -> bool {
         let last_index = if generation.is_evergreen_or_later() { cf_index::IDX1 } else { cf_index::NONE };
@@ -94,7 +100,7 @@ impl Locks {
     /// Starts each lock at the lowest line not yet held, which takes the fewest.
     /// If that is more than `MOST_SETS`, only the count is right.
     #[inline]
-    pub(super) fn cover(&self) -> Cover {
+    pub(crate) fn cover(&self) -> Cover {
         let mut cover = Cover { first: [0; MOST_SETS], modes: [lock_mode::NONE as u8; MOST_SETS], count: 0 };
         let mut second_line = NO_LINE;
         for &line in self.lines.iter().take_while(|&&line| line != NO_LINE) {
@@ -113,7 +119,7 @@ impl Locks {
 
 /// A clause's locks.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Cover {
+pub(crate) struct Cover {
     first: [u16; MOST_SETS],
     modes: [u8; MOST_SETS],
     count: usize,
@@ -139,9 +145,15 @@ impl Cover {
         self.count > 2 || BANK_INDEX.is_set((self.first[0] | self.first[1]).into())
     }
 
+    /// Whether each constant's selector is its [usual](Constant::usual_selector) one.
+    #[inline]
+    pub(crate) fn has_usual_selectors(&self) -> bool {
+        self.count <= 1 && self.first[0].is_multiple_of(2)
+    }
+
     /// The selector of a constant that these locks hold.
     #[inline]
-    pub(super) fn selector(&self, constant: Constant) -> u32 {
+    pub(crate) fn selector(&self, constant: Constant) -> u32 {
         let key = constant.key();
         let mut sets = self.first.iter().zip(sel::KCACHE).map(|(&first, base)| (key.wrapping_sub(first), base));
         let (line, base) = sets.find(|&(line, _)| u32::from(line) < lock_mode::TWO_LINES).unwrap_or_default();

@@ -16,14 +16,14 @@ mod single;
 mod words;
 
 pub use constants::Constant;
-pub(crate) use constants::Locks;
+pub(crate) use constants::{Cover, Locks};
 pub use nesting::Nesting;
 pub use program::reform;
 pub(crate) use words::Site;
 
+use super::Chip;
 pub use super::isa::CfAluOp;
 use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT, cf_alu0};
-use super::{Chip, Errata};
 use crate::error::{Error, Result};
 use marker::{Markers, Summary};
 use plan::Planner;
@@ -102,21 +102,19 @@ pub fn form(run: &Run, groups: &mut [u32], constants: &[Constant], markers: &mut
     form_several(run, groups, constants, markers)
 }
 
-/// [`form`] for a scheduler that knows where its constant operands are, and ends a run at a kill, a barrier or an
-/// update of the mask. It saves the walk over the groups.
-pub(crate) fn form_at_sites(
+/// The markers for `slots` that a scheduler has kept to one clause, with the `cover` of their constants. Gives how many
+/// instructions they are. The selectors are left to the caller.
+pub(crate) fn mark_one(
     run: &Run,
-    groups: &mut [u32],
-    constants: &[Constant],
-    sites: &[Site],
-    markers: &mut [u32],
-) -> Result<Formed> {
-    validate(run, groups)?;
-    debug_assert!(measure(run, groups, constants).is_ok_and(|formed| formed.clauses == 1));
-    match single::summarise(run.chip.generation(), groups, constants) {
-        Some(clause) if !run.chip.has(Errata::WATERFALL) => form_one(run, &clause, groups, constants, sites, markers),
-        _ => form(run, groups, constants, markers),
-    }
+    slots: usize,
+    cover: Cover,
+    loads_ar: bool,
+    markers: &mut [u32; MAX_MARKER_WORDS],
+) -> Result<usize> {
+    require_address(run, slots)?;
+    let mut markers = Markers::new(run, markers);
+    markers.add(&Summary { words: 2 * slots, cover, loads_ar, updates_mask: false, ends_run: true });
+    Ok(markers.formed().marker_words / 2)
 }
 
 #[inline]
@@ -144,8 +142,13 @@ fn validate(run: &Run, groups: &[u32]) -> Result<()> {
     if usize::from(run.clause_temporaries) > MOST_TEMPORARIES {
         return Err(Error::limit(MOST_TEMPORARIES as u32, "clause temporaries"));
     }
+    require_address(run, groups.len() / 2)
+}
+
+#[inline]
+fn require_address(run: &Run, slots: usize) -> Result<()> {
     let last = cf_alu0::ADDR.max();
-    if (run.address.max(run.marker_address) as usize).saturating_add(groups.len() / 2) > last as usize {
+    if (run.address.max(run.marker_address) as usize).saturating_add(slots) > last as usize {
         return Err(Error::limit(last, "64-bit words in a program"));
     }
     Ok(())

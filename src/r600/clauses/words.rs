@@ -27,7 +27,7 @@ impl<Pair: Into<usize>> Site<Pair> {
     }
 
     #[inline]
-    pub(super) fn select(self, groups: &mut [u32], cover: &Cover, constant: Constant) {
+    pub(crate) fn select(self, groups: &mut [u32], cover: &Cover, constant: Constant) {
         self.replace(groups, operand::SEL.mask(), cover.selector(constant));
     }
 }

@@ -1,6 +1,8 @@
 //! Lays out the control flow and then the clauses, and fills in the addresses and the registers.
 
-use super::{Body, Code, Control, FetchWords, SlotOrigin};
+use core::hint::select_unpredictable;
+
+use super::{AluSlot, Body, Code, Control, FetchWords};
 use crate::r600::Errata;
 use crate::r600::isa::{CfOp, alu0, alu1, cf_alu0, cf0, cf1, export_type, export0, export1, fetch0, fetch1, operand};
 use crate::r600::mir::{Graph, Kind, NodeId};
@@ -66,9 +68,8 @@ impl Code<'_> {
             };
             *pair = [word0, word1];
         }
-        let slots = self.alu.iter().zip(self.origins.iter());
-        for (pair, (&words, &origin)) in pairs.iter_mut().skip(layout.alu).zip(slots) {
-            *pair = with_registers(words, origin, graph, placement);
+        for (pair, slot) in pairs.get_mut(layout.alu..).unwrap_or_default().iter_mut().zip(self.alu.iter()) {
+            *pair = if slot.is_literals() { slot.words } else { with_registers(slot, placement) };
         }
         let places = pairs.get_mut(layout.fetches..).unwrap_or_default().as_chunks_mut().0;
         for (place, &FetchWords { words: [word0, word1, word2], node }) in places.iter_mut().zip(self.fetches.iter()) {
@@ -108,15 +109,19 @@ impl Code<'_> {
 }
 
 #[cfg_attr(not(small), inline(always))]
-fn with_registers([word0, word1]: [u32; 2], origin: SlotOrigin, graph: &Graph, placement: &impl Placement) -> [u32; 2] {
-    // An operand that reads PV or PS has its selector already.
-    let select = |field: u32, node| if operand::SEL.is_set(field) { 0 } else { placement.register(node) };
-    let [a, b, c] = origin.operands;
+fn with_registers(slot: &AluSlot, placement: &impl Placement) -> [u32; 2] {
+    let &AluSlot { words: [word0, word1], payloads: [a, b, c], node } = slot;
+    // Any operand but a register has its selector already.
+    let select = |field: u32, payload: u16| {
+        placement.register(NodeId::new(select_unpredictable(operand::SEL.is_set(field), 0, payload).into()))
+    };
     let sources = alu0::SRC0.put(select(word0, a)) | alu0::SRC1.put(select(alu0::SRC1.get(word0), b));
-    let third = if c.is_some() { alu1::SRC2.put(select(word1, c)) } else { 0 };
-    // Only the OP2 form can be without a register, and there the bit is the write mask.
-    let unwritten = alu1::WRITE.flag(!placement.is_written(origin.node) && graph.nodes[origin.node].kind.has_result());
-    [word0 | sources, word1 & !unwritten | third | alu1::DST_GPR.put(placement.register(origin.node))]
+    let third = alu1::SRC2.put(select(word1, c));
+    // Only the OP2 form can be without a register, and there the bit is the write mask. A write to an array has its
+    // register already.
+    let unwritten =
+        alu1::WRITE.flag(!placement.is_written(node) & !alu1::DST_GPR.is_set(word1) & !alu1::IS_OP3.is_set(word1));
+    [word0 | sources, word1 & !unwritten | third | alu1::DST_GPR.put(placement.register(node))]
 }
 
 /// What is behind the instructions of the assembled program, by where the decoder found them.
@@ -126,8 +131,9 @@ impl Code<'_> {
         self.control[cf.next - 1].node
     }
 
-    pub fn origin_of_slot(&self, word: usize) -> SlotOrigin {
-        self.origins[(word / 2).wrapping_sub(self.layout().alu)]
+    pub fn origin_of_slot(&self, word: usize) -> super::SlotOrigin {
+        let slot = &self.alu[(word / 2).wrapping_sub(self.layout().alu)];
+        super::SlotOrigin { operands: slot.operands(), node: slot.node }
     }
 
     pub fn node_of_fetch(&self, word: usize) -> NodeId {

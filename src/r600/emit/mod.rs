@@ -3,19 +3,21 @@
 //! Each instruction is kept with the nodes that it came from. `assemble` finds the registers through those, and the
 //! value checker and the printer know by them what each instruction is meant to read and write.
 
+mod alu_clause;
 mod assemble;
 mod control_flow;
 #[cfg(feature = "text")]
 pub mod print;
 
+pub use alu_clause::AluSlot;
 pub use assemble::Placement;
 
-use super::clauses::{self, Constant, MAX_MARKER_WORDS, Nesting, Run, Site};
-use super::isa::{CfAluOp, CfOp, cf_alu1, cf1, fetch_count};
+use super::clauses::{Locks, Nesting};
+use super::isa::{CfOp, cf1, fetch_count};
 use super::mir::{FetchMode, Graph, Kind, NodeId};
 use super::{Chip, Errata, Generation, Target, Uniforms};
 use crate::arena::{List, Scratch};
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::Result;
 
 /// A control-flow instruction. A clause's address counts from the first clause of its kind.
 #[derive(Clone, Copy, Default)]
@@ -35,7 +37,8 @@ pub enum Body {
     FetchClause,
 }
 
-/// The nodes behind one ALU instruction; all `NONE` for a pair of literals.
+/// The nodes behind one ALU instruction.
+#[cfg(any(feature = "text", feature = "validate", debug_assertions))]
 #[derive(Clone, Copy, Default)]
 pub struct SlotOrigin {
     /// The value that each operand reads, from a register or from PV or PS.
@@ -53,13 +56,12 @@ pub struct FetchWords {
 pub struct Code<'s> {
     chip: Chip,
     control: List<'s, Control>,
-    /// The 64-bit slots of all ALU clauses, and what is behind each.
-    alu: List<'s, [u32; 2]>,
-    origins: List<'s, SlotOrigin>,
+    /// The slots of all ALU clauses.
+    alu: List<'s, AluSlot>,
     fetches: List<'s, FetchWords>,
-    /// The uniforms that the open ALU clause reads, in order, and where each is read.
-    constants: List<'s, Constant>,
-    sites: List<'s, Site>,
+    /// The lines of constants that the open ALU clause reads, and whether it loads AR.
+    pub locks: Locks,
+    pub loads_ar: bool,
     /// Whether the uniforms are in the constant file instead, and need no locks.
     has_constant_file: bool,
     /// Where the open clause of each kind starts.
@@ -84,10 +86,9 @@ impl<'s> Code<'s> {
             chip,
             control: scratch.list(transfers + exports + 6)?,
             alu: scratch.list(slots)?,
-            origins: scratch.list(slots)?,
             fetches: scratch.list(transfers)?,
-            constants: scratch.list(slots.min(128))?,
-            sites: scratch.list(slots.min(128))?,
+            locks: Locks::new(chip.generation()),
+            loads_ar: false,
             has_constant_file: target.uniforms == Uniforms::Registers,
             alu_start: 0,
             fetch_start: 0,
@@ -143,88 +144,5 @@ impl<'s> Code<'s> {
         let fields = fetch_count((self.fetches.len() - first).wrapping_sub(1) as u32, generation)
             | cf1::VALID_PIXEL_MODE.on(generation).flag(mode.contains(FetchMode::VALID_PIXELS));
         self.add(op, 2 * first as u32, fields, NodeId::NONE).map(drop)
-    }
-
-    pub fn has_alu(&self) -> bool {
-        !self.alu.is_empty()
-    }
-
-    /// The slots of the open ALU clause.
-    #[inline]
-    pub fn clause_slots(&self) -> usize {
-        self.alu.len() - self.alu_start
-    }
-
-    /// Makes room for one group: five slots, and two pairs of literals.
-    #[cfg_attr(not(small), inline(always))]
-    pub fn begin_group(&mut self) -> Result<()> {
-        self.alu.reserve(7)?;
-        self.origins.reserve(7)
-    }
-
-    /// Adds an instruction or a pair of literals to the group.
-    #[cfg_attr(not(small), inline(always))]
-    pub fn add_slot(&mut self, words: [u32; 2], origin: SlotOrigin) {
-        self.alu.push_reserved(words);
-        self.origins.push_reserved(origin);
-    }
-
-    #[cfg_attr(not(small), inline(always))]
-    pub fn last_slot(&mut self) -> &mut [u32; 2] {
-        self.alu.top()
-    }
-
-    pub fn next_slot(&self) -> usize {
-        self.alu.len()
-    }
-
-    pub fn slot_mut(&mut self, slot: usize) -> &mut [u32; 2] {
-        &mut self.alu[slot]
-    }
-
-    /// Notes that operand number `source` of the next slot is a uniform, whose selector the clause's marker decides.
-    #[cfg_attr(not(small), inline(always))]
-    pub fn add_uniform(&mut self, source: u8, constant: Constant) -> Result<()> {
-        self.sites.push(Site { pair: self.clause_slots() as u8, source })?;
-        self.constants.push(constant)
-    }
-
-    #[inline]
-    pub fn end_alu_clause(&mut self) -> Result<()> {
-        self.end_alu_clause_as(CfAluOp::Plain)
-    }
-
-    #[inline]
-    fn end_alu_clause_as(&mut self, kind: CfAluOp) -> Result<()> {
-        if self.clause_slots() == 0 { Ok(()) } else { self.add_markers(kind) }
-    }
-
-    fn add_markers(&mut self, kind: CfAluOp) -> Result<()> {
-        let mut run = Run::new(self.chip);
-        (run.address, run.marker_address, run.kind, run.nesting) =
-            (self.alu_start as u32, self.here(), kind, self.nesting);
-        let mut markers = [0; MAX_MARKER_WORDS];
-        let groups = self.alu.get_mut(self.alu_start..).unwrap_or_default().as_flattened_mut();
-        let constants = if self.has_constant_file { &[] } else { &*self.constants };
-        // The markers have room for one clause.
-        let formed = match clauses::form_at_sites(&run, groups, constants, &self.sites, &mut markers) {
-            Ok(formed) if formed.clauses == 1 => formed,
-            Err(error) if error.kind() == ErrorKind::Limit => return Err(error),
-            other => {
-                debug_assert!(false, "the groups form {other:?}");
-                return Err(Error::internal("the scheduler's groups do not form one ALU clause"));
-            }
-        };
-        for &words in markers.as_chunks().0.iter().take(formed.marker_words / 2) {
-            // A PUSH or ALU_EXTENDED may go with the marker itself.
-            let is_marker = cf1::IS_ALU.is_set(words[1])
-                && cf_alu1::INST.get(words[1]) != CfAluOp::Extended.number(self.generation());
-            let body = if is_marker { Body::AluClause } else { Body::None };
-            self.control.push(Control { words, body, node: NodeId::NONE })?;
-        }
-        self.alu_start = self.alu.len();
-        self.constants.clear();
-        self.sites.clear();
-        Ok(())
     }
 }

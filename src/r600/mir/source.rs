@@ -67,9 +67,10 @@ impl Src {
         Src::new(Class::Literal, sel::LITERAL, Channel::X, literal.index() as u32)
     }
 
-    /// Dword `dword` of a bank. The clause markers fill in its selector.
+    /// Dword `dword` of a bank. Its clause may give it another selector.
     pub const fn uniform(bank: u32, dword: u32) -> Src {
-        Src::new(Class::Constant, sel::KCACHE0, Channel::of_dword(dword), bank * BANK_SIZE + dword / 4)
+        let selector = Constant::new(0, (dword / 4) as u16).usual_selector();
+        Src::new(Class::Constant, selector, Channel::of_dword(dword), bank * BANK_SIZE + dword / 4)
     }
 
     /// Dword `dword` of the constant file. To the scheduler's locks, all of the file is one line.
@@ -87,8 +88,9 @@ impl Src {
         }
     }
 
+    /// The number of its node, uniform or literal.
     #[cfg_attr(not(small), inline(always))]
-    fn payload(self) -> u16 {
+    pub fn payload(self) -> u16 {
         PAYLOAD.get(self.0) as u16
     }
 
@@ -101,12 +103,6 @@ impl Src {
     #[cfg_attr(not(small), inline(always))]
     pub fn as_node(self) -> Option<NodeId> {
         (self.class() == Class::Node).then(|| NodeId::new(self.node_index()))
-    }
-
-    /// The same with no branch: `NONE` for any other operand.
-    #[cfg_attr(not(small), inline(always))]
-    pub fn node_or_none(self) -> NodeId {
-        core::hint::select_unpredictable(self.class() == Class::Node, NodeId::new(self.node_index()), NodeId::NONE)
     }
 
     /// The node's place in a table; for any other operand, a place past the end of every such table.
@@ -136,7 +132,13 @@ impl Src {
     /// The vec4 of a uniform.
     #[cfg_attr(not(small), inline(always))]
     pub fn constant(self) -> Constant {
-        Constant::new((u32::from(self.payload()) / BANK_SIZE) as u8, self.payload() % BANK_SIZE as u16)
+        Src::constant_of(self.payload())
+    }
+
+    /// The same from its payload alone.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn constant_of(payload: u16) -> Constant {
+        Constant::new((u32::from(payload) / BANK_SIZE) as u8, payload % BANK_SIZE as u16)
     }
 
     /// What a uniform takes of a group's constant ports: one scalar, or its half of the vec4. It is never 0.
@@ -162,6 +164,12 @@ impl Src {
     /// The same register or uniform, plus AR.
     pub fn relative(self) -> Src {
         Src(self.0 | operand::REL.mask())
+    }
+
+    /// The same operand, with more of its hardware's field filled in.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn with_field(self, more: u32) -> Src {
+        Src(self.0 | HARDWARE.put(more))
     }
 
     /// The hardware's operand field, as far as it is known.

@@ -59,12 +59,8 @@ impl Scheduler<'_, '_> {
         let most_pressing = self.region.ready.last().copied().unwrap_or_default();
         let is_pressure_high = self.pressure.is_near(self.limits.live_values);
         let (mut needs_new_clause, mut passed_over, mut at) = (false, 0, self.region.ready.len());
-        while at > 0
-            && self.group.filled() != self.all_slots
-            && (passed_over < PATIENCE || self.group.filled().is_empty())
-        {
+        while let Some(&priority) = self.region.ready.get(at.wrapping_sub(1)) {
             at -= 1;
-            let priority = self.region.ready[at];
             let id = self.region.node(priority);
             if is_pressure_high && self.adds_live_value(id) {
                 continue;
@@ -72,10 +68,18 @@ impl Scheduler<'_, '_> {
             let outcome =
                 if priority.is_plain() { self.try_plain(id, priority, most_pressing) } else { self.try_any_node(id) };
             match outcome {
-                Outcome::Placed => self.region.ready.remove(at),
+                Outcome::Placed => {
+                    self.region.ready.remove(at);
+                    if self.group.filled() == self.all_slots {
+                        break;
+                    }
+                }
                 Outcome::Skipped => passed_over += 1,
                 Outcome::Failed => passed_over += FAILURE_COST,
                 Outcome::NeedsNewClause => needs_new_clause = true,
+            }
+            if passed_over >= PATIENCE && !self.group.filled().is_empty() {
+                break;
             }
         }
         needs_new_clause
@@ -98,9 +102,15 @@ impl Scheduler<'_, '_> {
         } else if alu.next_term.is_some() && self.try_dot(id, priority, most_pressing) {
             return Outcome::Placed;
         }
+        // Many a node fails for its uniforms, so those come first.
+        let [a, b, c, _] = node.src;
+        let admitted = match self.admit([a, b, c]) {
+            Ok(admitted) => admitted,
+            Err(outcome) => return outcome,
+        };
         let mut operation = self.operation_for(id, node, alu);
         operation.slots = slots & (SlotSet::of(operation.channels) | SlotSet::TRANS);
-        let outcome = self.place_plain(&operation);
+        let outcome = self.place_admitted(&operation, admitted, None);
         if outcome == Outcome::Placed {
             self.region.note_issued(priority, 1);
             self.consume(operation.src);
@@ -123,7 +133,7 @@ impl Scheduler<'_, '_> {
     /// Whether the group has a write to an array that may reach the same place as `write`.
     fn may_clash_in_array(&self, write: &Node) -> bool {
         let writes = self.group.items().filter(|item| item.effects.contains(Effects::WRITES_ARRAY));
-        writes.map(|item| &self.graph.nodes[item.node]).any(|other| {
+        writes.map(|item| &self.graph.nodes[item.slot.node]).any(|other| {
             let is_relative = other.index() != Src::NONE || write.index() != Src::NONE;
             other.channels == write.channels && (other.kind == write.kind || is_relative)
         })
@@ -184,9 +194,10 @@ impl Scheduler<'_, '_> {
         let outcome = self.place_all(wanted, |scheduler, part, _| {
             let (member, node) = (id.plus(part), &scheduler.graph.nodes[id.plus(part)]);
             let ([a, b, c, _], Alu { op, modifiers, .. }) = (node.src, node.as_alu().unwrap_or(Alu::new(leading_op)));
-            let is_written = scheduler.states[member].uses_left != 0 || node.has_any(Flags::KEEP);
+            let is_kept = node.has_any(Flags::KEEP);
+            let is_written = scheduler.states[member].uses_left != 0 || is_kept;
             let (node, tuple) = if is_written { (member, node.tuple) } else { (NodeId::NONE, TupleId::NONE) };
-            Operation { modifiers, node, tuple, forbidden, ..Operation::new(op, [a, b, c]) }
+            Operation { modifiers, node, tuple, is_kept, forbidden, ..Operation::new(op, [a, b, c]) }
         });
         if outcome == Outcome::Placed {
             self.finish(id, members.len());

@@ -14,8 +14,8 @@ impl Scheduler<'_, '_> {
     #[cold]
     pub(super) fn may_overwrite_read(&self, write: &Node) -> bool {
         self.group.items().any(|reader| {
-            let cell = reader.reads.src[0];
-            let reads_channel = cell.is_in_array() && write.channels.has(cell.channel());
+            let first = reader.reads.from[0];
+            let reads_channel = first.is_of_array() && write.channels.has(first.channel());
             reads_channel && (reader.effects.contains(Effects::READS_AR) || write.index() != Src::NONE)
         })
     }
@@ -25,7 +25,7 @@ impl Scheduler<'_, '_> {
     #[cold]
     pub(super) fn hold_previous_scalar(&mut self) {
         for slot in self.group.filled().each() {
-            for state in self.group.item_in(slot).reads.src.map(|src| self.states[src.node_or_none()]) {
+            for state in self.group.item_in(slot).slot.operands().map(|value| self.states[value]) {
                 let is_previous_scalar = state.issued == self.forwarding && state.slot == Slot::T;
                 // An earlier slot may write that channel. Cemu does save channel x.
                 if is_previous_scalar && (1..slot as u32).contains(&state.result.channel_or_four()) {

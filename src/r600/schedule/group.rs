@@ -9,8 +9,9 @@ use super::ports::{Ports, Reads};
 use super::pressure::Pressure;
 use super::slot::{Slot, SlotSet};
 use crate::bounded::Bounded;
+use crate::r600::emit::AluSlot;
 use crate::r600::isa::{AluOp, GROUP_LITERALS};
-use crate::r600::mir::{Channel, Channels, Modifiers, NodeId, TupleId};
+use crate::r600::mir::{Channel, Channels, TupleId};
 
 /// Five items and the next one, rounded up so that bounding an index is cheap.
 const ROOM: usize = 8;
@@ -30,11 +31,13 @@ bitflags::bitflags! {
 /// An operation in a group, with its operands resolved.
 #[derive(Clone, Copy)]
 pub(super) struct Item {
+    /// Without the swizzle and the result's channel.
+    pub slot: AluSlot,
     pub op: AluOp,
-    pub modifiers: Modifiers,
     pub effects: Effects,
-    /// The node whose result or effect it makes, if any, and the tuple of that node's virtual register.
-    pub node: NodeId,
+    /// Whether its register is written even if only PV or PS is read.
+    pub is_kept: bool,
+    /// The tuple of its node's virtual register.
     pub tuple: TupleId,
     pub reads: Reads,
     /// The channels that it may write.
@@ -53,7 +56,7 @@ pub(super) struct Assignment {
     pub filled: SlotSet,
     pub items: u8,
     pub literals: u8,
-    pub constants: u8,
+    pub constants: ConstantPorts,
     /// The channel that the item in t writes, and its tuple.
     trans_channel: Channel,
     trans_tuple: TupleId,
@@ -67,34 +70,44 @@ pub(super) struct Group {
     /// In the order in which they were added. The one after them is where the next is put together.
     items: [Item; ROOM],
     pub literals: [u32; GROUP_LITERALS],
-    pub constants: [u32; 4],
     pub assigned: Assignment,
 }
 
-/// The place of `value` among the first `len` of `values`, where it is added if there are fewer than `most`.
-#[cfg_attr(not(small), inline(always))]
-pub(super) fn place_among(values: &mut [u32; 4], len: &mut u8, most: u8, value: u32) -> Option<u8> {
-    let holds = |place: usize| u32::from(values[place] == value) << place;
-    let place = (holds(0) | holds(1) | holds(2) | holds(3) | 1 << (*len & 7)).trailing_zeros() as u8;
-    (place < most).then(|| {
-        values[Bounded(place)] = value;
-        *len = (*len).max(place + 1);
-        place
-    })
+/// The uniforms that a group reads, each as its [port](crate::r600::mir::Src::constant_port), the latest first.
+#[derive(Clone, Copy, Default)]
+pub(super) struct ConstantPorts([u32; 4]);
+
+impl ConstantPorts {
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn has(&self, port: u32, by_halves: bool) -> bool {
+        let [a, b, c, d] = self.0;
+        (a == port) | (b == port) || (!by_halves && (c == port || d == port))
+    }
+
+    /// R600 reads any four scalars; later chips read two halves of a vec4.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn is_full(&self, by_halves: bool) -> bool {
+        self.0[if by_halves { 1 } else { 3 }] != 0
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn add(&mut self, port: u32) {
+        self.0 = [port, self.0[0], self.0[1], self.0[2]];
+    }
 }
 
 impl Group {
     pub(super) fn new() -> Self {
         let item = Item {
             op: AluOp::Nop,
-            modifiers: Modifiers::empty(),
+            slot: AluSlot::default(),
             effects: Effects::empty(),
-            node: NodeId::NONE,
+            is_kept: false,
             tuple: TupleId::NONE,
             reads: Reads::default(),
             channels: Channels::empty(),
         };
-        Self { items: [item; ROOM], literals: [0; GROUP_LITERALS], constants: [0; 4], assigned: Assignment::default() }
+        Self { items: [item; ROOM], literals: [0; GROUP_LITERALS], assigned: Assignment::default() }
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -137,23 +150,38 @@ impl Group {
         slot.channel().unwrap_or(self.assigned.trans_channel)
     }
 
-    /// Where the item for [`Group::add_next`] is put together.
-    #[cfg_attr(not(small), inline(always))]
-    pub(super) fn next_item(&mut self) -> &mut Item {
-        &mut self.items[Bounded(self.assigned.items)]
+    pub(super) fn first_item(&mut self) -> &mut Item {
+        &mut self.items[0]
     }
 
-    /// Finds the next item one of `slots`, and ports, moving one other item if that helps. A failure changes nothing.
+    /// The channel of a literal among the `count` so far, to which it is added if there is room.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn add_next(&mut self, mut slots: SlotSet, pressure: &Pressure) -> bool {
+    pub(super) fn place_literal(&mut self, count: &mut u8, value: u32) -> Option<Channel> {
+        let holds = |place: usize| u32::from(self.literals[place] == value) << place;
+        let place = (holds(0) | holds(1) | holds(2) | holds(3) | 1 << (*count & 7)).trailing_zeros();
+        *self.literals.get_mut(place as usize)? = value;
+        *count = (*count).max(place as u8 + 1);
+        Some(Channel::of_dword(place))
+    }
+
+    /// Finds `item` one of `slots`, and ports, moving one other item if that helps. A failure changes nothing.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn add(&mut self, item: Item, mut slots: SlotSet, pressure: &Pressure) -> bool {
         let new = self.assigned.items;
-        if self.assigned.trans_tuple.is_some() && self.assigned.trans_tuple == self.items[Bounded(new)].tuple {
+        if self.assigned.trans_tuple.is_some() && self.assigned.trans_tuple == item.tuple {
             slots -= SlotSet::only(Slot::of(self.assigned.trans_channel));
         }
-        self.assigned.allowed[Bounded(new)] = slots;
+        (self.items[Bounded(new)], self.assigned.allowed[Bounded(new)]) = (item, slots);
         let free = (slots - self.filled()).channels();
-        let is_added =
-            if free.is_empty() { self.make_way(new, pressure) } else { self.put(new, Slot::of(pressure.least(free))) };
+        let is_added = if free.is_empty() {
+            self.make_way(new, pressure)
+        } else if let Some(swizzle) = self.assigned.ports.take_first(&item.reads) {
+            self.assign(new, Slot::of(pressure.least(free)));
+            self.assigned.swizzles[Bounded(new)] = swizzle;
+            true
+        } else {
+            self.put(new, Slot::of(pressure.least(free)))
+        };
         self.assigned.items += u8::from(is_added);
         is_added
     }
@@ -192,8 +220,7 @@ impl Group {
     }
 
     fn move_another_to_trans(&mut self, new: u8, pressure: &Pressure) -> bool {
-        let is_movable =
-            |&slot: &Slot| self.alternatives(slot).has(Slot::T) && self.item_in(slot).reads.constants() < 3;
+        let is_movable = |&slot: &Slot| self.alternatives(slot).has(Slot::T) && self.item_in(slot).reads.constants < 3;
         let wanted = self.assigned.allowed[Bounded(new)] & SlotSet::VECTOR;
         let Some(slot) = wanted.each().find(is_movable) else { return false };
         let other = self.assigned.item_in[slot];
@@ -247,7 +274,7 @@ impl Group {
     }
 
     /// Puts an item in a free slot, if there are ports for it.
-    #[cfg_attr(not(small), inline(always))]
+    #[inline(never)]
     fn put(&mut self, index: u8, slot: Slot) -> bool {
         self.assign(index, slot);
         if let Some(swizzle) = self.assigned.ports.add(&self.items[Bounded(index)].reads, slot == Slot::T) {

@@ -3,7 +3,7 @@
 use super::Scheduler;
 use crate::error::Result;
 use crate::r600::Errata;
-use crate::r600::emit::SlotOrigin;
+use crate::r600::emit::AluSlot;
 use crate::r600::isa::{AluOp, alu0, alu1, fetch1, sel, swizzle, vtx0};
 use crate::r600::mir::{Channel, Fetch, Mark, NodeId};
 
@@ -18,10 +18,10 @@ impl Scheduler<'_, '_> {
         // Cemu makes invalid GLSL of that select, so there a MOV does it, in a loop of one round.
         if self.chip.has(Errata::EMULATED) {
             let word1 = AluOp::Mov.encode(self.generation) | alu1::WRITE.mask() | alu1::DST_CHAN.put(channel.number());
-            let origin = SlotOrigin { node: self.graph.value_of(operands[0]), ..SlotOrigin::default() };
+            let words = [alu0::LAST.mask() | alu0::SRC0.put(sel::ZERO), word1];
             self.code.add_mark(Mark::Loop { skips_helpers: true }, NodeId::NONE)?;
             self.code.begin_group()?;
-            self.code.add_slot([alu0::LAST.mask() | alu0::SRC0.put(sel::ZERO), word1], origin);
+            self.code.add_slot(AluSlot::new(words, self.graph.value_of(operands[0])));
             self.code.add_mark(Mark::Break, NodeId::NONE)?;
             return self.code.add_mark(Mark::EndLoop, NodeId::NONE);
         }

@@ -30,7 +30,6 @@ mod write_group;
 pub use live_ranges::{ClauseId, LiveRange, LiveRanges, Span, Time};
 pub use region::MAX_REGION;
 
-use super::clauses::Locks;
 use super::emit::Code;
 use super::mir::{Channel, Channels, Graph, Kind, Mark, Node, NodeId, NodeRange, Src, TupleId, VirtualRegister};
 use super::{Chip, Generation, Target};
@@ -70,9 +69,8 @@ struct Scheduler<'g, 's> {
     /// The slots that a group has.
     all_slots: SlotSet,
     now: Time,
-    /// The open ALU clause, its locks, and the time of its last group if PV and PS still hold that.
+    /// The open ALU clause, and the time of its last group if PV and PS still hold that.
     clause: ClauseId,
-    locks: Locks,
     forwarding: Time,
     /// The node whose result AR holds, and the one that it was just loaded for, which goes in the next group.
     ar: NodeId,
@@ -102,7 +100,6 @@ pub fn run<'s>(
         all_slots: if generation.has_trans_slot() { SlotSet::all() } else { SlotSet::VECTOR },
         now: START,
         clause: ClauseId::NONE.next(),
-        locks: Locks::new(generation),
         forwarding: NEVER,
         ar: NodeId::NONE,
         ar_user: NodeId::NONE,
@@ -170,8 +167,7 @@ impl Scheduler<'_, '_> {
     }
 
     fn forget_clause(&mut self) {
-        (self.clause, self.locks) = (self.clause.next(), Locks::new(self.generation));
-        (self.forwarding, self.ar) = (NEVER, NodeId::NONE);
+        (self.clause, self.forwarding, self.ar) = (self.clause.next(), NEVER, NodeId::NONE);
     }
 
     fn mark(&mut self, id: NodeId, mark: Mark, phis: NodeRange) -> Result<()> {

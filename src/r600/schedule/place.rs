@@ -1,14 +1,16 @@
-//! Puts one operation in the group: resolves its operands, and finds it a slot. It is encoded only with its group.
+//! Puts one operation in the group: finds its constants a place, resolves its other operands, encodes it, and finds it a
+//! slot.
 
 use core::hint::select_unpredictable;
 
 use super::Scheduler;
-use super::group::{Effects, Item, place_among};
+use super::group::{ConstantPorts, Effects, Item};
 use super::ports::{Read, Reads};
 use super::slot::{Slot, SlotSet};
 use crate::r600::Generation;
-use crate::r600::isa::{AluOp, GROUP_LITERALS};
-use crate::r600::mir::{Alu, Channel, Channels, Class, Flags, Modifiers, Node, NodeId, Src, TupleId, VirtualRegister};
+use crate::r600::emit::AluSlot;
+use crate::r600::isa::{AluOp, GPR_COUNT, alu0, alu1};
+use crate::r600::mir::{Alu, Channels, Class, Flags, Modifiers, Node, NodeId, Src, TupleId, VirtualRegister};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outcome {
@@ -30,6 +32,8 @@ pub(super) struct Operation {
     /// The node whose result or effect it makes, if any, and the tuple of that node's virtual register.
     pub node: NodeId,
     pub tuple: TupleId,
+    /// Whether it writes its register even if nothing reads that.
+    pub is_kept: bool,
     pub src: [Src; 3],
     /// The slots that it may take, the channels that it may write, and the bank swizzles that it may not have.
     pub slots: SlotSet,
@@ -47,6 +51,7 @@ impl Operation {
             effects: Effects::empty(),
             node: NodeId::NONE,
             tuple: TupleId::NONE,
+            is_kept: false,
             src,
             slots: SlotSet::empty(),
             channels: Channels::all(),
@@ -55,29 +60,37 @@ impl Operation {
     }
 }
 
+/// An operation's operands, with the channels of its literals, and what the group would read with them.
+pub(super) struct Admitted {
+    src: [Src; 3],
+    literals: u8,
+    constants: ConstantPorts,
+}
+
 impl Scheduler<'_, '_> {
     /// The operation that makes a node's result by `alu`, with no slots yet.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn operation_for(&self, id: NodeId, node: &Node, alu: Alu) -> Operation {
         let [a, b, c, _] = node.src;
         // Most nodes have a virtual register of their own, which is not written yet.
-        let (channels, tuple) = if node.vreg == VirtualRegister::of(id) && !node.has_any(Flags::KEEP) {
+        let is_kept = node.has_any(Flags::KEEP);
+        let (channels, tuple) = if node.vreg == VirtualRegister::of(id) && !is_kept {
             let free = !self.ranges.tuples[node.tuple].taken;
             (select_unpredictable(node.channels.is_all(), free, node.channels), node.tuple)
         } else {
             self.channels_of(node.vreg)
         };
-        Operation { modifiers: alu.modifiers, node: id, tuple, channels, ..Operation::new(alu.op, [a, b, c]) }
+        Operation { modifiers: alu.modifiers, node: id, tuple, is_kept, channels, ..Operation::new(alu.op, [a, b, c]) }
     }
 
     /// Places, in each of `slots`, what `part` gives for its number and its slot; or if one fails, none.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn place_all(&mut self, slots: SlotSet, part: impl Fn(&Self, u16, Slot) -> Operation) -> Outcome {
-        let saved = (self.group.assigned, self.locks);
+        let saved = (self.group.assigned, self.code.locks);
         for (number, slot) in (0..).zip(slots.each()) {
             let outcome = self.place(&Operation { slots: SlotSet::only(slot), ..part(self, number, slot) });
             if outcome != Outcome::Placed {
-                (self.group.assigned, self.locks) = saved;
+                (self.group.assigned, self.code.locks) = saved;
                 return outcome;
             }
         }
@@ -100,11 +113,12 @@ impl Scheduler<'_, '_> {
             }
             parameter = own;
         }
-        let mut from = self.sources_of(operation.src);
-        if first.is_in_array() {
-            from[0] = Read::of_array(first);
-        }
-        let outcome = self.place_resolved(&operation, from);
+        let outcome = match self.admit(operation.src) {
+            Ok(admitted) => {
+                self.place_admitted(&operation, admitted, first.is_in_array().then(|| Read::of_array(first)))
+            }
+            Err(outcome) => outcome,
+        };
         if outcome == Outcome::Placed {
             self.group.assigned.parameter = parameter;
             self.group.assigned.effects |= operation.effects;
@@ -112,57 +126,79 @@ impl Scheduler<'_, '_> {
         outcome
     }
 
-    /// The same for an operation that has no effects, and no special operand.
+    /// Finds the literals and the uniforms among `src` a place in the group, and the uniforms a lock.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn place_plain(&mut self, operation: &Operation) -> Outcome {
-        let from = self.sources_of(operation.src);
-        self.place_resolved(operation, from)
+    pub(super) fn admit(&mut self, src: [Src; 3]) -> Result<Admitted, Outcome> {
+        let (mut literals, mut constants) = (self.group.assigned.literals, self.group.assigned.constants);
+        let [a, b, c] = src;
+        let a = self.admit_one(a, &mut literals, &mut constants)?;
+        let b = self.admit_one(b, &mut literals, &mut constants)?;
+        let c = self.admit_one(c, &mut literals, &mut constants)?;
+        Ok(Admitted { src: [a, b, c], literals, constants })
     }
 
-    /// Where the operands that are nodes are read from.
     #[cfg_attr(not(small), inline(always))]
-    fn sources_of(&mut self, [a, b, c]: [Src; 3]) -> [Read; 3] {
+    fn admit_one(&mut self, src: Src, literals: &mut u8, constants: &mut ConstantPorts) -> Result<Src, Outcome> {
+        if !src.is_uniform_or_literal() {
+            return Ok(src);
+        } else if src.class() == Class::Literal {
+            let channel = self.group.place_literal(literals, self.graph.literals[src.literal_id()]);
+            return channel
+                .map(|channel| src.with_field(Read::NOTHING.in_channel(channel).field()))
+                .ok_or(Outcome::Skipped);
+        }
+        let by_halves = self.generation != Generation::R600;
+        let port = src.constant_port(by_halves);
+        if !constants.has(port, by_halves) {
+            if constants.is_full(by_halves) {
+                return Err(Outcome::Skipped);
+            } else if !self.code.locks.try_add_constant(src.constant()) {
+                return Err(Outcome::NeedsNewClause);
+            }
+            constants.add(port);
+        }
+        Ok(src)
+    }
+
+    /// The rest of [`place`](Self::place), but for effects and parameters. `array` is where the first operand is, if in one.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn place_admitted(&mut self, operation: &Operation, admitted: Admitted, array: Option<Read>) -> Outcome {
+        let &Operation { op, effects, tuple, channels, forbidden, slots, .. } = operation;
+        let Admitted { src, literals, constants: ports } = admitted;
         let mut source = |src: Src| {
             let state = self.states.or_spare(src.node_index());
             select_unpredictable(state.issued == self.forwarding, Read::forwarded(state.slot), state.result)
         };
-        [source(a), source(b), source(c)]
-    }
-
-    #[cfg_attr(not(small), inline(always))]
-    fn place_resolved(&mut self, operation: &Operation, from: [Read; 3]) -> Outcome {
-        let &Operation { op, modifiers, effects, node, tuple, src, channels, forbidden, slots } = operation;
-        let saved = (self.group.assigned.literals, self.group.assigned.constants);
-        let reads = Reads { src, from, forbidden };
-        *self.group.next_item() = Item { op, modifiers, effects, node, tuple, reads, channels };
-        let admitted = self.admit::<0>(src).and_then(|()| self.admit::<1>(src)).and_then(|()| self.admit::<2>(src));
-        let outcome = match admitted {
-            Ok(()) if self.group.add_next(slots, &self.pressure) => return Outcome::Placed,
-            Ok(()) => Outcome::Failed,
-            Err(outcome) => outcome,
-        };
-        (self.group.assigned.literals, self.group.assigned.constants) = saved;
-        outcome
-    }
-
-    /// If operand `N` of the next item is a literal or a uniform, finds it a place in the group.
-    #[cfg_attr(not(small), inline(always))]
-    fn admit<const N: usize>(&mut self, operands: [Src; 3]) -> Result<(), Outcome> {
-        let (src, assigned) = (operands[N], &mut self.group.assigned);
-        if !src.is_uniform_or_literal() {
-            return Ok(());
-        } else if src.class() == Class::Literal {
-            let value = self.graph.literals[src.literal_id()];
-            let place = place_among(&mut self.group.literals, &mut assigned.literals, GROUP_LITERALS as u8, value);
-            let channel = Channel::of_dword(place.ok_or(Outcome::Skipped)?.into());
-            self.group.next_item().reads.from[N] = Read::NOTHING.in_channel(channel);
-            return Ok(());
+        let from = [array.unwrap_or_else(|| source(src[0])), source(src[1]), source(src[2])];
+        // A node has no selector yet, and an array's is that of a register.
+        let is_constant = |at: usize| u8::from(src[at].selector() >= GPR_COUNT);
+        let reads = Reads { from, forbidden, constants: is_constant(0) + is_constant(1) + is_constant(2) };
+        let resolved = |at: usize| src[at].with_field(from[at].field());
+        let slot = encode(operation, [resolved(0), resolved(1), resolved(2)], self.generation);
+        let item = Item { slot, op, effects, is_kept: operation.is_kept | op.is_op3(), tuple, reads, channels };
+        if !self.group.add(item, slots, &self.pressure) {
+            return Outcome::Failed;
         }
-        // R600 reads any four scalars; later chips read two halves of a vec4.
-        let by_halves = self.generation != Generation::R600;
-        let most = if by_halves { 2 } else { 4 };
-        place_among(&mut self.group.constants, &mut assigned.constants, most, src.constant_port(by_halves))
-            .ok_or(Outcome::Skipped)?;
-        if self.locks.try_add_constant(src.constant()) { Ok(()) } else { Err(Outcome::NeedsNewClause) }
+        (self.group.assigned.literals, self.group.assigned.constants) = (literals, ports);
+        Outcome::Placed
     }
+}
+
+/// An operation's words, without the swizzle, the result's channel and the registers.
+/// The two forms share bits, but an OP3 has no ABS and no scale, and an OP2 no third operand.
+#[cfg_attr(not(small), inline(always))]
+fn encode(&Operation { op, modifiers, node, .. }: &Operation, [a, b, c]: [Src; 3], generation: Generation) -> AluSlot {
+    debug_assert!(!op.is_op3() || !(a.is_absolute() || b.is_absolute() || c.is_absolute() || modifiers.scale() != 0));
+    debug_assert!(op.is_op3() || c == Src::NONE);
+    let mut word1 = op.encode(generation)
+        | alu1::SRC2.put(c.field())
+        | alu1::SRC0_ABS.flag(a.is_absolute())
+        | alu1::SRC1_ABS.flag(b.is_absolute())
+        | alu1::WRITE.flag(node.is_some() & !op.is_op3());
+    if !modifiers.is_empty() {
+        word1 |=
+            alu1::CLAMP.flag(modifiers.contains(Modifiers::CLAMP)) | alu1::OMOD.on(generation).put(modifiers.scale());
+    }
+    let word0 = alu0::SRC0.put(a.field()) | alu0::SRC1.put(b.field());
+    AluSlot { words: [word0, word1], payloads: [a.payload(), b.payload(), c.payload()], node }
 }

@@ -14,7 +14,7 @@ use super::slot::Slot;
 use crate::arena::Id;
 use crate::bounded::Bounded;
 use crate::r600::isa::{Field, TRANS_READ_CYCLES, TRANS_SLOT, VECTOR_READ_CYCLES, operand, sel};
-use crate::r600::mir::{Channel, Class, MAX_NODES, Src, VirtualRegister};
+use crate::r600::mir::{Channel, MAX_NODES, Src, VirtualRegister};
 
 /// How many swizzles a search may try before the operation is left for another group.
 const SEARCH_BUDGET: u32 = 24;
@@ -79,8 +79,13 @@ impl Read {
     }
 
     #[inline(always)]
-    pub(super) fn is_of_vreg(self) -> bool {
-        (1..MAX_NODES).contains(&self.key().into())
+    pub(super) fn is_of_register(self) -> bool {
+        self.key() != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn is_of_array(self) -> bool {
+        usize::from(self.key()) >= MAX_NODES
     }
 
     /// Channel x if there is none.
@@ -98,10 +103,11 @@ impl Read {
 /// What an operation asks of the ports.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Reads {
-    pub src: [Src; 3],
     pub from: [Read; 3],
     /// One bit for each swizzle that the operation forbids.
     pub forbidden: u8,
+    /// How many operands are constants of any kind.
+    pub constants: u8,
 }
 
 /// For each operand and each set of cycles, the swizzles that read the operand in one of them.
@@ -128,16 +134,6 @@ const CYCLES: [[[u8; 3]; 8]; 2] = {
 pub(super) struct Ports([[u16; 4]; 4]);
 
 impl Reads {
-    /// How many operands are constants of any kind.
-    #[inline]
-    pub(super) fn constants(&self) -> u32 {
-        let is_constant = |at: usize| {
-            let src = self.src[at];
-            (src.class() != Class::Node) & (src != Src::NONE) & (self.from[at].key() == 0) & !src.is_parameter()
-        };
-        u32::from(is_constant(0)) + u32::from(is_constant(1)) + u32::from(is_constant(2))
-    }
-
     /// In a vector slot, a second operand that equals the first rides along with it.
     #[cfg_attr(not(small), inline(always))]
     fn key(&self, operand: usize, is_trans: bool) -> u16 {
@@ -160,7 +156,7 @@ impl Ports {
     #[cfg_attr(not(small), inline(always))]
     fn options(&self, reads: &Reads, is_trans: bool) -> (u8, u8) {
         // Slot t reads its constants first, and its other operands only afterwards.
-        let constants = if is_trans { reads.constants() } else { 0 };
+        let constants = if is_trans { reads.constants.min(3) } else { 0 };
         let late = ALL_CYCLES << constants & ALL_CYCLES;
         let table = &SWIZZLES[usize::from(is_trans)];
         let mut fitting = table[0][usize::from(ALL_CYCLES)] & !reads.forbidden;
@@ -195,18 +191,13 @@ impl Ports {
     /// Finds a swizzle for `reads` without changing the others', and takes its ports.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn add(&mut self, reads: &Reads, is_trans: bool) -> Option<u8> {
-        // Most operations fit with the first swizzle that they allow.
-        let first = (!reads.forbidden).trailing_zeros() as u8;
-        let is_taken = match first {
-            _ if is_trans => false,
-            0 => self.try_take(reads, 0),
-            _ => self.try_take(reads, first),
-        };
-        if is_taken { Some(first) } else { self.search(reads, is_trans) }
+        if !is_trans && let Some(first) = self.take_first(reads) { Some(first) } else { self.search(reads, is_trans) }
     }
 
+    /// The same in a vector slot, if the first swizzle that `reads` allows will do. For most it does.
     #[cfg_attr(not(small), inline(always))]
-    fn try_take(&mut self, reads: &Reads, swizzle: u8) -> bool {
+    pub(super) fn take_first(&mut self, reads: &Reads) -> Option<u8> {
+        let swizzle = (!reads.forbidden).trailing_zeros() as u8;
         let cycles = CYCLES[0][Bounded(swizzle)];
         // Zero if the operand needs no port, or the port is free, or it holds the same register.
         let clash = |operand: usize| {
@@ -215,10 +206,10 @@ impl Ports {
             key * held * (key ^ held)
         };
         let all_fit = clash(0) | clash(1) | clash(2) == 0;
-        if all_fit {
+        all_fit.then(|| {
             self.take(reads, false, swizzle);
-        }
-        all_fit
+            swizzle
+        })
     }
 
     #[inline(never)]

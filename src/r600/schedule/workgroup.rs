@@ -50,7 +50,7 @@ impl Scheduler<'_, '_> {
         if self.place(&Operation { slots: SlotSet::only(Slot::X), ..operation }) != Outcome::Placed {
             return Err(Error::internal("an operation fits no ALU group"));
         }
-        let slot = self.code.next_slot();
-        self.write_group().map(|()| self.code.slot_mut(slot)[1] |= fields)
+        self.group.first_item().slot.words[1] |= fields;
+        self.write_group()
     }
 }

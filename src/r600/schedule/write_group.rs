@@ -4,21 +4,14 @@ use core::hint::select_unpredictable;
 
 use super::Scheduler;
 use super::group::{Effects, Item};
-use super::ports::Reads;
+use super::ports::Read;
 use super::slot::Slot;
 use crate::bounded::Bounded;
 use crate::error::Result;
-use crate::r600::emit::SlotOrigin;
+use crate::r600::Errata;
+use crate::r600::emit::AluSlot;
 use crate::r600::isa::{AluFlags, AluOp, alu0, alu1, index_mode};
-use crate::r600::mir::{Class, Flags, Kind, Modifiers, NodeId, Src, VirtualRegister};
-use crate::r600::{Errata, Generation};
-
-/// The virtual registers that a group reads. They are listed first, so that an operand takes no branch.
-#[derive(Default)]
-struct RegistersRead {
-    list: [VirtualRegister; 16],
-    count: usize,
-}
+use crate::r600::mir::{Kind, NodeId, Src};
 
 impl Scheduler<'_, '_> {
     pub(super) fn write_group(&mut self) -> Result<()> {
@@ -27,20 +20,19 @@ impl Scheduler<'_, '_> {
             self.hold_previous_scalar();
         }
         self.code.begin_group()?;
-        let mut read = RegistersRead::default();
-        for slot in self.group.filled().each() {
-            self.write_slot(slot, &mut read)?;
-        }
-        read.list.iter().take(read.count).for_each(|&vreg| self.ranges.read(vreg, self.now, self.clause));
-        let [word0, _] = self.code.last_slot();
-        *word0 |= alu0::LAST.mask();
-        if self.group.has_any(Effects::LOADS_AR) && self.chip.has(Errata::MOVA_GPR) {
-            *word0 |= alu0::INDEX_MODE.put(index_mode::LOOP);
+        self.note_reads();
+        self.group.filled().each().for_each(|slot| self.write_slot(slot));
+        self.code.last_slot().words[0] |= alu0::LAST.mask();
+        if self.group.has_any(Effects::LOADS_AR) {
+            self.code.loads_ar = true;
+            if self.chip.has(Errata::MOVA_GPR) {
+                self.code.last_slot().words[0] |= alu0::INDEX_MODE.put(index_mode::LOOP);
+            }
         }
         let ([a, b, c, d], count) = (self.group.literals, self.group.assigned.literals);
         for (pair, first) in [([a, b], 0), ([c, d], 2)] {
             if count > first {
-                self.code.add_slot([pair[0], if count > first + 1 { pair[1] } else { 0 }], SlotOrigin::default());
+                self.code.add_slot(AluSlot::of_literals([pair[0], if count > first + 1 { pair[1] } else { 0 }]));
             }
         }
         self.forwarding = self.now;
@@ -66,39 +58,40 @@ impl Scheduler<'_, '_> {
         self.tick()?;
         self.forwarding = self.now;
         self.code.begin_group()?;
-        self.code.add_slot([alu0::LAST.mask(), AluOp::Nop.encode(self.generation)], SlotOrigin::default());
+        self.code.add_slot(AluSlot::new([alu0::LAST.mask(), AluOp::Nop.encode(self.generation)], NodeId::NONE));
         Ok(())
     }
 
+    /// The registers that the group reads are live until now. They are listed first, so that an operand takes no branch.
     #[cfg_attr(not(small), inline(always))]
-    fn write_slot(&mut self, slot: Slot, read: &mut RegistersRead) -> Result<()> {
+    fn note_reads(&mut self) {
+        let (mut registers, mut count) = ([Read::default(); 16], 0usize);
+        for item in self.group.items() {
+            for read in item.reads.from {
+                registers[Bounded(count)] = read;
+                count += usize::from(read.is_of_register());
+            }
+        }
+        for read in registers.iter().take(count).filter(|read| !read.is_of_array()) {
+            self.ranges.read(read.vreg(), self.now, self.clause);
+        }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn write_slot(&mut self, slot: Slot) {
         let (item, channel) = (self.group.item_in(slot), self.group.channel_in(slot));
-        let &Item { op, effects, node, tuple, reads: Reads { src, from, .. }, .. } = item;
-        let [word0, mut word1] = encode(item, self.generation);
-        word1 |= alu1::BANK_SWIZZLE.put(self.group.swizzle_in(slot).into()) | alu1::DST_CHAN.put(channel.number());
-        for source in from {
-            read.list[Bounded(read.count)] = source.vreg();
-            read.count += usize::from(source.is_of_vreg());
-        }
-        let is_uniform = |at: usize| u8::from(src[at].class() == Class::Constant) << at;
-        let mut uniforms = is_uniform(0) | is_uniform(1) | is_uniform(2);
-        while uniforms != 0 {
-            let at = uniforms.trailing_zeros() as u8;
-            self.code.add_uniform(at, self.group.item_in(slot).reads.src[Bounded(at)].constant())?;
-            uniforms &= uniforms - 1;
-        }
+        let &Item { slot: mut written @ AluSlot { node, .. }, op, effects, is_kept, tuple, .. } = item;
+        written.words[1] |=
+            alu1::BANK_SWIZZLE.put(self.group.swizzle_in(slot).into()) | alu1::DST_CHAN.put(channel.number());
+        self.code.add_slot(written);
         if effects.intersects(Effects::WRITES_ARRAY | Effects::TESTS) {
-            word1 = self.without_result(node, op, word1);
+            self.code.last_slot().words[1] = self.without_result(node, op, written.words[1]);
         } else if node.is_some() {
             // Whichever slot of a DOT4 writes, its result is forwarded from x.
             let forwarded_from = select_unpredictable(op == AluOp::Dot4Ieee, Slot::X, slot);
-            let is_kept = op.is_op3() | self.graph.nodes[node].has_any(Flags::KEEP);
             let users = self.define(node, tuple, channel, forwarded_from, self.clause, is_kept);
             self.region.release_users(&mut self.states, users);
         }
-        let operands = [src[0].node_or_none(), src[1].node_or_none(), src[2].node_or_none()];
-        self.code.add_slot([word0, word1], SlotOrigin { operands, node });
-        Ok(())
     }
 
     /// Word 1 of a write to an array, a predicate or a kill.
@@ -112,27 +105,4 @@ impl Scheduler<'_, '_> {
             word1 & !alu1::WRITE.mask() | alu1::UPDATE_EXEC.flag(is_predicate) | alu1::UPDATE_PRED.flag(is_predicate)
         }
     }
-}
-
-/// An item's words, without the swizzle, the result's channel, the registers and the uniforms' selectors.
-/// The two forms share bits, but an OP3 has no ABS and no scale, and an OP2 no third operand.
-#[cfg_attr(not(small), inline(always))]
-fn encode(
-    &Item { op, modifiers, node, reads: Reads { src, from, .. }, .. }: &Item,
-    generation: Generation,
-) -> [u32; 2] {
-    debug_assert!(!op.is_op3() || !(src.iter().any(|src| src.is_absolute()) || modifiers.scale() != 0));
-    debug_assert!(op.is_op3() || src[2] == Src::NONE);
-    let field = |at: usize| src[at].field() | from[at].field();
-    let word1 = op.encode(generation)
-        | alu1::SRC2.put(field(2))
-        | alu1::SRC0_ABS.flag(src[0].is_absolute())
-        | alu1::SRC1_ABS.flag(src[1].is_absolute())
-        | alu1::WRITE.flag(node.is_some() & !op.is_op3());
-    let word0 = alu0::SRC0.put(field(0)) | alu0::SRC1.put(field(1));
-    if modifiers.is_empty() {
-        return [word0, word1];
-    }
-    let clamp = alu1::CLAMP.flag(modifiers.contains(Modifiers::CLAMP));
-    [word0, word1 | clamp | alu1::OMOD.on(generation).put(modifiers.scale())]
 }

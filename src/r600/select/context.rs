@@ -9,9 +9,9 @@ use super::{Job, Policy, StageTraits, require_32_bits};
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::Bounded;
 use crate::error::Result;
-use crate::ir::{Ir, Op, Traits, Type, Value};
+use crate::ir::{Ir, Op, Record, Traits, Type, Value};
 use crate::r600::Target;
-use crate::r600::mir::{NodeId, Src, Vec4};
+use crate::r600::mir::{EMPTY, NodeId, Src, Vec4};
 
 /// What a value has become. Its type says which: for a scalar an operand, and for a vector its place in `vectors`.
 #[derive(Clone, Copy)]
@@ -116,19 +116,31 @@ impl<'i, 's> Context<'i, 's> {
         known
     }
 
-    #[inline]
+    #[cfg_attr(not(small), inline(always))]
     pub fn component(&mut self, vector: Value, component: usize) -> Src {
-        match self.ir[vector].op() {
-            Op::Vector => self.value(self.ir.operand(vector, component)),
-            _ if self.ir[vector].ty().lanes() == 1 => self.value(vector),
-            _ => self.vectors[self.selected[vector].0][Bounded(component)],
+        let record = &self.ir[vector];
+        if record.op() == Op::Vector || record.ty().lanes() == 1 {
+            return self.component_of_scalars(vector, component);
         }
+        self.vectors[self.selected[vector].0][Bounded(component)]
+    }
+
+    #[inline(never)]
+    fn component_of_scalars(&mut self, vector: Value, component: usize) -> Src {
+        self.value(if self.ir[vector].op() == Op::Vector { self.ir.operand(vector, component) } else { vector })
     }
 
     /// All the components of a scalar or a vector; none for `Value::NONE`.
     pub fn components_of(&mut self, value: Value) -> Vec4 {
-        let count = if value.is_some() { self.ir[value].ty().lanes() } else { 0 };
-        core::array::from_fn(|at| if at < count { self.component(value, at) } else { Src::NONE })
+        let (record, mut components) = (&self.ir[value], EMPTY);
+        let count = if value.is_some() { record.ty().lanes() } else { 0 };
+        for (at, (component, scalar)) in components.iter_mut().zip(record.args).enumerate().take(count) {
+            *component = match record.op() {
+                Op::Vector if count <= Record::INLINE_OPERANDS => self.value(scalar),
+                _ => self.component(value, at),
+            };
+        }
+        components
     }
 
     #[cfg_attr(not(small), inline(always))]

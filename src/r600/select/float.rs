@@ -86,16 +86,24 @@ fn reduce_angle(mir: &mut Builder, radians: Src, may_regroup: bool) -> Src {
     mir.mul_add(fraction, turn, -half_turn)
 }
 
-#[inline]
-pub(super) fn binary(cx: &mut Context, record: &Record) -> Src {
+#[inline(never)]
+pub(super) fn add(cx: &mut Context, record: &Record, subtracts: bool) -> Src {
     let [left, right] = record.pair();
     let (a, b) = (cx.value(left), cx.value(right));
+    sum(cx, record.math(), [(left, a), (right, b.negated_if(subtracts))])
+}
+
+#[inline]
+pub(super) fn multiply(cx: &mut Context, record: &Record) -> Src {
+    let (a, b) = (cx.value(record.lhs()), cx.value(record.rhs()));
+    scale_output(cx, record.math(), record.lhs(), b).unwrap_or_else(|| product(&mut cx.mir, record.math(), a, b))
+}
+
+/// A quotient, a minimum or a maximum.
+#[inline]
+pub(super) fn binary(cx: &mut Context, record: &Record) -> Src {
+    let (a, b) = (cx.value(record.lhs()), cx.value(record.rhs()));
     match record.op() {
-        Op::FAdd => sum(cx, record.math(), [(left, a), (right, b)]),
-        Op::FSub => sum(cx, record.math(), [(left, a), (right, -b)]),
-        Op::FMul => {
-            scale_output(cx, record.math(), left, b).unwrap_or_else(|| product(&mut cx.mir, record.math(), a, b))
-        }
         Op::FDiv => quotient(&mut cx.mir, record.math(), a, b),
         Op::FMin => cx.mir.op2(AluOp::MinDx10, a, b),
         _ => cx.mir.op2(AluOp::MaxDx10, a, b),
@@ -122,9 +130,9 @@ fn quotient(mir: &mut Builder, math: FastMath, a: Src, b: Src) -> Src {
 
 #[inline]
 fn product(mir: &mut Builder, math: FastMath, a: Src, b: Src) -> Src {
-    let id = mir.add_alu(AluOp::MulIeee, a, b, Src::NONE);
-    let may_fuse = math.contains(FastMath::CONTRACT) && !a.is_absolute() && !b.is_absolute();
-    mir.node_mut(id).flags.set(Flags::MAY_FUSE, may_fuse);
+    let may_fuse = math.contains(FastMath::CONTRACT) & !a.is_absolute() & !b.is_absolute();
+    let flags = if may_fuse { Flags::MAY_FUSE } else { Flags::empty() };
+    let id = mir.add_alu_with(flags, AluOp::MulIeee, a, b, Src::NONE);
     Src::node(id)
 }
 
@@ -153,20 +161,20 @@ fn factors(mir: &Builder, term: Src, addend: Src) -> Option<[Src; 2]> {
     fits.then_some([a.negated_if(term.is_negated()), b])
 }
 
+#[inline]
 fn sum(cx: &mut Context, math: FastMath, mut terms: [(Value, Src); 2]) -> Src {
     if !math.contains(FastMath::CONTRACT) {
         return cx.mir.op2(AluOp::Add, terms[0].1, terms[1].1);
     }
     // The product to fuse is one that nothing else needs, and failing that the later one.
-    let rank = |(value, term): (Value, Src), addend| {
-        factors(&cx.mir, term, addend).map(|_| (cx.is_used_once(value), term.as_node()))
-    };
-    if rank(terms[0], terms[1].1) > rank(terms[1], terms[0].1) {
-        terms.swap(0, 1);
+    let mut products = [factors(&cx.mir, terms[0].1, terms[1].1), factors(&cx.mir, terms[1].1, terms[0].1)];
+    let rank = |(value, term): (Value, Src)| (cx.is_used_once(value), term.node_index());
+    if products[0].is_some() && (products[1].is_none() || rank(terms[0]) > rank(terms[1])) {
+        (terms, products[1]) = ([terms[1], terms[0]], products[0]);
     }
     let [(addend_value, addend), (term_value, term)] = terms;
     let may_regroup = math.contains(FastMath::REASSOCIATE);
-    let result = match factors(&cx.mir, term, addend) {
+    let result = match products[1] {
         Some([a, b]) => match cx.exclusive(term_value).filter(|&id| precedes(addend, id)) {
             Some(id) => make_mul_add(&mut cx.mir, id, [a, b, addend]),
             None => cx.mir.add_alu(AluOp::MuladdIeee, a, b, addend),
@@ -241,26 +249,33 @@ fn chain(mir: &mut Builder, partial: Src, next: NodeId) {
 }
 
 /// A chain of MULADDs, which the scheduler may issue as one dot product.
-pub(super) fn dot(cx: &mut Context, value: Value) -> Src {
-    let math = cx.ir[value].math();
+#[inline(never)]
+pub(super) fn dot(cx: &mut Context, record: &Record) -> Src {
+    let math = record.math();
     let may_regroup = math.contains(FastMath::REASSOCIATE | FastMath::CONTRACT);
-    let mut terms = heapless::Vec::<[Src; 2], 4>::new();
-    for &[a, b] in cx.ir.operands(value).as_chunks().0 {
-        let (a, b) = (cx.value(a), cx.value(b));
-        terms.push(if a.unmodified() == Src::ONE { [b, a] } else { [a, b] }).must_fit();
-    }
     // A term that needs no product can start the chain for nothing.
-    let bare = terms.iter().position(|[_, factor]| factor.unmodified() == Src::ONE);
-    let bare = bare.filter(|&at| may_regroup || (at == 0 && math.contains(FastMath::LOOSE_ZERO)));
-    let mut sum = bare.and_then(|at| terms.get(at)).map_or(Src::NONE, |&[a, one]| a.negated_if(one.is_negated()));
-    let is_chained = may_regroup && reads_few_uniforms(&terms);
-    let first = cx.mir.next_node();
-    for (_, &[a, b]) in terms.iter().enumerate().filter(|(at, _)| Some(*at) != bare) {
-        let next = if sum == Src::NONE { product(&mut cx.mir, math, a, b) } else { cx.mir.mul_add(a, b, sum) };
-        if is_chained && sum.as_node().is_some_and(|partial| partial >= first) {
-            chain(&mut cx.mir, sum, next.as_node().unwrap_or_default());
+    let mut may_start = may_regroup || math.contains(FastMath::LOOSE_ZERO);
+    let (mut terms, mut sum) = (heapless::Vec::<[Src; 2], 4>::new(), Src::NONE);
+    for &[a, b] in cx.ir.operands_of(record).as_chunks().0 {
+        let (a, b) = (cx.value(a), cx.value(b));
+        let [a, b] = if a.unmodified() == Src::ONE { [b, a] } else { [a, b] };
+        if b.unmodified() == Src::ONE && may_start && sum == Src::NONE {
+            sum = a.negated_if(b.is_negated());
+        } else {
+            terms.push([a, b]).must_fit();
         }
-        sum = next;
+        may_start = may_regroup;
+    }
+    let (is_chained, mut partial) = (may_regroup && reads_few_uniforms(&terms, sum), NodeId::NONE);
+    for &[a, b] in &terms {
+        sum = if sum == Src::NONE { product(&mut cx.mir, math, a, b) } else { cx.mir.mul_add(a, b, sum) };
+        let next = sum.as_node().filter(|_| is_chained).unwrap_or_default();
+        if partial.is_some()
+            && let Kind::Alu(alu) = &mut cx.mir.node_mut(partial).kind
+        {
+            alu.next_term = next;
+        }
+        partial = next;
     }
     sum
 }
@@ -270,12 +285,13 @@ fn precedes(src: Src, id: NodeId) -> bool {
     src.as_node().is_none_or(|node| node < id)
 }
 
-/// Whether one group can read all the uniforms of `terms`.
-fn reads_few_uniforms(terms: &[[Src; 2]]) -> bool {
+/// Whether one group can read all the uniforms of `terms` and `start`.
+fn reads_few_uniforms(terms: &[[Src; 2]], start: Src) -> bool {
     let mut ports = [0; 2];
-    let mut uniforms =
-        terms.as_flattened().iter().filter(|src| src.class() == Class::Constant).map(|src| src.constant_port(true));
-    uniforms.all(|wanted| {
-        ports.iter_mut().find(|port| **port == wanted || **port == 0).map(|port| *port = wanted).is_some()
-    })
+    let mut fits = |src: Src| {
+        let wanted = src.constant_port(true);
+        let is_port = |port: &&mut u32| **port == wanted || **port == 0;
+        src.class() != Class::Constant || ports.iter_mut().find(is_port).map(|port| *port = wanted).is_some()
+    };
+    terms.iter().all(|&[a, b]| fits(a) && fits(b)) && fits(start)
 }

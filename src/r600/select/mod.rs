@@ -116,13 +116,19 @@ pub fn at(error: Error, value: Value) -> Error {
     error.at(Place::Value(value.id().into()))
 }
 
+#[cfg_attr(not(small), inline(always))]
 fn require_32_bits(ty: Type) -> Result<()> {
-    match ty.bits() {
-        64 => Err(Error::unsupported("a 64-bit value (Float64 or Int64) on the R600 family")),
-        8 | 16 => Err(Error::unsupported("an 8- or 16-bit value on the R600 family")),
-        _ if ty.lanes() > 4 => Err(Error::unsupported("a vector of more than four components on the R600 family")),
-        _ => Ok(()),
-    }
+    const SCALARS: u32 = 1 << Type::VOID.0 | 1 << Type::BOOL.0 | 1 << Type::I32.0 | 1 << Type::F32.0;
+    if (SCALARS >> ty.scalar().0 & 1 != 0) & (ty.lanes() <= 4) { Ok(()) } else { Err(unsupported_type(ty)) }
+}
+
+#[cold]
+fn unsupported_type(ty: Type) -> Error {
+    Error::unsupported(match ty.bits() {
+        64 => "a 64-bit value (Float64 or Int64) on the R600 family",
+        8 | 16 => "an 8- or 16-bit value on the R600 family",
+        _ => "a vector of more than four components on the R600 family",
+    })
 }
 
 const MISALIGNED: Error = Error::unsupported("an access that is not aligned to four bytes");
@@ -148,9 +154,19 @@ impl Selector<'_, '_> {
     fn run(&mut self) -> Result<()> {
         self.stage.begin(&mut self.cx)?;
         self.arrays.place(&mut self.cx)?;
-        for value in self.cx.ir.body() {
-            if self.cx.is_used(value) {
-                self.select(value).and_then(|()| self.cx.mir.status()).map_err(|error| at(error, value))?;
+        let ir = self.cx.ir;
+        for (value, record) in ir.walk() {
+            if !self.cx.is_used(value) {
+                continue;
+            } else if record.op() == Op::Extract {
+                // Its vector has a type that the chip has.
+                let component = self.cx.component(record.vector(), record.component());
+                self.cx.define(value, component);
+            } else if let Err(error) = self.select(value, record) {
+                return Err(at(error, value));
+            }
+            if let Some(&error) = self.cx.mir.failure() {
+                return Err(at(error, value));
             }
         }
         self.stage.end(&mut self.cx, &mut self.flow)?;
@@ -161,18 +177,17 @@ impl Selector<'_, '_> {
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn select(&mut self, value: Value) -> Result<()> {
+    fn select(&mut self, value: Value, record: &Record) -> Result<()> {
         let cx = &mut self.cx;
-        let record = &cx.ir[value];
-        if record.ty() != Type::F32 && record.ty() != Type::F32.with_lanes(4) {
-            require_32_bits(record.ty())?;
-        }
+        require_32_bits(record.ty())?;
         let result = match (record.op(), record.op().shape()) {
-            (Op::Extract, _) => cx.component(record.vector(), record.component()),
+            (Op::FAdd, _) => float::add(cx, record, false),
+            (Op::FSub, _) => float::add(cx, record, true),
+            (Op::FMul, _) => float::multiply(cx, record),
             (Op::Vector | Op::Element | Op::Phi, _) => return Ok(()),
-            (Op::Load | Op::Interpolate, _) => return self.load(value),
+            (Op::Load | Op::Interpolate, _) => return self.load(value, record),
             (Op::Store, _) => return self.store(value),
-            (Op::Dot, _) => float::dot(cx, value),
+            (Op::Dot, _) => float::dot(cx, record),
             (Op::Fma, _) => {
                 let [a, b, c] = record.triple().map(|operand| cx.value(operand));
                 cx.mir.mul_add(a, b, c)
@@ -223,13 +238,13 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
-    fn load(&mut self, value: Value) -> Result<()> {
+    #[inline(never)]
+    fn load(&mut self, value: Value, record: &Record) -> Result<()> {
         let Selector { cx, stage, arrays, order, .. } = self;
-        let record = &cx.ir[value];
         let components = match if record.op() == Op::Interpolate { Space::Input } else { aligned_space(record)? } {
             Space::Input if cx.ir.asks_for_helper(value) => only(helpers::is_helper(cx)),
             Space::Input => stage.load_input(cx, value)?,
-            Space::Uniform | Space::PushConstant => uniforms::load(cx, value)?,
+            Space::Uniform | Space::PushConstant => uniforms::load(cx, value, record)?,
             Space::Private => arrays.load(cx, value),
             Space::Global => memory::read(cx, value, &mut |cx| storage::load(cx, order, value))?,
             Space::Shared => memory::read(cx, value, &mut |cx| shared::load(cx, order, value))?,

@@ -59,6 +59,13 @@ impl Block {
         let dword = (self.start + offset) / 4;
         self.bank.map_or_else(|| Src::in_file(dword), |bank| Src::uniform(bank.into(), dword))
     }
+
+    /// Its words, if it has up to four. The last stands for those that it lacks.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn words(&self) -> [Src; 4] {
+        let word = |offset: u32| self.word(offset.min(self.bytes - 4));
+        [self.word(0), word(4), word(8), word(12)]
+    }
 }
 
 pub struct Resources<'i, 's> {

@@ -8,14 +8,32 @@ use super::handle::Handle;
 use super::resources::{Block, SAMPLES};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
-use crate::ir::Value;
+use crate::ir::{Op, Record, Value};
 use crate::r600::bindings::ROW_BYTES;
 use crate::r600::isa::{AluOp, data_format, num_format, vtx1};
 use crate::r600::mir::{Node, Src, Vec4};
 use crate::r600::offset::Offset;
 use crate::r600::{Abi, DriverValueKind, Errata};
 
-pub(super) fn load(cx: &mut Context, load: Value) -> Result<Vec4> {
+#[cfg_attr(not(small), inline(always))]
+pub(super) fn load(cx: &mut Context, load: Value, record: &Record) -> Result<Vec4> {
+    // Most lie at a constant offset well inside a block that is not one of an array.
+    if cfg!(not(small))
+        && let Some(offset) = cx.ir.constant(record.offset()).map(|bits| bits as u32)
+        && offset.is_multiple_of(4)
+        && cx.ir[record.base()].op() == Op::Variable
+    {
+        let (block, bytes) =
+            (Block::of(cx.resources.require(record.base())?, 0, cx.target), 4 * record.ty().lanes() as u32);
+        if offset.saturating_add(bytes) <= block.bytes {
+            let part = block.part(offset, bytes)?;
+            return Ok(part.words());
+        }
+    }
+    load_any(cx, load)
+}
+
+fn load_any(cx: &mut Context, load: Value) -> Result<Vec4> {
     let (base, offset) = (cx.ir[load].base(), cx.ir[load].offset());
     let (handle, offset, used) = (Handle::of(cx, base)?, Offset::of(cx.ir, offset), cx.used_components(load));
     let bytes = cx.ir[load].ty().bytes();

@@ -5,41 +5,43 @@ use super::builder::Estimate;
 use super::{Stage, at};
 use crate::arena::{Scratch, Table};
 use crate::error::Result;
-use crate::ir::{Dim, Ir, Op, Space, Traits, Type, Value};
+use crate::ir::{Dim, Ir, Op, Record, Space, Traits, Type, Value};
 
 /// How a value is used. One that is not need not be selected.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Uses {
-    /// It stops at its largest value. What must stay counts as a use of itself.
-    count: u8,
-    components: u8,
-}
+pub(super) struct Uses(u8);
+
+/// What must stay counts as a use of itself.
+const USED: u8 = 1 << 0;
+const USED_AGAIN: u8 = 1 << 1;
+/// The bit of the first of four components. The two bits below it mean nothing.
+const FIRST_COMPONENT: u8 = 1 << 4;
 
 impl Uses {
     #[inline(always)]
-    fn add(&mut self, components: u8) {
-        *self = Uses { count: self.count.saturating_add(1), components: self.components | components };
+    fn add(&mut self, component: usize) {
+        self.0 |= ((self.0 & USED) * USED_AGAIN) | USED | FIRST_COMPONENT << (component % 4);
     }
 
     #[inline(always)]
     fn add_whole(&mut self) {
-        *self = Uses { count: self.count.saturating_add(1), components: u8::MAX };
+        self.0 = self.0 << 1 | USED | (0xF * FIRST_COMPONENT);
     }
 
     #[inline(always)]
     pub(super) fn is_used(self) -> bool {
-        self.count != 0
+        self.0 != 0
     }
 
     #[inline(always)]
     pub(super) fn is_used_once(self) -> bool {
-        self.count <= 1
+        self.0 & USED_AGAIN == 0
     }
 
     /// One bit for each of the first four components that is used, of a value of type `ty`.
     #[inline]
     pub(super) fn components(self, ty: Type) -> u8 {
-        if ty.lanes() == 1 { 1 } else { self.components & ((1 << ty.lanes().min(4)) - 1) }
+        if ty.lanes() == 1 { 1 } else { (self.0 / FIRST_COMPONENT) & ((1 << ty.lanes().min(4)) - 1) }
     }
 }
 
@@ -74,16 +76,24 @@ pub(super) fn find<'s>(ir: &Ir, stage: &mut dyn Stage, arrays: &mut Arrays, scra
     let (uses, size) =
         (scratch.table(ir.record_count(), Uses::default())?, Estimate { nodes: 12, words: 1, ..Estimate::default() });
     let mut usage = Usage { uses, effects: Effects::default(), size, vectors: 0, outputs: 0 };
-    let mut value = ir.prev(Value::NONE);
-    while value != Value::ENTRY {
-        let op = ir[value].op();
-        if !usage.uses[value].is_used() && op.is(Traits::READS) && !op.is_any(STAYS) && is_volatile_read(ir, value) {
-            usage.uses[value].add(1);
+    for (value, record) in ir.walk_back() {
+        let op = record.op();
+        if !usage.uses[value].is_used() {
+            if op.is(Traits::READS) && !op.is_any(STAYS) && is_volatile_read(ir, value) {
+                usage.uses[value].add(0);
+            } else if !op.is_any(STAYS) {
+                continue;
+            }
         }
-        if usage.uses[value].is_used() || op.is_any(STAYS) {
-            usage.visit(ir, value, stage, arrays).map_err(|error| at(error, value))?;
+        if op == Op::Extract {
+            usage.uses[record.vector()].add(record.component());
+        } else if op.is(Traits::SCALAR) {
+            // The fields that it does not use name no value, whose count means nothing.
+            record.triple().into_iter().for_each(|operand| usage.uses[operand].add_whole());
+            usage.size.nodes += if matches!(op, Op::Sin | Op::Cos) { 4 } else { 1 };
+        } else if let Err(error) = usage.visit(ir, value, record, stage, arrays) {
+            return Err(at(error, value));
         }
-        value = ir.prev(value);
     }
     usage.size.nodes += usage.size.nodes / 8 + 6 * stage.inputs();
     Ok(usage)
@@ -91,23 +101,16 @@ pub(super) fn find<'s>(ir: &Ir, stage: &mut dyn Stage, arrays: &mut Arrays, scra
 
 impl Usage<'_> {
     #[cfg_attr(not(small), inline(always))]
-    fn visit(&mut self, ir: &Ir, value: Value, stage: &mut dyn Stage, arrays: &mut Arrays) -> Result<()> {
-        let (record, size) = (&ir[value], &mut self.size);
-        if record.op().is(Traits::SCALAR) {
-            // The fields that it does not use name no value, whose count means nothing.
-            let [a, b, c] = record.triple();
-            self.uses[a].add_whole();
-            self.uses[b].add_whole();
-            if record.op() == Op::Select {
-                self.uses[c].add_whole();
-            }
-            size.nodes += if matches!(record.op(), Op::Sin | Op::Cos) { 4 } else { 1 };
-            return Ok(());
-        } else if record.op() == Op::Extract {
-            self.uses[record.vector()].add(1u8.unbounded_shl(record.component() as u32));
-            return Ok(());
-        }
-        ir.operands(value).iter().for_each(|&operand| self.uses[operand].add_whole());
+    fn visit(
+        &mut self,
+        ir: &Ir,
+        value: Value,
+        record: &Record,
+        stage: &mut dyn Stage,
+        arrays: &mut Arrays,
+    ) -> Result<()> {
+        let size = &mut self.size;
+        ir.operands_of(record).iter().for_each(|&operand| self.uses[operand].add_whole());
         self.vectors += usize::from(record.ty().lanes() > 1 && record.op() != Op::Vector);
         if record.op().is_any(STAYS) {
             self.uses[value].add_whole();
@@ -119,7 +122,7 @@ impl Usage<'_> {
             Op::Phi => {
                 (size.nodes, size.hints) = (size.nodes + 1 + 2 * record.count(), size.hints + 2 * record.count() + 1)
             }
-            Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value, stage, arrays),
+            Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value, record, stage, arrays),
             Op::IsHelper => self.effects.asks_for_helpers = true,
             Op::Atomic | Op::ImageAtomic | Op::ImageStore => {
                 self.effects.writes_memory |= record.op() != Op::Atomic || record.access().space() == Space::Global;
@@ -134,8 +137,15 @@ impl Usage<'_> {
         Ok(())
     }
 
-    fn visit_access(&mut self, ir: &Ir, value: Value, stage: &mut dyn Stage, arrays: &mut Arrays) -> Result<()> {
-        let record = &ir[value];
+    #[cfg_attr(not(small), inline(always))]
+    fn visit_access(
+        &mut self,
+        ir: &Ir,
+        value: Value,
+        record: &Record,
+        stage: &mut dyn Stage,
+        arrays: &mut Arrays,
+    ) -> Result<()> {
         match if record.op() == Op::Interpolate { Space::Input } else { record.access().space() } {
             Space::Input if ir.asks_for_helper(value) => self.effects.asks_for_helpers = true,
             Space::Input => {

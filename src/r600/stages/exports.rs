@@ -2,7 +2,7 @@
 
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Value};
+use crate::ir::{Ir, Value, Variable};
 use crate::r600::Varying;
 use crate::r600::mir::{Channel, Export, Kind, Node, Src, Vec4, present};
 use crate::r600::select::Builder;
@@ -41,19 +41,35 @@ impl Output {
     }
 }
 
-/// The variable that a store goes to, and each of its dwords with that dword's number in the variable.
-pub(super) fn dwords_of_store(
-    ir: &Ir,
-    store: Value,
+/// What a store writes to an output.
+pub(super) struct Stored<'i> {
+    pub variable: &'i Variable,
+    /// The number in the variable of its first dword.
+    first: u32,
     data: Vec4,
-    is_nested: bool,
-) -> Result<(Value, impl Iterator<Item = (Src, u32)>)> {
-    let (variable, offset) = (ir[store].base(), ir[store].offset());
-    let offset = ir.constant(offset).filter(|_| !is_nested);
-    let offset =
-        offset.ok_or(Error::unsupported("an output that is stored under control flow or at a run-time offset"))?;
-    let first = offset as u32 / 4 + u32::from(ir.variable(variable).component);
-    Ok((variable, data.into_iter().zip(first..).filter(|(operand, _)| *operand != Src::NONE)))
+}
+
+impl<'i> Stored<'i> {
+    #[inline]
+    pub(super) fn by(ir: &'i Ir, store: Value, data: Vec4, is_nested: bool) -> Result<Self> {
+        let record = &ir[store];
+        let offset = ir.constant(record.offset()).filter(|_| !is_nested);
+        let offset =
+            offset.ok_or(Error::unsupported("an output that is stored under control flow or at a run-time offset"))?;
+        let variable = ir.variable(record.base());
+        Ok(Self { variable, first: offset as u32 / 4 + u32::from(variable.component), data })
+    }
+
+    /// Whether it starts at a location's first channel, and so lies within that location. Most do.
+    #[inline]
+    pub(super) fn as_row(&self) -> Option<(Vec4, u32)> {
+        (cfg!(not(small)) && self.first.is_multiple_of(4)).then_some((self.data, self.first))
+    }
+
+    /// Each dword, with its number in the variable.
+    pub(super) fn dwords(&self) -> impl Iterator<Item = (Src, u32)> {
+        self.data.into_iter().zip(self.first..).filter(|(operand, _)| *operand != Src::NONE)
+    }
 }
 
 pub(super) struct Exports<'s> {
@@ -78,6 +94,14 @@ impl<'s> Exports<'s> {
     pub(super) fn set(&mut self, target: Target, channel: Channel, operand: Src, is_integer: bool) -> Result<()> {
         let output = self.require(target)?;
         (output.channels[channel], output.is_integer) = (operand, is_integer);
+        Ok(())
+    }
+
+    /// Sets the channels that `row` has.
+    pub(super) fn set_row(&mut self, target: Target, row: Vec4, is_integer: bool) -> Result<()> {
+        let output = self.require(target)?;
+        output.channels = core::array::from_fn(|at| if row[at] == Src::NONE { output.channels[at] } else { row[at] });
+        output.is_integer = is_integer;
         Ok(())
     }
 

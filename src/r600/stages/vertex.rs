@@ -16,7 +16,7 @@
 
 use spirv::BuiltIn;
 
-use super::exports::{Exports, Output, Target, dwords_of_store};
+use super::exports::{Exports, Output, Stored, Target};
 use super::inputs::{Input, Inputs, require_inside_built_in, unsupported_built_in};
 use super::{HardwareStage, Interface};
 use crate::arena::Scratch;
@@ -104,10 +104,16 @@ impl Stage for Vertex<'_, '_> {
     }
 
     fn store_output(&mut self, cx: &mut Context, store: Value, data: Vec4, is_nested: bool) -> Result<()> {
-        let (variable, dwords) = dwords_of_store(self.ir, store, data, is_nested)?;
-        let variable = self.ir.variable(variable);
-        let is_integer = variable.ty().is_int();
-        for (operand, dword) in dwords {
+        let stored = Stored::by(self.ir, store, data, is_nested)?;
+        let (variable, is_integer) = (stored.variable, stored.variable.ty().is_int());
+        if let Some((row, dword)) = stored.as_row() {
+            if variable.is_built_in(BuiltIn::Position) && dword == 0 {
+                return self.exports.set_row(POSITION, row, is_integer);
+            } else if !variable.is(VariableFlags::BUILT_IN) && cx.target.fragment_inputs.is_none() {
+                return self.exports.set_row(parameter(location_of(variable, dword)?), row, is_integer);
+            }
+        }
+        for (operand, dword) in stored.dwords() {
             let (position, varying) = self.places_of(variable, dword)?;
             if let Some((target, channel)) = position {
                 self.exports.set(target, channel, operand, is_integer)?;
@@ -168,13 +174,7 @@ impl Vertex<'_, '_> {
     fn places_of(&mut self, output: &Variable, dword: u32) -> Result<Places> {
         let (number, channel) = (output.location.get(), Channel::of_dword(dword));
         if !output.is(VariableFlags::BUILT_IN) {
-            let location = number.saturating_add(dword / 4 + u32::from(output.index));
-            let fits = location < MAX_VARYINGS as u32;
-            return if fits {
-                Ok((None, Some((location as u8, channel))))
-            } else {
-                Err(Error::limit(MAX_VARYINGS as u32, "output locations"))
-            };
+            return Ok((None, Some((location_of(output, dword)?, channel))));
         }
         require_inside_built_in(number, dword)?;
         Ok(match output.built_in() {
@@ -203,6 +203,16 @@ impl Vertex<'_, '_> {
         let enables = if is_cull { vs_out_cntl::CULL_DIST_ENA } else { vs_out_cntl::CLIP_DIST_ENA };
         self.registers.out_cntl |= enables.put(1 << index);
         Ok((DISTANCES[Bounded(index / 4)], Channel::of_dword(index)))
+    }
+}
+
+#[inline]
+fn location_of(output: &Variable, dword: u32) -> Result<u8> {
+    let location = output.location.get().saturating_add(dword / 4 + u32::from(output.index));
+    if location < MAX_VARYINGS as u32 {
+        Ok(location as u8)
+    } else {
+        Err(Error::limit(MAX_VARYINGS as u32, "output locations"))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Adds nodes to the graph. It knows the chip and the present block, and nothing of the IR.
 //!
-//! Adding cannot fail, so that formulas read as formulas. The first failure is kept for [`Builder::status`], and what
+//! Adding cannot fail, so that formulas read as formulas. The first failure is kept for [`Builder::failure`], and what
 //! is added after it is harmless.
 
 mod operands;
@@ -61,8 +61,12 @@ impl<'s> Builder<'s> {
     }
 
     #[inline(always)]
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
     pub fn status(&self) -> Result<()> {
-        self.failure.map_or(Ok(()), Err)
+        if let Some(&error) = self.failure() { Err(error) } else { Ok(()) }
     }
 
     #[cold]
@@ -143,14 +147,27 @@ impl<'s> Builder<'s> {
     #[inline(never)]
     pub fn add(&mut self, mut node: Node) -> NodeId {
         node.flags.set(Flags::HAS_SPECIAL_OPERAND, node.has_special_operand());
-        self.push(node)
+        if self.has_room() || self.make_room() { self.push(node) } else { NodeId::NONE }
     }
 
     /// The same for the commonest kind, whose fields then need not pass through memory. It has no special operand.
-    #[inline(never)]
+    #[inline(always)]
     pub fn add_alu(&mut self, op: AluOp, a: Src, b: Src, c: Src) -> NodeId {
-        debug_assert!(!Node::alu(op, [a, b, c]).has_special_operand());
-        self.push(Node::alu(op, [a, b, c]))
+        self.add_alu_with(Flags::empty(), op, a, b, c)
+    }
+
+    #[inline(never)]
+    pub fn add_alu_with(&mut self, flags: Flags, op: AluOp, a: Src, b: Src, c: Src) -> NodeId {
+        let node = Node { flags, ..Node::alu(op, [a, b, c]) };
+        debug_assert!(!node.has_special_operand());
+        // With no call but the last, this saves no registers.
+        if cfg!(small) || !self.has_room() { self.add_alu_slowly(flags, op, a, b, c) } else { self.push(node) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_alu_slowly(&mut self, flags: Flags, op: AluOp, a: Src, b: Src, c: Src) -> NodeId {
+        self.add(Node { flags, ..Node::alu(op, [a, b, c]) })
     }
 
     /// Adds a node that is issued with `leader`, just after its other followers. If that is `NONE`, the new node
@@ -165,25 +182,45 @@ impl<'s> Builder<'s> {
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn push(&mut self, node: Node) -> NodeId {
-        let id = self.next_node();
-        if self.graph.nodes.len() >= MAX_NODES {
-            self.fail(Error::limit(MAX_NODES as u32, "machine operations"));
-            return NodeId::NONE;
-        } else if let Err(error) = self.graph.nodes.push(Node { vreg: VirtualRegister::of(id), ..node }) {
-            self.fail(error);
-            return NodeId::NONE;
-        }
-        Src::for_each_node(node.src, |used| self.count_use(used));
-        id
+    fn has_room(&self) -> bool {
+        !self.graph.nodes.is_full() && self.graph.nodes.len() < MAX_NODES
     }
 
+    #[cold]
+    fn make_room(&mut self) -> bool {
+        let too_many = Error::limit(MAX_NODES as u32, "machine operations");
+        let reserved = if self.graph.nodes.len() < MAX_NODES { self.graph.nodes.reserve(1) } else { Err(too_many) };
+        self.or_fail(reserved.map(|()| true))
+    }
+
+    /// This is where each operand is checked to name a node. The later phases rely on that.
     #[cfg_attr(not(small), inline(always))]
-    pub fn count_use(&mut self, used: NodeId) {
+    fn push(&mut self, node: Node) -> NodeId {
+        let (id, mut overflows) = (self.next_node(), false);
+        Src::for_each_node(node.src, |used| overflows |= self.add_use(used));
+        self.graph.nodes.push_reserved(Node { vreg: VirtualRegister::of(id), ..node });
+        if overflows { self.too_many_uses() } else { id }
+    }
+
+    /// Says whether the count has overflowed.
+    #[cfg_attr(not(small), inline(always))]
+    fn add_use(&mut self, used: NodeId) -> bool {
         let uses = &mut self.graph.nodes[used].uses;
-        match uses.checked_add(1) {
-            Some(more) => *uses = more,
-            None => self.fail(Error::limit(u16::MAX.into(), "uses of one value")),
+        *uses = uses.wrapping_add(1);
+        *uses == 0
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn too_many_uses(&mut self) -> NodeId {
+        self.fail(Error::limit(u16::MAX.into(), "uses of one value"));
+        NodeId::NONE
+    }
+
+    #[inline]
+    pub fn count_use(&mut self, used: NodeId) {
+        if self.add_use(used) {
+            self.too_many_uses();
         }
     }
 

@@ -182,11 +182,18 @@ impl Builder<'_> {
     }
 
     /// An operation of three operands, which has no ABS, and cannot read three uniforms that lie apart.
-    pub fn op3(&mut self, op: AluOp, mut operands: [Src; 3]) -> Src {
-        if operands.iter().any(|operand| operand.is_absolute()) {
-            for operand in operands.iter_mut().filter(|operand| operand.is_absolute()) {
-                *operand = self.plain(operand.absolute()).negated_if(operand.is_negated());
-            }
+    #[inline]
+    pub fn op3(&mut self, op: AluOp, operands @ [a, b, c]: [Src; 3]) -> Src {
+        if a.is_absolute() | b.is_absolute() | c.is_absolute() | (c.class() == Class::Constant) {
+            return self.op3_with_copies(op, operands);
+        }
+        Src::node(self.add_alu(op, a, b, c))
+    }
+
+    #[inline(never)]
+    fn op3_with_copies(&mut self, op: AluOp, mut operands: [Src; 3]) -> Src {
+        for operand in operands.iter_mut().filter(|operand| operand.is_absolute()) {
+            *operand = self.plain(operand.absolute()).negated_if(operand.is_negated());
         }
         if !fits_constant_ports(operands) {
             operands[2] = self.in_register(operands[2]);
@@ -198,6 +205,7 @@ impl Builder<'_> {
         self.op2(AluOp::MulIeee, a, b)
     }
 
+    #[inline]
     pub fn mul_add(&mut self, a: Src, b: Src, c: Src) -> Src {
         self.op3(AluOp::MuladdIeee, [a, b, c])
     }

@@ -9,7 +9,7 @@ use crate::ir::{Ir, Modes, Space, Value, Variable, VariableFlags};
 use crate::r600::isa::{export_base, export_type};
 use crate::r600::mir::{Channel, Src, Vec4, present};
 use crate::r600::select::{Context, Flow};
-use crate::r600::stages::exports::{Exports, Target, dwords_of_store};
+use crate::r600::stages::exports::{Exports, Stored, Target};
 use crate::r600::stages::inputs::{require_inside_built_in, unsupported_built_in};
 use crate::r600::{self, Varying};
 
@@ -30,9 +30,13 @@ pub(super) fn colour_targets(ir: &Ir, target: &r600::Target) -> u8 {
 }
 
 pub(super) fn store(cx: &Context, exports: &mut Exports, store: Value, data: Vec4, is_nested: bool) -> Result<()> {
-    let (variable, dwords) = dwords_of_store(cx.ir, store, data, is_nested)?;
-    let variable = cx.ir.variable(variable);
-    for (operand, dword) in dwords {
+    let stored = Stored::by(cx.ir, store, data, is_nested)?;
+    let variable = stored.variable;
+    if let Some((row, dword)) = stored.as_row().filter(|_| !variable.is(VariableFlags::BUILT_IN)) {
+        let place = place_of(cx, variable, dword)?;
+        return place.map_or(Ok(()), |(target, _)| exports.set_row(target, row, variable.ty().is_int()));
+    }
+    for (operand, dword) in stored.dwords() {
         if let Some((target, channel)) = place_of(cx, variable, dword)? {
             exports.set(target, channel, operand, variable.ty().is_int())?;
         }
