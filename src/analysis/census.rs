@@ -21,6 +21,7 @@ bitflags! {
 }
 
 impl Census {
+    #[inline(never)]
     pub(crate) fn take(ir: &Ir) -> Census {
         let notable =
             ir.walk().filter(|(_, record)| record.op().is_any(Traits::LABEL | Traits::TERMINATOR | Traits::EFFECT));

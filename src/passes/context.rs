@@ -74,6 +74,7 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 
     /// Whether the shader may contain any of `things`.
+    #[inline]
     pub(crate) fn has_any(&mut self, things: Census) -> bool {
         self.census.get_or_insert_with(|| Census::take(self.ir)).intersects(things)
     }
@@ -91,8 +92,18 @@ impl<'c, 'a> Context<'c, 'a> {
 
     /// Runs `step` if it is switched on, and says whether it changed anything. At a limit it just stops, and the
     /// report tells of it.
-    #[inline(never)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn run(&mut self, step: &Step) -> Result<bool> {
+        if cfg!(not(small)) && !self.has_work_for(step) { Ok(false) } else { self.attempt_and_fold(step) }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn has_work_for(&mut self, step: &Step) -> bool {
+        step.works_on.is_empty() || self.has_any(step.works_on)
+    }
+
+    #[inline(never)]
+    fn attempt_and_fold(&mut self, step: &Step) -> Result<bool> {
         let changed = self.attempt(step)?;
         self.fold_after(changed)
     }
@@ -125,7 +136,7 @@ impl<'c, 'a> Context<'c, 'a> {
     }
 
     fn perform(&mut self, step: &Step) -> Result<Changed> {
-        if !step.works_on.is_empty() && !self.has_any(step.works_on) {
+        if !self.has_work_for(step) {
             return Ok(Changed::No);
         }
         #[cfg(feature = "defmt")]

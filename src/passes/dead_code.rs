@@ -1,7 +1,7 @@
 //! Removes everything that no effect depends on: values, cycles of phis, ifs, loops, and stores to private
 //! arrays that are never read. A loop is taken to end, unless it reads coherent memory and so may be waiting.
 //!
-//! Needs: nothing. Gives: no dead record in the order. Cost: two walks and a worklist. Out of room: nothing has changed.
+//! Needs: nothing. Gives: no dead record in the order. Cost: two walks. Out of room: nothing has changed.
 
 use super::{Changed, Context, Step};
 use crate::Passes;

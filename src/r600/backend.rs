@@ -140,9 +140,10 @@ fn attempt<'s>(
         return Ok(None);
     };
     let allocation = Allocation { graph, ranges: &ranges };
-    code.join_exports(graph, &allocation);
+    let placement = allocation.placement(work)?;
+    code.join_exports(graph, &placement);
     let words = output.lasting(code.layout().pairs, [0u32; 2])?;
-    code.assemble(graph, &allocation, words);
+    code.assemble(graph, &placement, words);
 
     selected.bindings.iter_mut().for_each(|binding| binding.variable = (job.caller_variable)(binding.variable));
     let mut registers = Registers::new(target.chip, interface.registers);

@@ -32,9 +32,9 @@ impl Regrouper<'_, '_, '_> {
     }
 
     fn dot(&mut self, a: &[Value], b: &[Value]) -> Result<Value> {
-        let mut factors = heapless::Vec::<Value, 8>::new();
-        a.iter().zip(b).for_each(|(&a, &b)| drop(factors.extend_from_slice(&[a, b])));
-        let dot = self.builder.dot(&factors);
+        let mut factors = [[Value::NONE; 2]; 4];
+        factors.iter_mut().zip(a.iter().zip(b)).for_each(|(term, (&a, &b))| *term = [a, b]);
+        let dot = self.builder.dot(factors.get(..a.len().min(b.len())).unwrap_or_default().as_flattened());
         self.timed(dot)
     }
 
@@ -75,16 +75,21 @@ impl Regrouper<'_, '_, '_> {
         else {
             return Ok(None);
         };
+        let terms = |cell: Value| self.builder.ir.operands(cell).as_chunks::<2>().0;
         let is_common = |&side: &usize| {
-            cells.iter().all(|&cell| self.sides(cell)[Bounded(side)] == self.sides(first)[Bounded(side)])
+            let agree = |(a, b): (&[Value; 2], &[Value; 2])| a[Bounded(side)] == b[Bounded(side)];
+            let is_like_first = |&cell: &Value| {
+                terms(cell).len() == terms(first).len() && terms(cell).iter().zip(terms(first)).all(agree)
+            };
+            cells.iter().skip(1).all(is_like_first)
         };
         let Some(side) = (0..2).find(is_common) else { return Ok(None) };
-        let [a, b] = self.sides(first);
-        let (row, mut product) = (if side == 0 { a } else { b }, Components::new());
+        let (mut row, mut product) = (Components::new(), Components::new());
+        terms(first).iter().for_each(|term| row.push(term[Bounded(side)]).must_fit());
+        cells.iter().for_each(|&cell| self.builder.math &= self.builder.ir[cell].math());
         for index in 0..row.len() {
             let mut other_row = Components::new();
             for &cell in cells {
-                self.builder.math &= self.builder.ir[cell].math();
                 other_row.push(self.builder.ir.operand(cell, 2 * index + 1 - side)).must_fit();
             }
             product.push(self.dot(&other_row, vector)?).must_fit();

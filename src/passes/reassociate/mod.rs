@@ -65,7 +65,11 @@ pub(crate) const STEP: Step = Step::new(Passes::REASSOCIATE, run);
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, rewrites) = (&mut *cx.ir, cx.options.rewrites());
     // Many a shader has nothing to gain even if every part is used only once, which takes no table to tell.
-    let may_gain_at_best = |(_, record)| family(record) != Op::Nop && may_gain(ir, record, |part| family(&ir[part]));
+    let may_gain_at_best = |(_, record): (_, &Record)| {
+        record.op().is_any(Traits::FLOAT | Traits::SCALAR)
+            && family(record) != Op::Nop
+            && may_gain(ir, record, |part| family(&ir[part]))
+    };
     if cfg!(not(small)) && !ir.walk().any(may_gain_at_best) {
         return Ok(Changed::No);
     }

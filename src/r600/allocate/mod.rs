@@ -18,7 +18,7 @@ pub mod coalesce;
 use super::emit::Placement;
 use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
 use super::mir::{Channel, Graph, NodeId, TupleId, VirtualRegister};
-use super::schedule::{ClauseId, LiveRange, LiveRanges, Span, Time};
+use super::schedule::{ClauseId, LiveRanges, Span, Time};
 use crate::arena::{List, Scratch, TableById};
 use crate::error::Result;
 
@@ -67,23 +67,17 @@ pub struct Allocation<'a> {
 }
 
 impl Allocation<'_> {
-    #[cfg_attr(not(small), inline(always))]
-    pub fn range(&self, node: NodeId) -> &LiveRange {
-        // Without phis, each node still has its own virtual register.
-        &self.ranges.of
-            [if self.graph.hints.is_empty() { VirtualRegister::of(node) } else { self.graph.nodes[node].vreg }]
-    }
-}
-
-impl Placement for Allocation<'_> {
-    #[cfg_attr(not(small), inline(always))]
-    fn register(&self, node: NodeId) -> u32 {
-        self.range(node).register.into()
+    #[cfg(any(feature = "text", feature = "validate", debug_assertions))]
+    pub fn range(&self, node: NodeId) -> &super::schedule::LiveRange {
+        &self.ranges.of[self.graph.nodes[node].vreg]
     }
 
-    #[cfg_attr(not(small), inline(always))]
-    fn is_written(&self, node: NodeId) -> bool {
-        self.range(node).needs_register
+    #[inline]
+    pub fn placement<'s>(&self, scratch: Scratch<'s>) -> Result<Placement<'s>> {
+        Placement::new(self.graph, scratch, |vreg| {
+            let range = &self.ranges.of[vreg];
+            range.needs_register.then_some(range.register)
+        })
     }
 }
 

@@ -3,17 +3,36 @@
 use core::hint::select_unpredictable;
 
 use super::{AluSlot, Body, Code, Control, FetchWords};
+use crate::arena::{Scratch, Table, TableById};
+use crate::error::Result;
 use crate::r600::Errata;
 use crate::r600::isa::{CfOp, alu0, alu1, cf_alu0, cf0, cf1, export_type, export0, export1, fetch0, fetch1, operand};
-use crate::r600::mir::{Graph, Kind, NodeId};
+use crate::r600::mir::{Graph, Kind, NodeId, VirtualRegister};
 
-/// Where the allocator has put each value.
-pub trait Placement {
-    /// The register of a node's result, or 0 if it has none.
-    fn register(&self, node: NodeId) -> u32;
+/// Where the allocator has put each node's result, in one byte, since assembly asks four times for each slot.
+pub struct Placement<'s>(TableById<'s, NodeId, u8>);
 
-    /// Whether a result is written to its register, and not carried by PV or PS alone.
-    fn is_written(&self, node: NodeId) -> bool;
+/// Set for a result that only PV or PS carries, and for a node that has none.
+const UNWRITTEN: u8 = 0x80;
+
+impl<'s> Placement<'s> {
+    /// `register` gives that of a virtual register, if it has one.
+    #[inline]
+    pub fn new(graph: &Graph, scratch: Scratch<'s>, register: impl Fn(VirtualRegister) -> Option<u8>) -> Result<Self> {
+        let places = Table::mapped(scratch, &graph.nodes, UNWRITTEN, |node| register(node.vreg).unwrap_or(UNWRITTEN));
+        places.map(|places| Self(places.into()))
+    }
+
+    /// 0 if it has none.
+    #[cfg_attr(not(small), inline(always))]
+    fn register(&self, node: NodeId) -> u32 {
+        (self.0[node] & !UNWRITTEN).into()
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn is_written(&self, node: NodeId) -> bool {
+        self.0[node] & UNWRITTEN == 0
+    }
 }
 
 /// Where each part of the program starts, and its length, in 64-bit units.
@@ -50,7 +69,7 @@ impl Code<'_> {
     }
 
     /// Writes the program to `pairs`, which are zero and as many as the layout has.
-    pub fn assemble(&self, graph: &Graph, placement: &impl Placement, pairs: &mut [[u32; 2]]) {
+    pub fn assemble(&self, graph: &Graph, placement: &Placement, pairs: &mut [[u32; 2]]) {
         let (layout, register) = (self.layout(), |node| placement.register(node));
         for (pair, &Control { words: [word0, word1], body, node }) in pairs.iter_mut().zip(self.control.iter()) {
             let word0 = match (body, graph.nodes[node].kind) {
@@ -80,7 +99,7 @@ impl Code<'_> {
 
     /// Joins the final exports into bursts where registers and targets both count up. Emulators take only bursts of
     /// colours.
-    pub fn join_exports(&mut self, graph: &Graph, placement: &impl Placement) {
+    pub fn join_exports(&mut self, graph: &Graph, placement: &Placement) {
         let (generation, is_emulated) = (self.generation(), self.chip.has(Errata::EMULATED));
         let (inst, burst, end) =
             (cf1::INST.on(generation), export1::BURST_COUNT.on(generation), cf1::END_OF_PROGRAM.on(generation));
@@ -109,7 +128,7 @@ impl Code<'_> {
 }
 
 #[cfg_attr(not(small), inline(always))]
-fn with_registers(slot: &AluSlot, placement: &impl Placement) -> [u32; 2] {
+fn with_registers(slot: &AluSlot, placement: &Placement) -> [u32; 2] {
     let &AluSlot { words: [word0, word1], payloads: [a, b, c], node } = slot;
     // Any operand but a register has its selector already.
     let select = |field: u32, payload: u16| {

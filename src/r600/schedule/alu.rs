@@ -104,16 +104,21 @@ impl Scheduler<'_, '_> {
         }
         // Many a node fails for its uniforms, so those come first.
         let [a, b, c, _] = node.src;
-        let admitted = match self.admit([a, b, c]) {
-            Ok(admitted) => admitted,
-            Err(outcome) => return outcome,
+        let before = self.constants_read();
+        let outcome = match self.admit([a, b, c]) {
+            Ok(src) => {
+                let operation = self.operation_for(id, node, alu);
+                let slots = slots & (SlotSet::of(operation.channels) | SlotSet::TRANS);
+                self.place_admitted(&Operation { src, slots, ..operation }, None)
+            }
+            Err(outcome) => outcome,
         };
-        let mut operation = self.operation_for(id, node, alu);
-        operation.slots = slots & (SlotSet::of(operation.channels) | SlotSet::TRANS);
-        let outcome = self.place_admitted(&operation, admitted, None);
         if outcome == Outcome::Placed {
             self.region.note_issued(priority, 1);
-            self.consume(operation.src);
+            let [a, b, c, _] = node.src;
+            self.consume([a, b, c]);
+        } else {
+            self.withdraw_constants(before);
         }
         outcome
     }

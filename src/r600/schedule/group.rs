@@ -10,7 +10,7 @@ use super::pressure::Pressure;
 use super::slot::{Slot, SlotSet};
 use crate::bounded::Bounded;
 use crate::r600::emit::AluSlot;
-use crate::r600::isa::{AluOp, GROUP_LITERALS};
+use crate::r600::isa::{AluOp, GPR_COUNT, GROUP_LITERALS, sel};
 use crate::r600::mir::{Channel, Channels, TupleId};
 
 /// Five items and the next one, rounded up so that bounding an index is cheap.
@@ -44,6 +44,16 @@ pub(super) struct Item {
     pub channels: Channels,
 }
 
+impl Item {
+    /// How many operands are constants of any kind.
+    #[inline]
+    fn constants(&self) -> u8 {
+        let is_constant = |selector| u8::from((selector >= GPR_COUNT) & !matches!(selector, sel::PV | sel::PS));
+        let [a, b, c] = self.slot.selectors();
+        is_constant(a) + is_constant(b) + is_constant(c)
+    }
+}
+
 /// All that changes when an item is added, so that a copy of it undoes any number of additions.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Assignment {
@@ -75,24 +85,27 @@ pub(super) struct Group {
 
 /// The uniforms that a group reads, each as its [port](crate::r600::mir::Src::constant_port), the latest first.
 #[derive(Clone, Copy, Default)]
-pub(super) struct ConstantPorts([u32; 4]);
+pub(super) struct ConstantPorts {
+    latest: u64,
+    /// R600 reads any four scalars; later chips read only two halves of a vec4.
+    on_r600: u64,
+}
 
 impl ConstantPorts {
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn has(&self, port: u32, by_halves: bool) -> bool {
-        let [a, b, c, d] = self.0;
-        (a == port) | (b == port) || (!by_halves && (c == port || d == port))
+        let holds = |pair: u64| (pair as u32 == port) | ((pair >> 32) as u32 == port);
+        holds(self.latest) || (!by_halves && holds(self.on_r600))
     }
 
-    /// R600 reads any four scalars; later chips read two halves of a vec4.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn is_full(&self, by_halves: bool) -> bool {
-        self.0[if by_halves { 1 } else { 3 }] != 0
+        (if by_halves { self.latest } else { self.on_r600 }) >> 32 != 0
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn add(&mut self, port: u32) {
-        self.0 = [port, self.0[0], self.0[1], self.0[2]];
+        (self.latest, self.on_r600) = (self.latest << 32 | u64::from(port), self.on_r600 << 32 | self.latest >> 32);
     }
 }
 
@@ -154,13 +167,13 @@ impl Group {
         &mut self.items[0]
     }
 
-    /// The channel of a literal among the `count` so far, to which it is added if there is room.
+    /// The channel of a literal, which is added if it is new and there is room.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn place_literal(&mut self, count: &mut u8, value: u32) -> Option<Channel> {
-        let holds = |place: usize| u32::from(self.literals[place] == value) << place;
-        let place = (holds(0) | holds(1) | holds(2) | holds(3) | 1 << (*count & 7)).trailing_zeros();
+    pub(super) fn place_literal(&mut self, value: u32) -> Option<Channel> {
+        let (count, holds) = (self.assigned.literals, |place: usize| u32::from(self.literals[place] == value) << place);
+        let place = (holds(0) | holds(1) | holds(2) | holds(3) | 1 << (count & 7)).trailing_zeros();
         *self.literals.get_mut(place as usize)? = value;
-        *count = (*count).max(place as u8 + 1);
+        self.assigned.literals = count.max(place as u8 + 1);
         Some(Channel::of_dword(place))
     }
 
@@ -169,6 +182,7 @@ impl Group {
     pub(super) fn add(&mut self, item: Item, mut slots: SlotSet, pressure: &Pressure) -> bool {
         let new = self.assigned.items;
         if self.assigned.trans_tuple.is_some() && self.assigned.trans_tuple == item.tuple {
+            core::hint::cold_path();
             slots -= SlotSet::only(Slot::of(self.assigned.trans_channel));
         }
         (self.items[Bounded(new)], self.assigned.allowed[Bounded(new)]) = (item, slots);
@@ -220,7 +234,7 @@ impl Group {
     }
 
     fn move_another_to_trans(&mut self, new: u8, pressure: &Pressure) -> bool {
-        let is_movable = |&slot: &Slot| self.alternatives(slot).has(Slot::T) && self.item_in(slot).reads.constants < 3;
+        let is_movable = |&slot: &Slot| self.alternatives(slot).has(Slot::T) && self.item_in(slot).constants() < 3;
         let wanted = self.assigned.allowed[Bounded(new)] & SlotSet::VECTOR;
         let Some(slot) = wanted.each().find(is_movable) else { return false };
         let other = self.assigned.item_in[slot];
@@ -265,6 +279,10 @@ impl Group {
     #[cfg_attr(not(small), inline(always))]
     fn assign(&mut self, index: u8, slot: Slot) {
         self.assigned.item_in[slot] = index;
+        if slot == Slot::T {
+            let item = &mut self.items[Bounded(index)];
+            item.reads.constants = item.constants();
+        }
         self.assigned.filled |= SlotSet::only(slot);
     }
 

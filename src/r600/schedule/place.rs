@@ -9,7 +9,7 @@ use super::ports::{Read, Reads};
 use super::slot::{Slot, SlotSet};
 use crate::r600::Generation;
 use crate::r600::emit::AluSlot;
-use crate::r600::isa::{AluOp, GPR_COUNT, alu0, alu1};
+use crate::r600::isa::{AluOp, alu0, alu1};
 use crate::r600::mir::{Alu, Channels, Class, Flags, Modifiers, Node, NodeId, Src, TupleId, VirtualRegister};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -60,12 +60,9 @@ impl Operation {
     }
 }
 
-/// An operation's operands, with the channels of its literals, and what the group would read with them.
-pub(super) struct Admitted {
-    src: [Src; 3],
-    literals: u8,
-    constants: ConstantPorts,
-}
+/// What a group read before an operation's constants were admitted.
+#[derive(Clone, Copy)]
+pub(super) struct ConstantsRead(u8, ConstantPorts);
 
 impl Scheduler<'_, '_> {
     /// The operation that makes a node's result by `alu`, with no slots yet.
@@ -113,42 +110,49 @@ impl Scheduler<'_, '_> {
             }
             parameter = own;
         }
+        let (before, array) = (self.constants_read(), first.is_in_array().then(|| Read::of_array(first)));
         let outcome = match self.admit(operation.src) {
-            Ok(admitted) => {
-                self.place_admitted(&operation, admitted, first.is_in_array().then(|| Read::of_array(first)))
-            }
+            Ok(src) => self.place_admitted(&Operation { src, ..operation }, array),
             Err(outcome) => outcome,
         };
         if outcome == Outcome::Placed {
             self.group.assigned.parameter = parameter;
             self.group.assigned.effects |= operation.effects;
+        } else {
+            self.withdraw_constants(before);
         }
         outcome
     }
 
-    /// Finds the literals and the uniforms among `src` a place in the group, and the uniforms a lock.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn admit(&mut self, src: [Src; 3]) -> Result<Admitted, Outcome> {
-        let (mut literals, mut constants) = (self.group.assigned.literals, self.group.assigned.constants);
-        let [a, b, c] = src;
-        let a = self.admit_one(a, &mut literals, &mut constants)?;
-        let b = self.admit_one(b, &mut literals, &mut constants)?;
-        let c = self.admit_one(c, &mut literals, &mut constants)?;
-        Ok(Admitted { src: [a, b, c], literals, constants })
+    pub(super) fn constants_read(&self) -> ConstantsRead {
+        ConstantsRead(self.group.assigned.literals, self.group.assigned.constants)
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn admit_one(&mut self, src: Src, literals: &mut u8, constants: &mut ConstantPorts) -> Result<Src, Outcome> {
+    pub(super) fn withdraw_constants(&mut self, ConstantsRead(literals, constants): ConstantsRead) {
+        (self.group.assigned.literals, self.group.assigned.constants) = (literals, constants);
+    }
+
+    /// Finds the literals and the uniforms among some operands a place in the group, and the uniforms a lock. Gives the
+    /// operands with their literals' channels. If the operation is then not placed, they must be withdrawn.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn admit(&mut self, [a, b, c]: [Src; 3]) -> Result<[Src; 3], Outcome> {
+        Ok([self.admit_one(a)?, self.admit_one(b)?, self.admit_one(c)?])
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn admit_one(&mut self, src: Src) -> Result<Src, Outcome> {
         if !src.is_uniform_or_literal() {
             return Ok(src);
         } else if src.class() == Class::Literal {
-            let channel = self.group.place_literal(literals, self.graph.literals[src.literal_id()]);
+            let channel = self.group.place_literal(self.graph.literals[src.literal_id()]);
             return channel
                 .map(|channel| src.with_field(Read::NOTHING.in_channel(channel).field()))
                 .ok_or(Outcome::Skipped);
         }
         let by_halves = self.generation != Generation::R600;
-        let port = src.constant_port(by_halves);
+        let (port, constants) = (src.constant_port(by_halves), &mut self.group.assigned.constants);
         if !constants.has(port, by_halves) {
             if constants.is_full(by_halves) {
                 return Err(Outcome::Skipped);
@@ -162,25 +166,18 @@ impl Scheduler<'_, '_> {
 
     /// The rest of [`place`](Self::place), but for effects and parameters. `array` is where the first operand is, if in one.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn place_admitted(&mut self, operation: &Operation, admitted: Admitted, array: Option<Read>) -> Outcome {
-        let &Operation { op, effects, tuple, channels, forbidden, slots, .. } = operation;
-        let Admitted { src, literals, constants: ports } = admitted;
+    pub(super) fn place_admitted(&mut self, operation: &Operation, array: Option<Read>) -> Outcome {
+        let &Operation { op, effects, tuple, is_kept, src, channels, forbidden, slots, .. } = operation;
         let mut source = |src: Src| {
             let state = self.states.or_spare(src.node_index());
             select_unpredictable(state.issued == self.forwarding, Read::forwarded(state.slot), state.result)
         };
         let from = [array.unwrap_or_else(|| source(src[0])), source(src[1]), source(src[2])];
-        // A node has no selector yet, and an array's is that of a register.
-        let is_constant = |at: usize| u8::from(src[at].selector() >= GPR_COUNT);
-        let reads = Reads { from, forbidden, constants: is_constant(0) + is_constant(1) + is_constant(2) };
+        let reads = Reads { from, forbidden, constants: 0 };
         let resolved = |at: usize| src[at].with_field(from[at].field());
         let slot = encode(operation, [resolved(0), resolved(1), resolved(2)], self.generation);
-        let item = Item { slot, op, effects, is_kept: operation.is_kept | op.is_op3(), tuple, reads, channels };
-        if !self.group.add(item, slots, &self.pressure) {
-            return Outcome::Failed;
-        }
-        (self.group.assigned.literals, self.group.assigned.constants) = (literals, ports);
-        Outcome::Placed
+        let item = Item { slot, op, effects, is_kept, tuple, reads, channels };
+        if self.group.add(item, slots, &self.pressure) { Outcome::Placed } else { Outcome::Failed }
     }
 }
 

@@ -106,7 +106,7 @@ pub(super) struct Reads {
     pub from: [Read; 3],
     /// One bit for each swizzle that the operation forbids.
     pub forbidden: u8,
-    /// How many operands are constants of any kind.
+    /// How many operands are constants of any kind. Only slot t cares, so they are counted when it is tried.
     pub constants: u8,
 }
 

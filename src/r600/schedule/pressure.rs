@@ -31,8 +31,8 @@ impl Pressure {
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn remove_if(&mut self, is_dead: bool, value: Read) {
-        let rank = &mut self.0[Bounded(value.channel_or_four())];
-        *rank = rank.wrapping_sub(VALUE * u32::from(is_dead));
+        let rank = &mut self.0[Bounded(core::hint::select_unpredictable(is_dead, value.channel_or_four(), 4))];
+        *rank = rank.wrapping_sub(VALUE);
     }
 
     /// Whether one more value would make `most` or more.

@@ -72,8 +72,10 @@ impl Scheduler<'_, '_> {
                 count += usize::from(read.is_of_register());
             }
         }
-        for read in registers.iter().take(count).filter(|read| !read.is_of_array()) {
-            self.ranges.read(read.vreg(), self.now, self.clause);
+        for read in registers.get(..count).unwrap_or_default() {
+            if !read.is_of_array() {
+                self.ranges.read(read.vreg(), self.now, self.clause);
+            }
         }
     }
 
@@ -89,7 +91,14 @@ impl Scheduler<'_, '_> {
         } else if node.is_some() {
             // Whichever slot of a DOT4 writes, its result is forwarded from x.
             let forwarded_from = select_unpredictable(op == AluOp::Dot4Ieee, Slot::X, slot);
-            let users = self.define(node, tuple, channel, forwarded_from, self.clause, is_kept);
+            let users = self.define(
+                node,
+                tuple,
+                channel,
+                forwarded_from,
+                self.clause,
+                is_kept | alu1::IS_OP3.is_set(written.words[1]),
+            );
             self.region.release_users(&mut self.states, users);
         }
     }

@@ -91,6 +91,10 @@ pub(super) fn find<'s>(ir: &Ir, stage: &mut dyn Stage, arrays: &mut Arrays, scra
             // The fields that it does not use name no value, whose count means nothing.
             record.triple().into_iter().for_each(|operand| usage.uses[operand].add_whole());
             usage.size.nodes += if matches!(op, Op::Sin | Op::Cos) { 4 } else { 1 };
+        } else if cfg!(not(small)) && op == Op::Load && record.access().space() == Space::Uniform {
+            usage.uses[record.base()].add_whole();
+            usage.uses[record.offset()].add_whole();
+            usage.vectors += usize::from(record.ty().lanes() > 1);
         } else if let Err(error) = usage.visit(ir, value, record, stage, arrays) {
             return Err(at(error, value));
         }

@@ -40,7 +40,7 @@ mod tests;
 
 use super::allocate::Allocation;
 use super::decode::{Alu, CfKind, Fetch, Group, Program, Source, Transfer};
-use super::emit::{Code, Placement};
+use super::emit::Code;
 use super::isa::{AluFlags, TRANS_SLOT, export0, swizzle};
 use super::mir::{Graph, Kind, NodeId, Src};
 use crate::arena::{Id, Scratch, TableById};
@@ -86,7 +86,8 @@ fn at_word(word: usize) -> impl Fn(Error) -> Error {
 
 /// The place that the allocator claims for a node.
 fn claimed(allocation: &Allocation, node: NodeId) -> Location {
-    Location::new(allocation.register(node), allocation.range(node).channel.unwrap_or_default().number())
+    let range = allocation.range(node);
+    Location::new(range.register.into(), range.channel.unwrap_or_default().number())
 }
 
 /// What lasts only as long as an ALU clause.

@@ -66,14 +66,19 @@ impl Builder<'_> {
         operands
     }
 
-    /// The quick way for the usual case, in which a new tuple can take the values as they are. Says whether it was that.
+    /// The quick way for the usual case, in which the values share a tuple already, or a new one can take them as they are. Says whether it was that.
     #[inline]
     fn collect_loose(&mut self, operands: Vec4) -> bool {
         let (mut tuple, mut count) = (Tuple::default(), 0usize);
+        let mut shared = None;
         for operand in operands.into_iter().filter(|operand| !matches!(*operand, Src::NONE | Src::ZERO | Src::ONE)) {
             let Some(id) = operand.as_plain_node() else { return false };
-            let fixed = self.fixed_channel(id);
-            if self.node(id).tuple.is_some() || tuple.fixed.intersects(fixed) || tuple.members.contains(&id) {
+            let (own, fixed) = (self.node(id).tuple, self.fixed_channel(id));
+            if *shared.get_or_insert(own) != own {
+                return false;
+            } else if own.is_some() {
+                continue;
+            } else if tuple.fixed.intersects(fixed) || tuple.members.contains(&id) {
                 return false;
             }
             (tuple.members[Bounded(count)], tuple.fixed, count) = (id, tuple.fixed | fixed, count + 1);
