@@ -11,7 +11,6 @@ use crate::error::{Error, Result};
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Fault {
     Index,
-    #[cfg(feature = "r600")]
     FullList,
     EmptyStack,
     /// The IR was being changed when a bug was found.
@@ -52,7 +51,6 @@ impl FaultCell {
         Err(Error::internal(match self.0.get() {
             None => return Ok(()),
             Some(Fault::Index) => "an index is out of range",
-            #[cfg(feature = "r600")]
             Some(Fault::FullList) => "a list has no room left",
             Some(Fault::EmptyStack) => "a stack is empty",
             Some(Fault::SpoiltIr) => "an earlier one has spoilt the IR",

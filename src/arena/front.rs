@@ -53,6 +53,12 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
         self.len < self.claimed
     }
 
+    /// The same for `count` items.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn has_room_for(&self, count: usize) -> bool {
+        count <= self.claimed - self.len
+    }
+
     /// Claims up to `wanted` items, and a few more where there is room, so that most pushes need not ask.
     fn claim(&mut self, wanted: usize) -> bool {
         let scratch = self.arena.scratch_bytes.get();
@@ -83,6 +89,18 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
             // SAFETY: `len < claimed`, and scratch keeps out of the claimed items.
             unsafe { self.items.add(self.len).write(item) };
             self.len += 1;
+        }
+        fits
+    }
+
+    /// Adds the first `count` of `items` with no loop, or returns false unless there is room at hand for them all.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn push_first<const N: usize>(&mut self, items: &[T; N], count: usize) -> bool {
+        let fits = self.has_room_for(N);
+        if fits {
+            // SAFETY: `len + N <= claimed`, and a `T` needs no alignment.
+            unsafe { self.items.add(self.len).cast().write(*items) };
+            self.len += count.min(N);
         }
         fits
     }

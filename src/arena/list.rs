@@ -91,7 +91,6 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// As `push`, where `reserve` has made room. Without room, it is a fault.
-    #[cfg(feature = "r600")]
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn push_reserved(&mut self, item: T) {
@@ -99,7 +98,6 @@ impl<'s, T: Copy + Default> List<'s, T> {
     }
 
     /// The same if `is_wanted`, with no branch on that. There must be room either way.
-    #[cfg(feature = "r600")]
     #[cfg_attr(not(small), inline(always))]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn push_reserved_if(&mut self, is_wanted: bool, item: T) {
@@ -110,6 +108,12 @@ impl<'s, T: Copy + Default> List<'s, T> {
         } else {
             self.room.scratch.faults().note(Fault::FullList);
         }
+    }
+
+    /// Whether `more` items can be added without moving the list.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn has_room_for(&self, more: usize) -> bool {
+        more <= self.room.capacity - self.room.len
     }
 
     /// Whether the next `push` will move the list.

@@ -209,6 +209,12 @@ impl<'a> Ir<'a> {
         self.operands(value).get(index).copied().unwrap_or_default()
     }
 
+    /// The record of `value`, for a quick way that leaves a bad one to the general way.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn get(&self, value: Value) -> Option<&Record> {
+        self.records.get(value.index())
+    }
+
     /// The bits of `value`, if it is a constant.
     #[cfg_attr(not(small), inline(always))]
     pub fn constant(&self, value: Value) -> Option<u64> {
@@ -377,24 +383,73 @@ impl Ir<'_> {
         Some(value)
     }
 
-    /// Adds an `Extract` for each of the first `count` components of `vector`, in records that follow each other.
+    /// The id of the last of `count` more records, if the arena need not be asked for their room.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn insert_lanes(&mut self, vector: Value, count: usize, before: Value) -> Result<Value> {
-        self.reserve(count)?;
-        let (first, mut prev) = (self.records.len() as u16, self.prev(before));
-        let extract = Record::new(Op::Extract, self[vector].ty().scalar(), [vector]);
-        self[prev].next = Value::new(first);
-        for component in 0..count as u16 {
-            self.records.push(Record {
-                prev,
-                next: Value::new(first + component + 1),
-                ..extract.with_immediate(component)
-            });
-            prev = Value::new(first + component);
+    pub(super) fn id_in_room(&self, count: usize) -> Option<Value> {
+        self.records.has_room_for(count).then(|| Value::new((self.records.len() + count - 1) as u16))
+    }
+
+    /// As `insert`, where there is room at hand. It calls nothing, and gives no value only after a fault.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn insert_in_room(&mut self, head: u32, bits: u64, before: Value) -> Value {
+        let value = Value::new(self.records.len() as u16);
+        let inserted = self.link_new(value, value, before).is_some_and(|prev| {
+            self.records.push_first(&[Record { prev, next: before, ..Record::from_parts(head, bits) }], 1)
+        });
+        if inserted { value } else { self.note_no_room() }
+    }
+
+    /// Adds raw records, where there is room at hand.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn add_raw_in_room<const N: usize>(&mut self, raw: &[Record; N]) -> Value {
+        let first = Value::new(self.records.len() as u16);
+        if self.records.push_first(raw, N) { first } else { self.note_no_room() }
+    }
+
+    /// Makes the neighbours and the header name the records that are about to be added. Gives the one before them.
+    #[cfg_attr(not(small), inline(always))]
+    fn link_new(&mut self, first: Value, last: Value, before: Value) -> Option<Value> {
+        let records = &mut *self.records;
+        let prev = core::mem::replace(&mut records.get_mut(before.index())?.prev, last);
+        records.get_mut(prev.index())?.next = first;
+        records.first_mut()?.args[3] = Value::new(last.id().wrapping_add(1));
+        Some(prev)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn note_no_room(&self) -> Value {
+        self.faults().note(Fault::FullList);
+        Value::NONE
+    }
+
+    /// Adds an `Extract` for each of the components of `vector`, of type `ty`, in records that follow each other.
+    pub(super) fn insert_lanes(&mut self, vector: Value, ty: Type, before: Value) -> Result<Value> {
+        self.reserve(ty.lanes())?;
+        let first = Value::new(self.records.len() as u16);
+        for component in 0..ty.lanes() as u16 {
+            let extract = Record::new(Op::Extract, ty.scalar(), [vector]).with_immediate(component);
+            self.insert_in_room(extract.head(), extract.bits(), before);
         }
-        (self[prev].next, self[before].prev) = (before, prev);
-        self.note_count();
-        Ok(Value::new(first))
+        Ok(first)
+    }
+
+    /// The same with no loop, for two to four components, if there is room at hand for four.
+    #[cfg(feature = "spirv-read")]
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn insert_lanes_in_room(&mut self, vector: Value, ty: Type, before: Value) -> Option<Value> {
+        let first = self.id_in_room(4).filter(|_| !cfg!(small) && ty.lanes() <= 4)?.id().wrapping_sub(3);
+        let last = Value::new(first.wrapping_add(ty.lanes() as u16 - 1));
+        let prev = self.link_new(Value::new(first), last, before)?;
+        let low = u64::from(Record::new(Op::Extract, ty.scalar(), [vector]).head()) | u64::from(vector.id()) << 32;
+        // A record's second half is two operands and the links. The component and both links count up together.
+        const STEP: u64 = 0x0001_0001_0001_0000;
+        let second = u64::from(first).wrapping_mul(0x0001_0001 << 32).wrapping_add(0x0002_0000_0001_0000);
+        let start = u64::from(prev.id()) << 32 | u64::from(first.wrapping_add(1)) << 48;
+        let record = |high: u64| -> Record { transmute!((u128::from(high) << 64 | u128::from(low)).to_le_bytes()) };
+        let (third, fourth) = (second.wrapping_add(STEP), second.wrapping_add(2 * STEP));
+        self.records.push_first(&[record(start), record(second), record(third), record(fourth)], ty.lanes());
+        self.records.last_mut()?.next = before;
+        Some(Value::new(first))
     }
 
     /// Copies `bytes` into raw records, padded with zeros, and gives the first.
@@ -445,8 +500,23 @@ impl Ir<'_> {
         self.declare(Record::new(Op::Name, Type::VOID, []), name)
     }
 
+    #[inline(never)]
     pub(crate) fn declare_variable(&mut self, variable: &Variable, name: Value, layout: Value) -> Result<Value> {
-        self.declare(Record::new(Op::Variable, Type::VOID, [name, layout]), variable.as_bytes())
+        let record = Record::new(Op::Variable, Type::VOID, [name, layout]);
+        self.declare_padded::<2>(record, transmute_ref!(variable), size_of::<Variable>())
+    }
+
+    /// As `declare`, for `length` bytes that have been padded with zeros to fill `raw`.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn declare_padded<const N: usize>(
+        &mut self,
+        mut record: Record,
+        raw: &[Record; N],
+        length: usize,
+    ) -> Result<Value> {
+        self.reserve(N + 1)?;
+        (record.args[2], record.args[3]) = (Value::new(length as u16), self.add_raw_in_room(raw));
+        Ok(self.insert_in_room(record.head(), record.bits(), Value::ENTRY))
     }
 
     /// Puts `value`, which is out of the order, just before `before`.

@@ -53,20 +53,35 @@ pub(crate) struct Builder<'b, 'a, 's> {
     pub folded: u32,
     pub numbered: u32,
     constants: Numbering<'s>,
-    values: Numbering<'s>,
+    pub(super) values: Numbering<'s>,
+    /// The i32 zero, once a load has needed it as its offset.
+    #[cfg(feature = "spirv-read")]
+    pub(super) zero: Value,
     failure: Option<Error>,
 }
 
 impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     /// A builder at the end of the shader, with tables for about `expected` values. It knows the shader's constants.
     pub(crate) fn new(ir: &'b mut Ir<'a>, scratch: Scratch<'s>, rewrites: Rewrites, expected: usize) -> Result<Self> {
-        let mut constants = Numbering::new(scratch, expected / 4)?;
+        let mut constants = Numbering::new(scratch, expected / 4, expected / 4)?;
         for value in ir.globals().filter(|&value| ir[value].op().is(Traits::PURE)) {
             constants.insert(hash(ir[value].head(), ir[value].bits()), value)?;
         }
-        let (cursor, values) = (ir.prev(Value::NONE), Numbering::new(scratch, expected)?);
+        let (cursor, values) = (ir.prev(Value::NONE), Numbering::new(scratch, expected, expected / 2)?);
         let math = FastMath::empty();
-        Ok(Self { ir, cursor, math, rewrites, folded: 0, numbered: 0, constants, values, failure: None })
+        Ok(Self {
+            ir,
+            cursor,
+            math,
+            rewrites,
+            folded: 0,
+            numbered: 0,
+            constants,
+            values,
+            #[cfg(feature = "spirv-read")]
+            zero: Value::NONE,
+            failure: None,
+        })
     }
 
     /// The first failure so far.
@@ -139,11 +154,25 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 
     /// Gives the one constant that has these parts. Here and below, a record is passed as its head and its bits, which
     /// travel in registers where a `Record` would go through memory.
+    #[inline(never)]
     fn find_or_add_global(&mut self, head: u32, bits: u64) -> Value {
         let hash = hash(head, bits);
-        if let Some(found) = self.constants.find(hash, |other| has_parts(&self.ir[other], head, bits)) {
-            return found;
+        if let Some(value) = self.ir.id_in_room(1)
+            && self.constants.insert_new(hash, value).is_some()
+        {
+            return self.ir.insert_in_room(head, bits, Value::ENTRY);
         }
+        self.search_globals(head, bits, hash)
+    }
+
+    #[inline(never)]
+    fn search_globals(&mut self, head: u32, bits: u64, hash: u16) -> Value {
+        let found = self.constants.find(hash, |other| has_parts(self.ir, other, head, bits));
+        found.unwrap_or_else(|| self.add_global(head, bits, hash))
+    }
+
+    #[inline(never)]
+    fn add_global(&mut self, head: u32, bits: u64, hash: u16) -> Value {
         let Some(value) = self.ir.try_insert(Record::from_parts(head, bits), Value::ENTRY) else {
             return self.run_short();
         };
@@ -176,14 +205,12 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     /// Arithmetic or a comparison.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
-        if matches!(op, Op::FAdd | Op::FMul)
-            && let Some(record) = self.plain_arithmetic(op, a, b)
-        {
-            return self.number_pure(record);
+        match self.screen(op, a, b) {
+            Some((head, bits)) => self.add_unless_found(head, bits),
+            None => self.fold_binary(op, a, b),
         }
-        self.fold_binary(op, a, b)
     }
 
     #[inline(never)]
@@ -231,25 +258,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         }
     }
 
-    /// The components of a vector of up to four. Those past its length mean nothing.
-    ///
-    /// A front end takes each vector apart as soon as it has made it, with this or with `component`, and never calls
-    /// `extract`. So the `Extract`s stand right after the vector, with the ids after its own, and need no numbering: a
-    /// second call finds them there.
-    #[cfg(feature = "spirv-read")]
-    #[inline]
-    pub(crate) fn split(&mut self, vector: Value) -> [Value; 4] {
-        let record = self.ir[vector];
-        if record.ty().lanes() == 1 {
-            return [vector; 4];
-        } else if record.op() == Op::Vector {
-            return record.args;
-        }
-        let first = self.first_extract(vector).id();
-        core::array::from_fn(|index| Value::new(if first == 0 { 0 } else { first.wrapping_add(index as u16) }))
-    }
-
-    /// One component of a vector of any length, on the terms of [`split`](Self::split).
+    /// One component of a vector of any length, on the terms of `split`.
     pub(super) fn component(&mut self, vector: Value, index: usize) -> Value {
         if self.ty(vector).lanes() == 1 || self.ir[vector].op() == Op::Vector {
             return self.extract(vector, index);
@@ -259,10 +268,10 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn first_extract(&mut self, vector: Value) -> Value {
+    pub(super) fn first_extract(&mut self, vector: Value) -> Value {
         let (record, after) = (self.ir[vector], Value::new(vector.id().wrapping_add(1)));
         let is_split = record.next == after && self.ir[after].op() == Op::Extract && self.ir[after].vector() == vector;
-        let first = if is_split { Ok(after) } else { self.ir.insert_lanes(vector, record.ty().lanes(), self.cursor) };
+        let first = if is_split { Ok(after) } else { self.ir.insert_lanes(vector, record.ty(), self.cursor) };
         self.or_fail(first)
     }
 
@@ -304,8 +313,26 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn number_pure(&mut self, record: Record) -> Value {
-        self.find_or_add(record.head(), record.bits())
+    pub(super) fn number_pure(&mut self, record: Record) -> Value {
+        self.add_unless_found(record.head(), record.bits())
+    }
+
+    /// The quick way, for an instruction that is plainly new when there is room at hand.
+    #[inline(never)]
+    fn add_unless_found(&mut self, head: u32, bits: u64) -> Value {
+        if self.rewrites.contains(Rewrites::NUMBER)
+            && let Some(value) = self.ir.id_in_room(1)
+            && self.values.insert_new(hash(head, bits), value).is_some()
+        {
+            return self.ir.insert_in_room(head, bits, self.cursor);
+        }
+        self.find_or_add(head, bits)
+    }
+
+    /// False if no visible instruction has this hash.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn may_exist(&self, hash: u16) -> bool {
+        self.values.may_have(hash)
     }
 
     #[inline(never)]
@@ -314,9 +341,9 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
             return self.add(head, bits);
         }
         let hash = hash(head, bits);
-        match self.values.find(hash, |other| has_parts(&self.ir[other], head, bits)) {
+        match self.values.find(hash, |other| has_parts(self.ir, other, head, bits)) {
             Some(found) => self.reuse(found),
-            None => self.append_numbered(Record::from_parts(head, bits), hash),
+            None => self.append_numbered(head, bits, hash),
         }
     }
 
@@ -328,7 +355,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
             return self.reuse(found);
         }
         match (self.ir.with_operands(record, operands), hash) {
-            (Ok(record), Some(hash)) => self.append_numbered(record, hash),
+            (Ok(record), Some(hash)) => self.append_numbered(record.head(), record.bits(), hash),
             (Ok(record), None) => self.number(record),
             (Err(error), _) => self.or_fail(Err(error)),
         }
@@ -337,7 +364,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     /// A visible instruction of up to four operands that equals `record`.
     pub(super) fn existing(&self, record: Record) -> Option<Value> {
         self.values
-            .find(hash(record.head(), record.bits()), |other| has_parts(&self.ir[other], record.head(), record.bits()))
+            .find(hash(record.head(), record.bits()), |other| has_parts(self.ir, other, record.head(), record.bits()))
     }
 
     /// Adds an instruction as it is.
@@ -348,12 +375,23 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 
     #[inline(never)]
     fn add(&mut self, head: u32, bits: u64) -> Value {
-        self.ir.try_insert(Record::from_parts(head, bits), self.cursor).unwrap_or_else(|| self.run_short())
+        if self.ir.id_in_room(1).is_some() {
+            self.ir.insert_in_room(head, bits, self.cursor)
+        } else {
+            self.grow_and_add(head, bits)
+        }
     }
 
-    #[cfg_attr(not(small), inline(always))]
-    fn append_numbered(&mut self, record: Record, hash: u16) -> Value {
-        let Some(value) = self.ir.try_insert(record, self.cursor) else { return self.run_short() };
+    #[cold]
+    fn grow_and_add(&mut self, head: u32, bits: u64) -> Value {
+        if self.ir.reserve(1).is_ok() { self.ir.insert_in_room(head, bits, self.cursor) } else { self.run_short() }
+    }
+
+    #[inline(never)]
+    fn append_numbered(&mut self, head: u32, bits: u64, hash: u16) -> Value {
+        let Some(value) = self.ir.try_insert(Record::from_parts(head, bits), self.cursor) else {
+            return self.run_short();
+        };
         let inserted = self.values.insert(hash, value);
         self.or_fail(inserted.map(|()| value))
     }
@@ -400,7 +438,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
             return;
         }
         let hash = hash(record.head(), record.bits());
-        match self.values.find(hash, |other| has_parts(&self.ir[other], record.head(), record.bits())) {
+        match self.values.find(hash, |other| has_parts(self.ir, other, record.head(), record.bits())) {
             Some(found) => {
                 self.numbered += 1;
                 self.ir.replace(value, found);
@@ -439,7 +477,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         let hash = if is_list { hash_list(&record, operands) } else { hash(record.head(), record.bits()) };
         let found = match is_list {
             true => self.find_list(hash, &record, operands),
-            false => self.values.find(hash, |other| has_parts(&self.ir[other], record.head(), record.bits())),
+            false => self.values.find(hash, |other| has_parts(self.ir, other, record.head(), record.bits())),
         };
         if let Some(found) = found {
             return if found == value { value } else { self.reuse(found) };
@@ -451,10 +489,19 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 }
 
 #[cfg_attr(not(small), inline(always))]
-fn has_parts(record: &Record, head: u32, bits: u64) -> bool {
+fn has_parts(ir: &Ir, value: Value, head: u32, bits: u64) -> bool {
+    let record = &ir[value];
     record.head() == head && record.bits() == bits
 }
 
+/// A list is hashed as words of four operands, each turned this much further than the one before.
+pub(super) const LIST_ROTATION: u32 = 7;
+
+/// Operands that are absent, at the end, change nothing.
+#[cfg_attr(not(small), inline(always))]
 fn hash_list(record: &Record, operands: &[Value]) -> u16 {
-    hash(record.head(), operands.iter().fold(0u64, |mix, operand| mix.rotate_left(11) ^ u64::from(operand.id())))
+    let mix = |mix, (place, operand): (u32, &Value)| {
+        mix ^ u64::from(operand.id()).rotate_left(16 * place + LIST_ROTATION * (place / 4))
+    };
+    hash(record.head(), (0..).zip(operands).fold(0, mix))
 }

@@ -32,6 +32,8 @@ mod fold;
 mod format;
 #[allow(missing_docs, reason = "its flags have SPIR-V's names and meanings")]
 mod interface;
+#[cfg(feature = "spirv-read")]
+pub(crate) mod lanes;
 mod layout;
 mod numbering;
 pub(crate) mod op;

@@ -15,11 +15,24 @@ struct Entry {
     older: u16,
 }
 
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(4))]
+struct Bucket {
+    /// Its newest entry, counted from 1.
+    newest: u16,
+    /// A Bloom filter of its entries' hashes, which spares most searches the chain.
+    filter: u16,
+}
+
 pub(super) struct Numbering<'s> {
-    /// The newest entry of each bucket, counted from 1.
-    buckets: Table<'s, u16>,
+    buckets: Table<'s, Bucket>,
     entries: List<'s, Entry>,
     scratch: Scratch<'s>,
+}
+
+#[cfg_attr(not(small), inline(always))]
+fn filter_bit(hash: u16) -> u16 {
+    1 << (hash % 16)
 }
 
 #[cfg_attr(not(small), inline(always))]
@@ -29,9 +42,10 @@ pub(crate) fn hash(head: u32, bits: u64) -> u16 {
 }
 
 impl<'s> Numbering<'s> {
-    pub(super) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
-        let expected = expected.clamp(8, 1 << 15);
-        Ok(Self { buckets: scratch.table(expected, 0)?, entries: scratch.unpadded_list(expected)?, scratch })
+    #[inline]
+    pub(super) fn new(scratch: Scratch<'s>, expected: usize, buckets: usize) -> Result<Self> {
+        let buckets = scratch.table(buckets.clamp(4, 1 << 14), Bucket::default())?;
+        Ok(Self { buckets, entries: scratch.unpadded_list(expected.clamp(8, 1 << 15))?, scratch })
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -40,9 +54,30 @@ impl<'s> Numbering<'s> {
         (usize::from(hash) * self.buckets.len()) >> u16::BITS
     }
 
+    /// False if no entry has this hash.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn may_have(&self, hash: u16) -> bool {
+        self.buckets[self.bucket(hash)].filter & filter_bit(hash) != 0
+    }
+
+    /// Adds an entry, unless another may have its hash or there is no room at hand. It calls nothing.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn insert_new(&mut self, hash: u16, value: Value) -> Option<()> {
+        let bucket = self.bucket(hash);
+        let bucket = self.buckets.get_mut(bucket).filter(|_| !cfg!(small) && !self.entries.is_full())?;
+        let filter = bucket.filter | filter_bit(hash);
+        if filter == bucket.filter {
+            return None;
+        }
+        bucket.filter = filter;
+        let older = core::mem::replace(&mut bucket.newest, self.entries.len() as u16 + 1);
+        self.entries.push_reserved(Entry { value, hash, older });
+        Some(())
+    }
+
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn find(&self, hash: u16, is_same: impl Fn(Value) -> bool) -> Option<Value> {
-        let mut at = self.buckets[self.bucket(hash)];
+        let mut at = self.buckets[self.bucket(hash)].newest;
         while let Some(entry) = self.entries.get(usize::from(at).wrapping_sub(1)) {
             if entry.hash == hash && is_same(entry.value) {
                 return Some(entry.value);
@@ -58,21 +93,25 @@ impl<'s> Numbering<'s> {
             self.grow()?;
         }
         let bucket = self.bucket(hash);
-        self.entries.push(Entry { value, hash, older: self.buckets[bucket] })?;
-        self.buckets[bucket] = self.entries.len() as u16;
+        let Bucket { newest, filter } = self.buckets[bucket];
+        self.entries.push_reserved(Entry { value, hash, older: newest });
+        self.buckets[bucket] = Bucket { newest: self.entries.len() as u16, filter: filter | filter_bit(hash) };
         Ok(())
     }
 
     #[cold]
     fn grow(&mut self) -> Result<()> {
         self.entries.reserve(1)?;
-        if self.entries.len() < self.buckets.len() {
+        if self.entries.len() < 2 * self.buckets.len() {
             return Ok(());
         }
-        self.buckets = self.scratch.table((2 * self.entries.len()).next_power_of_two().min(1 << 15), 0)?;
+        self.buckets = self.scratch.table(self.entries.len().next_power_of_two().min(1 << 14), Bucket::default())?;
         for index in 0..self.entries.len() {
-            let bucket = self.bucket(self.entries[index].hash);
-            self.entries[index].older = core::mem::replace(&mut self.buckets[bucket], index as u16 + 1);
+            let hash = self.entries[index].hash;
+            let bucket = self.bucket(hash);
+            let Bucket { newest, filter } = self.buckets[bucket];
+            self.entries[index].older = newest;
+            self.buckets[bucket] = Bucket { newest: index as u16 + 1, filter: filter | filter_bit(hash) };
         }
         Ok(())
     }
@@ -86,7 +125,9 @@ impl<'s> Numbering<'s> {
         while self.entries.len() > len {
             let entry = self.entries.pop_top();
             let bucket = self.bucket(entry.hash);
-            self.buckets[bucket] = entry.older;
+            // While older entries remain, the filter keeps this one's bit, which does no harm.
+            let bucket = &mut self.buckets[bucket];
+            *bucket = Bucket { newest: entry.older, filter: if entry.older == 0 { 0 } else { bucket.filter } };
         }
     }
 }

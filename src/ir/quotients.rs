@@ -27,6 +27,13 @@ impl<'s> Quotients<'s> {
         scratch.unpadded_list(0).map(Self)
     }
 
+    /// Then only a division needs to come here.
+    #[cfg(feature = "spirv-read")]
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// As [`Builder::binary`], for `FDiv` or `FSub`.
     #[inline]
     pub(crate) fn binary(&mut self, builder: &mut Builder, op: Op, mut a: Value, b: Value) -> Value {

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::functions::matrices::Product;
 use super::functions::{Function, geometry};
-use super::interface::{Extras, Names};
+use super::interface::{Extras, Names, Text};
 use super::places::Indexed;
 use super::types::{Given, Name, Qualifiers, TypeFlags};
 use super::{Budget, Components, Interface, Lower, Rvalue, TypeId, splat};
@@ -19,8 +19,9 @@ struct Words;
 const WORDS: [&str; 7] = ["", "Light", "power", "tints", "light", "layer", "id"];
 
 impl Names for Words {
-    fn text(&self, name: Name) -> &[u8] {
-        WORDS[name.0 as usize].as_bytes()
+    fn text(&self, name: Name) -> Text<'_> {
+        let source = WORDS[name.0 as usize].as_bytes();
+        Text { source, length: source.len() }
     }
 }
 

@@ -250,17 +250,31 @@ impl<'s> Types<'s> {
         self.add(Type::VOID, TypeInfo::default())
     }
 
+    #[inline]
     pub(crate) fn scalar(&mut self, shape: Type, is_signed: bool) -> Result<TypeId> {
         self.add(shape, TypeInfo::scalar(Class::Scalar, shape, is_signed))
     }
 
+    #[inline]
     pub(crate) fn vector(&mut self, component: TypeId, count: u32) -> Result<TypeId> {
-        if self[component].class != Class::Scalar || !(2..=4).contains(&count) {
+        let TypeInfo { class, flags, alignment, bytes, .. } = self[component];
+        if class != Class::Scalar || !(2..=4).contains(&count) {
             return Err(ILL_SHAPED);
         }
-        let info = self.repeated(Class::Vector, component, count)?;
-        let locations = info.bytes.div_ceil(LOCATION_BYTES);
-        self.add(component.shape.with_lanes(count as usize), TypeInfo { locations, ..info })
+        let (class, bytes, locations) = (Class::Vector, bytes * count, (bytes * count).div_ceil(LOCATION_BYTES));
+        let info = TypeInfo {
+            class,
+            flags,
+            depth: 1,
+            alignment,
+            element: component,
+            count,
+            scalars: count,
+            bytes,
+            locations,
+            ..TypeInfo::default()
+        };
+        self.add(component.shape.with_lanes(count as usize), info)
     }
 
     pub(crate) fn matrix(&mut self, column: TypeId, count: u32) -> Result<TypeId> {
@@ -281,8 +295,8 @@ impl<'s> Types<'s> {
     /// `count` of `element` in a row.
     fn repeated(&self, class: Class, element: TypeId, count: u32) -> Result<TypeInfo> {
         let part = self.nestable(element)?;
-        let [scalars, bytes, locations] =
-            [part.scalars, part.bytes, part.locations].map(|one| one.saturating_mul(count));
+        let times = |one: u32| one.saturating_mul(count);
+        let (scalars, bytes, locations) = (times(part.scalars), times(part.bytes), times(part.locations));
         let (depth, name) = (part.depth + 1, Name::default());
         Ok(TypeInfo { class, depth, element, count, scalars, bytes, locations, detail: 0, name, ..*part })
     }
@@ -365,6 +379,12 @@ impl<'s> Types<'s> {
 
 /// Looking into types.
 impl Types<'_> {
+    /// As indexing, for a quick way that leaves a bad id to the general way.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn get(&self, ty: TypeId) -> Option<&TypeInfo> {
+        self.infos.get(usize::from(ty.index))
+    }
+
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn member(&self, of: &TypeInfo, index: u32) -> Result<&Member> {
         if index >= of.count || of.class != Class::Struct {

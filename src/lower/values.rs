@@ -4,19 +4,16 @@
 //! an *aggregate*, lie in a row in the pool, and never change there. So taking a value apart or putting one together
 //! adds nothing to the IR.
 
-use zerocopy::transmute;
-
 use super::{Lower, Pointer, TypeId};
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
+pub(crate) use crate::ir::lanes::Components;
+use crate::ir::lanes::{packed, unpacked};
 use crate::ir::{Builder, Op, Type, Value, Var};
 
 /// In one value that is loaded, stored or passed whole.
 const MAX_SCALARS: u32 = 1 << 16;
-
-/// The components of a scalar or a vector. Those past its length mean nothing.
-pub(crate) type Components = [Value; 4];
 
 #[cfg_attr(not(small), inline(always))]
 pub(crate) fn splat(value: Value) -> Components {
@@ -26,17 +23,11 @@ pub(crate) fn splat(value: Value) -> Components {
 /// Calls `make` for each of `count` components.
 #[cfg_attr(not(small), inline(always))]
 pub(crate) fn each_component(count: usize, mut make: impl FnMut(Bounded<usize>) -> Value) -> Components {
-    let mut components = Components::default();
-    for index in (0..count.min(4)).map(Bounded) {
-        components[index] = make(index);
+    let mut components = 0;
+    for index in 0..count.min(4) {
+        components |= u64::from(make(Bounded(index)).id()) << (16 * index);
     }
-    components
-}
-
-/// The first `count` components as one IR value.
-#[inline]
-pub(crate) fn join(builder: &mut Builder, components: Components, count: usize) -> Value {
-    builder.vector(components.get(..count).unwrap_or(&components))
+    unpacked(components)
 }
 
 /// A scalar, a vector or an aggregate. It is visible where all its scalars are.
@@ -50,7 +41,7 @@ pub(crate) struct Rvalue {
 impl Rvalue {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn vector(ty: TypeId, components: Components) -> Rvalue {
-        Rvalue { ty, contents: u64::from_le_bytes(transmute!(components)) }
+        Rvalue { ty, contents: packed(components) }
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -60,7 +51,7 @@ impl Rvalue {
 
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn components(&self) -> Components {
-        transmute!(self.contents.to_le_bytes())
+        unpacked(self.contents)
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -107,7 +98,9 @@ impl<'s> Pool<'s> {
         if !ty.is_vector() {
             return Rvalue::aggregate(ty, start);
         }
-        Rvalue::vector(ty, core::array::from_fn(|index| self.scalars.get(start + index).copied().unwrap_or_default()))
+        let scalars = self.scalars.tail(start);
+        let at_end = || core::array::from_fn(|index| scalars.get(index).copied().unwrap_or_default());
+        Rvalue::vector(ty, scalars.first_chunk().copied().unwrap_or_else(at_end))
     }
 
     /// Makes the first `count` scalars of `aggregate` last to the end.

@@ -27,6 +27,8 @@
 //! After any error the IR is unfinished, and must be dropped.
 
 mod variables;
+#[cfg(feature = "spirv-read")]
+mod vectors;
 
 use zerocopy::IntoBytes;
 
@@ -53,6 +55,12 @@ pub(crate) struct Scope(u16);
 #[repr(transparent)]
 pub(crate) struct Region(pub u32);
 
+#[cfg(feature = "spirv-read")]
+impl Region {
+    /// It is never open: only the root has no serial number.
+    pub(crate) const NEVER: Region = Region(1);
+}
+
 #[derive(Clone, Copy, Default, PartialEq, Eq, IntoBytes)]
 #[repr(u8)]
 enum Kind {
@@ -77,6 +85,7 @@ enum Lanes {
 }
 
 const NO_TARGET: u16 = u16::MAX;
+const CACHED_REGIONS: usize = 16;
 
 #[derive(Clone, Copy, Default, IntoBytes)]
 #[repr(C)]
@@ -109,6 +118,8 @@ pub(crate) struct Flow<'b, 'a, 's> {
     variables: Variables<'s>,
     lanes: Lanes,
     region: Region,
+    /// A direct-mapped cache of the open regions, by their frames. An empty place has the root's.
+    open_regions: [Region; CACHED_REGIONS],
     regions_opened: u32,
     innermost_loop: u16,
     /// True in the lanes that are leaving any scope.
@@ -143,6 +154,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             variables,
             lanes: Lanes::Running,
             region,
+            open_regions: [region; CACHED_REGIONS],
             regions_opened: 0,
             innermost_loop: 0,
             is_leaving,
@@ -169,6 +181,13 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
         self.variables.declare(count, initial)
+    }
+
+    /// A quick `declare` of a vector's, if there is room at hand.
+    #[cfg(feature = "spirv-read")]
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn declare_plainly(&mut self, shape: Type, initial: Initial) -> Option<Var> {
+        if shape == Type::VOID { None } else { self.variables.declare_plainly(shape.lanes(), initial) }
     }
 
     /// One variable of the root scope that starts at zero, from inside any construct or scope.
@@ -204,6 +223,13 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             || self.frames.get(region.0 as usize % MAX_DEPTH).is_some_and(|frame| frame.region == region)
     }
 
+    /// As `is_open`, but it may miss a region that others have been nested in very deeply.
+    #[cfg(feature = "spirv-read")]
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn is_plainly_open(&self, region: Region) -> bool {
+        self.open_regions[region.0 as usize % CACHED_REGIONS] == region
+    }
+
     /// Makes the top frame a new region.
     fn open_region(&mut self) -> Result<()> {
         const MAX_REGIONS: u32 = u32::MAX / MAX_DEPTH as u32;
@@ -213,6 +239,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.regions_opened += 1;
         self.region = Region(self.regions_opened * MAX_DEPTH as u32 + self.frames.len() as u32 - 1);
         self.top().region = self.region;
+        self.open_regions[self.region.0 as usize % CACHED_REGIONS] = self.region;
         Ok(())
     }
 
@@ -244,6 +271,9 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     fn pop(&mut self) -> bool {
         let frame = self.frames.pop_top();
         (self.region, self.innermost_loop) = (frame.outer_region, frame.outer_loop);
+        let displaced = self.frames.get(self.frames.len().wrapping_sub(CACHED_REGIONS));
+        self.open_regions[self.frames.len() % CACHED_REGIONS] =
+            displaced.map_or(Region::default(), |frame| frame.region);
         let target = frame.leaving.min(frame.breaking);
         let is_outside = usize::from(target) < self.frames.len();
         if is_outside {

@@ -60,16 +60,19 @@ pub(crate) enum Initial {
 }
 
 /// These stand for a zero and an undefined value whose type is not known yet.
-const ZERO: Value = Value::new(1);
+pub(super) const ZERO: Value = Value::new(1);
 const UNDEFINED: Value = Value::NONE;
 
 #[derive(Clone, Copy, Default, IntoBytes)]
-#[repr(C)]
-struct Slot {
-    value: Value,
+#[repr(C, align(4))]
+pub(super) struct Slot {
+    pub value: Value,
     /// How many constructs were open when it was declared, or when its older value was last set aside.
-    depth: u16,
+    pub depth: u16,
 }
+
+/// The slots of a vector are read and written as four, so this many follow the last variable's.
+const SPARE_SLOTS: usize = 3;
 
 /// A variable that an open if has changed.
 #[derive(Clone, Copy, Default, IntoBytes)]
@@ -113,12 +116,12 @@ struct Loop {
 }
 
 pub(crate) struct Variables<'s> {
-    slots: List<'s, Slot>,
+    pub(super) slots: List<'s, Slot>,
     /// How many of them outlast every scope.
     kept: usize,
-    depth: u16,
+    pub(super) depth: u16,
     /// The depth of the innermost loop's body, or 0.
-    loop_depth: u16,
+    pub(super) loop_depth: u16,
     changes: List<'s, Change>,
     /// Where each open if's changes start.
     ifs: List<'s, u32>,
@@ -129,8 +132,10 @@ pub(crate) struct Variables<'s> {
 
 impl<'s> Variables<'s> {
     pub(crate) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
+        let mut slots = scratch.unpadded_list(expected + SPARE_SLOTS)?;
+        slots.extend_from_slice(&[Slot::default(); SPARE_SLOTS])?;
         Ok(Self {
-            slots: scratch.unpadded_list(expected)?,
+            slots,
             kept: 0,
             depth: 0,
             loop_depth: 0,
@@ -144,28 +149,48 @@ impl<'s> Variables<'s> {
 
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare(&mut self, count: usize, initial: Initial) -> Result<Var> {
-        let first = self.slots.len();
+        self.declare_plainly(count, initial).map_or_else(|| self.declare_any(count, initial), Ok)
+    }
+
+    /// Up to four, with no loop, if there is room at hand.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn declare_plainly(&mut self, count: usize, initial: Initial) -> Option<Var> {
+        let (length, slot) = (self.slots.len(), self.fresh_slot(initial));
+        if cfg!(small) || count > 4 || length > MAX_VARIABLES - 4 || !self.slots.has_room_for(4) {
+            return None;
+        }
+        *self.slots.last_chunk_mut()? = [slot; SPARE_SLOTS];
+        self.slots.extend_from_slice(&[slot; 4]).ok()?;
+        self.slots.truncate(length + count);
+        Some(Var((length - SPARE_SLOTS) as u32))
+    }
+
+    #[inline(never)]
+    fn declare_any(&mut self, count: usize, initial: Initial) -> Result<Var> {
+        let first = self.slots.len().saturating_sub(SPARE_SLOTS);
         if count > MAX_VARIABLES - first {
             return Err(Error::limit(MAX_VARIABLES as u32, "scalars in variables"));
         }
-        let value = match initial {
-            Initial::Zero => ZERO,
-            Initial::Undefined => UNDEFINED,
-        };
-        self.slots.resize(first + count, Slot { value, depth: self.depth })?;
-        Ok(Var(first as u32))
+        self.slots.reserve(count)?;
+        self.slots.truncate(first);
+        self.slots.resize(first + count + SPARE_SLOTS, self.fresh_slot(initial)).map(|()| Var(first as u32))
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn fresh_slot(&self, initial: Initial) -> Slot {
+        Slot { value: if matches!(initial, Initial::Zero) { ZERO } else { UNDEFINED }, depth: self.depth }
     }
 
     /// As if it had been declared before every open construct, and not used since.
     pub(crate) fn declare_outermost(&mut self) -> Result<Var> {
         let var = self.declare(1, Initial::Zero)?;
-        (self.slots[var].depth, self.kept) = (0, self.slots.len());
+        (self.slots[var].depth, self.kept) = (0, var.index() + 1);
         Ok(var)
     }
 
     /// They were declared at this depth, so no open construct knows of them.
     pub(crate) fn drop_from(&mut self, first: Var) {
-        self.slots.truncate(first.index().max(self.kept));
+        self.slots.truncate(first.index().max(self.kept) + SPARE_SLOTS);
     }
 
     #[cfg_attr(not(small), inline(always))]

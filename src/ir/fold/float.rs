@@ -105,20 +105,6 @@ impl Builder<'_, '_, '_> {
         }
     }
 
-    /// The folded form of a sum or product whose operands no rule below looks at, as most are.
-    #[cfg_attr(not(small), inline(always))]
-    pub(in crate::ir) fn plain_arithmetic(&mut self, op: Op, a: Value, b: Value) -> Option<Record> {
-        let has_rules = |operand: &Record| matches!(operand.op(), Op::Const | Op::FNeg);
-        let (left, right) = (&self.ir[a], &self.ir[b]);
-        if a == b || has_rules(left) || has_rules(right) || !self.rewrites.contains(Rewrites::FOLD) {
-            return None;
-        }
-        let operands = if a.id() > b.id() { [b, a] } else { [a, b] };
-        let record = Record::new(op, left.ty(), operands).with_flags(self.math.bits());
-        debug_assert!(matches!(self.fold_float_binary(&record), Step::Keep), "a rule has been passed over");
-        Some(record)
-    }
-
     #[inline]
     pub(super) fn fold_float_binary(&mut self, record: &Record) -> Step {
         let [a, b] = record.pair();

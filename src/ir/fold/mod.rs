@@ -10,9 +10,10 @@ mod evaluate;
 mod float;
 mod integer;
 mod range;
+mod screen;
 mod select;
 
-use super::{Builder, FastMath, Op, Record, Shape, Traits, Value};
+use super::{Builder, FastMath, Op, Record, Shape, Traits, Type, Value};
 pub(crate) use evaluate::evaluate;
 pub(crate) use integer::are_opposite;
 
@@ -118,25 +119,41 @@ impl Builder<'_, '_, '_> {
     pub(super) fn fold_list(&mut self, record: &Record, operands: &[Value]) -> Option<Value> {
         match record.op() {
             Op::Dot => self.fold_dot(record, operands),
-            Op::Vector => {
-                let whole = Some(&self.ir[*operands.first()?]).filter(|first| first.op() == Op::Extract)?.vector();
-                let is_component = |(component, &operand): (usize, &Value)| {
-                    let part = &self.ir[operand];
-                    part.op() == Op::Extract && part.vector() == whole && part.component() == component
-                };
-                (operands.iter().enumerate().all(is_component) && self.ty(whole) == record.ty()).then_some(whole)
-            }
+            Op::Vector => self.whole_of(record.ty(), operands),
             _ => None,
+        }
+    }
+
+    /// The vector of type `ty` that has been taken apart into `components`.
+    pub(super) fn whole_of(&self, ty: Type, components: &[Value]) -> Option<Value> {
+        let whole = Some(&self.ir[*components.first()?]).filter(|first| first.op() == Op::Extract)?.vector();
+        let is_component = |(component, &operand): (usize, &Value)| {
+            let part = &self.ir[operand];
+            part.op() == Op::Extract && part.vector() == whole && part.component() == component
+        };
+        (self.ty(whole) == ty && components.iter().enumerate().all(is_component)).then_some(whole)
+    }
+
+    /// False if a product surely stays in its dot product.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn may_leave_dot(&self, a: Value, b: Value) -> bool {
+        let (Some(left), Some(right)) = (self.ir.get(a), self.ir.get(b)) else { return true };
+        // A zero of any width has no more than its sign bit.
+        let may_be_zero = |factor: &Record| factor.bits() & factor.bits().wrapping_sub(1) == 0;
+        match (left.op() == Op::Const, right.op() == Op::Const) {
+            (false, false) => false,
+            (true, true) => true,
+            (true, false) => may_be_zero(left),
+            (false, true) => may_be_zero(right),
         }
     }
 
     /// Takes the products that are constant or zero out of a dot product.
     #[cfg_attr(not(small), inline(always))]
     fn fold_dot(&mut self, record: &Record, factors: &[Value]) -> Option<Value> {
-        if !record.math().contains(FastMath::REASSOCIATE) || !factors.iter().any(|&f| self.ir[f].op() == Op::Const) {
-            return None;
-        }
-        self.fold_dot_with_constants(record, factors)
+        let may_fold = record.math().contains(FastMath::REASSOCIATE)
+            && factors.as_chunks().0.iter().any(|&[a, b]| self.may_leave_dot(a, b));
+        if may_fold { self.fold_dot_with_constants(record, factors) } else { None }
     }
 
     #[inline(never)]

@@ -2,16 +2,16 @@
 
 use super::formulas::Formula;
 use crate::ir::{Builder, Op, Type, Value};
-use crate::lower::{Components, each_component};
+use crate::lower::{Components, each_component, splat};
 
+#[cfg_attr(not(small), inline(always))]
 pub(crate) fn dot(builder: &mut Builder, shape: Type, a: Components, b: Components) -> Value {
-    let factors = [a[0], b[0], a[1], b[1], a[2], b[2], a[3], b[3]];
-    builder.dot(factors.get(..2 * shape.lanes()).unwrap_or(&factors))
+    builder.dot_lanes(shape, a, b)
 }
 
 #[cfg_attr(not(small), inline(always))]
 pub(crate) fn scale(builder: &mut Builder, shape: Type, a: Components, factor: Value) -> Components {
-    each_component(shape.lanes(), |at| builder.binary(Op::FMul, a[at], factor))
+    builder.binary_lanes(Op::FMul, shape, a, splat(factor))
 }
 
 pub(crate) fn cross(builder: &mut Builder, shape: Type, a: Components, b: Components) -> Components {
@@ -28,7 +28,7 @@ pub(crate) fn length(builder: &mut Builder, shape: Type, a: Components) -> Value
 }
 
 pub(crate) fn distance(builder: &mut Builder, shape: Type, a: Components, b: Components) -> Value {
-    let between = each_component(shape.lanes(), |at| builder.binary(Op::FSub, a[at], b[at]));
+    let between = builder.binary_lanes(Op::FSub, shape, a, b);
     length(builder, shape, between)
 }
 

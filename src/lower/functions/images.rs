@@ -3,7 +3,6 @@
 use crate::bounded::Bounded;
 use crate::ir::texture::{COORDINATE, IMAGE, LEVEL, OFFSET, OPERANDS, REFERENCE, SAMPLER};
 use crate::ir::{Builder, Dim, Ir, Op, Record, Resource, Type, Value, Variable, VariableFlags};
-use crate::lower::values::join;
 use crate::lower::{Components, each_component};
 
 /// An image's variable, or an element of one, with its sampler.
@@ -89,7 +88,7 @@ impl<'i> LookUp<'i> {
                 self.operands[REFERENCE] = builder.binary(Op::FDiv, self.operands[REFERENCE], divisor);
             }
         }
-        self.operands[COORDINATE] = join(builder, coordinate, count);
+        self.operands[COORDINATE] = builder.join(coordinate, count);
     }
 
     /// The type of what `op` gives.
@@ -120,7 +119,7 @@ impl<'i> LookUp<'i> {
             // A gather's last component is the texel at its offset.
             builder.split(gathered)[3]
         });
-        join(builder, texels, 4)
+        builder.join(texels, 4)
     }
 }
 
@@ -148,7 +147,7 @@ impl Texel {
                 4,
                 |at| if at.0 < shape.lanes() { components[at] } else { builder.constant(shape.scalar(), 0) },
             );
-        let texel = join(builder, padded, 4);
+        let texel = builder.join(padded, 4);
         builder.append(Record::new(Op::ImageStore, Type::VOID, [self.image, self.coordinate, texel, self.sample]));
     }
 }

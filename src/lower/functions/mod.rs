@@ -60,10 +60,10 @@ impl Lower<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn binary(&mut self, op: Op, shape: Type, a: Components, b: Components) -> Components {
         let builder = &mut self.flow.builder;
-        if matches!(op, Op::FDiv | Op::FSub) {
+        if op == Op::FDiv || (op == Op::FSub && !self.quotients.is_empty()) {
             each_component(shape.lanes(), |at| self.quotients.binary(builder, op, a[at], b[at]))
         } else {
-            each_component(shape.lanes(), |at| builder.binary(op, a[at], b[at]))
+            builder.binary_lanes(op, shape, a, b)
         }
     }
 

@@ -2,13 +2,13 @@
 
 use zerocopy::IntoBytes;
 
-use super::Names;
+use super::{Names, Text};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Ir, LayoutKind, Node, NodeFlags, Op, Record, Space, Type, Value, VariableFlags};
-use crate::lower::places::Step;
-use crate::lower::types::{Class, Name, TypeFlags, in_memory};
-use crate::lower::{Lower, Pointer};
+use crate::lower::places::{Rule, Step};
+use crate::lower::types::{Class, Given, Member, Name, TypeFlags, in_memory};
+use crate::lower::{Lower, Pointer, Types};
 
 const MAX_LAYOUT_BYTES: u32 = u16::MAX as u32;
 const TOO_LARGE: Error = Error::limit(u32::MAX, "bytes in a block");
@@ -42,7 +42,7 @@ impl<'s> LayoutWriter<'s> {
     }
 
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn text(&self, name: Name) -> &'s [u8] {
+    pub(super) fn text(&self, name: Name) -> Text<'s> {
         self.names.text(name)
     }
 
@@ -65,7 +65,7 @@ impl<'s> LayoutWriter<'s> {
             } else if info.class == Class::Struct {
                 self.walk.push(Step { pointer: part, next: 0 })?;
             }
-            match self.next_member(lower, outer)? {
+            match self.next_member(lower, outer, &mut end)? {
                 Some(next) => (part, placement) = next,
                 None => return Ok(end.min(unsized_start)),
             }
@@ -73,8 +73,12 @@ impl<'s> LayoutWriter<'s> {
     }
 
     /// The next member of the innermost struct of the walk that has one left.
-    fn next_member(&mut self, lower: &mut Lower, outer: usize) -> Result<Option<(Pointer, Placement)>> {
+    #[cfg_attr(not(small), inline(always))]
+    fn next_member(&mut self, lower: &mut Lower, outer: usize, end: &mut u32) -> Result<Option<(Pointer, Placement)>> {
         while self.walk.len() > outer {
+            if !cfg!(small) && self.walk.top().pointer.rule == Rule::Explicit {
+                *end = self.add_plain_members(&lower.types)?.max(*end);
+            }
             let Step { mut pointer, next } = *self.walk.top();
             if let Ok(member) = lower.types.member(&lower.types[pointer.ty], next) {
                 let (start, name, flags) = (pointer.offset, member.qualifiers.name, member.qualifiers.flags);
@@ -86,6 +90,42 @@ impl<'s> LayoutWriter<'s> {
             self.walk.pop();
         }
         Ok(None)
+    }
+
+    /// The quick way through the next members of a block's struct, while they are vectors or column-major matrices of
+    /// 32-bit scalars. Gives the offset at which the last of those ends.
+    #[inline(never)]
+    fn add_plain_members(&mut self, types: &Types) -> Result<u32> {
+        let (Step { pointer, mut next }, mut end) = (*self.walk.top(), 0);
+        for Member { ty, qualifiers, .. } in types.members(&types[pointer.ty]).skip(next as usize) {
+            let info = &types[*ty];
+            let (kind, shape, stride, last_bytes) = match info.class {
+                Class::Matrix => {
+                    (LayoutKind::Matrix, info.element.shape, qualifiers.stride, info.element.shape.bytes())
+                }
+                _ => (LayoutKind::Vector, ty.shape, 4, 4),
+            };
+            if shape.bits() != 32 || qualifiers.given.contains(Given::ROW_MAJOR) || !qualifiers.flags.is_empty() {
+                break;
+            }
+            let count = info.count.max(1);
+            let flags = if info.flags.contains(TypeFlags::SIGNED) { NodeFlags::SIGNED.bits() } else { 0 };
+            let (offset, ty) = (qualifiers.offset, shape.to_byte());
+            let node = Node {
+                kind: kind as u8,
+                ty,
+                flags,
+                count: count.into(),
+                offset: offset.into(),
+                stride: stride.into(),
+                ..Node::default()
+            };
+            self.add_node(node, qualifiers.name)?;
+            let last = u64::from(pointer.offset) + u64::from(offset) + u64::from(stride) * u64::from(count - 1);
+            (end, next) = (end.max(last + u64::from(last_bytes)), next + 1);
+        }
+        self.walk.top().next = next;
+        u32::try_from(end).map_err(|_| TOO_LARGE)
     }
 
     /// Adds one part, and gives the offset at which it ends if it is a vector or a matrix.
@@ -135,11 +175,15 @@ impl<'s> LayoutWriter<'s> {
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn add_node(&mut self, node: Node, name: Name) -> Result<()> {
         let name = self.text(name);
-        if self.bytes.len() + size_of::<Node>() + name.len() > MAX_LAYOUT_BYTES as usize {
+        let end = self.bytes.len() + size_of::<Node>() + name.length;
+        if end > MAX_LAYOUT_BYTES as usize {
             return Err(Error::limit(MAX_LAYOUT_BYTES, "bytes in the description of a block's members"));
         }
-        self.bytes.extend_from_slice(Node { name_bytes: (name.len() as u16).into(), ..node }.as_bytes())?;
-        self.bytes.extend_from_slice(name)
+        self.bytes.extend_from_slice(Node { name_bytes: (name.length as u16).into(), ..node }.as_bytes())?;
+        match name.block::<32>().filter(|block| self.bytes.has_room_for(block.len())) {
+            Some(block) => self.bytes.extend_from_slice(block).map(|()| self.bytes.truncate(end)),
+            None => self.bytes.extend_from_slice(name.bytes()),
+        }
     }
 
     /// Moves what has been added into a `Layout` record that has these operands.

@@ -109,7 +109,9 @@ impl Interface<'_> {
         if !own.flags.contains(VariableFlags::BUILT_IN) {
             own.location = whole.location;
         }
-        let pointer = self.declare_located(lower, ty, whole.variable, own)?;
+        let is_single = !whole.variable.is(VariableFlags::ELEMENTS);
+        let plain = if is_single { self.declare_plainly(lower, ty, whole.variable.space(), &own)? } else { None };
+        let pointer = plain.map_or_else(|| self.declare_located(lower, ty, whole.variable, own), Ok)?;
         lower.places.add_piece(Piece { start: whole.offset, pointer })?;
         whole.location = whole.location.saturating_add(lower.types[ty].locations);
         whole.offset += lower.types.located_bytes(ty);
@@ -195,7 +197,7 @@ impl LayoutWriter<'_> {
 
     /// Adds a name to the path, and says whether there is one.
     fn spell_name(&mut self, name: Name) -> Result<bool> {
-        let name = self.text(name);
+        let name = self.text(name).bytes();
         if !self.bytes.is_empty() {
             self.bytes.push(b'.')?;
         }

@@ -8,19 +8,41 @@ mod members;
 mod resources;
 mod varyings;
 
+use zerocopy::transmute;
+
 use super::places::{Rule, owned_bytes};
-use super::types::{Arrays, Class, Name, Qualifiers, TypeFlags, in_memory};
+use super::types::{Arrays, Class, Given, Name, Qualifiers, TypeFlags, in_memory};
 use super::{Lower, Pointer, TypeId, Types};
 use crate::arena::Scratch;
 use crate::error::{Detail, Enumerant, Error, Result};
-use crate::ir::{Ir, Space, Value, Variable, VariableFlags};
+use crate::ir::{Ir, Op, Record, Space, Type, Value, Variable, VariableFlags};
 use layout::{LayoutWriter, Placement};
 pub(crate) use resources::declare_ray_query;
 
 /// The front end's names. Most are never needed, so they stay in the source until they are.
 pub(crate) trait Names {
     /// It may be empty.
-    fn text(&self, name: Name) -> &[u8];
+    fn text(&self, name: Name) -> Text<'_>;
+}
+
+/// A name's bytes.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Text<'t> {
+    /// It starts with them. If more of the source follows, a short name is copied as one block of a fixed size.
+    pub source: &'t [u8],
+    pub length: usize,
+}
+
+impl<'t> Text<'t> {
+    fn bytes(self) -> &'t [u8] {
+        self.source.get(..self.length).unwrap_or_default()
+    }
+
+    /// The first `N` bytes of the source, if they hold it all.
+    #[cfg_attr(not(small), inline(always))]
+    fn block<const N: usize>(self) -> Option<&'t [u8; N]> {
+        self.source.first_chunk().filter(|_| self.length <= N && !cfg!(small))
+    }
 }
 
 /// What the IR is to say beyond what any back end needs.
@@ -65,8 +87,45 @@ impl<'s> Interface<'s> {
             Space::Uniform | Space::Global | Space::PushConstant | Space::ShaderRecord => {
                 self.declare_block(lower, ty, space, *qualifiers)
             }
-            _ => self.declare_data(lower, Pointer::new(ty, Rule::Natural, space), Variable::new(space, 0), qualifiers),
+            _ => {
+                let mut pointer = Pointer::new(ty, Rule::Natural, space);
+                self.declare_data(lower, &mut pointer, Variable::new(space, 0), qualifiers).map(|()| pointer)
+            }
         }
+    }
+
+    /// A quick `declare` of the usual input or output, a vector of 32-bit scalars that is not captured. Nothing for any other.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn declare_plainly(
+        &self,
+        lower: &mut Lower,
+        ty: TypeId,
+        space: Space,
+        qualifiers: &Qualifiers,
+    ) -> Result<Option<Pointer>> {
+        let is_built_in = qualifiers.flags.contains(VariableFlags::BUILT_IN);
+        let is_plain = matches!(space, Space::Input | Space::Output)
+            && ty.shape.bits() == 32
+            && !qualifiers.given.contains(Given::OFFSET)
+            && !(is_built_in && varyings::is_special_built_in(qualifiers.location));
+        if cfg!(small) || !is_plain {
+            return Ok(None);
+        }
+        let variable = self.add_vector(lower, ty, space, qualifiers)?;
+        let mut pointer = Pointer { variable, ..varyings::located(ty, space, qualifiers) };
+        pointer.qualify(qualifiers.flags);
+        Ok(Some(pointer))
+    }
+
+    #[inline(never)]
+    fn add_vector(&self, lower: &mut Lower, ty: TypeId, space: Space, qualifiers: &Qualifiers) -> Result<Value> {
+        let is_signed = lower.types[ty].flags.contains(TypeFlags::SIGNED);
+        let flags = if is_signed { VariableFlags::SIGNED.bits() } else { 0 }.into();
+        let mut variable =
+            Variable { ty: ty.shape.to_byte(), flags, ..Variable::new(space, 4 * ty.shape.lanes() as u32) };
+        let is_built_in = qualifiers.flags.contains(VariableFlags::BUILT_IN);
+        let name = if is_built_in { Text::default() } else { self.layouts.text(qualifiers.name) };
+        add_variable(lower.builder().ir, &mut variable, qualifiers, name, Value::NONE)
     }
 
     /// Call it after the last declaration.
@@ -95,21 +154,21 @@ impl<'s> Interface<'s> {
             qualifiers.flags |=
                 lower.types.members(info).fold(shared, |shared, member| shared & member.qualifiers.flags);
         }
-        let (block, variable) = (Pointer::new(arrays.innermost, Rule::Explicit, space), variable_for(space, arrays));
-        let pointer = self.declare_data(lower, block, variable, &qualifiers)?;
-        Ok(Pointer { ty, element_levels: arrays.levels, ..pointer })
+        let mut block = Pointer::new(arrays.innermost, Rule::Explicit, space);
+        self.declare_data(lower, &mut block, variable_for(space, arrays), &qualifiers)?;
+        Ok(Pointer { ty, element_levels: arrays.levels, ..block })
     }
 
-    /// Declares a variable that holds what `pointer` points to.
-    #[cfg_attr(not(small), inline(always))]
+    /// Declares a variable that holds what `pointer` points to, and makes it point there.
+    #[inline(never)]
     fn declare_data(
         &mut self,
         lower: &mut Lower,
-        mut pointer: Pointer,
+        pointer: &mut Pointer,
         mut variable: Variable,
         qualifiers: &Qualifiers,
-    ) -> Result<Pointer> {
-        let info = lower.types[pointer.ty];
+    ) -> Result<()> {
+        let info = &lower.types[pointer.ty];
         let is_owned = pointer.rule != Rule::Explicit;
         if !info.is_data() && (is_owned || info.flags.contains(TypeFlags::OPAQUE) || info.class == Class::Void) {
             return Err(WRONG_SPACE);
@@ -126,14 +185,13 @@ impl<'s> Interface<'s> {
         let (bytes, layout) = if is_owned && is_implied {
             (info.bytes, Value::NONE)
         } else {
-            let bytes = self.layouts.add(lower, &pointer, Placement::named(info.name))?;
+            let bytes = self.layouts.add(lower, pointer, Placement::named(info.name))?;
             (bytes, self.layouts.declare(lower.builder().ir, [])?)
         };
         variable.bytes = bytes.into();
-        let name = if is_built_in { &[] } else { self.layouts.text(qualifiers.name) };
-        pointer.variable = add_variable(lower.builder().ir, variable, qualifiers, name, layout)?;
+        let name = if is_built_in { Text::default() } else { self.layouts.text(qualifiers.name) };
         pointer.qualify(qualifiers.flags);
-        Ok(pointer)
+        add_variable(lower.builder().ir, &mut variable, qualifiers, name, layout).map(|added| pointer.variable = added)
     }
 }
 
@@ -141,9 +199,9 @@ impl<'s> Interface<'s> {
 #[cfg_attr(not(small), inline(always))]
 fn add_variable(
     ir: &mut Ir,
-    mut variable: Variable,
+    variable: &mut Variable,
     qualifiers: &Qualifiers,
-    name: &[u8],
+    name: Text,
     layout: Value,
 ) -> Result<Value> {
     variable.flags |= qualifiers.flags.bits();
@@ -154,12 +212,19 @@ fn add_variable(
         return Err(Error::unsupported("").naming(Detail::Spirv(Enumerant::BuiltIn, qualifiers.location)));
     }
     let name = add_name(ir, name)?;
-    ir.declare_variable(&variable, name, layout)
+    ir.declare_variable(variable, name, layout)
 }
 
 #[cfg_attr(not(small), inline(always))]
-fn add_name(ir: &mut Ir, name: &[u8]) -> Result<Value> {
-    if name.is_empty() { Ok(Value::NONE) } else { ir.declare_name(name) }
+fn add_name(ir: &mut Ir, name: Text) -> Result<Value> {
+    match name.block::<16>() {
+        _ if name.length == 0 => Ok(Value::NONE),
+        Some(block) => {
+            let padded = u128::from_le_bytes(*block) & u128::MAX >> (8 * (16 - name.length));
+            ir.declare_padded(Record::new(Op::Name, Type::VOID, []), &[transmute!(padded.to_le_bytes())], name.length)
+        }
+        None => ir.declare_name(name.bytes()),
+    }
 }
 
 /// A variable that is an array of resources or of vertices, if there are any `arrays`.

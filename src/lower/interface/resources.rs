@@ -1,7 +1,7 @@
 //! Images, samplers and their kin, and OpenGL's loose uniforms.
 
 use super::layout::{LayoutWriter, Placement};
-use super::{add_variable, variable_for};
+use super::{Text, add_variable, variable_for};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{LayoutKind, Node, Resource, Space, Value, Variable, VariableFlags};
@@ -11,7 +11,7 @@ use crate::lower::{Lower, Pointer, TypeId};
 
 /// A ray query or an array of them, which a function may declare.
 pub(crate) fn declare_ray_query(lower: &mut Lower, ty: TypeId) -> Result<Pointer> {
-    declare(lower, ty, Space::RayQuery, &Qualifiers::default(), &[])
+    declare(lower, ty, Space::RayQuery, &Qualifiers::default(), Text::default())
 }
 
 /// An image, a sampler, an acceleration structure or a ray query, or an array of them.
@@ -20,7 +20,7 @@ pub(super) fn declare(
     ty: TypeId,
     space: Space,
     qualifiers: &Qualifiers,
-    name: &[u8],
+    name: Text,
 ) -> Result<Pointer> {
     let arrays = lower.types.arrays(ty);
     let (info, mut variable) = (&lower.types[arrays.innermost], variable_for(space, arrays));
@@ -43,7 +43,7 @@ pub(super) fn declare(
         _ if space == Space::RayQuery => Resource::Data,
         _ => return Err(Error::unsupported("a uniform struct that holds images or samplers")),
     } as u8;
-    let variable = add_variable(lower.builder().ir, variable, qualifiers, name, Value::NONE)?;
+    let variable = add_variable(lower.builder().ir, &mut variable, qualifiers, name, Value::NONE)?;
     Ok(Pointer { variable, element_levels: arrays.levels, ..Pointer::new(ty, Rule::Explicit, space) })
 }
 

@@ -31,6 +31,7 @@ impl Interface<'_> {
     }
 
     /// An input or output that holds no struct.
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn declare_located(
         &mut self,
         lower: &mut Lower,
@@ -50,10 +51,24 @@ impl Interface<'_> {
             qualifiers.flags |= VariableFlags::CAPTURED;
             variable.elements = qualifiers.offset.into();
         }
-        let mut memory = Pointer::new(ty, if is_built_in { Rule::Natural } else { Rule::Locations }, space);
-        memory.alignment |= qualifiers.component * 4;
-        self.declare_data(lower, memory, variable, &qualifiers)
+        let mut memory = located(ty, space, &qualifiers);
+        self.declare_data(lower, &mut memory, variable, &qualifiers).map(|()| memory)
     }
+}
+
+/// To the start of an input or output, but for its variable.
+#[cfg_attr(not(small), inline(always))]
+pub(super) fn located(ty: TypeId, space: Space, qualifiers: &Qualifiers) -> Pointer {
+    let is_built_in = qualifiers.flags.contains(VariableFlags::BUILT_IN);
+    let mut memory = Pointer::new(ty, if is_built_in { Rule::Natural } else { Rule::Locations }, space);
+    memory.alignment |= qualifiers.component * 4;
+    memory
+}
+
+/// Whether `declare_located` may give it flags of its own.
+#[cfg_attr(not(small), inline(always))]
+pub(super) fn is_special_built_in(number: u32) -> bool {
+    [BuiltIn::TessLevelInner as u32, BuiltIn::TessLevelOuter as u32, BuiltIn::RayTmaxKHR as u32].contains(&number)
 }
 
 fn is_tessellation_level(qualifiers: &Qualifiers) -> bool {

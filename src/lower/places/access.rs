@@ -1,7 +1,6 @@
 //! Loads and stores. An aggregate is taken apart into its scalars and vectors, its *leaves*.
 
 use super::{Pointer, Step};
-use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Access, Op, Record, Space, Type, Value, Var};
 use crate::lower::types::{Class, in_memory};
@@ -17,6 +16,15 @@ impl Pointer {
         }
         Ok(Access::new(self.space, bits, self.flags))
     }
+
+    /// The attributes of an access to a vector at `offset`, if one instruction with a constant offset will do.
+    #[cfg_attr(not(small), inline(always))]
+    fn plain_access(&self, shape: Type, offset: u32) -> Option<Access> {
+        let bits = u32::from(self.alignment) | offset.wrapping_sub(self.origin);
+        let obstacles = u32::from(self.element.id() | self.address.id() | self.dynamic.id()) | bits & 3;
+        let is_plain = obstacles | u32::from(self.is_row_major) == 0 && self.space != Space::Private;
+        (is_plain && shape.bits() == 32 && !cfg!(small)).then(|| Access::new(self.space, bits, self.flags))
+    }
 }
 
 impl Lower<'_, '_> {
@@ -26,7 +34,9 @@ impl Lower<'_, '_> {
             let (stride, matrix) = (self.stride(pointer, info), self.pool.begin(pointer.ty));
             let mut column = Pointer { ty: info.element, ..*pointer };
             for _ in 0..info.count {
-                self.load_leaf(&column).and_then(|loaded| self.pool.push(loaded, column.ty.shape.lanes()))?;
+                let plain = self.load_plainly(&column, column.ty.shape, column.offset);
+                let loaded = plain.map_or_else(|| self.load_leaf(&column), Ok)?;
+                self.pool.push(loaded, column.ty.shape.lanes())?;
                 column.offset = column.offset.wrapping_add(stride);
             }
             return Ok(matrix);
@@ -34,31 +44,24 @@ impl Lower<'_, '_> {
         self.gather(pointer, |lower, leaf| lower.choose(leaf, Self::load_leaf))
     }
 
-    /// A quick `load` from memory, if the place is one whole vector at a constant offset, as most inputs and uniforms are.
+    /// A quick `load` of the vector of type `shape` at `offset` in the memory of `pointer`, if it is all in one piece and
+    /// nothing about its place is left to run time. Most inputs and uniforms are such.
     #[cfg_attr(not(small), inline(always))]
-    pub(crate) fn load_plainly(&mut self, leaf: &Pointer) -> Option<Components> {
-        let is_constant = !(leaf.element.is_some() || leaf.address.is_some() || leaf.dynamic.is_some());
-        if !is_constant || leaf.ty.shape.bits() != 32 || leaf.is_row_major || leaf.space == Space::Private {
-            return None;
-        }
-        let (access, builder) = (leaf.access(0).ok()?, self.builder());
-        let offset = builder.i32(leaf.offset);
-        let vector = builder.load(leaf.ty.shape, leaf.variable, offset, access);
+    pub(crate) fn load_plainly(&mut self, pointer: &Pointer, shape: Type, offset: u32) -> Option<Components> {
+        let (access, variable, builder) = (pointer.plain_access(shape, offset)?, pointer.variable, self.builder());
+        let offset = builder.offset(offset);
+        let vector = builder.load(shape, variable, offset, access);
         Some(builder.split(vector))
-    }
-
-    /// A quick `load` of a vector from the flow's variables.
-    #[cfg_attr(not(small), inline(always))]
-    pub(crate) fn read_variables(&mut self, first: Var, shape: Type) -> Components {
-        each_component(shape.lanes(), |at| self.flow.read(first.plus(at.0), shape.scalar()))
     }
 
     /// A quick `store`, likewise.
     #[cfg_attr(not(small), inline(always))]
-    pub(crate) fn write_variables(&mut self, first: Var, shape: Type, components: Components) {
-        for index in 0..shape.lanes().min(4) {
-            self.flow.write(first.plus(index), components[Bounded(index)]);
-        }
+    pub(crate) fn store_plainly(&mut self, pointer: &Pointer, offset: u32, vector: Rvalue) -> Option<()> {
+        let access = pointer.plain_access(vector.ty.shape, offset).filter(|_| !pointer.space.is_read_only())?;
+        let builder = self.builder();
+        let (offset, vector) = (builder.offset(offset), builder.join(vector.components(), vector.ty.shape.lanes()));
+        builder.store(pointer.variable, offset, vector, access);
+        Some(())
     }
 
     /// A fragment shader's input of floats at the centroid, or at the sample (i32) or offset (f32x2) that `place` gives.
@@ -151,7 +154,7 @@ impl Lower<'_, '_> {
     fn load_leaf(&mut self, leaf: &Pointer) -> Result<Components> {
         let shape = leaf.ty.shape;
         if !leaf.is_memory() {
-            return Ok(self.read_variables(Var(leaf.offset), shape));
+            return Ok(self.flow.read_lanes(Var(leaf.offset), shape));
         }
         let (base, stored) = (self.base(leaf), in_memory(shape));
         let mut loaded = Components::default();
@@ -197,7 +200,7 @@ impl Lower<'_, '_> {
         } else if leaf.is_memory() {
             self.store_leaf(leaf, components)
         } else {
-            self.write_variables(Var(leaf.offset), leaf.ty.shape, components);
+            self.flow.write_lanes(Var(leaf.offset), leaf.ty.shape, components);
             Ok(())
         }
     }
@@ -214,9 +217,9 @@ impl Lower<'_, '_> {
                 self.store_leaf(&place, components)?;
                 self.flow.end_if()?;
             } else {
-                let old = self.read_variables(Var(place.offset), shape);
+                let old = self.flow.read_lanes(Var(place.offset), shape);
                 let new = self.select_components(shape, splat(condition), components, old);
-                self.write_variables(Var(place.offset), shape, new);
+                self.flow.write_lanes(Var(place.offset), shape, new);
             }
         }
         Ok(())

@@ -2,9 +2,9 @@
 
 use super::{Pointer, Rule};
 use crate::error::{Error, Result};
-use crate::ir::{LOCATION_BYTES, Op, Record, Rewrites, Space, Stage, Type, Value};
+use crate::ir::{LOCATION_BYTES, Op, Record, Rewrites, Space, Stage, Type, Value, VariableFlags};
 use crate::lower::functions::resize;
-use crate::lower::types::{Class, Given, TOO_MANY_INDICES, TypeFlags, TypeInfo};
+use crate::lower::types::{Class, Given, Member, TOO_MANY_INDICES, TypeFlags, TypeInfo};
 use crate::lower::{Lower, TypeId};
 
 /// The longest private array whose run-time index becomes selects, and the most selects that several indices may need.
@@ -60,6 +60,23 @@ impl Lower<'_, '_> {
             return Err(TOO_MANY_INDICES);
         }
         Ok(())
+    }
+
+    /// A quick `step` from the part of type `ty` in the memory of `pointer`, if it leads to a vector and changes nothing
+    /// else about the pointer. Gives the vector's type, and how far on it is.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn step_plainly(&self, pointer: &Pointer, ty: TypeId, index: u32) -> Option<(TypeId, u32)> {
+        let info = self.types.get(ty)?;
+        if index >= info.count || pointer.element_levels != 0 || pointer.is_row_major || pointer.address.is_some() {
+            None
+        } else if ty.is_vector() {
+            let is_plain = ty.shape.bits() == 32 && pointer.is_memory() && pointer.space != Space::Private;
+            (is_plain && pointer.rule != Rule::Members).then_some((info.element, 4 * index))
+        } else {
+            let Member { ty, qualifiers, .. } = self.types.member(info, index).ok()?;
+            let is_qualified = qualifiers.flags.intersects(VariableFlags::VOLATILE | VariableFlags::COHERENT);
+            (pointer.rule == Rule::Explicit && ty.is_vector() && !is_qualified).then_some((*ty, qualifiers.offset))
+        }
     }
 
     #[cfg_attr(not(small), inline(always))]

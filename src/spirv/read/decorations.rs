@@ -2,13 +2,14 @@
 
 use spirv::Decoration;
 
-use super::ids::{Entry, Ids, Marks, Undefined};
+use super::ids::{Ids, Marks, Undefined};
 use super::op::{self, numbers};
 use super::words::{Instruction, Module, unsupported};
 use crate::arena::{List, Scratch};
 use crate::error::{Enumerant, Error, Place, Result};
 use crate::ir::VariableFlags;
 use crate::lower::Budget;
+use crate::lower::interface::{Names, Text};
 use crate::lower::types::{Given, Member, Name, Qualifiers};
 use crate::spirv::enumerants::FLAG_DECORATIONS;
 
@@ -58,17 +59,18 @@ impl<'r> Notes<'r> {
     /// Notes that the decoration or the member's name at word `at` describes `id`.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn attach(&mut self, ids: &mut Ids, id: u32, at: u32) -> Result<()> {
-        let Entry::Undefined(undefined) = ids.get(id)? else {
+        let entry = ids.get(id)?;
+        let Some(undefined) = entry.as_undefined() else {
             return Err(Error::invalid("a decoration or a member's name comes after what it describes"));
         };
-        undefined.decorations = self.add(at, undefined.decorations)?;
+        entry.describe(Undefined { decorations: self.add(at, undefined.decorations)?, ..undefined });
         Ok(())
     }
 
     /// `OpGroupDecorate`.
     pub(super) fn attach_group(&mut self, ids: &mut Ids, budget: &mut Budget, instruction: Instruction) -> Result<()> {
         let id = instruction.word(1);
-        let Entry::Undefined(group) = *ids.get(id)? else {
+        let Some(group) = ids.get(id)?.as_undefined() else {
             return Err(super::ids::bad_id("this is not a decoration group: id", id));
         };
         let marks = *ids.marks(id)? & (Marks::PRECISE | Marks::BLOCK);
@@ -83,69 +85,110 @@ impl<'r> Notes<'r> {
         Ok(())
     }
 
-    /// The decorations of an id that has not been defined yet. Those of a struct's `members` go to them.
-    pub(super) fn gather(&self, undefined: Undefined, members: &mut [Member]) -> Result<Decorations> {
-        let (mut own, mut chain) = (Decorations::default(), undefined.decorations);
+    /// Adds to `own` the decorations of an id that has not been defined yet. Those of a struct's `members` go to them.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn gather(&self, undefined: Undefined, own: &mut Decorations, members: &mut [Member]) -> Result<()> {
+        let mut chain = undefined.decorations;
         own.qualifiers.name = undefined.name;
         while let Some(at) = self.next(&mut chain) {
-            let note = self.module.instruction(at)?;
-            let added = if note.opcode() == op::Decorate {
-                own.add(note.word(2), note.word(3))
-            } else {
-                match members.get_mut(note.word(2) as usize) {
-                    None => Err(Error::invalid("a decoration or a name is for a member that does not exist")),
-                    Some(member) if note.opcode() == op::MemberName => {
-                        member.qualifiers.name = Name(at);
-                        Ok(())
-                    }
-                    Some(member) => qualify(&mut member.qualifiers, note.word(3), note.word(4)),
-                }
-            };
-            added.map_err(|error| error.at(Place::Word(at)))?;
+            if cfg!(small) || self.add_plainly(at, own, members).is_none() {
+                self.add_any(at, own, members).map_err(|error| error.at(Place::Word(at)))?;
+            }
         }
-        Ok(own)
+        Ok(())
     }
 
     /// The same, for an id that is not a struct.
-    #[cfg_attr(not(small), inline(always))]
+    #[inline(never)]
     pub(super) fn of(&self, ids: &mut Ids, id: u32) -> Result<Decorations> {
-        self.gather(ids.undefined(id)?, &mut [])
+        let mut own = Decorations::default();
+        self.gather(ids.undefined(id)?, &mut own, &mut []).map(|()| own)
     }
-}
 
-impl Decorations {
+    /// The quick way, for a member's name or a decoration that only sets a number.
     #[cfg_attr(not(small), inline(always))]
-    fn add(&mut self, decoration: u32, operand: u32) -> Result<()> {
-        if decoration == Decoration::SpecId as u32 {
-            self.spec_id = Some(operand);
-        } else if decoration == Decoration::BufferBlock as u32 {
-            self.is_buffer_block = true;
+    fn add_plainly(&self, at: u32, own: &mut Decorations, members: &mut [Member]) -> Option<()> {
+        let [head, _, first, second, third] = Instruction { words: self.module.words.get(at as usize..)? }.first()?;
+        if head == 4 << 16 | op::Decorate {
+            return set_number(&mut own.qualifiers, first, second);
+        }
+        let qualifiers = &mut members.get_mut(first as usize)?.qualifiers;
+        if head == 5 << 16 | op::MemberDecorate {
+            return set_number(qualifiers, second, third);
+        }
+        (head & 0xFFFF == op::MemberName && head >> 16 > 2).then(|| qualifiers.name = Name(at))
+    }
+
+    #[inline(never)]
+    fn add_any(&self, at: u32, own: &mut Decorations, members: &mut [Member]) -> Result<()> {
+        let note = self.module.instruction(at)?;
+        let (to, first) = if note.opcode() == op::Decorate {
+            (&mut own.qualifiers, 2)
+        } else if let Some(member) = members.get_mut(note.word(2) as usize) {
+            (&mut member.qualifiers, 3)
         } else {
-            qualify(&mut self.qualifiers, decoration, operand)?;
+            return Err(Error::invalid("a decoration or a name is for a member that does not exist"));
+        };
+        match (note.opcode(), note.word(first), note.word(first + 1)) {
+            (op::MemberName, ..) => to.name = Name(at),
+            (op::Decorate, decoration, id) if decoration == Decoration::SpecId as u32 => own.spec_id = Some(id),
+            (op::Decorate, decoration, _) if decoration == Decoration::BufferBlock as u32 => own.is_buffer_block = true,
+            (_, decoration, operand) => {
+                return set_number(to, decoration, operand).map_or_else(|| qualify(to, decoration, operand), Ok);
+            }
         }
         Ok(())
     }
 }
 
+/// A decoration whose operand goes to one of the qualifiers' numbers.
+#[derive(Clone, Copy)]
+struct Number {
+    /// Location, offset, stride, set or binding.
+    field: u8,
+    given: Given,
+    is_built_in: bool,
+}
+
+const NUMBERS: [Number; Decoration::InputAttachmentIndex as usize + 1] = {
+    use Decoration::*;
+    const fn number(field: u8, given: Given) -> Number {
+        Number { field, given, is_built_in: false }
+    }
+    let mut table = [number(u8::MAX, Given::empty()); _];
+    table[Location as usize] = number(0, Given::LOCATION);
+    table[BuiltIn as usize] = Number { is_built_in: true, ..number(0, Given::empty()) };
+    table[InputAttachmentIndex as usize] = number(0, Given::empty());
+    table[Offset as usize] = number(1, Given::OFFSET);
+    table[ArrayStride as usize] = number(2, Given::empty());
+    table[MatrixStride as usize] = number(2, Given::empty());
+    table[DescriptorSet as usize] = number(3, Given::empty());
+    table[XfbBuffer as usize] = number(3, Given::XFB_BUFFER);
+    table[Binding as usize] = number(4, Given::empty());
+    table[XfbStride as usize] = number(4, Given::empty());
+    table
+};
+
 #[cfg_attr(not(small), inline(always))]
+fn set_number(to: &mut Qualifiers, decoration: u32, operand: u32) -> Option<()> {
+    let number = NUMBERS.get(decoration as usize)?;
+    let mut fields = [&mut to.location, &mut to.offset, &mut to.stride, &mut to.set, &mut to.binding];
+    **fields.get_mut(usize::from(number.field))? = operand;
+    to.given |= number.given;
+    to.flags |= if number.is_built_in { VariableFlags::BUILT_IN } else { VariableFlags::empty() };
+    Some(())
+}
+
+/// Any other decoration.
 #[allow(non_upper_case_globals, reason = "the names are the specification's")]
 fn qualify(to: &mut Qualifiers, decoration: u32, operand: u32) -> Result<()> {
-    numbers!(Decoration: Location Offset BuiltIn InputAttachmentIndex ArrayStride MatrixStride DescriptorSet XfbBuffer);
-    numbers!(Decoration: Binding XfbStride Component Index Stream RowMajor GLSLShared GLSLPacked Aliased AliasedPointer);
+    numbers!(Decoration: Component Index Stream RowMajor GLSLShared GLSLPacked Aliased AliasedPointer);
     numbers!(Decoration: RestrictPointer Uniform NonUniform);
     let small = |most: u32| match operand <= most {
         true => Ok(operand as u8),
         false => Err(Error::invalid("a Component, Index or Stream is out of range")),
     };
     match decoration {
-        Location => (to.location, to.given) = (operand, to.given | Given::LOCATION),
-        Offset => (to.offset, to.given) = (operand, to.given | Given::OFFSET),
-        BuiltIn => (to.location, to.flags) = (operand, to.flags | VariableFlags::BUILT_IN),
-        InputAttachmentIndex => to.location = operand,
-        ArrayStride | MatrixStride => to.stride = operand,
-        DescriptorSet => to.set = operand,
-        XfbBuffer => (to.set, to.given) = (operand, to.given | Given::XFB_BUFFER),
-        Binding | XfbStride => to.binding = operand,
         Component => to.component = small(3)?,
         Index => to.index = small(1)?,
         Stream => (to.stream, to.given) = (small(u8::MAX.into())?, to.given | Given::STREAM),
@@ -160,11 +203,16 @@ fn qualify(to: &mut Qualifiers, decoration: u32, operand: u32) -> Result<()> {
 }
 
 /// A name is the word of its `OpName` or `OpMemberName`.
-impl crate::lower::interface::Names for Module<'_> {
-    fn text(&self, Name(at): Name) -> &[u8] {
-        match self.instruction(at) {
-            Ok(name) if at != 0 => name.string(if name.opcode() == op::Name { 2 } else { 3 }),
-            _ => &[],
-        }
+impl Names for Module<'_> {
+    fn text(&self, Name(at): Name) -> Text<'_> {
+        let found = || {
+            let rest = self.words.get(at as usize..).filter(|_| at != 0)?;
+            let head = u32::from_le_bytes(*rest.first()?) as usize;
+            // The string is the last operand, and its terminator is in its last word.
+            let (start, last) = (if head as u32 & 0xFFFF == op::Name { 2 } else { 3 }, (head >> 16).wrapping_sub(1));
+            let in_last = 4 - u32::from_le_bytes(*rest.get(last)?).leading_zeros() as usize / 8;
+            Some(Text { source: rest.get(start..)?.as_flattened(), length: 4 * last.checked_sub(start)? + in_last })
+        };
+        found().unwrap_or_default()
     }
 }

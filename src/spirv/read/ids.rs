@@ -14,8 +14,8 @@ use crate::lower::{Rvalue, TypeId};
 #[derive(Clone, Copy)]
 pub(super) enum Entry {
     /// What a function body defines, again each time that it is inlined; also global variables and composite constants.
+    /// An id that has no definition yet is one too, so that a single test says whether an instruction may define it.
     Operand(Operand),
-    Undefined(Undefined),
     /// An operand that is used after its region has closed: its number among the escapes.
     Escaping(u32),
     /// A scalar constant that has not been needed as a value yet.
@@ -65,6 +65,8 @@ pub(super) struct Label {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
+    /// It is never visible.
+    Undefined,
     /// A scalar, a vector or an aggregate.
     Value,
     /// A large aggregate that is still in memory.
@@ -232,16 +234,37 @@ bitflags! {
 
 /// An id's slot is the id itself, unless the ids are spread out, as a remapper leaves them. Then they are hashed.
 pub(super) struct Ids<'s> {
-    pub entries: Table<'s, Entry>,
+    /// Of the ids that are their own slots.
+    entries: Table<'s, Entry>,
     pub marks: Table<'s, Marks>,
-    /// How many ids are their own slots.
-    direct: u32,
     bound: u32,
-    /// The id in each hashed slot. The length is a power of two.
-    hashed: Table<'s, u32>,
+    /// The id and the entry in each slot after those. The length is a power of two.
+    hashed: Table<'s, (u32, Entry)>,
 }
 
-const UNDEFINED: Entry = Entry::Undefined(Undefined { name: Name(0), decorations: 0 });
+const UNDEFINED: Entry = Entry::Operand(Operand {
+    contents: 0,
+    region: Region::NEVER,
+    type_index: 0,
+    shape: Type::VOID,
+    kind: Kind::Undefined,
+});
+
+impl Entry {
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn as_undefined(&self) -> Option<Undefined> {
+        let Entry::Operand(operand) = self else { return None };
+        operand.halves(Kind::Undefined).map(|[name, decorations]| Undefined { name: Name(name), decorations })
+    }
+
+    /// Changes what has been said of it, if it is undefined.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn describe(&mut self, said: Undefined) {
+        if let Entry::Operand(operand @ Operand { kind: Kind::Undefined, .. }) = self {
+            operand.contents = u64::from(said.name.0) | u64::from(said.decorations) << 32;
+        }
+    }
+}
 
 impl<'s> Ids<'s> {
     const MAX_PROBES: u32 = 256;
@@ -250,29 +273,31 @@ impl<'s> Ids<'s> {
         // A definition takes two words at least, and nearly always four.
         let (direct, hashed) = if bound as usize <= module_words { (bound, 0) } else { (1, module_words / 2) };
         let hashed = if hashed == 0 { 0 } else { hashed.next_power_of_two() };
-        let slots = direct.max(1) as usize + hashed;
-        let (mut entries, marks) = (scratch.table(slots, UNDEFINED)?, scratch.table(slots, Marks::empty())?);
+        let direct = direct.max(1) as usize;
+        let (mut entries, marks) = (scratch.table(direct, UNDEFINED)?, scratch.table(direct + hashed, Marks::empty())?);
         entries[0usize] = Entry::Reserved;
-        Ok(Self { entries, marks, direct, bound, hashed: scratch.table(hashed, 0)? })
+        Ok(Self { entries, marks, bound, hashed: scratch.table(hashed, (0, UNDEFINED))? })
     }
 
     pub(super) fn reborrow(&mut self) -> Ids<'_> {
         let (entries, marks, hashed) = (self.entries.reborrow(), self.marks.reborrow(), self.hashed.reborrow());
-        Ids { entries, marks, hashed, direct: self.direct, bound: self.bound }
+        Ids { entries, marks, hashed, bound: self.bound }
     }
 
     pub(super) fn forget_entries(&mut self) {
         self.entries.fill(UNDEFINED);
+        self.hashed.iter_mut().for_each(|(_, entry)| *entry = UNDEFINED);
         self.entries[0usize] = Entry::Reserved;
     }
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn slot(&mut self, id: u32) -> Result<u32> {
-        if id < self.direct { Ok(id) } else { self.hashed_slot(id) }
+        let direct = self.entries.len() as u32;
+        if id < direct { Ok(id) } else { self.hashed_place(id).map(|place| direct + place) }
     }
 
     #[cold]
-    fn hashed_slot(&mut self, id: u32) -> Result<u32> {
+    fn hashed_place(&mut self, id: u32) -> Result<u32> {
         const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
         if id >= self.bound {
             return Err(bad_id("the header's bound is too low for id", id));
@@ -280,9 +305,10 @@ impl<'s> Ids<'s> {
         let start = (u64::from(id).wrapping_mul(GOLDEN_RATIO) >> 33) as u32;
         for probe in 0..Self::MAX_PROBES {
             let place = (start + probe) & (self.hashed.len() as u32).wrapping_sub(1);
-            if self.hashed[place] == 0 || self.hashed[place] == id {
-                self.hashed[place] = id;
-                return Ok(self.direct + place);
+            let (owner, _) = &mut self.hashed[place];
+            if *owner == 0 || *owner == id {
+                *owner = id;
+                return Ok(place);
             }
         }
         Err(Error::limit(Self::MAX_PROBES, "widely spread ids with one hash"))
@@ -290,14 +316,23 @@ impl<'s> Ids<'s> {
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn get(&mut self, id: u32) -> Result<&mut Entry> {
-        let slot = self.slot(id)?;
-        Ok(&mut self.entries[slot])
+        if (id as usize) < self.entries.len() { Ok(&mut self.entries[id]) } else { self.hashed_entry(id) }
+    }
+
+    #[cold]
+    fn hashed_entry(&mut self, id: u32) -> Result<&mut Entry> {
+        self.hashed_place(id).map(|place| &mut self.hashed[place].1)
     }
 
     /// The entry of an id that is its own slot, as nearly all are.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn near(&self, id: u32) -> Option<&Entry> {
-        if id < self.direct { self.entries.get(id as usize) } else { None }
+        self.entries.get(id as usize)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn near_mut(&mut self, id: u32) -> Option<&mut Entry> {
+        self.entries.get_mut(id as usize)
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -309,6 +344,11 @@ impl<'s> Ids<'s> {
     /// The type of a value, that `id` must stand for.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn ty(&mut self, id: u32) -> Result<TypeId> {
+        if let Some(Entry::Type(ty)) = self.near(id) { Ok(*ty) } else { self.far_type(id) }
+    }
+
+    #[cold]
+    fn far_type(&mut self, id: u32) -> Result<TypeId> {
         match self.get(id)? {
             Entry::Type(ty) => Ok(*ty),
             _ => Err(bad_id("expected the type of a value, and found id", id)),
@@ -318,17 +358,14 @@ impl<'s> Ids<'s> {
     /// What has been said of an id that must not be defined yet.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn undefined(&mut self, id: u32) -> Result<Undefined> {
-        match self.get(id)? {
-            Entry::Undefined(undefined) => Ok(*undefined),
-            _ => Err(defined_twice(id)),
-        }
+        self.get(id)?.as_undefined().ok_or(defined_twice(id))
     }
 
     /// Defines `id` for good.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn declare(&mut self, id: u32, entry: Entry) -> Result<()> {
         let place = self.get(id)?;
-        if !matches!(place, Entry::Undefined(_)) {
+        if place.as_undefined().is_none() {
             return Err(defined_twice(id));
         }
         *place = entry;

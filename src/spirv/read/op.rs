@@ -32,7 +32,7 @@ numbers! {
     BitFieldInsert BitFieldSExtract BitFieldUExtract BitReverse BitCount DPdx FwidthCoarse EmitVertex EndPrimitive
     EmitStreamVertex EndStreamPrimitive ControlBarrier MemoryBarrier AtomicLoad AtomicStore AtomicExchange
     AtomicCompareExchange AtomicIIncrement AtomicIDecrement AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax
-    AtomicUMax AtomicAnd AtomicOr AtomicXor Phi LoopMerge SelectionMerge Label Branch BranchConditional Switch Return
+    AtomicUMax AtomicAnd AtomicOr AtomicXor Phi LoopMerge SelectionMerge Label Branch BranchConditional Switch Kill Return
     ReturnValue Unreachable TerminateInvocation DemoteToHelperInvocation IsHelperInvocationEXT TraceRayKHR
     ExecuteCallableKHR ConvertUToAccelerationStructureKHR IgnoreIntersectionKHR TerminateRayKHR ReportIntersectionKHR
     RayQueryInitializeKHR RayQueryTerminateKHR RayQueryGenerateIntersectionKHR RayQueryConfirmIntersectionKHR

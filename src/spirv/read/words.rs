@@ -53,6 +53,21 @@ impl<'m> Module<'m> {
         self.stream(at).next()
     }
 
+    /// The first instruction from word `at` on that is `wanted`, by the low byte of its opcode, or that is malformed.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn skip_to(&self, at: u32, wanted: &[bool; 256]) -> u32 {
+        let (mut at, mut next) = (at as usize, at as usize);
+        while let Some(&[opcode, _, low, high]) = self.words.get(next) {
+            at = next;
+            next += usize::from(u16::from_le_bytes([low, high]));
+            if wanted[usize::from(opcode)] || next == at {
+                return at as u32;
+            }
+        }
+        // Only an instruction that runs past the end is at fault itself.
+        (if next > self.words.len() { at } else { next }) as u32
+    }
+
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn stream(&self, at: u32) -> Stream<'m> {
         Stream { rest: self.words.get(at as usize..).unwrap_or_default() }
@@ -113,6 +128,26 @@ impl<'m> Instruction<'m> {
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn len(self) -> u32 {
         self.words.len() as u32
+    }
+
+    /// Its words, if it has just so many.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn exactly<const N: usize>(self) -> Option<[u32; N]> {
+        self.first().filter(|_| self.words.len() == N)
+    }
+
+    /// Its first words, if it has so many.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn first<const N: usize>(self) -> Option<[u32; N]> {
+        let (words, mut numbers) = (self.words.first_chunk::<N>()?, [0; N]);
+        numbers.iter_mut().zip(words).for_each(|(number, &word)| *number = u32::from_le_bytes(word));
+        Some(numbers)
+    }
+
+    /// It spares the words before `count` their own checks.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn require_words(self, count: usize) -> Result<()> {
+        if self.words.len() < count { Err(Error::invalid("an instruction has too few operands")) } else { Ok(()) }
     }
 
     /// Zero if there are not so many, which is no id.

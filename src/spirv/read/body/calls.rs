@@ -97,8 +97,8 @@ impl Body<'_, '_, '_> {
     /// Makes a pointer that is passed as volatile and as coherent as the function's parameters are. The qualifiers of
     /// an image are those of its variable.
     fn qualify(&mut self, function: u16, parameter: u32, id: u32, argument: Operand) -> Result<Operand> {
-        if let Entry::Undefined(undefined) = *self.values.ids.get(parameter)? {
-            let flags = self.notes.gather(undefined, &mut [])?.qualifiers.flags;
+        if self.values.ids.get(parameter)?.as_undefined().is_some() {
+            let flags = self.notes.of(&mut self.values.ids, parameter)?.qualifiers.flags;
             self.functions[function].qualifiers |= flags & (VariableFlags::VOLATILE | VariableFlags::COHERENT);
         }
         let qualifiers = self.functions[function].qualifiers;

@@ -10,14 +10,14 @@ mod switch;
 
 use super::decorations::Notes;
 use super::ids::Marks;
-use super::instructions::{self, memory};
+use super::instructions::{self, arithmetic, composites, glsl, images, memory, quick};
 use super::op;
 use super::preamble::Declared;
 use super::values::Values;
 use super::words::{Instruction, Module};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Place, Result};
-use crate::ir::{FastMath, Flow, Initial, Var};
+use crate::ir::{FastMath, Flow, Initial, Op, Var};
 
 struct Body<'b, 'r, 'a> {
     module: Module<'r>,
@@ -74,38 +74,10 @@ impl<'r, 'a> Body<'_, 'r, 'a> {
     #[inline(never)]
     fn read_blocks(&mut self, entry_function: u32) -> Result<()> {
         let mut next = self.begin_entry_point(entry_function)?;
+        let is_plain = !cfg!(small) && !self.has_precise && !self.values.origin.of.is_some();
         while self.follow(next)? {
-            let (start, mut stream, mut merge) = (self.at, self.module.stream(self.at), 0);
-            let values = &mut *self.values;
-            let last = loop {
-                let instruction = stream.next()?;
-                values.begin_instruction(self.at);
-                match instruction.opcode() {
-                    op::Load => memory::load(values, instruction)?,
-                    op::Store => memory::store(values, instruction)?,
-                    op::Variable => {
-                        if values.lower.flow.region() != values.frame.region || self.constructs.len() != self.call.depth
-                        {
-                            return Err(Error::invalid("an OpVariable is not at the start of its function"));
-                        }
-                        memory::private_variable(values, instruction)?;
-                    }
-                    op::AccessChain | op::InBoundsAccessChain | op::PtrAccessChain => {
-                        memory::access_chain(values, instruction)?
-                    }
-                    op::SelectionMerge => merge = instruction.word(1),
-                    op::Phi | op::LoopMerge | op::Line | op::NoLine | op::Nop => {}
-                    op::FunctionCall | op::Branch..=op::Unreachable => break instruction,
-                    op::TerminateInvocation | op::IgnoreIntersectionKHR | op::TerminateRayKHR => break instruction,
-                    _ => {
-                        if self.has_precise {
-                            choose_math(values, instruction, self.math);
-                        }
-                        instructions::read(values, instruction)?;
-                    }
-                }
-                self.at += instruction.len();
-            };
+            let (start, mut merge) = (self.at, 0);
+            let last = if is_plain { self.read_run::<true>(&mut merge) } else { self.read_run::<false>(&mut merge) }?;
             self.spend(self.at - start + last.len())?;
             next = match last.opcode() {
                 op::FunctionCall => self.read_call(last)?,
@@ -113,6 +85,68 @@ impl<'r, 'a> Body<'_, 'r, 'a> {
             };
         }
         Ok(())
+    }
+
+    /// Reads up to a call or the end of the block, and gives that instruction. `merge` takes an `OpSelectionMerge`'s block.
+    ///
+    /// If the module is `PLAIN`, with nothing to do before each instruction, the commonest go straight to their quick ways.
+    #[inline(never)]
+    fn read_run<const PLAIN: bool>(&mut self, merge: &mut u32) -> Result<Instruction<'r>> {
+        let (values, mut stream) = (&mut *self.values, self.module.stream(self.at));
+        loop {
+            let instruction = stream.next()?;
+            if !PLAIN {
+                values.begin_instruction(self.at);
+            }
+            match instruction.opcode() {
+                op::Load if PLAIN && quick::load(values, instruction).is_some() => Ok(()),
+                op::Store if PLAIN && quick::store(values, instruction).is_some() => Ok(()),
+                op::AccessChain if PLAIN && quick::access_chain(values, instruction).is_some() => Ok(()),
+                op::CompositeExtract if PLAIN && quick::extract(values, instruction).is_some() => Ok(()),
+                op::Load if PLAIN => memory::load(values, instruction),
+                op::Store if PLAIN => memory::store(values, instruction),
+                op::AccessChain if PLAIN => memory::access_chain(values, instruction),
+                op::CompositeExtract if PLAIN => composites::extract(values, instruction),
+                op::CompositeConstruct if PLAIN => composites::construct(values, instruction),
+                op::VectorShuffle if PLAIN => composites::shuffle(values, instruction),
+                op::FAdd if PLAIN => arithmetic::float_binary(values, instruction, Op::FAdd),
+                op::FSub if PLAIN => arithmetic::binary(values, instruction, Op::FSub, 0),
+                op::FMul if PLAIN => arithmetic::float_binary(values, instruction, Op::FMul),
+                op::FDiv if PLAIN => arithmetic::binary(values, instruction, Op::FDiv, 0),
+                op::VectorTimesScalar if PLAIN => arithmetic::scaled_vector(values, instruction),
+                op::ExtInst if PLAIN => glsl::read_extended(values, instruction),
+                op::ImageSampleImplicitLod if PLAIN => images::sample(values, instruction),
+                op::Variable => {
+                    if values.lower.flow.region() != values.frame.region || self.constructs.len() != self.call.depth {
+                        return Err(Error::invalid("an OpVariable is not at the start of its function"));
+                    }
+                    let is_done = PLAIN && quick::variable(values, instruction).is_some();
+                    if is_done { Ok(()) } else { memory::private_variable(values, instruction) }
+                }
+                op::SelectionMerge => {
+                    *merge = instruction.word(1);
+                    Ok(())
+                }
+                op::Phi | op::LoopMerge | op::Line | op::NoLine | op::Nop => Ok(()),
+                op::FunctionCall | op::Branch | op::BranchConditional | op::Switch | op::Kill | op::Return => {
+                    return Ok(instruction);
+                }
+                op::ReturnValue
+                | op::Unreachable
+                | op::TerminateInvocation
+                | op::IgnoreIntersectionKHR
+                | op::TerminateRayKHR => {
+                    return Ok(instruction);
+                }
+                _ => {
+                    if !PLAIN && self.has_precise {
+                        choose_math(values, instruction, self.math);
+                    }
+                    instructions::read(values, instruction)
+                }
+            }?;
+            self.at += instruction.len();
+        }
     }
 
     #[cfg_attr(not(small), inline(always))]

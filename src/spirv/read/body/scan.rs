@@ -9,6 +9,16 @@ use crate::spirv::read::words::Instruction;
 
 const MAX_FUNCTIONS: u32 = u16::MAX as u32;
 
+/// By the low byte of an opcode.
+const OF_INTEREST: [bool; 256] = {
+    let (mut table, mut opcodes) =
+        ([false; _], [op::Label, op::Phi, op::LoopMerge, op::IsNan, op::IsInf, op::FunctionEnd].as_slice());
+    while let [opcode, rest @ ..] = opcodes {
+        (table[*opcode as usize], opcodes) = (true, rest);
+    }
+    table
+};
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Function {
     /// The words of its `OpFunction` and its `OpFunctionEnd`.
@@ -43,28 +53,23 @@ impl Body<'_, '_, '_> {
         }
         self.values.ids.declare(head.result(), Entry::Function(self.functions.len() as u16))?;
         let (mut function, mut block) = (Function { start: self.at, ..Function::default() }, 0);
-        let mut stream = self.module.stream(self.at);
         loop {
-            let instruction = stream.next()?;
-            match instruction.opcode() {
-                // Most instructions are of no interest, and are told so at one comparison.
-                op::Variable..op::IsNan => {}
-                op::Label => {
-                    block = instruction.word(1);
-                    let label = Label { start: self.at + instruction.len(), ..Label::default() };
-                    self.values.ids.declare(block, Entry::Label(label))?;
-                }
-                op::Phi | op::LoopMerge => self.note_in_label(instruction, block, &mut function)?,
+            self.at = self.module.skip_to(self.at, &OF_INTEREST);
+            let instruction = self.module.instruction(self.at)?;
+            let (opcode, end) = (instruction.opcode(), self.at + instruction.len());
+            if opcode == op::Label {
+                block = instruction.word(1);
+                self.values.ids.declare(block, Entry::Label(Label { start: end, ..Label::default() }))?;
+            } else if opcode == op::FunctionEnd {
+                (function.end, self.at) = (self.at, end);
+                break;
+            } else if matches!(opcode, op::Phi | op::LoopMerge) {
+                self.note_in_label(instruction, block, &mut function)?;
+            } else if matches!(opcode, op::IsNan | op::IsInf) {
                 // The shader expects such values, so none may be assumed away.
-                op::IsNan | op::IsInf => self.math -= FastMath::FINITE,
-                op::FunctionEnd => {
-                    function.end = self.at;
-                    self.at += instruction.len();
-                    break;
-                }
-                _ => {}
+                self.math -= FastMath::FINITE;
             }
-            self.at += instruction.len();
+            self.at = end;
         }
         if self.values.retry.has_escapes {
             self.scan_escapes(&mut function)?;

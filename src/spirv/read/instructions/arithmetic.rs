@@ -30,11 +30,28 @@ pub(super) fn unary(values: &mut Values, instruction: Instruction, op: Op, first
     values.define_vector(instruction, ty, result)
 }
 
-pub(super) fn binary(values: &mut Values, instruction: Instruction, op: Op, first: usize) -> Result<()> {
+#[inline(never)]
+pub(in crate::spirv::read) fn binary(
+    values: &mut Values,
+    instruction: Instruction,
+    op: Op,
+    first: usize,
+) -> Result<()> {
     let ty = values.result(instruction, |shape| suits(op, shape))?;
     let a = values.components(instruction.operand(first), ty.shape)?;
     let b = values.components(instruction.operand(first + 1), ty.shape)?;
     let result = values.lower.binary(op, ty.shape, a, b);
+    values.define_vector(instruction, ty, result)
+}
+
+/// `binary`, for a float sum or product, which are the commonest.
+#[inline(never)]
+pub(in crate::spirv::read) fn float_binary(values: &mut Values, instruction: Instruction, op: Op) -> Result<()> {
+    instruction.require_words(5)?;
+    let ty = values.result(instruction, Type::is_float)?;
+    let a = values.components(instruction.operand(0), ty.shape)?;
+    let b = values.components(instruction.operand(1), ty.shape)?;
+    let result = values.builder().binary_lanes(op, ty.shape, a, b);
     values.define_vector(instruction, ty, result)
 }
 
@@ -186,6 +203,7 @@ pub(super) fn extended(values: &mut Values, instruction: Instruction, function: 
 }
 
 pub(super) fn dot(values: &mut Values, instruction: Instruction) -> Result<()> {
+    instruction.require_words(5)?;
     let (shape, a) = values.vector(instruction.operand(0))?;
     let ty = values.result(instruction, |result| result.is_float() && result == shape.scalar())?;
     let b = values.components(instruction.operand(1), shape)?;
@@ -193,7 +211,9 @@ pub(super) fn dot(values: &mut Values, instruction: Instruction) -> Result<()> {
     values.define_vector(instruction, ty, splat(result))
 }
 
-pub(super) fn scaled_vector(values: &mut Values, instruction: Instruction) -> Result<()> {
+#[inline(never)]
+pub(in crate::spirv::read) fn scaled_vector(values: &mut Values, instruction: Instruction) -> Result<()> {
+    instruction.require_words(5)?;
     let ty = values.result(instruction, Type::is_float)?;
     let a = values.components(instruction.operand(0), ty.shape)?;
     let [factor, ..] = values.components(instruction.operand(1), ty.shape.scalar())?;

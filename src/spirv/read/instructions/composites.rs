@@ -2,16 +2,18 @@
 
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
+use crate::ir::lanes::{first_lanes, unpacked};
 use crate::ir::{Type, Value};
 use crate::lower::types::PAST_THE_END;
-use crate::lower::{Components, Rvalue, TypeId, splat};
+use crate::lower::{Rvalue, TypeId, splat};
 use crate::spirv::read::ids::{Kind, Operand};
 use crate::spirv::read::values::{Values, WRONG_RESULT, wrong_type};
 use crate::spirv::read::words::Instruction;
 
 const WRONG_PARTS: Error = Error::invalid("the parts of a composite do not add up to its type");
 
-pub(super) fn extract(values: &mut Values, instruction: Instruction) -> Result<()> {
+#[inline(never)]
+pub(in crate::spirv::read) fn extract(values: &mut Values, instruction: Instruction) -> Result<()> {
     let (result, whole) = (values.ids.ty(instruction.result_type())?, values.operand(instruction.operand(0))?);
     if whole.kind != Kind::Value {
         return extract_from_memory(values, instruction);
@@ -55,25 +57,30 @@ pub(super) fn insert(values: &mut Values, instruction: Instruction) -> Result<()
     values.define_value(instruction, result)
 }
 
+#[inline(never)]
 pub(in crate::spirv::read) fn construct(values: &mut Values, instruction: Instruction) -> Result<()> {
+    instruction.require_words(3)?;
     let ty = values.ids.ty(instruction.result_type())?;
     if !ty.is_vector() {
         return construct_aggregate(values, instruction, ty);
     }
-    // A part's components past its length are overwritten by the next part, or are past the end.
-    let (mut components, mut filled) = ([Value::NONE; 8], 0);
+    let (mut components, mut filled) = (0, 0);
     for id in instruction.operands_from(0) {
         let part = values.value(id)?;
-        match components.get_mut(filled..).and_then(<[Value]>::first_chunk_mut) {
-            Some(place) if part.ty.shape.scalar() == ty.shape.scalar() => *place = part.components(),
-            _ => return Err(WRONG_PARTS),
+        if part.ty.shape.scalar() != ty.shape.scalar() {
+            return Err(WRONG_PARTS);
         }
+        components |= (part.contents & first_lanes(part.ty.shape.lanes())).wrapping_shl(16 * filled as u32);
         filled += part.ty.shape.lanes();
     }
-    let [x, y, z, w, ..] = components;
-    if filled == ty.shape.lanes() { values.define_vector(instruction, ty, [x, y, z, w]) } else { Err(WRONG_PARTS) }
+    if filled == ty.shape.lanes() {
+        values.define_vector(instruction, ty, unpacked(components))
+    } else {
+        Err(WRONG_PARTS)
+    }
 }
 
+#[inline(never)]
 fn construct_aggregate(values: &mut Values, instruction: Instruction, ty: TypeId) -> Result<()> {
     let aggregate = values.lower.blank_aggregate(ty)?;
     if instruction.operands_from(0).len() != values.lower.types[ty].count as usize {
@@ -87,19 +94,23 @@ fn construct_aggregate(values: &mut Values, instruction: Instruction, ty: TypeId
     values.define_value(instruction, aggregate)
 }
 
-pub(super) fn shuffle(values: &mut Values, instruction: Instruction) -> Result<()> {
+#[inline(never)]
+pub(in crate::spirv::read) fn shuffle(values: &mut Values, instruction: Instruction) -> Result<()> {
     const UNDEFINED_COMPONENT: u32 = u32::MAX;
+    instruction.require_words(5)?;
     let ((a_shape, a), (b_shape, b)) = (values.vector(instruction.operand(0))?, values.vector(instruction.operand(1))?);
     let ty = values.result(instruction, |shape| {
         shape.scalar() == a_shape.scalar()
             && shape.scalar() == b_shape.scalar()
             && shape.lanes() == instruction.operands_from(2).len()
     })?;
-    let mut components = Components::default();
+    let (mut components, mut both) = ([Value::NONE; 4], [a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]]);
+    if let Some(second) = both.get_mut(a_shape.lanes()..).and_then(<[Value]>::first_chunk_mut) {
+        *second = b;
+    }
     for (component, index) in components.iter_mut().zip(instruction.operands_from(2)) {
         *component = match index as usize {
-            index if index < a_shape.lanes() => a[Bounded(index)],
-            index if index - a_shape.lanes() < b_shape.lanes() => b[Bounded(index - a_shape.lanes())],
+            index if index < a_shape.lanes() + b_shape.lanes() => both[Bounded(index)],
             _ if index == UNDEFINED_COMPONENT => values.builder().constant(ty.shape.scalar(), 0),
             _ => return Err(PAST_THE_END),
         };

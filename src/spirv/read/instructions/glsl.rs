@@ -3,12 +3,13 @@
 use spirv::GlslStd450Op as Glsl;
 
 use super::arithmetic::{self, define_matrix, matrix, result_pair};
-use crate::error::{Enumerant, Result};
+use crate::error::{Enumerant, Error, Result};
 use crate::ir::{Op, Space, Stage, Type, Value};
 use crate::lower::functions::bits::{self, Packing};
 use crate::lower::functions::matrices::Matrix;
 use crate::lower::functions::{Function, Twofold, geometry};
 use crate::lower::{Rvalue, splat};
+use crate::spirv::read::ids::Entry;
 use crate::spirv::read::values::{Values, WRONG_RESULT, wrong_type};
 use crate::spirv::read::words::{Instruction, unsupported};
 
@@ -24,7 +25,19 @@ enum Way {
     Unpack(Packing),
 }
 
-pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> {
+/// An `OpExtInst` of any set.
+#[inline(never)]
+pub(in crate::spirv::read) fn read_extended(values: &mut Values, instruction: Instruction) -> Result<()> {
+    instruction.require_words(5)?;
+    match values.ids.get(instruction.operand(0))? {
+        Entry::GlslInstructions => read(values, instruction),
+        Entry::NonSemanticInstructions => Ok(()),
+        _ => Err(Error::invalid("an OpExtInst names no instruction set")),
+    }
+}
+
+#[cfg_attr(not(small), inline(always))]
+fn read(values: &mut Values, instruction: Instruction) -> Result<()> {
     use Glsl::*;
     use Way::*;
     let unknown = unsupported(Enumerant::GlslStd450, instruction.operand(1));

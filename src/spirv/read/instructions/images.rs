@@ -7,7 +7,6 @@ use crate::ir::texture::{COORDINATE, DDX, DDY, LEVEL, MIN_LOD, OFFSET, REFERENCE
 use crate::ir::{Dim, Op, Resource, Space, Stage, Type, Value};
 use crate::lower::Components;
 use crate::lower::functions::images::{Image, LookUp, Texel};
-use crate::lower::values::join;
 use crate::spirv::read::ids::Operand;
 use crate::spirv::read::op;
 use crate::spirv::read::values::{Values, wrong_type};
@@ -37,7 +36,7 @@ fn coordinate(values: &mut Values, id: u32, scalar: Type, count: usize) -> Resul
 
 fn whole_coordinate(values: &mut Values, id: u32, scalar: Type, count: usize) -> Result<Value> {
     let components = coordinate(values, id, scalar, count)?;
-    Ok(join(values.builder(), components, count))
+    Ok(values.builder().join(components, count))
 }
 
 pub(super) fn sampled_image(values: &mut Values, instruction: Instruction) -> Result<()> {
@@ -50,7 +49,7 @@ pub(super) fn sampled_image(values: &mut Values, instruction: Instruction) -> Re
 }
 
 /// Sampling, fetching and gathering.
-pub(super) fn sample(values: &mut Values, instruction: Instruction) -> Result<()> {
+pub(in crate::spirv::read) fn sample(values: &mut Values, instruction: Instruction) -> Result<()> {
     let (opcode, image) = (instruction.opcode(), image(values, instruction.operand(0))?);
     let (is_fetch, is_gather) = (opcode == op::ImageFetch, opcode > op::ImageFetch);
     let is_projected = (op::ImageSampleProjImplicitLod..op::ImageFetch).contains(&opcode);

@@ -1,17 +1,14 @@
 //! Private variables, access chains, loads and stores.
-//!
-//! These are most of a module, and most of them only name a vector of a function's own. So each begins with a quick way
-//! that makes no [`Pointer`].
 
 use spirv::MemoryAccess;
 
 use crate::error::{Error, Result};
-use crate::ir::{Initial, MemoryFlags, Space, Type};
+use crate::ir::{MemoryFlags, Space, Type};
 use crate::lower::interface::declare_ray_query;
 use crate::lower::places::Indexed;
 use crate::lower::types::{Class, TypeFlags};
-use crate::lower::{Pointer, TypeId};
-use crate::spirv::read::ids::{Entry, Kind, Local, Marks, Operand, SharedPointer, bad_id};
+use crate::lower::{Pointer, Rvalue, TypeId};
+use crate::spirv::read::ids::{Entry, Kind, Marks, Operand, SharedPointer, bad_id};
 use crate::spirv::read::op;
 use crate::spirv::read::values::{Index, Values, WRONG_RESULT, wrong_type};
 use crate::spirv::read::words::Instruction;
@@ -26,18 +23,9 @@ pub(in crate::spirv::read) fn pointee(values: &mut Values, instruction: Instruct
 }
 
 /// A variable in the `Function` or `Private` storage class.
-#[cfg_attr(not(small), inline(always))]
+#[inline(never)]
 pub(in crate::spirv::read) fn private_variable(values: &mut Values, instruction: Instruction) -> Result<()> {
     let (ty, origin) = (pointee(values, instruction)?, values.ids.slot(instruction.result())?);
-    if !ty.is_vector() || instruction.operands_from(1).len() != 0 {
-        return other_variable(values, instruction, ty, origin);
-    }
-    let first = values.lower.flow.declare(ty.shape.lanes(), Initial::Zero)?;
-    values.define(instruction.result(), Operand::local(ty, Local { first, origin }))
-}
-
-#[inline(never)]
-fn other_variable(values: &mut Values, instruction: Instruction, ty: TypeId, origin: u32) -> Result<()> {
     let (id, lower) = (instruction.result(), &mut values.lower);
     let mut pointer = if lower.types[ty].is_data() {
         let is_copied = values.retry.copies_large_values && lower.is_large(ty);
@@ -57,15 +45,6 @@ fn other_variable(values: &mut Values, instruction: Instruction, ty: TypeId, ori
 #[inline(never)]
 pub(in crate::spirv::read) fn access_chain(values: &mut Values, instruction: Instruction) -> Result<()> {
     let base = values.operand(instruction.operand(0))?;
-    let components = base.ty().shape.lanes();
-    if let (Some(vector), 1, 2..) = (base.as_local(), instruction.operands_from(1).len(), components)
-        && let Some(Entry::Constant(index)) = values.ids.near(instruction.operand(1))
-        && index.bits < components as u64
-    {
-        let component = Local { first: vector.first.plus(index.bits as usize), ..vector };
-        let component = Operand::local(values.lower.types[base.ty()].element, component);
-        return values.define_in(values.frame.region, instruction.result(), component);
-    }
     let (mut pointer, mut indices) = (values.as_pointer(instruction.operand(0), base)?, instruction.operands_from(1));
     if instruction.opcode() == op::PtrAccessChain {
         pointer = step_over(values, base.ty(), pointer, indices.next().unwrap_or(0))?;
@@ -117,28 +96,30 @@ pub(super) fn array_length(values: &mut Values, instruction: Instruction) -> Res
     values.define_whole(instruction, Type::I32, length)
 }
 
-#[cfg_attr(not(small), inline(always))]
+/// A load of a vector that makes no [`Pointer`], or else any other.
+#[inline(never)]
 pub(in crate::spirv::read) fn load(values: &mut Values, instruction: Instruction) -> Result<()> {
-    let source = values.operand(instruction.operand(0))?;
-    let ty = source.ty();
-    if let Some(local) = source.as_local().filter(|_| ty.is_vector()) {
-        let components = values.lower.read_variables(local.first, ty.shape);
-        return values.define_vector(instruction, ty, components);
-    } else if let Some(shared) = source.as_pointer().filter(|_| instruction.operands_from(0).len() == 1)
-        && let Some(components) = values.load_plainly(ty, shared)
+    if let Some([_, _, id, source]) = instruction.exactly()
+        && let Some(source) = values.plain_operand(source, Kind::Pointer)
+        && let Some(shared) = source.as_pointer()
+        && let Some(components) = values.load_plainly(source.ty().shape, shared)
     {
-        return values.define_vector(instruction, ty, components);
+        return values.define(id, Operand::value(Rvalue::vector(source.ty(), components)));
     }
     other_load(values, instruction)
 }
 
 #[inline(never)]
-fn other_load(values: &mut Values, instruction: Instruction) -> Result<()> {
+pub(super) fn other_load(values: &mut Values, instruction: Instruction) -> Result<()> {
     let source = values.operand(instruction.operand(0))?;
-    let mut pointer = values.as_pointer(instruction.operand(0), source)?;
-    if !pointer.ty.is_vector() && values.lower.types[pointer.ty].flags.contains(TypeFlags::OPAQUE) {
+    if source.kind == Kind::Pointer && values.lower.types[source.ty()].flags.contains(TypeFlags::OPAQUE) {
         return values.define(instruction.result(), source);
-    } else if !values.ids.ty(instruction.result_type())?.matches(pointer.ty) {
+    } else if let Some(local) = source.as_local().filter(|_| source.ty().is_vector()) {
+        let components = values.lower.flow.read_lanes(local.first, source.ty().shape);
+        return values.define_vector(instruction, source.ty(), components);
+    }
+    let mut pointer = values.as_pointer(instruction.operand(0), source)?;
+    if !values.ids.ty(instruction.result_type())?.matches(pointer.ty) {
         return Err(WRONG_RESULT);
     }
     apply_memory_operands(&mut pointer, instruction, 4);
@@ -149,19 +130,30 @@ fn other_load(values: &mut Values, instruction: Instruction) -> Result<()> {
     values.define_value(instruction, value)
 }
 
-#[cfg_attr(not(small), inline(always))]
+/// A store of a vector that makes no [`Pointer`], or else any other.
+#[inline(never)]
 pub(in crate::spirv::read) fn store(values: &mut Values, instruction: Instruction) -> Result<()> {
+    if instruction.len() != 3 {
+        return other_store(values, instruction);
+    }
     let target = values.operand(instruction.word(1))?;
-    if let Some(local) = target.as_local().filter(|_| target.ty().is_vector()) {
-        let components = values.components(instruction.word(2), target.ty().shape)?;
-        values.lower.write_variables(local.first, target.ty().shape, components);
-        return Ok(());
+    let ty = target.ty();
+    if ty.is_vector() && matches!(target.kind, Kind::Local | Kind::Pointer) {
+        let components = values.components(instruction.word(2), ty.shape)?;
+        if let Some(local) = target.as_local() {
+            values.lower.flow.write_lanes(local.first, ty.shape, components);
+            return Ok(());
+        } else if let Some(shared) = target.as_pointer()
+            && values.store_plainly(shared, Rvalue::vector(ty, components)).is_some()
+        {
+            return Ok(());
+        }
     }
     other_store(values, instruction)
 }
 
 #[inline(never)]
-fn other_store(values: &mut Values, instruction: Instruction) -> Result<()> {
+pub(super) fn other_store(values: &mut Values, instruction: Instruction) -> Result<()> {
     let (target_id, value_id) = (instruction.word(1), instruction.word(2));
     let target = values.operand(target_id)?;
     if target.kind == Kind::Unbound {

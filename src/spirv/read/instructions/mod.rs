@@ -3,15 +3,15 @@
 //! Each function checks the types of its operands and of its result, and has [`lower`](crate::lower) do the work. It
 //! keeps nothing.
 
-mod arithmetic;
+pub(super) mod arithmetic;
 pub(super) mod composites;
-mod glsl;
-mod images;
+pub(super) mod glsl;
+pub(super) mod images;
 pub(super) mod memory;
+pub(super) mod quick;
 mod rays;
 mod synchronisation;
 
-use super::ids::Entry;
 use super::op;
 use super::values::Values;
 use super::words::Instruction;
@@ -20,11 +20,14 @@ use crate::ir::{Op, Record, Stage, Type};
 use crate::lower::functions::matrices::Product;
 use crate::lower::functions::{Function, Twofold};
 
-/// Any instruction but the commonest few, and those that change the flow of control.
+/// Any instruction but a variable, and those that change the flow of control.
 #[inline(never)]
 pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> {
     use arithmetic::{binary, conversion, extended, function, product, shift, unary};
     match instruction.opcode() {
+        op::Load => memory::other_load(values, instruction),
+        op::Store => memory::other_store(values, instruction),
+        op::AccessChain | op::InBoundsAccessChain | op::PtrAccessChain => memory::access_chain(values, instruction),
         op::FAdd => binary(values, instruction, Op::FAdd, 0),
         op::FSub => binary(values, instruction, Op::FSub, 0),
         op::FMul => binary(values, instruction, Op::FMul, 0),
@@ -79,11 +82,7 @@ pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> 
         op::VectorTimesMatrix => product(values, instruction, Product::VectorTimesMatrix),
         op::MatrixTimesVector | op::MatrixTimesMatrix => product(values, instruction, Product::MatrixTimesMatrix),
         op::OuterProduct => product(values, instruction, Product::Outer),
-        op::ExtInst => match values.ids.get(instruction.operand(0))? {
-            Entry::GlslInstructions => glsl::read(values, instruction),
-            Entry::NonSemanticInstructions => Ok(()),
-            _ => Err(Error::invalid("an OpExtInst names no instruction set")),
-        },
+        op::ExtInst => glsl::read_extended(values, instruction),
 
         op::CompositeExtract => composites::extract(values, instruction),
         op::CompositeConstruct => composites::construct(values, instruction),

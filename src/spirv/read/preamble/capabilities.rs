@@ -8,7 +8,13 @@ use crate::ir::{Enables, Ir, Modes};
 use crate::spirv::read::op;
 use crate::spirv::read::words::{HEADER_WORDS, Instruction, Module, unsupported};
 
+#[cfg_attr(not(small), inline(always))]
 pub(super) fn read(ir: &mut Ir, number: u32) -> Result<()> {
+    if number == Capability::Shader as u32 { Ok(()) } else { read_any(ir, number) }
+}
+
+#[inline(never)]
+fn read_any(ir: &mut Ir, number: u32) -> Result<()> {
     use Capability::*;
     match Capability::from_u32(number) {
         Some(ShaderNonUniform) => ir.info_mut().modes |= Modes::NON_UNIFORM.bits(),

@@ -3,13 +3,13 @@
 use super::Preamble;
 use crate::error::{Error, Result};
 use crate::ir::{Modes, Rewrites, Type, VariableFlags};
-use crate::spirv::read::ids::{Constant, Entry};
+use crate::lower::TypeId;
+use crate::spirv::read::ids::{Constant, Entry, Ids};
 use crate::spirv::read::values::Values;
 use crate::spirv::read::words::{Instruction, Word};
 use crate::spirv::read::{instructions, op};
 
 impl Preamble<'_, '_, '_> {
-    #[cfg_attr(not(small), inline(always))]
     pub(super) fn read_scalar_constant(&mut self, instruction: Instruction, is_special: bool) -> Result<()> {
         let (ty, id) = (self.values.ids.ty(instruction.result_type())?, instruction.result());
         let (mut bits, is_bool) = match instruction.opcode() {
@@ -37,12 +37,27 @@ impl Preamble<'_, '_, '_> {
     pub(super) fn read_composite_constant(&mut self, instruction: Instruction) -> Result<()> {
         let undefined = self.values.ids.undefined(instruction.result())?;
         if undefined.decorations != 0
-            && self.notes.gather(undefined, &mut [])?.qualifiers.flags.contains(VariableFlags::BUILT_IN)
+            && self
+                .notes
+                .of(&mut self.values.ids, instruction.result())?
+                .qualifiers
+                .flags
+                .contains(VariableFlags::BUILT_IN)
         {
             self.entry.workgroup_size = instruction.result();
         }
         instructions::composites::construct(self.values, instruction)
     }
+}
+
+/// The quick way through an `OpConstant` of 32 bits.
+#[cfg_attr(not(small), inline(always))]
+pub(super) fn read_plainly(ids: &mut Ids, instruction: Instruction) -> Option<()> {
+    let [_, ty, id, bits] = instruction.exactly().filter(|_| !cfg!(small))?;
+    let Entry::Type(ty @ TypeId { shape: Type::I32 | Type::F32, .. }) = *ids.near(ty)? else { return None };
+    let entry = ids.near_mut(id).filter(|entry| entry.as_undefined().is_some())?;
+    *entry = Entry::Constant(Constant { bits: bits.into(), ty });
+    Some(())
 }
 
 /// Reads an `OpSpecConstantOp` as an ordinary instruction, and lets the builder fold it.

@@ -29,13 +29,16 @@ impl EntryPoints {
         self.count > 1
     }
 
+    #[inline(never)]
     pub(super) fn read(
         &mut self,
         module: Module,
         values: &mut Values,
         options: &Options,
         instruction: Instruction,
+        at: u32,
     ) -> Result<()> {
+        values.begin_instruction(at);
         let (model, name) = (instruction.word(1), instruction.string(3));
         self.count += 1;
         let stage = STAGES.iter().find(|(known, _)| *known as u32 == model).map(|&(_, stage)| stage);

@@ -5,10 +5,10 @@ mod constants;
 mod entry;
 mod types;
 
-use spirv::Decoration;
+use spirv::{Decoration, StorageClass};
 
-use super::decorations::Notes;
-use super::ids::{Entry, Marks};
+use super::decorations::{Decorations, Notes};
+use super::ids::{Entry, Ids, Marks, Undefined};
 use super::instructions::{self, memory};
 use super::op;
 use super::values::Values;
@@ -17,9 +17,9 @@ use crate::Options;
 use crate::arena::Scratch;
 use crate::error::{Enumerant, Error, Place, Result};
 use crate::ir::{FastMath, Space};
-use crate::lower::Interface;
 use crate::lower::interface::Extras;
-use crate::lower::types::Name;
+use crate::lower::types::{Name, Qualifiers};
+use crate::lower::{Interface, TypeId};
 use crate::spirv::enumerants::SPACES;
 
 /// The first version whose entry points list every global that they use.
@@ -78,91 +78,109 @@ pub(super) fn read<'r>(
 
 impl Preamble<'_, '_, '_> {
     fn read_all(&mut self) -> Result<Declared> {
-        let mut stream = self.module.stream(self.at);
-        loop {
-            let instruction = stream.next()?;
-            match instruction.opcode() {
-                op::Name | op::MemberName if self.options.strip_names => {}
-                op::Name => self.note_name(instruction)?,
-                op::MemberName => self.notes.attach(&mut self.values.ids, instruction.word(1), self.at)?,
-                op::Decorate => self.note_decoration(instruction.word(1), instruction.word(2))?,
-                op::MemberDecorate => self.note_decoration(instruction.word(1), instruction.word(3))?,
-                op::TypePointer => types::read_pointer(self.values, self.notes, instruction)?,
-                op::Constant => self.read_scalar_constant(instruction, false)?,
-                op::Function => break,
-                _ => {
-                    self.values.begin_instruction(self.at);
-                    self.read_declaration(instruction)?
-                }
-            }
-            self.at += instruction.len();
-        }
+        self.read_declarations()?;
         self.interface.finish(&mut self.values.lower)?;
         let entry_function = self.entry.finish(self.module, self.values, self.notes, self.options)?;
         Ok(Declared { first_function: self.at, entry_function, math: self.math, has_precise: self.has_precise })
     }
 
-    #[cfg_attr(not(small), inline(always))]
+    #[inline(never)]
+    fn read_declarations(&mut self) -> Result<()> {
+        let (mut stream, keeps_names) = (self.module.stream(self.at), !self.options.strip_names);
+        loop {
+            let (instruction, at) = (stream.next()?, self.at);
+            let (values, notes) = (&mut *self.values, &mut *self.notes);
+            match instruction.opcode() {
+                op::Name if keeps_names => note_name(&mut values.ids, instruction.word(1), at),
+                op::MemberName if keeps_names => notes.attach(&mut values.ids, instruction.word(1), at),
+                op::Decorate => self.note_decoration(instruction.word(1), instruction.word(2)),
+                op::MemberDecorate => self.note_decoration(instruction.word(1), instruction.word(3)),
+                op::TypePointer => types::read_pointer(values, notes, instruction),
+                op::TypeVoid | op::TypeBool | op::TypeInt | op::TypeFloat => types::read_scalar(values, instruction),
+                op::TypeVector => types::read_vector(values, instruction),
+                op::TypeStruct => types::read_struct(values, notes, instruction),
+                op::Constant if constants::read_plainly(&mut values.ids, instruction).is_some() => Ok(()),
+                op::Variable => self.read_variable(instruction),
+                op::Capability => capabilities::read(values.builder().ir, instruction.word(1)),
+                op::ExtInstImport => self.read_import(instruction),
+                op::MemoryModel => self.read_memory_model(instruction),
+                op::EntryPoint => self.entry.read(self.module, values, self.options, instruction, at),
+                op::ExecutionMode | op::ExecutionModeId => self.entry.note_mode(notes, instruction, at),
+                op::Name | op::MemberName | op::Source | op::TypeFunction => Ok(()),
+                op::Function => return Ok(()),
+                _ => self.read_declaration(instruction),
+            }?;
+            self.at += instruction.len();
+        }
+    }
+
+    /// Any of the rarer ones.
+    #[inline(never)]
     fn read_declaration(&mut self, instruction: Instruction) -> Result<()> {
         let values = &mut *self.values;
+        values.begin_instruction(self.at);
         match instruction.opcode() {
-            op::Capability => capabilities::read(values.builder().ir, instruction.word(1)),
-            op::ExtInstImport => self.read_import(instruction),
-            op::MemoryModel => self.read_memory_model(instruction),
-            op::EntryPoint => self.entry.read(self.module, values, self.options, instruction),
-            op::ExecutionMode | op::ExecutionModeId => self.entry.note_mode(self.notes, instruction, self.at),
             op::GroupDecorate => self.notes.attach_group(&mut values.ids, &mut values.lower.budget, instruction),
-            op::TypeVoid..=op::TypeStruct | op::TypeRayQueryKHR | op::TypeAccelerationStructureKHR => {
+            op::TypeMatrix..=op::TypeRuntimeArray | op::TypeRayQueryKHR | op::TypeAccelerationStructureKHR => {
                 types::read(values, self.notes, instruction)
             }
             op::TypeForwardPointer => types::read_pointer(values, self.notes, instruction),
-            op::ConstantTrue | op::ConstantFalse => self.read_scalar_constant(instruction, false),
+            op::Constant | op::ConstantTrue | op::ConstantFalse => self.read_scalar_constant(instruction, false),
             op::SpecConstantTrue | op::SpecConstantFalse | op::SpecConstant => {
                 self.read_scalar_constant(instruction, true)
             }
             op::ConstantComposite | op::SpecConstantComposite => self.read_composite_constant(instruction),
             op::ConstantNull | op::Undef => instructions::composites::zero(values, instruction),
             op::SpecConstantOp => constants::read_operation(values, instruction),
-            op::Variable => self.read_variable(instruction),
             op::ExtInst if matches!(values.ids.get(instruction.operand(0))?, Entry::NonSemanticInstructions) => Ok(()),
             // To the reader, an extension matters only through the capabilities and instructions that it brings.
-            op::Extension | op::TypeFunction | op::DecorationGroup | op::Nop => Ok(()),
-            op::Source | op::SourceContinued | op::SourceExtension | op::String | op::ModuleProcessed => Ok(()),
+            op::Extension | op::DecorationGroup | op::Nop => Ok(()),
+            op::SourceContinued | op::SourceExtension | op::String | op::ModuleProcessed => Ok(()),
             op::Line | op::NoLine | op::DecorateId | op::DecorateString | op::MemberDecorateString => Ok(()),
             _ => Err(instruction.unsupported()),
         }
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn note_name(&mut self, instruction: Instruction) -> Result<()> {
-        if let Entry::Undefined(undefined) = self.values.ids.get(instruction.word(1))? {
-            undefined.name = Name(self.at);
-        }
-        Ok(())
-    }
-
-    #[cfg_attr(not(small), inline(always))]
     fn note_decoration(&mut self, target: u32, decoration: u32) -> Result<()> {
         use Decoration::*;
-        let (ids, is) = (&mut self.values.ids, |known: Decoration| decoration == known as u32);
-        if is(RelaxedPrecision) || is(ColMajor) {
-            return Ok(());
-        } else if is(Block) {
-            return ids.marks(target).map(|marks| marks.insert(Marks::BLOCK));
-        } else if is(NoContraction) {
-            self.has_precise = true;
-            return ids.marks(target).map(|marks| marks.insert(Marks::PRECISE));
-        } else if is(Invariant) {
-            self.math = FastMath::empty();
-        } else if is(FPRoundingMode) {
-            return Err(unsupported(Enumerant::Decoration, decoration));
+        const SPECIAL: u64 = 1 << RelaxedPrecision as u32
+            | 1 << ColMajor as u32
+            | 1 << Block as u32
+            | 1 << NoContraction as u32
+            | 1 << Invariant as u32
+            | 1 << FPRoundingMode as u32;
+        if decoration < u64::BITS && SPECIAL >> decoration & 1 != 0 {
+            return self.note_special_decoration(target, decoration);
         }
-        self.notes.attach(ids, target, self.at)
+        self.notes.attach(&mut self.values.ids, target, self.at)
     }
 
+    #[inline(never)]
+    fn note_special_decoration(&mut self, target: u32, decoration: u32) -> Result<()> {
+        use Decoration::*;
+        let (ids, is) = (&mut self.values.ids, |known: Decoration| decoration == known as u32);
+        if is(Block) {
+            ids.marks(target).map(|marks| marks.insert(Marks::BLOCK))
+        } else if is(RelaxedPrecision) || is(ColMajor) {
+            Ok(())
+        } else if is(NoContraction) {
+            self.has_precise = true;
+            ids.marks(target).map(|marks| marks.insert(Marks::PRECISE))
+        } else if is(Invariant) {
+            self.math = FastMath::empty();
+            self.notes.attach(ids, target, self.at)
+        } else {
+            Err(unsupported(Enumerant::Decoration, decoration))
+        }
+    }
+
+    #[inline(never)]
     fn read_import(&mut self, instruction: Instruction) -> Result<()> {
+        if instruction.tail(2).as_flattened() == b"GLSL.std.450\0\0\0\0" {
+            return self.values.ids.declare(instruction.word(1), Entry::GlslInstructions);
+        }
         let entry = match instruction.string(2) {
-            b"GLSL.std.450" => Entry::GlslInstructions,
             name if name.starts_with(b"NonSemantic.") => Entry::NonSemanticInstructions,
             b"OpenCL.DebugInfo.100" | b"DebugInfo" => Entry::NonSemanticInstructions,
             _ => return Err(Error::unsupported("OpExtInstImport of a set other than GLSL.std.450")),
@@ -170,6 +188,7 @@ impl Preamble<'_, '_, '_> {
         self.values.ids.declare(instruction.word(1), entry)
     }
 
+    #[inline(never)]
     fn read_memory_model(&mut self, instruction: Instruction) -> Result<()> {
         capabilities::check_memory_model(instruction)?;
         let ir = &mut *self.values.builder().ir;
@@ -182,21 +201,43 @@ impl Preamble<'_, '_, '_> {
 
     #[inline(never)]
     fn read_variable(&mut self, instruction: Instruction) -> Result<()> {
+        instruction.require_words(4)?;
         let values = &mut *self.values;
+        values.begin_instruction(self.at);
         let (ty, id, class) = (memory::pointee(values, instruction)?, instruction.result(), instruction.operand(0));
-        let space = SPACES.iter().find(|(known, _)| *known as u32 == class).map(|&(_, space)| space);
-        let must_be_listed =
-            self.module.minor_version >= LISTS_ALL_GLOBALS || matches!(space, Some(Space::Input | Space::Output));
-        if self.entry.are_several() && must_be_listed && !values.ids.marks(id)?.contains(Marks::INTERFACE) {
-            return Ok(());
+        let space = FIRST_SPACES.get(class as usize).copied().unwrap_or_else(|| space_of(class));
+        if self.entry.are_several() {
+            let must_be_listed =
+                self.module.minor_version >= LISTS_ALL_GLOBALS || matches!(space, Some(Space::Input | Space::Output));
+            if must_be_listed && !values.ids.marks(id)?.contains(Marks::INTERFACE) {
+                return Ok(());
+            }
         }
         let space = space.ok_or(unsupported(Enumerant::StorageClass, class))?;
         if space == Space::Private {
             return memory::private_variable(values, instruction);
         }
-        let qualifiers = self.notes.of(&mut values.ids, id)?.qualifiers;
-        let pointer = self.interface.declare(&mut values.lower, ty, space, &qualifiers)?;
-        values.define_pointer(id, pointer)?;
+        let mut own = Decorations::default();
+        self.notes.gather(values.ids.undefined(id)?, &mut own, &mut [])?;
+        if instruction.len() == 4
+            && let Some(pointer) = self.interface.declare_plainly(&mut values.lower, ty, space, &own.qualifiers)?
+        {
+            return values.define_pointer(id, pointer);
+        }
+        self.declare_variable(instruction, ty, space, &own.qualifiers)
+    }
+
+    #[inline(never)]
+    fn declare_variable(
+        &mut self,
+        instruction: Instruction,
+        ty: TypeId,
+        space: Space,
+        qualifiers: &Qualifiers,
+    ) -> Result<()> {
+        let values = &mut *self.values;
+        let pointer = self.interface.declare(&mut values.lower, ty, space, qualifiers)?;
+        values.define_pointer(instruction.result(), pointer)?;
         match (instruction.operand(1), space) {
             (0, _) => Ok(()),
             (initial, Space::Output) => memory::store_id(values, &pointer, initial),
@@ -204,3 +245,33 @@ impl Preamble<'_, '_, '_> {
         }
     }
 }
+
+#[cfg_attr(not(small), inline(always))]
+fn note_name(ids: &mut Ids, id: u32, at: u32) -> Result<()> {
+    let entry = ids.get(id)?;
+    if let Some(undefined) = entry.as_undefined() {
+        entry.describe(Undefined { name: Name(at), ..undefined });
+    }
+    Ok(())
+}
+
+const fn space_of(class: u32) -> Option<Space> {
+    let mut known = SPACES.as_slice();
+    while let [(first, space), rest @ ..] = known {
+        if *first as u32 == class {
+            return Some(*space);
+        }
+        known = rest;
+    }
+    None
+}
+
+/// Of the storage classes that are numbered in a row.
+const FIRST_SPACES: [Option<Space>; StorageClass::StorageBuffer as usize + 1] = {
+    let (mut spaces, mut class) = ([None; _], 0);
+    while class < spaces.len() {
+        spaces[class] = space_of(class as u32);
+        class += 1;
+    }
+    spaces
+};

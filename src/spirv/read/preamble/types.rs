@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Dim, Type};
 use crate::lower::TypeId;
 use crate::lower::types::{Class, ImageType, Qualifiers, TypeFlags};
-use crate::spirv::read::decorations::Notes;
+use crate::spirv::read::decorations::{Decorations, Notes};
 use crate::spirv::read::ids::{Entry, Marks, bad_id, defined_twice};
 use crate::spirv::read::op;
 use crate::spirv::read::values::Values;
@@ -14,21 +14,40 @@ use crate::spirv::read::words::Instruction;
 
 const BAD_WIDTH: Error = Error::invalid("a scalar type has a width that shaders do not have");
 
-/// Any but a pointer's or a function's.
+/// Void counts as one.
 #[inline(never)]
+pub(super) fn read_scalar(values: &mut Values, instruction: Instruction) -> Result<()> {
+    let (opcode, width, types) = (instruction.opcode(), instruction.word(2), &mut values.lower.types);
+    let shape = if opcode == op::TypeFloat {
+        if instruction.len() > 3 {
+            return Err(Error::unsupported("OpTypeFloat with an encoding"));
+        }
+        if width == 32 { Type::F32 } else { Type::float(width).ok_or(BAD_WIDTH)? }
+    } else if opcode == op::TypeInt {
+        if width == 32 { Type::I32 } else { Type::int(width).ok_or(BAD_WIDTH)? }
+    } else if opcode == op::TypeBool {
+        Type::BOOL
+    } else {
+        return values.ids.declare(instruction.word(1), Entry::Type(types.void()?));
+    };
+    let ty = types.scalar(shape, opcode == op::TypeInt && instruction.word(3) != 0)?;
+    values.ids.declare(instruction.word(1), Entry::Type(ty))
+}
+
+#[inline(never)]
+pub(super) fn read_vector(values: &mut Values, instruction: Instruction) -> Result<()> {
+    instruction.require_words(4)?;
+    let ty = values.lower.types.vector(values.ids.ty(instruction.word(2))?, instruction.word(3))?;
+    values.ids.declare(instruction.word(1), Entry::Type(ty))
+}
+
+/// A matrix, an array or an opaque type.
 pub(super) fn read(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<()> {
     let (ids, types) = (&mut values.ids, &mut values.lower.types);
     let (first, second) = (instruction.word(2), instruction.word(3));
     let ty = match instruction.opcode() {
-        op::TypeVoid => types.void(),
-        op::TypeBool => types.scalar(Type::BOOL, false),
-        op::TypeInt => types.scalar(Type::int(first).ok_or(BAD_WIDTH)?, second != 0),
-        op::TypeFloat if instruction.len() > 3 => Err(Error::unsupported("OpTypeFloat with an encoding")),
-        op::TypeFloat => types.scalar(Type::float(first).ok_or(BAD_WIDTH)?, false),
-        op::TypeVector => types.vector(ids.ty(first)?, second),
         op::TypeMatrix => types.matrix(ids.ty(first)?, second),
         op::TypeArray | op::TypeRuntimeArray => array(values, notes, instruction),
-        op::TypeStruct => structure(values, notes, instruction),
         op::TypeImage => image(values, instruction),
         op::TypeSampledImage => match ids.ty(first)? {
             image if types[image].class == Class::Image => types.sampled_image(image),
@@ -52,22 +71,24 @@ fn array(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result
     values.lower.types.array(element, count, stride)
 }
 
-fn structure(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<TypeId> {
+#[inline(never)]
+pub(super) fn read_struct(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<()> {
     let (ids, types, id) = (&mut values.ids, &mut values.lower.types, instruction.word(1));
     let mut open = types.begin_struct(instruction.tail(2).len())?;
     for member in instruction.words_from(2) {
         types.add_member(&mut open, ids.ty(member)?, Qualifiers::default())?;
     }
-    let (own, mut flags) = (notes.gather(ids.undefined(id)?, types.members_mut(&open))?, TypeFlags::empty());
+    let (mut own, mut flags) = (Decorations::default(), TypeFlags::empty());
+    notes.gather(ids.undefined(id)?, &mut own, types.members_mut(&open))?;
     flags.set(TypeFlags::BUFFER_BLOCK, own.is_buffer_block);
     flags.set(TypeFlags::BLOCK, ids.marks(id)?.contains(Marks::BLOCK));
-    types.end_struct(open, own.qualifiers.name, flags)
+    ids.declare(id, Entry::Type(types.end_struct(open, own.qualifiers.name, flags)?))
 }
 
 fn image(values: &mut Values, instruction: Instruction) -> Result<TypeId> {
     const WITHOUT_SAMPLER: u32 = 2;
-    let [texel, dim, depth, arrayed, multisampled, sampled, format] =
-        core::array::from_fn(|at| instruction.word(2 + at));
+    instruction.require_words(9)?;
+    let [_, _, texel, dim, depth, arrayed, multisampled, sampled, format] = instruction.first().unwrap_or_default();
     let texel = values.ids.ty(texel)?;
     let (Type::F32 | Type::I32, Some(&dim)) = (texel.shape, Dim::ALL.get(dim as usize)) else {
         return Err(Error::unsupported("OpTypeImage with a texel that is not 32 bits wide, or of tile data"));
@@ -86,6 +107,7 @@ fn image(values: &mut Values, instruction: Instruction) -> Result<TypeId> {
 /// `OpTypePointer` or `OpTypeForwardPointer`.
 #[cfg_attr(not(small), inline(always))]
 pub(super) fn read_pointer(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<()> {
+    instruction.require_words(3)?;
     if instruction.word(2) == StorageClass::PhysicalStorageBuffer as u32 {
         return read_address(values, notes, instruction);
     }
@@ -96,8 +118,8 @@ pub(super) fn read_pointer(values: &mut Values, notes: &Notes, instruction: Inst
 #[cold]
 fn read_address(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<()> {
     let (ids, types, id) = (&mut values.ids, &mut values.lower.types, instruction.word(1));
-    if let Entry::Undefined(undefined) = *ids.get(id)? {
-        let stride = notes.gather(undefined, &mut [])?.qualifiers.stride;
+    if ids.get(id)?.as_undefined().is_some() {
+        let stride = notes.of(ids, id)?.qualifiers.stride;
         ids.declare(id, Entry::Type(types.address(stride)?))?;
     }
     let address = ids.ty(id)?;

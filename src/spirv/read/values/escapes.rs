@@ -63,7 +63,7 @@ impl Values<'_, '_> {
                 }
                 if self.retry.is_due { self.stand_in(id, operand) } else { Err(not_defined(id)) }
             }
-            Entry::Operand(_) | Entry::Undefined(_) => Err(not_defined(id)),
+            Entry::Operand(_) => Err(not_defined(id)),
             _ => Err(bad_id("expected a value or a pointer, and found id", id)),
         }
     }

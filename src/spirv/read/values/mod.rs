@@ -14,7 +14,6 @@ use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Builder, Region, Stage, Type, Value, Var};
 use crate::lower::functions::resize;
-use crate::lower::values::join;
 use crate::lower::{Components, Lower, Pointer, Rvalue, TypeId, each_component, splat};
 
 pub(super) use pointers::Mark;
@@ -126,6 +125,17 @@ impl Values<'_, '_> {
         self.look_up(id, false)
     }
 
+    /// What `id` stands for, if that is of this `kind` and takes no more than a look.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn plain_operand(&self, id: u32, kind: Kind) -> Option<Operand> {
+        match self.ids.near(id)? {
+            Entry::Operand(operand) if operand.kind == kind && self.lower.flow.is_plainly_open(operand.region) => {
+                Some(*operand)
+            }
+            _ => None,
+        }
+    }
+
     /// A scalar, vector or aggregate.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn value(&mut self, id: u32) -> Result<Rvalue> {
@@ -136,7 +146,7 @@ impl Values<'_, '_> {
     fn look_up(&mut self, id: u32, must_be_value: bool) -> Result<Operand> {
         if let Some(Entry::Operand(operand)) = self.ids.near(id)
             && (!must_be_value || operand.kind == Kind::Value)
-            && self.lower.flow.is_open(operand.region)
+            && self.lower.flow.is_plainly_open(operand.region)
         {
             return Ok(*operand);
         }
@@ -146,14 +156,17 @@ impl Values<'_, '_> {
     /// Leaves the operand in transit.
     #[inline(never)]
     fn look_up_slowly(&mut self, id: u32, must_be_value: bool) -> Result<()> {
-        let slot = self.ids.slot(id)?;
-        let mut operand = match self.ids.entries[slot] {
-            Entry::Constant(constant) => {
-                let value = self.builder().constant(constant.ty.shape, constant.bits);
-                let operand = Operand::value(Rvalue::vector(constant.ty, splat(value)));
-                self.ids.entries[slot] = Entry::Operand(operand);
-                operand
-            }
+        let entry = self.ids.get(id)?;
+        let Entry::Constant(constant) = *entry else { return self.look_up_rarely(id, must_be_value) };
+        let value = self.lower.builder().constant(constant.ty.shape, constant.bits);
+        self.in_transit = Operand::value(Rvalue::vector(constant.ty, splat(value)));
+        *entry = Entry::Operand(self.in_transit);
+        Ok(())
+    }
+
+    #[cold]
+    fn look_up_rarely(&mut self, id: u32, must_be_value: bool) -> Result<()> {
+        let mut operand = match *self.ids.get(id)? {
             Entry::Operand(operand) if self.lower.flow.is_open(operand.region) => operand,
             entry => self.hidden_operand(id, entry)?,
         };
@@ -189,7 +202,7 @@ impl Values<'_, '_> {
     /// A scalar or vector of type `shape`, as one IR value.
     pub(super) fn whole(&mut self, id: u32, shape: Type) -> Result<Value> {
         let components = self.components(id, shape)?;
-        Ok(join(self.builder(), components, shape.lanes()))
+        Ok(self.builder().join(components, shape.lanes()))
     }
 
     /// An integer scalar of any width.
@@ -272,12 +285,38 @@ impl Values<'_, '_> {
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn define_in(&mut self, region: Region, id: u32, operand: Operand) -> Result<()> {
+        if self.define_plainly_in(region, id, operand).is_some() {
+            return Ok(());
+        }
+        self.in_transit = operand.visible_in(region);
+        self.define_rarely(id)
+    }
+
+    /// Whether `define_plainly` will work.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn may_define(&self, id: u32) -> bool {
+        matches!(self.ids.near(id), Some(Entry::Operand(_)))
+    }
+
+    /// As `define`, for an id that is its own slot and does not escape.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn define_plainly(&mut self, id: u32, operand: Operand) -> Option<()> {
+        self.define_plainly_in(self.lower.flow.region(), id, operand)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn define_plainly_in(&mut self, region: Region, id: u32, operand: Operand) -> Option<()> {
+        let Entry::Operand(place) = self.ids.near_mut(id)? else { return None };
+        *place = operand.visible_in(region);
+        Some(())
+    }
+
+    /// Defines `id` as the operand that is in transit.
+    #[cold]
+    fn define_rarely(&mut self, id: u32) -> Result<()> {
         match self.ids.get(id)? {
-            place @ (Entry::Operand(_) | Entry::Undefined(_)) => *place = Entry::Operand(operand.visible_in(region)),
-            _ => {
-                self.in_transit = operand;
-                return self.define_escaping(id);
-            }
+            Entry::Operand(place) => *place = self.in_transit,
+            _ => return self.define_escaping(id),
         }
         Ok(())
     }

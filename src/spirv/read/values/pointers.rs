@@ -83,9 +83,20 @@ impl Values<'_, '_> {
     }
 
     /// As [`Lower::load_plainly`](crate::lower::Lower::load_plainly).
-    #[inline(never)]
-    pub(in crate::spirv::read) fn load_plainly(&mut self, ty: TypeId, shared: SharedPointer) -> Option<Components> {
-        self.lower.load_plainly(&self.pointers.get(shared.number as usize)?.moved(ty, shared.offset))
+    #[cfg_attr(not(small), inline(always))]
+    pub(in crate::spirv::read) fn load_plainly(&mut self, shape: Type, shared: SharedPointer) -> Option<Components> {
+        self.lower.load_plainly(self.pointers.get(shared.number as usize)?, shape, shared.offset)
+    }
+
+    /// As [`Lower::store_plainly`](crate::lower::Lower::store_plainly).
+    #[cfg_attr(not(small), inline(always))]
+    pub(in crate::spirv::read) fn store_plainly(&mut self, shared: SharedPointer, vector: Rvalue) -> Option<()> {
+        self.lower.store_plainly(self.pointers.get(shared.number as usize)?, shared.offset, vector)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(in crate::spirv::read) fn shared_pointer(&self, number: u32) -> Option<&Pointer> {
+        self.pointers.get(number as usize)
     }
 
     /// As [`Lower::store`](crate::lower::Lower::store).
