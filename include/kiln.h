@@ -1164,6 +1164,7 @@ typedef struct {
 } kiln_program;
 
 // The chip to compile for, and the driver around it. A NULL pointer stands for Cypress with the defaults.
+// In a library that was built for one chip, it stands for that chip.
 typedef struct {
   uint32_t struct_size;
   // This has no default.

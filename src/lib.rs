@@ -19,6 +19,8 @@
 //! | `text` | that, and text IR as the input of a compile | no |
 //! | `defmt` | a log line for each pass, and `defmt::Format` on errors | no |
 //!
+//! To save flash, build with `KILN_ONLY_CHIP=NAME` or `KILN_ONLY_SPIRV=1` in the environment: see `docs/firmware.md`.
+//!
 //! What this documentation shows keeps working in later versions. The hidden module `internal` is only for the
 //! project's own crates, and may change. So may the implementations of `zerocopy`'s, `bitflags`' and
 //! `serde`'s traits, other than `Chip`'s: to keep a program, use `Program::store`.
@@ -58,6 +60,7 @@ pub mod passes;
 pub mod r600;
 mod source;
 pub mod spirv;
+mod subset;
 mod target_info;
 #[cfg(test)]
 mod tests;

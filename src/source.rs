@@ -5,6 +5,7 @@ use crate::arena::{Arena, Scratch};
 use crate::bounded::copy_items;
 use crate::error::{Buffer, Error, Result};
 use crate::ir::{self, Ir};
+use crate::subset::{HAS_IR_INPUT, NO_IR_INPUT};
 
 /// The forms that a shader comes in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +81,7 @@ impl<'i> Input<'i> {
 
     /// An arena over `memory`, which starts with a copy of the input if that is binary IR.
     pub(crate) fn arena(self, memory: &mut [u8]) -> Result<Arena<'_>> {
-        if self.form == Source::BinaryIr {
+        if HAS_IR_INPUT && self.form == Source::BinaryIr {
             let length = self.bytes.len();
             let start = memory.get_mut(..length).ok_or(Error::no_room(Buffer::Arena, likely_need(length)))?;
             copy_items(start, self.bytes);
@@ -111,6 +112,7 @@ impl<'i> Input<'i> {
             Source::Spirv => crate::spirv::origin(sought, ir, self.bytes, scratch, options),
             #[cfg(not(feature = "spirv-read"))]
             Source::Spirv => Ok(crate::Place::Whole),
+            _ if !HAS_IR_INPUT => Ok(crate::Place::Whole),
             Source::BinaryIr => ir.restore(self.bytes).map(|()| sought.place()),
             #[cfg(feature = "text")]
             Source::TextIr => ir::text::origin(sought, ir, self.bytes, scratch),
@@ -127,6 +129,7 @@ impl<'i> Input<'i> {
                 let _ = options;
                 Err(Error::unsupported("SPIR-V, in a build without its reader,"))
             }
+            _ if !HAS_IR_INPUT => Err(NO_IR_INPUT),
             Source::BinaryIr => Ir::open(arena, self.bytes.len(), scratch),
             #[cfg(feature = "text")]
             Source::TextIr => ir::text::parse(self.bytes, arena, scratch),

@@ -75,6 +75,7 @@ pub struct kiln_bind {
 }
 
 /// The chip to compile for, and the driver around it. A NULL pointer stands for Cypress with the defaults.
+/// In a library that was built for one chip, it stands for that chip.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct kiln_target {
@@ -200,7 +201,7 @@ impl<'c> Call<'c> {
         memory: &mut &'c mut [u8],
     ) -> Result<Target<'c>> {
         if target.is_null() {
-            return Ok(Target::new(Chip::Cypress));
+            return Ok(Target::new(Chip::ONLY.unwrap_or(Chip::Cypress)));
         }
         let from = unsafe { self.read("target", target) }?;
         let mut to = from.translate(self)?;

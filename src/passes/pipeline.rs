@@ -7,6 +7,8 @@ use super::{
 };
 use crate::analysis::Census;
 use crate::error::Result;
+use crate::ir::Level;
+use crate::subset;
 
 /// Unrolling a loop can make the trips of the loops inside it known, so it is tried this often.
 const UNROLL_ROUNDS: usize = 3;
@@ -15,7 +17,11 @@ const UNROLL_ROUNDS: usize = 3;
 pub(crate) fn prepare(cx: &mut Context) -> Result<()> {
     let is_folded = cx.ir.facts.folded_under.take() == Some(cx.options.rewrites());
     cx.require(&strict::STEP)?;
-    cx.require(&canonicalize_loops::STEP)?;
+    if subset::HAS_IR_INPUT {
+        cx.require(&canonicalize_loops::STEP)?;
+    } else if cx.ir.level() != Level::Canonical {
+        return Err(subset::NO_IR_INPUT);
+    }
     if cx.ir.has_lowered_calls() {
         Ok(())
     } else if !is_folded {

@@ -2,6 +2,9 @@
 
 use core::fmt;
 
+use crate::error::{Error, Result};
+use crate::subset;
+
 /// An instruction set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(u8)]
@@ -125,6 +128,7 @@ macro_rules! chips {
 
         const COUNT: usize = [$($name),*].len();
         const NAMES: [&str; COUNT] = [$($name),*];
+        const THE_OTHERS: [&str; COUNT] = [$(concat!("another chip, in a build for ", $name, " only,")),*];
         const TRAITS: [Traits; COUNT] = [$(Traits {
             generation: Generation::$generation,
             wave_size: $wave,
@@ -168,6 +172,36 @@ chips! {
 }
 
 impl Chip {
+    /// The one chip that this build compiles for, if `KILN_ONLY_CHIP` named one.
+    pub const ONLY: Option<Self> = match subset::ONLY_CHIP {
+        None => None,
+        Some(name) => {
+            let mut number = 0;
+            while !NAMES[number].eq_ignore_ascii_case(name) {
+                number += 1;
+                assert!(number < COUNT, "KILN_ONLY_CHIP names no chip");
+            }
+            Some(Self::ALL[number])
+        }
+    };
+
+    /// Whether this build is for one chip that writes no memory: it has neither RATs nor a local data share.
+    pub(crate) const ONLY_BEFORE_EVERGREEN: bool =
+        matches!(Self::ONLY, Some(only) if !only.generation().is_evergreen_or_later());
+
+    /// Refuses a chip that this build does not compile for.
+    #[inline]
+    pub(crate) fn require_built(self) -> Result<()> {
+        if self.as_built() == self { Ok(()) } else { Err(Error::unsupported(THE_OTHERS[self.as_built() as usize])) }
+    }
+
+    /// The same chip, once [`Chip::require_built`] has passed it. In a build for one chip that is a constant, so the
+    /// optimiser drops what only the others need.
+    #[inline(always)]
+    pub(crate) const fn as_built(self) -> Self {
+        if let Some(only) = Self::ONLY { only } else { self }
+    }
+
     /// The chip with this lower-case name.
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|chip| chip.name() == name)

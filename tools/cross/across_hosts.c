@@ -1,6 +1,7 @@
 /* Prints what the C library makes of each shader or pair named on standard input, so that two machines can be compared.
  *
  * A line is `a.spv` or `a.vert.spv,a.frag.spv`. It fails if the byte order or alignment of the input changes anything.
+ * With ONLY_CHIP defined as a chip's name, it compiles for that one, and needs no cache in the library.
  */
 #include <kiln.h>
 #include <stdio.h>
@@ -12,7 +13,11 @@
 enum { LARGEST_SHADER = 1 << 20, ALIGNMENTS = 4, ORDERS = 2 };
 static _Alignas(8) unsigned char files[2][LARGEST_SHADER], placed[LARGEST_SHADER + ALIGNMENTS];
 static _Alignas(8) unsigned char memory[32 << 20], output[4 << 20];
+#ifdef ONLY_CHIP
+static const char *chips[] = {ONLY_CHIP};
+#else
 static const char *chips[] = {"r600", "rv770", "cypress", "cayman", "latte"};
+#endif
 
 static void require(int holds, const char *name, const char *complaint) {
     if (holds) return;
@@ -46,7 +51,8 @@ static void compile(const char *path) {
     const char *chip = chips[hash(files[0], size) % (sizeof chips / sizeof *chips)];
     target.chip = kiln_chip_named(chip);
     char first[256], text[256];
-    for (size_t variant = 0; variant < ORDERS * ALIGNMENTS; variant++) {
+    size_t orders = strstr(path, ".spv") ? ORDERS : 1; /* Binary IR has only one. */
+    for (size_t variant = 0; variant < orders * ALIGNMENTS; variant++) {
         size_t shift = variant % ALIGNMENTS, swap = variant < ALIGNMENTS ? 0 : 3;
         for (size_t at = 0; at < size; at++) placed[shift + at] = files[0][at ^ swap];
         kiln_program program = KILN_INIT(kiln_program);
@@ -104,6 +110,7 @@ static void link_pair(const char *vertex_path, const char *fragment_path, uint32
     print_shader(fragment_path, ps->registers, PIXEL_REGISTERS, &(struct Common)COMMON_OF(ps));
 }
 
+#ifndef ONLY_CHIP
 /* Loads the cache `from`, unless that is empty, compiles each shader through it, saves it, and prints the misses. */
 static int use_cache(const char *from, const char *to) {
     static unsigned char cache_memory[8 << 20];
@@ -129,9 +136,12 @@ static int use_cache(const char *from, const char *to) {
     require(file && fwrite(output, (size_t)report.written, 1, file) && !fclose(file), to, "cannot be written");
     return 0;
 }
+#endif
 
 int main(int argc, char **argv) {
+#ifndef ONLY_CHIP
     if (argc == 3) return use_cache(argv[1], argv[2]);
+#endif
     char line[4096];
     while (fgets(line, sizeof line, stdin)) {
         const char *first = strtok(line, ",\n"), *second = strtok(NULL, "\n");

@@ -50,10 +50,12 @@ pub(super) enum Rats {
 }
 
 impl Rats {
+    pub(super) const TOO_EARLY: &str = "writing a storage buffer or image before Evergreen";
+
     /// Those that are left on `chip`.
     pub(super) fn on(self, chip: Chip) -> Rats {
         let is_evergreen = chip.generation().is_evergreen_or_later();
-        if is_evergreen { self } else { Rats::None("writing a storage buffer or image before Evergreen") }
+        if is_evergreen { self } else { Rats::None(Self::TOO_EARLY) }
     }
 
     pub(super) fn exist(self) -> bool {

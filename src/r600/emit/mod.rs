@@ -105,7 +105,7 @@ impl<'s> Code<'s> {
     }
 
     pub fn generation(&self) -> Generation {
-        self.chip.generation()
+        self.chip.as_built().generation()
     }
 
     fn here(&self) -> u32 {

@@ -52,7 +52,7 @@ pub use flow::Flow;
 pub use stage::{Stage, StageTraits};
 
 use super::mir::{Graph, only};
-use super::{Binding, DriverValue, Target};
+use super::{Binding, Chip, DriverValue, Target};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Place, Result};
 use crate::ir::{Ir, Op, Record, Shape, Space, Type, Value};
@@ -220,6 +220,9 @@ impl Selector<'_, '_> {
             Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Fetch | Op::Gather => texture::select(cx, value)?,
             Op::QueryLod | Op::ImageSize | Op::ImageLevels | Op::ImageSamples => texture::select(cx, value)?,
             Op::Pack64 | Op::Low32 | Op::High32 => require_32_bits(Type::I64)?,
+            Op::Atomic | Op::ImageAtomic | Op::ImageStore if Chip::ONLY_BEFORE_EVERGREEN => {
+                return Err(storage::NO_RATS);
+            }
             Op::Atomic if cx.ir[value].access().space() == Space::Shared => shared::atomic(cx, order, value)?,
             Op::Atomic | Op::ImageAtomic => storage::atomic(cx, order, value)?,
             Op::BufferSize => storage::size(cx, value)?,
@@ -247,7 +250,9 @@ impl Selector<'_, '_> {
             Space::Uniform | Space::PushConstant => uniforms::load(cx, value, record)?,
             Space::Private => arrays.load(cx, value),
             Space::Global => memory::read(cx, value, &mut |cx| storage::load(cx, order, value))?,
-            Space::Shared => memory::read(cx, value, &mut |cx| shared::load(cx, order, value))?,
+            Space::Shared if !Chip::ONLY_BEFORE_EVERGREEN => {
+                memory::read(cx, value, &mut |cx| shared::load(cx, order, value))?
+            }
             space => return Err(unsupported_space(space)),
         };
         cx.define_components(value, components)
@@ -266,6 +271,7 @@ impl Selector<'_, '_> {
         let data = cx.components_of(data);
         match space {
             Space::Output => stage.store_output(cx, value, data, flow.is_nested()),
+            Space::Global | Space::Shared if Chip::ONLY_BEFORE_EVERGREEN => Err(storage::NO_RATS),
             Space::Global => storage::store(cx, order, value, data),
             Space::Shared => shared::store(cx, order, value, data),
             space => Err(unsupported_space(space)),

@@ -8,12 +8,13 @@ use super::{Builder, Context, Stage, texture};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{AtomicOp, Dim, Op, Value, VariableFlags};
+use crate::r600::bindings::Rats;
 use crate::r600::isa::{
     AluOp, CfOp, RatOp, cf1, data_format, export0, export1, memory_type, num_format, sel, vtx1, vtx2,
 };
 use crate::r600::mir::{Channel, Channels, EMPTY, FetchMode, Kind, Node, NodeId, Src, Vec4, only};
 use crate::r600::offset::Offset;
-use crate::r600::{Binding, Generation};
+use crate::r600::{Binding, Chip, Generation};
 
 const DWORD_FORMATS: [u32; 4] = [data_format::X32, data_format::XY32, data_format::XYZ32, data_format::XYZW32];
 /// The last dword that a 32-bit offset can name.
@@ -21,6 +22,9 @@ const LAST_DWORD: u32 = u32::MAX / 4;
 /// How a return buffer is shared out, whatever the chip has.
 const WAVES_IN_AN_ENGINE: u32 = 256;
 const LANES_IN_A_WAVE: u32 = 64;
+
+/// What a build that leaves out the writes says in their place.
+pub(super) const NO_RATS: Error = Error::unsupported(Rats::TOO_EARLY);
 
 /// The fetch format for the dwords up to the last of `components`.
 fn dwords(components: u8) -> u32 {
@@ -245,6 +249,9 @@ pub(super) fn load_image(cx: &mut Context, order: &mut Order, stage: &mut dyn St
     let (image, coordinate) = (cx.ir[load].image(), cx.ir[load].texel());
     let (variable, used, handle) = (cx.ir.variable(image), cx.used_components(load), Handle::of(cx, image)?);
     if needs_rat(cx, load) {
+        if Chip::ONLY_BEFORE_EVERGREEN {
+            return Err(NO_RATS);
+        }
         let index = texel_index(cx, image, coordinate)?;
         return handle.read(cx, &mut |cx, element| {
             let target = cx.resources.require_rat(cx.ir.root(image), element, false, true)?;

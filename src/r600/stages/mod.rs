@@ -39,7 +39,8 @@ impl<'s> Interface<'s> {
 
 /// The stage that a shader runs as.
 pub fn choose(ir: &Ir, target: &Target) -> Result<&'static HardwareStage> {
-    let is_evergreen = target.chip.generation().is_evergreen_or_later();
+    target.chip.require_built()?;
+    let is_evergreen = target.chip.as_built().generation().is_evergreen_or_later();
     Err(Error::unsupported(match ir.stage() {
         _ if ir.info().modes().contains(Modes::XFB) => "stream-out (transform feedback)",
         _ if is_evergreen && target.uniforms == Uniforms::Registers => "reading uniform registers from Evergreen on",

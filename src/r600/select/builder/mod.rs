@@ -84,18 +84,18 @@ impl<'s> Builder<'s> {
 
     #[inline(always)]
     pub fn chip(&self) -> Chip {
-        self.chip
+        self.chip.as_built()
     }
 
     #[inline(always)]
     pub fn generation(&self) -> Generation {
-        self.generation
+        if let Some(only) = Chip::ONLY { only.generation() } else { self.generation }
     }
 
     /// Whether the code must also suit the Wii U's emulators.
     #[inline]
     pub fn is_emulated(&self) -> bool {
-        self.chip.has(Errata::EMULATED)
+        self.chip().has(Errata::EMULATED)
     }
 
     #[inline(always)]

@@ -108,7 +108,8 @@ pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> 
         op::ControlBarrier | op::MemoryBarrier => synchronisation::barrier(values, instruction),
         op::AtomicLoad..=op::AtomicXor => synchronisation::atomic(values, instruction),
         op::Label | op::FunctionEnd => Err(Error::invalid("a block has no terminator")),
-        _ => rays::read(values, instruction),
+        _ if crate::subset::HAS_RAYS => rays::read(values, instruction),
+        _ => Err(instruction.unsupported()),
     }
 }
 

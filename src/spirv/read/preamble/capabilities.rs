@@ -7,6 +7,7 @@ use crate::error::{Enumerant, Error, Result};
 use crate::ir::{Enables, Ir, Modes};
 use crate::spirv::read::op;
 use crate::spirv::read::words::{HEADER_WORDS, Instruction, Module, unsupported};
+use crate::subset;
 
 #[cfg_attr(not(small), inline(always))]
 pub(super) fn read(ir: &mut Ir, number: u32) -> Result<()> {
@@ -85,7 +86,8 @@ fn read_any(ir: &mut Ir, number: u32) -> Result<()> {
             | PhysicalStorageBufferAddresses
             | DemoteToHelperInvocation,
         ) => {}
-        Some(RayTracingKHR | RayQueryKHR | RayTraversalPrimitiveCullingKHR) => {}
+        Some(RayTracingKHR | RayQueryKHR | RayTraversalPrimitiveCullingKHR) if subset::HAS_RAYS => {}
+        Some(RayTracingKHR | RayQueryKHR | RayTraversalPrimitiveCullingKHR) => return Err(subset::NO_RAYS),
         _ if (RuntimeDescriptorArray as u32..=StorageTexelBufferArrayNonUniformIndexing as u32).contains(&number) => {}
         _ => return Err(unsupported(Enumerant::Capability, number)),
     }

@@ -1,0 +1,29 @@
+//! What a build leaves out to save flash. `docs/firmware.md` has the settings.
+//!
+//! They are variables of the build's environment, not Cargo features: they take away, so they are for whoever links the
+//! image to choose, and no dependency can. Each is a constant here, and the optimiser drops the code behind a false one.
+
+use crate::Error;
+
+/// The name of the one chip that this build is for.
+#[cfg(any(feature = "r600", feature = "spirv-read"))]
+pub(crate) const ONLY_CHIP: Option<&str> = setting(option_env!("KILN_ONLY_CHIP"));
+
+/// Whether a shader may come as IR, which needs the verifier and `canonicalize_loops`.
+pub(crate) const HAS_IR_INPUT: bool = setting(option_env!("KILN_ONLY_SPIRV")).is_none();
+
+pub(crate) const NO_IR_INPUT: Error = Error::unsupported("IR as input, in a build for SPIR-V only,");
+
+/// Whether the reader takes ray tracing, which no chip of the family runs.
+#[cfg(feature = "spirv-read")]
+pub(crate) const HAS_RAYS: bool = ONLY_CHIP.is_none();
+#[cfg(feature = "spirv-read")]
+pub(crate) const NO_RAYS: Error = Error::unsupported("ray tracing, in a build for one chip,");
+
+/// A Makefile passes a variable that is not set as an empty one.
+const fn setting(value: Option<&'static str>) -> Option<&'static str> {
+    match value {
+        Some(text) if !text.is_empty() => value,
+        _ => None,
+    }
+}
