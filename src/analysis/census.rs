@@ -2,9 +2,11 @@
 //!
 //! It says only what is there, never how much: a pass must do the same to a piece of code whatever stands beside it.
 
+use core::hint::select_unpredictable;
+
 use bitflags::bitflags;
 
-use crate::ir::{Ir, Op, Space, Traits};
+use crate::ir::{Ir, Op, Space};
 
 bitflags! {
     /// What a shader contains.
@@ -21,20 +23,23 @@ bitflags! {
 }
 
 impl Census {
+    /// It takes no branch on what it finds, since those would be mispredicted.
     #[inline(never)]
     pub(crate) fn take(ir: &Ir) -> Census {
-        let notable =
-            ir.walk().filter(|(_, record)| record.op().is_any(Traits::LABEL | Traits::TERMINATOR | Traits::EFFECT));
-        notable.fold(Census::empty(), |census, (_, record)| {
-            census
-                | match record.op() {
-                    Op::Branch if census.contains(Census::IFS) => Census::SEVERAL_IFS,
-                    Op::Branch => Census::IFS,
-                    Op::Loop => Census::LOOPS,
-                    Op::Store if record.access().space() == Space::Private => Census::PRIVATE_STORES,
-                    Op::Discard => Census::DISCARDS,
-                    _ => Census::empty(),
-                }
+        const BY_OPCODE: &[Census; Op::NUMBERS] = &{
+            let mut table = [Census::empty(); Op::NUMBERS];
+            table[Op::Branch as usize] = Census::IFS;
+            table[Op::Loop as usize] = Census::LOOPS;
+            table[Op::Store as usize] = Census::PRIVATE_STORES;
+            table[Op::Discard as usize] = Census::DISCARDS;
+            table
+        };
+        ir.walk().fold(Census::empty(), |census, (_, record)| {
+            let is_private = record.access().is_in(Space::Private);
+            let counts = select_unpredictable(is_private, Census::all(), !Census::PRIVATE_STORES);
+            let own = BY_OPCODE[record.op() as usize] & counts;
+            let several = (census & own & Census::IFS).bits() * Census::SEVERAL_IFS.bits();
+            census | own | Census::from_bits_retain(several)
         })
     }
 }

@@ -189,6 +189,11 @@ impl Access {
         Space::from_byte(self.0 as u8 & 31)
     }
 
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) const fn is_in(self, space: Space) -> bool {
+        self.0 as u8 & 31 == space as u8
+    }
+
     #[cfg(feature = "intel")]
     pub(crate) const fn in_space(self, space: Space) -> Access {
         Access::new(space, self.alignment(), self.flags())

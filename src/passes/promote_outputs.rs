@@ -12,7 +12,7 @@ use crate::Passes;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
-use crate::ir::{Access, Ir, MemoryFlags, Op, Rewrites, Space, Stage, Traits, Type, Value, Var};
+use crate::ir::{Access, Ir, MemoryFlags, Op, Record, Rewrites, Space, Stage, Traits, Type, Value, Var};
 
 struct Survey<'s> {
     outputs: Table<'s, Candidate>,
@@ -64,8 +64,13 @@ impl<'s> Survey<'s> {
         let (outputs, stores) = (scratch.table(ir.record_count(), Candidate::default())?, scratch.list(8)?);
         let mut survey = Self { outputs, stores, wants_any: false, declines_any: false };
         let mut depth = 0u32;
-        let notable = Traits::LABEL | Traits::TERMINATOR | Traits::READS | Traits::EFFECT;
-        for (value, record) in ir.walk().filter(|(_, record)| record.op().is_any(notable)) {
+        // One branch, which is seldom taken.
+        let is_notable = |(_, record): &(Value, &Record)| {
+            let traits =
+                if record.access().is_in(Space::Output) { Traits::READS | Traits::EFFECT } else { Traits::empty() };
+            record.op().is_any(traits | Traits::LABEL | Traits::TERMINATOR)
+        };
+        for (value, record) in ir.walk().filter(is_notable) {
             match record.op() {
                 Op::Branch | Op::Loop => depth += 1,
                 Op::Merge | Op::Exit => depth -= 1,

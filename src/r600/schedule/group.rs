@@ -241,7 +241,7 @@ impl Group {
         self.assign(new, slot);
         if let Some(channel) = self.trans_channel_for(other, pressure) {
             self.assign(other, Slot::T);
-            if self.solve() {
+            if self.solve(new) {
                 self.keep_trans_channel(channel);
                 return true;
             }
@@ -299,16 +299,19 @@ impl Group {
             self.assigned.swizzles[Bounded(index)] = swizzle;
             return true;
         }
-        let is_solved = self.solve();
+        let is_solved = self.solve(index);
         if !is_solved {
             self.vacate(slot);
         }
         is_solved
     }
 
-    /// Looks for bank swizzles anew, for all the items.
+    /// Looks for bank swizzles anew, for all the items, of which only `new` has no ports yet.
     #[inline(never)]
-    fn solve(&mut self) -> bool {
+    fn solve(&mut self, new: u8) -> bool {
+        if !self.assigned.ports.may_admit(&self.items[Bounded(new)].reads) {
+            return false;
+        }
         let reads =
             Slot::ALL.map(|slot| if self.filled().has(slot) { self.item_in(slot).reads } else { Reads::default() });
         let Some((ports, swizzles)) = Ports::solve(&reads) else { return false };

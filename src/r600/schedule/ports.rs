@@ -226,9 +226,6 @@ impl Ports {
     pub(super) fn solve(slots: &[Reads; 5]) -> Option<(Ports, [u8; 5])> {
         // Slot t has the fewest choices, so it goes first.
         const ORDER: [usize; 5] = [TRANS_SLOT, 0, 1, 2, 3];
-        if !Self::has_enough(slots) {
-            return None;
-        }
         let (mut before, mut untried, mut swizzles) = ([Ports::default(); 6], [0u8; 5], [0u8; 5]);
         let (mut level, mut is_new) = (0, true);
         for _ in 0..SEARCH_BUDGET {
@@ -249,14 +246,23 @@ impl Ports {
         (level == ORDER.len()).then_some((before[5], swizzles))
     }
 
-    /// No channel can read more than three registers, whatever the swizzles.
-    fn has_enough(slots: &[Reads; 5]) -> bool {
-        let mut seen = [[0u16; 3]; 4];
-        let mut reads = slots.iter().flat_map(|reads| reads.from.map(|read| (read.key(), read.channel())));
-        reads.all(|(key, channel)| {
-            key == 0
-                || seen[channel].iter_mut().find(|seen| **seen == key || **seen == 0).map(|seen| *seen = key).is_some()
-        })
+    /// Whether `reads` could join if all the swizzles were chosen anew: no channel can read more than three registers.
+    #[inline]
+    pub(super) fn may_admit(&self, reads: &Reads) -> bool {
+        // Operand `at` needs a port of its own unless an earlier one, or the group, reads the same.
+        let is_new = |at: usize| {
+            let (read, [a, b, c, _]) = (reads.from[at], self.0[reads.channel(at)]);
+            let is_repeated = (at > 0 && read == reads.from[0]) | (at > 1 && read == reads.from[1]);
+            (read.key() != 0) & (read.key() != a) & (read.key() != b) & (read.key() != c) & !is_repeated
+        };
+        let mut added = [0u8; 4];
+        let mut fits = |at: usize| {
+            let [a, b, c, _] = self.0[reads.channel(at)];
+            let held = u8::from(a != 0) + u8::from((b != 0) & (b != a)) + u8::from((c != 0) & (c != a) & (c != b));
+            added[reads.channel(at)] += u8::from(is_new(at));
+            held + added[reads.channel(at)] <= 3
+        };
+        fits(0) & fits(1) & fits(2)
     }
 }
 
