@@ -129,7 +129,7 @@ impl<'i> Inspection<'i> {
         if let Some(print) = self.print {
             return scratch.scope(|scratch| {
                 let mut words = scratch.table(code.layout().pairs, [0; 2])?;
-                code.assemble(allocation.graph, allocation, &mut words);
+                code.assemble(allocation.graph, &allocation.placement(scratch)?, &mut words);
                 let words = words.as_flattened();
                 print(
                     Phase::Schedule,
