@@ -156,6 +156,7 @@ fn optimize_and_emit<'m>(
     arena: &Arena<'m>,
 ) -> Result<Program<'m>> {
     let cx = &mut Context::new(ir, scratch, options);
+    cx.register_budget = backend::register_budget(cx.ir, target);
     pipeline::prepare(cx)?;
     legalize::before_optimizing(cx)?;
     if target.fragment_inputs.is_some() {

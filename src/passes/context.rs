@@ -58,6 +58,8 @@ pub(crate) struct Context<'c, 'a> {
     pub ir: &'c mut Ir<'a>,
     pub options: &'c Options<'c>,
     pub report: Report,
+    /// How many registers of four channels the target will have, where that is known.
+    pub register_budget: u8,
     /// How many records unrolling may still add.
     pub(super) unroll_budget: u32,
     /// What [`simplify`] is to look at.
@@ -70,7 +72,16 @@ pub(crate) struct Context<'c, 'a> {
 impl<'c, 'a> Context<'c, 'a> {
     pub(crate) fn new(ir: &'c mut Ir<'a>, scratch: Scratch<'c>, options: &'c Options<'c>) -> Self {
         let (report, unroll_budget) = (Report::default(), options.unroll_budget);
-        Self { ir, options, report, unroll_budget, refold: Refold::All, census: None, scratch }
+        Self {
+            ir,
+            options,
+            report,
+            register_budget: u8::MAX,
+            unroll_budget,
+            refold: Refold::All,
+            census: None,
+            scratch,
+        }
     }
 
     /// Whether the shader may contain any of `things`.

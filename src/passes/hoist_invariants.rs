@@ -10,7 +10,8 @@ use crate::error::Result;
 use crate::ir::{Ir, Op, Traits, Value};
 use crate::target_info::TargetInfo;
 
-/// Each value that leaves a loop holds a register all through it, so only about this many leave a nest.
+/// Each value that leaves a loop holds a register all through it, so only about this many leave a nest, and no more
+/// than fill a quarter of the register budget.
 const MAX_HELD: u32 = 96;
 /// What may run once for nothing, in additions, if it stood under a condition.
 const MAX_SPECULATED: u32 = 8;
@@ -29,6 +30,7 @@ struct Walk<'s> {
     loops: List<'s, (Value, u32)>,
     open_ifs: u32,
     held: u32,
+    most_held: u32,
     hoisted: u32,
 }
 
@@ -37,7 +39,8 @@ pub(crate) const STEP: Step = Step::new(Passes::HOIST_INVARIANTS, run).working_o
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, target) = (&mut *cx.ir, cx.options.target_info());
     let placements = scratch.table(ir.record_count(), Placement::default())?;
-    let mut walk = Walk { placements, loops: scratch.list(4)?, open_ifs: 0, held: 0, hoisted: 0 };
+    let most_held = MAX_HELD.min(cx.register_budget.into());
+    let mut walk = Walk { placements, loops: scratch.list(4)?, open_ifs: 0, held: 0, most_held, hoisted: 0 };
     let (mut value, mut label) = (ir.next(Value::ENTRY), Value::ENTRY);
     while value.is_some() {
         let next = ir.next(value);
@@ -72,7 +75,9 @@ impl Walk<'_> {
         let Some(&(header, open_ifs)) = self.loops.get(usize::from(depth)) else { return };
         let Some(cost) = speculation_cost(ir, value, target) else { return };
         let frees_one = ir.operands(value).iter().any(|&operand| self.placements[operand].is_held);
-        if (cost > MAX_SPECULATED && self.open_ifs > open_ifs) || (self.held >= MAX_HELD && cost != 0 && !frees_one) {
+        if (cost > MAX_SPECULATED && self.open_ifs > open_ifs)
+            || (self.held >= self.most_held && cost != 0 && !frees_one)
+        {
             return;
         }
         for &operand in ir.operands(value) {

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::ir::{Ir, Op, Record, Type, Value};
 
 /// A flattened if keeps its condition and its phis' inputs in registers until its inner ones are done.
-/// A nest stays a nest where it would hold more values than this.
+/// A nest stays a nest where it would hold more values than this, or than fill a quarter of the register budget.
 const MOST_HELD: u32 = 32;
 
 /// More than any limit.
@@ -43,6 +43,7 @@ pub(crate) const STEP: Step = Step::new(Passes::CLEAN_FLOW.union(Passes::IF_CONV
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, options, mut changed) = (&mut *cx.ir, cx.options, Changed::No);
     let limits = options.target_info().flatten_limits;
+    let budget = u32::from(cx.register_budget);
     let (mut outer, mut cost, mut loop_depth) = (scratch.list::<Cost>(8)?, Cost::default(), 0u32);
     let mut value = ir.next(Value::ENTRY);
     while value.is_some() {
@@ -64,7 +65,9 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
                 let is_clean_up = arms.work == 0 && options.passes.contains(Passes::CLEAN_FLOW);
                 let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::IF_CONVERT };
                 let fits = arms.work.saturating_add(arms.conditions) <= limit
-                    && held <= MOST_HELD
+                    && held <= MOST_HELD.min(budget)
+                    // The first arm's results wait beside the second's, where phis would have shared their registers.
+                    && phis <= 2 * budget
                     && conditional.breaks_when(ir).is_none();
                 if fits && options.passes.contains(pass) {
                     next = flatten(ir, conditional, arms.conditions)?;

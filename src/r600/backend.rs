@@ -33,50 +33,82 @@ pub(super) struct Effort {
     pub limits: Limits,
 }
 
-/// The attempts, in order.
-#[derive(Clone, Copy)]
-pub(super) enum Rung {
+/// How near a schedule keeps to source order, which needs few registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
     Eager,
-    /// Small regions, few fetches in a clause, and varyings interpolated where they are read.
+    Wary,
     Careful,
-    /// The same two with constant tables out of the registers.
-    EagerWithoutTables,
-    CarefulWithoutTables,
-    /// Careful, with no more live values than this many for each register of the budget, and no arrays in registers.
-    Spilling(u8),
+    Close,
+    Source,
 }
 
-const LADDER: [Rung; 8] = {
-    use Rung::*;
-    [Eager, Careful, EagerWithoutTables, CarefulWithoutTables, Spilling(3), Spilling(2), Spilling(1), Spilling(0)]
+/// What does not get registers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Evicted {
+    Nothing,
+    Tables,
+    /// All arrays, and as many values as it takes to leave this many eighths of the budget's channels live.
+    Values(u8),
+}
+
+/// One attempt.
+#[derive(Clone, Copy)]
+pub(super) struct Rung(Order, Evicted);
+
+pub(super) const LADDER: [Rung; 15] = {
+    use {Evicted::*, Order::*};
+    [
+        Rung(Eager, Nothing),
+        Rung(Wary, Nothing),
+        Rung(Careful, Nothing),
+        Rung(Close, Nothing),
+        Rung(Eager, Tables),
+        Rung(Wary, Tables),
+        Rung(Close, Tables),
+        Rung(Wary, Values(7)),
+        Rung(Wary, Values(6)),
+        Rung(Wary, Values(5)),
+        Rung(Careful, Values(4)),
+        Rung(Close, Values(3)),
+        Rung(Close, Values(1)),
+        Rung(Source, Values(2)),
+        Rung(Source, Values(0)),
+    ]
 };
+
+impl Order {
+    fn limits(self, budget: u16) -> Limits {
+        let (live_values, window, region_nodes, fetches) = match self {
+            // Every register that it saves lets more waves run, so even this one holds back where that costs little.
+            Order::Eager => (32, 120, MAX_REGION, 12),
+            Order::Wary => (2 * budget, 32, MAX_REGION, budget * 3 / 4),
+            Order::Careful => (2 * budget, 16, MAX_REGION, budget * 3 / 8),
+            Order::Close => (budget, 8, 48, budget / 8),
+            Order::Source => (budget, 0, 1, 1),
+        };
+        let region_fetches = usize::from(fetches).clamp(1, 12);
+        Limits { live_values: live_values.min(48), window, region_nodes, region_fetches, region_results: 40 }
+    }
+}
 
 impl Effort {
     /// What a rung means for a `budget` of registers.
-    pub(super) fn at(rung: Rung, budget: u16) -> Effort {
-        // A fetch may hold a register for its address and one for its result. These may have a quarter of the budget.
-        let few_fetches = usize::from(budget / 8).max(1);
-        let careful = Limits { live_values: budget.min(32), region_nodes: 48, region_fetches: few_fetches };
-        let (limits, spill_above) = match rung {
-            // Three of each register's four channels may fill before the schedule holds back.
-            Rung::Eager | Rung::EagerWithoutTables => {
-                (Limits { live_values: (3 * budget).min(128), region_nodes: MAX_REGION, region_fetches: 12 }, None)
-            }
-            Rung::Careful | Rung::CarefulWithoutTables => (careful, None),
-            Rung::Spilling(each) => {
-                // The last two keep to source order.
-                let (region_nodes, region_fetches) = if each > 1 { (24, few_fetches.min(4)) } else { (1, 1) };
-                (Limits { region_nodes, region_fetches, ..careful }, Some(u16::from(each) * budget))
-            }
+    pub(super) fn at(Rung(order, evicted): Rung, budget: u16) -> Effort {
+        let cached_elements = if order == Order::Source { 0 } else { (budget / 3).clamp(1, 8) };
+        let spill_above = match evicted {
+            Evicted::Values(eighths) => Some(u16::from(eighths) * budget.saturating_sub(cached_elements) / 2),
+            Evicted::Nothing | Evicted::Tables => None,
         };
         let policy = Policy {
             register_budget: budget.into(),
-            interpolates_late: !matches!(rung, Rung::Eager | Rung::EagerWithoutTables),
+            interpolates_late: order != Order::Eager,
             array_registers: if spill_above.is_some() { 0 } else { u32::from(budget) * 3 / 4 },
-            has_tables_in_registers: matches!(rung, Rung::Eager | Rung::Careful),
+            has_tables_in_registers: evicted == Evicted::Nothing,
             spill_above,
+            cached_elements: cached_elements as u8,
         };
-        Effort { policy, limits }
+        Effort { policy, limits: order.limits(budget) }
     }
 }
 
@@ -96,6 +128,11 @@ pub(crate) fn run<'s>(job: &Job, scratch: Scratch, output: &Arena<'s>) -> Result
     climb_ladder(job, stage, scratch, output)
 }
 
+/// How many registers the shader may have.
+pub(crate) fn register_budget(ir: &Ir, target: &Target) -> u8 {
+    target.register_budget(stages::choose(ir, target).ok().and_then(|stage| stage.gx2_register_budget))
+}
+
 /// The program of the first effort that fits the registers.
 #[inline(never)]
 fn climb_ladder<'s>(job: &Job, stage: &HardwareStage, scratch: Scratch, output: &Arena<'s>) -> Result<Program<'s>> {
@@ -104,10 +141,10 @@ fn climb_ladder<'s>(job: &Job, stage: &HardwareStage, scratch: Scratch, output: 
     let must_spill = scratch.scope(|scratch| select::pressure::exceeds(job.ir, 4 * GPR_COUNT as usize, scratch))?;
     let may_have_tables = || job.ir.variables().any(|(_, variable)| variable.space() == Space::Private);
     for &rung in &LADDER {
-        let can_help = match rung {
-            Rung::Eager | Rung::Careful => !must_spill,
-            Rung::EagerWithoutTables | Rung::CarefulWithoutTables => !must_spill && may_have_tables(),
-            Rung::Spilling(_) => true,
+        let can_help = match rung.1 {
+            Evicted::Nothing => !must_spill,
+            Evicted::Tables => !must_spill && may_have_tables(),
+            Evicted::Values(_) => true,
         };
         if can_help
             && let Some(program) = scratch.scope(|work| attempt(job, stage, &Effort::at(rung, budget), work, output))?

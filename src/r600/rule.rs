@@ -121,6 +121,7 @@ rules! {
         EndOnBranch "END_OF_PROGRAM is on a branch or a loop's end"
         VertexWithoutAlu "a vertex shader with no ALU clause is suspect on this chip"
         UntriedModifier "CLAMP or OMOD is on an operation, or on only a part of one, where Mesa's tables do not allow it"
+        FetchBesideAddress "a fetch takes its address from a register whose other channels an earlier fetch of the clause writes"
     }
 }
 

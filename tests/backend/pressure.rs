@@ -166,3 +166,127 @@ fn dead_phis_of_a_loop_take_no_registers_even_without_the_passes() {
 
     assert!(program.registers.gprs() < 4 && program.registers.scratch_dwords == 0, "{}", program.listing);
 }
+
+fn with_budget(chip: Chip, registers: u8) -> Target<'static> {
+    let mut target = Target::new(chip);
+    target.max_gprs = Some(registers);
+    target
+}
+
+/// `%result` is made from `%{name}0` and the others in turn, so that each counts.
+fn folded(name: &str, count: usize) -> String {
+    let steps = lines(count, |i| format!("%half{i} = fmul %fold{i}, 0.9\n%fold{} = fadd %half{i}, %{name}{i}", i + 1));
+    format!("%fold0 = fneg %w\n{steps}%result = fneg %fold{count}")
+}
+
+/// The checker sees it if one of them shares the register of the address.
+#[test]
+fn the_scalars_that_one_clause_fetches_share_registers() {
+    let loads = lines(8, |i| format!("%o{i} = add %at, {}\n%u{i} = load f32 @u, %o{i}", 16 * i));
+    let body = format!("%bits = bitcast i32 %x\n%row = and %bits, 7\n%at = shl %row, 4\n{loads}{}", folded("u", 8));
+    for chip in CHIPS {
+        let Verified { registers, counts, listing } =
+            verified(&vertex_shader("", &body), &Target::new(chip), &strict(), 0.0);
+        assert!(counts.fetch_clauses == 1 && registers.gprs() <= 4, "{listing}");
+    }
+}
+
+#[test]
+fn spilled_outputs_need_not_fit_at_once() {
+    const OUTPUTS: usize = 20;
+    let declared = lines(OUTPUTS, |i| format!("@o{i} = variable output f32x4 location={}", i + 1));
+    let made = lines(4 * OUTPUTS, |i| format!("%p{i} = fmul %v{i}, 1.37\n%v{} = fract %p{i}", i + 1));
+    let stored = lines(OUTPUTS, |i| {
+        let [x, y, z, w] = [1, 2, 3, 4].map(|lane| 4 * i + lane);
+        format!("%all{i} = vector %v{x}, %v{y}, %v{z}, %v{w}\nstore @o{i}, 0, %all{i} align=16")
+    });
+    let shader = vertex_shader(&declared, &format!("%v0 = fract %x\n{made}{stored}%result = fneg %y"));
+    for chip in CHIPS {
+        assert!(verified(&shader, &with_budget(chip, 8), &strict(), 0.0).registers.gprs() <= 8, "{chip}");
+    }
+}
+
+/// Fills each of `arrays`, changes a row that is chosen at run time, and reads all of it back.
+fn changed_arrays(arrays: usize, rows: usize, columns: usize) -> String {
+    let dwords = rows * columns;
+    let declared = lines(arrays, |array| format!("@a{array} = variable private bytes={}", 4 * dwords));
+    let offsets = ["x", "y"].map(|of| {
+        let row = format!("%b{of} = bitcast i32 %{of}\n%h{of} = ushr %b{of}, 17\n%i{of} = and %h{of}, {}", rows - 1);
+        format!("{row}\n%o{of} = mul %i{of}, {}\n", 4 * columns)
+    });
+    let filled = lines(arrays * dwords, |i| {
+        format!("%f{i} = fadd %z, {i}.0\nstore @a{}, {}, %f{i}", i / dwords, 4 * (i % dwords))
+    });
+    let changed = lines(arrays * columns, |i| {
+        let (array, bytes) = (i / columns, 4 * (i % columns));
+        format!(
+            "%from{i} = add %ox, {bytes}\n%old{i} = load f32 @a{array}, %from{i}\n%new{i} = fneg %old{i}\n\
+             %to{i} = add %oy, {bytes}\nstore @a{array}, %to{i}, %new{i}"
+        )
+    });
+    let summed = lines(arrays * dwords, |i| {
+        let read = format!("%r{i} = load f32 @a{}, {}", i / dwords, 4 * (i % dwords));
+        format!("{read}\n%m{i} = fmul %r{i}, {i}.5\n%s{} = fadd %s{i}, %m{i}", i + 1)
+    });
+    let last = arrays * dwords;
+    vertex_shader(
+        &declared,
+        &format!("{}{filled}{changed}%s0 = fneg %w\n{summed}%result = fneg %s{last}", offsets.concat()),
+    )
+}
+
+#[test]
+fn narrow_arrays_lie_side_by_side_and_long_ones_are_packed() {
+    let mut options = strict();
+    options.passes = Passes::FOLD;
+    // How many arrays, their rows and columns, and the registers that they take.
+    for (arrays, rows, columns, taken) in
+        [(4, 8, 1, 8), (2, 8, 2, 8), (1, 128, 1, 32), (1, 64, 2, 32), (1, 64, 3, 48), (1, 32, 5, 40)]
+    {
+        for chip in CHIPS {
+            let Verified { registers, listing, .. } =
+                verified(&changed_arrays(arrays, rows, columns), &Target::new(chip), &options, 0.0);
+            let highest =
+                listing.split("R[").skip(1).filter_map(|rest| rest.split('+').next()?.parse::<u32>().ok()).max();
+            assert!(registers.scratch_dwords == 0 && highest.is_some_and(|base| base < 2 + taken), "{listing}");
+            assert!(registers.gprs() <= taken + 14, "{chip}, {rows} x {columns}: {}", registers.gprs());
+        }
+    }
+}
+
+#[test]
+fn invariants_leave_a_loop_only_while_the_budget_can_hold_them() {
+    let steps =
+        lines(64, |i| format!("%k{i} = fmul %y, {i}.25\n%g{i} = fmin %v{i}, %k{i}\n%v{} = fsub %v{i}, %g{i}", i + 1));
+    let body = format!(
+        "%bits = bitcast i32 %z\n%trips = and %bits, 3\njump head\nhead: loop merge done\n\
+         %v0 = phi f32 [entry: %x], [body: %v64]\n%i = phi i32 [entry: 0], [body: %next]\n\
+         %ends = ule %trips, %i\nbranch %ends, done, body merge body\nbody:\n{steps}%next = add %i, 1\njump head\n\
+         done:\n%result = phi f32 [head: %v0]"
+    );
+    let gprs = |budget| {
+        let Verified { registers, .. } =
+            verified(&vertex_shader("", &body), &with_budget(Chip::Cypress, budget), &strict(), 0.0);
+        assert_eq!(registers.scratch_dwords, 0, "with {budget} registers");
+        registers.gprs()
+    };
+    assert!(gprs(124) > 16 && gprs(12) <= 12);
+}
+
+#[test]
+fn an_if_stays_where_the_budget_cannot_hold_both_arms_results() {
+    const RESULTS: usize = 20;
+    let arm = |name: &str, op: &str| lines(RESULTS, |i| format!("%{name}{i} = {op} %y, {i}.5"));
+    let phis = lines(RESULTS, |i| format!("%r{i} = phi f32 [then: %t{i}], [else: %e{i}]"));
+    let body = format!(
+        "%less = flt %x, %z\nbranch %less, then, else merge join\nthen:\n{}jump join\nelse:\n{}jump join\njoin:\n{phis}{}",
+        arm("t", "fadd"),
+        arm("e", "fmul"),
+        folded("r", RESULTS)
+    );
+    for (budget, stays) in [(124, false), (8, true)] {
+        let Verified { registers, listing, .. } =
+            verified(&vertex_shader("", &body), &with_budget(Chip::Cypress, budget), &strict(), 0.0);
+        assert!(listing.contains("JUMP") == stays && registers.scratch_dwords == 0, "{listing}");
+    }
+}

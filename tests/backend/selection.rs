@@ -136,3 +136,24 @@ fn division_by_any_constant_is_exact() {
         }
     }
 }
+
+#[test]
+fn doubling_takes_no_literal_and_rounds_the_same() {
+    let body = "%a = fmul %x, -2.0\n%b = fmul %y, 2.0 fast\n%c = fsub %b, 1.0 fast\n%d = fmul %z, -2.0 fast\n\
+                %e = fadd %d, 1.0 fast\n%f = fsub %a, %c\n%result = fmul %f, %e";
+    for chip in CHIPS {
+        let listing = verified(&vertex_shader("", body), &Target::new(chip), &Options::default(), 0.0).listing;
+        assert!(!listing.contains('#'), "{listing}");
+    }
+}
+
+/// Some of these products with the reciprocal are not whole.
+#[test]
+fn an_exact_quotient_by_a_constant_needs_no_comparison() {
+    let body = "%bits = bitcast i32 %x\n%small = and %bits, 1023\n%whole = s_to_f f32 %small\n%multiple = fmul %whole, 41.0\n\
+                %exact = fdiv %multiple, 41.0\n%other = fdiv %y, 41.0\n%none = fsub %exact, %whole\n%result = fadd %none, %other";
+    for chip in CHIPS {
+        let listing = verified(&vertex_shader("", body), &Target::new(chip), &Options::default(), 0.0).listing;
+        assert!(listing.contains("RNDNE") && !listing.contains("SETE"), "{listing}");
+    }
+}

@@ -157,6 +157,13 @@ fn in_fetches(rule: Rule) -> Option<Sample> {
         Rule::FetchClauseLength => tex(&[sample(1, 0); 17]),
         Rule::FetchClauseKind => Asm::new(Chip::R600).fetches(CfOp::Tex, &[fetch(FetchOp::Fetch, 1, 0, 0)]),
         Rule::FetchDependence => tex(&[sample(1, 0), sample(2, 1)]),
+        Rule::FetchBesideAddress => {
+            let masked = swizzle::MASKED as u8;
+            let to_w =
+                fetch1::DST_SWIZZLE.put(swizzle::pack([0, 1, 2, 3]) ^ swizzle::pack([masked, masked, masked, 3]));
+            let from_xyz = tex2::SRC_SWIZZLE.put(swizzle::pack([0, 0, 0, 3]));
+            tex(&[flipped(sample(1, 0), [0, to_w, 0, 0]), flipped(sample(2, 1), [0, 0, from_xyz, 0])])
+        }
         Rule::FetchStateNotSet => tex(&[fetch(FetchOp::SetGradientsH, 0, 1, 0), fetch(FetchOp::SampleG, 1, 0, 0)]),
         Rule::LoadOffset => tex(&[flipped(fetch(FetchOp::Ld, 1, 0, 0), [0, 0, tex2::OFFSET_X.put(2), 0])]),
         _ => return None,

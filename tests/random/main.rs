@@ -1,7 +1,8 @@
 //! Random structured programs, which every route through the compiler must run alike, bit for bit.
 //!
 //! The oracle is the interpreter, with the chip's arithmetic, on the program as plain unoptimised text IR.
-//! `RANDOM_PROGRAMS=N` tries N programs, from the seed `RANDOM_SEED` on, and `RANDOM_CHIP` tries them all on one chip.
+//! `RANDOM_PROGRAMS=N` tries N programs, from the seed `RANDOM_SEED` on, `RANDOM_CHIP` tries them all on one chip, and
+//! `RANDOM_GPRS` with one register budget.
 //! A failure is cut down, and left in `target/tmp` as a file test and as SPIR-V.
 
 mod exact;
@@ -76,6 +77,9 @@ impl Trial {
             target.chip = Chip::Rv730;
         }
         target.max_gprs = random.pick(&[124, 124, 48, 16].map(Some));
+        if let Ok(budget) = env::var("RANDOM_GPRS") {
+            target.max_gprs = Some(budget.parse().expect("RANDOM_GPRS is no number"));
+        }
         target.key.robust_buffer_access = random.chance(30);
         Self { seed, target, options }
     }

@@ -12,13 +12,16 @@
 //! R1.x    a--------------a     a and b are a tuple, which an export reads at 6
 //! R1.y       c--c  b-----b     y is booked from 4, so c fits before it
 //! ```
+//!
+//! A fetch's results share a register with anything but the address of a later fetch in their clause. If such an
+//! address has no register yet, the tuple instead books all four channels until the clause ends.
 
 pub mod coalesce;
 
 use super::emit::Placement;
 use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
 use super::mir::{Channel, Graph, NodeId, TupleId, VirtualRegister};
-use super::schedule::{ClauseId, LiveRanges, Span, Time};
+use super::schedule::{ClauseId, LONGEST_CLAUSE, LiveRanges, Span, Time};
 use crate::arena::{List, Scratch, TableById};
 use crate::error::Result;
 
@@ -112,6 +115,18 @@ pub fn run(graph: &Graph, ranges: &mut LiveRanges, budget: usize, scratch: Scrat
     Ok((registers <= budget).then_some(Usage { registers: registers as u32, has_temporaries }))
 }
 
+/// One bit for each register that a fetch reads after one of its clause has written `tuple`.
+/// `None` if they are not all chosen by `now`.
+fn later_addresses(tuple: TupleId, now: Time, ranges: &LiveRanges) -> Option<u128> {
+    let Span { start, end } = ranges.tuples[tuple].later_fetches;
+    // Fetches of several clauses may write one tuple, with any number between them.
+    let addresses = ranges.addresses.get(start.into()..end.into()).filter(|all| all.len() < LONGEST_CLAUSE)?;
+    addresses.iter().filter(|address| address.owner().is_some()).try_fold(0, |registers, &address| {
+        let range = &ranges.of[address];
+        (range.span.start < now).then(|| registers | 1 << (range.register % 128))
+    })
+}
+
 impl Allocator<'_, '_> {
     /// Sets aside the registers of the inputs and the arrays.
     fn reserve_fixed(&mut self, ranges: &mut LiveRanges) -> Result<()> {
@@ -127,7 +142,7 @@ impl Allocator<'_, '_> {
         for (index, tuple) in graph.tuples.iter().enumerate() {
             if let Some(register) = tuple.register {
                 let id = TupleId::new(index);
-                self.occupy(id, &self.spans(id, ranges), register, 0, ranges);
+                self.occupy(id, &self.spans(id, ranges.tuples[id].rest_of_clause, ranges), register, 0, ranges);
             }
         }
         Ok(())
@@ -144,7 +159,7 @@ impl Allocator<'_, '_> {
             range.register = temporary;
             return Ok(true);
         }
-        let Some(register) = self.first(|register| register[channel].fits(span))? else { return Ok(false) };
+        let Some(register) = self.first(|_, register| register[channel].fits(span))? else { return Ok(false) };
         self.registers[register][channel].take(span, span.start);
         range.register = register;
         Ok(true)
@@ -152,16 +167,23 @@ impl Allocator<'_, '_> {
 
     /// Says whether there was room.
     fn place_tuple(&mut self, tuple: TupleId, now: Time, ranges: &mut LiveRanges) -> Result<bool> {
-        let spans = self.spans(tuple, ranges);
-        let fits = |register: &Register| register.iter().zip(spans).all(|(it, span)| span.is_empty() || it.fits(span));
+        let (barred, exclusive) = match later_addresses(tuple, now, ranges) {
+            Some(registers) => (registers, Span::default()),
+            None => (0, ranges.tuples[tuple].rest_of_clause),
+        };
+        let spans = self.spans(tuple, exclusive, ranges);
+        let fits = |number: usize, register: &Register| {
+            barred >> (number % 128) & 1 == 0
+                && register.iter().zip(spans).all(|(it, span)| span.is_empty() || it.fits(span))
+        };
         let Some(register) = self.first(fits)? else { return Ok(false) };
         self.occupy(tuple, &spans, register, now, ranges);
         Ok(true)
     }
 
-    /// When a tuple needs each channel of its register.
-    fn spans(&self, tuple: TupleId, ranges: &LiveRanges) -> [Span; 4] {
-        let mut spans = [ranges.tuples[tuple].exclusive; 4];
+    /// When a tuple needs each channel of its register, if it has all four during `exclusive`.
+    fn spans(&self, tuple: TupleId, exclusive: Span, ranges: &LiveRanges) -> [Span; 4] {
+        let mut spans = [exclusive; 4];
         for member in self.graph.tuples[tuple].members().map(VirtualRegister::of) {
             let span = &mut spans[ranges.of[member].channel.unwrap_or_default()];
             *span = span.hull(ranges.span(member));
@@ -179,8 +201,9 @@ impl Allocator<'_, '_> {
 
     /// The lowest register that `fits`, which may be a new one.
     #[inline]
-    fn first(&mut self, fits: impl Fn(&Register) -> bool) -> Result<Option<u8>> {
-        let found = self.registers.iter().position(fits).unwrap_or(self.registers.len());
+    fn first(&mut self, fits: impl Fn(usize, &Register) -> bool) -> Result<Option<u8>> {
+        let found = self.registers.iter().enumerate().position(|(number, it)| fits(number, it));
+        let found = found.unwrap_or(self.registers.len());
         if found >= self.budget {
             return Ok(None);
         } else if found == self.registers.len() {

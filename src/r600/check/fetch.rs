@@ -24,12 +24,13 @@ pub(super) fn check(
     for fetch in fetches {
         let Some(fetch) = checker.readable(fetch) else { continue };
         check_fields(checker, &fetch, clause);
+        let has_source = |gprs: &u128| gprs >> (fetch.source() % GPR_COUNT) & 1 != 0;
         let mut read = fetch.source_selects().into_iter().filter_map(|select| fetched.get(usize::from(select)));
-        checker.require(
-            read.all(|gprs| gprs >> (fetch.source() % GPR_COUNT) & 1 == 0),
-            Rule::FetchDependence,
-            fetch.word,
-        );
+        if read.clone().any(has_source) {
+            checker.require(false, Rule::FetchDependence, fetch.word);
+        } else if read.next().is_some() {
+            checker.require(!fetched.iter().any(has_source), Rule::FetchBesideAddress, fetch.word);
+        }
         for (gprs, select) in fetched.iter_mut().zip(fetch.destination_selects()) {
             *gprs |= u128::from(fetch.op != FetchOp::Semantic && u32::from(select) != swizzle::MASKED)
                 << (fetch.destination() % GPR_COUNT);

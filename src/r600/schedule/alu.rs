@@ -27,6 +27,9 @@ impl Scheduler<'_, '_> {
             let mut needs_new_clause = (is_forced || self.ar_user.is_some()) && self.place_first();
             needs_new_clause |= self.fill_by_priority();
             if !self.group.filled().is_empty() {
+                if self.pressure.is_uneven() {
+                    self.balance_channels();
+                }
                 return self.write_group().map(|()| true);
             } else if is_second_try || !needs_new_clause {
                 break;
@@ -58,11 +61,12 @@ impl Scheduler<'_, '_> {
     fn fill_by_priority(&mut self) -> bool {
         let most_pressing = self.region.ready.last().copied().unwrap_or_default();
         let is_pressure_high = self.pressure.is_near(self.limits.live_values);
+        let window_end = if is_pressure_high { self.end_of_window() } else { self.region.nodes.end };
         let (mut needs_new_clause, mut passed_over, mut at) = (false, 0, self.region.ready.len());
         while let Some(&priority) = self.region.ready.get(at.wrapping_sub(1)) {
             at -= 1;
             let id = self.region.node(priority);
-            if is_pressure_high && self.adds_live_value(id) {
+            if id >= window_end && self.adds_live_value(id) {
                 continue;
             }
             let outcome =

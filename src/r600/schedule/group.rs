@@ -163,6 +163,23 @@ impl Group {
         slot.channel().unwrap_or(self.assigned.trans_channel)
     }
 
+    /// Whether the item in vector slot `from` can leave it for `to`. The item in t needs the slot of its channel filled.
+    pub(super) fn may_swap(&self, from: Slot, to: Slot) -> bool {
+        match self.filled().has(to) {
+            true => self.alternatives(to).has(from),
+            false => !self.filled().has(Slot::T) || Slot::of(self.assigned.trans_channel) != from,
+        }
+    }
+
+    pub(super) fn swap(&mut self, from: Slot, to: Slot) {
+        let (moved, other) = (self.assigned.item_in[from], self.assigned.item_in[to]);
+        match self.filled().has(to) {
+            true => self.assign(other, from),
+            false => self.vacate(from),
+        }
+        self.assign(moved, to);
+    }
+
     pub(super) fn first_item(&mut self) -> &mut Item {
         &mut self.items[0]
     }

@@ -29,6 +29,8 @@ pub struct LiveRange {
     pub span: Span,
     /// The outermost loop that reads the register without having first written it, counted from 1.
     through_loop: u16,
+    /// Whether that loop has counted it.
+    is_held: bool,
     /// The one clause that writes and reads it, if there is only one.
     pub clause: ClauseId,
     /// Whether anything reads it other than through PV or PS, or it is written regardless.
@@ -62,9 +64,17 @@ impl Span {
 pub struct TupleState {
     /// The channels that members have so far.
     pub taken: Channels,
-    /// When nothing else may share its register: a fetch must not write one that a later fetch of its clause reads,
-    /// whatever the channels.
-    pub exclusive: Span,
+    /// From the fetch of a member to the end of its clause, in time and as places in [`LiveRanges::addresses`].
+    /// A fetch must not write a register that a later fetch of its clause reads, whatever the channels.
+    pub rest_of_clause: Span,
+    pub later_fetches: Span,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Loop {
+    span: Span,
+    /// By channel, the values that are live only because the next trip reads them.
+    held: [u16; 4],
 }
 
 pub struct LiveRanges<'s> {
@@ -72,7 +82,9 @@ pub struct LiveRanges<'s> {
     /// The virtual registers, in the order in which they are first written.
     pub by_start: List<'s, VirtualRegister>,
     pub tuples: TableById<'s, TupleId, TupleState>,
-    loops: List<'s, Span>,
+    /// For each fetch in turn, one of the values that it reads, if any.
+    pub addresses: List<'s, VirtualRegister>,
+    loops: List<'s, Loop>,
     /// Indices into `loops`, from 1.
     open_loops: List<'s, u16>,
     /// When the innermost open loop began.
@@ -82,7 +94,15 @@ pub struct LiveRanges<'s> {
 impl<'s> LiveRanges<'s> {
     pub(super) fn new(graph: &Graph, scratch: Scratch<'s>) -> Result<Self> {
         let (span, clause) = (Span::default(), ClauseId::NONE);
-        let unwritten = LiveRange { channel: None, span, through_loop: 0, clause, needs_register: false, register: 0 };
+        let unwritten = LiveRange {
+            channel: None,
+            span,
+            through_loop: 0,
+            is_held: false,
+            clause,
+            needs_register: false,
+            register: 0,
+        };
         let mut tuples = scratch.table(graph.tuples.len(), TupleState::default())?;
         for (state, tuple) in tuples.iter_mut().zip(graph.tuples.iter()) {
             state.taken = tuple.fixed;
@@ -91,6 +111,7 @@ impl<'s> LiveRanges<'s> {
             of: scratch.table(graph.nodes.len(), unwritten)?.into(),
             by_start: scratch.list(graph.nodes.len())?,
             tuples: tuples.into(),
+            addresses: scratch.list(graph.words.len())?,
             loops: scratch.list(0)?,
             open_loops: scratch.list(0)?,
             loop_start: 0,
@@ -118,44 +139,52 @@ impl<'s> LiveRanges<'s> {
         self.by_start.push_reserved(vreg);
     }
 
+    /// Says whether it was written before the present loop, and so must be kept through that.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn read(&mut self, vreg: VirtualRegister, now: Time, clause: ClauseId) {
+    pub(super) fn read(&mut self, vreg: VirtualRegister, now: Time, clause: ClauseId) -> bool {
         let range = &mut self.of[vreg];
         range.needs_register = true;
         range.span.end = range.span.end.max(now);
         range.clause = core::hint::select_unpredictable(range.clause == clause, clause, ClauseId::NONE);
-        if range.span.start < self.loop_start {
-            self.keep_through_loop(vreg);
-        }
+        range.span.start < self.loop_start
     }
 
     /// The next trip needs the value too.
-    #[inline(never)]
     pub(super) fn keep_through_loop(&mut self, vreg: VirtualRegister) {
         let start = self.of[vreg].span.start;
-        let outermost = self.open_loops.partition_point(|&open| self.loops[open - 1].start <= start);
+        let outermost = self.open_loops.partition_point(|&open| self.loops[open - 1].span.start <= start);
         if let Some(&open) = self.open_loops.get(outermost) {
             self.of[vreg].through_loop = open;
         }
     }
 
+    /// Counts a value against the loop that keeps it. Gives its channel, the first time.
+    pub(super) fn hold(&mut self, vreg: VirtualRegister) -> Option<Channel> {
+        let range = &mut self.of[vreg];
+        let channel = range.channel.filter(|_| !core::mem::replace(&mut range.is_held, true))?;
+        self.loops[range.through_loop.wrapping_sub(1)].held[channel] += 1;
+        Some(channel)
+    }
+
     pub(super) fn begin_loop(&mut self, now: Time) -> Result<()> {
-        self.loops.push(Span { start: now, end: 0 })?;
+        self.loops.push(Loop { span: Span { start: now, end: 0 }, held: [0; 4] })?;
         self.loop_start = now;
         self.open_loops.push(self.loops.len() as u16)
     }
 
-    pub(super) fn end_loop(&mut self, now: Time) {
-        let closed = self.open_loops.pop_top();
-        self.loops[closed.wrapping_sub(1)].end = now;
-        self.loop_start = self.open_loops.last().map_or(0, |&open| self.loops[open - 1].start);
+    /// Gives how many values it has held in each channel.
+    pub(super) fn end_loop(&mut self, now: Time) -> [u16; 4] {
+        let closed = self.open_loops.pop_top().wrapping_sub(1);
+        self.loops[closed].span.end = now;
+        self.loop_start = self.open_loops.last().map_or(0, |&open| self.loops[open - 1].span.start);
+        self.loops[closed].held
     }
 
     /// When `vreg` must keep its register; empty if it needs none.
     #[inline]
     pub fn span(&self, vreg: VirtualRegister) -> Span {
         let LiveRange { span, through_loop, needs_register, .. } = self.of[vreg];
-        let loop_end = self.loops.get(usize::from(through_loop).wrapping_sub(1)).map_or(0, |span| span.end);
+        let loop_end = self.loops.get(usize::from(through_loop).wrapping_sub(1)).map_or(0, |it| it.span.end);
         if needs_register { Span { end: span.end.max(loop_end), ..span } } else { Span::default() }
     }
 }

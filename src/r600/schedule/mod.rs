@@ -6,12 +6,14 @@
 //! Marks, exports and barriers stay where they are. The straight code between them is cut into regions (`region`),
 //! within which a node may go once its operands are there. The work that the deepest fetches need comes first, and
 //! anything else fills the slots that are left (`alu`). Then all the fetches that are ready go in one clause
-//! (`transfer`). When many values are live, nodes that add to them wait.
+//! (`transfer`). When many values are live, nodes that add to them wait, unless they are among the oldest (`pressure`).
 //!
 //! An operation enters a group in three steps: `place` resolves its operands to PV, PS, literals and constant locks,
 //! `group` finds it a slot, and `ports` a bank swizzle. A failure at any of them leaves the group as it was.
+//! In a finished group, results may still change channels (`balance`).
 
 mod alu;
+mod balance;
 mod dot;
 mod emulated;
 mod group;
@@ -29,6 +31,7 @@ mod write_group;
 
 pub use live_ranges::{ClauseId, LiveRange, LiveRanges, Span, Time};
 pub use region::MAX_REGION;
+pub use transfer::LONGEST_CLAUSE;
 
 use super::emit::Code;
 use super::mir::{Channel, Channels, Graph, Kind, Mark, Node, NodeId, NodeRange, Src, TupleId, VirtualRegister};
@@ -49,11 +52,14 @@ const NEVER: Time = Time::MAX;
 /// How far the schedule may stray from source order for short code, at the cost of registers.
 #[derive(Clone, Copy)]
 pub struct Limits {
-    /// With this many values live, nodes that add another wait.
+    /// With this many values live, nodes that add another wait, unless they are within `window` of the oldest.
     pub live_values: u16,
+    pub window: u16,
     /// Small regions keep the code near to source order.
     pub region_nodes: usize,
     pub region_fetches: usize,
+    /// How many components those may give.
+    pub region_results: usize,
 }
 
 struct Scheduler<'g, 's> {
@@ -87,11 +93,13 @@ pub fn run<'s>(
     scratch: Scratch<'s>,
 ) -> Result<(Code<'s>, LiveRanges<'s>)> {
     let (chip, generation) = (target.chip, target.chip.generation());
+    let pressure = Pressure::at_start(graph);
+    let limits = Limits { live_values: limits.live_values + pressure.total() as u16, ..limits };
     let mut scheduler = Scheduler {
         code: Code::new(graph, target, scratch)?,
         ranges: LiveRanges::new(graph, scratch)?,
         states: state::new_states(graph, scratch)?,
-        region: Region::new(scratch, graph.nodes.len())?,
+        region: Region::new(scratch, graph.nodes.len(), chip)?,
         graph,
         chip,
         generation,
@@ -103,7 +111,7 @@ pub fn run<'s>(
         forwarding: NEVER,
         ar: NodeId::NONE,
         ar_user: NodeId::NONE,
-        pressure: Pressure::NONE,
+        pressure,
         is_writing: false,
     };
     scheduler.run()?;
@@ -180,7 +188,7 @@ impl Scheduler<'_, '_> {
         self.tick()?;
         if mark == Mark::EndLoop {
             self.wait_for_writes()?;
-            self.ranges.end_loop(self.now);
+            self.pressure.release(self.ranges.end_loop(self.now));
         }
         self.code.add_mark(mark, id)?;
         if is_loop {

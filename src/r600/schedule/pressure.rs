@@ -1,8 +1,9 @@
 //! Register pressure while scheduling: how many live values each channel holds.
 
 use super::ports::Read;
+use super::{ClauseId, Scheduler};
 use crate::bounded::Bounded;
-use crate::r600::mir::{Channel, Channels};
+use crate::r600::mir::{Channel, Channels, Graph, NodeId, VirtualRegister};
 
 /// What one value adds to a channel's rank. The bits below are the channel's own number.
 const VALUE: u32 = 4;
@@ -22,7 +23,14 @@ const BARRED: &[[u32; 4]; 16] = &{
 };
 
 impl Pressure {
-    pub(super) const NONE: Pressure = Pressure([0, 1, 2, 3, 0, 0, 0, 0]);
+    /// That of the arrays, which have their channels from start to end.
+    pub(super) fn at_start(graph: &Graph) -> Self {
+        let mut pressure = Pressure([0, 1, 2, 3, 0, 0, 0, 0]);
+        for array in graph.arrays.iter() {
+            array.channels.each().for_each(|channel| pressure.0[channel as usize] += VALUE * u32::from(array.count));
+        }
+        pressure
+    }
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn add_if(&mut self, is_live: bool, channel: Channel) {
@@ -35,11 +43,35 @@ impl Pressure {
         *rank = rank.wrapping_sub(VALUE);
     }
 
+    /// Takes away what a loop has held.
+    pub(super) fn release(&mut self, held: [u16; 4]) {
+        self.0.iter_mut().zip(held).for_each(|(live, held)| *live -= VALUE * u32::from(held));
+    }
+
+    /// Whether the fullest channel is far enough from the emptiest to cost a register.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn is_uneven(&self) -> bool {
+        let [x, y, z, w, ..] = self.0;
+        x.max(y).max(z).max(w) / VALUE >= x.min(y).min(z).min(w) / VALUE + 2
+    }
+
+    #[inline]
+    pub(super) fn emptier_than(&self, channel: Channel) -> Channels {
+        let own = self.0[channel as usize] & !(VALUE - 1);
+        let is_emptier = |other: usize| u8::from(self.0[other] < own) << other;
+        Channels::from_bits_retain(is_emptier(0) | is_emptier(1) | is_emptier(2) | is_emptier(3))
+    }
+
     /// Whether one more value would make `most` or more.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn is_near(&self, most: u16) -> bool {
-        // The channels' own numbers add up to that one value.
-        (self.0[0] + self.0[1] + self.0[2] + self.0[3]) / VALUE >= most.into()
+        self.total() + 1 >= most.into()
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn total(&self) -> u32 {
+        // The channels' own numbers add up to one value.
+        (self.0[0] + self.0[1] + self.0[2] + self.0[3]) / VALUE - 1
     }
 
     /// The channel among `channels` that holds the fewest, and of those the first.
@@ -48,5 +80,34 @@ impl Pressure {
         let barred = &BARRED[Bounded(channels.bits())];
         let rank = |channel: usize| self.0[channel] | barred[channel];
         Channel::of_dword(rank(0).min(rank(1)).min(rank(2)).min(rank(3)))
+    }
+}
+
+impl Scheduler<'_, '_> {
+    /// Notes that a register is read now, by `clause`.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn read(&mut self, vreg: VirtualRegister, clause: ClauseId) {
+        if self.ranges.read(vreg, self.now, clause) {
+            self.read_from_outside_loop(vreg);
+        }
+    }
+
+    /// The value stays after its last read, so from then on it counts against the loop.
+    #[inline(never)]
+    fn read_from_outside_loop(&mut self, vreg: VirtualRegister) {
+        self.ranges.keep_through_loop(vreg);
+        if self.states[vreg.owner()].uses_left == 0
+            && let Some(channel) = self.ranges.hold(vreg)
+        {
+            self.pressure.add_if(true, channel);
+        }
+    }
+
+    /// The last node that may add a live value to a group, where there are many. Near to source order there are few.
+    #[cold]
+    pub(super) fn end_of_window(&self) -> NodeId {
+        let ready = self.region.ready.iter().chain(self.region.ready_transfers.iter());
+        let oldest = ready.map(|&priority| self.region.node(priority)).min().unwrap_or_default();
+        oldest.plus(self.limits.window)
     }
 }

@@ -27,9 +27,6 @@ const DEPTHS: usize = DEPTH.max() as usize + 1;
 pub(super) const GROUP_HEIGHT: u32 = 8;
 /// Only one transcendental fits in a group, so the work that leads to one is more pressing.
 const TRANS_HEIGHT: u32 = 12;
-/// A node is at least this high for every four slots that follow it in source order. So where there is more work than
-/// waiting, the schedule keeps near to that order, which needs few registers.
-const HEIGHT_OF_FOUR_SLOTS: u32 = 4;
 
 /// It also says which node of the region it is for, so a ready list needs nothing else.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,6 +54,12 @@ impl Priority {
         const SETS: &[SlotSet; 4] = &[SlotSet::empty(), SlotSet::VECTOR, SlotSet::TRANS, SlotSet::all()];
         SETS[SLOTS.get(self.0) as usize]
     }
+
+    /// By how much it is more pressing than `later`, in heights. A depth outweighs any number of them.
+    pub(super) fn lead_over(self, later: Priority) -> u32 {
+        let shift = HEIGHT.mask().trailing_zeros();
+        (self.0 >> shift) - (later.0 >> shift)
+    }
 }
 
 /// An item of a node's linked list of users.
@@ -77,16 +80,21 @@ pub(super) struct Region<'s> {
     pub left: u16,
     /// The slots that are not yet issued, by depth.
     pub slots_left: [u16; DEPTHS],
+    /// A node is at least one high for every 2 to this power of slots that follow it in source order. So where there is
+    /// more work than waiting, the schedule keeps near to that order, which needs few registers.
+    slots_for_height: u32,
 }
 
 /// Where the region that starts at `first` ends.
 fn end_of(graph: &Graph, first: NodeId, limits: &Limits) -> NodeId {
-    let (mut length, mut fetches) = (0, 0);
+    let (mut length, mut fetches, mut results) = (0, 0, 0);
     for node in graph.nodes.tail(first.index()) {
         let is_plain = matches!(node.kind, Kind::Alu(_) | Kind::WriteArray { .. });
         if !is_plain || node.has_any(Flags::STARTS_REGION) || length >= limits.region_nodes {
             fetches += usize::from(matches!(node.kind, Kind::Fetch(_)));
-            let is_full = length >= limits.region_nodes || fetches > limits.region_fetches;
+            results += usize::from(matches!(node.kind, Kind::Result { .. }));
+            let has_enough = fetches > limits.region_fetches || results >= limits.region_results;
+            let is_full = length >= limits.region_nodes || (has_enough && matches!(node.kind, Kind::Fetch(_)));
             let may_cut = length != 0 && !node.has_any(Flags::FOLLOWS);
             if node.kind.issue() == Issue::Between || (may_cut && (is_full || node.has_any(Flags::STARTS_REGION))) {
                 break;
@@ -100,7 +108,7 @@ fn end_of(graph: &Graph, first: NodeId, limits: &Limits) -> NodeId {
 }
 
 impl<'s> Region<'s> {
-    pub(super) fn new(scratch: Scratch<'s>, nodes: usize) -> Result<Self> {
+    pub(super) fn new(scratch: Scratch<'s>, nodes: usize, chip: Chip) -> Result<Self> {
         let most = nodes.min(MAX_REGION);
         Ok(Self {
             nodes: NodeRange::EMPTY,
@@ -109,6 +117,8 @@ impl<'s> Region<'s> {
             ready_transfers: scratch.list(4)?,
             left: 0,
             slots_left: [0; DEPTHS],
+            // Cayman takes more slots for the same work.
+            slots_for_height: (!chip.generation().has_trans_slot()).into(),
         })
     }
 
@@ -174,7 +184,7 @@ impl<'s> Region<'s> {
     #[cfg_attr(not(small), inline(always))]
     fn above(&mut self, of_users: Priority, own: u32, slots: u16) -> Priority {
         let later_slots = &mut self.slots_left[of_users.depth()];
-        let height = (of_users.height() + own).max(u32::from(*later_slots) * HEIGHT_OF_FOUR_SLOTS / 4);
+        let height = (of_users.height() + own).max(u32::from(*later_slots) >> self.slots_for_height);
         *later_slots += slots;
         Priority(HEIGHT.replace(of_users.0, height))
     }
@@ -264,6 +274,12 @@ impl<'s> Region<'s> {
             }
             edge = next;
         }
+    }
+
+    /// The users on a list of edges.
+    pub(super) fn users(&self, first: u16) -> impl Iterator<Item = NodeId> {
+        let edge = |number: u16| self.edges.get(usize::from(number).wrapping_sub(1));
+        core::iter::successors(edge(first), move |last| edge(last.next)).map(|edge| edge.user)
     }
 
     /// Counts a node, which takes `slots` with its followers, as issued.

@@ -6,7 +6,7 @@ use crate::r600::isa::{CfOp, FetchOp, export0, export1, fetch1, swizzle, tex2, v
 use crate::r600::mir::{Export, Fetch, FetchMode, Flags, Kind, NodeId, NodeRange, Src, TupleId, WordsId};
 
 /// The longest fetch clause of any chip.
-const LONGEST_CLAUSE: usize = 16;
+pub const LONGEST_CLAUSE: usize = 16;
 
 /// The fetches of one clause, without those that follow them.
 #[derive(Default)]
@@ -98,7 +98,7 @@ impl Scheduler<'_, '_> {
         let mut selects = [swizzle::MASKED as u8; 4];
         for (select, &operand) in selects.iter_mut().zip(operands) {
             if let Some(used) = operand.as_node() {
-                self.ranges.read(self.states[used].result.vreg(), self.now, ClauseId::NONE);
+                self.read(self.states[used].result.vreg(), ClauseId::NONE);
                 *select = self.states[used].result.channel() as u8;
             } else if operand != Src::NONE {
                 *select = if operand == Src::ONE { swizzle::ONE } else { swizzle::ZERO } as u8;
@@ -108,10 +108,15 @@ impl Scheduler<'_, '_> {
     }
 
     /// Defines `results`. Gives the component that each channel takes.
-    fn write_results(&mut self, results: NodeRange) -> [u8; 4] {
+    /// With `may_mask`, those that nothing reads are left out.
+    fn write_results(&mut self, results: NodeRange, may_mask: bool) -> [u8; 4] {
         let mut selects = [swizzle::MASKED as u8; 4];
         for result in results.iter() {
-            if let Kind::Result { component } = self.graph.nodes[result].kind {
+            let node = &self.graph.nodes[result];
+            if may_mask && self.states[result].uses_left == 0 && !node.has_any(Flags::KEEP) {
+                // It takes no channel, but any result may be asked for the fetch's register.
+                self.ranges.of[node.vreg].needs_register = true;
+            } else if let Kind::Result { component } = node.kind {
                 selects[self.define_fetched(result)] = component;
             }
         }
@@ -128,10 +133,14 @@ impl Scheduler<'_, '_> {
         }
         self.consume(operands);
         let results = self.graph.results(id);
-        words[1] |= fetch1::DST_SWIZZLE.put(swizzle::pack(self.write_results(results)));
+        words[1] |= fetch1::DST_SWIZZLE.put(swizzle::pack(self.write_results(results, fetch.op == FetchOp::Memory)));
+        let address = operands.into_iter().map(|src| self.graph.value_of(src)).find(|id| id.is_some());
+        self.ranges.addresses.push(self.states[address.unwrap_or_default()].result.vreg())?;
         if results.len() != 0 && self.now < clause_end {
-            let exclusive = &mut self.ranges.tuples[self.graph.nodes[results.start].tuple].exclusive;
-            *exclusive = exclusive.hull(Span { start: self.now, end: clause_end });
+            let next = self.ranges.addresses.len() as u16;
+            let tuple = &mut self.ranges.tuples[self.graph.nodes[results.start].tuple];
+            tuple.rest_of_clause = tuple.rest_of_clause.hull(Span { start: self.now, end: clause_end });
+            tuple.later_fetches = tuple.later_fetches.hull(Span { start: next, end: next + (clause_end - self.now) });
         }
         self.code.add_fetch(words, id)
     }
@@ -154,7 +163,7 @@ impl Scheduler<'_, '_> {
         self.read_register(&data);
         self.read_register(&address[..3]);
         self.consume(address);
-        self.write_results(self.graph.results(id.plus(1)));
+        self.write_results(self.graph.results(id.plus(1)), false);
         self.consume(data);
         let [word0, word1, _] = self.graph.words[words];
         self.code.add_transfer([word0, word1], id)?;

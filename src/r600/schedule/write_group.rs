@@ -74,7 +74,7 @@ impl Scheduler<'_, '_> {
         }
         for read in registers.get(..count).unwrap_or_default() {
             if !read.is_of_array() {
-                self.ranges.read(read.vreg(), self.now, self.clause);
+                self.read(read.vreg(), self.clause);
             }
         }
     }

@@ -2,13 +2,14 @@
 //!
 //! An array is cut into rows of the largest size that divides every index's stride. Each dword of a row is a
 //! column, and a column is one channel of a run of registers or scratch elements. Indices are clamped, since a
-//! register past the array belongs to another value or another wave. Constant tables have a layout of their own.
+//! register past the array belongs to another value or another wave. Narrow arrays lie side by side. A large one
+//! is packed as a constant table is, with several rows to a register, and each access selects among those.
 
 use super::address::row;
 use super::builder::Builder;
 use super::sample::needs_named_registers;
 use super::scratch::Cell;
-use super::tables::{Packing, Table};
+use super::tables::{self, Packing, Table};
 use super::{Context, at};
 use crate::analysis::ConstantTables;
 use crate::arena::{List, Scratch};
@@ -22,6 +23,15 @@ use crate::r600::offset::{Offset, gcd};
 /// The most arrays that are indexed at run time. It bounds the search for one.
 const MAX_ARRAYS: usize = 1024;
 const REGISTER_BYTES: u32 = 16;
+/// Packing adds about three groups to an access. It is done if it saves this many registers, or avoids scratch memory.
+const WORTH_PACKING: u32 = 12;
+
+/// The registers that arrays have not taken.
+pub(super) struct Room {
+    pub next: u32,
+    /// The first register of the last narrow array, and how many of its channels are taken. It ends at `next` or before.
+    narrow: Option<(u32, u32)>,
+}
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Array {
@@ -32,6 +42,10 @@ pub(super) struct Array {
     pub first: u32,
     /// For an array in registers, the last write to it; otherwise `NONE`.
     pub token: NodeId,
+    /// The channel of its first column.
+    first_channel: u32,
+    /// Whether it has the layout of a table, although it is written.
+    is_packed: bool,
     is_table: bool,
     /// For a constant table.
     pub packing: Packing,
@@ -48,9 +62,12 @@ impl Array {
 
     fn cell(&self, bytes: u32, index: Src) -> Cell {
         let column = self.column_of(bytes);
+        if self.is_packed {
+            return self.packed_cell(self.row_of(bytes), column, index);
+        }
         Cell {
             first: self.first + column / 4 * self.rows + self.row_of(bytes),
-            channel: Channel::of_dword(column),
+            channel: Channel::of_dword(self.first_channel + column),
             index,
         }
     }
@@ -65,27 +82,43 @@ impl Array {
         )
     }
 
-    /// Takes the `channels` of `count` registers, from `next` on.
-    pub(super) fn take_registers(
-        &mut self,
-        mir: &mut Builder,
-        count: u32,
-        channels: Channels,
-        next: &mut u32,
-    ) -> Result<()> {
-        mir.add_array(ArrayRegisters { first: *next as u8, count: count as u8, channels })?;
-        (self.first, self.token) = (*next, mir.add_token());
-        *next += count;
+    /// For a packed array, the row of one component of an access at a run-time `offset`, and its column.
+    fn packed_place(&self, cx: &mut Context, offset: &Offset, component: usize) -> Option<(Src, u32)> {
+        let bytes = offset.constant.wrapping_add(4 * component as u32);
+        (self.is_packed && offset.variable.is_some())
+            .then(|| (row(cx, offset, self.row_bytes, self.row_of(bytes), self.rows - 1), self.column_of(bytes)))
+    }
+
+    fn take(&mut self, mir: &mut Builder, first: u32, count: u32, channels: Channels) -> Result<()> {
+        mir.add_array(ArrayRegisters { first: first as u8, count: count as u8, channels })?;
+        (self.first, self.token) = (first, mir.add_token());
         Ok(())
     }
 
-    fn place(&mut self, cx: &mut Context, next_register: &mut u32) -> Result<()> {
-        let size = self.rows.saturating_mul(self.row_bytes.div_ceil(REGISTER_BYTES));
-        if next_register.saturating_add(size) <= room_for_arrays(cx) {
-            let channels = Channels::from_bits_truncate((1 << (self.row_bytes / 4).min(4)) - 1);
-            return self.take_registers(&mut cx.mir, size, channels, next_register);
+    /// Takes `count` whole registers.
+    pub(super) fn take_registers(&mut self, mir: &mut Builder, count: u32, room: &mut Room) -> Result<()> {
+        let first = room.next;
+        *room = Room { next: first + count, narrow: None };
+        self.take(mir, first, count, Channels::all())
+    }
+
+    fn place(&mut self, cx: &mut Context, room: &mut Room, may_pack: bool) -> Result<()> {
+        let (columns, end) = (self.row_bytes / 4, room_for_arrays(cx));
+        let (size, packed_size) = (self.rows.saturating_mul(columns.div_ceil(4)), self.elements());
+        let (first, taken) = room.narrow.filter(|(_, taken)| taken + columns <= 4).unwrap_or((room.next, 0));
+        let (plain_end, packed_end) =
+            (first.saturating_add(size).max(room.next), room.next.saturating_add(packed_size));
+        if may_pack && packed_end <= end && (plain_end > end || plain_end >= packed_end + WORTH_PACKING) {
+            self.is_packed = true;
+            self.take_registers(&mut cx.mir, packed_size, room)
+        } else if plain_end > end {
+            cx.scratch.take(&mut cx.mir, size).map(|first| self.first = first)
+        } else if columns >= 4 {
+            self.take_registers(&mut cx.mir, size, room)
+        } else {
+            (self.first_channel, *room) = (taken, Room { next: plain_end, narrow: Some((first, taken + columns)) });
+            self.take(&mut cx.mir, first, size, Channels::from_bits_truncate(((1 << columns) - 1) << taken))
         }
-        cx.scratch.take(&mut cx.mir, size).map(|first| self.first = first)
     }
 
     /// Gives it its first contents, unless they are left undefined.
@@ -179,7 +212,7 @@ impl<'s> Arrays<'s> {
     /// Finds each array a place, after the input registers, and gives it its first contents.
     pub(super) fn place(&mut self, cx: &mut Context) -> Result<()> {
         let (ir, Some(tables)) = (cx.ir, &self.tables) else { return Ok(()) };
-        let mut next_register = u32::from(cx.mir.next_input_register()).max(1);
+        let mut room = Room { next: u32::from(cx.mir.next_input_register()).max(1), narrow: None };
         self.avoids_relative_writes = cx.mir.is_emulated() && ir.body().any(|value| needs_named_registers(ir, value));
         // Tables come last, since they can do without registers on any target.
         for is_table in [false, true] {
@@ -188,8 +221,8 @@ impl<'s> Arrays<'s> {
                 array.row_bytes = if array.row_bytes == 0 { REGISTER_BYTES } else { array.row_bytes };
                 array.rows = 1 + (bytes - 1).checked_div(array.row_bytes).unwrap_or(0);
                 let placed = match is_table {
-                    true => Table::new(array, tables, ir).place(cx, &mut next_register),
-                    false => array.place(cx, &mut next_register),
+                    true => Table::new(array, tables, ir).place(cx, &mut room),
+                    false => array.place(cx, &mut room, !self.avoids_relative_writes),
                 };
                 placed.map_err(|error| at(error, variable))?;
             }
@@ -220,10 +253,13 @@ impl<'s> Arrays<'s> {
         for component in (0..4).filter(|component| used >> component & 1 != 0) {
             results[Bounded(component)] = match table {
                 Some((_, tables)) => Table::new(&mut array, tables, cx.ir).look_up(cx, &offset, 4 * component as u32),
-                None => {
-                    let cell = array.cell_at(cx, &offset, component);
-                    array.read(cx, cell)
-                }
+                None => match array.packed_place(cx, &offset, component) {
+                    Some((row, column)) => tables::read_entry(cx, &array, row, column),
+                    None => {
+                        let cell = array.cell_at(cx, &offset, component);
+                        array.read(cx, cell)
+                    }
+                },
             };
         }
         results
@@ -236,6 +272,10 @@ impl<'s> Arrays<'s> {
         let (array, count, data) = (&mut self.list[at], cx.ir[data].ty().lanes(), cx.components_of(data));
         let offset = Offset::of(cx.ir, offset);
         for (component, dword) in data.into_iter().enumerate().take(count) {
+            if let Some((row, column)) = array.packed_place(cx, &offset, component) {
+                tables::write_entry(cx, array, row, column, dword);
+                continue;
+            }
             let cell = array.cell_at(cx, &offset, component);
             if self.avoids_relative_writes && array.token.is_some() && cell.index != Src::NONE {
                 array.write_each_row(cx, cell, dword);

@@ -143,6 +143,32 @@ impl<'i, 's> Context<'i, 's> {
         components
     }
 
+    /// The same for an output, whose spilled components stay where they are until [`Context::reload_output`].
+    #[cold]
+    pub fn deferred_components_of(&mut self, value: Value) -> Vec4 {
+        let (ir, count) = (self.ir, self.ir[value].ty().lanes());
+        core::array::from_fn(|at| {
+            let scalar = if ir[value].op() == Op::Vector && at < count { ir.operand(value, at) } else { value };
+            let is_absent = self.is_spilled(scalar) && self.given(scalar) == Src::NONE;
+            match &mut self.spills {
+                _ if at >= count => Src::NONE,
+                Some(spills) if is_absent => spills.defer(&mut self.mir, scalar),
+                _ => self.component(value, at),
+            }
+        })
+    }
+
+    #[cold]
+    pub fn reload_output(&mut self, components: Vec4) -> Vec4 {
+        let Some(spills) = &mut self.spills else { return components };
+        components.map(|operand| spills.resolve(&mut self.mir, &mut self.scratch, operand))
+    }
+
+    #[inline]
+    pub fn is_spilling(&self) -> bool {
+        self.spills.is_some()
+    }
+
     #[cfg_attr(not(small), inline(always))]
     pub fn define(&mut self, value: Value, result: Src) {
         let is_spilled =
@@ -176,7 +202,15 @@ impl<'i, 's> Context<'i, 's> {
     /// Stores what an edge brings to a spilled phi of the block `label`.
     pub fn store_for_phi(&mut self, label: Value, phi: Value, input: Src) {
         if let Some(spills) = &mut self.spills {
-            spills.store_for_phi(&mut self.mir, &mut self.scratch, phi, input, self.ir[label].op() == Op::Loop);
+            spills.store_for_phi(&mut self.mir, &mut self.scratch, (self.ir, label), phi, input);
+        }
+    }
+
+    /// Writes the spilled values that still wait, as the block is about to end.
+    #[inline]
+    pub fn flush_spills(&mut self) {
+        if let Some(spills) = &mut self.spills {
+            spills.flush(&mut self.mir, &mut self.scratch);
         }
     }
 
@@ -184,8 +218,9 @@ impl<'i, 's> Context<'i, 's> {
     pub fn begin_trip(&mut self, header: Value) {
         if let Some(spills) = &mut self.spills {
             for phi in self.ir.phis(header).filter(|&phi| self.uses[phi].is_used()) {
-                spills.begin_trip(&mut self.mir, &mut self.scratch, phi);
+                spills.begin_trip(&mut self.mir, &mut self.scratch, (self.ir, header), phi);
             }
+            spills.flush(&mut self.mir, &mut self.scratch);
         }
     }
 }

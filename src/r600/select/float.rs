@@ -123,6 +123,11 @@ fn quotient(mir: &mut Builder, math: FastMath, a: Src, b: Src) -> Src {
         return near;
     }
     let whole = mir.op1(AluOp::Rndne, near);
+    // With such a divisor no difference is small enough to be flushed.
+    if divisor.is_some_and(|bits| f32::from_bits(bits).abs() > 1e-20) {
+        let remainder = mir.mul_add(whole, b, -a);
+        return mir.op3(AluOp::Cnde, [remainder, whole, near]);
+    }
     let multiple = mir.mul(whole, b);
     let is_multiple = mir.op2(AluOp::SeteDx10, multiple, a);
     mir.pick(is_multiple, whole, near)

@@ -81,6 +81,7 @@ impl<'s> Flow<'s> {
             copy_on_entry(cx, jump);
         }
         let (condition, discard) = (cx.value(condition), core::mem::take(&mut self.discard));
+        cx.flush_spills();
         condition::add_predicate(&mut cx.mir, condition, wanted || empty_arm.is_none());
         let mark = self.mark(cx, Mark::If, results);
         let empty_arm = empty_arm.unwrap_or_default();
@@ -206,6 +207,7 @@ fn for_each_input(cx: &mut Context, jump: Value, copy: &mut dyn FnMut(&mut Conte
             }
         }
     }
+    cx.flush_spills();
 }
 
 fn add_copy(cx: &mut Context, phi: NodeId, source: Src, role: PhiRole, offers_source: bool) {

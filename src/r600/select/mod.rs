@@ -25,6 +25,7 @@ mod builder;
 mod condition;
 mod context;
 mod cube;
+mod doubling;
 pub mod emulated;
 mod fetch;
 mod float;
@@ -71,6 +72,8 @@ pub struct Policy {
     pub has_tables_in_registers: bool,
     /// If set, values are spilled until no more than this many are live in source order.
     pub spill_above: Option<u16>,
+    /// How many elements of spilled values stay in registers after they are written or read.
+    pub cached_elements: u8,
 }
 
 #[derive(Clone, Copy)]
@@ -98,7 +101,7 @@ struct Selector<'i, 's> {
 pub fn run<'s>(job: Job, traits: &StageTraits, stage: &mut dyn Stage, scratch: Scratch<'s>) -> Result<Selected<'s>> {
     let mut arrays = Arrays::new(scratch)?;
     let mut usage = usage::find(job.ir, stage, &mut arrays, scratch)?;
-    let spills = job.policy.spill_above.map(|most| Spills::choose(job.ir, &mut usage, most, scratch)).transpose()?;
+    let spills = job.policy.spill_above.map(|most| Spills::choose(job, &mut usage, most, scratch)).transpose()?;
     usage.size.tuples = 2 * (usage.size.words + usage.outputs + 1) + stage.inputs();
     let mir = Builder::new(job.target.chip, usage.size, spills.is_none(), scratch)?;
     let known = context::Prepared { mir, effects: usage.effects, uses: usage.uses, vectors: usage.vectors, spills };
@@ -170,6 +173,7 @@ impl Selector<'_, '_> {
             }
         }
         self.stage.end(&mut self.cx, &mut self.flow)?;
+        doubling::run(&mut self.cx.mir);
         if self.cx.mir.is_emulated() {
             emulated::spell_out(&mut self.cx.mir);
         }
@@ -268,7 +272,8 @@ impl Selector<'_, '_> {
             arrays.store(cx, value);
             return Ok(());
         }
-        let data = cx.components_of(data);
+        let is_deferred = cx.is_spilling() && space == Space::Output;
+        let data = if is_deferred { cx.deferred_components_of(data) } else { cx.components_of(data) };
         match space {
             Space::Output => stage.store_output(cx, value, data, flow.is_nested()),
             Space::Global | Space::Shared if Chip::ONLY_BEFORE_EVERGREEN => Err(storage::NO_RATS),

@@ -1,15 +1,31 @@
-//! Keeps values out of registers when there are too few. They are rematerialised at each use if that is cheap, and
-//! otherwise written to scratch memory where they are defined and read back where they are used.
+//! Keeps values out of registers when there are too few. They are rematerialised at their uses if that is cheap, and
+//! otherwise written to scratch memory near where they are defined and read back where they are used.
+//!
+//! Scratch memory moves four dwords as cheaply as one. So values wait until they fill an element or their block ends,
+//! and are written together. A read brings back the whole element, and the last few elements stay in registers for the
+//! rest of the block: values that are made together tend to be used together.
+//!
+//! ```text
+//! a = ...; b = ...; c = ...; d = ...      one write of [a b c d]
+//! ...
+//! x = b * c                               one read, which also serves the next line
+//! y = x + d
+//! ```
+//!
+//! A phi is written by each edge. A loop's phi has a second element for that, which is copied to the first as a trip
+//! begins, since one phi may be another's input.
 
+use super::Job;
 use super::builder::Builder;
 use super::pressure;
-use super::scratch::{Cell, ScratchMemory};
+use super::scratch::{Element, ScratchMemory};
 use super::usage::Usage;
-use crate::arena::{Scratch, Table};
+use crate::arena::{List, Scratch, Table};
+use crate::bounded::Bounded;
 use crate::error::Result;
-use crate::ir::{Ir, Value};
+use crate::ir::{Ir, Op, Value};
 use crate::r600::isa::AluFlags;
-use crate::r600::mir::{Alu, Channel, Flags, Kind, Node, NodeId, Src};
+use crate::r600::mir::{Alu, EMPTY, Flags, Kind, Node, NodeId, Src, Vec4, present};
 
 /// Where a value is kept.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -18,51 +34,110 @@ enum Storage {
     Register,
     /// It is to be spilled, and is not yet defined.
     Chosen,
-    /// A dword of scratch memory. A loop's phi has the next one too, for the value that its edges bring.
+    /// A dword of `elements`.
     Dword(u16),
     /// Nowhere: this node is repeated.
     Rematerialised(NodeId),
 }
 
-pub(super) struct Spills<'s> {
-    storage: Table<'s, Storage>,
-    /// The next dword of the element that is being filled; a multiple of four if there is none.
-    next_dword: u16,
-    /// The last value that was written or read back, which the next instruction often wants too.
-    last_read: (Value, Src),
+/// Up to four spilled values that are in registers for now.
+#[derive(Clone, Copy, Default)]
+struct Resident {
+    /// That of the first.
+    storage: Storage,
+    values: Vec4,
+    /// The node after which they were there.
+    since: NodeId,
 }
 
-fn cell(dword: u16) -> Cell {
-    Cell { first: (dword / 4).into(), channel: Channel::of_dword(dword.into()), index: Src::NONE }
+/// The element that is being given out.
+#[derive(Clone, Copy, Default)]
+struct Filling {
+    /// The block whose phis it is for, if any.
+    label: Value,
+    /// A multiple of four if there is no such element.
+    next_dword: u16,
+}
+
+pub(super) struct Spills<'s> {
+    storage: Table<'s, Storage>,
+    elements: List<'s, Element>,
+    /// For other values, and for phis.
+    filling: [Filling; 2],
+    /// The element that is still to be written, and its data.
+    waiting: (u16, Vec4),
+    /// The one that was used last comes last.
+    cache: List<'s, Resident>,
+    most_cached: usize,
+    /// The tokens that stand for spilled outputs, in order.
+    deferred: List<'s, (NodeId, Value)>,
 }
 
 impl<'s> Spills<'s> {
     /// Chooses values to spill so that no more than `most` others are live at once, and makes room in the estimates.
-    pub(super) fn choose(ir: &Ir, usage: &mut Usage, most: u16, scratch: Scratch<'s>) -> Result<Self> {
-        let mut storage = scratch.table(ir.record_count(), Storage::Register)?;
+    pub(super) fn choose(job: Job, usage: &mut Usage, most: u16, scratch: Scratch<'s>) -> Result<Self> {
+        let (ir, most_cached) = (job.ir, job.policy.cached_elements.into());
+        let (mut storage, mut dwords) = (scratch.table(ir.record_count(), Storage::Register)?, 0);
         let spill = |value: Value, reads: u16| {
-            // A write or a read is a node and its follower.
-            let transfers = 1 + usize::from(reads);
             storage[value] = Storage::Chosen;
-            usage.size.nodes += 2 * transfers;
-            usage.size.words += transfers;
+            dwords += 1 + usize::from(reads);
         };
         scratch.scope(|scratch| pressure::relieve(ir, &usage.uses, most.into(), scratch, spill))?;
-        Ok(Self { storage, next_dword: 0, last_read: Default::default() })
+        // A transfer is up to five nodes, and tends to move more than one dword.
+        usage.size.nodes += 2 * dwords;
+        usage.size.words += dwords / 2;
+        let (elements, deferred, cache) = (scratch.list(0)?, scratch.list(0)?, scratch.list(most_cached + 1)?);
+        Ok(Self { storage, elements, filling: Default::default(), waiting: (0, EMPTY), cache, most_cached, deferred })
     }
 
     pub(super) fn has(&self, value: Value) -> bool {
         self.storage[value] != Storage::Register
     }
 
-    /// Sets aside one dword, or two in a row.
-    fn take_dwords(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, count: u16) -> u16 {
-        if self.next_dword.is_multiple_of(4) || self.next_dword % 4 + count > 4 {
-            let element = memory.take(mir, 1);
-            self.next_dword = 4 * mir.or_fail(element) as u16;
+    /// Sets aside a dword, for a phi of `label` if there is one. At a header, also that of the next element.
+    fn take_dword(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, label: Value, is_header: bool) -> u16 {
+        let filling = &mut self.filling[usize::from(label.is_some())];
+        if filling.next_dword.is_multiple_of(4) || filling.label != label {
+            *filling = Filling { label, next_dword: 4 * self.elements.len() as u16 };
+            for _ in 0..=u8::from(is_header) {
+                let taken = memory.take(mir, 1);
+                let taken = taken.and_then(|number| self.elements.push(Element::new(mir, number, label.is_some())));
+                mir.or_fail(taken);
+            }
         }
-        self.next_dword += count;
-        self.next_dword - count
+        filling.next_dword += 1;
+        filling.next_dword - 1
+    }
+
+    /// Writes a dword, once nothing more can go with it.
+    fn write(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, dword: u16, data: Src) {
+        if self.waiting.0 != dword / 4 {
+            self.flush(mir, memory);
+        }
+        self.waiting.0 = dword / 4;
+        self.waiting.1[Bounded(dword % 4)] = data;
+        if dword % 4 == 3 || self.most_cached == 0 {
+            self.flush(mir, memory);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn flush(&mut self, mir: &mut Builder, memory: &mut ScratchMemory) {
+        let (at, data) = core::mem::replace(&mut self.waiting, (0, EMPTY));
+        let Some(element) = self.elements.get_mut(usize::from(at)).filter(|_| present(data) != 0) else { return };
+        memory.write_element(mir, element, data);
+        self.remember(mir, Storage::Dword(4 * at), data);
+    }
+
+    fn remember(&mut self, mir: &mut Builder, storage: Storage, values: Vec4) {
+        if let Some(at) = self.cache.iter().position(|resident| resident.storage == storage) {
+            self.cache.remove(at);
+        }
+        let pushed = self.cache.push(Resident { storage, values, since: mir.next_node() });
+        mir.or_fail(pushed);
+        if self.cache.len() > self.most_cached {
+            self.cache.remove(0);
+        }
     }
 
     /// Spills a value that has just been defined, if it was chosen and would take a register. Says whether it did.
@@ -72,58 +147,101 @@ impl<'s> Spills<'s> {
         if !result.has_modifiers() && can_rematerialise(mir.node(id)) {
             self.storage[value] = Storage::Rematerialised(id);
         } else {
-            let dword = self.take_dwords(mir, memory, 1);
-            memory.write_cell(mir, cell(dword), result);
-            (self.storage[value], self.last_read) = (Storage::Dword(dword), (value, result));
+            let dword = self.take_dword(mir, memory, Value::NONE, false);
+            self.write(mir, memory, dword, result);
+            self.storage[value] = Storage::Dword(dword);
         }
         true
     }
 
     /// The operand for a spilled value.
     pub(super) fn reload(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, value: Value) -> Src {
-        /// How many nodes back a value that was read stays worth reusing.
-        const RECENT: u16 = 4;
-        let (last, known) = self.last_read;
-        if last == value && known.as_node().is_some_and(|id| mir.is_in_block(id) && id >= mir.next_node().minus(RECENT))
-        {
-            return known;
-        }
-        let result = match self.storage[value] {
-            Storage::Dword(dword) => memory.read_cell(mir, cell(dword)),
-            Storage::Rematerialised(id) => rematerialise(mir, id),
-            // A phi that no edge defines.
-            Storage::Register | Storage::Chosen => Src::ZERO,
-        };
-        self.last_read = (value, result);
-        result
+        self.read(mir, memory, self.storage[value])
     }
 
-    fn dwords_of_phi(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, phi: Value) -> u16 {
-        let first =
-            if let Storage::Dword(first) = self.storage[phi] { first } else { self.take_dwords(mir, memory, 2) };
-        self.storage[phi] = Storage::Dword(first);
-        first
+    /// A token in place of that operand, for [`Spills::resolve`].
+    pub(super) fn defer(&mut self, mir: &mut Builder, value: Value) -> Src {
+        let token = mir.add_token();
+        let pushed = self.deferred.push((token, value));
+        mir.or_fail(pushed);
+        Src::node(token)
+    }
+
+    /// Reloads what `operand` stands for, if it is such a token.
+    pub(super) fn resolve(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, operand: Src) -> Src {
+        let at = self.deferred.partition_point(|&(token, _)| Some(token) < operand.as_node());
+        match self.deferred.get(at) {
+            Some(&(token, value)) if Src::node(token) == operand => self.reload(mir, memory, value),
+            _ => operand,
+        }
+    }
+
+    fn read(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, storage: Storage) -> Src {
+        let (first, place) = match storage {
+            Storage::Dword(dword) if dword / 4 == self.waiting.0 && self.waiting.1[Bounded(dword % 4)] != Src::NONE => {
+                return self.waiting.1[Bounded(dword % 4)];
+            }
+            Storage::Dword(dword) => (Storage::Dword(dword & !3), Bounded(dword % 4)),
+            Storage::Rematerialised(id) => {
+                let leader = leader_of(mir, id);
+                (Storage::Rematerialised(leader), Bounded(leader.until(id).len()))
+            }
+            // A phi that no edge defines.
+            Storage::Register | Storage::Chosen => return Src::ZERO,
+        };
+        let has_it =
+            |it: &&Resident| it.storage == first && mir.is_in_block(it.since.minus(1)) && it.values[place] != Src::NONE;
+        let values = match (self.cache.iter().find(has_it), first) {
+            (Some(resident), _) => resident.values,
+            (None, Storage::Dword(dword)) => {
+                self.elements.get(usize::from(dword / 4)).map_or([Src::ZERO; 4], |&it| memory.read_element(mir, it))
+            }
+            (None, Storage::Rematerialised(leader)) => rematerialise(mir, leader),
+            (None, _) => EMPTY,
+        };
+        self.remember(mir, first, values);
+        values[place]
+    }
+
+    fn dword_of_phi(
+        &mut self,
+        mir: &mut Builder,
+        memory: &mut ScratchMemory,
+        (ir, label): (&Ir, Value),
+        phi: Value,
+    ) -> u16 {
+        let dword = match self.storage[phi] {
+            Storage::Dword(dword) => dword,
+            _ => self.take_dword(mir, memory, label, ir[label].op() == Op::Loop),
+        };
+        self.storage[phi] = Storage::Dword(dword);
+        dword
     }
 
     pub(super) fn store_for_phi(
         &mut self,
         mir: &mut Builder,
         memory: &mut ScratchMemory,
+        (ir, label): (&Ir, Value),
         phi: Value,
         input: Src,
-        is_of_header: bool,
     ) {
-        let dword = self.dwords_of_phi(mir, memory, phi) + u16::from(is_of_header);
-        memory.write_cell(mir, cell(dword), input);
+        let dword = self.dword_of_phi(mir, memory, (ir, label), phi);
+        self.write(mir, memory, if ir[label].op() == Op::Loop { dword + 4 } else { dword }, input);
     }
 
-    /// Moves what an edge brought to where a header's phi is read from, if that is spilled. The latch cannot store there
-    /// itself, since one phi may be another's input.
-    pub(super) fn begin_trip(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, phi: Value) {
+    /// Moves what an edge brought to where a header's phi is read from, if that is spilled.
+    pub(super) fn begin_trip(
+        &mut self,
+        mir: &mut Builder,
+        memory: &mut ScratchMemory,
+        header: (&Ir, Value),
+        phi: Value,
+    ) {
         if self.has(phi) {
-            let first = self.dwords_of_phi(mir, memory, phi);
-            let brought = memory.read_cell(mir, cell(first + 1));
-            memory.write_cell(mir, cell(first), brought);
+            let dword = self.dword_of_phi(mir, memory, header, phi);
+            let brought = self.read(mir, memory, Storage::Dword(dword + 4));
+            self.write(mir, memory, dword, brought);
         }
     }
 }
@@ -135,15 +253,18 @@ fn can_rematerialise(node: &Node) -> bool {
     node.as_alu().is_some_and(|alu| alu.op.has(AluFlags::INTERP) || (is_alone && reads_constants))
 }
 
-/// Repeats a node, with all that it is issued with.
-fn rematerialise(mir: &mut Builder, id: NodeId) -> Src {
-    let first = NodeId::NONE.until(id.plus(1)).iter().rfind(|&earlier| !mir.node(earlier).has_any(Flags::FOLLOWS));
-    let (mut leader, mut result) = (NodeId::NONE, NodeId::NONE);
-    for member in mir.graph().with_followers(first.unwrap_or(id)).iter() {
+/// The first of the nodes that `id` is issued with.
+fn leader_of(mir: &Builder, id: NodeId) -> NodeId {
+    NodeId::NONE.until(id.plus(1)).iter().rfind(|&earlier| !mir.node(earlier).has_any(Flags::FOLLOWS)).unwrap_or(id)
+}
+
+/// Repeats a node and its followers.
+fn rematerialise(mir: &mut Builder, first: NodeId) -> Vec4 {
+    let (mut leader, mut results) = (NodeId::NONE, EMPTY);
+    for (member, result) in mir.graph().with_followers(first).iter().zip(&mut results) {
         let node = *mir.node(member);
         let kind = node.as_alu().map_or(node.kind, |alu| Kind::Alu(Alu { next_term: NodeId::NONE, ..alu }));
-        let copy = mir.add_with(&mut leader, Node { channels: node.channels, ..Node::new(kind, node.src) });
-        result = if member == id { copy } else { result };
+        *result = Src::node(mir.add_with(&mut leader, Node { channels: node.channels, ..Node::new(kind, node.src) }));
     }
-    Src::node(result)
+    results
 }

@@ -16,7 +16,7 @@
 
 use super::Context;
 use super::address::row;
-use super::arrays::{Array, room_for_arrays};
+use super::arrays::{Array, Room, room_for_arrays};
 use super::builder::{Builder, Derivation};
 use super::scratch::Cell;
 use crate::analysis::ConstantTables;
@@ -99,9 +99,23 @@ impl Array {
         }
     }
 
-    fn elements(&self) -> u32 {
+    pub(super) fn elements(&self) -> u32 {
         let last = self.band_of(self.columns().saturating_sub(1));
         last.first + last.elements(self)
+    }
+
+    /// Where a row of dwords has a column, `index` elements further on.
+    pub(super) fn packed_cell(&self, row: u32, column: u32, index: Src) -> Cell {
+        let band = self.band_of(column);
+        let channel = Channel::of_dword(row * band.width() + column - band.column);
+        Cell { first: self.first + band.first + (row >> band.element_rows), channel, index }
+    }
+
+    /// The element of a run-time row, and how many rows of dwords that has of `column`.
+    fn element_of(&self, mir: &mut Builder, row: Src, column: u32) -> (Src, u32) {
+        let element_rows = self.band_of(column).element_rows;
+        let shift = self.packing.field_rows + element_rows;
+        (if shift == 0 { row } else { with_constant(mir, AluOp::LshrInt, row, shift) }, 1 << element_rows)
     }
 }
 
@@ -126,16 +140,15 @@ impl<'t> Table<'t> {
         })
     }
 
-    /// Finds it a place, which may be from `next_register` on.
-    pub(super) fn place(self, cx: &mut Context, next_register: &mut u32) -> Result<()> {
+    pub(super) fn place(self, cx: &mut Context, room: &mut Room) -> Result<()> {
         let table = self.array;
         table.packing = Packing::of(self.words);
         let (size, has_scratch) = (table.elements(), cx.target.has_scratch());
-        let room = if cx.policy.has_tables_in_registers { room_for_arrays(cx) } else { 0 };
-        if table.dword_rows() * table.columns() <= FEW_DWORDS || (*next_register + size > room && !has_scratch) {
+        let fits = cx.policy.has_tables_in_registers && room.next + size <= room_for_arrays(cx);
+        if table.dword_rows() * table.columns() <= FEW_DWORDS || (!fits && !has_scratch) {
             table.packing.is_literal = true;
-        } else if *next_register + size <= room {
-            table.take_registers(&mut cx.mir, size, Channels::all(), next_register)?;
+        } else if fits {
+            table.take_registers(&mut cx.mir, size, room)?;
         } else {
             table.first = cx.scratch.take(&mut cx.mir, size)?;
         }
@@ -194,18 +207,35 @@ impl<'t> Table<'t> {
 }
 
 /// The dword that holds an entry, from registers or scratch memory.
-fn read_entry(cx: &mut Context, table: &Array, row: Src, column: u32) -> Src {
-    let (band, field_rows) = (table.band_of(column), table.packing.field_rows);
-    let shift = field_rows + band.element_rows;
-    let index = if shift == 0 { row } else { with_constant(&mut cx.mir, AluOp::LshrInt, row, shift) };
-    let (first, rows) = (table.first + band.first, 1 << band.element_rows);
-    let cell = |row: u32| Cell { first, channel: Channel::of_dword(row * band.width() + column - band.column), index };
+pub(super) fn read_entry(cx: &mut Context, table: &Array, row: Src, column: u32) -> Src {
+    let ((index, rows), field_rows) = (table.element_of(&mut cx.mir, row, column), table.packing.field_rows);
+    let cell = |row: u32| table.packed_cell(row, column, index);
     if table.token.is_some() {
         return select_by_bits(cx, row, field_rows, rows, &|cx, row| table.read(cx, cell(row)));
     }
     let element =
         cx.scratch.read(&mut cx.mir, cell(0), (0..rows).map(|row| Channels::only(cell(row).channel)).collect());
     select_by_bits(cx, row, field_rows, rows, &|_, row| element[cell(row).channel])
+}
+
+/// Writes an entry of a packed array in registers. The other rows of its register get what they had.
+pub(super) fn write_entry(cx: &mut Context, array: &mut Array, row: Src, column: u32, data: Src) {
+    let (index, rows) = array.element_of(&mut cx.mir, row, column);
+    // Every read comes before the first write, so that each kind can share a group.
+    let mut entries = [data; 4];
+    for (at, entry) in (0..rows).zip(&mut entries).filter(|_| rows > 1) {
+        let old = array.read(cx, array.packed_cell(at, column, index));
+        let low = with_constant(&mut cx.mir, AluOp::AndInt, row, rows - 1);
+        *entry = match (at, rows) {
+            (0, _) => cx.mir.pick(low, old, data),
+            (_, 2) => cx.mir.pick(low, data, old),
+            _ => {
+                let differs = with_constant(&mut cx.mir, AluOp::XorInt, low, at);
+                cx.mir.pick(differs, old, data)
+            }
+        };
+    }
+    (0..rows).zip(entries).for_each(|(at, entry)| array.write(cx, array.packed_cell(at, column, index), entry));
 }
 
 /// One of `count` operands, by the bits of `number` from `lowest` up.

@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::ir::{Ir, Value, Variable};
 use crate::r600::Varying;
 use crate::r600::mir::{Channel, Export, Kind, Node, Src, Vec4, present};
-use crate::r600::select::Builder;
+use crate::r600::select::Context;
 
 /// Which export. They are made in the order of these numbers.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,19 +105,27 @@ impl<'s> Exports<'s> {
         Ok(())
     }
 
-    /// Brings each output into one register.
-    pub(super) fn collect(&mut self, mir: &mut Builder) {
-        self.list.iter_mut().for_each(|output| output.channels = mir.collect(output.channels));
+    /// Brings each output into one register. Where values are spilled that waits for its export, so that the outputs need
+    /// not all fit at once.
+    pub(super) fn collect(&mut self, cx: &mut Context) {
+        if !cx.is_spilling() {
+            self.list.iter_mut().for_each(|output| output.channels = cx.mir.collect(output.channels));
+        }
     }
 
     /// Adds the exports, after [`Exports::collect`]. `base` is given each output and how many of its type precede it.
-    pub(super) fn add(&self, mir: &mut Builder, base: &mut dyn FnMut(&Output, u8) -> Result<u8>) -> Result<()> {
+    pub(super) fn add(&self, cx: &mut Context, base: &mut dyn FnMut(&Output, u8) -> Result<u8>) -> Result<()> {
         let mut earlier = 0;
         for (at, output) in self.list.iter().enumerate() {
             let (kind, next) = (output.target.kind, self.list.get(at + 1));
             let export =
                 Export { kind, base: base(output, earlier)?, is_done: next.is_none_or(|it| it.target.kind != kind) };
-            mir.add(Node::new(Kind::Export(export), output.channels));
+            let mut channels = output.channels;
+            if cx.is_spilling() {
+                channels = cx.reload_output(channels);
+                channels = cx.mir.collect(channels);
+            }
+            cx.mir.add(Node::new(Kind::Export(export), channels));
             earlier = if export.is_done { 0 } else { earlier + 1 };
         }
         Ok(())

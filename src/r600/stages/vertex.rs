@@ -134,9 +134,9 @@ impl Stage for Vertex<'_, '_> {
             self.exports.require(parameter(0))?;
         }
         self.exports.require(POSITION)?;
-        self.exports.collect(&mut cx.mir);
+        self.exports.collect(cx);
         let (registers, abi) = (&mut self.registers, cx.target.abi.conventions());
-        self.exports.add(&mut cx.mir, &mut |output, earlier| {
+        self.exports.add(cx, &mut |output, earlier| {
             if output.target.kind == POSITION.kind {
                 registers.out_cntl |= enables_of_position(output);
                 return Ok(export_base::POSITION as u8 + earlier);

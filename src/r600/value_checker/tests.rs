@@ -7,7 +7,7 @@ use alloc::vec;
 use crate::arena::Arena;
 use crate::error::Result;
 use crate::r600::allocate::{self, Allocation, coalesce};
-use crate::r600::backend::{Effort, Rung};
+use crate::r600::backend::{Effort, LADDER};
 use crate::r600::isa::AluOp;
 use crate::r600::mir::{self, Flags, Graph, Kind, Mark, NodeId, PhiRole};
 use crate::r600::schedule::{self, LiveRanges};
@@ -81,7 +81,7 @@ fn compile_with(body: &str, chip: Chip, faults: Faults) -> Result<()> {
     let checked = compile_then(shader.as_bytes(), &mut memory, &options, target, |_, ir| {
         let arena = Arena::new(&mut more, Buffer::Scratch);
         arena.scratch().call(|scratch| {
-            let Effort { policy, limits } = Effort::at(Rung::Eager, BUDGET);
+            let Effort { policy, limits } = Effort::at(LADDER[0], BUDGET);
             let mut graph =
                 (stages::choose(ir, target)?.select)(select::Job { ir, target, policy: &policy }, scratch)?.0.graph;
             (faults.after_selection)(&mut graph);

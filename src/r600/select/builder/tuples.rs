@@ -138,6 +138,26 @@ impl Builder<'_> {
         operands
     }
 
+    /// The same. Results of one fetch stay where they are, since its swizzle can put each in any channel.
+    pub fn collect_fetched_in_place(&mut self, operands: Vec4) -> Vec4 {
+        let present = || operands.into_iter().zip(Channel::ALL).filter(|(operand, _)| *operand != Src::NONE);
+        let tuple = present().next().map_or(TupleId::NONE, |(first, _)| self.tuple_of(first));
+        let is_free = |(operand, channel): (Src, Channel)| {
+            self.tuple_of(operand) == tuple && present().all(|other| other.0 != operand || other.1 == channel)
+        };
+        let Tuple { fixed, register, .. } = self.graph.tuples[tuple];
+        let is_fetched = |id| matches!(self.node(id).kind, Kind::Result { .. });
+        let suits = tuple.is_some() && fixed.is_empty() && register.is_none();
+        if !suits || !self.graph.tuples[tuple].members().all(is_fetched) || !present().all(is_free) {
+            return self.collect_in_place(operands);
+        }
+        for (operand, channel) in present() {
+            self.graph.nodes[operand.as_node().unwrap_or_default()].channels = Channels::only(channel);
+            self.graph.tuples[tuple].fixed |= Channels::only(channel);
+        }
+        operands
+    }
+
     /// Adds a fetch's results: for each component in `used`, the hardware's component that `order` names.
     pub fn add_results(&mut self, mut leader: NodeId, used: u8, order: [u8; 4]) -> Vec4 {
         let (tuple, mut results) = (self.new_tuple(None), EMPTY);

@@ -86,10 +86,10 @@ pub(super) fn export(
             output.channels[Channel::W] = Src::ONE;
         }
     }
-    exports.collect(&mut cx.mir);
+    exports.collect(cx);
     flow.issue_discard(cx);
     let mut exported = Exported { colours, ..Exported::default() };
-    exports.add(&mut cx.mir, &mut |output, _| {
+    exports.add(cx, &mut |output, _| {
         if output.target == DEPTH {
             [exported.depth, exported.stencil, exported.sample_mask, _] =
                 Channel::ALL.map(|channel| output.has(channel));
