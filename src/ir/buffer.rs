@@ -319,7 +319,12 @@ impl Ir<'_> {
     /// Makes sure that `records` more can be added, so that an edit cannot fail half-way.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn reserve(&mut self, records: usize) -> Result<()> {
-        if self.has_ids(records) && self.records.try_reserve(records) { Ok(()) } else { Err(self.shortage(records)) }
+        if self.try_reserve(records) { Ok(()) } else { Err(self.shortage(records)) }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn try_reserve(&mut self, records: usize) -> bool {
+        self.has_room_for(records) || (self.has_ids(records) && self.records.try_reserve(records))
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -383,43 +388,52 @@ impl Ir<'_> {
         Some(value)
     }
 
-    /// The id of the last of `count` more records, if the arena need not be asked for their room.
+    /// The id that the next record will have.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn id_in_room(&self, count: usize) -> Option<Value> {
-        self.records.has_room_for(count).then(|| Value::new((self.records.len() + count - 1) as u16))
+    pub(super) fn next_id(&self) -> Value {
+        Value::new(self.records.len() as u16)
     }
 
-    /// As `insert`, where there is room at hand. It calls nothing, and gives no value only after a fault.
+    /// Whether there is room at hand for `count` more records: the arena need not be asked.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn insert_in_room(&mut self, head: u32, bits: u64, before: Value) -> Value {
-        let value = Value::new(self.records.len() as u16);
-        let inserted = self.link_new(value, value, before).is_some_and(|prev| {
-            self.records.push_first(&[Record { prev, next: before, ..Record::from_parts(head, bits) }], 1)
-        });
-        if inserted { value } else { self.note_no_room() }
+    pub(super) fn has_room_for(&self, count: usize) -> bool {
+        self.records.has_room_for(count)
     }
 
-    /// Adds raw records, where there is room at hand.
+    /// As `try_insert`, for the record that has these parts, if there is room at hand. It calls nothing.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn add_raw_in_room<const N: usize>(&mut self, raw: &[Record; N]) -> Value {
-        let first = Value::new(self.records.len() as u16);
-        if self.records.push_first(raw, N) { first } else { self.note_no_room() }
+    pub(super) fn insert_in_room(&mut self, head: u32, bits: u64, before: Value) -> Option<Value> {
+        let (value, prev) = (self.next_id(), self.records.get(before.index())?.prev);
+        self.records.push_first(&[Record { prev, next: before, ..Record::from_parts(head, bits) }], 1).then_some(())?;
+        self.link_new(prev, [value, value], before);
+        Some(value)
     }
 
-    /// Makes the neighbours and the header name the records that are about to be added. Gives the one before them.
+    /// The same, after raw records, which the record names by [`next_id`](Self::next_id).
     #[cfg_attr(not(small), inline(always))]
-    fn link_new(&mut self, first: Value, last: Value, before: Value) -> Option<Value> {
+    pub(super) fn insert_with_raw<const N: usize>(
+        &mut self,
+        raw: &[Record; N],
+        head: u32,
+        bits: u64,
+        before: Value,
+    ) -> Option<Value> {
+        (self.has_room_for(N + 1) && self.records.push_first(raw, N)).then_some(())?;
+        self.insert_in_room(head, bits, before)
+    }
+
+    /// Makes their neighbours and the header name the records that have just been added.
+    #[cfg_attr(not(small), inline(always))]
+    fn link_new(&mut self, prev: Value, [first, last]: [Value; 2], before: Value) {
         let records = &mut *self.records;
-        let prev = core::mem::replace(&mut records.get_mut(before.index())?.prev, last);
-        records.get_mut(prev.index())?.next = first;
-        records.first_mut()?.args[3] = Value::new(last.id().wrapping_add(1));
-        Some(prev)
-    }
-
-    #[cfg_attr(not(small), inline(always))]
-    fn note_no_room(&self) -> Value {
-        self.faults().note(Fault::FullList);
-        Value::NONE
+        let mut link = || {
+            records.get_mut(before.index())?.prev = last;
+            records.get_mut(prev.index())?.next = first;
+            records.first_mut().map(|header| header.args[3] = Value::new(last.id().wrapping_add(1)))
+        };
+        if link().is_none() {
+            self.faults().note(Fault::Index);
+        }
     }
 
     /// Adds an `Extract` for each of the components of `vector`, of type `ty`, in records that follow each other.
@@ -428,7 +442,7 @@ impl Ir<'_> {
         let first = Value::new(self.records.len() as u16);
         for component in 0..ty.lanes() as u16 {
             let extract = Record::new(Op::Extract, ty.scalar(), [vector]).with_immediate(component);
-            self.insert_in_room(extract.head(), extract.bits(), before);
+            self.insert(extract, before)?;
         }
         Ok(first)
     }
@@ -437,9 +451,8 @@ impl Ir<'_> {
     #[cfg(feature = "spirv-read")]
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn insert_lanes_in_room(&mut self, vector: Value, ty: Type, before: Value) -> Option<Value> {
-        let first = self.id_in_room(4).filter(|_| !cfg!(small) && ty.lanes() <= 4)?.id().wrapping_sub(3);
+        let (first, prev) = (self.next_id().id(), self.records.get(before.index())?.prev);
         let last = Value::new(first.wrapping_add(ty.lanes() as u16 - 1));
-        let prev = self.link_new(Value::new(first), last, before)?;
         let low = u64::from(Record::new(Op::Extract, ty.scalar(), [vector]).head()) | u64::from(vector.id()) << 32;
         // A record's second half is two operands and the links. The component and both links count up together.
         const STEP: u64 = 0x0001_0001_0001_0000;
@@ -447,8 +460,10 @@ impl Ir<'_> {
         let start = u64::from(prev.id()) << 32 | u64::from(first.wrapping_add(1)) << 48;
         let record = |high: u64| -> Record { transmute!((u128::from(high) << 64 | u128::from(low)).to_le_bytes()) };
         let (third, fourth) = (second.wrapping_add(STEP), second.wrapping_add(2 * STEP));
-        self.records.push_first(&[record(start), record(second), record(third), record(fourth)], ty.lanes());
+        let records = [record(start), record(second), record(third), record(fourth)];
+        (ty.lanes() <= 4 && self.records.push_first(&records, ty.lanes())).then_some(())?;
         self.records.last_mut()?.next = before;
+        self.link_new(prev, [Value::new(first), last], before);
         Some(Value::new(first))
     }
 
@@ -514,9 +529,16 @@ impl Ir<'_> {
         raw: &[Record; N],
         length: usize,
     ) -> Result<Value> {
-        self.reserve(N + 1)?;
-        (record.args[2], record.args[3]) = (Value::new(length as u16), self.add_raw_in_room(raw));
-        Ok(self.insert_in_room(record.head(), record.bits(), Value::ENTRY))
+        (record.args[2], record.args[3]) = (Value::new(length as u16), self.next_id());
+        let quickly =
+            if cfg!(small) { None } else { self.insert_with_raw(raw, record.head(), record.bits(), Value::ENTRY) };
+        quickly.map_or_else(|| self.declare_slowly(record.head(), record.bits(), raw.as_bytes()), Ok)
+    }
+
+    #[inline(never)]
+    fn declare_slowly(&mut self, head: u32, bits: u64, raw: &[u8]) -> Result<Value> {
+        self.add_raw(raw)?;
+        self.insert(Record::from_parts(head, bits), Value::ENTRY)
     }
 
     /// Puts `value`, which is out of the order, just before `before`.

@@ -13,6 +13,8 @@
 //! Its methods cannot fail, so that formulas read as formulas. After running out of room they give `Value::NONE`,
 //! and [`Builder::status`] has the error: ask it before making anything older refer to a new value.
 
+use core::hint::select_unpredictable;
+
 use bitflags::bitflags;
 
 use super::numbering::{Numbering, hash};
@@ -53,6 +55,8 @@ pub(crate) struct Builder<'b, 'a, 's> {
     pub folded: u32,
     pub numbered: u32,
     constants: Numbering<'s>,
+    /// Whether those that the shader had are in that table yet.
+    knows_constants: bool,
     pub(super) values: Numbering<'s>,
     /// The i32 zero, once a load has needed it as its offset.
     #[cfg(feature = "spirv-read")]
@@ -61,26 +65,22 @@ pub(crate) struct Builder<'b, 'a, 's> {
 }
 
 impl<'b, 'a, 's> Builder<'b, 'a, 's> {
-    /// A builder at the end of the shader, with tables for about `expected` values. It knows the shader's constants.
+    /// A builder at the end of the shader, with tables for about `expected` values.
+    #[inline]
     pub(crate) fn new(ir: &'b mut Ir<'a>, scratch: Scratch<'s>, rewrites: Rewrites, expected: usize) -> Result<Self> {
-        let mut constants = Numbering::new(scratch, expected / 4, expected / 4)?;
-        for value in ir.globals().filter(|&value| ir[value].op().is(Traits::PURE)) {
-            constants.insert(hash(ir[value].head(), ir[value].bits()), value)?;
-        }
-        let (cursor, values) = (ir.prev(Value::NONE), Numbering::new(scratch, expected, expected / 2)?);
-        let math = FastMath::empty();
         Ok(Self {
-            ir,
-            cursor,
-            math,
+            cursor: ir.prev(Value::NONE),
+            math: FastMath::empty(),
             rewrites,
             folded: 0,
             numbered: 0,
-            constants,
-            values,
+            constants: Numbering::new(scratch, expected / 4, expected / 4)?,
+            knows_constants: ir.next(Value::NONE) == Value::ENTRY,
+            values: Numbering::new(scratch, expected, expected / 2)?,
             #[cfg(feature = "spirv-read")]
             zero: Value::NONE,
             failure: None,
+            ir,
         })
     }
 
@@ -157,10 +157,11 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     #[inline(never)]
     fn find_or_add_global(&mut self, head: u32, bits: u64) -> Value {
         let hash = hash(head, bits);
-        if let Some(value) = self.ir.id_in_room(1)
-            && self.constants.insert_new(hash, value).is_some()
+        if self.knows_constants
+            && self.ir.has_room_for(1)
+            && self.constants.insert_new(hash, self.ir.next_id()).is_some()
         {
-            return self.ir.insert_in_room(head, bits, Value::ENTRY);
+            return self.ir.insert_in_room(head, bits, Value::ENTRY).unwrap_or_else(|| self.run_short());
         }
         self.search_globals(head, bits, hash)
     }
@@ -173,15 +174,29 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 
     #[inline(never)]
     fn add_global(&mut self, head: u32, bits: u64, hash: u16) -> Value {
-        let Some(value) = self.ir.try_insert(Record::from_parts(head, bits), Value::ENTRY) else {
-            return self.run_short();
-        };
-        let inserted = self.constants.insert(hash, value);
+        if !self.knows_constants
+            && let Some(found) = self.learn_constants(head, bits)
+        {
+            return found;
+        }
+        let value = self.grow_and_add(head, bits, Value::ENTRY);
+        let inserted = if value.is_some() { self.constants.insert(hash, value) } else { Ok(()) };
         self.or_fail(inserted.map(|()| value))
     }
 
+    /// Numbers the constants that the shader has, and gives the one with these parts. Many passes never ask for one.
+    #[inline(never)]
+    fn learn_constants(&mut self, head: u32, bits: u64) -> Option<Value> {
+        self.knows_constants = true;
+        let (ir, constants) = (&*self.ir, &mut self.constants);
+        let learnt = (ir.globals().filter(|&value| ir[value].op().is(Traits::PURE)))
+            .try_for_each(|value| constants.insert(hash(ir[value].head(), ir[value].bits()), value));
+        self.or_fail(learnt);
+        self.constants.find(hash(head, bits), |other| has_parts(self.ir, other, head, bits))
+    }
+
     #[cold]
-    fn run_short(&mut self) -> Value {
+    pub(super) fn run_short(&mut self) -> Value {
         self.fail(self.ir.shortage(1));
         Value::NONE
     }
@@ -207,20 +222,15 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     /// Arithmetic or a comparison.
     #[inline(never)]
     pub(crate) fn binary(&mut self, op: Op, a: Value, b: Value) -> Value {
-        match self.screen(op, a, b) {
-            Some((head, bits)) => self.add_unless_found(head, bits),
-            None => self.fold_binary(op, a, b),
-        }
+        self.emit(Record { args: [a, b, Value::NONE, Value::NONE], ..self.binary_record(op, self.ty(a)) })
     }
 
-    #[inline(never)]
-    fn fold_binary(&mut self, op: Op, a: Value, b: Value) -> Value {
-        let ty = match op.shape() {
-            Shape::FloatCompare | Shape::IntCompare => Type::BOOL,
-            _ if op == Op::Pack64 => Type::I64,
-            _ => self.ty(a),
-        };
-        self.emit(Record::new(op, ty, [a, b]).with_flags(self.flags_for(op)))
+    /// The record, still without them, of `op` on two operands of type `ty`.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn binary_record(&self, op: Op, ty: Type) -> Record {
+        let compares = matches!(op.shape(), Shape::FloatCompare | Shape::IntCompare);
+        let ty = select_unpredictable(compares, Type::BOOL, if op == Op::Pack64 { Type::I64 } else { ty });
+        Record::new(op, ty, [Value::NONE; 2]).with_flags(self.flags_for(op))
     }
 
     pub(crate) fn select(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {
@@ -285,7 +295,24 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     /// Adds any instruction of up to four operands, unless it folds or exists already.
-    pub(crate) fn emit(&mut self, mut record: Record) -> Value {
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn emit(&mut self, record: Record) -> Value {
+        self.emit_parts(record.head(), record.bits())
+    }
+
+    #[inline(never)]
+    pub(super) fn emit_parts(&mut self, head: u32, bits: u64) -> Value {
+        if self.rewrites.contains(Rewrites::FOLD | Rewrites::NUMBER)
+            && let Some(bits) = self.screen(head, bits)
+        {
+            return self.add_unless_found(head, bits);
+        }
+        self.fold_and_number(head, bits)
+    }
+
+    #[inline(never)]
+    fn fold_and_number(&mut self, head: u32, bits: u64) -> Value {
+        let mut record = Record::from_parts(head, bits);
         if self.rewrites.contains(Rewrites::FOLD)
             && let Some(value) = self.fold(&mut record)
         {
@@ -314,19 +341,28 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn number_pure(&mut self, record: Record) -> Value {
-        self.add_unless_found(record.head(), record.bits())
+        let (head, bits) = (record.head(), record.bits());
+        if self.rewrites.contains(Rewrites::NUMBER) { self.add_unless_found(head, bits) } else { self.add(head, bits) }
     }
 
-    /// The quick way, for an instruction that is plainly new when there is room at hand.
+    /// Numbering is on. Most instructions are plainly new, and find room at hand.
     #[inline(never)]
     fn add_unless_found(&mut self, head: u32, bits: u64) -> Value {
-        if self.rewrites.contains(Rewrites::NUMBER)
-            && let Some(value) = self.ir.id_in_room(1)
-            && self.values.insert_new(hash(head, bits), value).is_some()
-        {
-            return self.ir.insert_in_room(head, bits, self.cursor);
+        let hash = hash(head, bits);
+        if cfg!(small) || self.values.insert_new(hash, self.ir.next_id()).is_none() {
+            return self.find_or_add(head, bits, hash);
         }
-        self.find_or_add(head, bits)
+        self.ir.insert_in_room(head, bits, self.cursor).unwrap_or_else(|| self.add_numbered(head, bits))
+    }
+
+    /// Adds the instruction that the newest entry of the numbering stands for, or takes that back.
+    #[inline(never)]
+    fn add_numbered(&mut self, head: u32, bits: u64) -> Value {
+        let value = self.grow_and_add(head, bits, self.cursor);
+        if !value.is_some() {
+            self.values.unwind(self.values.len().saturating_sub(1));
+        }
+        value
     }
 
     /// False if no visible instruction has this hash.
@@ -336,11 +372,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     #[inline(never)]
-    fn find_or_add(&mut self, head: u32, bits: u64) -> Value {
-        if !self.rewrites.contains(Rewrites::NUMBER) {
-            return self.add(head, bits);
-        }
-        let hash = hash(head, bits);
+    fn find_or_add(&mut self, head: u32, bits: u64, hash: u16) -> Value {
         match self.values.find(hash, |other| has_parts(self.ir, other, head, bits)) {
             Some(found) => self.reuse(found),
             None => self.append_numbered(head, bits, hash),
@@ -373,26 +405,32 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         self.add(record.head(), record.bits())
     }
 
-    #[inline(never)]
-    fn add(&mut self, head: u32, bits: u64) -> Value {
-        if self.ir.id_in_room(1).is_some() {
-            self.ir.insert_in_room(head, bits, self.cursor)
-        } else {
-            self.grow_and_add(head, bits)
-        }
+    /// The same, just before another record.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn insert(&mut self, record: Record, before: Value) -> Value {
+        self.add_before(record.head(), record.bits(), before)
     }
 
-    #[cold]
-    fn grow_and_add(&mut self, head: u32, bits: u64) -> Value {
-        if self.ir.reserve(1).is_ok() { self.ir.insert_in_room(head, bits, self.cursor) } else { self.run_short() }
+    #[cfg_attr(not(small), inline(always))]
+    fn add(&mut self, head: u32, bits: u64) -> Value {
+        self.add_before(head, bits, self.cursor)
+    }
+
+    #[inline(never)]
+    fn add_before(&mut self, head: u32, bits: u64, before: Value) -> Value {
+        let added = if cfg!(small) { None } else { self.ir.insert_in_room(head, bits, before) };
+        added.unwrap_or_else(|| self.grow_and_add(head, bits, before))
+    }
+
+    #[inline(never)]
+    fn grow_and_add(&mut self, head: u32, bits: u64, before: Value) -> Value {
+        self.ir.try_insert(Record::from_parts(head, bits), before).unwrap_or_else(|| self.run_short())
     }
 
     #[inline(never)]
     fn append_numbered(&mut self, head: u32, bits: u64, hash: u16) -> Value {
-        let Some(value) = self.ir.try_insert(Record::from_parts(head, bits), self.cursor) else {
-            return self.run_short();
-        };
-        let inserted = self.values.insert(hash, value);
+        let value = self.add(head, bits);
+        let inserted = if value.is_some() { self.values.insert(hash, value) } else { Ok(()) };
         self.or_fail(inserted.map(|()| value))
     }
 
@@ -421,6 +459,20 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     pub(crate) fn revisit(&mut self, value: Value) -> Result<Value> {
         self.ir.resolve_operands(value);
         self.cursor = value;
+        let (head, bits) = (self.ir[value].head(), self.ir[value].bits());
+        if self.rewrites.contains(Rewrites::FOLD | Rewrites::NUMBER)
+            && self.failure.is_none()
+            && let Some(ordered) = self.screen(head, bits)
+            && self.values.insert_new(hash(head, ordered), value).is_some()
+        {
+            self.ir.overwrite(value, Record::from_parts(head, ordered));
+            return Ok(value);
+        }
+        self.revisit_any(value)
+    }
+
+    #[inline(never)]
+    fn revisit_any(&mut self, value: Value) -> Result<Value> {
         let better = if self.ir[value].is_pure() { self.improve(value) } else { value };
         self.status()?;
         if better != value {
@@ -438,6 +490,9 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
             return;
         }
         let hash = hash(record.head(), record.bits());
+        if self.values.insert_new(hash, value).is_some() {
+            return;
+        }
         match self.values.find(hash, |other| has_parts(self.ir, other, record.head(), record.bits())) {
             Some(found) => {
                 self.numbered += 1;
@@ -475,6 +530,9 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
             return value;
         }
         let hash = if is_list { hash_list(&record, operands) } else { hash(record.head(), record.bits()) };
+        if self.values.insert_new(hash, value).is_some() {
+            return value;
+        }
         let found = match is_list {
             true => self.find_list(hash, &record, operands),
             false => self.values.find(hash, |other| has_parts(self.ir, other, record.head(), record.bits())),
@@ -500,8 +558,8 @@ pub(super) const LIST_ROTATION: u32 = 7;
 /// Operands that are absent, at the end, change nothing.
 #[cfg_attr(not(small), inline(always))]
 fn hash_list(record: &Record, operands: &[Value]) -> u16 {
-    let mix = |mix, (place, operand): (u32, &Value)| {
-        mix ^ u64::from(operand.id()).rotate_left(16 * place + LIST_ROTATION * (place / 4))
-    };
-    hash(record.head(), (0..).zip(operands).fold(0, mix))
+    let word = |four: &[Value]| four.iter().rev().fold(0, |later, operand| later << 16 | u64::from(operand.id()));
+    let (words, rest) = operands.as_chunks::<4>();
+    let mix = words.iter().rev().fold(word(rest), |later: u64, four| later.rotate_left(LIST_ROTATION) ^ word(four));
+    hash(record.head(), mix)
 }

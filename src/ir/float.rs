@@ -49,6 +49,13 @@ pub(crate) fn is_plain(ty: Type, bits: u64) -> bool {
     magnitude == 0 || (least_normal..=infinity).contains(&magnitude)
 }
 
+/// The same, for an f32.
+#[cfg_attr(not(small), inline(always))]
+pub(crate) fn is_plain_single(bits: u32) -> bool {
+    const LEAST: u32 = f32::MIN_POSITIVE.to_bits() << 1;
+    (bits << 1 == 0) | ((bits << 1).wrapping_sub(LEAST) <= (f32::INFINITY.to_bits() << 1) - LEAST)
+}
+
 pub(crate) fn is_power_of_two(ty: Type, bits: u64) -> bool {
     bits & (least_normal(ty) - 1) == 0 && to_f64(ty, bits).is_normal()
 }

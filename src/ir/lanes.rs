@@ -32,8 +32,8 @@ pub(crate) fn first_lanes(count: usize) -> u64 {
 
 /// `first` and the three ids after it.
 #[cfg_attr(not(small), inline(always))]
-fn counting_from(first: Value) -> Components {
-    unpacked((u64::from(first.id()) * 0x0001_0001_0001_0001).wrapping_add(0x0003_0002_0001_0000))
+fn counting_from(first: Value) -> u64 {
+    (u64::from(first.id()) * 0x0001_0001_0001_0001).wrapping_add(0x0003_0002_0001_0000)
 }
 
 /// Two components, each in the low half of 32 bits.
@@ -51,10 +51,10 @@ impl Builder<'_, '_, '_> {
     /// [`binary`](Self::binary) for each lane of `shape`.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn binary_lanes(&mut self, op: Op, shape: Type, a: Components, b: Components) -> Components {
-        let (mut a, mut b) = (packed(a), packed(b));
+        let (head, mut a, mut b) = (self.binary_record(op, shape.scalar()).head(), packed(a), packed(b));
         // Each result takes the place of the operand that has been shifted out.
         for _ in 0..shape.lanes() {
-            let result = self.binary(op, Value::new(a as u16), Value::new(b as u16));
+            let result = self.emit_parts(head, a & 0xFFFF | u64::from((b as u32) << 16));
             (a, b) = (a >> 16 | u64::from(result.id()) << 48, b >> 16);
         }
         unpacked(a.wrapping_shr(64u32.wrapping_sub(16 * shape.lanes() as u32)))
@@ -82,11 +82,15 @@ impl Builder<'_, '_, '_> {
         let record = Record { count: 2 * shape.lanes() as u8, ..Record::new(Op::Dot, shape.scalar(), []) };
         let head = record.with_flags(self.math.bits()).head();
         if self.rewrites.contains(Rewrites::NUMBER)
-            && let Some(dot) = self.ir.id_in_room(2)
-            && self.values.insert_new(hash(head, low ^ high.rotate_left(LIST_ROTATION)), dot).is_some()
+            && self.ir.try_reserve(2)
+            && let raw = self.ir.next_id().id()
+            && self.values.insert_new(hash(head, low ^ high.rotate_left(LIST_ROTATION)), Value::new(raw + 1)).is_some()
         {
-            let factors = self.ir.add_raw_in_room(&[transmute!([low.to_le_bytes(), high.to_le_bytes()])]);
-            return self.ir.insert_in_room(head, factors.id().into(), self.cursor);
+            let factors = [transmute!([low.to_le_bytes(), high.to_le_bytes()])];
+            return self
+                .ir
+                .insert_with_raw(&factors, head, raw.into(), self.cursor)
+                .unwrap_or_else(|| self.run_short());
         }
         self.any_dot(shape, low, high)
     }
@@ -132,24 +136,28 @@ impl Builder<'_, '_, '_> {
     /// A front end takes each vector apart as soon as it has made it, with this or with `component`, and never calls
     /// `extract`. So the `Extract`s stand right after the vector, with the ids after its own, and need no numbering: a
     /// second call finds them there.
-    #[inline(never)]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn split(&mut self, vector: Value) -> Components {
-        match self.ir.get(vector) {
-            Some(record) if record.ty().lanes() == 1 => [vector; 4],
-            Some(record) if record.op() != Op::Vector && vector.index() + 1 == self.ir.record_count() => {
-                let first = self.ir.insert_lanes_in_room(vector, record.ty(), self.cursor);
-                first.map_or_else(|| self.split_any(vector), counting_from)
-            }
-            _ => self.split_any(vector),
+        unpacked(self.split_to_word(vector))
+    }
+
+    #[inline(never)]
+    fn split_to_word(&mut self, vector: Value) -> u64 {
+        let (op, ty) = (self.ir[vector].op(), self.ir[vector].ty());
+        if ty.lanes() == 1 {
+            packed([vector; 4])
+        } else if op == Op::Vector {
+            self.ir[vector].bits()
+        } else if !cfg!(small) && vector.index() + 1 == self.ir.record_count() && self.ir.try_reserve(4) {
+            counting_from(self.ir.insert_lanes_in_room(vector, ty, self.cursor).unwrap_or_else(|| self.run_short()))
+        } else {
+            self.split_again(vector)
         }
     }
 
     #[inline(never)]
-    fn split_any(&mut self, vector: Value) -> Components {
-        if self.ir[vector].op() == Op::Vector {
-            return self.ir[vector].args;
-        }
+    fn split_again(&mut self, vector: Value) -> u64 {
         let first = self.first_extract(vector);
-        if first.is_some() { counting_from(first) } else { Components::default() }
+        if first.is_some() { counting_from(first) } else { 0 }
     }
 }

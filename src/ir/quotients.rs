@@ -22,7 +22,7 @@ struct Quotient {
 pub(crate) struct Quotients<'s>(List<'s, Quotient>);
 
 impl<'s> Quotients<'s> {
-    #[inline]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn new(scratch: Scratch<'s>) -> Result<Self> {
         scratch.unpadded_list(0).map(Self)
     }

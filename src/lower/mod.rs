@@ -54,7 +54,7 @@ pub(crate) struct Lower<'s, 'a> {
 }
 
 impl<'s, 'a> Lower<'s, 'a> {
-    #[inline]
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn new(flow: Flow<'s, 'a, 's>, budget: Budget, scratch: Scratch<'s>) -> Result<Self> {
         Ok(Self {
             flow,

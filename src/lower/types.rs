@@ -232,7 +232,7 @@ impl Index<TypeId> for Types<'_> {
 
 /// Making types.
 impl<'s> Types<'s> {
-    #[inline]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
         Ok(Self { infos: scratch.list(16)?, members: scratch.list(8)?, images: scratch.list(2)? })
     }

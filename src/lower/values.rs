@@ -72,9 +72,9 @@ pub(super) struct Pool<'s> {
 pub(crate) struct Mark(u32);
 
 impl<'s> Pool<'s> {
-    #[inline]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
-        Ok(Self { scalars: scratch.list(64)?, kept: 0 })
+        Ok(Self { scalars: scratch.list(48)?, kept: 0 })
     }
 
     /// An aggregate whose scalars are those that are pushed next.

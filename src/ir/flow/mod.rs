@@ -144,11 +144,18 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     pub(crate) const ROOT: Scope = Scope(0);
 
     /// Builds at the builder's cursor, with room for about `variables` scalars.
+    #[cfg_attr(not(small), inline(always))]
     pub(crate) fn new(builder: Builder<'b, 'a, 's>, scratch: Scratch<'s>, variables: usize) -> Result<Self> {
-        let mut variables = Variables::new(scratch, variables + 4)?;
-        let is_leaving = variables.declare(1, Initial::Zero)?;
-        let (frames, region) = (scratch.unpadded_list(4)?, Region::default());
-        let mut flow = Self {
+        let (variables, is_leaving, flag) = (Variables::with_zeros::<2>(scratch, variables + 4)?, Var(0), Var(1));
+        let (mut frames, region) = (scratch.unpadded_list(4)?, Region::default());
+        frames.push_reserved(Frame {
+            flag,
+            visible: builder.visible(),
+            leaving: NO_TARGET,
+            breaking: NO_TARGET,
+            ..Frame::default()
+        });
+        Ok(Self {
             builder,
             frames,
             variables,
@@ -159,9 +166,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             innermost_loop: 0,
             is_leaving,
             guards: Guards::Shallow,
-        };
-        flow.begin_scope()?;
-        Ok(flow)
+        })
     }
 
     /// Ends the root scope. Variables declared directly in it can still be read, and straight code can follow.
@@ -243,6 +248,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         Ok(())
     }
 
+    #[cfg_attr(not(small), inline(always))]
     fn push(&mut self, frame: Frame) -> Result<u16> {
         let index = self.frames.len();
         if index >= MAX_DEPTH {
@@ -290,9 +296,11 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.builder.ir.link(label, self.builder.cursor);
     }
 
+    #[cfg_attr(not(small), inline(always))]
     fn jump(&mut self, target: Value, edge: u16) -> Result<()> {
         let jump = Record::new(Op::Jump, Type::VOID, [target]).with_immediate(edge);
-        self.builder.ir.insert(jump, self.builder.cursor).map(drop)
+        self.builder.append(jump);
+        self.builder.status()
     }
 
     /// Begins the first arm of an if. A constant condition is not special: skip the other arm yourself.
@@ -301,9 +309,9 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     fn open_if(&mut self, kind: Kind, condition: Value) -> Result<()> {
+        let (branch, then) =
+            (self.builder.append(Record::default()), self.builder.append(Record::new(Op::Block, Type::VOID, [])));
         self.builder.status()?;
-        let branch = self.builder.ir.insert(Record::default(), self.builder.cursor)?;
-        let then = self.builder.ir.insert(Record::new(Op::Block, Type::VOID, []), self.builder.cursor)?;
         let targets = [condition, then, self.label(Op::Else, branch)?, self.label(Op::Merge, branch)?];
         self.builder.ir.overwrite(branch, Record::new(Op::Branch, Type::VOID, targets));
         self.variables.begin_if()?;

@@ -132,8 +132,14 @@ pub(crate) struct Variables<'s> {
 
 impl<'s> Variables<'s> {
     pub(crate) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
-        let mut slots = scratch.unpadded_list(expected + SPARE_SLOTS)?;
-        slots.extend_from_slice(&[Slot::default(); SPARE_SLOTS])?;
+        Self::with_zeros::<0>(scratch, expected)
+    }
+
+    /// The first `N` have been declared.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn with_zeros<const N: usize>(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
+        let mut slots = scratch.unpadded_list(expected.min(MAX_VARIABLES) + N + SPARE_SLOTS)?;
+        (0..N + SPARE_SLOTS).for_each(|_| slots.push_reserved(Slot { value: ZERO, depth: 0 }));
         Ok(Self {
             slots,
             kept: 0,
@@ -405,10 +411,11 @@ fn predates(builder: &Builder, value: Value, opening: Value) -> bool {
     value.id() < opening.id() || builder.ir[value].op().is(Traits::GLOBAL)
 }
 
+#[cfg_attr(not(small), inline(always))]
 fn add_phi(builder: &mut Builder, label: Value, ty: Type, inputs: &[Value]) -> Value {
     let phi = builder.ir.with_operands(Record::new(Op::Phi, ty, []), inputs);
-    let phi = phi.and_then(|phi| builder.ir.insert(phi, builder.ir.next(label)));
-    builder.or_fail(phi)
+    let phi = builder.or_fail(phi);
+    if phi.op() == Op::Phi { builder.insert(phi, builder.ir.next(label)) } else { Value::NONE }
 }
 
 /// The value after an if of a variable that had `values` at the ends of its arms.

@@ -3,11 +3,27 @@
 //! It declines wherever a chip or a host might answer otherwise: NaNs, denormals, unspecified results, and inexact
 //! functions without permission. So folding never changes a strict result, and never depends on the host.
 
-use crate::ir::float::{from_f64, is_plain, least_normal, sign_bit, to_f64};
+use crate::bounded::Bounded;
+use crate::ir::float::{from_f64, is_plain, is_plain_single, least_normal, sign_bit, to_f64};
 use crate::ir::{FastMath, Op, Record, Shape, Type};
 
 /// `from` is the type of the first operand; `a` and `b` are the operands' bits.
+#[inline(never)]
 pub(crate) fn evaluate(record: &Record, from: Type, a: u64, b: u64) -> Option<u64> {
+    let is_usual = !cfg!(small) && from == Type::F32 && matches!(record.op(), Op::FAdd | Op::FSub | Op::FMul);
+    if is_usual && is_plain_single(a as u32) & is_plain_single(b as u32) {
+        let (a, b) = (f32::from_bits(a as u32), f32::from_bits(b as u32));
+        let result = [a + b, a - b, a * b][Bounded(record.op() as u8 - Op::FAdd as u8)];
+        // Anything near a denormal is left to the general way.
+        if result.abs() > f32::MIN_POSITIVE {
+            return Some(result.to_bits().into());
+        }
+    }
+    evaluate_any(record, from, a, b)
+}
+
+#[inline(never)]
+fn evaluate_any(record: &Record, from: Type, a: u64, b: u64) -> Option<u64> {
     let (op, to) = (record.op(), record.ty());
     let bits = match op {
         Op::FNeg => a ^ sign_bit(to),

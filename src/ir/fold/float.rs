@@ -1,7 +1,7 @@
 //! Identities of float arithmetic.
 
 use super::{Step, evaluate};
-use crate::ir::float::{is_plain, sign_bit, to_f64};
+use crate::ir::float::{is_plain, is_plain_single, sign_bit, to_f64};
 use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Traits, Type, Value};
 
 /// What dropping an operand takes: `x * 0` is NaN for some `x`, and -0 for others.
@@ -19,15 +19,21 @@ fn limits_nans_alone(outer: &Record, inner: &Record) -> bool {
     !outer.math().contains(FastMath::FINITE) && inner.math().contains(FastMath::FINITE)
 }
 
+#[inline(never)]
+fn other_value(ty: Type, bits: u64) -> Option<f64> {
+    is_plain(ty, bits).then(|| to_f64(ty, bits))
+}
+
 impl Builder<'_, '_, '_> {
     /// The value of a float constant, unless it is a NaN or a denormal.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn float_value(&self, value: Value) -> Option<f64> {
-        let (bits, ty) = (self.ir.constant(value)?, self.ty(value));
-        if ty == Type::F32 {
-            return is_plain(Type::F32, bits).then(|| to_f64(Type::F32, bits));
+        let record = Some(&self.ir[value]).filter(|record| record.op() == Op::Const)?;
+        let (bits, ty) = (record.bits(), record.ty());
+        if ty == Type::F32 && !cfg!(small) {
+            return is_plain_single(bits as u32).then(|| f32::from_bits(bits as u32).into());
         }
-        is_plain(ty, bits).then(|| to_f64(ty, bits))
+        other_value(ty, bits)
     }
 
     fn negated_constant(&mut self, value: Value) -> Value {

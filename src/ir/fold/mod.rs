@@ -59,17 +59,17 @@ impl Builder<'_, '_, '_> {
             return self.fold_other(record);
         }
         let [a, b] = record.pair();
-        let (constant_a, constant_b) = (self.ir.constant(a), self.ir.constant(b));
-        if let Some(bits) = constant_a
-            && (constant_b.is_some() || record.count() == 1)
-            && let Some(result) = evaluate(record, self.ty(a), bits, constant_b.unwrap_or(0))
+        let (left, right) = (&self.ir[a], &self.ir[b]);
+        let (is_left_constant, is_right_constant) = (left.op() == Op::Const, right.op() == Op::Const);
+        if is_left_constant & (is_right_constant | (record.count() == 1))
+            && let Some(result) =
+                evaluate(record, left.ty(), left.bits(), if is_right_constant { right.bits() } else { 0 })
         {
             return Step::Same(self.constant(record.ty(), result));
         }
         // One order for both spellings: a constant last, otherwise the older value first.
-        if op.is(Traits::COMMUTES) && constant_b.is_none() && (constant_a.is_some() || a.id() > b.id()) {
-            record.args.swap(0, 1);
-        }
+        let is_reversed = op.is(Traits::COMMUTES) & !is_right_constant & (is_left_constant | (a.id() > b.id()));
+        (record.args[0], record.args[1]) = core::hint::select_unpredictable(is_reversed, (b, a), (a, b));
         match op.shape() {
             Shape::FloatUnary => self.fold_float_unary(record),
             Shape::FloatBinary => self.fold_float_binary(record),

@@ -215,8 +215,9 @@ fn add_variable(
     ir.declare_variable(variable, name, layout)
 }
 
+/// An empty name has no record.
 #[cfg_attr(not(small), inline(always))]
-fn add_name(ir: &mut Ir, name: Text) -> Result<Value> {
+pub(crate) fn add_name(ir: &mut Ir, name: Text) -> Result<Value> {
     match name.block::<16>() {
         _ if name.length == 0 => Ok(Value::NONE),
         Some(block) => {

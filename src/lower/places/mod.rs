@@ -189,7 +189,7 @@ pub(super) struct Places<'s> {
 }
 
 impl<'s> Places<'s> {
-    #[inline]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
         Ok(Self {
             choices: scratch.list(0)?,

@@ -88,6 +88,7 @@ struct Progress {
     origin: Origin,
 }
 
+#[inline(never)]
 fn attempt(
     module: Module<'_>,
     ir: &mut Ir<'_>,
@@ -102,7 +103,7 @@ fn attempt(
         flow.guards = Guards::Deep;
     }
     let lower = Lower::new(flow, progress.budget, scratch)?;
-    let mut values = Values::new(lower, ids.reborrow(), progress.retry, scratch)?;
+    let mut values = Values::new(lower, ids.reborrow(), progress.retry, words / 64, scratch)?;
     values.origin = progress.origin;
     let notes = &mut Notes::new(module, scratch)?;
     let result = scratch

@@ -50,7 +50,7 @@ impl<'m> Module<'m> {
     /// The instruction at word `at`.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn instruction(&self, at: u32) -> Result<Instruction<'m>> {
-        self.stream(at).next()
+        Stream { rest: self.words.get(at as usize..).ok_or(cut_short())? }.next()
     }
 
     /// The first instruction from word `at` on that is `wanted`, by the low byte of its opcode, or that is malformed.
@@ -133,7 +133,7 @@ impl<'m> Instruction<'m> {
     /// Its words, if it has just so many.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn exactly<const N: usize>(self) -> Option<[u32; N]> {
-        self.first().filter(|_| self.words.len() == N)
+        if self.words.len() == N { self.first() } else { None }
     }
 
     /// Its first words, if it has so many.

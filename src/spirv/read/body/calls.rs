@@ -3,7 +3,7 @@
 use super::Body;
 use super::control::Next;
 use crate::error::{Error, Result};
-use crate::ir::{Flow, Initial, Resource, Scope, Space, VariableFlags};
+use crate::ir::{Flow, Initial, Resource, Scope, Space, Var, VariableFlags};
 use crate::lower::Pointer;
 use crate::lower::types::Class;
 use crate::spirv::read::ids::{Entry, Kind, Operand, bad_id};
@@ -65,7 +65,10 @@ impl Body<'_, '_, '_> {
             });
         }
         self.spend(function.variables + call.len())?;
-        let variables = self.flow().declare(function.variables as usize, Initial::Undefined)?;
+        let variables = match function.variables {
+            0 => Var::default(),
+            count => self.flow().declare(count as usize, Initial::Undefined)?,
+        };
         let first_block = self.pass_arguments(number, call, function.start + head.len())?;
         self.values.frame = Frame { function: number, region: self.flow().region(), variables };
         self.call = Call { scope, result, depth: self.constructs.len() };

@@ -62,10 +62,13 @@ pub(super) fn read<'r>(
     body.values.builder().locate_failure(outcome, Place::Word(body.at))
 }
 
-impl<'r, 'a> Body<'_, 'r, 'a> {
-    fn read_all(&mut self, declared: Declared, scratch: Scratch) -> Result<()> {
+impl<'b, 'r, 'a> Body<'b, 'r, 'a> {
+    fn read_all(&mut self, declared: Declared, scratch: Scratch<'b>) -> Result<()> {
         self.spend(self.module.words.len() as u32 / 8)?;
         self.scan_functions()?;
+        if self.functions.len() > 1 {
+            self.callers = scratch.list(self.functions.len().min(4) - 1)?;
+        }
         (self.at, self.values.builder().math) = (declared.first_function, self.math);
         self.read_blocks(declared.entry_function)?;
         if self.values.retry.is_due { Ok(()) } else { self.values.lower.finish(scratch) }
@@ -77,7 +80,7 @@ impl<'r, 'a> Body<'_, 'r, 'a> {
         let is_plain = !cfg!(small) && !self.has_precise && !self.values.origin.of.is_some();
         while self.follow(next)? {
             let (start, mut merge) = (self.at, 0);
-            let last = if is_plain { self.read_run::<true>(&mut merge) } else { self.read_run::<false>(&mut merge) }?;
+            let last = if is_plain { self.read_run::<true>(&mut merge) } else { self.read_run_with_care(&mut merge) }?;
             self.spend(self.at - start + last.len())?;
             next = match last.opcode() {
                 op::FunctionCall => self.read_call(last)?,
@@ -87,10 +90,15 @@ impl<'r, 'a> Body<'_, 'r, 'a> {
         Ok(())
     }
 
+    #[inline(never)]
+    fn read_run_with_care(&mut self, merge: &mut u32) -> Result<Instruction<'r>> {
+        self.read_run::<false>(merge)
+    }
+
     /// Reads up to a call or the end of the block, and gives that instruction. `merge` takes an `OpSelectionMerge`'s block.
     ///
     /// If the module is `PLAIN`, with nothing to do before each instruction, the commonest go straight to their quick ways.
-    #[inline(never)]
+    #[cfg_attr(not(small), inline(always))]
     fn read_run<const PLAIN: bool>(&mut self, merge: &mut u32) -> Result<Instruction<'r>> {
         let (values, mut stream) = (&mut *self.values, self.module.stream(self.at));
         loop {

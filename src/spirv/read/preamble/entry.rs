@@ -6,6 +6,7 @@ use zerocopy::little_endian::U16;
 use crate::Options;
 use crate::error::{Enumerant, Error, Place, Result};
 use crate::ir::{Ir, Type, Value};
+use crate::lower::interface::{Text, add_name};
 use crate::spirv::enumerants::{MODES, STAGES};
 use crate::spirv::read::decorations::Notes;
 use crate::spirv::read::ids::Marks;
@@ -60,7 +61,12 @@ impl EntryPoints {
         }
         let ir = &mut *values.builder().ir;
         (ir.info_mut().stage, ir.info_mut().spirv_minor) = (stage as u8, module.minor_version);
-        ir.declare_name(name).map(|name| ir[Value::ENTRY].set_name(name))
+        let name = add_name(
+            ir,
+            Text { source: module.words.get(at as usize + 3..).unwrap_or_default().as_flattened(), length: name.len() },
+        )?;
+        ir[Value::ENTRY].set_name(name);
+        Ok(())
     }
 
     /// A mode may name constants, which come later.

@@ -77,10 +77,17 @@ pub(super) struct Values<'r, 'a> {
 }
 
 impl<'r, 'a> Values<'r, 'a> {
-    #[inline]
-    pub(super) fn new(lower: Lower<'r, 'a>, ids: Ids<'r>, retry: Retry, scratch: Scratch<'r>) -> Result<Self> {
+    /// It makes room for a few more than so many `pointers`.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn new(
+        lower: Lower<'r, 'a>,
+        ids: Ids<'r>,
+        retry: Retry,
+        pointers: usize,
+        scratch: Scratch<'r>,
+    ) -> Result<Self> {
         let (pointers, escapes, in_transit) =
-            (scratch.list(16)?, scratch.list(0)?, Operand::unbound(TypeId::default()));
+            (scratch.list((6 + pointers).min(24))?, scratch.list(0)?, Operand::unbound(TypeId::default()));
         Ok(Self {
             lower,
             ids,
