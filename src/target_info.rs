@@ -47,7 +47,7 @@ impl TargetInfo {
     };
 
     pub(crate) const R600: Self = Self {
-        rewrites: Rewrites::SPLIT_DIVISION,
+        rewrites: Rewrites::SPLIT_DIVISION.union(Rewrites::LEAD_WITH_LOADS),
         keeps_source_details: false,
         describes_built_ins: false,
         has_only_vector_accesses: true,

@@ -34,7 +34,11 @@ impl Census {
             table[Op::Discard as usize] = Census::DISCARDS;
             table
         };
-        ir.walk().fold(Census::empty(), |census, (_, record)| {
+        if ir.facts.is_straight {
+            // Outside a loop no pass asks whether there really is one.
+            return Census::DISCARDS;
+        }
+        ir.walk_work().fold(Census::empty(), |census, (_, record)| {
             let is_private = record.access().is_in(Space::Private);
             let counts = select_unpredictable(is_private, Census::all(), !Census::PRIVATE_STORES);
             let own = BY_OPCODE[record.op() as usize] & counts;

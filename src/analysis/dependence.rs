@@ -54,7 +54,7 @@ impl<'s> Dependences<'s> {
     fn walk_back(&mut self, ir: &Ir, is_root: &dyn Fn(Value) -> bool) -> Result<()> {
         const NOTABLE: Traits = Traits::LABEL.union(Traits::TERMINATOR).union(Traits::EFFECT).union(Traits::READS);
         let (mut open, mut loops) = (Value::NONE, 0);
-        for (value, record) in ir.walk_back() {
+        for (value, record) in ir.walk_back_to(Value::ENTRY) {
             let op = record.op();
             if op.is_any(NOTABLE) {
                 match op {

@@ -42,7 +42,7 @@ impl<'a> Ir<'a> {
     /// Drops everything, and starts again with a shader that only returns.
     pub(crate) fn start(&mut self, stage: Stage) -> Result<()> {
         self.records.truncate(FIXED_RECORDS);
-        (self.forwarded, self.facts) = (false, Facts::default());
+        (self.forwarded, self.facts) = (false, Facts { is_straight: true, ..Facts::default() });
         // The operand fields hold the name, the version and, once there are any, the count of records.
         let name: [Value; 2] = transmute!(*b"KILN");
         let header = Record { args: [name[0], name[1], Value::new(FORMAT_VERSION), Value::NONE], ..Record::default() };
@@ -126,7 +126,7 @@ impl<'a> Ir<'a> {
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn records_between(&self, start: Value, end: Value) -> impl Iterator<Item = (Value, &Record)> {
+    pub(crate) fn records_between(&self, start: Value, end: Value) -> impl Iterator<Item = (Value, &Record)> {
         let mut next = self.next(start);
         core::iter::from_fn(move || {
             let value = Some(next).filter(|&value| value != end && value.is_some())?;
@@ -142,12 +142,18 @@ impl<'a> Ir<'a> {
         self.records_between(Value::ENTRY, Value::NONE)
     }
 
-    /// The same from the last to the first.
+    /// The same without the [leading loads](Facts::last_leading_load).
     #[cfg_attr(not(small), inline(always))]
-    pub(crate) fn walk_back(&self) -> impl Iterator<Item = (Value, &Record)> {
+    pub(crate) fn walk_work(&self) -> impl Iterator<Item = (Value, &Record)> {
+        self.records_between(self.before_work(), Value::NONE)
+    }
+
+    /// The records after `start`, from the last to the first.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn walk_back_to(&self, start: Value) -> impl Iterator<Item = (Value, &Record)> {
         let mut prev = self.prev(Value::NONE);
         core::iter::from_fn(move || {
-            let value = Some(prev).filter(|&value| value != Value::ENTRY)?;
+            let value = Some(prev).filter(|&value| value != start)?;
             let record = &self[value];
             prev = record.prev;
             Some((value, record))
@@ -261,6 +267,7 @@ impl<'a> Ir<'a> {
     /// Gives a variable another description.
     #[cfg(any(feature = "spirv-read", feature = "intel"))]
     pub(crate) fn describe(&mut self, value: Value, variable: &Variable) {
+        self.facts.is_straight &= variable.space() != super::Space::Private;
         copy_items(self.blob_mut(value), variable.as_bytes());
     }
 
@@ -347,7 +354,7 @@ impl Ir<'_> {
         if operands <= Record::INLINE_OPERANDS { 1 } else { 1 + (operands * size_of::<Value>()).div_ceil(RECORD_BYTES) }
     }
 
-    /// Adds a record that is not yet in the order.
+    /// Adds a record that is not yet in the order, as every if and loop has its last label added.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn add(&mut self, record: Record) -> Result<Value> {
         if !self.records.has_room() {
@@ -355,6 +362,7 @@ impl Ir<'_> {
         }
         let value = Value::new(self.records.len() as u16);
         self.records.push(record);
+        self.facts.is_straight = false;
         self.note_count();
         Ok(value)
     }
@@ -518,6 +526,7 @@ impl Ir<'_> {
     #[inline(never)]
     pub(crate) fn declare_variable(&mut self, variable: &Variable, name: Value, layout: Value) -> Result<Value> {
         let record = Record::new(Op::Variable, Type::VOID, [name, layout]);
+        self.facts.is_straight &= variable.space() != super::Space::Private;
         self.declare_padded::<2>(record, transmute_ref!(variable), size_of::<Variable>())
     }
 
@@ -561,6 +570,9 @@ impl Ir<'_> {
         let (prev, next) = (self.prev(first), self.next(last));
         self[prev].next = next;
         self[next].prev = prev;
+        if last == self.facts.last_leading_load {
+            self.facts.last_leading_load = prev;
+        }
     }
 
     /// Moves `first` to `last` to just before `before`, which is not among them.
@@ -630,7 +642,7 @@ impl Ir<'_> {
     /// Brings every operand up to date. It costs nothing unless something was replaced.
     pub(crate) fn resolve_all(&mut self) {
         if self.forwarded {
-            let mut value = self.next(Value::ENTRY);
+            let mut value = self.next(self.before_work());
             while value.is_some() {
                 self.resolve_operands(value);
                 value = self.next(value);

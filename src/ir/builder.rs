@@ -34,6 +34,9 @@ bitflags! {
         const SPLIT_DIVISION = 1 << 2;
         /// Keeps an explicit multiply-add whole, for a driver that may round it once.
         const KEEP_FMA = 1 << 3;
+        /// Makes [leading loads](super::Facts::last_leading_load) of uniforms and of a vertex shader's inputs, for a target on
+        /// which they cost the same wherever they stand.
+        const LEAD_WITH_LOADS = 1 << 4;
         /// Keeps the constant that is added last to a byte offset, which tells the SPIR-V writer the member.
         const KEEP_OFFSETS = 1 << 7;
     }
@@ -54,7 +57,7 @@ pub(crate) struct Builder<'b, 'a, 's> {
     /// How many instructions were folded away or rewritten, and how many were found to exist already.
     pub folded: u32,
     pub numbered: u32,
-    constants: Numbering<'s>,
+    pub(super) constants: Numbering<'s>,
     /// Whether those that the shader had are in that table yet.
     knows_constants: bool,
     pub(super) values: Numbering<'s>,
@@ -547,7 +550,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
 }
 
 #[cfg_attr(not(small), inline(always))]
-fn has_parts(ir: &Ir, value: Value, head: u32, bits: u64) -> bool {
+pub(super) fn has_parts(ir: &Ir, value: Value, head: u32, bits: u64) -> bool {
     let record = &ir[value];
     record.head() == head && record.bits() == bits
 }

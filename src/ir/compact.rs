@@ -23,6 +23,7 @@ impl Ir<'_> {
             let mut places = scratch.table(self.record_count(), Value::NONE)?;
             let count = self.choose_places(&mut places);
             self.rename(&places);
+            self.facts.last_leading_load = places[self.facts.last_leading_load];
             self.move_to_places(&mut places);
             self.truncate(count);
             Ok(())

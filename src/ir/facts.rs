@@ -16,9 +16,20 @@ pub(crate) struct Facts {
     /// Each offset was built by stepping through its variable's layout. One that the layout cannot express therefore
     /// has an index outside its array, and its access is undefined.
     pub has_chained_offsets: bool,
+    /// If there is one, the body up to this record is only *leading loads*: invariant loads from variables at constant
+    /// offsets, and their components. Those are nearly half of a shader, and most walks skip them.
+    pub last_leading_load: Value,
+    /// There is no if, no loop and no private array, so most passes have no work.
+    pub is_straight: bool,
 }
 
 impl Ir<'_> {
+    /// The record before the first that is not known to be a [leading load](Facts::last_leading_load).
+    #[inline(always)]
+    pub(crate) fn before_work(&self) -> Value {
+        if self.facts.last_leading_load.is_some() { self.facts.last_leading_load } else { Value::ENTRY }
+    }
+
     /// The accesses that keep [`Facts::has_top_level_outputs`] from holding.
     pub(crate) fn stray_output_accesses(&self) -> impl Iterator<Item = Value> {
         let mut depth = 0u32;

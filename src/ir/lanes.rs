@@ -5,9 +5,9 @@
 
 use zerocopy::transmute;
 
-use super::builder::LIST_ROTATION;
+use super::builder::{LIST_ROTATION, has_parts};
 use super::numbering::hash;
-use super::{Builder, Op, Record, Rewrites, Type, Value};
+use super::{Access, Builder, Op, Record, Rewrites, Space, Stage, Type, Value};
 use crate::arena::Key;
 
 /// The components of a scalar or a vector. Those past its length mean nothing.
@@ -129,6 +129,37 @@ impl Builder<'_, '_, '_> {
             self.zero = self.i32(0);
         }
         self.zero
+    }
+
+    /// The components of a [`load`](Self::load) from a variable at a constant offset.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn load_lanes(&mut self, shape: Type, variable: Value, offset: Value, access: Access) -> Components {
+        let may_lead = access.is_in(Space::Uniform) || (access.is_in(Space::Input) && self.ir.stage() == Stage::Vertex);
+        if may_lead && access.is_invariant() && self.rewrites.contains(Rewrites::LEAD_WITH_LOADS | Rewrites::NUMBER) {
+            let load = Record::new(Op::Load, shape, [variable, offset]).with_immediate(access.0);
+            return self.lead_with(load.head(), load.bits());
+        }
+        let vector = self.load(shape, variable, offset, access);
+        self.split(vector)
+    }
+
+    /// A leading load is visible everywhere, so it is numbered with the constants.
+    #[inline(never)]
+    fn lead_with(&mut self, head: u32, bits: u64) -> Components {
+        let (hash, cursor) = (hash(head, bits), self.cursor);
+        if self.constants.may_have(hash)
+            && let Some(found) = self.constants.find(hash, |other| has_parts(self.ir, other, head, bits))
+        {
+            self.numbered += 1;
+            return self.split(found);
+        }
+        let first_work = self.ir.next(self.ir.before_work());
+        self.cursor = first_work;
+        let load = self.append(Record::from_parts(head, bits));
+        let (components, inserted) = (self.split(load), self.constants.insert(hash, load));
+        self.or_fail(inserted);
+        (self.cursor, self.ir.facts.last_leading_load) = (cursor, self.ir.prev(first_work));
+        components
     }
 
     /// The components of a vector of up to four.

@@ -62,7 +62,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
         rewrites: 0,
         status: Ok(()),
     };
-    let mut value = ir.next(Value::ENTRY);
+    let mut value = ir.next(ir.before_work());
     while value.is_some() {
         value = walk.visit(ir, value);
     }

@@ -41,7 +41,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let placements = scratch.table(ir.record_count(), Placement::default())?;
     let most_held = MAX_HELD.min(cx.register_budget.into());
     let mut walk = Walk { placements, loops: scratch.list(4)?, open_ifs: 0, held: 0, most_held, hoisted: 0 };
-    let (mut value, mut label) = (ir.next(Value::ENTRY), Value::ENTRY);
+    let (mut value, mut label) = (ir.next(ir.before_work()), Value::ENTRY);
     while value.is_some() {
         let next = ir.next(value);
         match ir[value].op() {

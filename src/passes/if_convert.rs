@@ -45,7 +45,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let limits = options.target_info().flatten_limits;
     let budget = u32::from(cx.register_budget);
     let (mut outer, mut cost, mut loop_depth) = (scratch.list::<Cost>(8)?, Cost::default(), 0u32);
-    let mut value = ir.next(Value::ENTRY);
+    let mut value = ir.next(ir.before_work());
     while value.is_some() {
         let mut next = ir.next(value);
         match ir[value].op() {

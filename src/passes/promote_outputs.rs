@@ -51,7 +51,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
 /// Whether the ids are as a [`Forwarder`] needs them.
 fn has_ordered_ids(ir: &Ir) -> bool {
     let mut newest_opening = 0;
-    ir.body().all(|value| {
+    ir.walk_work().all(|(value, _)| {
         if matches!(ir[value].op(), Op::Branch | Op::Loop) {
             newest_opening = newest_opening.max(value.id());
         }
@@ -70,7 +70,7 @@ impl<'s> Survey<'s> {
                 if record.access().is_in(Space::Output) { Traits::READS | Traits::EFFECT } else { Traits::empty() };
             record.op().is_any(traits | Traits::LABEL | Traits::TERMINATOR)
         };
-        for (value, record) in ir.walk().filter(is_notable) {
+        for (value, record) in ir.walk_work().filter(is_notable) {
             match record.op() {
                 Op::Branch | Op::Loop => depth += 1,
                 Op::Merge | Op::Exit => depth -= 1,

@@ -106,7 +106,7 @@ impl<'f, 'b, 'a, 's> Forwarder<'f, 'b, 'a, 's> {
     }
 
     fn walk(mut self) -> Result<Self> {
-        let mut value = self.builder.ir.next(Value::ENTRY);
+        let mut value = self.builder.ir.next(self.builder.ir.before_work());
         while value.is_some() {
             let next = self.builder.ir.next(value);
             self.visit(value)?;

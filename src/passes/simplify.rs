@@ -42,7 +42,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     };
     let made = if let Refold::New(made) = cx.refold { made } else { &[] };
     made.iter().chain(&[Op::Forward]).for_each(|&op| walk.new_ops[op as usize] = true);
-    let mut value = walk.builder.ir.next(Value::ENTRY);
+    let mut value = walk.builder.ir.next(walk.builder.ir.before_work());
     while value.is_some() {
         value = if has_lowered_calls { walk.visit_locally(value) } else { walk.visit(value) };
     }

@@ -2,7 +2,7 @@
 
 use super::{at, require};
 use crate::error::Result;
-use crate::ir::{Ir, Op, Rewrites, Traits, Value, evaluate};
+use crate::ir::{Ir, Op, Rewrites, Space, Traits, Value, evaluate};
 
 pub(super) fn check(ir: &Ir) -> Result<()> {
     if ir.facts.has_top_level_outputs
@@ -14,6 +14,13 @@ pub(super) fn check(ir: &Ir) -> Result<()> {
     if ir.facts.folded_under.is_some_and(|rewrites| rewrites.contains(Rewrites::FOLD)) {
         check_folded(ir)?;
     }
+    check_leading_loads(ir)?;
+    let is_private = |value: Value| ir[value].op() == Op::Variable && ir.variable(value).space() == Space::Private;
+    let mut records = ir.globals().chain(ir.body()).filter(|_| ir.facts.is_straight);
+    if let Some(value) = records.find(|&value| matches!(ir[value].op(), Op::Branch | Op::Loop) || is_private(value)) {
+        require(false, "a shader that is said to be straight has an if, a loop or a private array")
+            .map_err(at(value))?;
+    }
     // How an offset was built leaves no trace. But only IR that describes its source can make that promise.
     let may_be_chained = ir.enables().is_some();
     require(
@@ -21,6 +28,23 @@ pub(super) fn check(ir: &Ir) -> Result<()> {
         "offsets are said to be chained, but no source is described",
     )
     .map_err(at(Value::ENTRY))
+}
+
+fn check_leading_loads(ir: &Ir) -> Result<()> {
+    let (mut value, mut load) = (Value::ENTRY, Value::NONE);
+    while value != ir.before_work() {
+        value = ir.next(value);
+        let record = &ir[value];
+        let leads = match record.op() {
+            Op::Load => {
+                record.is_pure() && ir[record.base()].op() == Op::Variable && ir[record.offset()].op() == Op::Const
+            }
+            op => op == Op::Extract && record.vector() == load,
+        };
+        require(leads, "something else stands among the leading loads").map_err(at(value))?;
+        load = if record.op() == Op::Load { value } else { load };
+    }
+    Ok(())
 }
 
 /// Only the folder can tell that no identity applies, so this looks for what any folding removes: constant arithmetic.
@@ -48,7 +72,7 @@ mod tests {
     use alloc::string::ToString;
     use alloc::{format, vec};
 
-    use crate::ir::{Facts, Level, Rewrites};
+    use crate::ir::{Facts, Level, Rewrites, Value};
     use crate::{Options, Place, with_ir};
 
     /// What the verifier says of `body`, which is valid, once `facts` are recorded for it.
@@ -87,6 +111,22 @@ mod tests {
         for body in ["%y = fadd 1.0, 2.0", "%y = fneg 2.0"] {
             assert!(complaint(under(Rewrites::FOLD), body).unwrap().contains("arithmetic on constants"), "{body}");
         }
+    }
+
+    #[test]
+    fn a_shader_that_is_said_to_be_straight_has_no_if() {
+        let facts = Facts { is_straight: true, ..Facts::default() };
+        assert_eq!(complaint(facts, ""), None);
+        assert!(
+            complaint(facts, "branch %c, then, done merge done|then:|jump done|done:").unwrap().contains("straight")
+        );
+    }
+
+    #[test]
+    fn only_loads_may_stand_among_the_leading_loads() {
+        let verdicts = (0..16).map(|id| complaint(Facts { last_leading_load: Value::new(id), ..Facts::default() }, ""));
+        // No record, the entry and the load itself will do, but not the comparison that follows.
+        assert_eq!(verdicts.filter(Option::is_none).count(), 3);
     }
 
     #[test]

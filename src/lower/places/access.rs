@@ -50,8 +50,7 @@ impl Lower<'_, '_> {
     pub(crate) fn load_plainly(&mut self, pointer: &Pointer, shape: Type, offset: u32) -> Option<Components> {
         let (access, variable, builder) = (pointer.plain_access(shape, offset)?, pointer.variable, self.builder());
         let offset = builder.offset(offset);
-        let vector = builder.load(shape, variable, offset, access);
-        Some(builder.split(vector))
+        Some(builder.load_lanes(shape, variable, offset, access))
     }
 
     /// A quick `store`, likewise.

@@ -77,7 +77,8 @@ impl Lower<'_, '_> {
                         None
                     } else {
                         tables.push(fill)?;
-                        Some(self.builder().ir.next(Value::ENTRY))
+                        let ir = &self.builder().ir;
+                        Some(ir.next(ir.before_work()))
                     }
                 }
             };

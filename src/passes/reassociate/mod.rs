@@ -70,7 +70,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
             && family(record) != Op::Nop
             && may_gain(ir, record, |part| family(&ir[part]))
     };
-    if cfg!(not(small)) && !ir.walk().any(may_gain_at_best) {
+    if cfg!(not(small)) && !ir.walk_work().any(may_gain_at_best) {
         return Ok(Changed::No);
     }
     let (mut usage, mut live) = (scratch.list(ir.record_count() * 5 / 4)?, scratch.list(ir.record_count())?);
@@ -181,7 +181,7 @@ fn time(ir: &Ir, record: &Record, usage: &List<Usage>) -> u16 {
 /// Uniforms and inputs, which are nearly half of the records, get their times at once and are not listed.
 fn count_uses(ir: &Ir, usage: &mut List<Usage>, live: &mut List<(Value, bool)>) -> Result<()> {
     let (mut block, mut vector, mut time_of_vector) = (0u16, Value::NONE, None);
-    for (value, record) in ir.walk_back() {
+    for (value, record) in ir.walk_back_to(ir.before_work()) {
         let own_usage = &mut usage[value];
         let Usage { ready: user_block, uses, private: user } = *own_usage;
         if record.op() == Op::Extract {
@@ -219,6 +219,12 @@ fn count_uses(ir: &Ir, usage: &mut List<Usage>, live: &mut List<(Value, bool)>) 
         }
         let ends_anyway = (own == Op::Dot) | (own == Op::Select);
         live.push((value, (own != Op::Nop) & (ends_anyway | !is_private | (user != own))))?;
+    }
+    let mut ready = 0;
+    for (value, record) in ir.records_between(Value::ENTRY, ir.next(ir.before_work())) {
+        let own = CYCLE * u16::from(record.access().is_in(Space::Input));
+        ready = select_unpredictable(record.op() == Op::Load, own, ready);
+        usage[value] = Usage { ready, private: Op::Nop, ..usage[value] };
     }
     for global in ir.globals().chain([Value::NONE]) {
         usage[global] = Usage::CONSTANT;

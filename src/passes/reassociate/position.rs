@@ -82,7 +82,7 @@ fn stores_position(ir: &Ir, record: &Record) -> bool {
 /// change. Says whether it is such a one.
 fn find_if_plain(ir: &Ir, feeding: &mut List<Value>, scratch: Scratch) -> Result<bool> {
     let (mut is_needed, mut depth) = (scratch.table(ir.record_count(), false)?, 0u32);
-    for (value, record) in ir.walk_back() {
+    for (value, record) in ir.walk_back_to(ir.before_work()) {
         if !is_needed[value] {
             if !record.op().is_any(Traits::LABEL | Traits::TERMINATOR | Traits::EFFECT) {
                 continue;

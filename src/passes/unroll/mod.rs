@@ -59,7 +59,7 @@ fn unroll_all(cx: &mut Context, scratch: Scratch) -> Result<bool> {
     };
     // Where each open loop began, in records walked or added.
     let (mut starts, mut position) = (scratch.list::<u32>(4)?, 0u32);
-    let (mut value, mut has_unrolled) = (Value::ENTRY, false);
+    let (mut value, mut has_unrolled) = (unroller.copier.builder.ir.before_work(), false);
     while value.is_some() {
         let ir = &*unroller.copier.builder.ir;
         position += 1;

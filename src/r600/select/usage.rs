@@ -77,7 +77,7 @@ pub(super) fn find<'s>(ir: &Ir, stage: &mut dyn Stage, arrays: &mut Arrays, scra
     let (uses, size) =
         (scratch.table(ir.record_count(), Uses::default())?, Estimate { nodes: 12, words: 1, ..Estimate::default() });
     let mut usage = Usage { uses, effects: Effects::default(), size, vectors: 0, outputs: 0 };
-    for (value, record) in ir.walk_back() {
+    for (value, record) in ir.walk_back_to(Value::ENTRY) {
         let op = record.op();
         if !usage.uses[value].is_used() {
             if op.is(Traits::READS) && !op.is_any(STAYS) && is_volatile_read(ir, value) {
