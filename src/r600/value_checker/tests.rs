@@ -93,7 +93,7 @@ fn compile_with(body: &str, chip: Chip, faults: Faults) -> Result<()> {
             allocate::run(&graph, &mut ranges, BUDGET.into(), scratch)?.unwrap();
             let (allocation, mut words) =
                 (Allocation { graph: &graph, ranges: &ranges }, vec![[0; 2]; code.layout().pairs]);
-            code.assemble(&graph, &allocation, &mut words);
+            code.assemble(&graph, &allocation.placement(scratch).unwrap(), &mut words);
             super::run(words.as_flattened(), &code, &allocation, scratch)
         })
     });
