@@ -122,6 +122,13 @@ impl Record {
         Type(self.ty)
     }
 
+    /// The record before it in the order.
+    #[cfg(feature = "r600")]
+    #[inline(always)]
+    pub(crate) fn prev(&self) -> Value {
+        self.prev
+    }
+
     /// How many operands it has.
     #[cfg_attr(not(small), inline(always))]
     pub fn count(&self) -> usize {

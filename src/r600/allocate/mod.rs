@@ -79,7 +79,7 @@ impl Allocation<'_> {
     pub fn placement<'s>(&self, scratch: Scratch<'s>) -> Result<Placement<'s>> {
         Placement::new(self.graph, scratch, |vreg| {
             let range = &self.ranges.of[vreg];
-            range.needs_register.then_some(range.register)
+            (range.register, range.needs_register)
         })
     }
 }
@@ -193,10 +193,11 @@ impl Allocator<'_, '_> {
 
     #[inline]
     fn take_temporary(&mut self, channel: Channel, span: Span) -> Option<u8> {
-        let mut numbered = self.temporaries[channel].iter_mut().zip(FIRST_CLAUSE_TEMPORARY as u8..);
-        let (free_from, register) = numbered.find(|(free_from, _)| **free_from <= span.start)?;
-        *free_from = span.end;
-        Some(register)
+        let temporaries = &mut self.temporaries[channel];
+        let free =
+            temporaries.iter().rev().fold(0u32, |free, &free_from| free << 1 | u32::from(free_from <= span.start));
+        *temporaries.get_mut(free.trailing_zeros() as usize)? = span.end;
+        Some((FIRST_CLAUSE_TEMPORARY + free.trailing_zeros()) as u8)
     }
 
     /// The lowest register that `fits`, which may be a new one.

@@ -16,10 +16,13 @@ pub struct Placement<'s>(TableById<'s, NodeId, u8>);
 const UNWRITTEN: u8 = 0x80;
 
 impl<'s> Placement<'s> {
-    /// `register` gives that of a virtual register, if it has one.
+    /// `place` gives the register of a virtual register, and whether it is written at all.
     #[inline]
-    pub fn new(graph: &Graph, scratch: Scratch<'s>, register: impl Fn(VirtualRegister) -> Option<u8>) -> Result<Self> {
-        let places = Table::mapped(scratch, &graph.nodes, UNWRITTEN, |node| register(node.vreg).unwrap_or(UNWRITTEN));
+    pub fn new(graph: &Graph, scratch: Scratch<'s>, place: impl Fn(VirtualRegister) -> (u8, bool)) -> Result<Self> {
+        let places = Table::mapped(scratch, &graph.nodes, UNWRITTEN, |node| {
+            let (register, is_written) = place(node.vreg);
+            select_unpredictable(is_written, register, UNWRITTEN)
+        });
         places.map(|places| Self(places.into()))
     }
 

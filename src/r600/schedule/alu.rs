@@ -1,13 +1,13 @@
 //! Fills one ALU group from the ready nodes.
 
-use super::Scheduler;
 use super::group::Effects;
 use super::place::{Operation, Outcome};
 use super::region::Priority;
 use super::slot::{Slot, SlotSet};
+use super::{Scheduler, interpolation};
 use crate::error::Result;
 use crate::r600::Errata;
-use crate::r600::isa::{ALU_CLAUSE_SLOTS, AluFlags, AluOp, Slots, bank_swizzle};
+use crate::r600::isa::{ALU_CLAUSE_SLOTS, AluFlags, AluOp, Slots};
 use crate::r600::mir::{Alu, Channel, Channels, Flags, Kind, Node, NodeId, Src, TupleId};
 
 /// The most that a group takes of its clause: five slots, two pairs of literals, and a NOP for an erratum.
@@ -196,10 +196,13 @@ impl Scheduler<'_, '_> {
     fn place_with_followers(&mut self, id: NodeId, leading_op: AluOp) -> Outcome {
         let members = self.graph.with_followers(id);
         let wanted = SlotSet::run(self.graph.nodes[id].channels.first(), members.len().into());
+        let interpolates = leading_op.has(AluFlags::INTERP);
         if !self.can_clear(wanted) {
             return Outcome::Skipped;
+        } else if cfg!(not(small)) && interpolates && self.try_interpolation(leading_op, members, wanted) {
+            return Outcome::Placed;
         }
-        let forbidden = if leading_op.has(AluFlags::INTERP) { !(1 << bank_swizzle::VECTOR_210) } else { 0 };
+        let forbidden = if interpolates { interpolation::FORBIDDEN } else { 0 };
         let outcome = self.place_all(wanted, |scheduler, part, _| {
             let (member, node) = (id.plus(part), &scheduler.graph.nodes[id.plus(part)]);
             let ([a, b, c, _], Alu { op, modifiers, .. }) = (node.src, node.as_alu().unwrap_or(Alu::new(leading_op)));
@@ -210,7 +213,7 @@ impl Scheduler<'_, '_> {
         });
         if outcome == Outcome::Placed {
             self.finish(id, members.len());
-            members.iter().skip(1).for_each(|member| self.consume(self.graph.nodes[member].src));
+            members.iter().skip(1).for_each(|member| self.consume_any(self.graph.nodes[member].src));
         }
         outcome
     }

@@ -217,6 +217,31 @@ impl Group {
         is_added
     }
 
+    /// If `slots` are vacant and nothing else is in the way, takes the `parameter` and the ports for all of `reads`, each
+    /// with the first swizzle that it allows.
+    #[inline]
+    pub(super) fn take_ports_for_all(&mut self, reads: &[Reads; 2], slots: SlotSet, parameter: u32) -> bool {
+        let Assignment { mut ports, filled, trans_tuple, parameter: other, .. } = self.assigned;
+        let fits = !filled.intersects(slots)
+            && !trans_tuple.is_some()
+            && (other == 0 || other == parameter)
+            && ports.take_first(&reads[0]).is_some()
+            && ports.take_first(&reads[1]).is_some();
+        if fits {
+            (self.assigned.ports, self.assigned.parameter) = (ports, parameter);
+        }
+        fits
+    }
+
+    /// Adds an item that has its ports to a vacant slot, which it may not leave.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn add_fixed(&mut self, item: Item, slot: Slot, swizzle: u8) {
+        let new = self.assigned.items;
+        (self.items[Bounded(new)], self.assigned.allowed[Bounded(new)]) = (item, SlotSet::only(slot));
+        (self.assigned.swizzles[Bounded(new)], self.assigned.items) = (swizzle, new + 1);
+        self.assign(new, slot);
+    }
+
     /// No vector slot that the item could take is free. Another item moves over, or else one of the two goes to t.
     #[inline(never)]
     fn make_way(&mut self, new: u8, pressure: &Pressure) -> bool {

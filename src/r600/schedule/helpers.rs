@@ -14,7 +14,7 @@ impl Scheduler<'_, '_> {
         self.tick()?;
         let operands = self.graph.nodes[id].src;
         let channel = Channel::of_dword(self.read_register(&operands)[0].into());
-        self.consume(operands);
+        self.consume_any(operands);
         // Cemu makes invalid GLSL of that select, so there a MOV does it, in a loop of one round.
         if self.chip.has(Errata::EMULATED) {
             let word1 = AluOp::Mov.encode(self.generation) | alu1::WRITE.mask() | alu1::DST_CHAN.put(channel.number());

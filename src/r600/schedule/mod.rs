@@ -18,6 +18,7 @@ mod dot;
 mod emulated;
 mod group;
 mod helpers;
+mod interpolation;
 mod live_ranges;
 mod place;
 mod ports;
@@ -128,7 +129,10 @@ impl Scheduler<'_, '_> {
         while id < graph.end() {
             let mut next = id.plus(1);
             match graph.nodes[id].kind {
-                Kind::Input => _ = self.define_outside_alu(id),
+                Kind::Input => {
+                    let Node { tuple, channels, .. } = graph.nodes[id];
+                    self.define(id, tuple, channels.first(), Slot::X, ClauseId::NONE, true);
+                }
                 Kind::Export(export) => self.export(id, export)?,
                 Kind::ClearValid(fetch) => self.clear_in_valid_pixels(id, fetch)?,
                 Kind::Barrier { waits_for_workgroup, waits_for_writes } => {
@@ -260,7 +264,13 @@ impl Scheduler<'_, '_> {
     #[inline(never)]
     fn finish(&mut self, id: NodeId, slots: u16) {
         self.region.note_issued(self.states[id].priority, slots);
-        self.consume(self.graph.nodes[id].src);
+        self.consume_any(self.graph.nodes[id].src);
+    }
+
+    /// As `consume`, where most of the operands tend to be absent.
+    #[inline(never)]
+    fn consume_any(&mut self, operands: [Src; 4]) {
+        operands.into_iter().filter(|operand| operand.as_node().is_some()).for_each(|operand| self.consume([operand]));
     }
 
     #[cfg_attr(not(small), inline(always))]

@@ -104,7 +104,7 @@ impl Scheduler<'_, '_> {
         }
         let mut parameter = self.group.assigned.parameter;
         if let Some(src) = operation.src[..2].iter().find(|src| src.is_parameter()) {
-            let own = src.selector() << 8 | operation.op as u32;
+            let own = parameter_key(operation.op, *src);
             if parameter != 0 && parameter != own {
                 return Outcome::Skipped;
             }
@@ -164,15 +164,18 @@ impl Scheduler<'_, '_> {
         Ok(src)
     }
 
+    /// Where an operand is read from, if it is a node.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn source_of(&mut self, src: Src) -> Read {
+        let state = self.states.or_spare(src.node_index());
+        select_unpredictable(state.issued == self.forwarding, Read::forwarded(state.slot), state.result)
+    }
+
     /// The rest of [`place`](Self::place), but for effects and parameters. `array` is where the first operand is, if in one.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn place_admitted(&mut self, operation: &Operation, array: Option<Read>) -> Outcome {
         let &Operation { op, effects, tuple, is_kept, src, channels, forbidden, slots, .. } = operation;
-        let mut source = |src: Src| {
-            let state = self.states.or_spare(src.node_index());
-            select_unpredictable(state.issued == self.forwarding, Read::forwarded(state.slot), state.result)
-        };
-        let from = [array.unwrap_or_else(|| source(src[0])), source(src[1]), source(src[2])];
+        let from = [array.unwrap_or_else(|| self.source_of(src[0])), self.source_of(src[1]), self.source_of(src[2])];
         let reads = Reads { from, forbidden, constants: 0 };
         let resolved = |at: usize| src[at].with_field(from[at].field());
         let slot = encode(operation, [resolved(0), resolved(1), resolved(2)], self.generation);
@@ -181,10 +184,20 @@ impl Scheduler<'_, '_> {
     }
 }
 
+/// A group reads one interpolation parameter, by one operation. This is never 0.
+#[inline(always)]
+pub(super) fn parameter_key(op: AluOp, parameter: Src) -> u32 {
+    parameter.selector() << 8 | op as u32
+}
+
 /// An operation's words, without the swizzle, the result's channel and the registers.
 /// The two forms share bits, but an OP3 has no ABS and no scale, and an OP2 no third operand.
 #[cfg_attr(not(small), inline(always))]
-fn encode(&Operation { op, modifiers, node, .. }: &Operation, [a, b, c]: [Src; 3], generation: Generation) -> AluSlot {
+pub(super) fn encode(
+    &Operation { op, modifiers, node, .. }: &Operation,
+    [a, b, c]: [Src; 3],
+    generation: Generation,
+) -> AluSlot {
     debug_assert!(!op.is_op3() || !(a.is_absolute() || b.is_absolute() || c.is_absolute() || modifiers.scale() != 0));
     debug_assert!(op.is_op3() || c == Src::NONE);
     let mut word1 = op.encode(generation)

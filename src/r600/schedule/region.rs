@@ -213,7 +213,14 @@ impl<'s> Region<'s> {
             _ => (Priority(DEPTH.put((DEPTH.get(of_users.0) + 1).min(DEPTH.max()))), IS_TRANSFER.mask()),
         };
         self.edges.reserve(4 * usize::from(members.len()))?;
-        let waiting = members.iter().map(|member| self.add_edges(states, id, graph.nodes[member].src, priority)).sum();
+        let mut waiting = 0;
+        for member in graph.nodes.get(members.start.index()..members.end.index()).unwrap_or_default() {
+            Src::for_each_node(member.src, |used| {
+                if states[used].issued == PENDING {
+                    waiting += self.add_edges(states, id, [Src::node(used)], priority);
+                }
+            });
+        }
         // What must come last is looked at last.
         let urgency = if matches!(node.kind, Kind::Test(_)) { 0 } else { priority.0 };
         self.add_leader(states, id, Priority(urgency | earliness | class), waiting);

@@ -97,7 +97,9 @@ impl SlotSet {
 
     #[inline(always)]
     pub(super) fn count(self) -> u32 {
-        self.bits().count_ones()
+        // Few hosts are compiled for an instruction that counts bits.
+        const BY_NIBBLE: u64 = 0x4332_3221_3221_2110;
+        (BY_NIBBLE >> (4 * (self.bits() & 15)) & 7) as u32 + u32::from(self.has(Slot::T))
     }
 
     #[cfg_attr(not(small), inline(always))]

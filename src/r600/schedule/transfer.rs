@@ -131,7 +131,7 @@ impl Scheduler<'_, '_> {
         } else if operands[0].as_node().is_some() {
             words[0] |= vtx0::SRC_CHAN.put(self.read_register(&operands[..1])[0].into());
         }
-        self.consume(operands);
+        self.consume_any(operands);
         let results = self.graph.results(id);
         words[1] |= fetch1::DST_SWIZZLE.put(swizzle::pack(self.write_results(results, fetch.op == FetchOp::Memory)));
         let address = operands.into_iter().map(|src| self.graph.value_of(src)).find(|id| id.is_some());
@@ -162,9 +162,9 @@ impl Scheduler<'_, '_> {
         let (data, address) = (self.graph.nodes[id].src, self.graph.nodes[id.plus(1)].src);
         self.read_register(&data);
         self.read_register(&address[..3]);
-        self.consume(address);
+        self.consume_any(address);
         self.write_results(self.graph.results(id.plus(1)), false);
-        self.consume(data);
+        self.consume_any(data);
         let [word0, word1, _] = self.graph.words[words];
         self.code.add_transfer([word0, word1], id)?;
         self.is_writing = true;

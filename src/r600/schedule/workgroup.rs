@@ -18,7 +18,7 @@ impl Scheduler<'_, '_> {
         let access =
             Operation { forbidden: !(1 << bank_swizzle::VECTOR_012), ..Operation::new(AluOp::LdsIdxOp, [a, b, c]) };
         self.issue_alone(access, alu1::LDS_OP.put(op.number(self.generation)))?;
-        self.consume(operands);
+        self.consume_any(operands);
         self.finish_transfer(id);
         if let Some(result) = self.graph.results(id).iter().next() {
             let src = [Src::fixed(sel::LDS_QUEUE_A_POP, Channel::X), Src::NONE, Src::NONE];

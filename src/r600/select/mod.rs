@@ -52,9 +52,10 @@ pub use context::Context;
 pub use flow::Flow;
 pub use stage::{Stage, StageTraits};
 
-use super::mir::{Graph, only};
+use super::mir::{EMPTY, Graph, Vec4, only};
 use super::{Binding, Chip, DriverValue, Target};
 use crate::arena::{List, Scratch};
+use crate::bounded::Bounded;
 use crate::error::{Error, Place, Result};
 use crate::ir::{Ir, Op, Record, Shape, Space, Type, Value};
 use arrays::Arrays;
@@ -158,7 +159,8 @@ impl Selector<'_, '_> {
         self.stage.begin(&mut self.cx)?;
         self.arrays.place(&mut self.cx)?;
         let ir = self.cx.ir;
-        for (value, record) in ir.walk() {
+        self.select_leading_loads()?;
+        for (value, record) in ir.walk_work() {
             if !self.cx.is_used(value) {
                 continue;
             } else if record.op() == Op::Extract {
@@ -180,6 +182,22 @@ impl Selector<'_, '_> {
         Ok(())
     }
 
+    /// These make no node, and only their components follow them.
+    #[inline(never)]
+    fn select_leading_loads(&mut self) -> Result<()> {
+        let (ir, mut components) = (self.cx.ir, EMPTY);
+        for (value, record) in ir.records_between(Value::ENTRY, ir.next(ir.before_work())) {
+            if record.op() == Op::Extract {
+                self.cx.define(value, components[Bounded(record.component())]);
+            } else if self.cx.is_used(value) {
+                let loaded = require_32_bits(record.ty()).and_then(|()| self.load(value, record));
+                components = loaded.map_err(|error| at(error, value))?;
+                self.cx.define_components(value, components)?;
+            }
+        }
+        Ok(())
+    }
+
     #[cfg_attr(not(small), inline(always))]
     fn select(&mut self, value: Value, record: &Record) -> Result<()> {
         let cx = &mut self.cx;
@@ -189,7 +207,10 @@ impl Selector<'_, '_> {
             (Op::FSub, _) => float::add(cx, record, true),
             (Op::FMul, _) => float::multiply(cx, record),
             (Op::Vector | Op::Element | Op::Phi, _) => return Ok(()),
-            (Op::Load | Op::Interpolate, _) => return self.load(value, record),
+            (Op::Load | Op::Interpolate, _) => {
+                let components = self.load(value, record)?;
+                return self.cx.define_components(value, components);
+            }
             (Op::Store, _) => return self.store(value),
             (Op::Dot, _) => float::dot(cx, record),
             (Op::Fma, _) => {
@@ -246,9 +267,9 @@ impl Selector<'_, '_> {
     }
 
     #[inline(never)]
-    fn load(&mut self, value: Value, record: &Record) -> Result<()> {
+    fn load(&mut self, value: Value, record: &Record) -> Result<Vec4> {
         let Selector { cx, stage, arrays, order, .. } = self;
-        let components = match if record.op() == Op::Interpolate { Space::Input } else { aligned_space(record)? } {
+        Ok(match if record.op() == Op::Interpolate { Space::Input } else { aligned_space(record)? } {
             Space::Input if cx.ir.asks_for_helper(value) => only(helpers::is_helper(cx)),
             Space::Input => stage.load_input(cx, value)?,
             Space::Uniform | Space::PushConstant => uniforms::load(cx, value, record)?,
@@ -258,8 +279,7 @@ impl Selector<'_, '_> {
                 memory::read(cx, value, &mut |cx| shared::load(cx, order, value))?
             }
             space => return Err(unsupported_space(space)),
-        };
-        cx.define_components(value, components)
+        })
     }
 
     #[inline(never)]

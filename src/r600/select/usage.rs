@@ -77,7 +77,7 @@ pub(super) fn find<'s>(ir: &Ir, stage: &mut dyn Stage, arrays: &mut Arrays, scra
     let (uses, size) =
         (scratch.table(ir.record_count(), Uses::default())?, Estimate { nodes: 12, words: 1, ..Estimate::default() });
     let mut usage = Usage { uses, effects: Effects::default(), size, vectors: 0, outputs: 0 };
-    for (value, record) in ir.walk_back_to(Value::ENTRY) {
+    for (value, record) in ir.walk_back_to(ir.before_work()) {
         let op = record.op();
         if !usage.uses[value].is_used() {
             if op.is(Traits::READS) && !op.is_any(STAYS) && is_volatile_read(ir, value) {
@@ -92,19 +92,38 @@ pub(super) fn find<'s>(ir: &Ir, stage: &mut dyn Stage, arrays: &mut Arrays, scra
             // The fields that it does not use name no value, whose count means nothing.
             record.triple().into_iter().for_each(|operand| usage.uses[operand].add_whole());
             usage.size.nodes += if matches!(op, Op::Sin | Op::Cos) { 4 } else { 1 };
-        } else if cfg!(not(small)) && op == Op::Load && record.access().space() == Space::Uniform {
-            usage.uses[record.base()].add_whole();
-            usage.uses[record.offset()].add_whole();
-            usage.vectors += usize::from(record.ty().lanes() > 1);
         } else if let Err(error) = usage.visit(ir, value, record, stage, arrays) {
             return Err(at(error, value));
         }
     }
+    usage.visit_leading_loads(ir, stage)?;
     usage.size.nodes += usage.size.nodes / 8 + 6 * stage.inputs();
     Ok(usage)
 }
 
 impl Usage<'_> {
+    #[inline(never)]
+    fn visit_leading_loads(&mut self, ir: &Ir, stage: &mut dyn Stage) -> Result<()> {
+        let (mut value, mut components) = (ir.before_work(), 0);
+        while value != Value::ENTRY {
+            let (record, uses) = (&ir[value], &mut self.uses[value]);
+            if record.op() == Op::Extract {
+                components |= ((uses.0 & USED) * FIRST_COMPONENT) << (record.component() % 4);
+            } else {
+                self.vectors += 1;
+                uses.0 |= components | u8::from(core::mem::take(&mut components) != 0);
+                if record.access().is_in(Space::Input) && uses.is_used() {
+                    let noted = super::require_32_bits(record.ty());
+                    noted
+                        .and_then(|()| stage.note_input(value, uses.components(record.ty())))
+                        .map_err(|error| at(error, value))?;
+                }
+            }
+            value = record.prev();
+        }
+        Ok(())
+    }
+
     #[cfg_attr(not(small), inline(always))]
     fn visit(
         &mut self,
