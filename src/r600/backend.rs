@@ -88,14 +88,23 @@ impl Order {
             Order::Source => (budget, 0, 1, 1),
         };
         let region_fetches = usize::from(fetches).clamp(1, 12);
-        Limits { live_values: live_values.min(48), window, region_nodes, region_fetches, region_results: 40 }
+        // Tuples and uneven channels leave about a quarter of the channels idle.
+        let most_values = if self == Order::Eager { u16::MAX } else { 3 * budget };
+        Limits {
+            most_values,
+            live_values: live_values.min(48),
+            window,
+            region_nodes,
+            region_fetches,
+            region_results: 40,
+        }
     }
 }
 
 impl Effort {
     /// What a rung means for a `budget` of registers.
     pub(super) fn at(Rung(order, evicted): Rung, budget: u16) -> Effort {
-        let cached_elements = if order == Order::Source { 0 } else { (budget / 3).clamp(1, 8) };
+        let cached_elements = if order == Order::Source { 0 } else { (2 + budget / 5).min(8) };
         let spill_above = match evicted {
             Evicted::Values(eighths) => Some(u16::from(eighths) * budget.saturating_sub(cached_elements) / 2),
             Evicted::Nothing | Evicted::Tables => None,
@@ -137,8 +146,10 @@ pub(crate) fn register_budget(ir: &Ir, target: &Target) -> u8 {
 #[inline(never)]
 fn climb_ladder<'s>(job: &Job, stage: &HardwareStage, scratch: Scratch, output: &Arena<'s>) -> Result<Program<'s>> {
     let budget = u16::from(job.target.register_budget(stage.gx2_register_budget));
-    // No schedule saves a shader that holds more values than any budget has channels, so none is tried.
-    let must_spill = scratch.scope(|scratch| select::pressure::exceeds(job.ir, 4 * GPR_COUNT as usize, scratch))?;
+    // No schedule is tried for a shader that holds far more values than the budget has channels, or more than any has.
+    let hopeless = if job.target.has_scratch() { 5 * usize::from(budget) + 16 } else { usize::MAX };
+    let hopeless = hopeless.min(4 * GPR_COUNT as usize);
+    let must_spill = scratch.scope(|scratch| select::pressure::exceeds(job.ir, hopeless, scratch))?;
     let may_have_tables = || job.ir.variables().any(|(_, variable)| variable.space() == Space::Private);
     for &rung in &LADDER {
         let can_help = match rung.1 {

@@ -191,6 +191,47 @@ fn the_scalars_that_one_clause_fetches_share_registers() {
     }
 }
 
+/// Each level's more urgent work takes the first slots, which would leave the same one to every phi.
+#[test]
+fn the_phis_of_a_nest_are_spread_over_the_channels() {
+    const DEPTH: usize = 40;
+    let opened = lines(DEPTH, |i| {
+        let inner = i + 1;
+        format!(
+            "%k{i} = fmul %v{i}, 1.7\n%a{i} = fract %v{i}\n%b{i} = floor %v{i}\n%v{inner} = fsub %a{i}, %b{i}\n\
+             %c{i} = flt -9.0, %v{inner}\nbranch %c{i}, in{inner}, out{i} merge out{i}\nin{inner}:"
+        )
+    });
+    let closed = lines(DEPTH, |step| {
+        let (i, inner) = (DEPTH - 1 - step, DEPTH - step);
+        let (block, value) = if step == 0 { ("in", "v") } else { ("out", "r") };
+        format!(
+            "jump out{i}\nout{i}:\n%q{i} = phi f32 [{block}{inner}: %{value}{inner}], [in{i}: %k{i}]\n%r{i} = fract %q{i}"
+        )
+    });
+    let shader = vertex_shader("", &format!("jump in0\nin0:\n%v0 = fract %x\n{opened}{closed}%result = fneg %r0"));
+    let mut options = strict();
+    options.passes = Passes::empty();
+    for chip in CHIPS {
+        let Verified { registers, .. } = verified(&shader, &Target::new(chip), &options, 0.0);
+        assert!(registers.gprs() <= DEPTH as u32 / 4 + 2, "{chip}: {} registers", registers.gprs());
+    }
+}
+
+#[test]
+fn each_smaller_budget_spills_a_little_more_in_whole_elements() {
+    const SCALARS: u32 = 120;
+    for (chip, budget) in CHIPS.into_iter().flat_map(|chip| [10, 16, 22, 28].map(|budget| (chip, budget))) {
+        let Verified { registers, counts, listing } =
+            verified(&all_live_at_once(SCALARS as usize), &with_budget(chip, budget), &strict(), 0.0);
+        let (budget, spilled) = (u32::from(budget), registers.scratch_dwords);
+        assert!((budget / 2..=budget).contains(&registers.gprs()), "{chip}: {} of {budget}", registers.gprs());
+        assert!((1..=SCALARS - 2 * budget + 4).contains(&spilled), "{chip}: {spilled} spilled for {budget}");
+        assert!(listing.matches("MEM_SCRATCH").count() as u32 + counts.fetches <= spilled / 2, "{listing}");
+        assert!(2 * counts.fetch_clauses <= counts.fetches + 1, "{listing}");
+    }
+}
+
 #[test]
 fn spilled_outputs_need_not_fit_at_once() {
     const OUTPUTS: usize = 20;

@@ -29,14 +29,21 @@ pub struct LiveRange {
     pub span: Span,
     /// The outermost loop that reads the register without having first written it, counted from 1.
     through_loop: u16,
-    /// Whether that loop has counted it.
-    is_held: bool,
+    pub(super) holder: Holder,
     /// The one clause that writes and reads it, if there is only one.
     pub clause: ClauseId,
     /// Whether anything reads it other than through PV or PS, or it is written regardless.
     pub needs_register: bool,
     /// The allocator's choice.
     pub register: u8,
+}
+
+/// What counts a value as live, although no use of it is left to issue.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holder {
+    None,
+    If,
+    Loop,
 }
 
 /// A stretch of time.
@@ -98,7 +105,7 @@ impl<'s> LiveRanges<'s> {
             channel: None,
             span,
             through_loop: 0,
-            is_held: false,
+            holder: Holder::None,
             clause,
             needs_register: false,
             register: 0,
@@ -161,7 +168,8 @@ impl<'s> LiveRanges<'s> {
     /// Counts a value against the loop that keeps it. Gives its channel, the first time.
     pub(super) fn hold(&mut self, vreg: VirtualRegister) -> Option<Channel> {
         let range = &mut self.of[vreg];
-        let channel = range.channel.filter(|_| !core::mem::replace(&mut range.is_held, true))?;
+        let channel = range.channel.filter(|_| range.holder == Holder::None)?;
+        range.holder = Holder::Loop;
         self.loops[range.through_loop.wrapping_sub(1)].held[channel] += 1;
         Some(channel)
     }

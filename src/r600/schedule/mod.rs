@@ -56,11 +56,21 @@ pub struct Limits {
     /// With this many values live, nodes that add another wait, unless they are within `window` of the oldest.
     pub live_values: u16,
     pub window: u16,
+    /// About as many as the registers hold. There writes go first, and fetches wait until they are needed.
+    pub most_values: u16,
     /// Small regions keep the code near to source order.
     pub region_nodes: usize,
     pub region_fetches: usize,
     /// How many components those may give.
     pub region_results: usize,
+}
+
+impl Limits {
+    /// Whether the registers are known to be short.
+    #[cfg_attr(not(small), inline(always))]
+    fn is_tight(&self) -> bool {
+        self.most_values != u16::MAX
+    }
 }
 
 struct Scheduler<'g, 's> {
@@ -154,8 +164,8 @@ impl Scheduler<'_, '_> {
         }
         while self.region.left != 0 {
             let deepest = |list: &[Priority]| list.last().map(|priority| priority.depth());
-            let is_alu_next =
-                self.ar_user.is_some() || deepest(&self.region.ready) >= deepest(&self.region.ready_transfers);
+            let is_alu_deeper = deepest(&self.region.ready) >= deepest(&self.region.ready_transfers);
+            let is_alu_next = self.ar_user.is_some() || (is_alu_deeper && !self.must_make_room());
             let progressed =
                 (is_alu_next && self.issue_group(false)?) || self.issue_transfers()? || self.issue_group(true)?;
             if !progressed {
@@ -198,7 +208,9 @@ impl Scheduler<'_, '_> {
         if is_loop {
             self.ranges.begin_loop(self.now)?;
             phis.iter().for_each(|phi| self.ranges.keep_through_loop(self.states[phi].result.vreg()));
-        } else if mark != Mark::If {
+        } else if mark == Mark::If {
+            self.hold_phis(phis);
+        } else {
             self.define_phis(phis);
         }
         // Another path to here may have written, and not waited.
@@ -208,7 +220,10 @@ impl Scheduler<'_, '_> {
     }
 
     fn define_phis(&mut self, phis: NodeRange) {
-        phis.iter().for_each(|phi| _ = self.define_outside_alu(phi));
+        for phi in phis.iter() {
+            self.release_phi(phi);
+            self.define_outside_alu(phi);
+        }
     }
 
     /// The channels that a virtual register may still take, and its tuple.

@@ -1,9 +1,14 @@
-//! Register pressure while scheduling: how many live values each channel holds.
+//! Register pressure while scheduling: how many live values each channel holds, and what must wait when they are many.
+//!
+//! A value counts from its write to its last use, and for as long as a loop or an if holds it. The oldest node that is
+//! left never waits, so the schedule always goes on, and at worst in source order.
 
+use super::live_ranges::Holder;
 use super::ports::Read;
-use super::{ClauseId, Scheduler};
+use super::{ClauseId, LONGEST_CLAUSE, Scheduler};
 use crate::bounded::Bounded;
-use crate::r600::mir::{Channel, Channels, Graph, NodeId, VirtualRegister};
+use crate::r600::isa::FetchOp;
+use crate::r600::mir::{Channel, Channels, Fetch, Graph, Kind, NodeId, NodeRange, VirtualRegister};
 
 /// What one value adds to a channel's rank. The bits below are the channel's own number.
 const VALUE: u32 = 4;
@@ -103,11 +108,78 @@ impl Scheduler<'_, '_> {
         }
     }
 
-    /// The last node that may add a live value to a group, where there are many. Near to source order there are few.
+    /// Counts the phis of an if that have been written already: the lanes that do not take an arm keep their values.
+    pub(super) fn hold_phis(&mut self, phis: NodeRange) {
+        for phi in phis.iter() {
+            let range = &mut self.ranges.of[self.graph.nodes[phi].vreg];
+            if let (Some(channel), Holder::None) = (range.channel, range.holder) {
+                range.holder = Holder::If;
+                self.pressure.add_if(true, channel);
+            }
+        }
+    }
+
+    /// Undoes that, as the phi gets its value.
+    pub(super) fn release_phi(&mut self, phi: NodeId) {
+        let range = &mut self.ranges.of[self.graph.nodes[phi].vreg];
+        if let (Some(channel), Holder::If) = (range.channel, range.holder) {
+            range.holder = Holder::None;
+            self.pressure.0[channel as usize] -= VALUE;
+        }
+    }
+
+    /// Whether the registers are full, and a write is ready that would free some.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn must_make_room(&self) -> bool {
+        let is_write = |&priority| matches!(self.graph.nodes[self.region.node(priority)].kind, Kind::Write { .. });
+        self.limits.is_tight()
+            && self.pressure.is_near(self.limits.most_values)
+            && self.region.ready_transfers.iter().any(is_write)
+    }
+
+    /// The ready fetches that may go now. If there is no room for all, they wait until one of them is the oldest node, so
+    /// that clauses stay few. A read of scratch memory always waits for that, since its data is safest where it is.
+    #[cold]
+    pub(super) fn fetches_that_fit(&self) -> heapless::Vec<NodeId, LONGEST_CLAUSE> {
+        let transfers = self.region.ready_transfers.iter().rev().map(|&priority| self.region.node(priority));
+        let ready = transfers.filter(|&id| matches!(self.graph.nodes[id].kind, Kind::Fetch(_)));
+        let oldest = self.oldest_ready();
+        let is_due = ready.clone().any(|id| id == oldest);
+        let is_timely = |&id: &NodeId| match self.graph.nodes[id].kind {
+            Kind::Fetch(Fetch { op: FetchOp::Memory, .. }) => is_due && id <= oldest.plus(4 * self.limits.window),
+            _ => true,
+        };
+        let mut room = i32::from(self.limits.most_values) - self.pressure.total() as i32;
+        let mut chosen = heapless::Vec::new();
+        for id in ready.filter(is_timely) {
+            let addresses = self.graph.nodes[id].src.into_iter().map(|src| self.graph.value_of(src));
+            room += addresses.filter(|&used| used.is_some() && self.states[used].uses_left == 1).count() as i32;
+            room -= self.graph.with_followers(id).iter().filter(|&it| self.states[it].uses_left != 0).count() as i32;
+            if room < 0 && !is_due {
+                return heapless::Vec::new();
+            } else if (room < 0 && !chosen.is_empty()) || chosen.push(id).is_err() {
+                break;
+            }
+        }
+        chosen
+    }
+
+    /// The same for a read of scratch memory on R600, which has the form of a write and no clause to share.
+    pub(super) fn is_read_too_early(&self, id: NodeId) -> bool {
+        self.limits.is_tight()
+            && matches!(self.graph.nodes[id].kind, Kind::Write { .. })
+            && self.graph.results(id.plus(1)).len() != 0
+            && id != self.oldest_ready()
+    }
+
+    fn oldest_ready(&self) -> NodeId {
+        let ready = self.region.ready.iter().chain(self.region.ready_transfers.iter());
+        ready.map(|&priority| self.region.node(priority)).min().unwrap_or_default()
+    }
+
+    /// Where many values are live, only the nodes before this one may add another.
     #[cold]
     pub(super) fn end_of_window(&self) -> NodeId {
-        let ready = self.region.ready.iter().chain(self.region.ready_transfers.iter());
-        let oldest = ready.map(|&priority| self.region.node(priority)).min().unwrap_or_default();
-        oldest.plus(self.limits.window)
+        self.oldest_ready().plus(self.limits.window)
     }
 }

@@ -23,7 +23,7 @@ impl Scheduler<'_, '_> {
         for at in 0..self.region.ready_transfers.len() {
             let id = self.transfer_at(at);
             let node = &self.graph.nodes[id];
-            if matches!(node.kind, Kind::Fetch(_)) || !self.may_overwrite(node) {
+            if matches!(node.kind, Kind::Fetch(_)) || !self.may_overwrite(node) || self.is_read_too_early(id) {
                 continue;
             }
             self.region.ready_transfers.remove(at);
@@ -73,6 +73,7 @@ impl Scheduler<'_, '_> {
     /// that an earlier one writes.
     fn choose_fetches(&mut self) -> FetchClause {
         let (mut clause, mut written) = (FetchClause::default(), heapless::Vec::<TupleId, LONGEST_CLAUSE>::new());
+        let allowed = self.limits.is_tight().then(|| self.fetches_that_fit());
         for at in (0..self.region.ready_transfers.len()).rev() {
             let id = self.transfer_at(at);
             let Kind::Fetch(Fetch { mode, .. }) = self.graph.nodes[id].kind else { continue };
@@ -82,6 +83,7 @@ impl Scheduler<'_, '_> {
             let suits =
                 clause.leaders.is_empty() || (clause.mode.of_clause() == mode.of_clause() && !sources.any(is_written));
             if suits
+                && allowed.as_ref().is_none_or(|allowed| allowed.contains(&id))
                 && usize::from(clause.length + fetches.len()) <= self.chip.fetch_clause_length()
                 && clause.leaders.push(id).is_ok()
                 && written.push(self.tuple_of(self.graph.with_followers(id).end.minus(1))).is_ok()

@@ -1,17 +1,19 @@
 //! How many values are live at once in source order, and which to spill so that fewer are.
+//!
+//! Both walk backwards, so a value becomes live at its last use. The live values wait in a queue in that order, and
+//! where they are too many the first goes: the one that is needed furthest on.
 
 use super::usage::Uses;
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
-use crate::ir::{Ir, Op, Space, Traits, Value};
+use crate::ir::{Ir, Op, Record, Space, Traits, Value};
 
-/// When a value is defined and last used, counted in records.
-#[derive(Clone, Copy, Default)]
-struct Range {
-    start: u16,
-    end: u16,
-    reads: u16,
-}
+/// Values with this many reads may keep half of the room.
+const OFTEN: u8 = 8;
+/// What a read in a loop counts for.
+const IN_LOOP: u8 = 4;
+/// A loop is walked once more for each loop around it, so deeper ones count as straight code.
+const DEEPEST_LOOP: u16 = 4;
 
 /// Whether more than `most` values are certain to be live somewhere. Phis and loops are left out, which only add more.
 pub fn exceeds(ir: &Ir, most: usize, scratch: Scratch) -> Result<bool> {
@@ -33,84 +35,165 @@ pub fn exceeds(ir: &Ir, most: usize, scratch: Scratch) -> Result<bool> {
     Ok(live > most)
 }
 
-/// The values that are still in registers, in the order in which they end.
-struct Kept<'s> {
-    values: List<'s, Value>,
-    /// How many of the first have ended.
-    ended: usize,
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum State {
+    #[default]
+    Unread,
+    Queued,
+    /// It is live, and read too often to go.
+    Kept,
+    /// It is spilled, or takes no register, or the walk has passed its start.
+    Gone,
 }
 
-impl Kept<'_> {
-    fn live(&self) -> &[Value] {
-        self.values.tail(self.ended)
-    }
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    state: State,
+    reads: u8,
+    /// How many loops are around it, once the innermost of them has been reached.
+    loops: u8,
+    /// Whether it is read only by an edge, and so shares the register of that phi.
+    is_passed_on: bool,
 }
 
-/// Calls `spill`, with its number of reads, for enough values that no more than `most` others are live at once.
-/// Of too many, the one that lives longest goes; but those that are read often may keep half of the room.
+struct Walk<'w, 's> {
+    ir: &'w Ir<'w>,
+    uses: &'w Table<'w, Uses>,
+    tallies: Table<'s, Tally>,
+    /// Those before `front` have left it. Some of the others are gone too.
+    queue: List<'s, Value>,
+    front: usize,
+    live: usize,
+    kept: usize,
+    loops: u16,
+}
+
+/// Calls `spill`, with about its number of reads, for enough values that no more than `most` others are live at once.
 pub(super) fn relieve(
     ir: &Ir,
     uses: &Table<Uses>,
     most: usize,
     scratch: Scratch,
-    mut spill: impl FnMut(Value, u16),
+    mut spill: impl FnMut(Value, u8),
 ) -> Result<()> {
-    const OFTEN: u16 = 8;
-    let ranges = live_ranges(ir, uses, scratch)?;
-    let kept = |room| scratch.list(room).map(|values| Kept { values, ended: 0 });
-    let (mut quiet, mut busy) = (kept(ir.record_count())?, kept(0)?);
-    for value in ir.body().filter(|&value| uses[value].is_used() && takes_a_register(ir, value)) {
-        let Range { start, end, reads } = ranges[value];
-        for kept in [&mut quiet, &mut busy] {
-            kept.ended += kept.live().iter().take_while(|&&other| ranges[other].end <= start).count();
-        }
-        let own = if reads < OFTEN { &mut quiet } else { &mut busy };
-        own.values.insert(own.ended + own.live().partition_point(|&other| ranges[other].end <= end), value)?;
-        if quiet.live().len() + busy.live().len() > most {
-            let fuller = if busy.live().len() > most / 2 { &mut busy } else { &mut quiet };
-            if let Some(longest) = fuller.values.pop() {
-                spill(longest, ranges[longest].reads);
+    let (tallies, queue) = (scratch.table(ir.record_count(), Tally::default())?, scratch.list(ir.record_count())?);
+    let mut walk = Walk { ir, uses, tallies, queue, front: 0, live: 0, kept: 0, loops: 0 };
+    for (value, record) in ir.walk_back_to(Value::ENTRY).filter(|&(value, _)| uses[value].is_used()) {
+        walk.visit(value, record);
+        while walk.live > most
+            && let Some(&first) = walk.queue.get(walk.front)
+        {
+            walk.front += 1;
+            let tally = &mut walk.tallies[first];
+            if tally.state == State::Queued && tally.reads >= OFTEN && walk.kept < most / 2 {
+                (tally.state, walk.kept) = (State::Kept, walk.kept + 1);
+            } else if tally.state == State::Queued {
+                (tally.state, walk.live) = (State::Gone, walk.live - 1);
+                spill(first, tally.reads);
             }
         }
     }
     Ok(())
 }
 
+impl Walk<'_, '_> {
+    #[cfg_attr(not(small), inline(always))]
+    fn visit(&mut self, value: Value, record: &Record) {
+        if !record.op().is(Traits::SCALAR) {
+            return self.visit_special(value, record);
+        }
+        self.start(value);
+        self.ir.operands_of(record).iter().for_each(|&operand| self.read(operand));
+    }
+
+    #[inline(never)]
+    fn visit_special(&mut self, value: Value, record: &Record) {
+        let ir = self.ir;
+        match record.op() {
+            Op::Phi => {}
+            Op::Exit | Op::Loop | Op::Merge => {
+                for phi in ir.phis(value) {
+                    if record.op() != Op::Merge || self.tallies[phi].is_passed_on {
+                        self.start(phi);
+                    }
+                }
+                self.loops -= u16::from(record.op() == Op::Loop);
+                if record.op() == Op::Exit {
+                    self.enter_loop(value);
+                }
+            }
+            // An if's phi is first written at the end of the first arm, or before the branch if the second is empty.
+            Op::Else if ir[ir.next(value)].op() == Op::Jump => {}
+            Op::Else => ir.phis(ir[record.opener()].merge()).for_each(|phi| self.start(phi)),
+            Op::Branch => ir.phis(record.merge()).for_each(|phi| self.start(phi)),
+            _ => self.start(value),
+        }
+        for_each_read(ir, self.uses, record, &mut |operand| {
+            self.tallies[operand].is_passed_on = record.op() == Op::Jump && self.uses[operand].is_used_once();
+            self.read(operand);
+        });
+    }
+
+    /// What a loop reads from outside is live all through it.
+    fn enter_loop(&mut self, exit: Value) {
+        self.loops += 1;
+        let (ir, uses, loops) = (self.ir, self.uses, self.loops as u8);
+        if self.loops <= DEEPEST_LOOP {
+            for value in ir.between(ir[exit].opener(), exit).filter(|&value| uses[value].is_used()) {
+                self.tallies[value].loops = loops;
+                for_each_read(ir, uses, &ir[value], &mut |operand| {
+                    if self.tallies[operand].loops != loops {
+                        self.read(operand);
+                    }
+                });
+            }
+        }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn read(&mut self, value: Value) {
+        let tally = &mut self.tallies[value];
+        tally.reads = tally.reads.saturating_add(if self.loops == 0 { 1 } else { IN_LOOP });
+        if tally.state == State::Unread {
+            let is_live = takes_a_register(self.ir, value);
+            tally.state = if is_live { State::Queued } else { State::Gone };
+            self.queue.push_reserved_if(is_live, value);
+            self.live += usize::from(is_live);
+        }
+    }
+
+    /// The live range of `value` starts here.
+    #[cfg_attr(not(small), inline(always))]
+    fn start(&mut self, value: Value) {
+        let state = core::mem::replace(&mut self.tallies[value].state, State::Gone);
+        self.live -= usize::from(matches!(state, State::Queued | State::Kept));
+        self.kept -= usize::from(state == State::Kept);
+    }
+}
+
+/// A vector is read where it is used, and a phi's input on its edge.
+fn for_each_read(ir: &Ir, uses: &Table<Uses>, record: &Record, read: &mut dyn FnMut(Value)) {
+    match record.op() {
+        Op::Phi | Op::Vector => {}
+        Op::Jump => {
+            let phis = ir.phis(record.target()).filter(|&phi| uses[phi].is_used());
+            phis.for_each(|phi| read(ir.operand(phi, record.edge())));
+        }
+        _ => ir.operands_of(record).iter().for_each(|&operand| match ir[operand].op() {
+            Op::Vector => ir.operands(operand).iter().copied().for_each(&mut *read),
+            _ => read(operand),
+        }),
+    }
+}
+
+#[cfg_attr(not(small), inline(always))]
 fn takes_a_register(ir: &Ir, value: Value) -> bool {
+    if ir[value].op().is(Traits::SCALAR) {
+        return true;
+    }
     let producer = if ir[value].op() == Op::Extract { &ir[ir[value].vector()] } else { &ir[value] };
     let is_uniform = producer.op() == Op::Load
         && matches!(producer.access().space(), Space::Uniform | Space::PushConstant)
         && ir[producer.offset()].op() == Op::Const;
     ir[value].ty().bits() != 0 && ir[value].ty().lanes() == 1 && !is_uniform && !producer.op().is(Traits::GLOBAL)
-}
-
-fn live_ranges<'t>(ir: &Ir, uses: &Table<Uses>, scratch: Scratch<'t>) -> Result<Table<'t, Range>> {
-    let mut ranges = scratch.table(ir.record_count(), Range::default())?;
-    for (value, start) in ir.body().zip(1..) {
-        ranges[value] = Range { start, end: start, reads: 0 };
-    }
-    let mut loops = scratch.list::<Range>(4)?;
-    for value in ir.body().filter(|&value| uses[value].is_used()) {
-        let (record, now) = (&ir[value], ranges[value].start);
-        match record.op() {
-            Op::Loop => loops.push(Range { start: now, end: ranges[record.exit()].start, reads: 0 })?,
-            Op::Exit => drop(loops.pop()),
-            _ => {}
-        }
-        let mut read = |operand: Value| {
-            let range = &mut ranges[operand];
-            let around = loops.get(loops.partition_point(|open| open.start <= range.start));
-            range.end = range.end.max(around.map_or(now, |open| open.end));
-            range.reads = range.reads.saturating_add(1);
-        };
-        match record.op() {
-            Op::Phi | Op::Vector => {}
-            Op::Jump => ir.phis(record.target()).for_each(|phi| read(ir.operand(phi, record.edge()))),
-            _ => ir.operands(value).iter().for_each(|&operand| match ir[operand].op() {
-                Op::Vector => ir.operands(operand).iter().copied().for_each(&mut read),
-                _ => read(operand),
-            }),
-        }
-    }
-    Ok(ranges)
 }

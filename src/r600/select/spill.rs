@@ -78,14 +78,14 @@ impl<'s> Spills<'s> {
     pub(super) fn choose(job: Job, usage: &mut Usage, most: u16, scratch: Scratch<'s>) -> Result<Self> {
         let (ir, most_cached) = (job.ir, job.policy.cached_elements.into());
         let (mut storage, mut dwords) = (scratch.table(ir.record_count(), Storage::Register)?, 0);
-        let spill = |value: Value, reads: u16| {
+        let spill = |value: Value, reads: u8| {
             storage[value] = Storage::Chosen;
             dwords += 1 + usize::from(reads);
         };
         scratch.scope(|scratch| pressure::relieve(ir, &usage.uses, most.into(), scratch, spill))?;
-        // A transfer is up to five nodes, and tends to move more than one dword.
-        usage.size.nodes += 2 * dwords;
-        usage.size.words += dwords / 2;
+        // A write and a read of four dwords are about eight nodes.
+        usage.size.nodes += dwords + dwords / 4;
+        usage.size.words += dwords / 3;
         let (elements, deferred, cache) = (scratch.list(0)?, scratch.list(0)?, scratch.list(most_cached + 1)?);
         Ok(Self { storage, elements, filling: Default::default(), waiting: (0, EMPTY), cache, most_cached, deferred })
     }
