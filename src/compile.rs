@@ -7,7 +7,10 @@ use crate::origin::trace_back;
 use crate::passes::{Context, pipeline};
 use crate::r600::{Inspection, Program, Target, backend, check, legalize, link};
 use crate::source::Input;
-use crate::{Options, Profile};
+use crate::{Options, Passes, Profile};
+
+/// With this register budget, any if that a front end flattens fits.
+const AMPLE_REGISTERS: u8 = 32;
 
 /// Compiles SPIR-V, or IR, to machine code. All the work is done in `memory`, and the program is left there.
 ///
@@ -134,7 +137,9 @@ fn compile_in<'a, 'm>(
 ) -> Result<(Program<'m>, Ir<'a>)> {
     let options = Options { profile: Profile::R600, ..*options };
     let result = arena.scratch().call(|scratch| {
-        let mut ir = input.read(arena, scratch, &options)?;
+        // Only the pass weighs an if against a small register budget.
+        let kept = if target.register_budget(None) < AMPLE_REGISTERS { Passes::IF_CONVERT } else { Passes::empty() };
+        let mut ir = input.read(arena, scratch, &Options { passes: options.passes - kept, ..options })?;
         if stage.is_some_and(|stage| stage != ir.stage()) {
             return Err(NOT_A_PAIR);
         }

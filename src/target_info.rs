@@ -22,6 +22,9 @@ pub(crate) struct TargetInfo {
     /// A built-in array gets a layout, like any other variable.
     #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end asks"))]
     pub describes_built_ins: bool,
+    /// A front end flattens ifs and stores outputs last where that is easy, which leaves the passes less to do.
+    #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end asks"))]
+    pub is_straightened_early: bool,
     /// Joined accesses must stay vectors of 32-bit components that SPIR-V's block layouts allow.
     pub has_only_vector_accesses: bool,
     /// No address, index or divisor can fault, so an instruction that a condition guards may run without it.
@@ -34,6 +37,7 @@ impl TargetInfo {
         rewrites: Rewrites::KEEP_OFFSETS.union(Rewrites::KEEP_FMA),
         keeps_source_details: true,
         describes_built_ins: true,
+        is_straightened_early: false,
         has_only_vector_accesses: true,
         never_faults: false,
         flatten_limits: FlattenLimits { outside_loops: 6, in_loops: 6 },
@@ -50,6 +54,7 @@ impl TargetInfo {
         rewrites: Rewrites::SPLIT_DIVISION.union(Rewrites::LEAD_WITH_LOADS),
         keeps_source_details: false,
         describes_built_ins: false,
+        is_straightened_early: true,
         has_only_vector_accesses: true,
         never_faults: true,
         // An if costs three clause switches, and leaves slots empty on both sides of each.

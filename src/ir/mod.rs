@@ -57,9 +57,9 @@ pub use declaration::{Declaration, Header};
 pub(crate) use dominators::Dominators;
 pub(crate) use enables::Enables;
 pub(crate) use facts::Facts;
-pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 #[cfg(feature = "spirv-read")]
-pub(crate) use flow::{Guards, MOST_NESTED_GUARDS};
+pub(crate) use flow::{Flattening, Guards, MOST_NESTED_GUARDS};
+pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 pub(crate) use fold::{are_opposite, evaluate};
 #[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600"))]
 pub(crate) use interface::LOCATION_BYTES;

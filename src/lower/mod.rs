@@ -74,6 +74,7 @@ impl<'s, 'a> Lower<'s, 'a> {
     /// Ends the shader, and leaves canonical IR.
     pub(crate) fn finish(&mut self, scratch: Scratch) -> Result<()> {
         self.flow.end_root()?;
+        self.store_outputs();
         self.fill_tables(scratch)?;
         self.flow.finish()
     }

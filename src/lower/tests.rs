@@ -36,7 +36,7 @@ fn lowered(front_end: impl FnOnce(&mut Lower, &mut Interface) -> Result<()>, ins
     let (mut ir, scratch) = (Ir::new(&arena, Stage::Fragment).unwrap(), arena.scratch());
     let builder = Builder::new(&mut ir, scratch, Rewrites::FOLD | Rewrites::NUMBER, 0).unwrap();
     let lower = &mut Lower::new(Flow::new(builder, scratch, 0).unwrap(), Budget::FULL, scratch).unwrap();
-    let extras = Extras { joins_members: false, describes_built_ins: false };
+    let extras = Extras { joins_members: false, describes_built_ins: false, stores_outputs_last: false };
     let interface = &mut Interface::new(&Words, extras, scratch).unwrap();
     front_end(lower, interface).unwrap();
     interface.finish(lower).unwrap();

@@ -26,6 +26,8 @@
 //! A value made inside an arm, a loop or a guard is not visible after it: pass it out in a variable.
 //! After any error the IR is unfinished, and must be dropped.
 
+#[cfg(feature = "spirv-read")]
+mod flatten;
 mod variables;
 #[cfg(feature = "spirv-read")]
 mod vectors;
@@ -36,6 +38,8 @@ use super::views::Branch;
 use super::{Builder, LoopHints, Op, Record, Type, Value, Visible};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
+#[cfg(feature = "spirv-read")]
+pub(crate) use flatten::Flattening;
 pub(crate) use variables::{Initial, Var, Variables};
 
 /// How deep ifs, loops, scopes and guards may nest together.
@@ -125,6 +129,9 @@ pub(crate) struct Flow<'b, 'a, 's> {
     /// True in the lanes that are leaving any scope.
     is_leaving: Var,
     pub guards: Guards,
+    /// Which ifs become straight code, if any.
+    #[cfg(feature = "spirv-read")]
+    pub flattening: Option<Flattening<'b>>,
 }
 
 /// What is done about guards that nest deeply.
@@ -166,6 +173,8 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             innermost_loop: 0,
             is_leaving,
             guards: Guards::Shallow,
+            #[cfg(feature = "spirv-read")]
+            flattening: None,
         })
     }
 
@@ -208,6 +217,12 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn write(&mut self, var: Var, value: Value) {
         self.variables.write(&mut self.builder, var, value);
+    }
+
+    /// Whether any path to here has written `var`. Ask outside loops.
+    #[cfg(feature = "spirv-read")]
+    pub(crate) fn is_written(&self, var: Var) -> bool {
+        self.variables.is_written(var)
     }
 
     /// Whether any lane runs code added now. If not, add none: end the current arm, loop or scope.
@@ -343,6 +358,12 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     fn close_if(&mut self) -> Result<bool> {
+        #[cfg(feature = "spirv-read")]
+        if let Some(flattening) = self.flattening
+            && self.flatten(flattening)?
+        {
+            return Ok(self.pop());
+        }
         if self.top().kind != Kind::Else {
             let is_guard = self.top().kind == Kind::Guard;
             self.switch_arms()?;

@@ -302,13 +302,39 @@ impl<'s> Variables<'s> {
 
     /// `arrives` says which arms reach the merge block. The cursor is in that block, after its phis.
     pub(crate) fn end_if(&mut self, builder: &mut Builder, branch: Value, arrives: [bool; 2]) {
+        self.end_if_by(&mut |values| join(builder, branch, values, arrives));
+    }
+
+    /// Ends an if whose arms both run, with selects.
+    #[cfg(feature = "spirv-read")]
+    pub(super) fn end_flat_if(&mut self, builder: &mut Builder, condition: Value) {
+        self.end_if_by(&mut |[a, b]| match (resolved(builder, a), resolved(builder, b)) {
+            (a, b) if a == b || b == UNDEFINED => a,
+            (a, b) if a == UNDEFINED => b,
+            (a, b) => {
+                let ty = builder.ty(if a == ZERO { b } else { a });
+                let (a, b) = (typed(builder, a, ty), typed(builder, b, ty));
+                builder.select(condition, a, b)
+            }
+        });
+    }
+
+    /// How many ifs are open, and how many variables the innermost has changed.
+    #[cfg(feature = "spirv-read")]
+    pub(super) fn innermost_if(&self) -> (usize, usize) {
+        (self.ifs.len(), self.changes.len() - self.ifs.last().map_or(0, |&start| start as usize))
+    }
+
+    /// `join` gives a variable's value from those at the ends of the arms.
+    #[cfg_attr(not(small), inline(always))]
+    fn end_if_by(&mut self, join: &mut dyn FnMut([Value; 2]) -> Value) {
         let start = self.ifs.pop_top() as usize;
         self.depth -= 1;
         // The changes become the outer if's, unless it has them already or a loop lies between.
         let mut kept = start;
         for index in start..self.changes.len() {
             let Change { var, before, after_then, .. } = self.changes[index];
-            let value = join(builder, branch, [after_then, self.slots[var].value], arrives);
+            let value = join([after_then, self.slots[var].value]);
             self.slots[var] = Slot { value, depth: self.depth };
             if before.depth < self.depth {
                 self.changes[kept] = Change { var, before, after_then: before.value, padding: 0 };
@@ -404,6 +430,12 @@ fn typed(builder: &mut Builder, value: Value, ty: Type) -> Value {
         1 => builder.constant(ty, 0),
         _ => value,
     }
+}
+
+/// `ZERO` has the id of a record that is no instruction.
+#[cfg(feature = "spirv-read")]
+fn resolved(builder: &Builder, value: Value) -> Value {
+    if value == ZERO { value } else { builder.ir.resolve(value) }
 }
 
 /// Whether `value` is visible after the construct that `opening` began.

@@ -87,7 +87,7 @@ impl Interface<'_> {
                 let member = lower.types.member(&info, index)?;
                 let (ty, own) = (member.ty, whole.inherit(outer, &info, member));
                 if arrays.levels == 0 && !lower.types.holds_structs(ty) {
-                    self.declare_member(lower, &mut whole, ty, own)?;
+                    self.declare_member(lower, &mut whole, ty, own, true)?;
                 } else if own.flags.contains(VariableFlags::BUILT_IN) {
                     return Err(MISPLACED_BUILT_IN);
                 } else {
@@ -99,17 +99,19 @@ impl Interface<'_> {
         Ok(Pointer { offset, ..Pointer::new(ty, Rule::Members, variable.space()) })
     }
 
+    /// One that `is_direct` is in no array or inner struct, so no run-time index chooses it.
     fn declare_member(
         &mut self,
         lower: &mut Lower,
         whole: &mut Whole,
         ty: TypeId,
         mut own: Qualifiers,
+        is_direct: bool,
     ) -> Result<Value> {
         if !own.flags.contains(VariableFlags::BUILT_IN) {
             own.location = whole.location;
         }
-        let is_single = !whole.variable.is(VariableFlags::ELEMENTS);
+        let is_single = is_direct && !whole.variable.is(VariableFlags::ELEMENTS);
         let plain = if is_single { self.declare_plainly(lower, ty, whole.variable.space(), &own)? } else { None };
         let pointer = plain.map_or_else(|| self.declare_located(lower, ty, whole.variable, own), Ok)?;
         lower.places.add_piece(Piece { start: whole.offset, pointer })?;
@@ -133,7 +135,7 @@ impl Interface<'_> {
                 whole.can_be_joined &= flags == top.flags;
                 let offset = top.offset.saturating_add(part.offset);
                 let own = Qualifiers { name: Name::default(), flags, offset, ..*top };
-                let variable = self.declare_member(lower, whole, part.ty, own)?;
+                let variable = self.declare_member(lower, whole, part.ty, own, false)?;
                 lower.builder().ir[variable].set_name(name);
             }
             let walk = &mut self.layouts.walk;

@@ -15,7 +15,7 @@ use super::types::{Arrays, Class, Given, Name, Qualifiers, TypeFlags, in_memory}
 use super::{Lower, Pointer, TypeId, Types};
 use crate::arena::Scratch;
 use crate::error::{Detail, Enumerant, Error, Result};
-use crate::ir::{Ir, Op, Record, Space, Type, Value, Variable, VariableFlags};
+use crate::ir::{Ir, Op, Record, Space, Stage, Type, Value, Variable, VariableFlags};
 use layout::{LayoutWriter, Placement};
 pub(crate) use resources::declare_ray_query;
 
@@ -45,13 +45,15 @@ impl<'t> Text<'t> {
     }
 }
 
-/// What the IR is to say beyond what any back end needs.
+/// What the IR is to say or do beyond what any back end needs.
 #[derive(Clone, Copy)]
 pub(crate) struct Extras {
     /// How the members of a split input or output were joined.
     pub joins_members: bool,
     /// The layouts of built-in arrays.
     pub describes_built_ins: bool,
+    /// A vertex or fragment shader's plain outputs are stored once, at the end.
+    pub stores_outputs_last: bool,
 }
 
 pub(crate) struct Interface<'s> {
@@ -94,7 +96,7 @@ impl<'s> Interface<'s> {
         }
     }
 
-    /// A quick `declare` of the usual input or output, a vector of 32-bit scalars that is not captured. Nothing for any other.
+    /// As `declare`, for the usual input or output, a vector of 32-bit scalars that is not captured. Nothing for any other.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare_plainly(
         &self,
@@ -108,11 +110,17 @@ impl<'s> Interface<'s> {
             && ty.shape.bits() == 32
             && !qualifiers.given.contains(Given::OFFSET)
             && !(is_built_in && varyings::is_special_built_in(qualifiers.location));
-        if cfg!(small) || !is_plain {
+        if !is_plain {
             return Ok(None);
         }
         let variable = self.add_vector(lower, ty, space, qualifiers)?;
         let mut pointer = Pointer { variable, ..varyings::located(ty, space, qualifiers) };
+        if space == Space::Output
+            && self.extras.stores_outputs_last
+            && matches!(lower.builder().ir.stage(), Stage::Vertex | Stage::Fragment)
+        {
+            return lower.keep_output(&pointer).map(|first| Some(Pointer::to_variables(ty, first)));
+        }
         pointer.qualify(qualifiers.flags);
         Ok(Some(pointer))
     }

@@ -48,6 +48,7 @@ impl Lower<'_, '_> {
     /// nothing about its place is left to run time. Most inputs and uniforms are such.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn load_plainly(&mut self, pointer: &Pointer, shape: Type, offset: u32) -> Option<Components> {
+        self.places.accesses_outputs |= pointer.space == Space::Output;
         let (access, variable, builder) = (pointer.plain_access(shape, offset)?, pointer.variable, self.builder());
         let offset = builder.offset(offset);
         Some(builder.load_lanes(shape, variable, offset, access))
@@ -57,6 +58,7 @@ impl Lower<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn store_plainly(&mut self, pointer: &Pointer, offset: u32, vector: Rvalue) -> Option<()> {
         let access = pointer.plain_access(vector.ty.shape, offset).filter(|_| !pointer.space.is_read_only())?;
+        self.places.accesses_outputs |= pointer.space == Space::Output;
         let builder = self.builder();
         let (offset, vector) = (builder.offset(offset), builder.join(vector.components(), vector.ty.shape.lanes()));
         builder.store(pointer.variable, offset, vector, access);

@@ -199,6 +199,7 @@ impl Lower<'_, '_> {
     /// The operand that names the memory or resource.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn base(&mut self, pointer: &Pointer) -> Value {
+        self.places.accesses_outputs |= pointer.space == Space::Output;
         if pointer.element.is_some() {
             return self.builder().emit(Record::new(Op::Element, Type::VOID, [pointer.variable, pointer.element]));
         }

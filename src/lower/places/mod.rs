@@ -13,6 +13,7 @@ mod access;
 mod atomics;
 mod chains;
 mod copies;
+mod outputs;
 mod private;
 mod tables;
 
@@ -186,6 +187,9 @@ pub(super) struct Places<'s> {
     /// In the order of their starts.
     pieces: List<'s, Piece>,
     fills: List<'s, tables::Fill>,
+    outputs: List<'s, outputs::Output>,
+    /// Whether any output has been loaded or stored as memory.
+    accesses_outputs: bool,
 }
 
 impl<'s> Places<'s> {
@@ -196,6 +200,8 @@ impl<'s> Places<'s> {
             walk: scratch.list(1)?,
             pieces: scratch.list(0)?,
             fills: scratch.list(0)?,
+            outputs: scratch.list(5)?,
+            accesses_outputs: false,
         })
     }
 
@@ -211,7 +217,7 @@ impl<'s> Places<'s> {
     fn in_member(&self, pointer: &Pointer) -> Pointer {
         let after = self.pieces.partition_point(|piece| piece.start <= pointer.offset);
         let Piece { start, pointer: member } = self.pieces[after.wrapping_sub(1)];
-        Pointer { ty: pointer.ty, element: pointer.element, offset: pointer.offset - start, ..member }
+        Pointer { ty: pointer.ty, element: pointer.element, offset: member.offset + (pointer.offset - start), ..member }
     }
 
     /// One of the places that a leaf with choices may mean.

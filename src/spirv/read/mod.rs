@@ -23,11 +23,12 @@ mod preamble;
 mod values;
 mod words;
 
-use crate::Options;
+use crate::analysis::speculation_cost;
 use crate::arena::{Arena, Scratch};
 use crate::error::{ErrorKind, Result};
-use crate::ir::{Builder, Flow, Guards, Ir, Stage, Value};
+use crate::ir::{Builder, Flattening, Flow, Guards, Ir, Stage};
 use crate::lower::{Budget, Lower};
+use crate::{Options, Passes};
 use decorations::Notes;
 use ids::{Ids, Marks};
 use values::{Origin, Retry, Values};
@@ -42,7 +43,7 @@ use words::Module;
 /// The module is invalid, uses something unsupported or is over a limit, or a buffer is too small.
 pub fn read<'a>(bytes: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>, options: &Options) -> Result<Ir<'a>> {
     let mut ir = Ir::new(arena, Stage::Vertex)?;
-    ir.edit(scratch, |ir, scratch| read_into(ir, bytes, Value::NONE, scratch, options))?;
+    ir.edit(scratch, |ir, scratch| read_into(ir, bytes, Origin::default(), scratch, options))?;
     ir.facts.folded_under = Some(options.rewrites());
     ir.facts.has_chained_offsets = ir.enables().is_some();
     ir.edit(scratch, |ir, scratch| ir.validate(scratch, options))?;
@@ -53,23 +54,24 @@ pub fn read<'a>(bytes: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>, option
 #[cfg(feature = "r600")]
 #[cold]
 pub(crate) fn origin(
-    value: Value,
+    value: crate::ir::Value,
     ir: &mut Ir,
     bytes: &[u8],
     scratch: Scratch,
     options: &Options,
 ) -> Result<crate::Place> {
     ir.start(Stage::Vertex)?;
-    scratch.scope(|scratch| read_into(ir, bytes, value, scratch, options)).map(crate::Place::Word)
+    scratch
+        .scope(|scratch| read_into(ir, bytes, Origin { is_traced: true, of: value, word: 0 }, scratch, options))
+        .map(crate::Place::Word)
 }
 
-/// Gives the word at which `sought` is made.
+/// Gives the word that `origin` seeks.
 #[inline(never)]
-fn read_into(ir: &mut Ir, bytes: &[u8], sought: Value, scratch: Scratch, options: &Options) -> Result<u32> {
+fn read_into(ir: &mut Ir, bytes: &[u8], origin: Origin, scratch: Scratch, options: &Options) -> Result<u32> {
     let module = Module::open(bytes, scratch)?;
     let mut ids = Ids::new(scratch, module.id_bound, module.words.len())?;
-    let mut progress =
-        Progress { budget: Budget::FULL, retry: Retry::default(), origin: Origin { of: sought, word: 0 } };
+    let mut progress = Progress { budget: Budget::FULL, retry: Retry::default(), origin };
     loop {
         let result = scratch.scope(|scratch| attempt(module, ir, &mut ids, &mut progress, scratch, options));
         if !progress.retry.is_due || progress.budget.is_spent() {
@@ -97,8 +99,12 @@ fn attempt(
     scratch: Scratch<'_>,
     options: &Options,
 ) -> Result<()> {
-    let words = module.words.len();
+    let (words, target) = (module.words.len(), options.target_info());
+    let cost = |ir: &Ir, value| speculation_cost(ir, value, target);
     let mut flow = Flow::new(Builder::new(ir, scratch, options.rewrites(), words / 8)?, scratch, words / 16)?;
+    if target.is_straightened_early && options.passes.contains(Passes::IF_CONVERT) && !progress.origin.is_traced {
+        flow.flattening = Some(Flattening { limit: target.flatten_limits.outside_loops, cost: &cost });
+    }
     if progress.retry.nests_guards {
         flow.guards = Guards::Deep;
     }

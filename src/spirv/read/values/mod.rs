@@ -40,6 +40,8 @@ pub(super) struct Retry {
 /// A search for the instruction that makes a record: the last one that begins before that is there.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Origin {
+    /// The IR is read to trace a refusal, so each instruction must be made where the source has it.
+    pub is_traced: bool,
     /// `NONE` if there is no search.
     pub of: Value,
     pub word: u32,
