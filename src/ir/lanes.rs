@@ -73,7 +73,7 @@ impl Builder<'_, '_, '_> {
     fn dot_of_words(&mut self, shape: Type, low: u64, high: u64) -> Value {
         let stays = |pair: u64| !self.may_leave_dot(Value::new(pair as u16), Value::new((pair >> 16) as u16));
         let is_plain =
-            !cfg!(small) && shape.lanes() > 2 && stays(low) && stays(low >> 32) && stays(high) && stays(high >> 32);
+            !cfg!(small) && shape.lanes() > 1 && stays(low) && stays(low >> 32) && stays(high) && stays(high >> 32);
         if is_plain { self.add_plain_dot(shape, low, high) } else { self.any_dot(shape, low, high) }
     }
 
@@ -81,7 +81,9 @@ impl Builder<'_, '_, '_> {
     fn add_plain_dot(&mut self, shape: Type, low: u64, high: u64) -> Value {
         let record = Record { count: 2 * shape.lanes() as u8, ..Record::new(Op::Dot, shape.scalar(), []) };
         let head = record.with_flags(self.math.bits()).head();
-        if self.rewrites.contains(Rewrites::NUMBER)
+        if shape.lanes() == 2 {
+            return self.number_pure(Record::from_parts(head, low));
+        } else if self.rewrites.contains(Rewrites::NUMBER)
             && self.ir.try_reserve(2)
             && let raw = self.ir.next_id().id()
             && self.values.insert_new(hash(head, low ^ high.rotate_left(LIST_ROTATION)), Value::new(raw + 1)).is_some()

@@ -8,7 +8,7 @@
 //! | --- | --- | --- |
 //! | [`types`] | the source's types, with their sizes | [`Types`] |
 //! | [`values`] | an [`Rvalue`] is the IR values of all its scalars | the scalars of matrices, arrays and structs |
-//! | [`places`] | a [`Pointer`] is resolved as its indices arrive; loads, stores and private variables | choices, tables |
+//! | [`places`] | a [`Pointer`] is resolved as its indices arrive; loads, stores and private variables | choices, tables, outputs |
 //! | [`interface`] | declares inputs, outputs, blocks and resources, with their layouts | [`Interface`] |
 //! | [`functions`] | operators and built-in functions | nothing |
 //!
@@ -76,6 +76,7 @@ impl<'s, 'a> Lower<'s, 'a> {
         self.flow.end_root()?;
         self.store_outputs();
         self.fill_tables(scratch)?;
+        self.builder().ir.facts.is_straight = self.flow.is_straight && !self.places.has_arrays;
         self.flow.finish()
     }
 }

@@ -129,6 +129,8 @@ pub(crate) struct Flow<'b, 'a, 's> {
     /// True in the lanes that are leaving any scope.
     is_leaving: Var,
     pub guards: Guards,
+    /// No if or loop has been left in the IR.
+    pub is_straight: bool,
     /// Which ifs become straight code, if any.
     #[cfg(feature = "spirv-read")]
     pub flattening: Option<Flattening<'b>>,
@@ -173,6 +175,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             innermost_loop: 0,
             is_leaving,
             guards: Guards::Shallow,
+            is_straight: true,
             #[cfg(feature = "spirv-read")]
             flattening: None,
         })
@@ -364,6 +367,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         {
             return Ok(self.pop());
         }
+        self.is_straight = false;
         if self.top().kind != Kind::Else {
             let is_guard = self.top().kind == Kind::Guard;
             self.switch_arms()?;
@@ -491,6 +495,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     pub(crate) fn begin_loop(&mut self, hints: LoopHints) -> Result<()> {
+        self.is_straight = false;
         let header = self.label(Op::Loop, Value::NONE)?;
         let exit = self.label(Op::Exit, header)?;
         self.builder.ir[header] = Record::new(Op::Loop, Type::VOID, [exit]).with_flags(hints.bits());

@@ -254,7 +254,7 @@ impl<'s> Variables<'s> {
         for open in self.loops.iter_mut().filter(|open| open.depth > known) {
             let before = self.slots[var];
             let entering = typed(builder, before.value, ty);
-            let phi = add_phi(builder, open.header, ty, &[entering, entering]);
+            let phi = add_phi_of_two(builder, open.header, ty, [entering; 2]);
             let pushed =
                 self.carried.push(Carried { var, before, phi, padding: 0, next: open.carried, break_values: 0 });
             if pushed.is_ok() {
@@ -444,6 +444,10 @@ fn predates(builder: &Builder, value: Value, opening: Value) -> bool {
 }
 
 #[cfg_attr(not(small), inline(always))]
+fn add_phi_of_two(builder: &mut Builder, label: Value, ty: Type, inputs: [Value; 2]) -> Value {
+    builder.insert(Record::new(Op::Phi, ty, inputs), builder.ir.next(label))
+}
+
 fn add_phi(builder: &mut Builder, label: Value, ty: Type, inputs: &[Value]) -> Value {
     let phi = builder.ir.with_operands(Record::new(Op::Phi, ty, []), inputs);
     let phi = builder.or_fail(phi);
@@ -469,6 +473,6 @@ fn join(builder: &mut Builder, branch: Value, values: [Value; 2], arrives: [bool
         _ if a == b => a,
         (Some(1), Some(0)) if ty == Type::BOOL => condition,
         (Some(0), Some(1)) if ty == Type::BOOL => builder.unary(Op::Not, condition),
-        _ => add_phi(builder, merge, ty, &[a, b]),
+        _ => add_phi_of_two(builder, merge, ty, [a, b]),
     }
 }

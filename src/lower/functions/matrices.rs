@@ -4,6 +4,7 @@ use super::formulas::Formula;
 use super::geometry::{cross, dot};
 use crate::bounded::Bounded;
 use crate::error::Result;
+use crate::ir::lanes::unpacked;
 use crate::ir::{Builder, Op, Type, Value};
 use crate::lower::types::Class;
 use crate::lower::{Components, Lower, Rvalue, TypeId, each_component};
@@ -47,6 +48,26 @@ impl Lower<'_, '_> {
             }
         }
         Some(Matrix { cells, columns, column })
+    }
+
+    /// A matrix times a vector, as [`Matrix::multiply`] has it. Nothing unless the types suit, with `ty` as the result's.
+    #[inline]
+    pub(crate) fn transform(&mut self, ty: TypeId, matrix: Rvalue, vector: Rvalue) -> Option<Components> {
+        let (info, shape) = (&self.types[matrix.ty], vector.ty.shape);
+        let suits = info.class == Class::Matrix && info.element.shape == ty.shape;
+        if !suits || shape != ty.shape.with_lanes(info.count as usize) {
+            return None;
+        }
+        // Each turn takes the next row from the low ends of the columns.
+        let column = |index: usize| {
+            self.pool.part(ty, matrix.start() + index.min(shape.lanes() - 1) * ty.shape.lanes()).contents
+        };
+        let (mut x, mut y, mut z, mut w) = (column(0), column(1), column(2), column(3));
+        Some(each_component(ty.shape.lanes(), |_| {
+            let row = x & 0xFFFF | (y & 0xFFFF) << 16 | (z & 0xFFFF) << 32 | w << 48;
+            (x, y, z, w) = (x >> 16, y >> 16, z >> 16, w >> 16);
+            dot(&mut self.flow.builder, shape, unpacked(row), vector.components())
+        }))
     }
 
     /// `matrix` as a value of type `ty`; nothing if that has other dimensions.

@@ -23,7 +23,7 @@ impl Pointer {
         let bits = u32::from(self.alignment) | offset.wrapping_sub(self.origin);
         let obstacles = u32::from(self.element.id() | self.address.id() | self.dynamic.id()) | bits & 3;
         let is_plain = obstacles | u32::from(self.is_row_major) == 0 && self.space != Space::Private;
-        (is_plain && shape.bits() == 32 && !cfg!(small)).then(|| Access::new(self.space, bits, self.flags))
+        (is_plain && shape.bits() == 32).then(|| Access::new(self.space, bits, self.flags))
     }
 }
 
@@ -34,8 +34,7 @@ impl Lower<'_, '_> {
             let (stride, matrix) = (self.stride(pointer, info), self.pool.begin(pointer.ty));
             let mut column = Pointer { ty: info.element, ..*pointer };
             for _ in 0..info.count {
-                let plain = self.load_plainly(&column, column.ty.shape, column.offset);
-                let loaded = plain.map_or_else(|| self.load_leaf(&column), Ok)?;
+                let loaded = self.load_leaf(&column)?;
                 self.pool.push(loaded, column.ty.shape.lanes())?;
                 column.offset = column.offset.wrapping_add(stride);
             }
@@ -44,7 +43,7 @@ impl Lower<'_, '_> {
         self.gather(pointer, |lower, leaf| lower.choose(leaf, Self::load_leaf))
     }
 
-    /// A quick `load` of the vector of type `shape` at `offset` in the memory of `pointer`, if it is all in one piece and
+    /// `load` for the vector of type `shape` at `offset` in the memory of `pointer`, if it is all in one piece and
     /// nothing about its place is left to run time. Most inputs and uniforms are such.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn load_plainly(&mut self, pointer: &Pointer, shape: Type, offset: u32) -> Option<Components> {
@@ -54,7 +53,7 @@ impl Lower<'_, '_> {
         Some(builder.load_lanes(shape, variable, offset, access))
     }
 
-    /// A quick `store`, likewise.
+    /// A quick `store` of such a vector.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn store_plainly(&mut self, pointer: &Pointer, offset: u32, vector: Rvalue) -> Option<()> {
         let access = pointer.plain_access(vector.ty.shape, offset).filter(|_| !pointer.space.is_read_only())?;
@@ -152,7 +151,16 @@ impl Lower<'_, '_> {
         (leaf.space == Space::Private || stride != in_memory(leaf.ty.shape).scalar().bytes()).then_some(stride)
     }
 
+    #[cfg_attr(not(small), inline(always))]
     fn load_leaf(&mut self, leaf: &Pointer) -> Result<Components> {
+        match self.load_plainly(leaf, leaf.ty.shape, leaf.offset) {
+            Some(components) => Ok(components),
+            None => self.load_any_leaf(leaf),
+        }
+    }
+
+    #[inline(never)]
+    fn load_any_leaf(&mut self, leaf: &Pointer) -> Result<Components> {
         let shape = leaf.ty.shape;
         if !leaf.is_memory() {
             return Ok(self.flow.read_lanes(Var(leaf.offset), shape));

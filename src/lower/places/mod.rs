@@ -190,6 +190,8 @@ pub(super) struct Places<'s> {
     outputs: List<'s, outputs::Output>,
     /// Whether any output has been loaded or stored as memory.
     accesses_outputs: bool,
+    /// Whether any private variable is memory.
+    pub has_arrays: bool,
 }
 
 impl<'s> Places<'s> {
@@ -202,6 +204,7 @@ impl<'s> Places<'s> {
             fills: scratch.list(0)?,
             outputs: scratch.list(5)?,
             accesses_outputs: false,
+            has_arrays: false,
         })
     }
 

@@ -27,6 +27,7 @@ impl Lower<'_, '_> {
 
     #[cold]
     fn declare_array(&mut self, ty: TypeId) -> Result<Pointer> {
+        self.places.has_arrays = true;
         let unit = if self.types[ty].flags.contains(TypeFlags::WIDE) { 8 } else { 4 };
         let bytes = owned_bytes(self.types[ty].scalars.saturating_mul(unit.into()))?;
         let array = Variable { flags: VariableFlags::UNSET.bits().into(), ..Variable::new(Space::Private, bytes) };

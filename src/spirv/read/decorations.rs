@@ -59,12 +59,9 @@ impl<'r> Notes<'r> {
     /// Notes that the decoration or the member's name at word `at` describes `id`.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn attach(&mut self, ids: &mut Ids, id: u32, at: u32) -> Result<()> {
-        let entry = ids.get(id)?;
-        let Some(undefined) = entry.as_undefined() else {
-            return Err(Error::invalid("a decoration or a member's name comes after what it describes"));
-        };
-        entry.describe(Undefined { decorations: self.add(at, undefined.decorations)?, ..undefined });
-        Ok(())
+        let late = Error::invalid("a decoration or a member's name comes after what it describes");
+        let next = ids.get(id)?.replace_decorations(self.notes.len() as u32 + 1).ok_or(late)?;
+        self.notes.push(Note { at, next })
     }
 
     /// `OpGroupDecorate`.

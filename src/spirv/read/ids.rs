@@ -257,11 +257,19 @@ impl Entry {
         operand.halves(Kind::Undefined).map(|[name, decorations]| Undefined { name: Name(name), decorations })
     }
 
-    /// Changes what has been said of it, if it is undefined.
+    /// Gives an undefined id another chain of decorations, and gives back the one that it had.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn describe(&mut self, said: Undefined) {
-        if let Entry::Operand(operand @ Operand { kind: Kind::Undefined, .. }) = self {
-            operand.contents = u64::from(said.name.0) | u64::from(said.decorations) << 32;
+    pub(super) fn replace_decorations(&mut self, chain: u32) -> Option<u32> {
+        let Entry::Operand(Operand { kind: Kind::Undefined, contents, .. }) = self else { return None };
+        let before = core::mem::replace(contents, u64::from(*contents as u32) | u64::from(chain) << 32);
+        Some((before >> 32) as u32)
+    }
+
+    /// A name that comes after the definition is dropped.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn set_name(&mut self, Name(name): Name) {
+        if let Entry::Operand(Operand { kind: Kind::Undefined, contents, .. }) = self {
+            *contents = *contents >> 32 << 32 | u64::from(name);
         }
     }
 }

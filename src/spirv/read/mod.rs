@@ -6,7 +6,7 @@
 //! | --- | --- | --- |
 //! | [`preamble`] | one pass over the declarations | the entry point, the interface |
 //! | [`body`] | walks the entry point in structured order | functions, open constructs, the call stack |
-//! | [`instructions`] | one function for each kind of instruction that computes | nothing |
+//! | [`instructions`] | one function for each kind of instruction that computes, and quick ways for the commonest | nothing |
 //! | [`values`] | turns an operand's id into a value or a pointer, and a result into an id | the [`ids`], pointers, escapes |
 //! | [`decorations`] | keeps names and decorations until their id is defined | [`Notes`] |
 //!

@@ -6,6 +6,7 @@ mod exits;
 mod floats;
 mod indices;
 mod position;
+mod straight;
 mod tables;
 
 use std::{fs, thread};

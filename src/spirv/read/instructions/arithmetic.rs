@@ -237,6 +237,18 @@ pub(super) fn transpose(values: &mut Values, instruction: Instruction) -> Result
     define_matrix(values, instruction, &result)
 }
 
+/// The commonest product has a quick way.
+pub(super) fn matrix_times_vector(values: &mut Values, instruction: Instruction) -> Result<()> {
+    if !cfg!(small)
+        && let Some([_, ty, _, matrix, vector]) = instruction.exactly()
+        && let (ty, matrix, vector) = (values.ids.ty(ty)?, values.value(matrix)?, values.value(vector)?)
+        && let Some(result) = values.lower.transform(ty, matrix, vector)
+    {
+        return values.define_vector(instruction, ty, result);
+    }
+    product(values, instruction, Product::MatrixTimesMatrix)
+}
+
 pub(super) fn product(values: &mut Values, instruction: Instruction, product: Product) -> Result<()> {
     let (a, b) = (matrix(values, instruction.operand(0))?, matrix(values, instruction.operand(1))?);
     let result = a.multiply(values.builder(), product, &b).ok_or(wrong_type(instruction.operand(1)))?;

@@ -80,7 +80,8 @@ pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> 
         op::Transpose => arithmetic::transpose(values, instruction),
         op::MatrixTimesScalar => product(values, instruction, Product::MatrixTimesScalar),
         op::VectorTimesMatrix => product(values, instruction, Product::VectorTimesMatrix),
-        op::MatrixTimesVector | op::MatrixTimesMatrix => product(values, instruction, Product::MatrixTimesMatrix),
+        op::MatrixTimesVector => arithmetic::matrix_times_vector(values, instruction),
+        op::MatrixTimesMatrix => product(values, instruction, Product::MatrixTimesMatrix),
         op::OuterProduct => product(values, instruction, Product::Outer),
         op::ExtInst => glsl::read_extended(values, instruction),
 

@@ -8,7 +8,7 @@ mod types;
 use spirv::{Decoration, StorageClass};
 
 use super::decorations::{Decorations, Notes};
-use super::ids::{Entry, Ids, Marks, Undefined};
+use super::ids::{Entry, Marks};
 use super::instructions::{self, memory};
 use super::op;
 use super::values::Values;
@@ -91,11 +91,12 @@ impl Preamble<'_, '_, '_> {
     #[inline(never)]
     fn read_declarations(&mut self) -> Result<()> {
         let (mut stream, keeps_names) = (self.module.stream(self.at), !self.options.strip_names);
+        let mut at = self.at;
         loop {
-            let (instruction, at) = (stream.next()?, self.at);
+            let instruction = stream.next()?;
             let (values, notes) = (&mut *self.values, &mut *self.notes);
             match instruction.opcode() {
-                op::Name if keeps_names => note_name(&mut values.ids, instruction.word(1), at),
+                op::Name if keeps_names => values.ids.get(instruction.word(1)).map(|entry| entry.set_name(Name(at))),
                 op::MemberName if keeps_names => notes.attach(&mut values.ids, instruction.word(1), at),
                 op::Decorate => self.note_decoration(instruction.word(1), instruction.word(2)),
                 op::MemberDecorate => self.note_decoration(instruction.word(1), instruction.word(3)),
@@ -114,7 +115,8 @@ impl Preamble<'_, '_, '_> {
                 op::Function => return Ok(()),
                 _ => self.read_declaration(instruction),
             }?;
-            self.at += instruction.len();
+            at += instruction.len();
+            self.at = at;
         }
     }
 
@@ -248,15 +250,6 @@ impl Preamble<'_, '_, '_> {
             _ => Err(Error::unsupported("an initializer on a uniform or on shared memory")),
         }
     }
-}
-
-#[cfg_attr(not(small), inline(always))]
-fn note_name(ids: &mut Ids, id: u32, at: u32) -> Result<()> {
-    let entry = ids.get(id)?;
-    if let Some(undefined) = entry.as_undefined() {
-        entry.describe(Undefined { name: Name(at), ..undefined });
-    }
-    Ok(())
 }
 
 const fn space_of(class: u32) -> Option<Space> {
