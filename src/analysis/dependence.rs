@@ -76,7 +76,7 @@ impl<'s> Dependences<'s> {
             needs.construct = open;
             if needs.is_needed && op != Op::Phi {
                 self.needs[open].is_needed = true;
-                ir.operands_of(record).iter().for_each(|&operand| self.needs[operand].is_needed = true);
+                ir.visit_operands(record, |operand| self.needs[operand].is_needed = true);
             }
         }
         ir.globals().try_for_each(|global| self.mark_chain(global))

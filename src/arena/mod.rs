@@ -151,11 +151,13 @@ impl<'m> Arena<'m> {
 
     #[inline]
     fn take_items(&self, len: usize, item_bytes: usize) -> Result<NonNull<u8>> {
-        let bytes = len.saturating_mul(item_bytes).saturating_add(ALIGN - 1) & !(ALIGN - 1);
-        let used = self.scratch_bytes.get();
-        if bytes > (self.size - used).saturating_sub(self.front_bytes.get()) {
-            return Err(self.no_room(bytes));
+        // With these bounds nothing below overflows.
+        let (used, is_sane) = (self.scratch_bytes.get(), len <= u32::MAX as usize && item_bytes <= u16::MAX.into());
+        let bytes = (len as u64).wrapping_mul(item_bytes as u64).wrapping_add(ALIGN as u64 - 1) & !(ALIGN as u64 - 1);
+        if !is_sane || bytes + (used + self.front_bytes.get()) as u64 > self.size as u64 {
+            return Err(self.no_room(len.saturating_mul(item_bytes)));
         }
+        let bytes = bytes as usize;
         self.scratch_bytes.set(used + bytes);
         // SAFETY: `used + bytes <= size`, so the offset is inside the lent memory.
         Ok(unsafe { self.start.add(self.size - used - bytes) })

@@ -17,6 +17,7 @@ pub const MAGIC: [u8; 8] = *b"\0\0\0\0KILN";
 pub const FORMAT_VERSION: u16 = 1;
 
 const RECORD_BYTES: usize = size_of::<Record>();
+const VALUES_IN_RECORD: usize = RECORD_BYTES / size_of::<Value>();
 const FIXED_RECORDS: usize = 3;
 
 /// A shader, in the front of an arena.
@@ -185,9 +186,33 @@ impl<'a> Ir<'a> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn operands_of<'r>(&'r self, record: &'r Record) -> &'r [Value] {
         record.args.get(..record.count()).unwrap_or_else(|| {
-            let raw = self.records.get(record.args[0].index()..).unwrap_or_default().as_bytes();
-            <[Value]>::ref_from_prefix_with_elems(raw, record.count()).map_or(&[], |(operands, _)| operands)
+            let (all, first) = (
+                <[Value]>::ref_from_bytes(self.bytes()).unwrap_or_default(),
+                VALUES_IN_RECORD * record.args[0].index(),
+            );
+            all.get(first..first + record.count()).unwrap_or_default()
         })
+    }
+
+    /// Calls `visit` with each operand, and perhaps with `Value::NONE` too: a loop over so few would be mispredicted.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn visit_operands(&self, record: &Record, mut visit: impl FnMut(Value)) {
+        #[inline(always)]
+        fn visit_word(word: u64, visit: &mut impl FnMut(Value)) {
+            for shift in [0, 16, 32, 48] {
+                visit(Value::new((word >> shift) as u16));
+            }
+        }
+        const FIRST: &[u64; 5] = &[0, 0xFFFF, 0xFFFF_FFFF, 0xFFFF_FFFF_FFFF, u64::MAX];
+        match (record.count(), self.records.get(record.args[0].index())) {
+            (count @ 0..=4, _) if cfg!(not(small)) => visit_word(record.bits() & FIRST[count], &mut visit),
+            (count @ 5..=8, Some(raw)) if cfg!(not(small)) => {
+                let [low, high]: [[u8; 8]; 2] = transmute!(*raw);
+                visit_word(u64::from_le_bytes(low), &mut visit);
+                visit_word(u64::from_le_bytes(high) & FIRST[count - 4], &mut visit);
+            }
+            _ => self.operands_of(record).iter().copied().for_each(visit),
+        }
     }
 
     #[cfg_attr(not(small), inline(always))]

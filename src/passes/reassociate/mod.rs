@@ -162,19 +162,35 @@ fn time_of_plain_load(ir: &Ir, record: &Record) -> Option<u16> {
 #[cfg_attr(not(small), inline(always))]
 fn time(ir: &Ir, record: &Record, usage: &List<Usage>) -> u16 {
     let ([a, b, c], ready) = (record.triple(), |value: Value| usage[value].ready);
-    let after_all = || ir.operands_of(record).iter().map(|&operand| ready(operand)).max().unwrap_or(0);
-    let (start, delay) = match record.op() {
-        Op::FAdd | Op::FSub => (time_of_sum(usage[a], usage[b]), 0),
-        Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Bitcast => (ready(a), 0),
-        Op::Sin | Op::Cos => (ready(a), 4 * CYCLE),
-        Op::Select | Op::Fma => (ready(a).max(ready(b)).max(ready(c)), CYCLE),
-        op if op.is(Traits::SCALAR) => (ready(a).max(ready(b)), CYCLE),
-        Op::Dot => (after_all(), CYCLE + NEXT_TERM * (record.count() as u16 / 2 - 1)),
-        Op::Vector => (after_all(), 0),
-        op if op.is(Traits::EFFECT) => (0, 0),
-        _ => (after_all(), FETCH),
+    // By opcode, the delay of what has up to three operands, each of which counts. The others have `None`.
+    const DELAYS: &[Option<u8>; Op::NUMBERS] = &{
+        let (mut delays, mut at) = ([None; Op::NUMBERS], 0);
+        while at < delays.len() {
+            delays[at] = match Op::from_byte(at as u8) {
+                Op::FAdd | Op::FSub => None,
+                Op::FNeg | Op::FAbs | Op::Saturate | Op::Extract | Op::Bitcast => Some(0),
+                Op::Sin | Op::Cos => Some(4 * CYCLE as u8),
+                op if op.is(Traits::SCALAR) || matches!(op, Op::Fma) => Some(CYCLE as u8),
+                _ => None,
+            };
+            at += 1;
+        }
+        delays
     };
-    start.saturating_add(delay)
+    if let Some(delay) = DELAYS[record.op() as usize] {
+        return ready(a).max(ready(b)).max(ready(c)).saturating_add(delay.into());
+    } else if matches!(record.op(), Op::FAdd | Op::FSub) {
+        return time_of_sum(usage[a], usage[b]);
+    } else if record.op().is(Traits::EFFECT) {
+        return 0;
+    }
+    let mut start = 0;
+    ir.visit_operands(record, |operand| start = start.max(ready(operand)));
+    start.saturating_add(match record.op() {
+        Op::Dot => CYCLE + NEXT_TERM * (record.count() as u16 / 2 - 1),
+        Op::Vector => 0,
+        _ => FETCH,
+    })
 }
 
 /// Lists the live records, last first, each with whether it ends an expression. Dead values count for nothing.

@@ -101,7 +101,7 @@ fn find_if_plain(ir: &Ir, feeding: &mut List<Value>, scratch: Scratch) -> Result
         if depth != 0 {
             return Ok(false);
         }
-        ir.operands_of(record).iter().for_each(|&operand| is_needed[operand] = true);
+        ir.visit_operands(record, |operand| is_needed[operand] = true);
         feeding.push(value)?;
     }
     feeding.reverse();

@@ -285,7 +285,7 @@ impl Scheduler<'_, '_> {
     /// As `consume`, where most of the operands tend to be absent.
     #[inline(never)]
     fn consume_any(&mut self, operands: [Src; 4]) {
-        operands.into_iter().filter(|operand| operand.as_node().is_some()).for_each(|operand| self.consume([operand]));
+        Src::for_each_node(operands, |used| self.consume([Src::node(used)]));
     }
 
     #[cfg_attr(not(small), inline(always))]

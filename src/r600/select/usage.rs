@@ -134,7 +134,7 @@ impl Usage<'_> {
         arrays: &mut Arrays,
     ) -> Result<()> {
         let size = &mut self.size;
-        ir.operands_of(record).iter().for_each(|&operand| self.uses[operand].add_whole());
+        ir.visit_operands(record, |operand| self.uses[operand].add_whole());
         self.vectors += usize::from(record.ty().lanes() > 1 && record.op() != Op::Vector);
         if record.op().is_any(STAYS) {
             self.uses[value].add_whole();
