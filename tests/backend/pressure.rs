@@ -233,6 +233,16 @@ fn each_smaller_budget_spills_a_little_more_in_whole_elements() {
 }
 
 #[test]
+fn the_last_resort_needs_few_registers_beside_the_inputs() {
+    let steps = lines(40, |i| format!("%d{i} = fsub %v{}, %v{}\n%e{i} = fmax %d{i}, %v{}", i * 7 % 40, i * 11 % 40, i));
+    let made = lines(40, |i| format!("%p{i} = fmul %v{i}, 1.37\n%v{} = fract %p{i}", i + 1));
+    let shader = vertex_shader("", &format!("%v0 = fract %x\n{made}{steps}{}", folded("e", 40)));
+    for chip in CHIPS {
+        assert!(verified(&shader, &with_budget(chip, 4), &strict(), 0.0).registers.gprs() <= 4, "{chip}");
+    }
+}
+
+#[test]
 fn spilled_outputs_need_not_fit_at_once() {
     const OUTPUTS: usize = 20;
     let declared = lines(OUTPUTS, |i| format!("@o{i} = variable output f32x4 location={}", i + 1));

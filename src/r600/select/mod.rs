@@ -175,6 +175,9 @@ impl Selector<'_, '_> {
             }
         }
         self.stage.end(&mut self.cx, &mut self.flow)?;
+        if self.cx.is_spilling() {
+            spill::remove_unused(&mut self.cx.mir);
+        }
         doubling::run(&mut self.cx.mir);
         if self.cx.mir.is_emulated() {
             emulated::spell_out(&mut self.cx.mir);

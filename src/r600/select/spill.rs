@@ -246,6 +246,25 @@ impl<'s> Spills<'s> {
     }
 }
 
+/// Removes the writes that nothing reads back, and the operations that nothing uses. The scheduler would drop them
+/// too, but only as it comes to their region, and would count their operands as live for ever.
+#[cold]
+pub(super) fn remove_unused(mir: &mut Builder) {
+    for id in mir.graph().ids().rev() {
+        let node = mir.node(id);
+        let nodes = match node.kind {
+            _ if node.uses != 0 || node.has_any(Flags::KEEP) => 0,
+            Kind::Alu(_) if !node.has_any(Flags::LEADS | Flags::FOLLOWS) => 1,
+            Kind::Write { .. } if present(node.src) != 0 => 2,
+            _ => 0,
+        };
+        for dead in id.until(id.plus(nodes)).iter() {
+            Src::for_each_node(mir.node(dead).src, |used| mir.node_mut(used).uses -= 1);
+            *mir.node_mut(dead) = Node { vreg: mir.node(dead).vreg, ..Node::default() };
+        }
+    }
+}
+
 /// Whether a node reads only constants, or is an interpolation, whose barycentrics stay in any case.
 fn can_rematerialise(node: &Node) -> bool {
     let is_alone = !node.has_any(Flags::LEADS | Flags::FOLLOWS);
