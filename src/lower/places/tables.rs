@@ -38,14 +38,24 @@ impl Lower<'_, '_> {
         let Rule::Even(unit) = array.rule else { return Ok(false) };
         let bytes = self.types[array.ty].scalars.wrapping_mul(unit.into());
         let is_whole = array.is_at_start() && bytes == self.builder().ir.variable(array.variable).bytes.get();
-        if !is_whole || !self.is_constant(contents) {
+        if !is_whole {
             return Ok(false);
+        } else if !self.is_recent_table(contents) {
+            if !self.is_constant(contents) {
+                return Ok(false);
+            }
+            let count = self.count_scalars(array.ty)?;
+            self.pool.keep(contents, count);
         }
-        let count = self.count_scalars(array.ty)?;
-        self.pool.keep(contents, count);
         let (zero, access) = (self.builder().i32(0), Access::new(Space::Private, 4, array.flags));
         let placeholder = self.builder().store(array.variable, zero, zero, access);
         self.places.fills.push(Fill { array: *array, contents, placeholder }).map(|()| true)
+    }
+
+    /// Whether a recent fill has these very scalars, so that a look-up need not cost the length of its table.
+    pub(crate) fn is_recent_table(&self, contents: Rvalue) -> bool {
+        let is_same = |fill: &Fill| core::ptr::eq(self.scalars(fill.contents), self.scalars(contents));
+        self.places.fills.iter().rev().take(MOST_COMPARED).any(is_same)
     }
 
     fn are_alike(&self, a: &Fill, b: &Fill) -> bool {

@@ -67,7 +67,7 @@ impl Values<'_, '_> {
 
     /// As `store`, for a value that may be large.
     pub(in crate::spirv::read) fn store_any(&mut self, target: &Pointer, value: Rvalue) -> Result<()> {
-        if self.lower.suits_a_loop(target) {
+        if self.lower.suits_a_loop(target) && !self.lower.is_recent_table(value) {
             if self.lower.is_zero(value) {
                 return self.lower.copy_in_loops(target, None);
             } else if !self.retry.copies_large_values && !self.lower.is_constant(value) {

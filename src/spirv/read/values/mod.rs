@@ -33,7 +33,7 @@ pub(super) struct Retry {
     pub has_escapes: bool,
     /// Some attempt has failed after the flow closed guards early, which an id that cannot escape does not survive.
     pub nests_guards: bool,
-    /// Some attempt has stored a large value scalar by scalar, so large variables are memory.
+    /// Some attempt has stored a large value scalar by scalar, or declared too many, so large variables are memory.
     pub copies_large_values: bool,
 }
 
