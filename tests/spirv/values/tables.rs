@@ -123,6 +123,18 @@ fn a_table_that_leaves_no_registers_for_the_rest_takes_a_group_for_four_entries(
     assert!(gprs < 30 && counts.groups <= 120 / 4 + 16, "{counts:?}, {gprs} registers");
 }
 
+/// glslang declares a copy for each look-up, and these have more scalars than variables may.
+#[test]
+#[ignore = "needs glslang"]
+fn many_look_ups_do_not_each_cost_the_length_of_the_table() {
+    let table = Table::of_integers(4000, 0, 256);
+    let steps = "k = t[k + i];".repeat(300);
+    let source = format!("const {}\nvoid main() {{ int k = 0; {steps} o = vec4(k); }}", table.declared("t"));
+    let wanted = (0..300).fold(0.0, |k: f32, _| table.entries[k as usize + 3000][0]);
+    let (module, rows) = (fragment("int i;", &source), [(vec![3000], [wanted; 4])]);
+    assert_on(&Target::new(Chip::Cypress), &module, &Options::default(), &rows);
+}
+
 /// As in a noise function, each look-up waits for the one before.
 #[test]
 #[ignore = "needs glslang"]
