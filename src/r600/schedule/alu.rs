@@ -27,7 +27,8 @@ impl Scheduler<'_, '_> {
             let mut needs_new_clause = (is_forced || self.ar_user.is_some()) && self.place_first();
             needs_new_clause |= self.fill_by_priority();
             if !self.group.filled().is_empty() {
-                if self.pressure.is_uneven() {
+                // A lone operation has had its pick of the channels.
+                if (self.group.assigned.items > 1) & self.pressure.is_uneven() {
                     self.balance_channels();
                 }
                 return self.write_group().map(|()| true);

@@ -171,8 +171,8 @@ impl<'i, 's> Context<'i, 's> {
 
     #[cfg_attr(not(small), inline(always))]
     pub fn define(&mut self, value: Value, result: Src) {
-        let is_spilled =
-            self.spills.as_mut().is_some_and(|spills| spills.spill(&mut self.mir, &mut self.scratch, value, result));
+        let chosen = self.spills.as_mut().filter(|spills| spills.has(value));
+        let is_spilled = chosen.is_some_and(|spills| spills.spill(&mut self.mir, &mut self.scratch, value, result));
         self.give(value, if is_spilled { Src::NONE } else { result });
     }
 

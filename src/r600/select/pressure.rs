@@ -47,6 +47,7 @@ enum State {
 }
 
 #[derive(Clone, Copy, Default)]
+#[repr(align(4))]
 struct Tally {
     state: State,
     reads: u8,

@@ -83,13 +83,14 @@ impl<'s> Spills<'s> {
             dwords += 1 + usize::from(reads);
         };
         scratch.scope(|scratch| pressure::relieve(ir, &usage.uses, most.into(), scratch, spill))?;
-        // A write and a read of four dwords are about eight nodes.
-        usage.size.nodes += dwords + dwords / 4;
-        usage.size.words += dwords / 3;
+        // A transfer is two to five nodes and moves four dwords, and some reads need none.
+        usage.size.nodes += dwords - dwords / 4;
+        usage.size.words += dwords / 5;
         let (elements, deferred, cache) = (scratch.list(0)?, scratch.list(0)?, scratch.list(most_cached + 1)?);
         Ok(Self { storage, elements, filling: Default::default(), waiting: (0, EMPTY), cache, most_cached, deferred })
     }
 
+    #[inline]
     pub(super) fn has(&self, value: Value) -> bool {
         self.storage[value] != Storage::Register
     }
@@ -140,10 +141,10 @@ impl<'s> Spills<'s> {
         }
     }
 
-    /// Spills a value that has just been defined, if it was chosen and would take a register. Says whether it did.
+    /// Spills a chosen value that has just been defined, if it would take a register. Says whether it did.
     #[inline(never)]
     pub(super) fn spill(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, value: Value, result: Src) -> bool {
-        let Some(id) = result.as_node().filter(|_| self.has(value)) else { return false };
+        let Some(id) = result.as_node() else { return false };
         if !result.has_modifiers() && can_rematerialise(mir.node(id)) {
             self.storage[value] = Storage::Rematerialised(id);
         } else {
