@@ -232,13 +232,27 @@ fn each_smaller_budget_spills_a_little_more_in_whole_elements() {
     }
 }
 
+/// Each block makes one value, so an element is filled by several writes before anything reads it.
 #[test]
-fn the_last_resort_needs_few_registers_beside_the_inputs() {
-    let steps = lines(40, |i| format!("%d{i} = fsub %v{}, %v{}\n%e{i} = fmax %d{i}, %v{}", i * 7 % 40, i * 11 % 40, i));
-    let made = lines(40, |i| format!("%p{i} = fmul %v{i}, 1.37\n%v{} = fract %p{i}", i + 1));
-    let shader = vertex_shader("", &format!("%v0 = fract %x\n{made}{steps}{}", folded("e", 40)));
-    for chip in CHIPS {
-        assert!(verified(&shader, &with_budget(chip, 4), &strict(), 0.0).registers.gprs() <= 4, "{chip}");
+fn values_from_many_blocks_fit_the_smallest_budgets() {
+    const IFS: usize = 24;
+    let made = lines(IFS, |i| {
+        let next = i + 1;
+        format!(
+            "%v{next} = fsub %r{i}, %y\n%c{i} = flt %v{next}, %z\nbranch %c{i}, then{i}, at{next} merge at{next}\n\
+             then{i}:\n%t{i} = fract %v{next}\njump at{next}\n\
+             at{next}:\n%r{next} = phi f32 [then{i}: %t{i}], [at{i}: %x]"
+        )
+    });
+    let steps = lines(IFS, |i| {
+        format!("%d{i} = fsub %v{}, %r{}\n%e{i} = fmax %d{i}, %v{}", i * 7 % IFS + 1, i * 11 % IFS, i + 1)
+    });
+    let shader = vertex_shader("", &format!("jump at0\nat0:\n%r0 = fract %x\n{made}{steps}{}", folded("e", IFS)));
+    let mut options = strict();
+    options.passes = Passes::empty();
+    for (chip, budget) in CHIPS.into_iter().flat_map(|chip| [3, 4, 6].map(|budget| (chip, budget))) {
+        let Verified { registers, .. } = verified(&shader, &with_budget(chip, budget), &options, 0.0);
+        assert!(registers.gprs() <= budget.into(), "{chip}");
     }
 }
 
