@@ -62,3 +62,23 @@ fn a_deep_nest_sees_what_is_outside_it() {
     let module = shader(&format!("float x = 0.0; {open} {} o = vec4(x);", "x += b; }".repeat(20)));
     assert_gives(&module, &[0.0, 3.0, 17.0, 20.0].map(|a| (floats([a, 0.5]), [a; 4])));
 }
+
+/// The table's stores go at the start too, but behind those loads, where the passes see them.
+#[test]
+#[ignore = "needs glslang"]
+fn uniforms_are_loaded_once_and_first() {
+    let module = shader(
+        "const float table[3] = float[](1.0, 2.0, 4.0);
+         float x = 0.0;
+         for (int i = 0; i < int(a); i++) x += table[i] * b;
+         o = vec4(x + b);",
+    );
+    let mut options = Options::default();
+    options.profile = Profile::R600;
+    let ops = with_ir(&module, &mut vec![0; 1 << 20], &options, |ir, _| {
+        Ok(Vec::from_iter(ir.body().map(|value| ir[value].op())))
+    });
+    assert_eq!(ops.unwrap()[..3], [Op::Load, Op::Load, Op::Store]);
+    assert_eq!(count(&module, Passes::all(), Op::Load), 3);
+    assert_gives(&module, &[(floats([3.0, 0.5]), [4.0; 4]), (floats([1.0, 2.0]), [4.0; 4])]);
+}
