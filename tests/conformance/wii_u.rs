@@ -38,12 +38,7 @@ const REFUSED_CASES: &[Exception] = &[
         &[
             "spec/glsl-1.10/execution/temp-array-indexing/glsl-fs-giant-temp-array",
             "spec/glsl-1.10/execution/temp-array-indexing/glsl-vs-giant-temp-array",
-            "spec/glsl-1.10/execution/variable-indexing/vs-temp-array-mat4-index-col-row-wr",
-            "spec/glsl-1.20/execution/variable-indexing/vs-temp-array-mat4-index-col-row-wr",
-            "spec/glsl-1.30/execution/fs-large-local-array",
-            "spec/glsl-1.30/execution/fs-large-local-array-vec2",
             "spec/glsl-1.30/execution/fs-large-local-array-vec4",
-            "spec/glsl-1.30/execution/fs-multiple-large-local-arrays",
         ],
     ),
     (

@@ -43,7 +43,7 @@ fn only_valid_pixels_loop_round_an_atomic_and_read_its_result() {
 
 #[test]
 fn a_helper_that_enters_such_a_loop_never_leaves() {
-    let program = build(&shader("atomic-loop.frag"), &Target::new(Chip::Cypress)).unwrap();
+    let program = build(&shader("atomic-wait.frag"), &Target::new(Chip::Cypress)).unwrap();
     let address: usize = lines_with(&program, "LOOP_START_DX10")[0][..4].parse().unwrap();
     let run = |cleared: u32| {
         let (mut code, mut machine, mut quad) = (program.code.to_vec(), Machine::default(), Quad::default());
@@ -58,7 +58,7 @@ fn a_helper_that_enters_such_a_loop_never_leaves() {
         let outcome = Simulator::new(&code, &program.registers).unwrap().run_quads(&mut machine, &[quad]);
         outcome.map(|_| f32::from_bits(machine.buffers[0][0])).map_err(|fault| fault.kind)
     };
-    assert_eq!(run(0), Ok(4.0));
+    assert_eq!(run(0), Ok(1.25));
     assert_eq!(run(cf1::VALID_PIXEL_MODE.on(Chip::Cypress.generation()).mask()), Err(FaultKind::StepLimit));
 }
 

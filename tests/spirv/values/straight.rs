@@ -68,7 +68,7 @@ fn a_deep_nest_sees_what_is_outside_it() {
 #[ignore = "needs glslang"]
 fn uniforms_are_loaded_once_and_first() {
     let module = shader(
-        "const float table[3] = float[](1.0, 2.0, 4.0);
+        "const float table[20] = float[](1, 2, 4, 3, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5, 6, 7, 8, 9, 1, 2);
          float x = 0.0;
          for (int i = 0; i < int(a); i++) x += table[i] * b;
          o = vec4(x + b);",
