@@ -51,7 +51,6 @@ pub struct Effects {
     /// Whether any storage buffer or image is written.
     pub writes_memory: bool,
     pub asks_for_helpers: bool,
-    pub has_loops: bool,
 }
 
 pub(super) struct Usage<'s> {
@@ -154,10 +153,7 @@ impl Usage<'_> {
             }
             Op::ImageLoad if ir.variable(record.image()).dim() == Dim::Subpass => stage.note_own_pixel(value)?,
             // The latch comes before its header on this walk.
-            Op::Exit => {
-                self.effects.has_loops = true;
-                ir.phis(record.opener()).for_each(|phi| self.uses[ir[phi].carried()].add_whole());
-            }
+            Op::Exit => ir.phis(record.opener()).for_each(|phi| self.uses[ir[phi].carried()].add_whole()),
             op if op.is_any(STAYS) => size.nodes += 1,
             _ => (size.nodes, size.words) = (size.nodes + 6, size.words + 1),
         }

@@ -116,13 +116,11 @@ impl<'i, 's> PixelInputs<'i, 's> {
 
     /// Makes the built-ins, and the varyings too unless they are to be interpolated where they are read.
     pub(super) fn make_early(&mut self, cx: &mut Context) -> Result<()> {
-        // A varying that is first read after a loop should hold no register during it.
-        let is_late = cx.policy.interpolates_late || cx.effects.has_loops;
         for index in 0..self.all.list.len() {
             let input = self.all.list[index];
             let components = if input.key.is(BuiltIn::SamplePosition) && has_sample_table(cx) {
                 uniforms::sample_position(cx, input.components[3]).map_err(|error| at(error, input.variable))?
-            } else if !input.is_ready && (input.key.location().is_none() || !is_late) {
+            } else if !input.is_ready && (input.key.location().is_none() || !cx.policy.interpolates_late) {
                 self.make(cx, &input, input.used)
             } else {
                 continue;
