@@ -310,17 +310,6 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
         {
             return self.add_unless_found(head, bits);
         }
-        self.emit_screened_out(head, bits)
-    }
-
-    #[inline(never)]
-    fn emit_screened_out(&mut self, head: u32, bits: u64) -> Value {
-        if self.rewrites.contains(Rewrites::FOLD)
-            && let Some(value) = self.fold_plainly(head, bits)
-        {
-            self.folded += 1;
-            return value;
-        }
         self.fold_and_number(head, bits)
     }
 

@@ -38,7 +38,7 @@ impl Step {
 
 impl Builder<'_, '_, '_> {
     /// Gives a value that equals `record`, or leaves `record` in its simplest form.
-    #[inline]
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn fold(&mut self, record: &mut Record) -> Option<Value> {
         for _ in 0..MAX_REWRITES {
             match self.step(record) {
@@ -54,31 +54,6 @@ impl Builder<'_, '_, '_> {
             }
         }
         None
-    }
-
-    /// The quick way for the commonest folds of f32s: arithmetic on two constants, and a sum with zero or a product with one.
-    #[cfg_attr(not(small), inline(always))]
-    pub(super) fn fold_plainly(&mut self, head: u32, bits: u64) -> Option<Value> {
-        let record = Record::from_parts(head, bits);
-        if cfg!(small) || record.ty() != Type::F32 || !matches!(record.op(), Op::FAdd | Op::FSub | Op::FMul) {
-            return None;
-        }
-        let ([a, b], is_product) = (record.pair(), record.op() == Op::FMul);
-        let (left, right) = (self.ir.get(a)?, self.ir.get(b)?);
-        let (other, constant) = match (left.op() == Op::Const, right.op() == Op::Const) {
-            (true, true) => {
-                return evaluate(&record, Type::F32, left.bits(), right.bits())
-                    .map(|bits| self.constant(Type::F32, bits));
-            }
-            (false, true) => (a, right),
-            (true, false) => (b, left),
-            (false, false) => return None,
-        };
-        let neutral = if is_product { 1f32.to_bits() } else { 0 };
-        let is_same = record.op() != Op::FSub
-            && constant.bits() == neutral.into()
-            && record.math().contains(FastMath::LOOSE_ZERO);
-        is_same.then_some(other)
     }
 
     #[cfg_attr(not(small), inline(always))]
