@@ -6,6 +6,9 @@
 //! 2. numbering looks for an equal pure instruction in a hash table;
 //! 3. it is added before the cursor, and to that table.
 //!
+//! Most instructions meet no rule and are new. A screen tells the first and a Bloom filter the second, and the functions
+//! on that way call nothing but the next: all that is rare lies in functions of its own.
+//!
 //! The table must hold only values that are visible at the cursor. So it is a stack: whoever opens a region takes a mark
 //! with [`Builder::visible`], and unwinds to it at the region's end. Constants are visible everywhere, and have a table
 //! of their own.
@@ -91,6 +94,11 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn status(&self) -> Result<()> {
         if let Some(error) = &self.failure { Err(*error) } else { Ok(()) }
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn has_failed(&self) -> bool {
+        self.failure.is_some()
     }
 
     /// Keeps a failure for [`Builder::status`].
@@ -438,114 +446,23 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn numbers(&self, record: &Record) -> bool {
+    pub(super) fn numbers(&self, record: &Record) -> bool {
         self.rewrites.contains(Rewrites::NUMBER) && record.is_pure()
     }
 
     #[cfg_attr(not(small), inline(always))]
-    fn reuse(&mut self, found: Value) -> Value {
+    pub(super) fn reuse(&mut self, found: Value) -> Value {
         self.numbered += 1;
         found
     }
 
-    fn find_list(&self, hash: u16, record: &Record, operands: &[Value]) -> Option<Value> {
+    pub(super) fn find_list(&self, hash: u16, record: &Record, operands: &[Value]) -> Option<Value> {
         self.values.find(hash, |other| {
             let known = &self.ir[other];
             known.head() == record.head()
                 && known.immediate() == record.immediate()
                 && self.ir.operands(other) == operands
         })
-    }
-
-    /// Folds and numbers an instruction that is in the shader already, with the cursor left at it or after it.
-    /// Gives the value that now stands for it.
-    pub(crate) fn revisit(&mut self, value: Value) -> Result<Value> {
-        self.ir.resolve_operands(value);
-        self.cursor = value;
-        let (head, bits) = (self.ir[value].head(), self.ir[value].bits());
-        if self.rewrites.contains(Rewrites::FOLD | Rewrites::NUMBER)
-            && self.failure.is_none()
-            && let Some(ordered) = self.screen(head, bits)
-            && self.values.insert_new(hash(head, ordered), value).is_some()
-        {
-            self.ir.overwrite(value, Record::from_parts(head, ordered));
-            return Ok(value);
-        }
-        self.revisit_any(value)
-    }
-
-    #[inline(never)]
-    fn revisit_any(&mut self, value: Value) -> Result<Value> {
-        let better = if self.ir[value].is_pure() { self.improve(value) } else { value };
-        self.status()?;
-        if better != value {
-            self.cursor = self.ir.next(value);
-            self.ir.replace(value, better);
-        }
-        Ok(better)
-    }
-
-    /// As `revisit`, without folding, for an instruction of up to four operands that are up to date.
-    #[inline]
-    pub(crate) fn renumber(&mut self, value: Value) {
-        let record = &self.ir[value];
-        if !self.numbers(record) || self.failure.is_some() {
-            return;
-        }
-        let hash = hash(record.head(), record.bits());
-        if self.values.insert_new(hash, value).is_some() {
-            return;
-        }
-        match self.values.find(hash, |other| has_parts(self.ir, other, record.head(), record.bits())) {
-            Some(found) => {
-                self.numbered += 1;
-                self.ir.replace(value, found);
-            }
-            None => {
-                let inserted = self.values.insert(hash, value);
-                self.or_fail(inserted);
-            }
-        }
-    }
-
-    fn improve(&mut self, value: Value) -> Value {
-        let mut record = self.ir[value];
-        let is_list = record.count() > Record::INLINE_OPERANDS;
-        let mut copy = [Value::NONE; Type::MAX_LANES];
-        let mut operands = &copy[..0];
-        if is_list || matches!(record.op(), Op::Dot | Op::Vector) {
-            copy.iter_mut().zip(self.ir.operands(value)).for_each(|(to, from)| *to = *from);
-            let Some(all) = copy.get(..record.count()) else { return value };
-            operands = all;
-        }
-        if self.rewrites.contains(Rewrites::FOLD) {
-            let folded = if operands.is_empty() { self.fold(&mut record) } else { self.fold_list(&record, operands) };
-            if self.failure.is_some() {
-                return value;
-            }
-            self.folded += u32::from(folded.is_some() || record.head() != self.ir[value].head());
-            match folded {
-                Some(simpler) => return simpler,
-                None => self.ir.overwrite(value, record),
-            }
-        }
-        if !self.numbers(&record) {
-            return value;
-        }
-        let hash = if is_list { hash_list(&record, operands) } else { hash(record.head(), record.bits()) };
-        if self.values.insert_new(hash, value).is_some() {
-            return value;
-        }
-        let found = match is_list {
-            true => self.find_list(hash, &record, operands),
-            false => self.values.find(hash, |other| has_parts(self.ir, other, record.head(), record.bits())),
-        };
-        if let Some(found) = found {
-            return if found == value { value } else { self.reuse(found) };
-        }
-        let inserted = self.values.insert(hash, value);
-        self.or_fail(inserted);
-        value
     }
 }
 
@@ -560,7 +477,7 @@ pub(super) const LIST_ROTATION: u32 = 7;
 
 /// Operands that are absent, at the end, change nothing.
 #[cfg_attr(not(small), inline(always))]
-fn hash_list(record: &Record, operands: &[Value]) -> u16 {
+pub(super) fn hash_list(record: &Record, operands: &[Value]) -> u16 {
     let word = |four: &[Value]| four.iter().rev().fold(0, |later, operand| later << 16 | u64::from(operand.id()));
     let (words, rest) = operands.as_chunks::<4>();
     let mix = words.iter().rev().fold(word(rest), |later: u64, four| later.rotate_left(LIST_ROTATION) ^ word(four));

@@ -39,6 +39,7 @@ mod numbering;
 pub(crate) mod op;
 mod quotients;
 mod record;
+mod revisit;
 mod shader_builder;
 mod signature;
 #[cfg(feature = "text-form")]

@@ -63,7 +63,7 @@ impl Flow<'_, '_, '_> {
     /// Whether the if has a discard, if it is to be flattened.
     fn survey_arms(&self, Flattening { limit, cost }: Flattening, branch: Value) -> Option<bool> {
         let (ir, (depth, selects)) = (&*self.builder.ir, self.variables.innermost_if());
-        if self.innermost_loop != 0 || depth > MOST_NESTED || selects > MOST_SELECTS || self.builder.status().is_err() {
+        if self.innermost_loop != 0 || depth > MOST_NESTED || selects > MOST_SELECTS || self.builder.has_failed() {
             return None;
         }
         let (mut left, mut has_discards) = (limit.checked_sub(selects as u32)?, false);
