@@ -69,7 +69,7 @@ impl Lower<'_, '_> {
         let (outer, mut parts) = (self.places.walk.len(), [*target, *source.unwrap_or(target)]);
         loop {
             self.budget.spend(STEPS_PER_BLOCK)?;
-            let (info, other) = (self.types[parts[0].ty], &self.types[parts[1].ty]);
+            let (info, other) = (&self.types[parts[0].ty], &self.types[parts[1].ty]);
             if (info.class, info.count, info.scalars) != (other.class, other.count, other.scalars) {
                 return Err(UNLIKE);
             } else if info.scalars <= MOST_SCALARS_IN_A_TRIP {
@@ -81,39 +81,39 @@ impl Lower<'_, '_> {
                 };
                 self.store(&parts[0], value)?;
                 self.release(mark);
-            } else if info.class == Class::Array {
-                let counter = self.begin_counted_loop()?;
-                let index = self.flow.read(counter, Type::I32);
-                for part in &mut parts {
-                    self.places.walk.push(Step { pointer: *part, next: counter.0 })?;
-                    let _in_memory = self.step_at_run_time(part, index)?;
-                }
-                continue;
             } else {
-                self.places.walk.extend_from_slice(&parts.map(|pointer| Step { pointer, next: 0 }))?;
+                let counter = if info.class == Class::Array { Some(self.begin_counted_loop()?) } else { None };
+                for part in &mut parts {
+                    self.places.walk.push(Step { pointer: *part, next: counter.unwrap_or_default().0 })?;
+                    if let Some(counter) = counter {
+                        let index = self.flow.read(counter, Type::I32);
+                        let _in_memory = self.step_at_run_time(part, index)?;
+                    }
+                }
+                if counter.is_some() {
+                    continue;
+                }
             }
-            match self.next_members(outer)? {
-                Some(members) => parts = members,
-                None => return Ok(()),
+            if !self.next_members(outer, &mut parts)? {
+                return Ok(());
             }
         }
     }
 
-    /// Ends the loops and the structs of the walk that are done, and gives the next members.
-    fn next_members(&mut self, outer: usize) -> Result<Option<[Pointer; 2]>> {
-        while let Some(&[target, source]) = self.places.walk.tail(outer).last_chunk() {
-            let info = self.types[target.pointer.ty];
+    /// Ends the loops and the structs of the walk that are done, and moves `parts` to the next members, if there are any.
+    fn next_members(&mut self, outer: usize, parts: &mut [Pointer; 2]) -> Result<bool> {
+        while let Some([target, source]) = self.places.walk.tail(outer).last_chunk() {
+            let (info, next) = (&self.types[target.pointer.ty], source.next);
             if info.class == Class::Array {
-                self.end_counted_loop(Var(source.next), info.count)?;
-            } else if source.next < info.count {
+                self.end_counted_loop(Var(next), info.count)?;
+            } else if next < info.count {
+                *parts = [target.pointer, source.pointer];
                 self.places.walk.top().next += 1;
-                let mut members = [target.pointer, source.pointer];
-                members.iter_mut().try_for_each(|member| self.step(member, source.next))?;
-                return Ok(Some(members));
+                return parts.iter_mut().try_for_each(|member| self.step(member, next)).map(|()| true);
             }
             self.places.walk.truncate(self.places.walk.len() - 2);
         }
-        Ok(None)
+        Ok(false)
     }
 
     fn begin_counted_loop(&mut self) -> Result<Var> {

@@ -239,8 +239,7 @@ pub(super) fn transpose(values: &mut Values, instruction: Instruction) -> Result
 
 /// The commonest product has a quick way.
 pub(super) fn matrix_times_vector(values: &mut Values, instruction: Instruction) -> Result<()> {
-    if !cfg!(small)
-        && let Some([_, ty, _, matrix, vector]) = instruction.exactly()
+    if let Some([_, ty, _, matrix, vector]) = instruction.exactly()
         && let (ty, matrix, vector) = (values.ids.ty(ty)?, values.value(matrix)?, values.value(vector)?)
         && let Some(result) = values.lower.transform(ty, matrix, vector)
     {

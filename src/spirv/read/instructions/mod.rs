@@ -80,8 +80,8 @@ pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> 
         op::Transpose => arithmetic::transpose(values, instruction),
         op::MatrixTimesScalar => product(values, instruction, Product::MatrixTimesScalar),
         op::VectorTimesMatrix => product(values, instruction, Product::VectorTimesMatrix),
-        op::MatrixTimesVector => arithmetic::matrix_times_vector(values, instruction),
-        op::MatrixTimesMatrix => product(values, instruction, Product::MatrixTimesMatrix),
+        op::MatrixTimesVector if !cfg!(small) => arithmetic::matrix_times_vector(values, instruction),
+        op::MatrixTimesVector | op::MatrixTimesMatrix => product(values, instruction, Product::MatrixTimesMatrix),
         op::OuterProduct => product(values, instruction, Product::Outer),
         op::ExtInst => glsl::read_extended(values, instruction),
 
