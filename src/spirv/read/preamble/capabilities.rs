@@ -9,89 +9,39 @@ use crate::spirv::read::op;
 use crate::spirv::read::words::{HEADER_WORDS, Instruction, Module, unsupported};
 use crate::subset;
 
-#[cfg_attr(not(small), inline(always))]
-pub(super) fn read(ir: &mut Ir, number: u32) -> Result<()> {
-    if number == Capability::Shader as u32 { Ok(()) } else { read_any(ir, number) }
+macro_rules! capabilities {
+    ($($name:ident)*) => { &[$(Capability::$name as u16),*] };
 }
 
-#[inline(never)]
-fn read_any(ir: &mut Ir, number: u32) -> Result<()> {
+/// Those that ask nothing of the reader until their types and instructions appear. The commonest is first.
+const PLAIN: &[u16] = capabilities! {
+    Shader Matrix Geometry Tessellation Float16 Float64 Int64 Int64Atomics Int16 Int8 TessellationPointSize
+    GeometryPointSize ImageGatherExtended StorageImageMultisample UniformBufferArrayDynamicIndexing
+    SampledImageArrayDynamicIndexing StorageBufferArrayDynamicIndexing StorageImageArrayDynamicIndexing ClipDistance
+    CullDistance ImageCubeArray SampleRateShading ImageRect SampledRect InputAttachment MinLod Sampled1D Image1D
+    SampledCubeArray SampledBuffer ImageBuffer ImageMSArray ImageQuery StorageImageExtendedFormats DerivativeControl
+    InterpolationFunction TransformFeedback GeometryStreams StorageImageReadWithoutFormat StorageImageWriteWithoutFormat
+    MultiViewport ShaderLayer ShaderViewportIndex ShaderViewportIndexLayerEXT DrawParameters MultiView DeviceGroup
+    StencilExportEXT SampleMaskPostDepthCoverage FragmentShadingRateKHR StorageBuffer16BitAccess
+    UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16 StorageBuffer8BitAccess
+    UniformAndStorageBuffer8BitAccess StoragePushConstant8 PhysicalStorageBufferAddresses DemoteToHelperInvocation
+};
+const RAYS: &[u16] = capabilities!(RayTracingKHR RayQueryKHR RayTraversalPrimitiveCullingKHR);
+
+pub(super) fn read(ir: &mut Ir, number: u32) -> Result<()> {
     use Capability::*;
-    match Capability::from_u32(number) {
-        Some(ShaderNonUniform) => ir.info_mut().modes |= Modes::NON_UNIFORM.bits(),
-        Some(
-            Matrix
-            | Shader
-            | Geometry
-            | Tessellation
-            | Float16
-            | Float64
-            | Int64
-            | Int64Atomics
-            | Int16
-            | Int8
-            | TessellationPointSize
-            | GeometryPointSize
-            | ImageGatherExtended
-            | StorageImageMultisample
-            | UniformBufferArrayDynamicIndexing
-            | SampledImageArrayDynamicIndexing
-            | StorageBufferArrayDynamicIndexing
-            | StorageImageArrayDynamicIndexing
-            | ClipDistance
-            | CullDistance,
-        ) => {}
-        Some(
-            ImageCubeArray
-            | SampleRateShading
-            | ImageRect
-            | SampledRect
-            | InputAttachment
-            | MinLod
-            | Sampled1D
-            | Image1D
-            | SampledCubeArray
-            | SampledBuffer
-            | ImageBuffer
-            | ImageMSArray
-            | ImageQuery
-            | StorageImageExtendedFormats
-            | DerivativeControl
-            | InterpolationFunction
-            | TransformFeedback,
-        ) => {}
-        Some(
-            GeometryStreams
-            | StorageImageReadWithoutFormat
-            | StorageImageWriteWithoutFormat
-            | MultiViewport
-            | ShaderLayer
-            | ShaderViewportIndex
-            | ShaderViewportIndexLayerEXT
-            | DrawParameters
-            | MultiView
-            | DeviceGroup
-            | StencilExportEXT
-            | SampleMaskPostDepthCoverage
-            | FragmentShadingRateKHR,
-        ) => {}
-        Some(
-            StorageBuffer16BitAccess
-            | UniformAndStorageBuffer16BitAccess
-            | StoragePushConstant16
-            | StorageInputOutput16
-            | StorageBuffer8BitAccess
-            | UniformAndStorageBuffer8BitAccess
-            | StoragePushConstant8
-            | PhysicalStorageBufferAddresses
-            | DemoteToHelperInvocation,
-        ) => {}
-        Some(RayTracingKHR | RayQueryKHR | RayTraversalPrimitiveCullingKHR) if subset::HAS_RAYS => {}
-        Some(RayTracingKHR | RayQueryKHR | RayTraversalPrimitiveCullingKHR) => return Err(subset::NO_RAYS),
-        _ if (RuntimeDescriptorArray as u32..=StorageTexelBufferArrayNonUniformIndexing as u32).contains(&number) => {}
-        _ => return Err(unsupported(Enumerant::Capability, number)),
+    let is_among = |list: &[u16]| list.iter().any(|&known| u32::from(known) == number);
+    let indexing = RuntimeDescriptorArray as u32..=StorageTexelBufferArrayNonUniformIndexing as u32;
+    if is_among(PLAIN) || indexing.contains(&number) {
+        Ok(())
+    } else if number == ShaderNonUniform as u32 {
+        ir.info_mut().modes |= Modes::NON_UNIFORM.bits();
+        Ok(())
+    } else if is_among(RAYS) {
+        if subset::HAS_RAYS { Ok(()) } else { Err(subset::NO_RAYS) }
+    } else {
+        Err(unsupported(Enumerant::Capability, number))
     }
-    Ok(())
 }
 
 /// Keeps for the writer the capabilities and extensions that stand before word `end`.

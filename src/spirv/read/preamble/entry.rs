@@ -1,6 +1,5 @@
 //! Chooses the entry point, and reads its execution modes.
 
-use spirv::ExecutionMode;
 use zerocopy::little_endian::U16;
 
 use crate::Options;
@@ -10,7 +9,7 @@ use crate::lower::interface::{Text, add_name};
 use crate::spirv::enumerants::{MODES, STAGES};
 use crate::spirv::read::decorations::Notes;
 use crate::spirv::read::ids::Marks;
-use crate::spirv::read::op;
+use crate::spirv::read::op::{self, numbers};
 use crate::spirv::read::values::Values;
 use crate::spirv::read::words::{Instruction, Module, unsupported};
 
@@ -103,18 +102,20 @@ impl EntryPoints {
     }
 }
 
+#[allow(non_upper_case_globals, reason = "the names are the specification's")]
 fn read_mode(values: &mut Values, instruction: Instruction) -> Result<()> {
+    numbers!(ExecutionMode: OriginUpperLeft LocalSize LocalSizeId Invocations OutputVertices);
     let (mode, [x, y, z]) = (instruction.word(2), [3, 4, 5].map(|index| instruction.word(index)));
     let ir = &mut *values.builder().ir;
-    match ExecutionMode::from_u32(mode) {
-        Some(ExecutionMode::OriginUpperLeft) => {}
-        Some(ExecutionMode::LocalSize) => set_workgroup_size(ir, [x, y, z])?,
-        Some(ExecutionMode::LocalSizeId) if instruction.opcode() == op::ExecutionModeId => {
+    match mode {
+        OriginUpperLeft => {}
+        LocalSize => set_workgroup_size(ir, [x, y, z])?,
+        LocalSizeId if instruction.opcode() == op::ExecutionModeId => {
             let size = [values.literal(x)?, values.literal(y)?, values.literal(z)?];
             set_workgroup_size(values.builder().ir, size)?;
         }
-        Some(ExecutionMode::Invocations) => ir.info_mut().invocations = count(x)?,
-        Some(ExecutionMode::OutputVertices) => ir.info_mut().output_vertices = count(x)?,
+        Invocations => ir.info_mut().invocations = count(x)?,
+        OutputVertices => ir.info_mut().output_vertices = count(x)?,
         _ => {
             let known = MODES.iter().find(|(known, _)| *known as u32 == mode);
             ir.info_mut().modes |= known.ok_or(unsupported(Enumerant::ExecutionMode, mode))?.1.bits();

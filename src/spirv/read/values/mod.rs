@@ -168,8 +168,8 @@ impl Values<'_, '_> {
         let entry = self.ids.get(id)?;
         let Entry::Constant(constant) = *entry else { return self.look_up_rarely(id, must_be_value) };
         let value = self.lower.builder().constant(constant.ty.shape, constant.bits);
-        self.in_transit = Operand::value(Rvalue::vector(constant.ty, splat(value)));
-        *entry = Entry::Operand(self.in_transit);
+        let operand = Operand::value(Rvalue::vector(constant.ty, splat(value)));
+        (*entry, self.in_transit) = (Entry::Operand(operand), operand);
         Ok(())
     }
 
