@@ -15,8 +15,10 @@ const HEAD: &str = "#version 450
     layout(binding = 0) uniform U { int i; S a[LENGTH]; };
     S[LENGTH] changed(S list[LENGTH]) { list[i].position.x = 0.5; return list; }";
 
-/// Each with its colour when `i` is `n`.
-const BODIES: [(&str, fn(f32) -> [f32; 4]); 5] = [
+/// What a shader gives when `i` is `n`.
+type Colour = fn(f32) -> [f32; 4];
+
+const BODIES: [(&str, Colour); 5] = [
     ("S b[LENGTH] = a; o = b[i].position;", |n| [4.0 * n, 4.0 * n + 1.0, 4.0 * n + 2.0, 4.0 * n + 3.0]),
     ("S b[LENGTH] = {}; b[1].position.y = 2.0; o = b[i].position;", |n| [0.0, 2.0 * f32::from(n == 1.0), 0.0, 0.0]),
     (
@@ -54,7 +56,7 @@ fn interleave_last_copies(module: &mut [u8]) {
     words.swap(at + 10, at + 13);
 }
 
-fn row(length: usize, i: usize, colour: fn(f32) -> [f32; 4]) -> Row {
+fn row(length: usize, i: usize, colour: Colour) -> Row {
     let element = |n: f32| [[4.0 * n, 4.0 * n + 1.0, 4.0 * n + 2.0, 4.0 * n + 3.0], [-n; 4], [n / 2.0; 4]];
     let elements = (0..length).flat_map(|n| element(n as f32)).flatten().map(f32::to_bits);
     (Vec::from_iter([i as u32, 0, 0, 0].into_iter().chain(elements)), colour(i as f32))

@@ -1,9 +1,11 @@
 //! Many early exits in a row give the right values, at a cost in proportion to their number.
 
+use kiln_emulate::Interpreter;
 use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, compile};
+use shaderkiln::{Options, compile, with_ir};
 
-use super::{Row, assert_gives, fragment, translated};
+use super::{Row, assert_colours, assert_gives, case_of, fragment, translated};
+use crate::Kiln;
 
 /// What surrounds the steps, and how each leaves. After `continue` or `break`, the code that follows still runs.
 const FORMS: [(&str, &str); 7] = [
@@ -62,10 +64,8 @@ fn a_value_and_a_selector_outlast_many_returns() {
     assert_gives(&module, &Vec::from_iter((0..28).map(|stop| (vec![stop, 1f32.to_bits()], [wanted(stop); 4]))));
 }
 
-/// A copy of a local's pointer cannot leave a guard, and is used after enough exits to close the one that it is made in.
-#[test]
-#[ignore = "needs spirv-as"]
-fn a_pointer_that_cannot_escape_keeps_its_guard() {
+/// A module in which `early` follows the first exit, and `late` enough more to close the guard of that.
+fn between_exits(early: &str, late: &str) -> Vec<u8> {
     let exit = |n: u32| {
         format!(
             "%c{n} = OpIEqual %bool %stop %n{n}\nOpSelectionMerge %m{n} None
@@ -77,21 +77,43 @@ fn a_pointer_that_cannot_escape_keeps_its_guard() {
         "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint Fragment %main \"main\" %o
          OpExecutionMode %main OriginUpperLeft\nOpDecorate %o Location 0\nOpDecorate %U Block
          OpMemberDecorate %U 0 Offset 0\nOpDecorate %u DescriptorSet 0\nOpDecorate %u Binding 0
+         OpDecorate %image DescriptorSet 0\nOpDecorate %image Binding 1
          %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%bool = OpTypeBool\n%int = OpTypeInt 32 1
          %float = OpTypeFloat 32\n%vec4 = OpTypeVector %float 4\n%U = OpTypeStruct %int
          %to_U = OpTypePointer Uniform %U\n%to_int = OpTypePointer Uniform %int\n%to_out = OpTypePointer Output %vec4
          %to_local = OpTypePointer Function %vec4\n%u = OpVariable %to_U Uniform\n%o = OpVariable %to_out Output
+         %row = OpTypeImage %int 2D 0 0 0 2 R32i\n%to_row = OpTypePointer UniformConstant %row\n%ivec2 = OpTypeVector %int 2
+         %to_texel = OpTypePointer Image %int\n%image = OpVariable %to_row UniformConstant\n%corner = OpConstantNull %ivec2
          {constants} %zeros = OpConstantNull %vec4\n%two = OpConstant %float 2
          %twos = OpConstantComposite %vec4 %two %two %two %two
          %main = OpFunction %void None %fn\n%start = OpLabel\n%local = OpVariable %to_local Function %twos
          %at = OpAccessChain %to_int %u %n0\n%stop = OpLoad %int %at\nOpStore %o %zeros
-         {} %alias = OpCopyObject %to_local %local\n{}
-         %last = OpLoad %vec4 %alias\nOpStore %o %last\nOpReturn\nOpFunctionEnd\n",
+         {} {early}\n{}
+         {late}\nOpReturn\nOpFunctionEnd\n",
         exit(0),
         String::from_iter((1..9).map(exit)),
     );
-    let module = translated("spirv-as", "--target-env vulkan1.0", "shader.spvasm", &source);
-    assert_gives(&module, &[(vec![0], [0.0; 4]), (vec![7], [0.0; 4]), (vec![9], [2.0; 4])]);
+    translated("spirv-as", "--target-env vulkan1.0", "shader.spvasm", &source)
+}
+
+#[test]
+#[ignore = "needs spirv-as"]
+fn a_copy_of_a_pointer_outlasts_its_guard() {
+    let module =
+        between_exits("%alias = OpCopyObject %to_local %local", "%last = OpLoad %vec4 %alias\nOpStore %o %last");
+    let mut memory = vec![0; 1 << 20];
+    let rows = [(vec![0], [0.0; 4]), (vec![7], [0.0; 4]), (vec![9], [2.0; 4])];
+    let outcomes =
+        with_ir(&module, &mut memory, &Options::default(), |ir, _| Interpreter::new(ir).run(&case_of(&rows)));
+    assert_colours("interpreted", &outcomes.unwrap(), &rows);
+}
+
+#[test]
+#[ignore = "needs spirv-as"]
+fn a_pointer_that_cannot_escape_keeps_its_guard() {
+    let texel = "%texel = OpImageTexelPointer %to_texel %image %corner %n0";
+    let module = between_exits(texel, "%old = OpAtomicIAdd %int %texel %n1 %n0 %n1");
+    Kiln::new().read(&module, &Options::default()).unwrap();
 }
 
 #[test]

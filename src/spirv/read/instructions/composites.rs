@@ -148,7 +148,7 @@ pub(super) fn select(values: &mut Values, instruction: Instruction) -> Result<()
 
 pub(super) fn copy(values: &mut Values, instruction: Instruction) -> Result<()> {
     let original = values.operand(instruction.operand(0))?;
-    values.define(instruction.result(), original)
+    values.define_operand(instruction.result(), original)
 }
 
 pub(super) fn logical_copy(values: &mut Values, instruction: Instruction) -> Result<()> {

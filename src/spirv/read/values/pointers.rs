@@ -71,10 +71,15 @@ impl Values<'_, '_> {
         self.pointers.push(pointer).map(|()| Operand::pointer(pointer.ty, shared))
     }
 
-    /// A pointer that holds no value is visible to the end of its call.
     #[cfg_attr(not(small), inline(always))]
     pub(in crate::spirv::read) fn define_pointer(&mut self, id: u32, pointer: Pointer) -> Result<()> {
         let operand = self.keep_pointer(pointer)?;
+        self.define_operand(id, operand)
+    }
+
+    /// As `define`, but a pointer that holds no value is visible to the end of its call.
+    #[cfg_attr(not(small), inline(always))]
+    pub(in crate::spirv::read) fn define_operand(&mut self, id: u32, operand: Operand) -> Result<()> {
         self.define_in(
             if operand.kind == Kind::Local { self.frame.region } else { self.lower.flow.region() },
             id,
