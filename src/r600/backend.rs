@@ -56,6 +56,7 @@ enum Evicted {
 #[derive(Clone, Copy)]
 pub(super) struct Rung(Order, Evicted);
 
+/// The attempts, in order. Any schedule is tried before anything goes to scratch memory.
 pub(super) const LADDER: [Rung; 15] = {
     use {Evicted::*, Order::*};
     [
