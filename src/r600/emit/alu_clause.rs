@@ -44,9 +44,12 @@ impl AluSlot {
 
     /// The value that each operand reads, from a register or from PV or PS.
     pub fn operands(&self) -> [NodeId; 3] {
-        let selectors = self.selectors();
-        let is_node = |at: usize| matches!(selectors[at], 0 | sel::PV | sel::PS);
-        [0, 1, 2].map(|at| if is_node(at) { NodeId::new(self.payloads[at].into()) } else { NodeId::NONE })
+        let ([a, b, c], [first, second, third]) = (self.selectors(), self.payloads);
+        let node = |selector, payload: u16| match selector {
+            0 | sel::PV | sel::PS => NodeId::new(payload.into()),
+            _ => NodeId::NONE,
+        };
+        [node(a, first), node(b, second), node(c, third)]
     }
 
     fn select_uniforms(&mut self, cover: &Cover) {
