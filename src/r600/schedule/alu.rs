@@ -15,6 +15,8 @@ pub(super) const GROUP_ROOM: usize = 8;
 /// How many nodes may be passed over once the group holds something. One that fails the full test counts for more.
 const PATIENCE: u32 = 32;
 const FAILURE_COST: u32 = 5;
+/// How many may be passed over for the registers' sake. If that leaves the group empty, the oldest node is forced.
+const MOST_HELD_BACK: u32 = 48;
 
 impl Scheduler<'_, '_> {
     /// Issues one group, if any node can go. `is_forced` takes the oldest node, however many values are live.
@@ -64,10 +66,15 @@ impl Scheduler<'_, '_> {
         let is_pressure_high = self.pressure.is_near(self.limits.live_values);
         let window_end = if is_pressure_high { self.end_of_window() } else { self.region.nodes.end };
         let (mut needs_new_clause, mut passed_over, mut at) = (false, 0, self.region.ready.len());
+        let mut held_back = 0;
         while let Some(&priority) = self.region.ready.get(at.wrapping_sub(1)) {
             at -= 1;
             let id = self.region.node(priority);
             if id >= window_end && self.adds_live_value(id) {
+                held_back += 1;
+                if held_back >= MOST_HELD_BACK {
+                    break;
+                }
                 continue;
             }
             let outcome =
