@@ -94,11 +94,9 @@ impl<'s> Dependences<'s> {
     ) {
         match record.op() {
             Op::Jump if ir[record.target()].op() == Op::Exit => self.chain(ir[record.target()].opener(), value),
+            // The loop may be waiting. The read itself is needed only if a break, or something else, uses it.
             _ if !ir.has_effect(value) => {
-                // The loop may be waiting. The read itself is needed only if a break, or something else, uses it.
-                if looping.is_some() && ir.is_coherent_read(value) && is_root(value) {
-                    self.needs[looping].is_needed = true;
-                }
+                self.needs[looping].is_needed |= looping.is_some() && ir.is_coherent_read(value) && is_root(value)
             }
             _ if is_root(value) => self.needs[value].is_needed = true,
             Op::Store => self.chain(ir.root(record.base()), value),

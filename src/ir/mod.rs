@@ -23,6 +23,7 @@ mod builder;
 mod compact;
 mod declaration;
 mod dominators;
+mod edits;
 mod effects;
 mod enables;
 mod facts;
@@ -49,6 +50,7 @@ mod verify;
 #[allow(unsafe_code)]
 mod view;
 pub(crate) mod views;
+mod walks;
 
 pub(crate) use attributes::query_getter;
 pub use attributes::{Access, AtomicOp, Barrier, FastMath, LoopHints, MemoryFlags, Space, texture};
