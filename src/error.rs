@@ -1,8 +1,12 @@
 //! The one error type: small, `Copy`, and free of allocation.
 
+#[allow(unsafe_code)]
+mod packed;
+
 use core::fmt;
 
 use crate::ir::Signature;
+use packed::Packed;
 
 /// Why an input was refused, which tells the caller what to do next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,10 +69,6 @@ pub(crate) enum Detail {
     Number(u32),
     Room(Buffer, u32),
     /// A SPIR-V enumerant, printed by its name in the specification.
-    #[cfg_attr(
-        not(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "intel")),
-        expect(dead_code, reason = "the text form and the general passes name none")
-    )]
     Spirv(Enumerant, u32),
     /// The instruction that is at fault, printed before the cause.
     Instruction(Signature),
@@ -76,7 +76,6 @@ pub(crate) enum Detail {
 
 /// The SPIR-V enumerations whose names appear in messages.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only the reader names them all"))]
 pub(crate) enum Enumerant {
     Op,
     GlslStd450,
@@ -89,31 +88,26 @@ pub(crate) enum Enumerant {
 }
 
 /// A refusal: its kind, its place and its cause.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{place}{}", Message(self))]
-pub struct Error {
-    kind: ErrorKind,
-    place: Place,
-    cause: &'static str,
-    detail: Detail,
-}
+#[derive(Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("{}{}", self.place(), Message(self))]
+pub struct Error(Packed);
 
 pub(crate) type Result<T, E = Error> = core::result::Result<T, E>;
 
 impl Error {
     /// Which kind of refusal this is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind()
     }
 
     /// Where the trouble is.
     pub fn place(&self) -> Place {
-        self.place
+        self.0.place()
     }
 
     /// For [`ErrorKind::NoRoom`], the buffer that ran short and a size that gets further.
     pub fn room(&self) -> Option<(Buffer, usize)> {
-        match self.detail {
+        match self.0.detail() {
             Detail::Room(buffer, bytes) => Some((buffer, bytes as usize)),
             _ => None,
         }
@@ -121,7 +115,7 @@ impl Error {
 
     #[cold]
     const fn new(kind: ErrorKind, cause: &'static str, detail: Detail) -> Self {
-        Self { kind, place: Place::Whole, cause, detail }
+        Self(Packed::new(kind, cause).with_detail(detail))
     }
 
     /// Prints as `rule`, which says what is wrong.
@@ -147,7 +141,7 @@ impl Error {
     /// For a check of the compiler's own work: what would be the input's fault is then a bug.
     #[cold]
     pub(crate) fn in_own_work(self) -> Self {
-        if self.kind == ErrorKind::Invalid { Self { kind: ErrorKind::Internal, ..self } } else { self }
+        if self.kind() == ErrorKind::Invalid { Self(self.0.with_kind(ErrorKind::Internal)) } else { self }
     }
 
     /// Says that `buffer` is too small, and that `try_bytes` get further.
@@ -157,23 +151,35 @@ impl Error {
 
     /// Names a number or an enumerant after the cause.
     pub(crate) const fn naming(self, detail: Detail) -> Self {
-        Self { detail, ..self }
+        Self(self.0.with_detail(detail))
     }
 
     /// Names the instruction that breaks a rule.
     pub(crate) fn about(self, instruction: Signature) -> Self {
-        if self.kind == ErrorKind::Invalid { self.naming(Detail::Instruction(instruction)) } else { self }
+        if self.kind() == ErrorKind::Invalid { self.naming(Detail::Instruction(instruction)) } else { self }
     }
 
     /// The same error at another place.
     #[cfg(any(feature = "text-form", feature = "r600"))]
     pub(crate) fn moved_to(self, place: Place) -> Self {
-        Self { place, ..self }
+        Self(self.0.with_place(place))
     }
 
     /// Gives the error a place, unless it has one already.
     pub(crate) fn at(self, place: Place) -> Self {
-        if self.place == Place::Whole && self.kind != ErrorKind::NoRoom { Self { place, ..self } } else { self }
+        if self.place() == Place::Whole && self.kind() != ErrorKind::NoRoom {
+            Self(self.0.with_place(place))
+        } else {
+            self
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Error");
+        fields.field("kind", &self.kind()).field("place", &self.place());
+        fields.field("cause", &self.0.cause()).field("detail", &self.0.detail()).finish()
     }
 }
 
@@ -206,7 +212,8 @@ struct Message<'a>(&'a Error);
 
 impl fmt::Display for Message<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Error { kind, cause, detail, .. } = *self.0;
+        let Message(Error(packed)) = self;
+        let (kind, cause, detail) = (packed.kind(), packed.cause(), packed.detail());
         if kind == ErrorKind::Internal {
             f.write_str("internal error: ")?;
         }

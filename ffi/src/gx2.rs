@@ -40,7 +40,7 @@ unsafe impl Growing for kiln_gx2_shaders {}
 
 /// A buffer that is short is short for the pair, not for one of its shaders.
 pub(crate) fn pair_failure(refusal: PairError) -> Failure {
-    if refusal.error.room().is_some() { refusal.error.into() } else { Failure::InPair(refusal) }
+    if refusal.error.room().is_some() { refusal.error.into() } else { Failure::InPair(refusal.stage, refusal.error) }
 }
 
 impl<'c> Call<'c> {

@@ -4,7 +4,8 @@ use core::ffi::c_char;
 use core::fmt;
 use core::mem::MaybeUninit;
 
-use shaderkiln::{Buffer, Error, ErrorKind, PairError, Place, internal};
+use shaderkiln::ir::Stage;
+use shaderkiln::{Buffer, Error, ErrorKind, Place, internal};
 
 use crate::call::{Call, Growing, print};
 
@@ -122,14 +123,15 @@ pub(crate) enum Failure {
     Overlap([Name; 2]),
     NotFound,
     Refused(Error),
-    InPair(PairError),
+    /// Not a `PairError`, whose padding would leave `detail` no room.
+    InPair(Stage, Error),
 }
 
 pub(crate) type Result<T> = core::result::Result<T, Failure>;
 
 /// What `detail` holds after a failure, or after a warning, which is kept as a `Failure::Named`.
 /// The seal tells it from a report that no call has filled.
-#[repr(C)]
+#[repr(C, packed(8))]
 struct Detail {
     seal: u64,
     failure: Failure,
@@ -157,7 +159,7 @@ impl Failure {
         match self {
             Self::Argument(_) | Self::Named(_) | Self::Overlap(_) => KILN_INVALID_ARGUMENT,
             Self::NotFound => KILN_NOT_FOUND,
-            Self::Refused(error) | Self::InPair(PairError { error, .. }) => match error.kind() {
+            Self::Refused(error) | Self::InPair(_, error) => match error.kind() {
                 ErrorKind::Unsupported => KILN_UNSUPPORTED,
                 ErrorKind::Limit => KILN_OVER_LIMIT,
                 ErrorKind::NoRoom => KILN_NO_ROOM,
@@ -176,7 +178,10 @@ impl fmt::Display for Failure {
             Self::Overlap([first, second]) => write!(f, "{first} overlaps {second}, and the call writes one of them"),
             Self::NotFound => f.write_str("there is no such item"),
             Self::Refused(error) => error.fmt(f),
-            Self::InPair(error) => error.fmt(f),
+            Self::InPair(stage, error) => {
+                ["the ", stage.name(), " shader: "].into_iter().try_for_each(|part| f.write_str(part))?;
+                error.fmt(f)
+            }
         }
     }
 }
@@ -191,7 +196,7 @@ impl kiln_report {
             }
             Err(failure) => report.status = failure.status(),
         }
-        if let Err(Failure::Refused(error) | Failure::InPair(PairError { error, .. })) = outcome {
+        if let Err(Failure::Refused(error) | Failure::InPair(_, error)) = outcome {
             report.locate(&error);
         }
         if let Some(failure) = outcome.err().or(warnings.first.map(Failure::Named)) {

@@ -25,6 +25,16 @@ impl Signature {
         }
         Self { op, result, operands }
     }
+
+    pub(crate) const fn to_bits(self) -> u64 {
+        let [a, b, c, d, e] = self.operands;
+        u64::from_le_bytes([self.op as u8, self.result.0, a.0, b.0, c.0, d.0, e.0, 0])
+    }
+
+    pub(crate) fn from_bits(bits: u64) -> Self {
+        let [op, result, operands @ .., _] = bits.to_le_bytes();
+        Self { op: Op::from_byte(op), result: Type(result), operands: operands.map(Type) }
+    }
 }
 
 impl fmt::Display for Signature {
