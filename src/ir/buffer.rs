@@ -2,7 +2,6 @@
 //!
 //! Record 0 is the header and the anchor of the circular order; record 1 is the [`Info`]; record 2 is the entry block.
 
-use crate::bounded::copy_items;
 use core::ops::{Index, IndexMut};
 
 use zerocopy::{FromBytes, IntoBytes, transmute, transmute_mut, transmute_ref};
@@ -225,7 +224,7 @@ impl<'a> Ir<'a> {
     #[cfg(any(feature = "spirv-read", feature = "intel"))]
     pub(crate) fn describe(&mut self, value: Value, variable: &Variable) {
         self.facts.is_straight &= variable.space() != super::Space::Private;
-        copy_items(self.blob_mut(value), variable.as_bytes());
+        crate::bounded::copy_items(self.blob_mut(value), variable.as_bytes());
     }
 
     /// Every variable, with its description.

@@ -7,7 +7,8 @@ use crate::lower::types::Class;
 use crate::lower::{Lower, Rvalue, STEPS_PER_BLOCK, TypeId};
 
 /// A value with more scalars is *large*. A smaller one is best left as scalars, of which those that nothing uses vanish.
-const MOST_SCALARS_UNROLLED: u32 = 256;
+/// It might also fit the registers, where a loop would need a second array to copy from, and so scratch memory.
+const MOST_SCALARS_UNROLLED: u32 = 512;
 /// Inside a large value, an array with more scalars is a loop.
 const MOST_SCALARS_IN_A_TRIP: u32 = 16;
 /// How far back [`Lower::is_unchanged`] looks.

@@ -65,7 +65,7 @@ fn row(length: usize, i: usize, colour: Colour) -> Row {
 #[test]
 #[ignore = "needs glslang"]
 fn every_element_arrives() {
-    const LENGTH: usize = 24;
+    const LENGTH: usize = 48;
     for (body, colour) in BODIES {
         // GX2 has no scratch memory.
         assert_gives_also_on(&[], &module(body, LENGTH), &[1, 2, LENGTH - 1].map(|i| row(LENGTH, i, colour)));
@@ -84,4 +84,11 @@ fn the_code_does_not_grow_with_the_length() {
         });
         assert!(2 * long.0 < 3 * short.0 && 2 * long.1 < 3 * short.1, "{body}: {short:?} became {long:?}");
     }
+}
+
+#[test]
+#[ignore = "needs glslang"]
+fn an_array_that_fits_the_registers_needs_no_scratch_memory_for_its_copies() {
+    let module = module("S b[LENGTH] = a; o = changed(b)[1].position;", 24);
+    assert_gives_also_on(&[super::gx2()], &module, &[row(24, 1, |_| [0.5, 5.0, 6.0, 7.0])]);
 }
