@@ -104,7 +104,13 @@ impl Walk<'_, '_> {
             return self.visit_special(value, record);
         }
         self.start(value);
-        self.ir.operands_of(record).iter().for_each(|&operand| self.read(operand));
+        let [a, b, c] = record.triple();
+        self.read(a);
+        // With one operand this reads no value, which takes no register.
+        self.read(b);
+        if c.is_some() {
+            self.read(c);
+        }
     }
 
     #[inline(never)]
