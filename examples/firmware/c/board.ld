@@ -1,7 +1,7 @@
 /* A part of Arm's MPS2 AN386, as QEMU models it. The stack is at the bottom of RAM, so that an overflow faults. */
 MEMORY
 {
-  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 512K
+  FLASH (rx) : ORIGIN = 0x00000000, LENGTH = 384K
   RAM (rw) : ORIGIN = 0x20000000, LENGTH = 96K
 }
 

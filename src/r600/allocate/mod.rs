@@ -20,7 +20,7 @@ pub mod coalesce;
 
 use super::emit::Placement;
 use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
-use super::mir::{Channel, Graph, NodeId, TupleId, VirtualRegister};
+use super::mir::{Channel, Graph, TupleId, VirtualRegister};
 use super::schedule::{ClauseId, LONGEST_CLAUSE, LiveRanges, Span, Time};
 use crate::arena::{List, Scratch, TableById};
 use crate::error::Result;
@@ -71,7 +71,7 @@ pub struct Allocation<'a> {
 
 impl Allocation<'_> {
     #[cfg(any(feature = "text", feature = "validate", debug_assertions))]
-    pub fn range(&self, node: NodeId) -> &super::schedule::LiveRange {
+    pub fn range(&self, node: super::mir::NodeId) -> &super::schedule::LiveRange {
         &self.ranges.of[self.graph.nodes[node].vreg]
     }
 

@@ -30,7 +30,9 @@ mod transfer;
 mod workgroup;
 mod write_group;
 
-pub use live_ranges::{ClauseId, LiveRange, LiveRanges, Span, Time};
+#[cfg(any(feature = "text", feature = "validate", debug_assertions))]
+pub use live_ranges::LiveRange;
+pub use live_ranges::{ClauseId, LiveRanges, Span, Time};
 pub use region::MAX_REGION;
 pub use transfer::LONGEST_CLAUSE;
 
