@@ -74,6 +74,11 @@ fn read_into(ir: &mut Ir, bytes: &[u8], origin: Origin, scratch: Scratch, option
     let mut progress = Progress { budget: Budget::FULL, retry: Retry::default(), origin };
     loop {
         let result = scratch.scope(|scratch| attempt(module, ir, &mut ids, &mut progress, scratch, options));
+        let retry = &mut progress.retry;
+        if retry.copies_large_values && !retry.is_due && result.is_ok() && private_bytes(ir) > MOST_COPIED_BYTES {
+            // As values, the scalars that nothing uses vanish, so the shader may fit after all.
+            (retry.is_due, retry.copies_large_values, retry.has_no_room_for_copies) = (true, false, true);
+        }
         if !progress.retry.is_due || progress.budget.is_spent() {
             return result.map(|()| progress.origin.word);
         }
@@ -81,6 +86,15 @@ fn read_into(ir: &mut Ir, bytes: &[u8], origin: Origin, scratch: Scratch, option
         ids.forget_entries();
         ir.start(Stage::Vertex)?;
     }
+}
+
+/// The most private memory that it is worth taking so as to copy by loops. GPUs have little, and it is slow.
+const MOST_COPIED_BYTES: u32 = 1 << 16;
+
+#[cold]
+fn private_bytes(ir: &Ir) -> u32 {
+    let arrays = ir.variables().filter(|(_, variable)| variable.space() == crate::ir::Space::Private);
+    arrays.fold(0, |all, (_, array)| array.bytes.get().saturating_add(all))
 }
 
 /// What lasts from one attempt to the next, beside the marks on ids.

@@ -110,9 +110,9 @@ void test_pipeline_key(void) {
 
     spirv = sample("median.frag");
     target = target_for(KILN_CHIP_CYPRESS);
-    target.max_gprs = 6;
+    target.max_gprs = 3;
     keyed = compiled(spirv, NULL, &target);
-    CHECK(keyed.gprs <= 6 && keyed.scratch_dwords > 0 &&
+    CHECK(keyed.gprs <= 3 && keyed.scratch_dwords > 0 &&
           registers_of(&keyed).sq_tmp_ring_itemsize == keyed.scratch_dwords);
     target.flags = KILN_FORBID_SCRATCH;
     CHECK(kiln_compile(spirv.bytes, spirv.size, room(8 * ROOM).bytes, 8 * ROOM, NULL, &target, &keyed, &report) !=

@@ -13,7 +13,8 @@ const HEAD: &str = "#version 450
     struct Both { float first; S list[LENGTH]; };
     layout(location = 0) out vec4 o;
     layout(binding = 0) uniform U { int i; S a[LENGTH]; };
-    S[LENGTH] changed(S list[LENGTH]) { list[i].position.x = 0.5; return list; }";
+    S[LENGTH] changed(S list[LENGTH]) { list[i].position.x = 0.5; return list; }
+    vec4 second(S list[LENGTH]) { return list[1].position; }";
 
 /// What a shader gives when `i` is `n`.
 type Colour = fn(f32) -> [f32; 4];
@@ -91,4 +92,16 @@ fn the_code_does_not_grow_with_the_length() {
 fn an_array_that_fits_the_registers_needs_no_scratch_memory_for_its_copies() {
     let module = module("S b[LENGTH] = a; o = changed(b)[1].position;", 24);
     assert_gives_also_on(&[super::gx2()], &module, &[row(24, 1, |_| [0.5, 5.0, 6.0, 7.0])]);
+}
+
+/// As memory, the copies for the arguments would be more than scratch memory holds.
+#[test]
+#[ignore = "needs glslang"]
+fn many_large_arguments_of_which_little_is_read_need_no_scratch_memory() {
+    for calls in [16, 64] {
+        let body = format!("o = vec4(0); {}", "o += second(a);".repeat(calls));
+        let module = module(&body, 48);
+        let sum = [4.0, 5.0, 6.0, 7.0].map(|part| part * calls as f32);
+        assert_gives_also_on(&[super::gx2()], &module, &[(row(48, 0, |_| [0.0; 4]).0, sum)]);
+    }
 }

@@ -38,9 +38,9 @@ pub(in crate::spirv::read) fn private_variable(values: &mut Values, instruction:
     if !pointer.is_memory() {
         pointer.origin = origin;
         // glslang declares a copy of a table for each look-up, and as values each would cost its whole length.
-        const MOST_SCALARS_BEFORE: u32 = 8192;
+        const MOST_SCALARS_BEFORE: u32 = 1 << 15;
         if values.lower.is_large(ty) && pointer.as_variables().is_some_and(|first| first.0 > MOST_SCALARS_BEFORE) {
-            (values.retry.is_due, values.retry.copies_large_values) = (true, true);
+            values.retry.ask_for_copies();
         }
     }
     values.define_pointer(id, pointer)?;

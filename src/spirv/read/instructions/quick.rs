@@ -22,8 +22,9 @@ pub(in crate::spirv::read) fn variable(values: &mut Values, instruction: Instruc
 /// From such a vector, or a vector in a variable that is not memory.
 #[cfg_attr(not(small), inline(always))]
 pub(in crate::spirv::read) fn load(values: &mut Values, instruction: Instruction) -> Option<()> {
-    let [_, _, id, source] = instruction.exactly()?;
-    let source = values.plain_operand(source, Kind::Local).filter(|source| source.ty().is_vector())?;
+    let [_, ty, id, source] = instruction.exactly()?;
+    let ty = vector_type(values, ty)?;
+    let source = values.plain_operand(source, Kind::Local).filter(|source| source.ty().shape == ty.shape)?;
     let components = values.lower.flow.read_plainly(source.as_local()?.first, source.ty().shape)?;
     values.define_plainly(id, Operand::value(Rvalue::vector(source.ty(), components)))
 }

@@ -72,7 +72,7 @@ impl Values<'_, '_> {
                 return self.lower.copy_in_loops(target, None);
             } else if !self.retry.copies_large_values && !self.lower.is_constant(value) {
                 // Most likely it comes from a variable, which a loop could copy if it were memory.
-                (self.retry.is_due, self.retry.copies_large_values) = (true, true);
+                self.retry.ask_for_copies();
             }
             if self.retry.is_due {
                 return Ok(());

@@ -35,6 +35,17 @@ pub(super) struct Retry {
     pub nests_guards: bool,
     /// Some attempt has stored a large value scalar by scalar, or declared too many, so large variables are memory.
     pub copies_large_values: bool,
+    /// Whether that has been tried, and took too much memory.
+    pub has_no_room_for_copies: bool,
+}
+
+impl Retry {
+    /// Asks for another attempt, in which large variables are memory, unless there has been one.
+    pub(super) fn ask_for_copies(&mut self) {
+        if !self.copies_large_values && !self.has_no_room_for_copies {
+            (self.is_due, self.copies_large_values) = (true, true);
+        }
+    }
 }
 
 /// A search for the instruction that makes a record: the last one that begins before that is there.
