@@ -104,8 +104,9 @@ pub(super) fn array_length(values: &mut Values, instruction: Instruction) -> Res
 /// A load of a vector that makes no [`Pointer`], or else any other.
 #[inline(never)]
 pub(in crate::spirv::read) fn load(values: &mut Values, instruction: Instruction) -> Result<()> {
-    if let Some([_, _, id, source]) = instruction.exactly()
+    if let Some([_, ty, id, source]) = instruction.exactly()
         && let Some(source) = values.plain_operand(source, Kind::Pointer)
+        && super::quick::vector_type(values, ty).is_some_and(|ty| ty.matches(source.ty()))
         && let Some(shared) = source.as_pointer()
         && let Some(components) = values.load_plainly(source.ty().shape, shared)
     {

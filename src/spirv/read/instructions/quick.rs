@@ -72,7 +72,7 @@ fn constant_index(values: &Values, id: u32) -> Option<u32> {
 }
 
 #[cfg_attr(not(small), inline(always))]
-fn vector_type(values: &Values, id: u32) -> Option<TypeId> {
+pub(super) fn vector_type(values: &Values, id: u32) -> Option<TypeId> {
     match *values.ids.near(id)? {
         Entry::Type(ty) if ty.is_vector() => Some(ty),
         _ => None,
