@@ -82,3 +82,17 @@ fn uniforms_are_loaded_once_and_first() {
     assert_eq!(count(&module, Passes::all(), Op::Load), 3);
     assert_gives(&module, &[(floats([3.0, 0.5]), [4.0; 4]), (floats([1.0, 2.0]), [4.0; 4])]);
 }
+
+/// The reader has a quick way for such a load, which must refuse what the general way does.
+#[test]
+#[ignore = "needs glslang"]
+fn a_load_of_the_wrong_type_is_refused() {
+    let module = shader("o = vec4(a);");
+    let mut words = Vec::from_iter(module.as_chunks::<4>().0.iter().map(|&word| u32::from_le_bytes(word)));
+    let find = |words: &[u32], op: spirv::Op| words.iter().position(|&word| word == 4 << 16 | op as u32).unwrap();
+    let (load, vector) = (find(&words, spirv::Op::Load), find(&words, spirv::Op::TypeVector));
+    words[load + 1] = words[vector + 1];
+    let damaged = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    let error = with_ir(&damaged, &mut vec![0; 1 << 20], &Options::default(), |_, _| Ok(())).unwrap_err();
+    assert_eq!(error.place(), shaderkiln::Place::Word(load as u32), "{error}");
+}
