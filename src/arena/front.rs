@@ -44,7 +44,7 @@ impl<'a, T: FromBytes + IntoBytes + Unaligned + Copy> Front<'a, T> {
 
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn try_reserve(&mut self, more: usize) -> bool {
-        more <= self.claimed - self.len || self.claim(self.len.saturating_add(more))
+        self.has_room_for(more) || self.claim(self.len.saturating_add(more))
     }
 
     /// Whether an item can be added without asking the arena.

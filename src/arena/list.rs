@@ -70,7 +70,7 @@ impl<'s, T: Copy + Default> List<'s, T> {
     /// Makes sure that `more` items can be added without failing.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn reserve(&mut self, more: usize) -> Result<()> {
-        if more > self.room.capacity - self.room.len { self.relocate(more) } else { Ok(()) }
+        if self.has_room_for(more) { Ok(()) } else { self.relocate(more) }
     }
 
     #[inline(always)]

@@ -46,7 +46,7 @@ impl Ir<'_> {
         if !self.records.has_room() {
             self.reserve_one()?;
         }
-        let value = Value::new(self.records.len() as u16);
+        let value = self.next_id();
         self.records.push(record);
         self.facts.is_straight = false;
         self.note_count();
@@ -60,7 +60,7 @@ impl Ir<'_> {
 
     #[cfg_attr(not(small), inline(always))]
     fn note_count(&mut self) {
-        self[Value::NONE].args[3] = Value::new(self.records.len() as u16);
+        self[Value::NONE].args[3] = self.next_id();
     }
 
     /// Adds a record just before `before`.
@@ -71,7 +71,7 @@ impl Ir<'_> {
 
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn try_insert(&mut self, record: Record, before: Value) -> Option<Value> {
-        let (value, prev) = (Value::new(self.records.len() as u16), self.prev(before));
+        let (value, prev) = (self.next_id(), self.prev(before));
         if !self.has_ids(1) || !self.records.push(Record { prev, next: before, ..record }) {
             return None;
         }
@@ -133,7 +133,7 @@ impl Ir<'_> {
     /// Adds an `Extract` for each of the components of `vector`, of type `ty`, in records that follow each other.
     pub(super) fn insert_lanes(&mut self, vector: Value, ty: Type, before: Value) -> Result<Value> {
         self.reserve(ty.lanes())?;
-        let first = Value::new(self.records.len() as u16);
+        let first = self.next_id();
         for component in 0..ty.lanes() as u16 {
             let extract = Record::new(Op::Extract, ty.scalar(), [vector]).with_immediate(component);
             self.insert(extract, before)?;
@@ -165,7 +165,7 @@ impl Ir<'_> {
     /// Copies `bytes` into raw records, padded with zeros, and gives the first.
     #[cfg_attr(not(small), inline(always))]
     fn add_raw(&mut self, bytes: &[u8]) -> Result<Value> {
-        let (first, records) = (Value::new(self.records.len() as u16), bytes.len().div_ceil(RECORD_BYTES));
+        let (first, records) = (self.next_id(), bytes.len().div_ceil(RECORD_BYTES));
         if !self.has_ids(records) || !self.records.push_bytes(bytes) {
             return Err(self.shortage(records));
         }

@@ -38,6 +38,6 @@ impl Ir<'_> {
         record.op() == Op::Load
             && record.access().is_volatile()
             && self.stage() == super::Stage::Fragment
-            && self.variable(record.base()).built_in() == Some(spirv::BuiltIn::HelperInvocation)
+            && self.variable(record.base()).is_built_in(spirv::BuiltIn::HelperInvocation)
     }
 }

@@ -46,15 +46,10 @@ pub struct Layout {
     pub pairs: usize,
 }
 
-/// Any one of the values that a fetch, a write or an export reads. They are all in one register.
-fn any_operand(graph: &Graph, node: NodeId) -> NodeId {
-    graph.nodes[node].src.into_iter().map(|src| graph.value_of(src)).find(|id| id.is_some()).unwrap_or_default()
-}
-
 /// Any one of the values that a fetch or an `Address` gives. They too are in one register.
 fn any_result(graph: &Graph, node: NodeId) -> Option<NodeId> {
     match graph.nodes[node].kind {
-        Kind::ClearValid(_) => Some(any_operand(graph, node)),
+        Kind::ClearValid(_) => Some(graph.any_operand(node)),
         _ => graph.results(node).iter().next(),
     }
 }
@@ -78,13 +73,13 @@ impl Code<'_> {
             let word0 = match (body, graph.nodes[node].kind) {
                 (Body::AluClause, _) => word0 + cf_alu0::ADDR.put(layout.alu as u32),
                 (Body::FetchClause, _) => word0 + cf0::ADDR.on(self.generation()).put(layout.fetches as u32),
-                (Body::None, Kind::Export(_)) => word0 | export0::GPR.put(register(any_operand(graph, node))),
+                (Body::None, Kind::Export(_)) => word0 | export0::GPR.put(register(graph.any_operand(node))),
                 (Body::None, Kind::Write { .. }) => {
                     let address = node.plus(1);
-                    let data = any_result(graph, address).unwrap_or_else(|| any_operand(graph, node));
+                    let data = any_result(graph, address).unwrap_or_else(|| graph.any_operand(node));
                     word0
                         | export0::GPR.put(register(data))
-                        | export0::INDEX_GPR.put(register(any_operand(graph, address)))
+                        | export0::INDEX_GPR.put(register(graph.any_operand(address)))
                 }
                 (Body::None, _) => word0,
             };
@@ -95,7 +90,7 @@ impl Code<'_> {
         }
         let places = pairs.get_mut(layout.fetches..).unwrap_or_default().as_chunks_mut().0;
         for (place, &FetchWords { words: [word0, word1, word2], node }) in places.iter_mut().zip(self.fetches.iter()) {
-            let (source, result) = (register(any_operand(graph, node)), any_result(graph, node).map_or(0, register));
+            let (source, result) = (register(graph.any_operand(node)), any_result(graph, node).map_or(0, register));
             *place = [[word0 | fetch0::SRC_GPR.put(source), word1 | fetch1::DST_GPR.put(result)], [word2, 0]];
         }
     }
@@ -107,7 +102,7 @@ impl Code<'_> {
         let (inst, burst, end) =
             (cf1::INST.on(generation), export1::BURST_COUNT.on(generation), cf1::END_OF_PROGRAM.on(generation));
         let is = |word1: u32, op: CfOp| inst.get(word1) == op.number(generation);
-        let data = |export: Control| placement.register(any_operand(graph, export.node));
+        let data = |export: Control| placement.register(graph.any_operand(export.node));
         let mut kept = self.last_target as usize;
         for at in kept + 1..self.control.len() {
             let (first, next) = (self.control[kept], self.control[at]);

@@ -154,6 +154,12 @@ impl Graph<'_> {
         operand.as_node().filter(|&id| self.nodes[id].kind.has_result()).unwrap_or_default()
     }
 
+    /// Any one of the values that a fetch, a write or an export reads. They are all in one register.
+    #[cfg_attr(not(small), inline(always))]
+    pub fn any_operand(&self, id: NodeId) -> NodeId {
+        self.nodes[id].src.into_iter().map(|src| self.value_of(src)).find(|id| id.is_some()).unwrap_or_default()
+    }
+
     /// Takes a node out, with its uses of others.
     pub fn remove(&mut self, id: NodeId) {
         self.nodes[id].kind = Kind::Dead;

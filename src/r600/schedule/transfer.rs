@@ -136,8 +136,7 @@ impl Scheduler<'_, '_> {
         self.consume_any(operands);
         let results = self.graph.results(id);
         words[1] |= fetch1::DST_SWIZZLE.put(swizzle::pack(self.write_results(results, fetch.op == FetchOp::Memory)));
-        let address = operands.into_iter().map(|src| self.graph.value_of(src)).find(|id| id.is_some());
-        self.ranges.addresses.push(self.states[address.unwrap_or_default()].result.vreg())?;
+        self.ranges.addresses.push(self.states[self.graph.any_operand(id)].result.vreg())?;
         if results.len() != 0 && self.now < clause_end {
             let next = self.ranges.addresses.len() as u16;
             let tuple = &mut self.ranges.tuples[self.graph.nodes[results.start].tuple];
