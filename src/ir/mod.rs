@@ -38,6 +38,8 @@ pub(crate) mod lanes;
 mod layout;
 mod numbering;
 pub(crate) mod op;
+#[cfg(any(feature = "spirv-read", feature = "spirv-write"))]
+pub(crate) mod polynomials;
 mod quotients;
 mod record;
 mod revisit;
@@ -72,8 +74,6 @@ pub(crate) use layout::Node;
 #[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "text-form"))]
 pub(crate) use layout::NodeFlags;
 pub use layout::{Layout, LayoutKind};
-#[cfg(feature = "spirv-write")]
-pub(crate) use numbering::hash;
 pub use op::Op;
 pub(crate) use op::{Shape, Traits};
 pub(crate) use quotients::Quotients;

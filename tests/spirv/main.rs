@@ -24,6 +24,12 @@ use shaderkiln::{Error, Options, Passes, compile, passes, spirv, with_ir};
 
 const FAST_MATH_TOLERANCE: f32 = 1e-3;
 
+/// The instructions that a driver may fuse or regroup, unless they are `NoContraction`.
+const FLOAT_ARITHMETIC: [::spirv::Op; 9] = {
+    use ::spirv::Op::*;
+    [FAdd, FSub, FMul, FDiv, Dot, VectorTimesScalar, MatrixTimesVector, VectorTimesMatrix, MatrixTimesMatrix]
+};
+
 fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }

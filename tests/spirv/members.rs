@@ -15,7 +15,7 @@ use spirv::{Decoration, Op, StorageClass};
 use crate::module::{Module, bytes, has_capability, instructions, starts, words};
 use crate::stand_in::Interface;
 use crate::tools::Folder;
-use crate::{Kiln, file_name, files_in, in_project, options};
+use crate::{FLOAT_ARITHMETIC, Kiln, file_name, files_in, in_project, options};
 
 const CHIPS: [Chip; 4] = [Chip::R600, Chip::Rv770, Chip::Cypress, Chip::Cayman];
 const SEEDS: u64 = 8;
@@ -99,7 +99,9 @@ fn an_invariant_member_withholds_fast_math() {
     let written = Kiln::new().rewrite(&module, &Options::default()).unwrap();
 
     let is_guard = |(op, words): &(Op, Vec<u32>)| *op == Op::Decorate && words[1] == Decoration::NoContraction as u32;
-    assert_eq!(instructions(&written).filter(is_guard).count(), 4);
+    let guarded = Vec::from_iter(instructions(&written).filter(is_guard).map(|(_, words)| words[0]));
+    let arithmetic = instructions(&written).filter(|(op, _)| FLOAT_ARITHMETIC.contains(op)).map(|(_, words)| words[1]);
+    assert!(!guarded.is_empty() && arithmetic.eq(guarded));
 }
 
 /// Two blocks of two words at location 1, of which the first words are flat. All are captured, from buffer 1 on.

@@ -12,7 +12,9 @@ use spirv::{Decoration, Op};
 
 use crate::module::{Module, has_capability, instructions};
 use crate::tools::{Folder, feature_shaders};
-use crate::{FAST_MATH_TOLERANCE, Kiln, admit, corpus, in_project, options, sample, samples, test_all};
+use crate::{
+    FAST_MATH_TOLERANCE, FLOAT_ARITHMETIC, Kiln, admit, corpus, in_project, options, sample, samples, test_all,
+};
 
 /// Shaders that the interpreter cannot run on random input, which has no addresses and no scene.
 fn needs_more_than_a_seed(module: &[u8]) -> bool {
@@ -265,7 +267,7 @@ fn strict_arithmetic_is_written_as_no_contraction() {
         let all = |wanted: &dyn Fn(Op, &[u32]) -> bool| {
             instructions(&written).filter(|(op, words)| wanted(*op, words)).count()
         };
-        let arithmetic = all(&|op, _| matches!(op, Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::Dot));
+        let arithmetic = all(&|op, _| FLOAT_ARITHMETIC.contains(&op));
         (all(&|op, words| op == Op::Decorate && words[1] == Decoration::NoContraction as u32), arithmetic)
     };
 

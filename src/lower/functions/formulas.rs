@@ -3,6 +3,7 @@
 use core::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use crate::bounded::Bounded;
+use crate::ir::polynomials::{ACOS, ASIN, ASIN_ROOT, ATAN};
 use crate::ir::views::Select;
 use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Type, Value};
 use crate::lower::Components;
@@ -92,15 +93,6 @@ impl Function {
         }
     }
 }
-
-/// Minimax fits on 0..1, with the highest power first. Vulkan allows these functions a relative error of 2.4e-4.
-/// `atan(t) / t` in powers of t squared, to a relative 3e-5.
-const ATAN: [f64; 5] = [0.023862476, -0.091924981, 0.18521485, -0.33170071, 0.99997003];
-/// `acos(t) / sqrt(1 - t)`, to 5e-5.
-const ACOS: [f64; 4] = [-0.018623953, 0.07410298, -0.21205568, 1.5707256];
-/// `asin(t) / t` is `ASIN(t) + sqrt(1 - t) * ASIN_ROOT(t)`, to 1.7e-4. Unlike `pi / 2 - acos(t)`, it holds near zero.
-const ASIN: [f64; 3] = [0.33188913, -2.079349, 3.3179977];
-const ASIN_ROOT: [f64; 2] = [0.9189428, -2.3178329];
 
 /// A value, a float constant of the formula's type, or an i32 constant.
 pub(super) trait Term: Copy {

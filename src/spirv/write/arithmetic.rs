@@ -1,29 +1,11 @@
-//! Scalar arithmetic, dot products, and the putting together and taking apart of vectors.
+//! Arithmetic, on scalars and on the groups that are written as vectors.
 
 use spirv::{Capability, Decoration, GlslStd450Op as Glsl, Op as Spv};
 
+use super::forms::{Form, Group, is_precise};
 use super::{GLSL_INSTRUCTIONS, Id, Section, Writer};
-use crate::bounded::{Bounded, MustFit};
 use crate::error::{Error, Result};
-use crate::ir::{FastMath, Ir, Op, Type, Value, float};
-
-pub(super) type Components = heapless::Vec<Value, 4>;
-
-/// The two vectors of a dot product.
-pub(super) fn factors(ir: &Ir, dot: Value) -> [Components; 2] {
-    let mut both = [Components::new(), Components::new()];
-    for &[a, b] in ir.operands(dot).as_chunks().0 {
-        both[0].push(a).and(both[1].push(b)).must_fit();
-    }
-    both
-}
-
-/// The vector that all of `components` were taken from, if there is one.
-pub(super) fn source_of(ir: &Ir, components: &[Value]) -> Option<Value> {
-    let source = Some(&ir[*components.first()?]).filter(|first| first.op() == Op::Extract)?.vector();
-    let is_taken = |&component: &Value| ir[component].op() == Op::Extract && ir[component].vector() == source;
-    (components.iter().all(is_taken) && ir[source].ty().lanes() <= 4).then_some(source)
-}
+use crate::ir::{FastMath, Op, Type, Value, float};
 
 /// An instruction that takes the IR's operands as they are.
 enum Direct {
@@ -102,33 +84,39 @@ fn direct(op: Op, is_bool: bool, is_finite: bool) -> Option<Direct> {
 
 impl Writer<'_, '_> {
     pub(super) fn glsl(&mut self, op: Glsl, ty: Type, operands: &[Id]) -> Id {
+        self.has_extended_instructions = true;
         let head = [self.shape(ty), self.new_id(), GLSL_INSTRUCTIONS, op as u32];
         self.append(Section::Body, Spv::ExtInst, &head, operands);
         head[1]
     }
 
     /// Keeps a driver from fusing or regrouping an operation that the IR does not let us.
-    fn guard(&mut self, value: Value, id: Id) -> Id {
-        if !self.ir[value].math().contains(FastMath::CONTRACT | FastMath::REASSOCIATE) {
+    pub(super) fn guard(&mut self, value: Value, id: Id) -> Id {
+        if is_precise(&self.ir[value]) {
             self.decorate(id, Decoration::NoContraction, &[]);
         }
         id
     }
 
     pub(super) fn write_scalar(&mut self, value: Value) -> Result<Id> {
-        let record = &self.ir[value];
-        let (op, ty, [first, second]) = (record.op(), record.ty(), record.pair());
         let mut ids = [0; 3];
         ids.iter_mut().zip(self.ir.operands(value)).for_each(|(id, &operand)| *id = self.id(operand));
+        self.write_operation(value, self.ir[value].ty(), ids)
+    }
+
+    /// Does the operation of `value` on `ids`, for a scalar or a vector of type `ty`.
+    fn write_operation(&mut self, value: Value, ty: Type, ids: [Id; 3]) -> Result<Id> {
+        let record = &self.ir[value];
+        let (op, [first, second]) = (record.op(), record.pair());
         let (operands, [a, b, _]) = (ids.get(..record.count()).unwrap_or(&ids), ids);
         let is_finite = record.math().contains(FastMath::FINITE);
-        Ok(match (op, direct(op, ty == Type::BOOL, is_finite)) {
+        Ok(match (op, direct(op, record.ty() == Type::BOOL, is_finite)) {
             // A driver may take these comparisons to be false, but not the tests that they stand for.
             (Op::FNe, _) if first == second => self.compute(Spv::IsNan, ty, &[a]),
             (Op::FEq, _) if self.ir[first].op() == Op::FAbs && self.is_infinity(second) => {
                 self.compute(Spv::IsInf, ty, &[a])
             }
-            (Op::FConvert | Op::SConvert | Op::UConvert | Op::Bitcast, _) if self.ir[first].ty() == ty => a,
+            (Op::FConvert | Op::SConvert | Op::UConvert | Op::Bitcast, _) if self.ir[first].ty() == record.ty() => a,
             (Op::FAdd | Op::FSub | Op::FMul | Op::FDiv, Some(Direct::Core(op))) => {
                 let id = self.compute(op, ty, operands);
                 self.guard(value, id)
@@ -137,7 +125,7 @@ impl Writer<'_, '_> {
                 let id = self.glsl(op, ty, operands);
                 self.guard(value, id)
             }
-            (Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos, _) if ty == Type::F64 => {
+            (Op::Exp2 | Op::Log2 | Op::Sin | Op::Cos, _) if record.ty() == Type::F64 => {
                 return Err(Error::unsupported("an exponential, logarithm or sine of a double in SPIR-V"));
             }
             (_, Some(Direct::Core(op))) => self.compute(op, ty, operands),
@@ -151,6 +139,7 @@ impl Writer<'_, '_> {
                 let id = self.compute(Spv::FDiv, ty, &[one, a]);
                 self.guard(value, id)
             }
+            (Op::Ddx | Op::Ddy, _) => self.write_derivative(op, record.immediate(), ty, a),
             _ => self.write_paired(op, ty, a, b),
         })
     }
@@ -184,76 +173,73 @@ impl Writer<'_, '_> {
         self.compute(Spv::CompositeExtract, ty, &[pair, half])
     }
 
-    /// A vector of two to four scalars.
-    pub(super) fn vector_of(&mut self, components: &[Value]) -> Id {
-        let ir = self.ir;
-        let ty = ir[components.first().copied().unwrap_or_default()].ty().with_lanes(components.len());
-        let shape = self.shape(ty);
-        if let Some(source) =
-            source_of(ir, components).map(|source| (self.ids[source], ir[source].ty())).filter(|&(id, _)| id != 0)
-        {
-            if source.1 == ty && (0..).zip(components).all(|(place, &component)| ir[component].immediate() == place) {
-                return source.0;
-            }
-            let mut picks = [source.0; 6];
-            picks[2..]
-                .iter_mut()
-                .zip(components)
-                .for_each(|(pick, &component)| *pick = ir[component].immediate().into());
-            return self.define(
-                Section::Body,
-                Spv::VectorShuffle,
-                shape,
-                picks.get(..2 + components.len()).unwrap_or(&picks),
-            );
-        }
-        let mut ids = [0; 4];
-        ids.iter_mut().zip(components).for_each(|(id, &component)| *id = self.id(component));
-        let ids = ids.get(..components.len()).unwrap_or(&ids);
-        if components.iter().all(|&component| ir[component].op() == Op::Const) {
-            return self.define(Section::Globals, Spv::ConstantComposite, shape, ids);
-        }
-        self.define(Section::Body, Spv::CompositeConstruct, shape, ids)
+    fn write_derivative(&mut self, op: Op, fineness: u16, ty: Type, operand: Id) -> Id {
+        self.require_if(fineness != 0, Capability::DerivativeControl);
+        let [x, y] = match fineness {
+            0 => [Spv::DPdx, Spv::DPdy],
+            1 => [Spv::DPdxCoarse, Spv::DPdyCoarse],
+            _ => [Spv::DPdxFine, Spv::DPdyFine],
+        };
+        self.compute(if op == Op::Ddx { x } else { y }, ty, &[operand])
     }
 
-    /// As `vector_of`. The dot products of a matrix and a vector come in a row, and share the vector.
-    fn factor(&mut self, components: &Components, side: usize) -> Id {
-        let (known, id) = &self.last_factors[Bounded(side)];
-        if known == components {
-            return *id;
-        }
-        let id = self.vector_of(components);
-        self.last_factors[Bounded(side)] = (components.clone(), id);
-        id
+    pub(super) fn write_group(&mut self, group: &Group) -> Result<()> {
+        let (model, [a, b, ..]) = (group.members.at(0), group.operands);
+        let (op, scalar) = (self.ir[model].op(), self.ir[model].ty());
+        let (mut ty, mut first) = (scalar.with_lanes(group.members.len()), 0);
+        let id = match group.form {
+            Form::MatrixTimesVector | Form::VectorTimesMatrix => {
+                self.write_product(group);
+                return Ok(());
+            }
+            Form::Inverse { column, row } => {
+                self.write_inverse(group, column, row);
+                return Ok(());
+            }
+            Form::Plain if op == Op::FMul && (a.is_splat() || b.is_splat()) => {
+                let (vector, factor) = if b.is_splat() { (a, b) } else { (b, a) };
+                let operands = [self.vector_of(&vector), self.vector_of(&[factor.at(0)])];
+                let id = self.compute(Spv::VectorTimesScalar, ty, &operands);
+                self.guard(model, id)
+            }
+            Form::Plain if op == Op::Select && a.is_splat() && self.is_at_least(4) => {
+                let operands = [self.vector_of(&[a.at(0)]), self.vector_of(&b), self.vector_of(&group.operands[2])];
+                self.compute(Spv::Select, ty, &operands)
+            }
+            Form::Plain => {
+                let (ids, _) = self.operands_of(group);
+                self.write_operation(model, ty, ids)?
+            }
+            Form::Modulo => {
+                let ([a, b, _], _) = self.operands_of(group);
+                self.compute(Spv::FMod, ty, &[a, b])
+            }
+            Form::Function(Glsl::SmoothStep) => {
+                let operands = [self.float(ty, 0.0), self.float(ty, 1.0), self.vector_of(&a)];
+                self.glsl(Glsl::SmoothStep, ty, &operands)
+            }
+            Form::Function(function) => self.write_function(group, function, ty),
+            Form::Geometric { function, first: component } => {
+                let is_scalar = matches!(function, Glsl::Length | Glsl::Distance);
+                (ty, first) = (scalar.with_lanes(if is_scalar { 1 } else { a.len() }), component.into());
+                self.write_function(group, function, ty)
+            }
+        };
+        self.define_lanes(group.members, id, first, ty.lanes());
+        Ok(())
     }
 
-    pub(super) fn write_vector_operation(&mut self, value: Value) -> Id {
-        let (ir, record) = (self.ir, &self.ir[value]);
-        let (ty, operand, immediate) = (record.ty(), record.lhs(), u32::from(record.immediate()));
-        match record.op() {
-            Op::Vector => self.vector_of(ir.operands(value)),
-            Op::Dot => {
-                let [a, b] = factors(ir, value);
-                let left = self.factor(&a, 0);
-                let right = if a == b { left } else { self.factor(&b, 1) };
-                let id = self.compute(Spv::Dot, ty, &[left, right]);
-                self.guard(value, id)
-            }
-            // Only a ray query's matrix has more components, in columns of three.
-            Op::Extract if ir[operand].ty().lanes() > 4 => {
-                self.compute(Spv::CompositeExtract, ty, &[self.ids[operand], immediate / 3, immediate % 3])
-            }
-            Op::Extract => self.compute(Spv::CompositeExtract, ty, &[self.ids[operand], immediate]),
-            op => {
-                self.require_if(immediate != 0, Capability::DerivativeControl);
-                let [x, y] = match immediate {
-                    0 => [Spv::DPdx, Spv::DPdy],
-                    1 => [Spv::DPdxCoarse, Spv::DPdyCoarse],
-                    _ => [Spv::DPdxFine, Spv::DPdyFine],
-                };
-                let operand = self.id(operand);
-                self.compute(if op == Op::Ddx { x } else { y }, ty, &[operand])
-            }
-        }
+    /// Their ids, and how many there are.
+    fn operands_of(&mut self, group: &Group) -> ([Id; 3], usize) {
+        let mut ids = [0; 3];
+        let count = ids.iter_mut().zip(group.operands()).map(|(id, pack)| *id = self.vector_of(&pack)).count();
+        (ids, count)
+    }
+
+    fn write_function(&mut self, group: &Group, function: Glsl, ty: Type) -> Id {
+        let ([a, b, c], count) = self.operands_of(group);
+        let operands = [GLSL_INSTRUCTIONS, function as u32, a, b, c];
+        self.has_extended_instructions = true;
+        self.compute_once(Spv::ExtInst, ty, operands.get(..2 + count).unwrap_or(&operands))
     }
 }

@@ -5,6 +5,7 @@
 
 use spirv::{Capability, LoopControl, MemorySemantics, Op as Spv, Scope};
 
+use super::forms::Pack;
 use super::{Id, Section, Writer};
 use crate::ir::views::Branch;
 use crate::ir::{Barrier, LoopHints, Op, Stage, Type, Value};
@@ -23,7 +24,7 @@ const FROM_LATCH: usize = 5;
 impl Writer<'_, '_> {
     fn begin_block(&mut self, label: Id) {
         self.put(Section::Body, Spv::Label, &[label]);
-        (self.block, self.last_factors) = (label, Default::default());
+        self.block = label;
     }
 
     fn jump_to(&mut self, label: Id) {
@@ -32,14 +33,21 @@ impl Writer<'_, '_> {
 
     pub(super) fn write_control(&mut self, value: Value) {
         let record = &self.ir[value];
+        if matches!(record.op(), Op::Else | Op::Merge | Op::Exit) {
+            self.values.end_region();
+        }
+        if matches!(record.op(), Op::Block | Op::Else | Op::Loop) {
+            let begun = self.values.begin_region();
+            self.note(begun);
+        } else if record.op() == Op::Jump && self.ids[value] == 0 {
+            self.write_phi_inputs(value);
+        }
         match record.op() {
             Op::Branch => self.write_branch(value),
             // The branch went straight to this jump's target.
             Op::Jump if self.ids[value] != 0 => self.note_edge(value),
             Op::Block | Op::Else if self.ids[value] == 0 => {}
-            Op::Jump if self.ir[record.target()].op() == Op::Loop && record.edge() != 0 => {
-                self.write_latch(record.target())
-            }
+            Op::Jump if self.ir[record.target()].op() == Op::Loop && record.edge() != 0 => self.write_latch(value),
             Op::Jump => {
                 let target = self.id(record.target());
                 self.jump_to(target);
@@ -52,7 +60,56 @@ impl Writer<'_, '_> {
             _ => {
                 let label = self.id(value);
                 self.begin_block(label);
-                self.ir.phis(value).for_each(|phi| self.write_phi(phi, value));
+                self.write_phis(value, &|writer, number| writer.push_inputs(value, number));
+                self.define_phis(value);
+            }
+        }
+    }
+
+    /// The phis that are written as one with `phi`, if that is the first of them.
+    fn phis_from(&self, phi: Value) -> Option<Pack> {
+        Some(self.forms.group_of(phi).map_or(Pack::of(&[phi]), |group| group.members)).filter(|phis| phis.at(0) == phi)
+    }
+
+    /// Puts together what `jump` gives each `OpPhi` of its target.
+    fn write_phi_inputs(&mut self, jump: Value) {
+        let ir = self.ir;
+        self.first_parts[jump] = self.phi_inputs.len() as u32;
+        for phi in ir.phis(ir[jump].target()) {
+            let Some(phis) = self.phis_from(phi) else { continue };
+            let input = self.vector_of(&phis.iter().map(|&phi| ir.operand(phi, ir[jump].edge())).collect::<Pack>());
+            let pushed = self.phi_inputs.push(input);
+            self.note(pushed);
+        }
+    }
+
+    /// If room has run out there may be none, and nothing will be written.
+    fn phi_input(&self, jump: Value, number: usize) -> Id {
+        self.phi_inputs.get(self.first_parts[jump] as usize + number).copied().unwrap_or(0)
+    }
+
+    /// Writes the `OpPhi`s of a block. `push_operands` is told the number of each.
+    fn write_phis(&mut self, label: Value, push_operands: &dyn Fn(&mut Self, usize)) {
+        let (ir, mut number) = (self.ir, 0);
+        for phi in ir.phis(label) {
+            let Some(phis) = self.phis_from(phi) else { continue };
+            push_operands(self, number);
+            let ty = self.shape(ir[phi].ty().with_lanes(phis.len()));
+            self.ids[phi] = match *self.operands {
+                [] => self.define_with_operands(Spv::Undef, ty),
+                [only, _] => only,
+                _ => self.define_with_operands(Spv::Phi, ty),
+            };
+            self.operands.clear();
+            number += 1;
+        }
+    }
+
+    /// Takes vectors apart, which only what follows the `OpPhi`s may do.
+    fn define_phis(&mut self, label: Value) {
+        for phi in self.ir.phis(label) {
+            if let Some(phis) = self.phis_from(phi) {
+                self.define_lanes(phis, self.ids[phi], 0, phis.len());
             }
         }
     }
@@ -76,6 +133,7 @@ impl Writer<'_, '_> {
         if self.ir[first].op() == Op::Jump && self.ir[self.ir[first].target()].op() != Op::Loop {
             let target = self.id(self.ir[first].target());
             if target != taken {
+                self.write_phi_inputs(first);
                 self.ids[first] = self.block;
                 return target;
             }
@@ -83,16 +141,13 @@ impl Writer<'_, '_> {
         self.id(label)
     }
 
-    fn write_phi(&mut self, phi: Value, label: Value) {
+    fn push_inputs(&mut self, label: Value, number: usize) {
         let mut jump = self.earlier_jumps[label];
         while jump.is_some() {
-            let input = self.id(self.ir.operand(phi, self.ir[jump].edge()));
-            self.push_operand(input);
+            self.push_operand(self.phi_input(jump, number));
             self.push_operand(self.ids[jump]);
             jump = self.earlier_jumps[jump];
         }
-        let ty = self.shape(self.ir[phi].ty());
-        self.ids[phi] = self.define_with_operands(if self.operands.is_empty() { Spv::Undef } else { Spv::Phi }, ty);
     }
 
     fn write_loop_header(&mut self, header: Value) {
@@ -101,10 +156,11 @@ impl Writer<'_, '_> {
         self.begin_block(label);
         let pushed = self.loops.push(OpenLoop { latch, phis: self.sections[Section::Body as usize].len() });
         self.note(pushed);
-        for phi in self.ir.phis(header) {
-            let first = self.id(self.ir[phi].initial());
-            self.ids[phi] = self.compute(Spv::Phi, self.ir[phi].ty(), &[first, entering, 0, latch]);
-        }
+        self.memory_version += 1;
+        self.write_phis(header, &|writer, number| {
+            let first = writer.phi_input(writer.ir.prev(header), number);
+            [first, entering, 0, latch].into_iter().for_each(|operand| writer.push_operand(operand));
+        });
         let hints = LoopHints::from_bits_retain(self.ir[header].flags);
         let mut control = LoopControl::empty();
         control.set(LoopControl::DONT_UNROLL, hints.contains(LoopHints::DONT_UNROLL));
@@ -112,9 +168,10 @@ impl Writer<'_, '_> {
         self.put(Section::Body, Spv::LoopMerge, &[exit, latch, control.bits()]);
         self.jump_to(body);
         self.begin_block(body);
+        self.define_phis(header);
     }
 
-    fn write_latch(&mut self, header: Value) {
+    fn write_latch(&mut self, jump: Value) {
         // If room has run out, the loop or its phis may be missing, and nothing will be written.
         if self.failure.is_some() {
             return;
@@ -122,9 +179,8 @@ impl Writer<'_, '_> {
         let OpenLoop { latch, phis } = self.loops.pop_top();
         self.jump_to(latch);
         self.begin_block(latch);
-        self.jump_to(self.ids[header]);
-        for (number, phi) in self.ir.phis(header).enumerate() {
-            let next = self.id(self.ir[phi].carried());
+        self.jump_to(self.ids[self.ir[jump].target()]);
+        for (number, &next) in self.phi_inputs.tail(self.first_parts[jump] as usize).iter().enumerate() {
             self.sections[Section::Body as usize][phis + number * PHI_WORDS + FROM_LATCH] = next;
         }
     }

@@ -58,8 +58,10 @@ impl Writer<'_, '_> {
         } else {
             self.write_needed_capabilities();
         }
-        self.push_string(b"GLSL.std.450");
-        self.put_operands(Section::Header, Spv::ExtInstImport, &[GLSL_INSTRUCTIONS]);
+        if self.has_extended_instructions {
+            self.push_string(b"GLSL.std.450");
+            self.put_operands(Section::Header, Spv::ExtInstImport, &[GLSL_INSTRUCTIONS]);
+        }
         let has_addresses = self.capabilities.contains(&(Capability::PhysicalStorageBufferAddresses as u32));
         let addressing =
             if has_addresses { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };

@@ -16,8 +16,10 @@ impl Writer<'_, '_> {
 
     pub(super) fn load_resource(&mut self, resource: Value) -> Id {
         let (pointer, ty) = self.resource_pointer(resource);
-        let id = self.define(Section::Body, Spv::Load, ty, &[pointer]);
-        self.note_indexing(resource, id);
+        let (id, is_new) = self.define_once(Section::Body, Spv::Load, ty, &[pointer], 0);
+        if is_new {
+            self.note_indexing(resource, id);
+        }
         id
     }
 

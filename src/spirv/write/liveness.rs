@@ -1,17 +1,25 @@
 //! Finds what must be written. Offsets that become access chains, and components that are put back together, need not be.
+//!
+//! The same walk backwards has the [forms](super::forms) found, since they decide what is needed.
 
 use bitflags::bitflags;
 
 use super::Writer;
-use super::arithmetic::{factors, source_of};
+use super::forms::{Pack, factors};
 use super::places::Offset;
+use crate::error::Result;
 use crate::ir::views::Memory;
 use crate::ir::{MemoryFlags, Op, Space, Traits, Type, Value, VariableFlags};
 
 bitflags! {
     #[derive(Clone, Copy)]
-    pub(super) struct Uses: u8 {
+    pub(super) struct Uses: u16 {
         const NEEDED = 1 << 0;
+        /// It is needed as a component of a vector, or a component of it is.
+        const IN_PART = 1 << 15;
+        const LIVE = Self::NEEDED.bits() | Self::IN_PART.bits();
+        /// It has been decided how it is written. A loop's phis are met twice.
+        const VISITED = 1 << 13;
         /// The rest say how a variable is accessed.
         const VOLATILE = 1 << 1;
         const COHERENT = 1 << 2;
@@ -19,6 +27,7 @@ bitflags! {
         const AS_OTHERS = 1 << 4;
         /// It is volatile only by its accesses, and no storage buffer, which would take a decoration instead.
         const VOLATILE_OPERAND = 1 << 5;
+        const WRITTEN = 1 << 14;
     }
 }
 
@@ -30,46 +39,80 @@ impl Uses {
 }
 
 impl Writer<'_, '_> {
-    pub(super) fn find_uses(&mut self) {
+    pub(super) fn find_uses(&mut self) -> Result<()> {
         let ir = self.ir;
         let mut value = ir.prev(Value::NONE);
         while value != Value::ENTRY && value.is_some() {
             let op = ir[value].op();
             if op == Op::Exit {
                 // Only a loop's phis use values that come after them.
-                ir.phis(ir[value].opener()).for_each(|phi| self.need_operands(phi));
+                let mut phi = ir.phis(ir[value].opener()).last().unwrap_or_default();
+                while ir[phi].op() == Op::Phi {
+                    self.visit(phi)?;
+                    phi = ir.prev(phi);
+                }
             } else if op == Op::Store && self.table_of(ir[value].base()).is_some() {
                 // The table's initialiser has it.
-            } else if ir.has_effect(value) || op.is(Traits::TERMINATOR) || op == Op::Phi {
+            } else if op == Op::Phi {
+                self.visit(value)?;
+            } else if ir.has_effect(value) || op.is(Traits::TERMINATOR) {
                 self.need(value);
-            }
-            if self.uses[value].contains(Uses::NEEDED) {
                 self.need_operands(value);
+            } else if self.uses[value].intersects(Uses::LIVE) {
+                self.visit(value)?;
             }
             value = ir.prev(value);
         }
+        Ok(())
+    }
+
+    /// Decides how a live value is written, and notes what that takes.
+    #[cfg_attr(not(small), inline(always))]
+    fn visit(&mut self, value: Value) -> Result<()> {
+        let (ir, record) = (self.ir, &self.ir[value]);
+        if record.op() == Op::Extract {
+            self.uses[record.vector()] |= Uses::IN_PART;
+            return Ok(());
+        } else if self.forms.group_of(value).is_some() || self.uses[value].contains(Uses::VISITED) {
+            return Ok(());
+        }
+        self.uses[value] |= Uses::VISITED;
+        let (uses, is_plain) = (&self.uses, record.op() != Op::Load && !self.needs_substitute(value));
+        let is_live = |other: Value| uses[other].intersects(Uses::LIVE);
+        match if is_plain { self.forms.form(value, &is_live)? } else { None } {
+            Some(group) if record.op() == Op::Phi => (0..record.count())
+                .for_each(|edge| self.need_pack(group.members.iter().map(|&phi| ir.operand(phi, edge)).collect())),
+            Some(group) => group.operands().for_each(|pack| self.need_pack(pack)),
+            None => self.need_operands(value),
+        }
+        Ok(())
     }
 
     fn need(&mut self, value: Value) {
         self.uses[value] |= Uses::NEEDED;
     }
 
-    fn need_components(&mut self, components: &[Value]) {
-        match source_of(self.ir, components) {
-            Some(source) => self.need(source),
-            None => components.iter().for_each(|&component| self.need(component)),
+    fn need_pack(&mut self, pack: Pack) {
+        for &value in pack.iter() {
+            self.uses[value] |= Uses::IN_PART;
+            self.forms.wish(value, pack);
         }
     }
 
     fn need_operands(&mut self, value: Value) {
         let ir = self.ir;
         match ir[value].op() {
-            Op::Vector => self.need_components(ir.operands(value)),
-            Op::Dot => factors(ir, value).iter().for_each(|components| self.need_components(components)),
+            Op::Vector => ir.operands(value).chunks(4).for_each(|four| self.need_pack(Pack::of(four))),
+            Op::Dot => factors(ir, value).into_iter().for_each(|pack| self.need_pack(pack)),
             Op::Load | Op::Store | Op::Atomic | Op::Interpolate if ir[ir[value].base()].ty() != Type::I64 => {
                 let Memory { base, offset, data } = ir[value].memory();
                 self.need(base);
-                self.need(data);
+                if ir[value].op() == Op::Store && ir[data].op() == Op::Vector {
+                    // It is put together in the pieces that the variable has.
+                    ir.operands(data).chunks(4).for_each(|four| self.need_pack(Pack::of(four)));
+                } else {
+                    self.need(data);
+                }
                 Offset::of(ir, offset).indices().for_each(|index| self.need(index));
                 self.note_access(value);
             }
@@ -82,6 +125,7 @@ impl Writer<'_, '_> {
         let (access, Memory { base, data, .. }) = (record.access(), record.memory());
         let ty = if record.op() == Op::Store { self.ir[data].ty() } else { record.ty() };
         let mut uses = if ty.scalar() == Type::F32 { Uses::AS_FLOATS } else { Uses::AS_OTHERS };
+        uses.set(Uses::WRITTEN, record.op().is(Traits::EFFECT));
         if let Some(table) = self.table_of(base) {
             self.uses[table] |= uses | Uses::NEEDED;
         }

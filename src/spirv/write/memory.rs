@@ -3,13 +3,13 @@
 use spirv::{Capability, GlslStd450Op as Glsl, MemoryAccess, Op as Spv, Scope, StorageClass};
 
 use super::liveness::Uses;
-use super::places::{Offset, Place};
+use super::places::{Index, Offset, Place};
 use super::substitutes::WORDS;
+use super::vectors::Lane;
 use super::{Id, Section, Writer, too_many_components};
-use crate::bounded::MustFit;
 use crate::error::{Error, Result};
 use crate::ir::views::Memory;
-use crate::ir::{AtomicOp, LayoutKind, MemoryFlags, NodeFlags, Space, Type, Value};
+use crate::ir::{AtomicOp, LayoutKind, MemoryFlags, NodeFlags, Op, Space, Type, Value};
 
 const fn misfit() -> Error {
     Error::unsupported("writing SPIR-V for an access that does not fit the scalars of its variable")
@@ -95,34 +95,84 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// The same, for what a store is given.
+    fn piece_of(&mut self, data: Value, first: u32, count: u32) -> Id {
+        if self.ir[data].op() == Op::Vector {
+            return self
+                .vector_of(self.ir.operands(data).get(first as usize..(first + count) as usize).unwrap_or_default());
+        }
+        let id = self.id(data);
+        self.components_of(id, self.ir[data].ty(), first, count)
+    }
+
+    /// Gives the id of the whole result, if that is needed. Its components are added to `loaded`.
     pub(super) fn write_load(&mut self, value: Value) -> Result<Id> {
+        let (first, ty) = (self.loaded.len(), self.ir[value].ty());
+        self.first_parts[value] = first as u32;
+        self.load_components(value)?;
+        let mut lanes = [Lane::default(); 4];
+        lanes.iter_mut().zip(self.loaded.tail(first)).for_each(|(lane, loaded)| *lane = *loaded);
+        if ty.lanes() == 1 {
+            self.lanes[value] = lanes[0];
+        }
+        let lanes = lanes.get_mut(..ty.lanes()).filter(|_| self.uses[value].contains(Uses::NEEDED));
+        Ok(lanes.map_or(0, |lanes| self.assemble(lanes, ty.scalar())))
+    }
+
+    /// The cell at `place` in its matrix, which is loaded whole, if `load` may read more than it was asked to.
+    fn load_matrix(&mut self, load: Value, place: &Place) -> Option<Lane> {
+        let (Some((column, columns)), Index::Constant(row)) = (place.column, place.component) else { return None };
+        let (access, scalar) = (self.ir[load].access(), self.ir[load].ty().scalar());
+        let is_settled = access.space() == Space::Global
+            && !access.flags().intersects(MemoryFlags::VOLATILE | MemoryFlags::COHERENT)
+            && !self.uses[self.ir.root(place.base)].contains(Uses::WRITTEN);
+        let is_plain = scalar == place.part.ty.scalar() && !self.has_substitute(scalar);
+        if !(access.is_invariant() || is_settled) || !is_plain || self.volatile_operand(place).is_some() {
+            return None;
+        }
+        self.operands.pop();
+        let (pointer, version) =
+            (self.chain(place.base, place.part.id), if is_settled { self.memory_version } else { 0 });
+        let (id, _) = self.define_once(Section::Body, Spv::Load, place.part.id, &[pointer], version);
+        Some(Lane::new(id, row as usize, place.part.ty.lanes()).in_matrix(column as usize, columns as usize))
+    }
+
+    /// Adds `count` components to `loaded`, from `first` on.
+    fn note_loaded(&mut self, first: Lane, count: u32) -> Result<()> {
+        (0..count as u8).try_for_each(|next| self.loaded.push(Lane { row: first.row + next, ..first }))
+    }
+
+    fn load_components(&mut self, value: Value) -> Result<()> {
         let (Memory { base, offset, .. }, ty) = (self.ir[value].memory(), self.ir[value].ty());
         if self.ir[base].ty() == Type::I64 {
             let ([mask, alignment], (pointer, stored)) =
                 (self.memory_operands(value), self.physical_pointer(value, ty));
             let loaded = self.define(Section::Body, Spv::Load, stored, &[pointer, mask, alignment]);
-            return Ok(self.loaded_as(loaded, stored, ty, ty));
+            let loaded = self.loaded_as(loaded, stored, ty, ty);
+            return self.note_loaded(Lane::new(loaded, 0, ty.lanes()), ty.lanes() as u32);
         }
         let (offset, scalar, components) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
-        let (mut pieces, mut done) = (heapless::Vec::<Id, 4>::new(), 0);
+        let mut done = 0;
         while done < components {
             let extra = done * scalar.bytes();
-            let (piece, count) = match self.locate(base, &offset, extra)? {
-                None => (self.constant(scalar, 0), 1),
+            let (first, count) = match self.locate(base, &offset, extra)? {
+                None => (Lane::new(self.constant(scalar, 0), 0, 1), 1),
                 Some(place) if place.part.ty.bits() != scalar.bits() || place.byte != 0 => {
-                    (self.load_resized(&place, scalar, (base, &offset, extra))?, 1)
+                    (Lane::new(self.load_resized(&place, scalar, (base, &offset, extra))?, 0, 1), 1)
                 }
                 Some(place) => {
-                    let (first, count) = (place.run().0, place.run().1.min(components - done));
-                    let loaded = self.load_at(&place, count > 1, scalar);
-                    let whole = scalar.with_lanes(place.part.ty.lanes());
-                    (if count > 1 { self.components_of(loaded, whole, first, count) } else { loaded }, count)
+                    let (row, count) = (place.run().0 as usize, place.run().1.min(components - done));
+                    let first = self.load_matrix(value, &place).unwrap_or_else(|| {
+                        let loaded = self.load_at(&place, count > 1, scalar);
+                        if count > 1 { Lane::new(loaded, row, place.part.ty.lanes()) } else { Lane::new(loaded, 0, 1) }
+                    });
+                    (first, count)
                 }
             };
-            pieces.push(piece).must_fit();
+            self.note_loaded(first, count)?;
             done += count;
         }
-        Ok(if let [only] = *pieces { only } else { self.compute(Spv::CompositeConstruct, ty, &pieces) })
+        Ok(())
     }
 
     /// Loads a scalar from where the variable has one of another width.
@@ -164,12 +214,13 @@ impl Writer<'_, '_> {
 
     pub(super) fn write_store(&mut self, value: Value) -> Result<()> {
         let Memory { base, offset, data } = self.ir[value].memory();
-        let (ty, data) = (self.ir[data].ty(), self.id(data));
+        let ty = self.ir[data].ty();
         if ty.lanes() > 4 {
             return Err(too_many_components());
         } else if self.ir[base].ty() == Type::I64 {
             let ([mask, alignment], (pointer, stored)) =
                 (self.memory_operands(value), self.physical_pointer(value, ty));
+            let data = self.id(data);
             let data = self.stored_as(data, stored, ty, ty);
             self.put(Section::Body, Spv::Store, &[pointer, data, mask, alignment]);
             return Ok(());
@@ -189,7 +240,7 @@ impl Writer<'_, '_> {
                 (0, whole) if fits && whole <= components - done => whole,
                 _ => 1 + u32::from(is_both_halves),
             };
-            let (piece, piece_type) = (self.components_of(data, ty, done, count), scalar.with_lanes(count as usize));
+            let (piece, piece_type) = (self.piece_of(data, done, count), scalar.with_lanes(count as usize));
             if fits {
                 self.store_at(&place, piece, piece_type);
             } else {

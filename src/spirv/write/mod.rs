@@ -3,21 +3,27 @@
 //! The variables are declared from their layouts, and then the body is written in order. Types and constants are
 //! added as they are needed, so each section of the module grows in scratch, and they are joined at the end.
 //! Integers are unsigned everywhere but in variables, whose types are kept.
+//!
+//! The IR is scalar. [`forms`] finds the vector instructions and functions that it spells out, and each is written whole.
 
 mod arithmetic;
 mod capabilities;
 mod control;
+mod forms;
 mod header;
 mod images;
 mod liveness;
+mod matrices;
 mod members;
 mod memory;
+mod numbering;
 mod places;
 mod rays;
 mod substitutes;
 mod tables;
 mod types;
 mod variables;
+mod vectors;
 
 use spirv::Op as Spv;
 
@@ -53,7 +59,7 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
             writer.is_at_least(3) || writer.source_has_extension("SPV_KHR_storage_buffer_storage_class");
         writer.find_substitutes();
         writer.find_tables(scratch)?;
-        writer.find_uses();
+        writer.find_uses()?;
         writer.find_members()?;
         writer.begin_function();
         let written = writer.declare_variables(scratch).and_then(|()| writer.write_body());
@@ -89,7 +95,9 @@ struct Writer<'w, 'a> {
     next_id: Id,
     /// What each value became. For a jump, the block that it leaves.
     ids: Table<'w, Id>,
-    /// For a variable, the first of its `parts`.
+    /// For a scalar that was written as part of something larger, which part.
+    lanes: Table<'w, vectors::Lane>,
+    /// For a variable, the first of its `parts`. For a load, that of its `loaded`, and for a jump that of its `phi_inputs`.
     first_parts: Table<'w, u32>,
     /// For a label, the last jump to it so far. For a jump, the one before it that has the same target.
     earlier_jumps: Table<'w, Value>,
@@ -101,8 +109,17 @@ struct Writer<'w, 'a> {
     current: Value,
     /// The current block.
     block: Id,
-    /// The vectors that this block's last dot product took.
-    last_factors: [(arithmetic::Components, Id); 2],
+    forms: forms::Forms<'w, 'a>,
+    /// The instructions of the body, and the constants, that may be used again.
+    values: numbering::Numbering<'w>,
+    constants: numbering::Numbering<'w>,
+    /// The components of each load.
+    loaded: List<'w, vectors::Lane>,
+    /// What each jump gives the phis of its target.
+    phi_inputs: List<'w, Id>,
+    /// It changes wherever memory may have.
+    memory_version: u32,
+    has_extended_instructions: bool,
     types: types::Types<'w>,
     parts: List<'w, variables::Part>,
     /// The operands of the instruction that is being put together.
@@ -127,6 +144,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             failure: None,
             next_id: FIRST_BLOCK + 1,
             ids: scratch.table(records, 0)?,
+            lanes: scratch.table(records, Default::default())?,
             first_parts: scratch.table(records, 0)?,
             earlier_jumps: scratch.table(records, Value::NONE)?,
             loops: scratch.list(0)?,
@@ -134,7 +152,13 @@ impl<'w, 'a> Writer<'w, 'a> {
             members: scratch.list(0)?,
             current: Value::ENTRY,
             block: FIRST_BLOCK,
-            last_factors: Default::default(),
+            forms: forms::Forms::new(ir, scratch)?,
+            values: numbering::Numbering::new(scratch, records / 2)?,
+            constants: numbering::Numbering::new(scratch, records / 4)?,
+            loaded: scratch.list(records / 4)?,
+            phi_inputs: list(0)?,
+            memory_version: 1,
+            has_extended_instructions: false,
             types: types::Types::new(scratch)?,
             parts: scratch.list(24)?,
             operands: list(16)?,
@@ -171,8 +195,16 @@ impl<'w, 'a> Writer<'w, 'a> {
             let op = self.ir[value].op();
             if op.is_any(Traits::LABEL | Traits::TERMINATOR) || op == Op::Phi {
                 self.write_control(value);
-            } else if self.uses[value].contains(Uses::NEEDED) {
+            } else if !self.uses[value].intersects(Uses::LIVE) {
+            } else if op == Op::Extract {
+                self.write_extract(value);
+            } else if let Some(group) = self.forms.group_of(value) {
+                if group.members.last() == Some(&value) {
+                    self.write_group(&group.clone())?;
+                }
+            } else {
                 self.ids[value] = self.write_instruction(value)?;
+                self.memory_version += u32::from(op.is(Traits::EFFECT));
             }
         }
         self.put(Section::Body, Spv::FunctionEnd, &[]);
@@ -187,8 +219,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
         Ok(match op {
             _ if op.is(Traits::SCALAR) && self.needs_substitute(value) => self.write_substitute(value)?,
-            _ if op.is(Traits::SCALAR) || op == Op::Fma => self.write_scalar(value)?,
-            Op::Dot | Op::Vector | Op::Extract | Op::Ddx | Op::Ddy => self.write_vector_operation(value),
+            _ if op.is(Traits::SCALAR) || matches!(op, Op::Fma | Op::Ddx | Op::Ddy) => self.write_scalar(value)?,
+            Op::Dot => self.write_dot(value),
+            Op::Vector => self.vector_of(self.ir.operands(value)),
             Op::Load => self.write_load(value)?,
             Op::Store => self.write_store(value).map(|()| 0)?,
             Op::Atomic => self.write_atomic(value)?,

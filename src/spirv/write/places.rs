@@ -6,12 +6,14 @@
 use spirv::{Decoration, Op as Spv};
 
 use super::variables::Part;
-use super::{Id, Writer};
+use super::{Id, Section, Writer};
 use crate::bounded::MustFit;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, LayoutKind, NodeFlags, Op, Space, Type, Value};
 
 const MAX_TERMS: usize = 8;
+/// A longer access chain is written anew each time.
+const MAX_SHARED_INDICES: usize = 8;
 
 const fn astray() -> Error {
     Error::unsupported("writing SPIR-V for an offset that does not follow its variable's layout")
@@ -80,6 +82,8 @@ pub(super) struct Place {
     /// The vector that it is in, or the scalar itself.
     pub part: Part,
     pub component: Index,
+    /// If the vector is a column at a constant place, which one, and how many its matrix has.
+    pub column: Option<(u32, u32)>,
     /// How far into the scalar the offset is.
     pub byte: u32,
 }
@@ -130,7 +134,7 @@ impl Writer<'_, '_> {
         let mut index = self.first_parts[self.ir.root(base)];
         loop {
             let mut part = self.parts[index];
-            let scalar_bytes = part.ty.scalar().bytes();
+            let (scalar_bytes, mut column) = (part.ty.scalar().bytes(), None);
             let component = match part.kind {
                 LayoutKind::Struct => {
                     let (member, at) = self.member_at(index, if rest.steps_back() { 0 } else { rest.constant })?;
@@ -146,13 +150,11 @@ impl Writer<'_, '_> {
                 }
                 LayoutKind::Matrix if part.flags.contains(NodeFlags::ROW_MAJOR) => {
                     let row = self.take(rest, part.stride, part.ty.lanes() as u32)?;
-                    let column = self.take(rest, scalar_bytes, part.count)?;
-                    self.push_index(column);
+                    column = self.take_column(rest, scalar_bytes, part.count)?;
                     row
                 }
                 LayoutKind::Matrix => {
-                    let column = self.take(rest, part.stride, part.count)?;
-                    self.push_index(column);
+                    column = self.take_column(rest, part.stride, part.count)?;
                     part.stride = scalar_bytes;
                     self.take(rest, scalar_bytes, part.ty.lanes() as u32)?
                 }
@@ -160,8 +162,21 @@ impl Writer<'_, '_> {
                 LayoutKind::Vector => self.take(rest, part.stride, part.count)?,
             };
             part.count = part.ty.lanes() as u32;
-            return (rest.constant < scalar_bytes).then_some(Place { base, part, component, byte: rest.constant });
+            return (rest.constant < scalar_bytes).then_some(Place {
+                base,
+                part,
+                component,
+                column,
+                byte: rest.constant,
+            });
         }
+    }
+
+    /// Pushes the index of a column, and gives what [`Place::column`] has.
+    fn take_column(&mut self, rest: &mut Rest, stride: u32, count: u32) -> Option<Option<(u32, u32)>> {
+        let index = self.take(rest, stride, count)?;
+        self.push_index(index);
+        Some(if let Index::Constant(column) = index { Some((column, count)) } else { None })
     }
 
     /// The number and the part of the member of struct `index` that starts last, but not after `offset`.
@@ -200,7 +215,7 @@ impl Writer<'_, '_> {
                 left.push((id, factor)).must_fit();
                 continue;
             };
-            sum = Some(sum.map_or(multiple, |sum| self.compute(Spv::IAdd, Type::I32, &[sum, multiple])));
+            sum = Some(sum.map_or(multiple, |sum| self.compute_once(Spv::IAdd, Type::I32, &[sum, multiple])));
         }
         rest.terms = left;
         match sum {
@@ -214,7 +229,7 @@ impl Writer<'_, '_> {
             return id;
         }
         let constant = self.i32(constant);
-        self.compute(op, Type::I32, &[id, constant])
+        self.compute_once(op, Type::I32, &[id, constant])
     }
 
     fn push_index(&mut self, index: Index) {
@@ -243,8 +258,16 @@ impl Writer<'_, '_> {
             return variable;
         }
         let pointer = self.pointer_type(self.storage_class(self.ir.variable(base).space()), ty);
-        let id = self.define_with_operands(Spv::AccessChain, pointer);
-        self.note_indexing(base, id);
+        let mut operands = heapless::Vec::<u32, MAX_SHARED_INDICES>::new();
+        let (id, is_new) = if operands.extend_from_slice(&self.operands).is_ok() {
+            self.operands.clear();
+            self.define_once(Section::Body, Spv::AccessChain, pointer, &operands, 0)
+        } else {
+            (self.define_with_operands(Spv::AccessChain, pointer), true)
+        };
+        if is_new {
+            self.note_indexing(base, id);
+        }
         id
     }
 

@@ -2,11 +2,11 @@
 
 use spirv::{Op as Spv, StorageClass};
 
-use super::{Id, Section, Writer};
+use super::{Section, Writer};
 use crate::analysis::ConstantTables;
 use crate::arena::Scratch;
 use crate::error::Result;
-use crate::ir::{Space, Type, Value, hash};
+use crate::ir::{Space, Type, Value};
 
 /// The most parts that an `OpConstantComposite` can have.
 const MOST_WORDS: u32 = u16::MAX as u32 - 3;
@@ -39,17 +39,11 @@ impl<'w> Writer<'w, '_> {
         let ty = self.data_type(table)?;
         let (word, count) =
             (self.parts[self.first_parts[table] + 1].ty, self.ir.variable(table).bytes.get().div_ceil(4));
-        // Equal entries mostly find each other here, and share a constant.
-        let mut known = scratch.table(2 * count as usize, (0u32, 0 as Id))?;
         let mut entries = scratch.list(count as usize)?;
         for at in 0..count as usize {
             let words = self.tables.as_ref().map(|tables| tables.words(self.ir, table)).unwrap_or_default();
             let bits = words.get(at).copied().flatten().unwrap_or(0);
-            let place = (usize::from(hash(0, bits.into())) * known.len()) >> u16::BITS;
-            if known[place].1 == 0 || known[place].0 != bits {
-                known[place] = (bits, self.constant(word, bits.into()));
-            }
-            entries.push(known[place].1)?;
+            entries.push(self.constant(word, bits.into()))?;
         }
         let contents = self.define(Section::Globals, Spv::ConstantComposite, ty, &entries);
         let (class, pointer) = (StorageClass::Function, self.pointer_type(StorageClass::Function, ty));

@@ -185,22 +185,20 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn float(&mut self, ty: Type, value: f64) -> Id {
-        self.constant(ty, crate::ir::float::from_f64(ty, value))
+        self.constant(ty, crate::ir::float::from_f64(ty.scalar(), value))
     }
 
     /// A scalar constant, or a vector with it in every component.
     pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Id {
-        let scalar = self.scalar_constant(ty.scalar(), bits);
         if ty.lanes() == 1 {
-            return scalar;
+            return self.scalar_constant(ty, bits);
         }
-        let (vector, components) = (self.shape(ty), [scalar; 4]);
-        self.define(
-            Section::Globals,
-            Spv::ConstantComposite,
-            vector,
-            components.get(..ty.lanes()).unwrap_or(&components),
-        )
+        let vector = self.shape(ty);
+        if bits == 0 {
+            return self.define_constant(Spv::ConstantNull, vector, &[]);
+        }
+        let components = [self.scalar_constant(ty.scalar(), bits); 4];
+        self.define_constant(Spv::ConstantComposite, vector, components.get(..ty.lanes()).unwrap_or(&components))
     }
 
     fn scalar_constant(&mut self, ty: Type, bits: u64) -> Id {
@@ -212,15 +210,10 @@ impl Writer<'_, '_> {
         }
         let (shape, words) = (self.shape(ty), [bits as u32, (bits >> 32) as u32]);
         let id = match ty {
-            Type::BOOL => self.define(
-                Section::Globals,
-                if bits == 0 { Spv::ConstantFalse } else { Spv::ConstantTrue },
-                shape,
-                &[],
-            ),
-            _ => {
-                self.define(Section::Globals, Spv::Constant, shape, if ty.bits() == 64 { &words } else { &words[..1] })
+            Type::BOOL => {
+                self.define_constant(if bits == 0 { Spv::ConstantFalse } else { Spv::ConstantTrue }, shape, &[])
             }
+            _ => self.define_constant(Spv::Constant, shape, if ty.bits() == 64 { &words } else { &words[..1] }),
         };
         self.types.small_constants.get_mut(place).into_iter().for_each(|known| *known = id);
         id

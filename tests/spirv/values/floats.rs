@@ -118,7 +118,7 @@ fn quantising_rounds_overflows_and_flushes_and_is_written_again() {
     ];
     assert_gives(&module, &pairs.map(|(given, [x, y])| (floats(given), [x, y, 0.5, -x])));
     let written = Kiln::new().rewrite(&module, &Options::default()).unwrap();
-    assert_eq!(instructions(&written).filter(|(op, _)| *op == Op::QuantizeToF16).count(), 2);
+    assert_eq!(instructions(&written).filter(|(op, _)| *op == Op::QuantizeToF16).count(), 1, "of a vector");
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn an_explicit_fma_is_written_as_one() {
     let module = fragment("vec4 a;", body);
     assert_gives(&module, &[(floats([1.0, 2.0, 3.0, 4.0]), [0.0, 5.0, 10.0, 13.0])]);
     for is_strict in [false, true] {
-        assert_eq!(written_functions(&module, &options(Passes::all(), is_strict)), [Glsl::Fma; 4]);
+        assert_eq!(written_functions(&module, &options(Passes::all(), is_strict)), [Glsl::Fma], "of a vector");
     }
 }
 

@@ -1,0 +1,174 @@
+//! Matrices: their products, their inverses, and their columns and rows as vectors.
+//!
+//! A matrix in memory is loaded whole, so the [`Lane`] of each cell names it. A dot product with one of its rows or
+//! columns is then a component of a matrix product, and the writer's numbering makes one instruction of them all.
+//! That choice looks only at the product's own operands, so `Position` is written alike in every shader.
+
+use spirv::{GlslStd450Op as Glsl, Op as Spv};
+
+use super::forms::{Form, Group, Pack, factors, is_precise};
+use super::vectors::Lane;
+use super::{GLSL_INSTRUCTIONS, Id, Section, Writer};
+use crate::ir::{Type, Value};
+
+/// Cells of one matrix, by the first of them.
+#[derive(Clone, Copy)]
+enum Line {
+    /// The start of a row, or all of it.
+    Row(Lane),
+    /// All of a column.
+    Column(Lane),
+}
+
+impl Writer<'_, '_> {
+    #[inline]
+    fn line_of(&self, cells: Pack) -> Option<Line> {
+        let first = Some(self.lanes[cells.at(0)]).filter(|first| first.columns != 0)?;
+        let all_are = |cell: &dyn Fn(u8) -> Lane| (0..).zip(cells.iter()).all(|(at, &it)| self.lanes[it] == cell(at));
+        if all_are(&|column| Lane { column, ..first }) {
+            return Some(Line::Row(first));
+        }
+        (cells.len() == first.rows.into() && all_are(&|row| Lane { row, ..first })).then_some(Line::Column(first))
+    }
+
+    /// An instruction that gives a matrix of `columns` vectors of type `column`.
+    fn compute_matrix(&mut self, op: Spv, column: Type, columns: usize, operands: &[Id]) -> Id {
+        let ty = self.matrix_type(column, columns as u32);
+        self.define_once(Section::Body, op, ty, operands, 0).0
+    }
+
+    fn column_of(&mut self, cell: Lane, scalar: Type) -> Id {
+        self.compute_once(Spv::CompositeExtract, scalar.with_lanes(cell.rows.into()), &[cell.id, cell.column.into()])
+    }
+
+    /// The same cell, in the transpose of its matrix.
+    fn transposed(&mut self, cell: Lane, scalar: Type) -> Lane {
+        let Lane { id, row, rows, column, columns } = cell;
+        let id = self.compute_matrix(Spv::Transpose, scalar.with_lanes(columns.into()), rows.into(), &[id]);
+        Lane { id, row: column, rows: columns, column: row, columns: rows }
+    }
+
+    /// Moves cells that share a column, or that are all in one row, into a vector.
+    pub(super) fn leave_matrices(&mut self, lanes: &mut [Lane], scalar: Type) {
+        if let [first, second, ..] = *lanes
+            && first.column != second.column
+            && lanes.iter().all(|lane| (lane.id, lane.row) == (first.id, first.row))
+        {
+            let id = self.transposed(first, scalar).id;
+            let turn = |cell: Lane| Lane::new(id, cell.column.into(), cell.columns.into());
+            lanes.iter_mut().for_each(|cell| *cell = turn(*cell).in_matrix(first.row.into(), first.rows.into()));
+        }
+        for at in 0..lanes.len() {
+            let Some(&cell) = lanes.get(at).filter(|cell| cell.columns != 0) else { continue };
+            let is_beside = |other: &Lane| (other.id, other.column) == (cell.id, cell.column);
+            if lanes.iter().filter(|other| is_beside(other)).count() > 1 {
+                let id = self.column_of(cell, scalar);
+                for other in lanes.iter_mut().filter(|other| is_beside(other)) {
+                    *other = Lane::new(id, other.row.into(), other.rows.into());
+                }
+            }
+        }
+    }
+
+    /// The first `count` columns of the matrix that `cell` is in.
+    fn first_columns(&mut self, cell: Lane, count: usize, scalar: Type) -> Id {
+        if count == cell.columns.into() {
+            return cell.id;
+        }
+        let mut columns = [0; 4];
+        let columns = columns.get_mut(..count).unwrap_or_default();
+        (0..).zip(&mut *columns).for_each(|(column, id)| *id = self.column_of(Lane { column, ..cell }, scalar));
+        self.compute_matrix(Spv::CompositeConstruct, scalar.with_lanes(cell.rows.into()), count, columns)
+    }
+
+    /// The matrix that has `columns`, up to the first empty one.
+    fn matrix_of(&mut self, columns: &[Pack], scalar: Type) -> Id {
+        let columns = columns.split(|column| column.is_empty()).next().unwrap_or_default();
+        let (count, first) = (columns.len(), columns.first().copied().unwrap_or_default());
+        let corner = self.lanes[first.at(0)];
+        let all_are = |is_meant: &dyn Fn(u8, Line) -> bool| {
+            (0..).zip(columns).all(|(at, &cells)| self.line_of(cells).is_some_and(|line| is_meant(at, line)))
+        };
+        if all_are(&|column, line| matches!(line, Line::Column(it) if it == Lane { column, ..corner })) {
+            return self.first_columns(corner, count, scalar);
+        } else if (first.len(), count) == (corner.columns.into(), corner.rows.into())
+            && all_are(&|row, line| matches!(line, Line::Row(it) if it == Lane { row, ..corner }))
+        {
+            return self.transposed(corner, scalar).id;
+        }
+        let mut ids = [0; 4];
+        ids.iter_mut().zip(columns).for_each(|(id, column)| *id = self.vector_of(column));
+        let ids = ids.get(..count).unwrap_or(&ids);
+        if columns.iter().flat_map(|column| column.iter()).all(|&cell| self.ir.constant(cell).is_some()) {
+            let ty = self.matrix_type(scalar.with_lanes(first.len()), count as u32);
+            return self.define_constant(Spv::ConstantComposite, ty, ids);
+        }
+        self.compute_matrix(Spv::CompositeConstruct, scalar.with_lanes(first.len()), count, ids)
+    }
+
+    /// An instruction of type `ty` that gives `value`, among others.
+    fn product(&mut self, value: Value, op: Spv, ty: Id, operands: &[Id]) -> Id {
+        match self.define_once(Section::Body, op, ty, operands, is_precise(&self.ir[value]).into()) {
+            (id, true) => self.guard(value, id),
+            (id, false) => id,
+        }
+    }
+
+    /// Gives the id of the scalar, if that is needed alone.
+    pub(super) fn write_dot(&mut self, dot: Value) -> Id {
+        let ([a, b], scalar) = (factors(self.ir, dot), self.ir[dot].ty());
+        let lines = if a == b { [None; 2] } else { [self.line_of(a), self.line_of(b)] };
+        let lane = match (lines, if lines[0].is_some() { b } else { a }) {
+            ([Some(Line::Row(left)), Some(Line::Column(right))], _)
+            | ([Some(Line::Column(right)), Some(Line::Row(left))], _) => {
+                let ty = self.matrix_type(scalar.with_lanes(left.rows.into()), right.columns.into());
+                let operands = [self.first_columns(left, a.len(), scalar), right.id];
+                let id = self.product(dot, Spv::MatrixTimesMatrix, ty, &operands);
+                Lane { id, column: right.column, columns: right.columns, ..left }
+            }
+            ([Some(Line::Row(cell)), _] | [None, Some(Line::Row(cell))], vector) => {
+                let ty = self.shape(scalar.with_lanes(cell.rows.into()));
+                let operands = [self.first_columns(cell, a.len(), scalar), self.vector_of(&vector)];
+                Lane::new(self.product(dot, Spv::MatrixTimesVector, ty, &operands), cell.row.into(), cell.rows.into())
+            }
+            ([Some(Line::Column(cell)), _] | [None, Some(Line::Column(cell))], vector) => {
+                let ty = self.shape(scalar.with_lanes(cell.columns.into()));
+                let operands = [self.vector_of(&vector), cell.id];
+                let id = self.product(dot, Spv::VectorTimesMatrix, ty, &operands);
+                Lane::new(id, cell.column.into(), cell.columns.into())
+            }
+            ([None, None], _) => {
+                let operands = [self.vector_of(&a), self.vector_of(&b)];
+                let id = self.compute(Spv::Dot, scalar, &operands);
+                Lane::new(self.guard(dot, id), 0, 1)
+            }
+        };
+        self.define_lane(dot, lane);
+        self.ids[dot]
+    }
+
+    /// Dot products with one vector, whose matrix may have to be put together.
+    pub(super) fn write_product(&mut self, group: &Group) {
+        let (first, [vector, columns @ ..]) = (group.members.at(0), group.operands);
+        if factors(self.ir, first).iter().any(|&side| side != vector && self.line_of(side).is_some()) {
+            return group.members.iter().for_each(|&dot| _ = self.write_dot(dot));
+        }
+        let (scalar, rows) = (self.ir[first].ty(), group.members.len());
+        let (matrix, vector) = (self.matrix_of(&columns, scalar), self.vector_of(&vector));
+        let id = match group.form {
+            Form::MatrixTimesVector => self.compute(Spv::MatrixTimesVector, scalar.with_lanes(rows), &[matrix, vector]),
+            _ => self.compute(Spv::VectorTimesMatrix, scalar.with_lanes(rows), &[vector, matrix]),
+        };
+        self.define_lanes(group.members, id, 0, rows);
+    }
+
+    pub(super) fn write_inverse(&mut self, group: &Group, column: u8, row: u8) {
+        let (cell, size) = (group.members.at(0), group.operands[0].len());
+        let scalar = self.ir[cell].ty();
+        let (matrix, ty) =
+            (self.matrix_of(&group.operands, scalar), self.matrix_type(scalar.with_lanes(size), size as u32));
+        self.has_extended_instructions = true;
+        let id = self.product(cell, Spv::ExtInst, ty, &[GLSL_INSTRUCTIONS, Glsl::MatrixInverse as u32, matrix]);
+        self.define_lane(cell, Lane::new(id, row.into(), size).in_matrix(column.into(), size));
+    }
+}
