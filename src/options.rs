@@ -147,7 +147,7 @@ pub struct Options<'o> {
     pub entry: Option<&'o str>,
     /// Specialisation constants that do not keep their defaults.
     pub specializations: &'o [Specialization],
-    /// The other specialisation constants are meant to keep their defaults, even in SPIR-V that is written out.
+    /// The other specialisation constants take their defaults under [`Profile::Generic`] too, which else keeps them.
     pub specialization_defaults: bool,
     /// Leaves the names of variables and their members out of the IR.
     pub strip_names: bool,
@@ -187,6 +187,17 @@ impl Options<'_> {
     /// What the profile's target needs, and what things cost on it.
     pub(crate) const fn target_info(&self) -> &'static TargetInfo {
         self.profile.info()
+    }
+
+    /// Whether the specialisation constants that are given no value stay in the IR.
+    pub(crate) const fn keeps_spec_constants(&self) -> bool {
+        crate::subset::HAS_IR_INPUT && !self.specialization_defaults && self.target_info().keeps_source_details
+    }
+
+    /// The bits that a specialisation constant takes, unless it stays.
+    pub(crate) fn specialized(&self, id: u32, default: u64) -> Option<u64> {
+        let chosen = self.specializations.iter().rfind(|chosen| chosen.id == id).map(|chosen| chosen.bits);
+        chosen.or((!self.keeps_spec_constants()).then_some(default))
     }
 
     /// What builders do under these options.

@@ -45,6 +45,13 @@ pub const KILN_MODE_XFB: u32 = 1 << 25;
 pub const KILN_MODE_UNSETTLED_CONSTANTS: u32 = 1 << 30;
 pub const KILN_MODE_NON_UNIFORM: u32 = 1 << 31;
 
+/// The flags of KILN_OP_SUBGROUP. The immediate of a reduction is its SPIR-V group operation.
+pub const KILN_SUBGROUP_ELECT: u32 = 0;
+
+/// The scopes of Vulkan's memory model, in the top three bits of an access's or a barrier's immediate, and of a storage
+/// image instruction's flags. They are zero in IR from any other source.
+pub const KILN_SCOPE_UNSTATED: u32 = 0;
+
 /// The scalar types. KILN_VECTOR makes a vector of one. Integers have no sign: opcodes do.
 pub const KILN_TYPE_VOID: u32 = 0;
 pub const KILN_TYPE_BOOL: u32 = 1;

@@ -83,6 +83,51 @@ bitflags! {
         const OUTPUT = 1 << 4;
         /// The accesses become visible to the whole device, not just to the workgroup.
         const DEVICE = 1 << 5;
+        /// All invocations of the subgroup.
+        const SUBGROUP = 1 << 6;
+        /// This and the next three are the semantics of Vulkan's memory model. Outside it a barrier has them all.
+        const ACQUIRE = 1 << 7;
+        /// See `ACQUIRE`.
+        const RELEASE = 1 << 8;
+        /// See `ACQUIRE`.
+        const MAKE_AVAILABLE = 1 << 9;
+        /// See `ACQUIRE`.
+        const MAKE_VISIBLE = 1 << 10;
+        /// It stands for the semantics of the atomic operation that it releases, or that it acquires from.
+        const OF_ATOMIC = 1 << 11;
+    }
+}
+
+stored_enum! {
+    /// Who an access or a barrier is coherent with under Vulkan's memory model, by SPIR-V's numbers. It fills the top
+    /// three bits of an [`Access`], of a [`Barrier`] and of an image access's flags.
+    MemoryScope {
+        /// The flags say it all.
+        Unstated "unstated",
+        Device "device",
+        Workgroup "workgroup",
+        Subgroup "subgroup",
+        Invocation "invocation",
+        QueueFamily "queue_family",
+        ShaderCall "shader_call",
+        /// Nobody by itself, but barriers order the access.
+        NonPrivate "non_private",
+    }
+}
+
+impl MemoryScope {
+    /// Its place in a byte of flags.
+    pub(crate) const SHIFT: u32 = 5;
+    pub(crate) const MASK: u8 = u8::MAX << Self::SHIFT;
+
+    /// Its bits in a byte of flags.
+    pub(crate) const fn in_flags(self) -> u8 {
+        (self as u8) << Self::SHIFT
+    }
+
+    /// Its bits in an immediate.
+    pub(crate) const fn in_immediate(self) -> u16 {
+        (self.in_flags() as u16) << u8::BITS
     }
 }
 
@@ -115,6 +160,8 @@ stored_enum! {
         SyncStack "sync_stack",
         /// The index of an `Element` here counts 16-byte chunks from the start of the ray's stack.
         SoftwareStack "software_stack",
+        /// What a task shader's workgroup hands to its mesh shaders.
+        TaskPayload "task_payload",
     }
 }
 

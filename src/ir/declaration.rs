@@ -12,9 +12,9 @@ pub struct Header<'n> {
     pub name: &'n [u8],
     /// The execution modes that have no operand.
     pub modes: Modes,
-    /// A compute shader's.
+    /// A compute, task or mesh shader's.
     pub workgroup_size: [u16; 3],
-    /// The most vertices that a geometry shader emits, or those of a tessellation patch.
+    /// The most vertices that a geometry or mesh shader emits, or those of a tessellation patch.
     pub output_vertices: u16,
     /// A geometry shader's.
     pub invocations: u16,
@@ -23,7 +23,7 @@ pub struct Header<'n> {
 impl Header<'_> {
     /// An entry point called `main`, with no modes.
     pub const fn new(stage: Stage) -> Self {
-        let size = matches!(stage, Stage::Compute) as u16;
+        let size = stage.has_workgroups() as u16;
         Self {
             stage,
             name: b"main",

@@ -21,6 +21,13 @@ pub(crate) struct Facts {
     pub last_leading_load: Value,
     /// There is no if, no loop and no private array, so most passes have no work.
     pub is_straight: bool,
+    /// The last three say what a shader may have, so that the many which lack it pay nothing. Whoever adds it must
+    /// record it. This one is a `SpecConst`.
+    pub has_spec_constants: bool,
+    /// A subgroup operation, or a load of a subgroup's built-in.
+    pub has_subgroups: bool,
+    /// A mode under which [no float operation may fold](super::Mode::pins_floats).
+    pub pins_floats: bool,
 }
 
 impl Ir<'_> {
@@ -28,6 +35,19 @@ impl Ir<'_> {
     #[inline(always)]
     pub(crate) fn before_work(&self) -> Value {
         if self.facts.last_leading_load.is_some() { self.facts.last_leading_load } else { Value::ENTRY }
+    }
+
+    /// Records the last three facts, for IR that the reader did not make.
+    pub(super) fn note_rare_records(&mut self) {
+        [self.facts.has_spec_constants, self.facts.has_subgroups, self.facts.pins_floats] = self.rare_records();
+    }
+
+    pub(super) fn rare_records(&self) -> [bool; 3] {
+        [
+            self.globals().any(|value| self[value].op() == Op::SpecConst),
+            self.body().any(|value| self.is_of_subgroup(value)),
+            self.modes().any(super::Mode::pins_floats),
+        ]
     }
 
     /// The accesses that keep [`Facts::has_top_level_outputs`] from holding.

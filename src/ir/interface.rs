@@ -23,6 +23,8 @@ stored_enum! {
         ClosestHit "closest_hit",
         Miss "miss",
         Callable "callable",
+        Task "task",
+        Mesh "mesh",
     }
 }
 
@@ -30,6 +32,11 @@ impl Stage {
     /// Whether it comes before the rasteriser, and so may write a position.
     pub(crate) const fn precedes_rasteriser(self) -> bool {
         matches!(self, Stage::Vertex | Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry)
+    }
+
+    /// Whether it runs in workgroups, which have a size and share memory.
+    pub const fn has_workgroups(self) -> bool {
+        matches!(self, Stage::Compute | Stage::Task | Stage::Mesh)
     }
 
     /// Whether it belongs to a ray-tracing pipeline.
@@ -73,7 +80,7 @@ bitflags! {
         const OUTPUT_LINE_STRIP = 1 << 23;
         const OUTPUT_TRIANGLE_STRIP = 1 << 24;
         const XFB = 1 << 25;
-        /// Not a mode: a specialisation constant took its default, which the caller had not asked for.
+        /// Not a mode: a specialisation constant was needed early, as an array's length is, and took its default unasked.
         const UNSETTLED_CONSTANTS = 1 << 30;
         /// Not a mode: the index of an `Element` may differ between lanes.
         const NON_UNIFORM = 1 << 31;
@@ -170,6 +177,10 @@ bitflags! {
         const DEFAULT_BLOCK = 1 << 19;
         /// The source leaves this private array's first contents undefined, so a target need not spend time on zeros.
         const UNSET = 1 << 20;
+        /// A mesh shader's output, or the input that it feeds, that has one value for each primitive.
+        const PER_PRIMITIVE = 1 << 21;
+        /// A fragment shader's input that is not interpolated: its `Element`s are the primitive's vertices.
+        const PER_VERTEX = 1 << 22;
     }
 }
 

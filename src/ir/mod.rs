@@ -36,6 +36,7 @@ mod interface;
 #[cfg(feature = "spirv-read")]
 pub(crate) mod lanes;
 mod layout;
+mod modes;
 mod numbering;
 pub(crate) mod op;
 #[cfg(any(feature = "spirv-read", feature = "spirv-write"))]
@@ -45,6 +46,8 @@ mod record;
 mod revisit;
 mod shader_builder;
 mod signature;
+mod spec_constant;
+mod subgroup;
 #[cfg(feature = "text-form")]
 pub mod text;
 mod types;
@@ -55,7 +58,7 @@ pub(crate) mod views;
 mod walks;
 
 pub(crate) use attributes::query_getter;
-pub use attributes::{Access, AtomicOp, Barrier, FastMath, LoopHints, MemoryFlags, Space, texture};
+pub use attributes::{Access, AtomicOp, Barrier, FastMath, LoopHints, MemoryFlags, MemoryScope, Space, texture};
 pub use buffer::{FORMAT_VERSION, Ir, MAGIC};
 pub(crate) use builder::{Builder, Rewrites, Visible};
 pub use declaration::{Declaration, Header};
@@ -74,11 +77,14 @@ pub(crate) use layout::Node;
 #[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "text-form"))]
 pub(crate) use layout::NodeFlags;
 pub use layout::{Layout, LayoutKind};
+pub use modes::Mode;
 pub use op::Op;
 pub(crate) use op::{Shape, Traits};
 pub(crate) use quotients::Quotients;
 pub use record::{Record, Value};
 pub use shader_builder::{Instruction, Local, ShaderBuilder};
 pub(crate) use signature::Signature;
+pub(crate) use spec_constant::SpecConstant;
+pub use subgroup::{SubgroupOp, group_operation};
 pub use types::Type;
 pub use verify::Level;

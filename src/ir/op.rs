@@ -141,6 +141,11 @@ impl Op {
         self as u8 >= Op::QueryInitialize as u8 && self as u8 <= Op::QueryGet as u8
     }
 
+    /// Whether it gives texels, and so may have a `Residency`.
+    pub(crate) fn reads_texels(self) -> bool {
+        (Op::Sample as u8..=Op::Gather as u8).contains(&(self as u8)) || self == Op::ImageLoad
+    }
+
     /// Whether it is a texture or image instruction.
     pub(crate) fn takes_image(self) -> bool {
         (Op::Sample as u8..=Op::ImageAtomic as u8).contains(&(self as u8))
@@ -289,7 +294,7 @@ opcodes! {
     /// \[condition, if true, if false\], scalars.
     Select "select" Special PURE SCALAR;
 
-    /// \[a scalar for each component\] Only memory and image instructions take a vector.
+    /// \[a scalar for each component\] Only memory, image and subgroup instructions take a vector.
     Vector "vector" Special PURE;
     /// \[vector\] Immediate: the component.
     Extract "extract" Special PURE;
@@ -323,6 +328,7 @@ opcodes! {
     ImageLevels "image_levels" Special PURE;
     ImageSamples "image_samples" Special PURE;
     /// \[image, coordinate, sample?\] Four components of a storage image or input attachment.
+    /// Flags, here and in the next: [`MemoryFlags`](super::MemoryFlags), under Vulkan's memory model.
     ImageLoad "image_load" Special READS;
     /// \[image, coordinate, texel, sample?\]
     ImageStore "image_store" Special EFFECT;
@@ -387,9 +393,28 @@ opcodes! {
     /// (f32) -> f32: the nearest half float, or a zero if it is too small to be a normal one.
     QuantizeHalf "quantize_half" Special PURE SCALAR;
 
+    /// An execution mode that [`Modes`](super::Modes) has no bit for: its SPIR-V number and its operand, as two words.
+    /// These come before every other declaration.
+    Mode "mode" Special GLOBAL BLOB;
+    /// \[name?\] A scalar whose value comes with the pipeline; see [`Ir::specialization`](super::Ir::specialization).
+    SpecConst "spec_const" Special GLOBAL BLOB;
+    /// Flags: a [`SubgroupOp`](super::SubgroupOp), which has the operands. It sees which lanes run, so it is not pure.
+    Subgroup "subgroup" Special READS CONVERGENT;
+    /// \[a sample, fetch, gather or image load\] The i32 code that says whether the texels which it read were resident.
+    Residency "residency" Special READS;
+    /// \[code\]
+    IsResident "is_resident" Special PURE;
+    /// Begins the section that overlapping fragments run one at a time.
+    BeginInterlock "begin_interlock" Special READS EFFECT CONVERGENT;
+    EndInterlock "end_interlock" Special READS EFFECT CONVERGENT;
+    /// \[i32 vertices, i32 primitives\]
+    SetMeshOutputs "set_mesh_outputs" Special READS EFFECT;
+    /// \[i32 x, i32 y, i32 z, payload variable?\] Launches so many mesh workgroups. Nothing that follows has an effect.
+    EmitMeshTasks "emit_mesh_tasks" Special READS EFFECT CONVERGENT;
+
     // A new row takes the place of the first of these.
     [
-    X84 X85 X86 X87 X88 X89 X8A X8B X8C X8D X8E X8F X90 X91 X92 X93 X94 X95 X96 X97 X98 X99 X9A X9B X9C X9D X9E X9F
+    X8D X8E X8F X90 X91 X92 X93 X94 X95 X96 X97 X98 X99 X9A X9B X9C X9D X9E X9F
     XA0 XA1 XA2 XA3 XA4 XA5 XA6 XA7 XA8 XA9 XAA XAB XAC XAD XAE XAF XB0 XB1 XB2 XB3 XB4 XB5 XB6 XB7 XB8 XB9 XBA XBB
     XBC XBD XBE XBF XC0 XC1 XC2 XC3 XC4 XC5 XC6 XC7 XC8 XC9 XCA XCB XCC XCD XCE XCF XD0 XD1 XD2 XD3 XD4 XD5 XD6 XD7
     XD8 XD9 XDA XDB XDC XDD XDE XDF XE0 XE1 XE2 XE3 XE4 XE5 XE6 XE7 XE8 XE9 XEA XEB XEC XED XEE XEF XF0 XF1 XF2 XF3

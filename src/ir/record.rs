@@ -5,7 +5,7 @@ use core::fmt;
 use zerocopy::little_endian::U16;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned, transmute};
 
-use super::{Access, FastMath, Op, Traits, Type};
+use super::{Access, AtomicOp, FastMath, MemoryScope, Op, Traits, Type};
 use crate::arena::Key;
 
 /// A record's index, which also names its result, its block or its variable.
@@ -167,6 +167,33 @@ impl Record {
     #[cfg_attr(not(small), inline(always))]
     pub fn access(&self) -> Access {
         Access(self.immediate())
+    }
+
+    /// What an atomic operation does.
+    pub fn atomic_op(&self) -> AtomicOp {
+        AtomicOp::from_byte(self.flags & !MemoryScope::MASK)
+    }
+
+    /// That of a barrier, or of an access to memory or to a storage image.
+    pub fn scope(&self) -> MemoryScope {
+        let flags = match self.op() {
+            Op::Load | Op::Store | Op::Atomic | Op::Barrier => (self.immediate() >> u8::BITS) as u8,
+            Op::ImageLoad | Op::ImageStore | Op::ImageAtomic => self.flags,
+            _ => 0,
+        };
+        MemoryScope::from_byte(flags >> MemoryScope::SHIFT)
+    }
+
+    /// The same, with a scope where it had none. Nothing if its opcode takes none.
+    #[cfg(feature = "text-form")]
+    pub(crate) fn with_scope(self, scope: MemoryScope) -> Option<Record> {
+        match self.op() {
+            Op::Load | Op::Store | Op::Atomic | Op::Barrier if self.has_immediate() => {
+                Some(self.with_immediate(self.immediate() | scope.in_immediate()))
+            }
+            Op::ImageLoad | Op::ImageStore | Op::ImageAtomic => Some(self.with_flags(self.flags | scope.in_flags())),
+            _ => None,
+        }
     }
 
     /// The opcode that a `Traverse` stands for.

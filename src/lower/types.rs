@@ -349,7 +349,7 @@ impl<'s> Types<'s> {
         self.add(Type::VOID, TypeInfo { bytes, name, flags: info.flags | flags, ..info })
     }
 
-    /// `texel` is a 32-bit scalar.
+    /// `texel` is a 32-bit scalar or an i64.
     pub(crate) fn image(&mut self, texel: TypeId, image: ImageType) -> Result<TypeId> {
         let info = TypeInfo { element: texel, detail: self.images.len() as u32, ..TypeInfo::opaque(Class::Image) };
         self.images.push(Some(image))?;

@@ -18,6 +18,7 @@ pub(crate) mod promote_outputs;
 mod promotion;
 mod reassociate;
 pub(crate) mod simplify;
+mod specialize;
 mod strict;
 mod unroll;
 mod version_loops;

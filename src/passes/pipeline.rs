@@ -3,7 +3,7 @@
 use super::simplify::Refold;
 use super::{
     Context, canonicalize_loops, clean_flow, dead_code, hoist_invariants, if_convert, promote_arrays, reassociate,
-    strict, unroll, version_loops,
+    specialize, strict, unroll, version_loops,
 };
 use crate::analysis::Census;
 use crate::error::Result;
@@ -21,6 +21,9 @@ pub(crate) fn prepare(cx: &mut Context) -> Result<()> {
         cx.require(&canonicalize_loops::STEP)?;
     } else if cx.ir.level() != Level::Canonical {
         return Err(subset::NO_IR_INPUT);
+    }
+    if subset::HAS_IR_INPUT && cx.ir.facts.has_spec_constants {
+        cx.require(&specialize::STEP)?;
     }
     if cx.ir.has_lowered_calls() {
         Ok(())

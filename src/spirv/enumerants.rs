@@ -1,10 +1,10 @@
 //! How the IR's stages, modes, spaces and decorations are spelled in SPIR-V.
 
-use spirv::{Decoration, ExecutionMode, ExecutionModel, StorageClass};
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
-use crate::ir::{Modes, Space, Stage, VariableFlags};
+use crate::ir::{Modes, Space, Stage, SubgroupOp, VariableFlags};
 
-pub(super) const STAGES: [(ExecutionModel, Stage); 12] = [
+pub(super) const STAGES: [(ExecutionModel, Stage); 14] = [
     (ExecutionModel::Vertex, Stage::Vertex),
     (ExecutionModel::Fragment, Stage::Fragment),
     (ExecutionModel::TessellationControl, Stage::TessellationControl),
@@ -17,6 +17,8 @@ pub(super) const STAGES: [(ExecutionModel, Stage); 12] = [
     (ExecutionModel::ClosestHitKHR, Stage::ClosestHit),
     (ExecutionModel::MissKHR, Stage::Miss),
     (ExecutionModel::CallableKHR, Stage::Callable),
+    (ExecutionModel::TaskEXT, Stage::Task),
+    (ExecutionModel::MeshEXT, Stage::Mesh),
 ];
 
 pub(super) const MODES: [(ExecutionMode, Modes); 26] = [
@@ -48,7 +50,7 @@ pub(super) const MODES: [(ExecutionMode, Modes); 26] = [
     (ExecutionMode::Xfb, Modes::XFB),
 ];
 
-pub(super) const SPACES: [(StorageClass, Space); 14] = [
+pub(super) const SPACES: [(StorageClass, Space); 15] = [
     (StorageClass::Input, Space::Input),
     (StorageClass::Output, Space::Output),
     (StorageClass::UniformConstant, Space::Opaque),
@@ -63,9 +65,10 @@ pub(super) const SPACES: [(StorageClass, Space); 14] = [
     (StorageClass::CallableDataKHR, Space::CallableData),
     (StorageClass::IncomingCallableDataKHR, Space::IncomingCallableData),
     (StorageClass::HitAttributeKHR, Space::HitAttribute),
+    (StorageClass::TaskPayloadWorkgroupEXT, Space::TaskPayload),
 ];
 
-pub(super) const FLAG_DECORATIONS: [(Decoration, VariableFlags); 11] = [
+pub(super) const FLAG_DECORATIONS: [(Decoration, VariableFlags); 13] = [
     (Decoration::Flat, VariableFlags::FLAT),
     (Decoration::NoPerspective, VariableFlags::NO_PERSPECTIVE),
     (Decoration::Centroid, VariableFlags::CENTROID),
@@ -77,4 +80,29 @@ pub(super) const FLAG_DECORATIONS: [(Decoration, VariableFlags); 11] = [
     (Decoration::NonReadable, VariableFlags::NON_READABLE),
     (Decoration::Coherent, VariableFlags::COHERENT),
     (Decoration::Volatile, VariableFlags::VOLATILE),
+    (Decoration::PerPrimitiveEXT, VariableFlags::PER_PRIMITIVE),
+    (Decoration::PerVertexKHR, VariableFlags::PER_VERTEX),
 ];
+
+pub(super) fn subgroup_opcode(op: SubgroupOp) -> u32 {
+    match op {
+        SubgroupOp::QuadAll => Op::GroupNonUniformQuadAllKHR as u32,
+        SubgroupOp::QuadAny => Op::GroupNonUniformQuadAnyKHR as u32,
+        SubgroupOp::Rotate => Op::GroupNonUniformRotateKHR as u32,
+        SubgroupOp::Partition => Op::GroupNonUniformPartitionEXT as u32,
+        _ => Op::GroupNonUniformElect as u32 + op as u32,
+    }
+}
+
+/// The instructions of the extensions that came before the core's, with their capabilities. They name no scope.
+pub(super) const OLD_SUBGROUP_OPS: [(Op, SubgroupOp, Capability); 6] = [
+    (Op::SubgroupBallotKHR, SubgroupOp::Ballot, Capability::SubgroupBallotKHR),
+    (Op::SubgroupFirstInvocationKHR, SubgroupOp::BroadcastFirst, Capability::SubgroupBallotKHR),
+    (Op::SubgroupReadInvocationKHR, SubgroupOp::Broadcast, Capability::SubgroupBallotKHR),
+    (Op::SubgroupAllKHR, SubgroupOp::All, Capability::SubgroupVoteKHR),
+    (Op::SubgroupAnyKHR, SubgroupOp::Any, Capability::SubgroupVoteKHR),
+    (Op::SubgroupAllEqualKHR, SubgroupOp::AllEqual, Capability::SubgroupVoteKHR),
+];
+
+/// A sparse sample, fetch or gather has the opcode of the plain one, and this much more.
+pub(super) const TO_SPARSE: u32 = Op::ImageSparseFetch as u32 - Op::ImageFetch as u32;

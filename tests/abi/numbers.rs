@@ -8,8 +8,8 @@ use std::{env, fs};
 use bitflags::Flags;
 use shaderkiln::Passes;
 use shaderkiln::ir::{
-    AtomicOp, Barrier, Dim, FastMath, LayoutKind, LoopHints, MemoryFlags, Modes, Op, Resource, Space, Stage, Type,
-    VariableFlags, texture,
+    AtomicOp, Barrier, Dim, FastMath, LayoutKind, LoopHints, MemoryFlags, MemoryScope, Modes, Op, Resource, Space,
+    Stage, SubgroupOp, Type, VariableFlags, texture,
 };
 use shaderkiln::r600::Chip;
 
@@ -35,7 +35,7 @@ fn flags<F: Flags<Bits: Into<u64>>>(name: &'static str) -> List {
     List { name, constants: spelt.collect() }
 }
 
-fn generated_lists() -> [List; 14] {
+fn generated_lists() -> [List; 16] {
     [
         numbered("OP", Op::ALL.iter().map(|op| op.name()).zip(0..)),
         numbered("STAGE", Stage::ALL.iter().map(|stage| stage.name()).zip(0..)),
@@ -44,6 +44,8 @@ fn generated_lists() -> [List; 14] {
         numbered("DIM", Dim::ALL.iter().map(|dim| dim.name()).zip(0..)),
         numbered("LAYOUT", LayoutKind::ALL.iter().map(|kind| kind.name()).zip(0..)),
         numbered("ATOMIC", AtomicOp::ALL.iter().map(|op| op.name()).zip(0..)),
+        numbered("SUBGROUP", SubgroupOp::ALL.iter().map(|op| op.name()).zip(0..)),
+        numbered("SCOPE", MemoryScope::ALL.iter().map(|scope| scope.name()).zip(0..)),
         numbered("TYPE", (0..=Type::F64.to_byte()).map(Type::from_byte).zip(0..)),
         flags::<Modes>("MODE"),
         flags::<VariableFlags>("VARIABLE"),

@@ -56,7 +56,7 @@ pub struct Invocation {
     /// The seed of whatever rays meet: hits, and what other shaders leave in payloads.
     #[serde(skip_serializing_if = "is_default")]
     pub scene: u64,
-    /// The incoming payload or callable data. Words that are not given come from the scene, here and in the next two.
+    /// The incoming payload, task payload or callable data. Words that are not given come from the scene, here and in the next two.
     #[serde(skip_serializing_if = "is_default")]
     pub payload: Vec<u32>,
     /// The hit attributes.

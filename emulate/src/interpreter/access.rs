@@ -124,7 +124,8 @@ impl Run<'_> {
         let ir = self.shader.ir;
         let (variable, element) = (ir.declaration(base), self.scalar(thread, base).bits as u32);
         // The outputs of a group are those of a patch, unless it is a quad.
-        let is_shared = variable.space == Space::Shared || (variable.space == Space::Output && !self.is_quad());
+        let is_shared = matches!(variable.space, Space::Shared | Space::TaskPayload)
+            || (variable.space == Space::Output && !self.is_quad());
         let local = Local { variable: ir.root(base).id(), element, owner: (!is_shared).then_some(thread) };
         if !self.locals.contains_key(&local) {
             self.count_local_bytes(variable.bytes.max(size_of::<Local>() as u32))?;
@@ -186,7 +187,7 @@ impl Run<'_> {
 /// What an atomic operation leaves in place of `old`.
 pub(super) fn atomic(mode: Arithmetic, record: &Record, old: Scalar, data: &[Scalar]) -> Scalar {
     let apply = |op, b| arithmetic::apply(mode, op, [record.ty(); 2], old, b);
-    let op = match AtomicOp::ALL[usize::from(record.flags())] {
+    let op = match record.atomic_op() {
         AtomicOp::Load => return old,
         AtomicOp::Exchange => return data[0],
         AtomicOp::CompareExchange => {

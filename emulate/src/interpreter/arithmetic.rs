@@ -5,7 +5,7 @@ use shaderkiln::internal::{OpTable, Shape};
 use shaderkiln::ir::{Op, Type};
 
 use super::mask;
-use super::{Arithmetic, Scalar, chip};
+use super::{Arithmetic, FloatControls, Scalar, chip};
 
 /// Does `op` on an `a` of type `from`, and for a binary one on `b`, for a result of type `to`.
 pub(super) fn apply(mode: Arithmetic, op: Op, [from, to]: [Type; 2], a: Scalar, b: Scalar) -> Scalar {
@@ -13,10 +13,28 @@ pub(super) fn apply(mode: Arithmetic, op: Op, [from, to]: [Type; 2], a: Scalar, 
         Arithmetic::Chip(generation) if from == Type::F32 => chip::apply(generation, op, a.float(), b.float()),
         _ => None,
     };
-    let result = on_chip.or_else(|| exact(op, from, to, a.bits, b.bits).map(Scalar::defined));
+    let result = on_chip.or_else(|| match mode {
+        Arithmetic::Controlled(controls) => controlled(controls, op, [from, to], [a.bits, b.bits]).map(Scalar::defined),
+        _ => exact(op, from, to, a.bits, b.bits, false).map(Scalar::defined),
+    });
     let is_specified = op.shape() != Shape::Shift || b.bits < from.bits().into();
     let result = result.unwrap_or(Scalar::UNSPECIFIED).provided(is_specified);
     Scalar { undefined: result.undefined | undefined_bits(op, from, a, b), ..result }.masked(mask(to))
+}
+
+fn controlled(controls: FloatControls, op: Op, [from, to]: [Type; 2], operands: [u64; 2]) -> Option<u64> {
+    if op == Op::Bitcast {
+        return Some(operands[0]);
+    }
+    let [a, b] = operands.map(|bits| controls.flushed(from, bits));
+    let nearest = exact(op, from, to, a, b, controls.preserves(to))?;
+    let operands = match op {
+        Op::SToF => [signed(from, a) as f64, 0.0],
+        Op::UToF => [a as f64, 0.0],
+        _ if from.is_float() => [a, b].map(|bits| to_f64(from, bits)),
+        _ => [0.0; 2],
+    };
+    Some(controls.flushed(to, controls.rounded(op, to, nearest, operands)))
 }
 
 /// The bits of a result that depend on undefined bits of its operands.
@@ -40,7 +58,7 @@ pub(super) fn select(condition: Scalar, if_true: Scalar, if_false: Scalar) -> Sc
 }
 
 /// Gives nothing where the result is unspecified.
-fn exact(op: Op, from: Type, to: Type, a: u64, b: u64) -> Option<u64> {
+fn exact(op: Op, from: Type, to: Type, a: u64, b: u64, keeps_denormals: bool) -> Option<u64> {
     let sign = 1 << (from.bits() - 1);
     Some(match op {
         Op::FNeg => a ^ sign,
@@ -58,7 +76,9 @@ fn exact(op: Op, from: Type, to: Type, a: u64, b: u64) -> Option<u64> {
         Op::UToF => to_float(to, a.into()),
         Op::FToS | Op::FToU => to_integer(op, to, to_f64(from, a))?,
         _ if op.shape() == Shape::FloatCompare => compare(op, to_f64(from, a), to_f64(from, b)).into(),
-        Op::FMin | Op::FMax | Op::Saturate => rounded(to, float(op, to_f64(from, a), to_f64(from, b))?),
+        _ if matches!(op, Op::FMin | Op::FMax | Op::Saturate) || (from.is_float() && keeps_denormals) => {
+            rounded(to, float(op, to_f64(from, a), to_f64(from, b))?)
+        }
         _ if from.is_float() => flushed(to, rounded(to, float(op, to_f64(from, a), to_f64(from, b))?)),
         _ => integer(op, from, a, b)? as u64,
     })

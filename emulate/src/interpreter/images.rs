@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use shaderkiln::ir::texture::{COORDINATE, DDX, DDY, IMAGE, LEVEL, MIN_LOD, OFFSET, REFERENCE, SAMPLER};
-use shaderkiln::ir::{Declaration, Dim, Op, Value, VariableFlags};
+use shaderkiln::ir::{Declaration, Dim, Op, Type, Value, VariableFlags};
 
 use super::Scalar;
 use super::access::atomic;
@@ -40,7 +40,8 @@ impl Run<'_> {
             return [Scalar::defined(0u32).provided(is_defined); 4].into();
         };
         let mut reading = Reading { run: self, thread, at, variable, image, is_defined };
-        reading.texel().map(|bits| Scalar::defined(bits).provided(reading.is_defined)).into()
+        let is_wide = self.shader.ir[at].ty().scalar() == Type::I64;
+        widened(reading.texel(), is_wide).map(|bits| Scalar::defined(bits).provided(reading.is_defined)).into()
     }
 
     /// Outside the image, a load gives zeros and a store does nothing.
@@ -61,8 +62,12 @@ impl Run<'_> {
         let data: Components = self.components(thread, data).iter().copied().collect();
         let (binding, mut outside) = (self.binding(thread, resource), Texel::default());
         let texel = self.images.get_mut(&binding).and_then(|image| image.texel_mut(address)).unwrap_or(&mut outside);
-        let old = texel.map(|bits| Scalar::defined(bits).provided(is_defined));
+        let is_wide = ir.declaration(resource).ty.scalar() == Type::I64;
+        let old = widened(*texel, is_wide).map(|bits| Scalar::defined(bits).provided(is_defined));
+        let halves = |wide: Scalar| [wide.bits as u32, (wide.bits >> 32) as u32, 0, 0];
         match record.op() {
+            Op::ImageStore if has_effect && is_wide => *texel = halves(data[0]),
+            Op::ImageAtomic if has_effect && is_wide => *texel = halves(atomic(mode, record, old[0], &data)),
             Op::ImageStore if has_effect => *texel = from_fn(|component| data[component].bits as u32),
             Op::ImageAtomic if has_effect => texel[0] = atomic(mode, record, old[0], &data).bits as u32,
             _ => return old.into(),
@@ -72,6 +77,12 @@ impl Run<'_> {
         }
         old.into()
     }
+}
+
+/// A 64-bit image has one component, which lies in the first two words of a texel.
+fn widened(texel: Texel, is_wide: bool) -> [u64; 4] {
+    let words = texel.map(u64::from);
+    if is_wide { [words[1] << 32 | words[0], 0, 0, 1] } else { words }
 }
 
 /// The texel at integer coordinates. A cube's third one counts faces and layers together.

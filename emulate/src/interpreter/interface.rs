@@ -17,6 +17,8 @@ use crate::operands::{self, Interpolate};
 use crate::{Contents, FIRST_BUILT_IN, Outcome, Output, Plane, Word};
 
 const COMPONENTS: usize = 4;
+const UNINTERPOLATED: VariableFlags =
+    VariableFlags::FLAT.union(VariableFlags::PER_VERTEX).union(VariableFlags::PER_PRIMITIVE);
 
 impl Run<'_> {
     pub(super) fn is_quad(&self) -> bool {
@@ -42,7 +44,7 @@ impl Run<'_> {
             }
         };
         let is_smooth =
-            self.is_quad() && variable.ty.scalar() == Type::F32 && !variable.flags.intersects(VariableFlags::FLAT);
+            self.is_quad() && variable.ty.scalar() == Type::F32 && !variable.flags.intersects(UNINTERPOLATED);
         let place = [(thread & 1) as f32 + offset[0], (thread >> 1) as f32 + offset[1]];
         let bits = if is_smooth { plane.at(place) } else { plane.bits };
         let is_whole_centre = built_in(variable) == Some(BuiltIn::FragCoord)
@@ -52,10 +54,10 @@ impl Run<'_> {
     }
 
     /// The built-ins that follow from a thread's place in the run.
-    fn system_value(&self, thread: usize, built_in: BuiltIn) -> Option<[u32; 3]> {
+    fn system_value(&self, thread: usize, built_in: BuiltIn) -> Option<[u32; 4]> {
         let (size, index) = (self.workgroup_size(), thread as u32);
         let local = unflatten(index, size);
-        Some(match built_in {
+        let [x, y, z] = match built_in {
             BuiltIn::HelperInvocation => [(thread != 0).into(); 3],
             // The case has the whole pixel's coverage.
             BuiltIn::SampleMask if shades_each_sample(self.shader.ir) => {
@@ -68,8 +70,9 @@ impl Run<'_> {
             BuiltIn::NumWorkgroups => self.workgroups(),
             BuiltIn::WorkgroupSize => size,
             BuiltIn::GlobalInvocationId => [0, 1, 2].map(|axis| self.workgroup[axis] * size[axis] + local[axis]),
-            _ => return None,
-        })
+            _ => return self.subgroup_built_in(thread, built_in),
+        };
+        Some([x, y, z, 0])
     }
 
     /// A pixel has one sample and is wholly covered, so only an offset moves from its centre.
@@ -144,8 +147,9 @@ impl Run<'_> {
 
     /// On a chip, a move may flush a denormal or keep it.
     fn observed(&self, word: Word) -> Word {
-        let may_flush =
-            self.shader.arithmetic != Arithmetic::Ieee && word.is_float && f32::from_bits(word.bits).is_subnormal();
+        let may_flush = matches!(self.shader.arithmetic, Arithmetic::Chip(_))
+            && word.is_float
+            && f32::from_bits(word.bits).is_subnormal();
         if may_flush { Word { defined: 0, ..word } } else { word }
     }
 

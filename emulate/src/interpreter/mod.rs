@@ -6,6 +6,7 @@
 mod access;
 mod arithmetic;
 mod chip;
+mod float_controls;
 mod images;
 mod interface;
 mod layouts;
@@ -14,6 +15,7 @@ mod rays;
 mod regions;
 mod scene;
 mod schedule;
+mod subgroups;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -24,6 +26,7 @@ use shaderkiln::r600::Generation;
 
 use super::{Case, Invocation, Outcome, Word};
 use crate::Result;
+use float_controls::FloatControls;
 
 /// Whose float arithmetic is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +35,8 @@ pub enum Arithmetic {
     /// Correctly rounded. Denormal results are flushed, except for half floats.
     #[default]
     Ieee,
+    /// The same, but for what the shader's float controls say.
+    Controlled(FloatControls),
     /// What the back end's strict code computes on a chip of this generation, bit for bit.
     Chip(Generation),
 }
@@ -47,6 +52,8 @@ pub struct Interpreter<'i> {
     /// Whether a NaN under fast math is unspecified. That is for comparing with another compiler's code, or with the
     /// same shader after more passes, where a product with zero may have dropped it.
     pub leaves_nans_open: bool,
+    /// From 1, as on the R600 family and by default, to 128.
+    pub subgroup_size: usize,
     ir: &'i Ir<'i>,
     /// Each record's place in the order.
     places: Vec<usize>,
@@ -122,16 +129,19 @@ impl<'i> Interpreter<'i> {
             let ty = ir[value].ty();
             let start = match ir[value].op() {
                 Op::Const => Scalar::defined(ir[value].bits()),
+                Op::SpecConst => Scalar::defined(ir.specialization(value).map_or(0, |constant| constant.bits)),
                 Op::Variable => Scalar::defined(0u32),
                 _ => Scalar { bits: Scalar::UNSPECIFIED.bits & mask(ty), ..Scalar::UNSPECIFIED },
             };
             initial.resize(initial.len() + ty.lanes(), start);
         }
+        let controls = Some(FloatControls::of(ir)).filter(|&controls| controls != FloatControls::default());
         Self {
-            arithmetic: Arithmetic::Ieee,
+            arithmetic: controls.map_or(Arithmetic::Ieee, Arithmetic::Controlled),
             step_limit: Self::STEP_LIMIT,
             robust_buffer_access: false,
             leaves_nans_open: false,
+            subgroup_size: 1,
             ir,
             places,
             slots,
@@ -154,7 +164,7 @@ impl<'i> Interpreter<'i> {
     pub fn invoke(&self, invocation: &Invocation) -> Result<Outcome> {
         let mut run = schedule::Run::new(self, invocation)?;
         match self.ir.stage() {
-            Stage::Compute => run.dispatch()?,
+            stage if stage.has_workgroups() => run.dispatch()?,
             Stage::Fragment => run.quad()?,
             _ => run.group(run.patch_vertices() as usize)?,
         }

@@ -38,7 +38,7 @@ impl Run<'_> {
         self.find_variable(|variable| variable.space == Space::HitAttribute)
     }
 
-    /// Fills the variables that come from the caller, the hit or the shader binding table.
+    /// Fills the variables that come from the caller, the task shader, the hit or the shader binding table.
     pub(super) fn receive(&mut self) -> Result<()> {
         let ir = self.shader.ir;
         for (value, variable) in ir.declarations() {
@@ -46,6 +46,7 @@ impl Run<'_> {
             let (question, given) = match variable.space {
                 Space::HitAttribute if ir.stage() != Stage::Intersection => (Question::Candidate, hit_attributes),
                 Space::ShaderRecord => (Question::Record, shader_record),
+                Space::TaskPayload => (Question::Incoming, payload),
                 _ if is_incoming(&variable) => (Question::Incoming, payload),
                 _ => continue,
             };

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use shaderkiln::internal::{OpTable, Traits, limit};
-use shaderkiln::ir::{Ir, Op, Value};
+use shaderkiln::ir::{Ir, Op, Stage, Value};
 use shaderkiln::{Error, Place, internal};
 
 use super::Interpreter;
@@ -123,6 +123,8 @@ impl<'r> Run<'r> {
         if shader.ir.stage().is_ray_tracing() {
             self.receive()?;
             self.enter_regions()?;
+        } else if shader.ir.stage() == Stage::Mesh {
+            self.receive()?;
         }
         let mut together: Vec<usize> = (0..count).collect();
         while let Some(&first) = together.first() {

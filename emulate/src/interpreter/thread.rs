@@ -8,9 +8,9 @@ use spirv::BuiltIn;
 use super::mask;
 use super::schedule::Run;
 use super::{Interpreter, Scalar, arithmetic};
-use crate::Result;
 use crate::declaration::built_in;
 use crate::operands::{self, Branch};
+use crate::{Event, Result};
 
 /// The immediate of a derivative that is taken within the thread's own row or column.
 const FINE: u16 = 2;
@@ -157,6 +157,13 @@ impl Run<'_> {
                 self.emit(at);
                 return Ok(());
             }
+            Op::Subgroup => self.subgroup_operation(thread, at),
+            // Every texel is resident.
+            Op::Residency => one(Scalar::defined(0u32)),
+            Op::IsResident => one(Scalar::defined(operand(0).bits == 0).provided(operand(0).is_defined())),
+            Op::BeginInterlock | Op::EndInterlock | Op::SetMeshOutputs | Op::EmitMeshTasks => {
+                return self.announce(thread, at);
+            }
             Op::UrbWrite | Op::UrbRead => self.access_urb(thread, at),
             Op::TraceRay | Op::ExecuteCallable | Op::ReportIntersection | Op::IgnoreIntersection | Op::TerminateRay => {
                 self.execute_ray(thread, at)?
@@ -187,6 +194,21 @@ impl Run<'_> {
             Op::Store if is_message() => executed.stores += 1,
             _ => {}
         }
+    }
+
+    /// An instruction that a whole group runs, and whose event the first thread gives.
+    fn announce(&mut self, thread: usize, at: Value) -> Result<()> {
+        let ir = self.shader.ir;
+        self.threads[thread].is_ending = ir[at].op() == Op::EmitMeshTasks;
+        let mut words = Vec::new();
+        for &operand in ir.operands(at) {
+            match ir[operand].op() {
+                Op::Variable => words.extend(self.local(thread, operand)?.defined_words()),
+                _ => words.push(self.scalar(thread, operand).word(Type::I32)),
+            }
+        }
+        self.outcome.events.extend((thread == 0).then(|| Event::new(ir[at].op(), words)));
+        Ok(())
     }
 
     fn discard(&mut self, thread: usize, at: Value) {

@@ -63,6 +63,8 @@ impl Builder<'_, '_, '_> {
             return self.fold_select(record);
         } else if !op.is(Traits::SCALAR) {
             return self.fold_other(record);
+        } else if self.ir.is_pinned(record) {
+            return Step::Keep;
         }
         let [a, b] = record.pair();
         let (left, right) = (&self.ir[a], &self.ir[b]);

@@ -7,7 +7,9 @@ use crate::ir::{Declaration, Dim, Header, Modes, Resource, Space, Stage, Variabl
 pub(super) fn check_header(header: &Header) -> Result<()> {
     let Header { stage, name: _, modes, workgroup_size, output_vertices, invocations } = *header;
     let has_vertices = matches!(stage, Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry);
-    if stage == Stage::Compute {
+    // It has no call for the modes that a mesh shader must have.
+    require(stage != Stage::Mesh, "the builder makes no mesh shader")?;
+    if stage.has_workgroups() {
         require(!workgroup_size.contains(&0), "a workgroup has a size of zero")?;
     } else {
         require(workgroup_size == [0; 3], "`workgroup_size` is set outside a compute shader")?;
@@ -85,6 +87,7 @@ fn flags_of(space: Space) -> VariableFlags {
     use VariableFlags as Flags;
     let interpolation = Flags::FLAT | Flags::NO_PERSPECTIVE | Flags::CENTROID | Flags::SAMPLE;
     let varying = interpolation | Flags::BUILT_IN | Flags::PATCH | Flags::INVARIANT;
+    let varying = varying | Flags::PER_PRIMITIVE | Flags::PER_VERTEX;
     let image = Flags::ARRAYED | Flags::MULTISAMPLED | Flags::DEPTH;
     let own = match space {
         Space::Input => varying,

@@ -331,6 +331,7 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
         let outcome = builder.ir.edit(scratch, |ir, scratch| {
             status?;
             ir.resolve_all();
+            ir.note_rare_records();
             scratch.scope(|scratch| escapes::mend(ir, scratch))?;
             // Each call has been checked, so what the verifier finds now is our own mistake.
             ir.verify(scratch, Level::Canonical).map_err(Error::in_own_work)

@@ -10,13 +10,15 @@ use super::line::Line;
 use super::literal::parse_type;
 use crate::error::{Error, Result};
 use crate::ir::{
-    Access, AtomicOp, Barrier, Dim, FastMath, Info, Ir, LoopHints, MemoryFlags, Modes, Op, Record, Resource, Space,
-    Traits, Type, Value, Variable, VariableFlags,
+    Access, AtomicOp, Barrier, Dim, FastMath, Info, Ir, LoopHints, MemoryFlags, MemoryScope, Mode, Modes, Op, Record,
+    Resource, Space, SpecConstant, SubgroupOp, Traits, Type, Value, Variable, VariableFlags,
 };
 
 const UNKNOWN: Error = Error::invalid("an attribute is unknown here");
 /// Stands for every fast-math permission.
 const FAST: &str = "fast";
+/// The sides of the workgroup that a specialisation constant may be.
+const SIDES: [&str; 3] = ["size_x", "size_y", "size_z"];
 
 /// A number in a stored struct: its name, offset and size. Zeros are not written.
 pub(super) type Field = (&'static str, usize, usize);
@@ -149,6 +151,43 @@ pub(super) fn parse_variable<'t>(
     Ok(variable)
 }
 
+pub(super) fn write_mode(f: &mut Formatter, mode: Mode) -> fmt::Result {
+    write!(f, "{}", Op::Mode.name())?;
+    spirv::ExecutionMode::from_u32(mode.number).map_or(Ok(()), |known| write!(f, " {known:?}"))?;
+    if mode.has_operand() { writeln!(f, " {}", mode.operand) } else { writeln!(f) }
+}
+
+pub(super) fn parse_mode(line: &mut Line) -> Result<Mode> {
+    let known: spirv::ExecutionMode = line.word().parse().map_err(|()| Error::invalid("the mode is unknown"))?;
+    Ok(Mode { number: known as u32, operand: if line.is_empty() { 0 } else { line.number()? } })
+}
+
+/// What follows its default.
+pub(super) fn write_spec_constant(f: &mut Formatter, constant: &SpecConstant) -> fmt::Result {
+    write!(f, " id={}", constant.id)?;
+    if constant.is_signed != 0 {
+        f.write_str(" signed")?;
+    }
+    SIDES
+        .iter()
+        .enumerate()
+        .filter(|(side, _)| constant.sides >> side & 1 != 0)
+        .try_for_each(|(_, word)| write!(f, " {word}"))
+}
+
+/// One attribute, but for its name.
+pub(super) fn parse_spec_constant(line: &mut Line, key: Option<&str>, constant: &mut SpecConstant) -> Result<()> {
+    match key {
+        Some("id") => constant.id.set(line.number()?),
+        Some(_) => return Err(UNKNOWN),
+        None => match line.word() {
+            "signed" => constant.is_signed = 1,
+            word => constant.sides |= 1 << SIDES.iter().position(|&side| side == word).ok_or(UNKNOWN)?,
+        },
+    }
+    Ok(())
+}
+
 fn is_access(op: Op) -> bool {
     matches!(op, Op::Load | Op::Store | Op::Atomic)
 }
@@ -174,11 +213,16 @@ pub(super) fn write_instruction(f: &mut Formatter, ir: &Ir, record: &Record) -> 
     let op = record.op();
     match op {
         Op::Loop => write_flags(f, LoopHints::from_bits_retain(record.flags))?,
-        Op::Atomic | Op::ImageAtomic => write!(f, " op={}", AtomicOp::from_byte(record.flags).name())?,
+        Op::Atomic | Op::ImageAtomic => write!(f, " op={}", record.atomic_op().name())?,
+        Op::Subgroup => write!(f, " op={}", SubgroupOp::from_byte(record.flags).name())?,
+        Op::ImageLoad | Op::ImageStore => write_flags(f, MemoryFlags::from_bits_retain(record.flags))?,
         _ if op.is(Traits::FLOAT) && record.math().is_all() => write!(f, " {FAST}")?,
         _ if op.is(Traits::FLOAT) => write_flags(f, record.math())?,
         _ if record.flags != 0 => write!(f, " flags={}", record.flags)?,
         _ => {}
+    }
+    if record.scope() != MemoryScope::Unstated {
+        write!(f, " scope={}", record.scope().name())?;
     }
     if is_access(op) {
         let (access, implied) = (record.access(), implied_access(ir, record));
@@ -209,6 +253,7 @@ pub(super) fn parse_instruction(line: &mut Line, ir: &Ir, mut record: Record) ->
     let op = record.op();
     let implied = if is_access(op) { implied_access(ir, &record) } else { Access(0) };
     let (mut space, mut alignment, mut memory) = (implied.space(), implied.alignment(), 0);
+    let mut scope = None;
     while !line.is_empty() {
         match line.word_before('=') {
             Some("space") if is_access(op) => space = named(Space::ALL, Space::name, line.word()).ok_or(UNKNOWN)?,
@@ -216,6 +261,10 @@ pub(super) fn parse_instruction(line: &mut Line, ir: &Ir, mut record: Record) ->
             Some("op") if op == Op::Traverse && has_free_immediate(&record) => {
                 record = record.with_immediate(named(Op::ALL, Op::name, line.word()).ok_or(UNKNOWN)? as u16);
             }
+            Some("op") if op == Op::Subgroup => {
+                record.flags = named(SubgroupOp::ALL, SubgroupOp::name, line.word()).ok_or(UNKNOWN)? as u8;
+            }
+            Some("scope") => scope = Some(named(MemoryScope::ALL, MemoryScope::name, line.word()).ok_or(UNKNOWN)?),
             Some("op") => record.flags = named(AtomicOp::ALL, AtomicOp::name, line.word()).ok_or(UNKNOWN)? as u8,
             Some("flags") => record.flags = line.number()?,
             Some(key) if key == immediate_key(op) && has_free_immediate(&record) => {
@@ -225,6 +274,7 @@ pub(super) fn parse_instruction(line: &mut Line, ir: &Ir, mut record: Record) ->
             None => match (op, line.word()) {
                 (Op::Loop, word) => record.flags |= flag::<LoopHints>(word)?,
                 (Op::Barrier, word) => record = record.with_immediate(record.immediate() | flag::<Barrier>(word)?),
+                (Op::ImageLoad | Op::ImageStore, word) => record.flags |= flag::<MemoryFlags>(word)?,
                 (_, word) if is_access(op) => memory |= flag::<MemoryFlags>(word)?,
                 (_, FAST) if op.is(Traits::FLOAT) => record.flags = FastMath::all().bits(),
                 (_, word) if op.is(Traits::FLOAT) => record.flags |= flag::<FastMath>(word)?,
@@ -235,5 +285,5 @@ pub(super) fn parse_instruction(line: &mut Line, ir: &Ir, mut record: Record) ->
     if is_access(op) && has_free_immediate(&record) {
         record = record.with_immediate(Access::new(space, alignment, MemoryFlags::from_bits_retain(memory)).0);
     }
-    Ok(record)
+    scope.map_or(Some(record), |scope| record.with_scope(scope)).ok_or(UNKNOWN)
 }

@@ -18,7 +18,10 @@ pub(super) const KEYWORD: &str = "enables";
 
 pub(super) fn write(f: &mut Formatter, enables: Enables) -> fmt::Result {
     f.write_str(KEYWORD)?;
-    enables.capabilities().filter_map(Capability::from_u32).try_for_each(|capability| write!(f, " {capability:?}"))?;
+    enables.capabilities().try_for_each(|number| match Capability::from_u32(number) {
+        Some(capability) => write!(f, " {capability:?}"),
+        None => write!(f, " {number}"),
+    })?;
     enables.extensions().try_for_each(|name| f.write_str(" ").and_then(|()| write_string(f, name)))?;
     writeln!(f)
 }
@@ -26,8 +29,9 @@ pub(super) fn write(f: &mut Formatter, enables: Enables) -> fmt::Result {
 /// Reads what follows the keyword. `bytes` is room to work in.
 pub(super) fn parse(line: &mut Line, ir: &mut Ir, bytes: &mut List<u8>) -> Result<()> {
     bytes.clear();
-    while let Some(capability) = line.word_as(|word| word.parse::<Capability>().ok()) {
-        bytes.extend_from_slice(&(capability as u32).to_le_bytes())?;
+    let number = |word: &str| word.parse::<Capability>().map(|known| known as u32).or(word.parse()).ok();
+    while let Some(capability) = line.word_as(number) {
+        bytes.extend_from_slice(&capability.to_le_bytes())?;
     }
     let capability_bytes = bytes.len();
     while let Some(name) = line.string()? {

@@ -6,7 +6,7 @@ use super::literal::{Literal, parse_type, unescape};
 use super::{KEYWORD, VERSION, enables, has_one_type, implied_type, name_in};
 use crate::arena::{Arena, List, Map, Scratch};
 use crate::error::{Detail, Error, Place, Result};
-use crate::ir::{Ir, Op, Record, Stage, Traits, Type, Value};
+use crate::ir::{Ir, Op, Record, SpecConstant, Stage, Traits, Type, Value};
 
 /// Whether `bytes` begin as text IR does, comments apart.
 pub fn is_text(bytes: &[u8]) -> bool {
@@ -148,6 +148,8 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
         }
         let value = match op {
             Op::Variable => self.variable(result.unwrap_or_default(), line),
+            Op::SpecConst => self.spec_constant(result.unwrap_or_default(), line),
+            Op::Mode if result.is_none() => return self.ir.declare_mode(attributes::parse_mode(line)?),
             Op::Jump | Op::Branch => self.terminator(op, line),
             Op::Phi => self.phi(line),
             Op::Layout => self.layout(line),
@@ -310,12 +312,30 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
             *field = self.named_operand(line)?;
             Ok(true)
         })?;
-        let name = match (name, name_in(symbol)) {
-            (Some(name), _) => name,
-            (None, "") => Value::NONE,
-            (None, implied) => self.ir.declare_name(implied.as_bytes())?,
-        };
+        let name = self.name_or_symbol(name, symbol)?;
         self.ir.declare_variable(&variable, name, layout)
+    }
+
+    fn spec_constant(&mut self, symbol: &str, line: &mut Line<'t>) -> Result<Value> {
+        let default = Literal::parse(line)?.map(|literal| literal.record(Type::VOID)).transpose()?;
+        let default = default.ok_or(Error::invalid("a specialisation constant needs its default"))?;
+        let (mut constant, mut name) = (SpecConstant { default: default.bits().into(), ..Default::default() }, None);
+        while !line.is_empty() {
+            match line.word_before('=') {
+                Some("name") => name = Some(self.named_operand(line)?),
+                key => attributes::parse_spec_constant(line, key, &mut constant)?,
+            }
+        }
+        let name = self.name_or_symbol(name, symbol)?;
+        self.ir.declare_spec_constant(default.ty(), &constant, name)
+    }
+
+    fn name_or_symbol(&mut self, name: Option<Value>, symbol: &str) -> Result<Value> {
+        match (name, name_in(symbol)) {
+            (Some(name), _) => Ok(name),
+            (None, "") => Ok(Value::NONE),
+            (None, implied) => self.ir.declare_name(implied.as_bytes()),
+        }
     }
 
     /// An operand of a declaration.

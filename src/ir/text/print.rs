@@ -8,7 +8,7 @@ use super::literal::{write_constant, write_string};
 use super::{KEYWORD, VERSION, attributes, enables, implied_type, is_label, layout};
 use crate::arena::{Map, Scratch, Table};
 use crate::error::Result;
-use crate::ir::{Ir, Op, Traits, Type, Value};
+use crate::ir::{Ir, Op, Record, Traits, Type, Value};
 
 /// A shader's text, for `Display`. Values and blocks are numbered from the top, so equal shaders print alike.
 pub struct Text<'t> {
@@ -84,7 +84,7 @@ impl<'t> Text<'t> {
     fn plain_name(&self, declaration: Value) -> &'t str {
         let ir = self.ir;
         let name = ir.operand(declaration, 0);
-        let name = if ir[declaration].op() == Op::Variable && name.is_some() { ir.blob(name) } else { &[] };
+        let name = if ir[declaration].op() != Op::Layout && name.is_some() { ir.blob(name) } else { &[] };
         let is_plain = name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
         str::from_utf8(name).ok().filter(|_| is_plain).unwrap_or_default()
     }
@@ -108,9 +108,15 @@ impl<'t> Text<'t> {
     fn write_declaration(&self, f: &mut Formatter, value: Value) -> fmt::Result {
         let ir = self.ir;
         write!(f, "{} = {}", self.operand(value), ir[value].op().name())?;
-        if ir[value].op() == Op::Variable {
-            attributes::write_variable(f, ir.variable(value))?;
-            let (name, layout) = (ir[value].name(), ir[value].layout());
+        if ir[value].op() != Op::Layout {
+            if let Some(constant) = ir.spec_constant(value) {
+                f.write_str(" ")?;
+                write_constant(f, &Record::constant(ir[value].ty(), constant.default.get()))?;
+                attributes::write_spec_constant(f, &constant)?;
+            } else {
+                attributes::write_variable(f, ir.variable(value))?;
+            }
+            let (name, layout) = (ir.operand(value, 0), ir.operand(value, 1));
             if name.is_some() && self.plain_name(value).is_empty() {
                 write!(f, " name={}", self.operand(name))?;
             }
@@ -197,6 +203,7 @@ impl Display for Text<'_> {
         attributes::write_info(f, ir.info())?;
         writeln!(f)?;
         ir.enables().map_or(Ok(()), |list| enables::write(f, list))?;
+        ir.modes().try_for_each(|mode| attributes::write_mode(f, mode))?;
         ir.globals()
             .filter(|&value| is_declaration(ir, value))
             .try_for_each(|value| self.write_declaration(f, value))?;
@@ -216,9 +223,9 @@ impl Display for Text<'_> {
     }
 }
 
-/// Names are written where they are used.
+/// Names are written where they are used, and modes have no symbol.
 fn is_declaration(ir: &Ir, value: Value) -> bool {
-    ir[value].op().is(Traits::BLOB) && ir[value].op() != Op::Name
+    ir[value].op().is(Traits::BLOB) && !matches!(ir[value].op(), Op::Name | Op::Mode)
 }
 
 fn has_result(ir: &Ir, value: Value) -> bool {

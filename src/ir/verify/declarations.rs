@@ -1,11 +1,9 @@
 //! The rules for the stage, the constants and the variables.
 
-use spirv::Capability;
-
 use super::types::is_data;
 use super::{at, require};
 use crate::error::Result;
-use crate::ir::{Dim, Enables, Ir, Layout, Modes, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
+use crate::ir::{Dim, Ir, Layout, Mode, Modes, Op, Resource, Space, Stage, Type, Value, Variable, VariableFlags};
 
 pub(super) fn check(ir: &Ir) -> Result<()> {
     let info = ir.info();
@@ -31,13 +29,19 @@ fn check_global(ir: &Ir, value: Value) -> Result<()> {
         Op::Name => is_plain && count == 0,
         Op::Entry => {
             let has_enables = count == 3 && ir.operands(value).iter().skip(1).all(|&list| ir[list].op() == Op::Name);
-            let is_known =
-                |enables: Enables| enables.capabilities().all(|number| Capability::from_u32(number).is_some());
-            is_plain
-                && (count == 1 || has_enables)
-                && is_named()
-                && record.immediate() == 0
-                && ir.enables().is_none_or(is_known)
+            is_plain && (count == 1 || has_enables) && is_named() && record.immediate() == 0
+        }
+        Op::Mode => {
+            let leads = !ir.prev(value).is_some() || ir[ir.prev(value)].op() == Op::Mode;
+            is_plain && count == 0 && leads && ir.mode(value).is_some_and(Mode::is_known)
+        }
+        Op::SpecConst => {
+            let fits = ir.spec_constant(value).is_some_and(|constant| {
+                constant.default.get() & !ty.mask() == 0
+                    && constant.is_signed <= u8::from(ty.is_int())
+                    && constant.sides <= if ty == Type::I32 { 0b111 } else { 0 }
+            });
+            is_data(ty) && ty.lanes() == 1 && record.flags == 0 && count == 1 && is_named() && fits
         }
         Op::Variable => {
             let has_layout = matches!(ir[ir.operand(value, 1)].op(), Op::Nop | Op::Layout);

@@ -11,10 +11,14 @@ pub(super) fn check(ir: &Ir) -> Result<()> {
         require(false, "an output is loaded, or stored under control flow or at a run-time offset")
             .map_err(at(access))?;
     }
-    if ir.facts.folded_under.is_some_and(|rewrites| rewrites.contains(Rewrites::FOLD)) {
+    if ir.facts.folded_under.is_some_and(|rewrites| rewrites.contains(Rewrites::FOLD)) && !ir.facts.pins_floats {
         check_folded(ir)?;
     }
     check_leading_loads(ir)?;
+    let recorded = [ir.facts.has_spec_constants, ir.facts.has_subgroups, ir.facts.pins_floats];
+    let is_recorded = ir.rare_records().iter().zip(recorded).all(|(&is_there, recorded)| recorded || !is_there);
+    require(is_recorded, "a specialisation constant, a subgroup or a float mode is not recorded")
+        .map_err(at(Value::ENTRY))?;
     let is_private = |value: Value| ir[value].op() == Op::Variable && ir.variable(value).space() == Space::Private;
     let mut records = ir.globals().chain(ir.body()).filter(|_| ir.facts.is_straight);
     if let Some(value) = records.find(|&value| matches!(ir[value].op(), Op::Branch | Op::Loop) || is_private(value)) {

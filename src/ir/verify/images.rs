@@ -30,7 +30,7 @@ pub(super) fn check(ir: &Ir, value: Value) -> Result<()> {
 }
 
 fn is_texel(ty: Type) -> bool {
-    matches!(ty.scalar(), Type::F32 | Type::I32) && ty.lanes() == 4
+    matches!(ty.scalar(), Type::F32 | Type::I32 | Type::I64) && ty.lanes() == 4
 }
 
 fn is_texture_access(ir: &Ir, value: Value) -> bool {
@@ -56,7 +56,9 @@ fn is_texture_access(ir: &Ir, value: Value) -> bool {
             is_texel(to) && has_texel && may_have(LEVEL, Type::I32) && only(&[COORDINATE, LEVEL, OFFSET])
         }
         Op::Gather => {
-            let is_component = ir.constant(ir.operand(value, LEVEL)).is_some_and(|component| component < COMPONENTS);
+            let component = &ir[ir.operand(value, LEVEL)];
+            let is_component =
+                component.op() == Op::SpecConst || (component.op() == Op::Const && component.bits() < COMPONENTS);
             let has_component = lacks(LEVEL) || (has(LEVEL, Type::I32) && is_component);
             is_texel(to) && has_point && has_component && only(&[COORDINATE, LEVEL, REFERENCE, OFFSET])
         }

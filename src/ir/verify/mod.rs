@@ -57,6 +57,7 @@ impl<'a> Ir<'a> {
     /// Verifies IR that came from outside, and notes which level it has.
     pub(crate) fn verify_input(&mut self, scratch: Scratch<'_>) -> Result<()> {
         self.level = self.verified_level(scratch, Level::Input)?;
+        self.note_rare_records();
         Ok(())
     }
 

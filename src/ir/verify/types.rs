@@ -3,8 +3,8 @@
 use super::{images, rays, require};
 use crate::error::Result;
 use crate::ir::{
-    AtomicOp, Barrier, FastMath, Ir, LoopHints, MemoryFlags, Op, Record, Shape, Space, Stage, Traits, Type, Value,
-    VariableFlags,
+    AtomicOp, Barrier, FastMath, Ir, LoopHints, MemoryScope, Op, Record, Shape, Space, Stage, SubgroupOp, Traits, Type,
+    Value, VariableFlags,
 };
 
 pub(super) const WRONG_TYPES: &str = "the operands or the result do not have the opcode's number and types";
@@ -41,9 +41,11 @@ pub(super) fn check(ir: &Ir, value: Value) -> Result<()> {
 fn has_known_flags(record: &Record) -> bool {
     match record.op() {
         Op::Loop => LoopHints::from_bits(record.flags).is_some(),
-        Op::Atomic | Op::ImageAtomic => usize::from(record.flags) < AtomicOp::ALL.len(),
+        Op::Atomic => usize::from(record.flags) < AtomicOp::ALL.len(),
+        Op::ImageAtomic => usize::from(record.flags & !MemoryScope::MASK) < AtomicOp::ALL.len(),
+        Op::Subgroup => usize::from(record.flags) < SubgroupOp::ALL.len(),
         op if op.is(Traits::FLOAT) => FastMath::from_bits(record.flags).is_some(),
-        Op::QueryGet => true,
+        Op::QueryGet | Op::ImageLoad | Op::ImageStore => true,
         _ => record.flags == 0,
     }
 }
@@ -52,13 +54,10 @@ fn has_known_immediate(ir: &Ir, record: &Record) -> bool {
     let immediate = record.immediate();
     match record.op() {
         _ if record.count() == Record::INLINE_OPERANDS => true,
-        Op::Jump => true,
+        Op::Jump | Op::Subgroup => true,
         Op::Extract => record.count() == 1 && usize::from(immediate) < ir[record.vector()].ty().lanes(),
-        Op::Load | Op::Store | Op::Atomic => {
-            usize::from(immediate & SPACE_BITS) < Space::ALL.len()
-                && MemoryFlags::all().contains(record.access().flags())
-        }
-        Op::Barrier => Barrier::from_bits(immediate).is_some(),
+        Op::Load | Op::Store | Op::Atomic => usize::from(immediate & SPACE_BITS) < Space::ALL.len(),
+        Op::Barrier => Barrier::from_bits(immediate ^ record.scope().in_immediate()).is_some(),
         Op::Ddx | Op::Ddy => immediate < DERIVATIVE_KINDS,
         Op::EmitVertex | Op::EndPrimitive => immediate < STREAMS,
         Op::QueryGet | Op::Traverse | Op::UrbWrite | Op::UrbRead => rays::has_known_immediate(record),
@@ -71,6 +70,9 @@ fn suits(op: Op, stage: Stage) -> bool {
         Op::Sample | Op::QueryLod | Op::Ddx | Op::Ddy | Op::Interpolate | Op::Discard | Op::Demote | Op::IsHelper => {
             stage == Stage::Fragment
         }
+        Op::BeginInterlock | Op::EndInterlock => stage == Stage::Fragment,
+        Op::SetMeshOutputs => stage == Stage::Mesh,
+        Op::EmitMeshTasks => stage == Stage::Task,
         Op::EmitVertex | Op::EndPrimitive => stage == Stage::Geometry,
         _ => rays::suits(op, stage),
     }
@@ -171,7 +173,21 @@ fn is_special(ir: &Ir, value: Value) -> bool {
         }
         (Op::Discard | Op::Demote, [_]) => all_are(Type::BOOL) && to == Type::VOID,
         (Op::IsHelper, []) => to == Type::BOOL,
-        (Op::Barrier | Op::EmitVertex | Op::EndPrimitive, []) => to == Type::VOID,
+        (Op::Barrier | Op::EmitVertex | Op::EndPrimitive | Op::BeginInterlock | Op::EndInterlock, []) => {
+            to == Type::VOID
+        }
+        (Op::Subgroup, [] | [_] | [_, _] | [_, _, _]) => {
+            let types = [0, 1, 2].map(|index| ty(ir.operand(value, index)));
+            let types = types.get(..operands.len()).unwrap_or_default();
+            SubgroupOp::from_byte(ir[value].flags).is_well_typed(ir[value].immediate(), types, to)
+        }
+        (Op::Residency, &[read]) => to == Type::I32 && ir[read].op().reads_texels(),
+        (Op::IsResident, [_]) => all_are(Type::I32) && to == Type::BOOL,
+        (Op::SetMeshOutputs, [_, _]) => all_are(Type::I32) && to == Type::VOID,
+        (Op::EmitMeshTasks, &[x, y, z, ref payload @ ..]) => {
+            let has_payload = payload.len() <= 1 && payload.iter().all(|&payload| is_in(payload, Space::TaskPayload));
+            [x, y, z].map(ty) == [Type::I32; 3] && has_payload && to == Type::VOID
+        }
         _ => rays::is_well_typed(ir, value),
     }
 }
@@ -198,6 +214,6 @@ fn check_access(ir: &Ir, value: Value) -> Result<()> {
 }
 
 pub(super) fn is_atomic(record: &Record, data: Type) -> bool {
-    let components = if AtomicOp::from_byte(record.flags) == AtomicOp::CompareExchange { 2 } else { 1 };
+    let components = if record.atomic_op() == AtomicOp::CompareExchange { 2 } else { 1 };
     matches!(record.ty(), Type::I32 | Type::I64 | Type::F32) && data == record.ty().with_lanes(components)
 }

@@ -2,7 +2,7 @@
 
 use crate::bounded::Bounded;
 use crate::ir::texture::{COORDINATE, IMAGE, LEVEL, OFFSET, OPERANDS, REFERENCE, SAMPLER};
-use crate::ir::{Builder, Dim, Ir, Op, Record, Resource, Type, Value, Variable, VariableFlags};
+use crate::ir::{Builder, Dim, Ir, MemoryFlags, Op, Record, Resource, Type, Value, Variable, VariableFlags};
 use crate::lower::{Components, each_component};
 
 /// An image's variable, or an element of one, with its sampler.
@@ -111,15 +111,16 @@ impl<'i> LookUp<'i> {
         builder.emit_list(Record::new(op, self.result_type(op), []), self.operands.get(..count).unwrap_or_default())
     }
 
-    /// A gather with an offset for each texel: `offsets` has the x and y of each.
-    pub(crate) fn gather_apart(mut self, builder: &mut Builder, offsets: &[Value; 8]) -> Value {
+    /// A gather with an offset for each texel: `offsets` has the x and y of each. Gives the texels, and the four gathers.
+    pub(crate) fn gather_apart(mut self, builder: &mut Builder, offsets: &[Value; 8]) -> (Value, [Value; 4]) {
+        let mut gathers = [Value::NONE; 4];
         let texels = each_component(4, |at| {
             self.operands[OFFSET] = builder.vector(&[offsets[Bounded(2 * at.0)], offsets[Bounded(2 * at.0 + 1)]]);
-            let gathered = self.emit(builder, Op::Gather);
+            gathers[at] = self.emit(builder, Op::Gather);
             // A gather's last component is the texel at its offset.
-            builder.split(gathered)[3]
+            builder.split(gathers[at])[3]
         });
-        builder.join(texels, 4)
+        (builder.join(texels, 4), gathers)
     }
 }
 
@@ -134,20 +135,39 @@ pub(crate) struct Texel {
 }
 
 impl Texel {
-    pub(crate) fn load(self, builder: &mut Builder) -> Components {
-        let ty = builder.ir.variable(self.image).ty();
-        let texel = builder.append(Record::new(Op::ImageLoad, ty, [self.image, self.coordinate, self.sample]));
-        builder.split(texel)
+    /// Gives it as a vector of four.
+    pub(crate) fn load(self, builder: &mut Builder, flags: MemoryFlags) -> Value {
+        let record = Record::new(
+            Op::ImageLoad,
+            builder.ir.variable(self.image).ty(),
+            [self.image, self.coordinate, self.sample],
+        );
+        builder.append(record.with_flags(flags.bits()))
     }
 
     /// The components past those of `shape` are zero.
-    pub(crate) fn store(self, builder: &mut Builder, shape: Type, components: Components) {
+    pub(crate) fn store(self, builder: &mut Builder, shape: Type, components: Components, flags: MemoryFlags) {
         let padded =
             each_component(
                 4,
                 |at| if at.0 < shape.lanes() { components[at] } else { builder.constant(shape.scalar(), 0) },
             );
         let texel = builder.join(padded, 4);
-        builder.append(Record::new(Op::ImageStore, Type::VOID, [self.image, self.coordinate, texel, self.sample]));
+        builder.append(
+            Record::new(Op::ImageStore, Type::VOID, [self.image, self.coordinate, texel, self.sample])
+                .with_flags(flags.bits()),
+        );
     }
+}
+
+/// The code that says whether all that the `reads` took was resident: the first that says no, if any does.
+pub(crate) fn residency(builder: &mut Builder, reads: &[Value]) -> Value {
+    reads.iter().fold(Value::NONE, |earlier, &read| {
+        let code = builder.append(Record::new(Op::Residency, Type::I32, [read]));
+        if !earlier.is_some() {
+            return code;
+        }
+        let was_resident = builder.emit(Record::new(Op::IsResident, Type::BOOL, [earlier]));
+        builder.select(was_resident, code, earlier)
+    })
 }

@@ -76,18 +76,22 @@ fn is_tessellation_level(qualifiers: &Qualifiers) -> bool {
         && [BuiltIn::TessLevelInner as u32, BuiltIn::TessLevelOuter as u32].contains(&qualifiers.location)
 }
 
-/// Whether the outermost array of an input or output has an element for each vertex.
+/// Whether the outermost array of an input or output has an element for each vertex, or for each of a mesh's primitives.
 fn is_per_vertex(lower: &Lower, ty: TypeId, space: Space, qualifiers: &Qualifiers) -> bool {
-    let has_vertices = match lower.flow.builder.ir.stage() {
+    let (types, stage) = (&lower.types, lower.flow.builder.ir.stage());
+    let has_vertices = match stage {
         Stage::TessellationControl => true,
-        Stage::TessellationEvaluation | Stage::Geometry => space == Space::Input,
+        Stage::TessellationEvaluation | Stage::Geometry | Stage::Fragment => space == Space::Input,
+        Stage::Mesh => space == Space::Output,
         _ => false,
     };
-    let types = &lower.types;
     if !has_vertices || types[ty].class != Class::Array {
         return false;
     }
     let first_member = types.member(&types[types.arrays(ty).innermost], 0);
     let flags = qualifiers.flags | first_member.map_or(VariableFlags::empty(), |member| member.qualifiers.flags);
+    if stage == Stage::Fragment {
+        return flags.contains(VariableFlags::PER_VERTEX);
+    }
     !flags.contains(VariableFlags::PATCH) && !is_tessellation_level(qualifiers)
 }

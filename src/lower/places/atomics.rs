@@ -2,7 +2,7 @@
 
 use super::Pointer;
 use crate::error::Result;
-use crate::ir::{AtomicOp, Barrier, Op, Record, Type, Value};
+use crate::ir::{AtomicOp, Barrier, MemoryScope, Op, Record, Type, Value};
 use crate::lower::Lower;
 use crate::lower::functions::images::Texel;
 
@@ -25,7 +25,7 @@ impl Lower<'_, '_> {
     pub(crate) fn atomic(
         &mut self,
         target: AtomicTarget,
-        operation: AtomicOp,
+        (operation, scope): (AtomicOp, MemoryScope),
         value: Value,
         [before, after]: [Barrier; 2],
     ) -> Result<Value> {
@@ -33,14 +33,14 @@ impl Lower<'_, '_> {
         let record = match target {
             AtomicTarget::Memory(pointer) => {
                 let operands = [self.base(pointer), self.byte_offset(pointer, 0), value];
-                Record::new(Op::Atomic, ty, operands).with_immediate(pointer.access(0)?.bits())
+                Record::new(Op::Atomic, ty, operands).with_immediate(pointer.access(0)?.bits() | scope.in_immediate())
             }
             AtomicTarget::Texel(Texel { image, coordinate, sample }) => {
-                Record::new(Op::ImageAtomic, ty, [image, coordinate, value, sample])
+                Record::new(Op::ImageAtomic, ty, [image, coordinate, value, sample]).with_flags(scope.in_flags())
             }
         };
         self.barrier(before);
-        let old = self.builder().append(record.with_flags(operation as u8));
+        let old = self.builder().append(record.with_flags(record.flags | operation as u8));
         self.barrier(after);
         Ok(old)
     }

@@ -131,6 +131,7 @@ impl<'s> Counter<'s> {
         match record.op() {
             Op::Select => operand(if a? != 0 { 1 } else { 2 }),
             _ if is_logic(ir, value) && (a == deciding || b == deciding) => deciding,
+            _ if ir.is_pinned(record) => None,
             _ => evaluate(record, ir[record.lhs()].ty(), a?, b?),
         }
     }

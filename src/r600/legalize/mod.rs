@@ -4,12 +4,15 @@
 //! | --- | --- | --- |
 //! | canonical form | it walks the structure with a stack | `canonicalize_loops` |
 //! | [outputs at the top level](crate::ir::Facts::has_top_level_outputs) | it exports them once, at the end | `promote_outputs`, then [`shadow_outputs`] and `promote_arrays` for what that declines |
+//! | no specialisation constants | it has no operand for them | `specialize` |
+//! | no subgroups | a lane cannot read another | [`lone_lanes`] |
 //! | no dead phis in loops | it gives each a register | `dead_code` |
 //! | discarded lanes out of loops | they run on | [`stop_discarded`] |
 //!
 //! What the chip cannot do at all, such as 64-bit arithmetic, selection refuses where it meets a live value.
 
 mod choose_elements;
+mod lone_lanes;
 mod shadow_outputs;
 mod stop_discarded;
 
@@ -21,6 +24,9 @@ use crate::passes::{Context, dead_code, promote_arrays, promote_outputs};
 
 /// The steps that give the optimiser more to work on. They follow `pipeline::prepare`.
 pub(crate) fn before_optimizing(cx: &mut Context) -> Result<()> {
+    if cx.ir.facts.has_subgroups {
+        cx.require(&lone_lanes::STEP)?;
+    }
     cx.require(&promote_outputs::STEP)?;
     if cx.require(&shadow_outputs::STEP)? {
         cx.require(&promote_arrays::STEP)?;
@@ -41,5 +47,6 @@ pub(crate) fn before_selecting(cx: &mut Context) -> Result<()> {
 
 /// Whether the back end can take `ir` as it is.
 pub(super) fn is_legal(ir: &Ir) -> bool {
-    ir.level() == Level::Canonical && ir.facts.has_top_level_outputs && !stop_discarded::may_loop_after_a_discard(ir)
+    let is_lowered = ir.facts.has_top_level_outputs && !ir.facts.has_spec_constants && !ir.facts.has_subgroups;
+    ir.level() == Level::Canonical && is_lowered && !stop_discarded::may_loop_after_a_discard(ir)
 }

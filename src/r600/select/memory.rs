@@ -53,7 +53,7 @@ pub(super) fn read(
 
 /// The operation, its operands, and whether anything wants the old value.
 pub(super) fn atomic_parts(cx: &mut Context, atomic: Value) -> Result<(AtomicOp, Vec4, bool)> {
-    let op = AtomicOp::from_byte(cx.ir[atomic].flags);
+    let op = cx.ir[atomic].atomic_op();
     if cx.ir[atomic].ty().is_float() && !matches!(op, AtomicOp::Load | AtomicOp::Exchange) {
         return Err(Error::unsupported("atomic arithmetic on floats on the R600 family"));
     }

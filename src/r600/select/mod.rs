@@ -264,6 +264,11 @@ impl Selector<'_, '_> {
                 let is_helper = helpers::is_helper(cx);
                 cx.define(value, is_helper);
             }
+            Op::Subgroup => return Err(Error::unsupported("a subgroup operation on a quad, on the R600 family,")),
+            Op::Residency | Op::IsResident => return Err(Error::unsupported("sparse residency on the R600 family")),
+            Op::BeginInterlock | Op::EndInterlock => {
+                return Err(Error::unsupported("fragment shader interlock on the R600 family"));
+            }
             op => return Err(Error::unsupported(op.name())),
         }
         Ok(())

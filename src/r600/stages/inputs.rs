@@ -96,6 +96,9 @@ pub(super) fn require_inside_built_in(number: u32, dword: u32) -> Result<()> {
 #[inline]
 pub(super) fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
     let (record, variable) = (&ir[load], ir.variable(ir[load].base()));
+    if variable.is_any(VariableFlags::PER_VERTEX | VariableFlags::PER_PRIMITIVE) {
+        return Err(Error::unsupported("an input that is PerVertexKHR or PerPrimitiveEXT, on the R600 family,"));
+    }
     let offset = ir.constant(record.offset()).ok_or(Error::unsupported("an input at a run-time offset"))?;
     let (dword, count) = (offset as u32 / 4 + u32::from(variable.component), record.ty().lanes() as u32);
     let (number, is_built_in) = (variable.location.get(), variable.is(VariableFlags::BUILT_IN));

@@ -13,7 +13,7 @@ use super::registers::StageRegisters;
 use super::select::{Job, Selected};
 use super::{Target, Uniforms, Varying};
 use crate::arena::{List, Scratch};
-use crate::error::{Error, Result};
+use crate::error::{Detail, Enumerant, Error, Result};
 use crate::ir::{Ir, Modes, Stage};
 
 pub struct HardwareStage {
@@ -40,6 +40,10 @@ impl<'s> Interface<'s> {
 /// The stage that a shader runs as.
 pub fn choose(ir: &Ir, target: &Target) -> Result<&'static HardwareStage> {
     target.chip.require_built()?;
+    if let Some(mode) = ir.modes().find(|mode| mode.needs_full_floats()) {
+        let error = Error::unsupported("on the R600 family, for 32-bit floats,");
+        return Err(error.naming(Detail::Spirv(Enumerant::ExecutionMode, mode.number)));
+    }
     let is_evergreen = target.chip.as_built().generation().is_evergreen_or_later();
     Err(Error::unsupported(match ir.stage() {
         _ if ir.info().modes().contains(Modes::XFB) => "stream-out (transform feedback)",
@@ -50,6 +54,7 @@ pub fn choose(ir: &Ir, target: &Target) -> Result<&'static HardwareStage> {
         Stage::Compute => "a compute shader before Evergreen",
         Stage::Geometry => "a geometry shader on the R600 family",
         Stage::TessellationControl | Stage::TessellationEvaluation => "tessellation on the R600 family",
+        Stage::Task | Stage::Mesh => "a task or mesh shader on the R600 family",
         _ => "ray tracing on the R600 family",
     }))
 }

@@ -180,7 +180,7 @@ fn set_number(to: &mut Qualifiers, decoration: u32, operand: u32) -> Option<()> 
 #[allow(non_upper_case_globals, reason = "the names are the specification's")]
 fn qualify(to: &mut Qualifiers, decoration: u32, operand: u32) -> Result<()> {
     numbers!(Decoration: Component Index Stream RowMajor GLSLShared GLSLPacked Aliased AliasedPointer);
-    numbers!(Decoration: RestrictPointer Uniform NonUniform);
+    numbers!(Decoration: RestrictPointer Uniform NonUniform UserSemantic UserTypeGOOGLE);
     let small = |most: u32| match operand <= most {
         true => Ok(operand as u8),
         false => Err(Error::invalid("a Component, Index or Stream is out of range")),
@@ -191,6 +191,7 @@ fn qualify(to: &mut Qualifiers, decoration: u32, operand: u32) -> Result<()> {
         Stream => (to.stream, to.given) = (small(u8::MAX.into())?, to.given | Given::STREAM),
         RowMajor => to.given |= Given::ROW_MAJOR,
         GLSLShared | GLSLPacked | Aliased | AliasedPointer | RestrictPointer | Uniform | NonUniform => {}
+        UserSemantic | UserTypeGOOGLE => {}
         _ => {
             let known = FLAG_DECORATIONS.iter().find(|(known, _)| *known as u32 == decoration);
             to.flags |= known.ok_or(unsupported(Enumerant::Decoration, decoration))?.1;

@@ -28,6 +28,8 @@ pub(super) enum Entry {
     Function(u16),
     GlslInstructions,
     NonSemanticInstructions,
+    /// Any other set, which is refused only if it is used.
+    OtherInstructions,
     /// Id 0, which a missing operand reads as. Nothing can define or use it.
     Reserved,
 }

@@ -10,9 +10,9 @@
 //! | [`values`] | turns an operand's id into a value or a pointer, and a result into an id | the [`ids`], pointers, escapes |
 //! | [`decorations`] | keeps names and decorations until their id is defined | [`Notes`] |
 //!
-//! Two things cannot be known in time without an expensive scan, and are rare: that a variable will be indexed at run
-//! time, and that an id will be used after its region has closed. So the reader assumes neither, marks the ids for
-//! which it was wrong, and starts again.
+//! Some things cannot be known in time without an expensive scan, and are rare: that a variable will be indexed at run
+//! time, that an id will be used after its region has closed, and that a specialisation constant will size an array. So
+//! the reader assumes none of them, notes where it was wrong, and starts again.
 
 mod body;
 mod decorations;
@@ -80,7 +80,9 @@ fn read_into(ir: &mut Ir, bytes: &[u8], origin: Origin, scratch: Scratch, option
             (retry.is_due, retry.copies_large_values, retry.has_no_room_for_copies) = (true, false, true);
         }
         if !progress.retry.is_due || progress.budget.is_spent() {
-            return result.map(|()| progress.origin.word);
+            return result
+                .map(|()| progress.origin.word)
+                .map_err(|error| preamble::capabilities::excuse(module, error));
         }
         progress.retry.is_due = false;
         ids.forget_entries();

@@ -36,5 +36,7 @@ numbers! {
     ReturnValue Unreachable TerminateInvocation DemoteToHelperInvocation IsHelperInvocationEXT TraceRayKHR
     ExecuteCallableKHR ConvertUToAccelerationStructureKHR IgnoreIntersectionKHR TerminateRayKHR ReportIntersectionKHR
     RayQueryInitializeKHR RayQueryTerminateKHR RayQueryGenerateIntersectionKHR RayQueryConfirmIntersectionKHR
-    RayQueryProceedKHR
+    RayQueryProceedKHR TraceNV ExecuteCallableNV IgnoreIntersectionNV TerminateRayNV ImageSparseSampleImplicitLod
+    ImageSparseDrefGather ImageSparseTexelsResident ImageSparseRead BeginInvocationInterlockEXT EndInvocationInterlockEXT
+    SetMeshOutputsEXT EmitMeshTasksEXT AtomicFAddEXT
 }

@@ -28,6 +28,15 @@ pub(super) fn extension_for(capability: u32, minor: u8) -> Option<&'static str> 
         StencilExportEXT => ("SPV_EXT_shader_stencil_export", NEVER),
         SampleMaskPostDepthCoverage => ("SPV_KHR_post_depth_coverage", NEVER),
         FragmentShadingRateKHR => ("SPV_KHR_fragment_shading_rate", NEVER),
+        MeshShadingEXT => ("SPV_EXT_mesh_shader", NEVER),
+        FragmentBarycentricKHR => ("SPV_KHR_fragment_shader_barycentric", NEVER),
+        SubgroupBallotKHR => ("SPV_KHR_shader_ballot", NEVER),
+        SubgroupVoteKHR => ("SPV_KHR_subgroup_vote", NEVER),
+        GroupNonUniformRotateKHR => ("SPV_KHR_subgroup_rotate", NEVER),
+        GroupNonUniformPartitionedEXT => ("SPV_NV_shader_subgroup_partitioned", NEVER),
+        QuadControlKHR => ("SPV_KHR_quad_control", NEVER),
+        Int64ImageEXT => ("SPV_EXT_shader_image_int64", NEVER),
+        AtomicFloat32AddEXT => ("SPV_EXT_shader_atomic_float_add", NEVER),
         RayTracingKHR => ("SPV_KHR_ray_tracing", NEVER),
         RayQueryKHR => ("SPV_KHR_ray_query", NEVER),
         _ if (ShaderNonUniform as u32..=StorageTexelBufferArrayNonUniformIndexing as u32).contains(&capability) => {
@@ -54,6 +63,7 @@ const FOR_INSTRUCTIONS: [Capability; 9] = {
         PhysicalStorageBufferAddresses,
     ]
 };
+const NO_EXTENSIONS: Error = Error::unsupported("writing SPIR-V, from IR that lists no extensions, with");
 /// Built-ins from this number on come from extensions.
 const FIRST_EXTENDED_BUILT_IN: u32 = 4096;
 
@@ -92,7 +102,11 @@ impl Writer<'_, '_> {
             Stage::Vertex | Stage::Fragment | Stage::Compute => {}
             Stage::Geometry => self.require(Capability::Geometry),
             Stage::TessellationControl | Stage::TessellationEvaluation => self.require(Capability::Tessellation),
+            Stage::Task | Stage::Mesh => self.require(Capability::MeshShadingEXT),
             _ => self.require(Capability::RayTracingKHR),
+        }
+        if let Some(mode) = self.ir.modes().next().filter(|_| self.ir.enables().is_none()) {
+            self.fail(NO_EXTENSIONS.naming(Detail::Spirv(Enumerant::ExecutionMode, mode.number)));
         }
         let modes = self.ir.info().modes();
         self.require_if(modes.contains(Modes::XFB), Capability::TransformFeedback);
@@ -116,6 +130,7 @@ impl Writer<'_, '_> {
             (PointSize, Geometry) => Capability::GeometryPointSize,
             (PointSize, TessellationControl | TessellationEvaluation) => Capability::TessellationPointSize,
             (BaseVertex | BaseInstance | DrawIndex, _) => Capability::DrawParameters,
+            (SubgroupSize | NumSubgroups | SubgroupId | SubgroupLocalInvocationId, _) => Capability::GroupNonUniform,
             (ViewIndex, _) => Capability::MultiView,
             (DeviceIndex, _) => Capability::DeviceGroup,
             (FragStencilRefEXT, _) => Capability::StencilExportEXT,
@@ -127,8 +142,7 @@ impl Writer<'_, '_> {
                 Capability::RayTracingKHR
             }
             _ => {
-                let error = Error::unsupported("writing SPIR-V, from IR that lists no extensions, with");
-                return self.note(Err(error.naming(Detail::Spirv(Enumerant::BuiltIn, built_in as u32))));
+                return self.note(Err(NO_EXTENSIONS.naming(Detail::Spirv(Enumerant::BuiltIn, built_in as u32))));
             }
         });
     }
@@ -169,6 +183,7 @@ impl Writer<'_, '_> {
             Some(Unknown | Rgba32f | Rgba16f | R32f | Rgba8 | Rgba8Snorm)
                 | Some(Rgba32i | Rgba16i | Rgba8i | R32i | Rgba32ui | Rgba16ui | Rgba8ui | R32ui)
         );
+        self.require_if(image.ty().scalar() == Type::I64, Int64ImageEXT);
         self.require_if(!is_basic, StorageImageExtendedFormats);
     }
 

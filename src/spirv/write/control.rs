@@ -3,12 +3,12 @@
 //! Canonical form is already structured. A loop gains a block for its body and one for its continue target, and an
 //! arm that only jumps loses its own.
 
-use spirv::{Capability, LoopControl, MemorySemantics, Op as Spv, Scope};
+use spirv::{Capability, LoopControl, Op as Spv};
 
 use super::forms::Pack;
 use super::{Id, Section, Writer};
 use crate::ir::views::Branch;
-use crate::ir::{Barrier, LoopHints, Op, Stage, Type, Value};
+use crate::ir::{LoopHints, Op, Type, Value};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct OpenLoop {
@@ -185,22 +185,28 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// An instruction that ends the invocation if its operand holds.
+    /// An instruction that ends the invocation: a launch of mesh shaders, or another if its operand holds.
     pub(super) fn write_ending(&mut self, value: Value) -> Id {
-        let (condition, arm, merge) = (self.id(self.ir[value].condition()), self.new_id(), self.new_id());
+        let (ir, is_launch) = (self.ir, self.ir[value].op() == Op::EmitMeshTasks);
+        let condition = if is_launch { self.constant(Type::BOOL, 1) } else { self.id(ir[value].condition()) };
+        let (arm, merge) = (self.new_id(), self.new_id());
         self.put(Section::Body, Spv::SelectionMerge, &[merge, 0]);
         self.put(Section::Body, Spv::BranchConditional, &[condition, arm, merge]);
         self.begin_block(arm);
         let op = match self.ir[value].op() {
             Op::Demote => Spv::DemoteToHelperInvocation,
+            Op::EmitMeshTasks => Spv::EmitMeshTasksEXT,
+            Op::IgnoreIntersection if self.has_nvidias_rays() => Spv::IgnoreIntersectionNV,
+            Op::TerminateRay if self.has_nvidias_rays() => Spv::TerminateRayNV,
             Op::IgnoreIntersection => Spv::IgnoreIntersectionKHR,
             Op::TerminateRay => Spv::TerminateRayKHR,
             _ if self.is_at_least(6) => Spv::TerminateInvocation,
             _ => Spv::Kill,
         };
-        self.put(Section::Body, op, &[]);
-        if op == Spv::DemoteToHelperInvocation {
-            self.require(Capability::DemoteToHelperInvocation);
+        ir.operands(value).iter().filter(|_| is_launch).for_each(|&operand| self.push_value(operand));
+        self.put_operands(Section::Body, op, &[]);
+        self.require_if(op == Spv::DemoteToHelperInvocation, Capability::DemoteToHelperInvocation);
+        if matches!(op, Spv::DemoteToHelperInvocation | Spv::IgnoreIntersectionNV | Spv::TerminateRayNV) {
             self.jump_to(merge);
         }
         self.begin_block(merge);
@@ -210,7 +216,13 @@ impl Writer<'_, '_> {
     pub(super) fn write_pipeline_operation(&mut self, value: Value) -> Id {
         let (op, immediate) = (self.ir[value].op(), self.ir[value].immediate());
         match op {
-            Op::Barrier => self.write_barrier(Barrier::from_bits_retain(immediate)),
+            Op::Barrier => self.write_barrier(value),
+            Op::BeginInterlock => self.put(Section::Body, Spv::BeginInvocationInterlockEXT, &[]),
+            Op::EndInterlock => self.put(Section::Body, Spv::EndInvocationInterlockEXT, &[]),
+            Op::SetMeshOutputs => {
+                let counts = self.ir[value].pair().map(|count| self.id(count));
+                self.put(Section::Body, Spv::SetMeshOutputsEXT, &counts);
+            }
             Op::IsHelper => {
                 self.require(Capability::DemoteToHelperInvocation);
                 return self.compute(Spv::IsHelperInvocationEXT, Type::BOOL, &[]);
@@ -227,24 +239,5 @@ impl Writer<'_, '_> {
             _ => self.put(Section::Body, if op == Op::EmitVertex { Spv::EmitVertex } else { Spv::EndPrimitive }, &[]),
         }
         0
-    }
-
-    fn write_barrier(&mut self, flags: Barrier) {
-        let mut semantics = MemorySemantics::empty();
-        semantics.set(MemorySemantics::WORKGROUP_MEMORY, flags.contains(Barrier::SHARED));
-        semantics.set(MemorySemantics::UNIFORM_MEMORY, flags.contains(Barrier::BUFFER));
-        semantics.set(MemorySemantics::IMAGE_MEMORY, flags.contains(Barrier::IMAGE));
-        semantics.set(MemorySemantics::ACQUIRE_RELEASE, !semantics.is_empty());
-        let scope = match self.ir.stage() {
-            Stage::Compute if !flags.contains(Barrier::DEVICE) => Scope::Workgroup,
-            _ if semantics.is_empty() => Scope::Invocation,
-            _ => Scope::Device,
-        };
-        let operands = [Scope::Workgroup as u32, scope as u32, semantics.bits()].map(|operand| self.i32(operand));
-        if flags.contains(Barrier::CONTROL) {
-            self.put(Section::Body, Spv::ControlBarrier, &operands);
-        } else if !semantics.is_empty() {
-            self.put(Section::Body, Spv::MemoryBarrier, &operands[1..]);
-        }
     }
 }

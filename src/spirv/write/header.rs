@@ -3,7 +3,7 @@
 use spirv::{AddressingModel, Capability, ExecutionMode, MemoryModel, Op as Spv};
 
 use super::capabilities::extension_for;
-use super::{GLSL_INSTRUCTIONS, MAIN, Section, Writer};
+use super::{GLSL_INSTRUCTIONS, Section, Writer};
 use crate::error::{Buffer, Error, Result};
 use crate::ir::{Modes, Stage, Value};
 use crate::spirv::enumerants::{MODES, STAGES};
@@ -65,7 +65,8 @@ impl Writer<'_, '_> {
         let has_addresses = self.capabilities.contains(&(Capability::PhysicalStorageBufferAddresses as u32));
         let addressing =
             if has_addresses { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
-        self.put(Section::Header, Spv::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32]);
+        let model = if self.has_vulkan_memory { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
+        self.put(Section::Header, Spv::MemoryModel, &[addressing as u32, model as u32]);
     }
 
     fn write_entry_point(&mut self) {
@@ -74,15 +75,19 @@ impl Writer<'_, '_> {
         self.push_string(if name.is_empty() { b"main" } else { name });
         let listed = self.operands.extend_from_slice(&self.interface);
         self.note(listed);
-        self.put_operands(Section::Header, Spv::EntryPoint, &[model, MAIN]);
+        self.put_operands(Section::Header, Spv::EntryPoint, &[model, self.main]);
     }
 
     fn write_modes(&mut self) {
         let (info, stage) = (self.ir.info(), self.ir.stage());
         if stage == Stage::Fragment && !info.modes().contains(Modes::ORIGIN_LOWER_LEFT) {
             self.put_mode(ExecutionMode::OriginUpperLeft, &[]);
-        } else if stage == Stage::Compute {
-            self.put_mode(ExecutionMode::LocalSize, &info.workgroup_size.map(|size| size.get().max(1).into()));
+        } else if stage.has_workgroups() {
+            self.write_workgroup_size();
+        }
+        for mode in self.ir.modes().filter(|mode| !mode.is(ExecutionMode::LocalSizeId)) {
+            let operand = mode.has_operand().then_some(mode.operand);
+            self.append(Section::Header, Spv::ExecutionMode, &[self.main, mode.number], operand.as_slice());
         }
         for &(mode, _) in MODES.iter().filter(|(_, flag)| info.modes().contains(*flag)) {
             self.put_mode(mode, &[]);
@@ -90,12 +95,12 @@ impl Writer<'_, '_> {
         if info.invocations != 0 {
             self.put_mode(ExecutionMode::Invocations, &[info.invocations.get().into()]);
         }
-        if info.output_vertices != 0 || stage == Stage::Geometry {
+        if info.output_vertices != 0 || matches!(stage, Stage::Geometry | Stage::Mesh) {
             self.put_mode(ExecutionMode::OutputVertices, &[info.output_vertices.get().into()]);
         }
     }
 
-    fn put_mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
-        self.append(Section::Header, Spv::ExecutionMode, &[MAIN, mode as u32], operands);
+    pub(super) fn put_mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
+        self.append(Section::Header, Spv::ExecutionMode, &[self.main, mode as u32], operands);
     }
 }

@@ -2,9 +2,12 @@
 
 use spirv::{Capability, ImageOperands, Op as Spv, Scope, StorageClass};
 
+use super::liveness::Uses;
 use super::{Id, Section, Writer};
+use crate::error::{Error, Result};
 use crate::ir::texture::{COORDINATE, DDX, DDY, IMAGE, LEVEL, MIN_LOD, OFFSET, REFERENCE, SAMPLER};
 use crate::ir::{Dim, Op, Resource, Type, Value, VariableFlags};
+use crate::spirv::enumerants::TO_SPARSE;
 
 impl Writer<'_, '_> {
     /// A pointer to one image, sampler, acceleration structure or ray query, and the type that it points to.
@@ -46,7 +49,7 @@ impl Writer<'_, '_> {
         id
     }
 
-    fn push_value(&mut self, value: Value) {
+    pub(super) fn push_value(&mut self, value: Value) {
         let id = self.id(value);
         self.push_operand(id);
     }
@@ -64,8 +67,32 @@ impl Writer<'_, '_> {
     /// An instruction with the operands that were pushed, which gives texels of `image` as a `ty`.
     fn define_texel(&mut self, op: Spv, image: Value, ty: Type) -> Id {
         let (own, plain) = (self.signed_shape(ty, self.ir.variable(image).is(VariableFlags::SIGNED)), self.shape(ty));
-        let texel = self.define_with_operands(op, own);
+        let is_sparse = self.uses[self.current].contains(Uses::SPARSE);
+        let texel = if is_sparse { self.define_sparse(op, own) } else { self.define_with_operands(op, own) };
         self.cast(texel, own, plain)
+    }
+
+    /// The sparse form of `op`. Gives its texel, and keeps its code.
+    #[cold]
+    fn define_sparse(&mut self, op: Spv, texel: Id) -> Id {
+        self.require(Capability::SparseResidency);
+        let code = self.shape(Type::I32);
+        let sparse = Spv::from_u32(op as u32 + TO_SPARSE).filter(|_| op != Spv::ImageRead);
+        let ty = self.unique_type(Spv::TypeStruct, [code, texel]);
+        let both = self.define_with_operands(sparse.unwrap_or(Spv::ImageSparseRead), ty);
+        self.first_parts[self.current] = self.define(Section::Body, Spv::CompositeExtract, code, &[both, 0]);
+        self.define(Section::Body, Spv::CompositeExtract, texel, &[both, 1])
+    }
+
+    pub(super) fn write_residency(&mut self, value: Value) -> Result<Id> {
+        let operand = self.ir[value].lhs();
+        if self.ir[value].op() == Op::IsResident {
+            let code = self.id(operand);
+            return Ok(self.compute(Spv::ImageSparseTexelsResident, Type::BOOL, &[code]));
+        }
+        let is_at_hand = self.ir[operand].op().reads_texels();
+        let error = Error::unsupported("writing SPIR-V with a residency code that is taken far from its read");
+        is_at_hand.then(|| self.first_parts[operand]).ok_or(error)
     }
 
     pub(super) fn write_image_operation(&mut self, value: Value) -> Id {
@@ -89,12 +116,15 @@ impl Writer<'_, '_> {
         if reference.is_some() {
             self.push_value(reference);
         } else if op == Op::Gather {
-            let component = self.i32(ir.constant(level).unwrap_or(0) as u32);
+            let component = if level.is_some() { self.id(level) } else { self.i32(0) };
             self.push_operand(component);
         }
-        let is_constant = |value: Value| ir[value].op() == Op::Const;
+        let is_constant = |value: Value| matches!(ir[value].op(), Op::Const | Op::SpecConst);
         let has_constant_offset = is_constant(offset)
             || (ir[offset].op() == Op::Vector && ir.operands(offset).iter().copied().all(is_constant));
+        if let Some(constant) = self.spec_vector(offset) {
+            self.ids[offset] = constant;
+        }
         self.require_if(offset.is_some() && !has_constant_offset, Capability::ImageGatherExtended);
         self.require_if(ir.operand(value, MIN_LOD).is_some(), Capability::MinLod);
         let is_multisampled = ir.variable(image).is(VariableFlags::MULTISAMPLED);
@@ -163,7 +193,7 @@ impl Writer<'_, '_> {
         self.push_operand(coordinate);
         if op == Op::ImageLoad {
             self.require_if(lacks_format, Capability::StorageImageReadWithoutFormat);
-            self.push_image_operands(&[(ImageOperands::SAMPLE, third)]);
+            self.push_texel_operands(third);
             return self.define_texel(Spv::ImageRead, image, self.ir[value].ty());
         }
         self.require_if(lacks_format, Capability::StorageImageWriteWithoutFormat);
@@ -171,7 +201,7 @@ impl Writer<'_, '_> {
         let (texel, plain, own) = (self.id(third), self.shape(ty), self.signed_shape(ty, is_signed));
         let texel = self.cast(texel, plain, own);
         self.push_operand(texel);
-        self.push_image_operands(&[(ImageOperands::SAMPLE, fourth)]);
+        self.push_texel_operands(fourth);
         self.put_operands(Section::Body, Spv::ImageWrite, &[]);
         0
     }

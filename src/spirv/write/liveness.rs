@@ -27,6 +27,8 @@ bitflags! {
         const AS_OTHERS = 1 << 4;
         /// It is volatile only by its accesses, and no storage buffer, which would take a decoration instead.
         const VOLATILE_OPERAND = 1 << 5;
+        /// A read whose residency is asked for.
+        const SPARSE = 1 << 6;
         const WRITTEN = 1 << 14;
     }
 }
@@ -103,6 +105,7 @@ impl Writer<'_, '_> {
         let ir = self.ir;
         match ir[value].op() {
             Op::Vector => ir.operands(value).chunks(4).for_each(|four| self.need_pack(Pack::of(four))),
+            Op::Residency => self.uses[ir[value].lhs()] |= Uses::NEEDED | Uses::SPARSE,
             Op::Dot => factors(ir, value).into_iter().for_each(|pack| self.need_pack(pack)),
             Op::Load | Op::Store | Op::Atomic | Op::Interpolate if ir[ir[value].base()].ty() != Type::I64 => {
                 let Memory { base, offset, data } = ir[value].memory();

@@ -1,7 +1,8 @@
 //! Loads, stores and atomic operations. One that spans several members or elements is written as one for each.
 
-use spirv::{Capability, GlslStd450Op as Glsl, MemoryAccess, Op as Spv, Scope, StorageClass};
+use spirv::{Capability, GlslStd450Op as Glsl, Op as Spv, Scope, StorageClass};
 
+use super::coherence::Operands;
 use super::liveness::Uses;
 use super::places::{Index, Offset, Place};
 use super::substitutes::WORDS;
@@ -27,15 +28,19 @@ impl Writer<'_, '_> {
         self.load_through(pointer, place, scalar.with_lanes(if is_whole { place.part.ty.lanes() } else { 1 }))
     }
 
-    fn volatile_operand(&self, place: &Place) -> Option<u32> {
-        self.uses[self.ir.root(place.base)].contains(Uses::VOLATILE_OPERAND).then_some(MemoryAccess::VOLATILE.bits())
+    fn has_volatile_operand(&self, place: &Place) -> bool {
+        self.uses[self.ir.root(place.base)].contains(Uses::VOLATILE_OPERAND)
+    }
+
+    fn put_load(&mut self, pointer: Id, stored: Id, operands: &[u32]) -> Id {
+        let id = self.new_id();
+        self.append(Section::Body, Spv::Load, &[stored, id, pointer], operands);
+        id
     }
 
     fn load_through(&mut self, (pointer, stored): (Id, Id), place: &Place, ty: Type) -> Id {
-        let loaded = match self.volatile_operand(place) {
-            Some(mask) => self.define(Section::Body, Spv::Load, stored, &[pointer, mask]),
-            None => self.define(Section::Body, Spv::Load, stored, &[pointer]),
-        };
+        let operands = self.memory_operands(Spv::Load, self.has_volatile_operand(place), None);
+        let loaded = self.put_load(pointer, stored, &operands);
         if place.part.flags.contains(NodeFlags::BOOL) {
             let (one, zero) = (self.constant(ty, 1), self.constant(ty, 0));
             return self.compute(Spv::Select, ty, &[loaded, one, zero]);
@@ -74,10 +79,8 @@ impl Writer<'_, '_> {
         } else {
             self.stored_as(id, stored, place.part.ty, ty)
         };
-        match self.volatile_operand(place) {
-            Some(mask) => self.put(Section::Body, Spv::Store, &[pointer, id, mask]),
-            None => self.put(Section::Body, Spv::Store, &[pointer, id]),
-        }
+        let operands = self.memory_operands(Spv::Store, self.has_volatile_operand(place), None);
+        self.append(Section::Body, Spv::Store, &[pointer, id], &operands);
     }
 
     fn store_at(&mut self, place: &Place, id: Id, ty: Type) {
@@ -127,7 +130,7 @@ impl Writer<'_, '_> {
             && !access.flags().intersects(MemoryFlags::VOLATILE | MemoryFlags::COHERENT)
             && !self.uses[self.ir.root(place.base)].contains(Uses::WRITTEN);
         let is_plain = scalar == place.part.ty.scalar() && !self.has_substitute(scalar);
-        if !(access.is_invariant() || is_settled) || !is_plain || self.volatile_operand(place).is_some() {
+        if !(access.is_invariant() || is_settled) || !is_plain || self.has_volatile_operand(place) {
             return None;
         }
         self.operands.pop();
@@ -145,9 +148,8 @@ impl Writer<'_, '_> {
     fn load_components(&mut self, value: Value) -> Result<()> {
         let (Memory { base, offset, .. }, ty) = (self.ir[value].memory(), self.ir[value].ty());
         if self.ir[base].ty() == Type::I64 {
-            let ([mask, alignment], (pointer, stored)) =
-                (self.memory_operands(value), self.physical_pointer(value, ty));
-            let loaded = self.define(Section::Body, Spv::Load, stored, &[pointer, mask, alignment]);
+            let (operands, (pointer, stored)) = (self.address_operands(Spv::Load), self.physical_pointer(value, ty));
+            let loaded = self.put_load(pointer, stored, &operands);
             let loaded = self.loaded_as(loaded, stored, ty, ty);
             return self.note_loaded(Lane::new(loaded, 0, ty.lanes()), ty.lanes() as u32);
         }
@@ -218,11 +220,10 @@ impl Writer<'_, '_> {
         if ty.lanes() > 4 {
             return Err(too_many_components());
         } else if self.ir[base].ty() == Type::I64 {
-            let ([mask, alignment], (pointer, stored)) =
-                (self.memory_operands(value), self.physical_pointer(value, ty));
+            let (operands, (pointer, stored)) = (self.address_operands(Spv::Store), self.physical_pointer(value, ty));
             let data = self.id(data);
             let data = self.stored_as(data, stored, ty, ty);
-            self.put(Section::Body, Spv::Store, &[pointer, data, mask, alignment]);
+            self.append(Section::Body, Spv::Store, &[pointer, data], &operands);
             return Ok(());
         }
         let (offset, scalar, components) = (Offset::of(self.ir, offset), ty.scalar(), ty.lanes() as u32);
@@ -290,13 +291,11 @@ impl Writer<'_, '_> {
         Ok(())
     }
 
-    fn memory_operands(&self, value: Value) -> [u32; 2] {
-        let access = self.ir[value].access();
-        let mut mask = MemoryAccess::ALIGNED;
+    fn address_operands(&mut self, op: Spv) -> Operands {
+        let access = self.ir[self.current].access();
         // Without Vulkan's memory model, only a volatile access through an address is sure to be coherent.
-        mask.set(MemoryAccess::VOLATILE, access.flags().intersects(MemoryFlags::VOLATILE | MemoryFlags::COHERENT));
-        mask.set(MemoryAccess::NONTEMPORAL, access.flags().contains(MemoryFlags::NONTEMPORAL));
-        [mask.bits(), access.alignment()]
+        let is_volatile = access.flags().intersects(MemoryFlags::VOLATILE | MemoryFlags::COHERENT);
+        self.memory_operands(op, is_volatile, Some(access.alignment()))
     }
 
     /// A pointer to a `ty` at the address of an access, and the type that it points to.
@@ -338,26 +337,28 @@ impl Writer<'_, '_> {
                 Some(place) => self.pointer(&place, false),
             }
         };
-        let is_shared = self.ir[value].access().space() == Space::Shared;
+        let is_shared = matches!(self.ir[value].access().space(), Space::Shared | Space::TaskPayload);
         Ok(self.atomic_through(value, pointer, if is_shared { Scope::Workgroup } else { Scope::Device }))
     }
 
-    /// An atomic operation on memory or a texel. It is relaxed: the IR has its barriers apart.
+    /// An atomic operation on memory or a texel. `scope` is for one that states none.
     pub(super) fn atomic_through(&mut self, value: Value, (pointer, stored): (Id, Id), scope: Scope) -> Id {
         let (ty, data) = (self.ir[value].ty(), self.ir[value].data());
         self.require_if(ty == Type::I64, Capability::Int64Atomics);
-        let (scope, relaxed, plain) = (self.i32(scope as u32), self.i32(0), self.shape(ty));
+        self.require_if(ty.is_float() && self.ir[value].atomic_op() == AtomicOp::Add, Capability::AtomicFloat32AddEXT);
+        let ([scope, order, unequal], plain) = (self.atomic_operands(value, scope), self.shape(ty));
         let (data_type, data) = (self.ir[data].ty(), self.id(data));
         let mut component = |component| {
             let id = self.components_of(data, data_type, component, 1);
             self.cast(id, plain, stored)
         };
         let (first, second) = (component(0), if data_type.lanes() > 1 { component(1) } else { 0 });
-        let (usual, compare) = ([pointer, scope, relaxed, first], [pointer, scope, relaxed, relaxed, first, second]);
-        let (op, operands) = match AtomicOp::from_byte(self.ir[value].flags) {
+        let (usual, compare) = ([pointer, scope, order, first], [pointer, scope, order, unequal, first, second]);
+        let (op, operands) = match self.ir[value].atomic_op() {
             AtomicOp::Load => (Spv::AtomicLoad, &usual[..3]),
             AtomicOp::CompareExchange => (Spv::AtomicCompareExchange, &compare[..]),
             AtomicOp::Exchange => (Spv::AtomicExchange, &usual[..]),
+            AtomicOp::Add if ty.is_float() => (Spv::AtomicFAddEXT, &usual[..]),
             AtomicOp::Add => (Spv::AtomicIAdd, &usual[..]),
             AtomicOp::UMin => (Spv::AtomicUMin, &usual[..]),
             AtomicOp::UMax => (Spv::AtomicUMax, &usual[..]),

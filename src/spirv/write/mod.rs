@@ -8,6 +8,7 @@
 
 mod arithmetic;
 mod capabilities;
+mod coherence;
 mod control;
 mod forms;
 mod header;
@@ -19,6 +20,8 @@ mod memory;
 mod numbering;
 mod places;
 mod rays;
+mod spec_constants;
+mod subgroups;
 mod substitutes;
 mod tables;
 mod types;
@@ -41,27 +44,28 @@ use liveness::Uses;
 /// is meant.
 ///
 /// # Errors
-/// `out` or `scratch` is too small; SPIR-V cannot say something in the IR; or a specialisation constant took its
-/// default without [`Options::specialization_defaults`](crate::Options::specialization_defaults).
+/// `out` or `scratch` is too small; SPIR-V cannot say something in the IR; or a specialisation constant that
+/// sizes an array took its default without [`Options::specialization_defaults`](crate::Options::specialization_defaults).
 pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
     ir.faults().check()?;
     if ir.level != Level::Canonical {
         return Err(Error::unsupported("writing SPIR-V from IR that has not been optimised into canonical form"));
     } else if ir.info().modes().contains(Modes::UNSETTLED_CONSTANTS) {
-        return Err(Error::unsupported(
-            "writing SPIR-V with a specialisation constant that neither the option `specializations` \
-             (--spec ID=VALUE) nor `specialization_defaults` (--spec-defaults) gives a value",
-        ));
+        return Err(spec_constants::unsettled(ir));
     }
     ir.inspect(scratch, |scratch| {
         let mut writer = Writer::new(ir, scratch)?;
         writer.has_storage_buffers =
             writer.is_at_least(3) || writer.source_has_extension("SPV_KHR_storage_buffer_storage_class");
+        writer.has_vulkan_memory = writer.find_memory_model();
         writer.find_substitutes();
         writer.find_tables(scratch)?;
         writer.find_uses()?;
         writer.find_members()?;
         writer.begin_function();
+        if ir.facts.has_spec_constants {
+            writer.declare_spec_constants();
+        }
         let written = writer.declare_variables(scratch).and_then(|()| writer.write_body());
         written.map_err(|error| error.at(writer.place()))?;
         writer.current = Value::ENTRY;
@@ -98,6 +102,7 @@ struct Writer<'w, 'a> {
     /// For a scalar that was written as part of something larger, which part.
     lanes: Table<'w, vectors::Lane>,
     /// For a variable, the first of its `parts`. For a load, that of its `loaded`, and for a jump that of its `phi_inputs`.
+    /// For a sparse read, the id of its residency code.
     first_parts: Table<'w, u32>,
     /// For a label, the last jump to it so far. For a jump, the one before it that has the same target.
     earlier_jumps: Table<'w, Value>,
@@ -128,6 +133,9 @@ struct Writer<'w, 'a> {
     capabilities: List<'w, u32>,
     /// Whether the storage class `StorageBuffer` may be used.
     has_storage_buffers: bool,
+    has_vulkan_memory: bool,
+    /// The entry point's function.
+    main: Id,
     substitutes: substitutes::Substitutes<'w>,
     interface: List<'w, Id>,
     /// Found only if the shader has a private array.
@@ -164,6 +172,8 @@ impl<'w, 'a> Writer<'w, 'a> {
             operands: list(16)?,
             capabilities: list(8)?,
             has_storage_buffers: false,
+            has_vulkan_memory: false,
+            main: MAIN,
             substitutes: substitutes::Substitutes::new(scratch)?,
             interface: list(16)?,
             tables: None,
@@ -231,6 +241,10 @@ impl<'w, 'a> Writer<'w, 'a> {
             // An access chain says which.
             Op::Element => 0,
             Op::Discard | Op::Demote | Op::IgnoreIntersection | Op::TerminateRay => self.write_ending(value),
+            Op::Subgroup => self.write_subgroup_operation(value),
+            Op::Residency | Op::IsResident => self.write_residency(value)?,
+            Op::EmitMeshTasks => self.write_ending(value),
+            Op::BeginInterlock | Op::EndInterlock | Op::SetMeshOutputs => self.write_pipeline_operation(value),
             Op::Barrier | Op::IsHelper | Op::EmitVertex | Op::EndPrimitive => self.write_pipeline_operation(value),
             _ => self.write_ray_operation(value)?,
         })

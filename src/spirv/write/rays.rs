@@ -1,6 +1,6 @@
 //! Ray tracing and ray queries.
 
-use spirv::Op as Spv;
+use spirv::{Capability, Op as Spv};
 
 use super::{Id, Section, Writer};
 use crate::bounded::MustFit;
@@ -10,10 +10,17 @@ use crate::ir::{Op, Type, Value, query_getter};
 const POINT: Type = Type::F32.with_lanes(3);
 
 impl Writer<'_, '_> {
+    /// Whether the source has only NVIDIA's older instructions, which name a payload by its location.
+    pub(super) fn has_nvidias_rays(&self) -> bool {
+        !self.may_use(Capability::RayTracingKHR) && self.may_use(Capability::RayTracingNV)
+    }
+
     /// Also refuses what only the intel profile makes.
     pub(super) fn write_ray_operation(&mut self, value: Value) -> Result<Id> {
         let (ir, op) = (self.ir, self.ir[value].op());
         let (spelling, is_query) = match op {
+            Op::TraceRay if self.has_nvidias_rays() => (Spv::TraceNV, false),
+            Op::ExecuteCallable if self.has_nvidias_rays() => (Spv::ExecuteCallableNV, false),
             Op::TraceRay => (Spv::TraceRayKHR, false),
             Op::ExecuteCallable => (Spv::ExecuteCallableKHR, false),
             Op::ReportIntersection => (Spv::ReportIntersectionKHR, false),
@@ -37,6 +44,9 @@ impl Writer<'_, '_> {
             let id = match place {
                 0 if is_query => self.resource_pointer(operand).0,
                 _ if place == structure => self.acceleration_structure(operand),
+                _ if rest.len() == 1 && matches!(spelling, Spv::TraceNV | Spv::ExecuteCallableNV) => {
+                    self.i32(ir.variable(operand).location.get())
+                }
                 _ if is_point => {
                     let components =
                         [0, 1, 2].map(|component| self.id(rest.get(component).copied().unwrap_or(operand)));

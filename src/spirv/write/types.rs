@@ -142,7 +142,7 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn image_type(&mut self, image: &Variable) -> Id {
-        let texel = if image.ty().is_int() { Type::I32 } else { Type::F32 };
+        let texel = if image.ty().is_int() { image.ty().scalar() } else { Type::F32 };
         let texel = self.signed_shape(texel, image.is(VariableFlags::SIGNED));
         let [depth, arrayed, multisampled] =
             [VariableFlags::DEPTH, VariableFlags::ARRAYED, VariableFlags::MULTISAMPLED]
@@ -175,7 +175,7 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn structure_type(&mut self) -> Id {
-        let is_ray_stage = self.ir.stage() as u8 >= crate::ir::Stage::RayGeneration as u8;
+        let is_ray_stage = self.ir.stage().is_ray_tracing();
         self.require_if(!is_ray_stage, Capability::RayQueryKHR);
         self.unique_type(Spv::TypeAccelerationStructureKHR, [])
     }

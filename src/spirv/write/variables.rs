@@ -196,7 +196,12 @@ impl Writer<'_, '_> {
         }
     }
 
-    pub(super) fn decorate_flags(&mut self, target: Target, flags: VariableFlags) {
+    pub(super) fn decorate_flags(&mut self, target: Target, mut flags: VariableFlags) {
+        if self.has_vulkan_memory {
+            flags -= VariableFlags::COHERENT | VariableFlags::VOLATILE;
+        }
+        self.require_if(flags.contains(VariableFlags::PER_VERTEX), Capability::FragmentBarycentricKHR);
+        self.require_if(flags.contains(VariableFlags::PER_PRIMITIVE), Capability::MeshShadingEXT);
         for &(decoration, _) in FLAG_DECORATIONS.iter().filter(|(_, flag)| flags.contains(*flag)) {
             self.decorate_target(target, decoration, &[]);
         }

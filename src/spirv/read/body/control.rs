@@ -13,9 +13,10 @@ use crate::error::{Error, Place, Result};
 use crate::ir::{LoopHints, MOST_NESTED_GUARDS, Op, Scope, Stage, Type, Value};
 use crate::lower::{Pointer, STEPS_PER_BLOCK};
 use crate::spirv::read::ids::{Entry, Label, bad_id};
-use crate::spirv::read::instructions::{add_ending, memory};
+use crate::spirv::read::instructions::{add_ending, memory, meshes};
 use crate::spirv::read::op;
 use crate::spirv::read::words::Instruction;
+use crate::subset::HAS_RAYS;
 
 /// Ifs, loops and switches that are open at once, in all the calls that are.
 const MAX_NESTING: u32 = 2048;
@@ -102,7 +103,9 @@ impl Body<'_, '_, '_> {
                 Ok(Next::Resume)
             }
             opcode => {
-                if opcode != op::Unreachable {
+                if opcode == op::EmitMeshTasksEXT && HAS_RAYS {
+                    meshes::emit_tasks(self.values, instruction)?;
+                } else if opcode != op::Unreachable {
                     add_ending(self.values, Op::Discard, Stage::Fragment)?;
                 }
                 self.flow().end_invocation();

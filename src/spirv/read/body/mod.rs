@@ -143,7 +143,8 @@ impl<'b, 'r, 'a> Body<'b, 'r, 'a> {
                 | op::Unreachable
                 | op::TerminateInvocation
                 | op::IgnoreIntersectionKHR
-                | op::TerminateRayKHR => {
+                | op::TerminateRayKHR
+                | op::EmitMeshTasksEXT => {
                     return Ok(instruction);
                 }
                 _ => {

@@ -101,7 +101,7 @@ impl Body<'_, '_, '_> {
             at += instruction.len();
             let (ty, id) = (instruction.result_type(), instruction.result());
             if ty.max(id) < self.module.id_bound && instruction.opcode() != op::Line {
-                function.variables += self.values.add_escape(ty, id, number, function.variables)?;
+                function.variables += self.values.add_escape(instruction, number, function.variables)?;
             }
         }
         Ok(())

@@ -164,6 +164,10 @@ pub(super) fn logical_copy(values: &mut Values, instruction: Instruction) -> Res
 /// `OpConstantNull`, and `OpUndef`, which is as good as a variable that has not been written.
 pub(in crate::spirv::read) fn zero(values: &mut Values, instruction: Instruction) -> Result<()> {
     let ty = values.ids.ty(instruction.result_type())?;
+    if !values.lower.types[ty].is_data() {
+        // An image, say. It may be declared, but nothing can be done with it.
+        return values.define(instruction.result(), Operand::unbound(ty));
+    }
     let zero = values.lower.zero(ty)?;
     values.define_value(instruction, zero)
 }

@@ -32,6 +32,7 @@ pub(in crate::spirv::read) fn read_extended(values: &mut Values, instruction: In
     match values.ids.get(instruction.operand(0))? {
         Entry::GlslInstructions => read(values, instruction),
         Entry::NonSemanticInstructions => Ok(()),
+        Entry::OtherInstructions => Err(Error::unsupported("an OpExtInst of a set other than GLSL.std.450")),
         _ => Err(Error::invalid("an OpExtInst names no instruction set")),
     }
 }
@@ -224,7 +225,7 @@ fn direction(values: &mut Values, instruction: Instruction, op: Glsl) -> Result<
 fn interpolate(values: &mut Values, instruction: Instruction, op: Glsl) -> Result<()> {
     values.require(Stage::Fragment)?;
     let input = values.pointer(instruction.operand(FIRST))?;
-    let ty = values.result(instruction, |shape| shape.scalar() == Type::F32 && shape == input.ty.shape)?;
+    let ty = values.result(instruction, |shape| shape.is_float() && shape == input.ty.shape)?;
     if input.space != Space::Input {
         return Err(wrong_type(instruction.operand(FIRST)));
     }

@@ -128,7 +128,7 @@ pub(super) fn other_load(values: &mut Values, instruction: Instruction) -> Resul
     if !values.ids.ty(instruction.result_type())?.matches(pointer.ty) {
         return Err(WRONG_RESULT);
     }
-    apply_memory_operands(&mut pointer, instruction, 4);
+    apply_memory_operands(values, &mut pointer, instruction, 4, READS)?;
     if values.lower.suits_a_loop(&pointer) {
         return values.define_unloaded(instruction.result(), pointer);
     }
@@ -170,7 +170,7 @@ pub(super) fn other_store(values: &mut Values, instruction: Instruction) -> Resu
     if pointer.space == Space::Opaque {
         return Err(Error::unsupported("a second OpStore to a variable that holds an image or a sampler"));
     }
-    apply_memory_operands(&mut pointer, instruction, 3);
+    apply_memory_operands(values, &mut pointer, instruction, 3, WRITES)?;
     store_id(values, &pointer, value_id)
 }
 
@@ -189,8 +189,14 @@ pub(super) fn copy(values: &mut Values, instruction: Instruction) -> Result<()> 
     if !target.ty.matches(source.ty) {
         return Err(wrong_type(instruction.word(2)));
     }
-    let next = apply_memory_operands(&mut target, instruction, 3);
-    apply_memory_operands(&mut source, instruction, if next < instruction.words.len() { next } else { 3 });
+    let next = apply_memory_operands(values, &mut target, instruction, 3, WRITES)?;
+    apply_memory_operands(
+        values,
+        &mut source,
+        instruction,
+        if next < instruction.words.len() { next } else { 3 },
+        READS,
+    )?;
     if values.lower.suits_a_loop(&target) && values.lower.suits_a_loop(&source) {
         return values.lower.copy_large(&target, &source);
     }
@@ -198,19 +204,52 @@ pub(super) fn copy(values: &mut Values, instruction: Instruction) -> Result<()> 
     values.store_any(&target, value)
 }
 
+/// The operand whose scope is that of a load, and of a store.
+const READS: MemoryAccess = MemoryAccess::MAKE_POINTER_VISIBLE;
+const WRITES: MemoryAccess = MemoryAccess::MAKE_POINTER_AVAILABLE;
+
 /// Takes in the memory operands that start at word `index`, and gives the word after them.
 #[cfg_attr(not(small), inline(always))]
-fn apply_memory_operands(pointer: &mut Pointer, instruction: Instruction, index: usize) -> usize {
+fn apply_memory_operands(
+    values: &mut Values,
+    pointer: &mut Pointer,
+    instruction: Instruction,
+    index: usize,
+    direction: MemoryAccess,
+) -> Result<usize> {
+    match instruction.word(index) {
+        0 => Ok(index + 1),
+        _ => apply_some_operands(values, pointer, instruction, index, direction),
+    }
+}
+
+#[cold]
+fn apply_some_operands(
+    values: &mut Values,
+    pointer: &mut Pointer,
+    instruction: Instruction,
+    mut index: usize,
+    direction: MemoryAccess,
+) -> Result<usize> {
     let mask = MemoryAccess::from_bits_retain(instruction.word(index));
+    let mut operand_of = |bit| {
+        index += usize::from(mask.contains(bit));
+        mask.contains(bit).then_some(instruction.word(index))
+    };
+    let [alignment, available, visible] = [MemoryAccess::ALIGNED, WRITES, READS].map(&mut operand_of);
+    alignment.into_iter().for_each(|bytes| pointer.assume_aligned(bytes));
     if mask.contains(MemoryAccess::VOLATILE) && pointer.space != Space::Private {
         pointer.flags |= MemoryFlags::VOLATILE;
     }
     if mask.contains(MemoryAccess::NONTEMPORAL) {
         pointer.flags |= MemoryFlags::NONTEMPORAL;
     }
-    if !mask.contains(MemoryAccess::ALIGNED) {
-        return index + 1;
+    if mask.contains(MemoryAccess::NON_PRIVATE_POINTER)
+        && pointer.space != Space::Private
+        && !pointer.space.is_read_only()
+    {
+        pointer.flags |=
+            super::synchronisation::coherence(values, if direction == READS { visible } else { available })?;
     }
-    pointer.assume_aligned(instruction.word(index + 1));
-    index + 2
+    Ok(index + 1)
 }

@@ -8,8 +8,10 @@ pub(super) mod composites;
 pub(super) mod glsl;
 pub(super) mod images;
 pub(super) mod memory;
+pub(super) mod meshes;
 pub(super) mod quick;
 mod rays;
+mod subgroups;
 mod synchronisation;
 
 use super::op;
@@ -109,8 +111,24 @@ pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> 
         op::ControlBarrier | op::MemoryBarrier => synchronisation::barrier(values, instruction),
         op::AtomicLoad..=op::AtomicXor => synchronisation::atomic(values, instruction),
         op::Label | op::FunctionEnd => Err(Error::invalid("a block has no terminator")),
-        _ if crate::subset::HAS_RAYS => rays::read(values, instruction),
-        _ => Err(instruction.unsupported()),
+        _ => read_rare(values, instruction),
+    }
+}
+
+/// Also refuses every instruction that the reader does not know.
+#[cold]
+fn read_rare(values: &mut Values, instruction: Instruction) -> Result<()> {
+    match instruction.opcode() {
+        opcode if let Some(operation) = subgroups::operation(opcode) => subgroups::read(values, instruction, operation),
+        op::ImageSparseSampleImplicitLod..=op::ImageSparseDrefGather => images::sample(values, instruction),
+        op::ImageSparseRead => images::texel_access(values, instruction),
+        op::ImageSparseTexelsResident => images::is_resident(values, instruction),
+        _ if !crate::subset::HAS_RAYS => Err(instruction.unsupported()),
+        op::AtomicFAddEXT => synchronisation::atomic(values, instruction),
+        op::BeginInvocationInterlockEXT => synchronisation::interlock(values, Op::BeginInterlock),
+        op::EndInvocationInterlockEXT => synchronisation::interlock(values, Op::EndInterlock),
+        op::SetMeshOutputsEXT => meshes::set_outputs(values, instruction),
+        _ => rays::read(values, instruction),
     }
 }
 

@@ -15,12 +15,13 @@ const POINT: Type = Type::F32.with_lanes(3);
 /// A trace has the most.
 type Operands = heapless::Vec<Value, 15>;
 
-/// Also refuses every instruction that the reader does not know.
 #[cold]
 pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> {
     match instruction.opcode() {
-        op::TraceRayKHR => trace(values, instruction),
-        op::ExecuteCallableKHR => {
+        op::IgnoreIntersectionNV => super::add_ending(values, Op::IgnoreIntersection, Stage::AnyHit),
+        op::TerminateRayNV => super::add_ending(values, Op::TerminateRay, Stage::AnyHit),
+        op::TraceRayKHR | op::TraceNV => trace(values, instruction),
+        op::ExecuteCallableKHR | op::ExecuteCallableNV => {
             values.require(Stage::Callable).or_else(|_| require_a_tracing_stage(values))?;
             let data = whole_variable(values, instruction.word(2), [Space::CallableData, Space::IncomingCallableData])?;
             let record = values.whole(instruction.word(1), Type::I32)?;
@@ -54,6 +55,15 @@ fn add_effect(values: &mut Values, op: Op, operands: &[Value]) -> Result<()> {
 }
 
 fn whole_variable(values: &mut Values, id: u32, spaces: [Space; 2]) -> Result<Value> {
+    if values.operand(id)?.kind == Kind::Value {
+        // NVIDIA's instructions name it by its location.
+        let location = values.literal(id)?;
+        let ir = &*values.builder().ir;
+        let outgoing =
+            ir.variables().find(|(_, variable)| variable.space() == spaces[0] && variable.location == location);
+        let found = outgoing.or_else(|| ir.variables().find(|(_, variable)| variable.space() == spaces[1]));
+        return found.map(|(value, _)| value).ok_or(wrong_type(id));
+    }
     let pointer = values.pointer(id)?;
     let is_whole = spaces.contains(&pointer.space) && pointer.is_at_start();
     if is_whole { Ok(pointer.variable) } else { Err(wrong_type(id)) }

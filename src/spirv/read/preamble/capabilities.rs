@@ -1,9 +1,11 @@
 //! What a module says that it needs.
 
+use core::ops::RangeInclusive;
+
 use spirv::{AddressingModel, Capability, MemoryModel};
 
 use crate::arena::Scratch;
-use crate::error::{Enumerant, Error, Result};
+use crate::error::{Enumerant, Error, ErrorKind, Place, Result};
 use crate::ir::{Enables, Ir, Modes};
 use crate::spirv::read::op;
 use crate::spirv::read::words::{HEADER_WORDS, Instruction, Module, unsupported};
@@ -13,8 +15,8 @@ macro_rules! capabilities {
     ($($name:ident)*) => { &[$(Capability::$name as u16),*] };
 }
 
-/// Those that ask nothing of the reader until their types and instructions appear. The commonest is first.
-const PLAIN: &[u16] = capabilities! {
+/// Those whose rules the reader knows, beside the ranges of [`is_known`].
+const KNOWN: &[u16] = capabilities! {
     Shader Matrix Geometry Tessellation Float16 Float64 Int64 Int64Atomics Int16 Int8 TessellationPointSize
     GeometryPointSize ImageGatherExtended StorageImageMultisample UniformBufferArrayDynamicIndexing
     SampledImageArrayDynamicIndexing StorageBufferArrayDynamicIndexing StorageImageArrayDynamicIndexing ClipDistance
@@ -25,23 +27,53 @@ const PLAIN: &[u16] = capabilities! {
     StencilExportEXT SampleMaskPostDepthCoverage FragmentShadingRateKHR StorageBuffer16BitAccess
     UniformAndStorageBuffer16BitAccess StoragePushConstant16 StorageInputOutput16 StorageBuffer8BitAccess
     UniformAndStorageBuffer8BitAccess StoragePushConstant8 PhysicalStorageBufferAddresses DemoteToHelperInvocation
+    VulkanMemoryModel VulkanMemoryModelDeviceScope SparseResidency Int64ImageEXT FragmentBarycentricKHR MeshShadingEXT
+    FragmentShaderPixelInterlockEXT FragmentShaderSampleInterlockEXT FragmentShaderShadingRateInterlockEXT
+    SubgroupBallotKHR SubgroupVoteKHR AtomicFloat32AddEXT RayTracingNV
 };
 const RAYS: &[u16] = capabilities!(RayTracingKHR RayQueryKHR RayTraversalPrimitiveCullingKHR);
 
-pub(super) fn read(ir: &mut Ir, number: u32) -> Result<()> {
+const SUBGROUPS: RangeInclusive<u32> = Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32;
+
+fn is_among(list: &[u16], number: u32) -> bool {
+    list.iter().any(|&known| u32::from(known) == number)
+}
+
+fn is_known(number: u32) -> bool {
     use Capability::*;
-    let is_among = |list: &[u16]| list.iter().any(|&known| u32::from(known) == number);
-    let indexing = RuntimeDescriptorArray as u32..=StorageTexelBufferArrayNonUniformIndexing as u32;
-    if is_among(PLAIN) || indexing.contains(&number) {
-        Ok(())
-    } else if number == ShaderNonUniform as u32 {
+    let indexing = ShaderNonUniform as u32..=StorageTexelBufferArrayNonUniformIndexing as u32;
+    let float_controls = DenormPreserve as u32..=RoundingModeRTZ as u32;
+    [indexing, float_controls, SUBGROUPS].iter().any(|range| range.contains(&number))
+        || is_among(KNOWN, number)
+        || is_among(RAYS, number)
+}
+
+/// A capability is no reason to refuse a module. The types and instructions that it brings are, if they appear.
+pub(super) fn read(ir: &mut Ir, number: u32) -> Result<()> {
+    if number == Capability::ShaderNonUniform as u32 {
         ir.info_mut().modes |= Modes::NON_UNIFORM.bits();
-        Ok(())
-    } else if is_among(RAYS) {
-        if subset::HAS_RAYS { Ok(()) } else { Err(subset::NO_RAYS) }
-    } else {
-        Err(unsupported(Enumerant::Capability, number))
     }
+    // Their built-ins may be read without any operation.
+    ir.facts.has_subgroups |= SUBGROUPS.contains(&number) || number == Capability::SubgroupBallotKHR as u32;
+    if !subset::HAS_RAYS && is_among(RAYS, number) { Err(subset::NO_RAYS) } else { Ok(()) }
+}
+
+/// A capability may also lift a rule, as `Vector16` does. So a module that has one which the reader does not know is
+/// never called invalid: the capability is called unsupported.
+#[cold]
+pub(in crate::spirv::read) fn excuse(module: Module, error: Error) -> Error {
+    let mut at = HEADER_WORDS;
+    while let Ok(instruction) = module.instruction(at)
+        && instruction.opcode() == op::Capability
+        && error.kind() == ErrorKind::Invalid
+        && error.place() != Place::Whole
+    {
+        if !is_known(instruction.word(1)) {
+            return unsupported(Enumerant::Capability, instruction.word(1)).at(error.place());
+        }
+        at += instruction.len();
+    }
+    error
 }
 
 /// Keeps for the writer the capabilities and extensions that stand before word `end`.
@@ -65,10 +97,12 @@ pub(super) fn keep_enables(ir: &mut Ir, module: Module, end: u32, scratch: Scrat
     ir.declare_enables(Enables { capabilities: &capabilities, extensions: &extensions })
 }
 
-pub(super) fn check_memory_model(instruction: Instruction) -> Result<()> {
+/// Says whether it is Vulkan's.
+pub(super) fn read_memory_model(instruction: Instruction) -> Result<bool> {
     use AddressingModel::{Logical, PhysicalStorageBuffer64};
     match (AddressingModel::from_u32(instruction.word(1)), MemoryModel::from_u32(instruction.word(2))) {
-        (Some(Logical | PhysicalStorageBuffer64), Some(MemoryModel::Simple | MemoryModel::GLSL450)) => Ok(()),
-        _ => Err(Error::unsupported("OpMemoryModel with physical addressing or a model other than GLSL450")),
+        (Some(Logical | PhysicalStorageBuffer64), Some(MemoryModel::Simple | MemoryModel::GLSL450)) => Ok(false),
+        (Some(Logical | PhysicalStorageBuffer64), Some(MemoryModel::Vulkan)) => Ok(true),
+        _ => Err(Error::unsupported("OpMemoryModel with physical addressing or OpenCL's model")),
     }
 }

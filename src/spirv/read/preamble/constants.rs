@@ -1,10 +1,13 @@
-//! Constants, and specialisation constants, which take their values as they are read.
+//! Constants, and specialisation constants, which take their values as they are read unless the options keep them.
 
 use super::Preamble;
 use crate::error::{Error, Result};
-use crate::ir::{Modes, Rewrites, Type, VariableFlags};
-use crate::lower::TypeId;
-use crate::spirv::read::ids::{Constant, Entry, Ids};
+use crate::ir::{Modes, Rewrites, SpecConstant, Type, VariableFlags};
+use crate::lower::interface::{Names, add_name};
+use crate::lower::types::{Name, TypeFlags};
+use crate::lower::{Rvalue, TypeId, splat};
+use crate::spirv::read::decorations::Decorations;
+use crate::spirv::read::ids::{Constant, Entry, Ids, Operand};
 use crate::spirv::read::values::Values;
 use crate::spirv::read::words::{Instruction, Word};
 use crate::spirv::read::{instructions, op};
@@ -19,19 +22,39 @@ impl Preamble<'_, '_, '_> {
         };
         if !ty.is_vector() || ty.shape.lanes() != 1 || is_bool != (ty.shape == Type::BOOL) {
             return Err(Error::invalid("a constant does not suit its type"));
-        } else if is_special && let Some(chosen) = self.specialization(id)? {
-            bits = if is_bool { (chosen != 0).into() } else { chosen };
+        }
+        if is_special
+            && let Decorations { spec_id: Some(spec_id), qualifiers, .. } = self.notes.of(&mut self.values.ids, id)?
+        {
+            match self.options.specialized(spec_id, bits) {
+                Some(chosen) => bits = if is_bool { (chosen != 0).into() } else { chosen },
+                None if self.keep_spec_constant(id, Constant { bits, ty }, spec_id, qualifiers.name)? => return Ok(()),
+                None => {}
+            }
         }
         self.values.ids.declare(id, Entry::Constant(Constant { bits: bits & ty.shape.mask(), ty }))
     }
 
-    fn specialization(&mut self, id: u32) -> Result<Option<u64>> {
-        let Some(spec_id) = self.notes.of(&mut self.values.ids, id)?.spec_id else { return Ok(None) };
-        let chosen = self.options.specializations.iter().rfind(|chosen| chosen.id == spec_id);
-        if chosen.is_none() && !self.options.specialization_defaults {
-            self.values.builder().ir.info_mut().modes |= Modes::UNSETTLED_CONSTANTS.bits();
+    /// False if it must take its default after all.
+    #[cold]
+    fn keep_spec_constant(&mut self, id: u32, default: Constant, spec_id: u32, name: Name) -> Result<bool> {
+        let (Constant { bits, ty }, needed) = (default, self.values.retry.needed_constant);
+        let is_signed = self.values.lower.types[ty].flags.contains(TypeFlags::SIGNED).into();
+        let constant =
+            SpecConstant { default: (bits & ty.shape.mask()).into(), id: spec_id.into(), is_signed, sides: 0 };
+        let ir = &mut *self.values.builder().ir;
+        if needed.is_some() {
+            ir.info_mut().modes |= Modes::UNSETTLED_CONSTANTS.bits();
         }
-        Ok(chosen.map(|chosen| chosen.bits))
+        // The one that was needed stays declared, for the writer to name.
+        if needed.is_none_or(|needed| needed == spec_id) {
+            let name = add_name(ir, self.module.text(name))?;
+            let value = ir.declare_spec_constant(ty.shape, &constant, name)?;
+            if needed.is_none() {
+                self.values.ids.declare(id, Entry::Operand(Operand::value(Rvalue::vector(ty, splat(value)))))?;
+            }
+        }
+        Ok(needed.is_none())
     }
 
     pub(super) fn read_composite_constant(&mut self, instruction: Instruction) -> Result<()> {
@@ -60,7 +83,7 @@ pub(super) fn read_plainly(ids: &mut Ids, instruction: Instruction) -> Option<()
     Some(())
 }
 
-/// Reads an `OpSpecConstantOp` as an ordinary instruction, and lets the builder fold it.
+/// Reads an `OpSpecConstantOp` as an ordinary instruction, at the start of the body, and lets the builder fold it.
 pub(super) fn read_operation(values: &mut Values, instruction: Instruction) -> Result<()> {
     const MOST_WORDS: usize = 32;
     let &[_, ty, id, opcode, ref operands @ ..] = instruction.words else {

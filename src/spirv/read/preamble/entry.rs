@@ -1,10 +1,12 @@
 //! Chooses the entry point, and reads its execution modes.
 
+use zerocopy::IntoBytes;
 use zerocopy::little_endian::U16;
 
 use crate::Options;
+use crate::bounded::copy_items;
 use crate::error::{Enumerant, Error, Place, Result};
-use crate::ir::{Ir, Type, Value};
+use crate::ir::{Mode, SpecConstant, Type, Value};
 use crate::lower::interface::{Text, add_name};
 use crate::spirv::enumerants::{MODES, STAGES};
 use crate::spirv::read::decorations::Notes;
@@ -90,46 +92,65 @@ impl EntryPoints {
                 None => "the module has no entry point",
             }));
         }
+        let is_overridden = self.workgroup_size != 0 && values.builder().ir.stage().has_workgroups();
         while let Some(at) = notes.next(&mut self.modes) {
-            read_mode(values, module.instruction(at)?).map_err(|error| error.at(Place::Word(at)))?;
+            read_mode(values, module.instruction(at)?, is_overridden).map_err(|error| error.at(Place::Word(at)))?;
         }
-        if self.workgroup_size != 0 {
+        if is_overridden {
             let sides = values.components(self.workgroup_size, Type::I32.with_lanes(3))?;
-            let [x, y, z, _] = sides.map(|side| values.builder().ir.constant(side).unwrap_or(0) as u32);
-            set_workgroup_size(values.builder().ir, [x, y, z])?;
+            for (side, &length) in sides.iter().take(3).enumerate() {
+                set_side(values, side, self.workgroup_size, length)?;
+            }
         }
         Ok(self.function)
     }
 }
 
 #[allow(non_upper_case_globals, reason = "the names are the specification's")]
-fn read_mode(values: &mut Values, instruction: Instruction) -> Result<()> {
+fn read_mode(values: &mut Values, instruction: Instruction, is_size_overridden: bool) -> Result<()> {
     numbers!(ExecutionMode: OriginUpperLeft LocalSize LocalSizeId Invocations OutputVertices);
     let (mode, [x, y, z]) = (instruction.word(2), [3, 4, 5].map(|index| instruction.word(index)));
     let ir = &mut *values.builder().ir;
     match mode {
         OriginUpperLeft => {}
-        LocalSize => set_workgroup_size(ir, [x, y, z])?,
+        LocalSize | LocalSizeId if is_size_overridden => {}
+        LocalSize => ir.info_mut().workgroup_size = [length(x)?, length(y)?, length(z)?],
         LocalSizeId if instruction.opcode() == op::ExecutionModeId => {
-            let size = [values.literal(x)?, values.literal(y)?, values.literal(z)?];
-            set_workgroup_size(values.builder().ir, size)?;
+            ir.declare_mode(Mode { number: mode, operand: 0 })?;
+            for (side, id) in [x, y, z].into_iter().enumerate() {
+                values.whole(id, Type::I32).and_then(|length| set_side(values, side, id, length))?;
+            }
         }
         Invocations => ir.info_mut().invocations = count(x)?,
         OutputVertices => ir.info_mut().output_vertices = count(x)?,
-        _ => {
-            let known = MODES.iter().find(|(known, _)| *known as u32 == mode);
-            ir.info_mut().modes |= known.ok_or(unsupported(Enumerant::ExecutionMode, mode))?.1.bits();
-        }
+        _ => match MODES.iter().find(|(known, _)| *known as u32 == mode) {
+            Some((_, flag)) => ir.info_mut().modes |= flag.bits(),
+            None if (Mode { number: mode, operand: x }).is_known() => {
+                ir.declare_mode(Mode { number: mode, operand: x })?
+            }
+            None => return Err(unsupported(Enumerant::ExecutionMode, mode)),
+        },
     }
     Ok(())
 }
 
-fn set_workgroup_size(ir: &mut Ir, [x, y, z]: [u32; 3]) -> Result<()> {
-    if x == 0 || y == 0 || z == 0 {
-        return Err(Error::invalid("a workgroup has a size of zero"));
-    }
-    ir.info_mut().workgroup_size = [count(x)?, count(y)?, count(z)?];
+/// Gives one side of the workgroup the `value` of `id`.
+fn set_side(values: &mut Values, side: usize, id: u32, value: Value) -> Result<()> {
+    values.require_constant(id, value)?;
+    let ir = &mut *values.builder().ir;
+    let size = match ir.spec_constant(value) {
+        Some(constant) => {
+            copy_items(ir.blob_mut(value), SpecConstant { sides: constant.sides | 1 << side, ..constant }.as_bytes());
+            count(constant.default.get() as u32)?
+        }
+        None => length(ir[value].bits() as u32)?,
+    };
+    ir.info_mut().workgroup_size.get_mut(side).into_iter().for_each(|length| *length = size);
     Ok(())
+}
+
+fn length(side: u32) -> Result<U16> {
+    if side == 0 { Err(Error::invalid("a workgroup has a size of zero")) } else { count(side) }
 }
 
 fn count(operand: u32) -> Result<U16> {

@@ -1,11 +1,11 @@
 //! Everything before the first function.
 
-mod capabilities;
+pub(super) mod capabilities;
 mod constants;
 mod entry;
 mod types;
 
-use spirv::{Decoration, StorageClass};
+use spirv::{Capability, Decoration, StorageClass};
 
 use super::decorations::{Decorations, Notes};
 use super::ids::{Entry, Marks};
@@ -18,7 +18,7 @@ use crate::arena::Scratch;
 use crate::error::{Enumerant, Error, Place, Result};
 use crate::ir::{FastMath, Space};
 use crate::lower::interface::Extras;
-use crate::lower::types::{Name, Qualifiers};
+use crate::lower::types::{Name, Qualifiers, TypeFlags};
 use crate::lower::{Interface, TypeId};
 use crate::spirv::enumerants::SPACES;
 
@@ -85,7 +85,8 @@ impl Preamble<'_, '_, '_> {
         self.read_declarations()?;
         self.interface.finish(&mut self.values.lower)?;
         let entry_function = self.entry.finish(self.module, self.values, self.notes, self.options)?;
-        Ok(Declared { first_function: self.at, entry_function, math: self.math, has_precise: self.has_precise })
+        let math = self.values.builder().ir.modes().fold(self.math, |math, mode| math & mode.permitted_math());
+        Ok(Declared { first_function: self.at, entry_function, math, has_precise: self.has_precise })
     }
 
     #[inline(never)]
@@ -142,6 +143,9 @@ impl Preamble<'_, '_, '_> {
             // To the reader, an extension matters only through the capabilities and instructions that it brings.
             op::Extension | op::DecorationGroup | op::Nop => Ok(()),
             op::SourceContinued | op::SourceExtension | op::String | op::ModuleProcessed => Ok(()),
+            op::DecorateId if instruction.word(2) == Decoration::ArrayStrideIdEXT as u32 => {
+                Err(unsupported(Enumerant::Decoration, instruction.word(2)))
+            }
             op::Line | op::NoLine | op::DecorateId | op::DecorateString | op::MemberDecorateString => Ok(()),
             _ => Err(instruction.unsupported()),
         }
@@ -155,7 +159,8 @@ impl Preamble<'_, '_, '_> {
             | 1 << Block as u32
             | 1 << NoContraction as u32
             | 1 << Invariant as u32
-            | 1 << FPRoundingMode as u32;
+            | 1 << FPRoundingMode as u32
+            | 1 << FPFastMathMode as u32;
         if decoration < u64::BITS && SPECIAL >> decoration & 1 != 0 {
             return self.note_special_decoration(target, decoration);
         }
@@ -189,14 +194,14 @@ impl Preamble<'_, '_, '_> {
         let entry = match instruction.string(2) {
             name if name.starts_with(b"NonSemantic.") => Entry::NonSemanticInstructions,
             b"OpenCL.DebugInfo.100" | b"DebugInfo" => Entry::NonSemanticInstructions,
-            _ => return Err(Error::unsupported("OpExtInstImport of a set other than GLSL.std.450")),
+            _ => Entry::OtherInstructions,
         };
         self.values.ids.declare(instruction.word(1), entry)
     }
 
     #[inline(never)]
     fn read_memory_model(&mut self, instruction: Instruction) -> Result<()> {
-        capabilities::check_memory_model(instruction)?;
+        self.values.has_vulkan_memory = capabilities::read_memory_model(instruction)?;
         let ir = &mut *self.values.builder().ir;
         if self.options.target_info().keeps_source_details && ir.enables().is_none() {
             // The capabilities and extensions come before it.
@@ -242,6 +247,10 @@ impl Preamble<'_, '_, '_> {
         qualifiers: &Qualifiers,
     ) -> Result<()> {
         let values = &mut *self.values;
+        if space == Space::Shared && values.lower.types[ty].flags.contains(TypeFlags::BLOCK) {
+            // Such blocks all lie over one another.
+            return Err(unsupported(Enumerant::Capability, Capability::WorkgroupMemoryExplicitLayoutKHR as u32));
+        }
         let pointer = self.interface.declare(&mut values.lower, ty, space, qualifiers)?;
         values.define_pointer(instruction.result(), pointer)?;
         match (instruction.operand(1), space) {

@@ -90,8 +90,8 @@ fn image(values: &mut Values, instruction: Instruction) -> Result<TypeId> {
     instruction.require_words(9)?;
     let [_, _, texel, dim, depth, arrayed, multisampled, sampled, format] = instruction.first().unwrap_or_default();
     let texel = values.ids.ty(texel)?;
-    let (Type::F32 | Type::I32, Some(&dim)) = (texel.shape, Dim::ALL.get(dim as usize)) else {
-        return Err(Error::unsupported("OpTypeImage with a texel that is not 32 bits wide, or of tile data"));
+    let (Type::F32 | Type::I32 | Type::I64, Some(&dim)) = (texel.shape, Dim::ALL.get(dim as usize)) else {
+        return Err(Error::unsupported("OpTypeImage with a texel of doubles or of less than 32 bits, or of tile data"));
     };
     let image = ImageType {
         dim,

@@ -8,6 +8,8 @@ use crate::error::{Error, Result};
 use crate::ir::{Region, Type, Var};
 use crate::lower::{Pointer, TypeId};
 use crate::spirv::read::ids::{Entry, Kind, Marks, Operand, bad_id, defined_twice};
+use crate::spirv::read::op;
+use crate::spirv::read::words::Instruction;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Escape {
@@ -28,16 +30,20 @@ const fn not_defined(id: u32) -> Error {
 }
 
 impl Values<'_, '_> {
-    /// If `id` is the result of an instruction of `function` and is marked, gives it the variables from `variable` on.
+    /// If the result of an `instruction` of `function` is marked, gives it the variables from `variable` on.
     /// Says how many it takes.
     pub(in crate::spirv::read) fn add_escape(
         &mut self,
-        type_id: u32,
-        id: u32,
+        instruction: Instruction,
         function: u16,
         variable: u32,
     ) -> Result<u32> {
-        let ty = match *self.ids.get(type_id)? {
+        let id = instruction.result();
+        let ty = match *self.ids.get(instruction.result_type())? {
+            // Made from an address, it is that address.
+            Entry::Type(ty) if instruction.opcode() == op::ConvertUToAccelerationStructureKHR => {
+                Some(TypeId { shape: Type::I64, ..ty })
+            }
             Entry::Type(ty) => Some(ty).filter(|&ty| self.lower.types[ty].is_data()),
             Entry::PointerType(_) => None,
             _ => return Ok(0),
@@ -47,7 +53,11 @@ impl Values<'_, '_> {
         }
         self.ids.declare(id, Entry::Escaping(self.escapes.len() as u32))?;
         self.escapes.push(Escape { function, variable, ty, pointer: None })?;
-        ty.map_or(Ok(POINTER_TYPES.len() as u32), |ty| self.lower.count_scalars(ty))
+        match ty {
+            None => Ok(POINTER_TYPES.len() as u32),
+            Some(ty) if ty.is_vector() => Ok(ty.shape.lanes() as u32),
+            Some(ty) => self.lower.count_scalars(ty),
+        }
     }
 
     /// The operand that `id` stands for, when its `entry` is not a visible one.

@@ -7,6 +7,7 @@
 mod escapes;
 mod large;
 mod pointers;
+mod specialization;
 
 use super::ids::{Entry, Ids, Kind, Marks, Operand, bad_id};
 use super::words::Instruction;
@@ -37,6 +38,8 @@ pub(super) struct Retry {
     pub copies_large_values: bool,
     /// Whether that has been tried, and took too much memory.
     pub has_no_room_for_copies: bool,
+    /// The id of a specialisation constant whose value some attempt needed; see [`specialization`].
+    pub needed_constant: Option<u32>,
 }
 
 impl Retry {
@@ -81,6 +84,8 @@ pub(super) struct Values<'r, 'a> {
     pub frame: Frame,
     pub origin: Origin,
     pub retry: Retry,
+    /// Whether the memory model is Vulkan's.
+    pub has_vulkan_memory: bool,
     pointers: List<'r, Pointer>,
     escapes: List<'r, escapes::Escape>,
     unloaded: List<'r, large::Unloaded>,
@@ -107,6 +112,7 @@ impl<'r, 'a> Values<'r, 'a> {
             frame: Frame::default(),
             origin: Origin::default(),
             retry,
+            has_vulkan_memory: false,
             pointers,
             escapes,
             unloaded: scratch.list(0)?,
@@ -247,7 +253,7 @@ impl Values<'_, '_> {
     pub(super) fn literal(&mut self, id: u32) -> Result<u32> {
         match self.index(id)? {
             Index::Constant(value) => Ok(value),
-            Index::Dynamic(_) => Err(bad_id("expected an integer constant, and found id", id)),
+            Index::Dynamic(value) => Err(self.not_constant(id, value)),
         }
     }
 

@@ -1,0 +1,34 @@
+//! Operands that must be constant, where specialisation constants are kept.
+//!
+//! An array's length is built into offsets, so it cannot wait for the pipeline. The first such use of a kept constant
+//! loses the attempt. In the next, all take their defaults, and the IR says so: it can be run and compiled, but the
+//! writer refuses it, and names the constant.
+
+use super::Values;
+use crate::error::{Error, Result};
+use crate::ir::{Op, Traits, Value};
+use crate::spirv::read::ids::bad_id;
+
+impl Values<'_, '_> {
+    /// The refusal of `id`, whose `value` had to be known and is not.
+    #[cold]
+    pub(in crate::spirv::read) fn not_constant(&mut self, id: u32, mut value: Value) -> Error {
+        let ir = &*self.lower.flow.builder.ir;
+        while ir[value].op().is(Traits::SCALAR) {
+            let mut operands = ir.operands(value).iter().copied();
+            value = operands.find(|&operand| ir[operand].op() != Op::Const).unwrap_or_default();
+        }
+        if let Some(constant) = ir.specialization(value).filter(|_| self.retry.needed_constant.is_none()) {
+            (self.retry.is_due, self.retry.needed_constant) = (true, Some(constant.id));
+        }
+        bad_id("expected an integer constant, and found id", id)
+    }
+
+    /// For an operand that is written again as a constant, and so may be a specialisation constant itself.
+    pub(in crate::spirv::read) fn require_constant(&mut self, id: u32, value: Value) -> Result<()> {
+        match self.builder().ir[value].op() {
+            Op::Const | Op::SpecConst => Ok(()),
+            _ => Err(self.not_constant(id, value)),
+        }
+    }
+}
