@@ -3,7 +3,7 @@
 use crate::arena::Scratch;
 use crate::error::Result;
 use crate::ir::Ir;
-use crate::passes::{Context, Report, dead_code, memory, pipeline, promote_outputs};
+use crate::passes::{Context, Report, dead_code, explicit_indices, memory, pipeline, promote_outputs};
 use crate::{Options, Profile};
 
 /// Optimises verified IR in place. After any error but an internal one it is still valid, and means the same.
@@ -22,6 +22,9 @@ pub fn optimize(ir: &mut Ir, scratch: Scratch, options: &Options) -> Result<Repo
 }
 
 fn for_spirv(cx: &mut Context) -> Result<()> {
+    if cx.ir.facts.folded_under != Some(cx.options.rewrites()) {
+        cx.require(&explicit_indices::STEP)?;
+    }
     pipeline::prepare(cx)?;
     cx.run(&promote_outputs::STEP)?;
     pipeline::optimize(cx)?;

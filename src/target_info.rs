@@ -30,23 +30,27 @@ pub(crate) struct TargetInfo {
     /// No address, index or divisor can fault, so an instruction that a condition guards may run without it.
     pub never_faults: bool,
     pub flatten_limits: FlattenLimits,
+    /// A loop is unrolled only if that leaves the shader no larger: another compiler follows, and will unroll.
+    pub unrolls_for_size: bool,
 }
 
 impl TargetInfo {
     pub(crate) const GENERIC: Self = Self {
-        rewrites: Rewrites::KEEP_OFFSETS.union(Rewrites::KEEP_FMA),
+        rewrites: Rewrites::KEEP_INDICES.union(Rewrites::KEEP_LANES).union(Rewrites::KEEP_FMA),
         keeps_source_details: true,
         describes_built_ins: true,
         is_straightened_early: false,
         has_only_vector_accesses: true,
         never_faults: false,
         flatten_limits: FlattenLimits { outside_loops: 6, in_loops: 6 },
+        unrolls_for_size: true,
     };
 
     pub(crate) const INTEL: Self = Self {
         rewrites: Rewrites::empty(),
         keeps_source_details: false,
         has_only_vector_accesses: false,
+        unrolls_for_size: false,
         ..Self::GENERIC
     };
 
@@ -59,5 +63,6 @@ impl TargetInfo {
         never_faults: true,
         // An if costs three clause switches, and leaves slots empty on both sides of each.
         flatten_limits: FlattenLimits { outside_loops: 200, in_loops: 32 },
+        unrolls_for_size: false,
     };
 }

@@ -159,7 +159,7 @@ fn inputs(ir: &Ir, value: Value) -> Option<[Value; 2]> {
     let [a, b, c] = ir[value].triple();
     match ir[value].op() {
         _ if !matches!(ir[value].ty(), Type::I32 | Type::I64) => None,
-        IAdd | ISub | IMul | Shl | UShr | And | Or | UMin | URem | UConvert | SConvert | Pack64 | Low32 => Some([a, b]),
+        IAdd | ISub | IMul | Index | Shl | UShr | And | Or | UMin | URem | UConvert | SConvert | Pack64 | Low32 => Some([a, b]),
         Select => Some([b, c]),
         _ => None,
     }
@@ -174,7 +174,7 @@ fn result(ir: &Ir, value: Value, a: Known, b: Known) -> Known {
         Op::Const => Known::exactly(record.bits() as u32),
         Op::IAdd => a.plus(b),
         Op::ISub => a.plus(b.times(Known::exactly(u32::MAX))),
-        Op::IMul => a.times(b),
+        Op::IMul | Op::Index => a.times(b),
         Op::Shl => shift.map_or(Known::default(), |count| a.times(Known::exactly(1 << count))),
         Op::UShr if is_narrow => shift.map_or(Known::default(), |count| Known::at_most(a.max >> count)),
         Op::And => {

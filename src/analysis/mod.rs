@@ -4,6 +4,7 @@ mod address;
 mod census;
 mod dependence;
 mod known;
+mod offset;
 mod speculation;
 mod structure;
 mod sum;
@@ -14,6 +15,9 @@ pub(crate) use address::{Address, CHUNK, moved_type};
 pub(crate) use census::Census;
 pub(crate) use dependence::Dependences;
 pub(crate) use known::Known;
+#[cfg(feature = "spirv-write")]
+pub(crate) use offset::MAX_STEPS;
+pub(crate) use offset::Offset;
 pub(crate) use speculation::speculation_cost;
 pub(crate) use structure::{Arm, If, Loop, strip_not};
 pub(crate) use sum::Sum;

@@ -17,7 +17,7 @@ pub(crate) fn speculation_cost(ir: &Ir, value: Value, target: &TargetInfo) -> Op
     let record = &ir[value];
     let is_safe = |index: Value| target.never_faults || ir[ir.resolve(index)].op() == Const;
     match record.op() {
-        FNeg | FAbs | Saturate | Bitcast | Vector | Extract => Some(0),
+        FNeg | FAbs | Saturate | Bitcast | Vector | Extract | Index => Some(0),
         FDiv | Rcp | Sqrt | Rsqrt | Exp2 | Log2 | Sin | Cos | IMul | UMulHigh | SMulHigh => Some(TRANSCENDENTAL),
         UDiv | SDiv | URem | SRem => is_safe(record.rhs()).then_some(INTEGER_DIVISION),
         op if op.is(Traits::SCALAR) => Some(1),

@@ -108,7 +108,7 @@ fn parts(ir: &Ir, value: Value) -> Option<[(Value, i64); 2]> {
         Op::Or if record.ty() == Type::I32 && Known::of(ir, a).is_disjoint_from(Known::of(ir, b)) => {
             Some([(a, 1), (b, 1)])
         }
-        Op::IMul => ir.constant(b).map_or_else(|| scaled(b, ir.constant(a)?), |factor| scaled(a, factor)),
+        Op::IMul | Op::Index => ir.constant(b).map_or_else(|| scaled(b, ir.constant(a)?), |factor| scaled(a, factor)),
         Op::Shl => scaled(a, 1 << ir.constant(b).filter(|&count| count < record.ty().bits().into())?),
         _ => None,
     }

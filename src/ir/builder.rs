@@ -40,8 +40,11 @@ bitflags! {
         /// Makes [leading loads](super::Facts::last_leading_load) of uniforms and of a vertex shader's inputs, for a target on
         /// which they cost the same wherever they stand.
         const LEAD_WITH_LOADS = 1 << 4;
-        /// Keeps the constant that is added last to a byte offset, which tells the SPIR-V writer the member.
-        const KEEP_OFFSETS = 1 << 7;
+        /// Leaves out the rules that treat the components of a vector differently, or that hide a function's shape, for a
+        /// target that has vectors and functions.
+        const KEEP_LANES = 1 << 6;
+        /// Makes and keeps an [`Op::Index`] for each run-time index, for a target that has access chains.
+        const KEEP_INDICES = 1 << 7;
     }
 }
 

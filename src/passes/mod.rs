@@ -9,6 +9,7 @@ mod context;
 mod copy;
 pub(crate) mod dead_code;
 pub(crate) mod edit;
+pub(crate) mod explicit_indices;
 mod hoist_invariants;
 mod if_convert;
 pub(crate) mod memory;

@@ -37,7 +37,7 @@ fn scaled(ir: &Ir, value: Value) -> (Value, u32) {
     let [index, right] = ir[value].pair();
     let scale = match ir[value].op() {
         Op::Shl => ir.constant(right).map(|shift| 1u32.unbounded_shl(shift as u32)),
-        Op::IMul => ir.constant(right).map(|scale| scale as u32),
+        Op::IMul | Op::Index => ir.constant(right).map(|scale| scale as u32),
         _ => None,
     };
     scale.filter(|scale| (1..LARGEST_PART).contains(scale)).map_or((value, 1), |scale| (index, scale))

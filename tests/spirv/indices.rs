@@ -28,6 +28,9 @@ fn stores(module: &[u8], input: u32) -> Vec<(Vec<u32>, u32)> {
             Op::ISub => binary(u32::wrapping_sub),
             Op::IMul => binary(u32::wrapping_mul),
             Op::ShiftLeftLogical => binary(|a, b| a << b),
+            Op::IEqual => binary(|a, b| (a == b).into()),
+            Op::UDiv => binary(|a, b| a / b),
+            Op::Select => values[&words[if values[&words[2]][0] != 0 { 3 } else { 4 }]].clone(),
             Op::ConstantComposite | Op::CompositeConstruct => all(&words[2..]),
             Op::CompositeExtract => vec![values[&words[2]][words[3] as usize]],
             Op::AccessChain => {
@@ -112,6 +115,23 @@ fn a_negative_constant_or_factor_of_stored_ir_goes_into_the_index() {
     let written = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).unwrap();
 
     assert_eq!(stores(&written, 5), [(vec![0, 3], 1), (vec![0, 5], 2)]);
+}
+
+/// Folded into the choice, the constant would no longer say that the second member is meant.
+#[test]
+fn a_choice_between_constant_indices_stays_in_its_member() {
+    for term in ["%up = index %pick, 4", "%up = shl %pick, 2", "%up = mul 4, %pick", "%up = select %is_five, 4, 12"] {
+        let shader = format!(
+            "kiln-ir 1\nshader vertex\n@i = variable input i32\n\
+             @l = layout struct count=2, array count=4 stride=4, vector i32, array count=4 offset=16 stride=4, vector i32\n\
+             @b = variable global bytes=32 layout=@l\n%i = load i32 @i, 0\n%is_five = eq %i, 5\n\
+             %pick = select %is_five, 1, 3\n{term}\n%on = add %up, 16\nstore @b, %on, 7\nreturn\n"
+        );
+
+        let written = Kiln::new().rewrite(shader.as_bytes(), &Options::default()).unwrap();
+
+        assert_eq!([5, 0].map(|input| stores(&written, input)), [[(vec![1, 1], 7)], [(vec![1, 3], 7)]], "{term}");
+    }
 }
 
 #[test]

@@ -166,7 +166,7 @@ fn integer(op: Op, ty: Type, a: u64, b: u64) -> Option<i128> {
     Some(match op {
         Op::IAdd => a + b,
         Op::ISub => a - b,
-        Op::IMul => a.wrapping_mul(b),
+        Op::IMul | Op::Index => a.wrapping_mul(b),
         Op::UMulHigh | Op::SMulHigh => a.wrapping_mul(b) >> width,
         Op::UDiv | Op::SDiv => a.checked_div(b)?,
         Op::URem | Op::SRem => a.checked_rem(b)?,

@@ -123,7 +123,7 @@ fn integer(op: Op, ty: Type, a: u64, b: u64) -> Option<u64> {
     Some(match op {
         Op::IAdd => a.wrapping_add(b),
         Op::ISub => a.wrapping_sub(b),
-        Op::IMul => a.wrapping_mul(b),
+        Op::IMul | Op::Index => a.wrapping_mul(b),
         Op::UMulHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,
         Op::SMulHigh => ((i128::from(signed_a) * i128::from(signed_b)) >> width) as u64,
         Op::UDiv => a.checked_div(b)?,

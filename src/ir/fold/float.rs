@@ -95,7 +95,7 @@ impl Builder<'_, '_, '_> {
                 let square = self.helper(record, Op::FMul, [magnitude, magnitude]);
                 Step::rewrite(record, Op::FMul, [square, if power == 3.0 { x } else { square }])
             }
-            Some(power @ (5.0 | 6.0 | 8.0)) => {
+            Some(power @ (5.0 | 6.0 | 8.0)) if !self.keeps_lanes() => {
                 let square = self.helper(record, Op::FMul, [magnitude, magnitude]);
                 let fourth = self.helper(record, Op::FMul, [square, square]);
                 let rest = if power == 8.0 {
@@ -135,7 +135,7 @@ impl Builder<'_, '_, '_> {
             (FSub, _, Floor) if right.lhs() == a && approximate => Step::rewrite(record, Fract, [a]),
             (FMul, Sqrt, _) if a == b && approximate => Step::rewrite(record, FAbs, [left.lhs()]),
             (FSub, Const, Select) if self.float_value(a) == Some(1.0) => self.fold_into_select(record, b),
-            (FSub, ..) if math.contains(FastMath::LOOSE_ZERO) && left.op() != Const => {
+            (FSub, ..) if math.contains(FastMath::LOOSE_ZERO) && left.op() != Const && !self.keeps_lanes() => {
                 let reversed = self.existing(Record::new(FSub, record.ty(), [b, a]).with_flags(record.flags));
                 reversed.map_or(Step::Keep, |reversed| Step::rewrite(record, FNeg, [reversed]))
             }

@@ -32,7 +32,10 @@ impl Builder<'_, '_, '_> {
     pub(super) fn fold_integer(&mut self, record: &Record) -> Step {
         use Op::*;
         let [a, b] = record.pair();
-        if let Some(constant) = self.ir.constant(b) {
+        if record.op() == Index {
+            let is_kept = self.rewrites.contains(Rewrites::KEEP_INDICES);
+            return if is_kept { Step::Keep } else { Step::rewrite(record, IMul, [a, b]) };
+        } else if let Some(constant) = self.ir.constant(b) {
             return self.fold_integer_with_constant(record, constant);
         }
         let (op, ty, left, right) = (record.op(), record.ty(), self.ir[a], self.ir[b]);
@@ -83,7 +86,6 @@ impl Builder<'_, '_, '_> {
             IMul if constant.is_power_of_two() => Step::rewrite(record, Shl, [a, self.i32(constant.trailing_zeros())]),
             UDiv if constant.is_power_of_two() => Step::rewrite(record, UShr, [a, self.i32(constant.trailing_zeros())]),
             URem if constant.is_power_of_two() => Step::rewrite(record, And, [a, self.constant(ty, constant - 1)]),
-            IAdd if inner.op() == Select && self.rewrites.contains(Rewrites::KEEP_OFFSETS) => Step::Keep,
             _ if inner.op() == Select => self.fold_into_select(record, a),
             // Two factors stay apart: the inner one may be an index's, which can wrap round, and the outer a stride.
             _ if inner.op() != op || matches!(op, Shl | IMul) => Step::Keep,

@@ -13,7 +13,7 @@ mod range;
 mod screen;
 mod select;
 
-use super::{Builder, FastMath, Op, Record, Shape, Traits, Type, Value};
+use super::{Builder, FastMath, Op, Record, Rewrites, Shape, Traits, Type, Value};
 pub(crate) use evaluate::evaluate;
 pub(crate) use integer::are_opposite;
 
@@ -86,6 +86,10 @@ impl Builder<'_, '_, '_> {
             Shape::BitsUnary => self.fold_not(record),
             _ => self.fold_conversion(record),
         }
+    }
+
+    pub(crate) fn keeps_lanes(&self) -> bool {
+        self.rewrites.contains(Rewrites::KEEP_LANES)
     }
 
     fn fold_other(&mut self, record: &Record) -> Step {
@@ -167,10 +171,19 @@ impl Builder<'_, '_, '_> {
     #[inline(never)]
     fn fold_dot_with_constants(&mut self, record: &Record, factors: &[Value]) -> Option<Value> {
         let scalar = |op, a, b| Record::new(op, record.ty(), [a, b]).with_flags(record.flags);
-        let (mut rest, mut constant) = (heapless::Vec::<Value, 8>::new(), None);
-        for &[a, b] in factors.as_chunks().0 {
+        let is_constant = |&[a, b]: &[Value; 2]| {
             let has_zero = [a, b].iter().any(|&factor| self.float_value(factor) == Some(0.0));
-            if has_zero || (self.ir.constant(a).is_some() && self.ir.constant(b).is_some()) {
+            has_zero || (self.ir.constant(a).is_some() && self.ir.constant(b).is_some())
+        };
+        let terms = factors.as_chunks().0;
+        let constants = terms.iter().rev().fold(0u8, |later, term| later << 1 | u8::from(is_constant(term)));
+        // A shorter dot product would take vectors of its own.
+        if self.keeps_lanes() && constants.count_ones() as usize + 1 < terms.len() {
+            return None;
+        }
+        let (mut rest, mut constant) = (heapless::Vec::<Value, 8>::new(), None);
+        for (at, &[a, b]) in (0..).zip(terms) {
+            if constants.unbounded_shr(at) & 1 != 0 {
                 let product = self.emit(scalar(Op::FMul, a, b));
                 constant = Some(constant.map_or(product, |sum| self.emit(scalar(Op::FAdd, sum, product))));
             } else {

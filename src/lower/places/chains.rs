@@ -151,12 +151,12 @@ impl Lower<'_, '_> {
 
     fn add_scaled(&mut self, pointer: &mut Pointer, mut index: Value, stride: u32) {
         let builder = &mut self.flow.builder;
-        if builder.rewrites.contains(Rewrites::KEEP_OFFSETS) {
-            // With no product in between, a constant in the index would be folded into the offset's own.
-            if stride == 1 {
-                let all_but_sign = builder.i32(i32::MAX as u32);
-                index = builder.binary(Op::And, index, all_but_sign);
-            }
+        pointer.alignment |= stride as u8;
+        if builder.rewrites.contains(Rewrites::KEEP_INDICES) {
+            let stride = builder.i32(stride);
+            let term = builder.binary(Op::Index, index, stride);
+            pointer.dynamic = if pointer.dynamic.is_some() { builder.binary(Op::IAdd, term, pointer.dynamic) } else { term };
+            return;
         } else if builder.ir[index].op() == Op::IAdd
             && let Some(constant) = builder.ir.constant(builder.ir[index].rhs())
             && !pointer.address.is_some()
@@ -167,7 +167,6 @@ impl Lower<'_, '_> {
             index = builder.ir[index].lhs();
         }
         pointer.dynamic = self.multiply_add(index, stride, pointer.dynamic);
-        pointer.alignment |= stride as u8;
     }
 
     /// Splits each place that the pointer may mean into `count`.

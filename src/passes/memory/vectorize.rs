@@ -241,7 +241,7 @@ fn split_offset(ir: &Ir, access: Value) -> (u32, Value) {
 fn stride_in(ir: &Ir, product: Value) -> Option<u32> {
     let product = &ir[ir.resolve(product)];
     match product.op() {
-        Op::IMul => ir.constant(product.rhs()).map(|factor| factor as u32),
+        Op::IMul | Op::Index => ir.constant(product.rhs()).map(|factor| factor as u32),
         Op::Shl => ir.constant(product.rhs()).map(|count| 1 << (count & 31)),
         _ => None,
     }

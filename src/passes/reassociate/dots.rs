@@ -20,6 +20,11 @@ pub(super) fn is_nested_dot(ir: &Ir, record: &Record) -> bool {
         && matches!(ir.operands_of(record), [a, b, ..] if is_product(a) || is_product(b))
 }
 
+/// Whether `record` is a dot product that there may be a matrix to take out of.
+pub(super) fn is_dot_of_dots(ir: &Ir, record: &Record) -> bool {
+    record.op() == Op::Dot && ir.operands_of(record).iter().take(2).any(|&component| ir[component].op() == Op::Dot)
+}
+
 impl Regrouper<'_, '_, '_> {
     fn sides(&self, dot: Value) -> [Components; 2] {
         let mut sides = [Components::new(), Components::new()];
@@ -46,7 +51,7 @@ impl Regrouper<'_, '_, '_> {
             while peels < MAX_PEELS {
                 if let Some(row) = self.peel_matrix(&left, &mut right, is_inside)? {
                     (left, is_inside) = (row, true);
-                } else if let Some(factor) = self.peel_scale(&mut left, most_uses) {
+                } else if !self.builder.keeps_lanes() && let Some(factor) = self.peel_scale(&mut left, most_uses) {
                     scale = if scale.is_some() { self.binary(Op::FMul, scale, factor)? } else { factor };
                 } else {
                     break;

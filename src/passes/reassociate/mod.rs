@@ -5,6 +5,8 @@
 //! Its choices change the rounding, so they look only at an expression, at what that depends on, and at the other users
 //! of its parts: never at the size of the shader, or at who else uses a constant.
 //!
+//! For a target that [keeps its lanes alike](Rewrites::KEEP_LANES), only products of matrices are regrouped.
+//!
 //! Needs: numbered IR. Gives: regrouped expressions, and dead values.
 //! Cost: a walk backwards, and one forwards if any expression may gain. Out of room: what was regrouped stays so.
 
@@ -20,8 +22,8 @@ use super::{Changed, Context, Step};
 use crate::Passes;
 use crate::arena::{List, Scratch};
 use crate::error::Result;
-use crate::ir::{Builder, FastMath, Ir, Op, Record, Space, Traits, Type, Value};
-use dots::is_nested_dot;
+use crate::ir::{Builder, FastMath, Ir, Op, Record, Rewrites, Space, Traits, Type, Value};
+use dots::{is_dot_of_dots, is_nested_dot};
 use sums::{has_like_terms, time_of_sum};
 
 /// The most terms or factors that are regrouped together.
@@ -64,6 +66,11 @@ pub(crate) const STEP: Step = Step::new(Passes::REASSOCIATE, run);
 
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, rewrites) = (&mut *cx.ir, cx.options.rewrites());
+    // The best order of a sum turns on when its terms are ready, which differs from lane to lane.
+    let keeps_lanes = rewrites.contains(Rewrites::KEEP_LANES);
+    if keeps_lanes && !ir.walk_work().any(|(_, record)| is_dot_of_dots(ir, record)) {
+        return Ok(Changed::No);
+    }
     // Many a shader has nothing to gain even if every part is used only once, which takes no table to tell.
     let may_gain_at_best = |(_, record): (_, &Record)| {
         record.op().is_any(Traits::FLOAT | Traits::SCALAR)
@@ -294,8 +301,9 @@ impl Regrouper<'_, '_, '_> {
         (self.builder.cursor, self.builder.math) = (root, self.builder.ir[root].math());
         let known = self.usage.len();
         let better = match self.op(root) {
-            Op::FAdd | Op::FSub => self.regroup_sum(root)?,
             Op::Dot => self.regroup_dot(root)?,
+            _ if self.builder.keeps_lanes() => None,
+            Op::FAdd | Op::FSub => self.regroup_sum(root)?,
             Op::Select => self.regroup_select(root)?,
             _ => self.regroup_chain(root)?,
         };

@@ -44,7 +44,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     if regrouped != 0 {
         feeding = feeding_position(ir, scratch)?;
     }
-    let mut has_changed = false;
+    let (mut has_changed, keeps_lanes) = (false, options.rewrites().contains(Rewrites::KEEP_LANES));
     for &value in feeding.iter() {
         let record = &mut ir[value];
         let (op, math) = (record.op(), record.math());
@@ -52,7 +52,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
             has_changed |= math.intersects(INEXACT);
             record.flags &= !INEXACT.bits();
         }
-        if op == Op::Dot && math.contains(FastMath::REASSOCIATE) {
+        if op == Op::Dot && math.contains(FastMath::REASSOCIATE) && !keeps_lanes {
             start_with_bare_term(ir, value);
         }
     }

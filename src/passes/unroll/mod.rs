@@ -1,4 +1,5 @@
-//! Writes out loops whose last trip is certain, innermost first, within a budget.
+//! Writes out loops whose last trip is certain, innermost first, within a budget. For a target that
+//! [unrolls for size](crate::target_info::TargetInfo::unrolls_for_size), only those that get no larger.
 //!
 //! A break that depends on data becomes an if whose second arm holds all that follows it.
 //! A loop that never reaches its latch costs nothing, and counts as control-flow clean-up.
@@ -112,7 +113,8 @@ impl Unroller<'_, '_, '_> {
         let fits = growth.max(size / COPIES_PER_RECORD) <= budget && size.saturating_mul(trips.whole + 2) < ids_left;
         let is_clean_up = trips.whole == 0 && options.passes.contains(Passes::CLEAN_FLOW);
         let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::UNROLL };
-        let is_wanted = is_short && options.passes.contains(pass);
+        let is_small = growth <= size || !options.target_info().unrolls_for_size;
+        let is_wanted = is_short && is_small && options.passes.contains(pass);
         if is_wanted && !fits {
             report.note_cut_short(pass);
         }

@@ -15,7 +15,7 @@ pub(super) fn select(cx: &mut Context, record: &Record) -> Src {
     let op = match record.op() {
         Op::IAdd => AddInt,
         Op::ISub => SubInt,
-        Op::IMul => MulloInt,
+        Op::IMul | Op::Index => MulloInt,
         Op::UMulHigh => MulhiUint,
         Op::SMulHigh => MulhiInt,
         Op::UMin => MinUint,

@@ -43,7 +43,7 @@ fn direct(op: Op, is_bool: bool, is_finite: bool) -> Option<Direct> {
         Op::FLe => Core(Spv::FOrdLessThanEqual),
         Op::IAdd => Core(Spv::IAdd),
         Op::ISub => Core(Spv::ISub),
-        Op::IMul => Core(Spv::IMul),
+        Op::IMul | Op::Index => Core(Spv::IMul),
         Op::UDiv => Core(Spv::UDiv),
         Op::SDiv => Core(Spv::SDiv),
         Op::URem => Core(Spv::UMod),

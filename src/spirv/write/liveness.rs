@@ -6,7 +6,7 @@ use bitflags::bitflags;
 
 use super::Writer;
 use super::forms::{Pack, factors};
-use super::places::Offset;
+use crate::analysis::Offset;
 use crate::error::Result;
 use crate::ir::views::Memory;
 use crate::ir::{MemoryFlags, Op, Space, Traits, Type, Value, VariableFlags};
@@ -116,7 +116,7 @@ impl Writer<'_, '_> {
                 } else {
                     self.need(data);
                 }
-                Offset::of(ir, offset).indices().for_each(|index| self.need(index));
+                Offset::of(ir, offset).steps.iter().for_each(|step| self.need(step.index));
                 self.note_access(value);
             }
             _ => ir.operands(value).iter().for_each(|&operand| self.need(operand)),

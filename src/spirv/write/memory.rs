@@ -4,7 +4,8 @@ use spirv::{Capability, GlslStd450Op as Glsl, Op as Spv, Scope, StorageClass};
 
 use super::coherence::Operands;
 use super::liveness::Uses;
-use super::places::{Index, Offset, Place};
+use super::places::{Index, Place};
+use crate::analysis::Offset;
 use super::substitutes::WORDS;
 use super::vectors::Lane;
 use super::{Id, Section, Writer, too_many_components};

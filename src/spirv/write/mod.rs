@@ -39,9 +39,8 @@ use liveness::Uses;
 /// Writes `ir` to the start of `out` as little-endian SPIR-V, and gives the number of bytes.
 ///
 /// The module has the version, capabilities, extensions, entry point, interface and layouts that the IR was read
-/// with. Read and optimise it under [`Profile::Generic`](crate::Profile::Generic): the writer turns byte offsets back
-/// into access chains, and that profile keeps each as multiples of indices plus a constant that lies in the member that
-/// is meant.
+/// with. Read and optimise it under [`Profile::Generic`](crate::Profile::Generic): that profile keeps the indices from which
+/// the writer makes access chains, and the shapes in which it finds vectors and functions.
 ///
 /// # Errors
 /// `out` or `scratch` is too small; SPIR-V cannot say something in the IR; or a specialisation constant that

@@ -1,17 +1,17 @@
-//! Turns a variable and a byte offset back into an access chain.
+//! Turns a variable and an offset into an access chain.
 //!
-//! An offset is a constant plus multiples of indices. The constant picks the member of each struct; each array takes
-//! the multiples of its stride.
+//! An offset is a constant plus an [`Op::Index`] for each run-time index. The constant picks the member of each struct,
+//! and each array takes the indices that have its stride, or a multiple of it.
 
 use spirv::{Decoration, Op as Spv};
 
 use super::variables::Part;
 use super::{Id, Section, Writer};
+use crate::analysis::{MAX_STEPS, Offset};
 use crate::bounded::MustFit;
 use crate::error::{Error, Result};
-use crate::ir::{Ir, LayoutKind, NodeFlags, Op, Space, Type, Value};
+use crate::ir::{LayoutKind, NodeFlags, Op, Space, Type, Value};
 
-const MAX_TERMS: usize = 8;
 /// A longer access chain is written anew each time.
 const MAX_SHARED_INDICES: usize = 8;
 
@@ -19,46 +19,9 @@ const fn astray() -> Error {
     Error::unsupported("writing SPIR-V for an offset that does not follow its variable's layout")
 }
 
-/// A byte offset, taken apart.
-pub(super) struct Offset {
-    /// Each index, and what it is multiplied by.
-    terms: heapless::Vec<(Value, u32), MAX_TERMS>,
-    constant: u32,
-}
-
-impl Offset {
-    pub(super) fn of(ir: &Ir, value: Value) -> Offset {
-        let mut offset = Offset { terms: heapless::Vec::new(), constant: 0 };
-        let (mut pending, mut next, mut sums) = (heapless::Vec::<Value, MAX_TERMS>::new(), Some(value), 1);
-        while let Some(value) = next.take().or_else(|| pending.pop()) {
-            let [a, b] = ir[value].pair();
-            let term = match ir[value].op() {
-                Op::Const => {
-                    offset.constant = offset.constant.wrapping_add(ir[value].bits() as u32);
-                    continue;
-                }
-                Op::IAdd if sums < MAX_TERMS => {
-                    (next, sums) = (Some(a), sums + 1);
-                    pending.push(b).must_fit();
-                    continue;
-                }
-                Op::IMul => ir.constant(b).map(|factor| (a, factor as u32)),
-                Op::Shl => ir.constant(b).map(|count| (a, 1 << (count & 31))),
-                _ => None,
-            };
-            offset.terms.push(term.unwrap_or((value, 1))).must_fit();
-        }
-        offset
-    }
-
-    pub(super) fn indices(&self) -> impl Iterator<Item = Value> {
-        self.terms.iter().map(|&(index, _)| index)
-    }
-}
-
 /// What is left of an offset on the way down a layout.
 struct Rest {
-    terms: heapless::Vec<(Id, u32), MAX_TERMS>,
+    terms: heapless::Vec<(Id, u32), MAX_STEPS>,
     constant: u32,
 }
 
@@ -105,8 +68,8 @@ impl Writer<'_, '_> {
     /// undefined.
     pub(super) fn locate(&mut self, base: Value, offset: &Offset, extra: u32) -> Result<Option<Place>> {
         let mut rest = Rest { terms: heapless::Vec::new(), constant: offset.constant.wrapping_add(extra) };
-        for &(index, factor) in offset.terms.iter().filter(|(_, factor)| *factor != 0) {
-            rest.terms.push((self.id(index), factor)).must_fit();
+        for step in offset.steps.iter().filter(|step| step.stride != 0) {
+            rest.terms.push((self.id(step.index), step.stride)).must_fit();
         }
         rest.constant = rest.constant.wrapping_add(self.start_of(base));
         self.push_base(base);
