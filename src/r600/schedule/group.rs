@@ -206,12 +206,8 @@ impl Group {
         let free = (slots - self.filled()).channels();
         let is_added = if free.is_empty() {
             self.make_way(new, pressure)
-        } else if let Some(swizzle) = self.assigned.ports.take_first(&item.reads) {
-            self.assign(new, Slot::of(pressure.least(free)));
-            self.assigned.swizzles[Bounded(new)] = swizzle;
-            true
         } else {
-            self.put(new, Slot::of(pressure.least(free)))
+            self.put(new, item.reads, Slot::of(pressure.least(free)))
         };
         self.assigned.items += u8::from(is_added);
         is_added
@@ -255,7 +251,7 @@ impl Group {
             let place = Slot::of((self.alternatives(slot) & vacant).channels().first());
             self.assign(other, place);
             self.vacate(slot);
-            if self.put(new, slot) {
+            if self.put(new, self.items[Bounded(new)].reads, slot) {
                 return true;
             }
             self.assign(other, slot);
@@ -267,7 +263,7 @@ impl Group {
         }
         if slots.has(Slot::T)
             && let Some(channel) = self.trans_channel_for(new, pressure)
-            && self.put(new, Slot::T)
+            && self.put_by_search(new, Slot::T)
         {
             self.keep_trans_channel(channel);
             return true;
@@ -333,9 +329,18 @@ impl Group {
         self.assigned.filled -= SlotSet::only(slot);
     }
 
-    /// Puts an item in a free slot, if there are ports for it.
+    /// Puts an item, which has these `reads`, in a free vector slot, if there are ports for it.
+    #[cfg_attr(not(small), inline(always))]
+    fn put(&mut self, index: u8, reads: Reads, slot: Slot) -> bool {
+        let Some(swizzle) = self.assigned.ports.take_first(&reads) else { return self.put_by_search(index, slot) };
+        self.assign(index, slot);
+        self.assigned.swizzles[Bounded(index)] = swizzle;
+        true
+    }
+
+    /// The same for any free slot and any swizzle.
     #[inline(never)]
-    fn put(&mut self, index: u8, slot: Slot) -> bool {
+    fn put_by_search(&mut self, index: u8, slot: Slot) -> bool {
         self.assign(index, slot);
         if let Some(swizzle) = self.assigned.ports.add(&self.items[Bounded(index)].reads, slot == Slot::T) {
             self.assigned.swizzles[Bounded(index)] = swizzle;

@@ -191,7 +191,12 @@ impl Ports {
     /// Finds a swizzle for `reads` without changing the others', and takes its ports.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn add(&mut self, reads: &Reads, is_trans: bool) -> Option<u8> {
-        if !is_trans && let Some(first) = self.take_first(reads) { Some(first) } else { self.search(reads, is_trans) }
+        let (fitting, sharing) = self.options(reads, is_trans);
+        let swizzle = if sharing != 0 { sharing } else { fitting }.trailing_zeros() as u8;
+        (fitting != 0).then(|| {
+            self.take(reads, is_trans, swizzle);
+            swizzle
+        })
     }
 
     /// The same in a vector slot, if the first swizzle that `reads` allows will do. For most it does.
@@ -208,16 +213,6 @@ impl Ports {
         let all_fit = clash(0) | clash(1) | clash(2) == 0;
         all_fit.then(|| {
             self.take(reads, false, swizzle);
-            swizzle
-        })
-    }
-
-    #[inline(never)]
-    fn search(&mut self, reads: &Reads, is_trans: bool) -> Option<u8> {
-        let (fitting, sharing) = self.options(reads, is_trans);
-        let swizzle = if sharing != 0 { sharing } else { fitting }.trailing_zeros() as u8;
-        (fitting != 0).then(|| {
-            self.take(reads, is_trans, swizzle);
             swizzle
         })
     }
