@@ -82,9 +82,11 @@ impl<'s> Code<'s> {
         let replicas = if chip.generation().has_trans_slot() { 0 } else { nodes / 4 };
         let slots = nodes + replicas + graph.literals.len() / 2 + 4;
         let exports = graph.nodes.iter().rev().take_while(|node| matches!(node.kind, Kind::Export(_))).count();
+        // A write has an instruction to itself, and so parts two ALU clauses.
+        let controls = transfers + usize::from(graph.has_writes) * transfers / 4 + exports + 6;
         Ok(Self {
             chip,
-            control: scratch.list(transfers + exports + 6)?,
+            control: scratch.list(controls)?,
             alu: scratch.list(slots)?,
             fetches: scratch.list(transfers)?,
             locks: Locks::new(chip.generation()),

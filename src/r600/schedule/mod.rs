@@ -42,7 +42,7 @@ use super::{Chip, Generation, Target};
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
 use group::Group;
-use pressure::Pressure;
+use pressure::{EarlyReads, Pressure};
 use region::{Priority, Region};
 use slot::{Slot, SlotSet};
 use state::{PENDING, START, States};
@@ -95,6 +95,7 @@ struct Scheduler<'g, 's> {
     ar: NodeId,
     ar_user: NodeId,
     pressure: Pressure,
+    early_reads: EarlyReads,
     /// Whether a memory write may not have landed.
     is_writing: bool,
 }
@@ -125,6 +126,7 @@ pub fn run<'s>(
         ar: NodeId::NONE,
         ar_user: NodeId::NONE,
         pressure,
+        early_reads: EarlyReads::default(),
         is_writing: false,
     };
     scheduler.run()?;
@@ -168,8 +170,9 @@ impl Scheduler<'_, '_> {
             let deepest = |list: &[Priority]| list.last().map(|priority| priority.depth());
             let is_alu_deeper = deepest(&self.region.ready) >= deepest(&self.region.ready_transfers);
             let is_alu_next = self.ar_user.is_some() || (is_alu_deeper && !self.must_make_room());
-            let progressed =
-                (is_alu_next && self.issue_group(false)?) || self.issue_transfers()? || self.issue_group(true)?;
+            let progressed = (is_alu_next && self.issue_group(false)?)
+                || (!self.are_reads_still_early() && self.issue_transfers()?)
+                || self.issue_group(true)?;
             if !progressed {
                 debug_assert!(false, "the scheduler is stuck at {:?}", &*self.region.ready);
                 return Err(Error::internal("the scheduler is stuck"));

@@ -88,6 +88,17 @@ impl Pressure {
     }
 }
 
+/// The ready transfers, if they were all reads of scratch memory when none of them could go. They wait for many groups.
+#[derive(Clone, Copy, Default)]
+pub(super) struct EarlyReads {
+    count: usize,
+    oldest: NodeId,
+}
+
+fn is_scratch_read(kind: Kind) -> bool {
+    matches!(kind, Kind::Fetch(Fetch { op: FetchOp::Memory, .. }))
+}
+
 impl Scheduler<'_, '_> {
     /// Notes that a register is read now, by `clause`.
     #[cfg_attr(not(small), inline(always))]
@@ -145,9 +156,8 @@ impl Scheduler<'_, '_> {
         let ready = transfers.filter(|&id| matches!(self.graph.nodes[id].kind, Kind::Fetch(_)));
         let oldest = self.oldest_ready();
         let is_due = ready.clone().any(|id| id == oldest);
-        let is_timely = |&id: &NodeId| match self.graph.nodes[id].kind {
-            Kind::Fetch(Fetch { op: FetchOp::Memory, .. }) => is_due && id <= oldest.plus(4 * self.limits.window),
-            _ => true,
+        let is_timely = |&id: &NodeId| {
+            !is_scratch_read(self.graph.nodes[id].kind) || (is_due && id <= oldest.plus(4 * self.limits.window))
         };
         let mut room = i32::from(self.limits.most_values) - self.pressure.total() as i32;
         let mut chosen = heapless::Vec::new();
@@ -164,7 +174,24 @@ impl Scheduler<'_, '_> {
         chosen
     }
 
-    /// The same for a read of scratch memory on R600, which has the form of a write and no clause to share.
+    /// No transfer could go.
+    #[cold]
+    pub(super) fn note_early_reads(&mut self) {
+        let ready = self.region.ready_transfers.iter().map(|&priority| self.region.node(priority));
+        if ready.clone().all(|id| is_scratch_read(self.graph.nodes[id].kind)) {
+            self.early_reads = EarlyReads { count: ready.len(), oldest: ready.min().unwrap_or_default() };
+        }
+    }
+
+    /// Whether no other transfer has become ready since then, and none of those is the oldest node yet.
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn are_reads_still_early(&self) -> bool {
+        let EarlyReads { count, oldest } = self.early_reads;
+        count == self.region.ready_transfers.len()
+            && self.region.ready.iter().any(|&priority| self.region.node(priority) < oldest)
+    }
+
+    /// Whether a read of scratch memory must wait on R600, where it has the form of a write and no clause to share.
     pub(super) fn is_read_too_early(&self, id: NodeId) -> bool {
         self.limits.is_tight()
             && matches!(self.graph.nodes[id].kind, Kind::Write { .. })

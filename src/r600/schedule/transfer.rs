@@ -1,5 +1,6 @@
 //! Issues what moves whole registers: fetches, memory writes and exports.
 
+use super::pressure::EarlyReads;
 use super::{ClauseId, Scheduler, Span};
 use crate::error::Result;
 use crate::r600::isa::{CfOp, FetchOp, export0, export1, fetch1, swizzle, tex2, vtx0};
@@ -20,6 +21,7 @@ struct FetchClause {
 impl Scheduler<'_, '_> {
     /// Issues a write that is ready, or else one clause of fetches. Says whether there was any.
     pub(super) fn issue_transfers(&mut self) -> Result<bool> {
+        self.early_reads = EarlyReads::default();
         for at in 0..self.region.ready_transfers.len() {
             let id = self.transfer_at(at);
             let node = &self.graph.nodes[id];
@@ -36,6 +38,7 @@ impl Scheduler<'_, '_> {
         }
         let clause = self.choose_fetches();
         if clause.leaders.is_empty() {
+            self.note_early_reads();
             return Ok(false);
         }
         self.end_clause()?;

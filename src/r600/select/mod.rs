@@ -102,8 +102,8 @@ struct Selector<'i, 's> {
 pub fn run<'s>(job: Job, traits: &StageTraits, stage: &mut dyn Stage, scratch: Scratch<'s>) -> Result<Selected<'s>> {
     let mut arrays = Arrays::new(scratch)?;
     let mut usage = usage::find(job.ir, stage, &mut arrays, scratch)?;
-    let spills = job.policy.spill_above.map(|most| Spills::choose(job, &mut usage, most, scratch)).transpose()?;
     usage.size.tuples = 2 * (usage.size.words + usage.outputs + 1) + stage.inputs();
+    let spills = job.policy.spill_above.map(|most| Spills::choose(job, &mut usage, most, scratch)).transpose()?;
     let mir = Builder::new(job.target.chip, usage.size, spills.is_none(), scratch)?;
     let known = context::Prepared { mir, effects: usage.effects, uses: usage.uses, vectors: usage.vectors, spills };
     let cx = Context::new(job, traits, known, scratch)?;

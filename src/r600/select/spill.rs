@@ -85,7 +85,8 @@ impl<'s> Spills<'s> {
         scratch.scope(|scratch| pressure::relieve(ir, &usage.uses, most.into(), scratch, spill))?;
         // A transfer is two to five nodes and moves four dwords, and some reads need none.
         usage.size.nodes += dwords - dwords / 4;
-        usage.size.words += dwords / 5;
+        usage.size.words += dwords.div_ceil(4);
+        usage.size.tuples += dwords.div_ceil(4);
         let (elements, deferred, cache) = (scratch.list(0)?, scratch.list(0)?, scratch.list(most_cached + 1)?);
         Ok(Self { storage, elements, filling: Default::default(), waiting: (0, EMPTY), cache, most_cached, deferred })
     }
@@ -192,6 +193,9 @@ impl<'s> Spills<'s> {
         };
         let has_it =
             |it: &&Resident| it.storage == first && mir.is_in_block(it.since.minus(1)) && it.values[place] != Src::NONE;
+        if let Some(latest) = self.cache.last().filter(has_it) {
+            return latest.values[place];
+        }
         let values = match (self.cache.iter().find(has_it), first) {
             (Some(resident), _) => resident.values,
             (None, Storage::Dword(dword)) => {
@@ -251,10 +255,12 @@ impl<'s> Spills<'s> {
 /// too, but only as it comes to their region, and would count their operands as live for ever.
 #[cold]
 pub(super) fn remove_unused(mir: &mut Builder) {
-    for id in mir.graph().ids().rev() {
-        let node = mir.node(id);
+    let mut end = mir.graph().nodes.len();
+    while let Some(at) = mir.graph().nodes.get(..end).and_then(|nodes| nodes.iter().rposition(|node| node.uses == 0)) {
+        end = at;
+        let (id, node) = (NodeId::new(at), mir.node(NodeId::new(at)));
         let nodes = match node.kind {
-            _ if node.uses != 0 || node.has_any(Flags::KEEP) => 0,
+            _ if node.has_any(Flags::KEEP) => 0,
             Kind::Alu(_) if !node.has_any(Flags::LEADS | Flags::FOLLOWS) => 1,
             Kind::Write { .. } if present(node.src) != 0 => 2,
             _ => 0,
