@@ -50,6 +50,8 @@ enum Evicted {
     Tables,
     /// All arrays, and as many values as it takes to leave this many eighths of the budget's channels live.
     Values(u8),
+    /// All arrays and values, and the inputs before anything else runs.
+    Everything,
 }
 
 /// One attempt.
@@ -57,7 +59,7 @@ enum Evicted {
 pub(super) struct Rung(Order, Evicted);
 
 /// The attempts, in order. Any schedule is tried before anything goes to scratch memory.
-pub(super) const LADDER: [Rung; 15] = {
+pub(super) const LADDER: [Rung; 16] = {
     use {Evicted::*, Order::*};
     [
         Rung(Eager, Nothing),
@@ -75,6 +77,7 @@ pub(super) const LADDER: [Rung; 15] = {
         Rung(Close, Values(1)),
         Rung(Source, Values(2)),
         Rung(Source, Values(0)),
+        Rung(Source, Everything),
     ]
 };
 
@@ -108,6 +111,7 @@ impl Effort {
         let cached_elements = if order == Order::Source { 0 } else { (2 + budget / 5).min(8) };
         let spill_above = match evicted {
             Evicted::Values(eighths) => Some(u16::from(eighths) * budget.saturating_sub(cached_elements) / 2),
+            Evicted::Everything => Some(0),
             Evicted::Nothing | Evicted::Tables => None,
         };
         let policy = Policy {
@@ -116,6 +120,7 @@ impl Effort {
             array_registers: if spill_above.is_some() { 0 } else { u32::from(budget) * 3 / 4 },
             has_tables_in_registers: evicted == Evicted::Nothing,
             spill_above,
+            spills_inputs_first: evicted == Evicted::Everything,
             cached_elements: cached_elements as u8,
         };
         Effort { policy, limits: order.limits(budget) }
@@ -156,7 +161,7 @@ fn climb_ladder<'s>(job: &Job, stage: &HardwareStage, scratch: Scratch, output: 
         let can_help = match rung.1 {
             Evicted::Nothing => !must_spill,
             Evicted::Tables => !must_spill && may_have_tables(),
-            Evicted::Values(_) => true,
+            Evicted::Values(_) | Evicted::Everything => true,
         };
         if can_help
             && let Some(program) = scratch.scope(|work| attempt(job, stage, &Effort::at(rung, budget), work, output))?

@@ -271,6 +271,41 @@ fn spilled_outputs_need_not_fit_at_once() {
     }
 }
 
+const LATE_INPUTS: usize = 4;
+
+/// Fills a table before it loads `%l0` and the others, until when each holds channel x of a register. With the vertex's
+/// index they fill the budget, so only the last attempt fits. `rest` goes on from the table's `%element`.
+fn verify_with_late_inputs(rest: &str) {
+    let inputs = lines(LATE_INPUTS, |i| format!("@in{i} = variable input f32 location={}", i + 1));
+    let declared =
+        format!("{inputs}@id = variable input i32 built_in=VertexIndex\n@array = variable private bytes=128");
+    let filled = lines(32, |i| format!("store @array, {}, {i}.5", 4 * i));
+    let loaded = lines(LATE_INPUTS, |i| format!("%l{i} = load f32 @in{i}, 0"));
+    let body = format!(
+        "{filled}%id = load i32 @id, 0\n%row = and %id, 31\n%at = shl %row, 2\n%element = load f32 @array, %at\n{loaded}{rest}"
+    );
+    let mut options = strict();
+    options.passes = Passes::empty();
+    for chip in CHIPS {
+        verified(&vertex_shader(&declared, &body), &with_budget(chip, LATE_INPUTS as u8 + 1), &options, 0.0);
+    }
+}
+
+#[test]
+fn inputs_that_are_loaded_late_may_fill_the_budget() {
+    verify_with_late_inputs("%a = fsub %l0, %l1\n%b = fmax %l2, %l3\n%c = fmul %a, %b\n%result = fsub %c, %element");
+}
+
+/// R600 reads whole elements and copies each channel. If the unused copies stayed, channels y to w would seem to fill
+/// up, and all the operands of the dot product would go to x.
+#[test]
+fn the_channels_that_a_reload_does_not_use_are_not_live() {
+    let steps = lines(24, |i| format!("%v{} = fsub %l{}, %v{i}", i + 1, i % LATE_INPUTS));
+    verify_with_late_inputs(&format!(
+        "%v0 = fract %element\n{steps}%result = dot %v24, %l0, %v3, %l1, %v9, %l2, %v14, %l3"
+    ));
+}
+
 /// Fills each of `arrays`, changes a row that is chosen at run time, and reads all of it back.
 fn changed_arrays(arrays: usize, rows: usize, columns: usize) -> String {
     let dwords = rows * columns;

@@ -199,6 +199,14 @@ impl<'i, 's> Context<'i, 's> {
         self.spills.as_ref().is_some_and(|spills| spills.has(value))
     }
 
+    /// Frees the input registers before any other work, if the policy says so.
+    #[inline]
+    pub(super) fn spill_inputs(&mut self) {
+        if let Some(spills) = self.spills.as_mut().filter(|_| self.policy.spills_inputs_first) {
+            spills.spill_inputs(&mut self.mir, &mut self.scratch);
+        }
+    }
+
     /// Stores what an edge brings to a spilled phi of the block `label`.
     pub fn store_for_phi(&mut self, label: Value, phi: Value, input: Src) {
         if let Some(spills) = &mut self.spills {

@@ -73,6 +73,8 @@ pub struct Policy {
     pub has_tables_in_registers: bool,
     /// If set, values are spilled until no more than this many are live in source order.
     pub spill_above: Option<u16>,
+    /// Whether the registers that the hardware fills are spilled at the start, and not each input where it is loaded.
+    pub spills_inputs_first: bool,
     /// How many elements of spilled values stay in registers after they are written or read.
     pub cached_elements: u8,
 }
@@ -157,6 +159,7 @@ fn unsupported_space(space: Space) -> Error {
 impl Selector<'_, '_> {
     fn run(&mut self) -> Result<()> {
         self.stage.begin(&mut self.cx)?;
+        self.cx.spill_inputs();
         self.arrays.place(&mut self.cx)?;
         let ir = self.cx.ir;
         self.select_leading_loads()?;

@@ -60,7 +60,7 @@ impl ScratchMemory {
         ELEMENT_DWORDS * self.elements
     }
 
-    /// Sets aside `elements`, and gives the first. Arrays take theirs before any access is made.
+    /// Sets aside `elements`, and gives the first. Arrays take theirs before any indexed access is made.
     pub(super) fn take(&mut self, mir: &mut Builder, elements: u32) -> Result<u32> {
         let first = self.elements;
         if elements > MAX_ELEMENTS - first {
@@ -120,6 +120,11 @@ impl ScratchMemory {
     /// Writes the channels that `data` has.
     pub(super) fn write_element(&self, mir: &mut Builder, element: &mut Element, data: Vec4) {
         let data = mir.collect_fetched_in_place(data);
+        self.write_register(mir, element, data);
+    }
+
+    /// The same for `data` that is in one register already, each in its own channel.
+    pub(super) fn write_register(&self, mir: &mut Builder, element: &mut Element, data: Vec4) {
         element.token = self.add_transfer(mir, &element.cell(), Some(data), element.token);
         mir.node_mut(element.token).flags.set(Flags::KEEP, element.is_for_phis);
     }

@@ -14,6 +14,9 @@
 //!
 //! A phi is written by each edge. A loop's phi has a second element for that, which is copied to the first as a trip
 //! begins, since one phi may be another's input.
+//!
+//! An input that is loaded late holds its channel until then, and a few of those can leave no register whole, as a
+//! transfer needs. So the last attempt first writes each input register, as it stands, to an element of its own.
 
 use super::Job;
 use super::builder::Builder;
@@ -62,6 +65,8 @@ struct Filling {
 pub(super) struct Spills<'s> {
     storage: Table<'s, Storage>,
     elements: List<'s, Element>,
+    /// Whether the first of those hold the input registers, in their order.
+    has_inputs: bool,
     /// For other values, and for phis.
     filling: [Filling; 2],
     /// The element that is still to be written, and its data.
@@ -88,7 +93,8 @@ impl<'s> Spills<'s> {
         usage.size.words += dwords.div_ceil(4);
         usage.size.tuples += dwords.div_ceil(4);
         let (elements, deferred, cache) = (scratch.list(0)?, scratch.list(0)?, scratch.list(most_cached + 1)?);
-        Ok(Self { storage, elements, filling: Default::default(), waiting: (0, EMPTY), cache, most_cached, deferred })
+        let (filling, waiting) = (Default::default(), (0, EMPTY));
+        Ok(Self { storage, elements, has_inputs: false, filling, waiting, cache, most_cached, deferred })
     }
 
     #[inline]
@@ -102,13 +108,29 @@ impl<'s> Spills<'s> {
         if filling.next_dword.is_multiple_of(4) || filling.label != label {
             *filling = Filling { label, next_dword: 4 * self.elements.len() as u16 };
             for _ in 0..=u8::from(is_header) {
-                let taken = memory.take(mir, 1);
-                let taken = taken.and_then(|number| self.elements.push(Element::new(mir, number, label.is_some())));
-                mir.or_fail(taken);
+                add_element(&mut self.elements, mir, memory, label.is_some());
             }
         }
         filling.next_dword += 1;
         filling.next_dword - 1
+    }
+
+    /// Writes out the input registers. No element has been given out yet.
+    #[cold]
+    pub(super) fn spill_inputs(&mut self, mir: &mut Builder, memory: &mut ScratchMemory) {
+        for register in 0..mir.next_input_register() {
+            let mut data = EMPTY;
+            for (id, dword) in mir.graph().ids().map_while(|id| Some((id, dword_of_input(mir, id)?))) {
+                if dword / 4 == register.into() {
+                    data[Bounded(dword % 4)] = Src::node(id);
+                }
+            }
+            add_element(&mut self.elements, mir, memory, false);
+            if let Some(element) = self.elements.last_mut().filter(|_| present(data) != 0) {
+                memory.write_register(mir, element, data);
+            }
+        }
+        self.has_inputs = true;
     }
 
     /// Writes a dword, once nothing more can go with it.
@@ -146,7 +168,11 @@ impl<'s> Spills<'s> {
     #[inline(never)]
     pub(super) fn spill(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, value: Value, result: Src) -> bool {
         let Some(id) = result.as_node() else { return false };
-        if !result.has_modifiers() && can_rematerialise(mir.node(id)) {
+        if self.has_inputs
+            && let Some(dword) = dword_of_input(mir, id).filter(|_| !result.has_modifiers())
+        {
+            self.storage[value] = Storage::Dword(dword);
+        } else if !result.has_modifiers() && can_rematerialise(mir.node(id)) {
             self.storage[value] = Storage::Rematerialised(id);
         } else {
             let dword = self.take_dword(mir, memory, Value::NONE, false);
@@ -249,6 +275,17 @@ impl<'s> Spills<'s> {
             self.write(mir, memory, dword, brought);
         }
     }
+}
+
+fn add_element(elements: &mut List<Element>, mir: &mut Builder, memory: &mut ScratchMemory, is_for_phis: bool) {
+    let added = memory.take(mir, 1).and_then(|number| elements.push(Element::new(mir, number, is_for_phis)));
+    mir.or_fail(added);
+}
+
+/// If a node is an input, its place among the dwords of all the input registers.
+fn dword_of_input(mir: &Builder, id: NodeId) -> Option<u16> {
+    let node = Some(mir.node(id)).filter(|node| node.kind == Kind::Input)?;
+    Some(4 * u16::from(mir.graph().tuples[node.tuple].register?) + node.channels.first() as u16)
 }
 
 /// Removes the writes that nothing reads back, and the operations that nothing uses. The scheduler would drop them
