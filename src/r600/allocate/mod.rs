@@ -21,7 +21,7 @@ pub mod coalesce;
 use super::emit::Placement;
 use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
 use super::mir::{Channel, Graph, TupleId, VirtualRegister};
-use super::schedule::{ClauseId, LONGEST_CLAUSE, LiveRanges, Span, Time};
+use super::schedule::{ClauseId, LONGEST_CLAUSE, LiveRange, LiveRanges, Span, Time};
 use crate::arena::{List, Scratch, TableById};
 use crate::error::Result;
 
@@ -71,7 +71,7 @@ pub struct Allocation<'a> {
 
 impl Allocation<'_> {
     #[cfg(any(feature = "text", feature = "validate", debug_assertions))]
-    pub fn range(&self, node: super::mir::NodeId) -> &super::schedule::LiveRange {
+    pub fn range(&self, node: super::mir::NodeId) -> &LiveRange {
         &self.ranges.of[self.graph.nodes[node].vreg]
     }
 
@@ -100,11 +100,13 @@ pub fn run(graph: &Graph, ranges: &mut LiveRanges, budget: usize, scratch: Scrat
     allocator.reserve_fixed(ranges)?;
     for at in 0..ranges.by_start.len() {
         let vreg = ranges.by_start[at];
-        let (span, tuple) = (ranges.span(vreg), graph.nodes[vreg.owner()].tuple);
-        let fits = match tuple.is_some() {
-            _ if span.is_empty() => true,
-            true => allocator.is_placed[tuple] || allocator.place_tuple(tuple, span.start, ranges)?,
-            false => allocator.place_scalar(vreg, span, ranges)?,
+        let range = &mut ranges.of[vreg];
+        if !range.needs_register {
+            continue;
+        }
+        let fits = match graph.nodes[vreg.owner()].tuple {
+            TupleId::NONE => allocator.place_scalar(range)?,
+            tuple => allocator.is_placed[tuple] || allocator.place_tuple(tuple, range.span.start, ranges)?,
         };
         if !fits {
             return Ok(None);
@@ -150,9 +152,8 @@ impl Allocator<'_, '_> {
 
     /// Says whether there was room.
     #[cfg_attr(not(small), inline(always))]
-    fn place_scalar(&mut self, vreg: VirtualRegister, span: Span, ranges: &mut LiveRanges) -> Result<bool> {
-        let range = &mut ranges.of[vreg];
-        let channel = range.channel.unwrap_or_default();
+    fn place_scalar(&mut self, range: &mut LiveRange) -> Result<bool> {
+        let (span, channel) = (range.span, range.channel.unwrap_or_default());
         if range.clause != ClauseId::NONE
             && let Some(temporary) = self.take_temporary(channel, span)
         {
@@ -173,8 +174,8 @@ impl Allocator<'_, '_> {
         };
         let spans = self.spans(tuple, exclusive, ranges);
         let fits = |number: usize, register: &Register| {
-            barred >> (number % 128) & 1 == 0
-                && register.iter().zip(spans).all(|(it, span)| span.is_empty() || it.fits(span))
+            register.iter().zip(spans).all(|(it, span)| span.is_empty() || it.fits(span))
+                && barred >> (number % 128) & 1 == 0
         };
         let Some(register) = self.first(fits)? else { return Ok(false) };
         self.occupy(tuple, &spans, register, now, ranges);
@@ -184,9 +185,10 @@ impl Allocator<'_, '_> {
     /// When a tuple needs each channel of its register, if it has all four during `exclusive`.
     fn spans(&self, tuple: TupleId, exclusive: Span, ranges: &LiveRanges) -> [Span; 4] {
         let mut spans = [exclusive; 4];
-        for member in self.graph.tuples[tuple].members().map(VirtualRegister::of) {
-            let span = &mut spans[ranges.of[member].channel.unwrap_or_default()];
-            *span = span.hull(ranges.span(member));
+        let members = self.graph.tuples[tuple].members().map(|member| &ranges.of[VirtualRegister::of(member)]);
+        for range in members.filter(|range| range.needs_register) {
+            let span = &mut spans[range.channel.unwrap_or_default()];
+            *span = span.hull(range.span);
         }
         spans
     }

@@ -44,15 +44,22 @@ impl Scheduler<'_, '_> {
 
     /// Places the node that AR was loaded for, or else the oldest. Says whether it was left out for the clause's sake.
     #[cold]
+    #[inline(never)]
     fn place_first(&mut self) -> bool {
-        let ready = || self.region.ready.iter().map(|&priority| self.region.node(priority));
-        let first = match self.ar_user {
-            NodeId::NONE => ready().filter(|&id| self.may_issue(&self.graph.nodes[id])).min(),
-            ar_user => Some(ar_user),
+        let may_be_first = |id: NodeId, priority: Priority| match self.ar_user {
+            NodeId::NONE => priority.is_plain() || self.may_issue(&self.graph.nodes[id]),
+            ar_user => id == ar_user,
         };
-        let Some((at, id)) = ready().enumerate().find(|&(_, id)| Some(id) == first) else { return false };
+        let ready = self.region.ready.iter().enumerate().map(|(at, &it)| (self.region.node(it), at, it));
+        let first = ready.filter(|&(id, _, priority)| may_be_first(id, priority)).min_by_key(|&(id, ..)| id);
+        let Some((id, at, priority)) = first else { return false };
         self.ar_user = NodeId::NONE;
-        let outcome = self.try_any_node(id);
+        let outcome = match self.graph.nodes[id].as_alu() {
+            Some(alu) if cfg!(not(small)) && priority.is_plain() => {
+                self.place_plain(id, &self.graph.nodes[id], alu, priority)
+            }
+            _ => self.try_any_node(id),
+        };
         if outcome == Outcome::Placed {
             self.region.ready.remove(at);
         }
@@ -114,13 +121,18 @@ impl Scheduler<'_, '_> {
         } else if alu.next_term.is_some() && self.try_dot(id, priority, most_pressing) {
             return Outcome::Placed;
         }
+        self.place_plain(id, node, alu, priority)
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    fn place_plain(&mut self, id: NodeId, node: &Node, alu: Alu, priority: Priority) -> Outcome {
         // Many a node fails for its uniforms, so those come first.
         let [a, b, c, _] = node.src;
         let before = self.constants_read();
         let outcome = match self.admit([a, b, c]) {
             Ok(src) => {
                 let operation = self.operation_for(id, node, alu);
-                let slots = slots & (SlotSet::of(operation.channels) | SlotSet::TRANS);
+                let slots = priority.slots() & (SlotSet::of(operation.channels) | SlotSet::TRANS);
                 self.place_admitted(&Operation { src, slots, ..operation }, None)
             }
             Err(outcome) => outcome,

@@ -188,11 +188,15 @@ impl<'s> LiveRanges<'s> {
         self.loops[closed].held
     }
 
-    /// When `vreg` must keep its register; empty if it needs none.
-    #[inline]
-    pub fn span(&self, vreg: VirtualRegister) -> Span {
-        let LiveRange { span, through_loop, needs_register, .. } = self.of[vreg];
-        let loop_end = self.loops.get(usize::from(through_loop).wrapping_sub(1)).map_or(0, |it| it.span.end);
-        if needs_register { Span { end: span.end.max(loop_end), ..span } } else { Span::default() }
+    /// Makes each range last to the end of the loop that keeps it, once all loops have ended.
+    pub(super) fn finish(&mut self) {
+        if self.loops.is_empty() {
+            return;
+        }
+        for range in self.of.iter_mut() {
+            if let Some(keeper) = self.loops.get(usize::from(range.through_loop).wrapping_sub(1)) {
+                range.span.end = range.span.end.max(keeper.span.end);
+            }
+        }
     }
 }

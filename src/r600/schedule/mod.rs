@@ -30,9 +30,7 @@ mod transfer;
 mod workgroup;
 mod write_group;
 
-#[cfg(any(feature = "text", feature = "validate", debug_assertions))]
-pub use live_ranges::LiveRange;
-pub use live_ranges::{ClauseId, LiveRanges, Span, Time};
+pub use live_ranges::{ClauseId, LiveRange, LiveRanges, Span, Time};
 pub use region::MAX_REGION;
 pub use transfer::LONGEST_CLAUSE;
 
@@ -130,6 +128,7 @@ pub fn run<'s>(
         is_writing: false,
     };
     scheduler.run()?;
+    scheduler.ranges.finish();
     Ok((scheduler.code, scheduler.ranges))
 }
 

@@ -183,12 +183,18 @@ impl Scheduler<'_, '_> {
         }
     }
 
-    /// Whether no other transfer has become ready since then, and none of those is the oldest node yet.
+    /// The oldest of those reads, if no other transfer has become ready since.
+    #[cfg_attr(not(small), inline(always))]
+    fn oldest_early_read(&self) -> Option<NodeId> {
+        let EarlyReads { count, oldest } = self.early_reads;
+        (count != 0 && count == self.region.ready_transfers.len()).then_some(oldest)
+    }
+
+    /// Whether they must still wait, as an ALU node is older.
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn are_reads_still_early(&self) -> bool {
-        let EarlyReads { count, oldest } = self.early_reads;
-        count == self.region.ready_transfers.len()
-            && self.region.ready.iter().any(|&priority| self.region.node(priority) < oldest)
+        let has_older = |oldest| self.region.ready.iter().any(|&priority| self.region.node(priority) < oldest);
+        self.oldest_early_read().is_some_and(has_older)
     }
 
     /// Whether a read of scratch memory must wait on R600, where it has the form of a write and no clause to share.
@@ -200,8 +206,10 @@ impl Scheduler<'_, '_> {
     }
 
     fn oldest_ready(&self) -> NodeId {
-        let ready = self.region.ready.iter().chain(self.region.ready_transfers.iter());
-        ready.map(|&priority| self.region.node(priority)).min().unwrap_or_default()
+        let known = self.oldest_early_read();
+        let transfers = if known.is_some() { &[][..] } else { &self.region.ready_transfers };
+        let ready = self.region.ready.iter().chain(transfers).map(|&priority| self.region.node(priority));
+        ready.chain(known).min().unwrap_or_default()
     }
 
     /// Where many values are live, only the nodes before this one may add another.

@@ -214,7 +214,9 @@ impl<'s> Region<'s> {
         };
         self.edges.reserve(4 * usize::from(members.len()))?;
         let mut waiting = 0;
-        for member in graph.nodes.get(members.start.index()..members.end.index()).unwrap_or_default() {
+        let members = graph.nodes.get(members.start.index()..members.end.index()).unwrap_or_default();
+        // Results come last, and read nothing.
+        for member in members.iter().take_while(|member| !matches!(member.kind, Kind::Result { .. })) {
             Src::for_each_node(member.src, |used| {
                 if states[used].issued == PENDING {
                     waiting += self.add_edges(states, id, [Src::node(used)], priority);

@@ -98,19 +98,28 @@ impl<'i, 's> Context<'i, 's> {
         }
     }
 
+    #[inline(never)]
     fn absent_value(&mut self, value: Value) -> Src {
+        match &mut self.spills {
+            Some(spills) if spills.has(value) => spills.reload(&mut self.mir, &mut self.scratch, value),
+            _ => self.constant(value),
+        }
+    }
+
+    /// Zero for what is undefined.
+    #[inline(never)]
+    fn constant(&mut self, value: Value) -> Src {
         let record = &self.ir[value];
         let bits = record.bits() as u32;
-        let known = match (record.op(), record.ty(), &mut self.spills) {
-            (Op::Const, Type::F32, _) => self.mir.float_bits(bits),
-            (Op::Const, Type::I32, _) => self.mir.int(bits),
-            (Op::Const, Type::BOOL, _) => self.mir.int(bits.wrapping_neg()),
-            (Op::Const | Op::Undef, ty, _) => {
+        let known = match (record.op(), record.ty()) {
+            (Op::Const, Type::F32) => self.mir.float_bits(bits),
+            (Op::Const, Type::I32) => self.mir.int(bits),
+            (Op::Const, Type::BOOL) => self.mir.int(bits.wrapping_neg()),
+            (Op::Const | Op::Undef, ty) => {
                 self.mir.or_fail(require_32_bits(ty));
                 Src::ZERO
             }
-            (_, _, Some(spills)) => return spills.reload(&mut self.mir, &mut self.scratch, value),
-            (_, _, None) => return Src::ZERO,
+            _ => return Src::ZERO,
         };
         self.give(value, known);
         known

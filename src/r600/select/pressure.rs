@@ -67,6 +67,8 @@ struct Walk<'w, 's> {
     live: usize,
     kept: usize,
     loops: u16,
+    /// What a read counts for here.
+    weight: u8,
 }
 
 /// Calls `spill`, with about its number of reads, for enough values that no more than `most` others are live at once.
@@ -78,7 +80,7 @@ pub(super) fn relieve(
     mut spill: impl FnMut(Value, u8),
 ) -> Result<()> {
     let (tallies, queue) = (scratch.table(ir.record_count(), Tally::default())?, scratch.list(ir.record_count())?);
-    let mut walk = Walk { ir, uses, tallies, queue, front: 0, live: 0, kept: 0, loops: 0 };
+    let mut walk = Walk { ir, uses, tallies, queue, front: 0, live: 0, kept: 0, loops: 0, weight: 1 };
     for (value, record) in ir.walk_back_to(Value::ENTRY).filter(|&(value, _)| uses[value].is_used()) {
         walk.visit(value, record);
         while walk.live > most
@@ -124,7 +126,7 @@ impl Walk<'_, '_> {
                         self.start(phi);
                     }
                 }
-                self.loops -= u16::from(record.op() == Op::Loop);
+                self.set_loops(self.loops - u16::from(record.op() == Op::Loop));
                 if record.op() == Op::Exit {
                     self.enter_loop(value);
                 }
@@ -141,9 +143,13 @@ impl Walk<'_, '_> {
         });
     }
 
+    fn set_loops(&mut self, loops: u16) {
+        (self.loops, self.weight) = (loops, if loops == 0 { 1 } else { IN_LOOP });
+    }
+
     /// What a loop reads from outside is live all through it.
     fn enter_loop(&mut self, exit: Value) {
-        self.loops += 1;
+        self.set_loops(self.loops + 1);
         let (ir, uses, loops) = (self.ir, self.uses, self.loops as u8);
         if self.loops <= DEEPEST_LOOP {
             for value in ir.between(ir[exit].opener(), exit).filter(|&value| uses[value].is_used()) {
@@ -160,12 +166,14 @@ impl Walk<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     fn read(&mut self, value: Value) {
         let tally = &mut self.tallies[value];
-        tally.reads = tally.reads.saturating_add(if self.loops == 0 { 1 } else { IN_LOOP });
+        tally.reads = tally.reads.saturating_add(self.weight);
         if tally.state == State::Unread {
-            let is_live = takes_a_register(self.ir, value);
-            tally.state = if is_live { State::Queued } else { State::Gone };
-            self.queue.push_reserved_if(is_live, value);
-            self.live += usize::from(is_live);
+            if takes_a_register(self.ir, value) {
+                (tally.state, self.live) = (State::Queued, self.live + 1);
+                self.queue.push_reserved(value);
+            } else {
+                tally.state = State::Gone;
+            }
         }
     }
 
@@ -173,8 +181,11 @@ impl Walk<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     fn start(&mut self, value: Value) {
         let state = core::mem::replace(&mut self.tallies[value].state, State::Gone);
-        self.live -= usize::from(matches!(state, State::Queued | State::Kept));
-        self.kept -= usize::from(state == State::Kept);
+        self.live -= usize::from(state == State::Queued);
+        if state == State::Kept {
+            core::hint::cold_path();
+            (self.live, self.kept) = (self.live - 1, self.kept - 1);
+        }
     }
 }
 

@@ -53,6 +53,14 @@ struct Resident {
     since: NodeId,
 }
 
+impl Resident {
+    /// Whether the present block can take the value at `place` of what starts at `first` from here.
+    #[inline]
+    fn has(&self, mir: &Builder, first: Storage, place: Bounded<u16>) -> bool {
+        self.storage == first && mir.is_in_block(self.since.minus(1)) && self.values[place] != Src::NONE
+    }
+}
+
 /// The element that is being given out.
 #[derive(Clone, Copy, Default)]
 struct Filling {
@@ -103,6 +111,7 @@ impl<'s> Spills<'s> {
     }
 
     /// Sets aside a dword, for a phi of `label` if there is one. At a header, also that of the next element.
+    #[cfg_attr(not(small), inline(always))]
     fn take_dword(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, label: Value, is_header: bool) -> u16 {
         let filling = &mut self.filling[usize::from(label.is_some())];
         if filling.next_dword.is_multiple_of(4) || filling.label != label {
@@ -183,6 +192,7 @@ impl<'s> Spills<'s> {
     }
 
     /// The operand for a spilled value.
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn reload(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, value: Value) -> Src {
         self.read(mir, memory, self.storage[value])
     }
@@ -204,11 +214,23 @@ impl<'s> Spills<'s> {
         }
     }
 
+    /// Most values still wait to be written, or are in the element that was used last.
+    #[cfg_attr(not(small), inline(always))]
     fn read(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, storage: Storage) -> Src {
-        let (first, place) = match storage {
-            Storage::Dword(dword) if dword / 4 == self.waiting.0 && self.waiting.1[Bounded(dword % 4)] != Src::NONE => {
-                return self.waiting.1[Bounded(dword % 4)];
+        if let Storage::Dword(dword) = storage {
+            let (first, place) = (Storage::Dword(dword & !3), Bounded(dword % 4));
+            if dword / 4 == self.waiting.0 && self.waiting.1[place] != Src::NONE {
+                return self.waiting.1[place];
+            } else if let Some(latest) = self.cache.last().filter(|latest| latest.has(mir, first, place)) {
+                return latest.values[place];
             }
+        }
+        self.read_through_cache(mir, memory, storage)
+    }
+
+    #[inline(never)]
+    fn read_through_cache(&mut self, mir: &mut Builder, memory: &mut ScratchMemory, storage: Storage) -> Src {
+        let (first, place) = match storage {
             Storage::Dword(dword) => (Storage::Dword(dword & !3), Bounded(dword % 4)),
             Storage::Rematerialised(id) => {
                 let leader = leader_of(mir, id);
@@ -217,12 +239,7 @@ impl<'s> Spills<'s> {
             // A phi that no edge defines.
             Storage::Register | Storage::Chosen => return Src::ZERO,
         };
-        let has_it =
-            |it: &&Resident| it.storage == first && mir.is_in_block(it.since.minus(1)) && it.values[place] != Src::NONE;
-        if let Some(latest) = self.cache.last().filter(has_it) {
-            return latest.values[place];
-        }
-        let values = match (self.cache.iter().find(has_it), first) {
+        let values = match (self.cache.iter().find(|resident| resident.has(mir, first, place)), first) {
             (Some(resident), _) => resident.values,
             (None, Storage::Dword(dword)) => {
                 self.elements.get(usize::from(dword / 4)).map_or([Src::ZERO; 4], |&it| memory.read_element(mir, it))
@@ -277,6 +294,7 @@ impl<'s> Spills<'s> {
     }
 }
 
+#[inline(never)]
 fn add_element(elements: &mut List<Element>, mir: &mut Builder, memory: &mut ScratchMemory, is_for_phis: bool) {
     let added = memory.take(mir, 1).and_then(|number| elements.push(Element::new(mir, number, is_for_phis)));
     mir.or_fail(added);

@@ -6,7 +6,7 @@
 use super::Builder;
 use crate::bounded::{Bounded, MustFit};
 use crate::error::Error;
-use crate::r600::mir::{Channel, Channels, EMPTY, Kind, Node, NodeId, Src, Tuple, TupleId, Vec4};
+use crate::r600::mir::{Channel, Channels, EMPTY, Flags, Kind, Node, NodeId, Src, Tuple, TupleId, Vec4, present};
 
 /// The order of a fetch whose components are as SPIR-V has them.
 pub const IN_ORDER: [u8; 4] = [0, 1, 2, 3];
@@ -125,33 +125,33 @@ impl Builder<'_> {
 
     /// Operands in one tuple, each in the channel of its place, for the instructions that have no swizzle.
     pub fn collect_in_place(&mut self, mut operands: Vec4) -> Vec4 {
-        let tuple = self.new_tuple(None);
-        for (operand, channel) in operands.iter_mut().zip(Channel::ALL).filter(|(operand, _)| **operand != Src::NONE) {
-            *operand = match operand.as_plain_node().filter(|&id| self.is_in_block(id) && self.node(id).is_free_alu()) {
-                Some(id) => {
-                    self.graph.nodes[id].channels = Channels::only(channel);
-                    self.join(tuple, id)
-                }
-                None => self.add_to(tuple, Node::mov(*operand).in_channel(channel)),
-            };
+        let (tuple, mut members, fixed) = (self.new_tuple(None), [NodeId::NONE; 4], present(operands));
+        let fixed = Channels::from_bits_retain(fixed);
+        for (member, channel) in members.iter_mut().zip(fixed.each()) {
+            let is_free = |&id: &NodeId| self.is_in_block(id) && self.node(id).is_free_alu();
+            let free = operands[channel].as_plain_node().filter(is_free);
+            *member = free.unwrap_or_else(|| self.add(Node::mov(operands[channel])));
+            let node = &mut self.graph.nodes[*member];
+            (node.tuple, node.channels, operands[channel]) = (tuple, Channels::only(channel), Src::node(*member));
         }
+        self.graph.tuples[tuple] = Tuple { members, fixed, register: None };
         operands
     }
 
     /// The same. Results of one fetch stay where they are, since its swizzle can put each in any channel.
     pub fn collect_fetched_in_place(&mut self, operands: Vec4) -> Vec4 {
-        let present = || operands.into_iter().zip(Channel::ALL).filter(|(operand, _)| *operand != Src::NONE);
-        let tuple = present().next().map_or(TupleId::NONE, |(first, _)| self.tuple_of(first));
+        let given = || operands.into_iter().zip(Channel::ALL).filter(|(operand, _)| *operand != Src::NONE);
+        let tuple = given().next().map_or(TupleId::NONE, |(first, _)| self.tuple_of(first));
         let is_free = |(operand, channel): (Src, Channel)| {
-            self.tuple_of(operand) == tuple && present().all(|other| other.0 != operand || other.1 == channel)
+            self.tuple_of(operand) == tuple && given().all(|other| other.0 != operand || other.1 == channel)
         };
         let Tuple { fixed, register, .. } = self.graph.tuples[tuple];
         let is_fetched = |id| matches!(self.node(id).kind, Kind::Result { .. });
         let suits = tuple.is_some() && fixed.is_empty() && register.is_none();
-        if !suits || !self.graph.tuples[tuple].members().all(is_fetched) || !present().all(is_free) {
+        if !suits || !self.graph.tuples[tuple].members().all(is_fetched) || !given().all(is_free) {
             return self.collect_in_place(operands);
         }
-        for (operand, channel) in present() {
+        for (operand, channel) in given() {
             self.graph.nodes[operand.as_node().unwrap_or_default()].channels = Channels::only(channel);
             self.graph.tuples[tuple].fixed |= Channels::only(channel);
         }
@@ -159,11 +159,18 @@ impl Builder<'_> {
     }
 
     /// Adds a fetch's results: for each component in `used`, the hardware's component that `order` names.
-    pub fn add_results(&mut self, mut leader: NodeId, used: u8, order: [u8; 4]) -> Vec4 {
-        let (tuple, mut results) = (self.new_tuple(None), EMPTY);
-        for at in (0..4).filter(|at| used >> at & 1 != 0) {
-            let result = self.add_with(&mut leader, Node::bare(Kind::Result { component: order[Bounded(at)] }));
-            results[Bounded::<usize>(at)] = self.join(tuple, result);
+    pub fn add_results(&mut self, leader: NodeId, used: u8, order: [u8; 4]) -> Vec4 {
+        let (tuple, mut members, mut results) = (self.new_tuple(None), [NodeId::NONE; 4], EMPTY);
+        for (member, at) in members.iter_mut().zip(Channels::from_bits_truncate(used).each()) {
+            if self.has_room() || self.make_room() {
+                let result = Node::bare(Kind::Result { component: order[at] });
+                *member = self.push(Node { flags: Flags::FOLLOWS, tuple, ..result });
+            }
+            results[at] = Src::node(*member);
+        }
+        self.graph.tuples[tuple].members = members;
+        if used != 0 {
+            self.graph.nodes[leader].flags |= Flags::LEADS;
         }
         results
     }
