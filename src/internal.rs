@@ -12,6 +12,8 @@ pub mod float {
     pub use crate::ir::float::{from_f64, least_normal, to_f64};
 }
 
+#[cfg(all(feature = "spirv-read", feature = "spirv-write"))]
+pub use crate::spirv::{optimize::for_each_entry_point, write::write_after};
 #[cfg(feature = "r600")]
 pub use machine_code::*;
 

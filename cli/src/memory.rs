@@ -21,6 +21,7 @@ pub struct Memory {
 }
 
 /// One run of timed work.
+#[derive(Clone, Copy)]
 pub struct Lap<'l> {
     start: Instant,
     quickest: &'l Cell<Duration>,

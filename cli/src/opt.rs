@@ -8,11 +8,11 @@ use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use shaderkiln::arena::Arena;
-use shaderkiln::internal::{OpTable, Traits};
+use shaderkiln::internal::{OpTable, Traits, for_each_entry_point, write_after};
 use shaderkiln::ir::Ir;
 use shaderkiln::ir::text::Text;
 use shaderkiln::passes::{self, Messages, Pass};
-use shaderkiln::{Buffer, Error, Passes, spirv, with_ir};
+use shaderkiln::{Buffer, Error, Passes, with_ir};
 
 use crate::batch::{Batch, Done, Emit};
 use crate::failure::{Failure, Kind};
@@ -56,7 +56,7 @@ impl Emit for Format {
     }
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Figures {
     instructions_before: usize,
     instructions_after: usize,
@@ -70,7 +70,7 @@ struct Figures {
     l1_stores: u32,
     passes: Map<String, Value>,
     #[serde(skip)]
-    cut_short: Passes,
+    cut_short: u32,
 }
 
 pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
@@ -89,13 +89,23 @@ fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Re
     let options = args.shader.options(args.profile, &specializations);
     let mut output = Vec::new();
     let (bytes, figures) = memory.time(args.repeat, |memory, lap| {
-        with_ir(&input, memory, &options, |ir, arena| {
+        let (mut length, mut figures, mut compile_us) = (0, Figures::default(), None);
+        let mut work = |ir: &mut Ir, arena: &Arena, is_last: bool| {
             let before = instructions(ir);
             let report = passes::optimize(ir, arena.scratch(), &options)?;
-            let length = emit(ir, arena, format, &mut output)?;
-            Ok(lap
-                .finish(|compile_us| (output[..length].to_vec(), Figures::new(ir, arena, before, &report, compile_us))))
-        })
+            length = emit(ir, arena, format, &mut output, length)?;
+            if is_last {
+                compile_us = lap.finish(|time| time);
+            }
+            figures.add(ir, arena, before, &report);
+            Ok(())
+        };
+        // Only SPIR-V can hold several entry points.
+        match format {
+            Format::Spirv => for_each_entry_point(&input, memory, &options, &mut work),
+            _ => with_ir(&input, memory, &options, |ir, arena| work(ir, arena, true)),
+        }?;
+        Ok(compile_us.map(|compile_us| (output[..length].to_vec(), Figures { compile_us, ..figures })))
     })?;
     let mut report = figures.describe(path);
     if args.batch.shows_output() && format == Format::Text {
@@ -106,18 +116,22 @@ fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Re
         bytes,
         fields: json!(figures),
         report,
-        warnings: args.shader.unmatched(&options).chain(warning::cut_short(figures.cut_short)).collect(),
+        warnings: args
+            .shader
+            .unmatched(&options)
+            .chain(warning::cut_short(Passes::from_bits_retain(figures.cut_short)))
+            .collect(),
         ..Done::default()
     })
 }
 
-/// Gives the length of what it has put at the start of `output`.
-fn emit(ir: &Ir, arena: &Arena, format: Format, output: &mut Vec<u8>) -> Result<usize, Error> {
+/// Gives the length of what it has put at the start of `output`, whose `earlier` bytes have the other entry points.
+fn emit(ir: &Ir, arena: &Arena, format: Format, output: &mut Vec<u8>, earlier: usize) -> Result<usize, Error> {
     match format {
         Format::Ir => ir.bytes().clone_into(output),
         Format::Text => *output = Text::new(ir, arena.scratch())?.to_string().into_bytes(),
         Format::Spirv => loop {
-            let written = spirv::write(ir, arena.scratch(), output);
+            let written = write_after(ir, arena.scratch(), output, earlier);
             match written.err().and_then(|error| error.room()) {
                 Some((Buffer::Output, size)) => output.resize(size, 0),
                 _ => return written,
@@ -132,22 +146,23 @@ fn instructions(ir: &Ir) -> usize {
 }
 
 impl Figures {
-    fn new(ir: &Ir, arena: &Arena, instructions_before: usize, report: &passes::Report, compile_us: f64) -> Self {
-        let Messages { loads, stores, urb_writes, region_stores, l1_stores, .. } = Messages::of(ir);
-        Self {
-            instructions_before,
-            instructions_after: instructions(ir),
-            ir_bytes: ir.bytes().len(),
-            peak_bytes: arena.peak_bytes(),
-            compile_us,
-            loads,
-            stores,
-            urb_writes,
-            region_stores,
-            l1_stores,
-            passes: Pass::ALL.iter().map(|pass| (pass.name.into(), report.rewrites(pass.flag).into())).collect(),
-            cut_short: report.cut_short(),
+    /// Counts one more entry point.
+    fn add(&mut self, ir: &Ir, arena: &Arena, instructions_before: usize, report: &passes::Report) {
+        let messages = Messages::of(ir);
+        self.instructions_before += instructions_before;
+        self.instructions_after += instructions(ir);
+        self.ir_bytes += ir.bytes().len();
+        self.peak_bytes = self.peak_bytes.max(arena.peak_bytes());
+        self.loads += messages.loads;
+        self.stores += messages.stores;
+        self.urb_writes += messages.urb_writes;
+        self.region_stores += messages.region_stores;
+        self.l1_stores += messages.l1_stores;
+        for pass in Pass::ALL {
+            let earlier = self.passes.get(pass.name).and_then(Value::as_u64).unwrap_or(0);
+            self.passes.insert(pass.name.into(), (earlier + u64::from(report.rewrites(pass.flag))).into());
         }
+        self.cut_short |= report.cut_short().bits();
     }
 
     fn describe(&self, path: &Path) -> String {

@@ -169,6 +169,7 @@ impl<'b> Bound<'b> {
             DriverValueKind::BaseInstance => vec![first_instance(self.program, self.invocation)],
             DriverValueKind::VertexOffset => vec![VERTEX_OFFSET],
             DriverValueKind::DrawIndex => vec![built_in(BuiltIn::DrawIndex)],
+            DriverValueKind::ViewIndex => vec![built_in(BuiltIn::ViewIndex)],
             DriverValueKind::GroupCount => self.invocation.workgroups.unwrap_or([1; 3]).to_vec(),
             DriverValueKind::SamplePositions => {
                 let own = [0, 1].map(|axis| self.invocation.built_in(BuiltIn::SamplePosition, axis).bits);

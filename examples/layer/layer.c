@@ -1,7 +1,7 @@
 /* A Vulkan layer that passes each shader module through the optimiser, and logs what came of it on stderr.
  *
- * Whenever the library refuses a module, the driver gets the original. That includes a module that depends on
- * specialisation constants, whose values come only with a pipeline, and one with several entry points.
+ * Whenever the library refuses a module, the driver gets the original. Specialisation constants stay open for the
+ * pipeline, so a module in which one sizes an array is among those.
  */
 #include <kiln.h>
 #include <pthread.h>
@@ -12,25 +12,17 @@
 
 enum { LOADER_INTERFACE = 2, MOST_BUFFER_BYTES = 64 << 20 };
 
-/* Reads, optimises and writes in three buffers of `size` bytes. The new module is in the first. */
-static kiln_status rewrite_in(char *memory, size_t size, const VkShaderModuleCreateInfo *info, kiln_report *report) {
-    char *spirv = memory, *ir = memory + size, *scratch = memory + 2 * size;
-    /* Without KILN_SPECIALIZATION_DEFAULTS, the writer refuses to settle a constant for the application.
-     * The layer does not follow the device's features, so it assumes robust access. */
-    kiln_options options = KILN_INIT(kiln_options);
-    options.flags = KILN_CHECKED_BOUNDS;
-    kiln_status status = kiln_read_spirv(info->pCode, info->codeSize, ir, size, scratch, size, &options, report);
-    if (status == KILN_OK) status = kiln_optimize(ir, size, scratch, size, &options, report);
-    if (status == KILN_OK) status = kiln_write_spirv(ir, size, spirv, size, scratch, size, report);
-    return status;
-}
-
 /* Gives the new module, of `report->written` bytes, to be freed; or NULL, with the reason in the report. */
 static uint32_t *rewrite(const VkShaderModuleCreateInfo *info, kiln_report *report) {
+    /* The layer does not follow the device's features, so it assumes robust access. */
+    kiln_options options = KILN_INIT(kiln_options);
+    options.flags = KILN_CHECKED_BOUNDS;
     for (size_t size = kiln_memory_estimate(info->codeSize); size <= MOST_BUFFER_BYTES; size *= 2) {
-        void *memory = malloc(3 * size);
+        /* The first half takes the new module, and the work is done in the second. */
+        char *memory = malloc(2 * size);
         if (!memory) break;
-        if (rewrite_in(memory, size, info, report) == KILN_OK) return memory;
+        kiln_optimize_spirv(info->pCode, info->codeSize, memory, size, memory + size, size, &options, report);
+        if (report->status == KILN_OK) return (uint32_t *)memory;
         free(memory);
         if (report->status != KILN_NO_ROOM) break;
     }

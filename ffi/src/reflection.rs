@@ -55,6 +55,8 @@ pub const KILN_DRIVER_TEXEL_CHANNELS: u32 = 7;
 /// What SQ_VTX_BASE_VTX_LOC holds: the base vertex of an indirect draw, or of one under GX2. Vertex fetches add it,
 /// but the vertex's index lacks it. It is 0 for a draw whose base vertex goes in VGT_INDX_OFFSET.
 pub const KILN_DRIVER_VERTEX_OFFSET: u32 = 8;
+/// The view that is being drawn. The chip has no multiview, so the driver draws once for each.
+pub const KILN_DRIVER_VIEW_INDEX: u32 = 9;
 
 same_numbers! {
     KILN_BINDING_UNIFORM_BLOCK => BindingKind::UniformBlock,
@@ -75,6 +77,7 @@ same_numbers! {
     KILN_DRIVER_BUFFER_SIZE => DriverValueKind::BufferSize,
     KILN_DRIVER_TEXEL_CHANNELS => DriverValueKind::TexelChannels,
     KILN_DRIVER_VERTEX_OFFSET => DriverValueKind::VertexOffset,
+    KILN_DRIVER_VIEW_INDEX => DriverValueKind::ViewIndex,
 }
 
 /// Where one (set, binding) must be bound.

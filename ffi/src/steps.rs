@@ -92,6 +92,37 @@ pub unsafe extern "C" fn kiln_write_spirv(
     }
 }
 
+/// The three steps in one call: optimises a shader, and writes it to `spirv`. `written` counts its bytes.
+///
+/// A module keeps all its entry points unless `options` choose one. All the work is done in `memory`, for whose size see
+/// kiln_memory_estimate. `options` and `report` may be NULL. After a failure `spirv` holds nothing of use.
+/// With several entry points, the size that a report suggests for `spirv` is enough only for one more.
+///
+/// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+#[cfg(feature = "spirv-write")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_optimize_spirv(
+    input: *const c_void,
+    input_size: usize,
+    spirv: *mut c_void,
+    spirv_size: usize,
+    memory: *mut c_void,
+    memory_size: usize,
+    options: *const kiln_options,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (input, options) = (call.bytes("input", input, input_size)?, call.options("options", options)?);
+            let (out, memory) = (call.memory("spirv", spirv, spirv_size)?, call.memory("memory", memory, memory_size)?);
+            let done = spirv::optimize(input, memory, &options, out)?;
+            (call.written, call.peak_bytes) = (done.bytes, done.peak_bytes);
+            call.passes_cut_short = done.passes_cut_short.bits();
+            Ok(())
+        })
+    }
+}
+
 /// Checks the IR that `ir` starts with, from any source. `written` counts its bytes.
 ///
 /// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED (a later format), KILN_OVER_LIMIT or KILN_NO_ROOM.

@@ -184,6 +184,8 @@ pub enum DriverValueKind {
     /// What SQ_VTX_BASE_VTX_LOC holds: the base vertex of an indirect draw, or of one under GX2. Vertex fetches add it,
     /// but the vertex's index lacks it. It is 0 for a draw whose base vertex goes in VGT_INDX_OFFSET.
     VertexOffset,
+    /// The view that is being drawn. The chip has no multiview, so the driver draws once for each.
+    ViewIndex,
 }
 
 /// A value that the driver must write to its block before a draw or dispatch.

@@ -262,6 +262,7 @@ fn add_built_in(invocation: &mut Invocation, built_in: BuiltIn, variable: &Decla
         }
         BuiltIn::FrontFacing => vec![random.below(2)],
         BuiltIn::HelperInvocation | BuiltIn::SampleId | BuiltIn::SampleMask => return,
+        BuiltIn::DeviceIndex | BuiltIn::ShadingRateKHR => return,
         BuiltIn::SamplePosition => vec![0.5f32.to_bits(); 2],
         _ => {
             let count = variable.bytes.min(MAX_LOCATIONS * 16).div_ceil(4) * elements(variable);

@@ -267,6 +267,7 @@ impl Selector<'_, '_> {
                 let is_helper = helpers::is_helper(cx);
                 cx.define(value, is_helper);
             }
+            op if op.is_query() => return Err(Error::unsupported("a ray query on the R600 family")),
             Op::Subgroup => return Err(Error::unsupported("a subgroup operation on a quad, on the R600 family,")),
             Op::Residency | Op::IsResident => return Err(Error::unsupported("sparse residency on the R600 family")),
             Op::BeginInterlock | Op::EndInterlock => {

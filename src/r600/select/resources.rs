@@ -168,8 +168,9 @@ fn place_of_driver_value(block: &Binding, kind: DriverValueKind, resource: u8, t
     let texture = u32::from(resource.wrapping_sub(abi.first_texture_resource));
     let early_record = STAGE_BYTES + RECORD_BYTES * texture;
     // Mesa's own buffer has a vertex shader's clip planes, and then its textures' records.
+    let after_records = STAGE_BYTES + RECORD_BYTES * (u32::from(abi.textures) + 1) - 4;
     let (draw, step) = match (abi.driver_bank == Some(block.bank), block.offset) {
-        (true, 0) => (STAGE_BYTES + RECORD_BYTES * (u32::from(abi.textures) + 1) - 4, RECORD_BYTES),
+        (true, 0) => (after_records, RECORD_BYTES),
         _ => (0, 4),
     };
     match kind {
@@ -177,6 +178,8 @@ fn place_of_driver_value(block: &Binding, kind: DriverValueKind, resource: u8, t
         DriverValueKind::BaseInstance => (draw + step, 4),
         DriverValueKind::DrawIndex => (draw + 2 * step, 4),
         DriverValueKind::VertexOffset => (draw + 3 * step, 4),
+        // A pixel shader reads it too, and has its sample positions at the start.
+        DriverValueKind::ViewIndex => (after_records + 4 * RECORD_BYTES, 4),
         DriverValueKind::GroupCount => (16, 12),
         DriverValueKind::SamplePositions => (0, STAGE_BYTES),
         DriverValueKind::Cubes if target.chip.generation().is_evergreen_or_later() => (STAGE_BYTES + 4 * texture, 4),

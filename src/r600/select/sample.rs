@@ -4,7 +4,7 @@
 //! reference takes z. Gradients, long offsets and, before Evergreen, an array's cube are set by fetches of their own.
 
 use super::builder::{Builder, IN_ORDER};
-use super::texture::{LAYER, Request, derivative, level_size, texture_operand};
+use super::texture::{LAYER, Request, derivative, issue, level_size, texture_operand};
 use super::{Context, cube, integer};
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Ir, Op, Value, Variable, VariableFlags, texture};
@@ -51,11 +51,13 @@ fn is_zero(components: &[Src]) -> bool {
     components.iter().all(|component| matches!(*component, Src::NONE | Src::ZERO))
 }
 
-pub(super) fn sample_request(cx: &mut Context, value: Value, image: &Variable, resource: u8) -> Result<Request> {
+pub(super) fn sample_request(
+    cx: &mut Context,
+    value: Value,
+    image: &Variable,
+    [resource, sampler]: [u8; 2],
+) -> Result<Request> {
     let (op, dim, is_emulated) = (cx.ir[value].op(), image.dim(), cx.mir.is_emulated());
-    if cx.ir.operand(value, texture::MIN_LOD).is_some() {
-        return Err(Error::unsupported("the image operand MinLod on the R600 family"));
-    }
     let mut coordinates = texture_operand(cx, value, texture::COORDINATE);
     let layer = coordinates.get_mut(dim.coordinates()).map_or(Src::NONE, core::mem::take);
     let [operand, ..] = texture_operand(cx, value, texture::LEVEL);
@@ -68,6 +70,12 @@ pub(super) fn sample_request(cx: &mut Context, value: Value, image: &Variable, r
         Op::SampleLod => Level::Explicit(operand),
         _ => Level::Implicit,
     };
+    if let [least, ..] = texture_operand(cx, value, texture::MIN_LOD)
+        && least != Src::NONE
+    {
+        let own = unclamped_level(&mut cx.mir, image, [resource, sampler], coordinates, level)?;
+        level = Level::Explicit(cx.mir.op2(AluOp::MaxDx10, own, least));
+    }
     let offset = texture_operand(cx, value, texture::OFFSET);
     // A register has no room for a layer, a reference and a level together.
     let is_full = has_layer && compares;
@@ -124,7 +132,7 @@ pub(super) fn sample_request(cx: &mut Context, value: Value, image: &Variable, r
         return Err(Error::unsupported("a texel offset that is not a constant from -8 to 7"));
     } else if op == Op::QueryLod {
         opcodes = [FetchOp::GetLod; 2];
-        request.order = if cx.mir.generation().is_evergreen_or_later() { [1, 0, 2, 3] } else { IN_ORDER };
+        request.order = level_order(&cx.mir);
     }
     request.op = opcodes[usize::from(compares)];
     // Cemu counts texels only if all four components say so.
@@ -132,6 +140,35 @@ pub(super) fn sample_request(cx: &mut Context, value: Value, image: &Variable, r
         request.unnormalised = 0xF;
     }
     Ok(request)
+}
+
+/// What gives `GET_LOD`'s clamped level first, and then the other.
+fn level_order(mir: &Builder) -> [u8; 4] {
+    if mir.generation().is_evergreen_or_later() { [1, 0, 2, 3] } else { IN_ORDER }
+}
+
+/// The level that a look-up would choose. No fetch takes a least level, so one that has it gives its level outright.
+#[cold]
+fn unclamped_level(
+    mir: &mut Builder,
+    image: &Variable,
+    [resource, sampler]: [u8; 2],
+    point: Vec4,
+    mut level: Level,
+) -> Result<Src> {
+    match level {
+        _ if mir.is_emulated() => Err(Error::unsupported("the image operand MinLod, on Latte,")),
+        Level::Gradients(_) if matches!(image.dim(), Dim::D3 | Dim::Cube) => {
+            Err(Error::unsupported("MinLod with the gradients of a cube or a 3-D texture, on the R600 family,"))
+        }
+        Level::Gradients(gradients) => Ok(level_from_gradients(mir, image, resource, gradients)),
+        _ => {
+            let request = place_coordinates(mir, image.dim(), resource, point, Src::NONE, &mut level);
+            let [_, own, ..] =
+                issue(mir, &Request { op: FetchOp::GetLod, sampler, order: level_order(mir), ..request }, 0b10);
+            Ok(if let Level::Biased(bias) = level { mir.op2(AluOp::Add, own, bias) } else { own })
+        }
+    }
 }
 
 /// A request with the coordinates and the layer in place. A cube's gradients become those on its face.

@@ -146,7 +146,7 @@ fn access_image(cx: &mut Context, value: Value, image: &Variable, resource: u8, 
             emulated::ask_for_integer_registers(&mut cx.mir);
             return Ok(size);
         }
-        _ => Request { sampler, ..sample::sample_request(cx, value, image, resource)? },
+        _ => Request { sampler, ..sample::sample_request(cx, value, image, [resource, sampler])? },
     };
     Ok(issue(&mut cx.mir, &request, used))
 }

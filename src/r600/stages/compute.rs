@@ -102,6 +102,7 @@ fn built_in(
     Ok(match input.key.built_in() {
         Some(BuiltIn::LocalInvocationId) => local,
         Some(BuiltIn::WorkgroupId) => group,
+        Some(BuiltIn::DeviceIndex) => only(Src::ZERO),
         Some(BuiltIn::WorkgroupSize) => sizes.map(|size| mir.int(size)),
         Some(BuiltIn::GlobalInvocationId) => core::array::from_fn(|axis| {
             if input.used >> axis & 1 != 0 { flatten(mir, group[axis], sizes[axis], local[axis]) } else { Src::NONE }

@@ -85,7 +85,7 @@ pub(super) fn require_inside_built_in(number: u32, dword: u32) -> Result<()> {
         Some(PointCoord | SamplePosition) => 2,
         Some(FrontFacing | SampleId | SampleMask | HelperInvocation | FragDepth | FragStencilRefEXT) => 1,
         Some(VertexIndex | VertexId | InstanceIndex | InstanceId | BaseVertex | BaseInstance | DrawIndex) => 1,
-        Some(PointSize | Layer | ViewportIndex | LocalInvocationIndex) => 1,
+        Some(PointSize | Layer | ViewportIndex | LocalInvocationIndex | ViewIndex | DeviceIndex | ShadingRateKHR) => 1,
         // The distances have a limit of their own, and the rest are refused by name.
         _ => return Ok(()),
     };

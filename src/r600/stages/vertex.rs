@@ -248,6 +248,8 @@ fn built_in(cx: &mut Context, input: &Input, vertex: Src, instance: Src) -> Resu
         Some(BuiltIn::BaseVertex) => (Src::NONE, DriverValueKind::BaseVertex),
         Some(BuiltIn::BaseInstance) => (Src::NONE, DriverValueKind::BaseInstance),
         Some(BuiltIn::DrawIndex) => (Src::NONE, DriverValueKind::DrawIndex),
+        Some(BuiltIn::ViewIndex) => (Src::NONE, DriverValueKind::ViewIndex),
+        Some(BuiltIn::DeviceIndex) => return Ok(Src::ZERO),
         _ => return Err(input.unsupported()),
     };
     if id != Src::NONE && !cx.resources.has_driver_values() {

@@ -153,4 +153,5 @@ enum StoredValueKind {
     BufferSize,
     TexelChannels,
     VertexOffset,
+    ViewIndex,
 }

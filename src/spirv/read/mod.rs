@@ -33,6 +33,8 @@ use decorations::Notes;
 use ids::{Ids, Marks};
 use values::{Origin, Retry, Values};
 use words::Module;
+#[cfg(feature = "spirv-write")]
+pub(super) use words::count_entry_points;
 
 /// Reads one entry point of a SPIR-V module into the front of `arena`.
 ///
@@ -42,8 +44,20 @@ use words::Module;
 /// # Errors
 /// The module is invalid, uses something unsupported or is over a limit, or a buffer is too small.
 pub fn read<'a>(bytes: &[u8], arena: &'a Arena<'a>, scratch: Scratch<'_>, options: &Options) -> Result<Ir<'a>> {
+    read_entry_point(bytes, None, arena, scratch, options)
+}
+
+/// As [`read`]. A `number`, counted from 0 in the module's order, chooses the entry point in place of the options.
+#[inline]
+pub(super) fn read_entry_point<'a>(
+    bytes: &[u8],
+    number: Option<u32>,
+    arena: &'a Arena<'a>,
+    scratch: Scratch<'_>,
+    options: &Options,
+) -> Result<Ir<'a>> {
     let mut ir = Ir::new(arena, Stage::Vertex)?;
-    ir.edit(scratch, |ir, scratch| read_into(ir, bytes, Origin::default(), scratch, options))?;
+    ir.edit(scratch, |ir, scratch| read_into(ir, bytes, number, Origin::default(), scratch, options))?;
     ir.facts.folded_under = Some(options.rewrites());
     ir.facts.has_chained_offsets = ir.enables().is_some();
     ir.edit(scratch, |ir, scratch| ir.validate(scratch, options))?;
@@ -62,14 +76,21 @@ pub(crate) fn origin(
 ) -> Result<crate::Place> {
     ir.start(Stage::Vertex)?;
     scratch
-        .scope(|scratch| read_into(ir, bytes, Origin { is_traced: true, of: value, word: 0 }, scratch, options))
+        .scope(|scratch| read_into(ir, bytes, None, Origin { is_traced: true, of: value, word: 0 }, scratch, options))
         .map(crate::Place::Word)
 }
 
 /// Gives the word that `origin` seeks.
 #[inline(never)]
-fn read_into(ir: &mut Ir, bytes: &[u8], origin: Origin, scratch: Scratch, options: &Options) -> Result<u32> {
-    let module = Module::open(bytes, scratch)?;
+fn read_into(
+    ir: &mut Ir,
+    bytes: &[u8],
+    entry_point: Option<u32>,
+    origin: Origin,
+    scratch: Scratch,
+    options: &Options,
+) -> Result<u32> {
+    let module = Module { entry_point, ..Module::open(bytes, scratch)? };
     let mut ids = Ids::new(scratch, module.id_bound, module.words.len())?;
     let mut progress = Progress { budget: Budget::FULL, retry: Retry::default(), origin };
     loop {

@@ -18,6 +18,27 @@ pub(super) struct Module<'m> {
     pub words: &'m [Word],
     pub minor_version: u8,
     pub id_bound: u32,
+    /// The number of the entry point that is wanted, unless the options say.
+    pub entry_point: Option<u32>,
+}
+
+/// It stops at anything that is not well formed, and leaves the complaint to the reader.
+#[cfg(feature = "spirv-write")]
+pub(in crate::spirv) fn count_entry_points(bytes: &[u8]) -> u32 {
+    use super::op;
+    let is_swapped = bytes.starts_with(&spirv::MAGIC_NUMBER.to_be_bytes());
+    let (mut at, mut count) = (HEADER_WORDS as usize, 0);
+    while let Some(&word) = bytes.as_chunks().0.get(at) {
+        let head = if is_swapped { u32::from_be_bytes(word) } else { u32::from_le_bytes(word) };
+        match head & 0xFFFF {
+            _ if head >> 16 == 0 => break,
+            op::EntryPoint => count += 1,
+            op::Capability | op::Extension | op::ExtInstImport | op::MemoryModel => {}
+            _ => break,
+        }
+        at += (head >> 16) as usize;
+    }
+    count
 }
 
 impl<'m> Module<'m> {
@@ -44,7 +65,7 @@ impl<'m> Module<'m> {
         } else if id_bound > MAX_ID_BOUND {
             return Err(Error::limit(MAX_ID_BOUND, "ids").at(Place::Word(3)));
         }
-        Ok(Self { words, minor_version, id_bound })
+        Ok(Self { words, minor_version, id_bound, entry_point: None })
     }
 
     /// The instruction at word `at`.

@@ -10,7 +10,7 @@ use crate::spirv::enumerants::{MODES, STAGES};
 
 /// The number that the registry keeps for tools that have none of their own.
 const GENERATOR: u32 = 0;
-const HEADER_WORDS: usize = 5;
+pub(super) const HEADER_WORDS: usize = 5;
 
 impl Writer<'_, '_> {
     pub(super) fn finish(&mut self, out: &mut [u8]) -> Result<usize> {
@@ -75,7 +75,7 @@ impl Writer<'_, '_> {
         self.push_string(if name.is_empty() { b"main" } else { name });
         let listed = self.operands.extend_from_slice(&self.interface);
         self.note(listed);
-        self.put_operands(Section::Header, Spv::EntryPoint, &[model, self.main]);
+        self.put_operands(Section::EntryPoints, Spv::EntryPoint, &[model, self.main]);
     }
 
     fn write_modes(&mut self) {
@@ -87,7 +87,7 @@ impl Writer<'_, '_> {
         }
         for mode in self.ir.modes().filter(|mode| !mode.is(ExecutionMode::LocalSizeId)) {
             let operand = mode.has_operand().then_some(mode.operand);
-            self.append(Section::Header, Spv::ExecutionMode, &[self.main, mode.number], operand.as_slice());
+            self.append(Section::Modes, Spv::ExecutionMode, &[self.main, mode.number], operand.as_slice());
         }
         for &(mode, _) in MODES.iter().filter(|(_, flag)| info.modes().contains(*flag)) {
             self.put_mode(mode, &[]);
@@ -101,6 +101,6 @@ impl Writer<'_, '_> {
     }
 
     pub(super) fn put_mode(&mut self, mode: ExecutionMode, operands: &[u32]) {
-        self.append(Section::Header, Spv::ExecutionMode, &[self.main, mode as u32], operands);
+        self.append(Section::Modes, Spv::ExecutionMode, &[self.main, mode as u32], operands);
     }
 }

@@ -1,4 +1,4 @@
-//! Writes canonical IR as a SPIR-V module of one function.
+//! Writes canonical IR as a SPIR-V module of one function, or adds it to the [`earlier`] ones.
 //!
 //! The variables are declared from their layouts, and then the body is written in order. Types and constants are
 //! added as they are needed, so each section of the module grows in scratch, and they are joined at the end.
@@ -10,6 +10,7 @@ mod arithmetic;
 mod capabilities;
 mod coherence;
 mod control;
+mod earlier;
 mod forms;
 mod header;
 mod images;
@@ -46,6 +47,12 @@ use liveness::Uses;
 /// `out` or `scratch` is too small; SPIR-V cannot say something in the IR; or a specialisation constant that
 /// sizes an array took its default without [`Options::specialization_defaults`](crate::Options::specialization_defaults).
 pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
+    write_after(ir, scratch, out, 0)
+}
+
+/// As [`write`]. The first `earlier` bytes of `out` are a module that was written from other entry points of the same
+/// source, and this one is added to them. After a failure they are as they were.
+pub fn write_after(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8], earlier: usize) -> Result<usize> {
     ir.faults().check()?;
     if ir.level != Level::Canonical {
         return Err(Error::unsupported("writing SPIR-V from IR that has not been optimised into canonical form"));
@@ -54,6 +61,9 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
     }
     ir.inspect(scratch, |scratch| {
         let mut writer = Writer::new(ir, scratch)?;
+        if earlier != 0 {
+            writer.resume(out.get(..earlier).unwrap_or_default())?;
+        }
         writer.has_storage_buffers =
             writer.is_at_least(3) || writer.source_has_extension("SPV_KHR_storage_buffer_storage_class");
         writer.has_vulkan_memory = writer.find_memory_model();
@@ -83,6 +93,8 @@ const FIRST_BLOCK: Id = 3;
 #[derive(Clone, Copy)]
 enum Section {
     Header,
+    EntryPoints,
+    Modes,
     Names,
     Decorations,
     Globals,
@@ -93,7 +105,7 @@ enum Section {
 
 struct Writer<'w, 'a> {
     ir: &'w Ir<'a>,
-    sections: [List<'w, u32>; 6],
+    sections: [List<'w, u32>; 8],
     failure: Option<Error>,
     next_id: Id,
     /// What each value became. For a jump, the block that it leaves.
@@ -135,6 +147,7 @@ struct Writer<'w, 'a> {
     has_vulkan_memory: bool,
     /// The entry point's function.
     main: Id,
+    earlier: earlier::Earlier,
     substitutes: substitutes::Substitutes<'w>,
     interface: List<'w, Id>,
     /// Found only if the shader has a private array.
@@ -147,7 +160,16 @@ impl<'w, 'a> Writer<'w, 'a> {
         let list = |words| scratch.list(words);
         Ok(Self {
             ir,
-            sections: [list(64)?, list(64)?, list(128)?, list(256)?, list(16)?, list(4 * records)?],
+            sections: [
+                list(32)?,
+                list(24)?,
+                list(8)?,
+                list(64)?,
+                list(128)?,
+                list(256)?,
+                list(16)?,
+                list(4 * records)?,
+            ],
             failure: None,
             next_id: FIRST_BLOCK + 1,
             ids: scratch.table(records, 0)?,
@@ -173,6 +195,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             has_storage_buffers: false,
             has_vulkan_memory: false,
             main: MAIN,
+            earlier: Default::default(),
             substitutes: substitutes::Substitutes::new(scratch)?,
             interface: list(16)?,
             tables: None,
@@ -182,8 +205,8 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn begin_function(&mut self) {
         let void = self.new_type(Spv::TypeVoid, &[]);
         let signature = self.new_type(Spv::TypeFunction, &[void]);
-        self.put(Section::Locals, Spv::Function, &[void, MAIN, 0, signature]);
-        self.put(Section::Locals, Spv::Label, &[FIRST_BLOCK]);
+        self.put(Section::Locals, Spv::Function, &[void, self.main, 0, signature]);
+        self.put(Section::Locals, Spv::Label, &[self.block]);
     }
 
     fn place(&self) -> Place {

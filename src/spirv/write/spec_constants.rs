@@ -21,7 +21,8 @@ impl Writer<'_, '_> {
     /// Declares them all, used or not: a pipeline may name any.
     pub(super) fn declare_spec_constants(&mut self) {
         let ir = self.ir;
-        for (value, constant) in ir.globals().filter_map(|value| Some((value, ir.spec_constant(value)?))) {
+        let constants = ir.globals().filter_map(|value| Some((value, ir.spec_constant(value)?)));
+        for (number, (value, constant)) in constants.enumerate() {
             let (ty, is_signed) = (ir[value].ty(), constant.is_signed != 0);
             // A narrow literal is extended as its type says.
             let bits = if is_signed { ty.signed(constant.default.get()) as u64 } else { constant.default.get() };
@@ -31,9 +32,12 @@ impl Writer<'_, '_> {
                 Type::BOOL => (Spv::SpecConstantTrue, &[][..]),
                 _ => (Spv::SpecConstant, if ty.bits() == 64 { &words[..] } else { &words[..1] }),
             };
-            let id = self.define(Section::Globals, op, own, literal);
-            self.decorate(id, Decoration::SpecId, &[constant.id.get()]);
-            self.put_name(Spv::Name, &[id], ir.name(value));
+            let id = self.earlier_spec_constant(number).unwrap_or_else(|| {
+                let id = self.define(Section::Globals, op, own, literal);
+                self.decorate(id, Decoration::SpecId, &[constant.id.get()]);
+                self.put_name(Spv::Name, &[id], ir.name(value));
+                id
+            });
             self.ids[value] = id;
             // Values have no sign, and a constant expression has no cast but this.
             if is_signed && (self.uses[value].intersects(Uses::LIVE) || constant.sides != 0) {
@@ -78,9 +82,11 @@ impl Writer<'_, '_> {
         }
         // The newer spelling needs a feature of the device, so it is used only where the source has it.
         if ir.modes().any(|mode| mode.is(ExecutionMode::LocalSizeId)) {
-            self.append(Section::Header, Spv::ExecutionModeId, &[self.main, ExecutionMode::LocalSizeId as u32], &ids);
-        } else {
-            self.put_mode(ExecutionMode::LocalSize, &sizes);
+            self.append(Section::Modes, Spv::ExecutionModeId, &[self.main, ExecutionMode::LocalSizeId as u32], &ids);
+            return;
+        }
+        self.put_mode(ExecutionMode::LocalSize, &sizes);
+        if !self.has_earlier_workgroup_size() {
             let ty = self.shape(Type::I32.with_lanes(3));
             let size = self.define(Section::Globals, Spv::SpecConstantComposite, ty, &ids);
             self.decorate(size, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize as u32]);

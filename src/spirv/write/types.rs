@@ -37,6 +37,11 @@ impl<'s> Types<'s> {
 
 impl Writer<'_, '_> {
     pub(super) fn new_type(&mut self, op: Spv, operands: &[u32]) -> Id {
+        if self.earlier.is_some()
+            && let Some(id) = self.earlier_type(op, operands)
+        {
+            return id;
+        }
         let id = self.new_id();
         self.append(Section::Globals, op, &[id], operands);
         id

@@ -130,7 +130,11 @@ impl Writer<'_, '_> {
     fn is_left_out(&self, value: Value) -> bool {
         use BuiltIn::{ClipDistance, CullDistance, PointSize};
         let variable = self.ir.variable(value);
+        // Before version 1.4 each entry point has every resource of the module, and the first has declared them.
+        let is_declared =
+            self.earlier.is_some() && !self.is_at_least(4) && !matches!(variable.space(), Space::Input | Space::Output);
         let is_optional = matches!(variable.space(), Space::Private | Space::RayQuery | Space::Shared)
+            || is_declared
             || (matches!(variable.built_in(), Some(PointSize | ClipDistance | CullDistance))
                 && !variable.is(VariableFlags::CAPTURED));
         is_optional && !self.uses[value].contains(Uses::NEEDED)

@@ -6,6 +6,7 @@ use super::registers::has_sample_table;
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Modes, Op, Type, Value, VariableFlags};
+use crate::r600::DriverValueKind;
 use crate::r600::isa::{AluOp, sel};
 use crate::r600::mir::{Channel, Channels, EMPTY, Node, NodeId, Src, Vec4};
 use crate::r600::registers::MAX_VARYINGS;
@@ -120,6 +121,12 @@ impl<'i, 's> PixelInputs<'i, 's> {
             let input = self.all.list[index];
             let components = if input.key.is(BuiltIn::SamplePosition) && has_sample_table(cx) {
                 uniforms::sample_position(cx, input.components[3]).map_err(|error| at(error, input.variable))?
+            } else if input.key.is(BuiltIn::ViewIndex) {
+                let [view] = cx
+                    .resources
+                    .driver_value(DriverValueKind::ViewIndex, 0)
+                    .map_err(|error| at(error, input.variable))?;
+                [view; 4]
             } else if !input.is_ready && (input.key.location().is_none() || !cx.policy.interpolates_late) {
                 self.make(cx, &input, input.used)
             } else {

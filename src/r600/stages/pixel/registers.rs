@@ -294,7 +294,9 @@ impl Arrivals {
                     input.is_ready = true;
                     point
                 }
-                Some(BuiltIn::HelperInvocation) => EMPTY,
+                Some(BuiltIn::HelperInvocation | BuiltIn::ViewIndex) => EMPTY,
+                // There is one device, and it shades each pixel.
+                Some(BuiltIn::DeviceIndex | BuiltIn::ShadingRateKHR) => [Src::ZERO; 4],
                 _ => return Err(input.unsupported()),
             };
         }

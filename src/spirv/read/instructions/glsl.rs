@@ -231,7 +231,14 @@ fn interpolate(values: &mut Values, instruction: Instruction, op: Glsl) -> Resul
     }
     let place = match op {
         Glsl::InterpolateAtSample => values.whole(instruction.operand(FIRST + 1), Type::I32)?,
-        Glsl::InterpolateAtOffset => values.whole(instruction.operand(FIRST + 1), Type::F32.with_lanes(2))?,
+        Glsl::InterpolateAtOffset => match values.vector(instruction.operand(FIRST + 1))? {
+            (shape, [x, y, ..]) if shape == Type::F32.with_lanes(2) => values.builder().vector(&[x, y]),
+            (shape, [x, y, ..]) if shape == Type::F16.with_lanes(2) => {
+                let offset = [x, y].map(|half| values.builder().convert(Op::FConvert, Type::F32, half));
+                values.builder().vector(&offset)
+            }
+            _ => return Err(wrong_type(instruction.operand(FIRST + 1))),
+        },
         _ => Value::NONE,
     };
     let result = values.lower.interpolate(&input, place)?;

@@ -1,7 +1,7 @@
 //! Ray tracing and ray queries.
 
 use crate::bounded::MustFit;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{Op, Record, Resource, Space, Stage, Type, Value, query_getter};
 use crate::lower::types::Class;
 use crate::lower::{TypeId, each_component, splat};
@@ -62,7 +62,7 @@ fn whole_variable(values: &mut Values, id: u32, spaces: [Space; 2]) -> Result<Va
         let outgoing =
             ir.variables().find(|(_, variable)| variable.space() == spaces[0] && variable.location == location);
         let found = outgoing.or_else(|| ir.variables().find(|(_, variable)| variable.space() == spaces[1]));
-        return found.map(|(value, _)| value).ok_or(wrong_type(id));
+        return found.map(|(value, _)| value).ok_or(Error::unsupported("a call whose payload is not declared"));
     }
     let pointer = values.pointer(id)?;
     let is_whole = spaces.contains(&pointer.space) && pointer.is_at_start();

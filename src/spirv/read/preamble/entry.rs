@@ -48,7 +48,7 @@ impl EntryPoints {
             Some([b':', suffix @ ..]) => stage.is_some_and(|stage| stage.name().as_bytes() == suffix),
             rest => rest == Some(&[]),
         };
-        if !options.entry.is_none_or(is_chosen) {
+        if !module.entry_point.map_or_else(|| options.entry.is_none_or(is_chosen), |number| number + 1 == self.count) {
             return Ok(());
         } else if self.function != 0 {
             return Err(Error::invalid(

@@ -1,7 +1,7 @@
 //! Operands that are pointers. A [`Pointer`] is too large for the table of ids, so an operand only refers to one.
 
 use super::{Values, wrong_type};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::{Space, Type, Value};
 use crate::lower::{Components, Pointer, Rvalue, TypeId, splat};
 use crate::spirv::read::ids::{Kind, Local, Operand, SharedPointer, bad_id};
@@ -37,6 +37,9 @@ impl Values<'_, '_> {
 
     #[cold]
     fn value_as_pointer(&mut self, id: u32, kind: Kind, ty: TypeId, address: Value) -> Result<Pointer> {
+        if kind == Kind::Unbound {
+            return Err(Error::unsupported("the use of an image or a sampler that is undefined"));
+        }
         let pointer = self.lower.pointer_at(ty, address).filter(|_| kind == Kind::Value && ty.shape == Type::I64);
         pointer.ok_or(bad_id("expected a pointer, and found id", id))
     }
