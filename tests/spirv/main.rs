@@ -1,6 +1,7 @@
 //! The SPIR-V reader and writer.
 
 mod damage;
+mod features;
 mod indices;
 mod members;
 mod outputs;

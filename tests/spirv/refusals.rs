@@ -31,17 +31,41 @@ fn a_module_cut_anywhere_is_refused() {
 
 #[test]
 fn what_is_unsupported_is_named_and_placed() {
-    let module = made(|module| module.capabilities.push(Capability::GroupNonUniform as u32));
+    let module = made(|module| module.body(Op::ReadClockKHR, &[]));
     let error = Kiln::new().read(&module, &Options::default()).unwrap_err();
+    let word = words(&module).iter().position(|&word| word == 1 << 16 | Op::ReadClockKHR as u32).unwrap();
     assert_eq!(
-        (error.place(), error.to_string().as_str()),
-        (Place::Word(7), "word 7: capability GroupNonUniform is not supported")
+        (error.place(), error.to_string()),
+        (Place::Word(word as u32), format!("word {word}: OpReadClockKHR is not supported"))
     );
-
-    let module = made(|module| module.body(Op::ImageSparseFetch, &[]));
-    assert_refused(&module, ErrorKind::Unsupported, "OpImageSparseFetch is not supported");
     let module = made(|module| _ = module.variable(StorageClass::AtomicCounter, module.int));
     assert_refused(&module, ErrorKind::Unsupported, "storage class AtomicCounter");
+}
+
+#[test]
+fn a_capability_is_blamed_only_when_it_is_used() {
+    const FROM_THE_FUTURE: u32 = 60_000;
+    for capability in [Capability::Vector16 as u32, Capability::CooperativeMatrixKHR as u32, FROM_THE_FUTURE] {
+        let module = made(|module| module.capabilities.push(capability));
+        Kiln::new().read(&module, &Options::default()).unwrap();
+    }
+    let long_vector = |capability: Option<Capability>| {
+        made(|module| {
+            module.capabilities.extend(capability.map(|capability| capability as u32));
+            module.ty(Op::TypeVector, &[module.int, 8]);
+        })
+    };
+    assert_refused(&long_vector(None), ErrorKind::Invalid, "two to four scalars");
+    assert_refused(&long_vector(Some(Capability::Vector16)), ErrorKind::Unsupported, "capability Vector16");
+}
+
+#[test]
+fn an_undefined_image_may_be_declared_and_not_used() {
+    let module = made(|module| {
+        let sampler = module.ty(Op::TypeSampler, &[]);
+        module.compute(Op::Undef, sampler, &[]);
+    });
+    Kiln::new().read(&module, &Options::default()).unwrap();
 }
 
 #[test]

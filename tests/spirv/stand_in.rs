@@ -9,9 +9,9 @@ use crate::module::{bytes, instructions};
 
 type Decorations = BTreeMap<Decoration, u32>;
 
-const QUALIFIERS: [Decoration; 6] = {
+const QUALIFIERS: [Decoration; 8] = {
     use Decoration::*;
-    [Flat, NoPerspective, Centroid, Sample, Patch, Invariant]
+    [Flat, NoPerspective, Centroid, Sample, Patch, Invariant, PerPrimitiveEXT, PerVertexKHR]
 };
 
 /// One scalar or vector of an input or output.
@@ -172,6 +172,7 @@ impl Parsed {
         let has_vertices = match (model, class) {
             (ExecutionModel::TessellationControl, StorageClass::Input | StorageClass::Output) => true,
             (ExecutionModel::TessellationEvaluation | ExecutionModel::Geometry, StorageClass::Input) => true,
+            (ExecutionModel::MeshEXT, StorageClass::Output) => true,
             (_, StorageClass::Input | StorageClass::Output) => false,
             _ => return,
         };
