@@ -14,9 +14,9 @@ pub(crate) const HAS_IR_INPUT: bool = setting(option_env!("KILN_ONLY_SPIRV")).is
 
 pub(crate) const NO_IR_INPUT: Error = Error::unsupported("IR as input, in a build for SPIR-V only,");
 
-/// Whether the reader takes ray tracing, which no chip of the family runs.
+/// Whether the reader takes what no chip of the family runs, such as ray tracing, and variable pointers.
 #[cfg(feature = "spirv-read")]
-pub(crate) const HAS_RAYS: bool = ONLY_CHIP.is_none();
+pub(crate) const READS_EVERYTHING: bool = ONLY_CHIP.is_none();
 #[cfg(feature = "spirv-read")]
 pub(crate) const NO_RAYS: Error = Error::unsupported("ray tracing, in a build for one chip,");
 

@@ -159,7 +159,9 @@ fn inputs(ir: &Ir, value: Value) -> Option<[Value; 2]> {
     let [a, b, c] = ir[value].triple();
     match ir[value].op() {
         _ if !matches!(ir[value].ty(), Type::I32 | Type::I64) => None,
-        IAdd | ISub | IMul | Index | Shl | UShr | And | Or | UMin | URem | UConvert | SConvert | Pack64 | Low32 => Some([a, b]),
+        IAdd | ISub | IMul | Index | Shl | UShr | And | Or | UMin | URem | UConvert | SConvert | Pack64 | Low32 => {
+            Some([a, b])
+        }
         Select => Some([b, c]),
         _ => None,
     }

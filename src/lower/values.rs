@@ -224,7 +224,7 @@ impl Lower<'_, '_> {
         Ok(chosen)
     }
 
-    pub(super) fn select_components(
+    pub(crate) fn select_components(
         &mut self,
         shape: Type,
         conditions: Components,

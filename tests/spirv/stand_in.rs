@@ -248,16 +248,17 @@ fn ensure_same<T: Ord + std::fmt::Debug>(what: &str, before: &BTreeSet<T>, after
 }
 
 pub fn check(source: &[u8], written: &[u8]) -> Result<()> {
-    use BuiltIn::{ClipDistance, CullDistance, PointSize};
+    use BuiltIn::{ClipDistance, CullDistance, PointSize, PrimitiveShadingRateKHR};
     let (mut before, after) = (Interface::of(source, written)?, Interface::of(written, written)?);
     ensure!(source[4..8] == written[4..8], "the version has changed");
     ensure_same("capabilities", &before.capabilities, &after.capabilities)?;
     ensure_same("extensions", &before.extensions, &after.extensions)?;
     ensure_same("modes", &before.modes, &after.modes)?;
-    // These three come with the block of built-ins, and are left out if they are unused.
+    // These come with the block of built-ins, and are left out if they are unused.
     before.slots.retain(|slot| {
         let is_optional =
-            matches!(slot.built_in, Some(PointSize | ClipDistance | CullDistance)) && slot.capture.is_none();
+            matches!(slot.built_in, Some(PointSize | ClipDistance | CullDistance | PrimitiveShadingRateKHR))
+                && slot.capture.is_none();
         !is_optional || after.slots.iter().any(|kept| (kept.class, kept.built_in) == (slot.class, slot.built_in))
     });
     ensure_same("inputs and outputs", &before.slots, &after.slots)?;

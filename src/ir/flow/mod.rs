@@ -485,6 +485,11 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.write(self.is_leaving, still_leaving);
     }
 
+    #[cfg(feature = "spirv-read")]
+    pub(crate) fn is_in_loop(&self) -> bool {
+        self.innermost_loop != 0
+    }
+
     /// Says that the invocation has ended, by a discard or the like, or that this point is never reached.
     /// End the current arm or scope next. The lanes leave every open loop, and may then run on harmlessly.
     #[cfg(feature = "spirv-read")]

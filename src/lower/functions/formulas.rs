@@ -384,7 +384,9 @@ impl<'f, 'b, 'a, 's> Formula<'f, 'b, 'a, 's> {
         if self.builder.math.contains(FastMath::REASSOCIATE) {
             if a == b {
                 return a;
-            } else if !self.builder.keeps_lanes() && let Some(span) = self.constant_span(a, b) {
+            } else if !self.builder.keeps_lanes()
+                && let Some(span) = self.constant_span(a, b)
+            {
                 return self.without(FastMath::REASSOCIATE, |formula| formula.mul_add(t, span, a));
             }
         }

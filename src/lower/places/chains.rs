@@ -149,13 +149,15 @@ impl Lower<'_, '_> {
         Ok(Indexed::Done)
     }
 
-    fn add_scaled(&mut self, pointer: &mut Pointer, mut index: Value, stride: u32) {
+    /// Moves a pointer into memory by `index` times `stride` bytes.
+    pub(crate) fn add_scaled(&mut self, pointer: &mut Pointer, mut index: Value, stride: u32) {
         let builder = &mut self.flow.builder;
         pointer.alignment |= stride as u8;
         if builder.rewrites.contains(Rewrites::KEEP_INDICES) {
             let stride = builder.i32(stride);
             let term = builder.binary(Op::Index, index, stride);
-            pointer.dynamic = if pointer.dynamic.is_some() { builder.binary(Op::IAdd, term, pointer.dynamic) } else { term };
+            pointer.dynamic =
+                if pointer.dynamic.is_some() { builder.binary(Op::IAdd, term, pointer.dynamic) } else { term };
             return;
         } else if builder.ir[index].op() == Op::IAdd
             && let Some(constant) = builder.ir.constant(builder.ir[index].rhs())
@@ -207,7 +209,7 @@ impl Lower<'_, '_> {
 
     /// The operand for the byte `extra` bytes past `pointer`.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn byte_offset(&mut self, pointer: &Pointer, extra: u32) -> Value {
+    pub(crate) fn byte_offset(&mut self, pointer: &Pointer, extra: u32) -> Value {
         match (pointer.dynamic, pointer.offset.wrapping_add(extra)) {
             (dynamic, constant) if !dynamic.is_some() => self.builder().i32(constant),
             (dynamic, 0) => dynamic,

@@ -119,6 +119,16 @@ impl Pointer {
         self.rule != Rule::Variables
     }
 
+    /// Whether two pointers into memory are the same but for their run-time parts.
+    pub(crate) fn is_same_place(&self, other: &Pointer) -> bool {
+        let parts = |pointer: &Pointer| {
+            let Pointer { variable, offset, flags, element_levels, alignment, is_row_major, matrix_stride, .. } =
+                *pointer;
+            (variable, offset, flags, element_levels, alignment, is_row_major, matrix_stride)
+        };
+        self.ty.matches(other.ty) && parts(self) == parts(other)
+    }
+
     /// Whether it is the start of a variable.
     pub(crate) fn is_at_start(&self) -> bool {
         self.offset == 0 && !self.dynamic.is_some()

@@ -51,7 +51,9 @@ impl Regrouper<'_, '_, '_> {
             while peels < MAX_PEELS {
                 if let Some(row) = self.peel_matrix(&left, &mut right, is_inside)? {
                     (left, is_inside) = (row, true);
-                } else if !self.builder.keeps_lanes() && let Some(factor) = self.peel_scale(&mut left, most_uses) {
+                } else if !self.builder.keeps_lanes()
+                    && let Some(factor) = self.peel_scale(&mut left, most_uses)
+                {
                     scale = if scale.is_some() { self.binary(Op::FMul, scale, factor)? } else { factor };
                 } else {
                     break;

@@ -23,6 +23,8 @@ pub(super) enum Entry {
     Type(TypeId),
     /// A logical pointer's type, with what it points to.
     PointerType(TypeId),
+    /// The same, where the pointer may be a variable one: also the type that it has as a value.
+    ReferenceType(TypeId, TypeId),
     Label(Label),
     /// Its number among the functions.
     Function(u16),
@@ -360,7 +362,7 @@ impl<'s> Ids<'s> {
     #[cold]
     fn far_type(&mut self, id: u32) -> Result<TypeId> {
         match self.get(id)? {
-            Entry::Type(ty) => Ok(*ty),
+            Entry::Type(ty) | Entry::ReferenceType(_, ty) => Ok(*ty),
             _ => Err(bad_id("expected the type of a value, and found id", id)),
         }
     }

@@ -38,5 +38,5 @@ numbers! {
     RayQueryInitializeKHR RayQueryTerminateKHR RayQueryGenerateIntersectionKHR RayQueryConfirmIntersectionKHR
     RayQueryProceedKHR TraceNV ExecuteCallableNV IgnoreIntersectionNV TerminateRayNV ImageSparseSampleImplicitLod
     ImageSparseDrefGather ImageSparseTexelsResident ImageSparseRead BeginInvocationInterlockEXT EndInvocationInterlockEXT
-    SetMeshOutputsEXT EmitMeshTasksEXT AtomicFAddEXT
+    SetMeshOutputsEXT EmitMeshTasksEXT AtomicFAddEXT PtrEqual PtrNotEqual PtrDiff
 }

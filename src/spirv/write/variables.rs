@@ -128,14 +128,14 @@ impl Writer<'_, '_> {
     /// Whether the variable is unused, and no part of the interface. A compiler declares the whole block of
     /// built-in outputs to use one member, but the others would need capabilities.
     fn is_left_out(&self, value: Value) -> bool {
-        use BuiltIn::{ClipDistance, CullDistance, PointSize};
+        use BuiltIn::{ClipDistance, CullDistance, PointSize, PrimitiveShadingRateKHR};
         let variable = self.ir.variable(value);
         // Before version 1.4 each entry point has every resource of the module, and the first has declared them.
         let is_declared =
             self.earlier.is_some() && !self.is_at_least(4) && !matches!(variable.space(), Space::Input | Space::Output);
         let is_optional = matches!(variable.space(), Space::Private | Space::RayQuery | Space::Shared)
             || is_declared
-            || (matches!(variable.built_in(), Some(PointSize | ClipDistance | CullDistance))
+            || (matches!(variable.built_in(), Some(PointSize | ClipDistance | CullDistance | PrimitiveShadingRateKHR))
                 && !variable.is(VariableFlags::CAPTURED));
         is_optional && !self.uses[value].contains(Uses::NEEDED)
     }

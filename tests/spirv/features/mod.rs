@@ -7,6 +7,7 @@ mod entry_points;
 mod float_controls;
 mod specialisation;
 mod summary;
+mod variable_pointers;
 
 use std::fs;
 
@@ -79,7 +80,7 @@ fn text_ir(shader: &[u8]) -> String {
 fn check_written(name: &str, source: &[u8], written: &[u8]) -> Result<()> {
     own_folder().validate(written)?;
     let (before, after) = (summary(source), summary(written));
-    ensure!(before == after, "lost {:?}, gained {:?}", before.difference(&after), after.difference(&before));
+    ensure!(before == after, "{before:#?} has become {after:#?}");
     let listed = comments(name, "keeps");
     let missing = Vec::from_iter(listed.iter().filter(|&part| !after.iter().any(|line| line.contains(part))));
     ensure!(!listed.is_empty() && missing.is_empty(), "{missing:?} is not in {after:#?}");
@@ -142,7 +143,8 @@ fn a_subgroup_operation_sees_just_the_lanes_that_reach_it() {
     let case = serde_json::from_value(serde_json::json!({"invocations": [{"buffers": buffers}]})).unwrap();
     let written = Kiln::new().rewrite(&compiled("subgroups.comp"), &Options::default()).unwrap();
     let outcome = run(&written, &Options::default(), 4, &case).remove(0);
-    let column = |word| Vec::from_iter(outcome.buffers[1].words.chunks(RESULT_WORDS).take(8).map(|row| row[word].bits));
+    let column =
+        |word: usize| Vec::from_iter(outcome.buffers[1].words.chunks(RESULT_WORDS).take(8).map(|row| row[word].bits));
     assert_eq!(column(0), [0b1101, 0b1101, 0b1101, 0b1101, 0b100, 0b100, 0b100, 0b100], "the ballot");
     assert_eq!(column(12), [0x701, 0x401, 0x702, 0x803, 0x400, 0x400, 0x501, 0x401], "the lanes of each trip");
     assert_eq!(

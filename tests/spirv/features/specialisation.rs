@@ -5,15 +5,15 @@ use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{ErrorKind, Options, Passes, Specialization, compile};
 
 use super::{assembled, binary_ir, compiled, own_folder, run, summary};
+use crate::module::{bytes, instructions, starts, words};
 use crate::{FAST_MATH_TOLERANCE, Kiln, options};
 
-const CHANGED: [Specialization; 6] = [
+const CHANGED: [Specialization; 5] = [
     Specialization { id: 0, bits: 5 },
     Specialization { id: 1, bits: 11 },
     Specialization { id: 2, bits: 0 },
     Specialization { id: 3, bits: 2.5f32.to_bits() as u64 },
     Specialization { id: 4, bits: 3 },
-    Specialization { id: 5, bits: 2 },
 ];
 
 fn given(specializations: &[Specialization]) -> Options<'_> {
@@ -52,7 +52,7 @@ fn one_that_is_given_a_value_leaves_and_the_others_stay() {
     };
     let mut some = Options::default();
     some.specializations = &CHANGED[..3];
-    assert_eq!(ids(&some), [3, 4, 5, 9]);
+    assert_eq!(ids(&some), [3, 4, 9]);
     assert_eq!(ids(&given(&[])), [0u32; 0]);
 }
 
@@ -98,6 +98,25 @@ fn a_texel_offset_stays_a_constant() {
 }
 
 #[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_gathers_component_may_wait_too() {
+    let source = fragment(
+        "layout(constant_id = 4) const int COMPONENT = 1; layout(binding = 0) uniform sampler2D s;",
+        "textureGather(s, vec2(0.4), 2)",
+    );
+    // GLSL cannot say it.
+    let mut module = words(&source);
+    let start_of = |op: spirv::Op| starts(&module).into_iter().find(|&at| module[at] & 0xFFFF == op as u32).unwrap();
+    let (gather, constant) = (start_of(spirv::Op::ImageGather), start_of(spirv::Op::SpecConstant));
+    module[gather + 5] = module[constant + 2];
+    let mut kiln = Kiln::new();
+    let written = kiln.rewrite(&bytes(&module), &Options::default()).unwrap();
+    own_folder().validate(&written).unwrap();
+    kiln.compare(&source, &written, &given(&[Specialization { id: 4, bits: 2 }]), 0.0).unwrap();
+    assert!(kiln.compare(&source, &written, &given(&[]), 0.0).is_err());
+}
+
+#[test]
 #[ignore = "needs SPIRV-Tools"]
 fn a_workgroup_keeps_the_newer_spelling_of_its_size() {
     let module = assembled(
@@ -110,7 +129,7 @@ fn a_workgroup_keeps_the_newer_spelling_of_its_size() {
     );
     let written = Kiln::new().rewrite(&module, &Options::default()).unwrap();
     own_folder().validate(&written).unwrap();
-    assert!(crate::module::instructions(&written).any(|(op, _)| op == spirv::Op::ExecutionModeId));
+    assert!(instructions(&written).any(|(op, _)| op == spirv::Op::ExecutionModeId));
     let size = shaderkiln::with_ir(&written, &mut Kiln::new().arena, &given(&CHANGED[..1]), |ir, _| {
         Ok(ir.header().workgroup_size)
     });

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use spirv::{Decoration, ImageOperands, MemoryAccess, Op};
+use spirv::{BuiltIn, Decoration, ImageOperands, MemoryAccess, Op};
 
 use crate::module::instructions;
 
@@ -43,8 +43,10 @@ pub fn summary(module: &[u8]) -> BTreeSet<String> {
                     Decoration::SpecId => {
                         Some(format!("SpecId {} = {:?} {:?}", rest[1], constants[&words[0]].1, constants[&words[0]].0))
                     }
-                    // Those from the extensions.
-                    Decoration::BuiltIn if rest[1] > 4096 => Some(format!("BuiltIn {}", rest[1])),
+                    // Those from the extensions, but for one that comes unused with a block.
+                    Decoration::BuiltIn if rest[1] > 4096 && rest[1] != BuiltIn::PrimitiveShadingRateKHR as u32 => {
+                        Some(format!("BuiltIn {}", rest[1]))
+                    }
                     flag @ (Decoration::PerVertexKHR | Decoration::PerPrimitiveEXT) => Some(format!("{flag:?}")),
                     _ => None,
                 }

@@ -9,6 +9,6 @@ layout(binding = 0) buffer Data { uint lane; uint given[16]; uvec4 made[16]; };
 
 void main() {
     uint at = gl_GlobalInvocationID.x, n = given[at];
-    made[at] = uvec4(ballotARB(n > 0), readInvocationARB(n, lane % gl_SubGroupSizeARB), readFirstInvocationARB(at),
+    made[at] = uvec4(ballotARB(n > 0) >> lane, readInvocationARB(n, lane % gl_SubGroupSizeARB), readFirstInvocationARB(at),
                      uint(allInvocationsARB(n < 2)) + 2 * uint(allInvocationsEqualARB(n == 1)));
 }

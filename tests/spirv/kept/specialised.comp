@@ -1,16 +1,14 @@
 #version 450
-// keeps: SpecId 0 = [2]; SpecId 1 = [4294967293]; SpecId 2 = []; SpecId 3 = [1056964608]; SpecId 5 = [1]; SpecId 9 = [77]
+// keeps: SpecId 0 = [2]; SpecId 1 = [4294967293]; SpecId 2 = []; SpecId 3 = [1056964608]; SpecId 9 = [77]
 layout(local_size_x = 2, local_size_x_id = 0, local_size_y = 3) in;
 layout(constant_id = 1) const int OFFSET = -3;
 layout(constant_id = 2) const bool SQUARES = true;
 layout(constant_id = 3) const float SCALE = 0.5;
 layout(constant_id = 4) const uint TRIPS = 2;
-layout(constant_id = 5) const int COMPONENT = 1;
 layout(constant_id = 9) const int UNUSED = 77;
 const int DERIVED = OFFSET * 2 + int(TRIPS);
 const vec2 PAIR = vec2(SCALE, 4.0);
 layout(binding = 0) buffer Data { float given[64]; vec4 made[64]; };
-layout(binding = 1) uniform sampler2D image;
 
 void main() {
     uint at = gl_WorkGroupID.x * 32 + gl_LocalInvocationIndex;
@@ -18,5 +16,5 @@ void main() {
     for (uint trip = 0; trip < TRIPS; trip++) {
         x = SQUARES ? x * x : x + SCALE;
     }
-    made[at] = vec4(PAIR * x, DERIVED, gl_WorkGroupSize.x) + textureGather(image, vec2(0.3), COMPONENT);
+    made[at] = vec4(PAIR * x, DERIVED, gl_WorkGroupSize.x);
 }

@@ -16,7 +16,7 @@ use crate::spirv::read::ids::{Entry, Label, bad_id};
 use crate::spirv::read::instructions::{add_ending, memory, meshes};
 use crate::spirv::read::op;
 use crate::spirv::read::words::Instruction;
-use crate::subset::HAS_RAYS;
+use crate::subset::READS_EVERYTHING;
 
 /// Ifs, loops and switches that are open at once, in all the calls that are.
 const MAX_NESTING: u32 = 2048;
@@ -103,7 +103,7 @@ impl Body<'_, '_, '_> {
                 Ok(Next::Resume)
             }
             opcode => {
-                if opcode == op::EmitMeshTasksEXT && HAS_RAYS {
+                if opcode == op::EmitMeshTasksEXT && READS_EVERYTHING {
                     meshes::emit_tasks(self.values, instruction)?;
                 } else if opcode != op::Unreachable {
                     add_ending(self.values, Op::Discard, Stage::Fragment)?;

@@ -10,7 +10,7 @@ mod switch;
 
 use super::decorations::Notes;
 use super::ids::Marks;
-use super::instructions::{self, arithmetic, composites, glsl, images, memory, quick};
+use super::instructions::{self, arithmetic, composites, glsl, images, memory, quick, variable_pointers};
 use super::op;
 use super::preamble::Declared;
 use super::values::Values;
@@ -77,7 +77,10 @@ impl<'b, 'r, 'a> Body<'b, 'r, 'a> {
     #[inline(never)]
     fn read_blocks(&mut self, entry_function: u32) -> Result<()> {
         let mut next = self.begin_entry_point(entry_function)?;
-        let is_plain = !cfg!(small) && !self.has_precise && !self.values.origin.of.is_some();
+        let is_plain = !cfg!(small)
+            && !self.has_precise
+            && !self.values.origin.of.is_some()
+            && !self.values.references.are_allowed;
         while self.follow(next)? {
             let (start, mut merge) = (self.at, 0);
             let last = if is_plain { self.read_run::<true>(&mut merge) } else { self.read_run_with_care(&mut merge) }?;
@@ -151,7 +154,10 @@ impl<'b, 'r, 'a> Body<'b, 'r, 'a> {
                     if !PLAIN && self.has_precise {
                         choose_math(values, instruction, self.math);
                     }
-                    instructions::read(values, instruction)
+                    match !PLAIN && crate::subset::READS_EVERYTHING && values.references.are_allowed {
+                        true => variable_pointers::read(values, instruction),
+                        false => instructions::read(values, instruction),
+                    }
                 }
             }?;
             self.at += instruction.len();

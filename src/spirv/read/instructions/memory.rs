@@ -17,7 +17,7 @@ use crate::spirv::read::words::Instruction;
 #[cfg_attr(not(small), inline(always))]
 pub(in crate::spirv::read) fn pointee(values: &mut Values, instruction: Instruction) -> Result<TypeId> {
     match values.ids.get(instruction.result_type())? {
-        Entry::PointerType(pointee) => Ok(*pointee),
+        Entry::PointerType(pointee) | Entry::ReferenceType(pointee, _) => Ok(*pointee),
         _ => Err(bad_id("expected a pointer type, and found id", instruction.result_type())),
     }
 }

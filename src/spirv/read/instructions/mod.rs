@@ -13,6 +13,7 @@ pub(super) mod quick;
 mod rays;
 mod subgroups;
 mod synchronisation;
+pub(super) mod variable_pointers;
 
 use super::op;
 use super::values::Values;
@@ -123,7 +124,7 @@ fn read_rare(values: &mut Values, instruction: Instruction) -> Result<()> {
         op::ImageSparseSampleImplicitLod..=op::ImageSparseDrefGather => images::sample(values, instruction),
         op::ImageSparseRead => images::texel_access(values, instruction),
         op::ImageSparseTexelsResident => images::is_resident(values, instruction),
-        _ if !crate::subset::HAS_RAYS => Err(instruction.unsupported()),
+        _ if !crate::subset::READS_EVERYTHING => Err(instruction.unsupported()),
         op::AtomicFAddEXT => synchronisation::atomic(values, instruction),
         op::BeginInvocationInterlockEXT => synchronisation::interlock(values, Op::BeginInterlock),
         op::EndInvocationInterlockEXT => synchronisation::interlock(values, Op::EndInterlock),

@@ -8,6 +8,7 @@ use crate::arena::Scratch;
 use crate::error::{Enumerant, Error, ErrorKind, Place, Result};
 use crate::ir::{Enables, Ir, Modes};
 use crate::spirv::read::op;
+use crate::spirv::read::values::Values;
 use crate::spirv::read::words::{HEADER_WORDS, Instruction, Module, unsupported};
 use crate::subset;
 
@@ -49,13 +50,16 @@ fn is_known(number: u32) -> bool {
 }
 
 /// A capability is no reason to refuse a module. The types and instructions that it brings are, if they appear.
-pub(super) fn read(ir: &mut Ir, number: u32) -> Result<()> {
+pub(super) fn read(values: &mut Values, number: u32) -> Result<()> {
+    let variable_pointers = Capability::VariablePointersStorageBuffer as u32..=Capability::VariablePointers as u32;
+    values.references.are_allowed |= variable_pointers.contains(&number);
+    let ir = &mut *values.builder().ir;
     if number == Capability::ShaderNonUniform as u32 {
         ir.info_mut().modes |= Modes::NON_UNIFORM.bits();
     }
     // Their built-ins may be read without any operation.
     ir.facts.has_subgroups |= SUBGROUPS.contains(&number) || number == Capability::SubgroupBallotKHR as u32;
-    if !subset::HAS_RAYS && is_among(RAYS, number) { Err(subset::NO_RAYS) } else { Ok(()) }
+    if !subset::READS_EVERYTHING && is_among(RAYS, number) { Err(subset::NO_RAYS) } else { Ok(()) }
 }
 
 /// A capability may also lift a rule, as `Vector16` does. So a module that has one which the reader does not know is

@@ -107,7 +107,7 @@ impl Preamble<'_, '_, '_> {
                 op::TypeStruct => types::read_struct(values, notes, instruction),
                 op::Constant if constants::read_plainly(&mut values.ids, instruction).is_some() => Ok(()),
                 op::Variable => self.read_variable(instruction),
-                op::Capability => capabilities::read(values.builder().ir, instruction.word(1)),
+                op::Capability => capabilities::read(values, instruction.word(1)),
                 op::ExtInstImport => self.read_import(instruction),
                 op::MemoryModel => self.read_memory_model(instruction),
                 op::EntryPoint => self.entry.read(self.module, values, self.options, instruction, at),

@@ -112,6 +112,12 @@ pub(super) fn read_pointer(values: &mut Values, notes: &Notes, instruction: Inst
         return read_address(values, notes, instruction);
     }
     let pointee = values.ids.ty(instruction.word(3))?;
+    let may_vary = |class| class == StorageClass::StorageBuffer as u32 || class == StorageClass::Workgroup as u32;
+    if crate::subset::READS_EVERYTHING && values.references.are_allowed && may_vary(instruction.word(2)) {
+        let stride = notes.of(&mut values.ids, instruction.word(1))?.qualifiers.stride;
+        let own = values.add_reference_type(pointee, stride)?;
+        return values.ids.declare(instruction.word(1), Entry::ReferenceType(pointee, own));
+    }
     values.ids.declare(instruction.word(1), Entry::PointerType(pointee))
 }
 

@@ -45,6 +45,7 @@ impl Values<'_, '_> {
                 Some(TypeId { shape: Type::I64, ..ty })
             }
             Entry::Type(ty) => Some(ty).filter(|&ty| self.lower.types[ty].is_data()),
+            Entry::ReferenceType(_, ty) => Some(ty),
             Entry::PointerType(_) => None,
             _ => return Ok(0),
         };

@@ -7,6 +7,7 @@
 mod escapes;
 mod large;
 mod pointers;
+pub(super) mod references;
 mod specialization;
 
 use super::ids::{Entry, Ids, Kind, Marks, Operand, bad_id};
@@ -86,6 +87,7 @@ pub(super) struct Values<'r, 'a> {
     pub retry: Retry,
     /// Whether the memory model is Vulkan's.
     pub has_vulkan_memory: bool,
+    pub references: references::References<'r>,
     pointers: List<'r, Pointer>,
     escapes: List<'r, escapes::Escape>,
     unloaded: List<'r, large::Unloaded>,
@@ -113,6 +115,7 @@ impl<'r, 'a> Values<'r, 'a> {
             origin: Origin::default(),
             retry,
             has_vulkan_memory: false,
+            references: references::References::new(scratch)?,
             pointers,
             escapes,
             unloaded: scratch.list(0)?,

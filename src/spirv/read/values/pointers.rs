@@ -44,13 +44,20 @@ impl Values<'_, '_> {
         pointer.ok_or(bad_id("expected a pointer, and found id", id))
     }
 
-    /// The scalars of a large value, or the i64 that a physical pointer stands for.
+    /// The scalars of a large value, or the i64 or the reference that a pointer stands for.
     #[cold]
     pub(super) fn as_value(&mut self, id: u32, operand: Operand) -> Result<Rvalue> {
         if let Some(source) = self.source_of(operand) {
             return self.load_as(id, &source, operand.ty());
         }
-        let pointer = self.as_pointer(id, operand).ok().filter(|pointer| pointer.address.is_some());
+        let pointer = self.as_pointer(id, operand).ok();
+        if let Some(logical) = pointer.filter(|pointer| !pointer.address.is_some())
+            && crate::subset::READS_EVERYTHING
+            && self.references.are_allowed
+        {
+            return self.reference_to(id, logical);
+        }
+        let pointer = pointer.filter(|pointer| pointer.address.is_some());
         let address = self.lower.address_of(&pointer.ok_or(bad_id("expected a value, and found id", id))?);
         Ok(Rvalue::vector(TypeId { shape: Type::I64, ..operand.ty() }, splat(address)))
     }
