@@ -281,6 +281,9 @@
 // but the vertex's index lacks it. It is 0 for a draw whose base vertex goes in VGT_INDX_OFFSET.
 #define KILN_DRIVER_VERTEX_OFFSET 8
 
+// The view that is being drawn. The chip has no multiview, so the driver draws once for each.
+#define KILN_DRIVER_VIEW_INDEX 9
+
 // The most attributes, parameters or pixel inputs.
 #define KILN_MAX_VARYINGS 32
 
@@ -425,6 +428,10 @@
 
 #define KILN_STAGE_CALLABLE 11
 
+#define KILN_STAGE_TASK 12
+
+#define KILN_STAGE_MESH 13
+
 // The execution modes that have no operand, under their SPIR-V names. The last two are the compiler's own notes.
 #define KILN_MODE_ORIGIN_LOWER_LEFT (1 << 0)
 
@@ -481,6 +488,101 @@
 #define KILN_MODE_UNSETTLED_CONSTANTS (1 << 30)
 
 #define KILN_MODE_NON_UNIFORM (1 << 31)
+
+// The flags of KILN_OP_SUBGROUP. The immediate of a reduction is its SPIR-V group operation.
+#define KILN_SUBGROUP_ELECT 0
+
+#define KILN_SUBGROUP_ALL 1
+
+#define KILN_SUBGROUP_ANY 2
+
+#define KILN_SUBGROUP_ALL_EQUAL 3
+
+#define KILN_SUBGROUP_BROADCAST 4
+
+#define KILN_SUBGROUP_BROADCAST_FIRST 5
+
+#define KILN_SUBGROUP_BALLOT 6
+
+#define KILN_SUBGROUP_INVERSE_BALLOT 7
+
+#define KILN_SUBGROUP_BALLOT_BIT_EXTRACT 8
+
+#define KILN_SUBGROUP_BALLOT_BIT_COUNT 9
+
+#define KILN_SUBGROUP_BALLOT_FIND_LSB 10
+
+#define KILN_SUBGROUP_BALLOT_FIND_MSB 11
+
+#define KILN_SUBGROUP_SHUFFLE 12
+
+#define KILN_SUBGROUP_SHUFFLE_XOR 13
+
+#define KILN_SUBGROUP_SHUFFLE_UP 14
+
+#define KILN_SUBGROUP_SHUFFLE_DOWN 15
+
+#define KILN_SUBGROUP_ADD 16
+
+#define KILN_SUBGROUP_FADD 17
+
+#define KILN_SUBGROUP_MUL 18
+
+#define KILN_SUBGROUP_FMUL 19
+
+#define KILN_SUBGROUP_SMIN 20
+
+#define KILN_SUBGROUP_UMIN 21
+
+#define KILN_SUBGROUP_FMIN 22
+
+#define KILN_SUBGROUP_SMAX 23
+
+#define KILN_SUBGROUP_UMAX 24
+
+#define KILN_SUBGROUP_FMAX 25
+
+#define KILN_SUBGROUP_AND 26
+
+#define KILN_SUBGROUP_OR 27
+
+#define KILN_SUBGROUP_XOR 28
+
+#define KILN_SUBGROUP_LOGICAL_AND 29
+
+#define KILN_SUBGROUP_LOGICAL_OR 30
+
+#define KILN_SUBGROUP_LOGICAL_XOR 31
+
+#define KILN_SUBGROUP_QUAD_BROADCAST 32
+
+#define KILN_SUBGROUP_QUAD_SWAP 33
+
+#define KILN_SUBGROUP_QUAD_ALL 34
+
+#define KILN_SUBGROUP_QUAD_ANY 35
+
+#define KILN_SUBGROUP_ROTATE 36
+
+#define KILN_SUBGROUP_PARTITION 37
+
+// The scopes of Vulkan's memory model, in the top three bits of an access's or a barrier's immediate, and of a storage
+// image instruction's flags. They are zero in IR from any other source.
+#define KILN_SCOPE_UNSTATED 0
+
+#define KILN_SCOPE_DEVICE 1
+
+#define KILN_SCOPE_WORKGROUP 2
+
+#define KILN_SCOPE_SUBGROUP 3
+
+#define KILN_SCOPE_INVOCATION 4
+
+#define KILN_SCOPE_QUEUE_FAMILY 5
+
+#define KILN_SCOPE_SHADER_CALL 6
+
+#define KILN_SCOPE_NON_PRIVATE 7
 
 // The scalar types. KILN_VECTOR makes a vector of one. Integers have no sign: opcodes do.
 #define KILN_TYPE_VOID 0
@@ -539,6 +641,8 @@
 #define KILN_SPACE_SYNC_STACK 17
 
 #define KILN_SPACE_SOFTWARE_STACK 18
+
+#define KILN_SPACE_TASK_PAYLOAD 19
 
 // What a variable in the opaque space is. Every other variable is DATA.
 #define KILN_RESOURCE_DATA 0
@@ -610,6 +714,10 @@
 #define KILN_VARIABLE_DEFAULT_BLOCK (1 << 19)
 
 #define KILN_VARIABLE_UNSET (1 << 20)
+
+#define KILN_VARIABLE_PER_PRIMITIVE (1 << 21)
+
+#define KILN_VARIABLE_PER_VERTEX (1 << 22)
 
 // The `location` of a variable with KILN_VARIABLE_BUILT_IN. These are SPIR-V's numbers, and its others may be used too.
 // In memory a bool is an i32, and the elements of a built-in array are packed.
@@ -759,6 +867,18 @@
 #define KILN_BARRIER_OUTPUT (1 << 4)
 
 #define KILN_BARRIER_DEVICE (1 << 5)
+
+#define KILN_BARRIER_SUBGROUP (1 << 6)
+
+#define KILN_BARRIER_ACQUIRE (1 << 7)
+
+#define KILN_BARRIER_RELEASE (1 << 8)
+
+#define KILN_BARRIER_MAKE_AVAILABLE (1 << 9)
+
+#define KILN_BARRIER_MAKE_VISIBLE (1 << 10)
+
+#define KILN_BARRIER_OF_ATOMIC (1 << 11)
 
 // The places of the operands of KILN_OP_SAMPLE to KILN_OP_IMAGE_SAMPLES. An absent one is 0, or is left off the end.
 //
@@ -1064,6 +1184,26 @@
 #define KILN_OP_FMA 130
 
 #define KILN_OP_QUANTIZE_HALF 131
+
+#define KILN_OP_MODE 132
+
+#define KILN_OP_SPEC_CONST 133
+
+#define KILN_OP_SUBGROUP 134
+
+#define KILN_OP_RESIDENCY 135
+
+#define KILN_OP_IS_RESIDENT 136
+
+#define KILN_OP_BEGIN_INTERLOCK 137
+
+#define KILN_OP_END_INTERLOCK 138
+
+#define KILN_OP_SET_MESH_OUTPUTS 139
+
+#define KILN_OP_EMIT_MESH_TASKS 140
+
+#define KILN_OP_INDEX 141
 
 // A shader that is being built. It lives in the scratch that `kiln_build_begin` was given.
 typedef struct kiln_builder kiln_builder;
@@ -1846,6 +1986,22 @@ kiln_status kiln_write_spirv(const void *ir,
                              void *scratch,
                              size_t scratch_size,
                              kiln_report *report);
+
+// The three steps in one call: optimises a shader, and writes it to `spirv`. `written` counts its bytes.
+//
+// A module keeps all its entry points unless `options` choose one. All the work is done in `memory`, for whose size see
+// kiln_memory_estimate. `options` and `report` may be NULL. After a failure `spirv` holds nothing of use.
+// With several entry points, the size that a report suggests for `spirv` is enough only for one more.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_optimize_spirv(const void *input,
+                                size_t input_size,
+                                void *spirv,
+                                size_t spirv_size,
+                                void *memory,
+                                size_t memory_size,
+                                const kiln_options *options,
+                                kiln_report *report);
 
 // Checks the IR that `ir` starts with, from any source. `written` counts its bytes.
 //

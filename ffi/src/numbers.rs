@@ -14,6 +14,8 @@ pub const KILN_STAGE_ANY_HIT: u32 = 8;
 pub const KILN_STAGE_CLOSEST_HIT: u32 = 9;
 pub const KILN_STAGE_MISS: u32 = 10;
 pub const KILN_STAGE_CALLABLE: u32 = 11;
+pub const KILN_STAGE_TASK: u32 = 12;
+pub const KILN_STAGE_MESH: u32 = 13;
 
 /// The execution modes that have no operand, under their SPIR-V names. The last two are the compiler's own notes.
 pub const KILN_MODE_ORIGIN_LOWER_LEFT: u32 = 1 << 0;
@@ -47,10 +49,54 @@ pub const KILN_MODE_NON_UNIFORM: u32 = 1 << 31;
 
 /// The flags of KILN_OP_SUBGROUP. The immediate of a reduction is its SPIR-V group operation.
 pub const KILN_SUBGROUP_ELECT: u32 = 0;
+pub const KILN_SUBGROUP_ALL: u32 = 1;
+pub const KILN_SUBGROUP_ANY: u32 = 2;
+pub const KILN_SUBGROUP_ALL_EQUAL: u32 = 3;
+pub const KILN_SUBGROUP_BROADCAST: u32 = 4;
+pub const KILN_SUBGROUP_BROADCAST_FIRST: u32 = 5;
+pub const KILN_SUBGROUP_BALLOT: u32 = 6;
+pub const KILN_SUBGROUP_INVERSE_BALLOT: u32 = 7;
+pub const KILN_SUBGROUP_BALLOT_BIT_EXTRACT: u32 = 8;
+pub const KILN_SUBGROUP_BALLOT_BIT_COUNT: u32 = 9;
+pub const KILN_SUBGROUP_BALLOT_FIND_LSB: u32 = 10;
+pub const KILN_SUBGROUP_BALLOT_FIND_MSB: u32 = 11;
+pub const KILN_SUBGROUP_SHUFFLE: u32 = 12;
+pub const KILN_SUBGROUP_SHUFFLE_XOR: u32 = 13;
+pub const KILN_SUBGROUP_SHUFFLE_UP: u32 = 14;
+pub const KILN_SUBGROUP_SHUFFLE_DOWN: u32 = 15;
+pub const KILN_SUBGROUP_ADD: u32 = 16;
+pub const KILN_SUBGROUP_FADD: u32 = 17;
+pub const KILN_SUBGROUP_MUL: u32 = 18;
+pub const KILN_SUBGROUP_FMUL: u32 = 19;
+pub const KILN_SUBGROUP_SMIN: u32 = 20;
+pub const KILN_SUBGROUP_UMIN: u32 = 21;
+pub const KILN_SUBGROUP_FMIN: u32 = 22;
+pub const KILN_SUBGROUP_SMAX: u32 = 23;
+pub const KILN_SUBGROUP_UMAX: u32 = 24;
+pub const KILN_SUBGROUP_FMAX: u32 = 25;
+pub const KILN_SUBGROUP_AND: u32 = 26;
+pub const KILN_SUBGROUP_OR: u32 = 27;
+pub const KILN_SUBGROUP_XOR: u32 = 28;
+pub const KILN_SUBGROUP_LOGICAL_AND: u32 = 29;
+pub const KILN_SUBGROUP_LOGICAL_OR: u32 = 30;
+pub const KILN_SUBGROUP_LOGICAL_XOR: u32 = 31;
+pub const KILN_SUBGROUP_QUAD_BROADCAST: u32 = 32;
+pub const KILN_SUBGROUP_QUAD_SWAP: u32 = 33;
+pub const KILN_SUBGROUP_QUAD_ALL: u32 = 34;
+pub const KILN_SUBGROUP_QUAD_ANY: u32 = 35;
+pub const KILN_SUBGROUP_ROTATE: u32 = 36;
+pub const KILN_SUBGROUP_PARTITION: u32 = 37;
 
 /// The scopes of Vulkan's memory model, in the top three bits of an access's or a barrier's immediate, and of a storage
 /// image instruction's flags. They are zero in IR from any other source.
 pub const KILN_SCOPE_UNSTATED: u32 = 0;
+pub const KILN_SCOPE_DEVICE: u32 = 1;
+pub const KILN_SCOPE_WORKGROUP: u32 = 2;
+pub const KILN_SCOPE_SUBGROUP: u32 = 3;
+pub const KILN_SCOPE_INVOCATION: u32 = 4;
+pub const KILN_SCOPE_QUEUE_FAMILY: u32 = 5;
+pub const KILN_SCOPE_SHADER_CALL: u32 = 6;
+pub const KILN_SCOPE_NON_PRIVATE: u32 = 7;
 
 /// The scalar types. KILN_VECTOR makes a vector of one. Integers have no sign: opcodes do.
 pub const KILN_TYPE_VOID: u32 = 0;
@@ -83,6 +129,7 @@ pub const KILN_SPACE_HOT_ZONE: u32 = 15;
 pub const KILN_SPACE_ASYNC_STACK: u32 = 16;
 pub const KILN_SPACE_SYNC_STACK: u32 = 17;
 pub const KILN_SPACE_SOFTWARE_STACK: u32 = 18;
+pub const KILN_SPACE_TASK_PAYLOAD: u32 = 19;
 
 /// What a variable in the opaque space is. Every other variable is DATA.
 pub const KILN_RESOURCE_DATA: u32 = 0;
@@ -123,6 +170,8 @@ pub const KILN_VARIABLE_PADDED: u32 = 1 << 17;
 pub const KILN_VARIABLE_CAPTURED: u32 = 1 << 18;
 pub const KILN_VARIABLE_DEFAULT_BLOCK: u32 = 1 << 19;
 pub const KILN_VARIABLE_UNSET: u32 = 1 << 20;
+pub const KILN_VARIABLE_PER_PRIMITIVE: u32 = 1 << 21;
+pub const KILN_VARIABLE_PER_VERTEX: u32 = 1 << 22;
 
 /// The `location` of a variable with KILN_VARIABLE_BUILT_IN. These are SPIR-V's numbers, and its others may be used too.
 /// In memory a bool is an i32, and the elements of a built-in array are packed.
@@ -209,6 +258,12 @@ pub const KILN_BARRIER_BUFFER: u32 = 1 << 2;
 pub const KILN_BARRIER_IMAGE: u32 = 1 << 3;
 pub const KILN_BARRIER_OUTPUT: u32 = 1 << 4;
 pub const KILN_BARRIER_DEVICE: u32 = 1 << 5;
+pub const KILN_BARRIER_SUBGROUP: u32 = 1 << 6;
+pub const KILN_BARRIER_ACQUIRE: u32 = 1 << 7;
+pub const KILN_BARRIER_RELEASE: u32 = 1 << 8;
+pub const KILN_BARRIER_MAKE_AVAILABLE: u32 = 1 << 9;
+pub const KILN_BARRIER_MAKE_VISIBLE: u32 = 1 << 10;
+pub const KILN_BARRIER_OF_ATOMIC: u32 = 1 << 11;
 
 /// The places of the operands of KILN_OP_SAMPLE to KILN_OP_IMAGE_SAMPLES. An absent one is 0, or is left off the end.
 ///
@@ -374,3 +429,13 @@ pub const KILN_OP_STRUCTURE_ADDRESS: u32 = 128;
 pub const KILN_OP_LAYOUT: u32 = 129;
 pub const KILN_OP_FMA: u32 = 130;
 pub const KILN_OP_QUANTIZE_HALF: u32 = 131;
+pub const KILN_OP_MODE: u32 = 132;
+pub const KILN_OP_SPEC_CONST: u32 = 133;
+pub const KILN_OP_SUBGROUP: u32 = 134;
+pub const KILN_OP_RESIDENCY: u32 = 135;
+pub const KILN_OP_IS_RESIDENT: u32 = 136;
+pub const KILN_OP_BEGIN_INTERLOCK: u32 = 137;
+pub const KILN_OP_END_INTERLOCK: u32 = 138;
+pub const KILN_OP_SET_MESH_OUTPUTS: u32 = 139;
+pub const KILN_OP_EMIT_MESH_TASKS: u32 = 140;
+pub const KILN_OP_INDEX: u32 = 141;
