@@ -1,4 +1,4 @@
-// Writes 3 * (1 + its constant), or with -DFIXED 3 * (1 + 7).
+// Writes 3 * (1 + its constant), or with -DFIXED 3 * (1 + 7). With -DSIZES_AN_ARRAY the library needs its value.
 #version 450
 
 #ifdef FIXED
@@ -9,6 +9,9 @@ layout(constant_id = 0) const uint chosen = 7;
 
 layout(binding = 0) buffer Result {
     uint result;
+#ifdef SIZES_AN_ARRAY
+    uint unused[chosen];
+#endif
 };
 
 void main() {
