@@ -5,6 +5,7 @@
 
 mod entry_points;
 mod float_controls;
+mod folders;
 mod specialisation;
 mod summary;
 mod variable_pointers;
