@@ -49,6 +49,10 @@ impl Folder {
 
     /// Runs `spirv-val` for the oldest Vulkan that takes the module's version.
     pub fn validate(&self, module: &[u8]) -> Result<()> {
+        self.validate_with(module, "")
+    }
+
+    pub fn validate_with(&self, module: &[u8], flags: &str) -> Result<()> {
         let target = match module[5] {
             0 => "vulkan1.0",
             1..=3 => "vulkan1.1 --scalar-block-layout",
@@ -56,7 +60,7 @@ impl Folder {
             _ => "vulkan1.3 --scalar-block-layout",
         };
         self.save("written.spv", module);
-        self.run("spirv-val", &format!("--target-env {target} written.spv")).map(drop)
+        self.run("spirv-val", &format!("--target-env {target} {flags} written.spv")).map(drop)
     }
 
     fn compile_feature_shaders(&self) -> Vec<(String, Vec<u8>)> {

@@ -164,6 +164,9 @@ impl Writer<'_, '_> {
                 self.require_for_image_if_any(id, variable);
             }
             Space::Payload | Space::CallableData => self.decorate(id, Decoration::Location, &[variable.location.get()]),
+            Space::IncomingPayload | Space::IncomingCallableData if variable.location != 0 => {
+                self.decorate(id, Decoration::Location, &[variable.location.get()]);
+            }
             _ => {}
         }
     }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::{env, fs};
 
+use ::spirv::ExecutionMode::LocalSize;
 use anyhow::{Result, anyhow, bail};
 use kiln_emulate::{Case, Outcome, simulate};
 use shaderkiln::internal::float::{from_f64, to_f64};
@@ -12,7 +13,7 @@ use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{ErrorKind, Options, Passes, Specialization, compile, spirv, with_ir};
 
 use super::own_folder;
-use crate::module::{bytes, instructions};
+use crate::module::{bytes, instructions, starts, words};
 use crate::{FAST_MATH_TOLERANCE, Kiln, admit, file_name, files_in, options, stand_in, test_all};
 
 /// `NAME:STAGE` of each.
@@ -49,6 +50,16 @@ fn reference(kiln: &mut Kiln, module: &[u8], options: &Options) -> Result<Option
     }
 }
 
+/// The same shader with one invocation in a workgroup, if it has a plain size.
+fn without_races(module: &[u8]) -> Option<Vec<u8>> {
+    let mut words = words(module);
+    let is_size =
+        |&at: &usize| words[at] == 6 << 16 | ::spirv::Op::ExecutionMode as u32 && words[at + 2] == LocalSize as u32;
+    let at = starts(&words).into_iter().find(is_size)?;
+    words[at + 3..at + 6].fill(1);
+    Some(bytes(&words))
+}
+
 /// Gives what became of the module.
 fn check(kiln: &mut Kiln, module: &[u8]) -> Result<&'static str> {
     let written = match spirv::optimize(module, &mut kiln.arena, &Options::default(), &mut kiln.output) {
@@ -56,7 +67,8 @@ fn check(kiln: &mut Kiln, module: &[u8]) -> Result<&'static str> {
         Err(error) if error.kind() == ErrorKind::Unsupported => return Ok("refused"),
         Err(error) => bail!(error),
     };
-    own_folder().validate(&written)?;
+    // Some producers count on the scalar layout even in version 1.0.
+    own_folder().validate_with(&written, "--scalar-block-layout")?;
     stand_in::check(module, &written)?;
     let mut verdict = "written, and run";
     for entry in entry_points(module) {
@@ -74,8 +86,13 @@ fn check(kiln: &mut Kiln, module: &[u8]) -> Result<&'static str> {
                 admit(module, wanted, got, FAST_MATH_TOLERANCE)?;
             }
             reading.passes = Passes::all();
+            // The simulator stops at what the interpreter only marks.
+            let is_defined = |outcome: &Outcome| {
+                let mut words = outcome.buffers.iter().chain(&outcome.images).flat_map(|contents| &contents.words);
+                !outcome.unspecified && words.all(|word| word.defined == u32::MAX)
+            };
             match compile(module, &mut kiln.arena, &reading, &Target::new(Chip::Cypress)) {
-                Ok(program) if wanted.iter().all(|outcome| !outcome.unspecified) => {
+                Ok(program) if wanted.iter().all(is_defined) => {
                     let got = simulate(&program, &case)?;
                     Outcome::all_admit(&wanted, &got, FAST_MATH_TOLERANCE)
                         .map_err(|miss| anyhow!("simulated: {miss}"))?;
@@ -101,7 +118,12 @@ fn each_module_is_written_to_stand_in_for_its_source() {
     let all = std::panic::AssertUnwindSafe(|| {
         test_all(&modules, |name, module| {
             let folder = name.rsplit_once(' ').unwrap().0.to_owned();
-            check(&mut kiln, module).map(|verdict| *counts.entry((folder, verdict)).or_default() += 1)
+            // Tests of compilers often have all their invocations write one place, and then the order decides.
+            let verdict = check(&mut kiln, module).or_else(|error| {
+                check(&mut kiln, &without_races(module).ok_or(error)?)
+                    .map(|_| "written, and run one invocation at a time")
+            });
+            verdict.map(|verdict| *counts.entry((folder, verdict)).or_default() += 1)
         })
     });
     let result = std::panic::catch_unwind(all);
