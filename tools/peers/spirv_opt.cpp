@@ -1,5 +1,5 @@
-// Prints, for each module named, the microseconds that `spirv-opt -O` takes at best and the bytes of its result.
-// Its validator is off, the making of its passes is not timed, and only processor time counts: all favour it.
+// Replaces each module named with what `spirv-opt -O` makes of it, and prints the microseconds that takes at best, or
+// "refused". Its validator is off, the making of its passes is not timed, and only processor time counts: all favour it.
 
 #include <algorithm>
 #include <cstdio>
@@ -14,15 +14,17 @@ int main(int count, char **paths) {
         std::vector<uint32_t> input(std::filesystem::file_size(paths[index]) / 4), output;
         std::ifstream(paths[index], std::ios::binary).read(reinterpret_cast<char *>(input.data()), input.size() * 4);
         double quickest = 1e30;
-        for (int run = 0; run < 3; run++) {
-            spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_0);
+        bool is_taken = true;
+        for (int run = 0; run < 3 && is_taken; run++) {
+            spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_3);
             optimizer.RegisterPerformancePasses();
             spvtools::OptimizerOptions options;
             options.set_run_validator(false);
             auto start = std::clock();
-            if (!optimizer.Run(input.data(), input.size(), &output, options)) return 1;
+            is_taken = optimizer.Run(input.data(), input.size(), &output, options);
             quickest = std::min(quickest, 1e6 * (std::clock() - start) / CLOCKS_PER_SEC);
         }
-        std::printf("%.1f %zu\n", quickest, output.size() * 4);
+        std::ofstream(paths[index], std::ios::binary).write(reinterpret_cast<char *>(output.data()), output.size() * 4);
+        is_taken ? std::printf("%.1f\n", quickest) : std::puts("refused");
     }
 }
