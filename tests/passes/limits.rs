@@ -1,7 +1,7 @@
 //! A pass that stops at a limit says so, and the memory estimate is near the need.
 
 use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, Passes, compile, compile_pair, memory_estimate, passes, with_ir};
+use shaderkiln::{Options, Passes, Profile, compile, compile_pair, memory_estimate, passes, with_ir};
 
 use crate::corpus;
 use crate::support::ARENA_BYTES;
@@ -20,6 +20,7 @@ fn cut_short(input: &[u8], options: &Options) -> [Passes; 2] {
 #[test]
 fn a_loop_that_the_budget_leaves_rolled_is_reported() {
     let mut options = Options::default();
+    options.profile = Profile::R600;
     assert_eq!(cut_short(BLUR, &options), [Passes::empty(); 2]);
     options.unroll_budget = 1;
     assert_eq!(cut_short(BLUR, &options), [Passes::UNROLL; 2]);

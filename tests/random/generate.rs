@@ -36,7 +36,8 @@ fn signatures(op: Op) -> Vec<(Ty, Vec<Ty>)> {
     use Ty::{Bool, Float, Int};
     let uses: &[(Ty, &[Ty])] = match (op, op.shape()) {
         (Op::Dot, _) => &[(Float, &[Float; 4]), (Float, &[Float; 6]), (Float, &[Float; 8])],
-        _ if !op.is(Traits::SCALAR) => &[],
+        // An index comes only of an access chain.
+        _ if !op.is(Traits::SCALAR) || op == Op::Index => &[],
         (Op::Select, _) => &[(Float, &[Bool, Float, Float]), (Int, &[Bool, Int, Int]), (Bool, &[Bool; 3])],
         (Op::Bitcast, _) => &[(Int, &[Float]), (Float, &[Int])],
         (Op::PackHalf, _) | (_, Shape::FloatToInt) => &[(Int, &[Float])],

@@ -2,6 +2,7 @@
 
 mod damage;
 mod features;
+mod forms;
 mod indices;
 mod members;
 mod outputs;

@@ -1,6 +1,7 @@
 //! Loads and stores. An aggregate is taken apart into its scalars and vectors, its *leaves*.
 
 use super::{Pointer, Step};
+use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Access, Op, Record, Space, Type, Value, Var};
 use crate::lower::types::{Class, in_memory};
@@ -31,6 +32,9 @@ impl Lower<'_, '_> {
     pub(crate) fn load(&mut self, pointer: &Pointer) -> Result<Rvalue> {
         let info = &self.types[pointer.ty];
         if info.class == Class::Matrix && pointer.choices == 0 && pointer.element_levels == 0 {
+            if pointer.is_row_major && self.flow.builder.keeps_lanes() {
+                return self.load_rows(pointer);
+            }
             let (stride, matrix) = (self.stride(pointer, info), self.pool.begin(pointer.ty));
             let mut column = Pointer { ty: info.element, ..*pointer };
             for _ in 0..info.count {
@@ -41,6 +45,23 @@ impl Lower<'_, '_> {
             return Ok(matrix);
         }
         self.gather(pointer, |lower, leaf| lower.choose(leaf, Self::load_leaf))
+    }
+
+    /// Loads a row-major matrix as the vectors that it has in memory.
+    #[inline(never)]
+    fn load_rows(&mut self, pointer: &Pointer) -> Result<Rvalue> {
+        let (info, mut rows) = (self.types[pointer.ty], [Components::default(); 4]);
+        let (column, base) = (Pointer { ty: info.element, ..*pointer }, self.base(pointer));
+        let (shape, count) = (column.ty.shape, info.count as usize);
+        for (index, row) in (0u32..).zip(&mut rows).take(shape.lanes()) {
+            let extra = index.wrapping_mul(pointer.matrix_stride);
+            let (offset, access) = (self.byte_offset(&column, extra), column.access(extra)?);
+            let vector = self.builder().load(shape.with_lanes(count), base, offset, access);
+            *row = self.builder().split(vector);
+        }
+        let matrix = self.pool.begin(pointer.ty);
+        (0..count).try_for_each(|at| self.pool.push(rows.map(|row| row[Bounded(at)]), shape.lanes()))?;
+        Ok(matrix)
     }
 
     /// `load` for the vector of type `shape` at `offset` in the memory of `pointer`, if it is all in one piece and

@@ -76,7 +76,13 @@ impl<'s> Stretch<'s> {
     }
 
     /// Takes the accesses to `wanted` spaces that follow `fence`, and gives the next fence.
+    #[cfg(feature = "intel")]
     pub(crate) fn scan(&mut self, ir: &Ir, fence: Value, wanted: impl Fn(Space) -> bool) -> Result<Value> {
+        self.scan_for(ir, fence, |record| wanted(record.access().space()))
+    }
+
+    /// The same for `wanted` accesses.
+    pub(crate) fn scan_for(&mut self, ir: &Ir, fence: Value, wanted: impl Fn(&Record) -> bool) -> Result<Value> {
         self.items.clear();
         let mut position = 0;
         for value in ir.between(fence, Value::NONE) {
@@ -85,7 +91,7 @@ impl<'s> Stretch<'s> {
                 return Ok(value);
             }
             position += u16::from(!is_repacking(record.op()));
-            if let Some(item) = Item::of(ir, value, &wanted) {
+            if let Some(item) = Item::of(ir, value, |_| wanted(record)) {
                 self.items.push(Item { position, ..item })?;
             }
         }

@@ -13,7 +13,7 @@ use super::messages::{Plan, Target};
 use super::stretch::{Item, Stretch};
 use crate::arena::Scratch;
 use crate::error::Result;
-use crate::ir::{Ir, Op, Space, Stage, Type, Value};
+use crate::ir::{Ir, Op, Record, Space, Stage, Type, Value};
 use crate::{Options, Passes};
 
 struct Vectorizer<'s> {
@@ -30,6 +30,16 @@ pub(crate) const STEP: Step = Step::new(Passes::VECTORIZE, run);
 /// One sweep over the shader. It counts the messages saved.
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let Context { ir, options, report, .. } = cx;
+    let is_access = |record: &Record| matches!(record.op(), Op::Load | Op::Store);
+    let target = Target::new(options);
+    if ir
+        .records_between(Value::ENTRY, Value::NONE)
+        .filter(|(_, record)| is_access(record) && may_join(target, ir, record))
+        .nth(1)
+        .is_none()
+    {
+        return Ok(Changed::No);
+    }
     Edit::run(ir, scratch, |edit, scratch| {
         let mut vectorizer = Vectorizer::new(scratch, options)?;
         let mut fence = Value::ENTRY;
@@ -54,7 +64,7 @@ impl<'s> Vectorizer<'s> {
     /// Loads rise and stores sink in turn, so that the two never cross unseen.
     fn sweep_after(&mut self, edit: &mut Edit, fence: Value, report: &mut Report) -> Result<Value> {
         let target = self.target;
-        let scan = |this: &mut Self, ir: &Ir| this.stretch.scan(ir, fence, |space| target.covers(space));
+        let scan = |this: &mut Self, ir: &Ir| this.stretch.scan_for(ir, fence, |access| may_join(target, ir, access));
         let next = scan(self, edit.ir)?;
         if self.stretch.items.len() < 2 {
             return Ok(next);
@@ -112,13 +122,16 @@ impl<'s> Vectorizer<'s> {
 
     /// Rewrites the cluster that `leader` leads, if that saves a message.
     fn join(&mut self, edit: &mut Edit, leader: usize, report: &mut Report) -> Result<bool> {
-        let Item { value: anchor, address, is_store, .. } = self.stretch.items[leader];
+        let Item { value: anchor, data, address, is_store, .. } = self.stretch.items[leader];
         let (target, splits, ir) = (self.target, self.splits, &*edit.ir);
+        let (scalar, is_laid_out) = (ir[data].ty().scalar(), target.is_portable && has_layout(ir, address.root));
         let extent = |item: &Item, places: Range<i32>| {
             let is_adjacent =
                 !target.checks_bounds(&address) || address.cannot_wrap_within(places.start.min(0), places.end.max(1));
-            let is_reachable =
-                !target.is_portable || is_in_reach(ir, anchor, item.value, is_store || places.start >= 0);
+            // Scalars of two types lie in two members, which the writer would have to take apart again.
+            let is_alike = || ir[item.data].ty().scalar() == scalar && scalar.bits() == u32::BITS;
+            let is_reachable = !target.is_portable
+                || ((!is_laid_out || is_alike()) && is_in_reach(ir, anchor, item.value, is_store || places.start >= 0));
             (is_adjacent && is_reachable && takes(target, splits, ir, item)).then_some(places)
         };
         let gap = if is_store || target.is_portable { 0 } else { target.widest - 2 };
@@ -224,6 +237,19 @@ fn cut_to_messages(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
             Ok(())
         })
     })
+}
+
+/// SPIR-V cannot load across the members of a block, and a read-only one has no store to forward.
+#[inline]
+fn may_join(target: Target, ir: &Ir, access: &Record) -> bool {
+    let space = access.access().space();
+    target.covers(space) && !(target.is_portable && space.is_read_only() && has_layout(ir, access.base()))
+}
+
+/// `base` may be a variable, an element of one, an address, or none.
+fn has_layout(ir: &Ir, base: Value) -> bool {
+    let root = ir.root(ir.resolve(base));
+    ir[root].op() == Op::Variable && ir[ir.operand(root, 1)].op() == Op::Layout
 }
 
 /// The offset of an access, as its outermost constant and the rest.

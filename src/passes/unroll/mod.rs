@@ -29,6 +29,8 @@ const MAX_UNCERTAIN_TRIPS: u32 = 8;
 const COPIES_PER_RECORD: u32 = 8;
 /// The records of a counted exit: a branch, three labels and two jumps.
 const BREAK_RECORDS: u32 = 6;
+/// The jump of a latch, and the label of the exit.
+const LOOP_RECORDS: u32 = 2;
 
 struct Unroller<'b, 'a, 's> {
     copier: Copier<'b, 'a, 's>,
@@ -113,7 +115,8 @@ impl Unroller<'_, '_, '_> {
         let fits = growth.max(size / COPIES_PER_RECORD) <= budget && size.saturating_mul(trips.whole + 2) < ids_left;
         let is_clean_up = trips.whole == 0 && options.passes.contains(Passes::CLEAN_FLOW);
         let pass = if is_clean_up { Passes::CLEAN_FLOW } else { Passes::UNROLL };
-        let is_small = growth <= size || !options.target_info().unrolls_for_size;
+        let is_small =
+            growth <= size.saturating_add(LOOP_RECORDS * trips.whole) || !options.target_info().unrolls_for_size;
         let is_wanted = is_short && is_small && options.passes.contains(pass);
         if is_wanted && !fits {
             report.note_cut_short(pass);

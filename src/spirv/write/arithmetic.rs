@@ -210,9 +210,17 @@ impl Writer<'_, '_> {
                 let (ids, _) = self.operands_of(group);
                 self.write_operation(model, ty, ids)?
             }
-            Form::Modulo => {
+            Form::Determinant => {
+                let matrix = self.matrix_of(&group.operands, scalar);
+                self.glsl(Glsl::Determinant, ty, &[matrix])
+            }
+            Form::Reduction(op) => {
+                let vector = self.vector_of(&a);
+                self.compute(op, ty, &[vector])
+            }
+            Form::Core(op) => {
                 let ([a, b, _], _) = self.operands_of(group);
-                self.compute(Spv::FMod, ty, &[a, b])
+                self.compute(op, ty, &[a, b])
             }
             Form::Function(Glsl::SmoothStep) => {
                 let operands = [self.float(ty, 0.0), self.float(ty, 1.0), self.vector_of(&a)];

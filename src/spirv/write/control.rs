@@ -1,14 +1,14 @@
 //! Blocks, phis, and the instructions that speak to the pipeline.
 //!
-//! Canonical form is already structured. A loop gains a block for its body and one for its continue target, and an
-//! arm that only jumps loses its own.
+//! Canonical form is already structured. A loop gains a block for its continue target, and one for its body unless it
+//! starts by testing whether to leave. An arm that only jumps loses its own.
 
 use spirv::{Capability, LoopControl, Op as Spv};
 
 use super::forms::Pack;
 use super::{Id, Section, Writer};
 use crate::ir::views::Branch;
-use crate::ir::{LoopHints, Op, Type, Value};
+use crate::ir::{LoopHints, Op, Traits, Type, Value};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct OpenLoop {
@@ -120,11 +120,26 @@ impl Writer<'_, '_> {
 
     fn write_branch(&mut self, branch: Value) {
         let Branch { condition, then, other, merge } = self.ir[branch].branch();
-        let (condition, merge) = (self.id(condition), self.id(merge));
+        let (is_break, condition, merge) = (self.is_plain_break(branch), self.id(condition), self.id(merge));
         let if_false = self.arm(other, 0);
         let if_true = self.arm(then, if_false);
-        self.put(Section::Body, Spv::SelectionMerge, &[merge, 0]);
+        if let Some(operands) = self.loop_merge.take() {
+            self.put(Section::Body, Spv::LoopMerge, &operands);
+        } else if !is_break {
+            self.put(Section::Body, Spv::SelectionMerge, &[merge, 0]);
+        }
         self.put(Section::Body, Spv::BranchConditional, &[condition, if_true, if_false]);
+    }
+
+    /// Whether `value` is a branch that only decides whether to leave its loop, and so needs no merge block.
+    fn is_plain_break(&self, value: Value) -> bool {
+        let ir = self.ir;
+        let goes_to =
+            |arm: Value| Some(&ir[ir.next(arm)]).filter(|it| it.op() == Op::Jump).map(|it| ir[it.target()].op());
+        ir[value].op() == Op::Branch && {
+            let Branch { then, other, .. } = ir[value].branch();
+            matches!([then, other].map(goes_to), [Some(Op::Exit), Some(Op::Merge)] | [Some(Op::Merge), Some(Op::Exit)])
+        }
     }
 
     /// The label that a branch names for an arm. Its two labels must differ.
@@ -152,7 +167,7 @@ impl Writer<'_, '_> {
 
     fn write_loop_header(&mut self, header: Value) {
         let (entering, label, exit) = (self.block, self.id(header), self.id(self.ir[header].exit()));
-        let (body, latch) = (self.new_id(), self.new_id());
+        let latch = self.new_id();
         self.begin_block(label);
         let pushed = self.loops.push(OpenLoop { latch, phis: self.sections[Section::Body as usize].len() });
         self.note(pushed);
@@ -165,9 +180,16 @@ impl Writer<'_, '_> {
         let mut control = LoopControl::empty();
         control.set(LoopControl::DONT_UNROLL, hints.contains(LoopHints::DONT_UNROLL));
         control.set(LoopControl::UNROLL, hints.contains(LoopHints::UNROLL) && control.is_empty());
-        self.put(Section::Body, Spv::LoopMerge, &[exit, latch, control.bits()]);
-        self.jump_to(body);
-        self.begin_block(body);
+        // An effect may end the invocation, and so the block.
+        let ends_block = |&value: &Value| self.ir[value].op().is_any(Traits::TERMINATOR | Traits::EFFECT);
+        if self.is_plain_break(self.ir.between(header, Value::NONE).find(ends_block).unwrap_or_default()) {
+            self.loop_merge = Some([exit, latch, control.bits()]);
+        } else {
+            let body = self.new_id();
+            self.put(Section::Body, Spv::LoopMerge, &[exit, latch, control.bits()]);
+            self.jump_to(body);
+            self.begin_block(body);
+        }
         self.define_phis(header);
     }
 

@@ -44,8 +44,11 @@ impl Writer<'_, '_> {
         }
         let operands = [self.load_image(image), self.load_resource(sampler)];
         let ty = self.sampled_image_type(self.ir.variable(image));
-        let id = self.define(Section::Body, Spv::SampledImage, ty, &operands);
-        self.note_indexing(if self.ir[image].op() == Op::Element { image } else { sampler }, id);
+        // It may be used only in its own block.
+        let (id, is_new) = self.define_once(Section::Body, Spv::SampledImage, ty, &operands, self.block);
+        if is_new {
+            self.note_indexing(if self.ir[image].op() == Op::Element { image } else { sampler }, id);
+        }
         id
     }
 

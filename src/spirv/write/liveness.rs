@@ -95,9 +95,9 @@ impl Writer<'_, '_> {
     }
 
     fn need_pack(&mut self, pack: Pack) {
-        for &value in pack.iter() {
-            self.uses[value] |= Uses::IN_PART;
-            self.forms.wish(value, pack);
+        pack.iter().for_each(|&value| self.uses[value] |= Uses::IN_PART);
+        if !pack.is_splat() {
+            self.forms.wish(pack);
         }
     }
 

@@ -9,7 +9,7 @@ use spirv::{GlslStd450Op as Glsl, Op as Spv};
 use super::forms::{Form, Group, Pack, factors, is_precise};
 use super::vectors::Lane;
 use super::{GLSL_INSTRUCTIONS, Id, Section, Writer};
-use crate::ir::{Type, Value};
+use crate::ir::{Op, Type, Value};
 
 /// Cells of one matrix, by the first of them.
 #[derive(Clone, Copy)]
@@ -31,6 +31,24 @@ impl Writer<'_, '_> {
         (cells.len() == first.rows.into() && all_are(&|row| Lane { row, ..first })).then_some(Line::Column(first))
     }
 
+    /// If `cells` are one component of several vectors in memory, the row of the matrix that those make.
+    fn stack(&mut self, cells: Pack, scalar: Type) -> Option<Line> {
+        let (ir, first) = (self.ir, self.lanes[cells.at(0)]);
+        let is_in_row = |&cell: &Value| {
+            let lane = self.lanes[cell];
+            ir[cell].op() == Op::Extract
+                && ir[ir[cell].vector()].op() == Op::Load
+                && lane == Lane::new(lane.id, first.row.into(), first.rows.into())
+        };
+        if first.rows < 2 || cells.is_splat() || !cells.iter().all(is_in_row) {
+            return None;
+        }
+        let columns: [Id; 4] = core::array::from_fn(|column| self.lanes[cells.at(column)].id);
+        let (column, count) = (scalar.with_lanes(first.rows.into()), cells.len());
+        let id = self.compute_matrix(Spv::CompositeConstruct, column, count, columns.get(..count)?);
+        Some(Line::Row(Lane { id, ..first }.in_matrix(0, count)))
+    }
+
     /// An instruction that gives a matrix of `columns` vectors of type `column`.
     fn compute_matrix(&mut self, op: Spv, column: Type, columns: usize, operands: &[Id]) -> Id {
         let ty = self.matrix_type(column, columns as u32);
@@ -43,9 +61,9 @@ impl Writer<'_, '_> {
 
     /// The same cell, in the transpose of its matrix.
     fn transposed(&mut self, cell: Lane, scalar: Type) -> Lane {
-        let Lane { id, row, rows, column, columns } = cell;
+        let (Lane { row, rows, column, columns, .. }, id) = (cell, self.whole_matrix(cell, scalar));
         let id = self.compute_matrix(Spv::Transpose, scalar.with_lanes(columns.into()), rows.into(), &[id]);
-        Lane { id, row: column, rows: columns, column: row, columns: rows }
+        Lane::new(id, column.into(), columns.into()).in_matrix(row.into(), rows.into())
     }
 
     /// Moves cells that share a column, or that are all in one row, into a vector.
@@ -70,9 +88,13 @@ impl Writer<'_, '_> {
         }
     }
 
+    fn whole_matrix(&mut self, cell: Lane, scalar: Type) -> Id {
+        self.first_columns(cell, cell.columns.into(), scalar)
+    }
+
     /// The first `count` columns of the matrix that `cell` is in.
     fn first_columns(&mut self, cell: Lane, count: usize, scalar: Type) -> Id {
-        if count == cell.columns.into() {
+        if count == cell.columns.into() && !cell.is_in_list {
             return cell.id;
         }
         let mut columns = [0; 4];
@@ -82,7 +104,7 @@ impl Writer<'_, '_> {
     }
 
     /// The matrix that has `columns`, up to the first empty one.
-    fn matrix_of(&mut self, columns: &[Pack], scalar: Type) -> Id {
+    pub(super) fn matrix_of(&mut self, columns: &[Pack], scalar: Type) -> Id {
         let columns = columns.split(|column| column.is_empty()).next().unwrap_or_default();
         let (count, first) = (columns.len(), columns.first().copied().unwrap_or_default());
         let corner = self.lanes[first.at(0)];
@@ -117,14 +139,15 @@ impl Writer<'_, '_> {
     /// Gives the id of the scalar, if that is needed alone.
     pub(super) fn write_dot(&mut self, dot: Value) -> Id {
         let ([a, b], scalar) = (factors(self.ir, dot), self.ir[dot].ty());
-        let lines = if a == b { [None; 2] } else { [self.line_of(a), self.line_of(b)] };
+        let lines =
+            if a == b { [None; 2] } else { [self.line_of(a).or_else(|| self.stack(a, scalar)), self.line_of(b)] };
         let lane = match (lines, if lines[0].is_some() { b } else { a }) {
             ([Some(Line::Row(left)), Some(Line::Column(right))], _)
             | ([Some(Line::Column(right)), Some(Line::Row(left))], _) => {
                 let ty = self.matrix_type(scalar.with_lanes(left.rows.into()), right.columns.into());
-                let operands = [self.first_columns(left, a.len(), scalar), right.id];
+                let operands = [self.first_columns(left, a.len(), scalar), self.whole_matrix(right, scalar)];
                 let id = self.product(dot, Spv::MatrixTimesMatrix, ty, &operands);
-                Lane { id, column: right.column, columns: right.columns, ..left }
+                Lane { id, column: right.column, columns: right.columns, is_in_list: false, ..left }
             }
             ([Some(Line::Row(cell)), _] | [None, Some(Line::Row(cell))], vector) => {
                 let ty = self.shape(scalar.with_lanes(cell.rows.into()));
@@ -133,7 +156,7 @@ impl Writer<'_, '_> {
             }
             ([Some(Line::Column(cell)), _] | [None, Some(Line::Column(cell))], vector) => {
                 let ty = self.shape(scalar.with_lanes(cell.columns.into()));
-                let operands = [self.vector_of(&vector), cell.id];
+                let operands = [self.vector_of(&vector), self.whole_matrix(cell, scalar)];
                 let id = self.product(dot, Spv::VectorTimesMatrix, ty, &operands);
                 Lane::new(id, cell.column.into(), cell.columns.into())
             }
@@ -147,6 +170,15 @@ impl Writer<'_, '_> {
         self.ids[dot]
     }
 
+    /// If `dot` multiplies `vector` by the upper part of a column, the first cell of that.
+    fn top_of_column(&self, dot: Value, vector: Pack) -> Option<Value> {
+        let cells = factors(self.ir, dot).into_iter().find(|&side| side != vector)?;
+        let top = self.lanes[cells.at(0)];
+        let is_column =
+            top.columns != 0 && (0..).zip(cells.iter()).all(|(row, &it)| self.lanes[it] == Lane { row, ..top });
+        is_column.then(|| cells.at(0))
+    }
+
     /// Dot products with one vector, whose matrix may have to be put together.
     pub(super) fn write_product(&mut self, group: &Group) {
         let (first, [vector, columns @ ..]) = (group.members.at(0), group.operands);
@@ -154,6 +186,18 @@ impl Writer<'_, '_> {
             return group.members.iter().for_each(|&dot| _ = self.write_dot(dot));
         }
         let (scalar, rows) = (self.ir[first].ty(), group.members.len());
+        let tops = group.members.iter().map(|&dot| self.top_of_column(dot, vector)).collect::<Option<Pack>>();
+        let is_one_matrix = |tops: &Pack| tops.iter().all(|&top| self.lanes[top].id == self.lanes[tops.at(0)].id);
+        if let Some(tops) = tops.filter(is_one_matrix) {
+            // Whole columns of the transpose take fewer words than the upper part of each column.
+            let corner = self.transposed(self.lanes[tops.at(0)], scalar);
+            let operands = [self.first_columns(corner, vector.len(), scalar), self.vector_of(&vector)];
+            let id = self.compute_once(Spv::MatrixTimesVector, scalar.with_lanes(corner.rows.into()), &operands);
+            for (&dot, &top) in group.members.iter().zip(tops.iter()) {
+                self.define_lane(dot, Lane::new(id, self.lanes[top].column.into(), corner.rows.into()));
+            }
+            return;
+        }
         let (matrix, vector) = (self.matrix_of(&columns, scalar), self.vector_of(&vector));
         let id = match group.form {
             Form::MatrixTimesVector => self.compute(Spv::MatrixTimesVector, scalar.with_lanes(rows), &[matrix, vector]),

@@ -1,10 +1,10 @@
 //! Loads, stores and atomic operations. One that spans several members or elements is written as one for each.
 
-use spirv::{Capability, GlslStd450Op as Glsl, Op as Spv, Scope, StorageClass};
+use spirv::{Capability, GlslStd450Op as Glsl, Op as Spv, Scope};
 
 use super::coherence::Operands;
 use super::liveness::Uses;
-use super::places::{Index, Place};
+use super::places::{Column, Index, Place};
 use super::substitutes::WORDS;
 use super::vectors::Lane;
 use super::{Id, Section, Writer, too_many_components};
@@ -123,22 +123,35 @@ impl Writer<'_, '_> {
         Ok(lanes.map_or(0, |lanes| self.assemble(lanes, ty.scalar())))
     }
 
-    /// The cell at `place` in its matrix, which is loaded whole, if `load` may read more than it was asked to.
-    fn load_matrix(&mut self, load: Value, place: &Place) -> Option<Lane> {
-        let (Some((column, columns)), Index::Constant(row)) = (place.column, place.component) else { return None };
+    /// Loads all of the matrix or vector that `place` is in, once, if `load` may read more than it was asked to.
+    fn load_around(&mut self, load: Value, place: &Place) -> Option<Lane> {
+        let (Index::Constant(row), part) = (place.component, &place.part) else { return None };
         let (access, scalar) = (self.ir[load].access(), self.ir[load].ty().scalar());
         let is_settled = access.space() == Space::Global
-            && !access.flags().intersects(MemoryFlags::VOLATILE | MemoryFlags::COHERENT)
+            && access.flags().is_empty()
             && !self.uses[self.ir.root(place.base)].contains(Uses::WRITTEN);
-        let is_plain = scalar == place.part.ty.scalar() && !self.has_substitute(scalar);
+        let is_plain = scalar == part.shape().scalar() && !self.has_substitute(scalar) && part.ty.lanes() > 1;
         if !(access.is_invariant() || is_settled) || !is_plain || self.has_volatile_operand(place) {
             return None;
         }
+        let is_nested = self.operands.len() > 2 + usize::from(self.ir[place.base].op() == Op::Element);
+        // A block need not all be bound, nor an array of inputs all be written.
+        let is_whole = part.kind == LayoutKind::Matrix || (is_nested && access.space() != Space::Input);
+        let Some(Column { index, count, holder }) = place.column.filter(|_| is_whole) else {
+            // A driver may give zeros for all of a vector that is partly past the end of its buffer.
+            if !matches!(access.space(), Space::Input | Space::PushConstant) || part.kind == LayoutKind::Matrix {
+                return None;
+            }
+            let ((pointer, stored), plain) = (self.pointer(place, true), self.shape(part.ty));
+            let (id, _) = self.define_once(Section::Body, Spv::Load, stored, &[pointer], 0);
+            let id = if stored == plain { id } else { self.compute_once(Spv::Bitcast, part.ty, &[id]) };
+            return Some(Lane::new(id, row as usize, part.ty.lanes()));
+        };
         self.operands.pop();
-        let (pointer, version) =
-            (self.chain(place.base, place.part.id), if is_settled { self.memory_version } else { 0 });
-        let (id, _) = self.define_once(Section::Body, Spv::Load, place.part.id, &[pointer], version);
-        Some(Lane::new(id, row as usize, place.part.ty.lanes()).in_matrix(column as usize, columns as usize))
+        let (pointer, version) = (self.chain(place.base, holder), if is_settled { self.memory_version } else { 0 });
+        let (id, _) = self.define_once(Section::Body, Spv::Load, holder, &[pointer], version);
+        let cell = Lane::new(id, row as usize, part.ty.lanes()).in_matrix(index as usize, count as usize);
+        Some(Lane { is_in_list: part.kind != LayoutKind::Matrix, ..cell })
     }
 
     /// Adds `count` components to `loaded`, from `first` on.
@@ -165,7 +178,14 @@ impl Writer<'_, '_> {
                 }
                 Some(place) => {
                     let (row, count) = (place.run().0 as usize, place.run().1.min(components - done));
-                    let first = self.load_matrix(value, &place).unwrap_or_else(|| {
+                    let around = self.load_around(value, &place);
+                    if let Some(cell) = around.filter(|cell| cell.columns != 0 && place.is_row_major()) {
+                        let columns = (cell.column..cell.columns).take((components - done) as usize);
+                        done += columns.len() as u32;
+                        columns.into_iter().try_for_each(|column| self.loaded.push(Lane { column, ..cell }))?;
+                        continue;
+                    }
+                    let first = around.unwrap_or_else(|| {
                         let loaded = self.load_at(&place, count > 1, scalar);
                         if count > 1 { Lane::new(loaded, row, place.part.ty.lanes()) } else { Lane::new(loaded, 0, 1) }
                     });
@@ -299,13 +319,23 @@ impl Writer<'_, '_> {
         self.memory_operands(op, is_volatile, Some(access.alignment()))
     }
 
+    /// Whether `offset` is plainly a number of steps of `bytes`, and one that is not negative as a signed index.
+    fn is_multiple(&self, offset: Value, bytes: u32) -> bool {
+        let Offset { steps, constant } = Offset::of(self.ir, offset);
+        let divides = |part: u32| part.is_multiple_of(bytes);
+        // Only a power of two still divides a sum that has wrapped round.
+        bytes > 1 && divides(constant) && steps.iter().all(|step| bytes.is_power_of_two() && divides(step.stride))
+    }
+
     /// A pointer to a `ty` at the address of an access, and the type that it points to.
     fn physical_pointer(&mut self, value: Value, ty: Type) -> (Id, Id) {
         self.require(Capability::PhysicalStorageBufferAddresses);
         self.require_for_storage(ty, Space::Global);
         let Memory { base, offset, .. } = self.ir[value].memory();
         let (mut address, known) = (self.id(base), self.ir.constant(offset));
-        if known != Some(0) {
+        // Two words take seven instructions to add, so whole steps are left to an access chain.
+        let is_stepped = known != Some(0) && !self.is_widened(ty) && self.is_multiple(offset, ty.bytes());
+        if known != Some(0) && !is_stepped {
             let offset = match known {
                 Some(bytes) => self.constant(Type::I64, bytes),
                 None => self.resize(self.ids[offset], Type::I32, Type::I64, false),
@@ -313,13 +343,20 @@ impl Writer<'_, '_> {
             address = self.add_long(Spv::IAdd, address, offset);
         }
         let pointee = self.signed_shape(ty, false);
-        let pointer = self.pointer_type(StorageClass::PhysicalStorageBuffer, pointee);
-        if !self.has_substitute(Type::I64) {
-            return (self.define(Section::Body, Spv::ConvertUToPtr, pointer, &[address]), pointee);
+        let is_long = !self.has_substitute(Type::I64);
+        if !is_long {
+            self.require_pointer_casts();
         }
-        self.require_pointer_casts();
-        if !self.is_widened(ty) {
-            return (self.define(Section::Body, Spv::Bitcast, pointer, &[address]), pointee);
+        let pointer = self.strided_pointer_type(pointee, ty.bytes());
+        if is_long || !self.is_widened(ty) {
+            let op = if is_long { Spv::ConvertUToPtr } else { Spv::Bitcast };
+            let (start, _) = self.define_once(Section::Body, op, pointer, &[address], 0);
+            let steps = match known {
+                _ if !is_stepped => return (start, pointee),
+                Some(bytes) => self.i32((bytes as u32).checked_div(ty.bytes()).unwrap_or(0)),
+                None => self.by_constant(Spv::UDiv, self.ids[offset], ty.bytes(), 1),
+            };
+            return (self.define(Section::Body, Spv::PtrAccessChain, pointer, &[start, steps]), pointee);
         }
         // A cast may not give a pointer to a type that can only be stored, but may give one to a block of it.
         let block = self.physical_block_type(pointee);

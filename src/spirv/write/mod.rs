@@ -118,6 +118,8 @@ struct Writer<'w, 'a> {
     /// For a label, the last jump to it so far. For a jump, the one before it that has the same target.
     earlier_jumps: Table<'w, Value>,
     loops: List<'w, control::OpenLoop>,
+    /// The operands of the `OpLoopMerge` of a header that ends with the next branch.
+    loop_merge: Option<[u32; 3]>,
     uses: Table<'w, Uses>,
     /// By variable. It is empty if no input or output has been split.
     members: List<'w, members::Member>,
@@ -177,6 +179,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             first_parts: scratch.table(records, 0)?,
             earlier_jumps: scratch.table(records, Value::NONE)?,
             loops: scratch.list(0)?,
+            loop_merge: None,
             uses: scratch.table(records, Uses::empty())?,
             members: scratch.list(0)?,
             current: Value::ENTRY,
@@ -231,7 +234,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             } else if op == Op::Extract {
                 self.write_extract(value);
             } else if let Some(group) = self.forms.group_of(value) {
-                if group.members.last() == Some(&value) {
+                if group.last == value {
                     self.write_group(&group.clone())?;
                 }
             } else {

@@ -38,6 +38,16 @@ pub(super) enum Index {
     Dynamic(Id),
 }
 
+/// A vector at a constant place in a matrix, or in an array or a struct that is like one: Slang and Rust-GPU keep their
+/// matrices so.
+#[derive(Clone, Copy)]
+pub(super) struct Column {
+    pub index: u32,
+    pub count: u32,
+    /// The type of the whole.
+    pub holder: Id,
+}
+
 /// A scalar in a variable. The access chain to its vector has been pushed as operands.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
@@ -45,13 +55,16 @@ pub(super) struct Place {
     /// The vector that it is in, or the scalar itself.
     pub part: Part,
     pub component: Index,
-    /// If the vector is a column at a constant place, which one, and how many its matrix has.
-    pub column: Option<(u32, u32)>,
+    pub column: Option<Column>,
     /// How far into the scalar the offset is.
     pub byte: u32,
 }
 
 impl Place {
+    pub(super) fn is_row_major(&self) -> bool {
+        self.part.kind == LayoutKind::Matrix && self.part.flags.contains(NodeFlags::ROW_MAJOR)
+    }
+
     /// The first component, and how many components from it on lie side by side.
     pub(super) fn run(&self) -> (u32, u32) {
         match self.component {
@@ -94,30 +107,32 @@ impl Writer<'_, '_> {
     }
 
     fn descend(&mut self, base: Value, rest: &mut Rest) -> Option<Place> {
-        let mut index = self.first_parts[self.ir.root(base)];
+        let (mut index, mut column) = (self.first_parts[self.ir.root(base)], None);
         loop {
             let mut part = self.parts[index];
-            let (scalar_bytes, mut column) = (part.ty.scalar().bytes(), None);
+            let scalar_bytes = part.ty.scalar().bytes();
             let component = match part.kind {
                 LayoutKind::Struct => {
                     let (member, at) = self.member_at(index, if rest.steps_back() { 0 } else { rest.constant })?;
+                    column = self.push_part(index, Index::Constant(member));
                     (index, rest.constant) = (at, rest.constant.wrapping_sub(self.parts[at].offset));
-                    self.push_index(Index::Constant(member));
                     continue;
                 }
                 LayoutKind::Array => {
                     let element = self.take(rest, part.stride, part.count)?;
-                    self.push_index(element);
+                    column = self.push_part(index, element);
                     index += 1;
                     continue;
                 }
                 LayoutKind::Matrix if part.flags.contains(NodeFlags::ROW_MAJOR) => {
                     let row = self.take(rest, part.stride, part.ty.lanes() as u32)?;
-                    column = self.take_column(rest, scalar_bytes, part.count)?;
+                    let element = self.take(rest, scalar_bytes, part.count)?;
+                    column = self.push_part(index, element);
                     row
                 }
                 LayoutKind::Matrix => {
-                    column = self.take_column(rest, part.stride, part.count)?;
+                    let element = self.take(rest, part.stride, part.count)?;
+                    column = self.push_part(index, element);
                     part.stride = scalar_bytes;
                     self.take(rest, scalar_bytes, part.ty.lanes() as u32)?
                 }
@@ -135,11 +150,20 @@ impl Writer<'_, '_> {
         }
     }
 
-    /// Pushes the index of a column, and gives what [`Place::column`] has.
-    fn take_column(&mut self, rest: &mut Rest, stride: u32, count: u32) -> Option<Option<(u32, u32)>> {
-        let index = self.take(rest, stride, count)?;
+    /// Pushes an index into part `holder`, and says if that picks a column.
+    #[inline]
+    fn push_part(&mut self, holder: u32, index: Index) -> Option<Column> {
         self.push_index(index);
-        Some(if let Index::Constant(column) = index { Some((column, count)) } else { None })
+        let (Index::Constant(index), whole) = (index, &self.parts[holder]) else { return None };
+        let is_like_matrix = || {
+            let (first, mut children) = (&self.parts[holder + 1], holder + 1..whole.after);
+            first.kind == LayoutKind::Vector
+                && first.ty.lanes() > 2
+                && first.ty.is_float()
+                && children.all(|child| self.parts[child].id == first.id)
+        };
+        let is_column = whole.kind == LayoutKind::Matrix || ((3..=4).contains(&whole.count) && is_like_matrix());
+        is_column.then_some(Column { index, count: whole.count, holder: whole.id })
     }
 
     /// The number and the part of the member of struct `index` that starts last, but not after `offset`.

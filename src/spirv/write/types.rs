@@ -119,6 +119,15 @@ impl Writer<'_, '_> {
         self.unique_type(Spv::TypePointer, [class as u32, to])
     }
 
+    /// A physical pointer that `OpPtrAccessChain` moves by `stride` bytes.
+    pub(super) fn strided_pointer_type(&mut self, to: Id, stride: u32) -> Id {
+        self.once([Spv::PtrAccessChain as u32, to, stride], &|writer| {
+            let pointer = writer.new_type(Spv::TypePointer, &[StorageClass::PhysicalStorageBuffer as u32, to]);
+            writer.decorate(pointer, Decoration::ArrayStride, &[stride]);
+            pointer
+        })
+    }
+
     /// A physical pointer to a block whose one member is a `member`.
     pub(super) fn physical_block_type(&mut self, member: Id) -> Id {
         self.once([Spv::TypeForwardPointer as u32, member, 0], &|writer| {

@@ -20,12 +20,14 @@ pub(super) struct Lane {
     pub column: u8,
     /// Zero unless it is in a matrix.
     pub columns: u8,
+    /// Whether that matrix is really an array or a struct of vectors.
+    pub is_in_list: bool,
 }
 
 impl Lane {
     /// Component `row` of a vector of `rows`, or a scalar if that is 1.
     pub(super) fn new(id: Id, row: usize, rows: usize) -> Lane {
-        Lane { id, row: row as u8, rows: rows as u8, column: 0, columns: 0 }
+        Lane { id, row: row as u8, rows: rows as u8, ..Lane::default() }
     }
 
     pub(super) fn in_matrix(self, column: usize, columns: usize) -> Lane {

@@ -57,6 +57,7 @@ void test_steps(void) {
 static void test_passes_cut_short(void) {
     kiln_options frugal = KILN_INIT(kiln_options);
     frugal.unroll_budget = 1;
+    frugal.profile = KILN_PROFILE_R600;
     compiled(sample("blur.frag"), NULL, NULL);
     CHECK(report.passes_cut_short == 0);
     compiled(sample("blur.frag"), &frugal, NULL);
@@ -77,9 +78,11 @@ void test_short_steps(void) {
         CHECK(report.short_buffer == KILN_BUFFER_SCRATCH && report.try_bytes > size);
     }
     /* Unrolling has no room to grow, and leaves valid IR. */
+    kiln_options unrolling = KILN_INIT(kiln_options);
+    unrolling.profile = KILN_PROFILE_R600;
     buffer tight = room(ir.size);
     memcpy(tight.bytes, ir.bytes, ir.size);
-    GIVES(KILN_NO_ROOM, kiln_optimize(tight.bytes, tight.size, ample.bytes, ROOM, NULL, &report));
+    GIVES(KILN_NO_ROOM, kiln_optimize(tight.bytes, tight.size, ample.bytes, ROOM, &unrolling, &report));
     CHECK(report.short_buffer == KILN_BUFFER_IR);
     GIVES(KILN_OK, kiln_verify(tight.bytes, tight.size, ample.bytes, ROOM, &report));
     for (size_t size = 0; size < ir.size; size += 61)

@@ -6,7 +6,7 @@
 
 use core::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
-use spirv::GlslStd450Op as Glsl;
+use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
 use super::Form;
 use crate::ir::polynomials::{ACOS, ASIN, ASIN_ROOT, ATAN};
@@ -138,14 +138,16 @@ impl Matcher<'_, '_> {
         })
     }
 
-    /// `a - floor(a / b) * b`
+    /// `a - floor(a / b) * b`, or the same with `trunc`.
     fn modulo(self, value: Value) -> Option<Call> {
         let [a, multiple] = self.binary(value, Op::FSub)?;
         either(self.binary(multiple, Op::FMul)?, |whole, b| {
-            let quotient = self.unary(whole, Op::Floor)?;
+            let (op, rounding) =
+                if self.is(whole, Op::Floor) { (Spv::FMod, Op::Floor) } else { (Spv::FRem, Op::Trunc) };
+            let quotient = self.unary(whole, rounding)?;
             let is_quotient = self.binary(quotient, Op::FDiv) == Some([a, b])
                 || self.with_number(quotient, Op::FMul, 1.0 / self.number(b)?) == Some(a);
-            is_quotient.then_some(Call { form: Form::Modulo, operands: [a, b, Value::NONE] })
+            is_quotient.then_some(Call { form: Form::Core(op), operands: [a, b, Value::NONE] })
         })
     }
 

@@ -1,13 +1,14 @@
 //! Knows again the functions of whole vectors.
 //!
-//! All but `Cross` hold a dot product, which names their operands. So each component is matched alone, and the writer's
+//! All but `Cross`, `All` and `Any` hold a dot product, which names their operands. So each component is matched alone, and the writer's
 //! numbering makes one instruction of them, even if some are dead.
 
-use spirv::GlslStd450Op as Glsl;
+use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
 use super::functions::{INEXACT, Matcher, either, other};
+use super::grouping::are_one_vector;
 use super::{Form, Forms, Group, Pack, factors};
-use crate::ir::{Op, Value};
+use crate::ir::{Op, Shape, Value};
 
 /// A function, the component of its result, and its operands.
 type Component = (Glsl, usize, [Pack; 3]);
@@ -112,6 +113,7 @@ impl Forms<'_, '_> {
             },
             op @ (Op::FAdd | Op::FSub) => it.reflect(value, op)?,
             Op::Select => it.refract(value)?,
+            Op::And | Op::Or => return self.find_reduction(value),
             Op::Sqrt => {
                 let (vector, none) = (it.of_square(value, Op::Sqrt)?, Pack::default());
                 if vector.iter().all(|&lane| it.is(lane, Op::FSub) && !is_live(lane)) {
@@ -124,6 +126,22 @@ impl Forms<'_, '_> {
             _ => return None,
         };
         Some(Group::of_one(value, Form::Geometric { function, first: lane as u8 }, &operands))
+    }
+
+    /// `((a & b) & c) & d`, where those are comparisons of neighbouring components.
+    fn find_reduction(&self, value: Value) -> Option<Group> {
+        let (ir, op) = (self.ir, self.ir[value].op());
+        let (mut tests, mut rest) = (Pack::default(), value);
+        while ir[rest].op() == op && tests.len() < 3 {
+            let [a, b] = ir[rest].pair();
+            let is_deeper = ir[b].op() == op;
+            tests.push_front(if is_deeper { a } else { b });
+            rest = if is_deeper { b } else { a };
+        }
+        tests.push_front(rest);
+        let is_test = matches!(ir[rest].op().shape(), Shape::FloatCompare | Shape::IntCompare);
+        let form = Form::Reduction(if op == Op::And { Spv::All } else { Spv::Any });
+        (is_test && are_one_vector(ir, tests)).then(|| Group::of_one(value, form, &[tests]))
     }
 
     pub(super) fn find_cross(&self, members: Pack) -> Option<Group> {

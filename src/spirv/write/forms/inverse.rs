@@ -1,12 +1,12 @@
-//! Knows again the cells of a matrix's inverse.
+//! Knows again a determinant, and the cells of a matrix's inverse.
 //!
-//! Each is a cofactor times the reciprocal of the determinant. The determinant holds every cell of the matrix, so the
+//! A cell is a cofactor times the reciprocal of the determinant. The determinant holds every cell of the matrix, so the
 //! matrix is read from it; then the cofactor is compared with each that the matrix has.
 //!
-//! SPIR-V gives `MatrixInverse` no precision to keep, and spelt out it takes 150 instructions. So it is formed even for
-//! `Position`, where only contraction is permitted. The match looks at nothing but the expression.
+//! Spelt out, an inverse takes 150 instructions. It is formed whatever the permissions: SPIR-V gives `MatrixInverse` no
+//! precision to keep, and without them only lowering makes a reciprocal. The match looks at nothing but the expression.
 
-use super::functions::{Matcher, either, other};
+use super::functions::{INEXACT, Matcher, either, other};
 use super::{Form, Forms, Group, Pack};
 use crate::ir::{FastMath, Op, Value};
 
@@ -80,9 +80,16 @@ impl Matcher<'_, '_> {
 }
 
 impl Forms<'_, '_> {
+    /// One of four columns. Smaller ones are no longer than their cross products.
+    pub(super) fn find_determinant(&self, dot: Value) -> Option<Group> {
+        let ends_in_negation = self.ir[self.ir.operand(dot, 7)].op() == Op::FNeg;
+        let matrix = ends_in_negation.then(|| Matcher { ir: self.ir, needed: INEXACT }.expanded(dot))??;
+        Some(Group::of_one(dot, Form::Determinant, &matrix))
+    }
+
     #[inline]
     pub(super) fn find_inverse(&mut self, value: Value) -> Option<Group> {
-        let it = Matcher { ir: self.ir, needed: FastMath::CONTRACT };
+        let it = Matcher { ir: self.ir, needed: FastMath::empty() };
         let (cofactor, reciprocal) = either(it.binary(value, Op::FMul)?, |a, b| it.is(b, Op::Rcp).then_some((a, b)))?;
         if reciprocal != self.inverted.reciprocal {
             self.inverted = Inverted { reciprocal, matrix: it.expanded(self.ir[reciprocal].lhs())? };

@@ -22,7 +22,7 @@ mod grouping;
 mod inverse;
 mod pack;
 
-use spirv::GlslStd450Op as Glsl;
+use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
 use crate::arena::{List, Scratch, Table};
 use crate::error::Result;
@@ -37,7 +37,10 @@ pub(super) enum Form {
     Plain,
     /// A function of each component alone.
     Function(Glsl),
-    Modulo,
+    /// A core instruction that takes several of the IR's, on each component alone.
+    Core(Spv),
+    /// `All` or `Any` of the one operand.
+    Reduction(Spv),
     /// A function of whole vectors. The members are its components from `first` on.
     Geometric {
         function: Glsl,
@@ -46,7 +49,9 @@ pub(super) enum Form {
     /// Dot products with one vector, which is the first operand. The others are the columns of a matrix.
     MatrixTimesVector,
     VectorTimesMatrix,
-    /// The one member is a cell of the inverse of the matrix whose columns are the operands.
+    /// Of the matrix whose columns are the operands.
+    Determinant,
+    /// The one member is a cell of the inverse of such a matrix.
     Inverse {
         column: u8,
         row: u8,
@@ -57,8 +62,10 @@ pub(super) enum Form {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Group {
     pub form: Form,
-    /// In the order of the IR, which is that of the components.
+    /// In the order of the components.
     pub members: Pack,
+    /// The member that comes last in the IR.
+    pub last: Value,
     /// Those that are not used are empty. Phis keep their operands in the IR.
     pub operands: [Pack; 5],
 }
@@ -66,7 +73,7 @@ pub(super) struct Group {
 impl Group {
     fn of_one(value: Value, form: Form, operands: &[Pack]) -> Group {
         let operands = core::array::from_fn(|index| operands.get(index).copied().unwrap_or_default());
-        Group { form, members: Pack::of(&[value]), operands }
+        Group { form, members: Pack::of(&[value]), last: value, operands }
     }
 
     pub(super) fn operands(&self) -> impl Iterator<Item = Pack> {
@@ -86,6 +93,8 @@ pub(super) struct Forms<'w, 'a> {
     /// For a value, its group. They are counted from one.
     numbers: Table<'w, u16>,
     groups: List<'w, Group>,
+    /// For a value, the last member of the latest group whose search met a user of it that may be written.
+    held_for: Table<'w, Value>,
     /// The matrix of the last inverse that was found.
     inverted: inverse::Inverted,
 }
@@ -94,7 +103,8 @@ impl<'w, 'a> Forms<'w, 'a> {
     pub(super) fn new(ir: &'w Ir<'a>, scratch: Scratch<'w>) -> Result<Self> {
         let records = ir.record_count();
         let (wishes, numbers) = (scratch.table(records, Pack::default())?, scratch.table(records, 0)?);
-        Ok(Self { ir, wishes, numbers, groups: scratch.list(records / 8)?, inverted: Default::default() })
+        let (groups, held_for) = (scratch.list(records / 8)?, scratch.table(records, Value::NONE)?);
+        Ok(Self { ir, wishes, numbers, groups, held_for, inverted: Default::default() })
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -102,19 +112,27 @@ impl<'w, 'a> Forms<'w, 'a> {
         self.groups.get(usize::from(self.numbers[value]).wrapping_sub(1))
     }
 
-    /// Notes that `value` is wanted in `pack`. It keeps the wish that gives it the most company.
+    /// Notes that values are wanted together. Each keeps the wish that gives it the most company.
     #[cfg_attr(not(small), inline(always))]
-    pub(super) fn wish(&mut self, value: Value, pack: Pack) {
-        let (ir, op) = (self.ir, self.ir[value].op());
-        if !matches!(op, Op::Const | Op::Extract | Op::Load) {
+    pub(super) fn wish(&mut self, pack: Pack) {
+        let ir = self.ir;
+        let may_join = |value: Value| !matches!(ir[value].op(), Op::Const | Op::Extract | Op::Load);
+        let mut done = Pack::default();
+        for &value in pack.iter() {
+            if done.has(value) || !may_join(value) {
+                continue;
+            }
             let mut alike = Pack::default();
-            for &other in pack.iter().filter(|&&other| ir[other].op() == op) {
+            for &other in pack.iter().filter(|&&other| ir[other].op() == ir[value].op()) {
                 if !alike.has(other) {
                     alike.push(other);
+                    done.push(other);
                 }
             }
-            if alike.len() >= self.wishes[value].len().max(2) {
-                self.wishes[value] = alike;
+            for &member in alike.iter().filter(|_| alike.len() > 1) {
+                if alike.len() >= self.wishes[member].len() {
+                    self.wishes[member] = alike;
+                }
             }
         }
     }
@@ -122,10 +140,11 @@ impl<'w, 'a> Forms<'w, 'a> {
     /// Forms the group that ends with `last`, if there is one. All that follows `last` must have had its turn.
     pub(super) fn form(&mut self, last: Value, is_live: &dyn Fn(Value) -> bool) -> Result<Option<Group>> {
         let group = match self.ir[last].op() {
-            Op::Dot => self.gather_dots(last, is_live),
-            Op::Phi => self.gather_phis(last),
+            Op::Dot => self.find_determinant(last).or_else(|| self.gather_dots(last, is_live)),
+            Op::Phi => self.gather_phis(last, is_live),
             _ => self.find_geometric(last, is_live).or_else(|| self.gather_lanes(last, is_live)),
         };
+        let group = group.map(|group| Group { last, ..group });
         if let Some(group) = group {
             self.groups.push(group)?;
             group.members.iter().for_each(|&member| self.numbers[member] = self.groups.len() as u16);

@@ -6,6 +6,8 @@ use zerocopy::transmute;
 
 use crate::ir::{Ir, Value};
 
+const EACH_LANE: u64 = 0x0001_0001_0001_0001;
+
 /// Its values come first, and the rest are `Value::NONE`.
 #[derive(Clone, Copy, Default)]
 pub(in crate::spirv::write) struct Pack([Value; 4]);
@@ -37,11 +39,17 @@ impl Pack {
 
     #[cfg_attr(not(small), inline(always))]
     pub fn has(self, value: Value) -> bool {
-        value.is_some() & self.0.iter().fold(false, |found, &lane| found | (lane == value))
+        // The usual test for a zero among the parts of a word.
+        let differences = self.word() ^ (u64::from(value.id()) * EACH_LANE);
+        value.is_some() & (differences.wrapping_sub(EACH_LANE) & !differences & EACH_LANE << 15 != 0)
     }
 
     pub fn without(self, value: Value) -> Pack {
         self.iter().copied().filter(|&lane| lane != value).collect()
+    }
+
+    pub fn reversed(self) -> Pack {
+        self.iter().copied().rev().collect()
     }
 
     /// The value in a lane, or none past the end.
@@ -52,7 +60,8 @@ impl Pack {
 
     /// Whether it has one value in all its lanes.
     pub fn is_splat(self) -> bool {
-        self.iter().all(|&lane| lane == self.at(0))
+        let (word, len) = (self.word(), self.len() as u32);
+        (word ^ word >> u16::BITS) & !u64::MAX.unbounded_shl(u16::BITS * len.saturating_sub(1)) == 0
     }
 }
 
