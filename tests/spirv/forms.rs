@@ -13,6 +13,7 @@ use crate::{FAST_MATH_TOLERANCE, FLOAT_ARITHMETIC, Kiln, options};
 const DECLARATIONS: &str = "#version 450
     struct Columns { vec4 x, y, z, w; };
     layout(binding = 0) uniform U { mat4 m, n; layout(row_major) mat4 r; Columns list; vec4 u; int count; };
+    layout(binding = 3) buffer B { mat4 stored; layout(row_major) mat4 rows; layout(row_major) mat4x3 narrow; };
     layout(binding = 1) uniform texture2D image; layout(binding = 2) uniform sampler filtering;
     layout(location = 0) in vec4 a; layout(location = 1) in vec4 b; layout(location = 2) in vec3 p;
     layout(location = 3) in vec3 q; layout(location = 4) in float s; layout(location = 0) out vec4 o;";
@@ -160,6 +161,22 @@ fn matrices_are_multiplied_whole() {
     ];
     assert_forms("frag", &rows);
     assert_eq!(count(&written("frag", "o = r * a;"), Op::Load), 2);
+}
+
+#[test]
+#[ignore = "needs glslang and SPIRV-Tools"]
+fn a_matrix_is_stored_whole_only_if_all_of_it_is() {
+    let rows = [
+        ("stored = m * n;", 1),
+        ("rows = rows * m;", 1),
+        ("narrow = mat4x3(p, q, a.xyz, b.xyz);", 1),
+        ("stored[0] = a; stored[1] = b; stored[3] = u; stored[2] = a;", 4),
+        ("stored[0] = a; stored[1] = b; rows[0].x = rows[count & 3].y; stored[2] = u; stored[3] = a;", 5),
+        ("rows[0] = a;", 4),
+    ];
+    for (body, stores) in rows {
+        assert_eq!(count(&written("vert", body), Op::Store), stores, "{body}");
+    }
 }
 
 #[test]

@@ -50,7 +50,7 @@ impl Writer<'_, '_> {
     }
 
     /// An instruction that gives a matrix of `columns` vectors of type `column`.
-    fn compute_matrix(&mut self, op: Spv, column: Type, columns: usize, operands: &[Id]) -> Id {
+    pub(super) fn compute_matrix(&mut self, op: Spv, column: Type, columns: usize, operands: &[Id]) -> Id {
         let ty = self.matrix_type(column, columns as u32);
         self.define_once(Section::Body, op, ty, operands, 0).0
     }

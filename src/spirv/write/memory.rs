@@ -29,7 +29,7 @@ impl Writer<'_, '_> {
         self.load_through(pointer, place, scalar.with_lanes(if is_whole { place.part.ty.lanes() } else { 1 }))
     }
 
-    fn has_volatile_operand(&self, place: &Place) -> bool {
+    pub(super) fn has_volatile_operand(&self, place: &Place) -> bool {
         self.uses[self.ir.root(place.base)].contains(Uses::VOLATILE_OPERAND)
     }
 
@@ -100,7 +100,7 @@ impl Writer<'_, '_> {
     }
 
     /// The same, for what a store is given.
-    fn piece_of(&mut self, data: Value, first: u32, count: u32) -> Id {
+    pub(super) fn piece_of(&mut self, data: Value, first: u32, count: u32) -> Id {
         if self.ir[data].op() == Op::Vector {
             return self
                 .vector_of(self.ir.operands(data).get(first as usize..(first + count) as usize).unwrap_or_default());
@@ -127,9 +127,12 @@ impl Writer<'_, '_> {
     fn load_around(&mut self, load: Value, place: &Place) -> Option<Lane> {
         let (Index::Constant(row), part) = (place.component, &place.part) else { return None };
         let (access, scalar) = (self.ir[load].access(), self.ir[load].ty().scalar());
+        // Reading more could race with a store, but a source reads a whole row only with its matrix.
+        let is_row =
+            place.is_row_major() && place.column.is_some_and(|it| it.count as usize == self.ir[load].ty().lanes());
         let is_settled = access.space() == Space::Global
             && access.flags().is_empty()
-            && !self.uses[self.ir.root(place.base)].contains(Uses::WRITTEN);
+            && (is_row || !self.uses[self.ir.root(place.base)].contains(Uses::WRITTEN));
         let is_plain = scalar == part.shape().scalar() && !self.has_substitute(scalar) && part.ty.lanes() > 1;
         if !(access.is_invariant() || is_settled) || !is_plain || self.has_volatile_operand(place) {
             return None;
@@ -137,7 +140,7 @@ impl Writer<'_, '_> {
         let is_nested = self.operands.len() > 2 + usize::from(self.ir[place.base].op() == Op::Element);
         // A block need not all be bound, nor an array of inputs all be written.
         let is_whole = part.kind == LayoutKind::Matrix || (is_nested && access.space() != Space::Input);
-        let Some(Column { index, count, holder }) = place.column.filter(|_| is_whole) else {
+        let Some(Column { index, count, holder, .. }) = place.column.filter(|_| is_whole) else {
             // A driver may give zeros for all of a vector that is partly past the end of its buffer.
             if !matches!(access.space(), Space::Input | Space::PushConstant) || part.kind == LayoutKind::Matrix {
                 return None;
@@ -240,6 +243,9 @@ impl Writer<'_, '_> {
         let ty = self.ir[data].ty();
         if ty.lanes() > 4 {
             return Err(too_many_components());
+        } else if self.matrix_stores.has(value) {
+            let is_last = self.matrix_stores.last() == Some(&value);
+            return if is_last { self.write_matrix_store(self.matrix_stores) } else { Ok(()) };
         } else if self.ir[base].ty() == Type::I64 {
             let (operands, (pointer, stored)) = (self.address_operands(Spv::Store), self.physical_pointer(value, ty));
             let data = self.id(data);
@@ -255,6 +261,11 @@ impl Writer<'_, '_> {
                 done += 1;
                 continue;
             };
+            if let Some(stores) = (done == 0).then(|| self.stores_of_matrix(value, &place)).flatten() {
+                self.operands.clear();
+                self.matrix_stores = stores;
+                return Ok(());
+            }
             let fits = place.part.ty.bits() == scalar.bits() && place.byte == 0;
             let is_both_halves =
                 (scalar.bits(), place.part.ty.bits(), place.byte) == (32, 64, 0) && done + 1 < components;

@@ -16,6 +16,7 @@ mod header;
 mod images;
 mod liveness;
 mod matrices;
+mod matrix_stores;
 mod members;
 mod memory;
 mod numbering;
@@ -135,6 +136,8 @@ struct Writer<'w, 'a> {
     loaded: List<'w, vectors::Lane>,
     /// What each jump gives the phis of its target.
     phi_inputs: List<'w, Id>,
+    /// The latest stores that fill a matrix.
+    matrix_stores: forms::Pack,
     /// It changes wherever memory may have.
     memory_version: u32,
     has_extended_instructions: bool,
@@ -189,6 +192,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             constants: numbering::Numbering::new(scratch, records / 4)?,
             loaded: scratch.list(records / 4)?,
             phi_inputs: list(0)?,
+            matrix_stores: Default::default(),
             memory_version: 1,
             has_extended_instructions: false,
             types: types::Types::new(scratch)?,

@@ -44,6 +44,8 @@ pub(super) enum Index {
 pub(super) struct Column {
     pub index: u32,
     pub count: u32,
+    /// Of a matrix, the bytes from one of its vectors in memory to the next.
+    pub stride: u32,
     /// The type of the whole.
     pub holder: Id,
 }
@@ -163,7 +165,7 @@ impl Writer<'_, '_> {
                 && children.all(|child| self.parts[child].id == first.id)
         };
         let is_column = whole.kind == LayoutKind::Matrix || ((3..=4).contains(&whole.count) && is_like_matrix());
-        is_column.then_some(Column { index, count: whole.count, holder: whole.id })
+        is_column.then_some(Column { index, count: whole.count, stride: whole.stride, holder: whole.id })
     }
 
     /// The number and the part of the member of struct `index` that starts last, but not after `offset`.
