@@ -35,7 +35,7 @@ pub use region::MAX_REGION;
 pub use transfer::LONGEST_CLAUSE;
 
 use super::emit::Code;
-use super::mir::{Channel, Channels, Graph, Kind, Mark, Node, NodeId, NodeRange, Src, TupleId, VirtualRegister};
+use super::mir::{Channel, Channels, Flags, Graph, Kind, Mark, Node, NodeId, NodeRange, Src, TupleId, VirtualRegister};
 use super::{Chip, Generation, Target};
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
@@ -226,7 +226,8 @@ impl Scheduler<'_, '_> {
     fn define_phis(&mut self, phis: NodeRange) {
         for phi in phis.iter() {
             self.release_phi(phi);
-            self.define_outside_alu(phi);
+            let (channels, tuple) = self.channels_of(self.states[phi].result.vreg());
+            self.define(phi, tuple, self.pressure.least(channels), Slot::X, ClauseId::NONE, true);
         }
     }
 
@@ -240,6 +241,16 @@ impl Scheduler<'_, '_> {
             Some(channel) => Channels::only(channel),
         };
         (channels, owner.tuple)
+    }
+
+    /// The same for the result of an operation or a fetch. Most have a virtual register of their own, not yet written.
+    #[cfg_attr(not(small), inline(always))]
+    fn channels_for(&self, id: NodeId, node: &Node) -> (Channels, TupleId) {
+        if node.vreg != VirtualRegister::of(id) || node.has_any(Flags::KEEP) {
+            return self.channels_of(node.vreg);
+        }
+        let free = !self.ranges.tuples[node.tuple].taken;
+        (core::hint::select_unpredictable(node.channels.is_all(), free, node.channels), node.tuple)
     }
 
     /// Notes that a node's result is written now, to `channel` of its virtual register, which is in `tuple`. Gives its
@@ -263,18 +274,11 @@ impl Scheduler<'_, '_> {
         users
     }
 
-    /// The same for what no slot makes, in the channel that suits best, which it gives.
-    #[inline(never)]
-    fn define_outside_alu(&mut self, id: NodeId) -> Channel {
-        let (channels, tuple) = self.channels_of(self.states[id].result.vreg());
-        let channel = self.pressure.least(channels);
-        self.define(id, tuple, channel, Slot::X, ClauseId::NONE, true);
-        channel
-    }
-
-    /// The same for a fetched component, whose users have waited for it.
+    /// The same for a fetched component, whose users have waited for it. Gives the channel that suits best.
     fn define_fetched(&mut self, id: NodeId) -> Channel {
-        let (channel, users) = (self.define_outside_alu(id), self.states[id].users);
+        let (channels, tuple) = self.channels_for(id, &self.graph.nodes[id]);
+        let channel = self.pressure.least(channels);
+        let users = self.define(id, tuple, channel, Slot::X, ClauseId::NONE, true);
         self.region.release_users(&mut self.states, users);
         channel
     }

@@ -10,7 +10,7 @@ use super::slot::{Slot, SlotSet};
 use crate::r600::Generation;
 use crate::r600::emit::AluSlot;
 use crate::r600::isa::{AluOp, alu0, alu1};
-use crate::r600::mir::{Alu, Channels, Class, Flags, Modifiers, Node, NodeId, Src, TupleId, VirtualRegister};
+use crate::r600::mir::{Alu, Channels, Class, Flags, Modifiers, Node, NodeId, Src, TupleId};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Outcome {
@@ -69,14 +69,7 @@ impl Scheduler<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn operation_for(&self, id: NodeId, node: &Node, alu: Alu) -> Operation {
         let [a, b, c, _] = node.src;
-        // Most nodes have a virtual register of their own, which is not written yet.
-        let is_kept = node.has_any(Flags::KEEP);
-        let (channels, tuple) = if node.vreg == VirtualRegister::of(id) && !is_kept {
-            let free = !self.ranges.tuples[node.tuple].taken;
-            (select_unpredictable(node.channels.is_all(), free, node.channels), node.tuple)
-        } else {
-            self.channels_of(node.vreg)
-        };
+        let (is_kept, (channels, tuple)) = (node.has_any(Flags::KEEP), self.channels_for(id, node));
         Operation { modifiers: alu.modifiers, node: id, tuple, is_kept, channels, ..Operation::new(alu.op, [a, b, c]) }
     }
 

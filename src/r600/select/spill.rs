@@ -330,8 +330,8 @@ pub(super) fn remove_unused(mir: &mut Builder) {
 /// Whether a node reads only constants, or is an interpolation, whose barycentrics stay in any case.
 fn can_rematerialise(node: &Node) -> bool {
     let is_alone = !node.has_any(Flags::LEADS | Flags::FOLLOWS);
-    let reads_constants = node.src.iter().all(|src| src.as_node().is_none());
-    node.as_alu().is_some_and(|alu| alu.op.has(AluFlags::INTERP) || (is_alone && reads_constants))
+    let reads_constants = || node.src.iter().all(|src| src.as_node().is_none());
+    node.as_alu().is_some_and(|alu| alu.op.has(AluFlags::INTERP) || (reads_constants() && is_alone))
 }
 
 /// The first of the nodes that `id` is issued with.
