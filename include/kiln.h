@@ -77,8 +77,8 @@
 // Leaves the names of variables and their members out.
 #define KILN_STRIP_NAMES (1 << 1)
 
-// Specialisation constants that are given no value keep their defaults, even in SPIR-V that is written out.
-// Without this, `kiln_write_spirv` refuses a shader whose values the application could still choose.
+// Specialisation constants that are given no value take their defaults. Without this, under KILN_PROFILE_GENERIC they
+// stay in the IR as KILN_OP_SPEC_CONST, and in SPIR-V that is written out.
 #define KILN_SPECIALIZATION_DEFAULTS (1 << 2)
 
 // Accesses past the end of a buffer are defined, dword by dword: loads give zero, and stores are dropped.
@@ -1228,7 +1228,7 @@ typedef struct {
   uint32_t struct_size;
   // Any of the flags from KILN_STRICT_MATH to KILN_VALIDATE.
   uint32_t flags;
-  // The entry point's name. It may be NULL if the module has only one.
+  // The entry point's name. It may be NULL if the module has only one, and for `kiln_optimize_spirv`.
   const char *entry;
   // Specialisation constants that do not keep their defaults.
   const kiln_specialization *specializations;

@@ -22,7 +22,7 @@ pub struct ShaderFlags {
     /// Set a specialisation constant: a number, true or false; or its bits, in hexadecimal
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = specialize::parse)]
     settings: Vec<specialize::Setting>,
-    /// Let the other specialisation constants keep their defaults, even in SPIR-V that is written
+    /// Give the other specialisation constants their defaults, even in IR and SPIR-V that is written
     #[arg(long)]
     spec_defaults: bool,
     /// Leave out the names of variables and members

@@ -13,8 +13,8 @@ use crate::same_numbers;
 pub const KILN_STRICT_MATH: u32 = 1 << 0;
 /// Leaves the names of variables and their members out.
 pub const KILN_STRIP_NAMES: u32 = 1 << 1;
-/// Specialisation constants that are given no value keep their defaults, even in SPIR-V that is written out.
-/// Without this, `kiln_write_spirv` refuses a shader whose values the application could still choose.
+/// Specialisation constants that are given no value take their defaults. Without this, under KILN_PROFILE_GENERIC they
+/// stay in the IR as KILN_OP_SPEC_CONST, and in SPIR-V that is written out.
 pub const KILN_SPECIALIZATION_DEFAULTS: u32 = 1 << 2;
 /// Accesses past the end of a buffer are defined, dword by dword: loads give zero, and stores are dropped.
 pub const KILN_CHECKED_BOUNDS: u32 = 1 << 3;
@@ -99,7 +99,7 @@ pub struct kiln_options {
     pub struct_size: u32,
     /// Any of the flags from KILN_STRICT_MATH to KILN_VALIDATE.
     pub flags: u32,
-    /// The entry point's name. It may be NULL if the module has only one.
+    /// The entry point's name. It may be NULL if the module has only one, and for `kiln_optimize_spirv`.
     pub entry: *const c_char,
     /// Specialisation constants that do not keep their defaults.
     pub specializations: *const kiln_specialization,

@@ -12,6 +12,8 @@ use shaderkiln::{Buffer, Error, ErrorKind};
 const TEXT: &str = include_str!("samples/version-1.kir");
 /// `fma`, `quantize_half`, `enables` and `layout joins`, which version 1 gained after 0.1.0.
 const ADDITIONS: &str = include_str!("samples/version-1-additions.kir");
+/// Modes, specialisation constants, subgroups, scopes and indices, which it gained too.
+const FEATURES: &str = include_str!("samples/version-1-features.kir");
 const ROOM: usize = 1 << 16;
 
 type Read = fn(&[u8]) -> Result<(String, Level, Vec<u8>), Error>;
@@ -35,7 +37,7 @@ fn open(bytes: &[u8]) -> Result<(String, Level, Vec<u8>), Error> {
 
 #[test]
 fn frozen_text_prints_as_it_was_written() {
-    for text in [TEXT, ADDITIONS] {
+    for text in [TEXT, ADDITIONS, FEATURES] {
         let (printed, level, bytes) = parse(text.as_bytes()).unwrap();
         assert_eq!((printed.as_str(), level), (text, Level::Canonical));
         assert_eq!(open(&bytes).unwrap().0, text);
@@ -111,4 +113,5 @@ fn damage_to_any_byte_is_refused_or_harmless() {
 fn frozen_binary_ir_still_opens() {
     assert_eq!(open(include_bytes!("samples/version-1.ir")).unwrap().0, TEXT);
     assert_eq!(open(include_bytes!("samples/version-1-additions.ir")).unwrap().0, ADDITIONS);
+    assert_eq!(open(include_bytes!("samples/version-1-features.ir")).unwrap().0, FEATURES);
 }

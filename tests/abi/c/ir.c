@@ -43,6 +43,12 @@ void test_steps(void) {
     GIVES(KILN_NO_ROOM, kiln_write_spirv(ir.bytes, ir.size, NULL, 0, scratch.bytes, ROOM, &report));
     CHECK(report.short_buffer == KILN_BUFFER_OUTPUT && report.try_bytes >= spirv.size);
 
+    buffer source = sample("lit.frag"), at_once = room(ROOM);
+    GIVES(KILN_OK, kiln_optimize_spirv(source.bytes, source.size, at_once.bytes, ROOM, scratch.bytes, ROOM, NULL, &report));
+    CHECK(report.written == spirv.size && memcmp(at_once.bytes, spirv.bytes, spirv.size) == 0);
+    GIVES(KILN_NO_ROOM, kiln_optimize_spirv(source.bytes, source.size, at_once.bytes, 64, scratch.bytes, ROOM, NULL, &report));
+    CHECK(report.short_buffer == KILN_BUFFER_OUTPUT && report.try_bytes >= spirv.size);
+
     kiln_options intel = KILN_INIT(kiln_options);
     intel.profile = KILN_PROFILE_INTEL;
     ir = read_sample("lit.vert", &intel);

@@ -1,7 +1,7 @@
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Capability, Decoration, Op, StorageClass};
 
-use super::module::{Module, bytes, made, words};
-use super::{assert_limit, shader};
+use super::module::{Module, bytes, made, starts, words};
+use super::{assert_limit, assert_limit_of, shader};
 use crate::Folder;
 
 #[test]
@@ -19,6 +19,46 @@ fn a_module_is_limited_in_size_ids_types_and_functions() {
     let functions =
         |count| made(|module| (1..count).for_each(|_| _ = Some(module.id()).map(|id| module.next_function(id))));
     assert_limit(functions, [65_535, 65_536], "65535 functions");
+}
+
+#[test]
+fn entry_points_and_their_modes_are_limited_in_number() {
+    let entry_points = |count: u32| {
+        let mut words = words(&made(|_| {}));
+        let at = starts(&words).into_iter().find(|&at| words[at] as u16 == Op::EntryPoint as u16).unwrap();
+        let first = words[at..][..(words[at] >> 16) as usize].to_vec();
+        let name = |number| u32::from_le_bytes(format!("e{number:03}").as_bytes().try_into().unwrap());
+        words.splice(at..at, (1..count).flat_map(|number| [&first[..3], &[name(number)], &first[4..]].concat()));
+        bytes(&words)
+    };
+    assert_limit_of("opt input --emit spirv", entry_points, [256, 257], "256 entry points");
+    let modes = |count| shader("vertex", &"mode RoundingModeRTE 32\n".repeat(count as usize), "");
+    assert_limit(modes, [64, 65], "64 execution modes");
+}
+
+#[test]
+fn variable_pointers_are_limited_in_the_places_that_they_start_from() {
+    let among_buffers = |count| {
+        made(|module| {
+            module.capabilities.push(Capability::VariablePointersStorageBuffer as u32);
+            let block = module.ty(Op::TypeStruct, &[module.int]);
+            module.decorate(block, Decoration::Block, &[]);
+            module.decorate_member(block, 0, Decoration::Offset, 0);
+            let pointer = module.ty(Op::TypePointer, &[StorageClass::StorageBuffer as u32, module.int]);
+            let (choice, zero) = (module.compute(Op::Load, module.int, &[module.input]), module.constant(0));
+            let mut chosen = module.global(Op::ConstantNull, pointer, &[]);
+            for binding in 0..count {
+                let (buffer, number) = (module.variable(StorageClass::StorageBuffer, block), module.constant(binding));
+                module.decorate(buffer, Decoration::Binding, &[binding]);
+                let word = module.compute(Op::AccessChain, pointer, &[buffer, zero]);
+                let is_chosen = module.compute(Op::IEqual, module.bool, &[choice, number]);
+                chosen = module.compute(Op::Select, pointer, &[is_chosen, word, chosen]);
+            }
+            let value = module.compute(Op::Load, module.int, &[chosen]);
+            module.body(Op::Store, &[module.output, value]);
+        })
+    };
+    assert_limit(among_buffers, [63, 64], "63 places that variable pointers");
 }
 
 /// Each function calls the next `calls` times.
