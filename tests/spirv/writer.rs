@@ -164,10 +164,11 @@ fn a_specialisation_constant_is_never_settled_unasked() {
         instructions(&written).filter(|(op, _)| *op == Op::Constant).map(|(_, words)| words[2]).max()
     };
 
-    let refusal = kiln.rewrite(&module, &chosen).unwrap_err();
+    let kept = kiln.rewrite(&module, &chosen).unwrap();
     chosen.specializations = &[Specialization { id: 9, bits: 77 }];
 
-    assert!(refusal.kind() == ErrorKind::Unsupported && refusal.to_string().contains("--spec ID=VALUE"), "{refusal}");
+    assert!(instructions(&kept).any(|(op, words)| op == Op::SpecConstant && words[2] == 5));
+    assert_eq!(stored(kept), None);
     assert_eq!(stored(kiln.rewrite(&module, &chosen).unwrap()), Some(77));
     assert_eq!(stored(kiln.rewrite(&module, &options(Passes::all(), false)).unwrap()), Some(5));
 }
