@@ -6,9 +6,9 @@ use crate::bounded::Bounded;
 use crate::error::Result;
 
 impl Ir<'_> {
-    /// The field that names the first raw record that `value` owns, and how many it owns.
-    fn raw_records(&self, value: Value) -> Option<(usize, usize)> {
-        let record = &self[value];
+    /// The field that names the first raw record that `record` owns, and how many it owns.
+    #[cfg_attr(not(small), inline(always))]
+    fn raw_records(record: &Record) -> Option<(usize, usize)> {
         if record.op().is(Traits::BLOB) {
             Some((3, record.args[2].index().div_ceil(size_of::<Record>())))
         } else {
@@ -37,10 +37,13 @@ impl Ir<'_> {
             places[old] = Value::new(count);
             count = count.wrapping_add(1);
         };
-        for value in self.globals().chain(self.body()) {
+        for (value, record) in self.records_between(Value::NONE, Value::NONE) {
+            if value == Value::ENTRY {
+                continue;
+            }
             place(value.index());
-            if let Some((field, records)) = self.raw_records(value) {
-                let first = self[value].args[Bounded(field)].index();
+            if let Some((field, records)) = Self::raw_records(record) {
+                let first = record.args[Bounded(field)].index();
                 (first..first + records).for_each(&mut place);
             }
         }
@@ -49,24 +52,33 @@ impl Ir<'_> {
     }
 
     /// Folding puts the older of two variable operands first. This keeps that so when their ids cross.
-    fn keep_operand_order(&mut self, value: Value, places: &Table<Value>) {
-        let [a, b, ..] = self[value].args;
-        if self[value].op().is(Traits::COMMUTES)
-            && (a.id() < b.id()) != (places[a].id() < places[b].id())
-            && self.constant(a).or(self.constant(b)).is_none()
-        {
-            self[value].args.swap(0, 1);
+    #[cfg_attr(not(small), inline(always))]
+    fn rename_operands(&mut self, value: Value, places: &Table<Value>) {
+        let record = &mut self[value];
+        let [a, b, ..] = record.args;
+        match record.count() {
+            0 => {}
+            1 => record.args[0] = places[a],
+            2 => {
+                let (new_a, new_b) = (places[a], places[b]);
+                (record.args[0], record.args[1]) = (new_a, new_b);
+                if record.op().is(Traits::COMMUTES)
+                    && (a.id() < b.id()) != (new_a.id() < new_b.id())
+                    && self.constant(a).or(self.constant(b)).is_none()
+                {
+                    self[value].args.swap(0, 1);
+                }
+            }
+            _ => self.operands_mut(value).iter_mut().for_each(|operand| *operand = places[*operand]),
         }
     }
 
     fn rename(&mut self, places: &Table<Value>) {
         let mut value = Value::NONE;
         loop {
-            self.keep_operand_order(value, places);
-            self.operands_mut(value).iter_mut().for_each(|operand| *operand = places[*operand]);
-            let raw = self.raw_records(value);
+            self.rename_operands(value, places);
             let record = &mut self[value];
-            if let Some((field, records)) = raw {
+            if let Some((field, records)) = Self::raw_records(record) {
                 let first = &mut record.args[Bounded(field)];
                 *first = if records == 0 { Value::NONE } else { places[*first] };
             }
@@ -78,14 +90,17 @@ impl Ir<'_> {
         }
     }
 
-    /// Each swap puts one record where it belongs.
+    /// Each record that is put where it belongs displaces the next to be moved, unless that is dead or has moved.
     fn move_to_places(&mut self, places: &mut Table<Value>) {
-        for index in 0..self.record_count() {
-            let here = Value::new(index as u16);
-            while places[here].is_some() && places[here] != here {
-                let there = places[here];
-                (self[here], self[there]) = (self[there], self[here]);
-                (places[here], places[there]) = (places[there], there);
+        for index in 0..places.len() {
+            let mut there = core::mem::take(&mut places[index]);
+            if !there.is_some() {
+                continue;
+            }
+            let mut moving = self[Value::new(index as u16)];
+            while there.is_some() {
+                moving = core::mem::replace(&mut self[there], moving);
+                there = core::mem::take(&mut places[there]);
             }
         }
     }

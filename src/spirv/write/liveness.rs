@@ -43,10 +43,13 @@ impl Uses {
 impl Writer<'_, '_> {
     pub(super) fn find_uses(&mut self) -> Result<()> {
         let ir = self.ir;
-        let mut value = ir.prev(Value::NONE);
-        while value != Value::ENTRY && value.is_some() {
-            let op = ir[value].op();
-            if op == Op::Exit {
+        for (value, record) in ir.walk_back_to(Value::ENTRY) {
+            let op = record.op();
+            if op == Op::Extract {
+                if self.uses[value].intersects(Uses::LIVE) {
+                    self.uses[record.vector()] |= Uses::IN_PART;
+                }
+            } else if op == Op::Exit {
                 // Only a loop's phis use values that come after them.
                 let mut phi = ir.phis(ir[value].opener()).last().unwrap_or_default();
                 while ir[phi].op() == Op::Phi {
@@ -63,7 +66,6 @@ impl Writer<'_, '_> {
             } else if self.uses[value].intersects(Uses::LIVE) {
                 self.visit(value)?;
             }
-            value = ir.prev(value);
         }
         Ok(())
     }
@@ -72,14 +74,12 @@ impl Writer<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     fn visit(&mut self, value: Value) -> Result<()> {
         let (ir, record) = (self.ir, &self.ir[value]);
-        if record.op() == Op::Extract {
-            self.uses[record.vector()] |= Uses::IN_PART;
-            return Ok(());
-        } else if self.forms.group_of(value).is_some() || self.uses[value].contains(Uses::VISITED) {
+        if self.forms.group_of(value).is_some() || self.uses[value].contains(Uses::VISITED) {
             return Ok(());
         }
         self.uses[value] |= Uses::VISITED;
-        let (uses, is_plain) = (&self.uses, record.op() != Op::Load && !self.needs_substitute(value));
+        let (uses, is_plain) =
+            (&self.uses, !matches!(record.op(), Op::Load | Op::Vector) && !self.needs_substitute(value));
         let is_live = |other: Value| uses[other].intersects(Uses::LIVE);
         match if is_plain { self.forms.form(value, &is_live)? } else { None } {
             Some(group) if record.op() == Op::Phi => (0..record.count())

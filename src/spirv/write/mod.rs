@@ -229,9 +229,9 @@ impl<'w, 'a> Writer<'w, 'a> {
     }
 
     fn write_body(&mut self) -> Result<()> {
-        for value in self.ir.body() {
+        for (value, record) in self.ir.records_between(Value::ENTRY, Value::NONE) {
             self.current = value;
-            let op = self.ir[value].op();
+            let op = record.op();
             if op.is_any(Traits::LABEL | Traits::TERMINATOR) || op == Op::Phi {
                 self.write_control(value);
             } else if !self.uses[value].intersects(Uses::LIVE) {

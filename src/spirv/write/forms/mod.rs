@@ -90,6 +90,7 @@ pub(super) struct Forms<'w, 'a> {
     ir: &'w Ir<'a>,
     /// For a value, those with its opcode that some user wants in one vector with it.
     wishes: Table<'w, Pack>,
+    last_wish: Pack,
     /// For a value, its group. They are counted from one.
     numbers: Table<'w, u16>,
     groups: List<'w, Group>,
@@ -104,7 +105,7 @@ impl<'w, 'a> Forms<'w, 'a> {
         let records = ir.record_count();
         let (wishes, numbers) = (scratch.table(records, Pack::default())?, scratch.table(records, 0)?);
         let (groups, held_for) = (scratch.list(records / 8)?, scratch.table(records, Value::NONE)?);
-        Ok(Self { ir, wishes, numbers, groups, held_for, inverted: Default::default() })
+        Ok(Self { ir, wishes, last_wish: Pack::default(), numbers, groups, held_for, inverted: Default::default() })
     }
 
     #[cfg_attr(not(small), inline(always))]
@@ -117,6 +118,11 @@ impl<'w, 'a> Forms<'w, 'a> {
     pub(super) fn wish(&mut self, pack: Pack) {
         let ir = self.ir;
         let may_join = |value: Value| !matches!(ir[value].op(), Op::Const | Op::Extract | Op::Load);
+        // The dot products of a matrix and a vector come in a row, and share the vector.
+        if pack == self.last_wish || !pack.iter().any(|&value| may_join(value)) {
+            return;
+        }
+        self.last_wish = pack;
         let mut done = Pack::default();
         for &value in pack.iter() {
             if done.has(value) || !may_join(value) {
