@@ -167,7 +167,8 @@ fn compare(values: &mut Values, instruction: Instruction) -> Result<()> {
         let count = builder.binary(Op::SDiv, bytes, a[3]);
         resize(builder, count, ty.shape, true)
     } else {
-        let [variables, elements, bytes] = [0, 1, 2].map(|part| builder.binary(Op::IEq, a[part], b[part]));
+        let [variables, elements, bytes] =
+            [(a[0], b[0]), (a[1], b[1]), (a[2], b[2])].map(|(a, b)| builder.binary(Op::IEq, a, b));
         let is_equal = [elements, bytes].into_iter().fold(variables, |all, one| builder.binary(Op::And, all, one));
         if instruction.opcode() == op::PtrEqual { is_equal } else { builder.unary(Op::Not, is_equal) }
     };
