@@ -17,7 +17,6 @@ pub(crate) struct TargetInfo {
     /// The forms that the folder makes or keeps for it.
     pub rewrites: Rewrites,
     /// The IR is written out as SPIR-V again, so it keeps the source's capabilities and its structs of varyings.
-    #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end asks"))]
     pub keeps_source_details: bool,
     /// A built-in array gets a layout, like any other variable.
     #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end asks"))]

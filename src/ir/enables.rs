@@ -11,21 +11,21 @@ use {
 
 /// What a SPIR-V module declares.
 #[derive(Clone, Copy)]
+#[cfg_attr(
+    not(any(feature = "spirv-read", feature = "spirv-write", feature = "text-form")),
+    expect(dead_code, reason = "nothing else looks at them")
+)]
 pub(crate) struct Enables<'i> {
     pub capabilities: &'i [u8],
-    #[cfg_attr(
-        not(any(feature = "spirv-read", feature = "spirv-write", feature = "text-form")),
-        expect(dead_code, reason = "nothing else looks at them")
-    )]
     pub extensions: &'i [u8],
 }
 
+#[cfg(any(feature = "spirv-write", feature = "text-form"))]
 impl<'i> Enables<'i> {
     pub(crate) fn capabilities(self) -> impl Iterator<Item = u32> + 'i {
         self.capabilities.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
     }
 
-    #[cfg(any(feature = "spirv-write", feature = "text-form"))]
     pub(crate) fn extensions(self) -> impl Iterator<Item = &'i [u8]> {
         self.extensions.split(|&byte| byte == b' ').filter(|name| !name.is_empty())
     }

@@ -63,6 +63,7 @@ pub use buffer::{FORMAT_VERSION, Ir, MAGIC};
 pub(crate) use builder::{Builder, Rewrites, Visible};
 pub use declaration::{Declaration, Header};
 pub(crate) use dominators::Dominators;
+#[cfg(feature = "spirv-read")]
 pub(crate) use enables::Enables;
 pub(crate) use facts::Facts;
 #[cfg(feature = "spirv-read")]

@@ -3,7 +3,7 @@
 
 use spirv::ExecutionMode;
 
-use super::{FastMath, Ir, Op, Record, Type, Value};
+use super::{FastMath, Ir, Op, Record, Value};
 
 /// A SPIR-V execution mode, such as a float control.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +67,7 @@ impl Mode {
     #[cfg(feature = "r600")]
     pub(crate) fn needs_full_floats(self) -> bool {
         (self.is(ExecutionMode::DenormPreserve) || self.is(ExecutionMode::RoundingModeRTZ))
-            && self.operand == Type::F32.bits()
+            && self.operand == super::Type::F32.bits()
     }
 }
 
@@ -102,7 +102,7 @@ impl Ir<'_> {
             return Err(crate::Error::limit(MAX_MODES, "execution modes"));
         }
         let words = [mode.number, mode.operand].map(u32::to_le_bytes);
-        let record = self.declare(Record::new(Op::Mode, Type::VOID, []), words.as_flattened())?;
+        let record = self.declare(Record::new(Op::Mode, super::Type::VOID, []), words.as_flattened())?;
         if self.next(last) != record {
             self.move_range(record, record, self.next(last));
         }

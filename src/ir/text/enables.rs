@@ -12,7 +12,8 @@ use super::line::Line;
 use super::literal::{append_unescaped, write_string};
 use crate::arena::List;
 use crate::error::Result;
-use crate::ir::{Enables, Ir};
+use crate::ir::Ir;
+use crate::ir::enables::Enables;
 
 pub(super) const KEYWORD: &str = "enables";
 

@@ -51,7 +51,7 @@ pub fn write(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8]) -> Result<usize> {
     write_after(ir, scratch, out, 0)
 }
 
-/// As [`write`]. The first `earlier` bytes of `out` are a module that was written from other entry points of the same
+/// As [`write()`]. The first `earlier` bytes of `out` are a module that was written from other entry points of the same
 /// source, and this one is added to them. After a failure they are as they were.
 pub fn write_after(ir: &Ir, scratch: Scratch<'_>, out: &mut [u8], earlier: usize) -> Result<usize> {
     ir.faults().check()?;
