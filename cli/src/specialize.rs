@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 
-use shaderkiln::Specialization;
+use shaderkiln::internal::float::from_f64;
+use shaderkiln::{Options, Source, Specialization, ir, with_ir};
 use spirv::{Decoration, MAGIC_NUMBER, Op};
 
 use crate::failure::{Failure, Kind};
+use crate::memory::Memory;
 
 const HEADER_WORDS: usize = 5;
 
@@ -41,6 +43,9 @@ impl Setting {
                     |whole: &i128| (-1 << (bits.clamp(1, u64::BITS) - 1)..1 << bits.min(u64::BITS)).contains(whole);
                 value.parse().ok().filter(fits).map(|whole| whole as u64)
             }
+            (Type::Float { bits: u16::BITS }, value) => {
+                value.parse().ok().map(|number| from_f64(ir::Type::F16, number))
+            }
             (Type::Float { bits: u32::BITS }, value) => value.parse().ok().map(|number: f32| number.to_bits().into()),
             (Type::Float { bits: u64::BITS }, value) => value.parse().ok().map(f64::to_bits),
             _ => None,
@@ -50,7 +55,11 @@ impl Setting {
 
 /// As in Vulkan, an id that the module lacks is passed over.
 pub fn resolve(settings: &[Setting], input: &[u8]) -> Result<Vec<Specialization>, Failure> {
-    let types = if settings.is_empty() { HashMap::new() } else { types_by_spec_id(input) };
+    let types = match Source::of(input) {
+        _ if settings.is_empty() => HashMap::new(),
+        Source::Spirv => types_by_spec_id(input),
+        _ => types_in_ir(input)?,
+    };
     let typed = settings.iter().filter_map(|setting| Some((setting, *types.get(&setting.id)?)));
     let resolved = typed.map(|(setting @ Setting { id, value }, ty)| {
         let misfit = || {
@@ -59,6 +68,19 @@ pub fn resolve(settings: &[Setting], input: &[u8]) -> Result<Vec<Specialization>
         Ok(Specialization { id: *id, bits: setting.bits(ty).ok_or_else(misfit)? })
     });
     resolved.collect()
+}
+
+fn types_in_ir(input: &[u8]) -> Result<HashMap<u32, Type>, Failure> {
+    let of = |ty: ir::Type| match ty {
+        ir::Type::BOOL => Type::Bool,
+        _ if ty.is_float() => Type::Float { bits: ty.bits() },
+        _ => Type::Integer { bits: ty.bits() },
+    };
+    Memory::capped(None).lend(|memory| {
+        with_ir(input, memory, &Options::default(), |ir, _| {
+            Ok(ir.globals().filter_map(|value| Some((ir.specialization(value)?.id, of(ir[value].ty())))).collect())
+        })
+    })
 }
 
 /// It stops at anything that is not well formed, and leaves the complaint to the reader.

@@ -6,9 +6,9 @@
 use super::{Changed, Context, Step};
 use crate::Passes;
 use crate::arena::Scratch;
-use crate::error::{Error, Result};
+use crate::error::{Detail, Error, Result};
 use crate::ir::texture::LEVEL;
-use crate::ir::{Op, Record, Type, Value};
+use crate::ir::{Modes, Op, Record, Type, Value};
 
 pub(crate) const STEP: Step = Step::new(Passes::empty(), run);
 
@@ -29,6 +29,11 @@ fn run(cx: &mut Context, _: Scratch) -> Result<Changed> {
             && let Some(bits) = options.specialized(constant.id.get(), constant.default.get())
         {
             let bits = if ty == Type::BOOL { (bits != 0).into() } else { bits & ty.mask() };
+            if bits != constant.default.get() && ir.info().modes().contains(Modes::UNSETTLED_CONSTANTS) {
+                let error =
+                    Error::unsupported("a new value, in IR that has used its default, for the specialisation constant");
+                return Err(error.naming(Detail::Number(constant.id.get())));
+            }
             for (side, size) in ir.info_mut().workgroup_size.iter_mut().enumerate() {
                 if constant.sides >> side & 1 != 0 {
                     let length = u16::try_from(bits).ok().filter(|&length| length != 0);

@@ -77,6 +77,24 @@ fn a_case_is_checked_however_it_was_saved() {
 }
 
 #[test]
+fn stored_ir_is_specialised_as_its_module_is() {
+    let folder = Folder::new("spec-ir");
+    folder.write("s.spv", include_bytes!("specialised.frag.spv"));
+    let shown = |input: &str, flags: &str| folder.ok(&format!("run {input} {flags}")).replace(input, "");
+    let flags = "--seed 0 --spec 0=2 --spec 1=-3 --spec 2=true";
+    assert_ne!(shown("s.spv", flags), shown("s.spv", "--seed 0"));
+    for format in ["ir", "text"] {
+        folder.kiln(&format!("opt s.spv --emit {format} -o stored"));
+        assert_eq!(shown("stored", flags), shown("s.spv", flags));
+    }
+    let half = "kiln-ir 1\nshader vertex\n@k = spec_const 1.0:f16 id=4\n@out = variable output f16\nstore @out, 0, @k\nreturn\n";
+    folder.write("half.kir", half);
+    assert!(folder.ok("opt half.kir --spec 4=0.5").contains("store @out, 0, 0.5:f16"));
+    folder.write("used.kir", half.replace("vertex", "vertex unsettled_constants"));
+    assert!(folder.kiln("opt used.kir --spec 4=0.5").err.contains("has used its default"));
+}
+
+#[test]
 fn a_specialisation_takes_its_constants_type() {
     let folder = Folder::new("spec");
     folder.write("s.spv", include_bytes!("specialised.frag.spv"));

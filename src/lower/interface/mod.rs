@@ -219,6 +219,7 @@ fn add_variable(
     if variable.is(VariableFlags::BUILT_IN) && variable.built_in().is_none() {
         return Err(Error::unsupported("").naming(Detail::Spirv(Enumerant::BuiltIn, qualifiers.location)));
     }
+    ir.facts.has_subgroups |= variable.describes_subgroup();
     let name = add_name(ir, name)?;
     ir.declare_variable(variable, name, layout)
 }

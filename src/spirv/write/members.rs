@@ -65,8 +65,9 @@ impl<'w, 'a> Writer<'w, 'a> {
         self.put_name(Spv::Name, &[id], ir.blob(ir[record].name()));
         self.put_name(Spv::Name, &[self.parts[top].id], layout.map_or(&[], |layout| layout.name()));
         let survey = self.place_members(first, root, id)?;
-        // As GLSL's compilers do, a block has its flags on the members, and a struct on the variable.
-        let shared = if is_block { VariableFlags::empty() } else { survey.shared };
+        // As GLSL's compilers do, a block has its flags on the members, and a struct on the variable. One flag
+        // is always there, as it says that the outer array takes no locations.
+        let shared = if is_block { survey.shared & VariableFlags::PER_VERTEX } else { survey.shared };
         self.decorate_flags(Target::Id(id), shared);
         if is_block {
             self.decorate(self.parts[top].id, Decoration::Block, &[]);

@@ -154,3 +154,17 @@ fn a_subgroup_operation_sees_just_the_lanes_that_reach_it() {
         "of each arm"
     );
 }
+
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_subgroups_built_in_is_known_under_a_capability_that_only_implies_it() {
+    let source = "OpCapability Shader\nOpCapability GroupNonUniformRotateKHR\nOpExtension \"SPV_KHR_subgroup_rotate\"
+        OpMemoryModel Logical GLSL450\nOpEntryPoint Vertex %main \"main\" %size %out
+        OpDecorate %size BuiltIn SubgroupSize\nOpDecorate %out Location 0
+        %void = OpTypeVoid\n%fn = OpTypeFunction %void\n%int = OpTypeInt 32 0
+        %from = OpTypePointer Input %int\n%to = OpTypePointer Output %int
+        %size = OpVariable %from Input\n%out = OpVariable %to Output
+        %main = OpFunction %void None %fn\n%entry = OpLabel\n%x = OpLoad %int %size\nOpStore %out %x\nOpReturn\nOpFunctionEnd";
+    let module = assembled("1.3", source);
+    Kiln::new().compare_simulated(&module, &module, &Options::default()).unwrap();
+}

@@ -65,6 +65,20 @@ fn one_is_chosen_returned_kept_and_stepped() {
     );
 }
 
+#[test]
+#[ignore = "needs SPIRV-Tools"]
+fn a_copy_may_have_one_at_either_end_or_at_both() {
+    let body = "%chosen = OpFunctionCall %p %larger %a0 %b0\nOpCopyMemory %a3 %chosen\n%b3 = OpAccessChain %p %b %zero %three
+                %other = OpFunctionCall %p %larger %a3 %b3\n%next = OpPtrAccessChain %p %chosen %one\nOpCopyMemory %next %other";
+    assert_gives(
+        body,
+        &[
+            [[[2, 5, 6, 7], [1, 8, 9, 10]], [[2, 10, 6, 2], [1, 8, 9, 10]]],
+            [[[2, 5, 6, 7], [3, 8, 9, 1]], [[2, 5, 6, 3], [3, 3, 9, 1]]],
+        ],
+    );
+}
+
 /// Walks down from `%a3` to `%a0`, and stores at each word how far it is from there. `next` gives `%next`.
 fn walk(next: &str) -> String {
     format!(

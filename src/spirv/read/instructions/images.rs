@@ -278,19 +278,24 @@ fn read_texel_operands(
     }
     check_sign(values, image, mask)?;
     let sample = if has_sample { values.whole(instruction.word(word + 1), Type::I32)? } else { Value::NONE };
-    let (ir, mut flags) = (&*values.builder().ir, MemoryFlags::empty());
-    let mut variable = *ir.variable(image.image);
-    // Passes and back ends look for an image's qualifiers on its variable.
+    let mut flags = MemoryFlags::empty();
     if mask.contains(ImageOperands::NON_PRIVATE_TEXEL) {
         let scope = mask.intersects(SCOPES).then(|| instruction.word(word + 1 + usize::from(has_sample)));
         flags = super::synchronisation::coherence(values, scope)?;
-        variable.flags |= VariableFlags::COHERENT.bits();
+        qualify(values, image.image, VariableFlags::COHERENT);
     }
     if mask.contains(ImageOperands::VOLATILE_TEXEL) {
         flags |= MemoryFlags::VOLATILE;
-        variable.flags |= VariableFlags::VOLATILE.bits();
+        qualify(values, image.image, VariableFlags::VOLATILE);
     }
-    let ir = &mut *values.builder().ir;
-    ir.describe(ir.root(image.image), &variable);
     Ok((sample, flags))
+}
+
+/// Passes and back ends look for an image's qualifiers on its variable.
+#[cold]
+pub(super) fn qualify(values: &mut Values, image: Value, flags: VariableFlags) {
+    let ir = &mut *values.builder().ir;
+    let mut variable = *ir.variable(image);
+    variable.flags |= flags.bits();
+    ir.describe(ir.root(image), &variable);
 }

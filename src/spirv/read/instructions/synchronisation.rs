@@ -3,7 +3,7 @@
 use spirv::{MemorySemantics, Scope};
 
 use crate::error::{Error, Result};
-use crate::ir::{AtomicOp, Barrier, MemoryFlags, MemoryScope, Op, Record, Space, Stage, Type};
+use crate::ir::{AtomicOp, Barrier, MemoryFlags, MemoryScope, Op, Record, Space, Stage, Type, VariableFlags};
 use crate::lower::functions::Function;
 use crate::lower::places::AtomicTarget;
 use crate::spirv::read::op;
@@ -107,7 +107,12 @@ pub(super) fn atomic(values: &mut Values, instruction: Instruction) -> Result<()
     let ordering = Ordering::read(values, instruction, first + 1)?;
     let mut pointer;
     let (target, ty) = match place.as_texel() {
-        Some(texel) => (AtomicTarget::Texel(texel), place.ty().shape),
+        Some(texel) => {
+            if ordering.semantics.contains(MemorySemantics::VOLATILE) {
+                super::images::qualify(values, texel.image, VariableFlags::VOLATILE);
+            }
+            (AtomicTarget::Texel(texel), place.ty().shape)
+        }
         None => {
             pointer = values.as_pointer(id, place)?;
             if !matches!(pointer.space, Space::Global | Space::Shared | Space::TaskPayload) {
@@ -120,7 +125,11 @@ pub(super) fn atomic(values: &mut Values, instruction: Instruction) -> Result<()
         }
     };
     let takes_floats = matches!(opcode, op::AtomicLoad | op::AtomicStore | op::AtomicExchange | op::AtomicFAddEXT);
-    if !((matches!(ty, Type::I32 | Type::I64) && opcode != op::AtomicFAddEXT) || (takes_floats && ty == Type::F32)) {
+    if takes_floats && matches!(ty, Type::F16 | Type::F64) {
+        return Err(Error::unsupported("an atomic operation on a 16- or 64-bit float"));
+    } else if !((matches!(ty, Type::I32 | Type::I64) && opcode != op::AtomicFAddEXT)
+        || (takes_floats && ty == Type::F32))
+    {
         return Err(wrong_type(id));
     }
     let (operation, value) = match opcode {

@@ -1,5 +1,7 @@
 //! The instructions that take a variable pointer, which is a [reference](crate::spirv::read::values::references).
 
+use spirv::GlslStd450Op::{Frexp, Modf};
+
 use crate::error::Result;
 use crate::ir::{Initial, Op, Type, Value};
 use crate::lower::functions::resize;
@@ -20,15 +22,24 @@ pub(in crate::spirv::read) fn read(values: &mut Values, instruction: Instruction
         op::PtrEqual | op::PtrNotEqual | op::PtrDiff => compare(values, instruction),
         op::PtrAccessChain if !values.is_physical(id)? => access_chain(values, instruction),
         op::AccessChain | op::InBoundsAccessChain if values.is_reference(id)? => access_chain(values, instruction),
-        op::Load
-        | op::Store
-        | op::CopyMemory
-        | op::ArrayLength
-        | op::AtomicLoad..=op::AtomicXor
-        | op::AtomicFAddEXT
+        op::Load | op::Store | op::ArrayLength | op::AtomicLoad..=op::AtomicXor | op::AtomicFAddEXT
             if values.is_reference(id)? =>
         {
-            access(values, instruction, id, has_result)
+            access(values, instruction, [id, id], has_result)
+        }
+        op::CopyMemory => match (values.is_reference(id)?, instruction.word(2)) {
+            (is_target, source) if values.is_reference(source)? => {
+                access(values, instruction, [source, if is_target { id } else { source }], false)
+            }
+            (true, _) => access(values, instruction, [id, id], false),
+            (false, _) => super::read(values, instruction),
+        },
+        op::ExtInst
+            if matches!(values.ids.get(id)?, Entry::GlslInstructions)
+                && [Modf as u32, Frexp as u32].contains(&instruction.word(4))
+                && values.is_reference(instruction.word(6))? =>
+        {
+            access(values, instruction, [instruction.word(6); 2], true)
         }
         _ => super::read(values, instruction),
     }
@@ -109,26 +120,34 @@ fn moved(values: &mut Values, Site { mut pointer, stride, .. }: Site, steps: Val
     pointer
 }
 
-/// Reads the instruction once for each site, with `id` standing for the pointer there.
-fn access(values: &mut Values, instruction: Instruction, id: u32, has_result: bool) -> Result<()> {
-    let (parts, sites) = values.reference(id)?;
+/// Reads the instruction once for each site, with `ids` standing for the pointers there. They differ only for a copy.
+fn access(values: &mut Values, instruction: Instruction, ids: [u32; 2], has_result: bool) -> Result<()> {
+    let [id, other] = ids;
+    let ((parts, sites), (other_parts, other_sites)) = (values.reference(id)?, values.reference(other)?);
     let mut result = None;
     if has_result {
         let ty = values.ids.ty(instruction.result_type())?;
         let scalars = values.lower.count_scalars(ty)?;
         result = Some(Pointer::to_variables(ty, values.lower.flow.declare(scalars as usize, Initial::Zero)?));
     }
-    let (entry, is_only) = (*values.ids.get(id)?, sites.is_power_of_two());
-    for number in each(sites) {
+    let entries = [(id, *values.ids.get(id)?), (other, *values.ids.get(other)?)];
+    let is_only = sites.is_power_of_two() && other_sites.is_power_of_two();
+    let others = |number: u32| each(if id == other { 1 << number } else { other_sites });
+    for (number, other_number) in each(sites).flat_map(|number| others(number).map(move |other| (number, other))) {
         if !is_only {
-            let is_here = is_at(values, parts, number);
-            values.lower.flow.begin_if(is_here)?;
+            let (is_here, is_there) = (is_at(values, parts, number), is_at(values, other_parts, other_number));
+            let is_both = values.builder().binary(Op::And, is_here, is_there);
+            values.lower.flow.begin_if(is_both)?;
         }
-        let site = values.site(number, parts);
-        let pointer = moved(values, site, parts[3]);
-        *values.ids.get(id)? = Entry::Operand(values.keep_pointer(pointer)?);
+        for (id, number, parts) in [(id, number, parts), (other, other_number, other_parts)] {
+            let site = values.site(number, parts);
+            let pointer = moved(values, site, parts[3]);
+            *values.ids.get(id)? = Entry::Operand(values.keep_pointer(pointer)?);
+        }
         super::read(values, instruction)?;
-        *values.ids.get(id)? = entry;
+        for (id, entry) in entries {
+            *values.ids.get(id)? = entry;
+        }
         if let Some(result) = &result {
             super::memory::store_id(values, result, instruction.result())?;
         }

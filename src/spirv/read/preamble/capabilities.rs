@@ -34,7 +34,8 @@ const KNOWN: &[u16] = capabilities! {
 };
 const RAYS: &[u16] = capabilities!(RayTracingKHR RayQueryKHR RayTraversalPrimitiveCullingKHR);
 
-const SUBGROUPS: RangeInclusive<u32> = Capability::GroupNonUniform as u32..=Capability::GroupNonUniformQuad as u32;
+const VARIABLE_POINTERS: RangeInclusive<u32> =
+    Capability::VariablePointersStorageBuffer as u32..=Capability::VariablePointers as u32;
 
 fn is_among(list: &[u16], number: u32) -> bool {
     list.iter().any(|&known| u32::from(known) == number)
@@ -44,21 +45,20 @@ fn is_known(number: u32) -> bool {
     use Capability::*;
     let indexing = ShaderNonUniform as u32..=StorageTexelBufferArrayNonUniformIndexing as u32;
     let float_controls = DenormPreserve as u32..=RoundingModeRTZ as u32;
-    [indexing, float_controls, SUBGROUPS].iter().any(|range| range.contains(&number))
+    let subgroups = GroupNonUniform as u32..=GroupNonUniformQuad as u32;
+    [indexing, float_controls, subgroups].iter().any(|range| range.contains(&number))
+        || (subset::READS_EVERYTHING && VARIABLE_POINTERS.contains(&number))
         || is_among(KNOWN, number)
         || is_among(RAYS, number)
 }
 
 /// A capability is no reason to refuse a module. The types and instructions that it brings are, if they appear.
 pub(super) fn read(values: &mut Values, number: u32) -> Result<()> {
-    let variable_pointers = Capability::VariablePointersStorageBuffer as u32..=Capability::VariablePointers as u32;
-    values.references.are_allowed |= variable_pointers.contains(&number);
+    values.references.are_allowed |= VARIABLE_POINTERS.contains(&number);
     let ir = &mut *values.builder().ir;
     if number == Capability::ShaderNonUniform as u32 {
         ir.info_mut().modes |= Modes::NON_UNIFORM.bits();
     }
-    // Their built-ins may be read without any operation.
-    ir.facts.has_subgroups |= SUBGROUPS.contains(&number) || number == Capability::SubgroupBallotKHR as u32;
     if !subset::READS_EVERYTHING && is_among(RAYS, number) { Err(subset::NO_RAYS) } else { Ok(()) }
 }
 

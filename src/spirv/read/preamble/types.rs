@@ -65,7 +65,12 @@ fn array(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result
     let element = values.ids.ty(instruction.word(2))?;
     let count = if is_sized { values.literal(instruction.word(3))? } else { 0 };
     if is_sized && count == 0 {
-        return Err(Error::invalid("an array has a length of zero"));
+        return Err(match values.retry.needed_constant {
+            Some(_) => {
+                Error::unsupported("an array whose length is zero until a specialisation constant has its value")
+            }
+            None => Error::invalid("an array has a length of zero"),
+        });
     }
     let stride = notes.of(&mut values.ids, instruction.word(1))?.qualifiers.stride;
     values.lower.types.array(element, count, stride)
