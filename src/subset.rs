@@ -14,7 +14,7 @@ pub(crate) const HAS_IR_INPUT: bool = setting(option_env!("KILN_ONLY_SPIRV")).is
 
 pub(crate) const NO_IR_INPUT: Error = Error::unsupported("IR as input, in a build for SPIR-V only,");
 
-/// Whether the reader takes what no chip of the family runs, such as ray tracing, and variable pointers.
+/// Whether the reader takes what no chip of the family runs, such as ray tracing; variable pointers; and extensions' shorthands.
 #[cfg(feature = "spirv-read")]
 pub(crate) const READS_EVERYTHING: bool = ONLY_CHIP.is_none();
 #[cfg(feature = "spirv-read")]

@@ -30,6 +30,8 @@ pub(super) enum Entry {
     Function(u16),
     GlslInstructions,
     NonSemanticInstructions,
+    /// `SPV_AMD_shader_trinary_minmax`.
+    TrinaryInstructions,
     /// Any other set, which is refused only if it is used.
     OtherInstructions,
     /// Id 0, which a missing operand reads as. Nothing can define or use it.

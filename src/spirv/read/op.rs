@@ -38,5 +38,7 @@ numbers! {
     RayQueryInitializeKHR RayQueryTerminateKHR RayQueryGenerateIntersectionKHR RayQueryConfirmIntersectionKHR
     RayQueryProceedKHR TraceNV ExecuteCallableNV IgnoreIntersectionNV TerminateRayNV ImageSparseSampleImplicitLod
     ImageSparseDrefGather ImageSparseTexelsResident ImageSparseRead BeginInvocationInterlockEXT EndInvocationInterlockEXT
-    SetMeshOutputsEXT EmitMeshTasksEXT AtomicFAddEXT PtrEqual PtrNotEqual PtrDiff
+    SetMeshOutputsEXT EmitMeshTasksEXT AtomicFAddEXT PtrEqual PtrNotEqual PtrDiff SDot UDot SDotAccSat UDotAccSat
+    SUDotAccSat ExpectKHR AssumeTrueKHR ConstantCompositeReplicateEXT SpecConstantCompositeReplicateEXT
+    CompositeConstructReplicateEXT
 }

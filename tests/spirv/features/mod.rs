@@ -6,6 +6,7 @@
 mod entry_points;
 mod float_controls;
 mod folders;
+mod shorthands;
 mod specialisation;
 mod summary;
 mod variable_pointers;

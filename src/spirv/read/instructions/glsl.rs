@@ -32,7 +32,12 @@ pub(in crate::spirv::read) fn read_extended(values: &mut Values, instruction: In
     match values.ids.get(instruction.operand(0))? {
         Entry::GlslInstructions => read(values, instruction),
         Entry::NonSemanticInstructions => Ok(()),
-        Entry::OtherInstructions => Err(Error::unsupported("an OpExtInst of a set other than GLSL.std.450")),
+        Entry::TrinaryInstructions if crate::subset::READS_EVERYTHING => {
+            super::shorthands::of_three(values, instruction)
+        }
+        Entry::TrinaryInstructions | Entry::OtherInstructions => {
+            Err(Error::unsupported("an OpExtInst of a set other than GLSL.std.450"))
+        }
         _ => Err(Error::invalid("an OpExtInst names no instruction set")),
     }
 }

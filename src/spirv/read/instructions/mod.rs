@@ -11,6 +11,7 @@ pub(super) mod memory;
 pub(super) mod meshes;
 pub(super) mod quick;
 mod rays;
+pub(super) mod shorthands;
 mod subgroups;
 mod synchronisation;
 pub(super) mod variable_pointers;
@@ -129,6 +130,10 @@ fn read_rare(values: &mut Values, instruction: Instruction) -> Result<()> {
         op::BeginInvocationInterlockEXT => synchronisation::interlock(values, Op::BeginInterlock),
         op::EndInvocationInterlockEXT => synchronisation::interlock(values, Op::EndInterlock),
         op::SetMeshOutputsEXT => meshes::set_outputs(values, instruction),
+        op::SDot..=op::SUDotAccSat => shorthands::integer_dot(values, instruction),
+        op::CompositeConstructReplicateEXT => shorthands::replicate(values, instruction),
+        op::ExpectKHR => shorthands::expect(values, instruction),
+        op::AssumeTrueKHR => Ok(()),
         _ => rays::read(values, instruction),
     }
 }

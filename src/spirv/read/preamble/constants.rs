@@ -69,6 +69,9 @@ impl Preamble<'_, '_, '_> {
         {
             self.entry.workgroup_size = instruction.result();
         }
+        if crate::subset::READS_EVERYTHING && instruction.opcode() >= op::ConstantCompositeReplicateEXT {
+            return instructions::shorthands::replicate(self.values, instruction);
+        }
         instructions::composites::construct(self.values, instruction)
     }
 }

@@ -137,6 +137,11 @@ impl Preamble<'_, '_, '_> {
                 self.read_scalar_constant(instruction, true)
             }
             op::ConstantComposite | op::SpecConstantComposite => self.read_composite_constant(instruction),
+            op::ConstantCompositeReplicateEXT | op::SpecConstantCompositeReplicateEXT
+                if crate::subset::READS_EVERYTHING =>
+            {
+                self.read_composite_constant(instruction)
+            }
             op::ConstantNull | op::Undef => instructions::composites::zero(values, instruction),
             op::SpecConstantOp => constants::read_operation(values, instruction),
             op::ExtInst if matches!(values.ids.get(instruction.operand(0))?, Entry::NonSemanticInstructions) => Ok(()),
@@ -194,6 +199,7 @@ impl Preamble<'_, '_, '_> {
         let entry = match instruction.string(2) {
             name if name.starts_with(b"NonSemantic.") => Entry::NonSemanticInstructions,
             b"OpenCL.DebugInfo.100" | b"DebugInfo" => Entry::NonSemanticInstructions,
+            b"SPV_AMD_shader_trinary_minmax" => Entry::TrinaryInstructions,
             _ => Entry::OtherInstructions,
         };
         self.values.ids.declare(instruction.word(1), entry)
