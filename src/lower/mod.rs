@@ -48,6 +48,8 @@ pub(crate) struct Lower<'s, 'a> {
     pub flow: Flow<'s, 'a, 's>,
     pub types: Types<'s>,
     pub budget: Budget,
+    /// Another compiler follows and will unroll, so smaller copies are loops too.
+    pub copies_for_size: bool,
     pool: values::Pool<'s>,
     places: places::Places<'s>,
     quotients: Quotients<'s>,
@@ -60,6 +62,7 @@ impl<'s, 'a> Lower<'s, 'a> {
             flow,
             types: Types::new(scratch)?,
             budget,
+            copies_for_size: false,
             pool: values::Pool::new(scratch)?,
             places: places::Places::new(scratch)?,
             quotients: Quotients::new(scratch)?,

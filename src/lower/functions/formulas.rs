@@ -3,7 +3,7 @@
 use core::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 
 use crate::bounded::Bounded;
-use crate::ir::polynomials::{ACOS, ASIN, ASIN_ROOT, ATAN};
+use crate::ir::polynomials::{ACOS, ASIN, ASIN_ROOT, ATAN, POWER_GUARD_MARK};
 use crate::ir::views::Select;
 use crate::ir::{Builder, FastMath, Op, Record, Rewrites, Type, Value};
 use crate::lower::Components;
@@ -355,7 +355,9 @@ impl<'f, 'b, 'a, 's> Formula<'f, 'b, 'a, 's> {
     fn pow(&mut self, x: Value, y: Value) -> Value {
         let mut exponent = self.scaled_log(x, y);
         if !self.builder.float_value(x).is_some_and(|x| x > 0.0) {
-            let is_zero = self.binary(Op::FEq, y, 0.0);
+            let is_written_again = self.builder.rewrites.contains(Rewrites::KEEP_LANES);
+            let mark = if is_written_again { POWER_GUARD_MARK } else { FastMath::empty() };
+            let is_zero = self.without(mark, |formula| formula.binary(Op::FEq, y, 0.0));
             exponent = self.select(is_zero, 0.0, exponent);
         }
         self.unary(Op::Exp2, exponent)

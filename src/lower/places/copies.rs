@@ -9,6 +9,8 @@ use crate::lower::{Lower, Rvalue, STEPS_PER_BLOCK, TypeId};
 /// A value with more scalars is *large*. A smaller one is best left as scalars, of which those that nothing uses vanish.
 /// It might also fit the registers, where a loop would need a second array to copy from, and so scratch memory.
 const MOST_SCALARS_UNROLLED: u32 = 512;
+/// The same where size counts: about where a loop takes fewer words of SPIR-V.
+const MOST_SCALARS_FOR_SIZE: u32 = 32;
 /// Inside a large value, an array with more scalars is a loop.
 const MOST_SCALARS_IN_A_TRIP: u32 = 16;
 /// How far back [`Lower::is_unchanged`] looks.
@@ -19,7 +21,8 @@ const UNLIKE: Error = Error::invalid("the two sides of a copy have different par
 impl Lower<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn is_large(&self, ty: TypeId) -> bool {
-        !ty.is_vector() && self.types[ty].scalars > MOST_SCALARS_UNROLLED
+        !ty.is_vector()
+            && self.types[ty].scalars > if self.copies_for_size { MOST_SCALARS_FOR_SIZE } else { MOST_SCALARS_UNROLLED }
     }
 
     /// Whether `pointer` is to large data that a run-time index reaches by an offset.
@@ -120,7 +123,8 @@ impl Lower<'_, '_> {
     fn begin_counted_loop(&mut self) -> Result<Var> {
         self.flow.begin_scope()?;
         let counter = self.flow.declare(1, Initial::Zero)?;
-        self.flow.begin_loop(LoopHints::DONT_UNROLL).map(|()| counter)
+        let hints = if self.copies_for_size { LoopHints::empty() } else { LoopHints::DONT_UNROLL };
+        self.flow.begin_loop(hints).map(|()| counter)
     }
 
     fn end_counted_loop(&mut self, counter: Var, trips: u32) -> Result<()> {

@@ -145,7 +145,8 @@ fn attempt(
     if progress.retry.nests_guards {
         flow.guards = Guards::Deep;
     }
-    let lower = Lower::new(flow, progress.budget, scratch)?;
+    let mut lower = Lower::new(flow, progress.budget, scratch)?;
+    lower.copies_for_size = target.unrolls_for_size;
     let mut values = Values::new(lower, ids.reborrow(), progress.retry, words / 64, scratch)?;
     values.origin = progress.origin;
     let notes = &mut Notes::new(module, scratch)?;

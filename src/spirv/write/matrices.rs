@@ -136,11 +136,23 @@ impl Writer<'_, '_> {
         }
     }
 
+    /// Whether some of `cells` come from memory that can be written. Other code decides how those loads are joined.
+    fn has_shifting_loads(&self, cells: Pack) -> bool {
+        cells.iter().any(|&cell| {
+            let source = &self.ir[if self.ir[cell].op() == Op::Extract { self.ir[cell].vector() } else { cell }];
+            source.op() == Op::Load && !source.access().space().is_read_only()
+        })
+    }
+
     /// Gives the id of the scalar, if that is needed alone.
     pub(super) fn write_dot(&mut self, dot: Value) -> Id {
         let ([a, b], scalar) = (factors(self.ir, dot), self.ir[dot].ty());
-        let lines =
-            if a == b { [None; 2] } else { [self.line_of(a).or_else(|| self.stack(a, scalar)), self.line_of(b)] };
+        let may_be_line = |cells| a != b && !(is_precise(&self.ir[dot]) && self.has_shifting_loads(cells));
+        let [left, right] = [a, b].map(may_be_line);
+        let lines = [
+            if left { self.line_of(a).or_else(|| self.stack(a, scalar)) } else { None },
+            self.line_of(b).filter(|_| right),
+        ];
         let lane = match (lines, if lines[0].is_some() { b } else { a }) {
             ([Some(Line::Row(left)), Some(Line::Column(right))], _)
             | ([Some(Line::Column(right)), Some(Line::Row(left))], _) => {

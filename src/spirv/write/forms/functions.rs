@@ -9,7 +9,7 @@ use core::f64::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
 use spirv::{GlslStd450Op as Glsl, Op as Spv};
 
 use super::Form;
-use crate::ir::polynomials::{ACOS, ASIN, ASIN_ROOT, ATAN};
+use crate::ir::polynomials::{ACOS, ASIN, ASIN_ROOT, ATAN, POWER_GUARD_MARK};
 use crate::ir::{FastMath, Ir, Op, Traits, Type, Value, float};
 
 /// What every float operation in a function must permit.
@@ -180,7 +180,10 @@ impl Matcher<'_, '_> {
     fn power(self, value: Value) -> Option<Call> {
         let exponent = self.unary(value, Op::Exp2)?;
         let (x, y) = if let Some([is_zero, zero, product]) = self.select(exponent) {
-            let y = self.with_number(is_zero, Op::FEq, 0.0).filter(|_| self.is_number(zero, 0.0))?;
+            let y = Matcher { needed: self.needed - POWER_GUARD_MARK, ..self }.with_number(is_zero, Op::FEq, 0.0)?;
+            if !self.is_number(zero, 0.0) || self.ir[is_zero].math().contains(POWER_GUARD_MARK) {
+                return None;
+            }
             (self.unary(self.times(product, y)?, Op::Log2)?, y)
         } else if let Some(x) = self.with_number(exponent, Op::FMul, LOG2_E) {
             return Call::new(Glsl::Exp, [x]);
