@@ -14,7 +14,7 @@ const DECLARATIONS: &str = "#version 450
     struct Columns { vec4 x, y, z, w; };
     layout(binding = 0) uniform U { mat4 m, n; layout(row_major) mat4 r; Columns list; vec4 u; int count; };
     layout(binding = 3) buffer B { mat4 stored; layout(row_major) mat4 rows; layout(row_major) mat4x3 narrow; };
-    layout(binding = 4) buffer Tables { vec4 table[32], copy[32]; };
+    layout(binding = 4) buffer Tables { vec4 tables[2][32]; };
     layout(binding = 1) uniform texture2D image; layout(binding = 2) uniform sampler filtering;
     layout(location = 0) in vec4 a; layout(location = 1) in vec4 b; layout(location = 2) in vec3 p;
     layout(location = 3) in vec3 q; layout(location = 4) in float s; layout(location = 0) out vec4 o;";
@@ -247,7 +247,7 @@ fn position_is_guarded_and_written_alike_beside_other_code() {
 #[test]
 #[ignore = "needs glslang and SPIRV-Tools"]
 fn an_array_is_copied_by_a_loop_that_the_driver_may_unroll() {
-    let module = written("frag", "copy = table; o = a;");
+    let module = written("frag", "tables[0] = tables[1]; o = a;");
     let loops = Vec::from_iter(instructions(&module).filter(|(op, _)| *op == Op::LoopMerge).map(|(_, words)| words[2]));
     assert!(
         loops.iter().all(|&control| control == 0) && !loops.is_empty() && count(&module, Op::Store) < 12,

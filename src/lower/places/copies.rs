@@ -9,7 +9,7 @@ use crate::lower::{Lower, Rvalue, STEPS_PER_BLOCK, TypeId};
 /// A value with more scalars is *large*. A smaller one is best left as scalars, of which those that nothing uses vanish.
 /// It might also fit the registers, where a loop would need a second array to copy from, and so scratch memory.
 const MOST_SCALARS_UNROLLED: u32 = 512;
-/// The same where size counts: about where a loop takes fewer words of SPIR-V.
+/// Where size counts, a copy from memory to memory of more scalars is a loop too.
 const MOST_SCALARS_FOR_SIZE: u32 = 32;
 /// Inside a large value, an array with more scalars is a loop.
 const MOST_SCALARS_IN_A_TRIP: u32 = 16;
@@ -21,13 +21,19 @@ const UNLIKE: Error = Error::invalid("the two sides of a copy have different par
 impl Lower<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn is_large(&self, ty: TypeId) -> bool {
-        !ty.is_vector()
-            && self.types[ty].scalars > if self.copies_for_size { MOST_SCALARS_FOR_SIZE } else { MOST_SCALARS_UNROLLED }
+        !ty.is_vector() && self.types[ty].scalars > MOST_SCALARS_UNROLLED
+    }
+
+    /// Whether a loop should copy it, if both sides are memory anyway.
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn is_worth_a_loop(&self, ty: TypeId) -> bool {
+        let most = if self.copies_for_size { MOST_SCALARS_FOR_SIZE } else { MOST_SCALARS_UNROLLED };
+        !ty.is_vector() && self.types[ty].scalars > most
     }
 
     /// Whether `pointer` is to large data that a run-time index reaches by an offset.
     pub(crate) fn suits_a_loop(&self, pointer: &Pointer) -> bool {
-        self.is_large(pointer.ty)
+        self.is_worth_a_loop(pointer.ty)
             && self.types[pointer.ty].is_data()
             && pointer.is_memory()
             && pointer.element_levels == 0

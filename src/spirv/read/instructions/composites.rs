@@ -153,7 +153,9 @@ pub(super) fn copy(values: &mut Values, instruction: Instruction) -> Result<()> 
 
 pub(super) fn logical_copy(values: &mut Values, instruction: Instruction) -> Result<()> {
     let ty = values.ids.ty(instruction.result_type())?;
-    if let Some(number) = values.operand(instruction.operand(0))?.as_unloaded().filter(|_| values.lower.is_large(ty)) {
+    if let Some(number) =
+        values.operand(instruction.operand(0))?.as_unloaded().filter(|_| values.lower.is_worth_a_loop(ty))
+    {
         return values.define(instruction.result(), Operand::unloaded(ty, number));
     }
     let original = values.value(instruction.operand(0))?;

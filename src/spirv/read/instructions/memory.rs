@@ -177,7 +177,7 @@ pub(super) fn other_store(values: &mut Values, instruction: Instruction) -> Resu
 /// Stores the value that `id` stands for.
 #[inline]
 pub(in crate::spirv::read) fn store_id(values: &mut Values, pointer: &Pointer, id: u32) -> Result<()> {
-    if values.lower.is_large(pointer.ty) {
+    if values.lower.is_worth_a_loop(pointer.ty) {
         return values.store_large(pointer, id);
     }
     let value = values.value_of(id, pointer.ty)?;

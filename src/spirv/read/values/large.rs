@@ -23,6 +23,10 @@ impl Values<'_, '_> {
     pub(in crate::spirv::read) fn define_unloaded(&mut self, id: u32, mut pointer: Pointer) -> Result<()> {
         let (slot, mut records) = (self.ids.slot(id)?, Some(self.builder().ir.record_count() as u16));
         if self.ids.marks[slot].contains(Marks::INDEXED) {
+            if !self.lower.is_large(pointer.ty) {
+                let value = self.lower.load(&pointer)?;
+                return self.define(id, Operand::value(value));
+            }
             (pointer, records) = (self.lower.private_copy(&pointer)?, None);
         }
         self.unloaded.push(Unloaded { pointer, slot, records })?;
@@ -70,7 +74,10 @@ impl Values<'_, '_> {
         if self.lower.suits_a_loop(target) && !self.lower.is_recent_table(value) {
             if self.lower.is_zero(value) {
                 return self.lower.copy_in_loops(target, None);
-            } else if !self.retry.copies_large_values && !self.lower.is_constant(value) {
+            } else if self.lower.is_large(target.ty)
+                && !self.retry.copies_large_values
+                && !self.lower.is_constant(value)
+            {
                 // Most likely it comes from a variable, which a loop could copy if it were memory.
                 self.retry.ask_for_copies();
             }
