@@ -127,7 +127,7 @@ impl Writer<'_, '_> {
     fn load_around(&mut self, load: Value, place: &Place) -> Option<Lane> {
         let (Index::Constant(row), part) = (place.component, &place.part) else { return None };
         let (access, scalar) = (self.ir[load].access(), self.ir[load].ty().scalar());
-        // Reading more could race with a store, but a source reads a whole row only with its matrix.
+        // Reading more could race with a store, but a source seldom reads a whole row without its matrix.
         let is_row =
             place.is_row_major() && place.column.is_some_and(|it| it.count as usize == self.ir[load].ty().lanes());
         let is_settled = access.space() == Space::Global
