@@ -225,7 +225,9 @@ static buffer rebuilt(buffer from) {
         } else if (record.op >= KILN_OP_FADD && record.op != KILN_OP_LAYOUT) {
             for (uint32_t k = 0; k < record.operand_count; k++)
                 operands[k] = values[kiln_ir_operand(from.bytes, from.size, at, k)];
-            CHECK(record.flags == 0 || record.flags == KILN_FAST_MATH);
+            /* The test inside a power is marked by lacking one permission. */
+            uint32_t mark = record.op == KILN_OP_FEQ ? KILN_MATH_RECIPROCAL : 0;
+            CHECK(record.flags == 0 || (record.flags | mark) == KILN_FAST_MATH);
             values[at] =
                 kiln_build_op(b, record.op, record.result_type, record.flags, record.immediate, operands, record.operand_count);
         }
