@@ -24,6 +24,12 @@ impl Ir<'_> {
         if self[value].op() == Op::SpecConst { SpecConstant::read_from_bytes(self.blob(value)).ok() } else { None }
     }
 
+    /// Whether `value` may stand where SPIR-V wants a scalar constant.
+    #[cfg(any(feature = "spirv-read", feature = "spirv-write"))]
+    pub(crate) fn is_any_constant(&self, value: Value) -> bool {
+        matches!(self[value].op(), Op::Const | Op::SpecConst)
+    }
+
     /// The `SpecId` of `value` and the bits of its default, if it is a specialisation constant.
     pub fn specialization(&self, value: Value) -> Option<crate::Specialization> {
         let constant = self.spec_constant(value)?;

@@ -355,8 +355,7 @@ impl<'f, 'b, 'a, 's> Formula<'f, 'b, 'a, 's> {
     fn pow(&mut self, x: Value, y: Value) -> Value {
         let mut exponent = self.scaled_log(x, y);
         if !self.builder.float_value(x).is_some_and(|x| x > 0.0) {
-            let is_written_again = self.builder.rewrites.contains(Rewrites::KEEP_LANES);
-            let mark = if is_written_again { POWER_GUARD_MARK } else { FastMath::empty() };
+            let mark = if self.builder.keeps_lanes() { POWER_GUARD_MARK } else { FastMath::empty() };
             let is_zero = self.without(mark, |formula| formula.binary(Op::FEq, y, 0.0));
             exponent = self.select(is_zero, 0.0, exponent);
         }

@@ -122,7 +122,7 @@ impl Writer<'_, '_> {
             let component = if level.is_some() { self.id(level) } else { self.i32(0) };
             self.push_operand(component);
         }
-        let is_constant = |value: Value| matches!(ir[value].op(), Op::Const | Op::SpecConst);
+        let is_constant = |value: Value| ir.is_any_constant(value);
         let has_constant_offset = is_constant(offset)
             || (ir[offset].op() == Op::Vector && ir.operands(offset).iter().copied().all(is_constant));
         if let Some(constant) = self.spec_vector(offset) {

@@ -269,10 +269,11 @@ impl<'w, 'a> Writer<'w, 'a> {
             _ if op.takes_image() => self.write_image_operation(value),
             // An access chain says which.
             Op::Element => 0,
-            Op::Discard | Op::Demote | Op::IgnoreIntersection | Op::TerminateRay => self.write_ending(value),
+            Op::Discard | Op::Demote | Op::IgnoreIntersection | Op::TerminateRay | Op::EmitMeshTasks => {
+                self.write_ending(value)
+            }
             Op::Subgroup => self.write_subgroup_operation(value),
             Op::Residency | Op::IsResident => self.write_residency(value)?,
-            Op::EmitMeshTasks => self.write_ending(value),
             Op::BeginInterlock | Op::EndInterlock | Op::SetMeshOutputs => self.write_pipeline_operation(value),
             Op::Barrier | Op::IsHelper | Op::EmitVertex | Op::EndPrimitive => self.write_pipeline_operation(value),
             _ => self.write_ray_operation(value)?,

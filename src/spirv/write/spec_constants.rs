@@ -51,10 +51,9 @@ impl Writer<'_, '_> {
     /// The id of `value` as a constant, if it is a vector of them and some are to be specialised.
     pub(super) fn spec_vector(&mut self, value: Value) -> Option<Id> {
         let ir = self.ir;
-        let is = |op| move |&component: &Value| ir[component].op() == op;
         let components = Some(ir.operands(value)).filter(|_| ir[value].op() == Op::Vector)?;
-        if !components.iter().any(is(Op::SpecConst))
-            || !components.iter().all(|part| is(Op::Const)(part) || is(Op::SpecConst)(part))
+        if !components.iter().any(|&part| ir[part].op() == Op::SpecConst)
+            || !components.iter().all(|&part| ir.is_any_constant(part))
         {
             return None;
         }

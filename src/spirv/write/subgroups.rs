@@ -4,7 +4,7 @@ use spirv::{Capability, Op as Spv, Scope};
 
 use super::{Id, Writer};
 use crate::ir::group_operation::{CLUSTERED_REDUCE, PARTITIONED};
-use crate::ir::{Op, SubgroupOp, Value};
+use crate::ir::{SubgroupOp, Value};
 use crate::spirv::enumerants::{OLD_SUBGROUP_OPS, subgroup_opcode};
 
 fn capability(op: SubgroupOp, immediate: u16) -> Capability {
@@ -29,8 +29,7 @@ impl Writer<'_, '_> {
         let (ir, record) = (self.ir, &self.ir[value]);
         let op = SubgroupOp::from_byte(record.flags);
         let core = capability(op, record.immediate());
-        let has_computed_lane =
-            op == SubgroupOp::Broadcast && !matches!(ir[record.rhs()].op(), Op::Const | Op::SpecConst);
+        let has_computed_lane = op == SubgroupOp::Broadcast && !ir.is_any_constant(record.rhs());
         let suits_core = self.is_at_least(3) && self.may_use(core) && (self.is_at_least(5) || !has_computed_lane);
         let old =
             OLD_SUBGROUP_OPS.iter().find(|&&(_, known, needed)| known == op && !suits_core && self.may_use(needed));

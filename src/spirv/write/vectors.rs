@@ -7,7 +7,7 @@ use spirv::Op as Spv;
 
 use super::forms::Pack;
 use super::liveness::Uses;
-use super::{Id, Section, Writer};
+use super::{Id, Writer};
 use crate::ir::{Op, Type, Value};
 
 /// A scalar, a component of a vector, or a cell of a matrix.
@@ -185,7 +185,6 @@ impl Writer<'_, '_> {
             };
             count += 1;
         }
-        let ty = self.shape(ty);
-        self.define_once(Section::Body, Spv::CompositeConstruct, ty, parts.get(..count).unwrap_or(&parts), 0).0
+        self.compute_once(Spv::CompositeConstruct, ty, parts.get(..count).unwrap_or(&parts))
     }
 }

@@ -14,7 +14,7 @@ mod variable_pointers;
 use std::fs;
 
 use anyhow::{Result, anyhow, ensure};
-use kiln_emulate::{Case, Interpreter, Outcome};
+use kiln_emulate::{Case, Interpreter, Outcome, simulate};
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{ErrorKind, Options, Passes, compile, passes, with_ir};
@@ -66,6 +66,21 @@ fn run(shader: &[u8], options: &Options, subgroup_size: usize, case: &Case) -> V
         interpreter.run(case)
     });
     outcomes.unwrap()
+}
+
+/// The words of the buffers after a dispatch on `buffers`: of the module as it is written, and of its machine code.
+fn buffers_after(module: &[u8], options: &Options, buffers: &[&[u32]]) -> [Vec<Vec<u32>>; 2] {
+    let mut kiln = Kiln::new();
+    let written = kiln.rewrite(module, options).unwrap();
+    own_folder().validate(&written).unwrap();
+    let program = compile(module, &mut kiln.arena, options, &Target::new(Chip::Cypress)).unwrap();
+    let bound =
+        buffers.iter().enumerate().map(|(at, words)| serde_json::json!({"set": 0, "binding": at, "words": words}));
+    let case: Case =
+        serde_json::from_value(serde_json::json!({"invocations": [{"buffers": Vec::from_iter(bound)}]})).unwrap();
+    [run(&written, options, 1, &case), simulate(&program, &case).unwrap()].map(|outcomes| {
+        outcomes[0].buffers.iter().map(|buffer| buffer.words.iter().map(|word| word.bits).collect()).collect()
+    })
 }
 
 fn binary_ir(shader: &[u8]) -> Vec<u8> {

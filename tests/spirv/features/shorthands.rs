@@ -1,12 +1,8 @@
 //! Instructions from extensions that abbreviate core ones.
 
-use kiln_emulate::{Case, simulate};
-use serde_json::json;
-use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, compile};
+use shaderkiln::Options;
 
-use super::{assembled, own_folder, run};
-use crate::Kiln;
+use super::{assembled, buffers_after};
 
 /// `instruction` gives an integer from the three words `%a`, `%b` and `%c`. Each row has those, and then the result.
 #[track_caller]
@@ -25,16 +21,11 @@ fn assert_gives(instruction: &str, rows: &[[i32; 4]]) {
          %a = OpCompositeExtract %int %abc 0\n%b = OpCompositeExtract %int %abc 1\n%c = OpCompositeExtract %int %abc 2
          %result = {instruction}\n%first = OpAccessChain %p %data %zero %zero\nOpStore %first %result\nOpReturn\nOpFunctionEnd"
     );
-    let (module, mut kiln, options) = (assembled("1.4", &source), Kiln::new(), Options::default());
-    let written = kiln.rewrite(&module, &options).unwrap();
-    own_folder().validate(&written).unwrap();
-    let program = compile(&module, &mut kiln.arena, &options, &Target::new(Chip::Cypress)).unwrap();
+    let module = assembled("1.4", &source);
     for row in rows {
         let [a, b, c, wanted] = row.map(|word| word as u32);
-        let buffers = json!([{"set": 0, "binding": 0, "words": [a, b, c]}]);
-        let case: Case = serde_json::from_value(json!({"invocations": [{"buffers": buffers}]})).unwrap();
-        for outcomes in [run(&written, &options, 1, &case), simulate(&program, &case).unwrap()] {
-            assert_eq!(outcomes[0].buffers[0].words[0].bits, wanted, "{row:?}");
+        for got in buffers_after(&module, &Options::default(), &[&[a, b, c]]) {
+            assert_eq!(got[0][0], wanted, "{row:?}");
         }
     }
 }

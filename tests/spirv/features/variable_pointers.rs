@@ -1,11 +1,8 @@
 //! Pointers that are chosen, stepped, stored and compared at run time.
 
-use kiln_emulate::{Case, simulate};
-use serde_json::json;
-use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{ErrorKind, Options, Passes, compile};
+use shaderkiln::{ErrorKind, Options, Passes};
 
-use super::{assembled, own_folder, run};
+use super::{assembled, buffers_after};
 use crate::{Kiln, options};
 
 /// A shader with two buffers of integers, `%a` and `%b`, whose first words are `%a0` and `%b0`. It can call `%larger`.
@@ -33,18 +30,11 @@ fn shader(body: &str) -> Vec<u8> {
 /// Each row has the two buffers before, and after.
 #[track_caller]
 fn assert_gives(body: &str, rows: &[[[[u32; 4]; 2]; 2]]) {
-    let (module, mut kiln) = (shader(body), Kiln::new());
+    let module = shader(body);
     for options in [Options::default(), options(Passes::empty(), false)] {
-        let written = kiln.rewrite(&module, &options).unwrap();
-        own_folder().validate(&written).unwrap();
         for [[a, b], wanted] in rows {
-            let buffers = json!([{"set": 0, "binding": 0, "words": a}, {"set": 0, "binding": 1, "words": b}]);
-            let case: Case = serde_json::from_value(json!({"invocations": [{"buffers": buffers}]})).unwrap();
-            let program = compile(&module, &mut kiln.arena, &options, &Target::new(Chip::Cypress)).unwrap();
-            for outcomes in [run(&written, &options, 1, &case), simulate(&program, &case).unwrap()] {
-                let got =
-                    outcomes[0].buffers.iter().map(|buffer| Vec::from_iter(buffer.words.iter().map(|word| word.bits)));
-                assert_eq!(Vec::from_iter(got), wanted);
+            for got in buffers_after(&module, &options, &[a, b]) {
+                assert_eq!(got, wanted);
             }
         }
     }

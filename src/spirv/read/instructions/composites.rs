@@ -86,12 +86,19 @@ fn construct_aggregate(values: &mut Values, instruction: Instruction, ty: TypeId
     if instruction.operands_from(0).len() != values.lower.types[ty].count as usize {
         return Err(WRONG_PARTS);
     }
-    for (index, id) in (0..).zip(instruction.operands_from(0)) {
-        let (part_type, before) = values.lower.types.part(ty, index)?;
+    fill(values, aggregate, instruction.operands_from(0))?;
+    values.define_value(instruction, aggregate)
+}
+
+/// Gives the parts of a blank aggregate the values of `ids`.
+#[cfg_attr(not(small), inline(always))]
+pub(super) fn fill(values: &mut Values, aggregate: Rvalue, ids: impl Iterator<Item = u32>) -> Result<()> {
+    for (index, id) in (0..).zip(ids) {
+        let (part_type, before) = values.lower.types.part(aggregate.ty, index)?;
         let part = values.value_of(id, part_type)?;
         values.lower.set_part(aggregate, before, Rvalue { ty: part_type, ..part });
     }
-    values.define_value(instruction, aggregate)
+    Ok(())
 }
 
 #[inline(never)]

@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::ir::{Builder, Op, Type, Value};
 use crate::lower::functions::resize;
-use crate::lower::{Components, Rvalue, splat};
+use crate::lower::{Components, splat};
 use crate::spirv::read::op;
 use crate::spirv::read::values::{Values, WRONG_RESULT, wrong_type};
 use crate::spirv::read::words::Instruction;
@@ -23,13 +23,9 @@ pub(in crate::spirv::read) fn replicate(values: &mut Values, instruction: Instru
         let scalar = values.whole(id, ty.shape.scalar())?;
         return values.define_vector(instruction, ty, splat(scalar));
     }
-    let aggregate = values.lower.blank_aggregate(ty)?;
-    for index in 0..values.lower.types[ty].count {
-        values.lower.budget.spend(1)?;
-        let (part_type, before) = values.lower.types.part(ty, index)?;
-        let part = values.value_of(id, part_type)?;
-        values.lower.set_part(aggregate, before, Rvalue { ty: part_type, ..part });
-    }
+    let (aggregate, count) = (values.lower.blank_aggregate(ty)?, values.lower.types[ty].count);
+    values.lower.budget.spend(count)?;
+    super::composites::fill(values, aggregate, core::iter::repeat_n(id, count as usize))?;
     values.define_value(instruction, aggregate)
 }
 

@@ -26,9 +26,6 @@ impl Values<'_, '_> {
 
     /// For an operand that is written again as a constant, and so may be a specialisation constant itself.
     pub(in crate::spirv::read) fn require_constant(&mut self, id: u32, value: Value) -> Result<()> {
-        match self.builder().ir[value].op() {
-            Op::Const | Op::SpecConst => Ok(()),
-            _ => Err(self.not_constant(id, value)),
-        }
+        if self.builder().ir.is_any_constant(value) { Ok(()) } else { Err(self.not_constant(id, value)) }
     }
 }

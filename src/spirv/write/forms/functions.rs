@@ -180,7 +180,7 @@ impl Matcher<'_, '_> {
     fn power(self, value: Value) -> Option<Call> {
         let exponent = self.unary(value, Op::Exp2)?;
         let (x, y) = if let Some([is_zero, zero, product]) = self.select(exponent) {
-            let y = Matcher { needed: self.needed - POWER_GUARD_MARK, ..self }.with_number(is_zero, Op::FEq, 0.0)?;
+            let y = self.with_number(is_zero, Op::FEq, 0.0)?;
             if !self.is_number(zero, 0.0) || self.ir[is_zero].math().contains(POWER_GUARD_MARK) {
                 return None;
             }
