@@ -12,6 +12,7 @@
 //! | `spirv-read`, `spirv-names` | the SPIR-V reader; opcodes' names in its messages | yes |
 //! | `r600` | the back end, clause markers, decoder and checker | yes |
 //! | `validate` | [`Options::validate`] | yes |
+//! | `wide`, `soft-doubles` | 8-, 16- and 64-bit numbers in the back end; doubles on the chips that lack them | yes |
 //! | `spirv-write` | the SPIR-V writer | no |
 //! | `intel` | [`Profile::Intel`] | no |
 //! | `cache` | the shader cache | no |
