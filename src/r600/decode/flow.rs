@@ -2,9 +2,10 @@
 
 use core::ops::Range;
 
-use super::{Fetch, Groups};
+use super::{Fetch, Gds, Groups};
 use crate::r600::isa::{
-    CfAluOp, CfOp, LINE_SIZE, cf_alu_extended0, cf_alu0, cf_alu1, cf0, cf1, export0, export1, lock_mode, swizzle,
+    CfAluOp, CfOp, LINE_SIZE, cf_alu_extended0, cf_alu0, cf_alu1, cf0, cf1, export0, export1, lock_mode, mem_stream,
+    swizzle,
 };
 use crate::r600::{Complaint, Generation, Rule};
 
@@ -107,6 +108,10 @@ pub struct Transfer {
     pub burst: u32,
     /// What each channel takes. A memory access has its mask here, as x, y, z, w or masked.
     pub selects: [u8; 4],
+    /// The stream of a ring write or of stream-out.
+    pub stream: u8,
+    /// The buffer of stream-out.
+    pub buffer: u8,
 }
 
 impl Lock {
@@ -145,7 +150,14 @@ impl Transfer {
         matches!(self.op, CfOp::Export | CfOp::ExportDone)
     }
 
+    /// Whether it writes the ring of an ES or a GS.
+    pub fn is_ring_write(&self) -> bool {
+        CfOp::MEM_RINGS.contains(&self.op)
+    }
+
     fn new(op: CfOp, [word0, word1]: [u32; 2], generation: Generation) -> Self {
+        let added = cf1::INST.on(generation).get(word1).wrapping_sub(op.number(generation));
+        let ring = CfOp::MEM_RINGS.iter().position(|&ring| ring == op);
         let mut transfer = Self {
             op,
             kind: export0::TYPE.get(word0),
@@ -153,6 +165,8 @@ impl Transfer {
             gpr: export0::GPR.get(word0),
             burst: export1::BURST_COUNT.on(generation).get(word1) + 1,
             selects: swizzle::unpack(export1::SWIZZLE.get(word1)),
+            stream: ring.map_or(mem_stream::STREAM.on(generation).get(added) as u8, |stream| stream as u8),
+            buffer: mem_stream::BUFFER.get(added) as u8,
         };
         if !transfer.is_export() {
             let mask = export1::COMP_MASK.get(word1);
@@ -167,6 +181,11 @@ impl Cf {
     /// The offset of its first word.
     pub fn word(&self) -> usize {
         2 * self.address as usize
+    }
+
+    /// The stream of an emit or a cut.
+    pub fn stream(&self, generation: Generation) -> u32 {
+        cf1::COUNT.on(generation).get(self.words[1])
     }
 
     /// Whether it starts with ALU_EXTENDED.
@@ -209,12 +228,25 @@ impl<'a> Program<'a> {
         Groups::new(self.code.get(..words.end).unwrap_or_default(), words.start, self.generation)
     }
 
-    /// The instructions of a fetch clause. Those of a GDS clause are not read.
+    /// The instructions of a fetch clause; none for a GDS clause.
     pub fn fetches(self, clause: &FetchClause) -> impl Iterator<Item = Result<Fetch, Complaint>> + use<'a> {
-        let body = self.code.get(clause.words()).filter(|_| clause.op != CfOp::Gds).unwrap_or_default();
+        self.body(clause, clause.op != CfOp::Gds).map(move |(word, words)| Fetch::new(word, words, self.generation))
+    }
+
+    /// The instructions of a GDS clause; none for any other.
+    pub fn gds(self, clause: &FetchClause) -> impl Iterator<Item = Result<Gds, Complaint>> + use<'a> {
+        self.body(clause, clause.op == CfOp::Gds).map(move |(word, words)| Gds::new(word, words, self.generation))
+    }
+
+    /// The offset and the words of each instruction of a clause that `is_wanted`.
+    fn body(
+        self,
+        clause: &FetchClause,
+        is_wanted: bool,
+    ) -> impl Iterator<Item = (usize, [u32; Fetch::WORDS])> + use<'a> {
+        let body = self.code.get(clause.words()).filter(|_| is_wanted).unwrap_or_default();
         let start = clause.words().start;
-        let fetches = body.as_chunks::<{ Fetch::WORDS }>().0.iter().enumerate();
-        fetches.map(move |(index, &words)| Fetch::new(start + index * Fetch::WORDS, words, self.generation))
+        body.as_chunks().0.iter().enumerate().map(move |(index, &words)| (start + index * Fetch::WORDS, words))
     }
 
     fn pair(self, address: u32) -> Option<[u32; 2]> {
@@ -244,7 +276,10 @@ impl<'a> Program<'a> {
 
     fn other(self, address: u32, words: [u32; 2]) -> Result<Cf, Rule> {
         let (generation, [word0, word1]) = (self.generation, words);
-        let op = CfOp::from_number(cf1::INST.on(generation).get(word1), generation).ok_or(Rule::UnknownCf)?;
+        let number = cf1::INST.on(generation).get(word1);
+        let first = number & !(mem_stream::BUFFER.mask() | mem_stream::STREAM.on(generation).mask());
+        let number = if first == CfOp::MemStream.number(generation) { first } else { number };
+        let op = CfOp::from_number(number, generation).ok_or(Rule::UnknownCf)?;
         let target = cf0::ADDR.on(generation).get(word0);
         let kind = if op.is_fetch_clause() {
             let count = cf1::COUNT.on(generation).get(word1) | cf1::COUNT_3.on(generation).get(word1) << 3;

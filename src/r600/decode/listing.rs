@@ -2,10 +2,10 @@
 
 use core::fmt::{self, Formatter, Result, Write};
 
-use super::{Alu, AluClause, Cf, CfKind, Fetch, Group, Operand, Program, Source, Transfer};
+use super::{Alu, AluClause, Cf, CfKind, Fetch, Gds, Group, Operand, Program, Source, Transfer};
 use crate::r600::isa::{
     AluFlags, CfOp, FetchOp, RatOp, TRANS_READ_CYCLES, TRANS_SLOT, VECTOR_READ_CYCLES, cf_alu1, cf1, export0, export1,
-    lock_mode, mem_read0, mem_read2, memory_type, tex0, tex1, vtx0, vtx1, vtx2,
+    gds1, lock_mode, mem_read0, mem_read2, memory_type, tex0, tex1, vtx0, vtx1, vtx2,
 };
 use crate::r600::{Chip, Complaint, Generation};
 
@@ -61,7 +61,8 @@ impl fmt::Display for Listing<'_> {
                     write_each(f, self.program.groups(clause), |f, group| write_group(f, group, clause))
                 }
                 CfKind::Fetch(clause) => {
-                    write_each(f, self.program.fetches(clause), |f, fetch| self.write_fetch(f, fetch))
+                    write_each(f, self.program.fetches(clause), |f, fetch| self.write_fetch(f, fetch))?;
+                    write_each(f, self.program.gds(clause), write_gds)
                 }
                 _ => Ok(()),
             }
@@ -87,6 +88,9 @@ impl Listing<'_> {
                 if op.has_target() {
                     write!(f, " @{target}")?;
                 }
+                if op.is_emit_or_cut() {
+                    write_number(f, "stream", cf.stream(generation))?;
+                }
                 write_number(f, "pop", pop_count)?;
                 write_number(f, "cond", cf1::COND.get(word1))?;
             }
@@ -101,6 +105,9 @@ impl Listing<'_> {
 
     fn write_transfer(&self, f: &mut Formatter<'_>, transfer: &Transfer, [word0, word1]: [u32; 2]) -> Result {
         write!(f, " {} ", transfer.op.name())?;
+        if transfer.op == CfOp::MemStream {
+            write!(f, "stream{} buffer{}", transfer.stream, transfer.buffer)?;
+        }
         let is_rat = matches!(transfer.op, CfOp::MemRat | CfOp::MemRatCacheless);
         if transfer.is_export() {
             write!(f, "{}{}", ["pixel", "position", "parameter", "?"][transfer.kind as usize & 3], transfer.base)?;
@@ -173,6 +180,23 @@ impl Listing<'_> {
         write_number(f, "bias", tex1::LOD_BIAS.get(word1))?;
         write_number(f, "mod", tex0::INST_MOD.on(self.generation).get(word0))
     }
+}
+
+fn write_gds(f: &mut Formatter<'_>, gds: &Gds) -> Result {
+    write!(f, "{:04}          ", gds.word / 2)?;
+    match gds.op {
+        Some(op) => write!(f, "G{:<15} ", op.name().trim_start_matches('L'))?,
+        None => write!(f, "{:<16} ", "TF_WRITE")?,
+    }
+    write_register(f, gds.destination(), gds.destination_selects())?;
+    f.write_str(", ")?;
+    write_register(f, gds.source(), gds.source_selects())?;
+    if gds.op.is_some() {
+        write!(f, ", UAV{}{}", gds.uav(), INDEX_NAMES[gds.index_mode() as usize & 3])?;
+        write_flag(f, "alloc_consume", gds1::ALLOC_CONSUME.is_set(gds.words[1]))?;
+    }
+    write_flag(f, "relative", gds.is_relative())?;
+    writeln!(f)
 }
 
 fn write_marker(f: &mut Formatter<'_>, clause: &AluClause) -> Result {

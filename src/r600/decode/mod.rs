@@ -4,6 +4,7 @@ mod alu;
 mod count;
 mod fetch;
 mod flow;
+mod gds;
 mod listing;
 
 /// The decoded instructions, which the checker and the simulator read.
@@ -11,6 +12,7 @@ pub(crate) mod parts {
     pub use super::alu::{Alu, Group, Groups, Operand, Source};
     pub use super::fetch::Fetch;
     pub use super::flow::{AluClause, Cf, CfKind, FetchClause, Lock, Program, Transfer};
+    pub use super::gds::Gds;
 }
 
 pub use count::{Counts, count};

@@ -12,7 +12,7 @@ super::fields! {
         POP_COUNT (0, 2)
         CF_CONST (3, 7)
         COND (8, 9)
-        /// A fetch clause's length, less one.
+        /// A fetch clause's length, less one; or the stream of an emit or a cut.
         COUNT [(10, 12) (10, 12) (10, 15) (10, 15)]
         /// Bit 3 of that length.
         COUNT_3 [() (19) () ()]
@@ -200,6 +200,36 @@ super::fields! {
         ARRAY_BASE (0, 12)
         ENDIAN_SWAP (16, 17)
         ARRAY_SIZE (20, 31)
+    }
+    /// Word 0 of an instruction in a GDS clause. Its [`fetch0::INST`] is that of `FetchOp::Memory`.
+    gds0 {
+        /// One of [`mem_op`](crate::r600::isa::mem_op).
+        MEM_OP (8, 10)
+        SRC_GPR (11, 17)
+        SRC_REL (18, 19)
+        /// Three selects of three bits each: the address in bytes, and two operands.
+        SRC_SWIZZLE (20, 28)
+    }
+    /// Word 1 of an instruction in a GDS clause.
+    gds1 {
+        DST_GPR (0, 6)
+        DST_REL (7, 8)
+        /// Numbered as `LdsOp` is.
+        GDS_OP (9, 14)
+        SECOND_SRC_GPR (16, 22)
+        UAV_INDEX_MODE (24, 25)
+        UAV_ID (26, 29)
+        ALLOC_CONSUME (30)
+    }
+    /// Word 2 of an instruction in a GDS clause.
+    gds2 {
+        /// Four selects of three bits each. The result is select 0.
+        DST_SWIZZLE (0, 11)
+    }
+    /// What MEM_STREAM adds to its number.
+    mem_stream {
+        BUFFER (0, 1)
+        STREAM [() () (2, 3) (2, 3)]
     }
 }
 

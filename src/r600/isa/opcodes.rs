@@ -153,7 +153,7 @@ opcodes! {
         Gather4C             "GATHER4_C"              [NO, NO, 0x1D, 0x1D];
         Gather4CO            "GATHER4_C_O"            [NO, NO, 0x1F, 0x1F];
     }
-    /// An access to the local data share. The first operand is an address in bytes.
+    /// An access to the local or the global data share. The first operand is an address in bytes.
     LdsOp below 64 {
         Add                  "LDS_ADD"                late(0x00);
         Sub                  "LDS_SUB"                late(0x01);
@@ -230,6 +230,9 @@ opcodes! {
 const RETURNS: u32 = 0x20;
 
 impl CfOp {
+    /// The ring write of each stream.
+    pub const MEM_RINGS: [Self; super::STREAMS] = [Self::MemRing, Self::MemRing1, Self::MemRing2, Self::MemRing3];
+
     /// Its word 1, with no other field than the barrier.
     pub(crate) const fn word(self, generation: Generation) -> u32 {
         cf1::INST.on(generation).put(self.number(generation)) | cf1::BARRIER.mask()
@@ -243,6 +246,11 @@ impl CfOp {
     /// Whether it has the layout of an export or a memory write.
     pub const fn is_export_or_memory(self) -> bool {
         self as u8 >= Self::MemStream as u8
+    }
+
+    /// Whether it emits a vertex, cuts a strip, or both.
+    pub const fn is_emit_or_cut(self) -> bool {
+        matches!(self, Self::EmitVertex | Self::EmitCutVertex | Self::CutVertex)
     }
 
     /// Whether it opens a loop.

@@ -14,6 +14,10 @@ pub const BANK_COUNT: u32 = 16;
 pub const BANK_SIZE: u32 = 4096;
 /// The vec4 constants in a cache line.
 pub const LINE_SIZE: u32 = 16;
+/// Vertex streams, from Evergreen on.
+pub const STREAMS: usize = 4;
+/// Stream-out buffers.
+pub const STREAM_OUT_BUFFERS: usize = 4;
 /// The number of slot t; x to w are 0 to 3.
 pub const TRANS_SLOT: usize = 4;
 
@@ -115,6 +119,8 @@ values! {
         /// The same bit on R600.
         READ = 2
     }
+    /// What a memory instruction of a fetch or GDS clause does.
+    mem_op { SCRATCH = 0 GDS = 4 TF_WRITE = 5 }
     /// What a buffer fetch adds to its index.
     fetch_type { VERTEX = 0 INSTANCE = 1 NO_INDEX_OFFSET = 2 }
     /// How a buffer fetch converts integers.
