@@ -213,6 +213,8 @@ fn attempt<'s>(
         outputs: keep(&interface.outputs, output)?,
         driver_values: keep(&selected.driver_values, output)?,
         per_sample_shading: interface.per_sample_shading,
+        copy_shader: None,
+        has_packed_inputs: false,
         peak_bytes: 0,
         passes_cut_short: crate::Passes::empty(),
     };

@@ -18,18 +18,51 @@ pub struct Program<'a> {
     pub bindings: &'a [Binding],
     /// The attributes or varyings that the code reads.
     pub inputs: &'a [Varying],
-    /// The varyings or colours that it writes.
+    /// The varyings or colours that it writes. A geometry shader's are those that its copy shader exports.
     pub outputs: &'a [Varying],
     /// What the code reads from the block of kind [`BindingKind::DriverValues`].
     pub driver_values: &'a [DriverValue],
     /// Whether a fragment shader must run for each sample, as it or the [key](super::PipelineKey::sample_shading) asks.
     /// No register of ours says so: the driver sets PS_ITER_SAMPLE.
     pub per_sample_shading: bool,
+    /// A geometry shader's partner in the VS stage.
+    pub copy_shader: Option<CopyShader<'a>>,
+    /// Whether its inputs were [packed](super::Target::packs_inputs), so that the stage before must be linked to it.
+    pub has_packed_inputs: bool,
     /// An arena of this size is enough for the same compile.
     pub peak_bytes: usize,
     /// The passes that were [cut short](crate::passes::Report::cut_short) at a limit. This is not stored, so a program
     /// that was loaded, or found in a cache, has none.
     pub passes_cut_short: crate::Passes,
+}
+
+/// Reads each vertex that a geometry shader has emitted from the ring, captures it and exports it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct CopyShader<'a> {
+    /// The code, for the VS stage. It calls no fetch shader.
+    pub code: &'a [u32],
+    /// The state registers that go with it.
+    pub registers: Registers,
+    /// The fetch resource at which it reads the geometry shader's ring, and the geometry shader the ES stage's.
+    pub ring_resource: u8,
+    /// What each vertex in the ring holds.
+    pub ring: &'a [RingOutput],
+}
+
+/// One location of a geometry shader's outputs, in its ring.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, IntoBytes)]
+#[repr(C)]
+#[non_exhaustive]
+pub struct RingOutput {
+    /// The stream.
+    pub stream: u8,
+    /// As a [`Varying`]'s.
+    pub location: u8,
+    /// One bit for each component that is there. They follow each other with no gaps.
+    pub components: u8,
+    /// Where the lowest of them is in the vertex, in dwords.
+    pub dword: u8,
 }
 
 /// What is bound.
@@ -142,7 +175,8 @@ pub struct Varying {
     pub location: u8,
     /// One bit for each component that is read or written.
     pub components: u8,
-    /// An attribute's register, a varying's place among the parameters, or a colour's target.
+    /// An attribute's register, a varying's place among the parameters, or a colour's target. In a ring or in LDS it is
+    /// the dword, in the vertex or in the patch's own part, of the lowest component; the others follow with no gaps.
     pub slot: u8,
     /// The id that matches a varying between the stages; otherwise 0.
     pub semantic: u8,
@@ -155,6 +189,18 @@ impl Varying {
     pub const CLIP_DISTANCES: u8 = 32;
     /// In place of a location: the layer in x, on its way to a fragment shader. The next has the viewport.
     pub const LAYER_AND_VIEWPORT: u8 = 34;
+    /// In place of a location: the primitive's id in x, on its way to a fragment shader.
+    pub const PRIMITIVE_ID: u8 = 36;
+    /// In place of a location: the first four cull distances. The next has the rest.
+    pub const CULL_DISTANCES: u8 = 37;
+    /// In place of a location: the position, in a ring or in LDS.
+    pub const POSITION: u8 = 39;
+    /// In place of a location: the point size in x, in a ring or in LDS.
+    pub const POINT_SIZE: u8 = 40;
+    /// In place of a location: a patch's outer levels. The next has the inner ones.
+    pub const TESSELLATION_LEVELS: u8 = 41;
+    /// Added to a location that a patch has once, and not for each vertex.
+    pub const PATCH: u8 = 43;
 }
 
 /// Something that the hardware does not supply. Each is one 32-bit integer unless it says otherwise.
@@ -186,6 +232,14 @@ pub enum DriverValueKind {
     VertexOffset,
     /// The view that is being drawn. The chip has no multiview, so the driver draws once for each.
     ViewIndex,
+    /// Four integers, all in bytes of LDS: where the output vertices start, their stride, and the same for the input
+    /// vertices. [`PipelineRegisters`](super::registers::PipelineRegisters) has them. Linked stages do not read it.
+    PatchLayout,
+    /// How many vertices a patch has as this stage gets it: an input patch for a control shader, and an output patch
+    /// for an evaluation shader.
+    PatchVertices,
+    /// Six floats: the four outer and two inner levels that the default control shader sets.
+    DefaultLevels,
 }
 
 /// A value that the driver must write to its block before a draw or dispatch.

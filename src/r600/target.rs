@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::isa::FIRST_CLAUSE_TEMPORARY;
+use super::registers::Domain;
 use super::{Chip, Varying};
 
 /// A driver's conventions for slots and semantic ids.
@@ -26,8 +27,9 @@ pub(crate) struct Conventions {
     pub textures: u8,
     /// The semantic id of location 0.
     first_semantic: u8,
-    /// Those of the two vectors of clip distances, the layer and the viewport.
-    built_in_semantics: [u8; 4],
+    /// Those of the two vectors of clip distances, the layer, the viewport, the primitive's id and the cull distances.
+    built_in_semantics: [u8; 7],
+    pub ring_resource: u8,
 }
 
 impl Conventions {
@@ -49,7 +51,8 @@ impl Abi {
                 first_texture_resource: 18,
                 textures: 32,
                 first_semantic: 33,
-                built_in_semantics: [18, 19, 23, 24],
+                built_in_semantics: [18, 19, 23, 24, 22, 20, 21],
+                ring_resource: 17,
             },
             Abi::Gx2 => &Conventions {
                 banks: 16,
@@ -58,7 +61,8 @@ impl Abi {
                 first_texture_resource: 0,
                 textures: 18,
                 first_semantic: 0x8A,
-                built_in_semantics: [0xAA, 0xAB, 0xAC, 0xAD],
+                built_in_semantics: [0xAA, 0xAB, 0xAC, 0xAD, 0xAE, 0xAF, 0xB0],
+                ring_resource: 0x9F,
             },
         }
     }
@@ -140,6 +144,40 @@ pub struct PipelineKey {
     /// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so a vertex's index needs no
     /// [`VertexOffset`](super::DriverValueKind::VertexOffset).
     pub no_vertex_offset: bool,
+    /// What follows a vertex or evaluation shader, which decides the hardware stage that it runs in.
+    pub next_stage: NextStage,
+    /// The domain, for a control or evaluation shader that does not declare it.
+    pub domain: Option<Domain>,
+    /// How many vertices a patch has as a control or evaluation shader gets it; for a whole pipeline, an input patch.
+    /// With `None`, a shader that asks reads the [driver's value](super::DriverValueKind::PatchVertices).
+    pub patch_vertices: Option<u8>,
+    /// A geometry shader draws triangle strips with adjacency, whose odd triangles the chip hands over rotated.
+    pub strip_adjacency: bool,
+    /// The fragment shader reads the primitive's id and there is no geometry shader, so the last stage must pass it on.
+    /// Linking finds that out.
+    pub primitive_id: bool,
+}
+
+/// What a vertex or evaluation shader feeds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum NextStage {
+    /// The rasteriser, from the VS stage.
+    #[default]
+    Fragment,
+    /// A geometry shader, from the ES stage.
+    Geometry,
+    /// A control shader, from the LS stage.
+    Tessellation,
+}
+
+/// Where a geometry or tessellation shader expects its inputs. [`Target::linked_to`] makes one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Reader<'t> {
+    pub(crate) inputs: &'t [Varying],
+    pub(crate) is_packed: bool,
+    /// In LDS, where the first vertex is, in bytes.
+    pub(crate) start: u32,
 }
 
 impl PipelineKey {
@@ -173,10 +211,18 @@ pub struct Target<'t> {
     pub max_gprs: Option<u8>,
     /// A shader that needs scratch memory is refused, as it always is under GX2.
     pub forbid_scratch: bool,
-    /// For a vertex shader, the [inputs](super::Program::inputs) of the fragment shader that it is linked to.
-    /// Varyings that are not among them are dropped, and one that the vertex shader lacks is an error.
+    /// For the last stage before the rasteriser, the [inputs](super::Program::inputs) of the fragment shader that it is linked to.
+    /// Varyings that are not among them are dropped, and one that the shader lacks is an error.
     /// They do not say which chip they are for: [`Target::linked_to`] sets this, and checks that too.
     pub fragment_inputs: Option<&'t [Varying]>,
+    /// The same for a stage that feeds a geometry or tessellation shader. Only [`Target::linked_to`] sets it.
+    pub reader: Option<Reader<'t>>,
+    /// A geometry or tessellation shader packs its inputs, and the stage before it must be [linked](Target::linked_to)
+    /// to it. Otherwise they have the fixed layout of separable stages.
+    pub packs_inputs: bool,
+    /// The fetch resource of the ring that a geometry shader or its copy shader reads. By default it is 17, or 0x9F
+    /// under GX2.
+    pub ring_resource: Option<u8>,
 }
 
 impl Target<'_> {
@@ -190,6 +236,11 @@ impl Target<'_> {
             robust_buffer_access: false,
             sample_shading: false,
             no_vertex_offset: false,
+            next_stage: NextStage::Fragment,
+            domain: None,
+            patch_vertices: None,
+            strip_adjacency: false,
+            primitive_id: false,
         };
         Self {
             chip,
@@ -202,6 +253,9 @@ impl Target<'_> {
             max_gprs: None,
             forbid_scratch: false,
             fragment_inputs: None,
+            reader: None,
+            packs_inputs: false,
+            ring_resource: None,
         }
     }
 

@@ -31,6 +31,7 @@ pub(super) fn check(checker: &mut Checker<'_>) {
             // The ids arrive in R0 and R1.
             checker.require(gprs >= 2, Rule::GprCount, 0);
         }
+        _ => {}
     }
 }
 

@@ -56,7 +56,7 @@ pub(super) fn encode(registers: &Registers, put: &mut dyn FnMut(&[u32])) {
             put(&pixel.input_cntl);
             put(&[pixel.cb_shader_mask, pixel.cb_shader_control(), pixel.db_shader_control, pixel.input_z]);
         }
-        StageRegisters::Compute(_) => {}
+        _ => {}
     }
 }
 
@@ -69,6 +69,7 @@ pub(super) fn decode_vertex(words: [u32; VERTEX_WORDS]) -> Registers {
             let is_set = index < words[vertex::SEMANTIC_COUNT] as usize;
             if is_set { words[vertex::SEMANTICS + index] as u8 } else { NO_SEMANTIC }
         }),
+        ..VertexRegisters::default()
     };
     Registers { resources: words[vertex::RESOURCES], ..Registers::new(Chip::Latte, StageRegisters::Vertex(stage)) }
 }

@@ -3,16 +3,16 @@
 use crate::r600::isa::fields;
 
 fields! {
-    /// SQ_PGM_RESOURCES_VS, _PS and _LS.
+    /// SQ_PGM_RESOURCES of any stage.
     resources {
         NUM_GPRS (0, 7) STACK_SIZE (8, 15) DX10_CLAMP (21)
         /// Of a pixel shader: its code is fetched at the draw, before the first pixel needs it.
         PRIME_CACHE_ON_DRAW [() () (23) (23)]
         UNCACHED_FIRST_INST (28)
     }
-    /// SQ_PGM_RESOURCES_2_VS, _PS and _LS. Zero rounds to nearest even and flushes denormals.
+    /// SQ_PGM_RESOURCES_2 of any stage. Zero rounds to nearest even and flushes denormals.
     resources_2 { SINGLE_ROUND (0, 1) ALLOW_SINGLE_DENORM_IN (4) ALLOW_SINGLE_DENORM_OUT (5) }
-    /// SQ_VSTMP_, SQ_PSTMP_ and SQ_LSTMP_RING_ITEMSIZE, in dwords.
+    /// The ITEMSIZE of any ring, and SQ_GS_VERT_ITEMSIZE, in dwords.
     ring_item_size { ITEMSIZE (0, 14) }
     /// SQ_LOOP_CONST.
     loop_const { COUNT (0, 11) INIT (12, 23) INC (24, 31) }
@@ -75,6 +75,36 @@ fields! {
         /// In dwords.
         SIZE (0, 13)
         WAVES (14, 23)
+    }
+    /// VGT_STRMOUT_VTX_STRIDE, in dwords.
+    strmout_vtx_stride { STRIDE (0, 9) }
+    /// VGT_STRMOUT_CONFIG.
+    strmout_config { STREAMOUT_0_EN (0) STREAMOUT_1_EN (1) STREAMOUT_2_EN (2) STREAMOUT_3_EN (3) RAST_STREAM (4, 6) }
+    /// VGT_GS_MODE.
+    gs_mode {
+        /// 3 with a geometry shader; 1 for a primitive's id without one.
+        MODE (0, 1)
+        /// 3, 2, 1 or 0 for up to 128, 256, 512 or 1,024 vertices.
+        CUT_MODE (3, 4)
+    }
+    /// VGT_GS_OUT_PRIM_TYPE: 0 for points, 1 for a line strip, 2 for a triangle strip.
+    gs_out_prim_type { OUTPRIM_TYPE (0, 5) }
+    /// VGT_GS_MAX_VERT_OUT.
+    gs_max_vert_out { MAX_VERT_OUT (0, 10) }
+    /// VGT_GS_INSTANCE_CNT.
+    gs_instance_cnt { ENABLE (0) CNT (2, 8) }
+    /// VGT_SHADER_STAGES_EN.
+    shader_stages_en { LS_EN (0, 1) HS_EN (2) ES_EN (3, 4) GS_EN (5) VS_EN (6, 7) }
+    /// VGT_LS_HS_CONFIG.
+    ls_hs_config { NUM_PATCHES (0, 7) HS_NUM_INPUT_CP (8, 13) HS_NUM_OUTPUT_CP (14, 19) }
+    /// VGT_TF_PARAM.
+    tf_param {
+        /// 0 for isolines, 1 for triangles, 2 for quads.
+        TYPE (0, 1)
+        /// 0 for equal spacing, 2 for odd, 3 for even.
+        PARTITIONING (2, 4)
+        /// 0 for points, 1 for lines, 2 for clockwise triangles, 3 for counter-clockwise ones.
+        TOPOLOGY (5, 7)
     }
 }
 

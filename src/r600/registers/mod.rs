@@ -2,9 +2,13 @@
 
 mod fields;
 mod list;
+mod pipeline;
+mod stages;
 
 pub use self::fields::*;
 pub use self::list::Register;
+pub use self::pipeline::{MAX_PATCH_VERTICES, Patches, PipelineRegisters};
+pub use self::stages::*;
 pub use super::isa::{Field, FieldByGeneration};
 use super::{Chip, Errata};
 
@@ -29,7 +33,8 @@ pub struct Registers {
     pub resources_2: u32,
     /// The stage's TMP_RING_ITEMSIZE: dwords of scratch memory for each lane, four to an element.
     pub scratch_dwords: u32,
-    /// The stage's first SQ_LOOP_CONST: number 0 for a pixel shader, 32 for a vertex shader and 160 for compute.
+    /// The stage's first SQ_LOOP_CONST: number 0 for PS, 32 for VS and ES, 64 for GS, 96 for HS, 128 for LS and 160 for
+    /// compute.
     pub loop_const: u32,
     /// How many clause temporaries the driver must have set aside (NUM_CLAUSE_TEMP_GPRS), counted down from R127.
     pub clause_temporaries: u8,
@@ -43,15 +48,23 @@ pub struct Registers {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum StageRegisters {
-    /// A vertex shader's.
+    /// Those of the VS stage, which feeds the rasteriser: a vertex, evaluation or copy shader.
     Vertex(VertexRegisters),
     /// A pixel shader's.
     Pixel(PixelRegisters),
     /// A compute shader's.
     Compute(ComputeRegisters),
+    /// Those of the ES stage: a vertex or evaluation shader before a geometry shader.
+    Export(ExportRegisters),
+    /// A geometry shader's.
+    Geometry(GeometryRegisters),
+    /// Those of the LS stage: a vertex shader before tessellation.
+    Local(LocalRegisters),
+    /// A control shader's.
+    Hull(HullRegisters),
 }
 
-/// A vertex shader's registers.
+/// The registers of the VS stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct VertexRegisters {
@@ -66,6 +79,12 @@ pub struct VertexRegisters {
     pub out_cntl: u32,
     /// SQ_VTX_SEMANTIC: entry i is the attribute location that the fetch shader leaves in R(i + 1).
     pub semantics: [u8; MAX_VARYINGS],
+    /// What it captures.
+    pub stream_out: StreamOut,
+    /// Set for an evaluation shader.
+    pub tessellator: Option<Tessellator>,
+    /// Whether it passes the primitive's id, which the hardware gives it, to the fragment shader.
+    pub exports_primitive_id: bool,
 }
 
 /// A pixel shader's registers.
@@ -111,6 +130,9 @@ impl Default for VertexRegisters {
             out_ids: [NO_SEMANTIC; MAX_VARYINGS],
             out_cntl: 0,
             semantics: [NO_SEMANTIC; MAX_VARYINGS],
+            stream_out: StreamOut::default(),
+            tessellator: None,
+            exports_primitive_id: false,
         }
     }
 }
@@ -123,7 +145,24 @@ impl VertexRegisters {
 
     /// SQ_VTX_SEMANTIC_CLEAR: one bit for each unused entry of `semantics`.
     pub fn semantic_clear(&self) -> u32 {
-        self.semantics.iter().rev().fold(0, |clear, &id| clear << 1 | u32::from(id == NO_SEMANTIC))
+        semantic_clear(&self.semantics)
+    }
+}
+
+/// SQ_VTX_SEMANTIC_CLEAR: one bit for each unused entry of `semantics`.
+pub fn semantic_clear(semantics: &[u8; MAX_VARYINGS]) -> u32 {
+    semantics.iter().rev().fold(0, |clear, &id| clear << 1 | u32::from(id == NO_SEMANTIC))
+}
+
+impl StageRegisters {
+    /// SQ_VTX_SEMANTIC, in a stage that can call a fetch shader.
+    pub fn semantics(&self) -> Option<&[u8; MAX_VARYINGS]> {
+        match self {
+            Self::Vertex(VertexRegisters { semantics, tessellator: None, .. })
+            | Self::Export(ExportRegisters { semantics, tessellator: None, .. })
+            | Self::Local(LocalRegisters { semantics, .. }) => Some(semantics),
+            _ => None,
+        }
     }
 }
 

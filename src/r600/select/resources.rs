@@ -169,9 +169,9 @@ fn place_of_driver_value(block: &Binding, kind: DriverValueKind, resource: u8, t
     let early_record = STAGE_BYTES + RECORD_BYTES * texture;
     // Mesa's own buffer has a vertex shader's clip planes, and then its textures' records.
     let after_records = STAGE_BYTES + RECORD_BYTES * (u32::from(abi.textures) + 1) - 4;
-    let (draw, step) = match (abi.driver_bank == Some(block.bank), block.offset) {
-        (true, 0) => (after_records, RECORD_BYTES),
-        _ => (0, 4),
+    let (draw, step, patch, levels) = match (abi.driver_bank == Some(block.bank), block.offset) {
+        (true, 0) => (after_records, RECORD_BYTES, after_records + 4 + 5 * RECORD_BYTES, 0),
+        _ => (0, 4, 16, 48),
     };
     match kind {
         DriverValueKind::BaseVertex => (draw, 4),
@@ -181,6 +181,9 @@ fn place_of_driver_value(block: &Binding, kind: DriverValueKind, resource: u8, t
         // A pixel shader reads it too, and has its sample positions at the start.
         DriverValueKind::ViewIndex => (after_records + 4 * RECORD_BYTES, 4),
         DriverValueKind::GroupCount => (16, 12),
+        DriverValueKind::PatchLayout => (patch, 16),
+        DriverValueKind::PatchVertices => (patch + 16, 4),
+        DriverValueKind::DefaultLevels => (levels, 24),
         DriverValueKind::SamplePositions => (0, STAGE_BYTES),
         DriverValueKind::Cubes if target.chip.generation().is_evergreen_or_later() => (STAGE_BYTES + 4 * texture, 4),
         DriverValueKind::TexelChannels => (early_record, 20),

@@ -126,6 +126,8 @@ impl<'a> Program<'a> {
             outputs,
             driver_values,
             per_sample_shading,
+            copy_shader: None,
+            has_packed_inputs: false,
             peak_bytes,
             passes_cut_short,
         })

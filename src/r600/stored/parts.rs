@@ -6,7 +6,10 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::ir::Value;
-use crate::r600::registers::{ComputeRegisters, PixelRegisters, StageRegisters, VertexRegisters};
+use crate::r600::registers::{
+    ComputeRegisters, ExportRegisters, GeometryRegisters, HullRegisters, LocalRegisters, PixelRegisters,
+    StageRegisters, StreamOut, Tessellator, VertexRegisters,
+};
 use crate::r600::{Binding, BindingKind, Chip, DriverValue, DriverValueKind, Registers, Varying};
 
 /// A live value that is written and read in its stored form.
@@ -51,6 +54,14 @@ enum StoredStage {
     Vertex(#[serde(with = "StoredVertex")] VertexRegisters),
     Pixel(#[serde(with = "StoredPixel")] PixelRegisters),
     Compute(#[serde(with = "StoredCompute")] ComputeRegisters),
+    #[serde(skip)]
+    Export(ExportRegisters),
+    #[serde(skip)]
+    Geometry(GeometryRegisters),
+    #[serde(skip)]
+    Local(LocalRegisters),
+    #[serde(skip)]
+    Hull(HullRegisters),
 }
 
 #[derive(Deserialize, Serialize)]
@@ -60,6 +71,12 @@ struct StoredVertex {
     out_ids: [u8; 32],
     out_cntl: u32,
     semantics: [u8; 32],
+    #[serde(skip)]
+    stream_out: StreamOut,
+    #[serde(skip)]
+    tessellator: Option<Tessellator>,
+    #[serde(skip)]
+    exports_primitive_id: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -154,4 +171,7 @@ enum StoredValueKind {
     TexelChannels,
     VertexOffset,
     ViewIndex,
+    PatchLayout,
+    PatchVertices,
+    DefaultLevels,
 }
