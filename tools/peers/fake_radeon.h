@@ -13,10 +13,21 @@ struct fake_radeon_bank {
     uint8_t is_set[FAKE_RADEON_BANK_SIZE];
 };
 
+/* A part of the device's memory. It is empty where nothing is bound. */
+struct fake_radeon_range { uint64_t offset, size; };
+
 struct fake_radeon_draw {
     int is_recorded;
     struct fake_radeon_bank context, loops;
+    /* By context register: the buffer that the stream named next after setting it.
+     * That is how a program's start is given, for the kernel to fill in. */
+    struct fake_radeon_range buffers[FAKE_RADEON_BANK_SIZE];
+    /* The constants that tell a hull shader how Mesa has laid out the LDS. */
+    struct fake_radeon_range lds_layout;
 };
+
+/* Copies a range; returns whether it could. */
+int fake_radeon_read(void *to, struct fake_radeon_range range);
 
 /* Copies the start of the buffer mapped last. Mesa uploads a shader just
  * before it reports it, so at that moment this is the machine code. */
