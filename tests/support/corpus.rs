@@ -5,6 +5,7 @@ use std::{env, fs, panic};
 
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 /// How many failures a test describes.
 const SHOWN: usize = 20;
@@ -32,13 +33,24 @@ pub fn cache() -> PathBuf {
     cache.expect("there is no home folder")
 }
 
-/// The shaders of `set`, `apps` or `piglit`, with whole paths. `CORPUS=part` keeps those whose name holds `part`.
+pub(crate) fn folder(set: &str) -> PathBuf {
+    cache().join("shaderkiln-corpus").join(set)
+}
+
+pub(crate) fn index<Row: DeserializeOwned>(set: &str) -> Vec<Row> {
+    let index = fs::read_to_string(folder(set).join("index.jsonl")).expect("tools/corpus/build has not been run");
+    index.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// `CORPUS=part` picks the names that hold `part`.
+pub(crate) fn is_picked(name: &str) -> bool {
+    name.contains(&env::var("CORPUS").unwrap_or_default())
+}
+
+/// The shaders of `set`, `apps` or `piglit`, that `CORPUS` picks, with whole paths.
 pub fn shaders(set: &str) -> Vec<Shader> {
-    let folder = cache().join("shaderkiln-corpus").join(set);
-    let index = fs::read_to_string(folder.join("index.jsonl")).expect("tools/corpus/build has not been run");
-    let filter = env::var("CORPUS").unwrap_or_default();
-    let shaders = index.lines().map(|line| serde_json::from_str::<Shader>(line).unwrap());
-    let placed = shaders.filter(|shader| shader.name.contains(&filter)).map(|shader| {
+    let folder = folder(set);
+    let placed = index::<Shader>(set).into_iter().filter(|shader| is_picked(&shader.name)).map(|shader| {
         let Files { spirv, case } = shader.files;
         Shader { files: Files { spirv: folder.join(spirv), case: case.map(|case| folder.join(case)) }, ..shader }
     });

@@ -1,7 +1,8 @@
 //! Named exceptions to what a test asks of the corpus. One that is missing fails, and so does one that is not needed.
 
 use std::collections::BTreeMap;
-use std::env;
+
+use crate::corpus::is_picked;
 
 /// A reason, and the names that it excuses.
 pub type Exception = (&'static str, &'static [&'static str]);
@@ -18,9 +19,9 @@ impl Misses {
     /// Fails unless the misses are just the `exceptions`, of those that `CORPUS` picks.
     #[track_caller]
     pub fn assert_are(&self, exceptions: &[Exception]) {
-        let (filter, mut wrong) = (env::var("CORPUS").unwrap_or_default(), Vec::new());
+        let mut wrong = Vec::new();
         for (reason, names) in exceptions {
-            let needless = names.iter().filter(|name| name.contains(&filter) && !self.0.contains_key(**name));
+            let needless = names.iter().filter(|name| is_picked(name) && !self.0.contains_key(**name));
             wrong.extend(needless.map(|name| format!("{name} no longer needs its exception: {reason}")));
         }
         let is_excused = |name: &str| exceptions.iter().any(|(_, names)| names.contains(&name));

@@ -3,3 +3,4 @@
 pub mod corpus;
 pub mod exceptions;
 pub mod module;
+pub mod pipelines;

@@ -1,0 +1,8 @@
+#version 450
+layout(quads) in;
+layout(location = 0) in vec4 corners[];
+layout(location = 0) out vec4 shade;
+void main() {
+    gl_Position = mix(gl_in[0].gl_Position, gl_in[2].gl_Position, gl_TessCoord.y);
+    shade = corners[gl_PatchVerticesIn - 1] * float(gl_PrimitiveID + 1);
+}
