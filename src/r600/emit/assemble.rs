@@ -6,8 +6,8 @@ use super::{AluSlot, Body, Code, Control, FetchWords};
 use crate::arena::{Scratch, Table, TableById};
 use crate::error::Result;
 use crate::r600::Errata;
-use crate::r600::isa::{CfOp, alu0, alu1, cf_alu0, cf0, cf1, export_type, export0, export1, fetch0, fetch1, operand};
-use crate::r600::mir::{Graph, Kind, NodeId, VirtualRegister};
+use crate::r600::isa::{CfOp, alu0, alu1, cf_alu0, cf0, cf1, export_type, export0, export1, fetch0, fetch1, gds0, operand};
+use crate::r600::mir::{Graph, HAS_GDS, Kind, NodeId, VirtualRegister};
 
 /// Where the allocator has put each node's result, in one byte, since assembly asks four times for each slot.
 pub struct Placement<'s>(TableById<'s, NodeId, u8>);
@@ -91,7 +91,9 @@ impl Code<'_> {
         let places = pairs.get_mut(layout.fetches..).unwrap_or_default().as_chunks_mut().0;
         for (place, &FetchWords { words: [word0, word1, word2], node }) in places.iter_mut().zip(self.fetches.iter()) {
             let (source, result) = (register(graph.any_operand(node)), any_result(graph, node).map_or(0, register));
-            *place = [[word0 | fetch0::SRC_GPR.put(source), word1 | fetch1::DST_GPR.put(result)], [word2, 0]];
+            let is_gds = HAS_GDS && matches!(graph.nodes[node].kind, Kind::Gds { .. });
+            let source = if is_gds { gds0::SRC_GPR.put(source) } else { fetch0::SRC_GPR.put(source) };
+            *place = [[word0 | source, word1 | fetch1::DST_GPR.put(result)], [word2, 0]];
         }
     }
 

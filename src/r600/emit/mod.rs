@@ -14,7 +14,7 @@ pub use assemble::Placement;
 
 use super::clauses::{Locks, Nesting};
 use super::isa::{CfOp, cf1, fetch_count};
-use super::mir::{FetchMode, Graph, Kind, NodeId};
+use super::mir::{FetchMode, Graph, HAS_GDS, Kind, NodeId};
 use super::{Chip, Errata, Generation, Target, Uniforms};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
@@ -141,6 +141,7 @@ impl<'s> Code<'s> {
         let op = match mode.contains(FetchMode::VERTEX_CACHE) {
             true if !generation.is_evergreen_or_later() && self.chip.has(Errata::NO_VERTEX_CACHE) => CfOp::VtxTc,
             true => CfOp::Vtx,
+            false if HAS_GDS && mode.contains(FetchMode::GDS) => CfOp::Gds,
             false => CfOp::Tex,
         };
         let fields = fetch_count((self.fetches.len() - first).wrapping_sub(1) as u32, generation)

@@ -34,6 +34,12 @@ impl Display for Schedule<'_> {
                         self.write_results(f, node, fetch.destination(), fetch.destination_selects())?;
                         self.write_reads(f, node, fetch.source(), fetch.source_selects())?;
                     }
+                    for gds in program.gds(&clause).flatten() {
+                        let node = self.code.node_of_fetch(gds.word);
+                        write!(f, "         {}", gds.op.map_or("TF_WRITE", |op| op.name()))?;
+                        self.write_results(f, node, gds.destination(), gds.destination_selects())?;
+                        self.write_reads(f, node, gds.source(), gds.source_selects())?;
+                    }
                 }
                 CfKind::Transfer(transfer) => {
                     for step in 0..transfer.burst {

@@ -28,6 +28,9 @@ use crate::arena::{Id, List, ListById};
 /// The numbers from here on stand for array registers in the scheduler's table of read ports.
 pub const MAX_NODES: usize = 0xFC00;
 
+/// Whether this build makes [`Kind::Gds`] nodes.
+pub const HAS_GDS: bool = cfg!(any(feature = "stages", feature = "counters"));
+
 /// The operands for up to four components or channels; the others are `Src::NONE`.
 pub type Vec4 = [Src; 4];
 pub const EMPTY: Vec4 = [Src::NONE; 4];

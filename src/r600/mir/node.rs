@@ -54,6 +54,11 @@ pub enum Kind {
     Address,
     /// An access to the local data share, with a token last. Any result follows it.
     Lds(LdsOp),
+    /// An instruction of a GDS clause. The operands are the swizzle of its address and two more. Any result follows it.
+    Gds { mode: FetchMode, words: WordsId },
+    /// Loads its operand, which all lanes must share, into a [`cf_index`](crate::r600::isa::cf_index) register.
+    /// The transfers that add that register stand after it, and before the next load.
+    LoadIndex { register: u8 },
     /// A component of what the fetch or access before it gives.
     Result { component: u8 },
     /// The operands are the swizzle.
@@ -115,6 +120,8 @@ bitflags! {
         const VALID_PIXELS = 1 << 1;
         /// Earlier writes to memory must have landed.
         const WAITS_FOR_WRITES = 1 << 2;
+        /// It goes in a GDS clause.
+        const GDS = 1 << 3;
     }
 }
 
@@ -266,6 +273,8 @@ impl Kind {
             Kind::WriteArray { .. } => Issue::InGroup(AluOp::Mov),
             Kind::Fetch(_) | Kind::Write { .. } | Kind::Address | Kind::Lds(_) | Kind::Result { .. } => Issue::Transfer,
             Kind::Export(_) | Kind::Mark(..) | Kind::Barrier { .. } | Kind::ClearValid(_) => Issue::Between,
+            Kind::Gds { .. } => Issue::Transfer,
+            Kind::LoadIndex { .. } => Issue::Between,
         }
     }
 
@@ -277,6 +286,7 @@ impl Kind {
             Kind::Dead | Kind::Token | Kind::WriteArray { .. } | Kind::Test(_) | Kind::Fetch(_) => false,
             Kind::Write { .. } | Kind::Address | Kind::Lds(_) | Kind::Export(_) => false,
             Kind::Mark(..) | Kind::Barrier { .. } | Kind::ClearValid(_) => false,
+            Kind::Gds { .. } | Kind::LoadIndex { .. } => false,
         }
     }
 }

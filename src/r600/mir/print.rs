@@ -87,6 +87,10 @@ impl Graph<'_> {
             }
             Kind::Address => f.write_str("address"),
             Kind::Lds(op) => f.write_str(op.name()),
+            Kind::Gds { mode, .. } => {
+                f.write_str("gds").and_then(|()| write_flag(f, "valid_pixels", mode.contains(FetchMode::VALID_PIXELS)))
+            }
+            Kind::LoadIndex { register } => write!(f, "load_index{}", register - 1),
             Kind::Result { component } => write!(f, "result {component}"),
             Kind::Export(export) => {
                 let kind = ["pixel", "position", "parameter"].get(usize::from(export.kind)).unwrap_or(&"?");

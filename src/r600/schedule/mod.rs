@@ -16,6 +16,7 @@ mod alu;
 mod balance;
 mod dot;
 mod emulated;
+mod global;
 mod group;
 mod helpers;
 mod interpolation;
@@ -151,6 +152,7 @@ impl Scheduler<'_, '_> {
                 Kind::Barrier { waits_for_workgroup, waits_for_writes } => {
                     self.barrier(waits_for_workgroup, waits_for_writes)?
                 }
+                Kind::LoadIndex { register } if cfg!(feature = "counters") => self.load_index(id, register)?,
                 Kind::Mark(mark, phis) => self.mark(id, mark, phis)?,
                 _ => next = self.schedule_region(id)?,
             }

@@ -4,7 +4,7 @@ use super::pressure::EarlyReads;
 use super::{ClauseId, Scheduler, Span};
 use crate::error::Result;
 use crate::r600::isa::{CfOp, FetchOp, export0, export1, fetch1, swizzle, tex2, vtx0};
-use crate::r600::mir::{Export, Fetch, FetchMode, Flags, Kind, NodeId, NodeRange, Src, TupleId, WordsId};
+use crate::r600::mir::{Export, Fetch, FetchMode, Flags, HAS_GDS, Kind, NodeId, NodeRange, Src, TupleId, WordsId};
 
 /// The longest fetch clause of any chip.
 pub const LONGEST_CLAUSE: usize = 16;
@@ -32,6 +32,7 @@ impl Scheduler<'_, '_> {
             match node.kind {
                 Kind::Lds(op) => self.access_shared(id, op)?,
                 Kind::Write { waits_for_writes, words } => self.write(id, words, waits_for_writes)?,
+                Kind::Gds { mode, .. } if HAS_GDS => self.access_global(id, mode)?,
                 _ => {}
             }
             return Ok(true);
@@ -57,7 +58,7 @@ impl Scheduler<'_, '_> {
         self.code.end_fetch_clause(clause.mode).map(|()| true)
     }
 
-    fn transfer_at(&self, at: usize) -> NodeId {
+    pub(super) fn transfer_at(&self, at: usize) -> NodeId {
         self.region.node(self.region.ready_transfers[at])
     }
 
@@ -114,7 +115,7 @@ impl Scheduler<'_, '_> {
 
     /// Defines `results`. Gives the component that each channel takes.
     /// With `may_mask`, those that nothing reads are left out.
-    fn write_results(&mut self, results: NodeRange, may_mask: bool) -> [u8; 4] {
+    pub(super) fn write_results(&mut self, results: NodeRange, may_mask: bool) -> [u8; 4] {
         let mut selects = [swizzle::MASKED as u8; 4];
         for result in results.iter() {
             let node = &self.graph.nodes[result];

@@ -45,7 +45,7 @@ impl Scheduler<'_, '_> {
     }
 
     /// A group of one operation, in slot x, with `fields` added to its word 1.
-    fn issue_alone(&mut self, operation: Operation, fields: u32) -> Result<()> {
+    pub(super) fn issue_alone(&mut self, operation: Operation, fields: u32) -> Result<()> {
         self.group.clear();
         if self.place(&Operation { slots: SlotSet::only(Slot::X), ..operation }) != Outcome::Placed {
             return Err(Error::internal("an operation fits no ALU group"));

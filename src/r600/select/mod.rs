@@ -30,6 +30,7 @@ pub mod emulated;
 mod fetch;
 mod float;
 mod flow;
+pub mod gds;
 mod handle;
 pub mod helpers;
 pub mod integer;

@@ -39,10 +39,10 @@ mod state;
 mod tests;
 
 use super::allocate::Allocation;
-use super::decode::{Alu, CfKind, Fetch, Group, Program, Source, Transfer};
+use super::decode::{Alu, CfKind, Fetch, Gds, Group, Program, Source, Transfer};
 use super::emit::Code;
 use super::isa::{AluFlags, TRANS_SLOT, export0, swizzle};
-use super::mir::{Graph, Kind, NodeId, Src};
+use super::mir::{Graph, HAS_GDS, Kind, NodeId, Src};
 use crate::arena::{Id, Scratch, TableById};
 use crate::bounded::Bounded;
 use crate::error::{Detail, Error, Place, Result};
@@ -128,6 +128,10 @@ impl Checker<'_, '_> {
                     for fetch in program.fetches(&clause) {
                         let fetch = fetch.map_err(unreadable)?;
                         self.fetch(&fetch).map_err(at_word(fetch.word))?;
+                    }
+                    for gds in program.gds(&clause).filter(|_| HAS_GDS) {
+                        let gds = gds.map_err(unreadable)?;
+                        self.gds(&gds).map_err(at_word(gds.word))?;
                     }
                 }
                 CfKind::Transfer(transfer) => {
@@ -230,6 +234,12 @@ impl Checker<'_, '_> {
         let node = self.code.node_of_fetch(fetch.word);
         self.read_register(node, fetch.source(), fetch.source_selects())?;
         self.write_register(node, fetch.destination(), fetch.destination_selects())
+    }
+
+    fn gds(&mut self, gds: &Gds) -> Result<()> {
+        let node = self.code.node_of_fetch(gds.word);
+        self.read_register(node, gds.source(), gds.source_selects())?;
+        self.write_register(node, gds.destination(), gds.destination_selects())
     }
 
     fn transfer(&mut self, node: NodeId, transfer: &Transfer, word0: u32) -> Result<()> {
