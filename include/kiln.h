@@ -245,6 +245,13 @@
 // Bound like a uniform block. It is listed, last, only if the code reads any.
 #define KILN_BINDING_DRIVER_VALUES 8
 
+// An atomic counter or an array of them, in KILN_COUNTER_SET: the `bytes` at `slots.offset` in the buffer of that
+// binding. The driver copies them to the chip's counters from `counter` on, and back if they are written.
+#define KILN_BINDING_ATOMIC_COUNTERS 9
+
+// The set of atomic counters. OpenGL numbers their buffers apart from all else, which it has in set 0.
+#define KILN_COUNTER_SET 1
+
 // The code uses the binding.
 #define KILN_USED (1 << 0)
 
@@ -719,6 +726,9 @@
 
 #define KILN_VARIABLE_PER_VERTEX (1 << 22)
 
+#define KILN_VARIABLE_COUNTER (1 << 23)
+
+// An atomic counter in KILN_SPACE_GLOBAL: `binding` is its buffer, in KILN_COUNTER_SET, and `location` its offset there.
 // The `location` of a variable with KILN_VARIABLE_BUILT_IN. These are SPIR-V's numbers, and its others may be used too.
 // In memory a bool is an i32, and the elements of a built-in array are packed.
 #define KILN_BUILT_IN_POSITION 0
@@ -1399,6 +1409,8 @@ typedef struct {
   // 1 if it must be bound uncached, as storage that may change while the code runs: it is `coherent` or `volatile`,
   // or the code may write it. Its return resource must be uncached too.
   uint32_t is_uncached;
+  // The chip's first counter, for KILN_BINDING_ATOMIC_COUNTERS.
+  uint32_t counter;
 } kiln_binding;
 
 // One location of a shader's inputs or outputs.

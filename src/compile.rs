@@ -169,7 +169,7 @@ fn optimize_and_emit<'m>(
     }
     // This leaves dead values, which the back end skips.
     pipeline::optimize(cx)?;
-    legalize::before_selecting(cx)?;
+    legalize::before_selecting(cx, target.chip)?;
     let passes_cut_short = cx.report.cut_short();
     ir.validate(scratch, options)?;
     let job = backend::Job { ir, target, caller_variable: &|variable| variable, inspection };

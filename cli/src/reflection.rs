@@ -61,12 +61,14 @@ fn varying_name(ir: &Ir, space: Space, varying: &Varying) -> String {
 /// The slots that count.
 fn slots(program: &Program, binding: &Binding) -> Vec<(&'static str, u16)> {
     let (kind, is_in_file) = (binding.kind, binding.kind.is_block() && program.registers.constant_file);
+    let is_counter = kind == BindingKind::AtomicCounters;
     let all = [
         ("bank", binding.bank.into(), kind.is_block() && !is_in_file),
-        ("offset", binding.offset, is_in_file || binding.offset != 0),
+        ("offset", binding.offset, is_in_file || is_counter || binding.offset != 0),
+        ("counter", binding.counter, is_counter),
         ("resource", binding.resource.into(), kind.has_resource() && !is_in_file),
         ("sampler", binding.sampler.into(), kind.has_sampler()),
-        ("rat", binding.rat.into(), binding.is_written || binding.has_returns),
+        ("rat", binding.rat.into(), kind.is_storage() && (binding.is_written || binding.has_returns)),
         ("returns", binding.return_resource.into(), binding.has_returns),
     ];
     all.into_iter().filter_map(|(name, slot, counts)| counts.then_some((name, slot))).collect()

@@ -56,6 +56,9 @@ pub struct TargetFlags {
     /// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so VertexIndex needs no value from it
     #[arg(long)]
     no_vertex_offset: bool,
+    /// The first of the chip's atomic counters that the shader may take
+    #[arg(long, value_name = "N", default_value = "0")]
+    first_counter: u16,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -95,6 +98,7 @@ impl TargetFlags {
         (key.alpha_to_one, key.robust_buffer_access) = (self.alpha_to_one, self.robust);
         key.sample_shading = self.sample_shading;
         key.no_vertex_offset = self.no_vertex_offset;
+        key.first_counter = self.first_counter;
         target
     }
 

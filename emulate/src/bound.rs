@@ -50,6 +50,11 @@ fn write(memory: &mut Vec<u32>, offset: u32, words: &[u32]) {
     memory[start..end].copy_from_slice(words);
 }
 
+/// Each of a binding's counters, with its dword in the buffer.
+fn counters(slots: &r600::Binding) -> impl Iterator<Item = (u32, usize)> {
+    (u32::from(slots.counter)..).zip(usize::from(slots.offset / 4)..).take(slots.bytes as usize / 4)
+}
+
 impl<'b> Bound<'b> {
     pub(super) fn new(program: &'b Program<'b>, invocation: &'b Invocation) -> Result<Self, Fault> {
         let (buffers, images) = Default::default();
@@ -91,6 +96,10 @@ impl<'b> Bound<'b> {
                 });
                 let stride = size_of::<u32>() as u32;
                 self.bind_storage(slots, at.element, Resource::Buffer { buffer, stride }, Rat::Buffer(buffer));
+            }
+            BindingKind::AtomicCounters => {
+                let word = |dword: usize| words.get(dword).copied().unwrap_or(0);
+                self.machine.counters.extend(counters(slots).map(|(counter, dword)| (counter, word(dword))));
             }
             BindingKind::Texture | BindingKind::Sampler | BindingKind::SampledTexture => {
                 if slots.kind.has_resource()
@@ -187,7 +196,15 @@ impl<'b> Bound<'b> {
     pub(super) fn buffers(&self) -> Vec<Contents> {
         let contents = self.invocation.buffers.iter().map(|buffer| {
             let words = self.buffers.get(&buffer.at).map_or(&buffer.words, |&now| &self.machine.buffers[now]);
-            Contents { at: buffer.at, words: words.iter().map(|&bits| bits.into()).collect() }
+            let mut words: Vec<Word> = words.iter().map(|&bits| bits.into()).collect();
+            let is_counted_here = |slots: &&r600::Binding| {
+                let at = Binding { set: slots.set, binding: slots.binding, element: 0 };
+                slots.kind == BindingKind::AtomicCounters && slots.is_written && at == buffer.at
+            };
+            for (counter, dword) in self.program.bindings.iter().filter(is_counted_here).flat_map(counters) {
+                words.get_mut(dword).into_iter().for_each(|word| *word = self.machine.counters[&counter].into());
+            }
+            Contents { at: buffer.at, words }
         });
         contents.collect()
     }

@@ -172,6 +172,8 @@ pub const KILN_VARIABLE_DEFAULT_BLOCK: u32 = 1 << 19;
 pub const KILN_VARIABLE_UNSET: u32 = 1 << 20;
 pub const KILN_VARIABLE_PER_PRIMITIVE: u32 = 1 << 21;
 pub const KILN_VARIABLE_PER_VERTEX: u32 = 1 << 22;
+pub const KILN_VARIABLE_COUNTER: u32 = 1 << 23;
+/// An atomic counter in KILN_SPACE_GLOBAL: `binding` is its buffer, in KILN_COUNTER_SET, and `location` its offset there.
 
 /// The `location` of a variable with KILN_VARIABLE_BUILT_IN. These are SPIR-V's numbers, and its others may be used too.
 /// In memory a bool is an i32, and the elements of a built-in array are packed.

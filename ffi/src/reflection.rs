@@ -28,6 +28,12 @@ pub const KILN_BINDING_STORAGE_IMAGE: u32 = 6;
 pub const KILN_BINDING_INPUT_ATTACHMENT: u32 = 7;
 /// Bound like a uniform block. It is listed, last, only if the code reads any.
 pub const KILN_BINDING_DRIVER_VALUES: u32 = 8;
+/// An atomic counter or an array of them, in KILN_COUNTER_SET: the `bytes` at `slots.offset` in the buffer of that
+/// binding. The driver copies them to the chip's counters from `counter` on, and back if they are written.
+pub const KILN_BINDING_ATOMIC_COUNTERS: u32 = 9;
+
+/// The set of atomic counters. OpenGL numbers their buffers apart from all else, which it has in set 0.
+pub const KILN_COUNTER_SET: u32 = 1;
 
 /// The code uses the binding.
 pub const KILN_USED: u32 = 1 << 0;
@@ -68,6 +74,8 @@ same_numbers! {
     KILN_BINDING_STORAGE_IMAGE => BindingKind::StorageImage,
     KILN_BINDING_INPUT_ATTACHMENT => BindingKind::InputAttachment,
     KILN_BINDING_DRIVER_VALUES => BindingKind::DriverValues,
+    KILN_BINDING_ATOMIC_COUNTERS => BindingKind::AtomicCounters,
+    KILN_COUNTER_SET => shaderkiln::ir::COUNTER_SET,
     KILN_DRIVER_BASE_VERTEX => DriverValueKind::BaseVertex,
     KILN_DRIVER_BASE_INSTANCE => DriverValueKind::BaseInstance,
     KILN_DRIVER_DRAW_INDEX => DriverValueKind::DrawIndex,
@@ -102,6 +110,8 @@ pub struct kiln_binding {
     /// 1 if it must be bound uncached, as storage that may change while the code runs: it is `coherent` or `volatile`,
     /// or the code may write it. Its return resource must be uncached too.
     pub is_uncached: u32,
+    /// The chip's first counter, for KILN_BINDING_ATOMIC_COUNTERS.
+    pub counter: u32,
 }
 
 /// One location of a shader's inputs or outputs.
@@ -145,12 +155,13 @@ fn slots_of(binding: &Binding) -> kiln_slots {
         BindingKind::UniformBlock | BindingKind::PushConstants | BindingKind::DriverValues => {
             KILN_SLOT_BANK | KILN_SLOT_OFFSET | KILN_SLOT_RESOURCE
         }
+        BindingKind::AtomicCounters => KILN_SLOT_OFFSET,
         BindingKind::Sampler => KILN_SLOT_SAMPLER,
         BindingKind::SampledTexture => KILN_SLOT_RESOURCE | KILN_SLOT_SAMPLER,
         _ => KILN_SLOT_RESOURCE,
     };
     let chosen = by_kind
-        | flag(KILN_SLOT_RAT, binding.is_written || binding.has_returns)
+        | flag(KILN_SLOT_RAT, binding.kind.is_storage() && (binding.is_written || binding.has_returns))
         | flag(KILN_SLOT_RETURN_RESOURCE, binding.has_returns);
     let Binding { offset, bank, resource, sampler, rat, return_resource, .. } = *binding;
     kiln_slots { chosen, offset, bank, resource, sampler, rat, return_resource, reserved: 0 }
@@ -171,6 +182,7 @@ fn binding(binding: &Binding, has_ir: bool) -> kiln_binding {
         bytes: binding.bytes,
         flags: flag(KILN_USED, binding.is_used) | flag(KILN_WRITTEN, binding.is_written),
         is_uncached: binding.is_uncached.into(),
+        counter: binding.counter.into(),
         variable: if has_ir { binding.variable.id().into() } else { 0 },
     }
 }

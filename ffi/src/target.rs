@@ -250,7 +250,7 @@ impl<'c> Call<'c> {
 
 /// Whether a binding of `kind` has each slot that is chosen.
 fn suits(slots: &Slots, kind: BindingKind) -> bool {
-    (kind.is_block() || (slots.bank.is_none() && slots.offset.is_none()))
+    (kind.is_block() || (slots.bank.is_none() && (slots.offset.is_none() || kind == BindingKind::AtomicCounters)))
         && (kind.has_resource() || slots.resource.is_none())
         && (kind.has_sampler() || slots.sampler.is_none())
         && (kind.is_storage() || (slots.rat.is_none() && slots.return_resource.is_none()))

@@ -3,6 +3,8 @@
 mod address;
 mod census;
 mod dependence;
+#[cfg(feature = "r600")]
+mod divergence;
 mod known;
 mod offset;
 mod speculation;
@@ -14,6 +16,8 @@ mod tables;
 pub(crate) use address::{Address, CHUNK, moved_type};
 pub(crate) use census::Census;
 pub(crate) use dependence::Dependences;
+#[cfg(feature = "r600")]
+pub(crate) use divergence::Divergence;
 pub(crate) use known::Known;
 #[cfg(feature = "spirv-write")]
 pub(crate) use offset::MAX_STEPS;

@@ -21,13 +21,15 @@ pub(crate) struct Facts {
     pub last_leading_load: Value,
     /// There is no if, no loop and no private array, so most passes have no work.
     pub is_straight: bool,
-    /// The last three say what a shader may have, so that the many which lack it pay nothing. Whoever adds it must
+    /// The rest say what a shader may have, so that the many which lack it pay nothing. Whoever adds it must
     /// record it. This one is a `SpecConst`.
     pub has_spec_constants: bool,
     /// A subgroup operation, or a load of a subgroup's built-in.
     pub has_subgroups: bool,
     /// A mode under which [no float operation may fold](super::Mode::pins_floats).
     pub pins_floats: bool,
+    /// An `Element` of an array of storage buffers, images or counters. Only a build with `counters` records it.
+    pub has_storage_elements: bool,
 }
 
 impl Ir<'_> {
@@ -40,6 +42,12 @@ impl Ir<'_> {
     /// Records the last three facts, for IR that the reader did not make.
     pub(super) fn note_rare_records(&mut self) {
         [self.facts.has_spec_constants, self.facts.has_subgroups, self.facts.pins_floats] = self.rare_records();
+        self.facts.has_storage_elements = self.has_storage_elements();
+    }
+
+    pub(super) fn has_storage_elements(&self) -> bool {
+        let is_one = |value: Value| self[value].op() == Op::Element && self.variable(value).is_storage();
+        cfg!(feature = "counters") && self.body().any(is_one)
     }
 
     pub(super) fn rare_records(&self) -> [bool; 3] {

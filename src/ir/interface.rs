@@ -181,8 +181,14 @@ bitflags! {
         const PER_PRIMITIVE = 1 << 21;
         /// A fragment shader's input that is not interpolated: its `Element`s are the primitive's vertices.
         const PER_VERTEX = 1 << 22;
+        /// One of OpenGL's atomic counters, or an array of them: an i32 in global memory that only atomics reach.
+        /// `binding` is its buffer, in [a set of their own](COUNTER_SET), and `location` its offset there in bytes.
+        const COUNTER = 1 << 23;
     }
 }
+
+/// The set of atomic counters. OpenGL numbers their buffers apart from all else, which it has in set 0.
+pub const COUNTER_SET: u32 = 1;
 
 /// What one location of an input or output takes.
 pub(crate) const LOCATION_BYTES: u32 = 16;
@@ -239,6 +245,11 @@ impl Variable {
 
     pub(crate) fn resource(&self) -> Resource {
         Resource::from_byte(self.resource)
+    }
+
+    /// Whether it is a storage buffer, a storage image or a counter.
+    pub(crate) fn is_storage(&self) -> bool {
+        self.space() == Space::Global || self.resource() == Resource::StorageImage
     }
 
     pub(crate) fn dim(&self) -> Dim {

@@ -72,7 +72,7 @@ pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 pub(crate) use fold::{are_opposite, evaluate};
 #[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600"))]
 pub(crate) use interface::LOCATION_BYTES;
-pub use interface::{Dim, Modes, Resource, Stage, VariableFlags};
+pub use interface::{COUNTER_SET, Dim, Modes, Resource, Stage, VariableFlags};
 pub(crate) use interface::{Info, Variable};
 pub(crate) use layout::Node;
 #[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "text-form"))]

@@ -50,6 +50,11 @@ impl Generation {
     pub const fn lds_dwords(self) -> u32 {
         [0, 0, 8192, 8160][self as usize]
     }
+
+    /// How many atomic counters all the stages have together.
+    pub const fn atomic_counters(self) -> u32 {
+        [0, 0, 12, 4096][self as usize]
+    }
 }
 
 bitflags::bitflags! {

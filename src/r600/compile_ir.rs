@@ -43,7 +43,7 @@ fn compile_copy<'s>(
     let role = if output.role() == Buffer::Ir { Buffer::Arena } else { Buffer::Ir };
     let arena = Arena::new(&mut memory, role);
     let mut copy = Ir::open(&arena, ir.bytes().len(), scratch)?;
-    match copy.edit(scratch, legalize_only) {
+    match copy.edit(scratch, |ir, scratch| legalize_only(ir, target, scratch)) {
         Err(error) if error.room().is_some_and(|(buffer, _)| buffer == role) => return Ok(None),
         legalized => legalized?,
     }
@@ -64,12 +64,12 @@ fn run_back_end<'s>(
     backend::run(&backend::Job { ir, target, caller_variable, inspection: Default::default() }, scratch, output)
 }
 
-fn legalize_only(ir: &mut Ir, scratch: Scratch) -> Result<()> {
+fn legalize_only(ir: &mut Ir, target: &Target, scratch: Scratch) -> Result<()> {
     let options = Options { profile: Profile::R600, passes: Passes::empty(), ..Options::default() };
     let cx = &mut Context::new(ir, scratch, &options);
     pipeline::prepare(cx)?;
     legalize::before_optimizing(cx)?;
-    legalize::before_selecting(cx)
+    legalize::before_selecting(cx, target.chip)
 }
 
 /// The variables that legalising neither adds nor removes.

@@ -90,6 +90,9 @@ pub enum BindingKind {
     InputAttachment,
     /// The driver's values, bound like a uniform block. It is listed, last, only if the code reads any.
     DriverValues,
+    /// An atomic counter or an array of them, in [their own set](crate::ir::COUNTER_SET): the `bytes` at `offset` in the
+    /// buffer of that binding. The driver copies them to the chip's counters from `counter` on, and back if they are written.
+    AtomicCounters,
 }
 
 impl BindingKind {
@@ -102,7 +105,7 @@ impl BindingKind {
     /// Whether it has a fetch resource.
     #[inline]
     pub const fn has_resource(self) -> bool {
-        !matches!(self, Self::Sampler)
+        !matches!(self, Self::Sampler | Self::AtomicCounters)
     }
 
     /// Whether its resource is among the textures'.
@@ -137,7 +140,7 @@ pub struct Binding {
     pub kind: BindingKind,
     /// The constant bank.
     pub bank: u8,
-    /// Where a block starts in its bank or in the constant file, in bytes.
+    /// Where a block starts in its bank or in the constant file, or counters in their buffer, in bytes.
     pub offset: u16,
     /// The size of a block, without a run-time array at its end.
     pub bytes: u32,
@@ -163,7 +166,9 @@ pub struct Binding {
     /// `volatile`, or the code may write it. Its return resource must be uncached too.
     pub is_uncached: bool,
     /// Spelt out, so that a program leaves no byte of the caller's memory uninitialised.
-    pub(crate) padding: u8,
+    pub(crate) padding: [u8; 3],
+    /// The chip's first counter.
+    pub counter: u16,
 }
 
 /// One location of a shader's inputs or outputs.

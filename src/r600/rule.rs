@@ -104,6 +104,7 @@ rules! {
         LoopConstant "a loop needs a loop constant with a count"
         InputSetup "the pixel inputs do not match the registers"
         CachedFirstInstruction "a pixel shader needs UNCACHED_FIRST_INST on this chip"
+        CounterPlace "the GDS access does not name a counter as this chip needs"
     }
     warnings {
         IntegerModifier "a float modifier is on an integer operand or result"

@@ -87,6 +87,7 @@ pub struct Slots {
     /// A block's constant bank.
     pub bank: Option<u8>,
     /// Where a block starts in its bank or in the constant file, in bytes. It is a multiple of 16.
+    /// For a buffer of atomic counters, where its byte 0 is among the chip's counters; a multiple of 4.
     pub offset: Option<u16>,
     /// The fetch resource.
     pub resource: Option<u8>,
@@ -144,6 +145,8 @@ pub struct PipelineKey {
     /// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so a vertex's index needs no
     /// [`VertexOffset`](super::DriverValueKind::VertexOffset).
     pub no_vertex_offset: bool,
+    /// The first of the chip's atomic counters that this stage may take. Other stages have those before it.
+    pub first_counter: u16,
     /// What follows a vertex or evaluation shader, which decides the hardware stage that it runs in.
     pub next_stage: NextStage,
     /// The domain, for a control or evaluation shader that does not declare it.
@@ -236,6 +239,7 @@ impl Target<'_> {
             robust_buffer_access: false,
             sample_shading: false,
             no_vertex_offset: false,
+            first_counter: 0,
             next_stage: NextStage::Fragment,
             domain: None,
             patch_vertices: None,

@@ -227,6 +227,12 @@ fn in_exports_and_registers(rule: Rule) -> Option<Sample> {
         Rule::CachedFirstInstruction => {
             pixel(Asm::new(Chip::R600)).with(|all| all.resources ^= resources::UNCACHED_FIRST_INST.mask())
         }
+        Rule::CounterPlace => {
+            let word0 =
+                fetch0::INST.put(FetchOp::Memory.number(Chip::Cypress.generation())) | gds0::MEM_OP.put(mem_op::GDS);
+            let past_the_last = gds1::ALLOC_CONSUME.mask() | gds1::UAV_ID.put(12);
+            pixel(cypress().fetches(CfOp::Gds, &[[word0, past_the_last, swizzle::pack(NONE), 0]]))
+        }
         Rule::VertexWithoutAlu => code(Chip::Rv730, Asm::new(Chip::Rv730).position(0)),
         _ => return None,
     })

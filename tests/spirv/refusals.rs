@@ -38,8 +38,8 @@ fn what_is_unsupported_is_named_and_placed() {
         (error.place(), error.to_string()),
         (Place::Word(word as u32), format!("word {word}: OpReadClockKHR is not supported"))
     );
-    let module = made(|module| _ = module.variable(StorageClass::AtomicCounter, module.int));
-    assert_refused(&module, ErrorKind::Unsupported, "storage class AtomicCounter");
+    let module = made(|module| _ = module.variable(StorageClass::CrossWorkgroup, module.int));
+    assert_refused(&module, ErrorKind::Unsupported, "storage class CrossWorkgroup");
 }
 
 #[test]

@@ -23,6 +23,8 @@ const MAX_BYTES: u32 = 1 << 20;
 const MAX_ELEMENTS: u32 = 64;
 const MAX_LOCATIONS: u32 = 256;
 const SMALL_INTEGERS: [u64; 6] = [0, 1, 1, 1, 2, 2];
+/// Counters start below this, and nearly always unlike one another.
+const MOST_COUNTED: u32 = 256;
 /// Physical addresses all fall into one buffer of this size. Its floats, and every i64, can also pass for addresses.
 const HEAP_WORDS: u32 = 4096;
 const ADDRESS_ALIGNMENT: u32 = 256;
@@ -141,6 +143,13 @@ fn elements(variable: &Declaration) -> u32 {
 
 fn add_resource(invocation: &mut Invocation, ir: &Ir, value: Value, variable: &Declaration, seed: u64) {
     let (set, binding) = (variable.set, variable.binding);
+    if variable.flags.contains(VariableFlags::COUNTER) {
+        let end = variable.location.saturating_add(variable.bytes.saturating_mul(variable.elements.max(1)));
+        let count = |index| stream(&[seed], Kind::Buffer, [set, binding, 0, index]).below(MOST_COUNTED);
+        let (at, words) =
+            (Binding { set, binding, element: 0 }, (0..end.min(MAX_BYTES).div_ceil(4)).map(count).collect());
+        return invocation.buffers.push(BoundBuffer { at, words, ..BoundBuffer::default() });
+    }
     for element in 0..elements(variable) {
         let at = Binding { set, binding, element };
         let stream_at = |kind, index| stream(&[seed], kind, [set, binding, element, index]);

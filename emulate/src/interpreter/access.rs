@@ -106,6 +106,12 @@ impl Run<'_> {
                 (offset, repeats) = (within, goes_round);
                 Some(memory)
             }
+            Space::Global if ir.declaration(base).flags.contains(VariableFlags::COUNTER) => {
+                let (counter, at) = (ir.declaration(base), self.binding(thread, base));
+                offset += u64::from(counter.location) + u64::from(counter.bytes) * u64::from(at.element);
+                let found = buffers.iter().position(|buffer| buffer.at == Binding { element: 0, ..at });
+                found.filter(|_| at.element < counter.elements.max(1)).map(|index| &mut self.buffers[index])
+            }
             Space::Uniform | Space::Global => {
                 let at = self.binding(thread, base);
                 buffers.iter().position(|buffer| buffer.at == at).map(|index| &mut self.buffers[index])

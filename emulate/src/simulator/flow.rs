@@ -96,13 +96,13 @@ impl Wave<'_> {
         let lanes = self.lanes_for(cf);
         match &cf.kind {
             CfKind::Alu(clause) => return self.run_alu_clause(step, clause, lanes, shared),
-            CfKind::Fetch(clause) if clause.op == CfOp::Gds => return Err(FaultKind::Unsupported("GDS").at(word)),
             CfKind::Fetch(clause) => {
                 if matches!(clause.op, CfOp::TexAck | CfOp::VtxAck) {
                     self.acknowledge(shared);
                 }
                 shared.outcome.clauses += 1;
                 self.run_fetch_clause(&step.fetches, lanes, shared)?;
+                self.run_gds_clause(&step.gds, lanes, shared)?;
             }
             CfKind::Transfer(transfer) if transfer.is_export() => self.export(transfer, lanes, word),
             CfKind::Transfer(transfer) => {

@@ -28,7 +28,7 @@ const AND: Update = |old, operand, _| old & operand;
 const OR: Update = |old, operand, _| old | operand;
 const XOR: Update = |old, operand, _| old ^ operand;
 
-fn lds_update(op: LdsOp) -> Option<Update> {
+pub(super) fn lds_update(op: LdsOp) -> Option<Update> {
     use LdsOp::*;
     Some(match op {
         Add | AddRet => ADD,

@@ -8,6 +8,7 @@
 mod alu;
 mod buffer;
 mod flow;
+mod gds;
 mod launch;
 mod memory;
 mod operations;

@@ -1,6 +1,6 @@
 //! A program decoded once, so that running it decodes nothing.
 
-use shaderkiln::internal::decode::{Alu, Cf, CfKind, Fetch, Group, Operand, Program};
+use shaderkiln::internal::decode::{Alu, Cf, CfKind, Fetch, Gds, Group, Operand, Program};
 use shaderkiln::internal::isa::{AluFlags, alu0, index_mode};
 use shaderkiln::r600::{Generation, Rule};
 
@@ -17,6 +17,7 @@ pub(super) struct Step {
     pub(super) cf: Cf,
     pub(super) groups: Vec<Bundle>,
     pub(super) fetches: Vec<Fetch>,
+    pub(super) gds: Vec<Gds>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,13 +44,16 @@ impl Decoded {
     pub(super) fn new(code: &[u32], generation: Generation) -> Result<Self, Fault> {
         let (program, mut steps) = (Program::new(code, generation), Vec::new());
         for cf in program.instructions() {
-            let mut step = Step { cf: cf?, groups: Vec::new(), fetches: Vec::new() };
+            let mut step = Step { cf: cf?, groups: Vec::new(), fetches: Vec::new(), gds: Vec::new() };
             let (kind, next) = (step.cf.kind, step.cf.next);
             match &kind {
                 CfKind::Alu(clause) => {
                     step.groups = program.groups(clause).map(|group| Bundle::new(&group?)).collect::<Result<_, _>>()?;
                 }
-                CfKind::Fetch(clause) => step.fetches = program.fetches(clause).collect::<Result<_, _>>()?,
+                CfKind::Fetch(clause) => {
+                    step.fetches = program.fetches(clause).collect::<Result<_, _>>()?;
+                    step.gds = program.gds(clause).collect::<Result<_, _>>()?;
+                }
                 _ => {}
             }
             steps.push(Some(step));

@@ -48,6 +48,8 @@ pub struct Machine {
     pub samplers: BTreeMap<u32, Sampler>,
     /// Random-access targets, by number.
     pub rats: BTreeMap<u32, Rat>,
+    /// The atomic counters that the driver has loaded, by number.
+    pub counters: BTreeMap<u32, u32>,
     /// SQ_VTX_BASE_VTX_LOC, which per-vertex fetches add to their index.
     pub base_vertex: u32,
     /// SQ_VTX_START_INST_LOC, which per-instance fetches add.
@@ -66,6 +68,7 @@ impl Default for Machine {
             resources: BTreeMap::new(),
             samplers: BTreeMap::new(),
             rats: BTreeMap::new(),
+            counters: BTreeMap::new(),
             base_vertex: 0,
             start_instance: 0,
             step_limit: 1 << 25,

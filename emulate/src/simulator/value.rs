@@ -96,6 +96,8 @@ pub enum FaultKind {
     WriteOutOfRange,
     #[error("the RAT is not bound")]
     UnboundRat,
+    #[error("the atomic counter is not loaded")]
+    UnloadedCounter,
     #[error("a loop had not ended for every lane when the watchdog stopped it")]
     LoopLimit,
     #[error("the run took more steps than allowed")]

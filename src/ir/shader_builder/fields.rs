@@ -59,8 +59,9 @@ pub(super) fn check_declaration(declaration: &Declaration, stage: Stage) -> Resu
     let is_block = matches!(space, Space::Uniform | Space::Global | Space::PushConstant | Space::ShaderRecord);
     let is_captured = flags.contains(VariableFlags::CAPTURED);
     let is_bound = is_opaque || matches!(space, Space::Uniform | Space::Global);
-    let has_location =
-        !(is_bound || is_block || matches!(space, Space::Private | Space::Shared)) || dim == Dim::Subpass;
+    let has_location = !(is_bound || is_block || matches!(space, Space::Private | Space::Shared))
+        || dim == Dim::Subpass
+        || flags.contains(VariableFlags::COUNTER);
     let is_output_of = |wanted: Stage| space == Space::Output && stage == wanted;
     let rules = [
         (flags_of(space).contains(flags), "one of `flags` is not for a variable of this space"),
@@ -94,8 +95,9 @@ fn flags_of(space: Space) -> VariableFlags {
         Space::Output => varying | Flags::CAPTURED,
         Space::Opaque => image,
         Space::Uniform => Flags::DEFAULT_BLOCK,
+        Space::Global => Flags::COUNTER,
         Space::Private => Flags::UNSET,
         _ => Flags::empty(),
     };
-    own | (Flags::all() - varying - image - Flags::CAPTURED - Flags::DEFAULT_BLOCK - Flags::UNSET)
+    own | (Flags::all() - varying - image - Flags::CAPTURED - Flags::DEFAULT_BLOCK - Flags::UNSET - Flags::COUNTER)
 }

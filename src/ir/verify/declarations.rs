@@ -66,6 +66,8 @@ pub(super) fn check_variable(variable: &Variable) -> Result<()> {
         && variable.component < 4
         && variable.is(VariableFlags::BUILT_IN) == variable.built_in().is_some();
     require(is_known, "a variable's space, kind, type, flags, component or built-in is unknown")?;
+    let is_counter = cfg!(feature = "counters") && variable.is(VariableFlags::COUNTER);
+    require(!is_counter || variable.space() == Space::Global, "an atomic counter is not in global memory")?;
     let is_opaque = variable.space() == Space::Opaque;
     require(is_opaque != (variable.resource() == Resource::Data), "images and samplers, and nothing else, are opaque")
 }

@@ -96,6 +96,12 @@ impl<'s> Interface<'s> {
         }
     }
 
+    /// An atomic counter or an array of them.
+    #[cold]
+    pub(crate) fn declare_counter(&self, lower: &mut Lower, ty: TypeId, qualifiers: &Qualifiers) -> Result<Pointer> {
+        resources::declare_counter(lower, ty, qualifiers, self.layouts.text(qualifiers.name))
+    }
+
     /// As `declare`, for the usual input or output, a vector of 32-bit scalars that is not captured. Nothing for any other.
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare_plainly(

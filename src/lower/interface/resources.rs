@@ -1,10 +1,10 @@
-//! Images, samplers and their kin, and OpenGL's loose uniforms.
+//! Images, samplers and their kin, and OpenGL's atomic counters and loose uniforms.
 
 use super::layout::{LayoutWriter, Placement};
-use super::{Text, add_variable, variable_for};
+use super::{Text, WRONG_SPACE, add_variable, variable_for};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
-use crate::ir::{LayoutKind, Node, Resource, Space, Value, Variable, VariableFlags};
+use crate::ir::{COUNTER_SET, LayoutKind, Node, Resource, Space, Type, Value, Variable, VariableFlags};
 use crate::lower::places::{Rule, owned_bytes};
 use crate::lower::types::{Class, Name, Qualifiers, TypeFlags};
 use crate::lower::{Lower, Pointer, TypeId};
@@ -12,6 +12,21 @@ use crate::lower::{Lower, Pointer, TypeId};
 /// A ray query or an array of them, which a function may declare.
 pub(crate) fn declare_ray_query(lower: &mut Lower, ty: TypeId) -> Result<Pointer> {
     declare(lower, ty, Space::RayQuery, &Qualifiers::default(), Text::default())
+}
+
+/// An atomic counter or an array of them.
+pub(super) fn declare_counter(lower: &mut Lower, ty: TypeId, qualifiers: &Qualifiers, name: Text) -> Result<Pointer> {
+    let arrays = lower.types.arrays(ty);
+    if arrays.innermost.shape != Type::I32 {
+        return Err(WRONG_SPACE);
+    }
+    let mut variable =
+        Variable { ty: Type::I32.to_byte(), bytes: Type::I32.bytes().into(), ..variable_for(Space::Global, arrays) };
+    let (flags, location) = (VariableFlags::COUNTER, qualifiers.offset);
+    let qualifiers =
+        Qualifiers { flags, set: COUNTER_SET, binding: qualifiers.binding, location, ..Qualifiers::default() };
+    let variable = add_variable(lower.builder().ir, &mut variable, &qualifiers, name, Value::NONE)?;
+    Ok(Pointer { variable, element_levels: arrays.levels, ..Pointer::new(ty, Rule::Natural, Space::Global) })
 }
 
 /// An image, a sampler, an acceleration structure or a ray query, or an array of them.

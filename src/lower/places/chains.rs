@@ -202,6 +202,8 @@ impl Lower<'_, '_> {
     pub(crate) fn base(&mut self, pointer: &Pointer) -> Value {
         self.places.accesses_outputs |= pointer.space == Space::Output;
         if pointer.element.is_some() {
+            let ir = &mut *self.builder().ir;
+            ir.facts.has_storage_elements |= cfg!(feature = "counters") && ir.variable(pointer.variable).is_storage();
             return self.builder().emit(Record::new(Op::Element, Type::VOID, [pointer.variable, pointer.element]));
         }
         if pointer.address.is_some() { pointer.address } else { pointer.variable }

@@ -1,6 +1,7 @@
 //! Gives each block, buffer, image and sampler its hardware slots: those that the driver chose, or else the next
 //! free ones of its ABI, in the order of (set, binding). GX2 has rules of its own for blocks, textures and samplers.
 
+mod counters;
 mod gx2;
 
 use crate::arena::{List, Scratch};
@@ -26,6 +27,9 @@ fn kind_of(variable: &Variable) -> Option<BindingKind> {
     Some(match (variable.space(), variable.resource()) {
         (Space::Uniform, _) => BindingKind::UniformBlock,
         (Space::PushConstant, _) => BindingKind::PushConstants,
+        (Space::Global, _) if variable.is(VariableFlags::COUNTER) && cfg!(feature = "counters") => {
+            BindingKind::AtomicCounters
+        }
         (Space::Global, _) => BindingKind::StorageBuffer,
         (Space::Opaque, Resource::Sampler) => BindingKind::Sampler,
         (Space::Opaque, Resource::SampledTexture) => BindingKind::SampledTexture,
@@ -86,6 +90,9 @@ pub(super) fn assign<'s>(ir: &Ir, target: &Target, rats: Rats, scratch: Scratch<
         let new = Binding { set, binding, kind, count, bytes, variable: value, ..Binding::default() };
         let later = bindings.iter().rev().take_while(|binding| order(binding) > order(&new)).count();
         bindings.insert(bindings.len() - later, new)?;
+    }
+    if cfg!(feature = "counters") && bindings.iter().any(|binding| binding.kind == BindingKind::AtomicCounters) {
+        counters::assign(&mut bindings, ir, target);
     }
     if target.abi == Abi::Gx2 {
         gx2::assign(&mut bindings, ir, target);
@@ -303,7 +310,9 @@ fn require(binding: &Binding, first: u8, end: u8, limit: Error) -> Result<()> {
 /// Makes sure that the chip has the slots of a binding that the code uses.
 pub(super) fn check_slots(binding: &Binding, rats: Rats, target: &Target) -> Result<()> {
     let abi = target.abi.conventions();
-    if binding.count == 0 {
+    if cfg!(feature = "counters") && binding.kind == BindingKind::AtomicCounters {
+        return counters::check(binding, target);
+    } else if binding.count == 0 {
         return Err(Error::unsupported("an array of resources with no fixed length"));
     } else if u32::from(binding.offset) % ROW_BYTES != 0 && binding.offset != u16::MAX {
         return Err(Error::invalid("the offset that the target gives a block is not a multiple of 16"));

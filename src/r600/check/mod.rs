@@ -8,6 +8,7 @@ mod emulators;
 mod exports;
 mod fetch;
 pub(crate) mod flow;
+mod gds;
 mod group;
 mod ports;
 mod state;
@@ -16,6 +17,7 @@ pub use emulators::{EmulatorGap, emulator_gaps};
 
 use super::decode::{CfKind, Program};
 use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
+use super::mir::HAS_GDS;
 use super::{Chip, Complaint, Generation, Registers, Rule};
 
 /// Calls `report` with each rule that `code` breaks. With `registers`, it also tests that they suit the code;
@@ -38,6 +40,9 @@ pub fn check(code: &[u32], chip: Chip, registers: Option<&Registers>, mut report
             CfKind::Fetch(clause) => {
                 checker.require(clause.address >= cf_end, Rule::ClauseInControlFlow, cf.word());
                 fetch::check(&mut checker, &cf, clause, program.fetches(clause));
+                if HAS_GDS {
+                    gds::check(&mut checker, program.gds(clause));
+                }
             }
             CfKind::Transfer(transfer) => exports.add(&mut checker, &cf, transfer, flow.is_nested()),
             CfKind::Flow { op, target, .. } => {

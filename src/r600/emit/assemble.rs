@@ -6,7 +6,9 @@ use super::{AluSlot, Body, Code, Control, FetchWords};
 use crate::arena::{Scratch, Table, TableById};
 use crate::error::Result;
 use crate::r600::Errata;
-use crate::r600::isa::{CfOp, alu0, alu1, cf_alu0, cf0, cf1, export_type, export0, export1, fetch0, fetch1, gds0, operand};
+use crate::r600::isa::{
+    CfOp, alu0, alu1, cf_alu0, cf0, cf1, export_type, export0, export1, fetch0, fetch1, gds0, operand,
+};
 use crate::r600::mir::{Graph, HAS_GDS, Kind, NodeId, VirtualRegister};
 
 /// Where the allocator has put each node's result, in one byte, since assembly asks four times for each slot.

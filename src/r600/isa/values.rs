@@ -18,6 +18,8 @@ pub const LINE_SIZE: u32 = 16;
 pub const STREAMS: usize = 4;
 /// Stream-out buffers.
 pub const STREAM_OUT_BUFFERS: usize = 4;
+/// An atomic counter.
+pub const COUNTER_BYTES: u32 = 4;
 /// The number of slot t; x to w are 0 to 3.
 pub const TRANS_SLOT: usize = 4;
 

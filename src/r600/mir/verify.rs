@@ -49,7 +49,10 @@ fn has_its_place(node: &Node, before: &Node, id: NodeId) -> bool {
         Kind::Input => id == NodeId::FIRST || before.kind == Kind::Input,
         Kind::Mark(Mark::If, _) => matches!(before.kind, Kind::Test(_)),
         Kind::Result { .. } => {
-            matches!(before.kind, Kind::Fetch(_) | Kind::Address | Kind::Lds(_) | Kind::Gds { .. } | Kind::Result { .. })
+            matches!(
+                before.kind,
+                Kind::Fetch(_) | Kind::Address | Kind::Lds(_) | Kind::Gds { .. } | Kind::Result { .. }
+            )
         }
         _ => (node.kind == Kind::Address) == matches!(before.kind, Kind::Write { .. }),
     }
@@ -57,7 +60,8 @@ fn has_its_place(node: &Node, before: &Node, id: NodeId) -> bool {
 
 fn reads_one_register(graph: &Graph, node: &Node) -> bool {
     let mut values = node.src.into_iter().map(|src| graph.value_of(src)).filter(|value| value.is_some());
-    let is_transfer = matches!(node.kind, Kind::Fetch(_) | Kind::Write { .. } | Kind::Address | Kind::Gds { .. } | Kind::Export(_));
+    let is_transfer =
+        matches!(node.kind, Kind::Fetch(_) | Kind::Write { .. } | Kind::Address | Kind::Gds { .. } | Kind::Export(_));
     let Some(first) = values.next().filter(|_| is_transfer) else { return true };
     let tuple = graph.nodes[first].tuple;
     values.all(|value| value == first || (tuple.is_some() && graph.nodes[value].tuple == tuple))

@@ -1,11 +1,13 @@
 //! What selecting any operation needs: the operand that each value of the IR has become, and the means to make more.
 
 use super::builder::Builder;
+use super::index::IndexRegisters;
 use super::resources::Resources;
 use super::scratch::ScratchMemory;
 use super::spill::Spills;
 use super::usage::{Effects, Uses};
 use super::{Job, Policy, StageTraits, require_32_bits};
+use crate::analysis::Divergence;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::Bounded;
 use crate::error::Result;
@@ -26,6 +28,8 @@ pub struct Context<'i, 's> {
     pub mir: Builder<'s>,
     pub resources: Resources<'i, 's>,
     pub scratch: ScratchMemory,
+    /// Only where the chip has them, and the shader a use for them.
+    pub(super) index_registers: Option<IndexRegisters<'s>>,
     uses: Table<'s, Uses>,
     /// `Src::NONE` for a constant that has not been asked for yet, and for a value that is spilled.
     selected: Table<'s, Selected>,
@@ -46,7 +50,10 @@ impl<'i, 's> Context<'i, 's> {
     #[inline]
     pub(super) fn new(job: Job<'i>, stage: &'i StageTraits, known: Prepared<'s>, scratch: Scratch<'s>) -> Result<Self> {
         let (Job { ir, target, policy }, Prepared { mir, effects, uses, vectors, spills }) = (job, known);
+        let is_indexed =
+            cfg!(feature = "counters") && effects.chooses_resources && mir.generation().is_evergreen_or_later();
         Ok(Self {
+            index_registers: if is_indexed { Some(IndexRegisters::new(Divergence::find(ir, scratch)?)) } else { None },
             ir,
             target,
             policy,

@@ -24,6 +24,7 @@ mod bits;
 mod builder;
 mod condition;
 mod context;
+mod counters;
 mod cube;
 mod doubling;
 pub mod emulated;
@@ -33,6 +34,7 @@ mod flow;
 pub mod gds;
 mod handle;
 pub mod helpers;
+mod index;
 pub mod integer;
 mod memory;
 pub mod pressure;
@@ -58,7 +60,7 @@ use super::{Binding, Chip, DriverValue, Target};
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::{Error, Place, Result};
-use crate::ir::{Ir, Op, Record, Shape, Space, Type, Value};
+use crate::ir::{Ir, Op, Record, Shape, Space, Type, Value, VariableFlags};
 use arrays::Arrays;
 use spill::Spills;
 
@@ -256,6 +258,11 @@ impl Selector<'_, '_> {
                 return Err(storage::NO_RATS);
             }
             Op::Atomic if cx.ir[value].access().space() == Space::Shared => shared::atomic(cx, order, value)?,
+            Op::Atomic
+                if cfg!(feature = "counters") && cx.ir.variable(cx.ir[value].base()).is(VariableFlags::COUNTER) =>
+            {
+                counters::atomic(cx, order, value)?
+            }
             Op::Atomic | Op::ImageAtomic => storage::atomic(cx, order, value)?,
             Op::BufferSize => storage::size(cx, value)?,
             Op::ImageLoad => {

@@ -8,7 +8,7 @@ use crate::r600::isa::{AluOp, LdsOp};
 use crate::r600::mir::{Channel, Class, EMPTY, Kind, Node, Src, Vec4, only};
 
 /// The forms without a result and with one.
-fn lds_ops(op: AtomicOp) -> [LdsOp; 2] {
+pub(super) fn lds_ops(op: AtomicOp) -> [LdsOp; 2] {
     use LdsOp::*;
     match op {
         AtomicOp::Load => [ReadRet; 2],

@@ -98,12 +98,15 @@ pub(super) fn load(cx: &mut Context, order: &mut Order, load: Value) -> Result<V
 
 pub(super) fn store(cx: &mut Context, order: &mut Order, store: Value, data: Vec4) -> Result<()> {
     let (base, offset) = (cx.ir[store].base(), cx.ir[store].offset());
-    let (target, offset) = (rat(cx, base, true, false)?, Offset::of(cx.ir, offset));
-    for (component, dword) in data.into_iter().enumerate().filter(|(_, dword)| *dword != Src::NONE) {
-        let index = dword_index(cx, &offset, component)?;
-        add_rat(cx, order, &target, RatOp::StoreTyped, only(index), only(dword), Channels::X);
-    }
-    Ok(())
+    let offset = Offset::of(cx.ir, offset);
+    let stored = through_rat(cx, base, [true, false], &mut |cx, target| {
+        for (component, dword) in data.into_iter().enumerate().filter(|(_, dword)| *dword != Src::NONE) {
+            let index = dword_index(cx, &offset, component)?;
+            add_rat(cx, order, target, RatOp::StoreTyped, only(index), only(dword), Channels::X);
+        }
+        Ok(EMPTY)
+    });
+    stored.map(drop)
 }
 
 pub(super) fn size(cx: &mut Context, value: Value) -> Result<()> {
@@ -112,13 +115,22 @@ pub(super) fn size(cx: &mut Context, value: Value) -> Result<()> {
     cx.define_components(value, size)
 }
 
-/// The slots of the one buffer or image that an operand names.
-fn rat(cx: &mut Context, operand: Value, writes: bool, returns: bool) -> Result<Binding> {
-    let Handle { elements, .. } = Handle::of(cx, operand)?;
-    if elements.len() != 1 {
-        return Err(Error::unsupported("a run-time choice of the buffer or image to write, on the R600 family,"));
+/// Lets `access` use the slots of the one buffer or image that an operand names.
+fn through_rat(
+    cx: &mut Context,
+    operand: Value,
+    [writes, returns]: [bool; 2],
+    access: &mut dyn FnMut(&mut Context, &Binding) -> Result<Vec4>,
+) -> Result<Vec4> {
+    let handle = Handle::of(cx, operand)?;
+    let target = cx.resources.require_rat(cx.ir.root(operand), handle.elements.start, writes, returns)?;
+    if handle.is_indexed() {
+        handle.read(cx, &mut |cx, _| access(cx, &target))
+    } else if handle.elements.len() == 1 {
+        access(cx, &target)
+    } else {
+        Err(Error::unsupported("a run-time choice of the buffer or image to write, without the feature `counters`,"))
     }
-    cx.resources.require_rat(cx.ir.root(operand), elements.start, writes, returns)
 }
 
 /// Killed pixels and helpers go on running, so only valid ones may write.
@@ -196,19 +208,15 @@ impl Answer {
 pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Result<()> {
     let (record, base) = (&cx.ir[atomic], cx.ir[atomic].resource());
     let (op, [new, compared, ..], is_used) = atomic_parts(cx, atomic)?;
-    let target = rat(cx, base, op != AtomicOp::Load, rat_op(op, is_used).returns())?;
-    let index = match cx.ir[atomic].op() {
-        Op::Atomic => only(dword_index(cx, &Offset::of(cx.ir, record.offset()), 0)?),
-        _ => texel_index(cx, base, record.texel())?,
-    };
-    let mut data = only(new);
+    let (writes, op, mut data) = (op != AtomicOp::Load, rat_op(op, is_used), only(new));
     data[if cx.mir.generation() == Generation::Cayman { 2 } else { 3 }] = compared;
-    let old = exchange(cx, order, &target, rat_op(op, is_used), index, data).fetch(
-        &mut cx.mir,
-        order,
-        dwords(1),
-        is_used.into(),
-    );
+    let old = through_rat(cx, base, [writes, op.returns()], &mut |cx, target| {
+        let index = match record.op() {
+            Op::Atomic => only(dword_index(cx, &Offset::of(cx.ir, record.offset()), 0)?),
+            _ => texel_index(cx, base, record.texel())?,
+        };
+        Ok(exchange(cx, order, target, op, index, data).fetch(&mut cx.mir, order, dwords(1), is_used.into()))
+    })?;
     if is_used { cx.define_components(atomic, old) } else { Ok(()) }
 }
 
@@ -225,10 +233,12 @@ fn texel_index(cx: &mut Context, image: Value, coordinate: Value) -> Result<Vec4
 
 pub(super) fn store_image(cx: &mut Context, order: &mut Order, store: Value) -> Result<()> {
     let (image, coordinate, texel) = (cx.ir[store].image(), cx.ir[store].texel(), cx.ir[store].data());
-    let (target, index) = (rat(cx, image, true, false)?, texel_index(cx, image, coordinate)?);
-    let texel = cx.components_of(texel);
-    add_rat(cx, order, &target, RatOp::StoreTyped, index, texel, Channels::all());
-    Ok(())
+    let stored = through_rat(cx, image, [true, false], &mut |cx, target| {
+        let (index, texel) = (texel_index(cx, image, coordinate)?, cx.components_of(texel));
+        add_rat(cx, order, target, RatOp::StoreTyped, index, texel, Channels::all());
+        Ok(EMPTY)
+    });
+    stored.map(drop)
 }
 
 /// Whether a read of an image must pass by the texture cache, or is of a cube, which LD cannot address.

@@ -101,7 +101,11 @@ pub fn derivative(cx: &mut Context, op: Op, precision: u16, operand: Vec4) -> Ve
 pub(super) fn select(cx: &mut Context, value: Value) -> Result<()> {
     let (image, sampler) = (cx.ir.operand(value, texture::IMAGE), cx.ir.operand(value, texture::SAMPLER));
     let variable = cx.ir.variable(image);
-    let images = Handle::of(cx, image)?;
+    let mut images = Handle::of(cx, image)?;
+    // The driver gives each element's number of cubes.
+    if images.is_indexed() && cx.ir[value].op() == Op::ImageSize && variable.dim() == Dim::Cube {
+        images = images.without_register();
+    }
     let samplers = if sampler.is_some() && sampler != image { Some(Handle::of(cx, sampler)?) } else { None };
     let components = images.read(cx, &mut |cx, element| {
         let resource = images.binding.resource + element;

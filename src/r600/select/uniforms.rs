@@ -44,7 +44,7 @@ fn load_any(cx: &mut Context, load: Value) -> Result<Vec4> {
     }
     handle.read(cx, &mut |cx, element| {
         let block = Block::of(&handle.binding, element, cx.target);
-        if offset.variable.is_some() {
+        if offset.variable.is_some() || handle.is_indexed() {
             // The array must start inside the bank, wherever the driver has put the block.
             let start = offset.constant.saturating_add_signed(offset.bias);
             block.part(start.min(block.bytes.saturating_sub(bytes)), bytes)?;
@@ -76,7 +76,11 @@ fn read_at_run_time(cx: &mut Context, block: &Block, offset: &Offset, used: u8) 
     let last_row = last_row(cx, block, last_byte);
     // Where a fetch can have no offset, each row's index is best made straight from the shared terms.
     let is_folded = cx.mir.is_emulated() && block.bank.is_some() && last_row == u32::MAX;
-    let row = if is_folded { Src::NONE } else { address::row(cx, offset, ROW_BYTES, 0, last_row) };
+    let row = match () {
+        _ if is_folded => Src::NONE,
+        _ if cfg!(feature = "counters") && !offset.variable.is_some() => Src::ZERO,
+        _ => address::row(cx, offset, ROW_BYTES, 0, last_row),
+    };
     // The components start anywhere in a row, and may run on into the next.
     let first = offset.constant / 4 % 4;
     for next in 0..2 {

@@ -51,6 +51,8 @@ pub struct Effects {
     /// Whether any storage buffer or image is written.
     pub writes_memory: bool,
     pub asks_for_helpers: bool,
+    /// Whether one of an array of resources is chosen at run time.
+    pub chooses_resources: bool,
 }
 
 pub(super) struct Usage<'s> {
@@ -146,6 +148,11 @@ impl Usage<'_> {
                 (size.nodes, size.hints) = (size.nodes + 1 + 2 * record.count(), size.hints + 2 * record.count() + 1)
             }
             Op::Load | Op::Store | Op::Interpolate => return self.visit_access(ir, value, record, stage, arrays),
+            Op::Element if cfg!(feature = "counters") => {
+                let is_resource = !matches!(ir.variable(value).space(), Space::Input | Space::Output);
+                self.effects.chooses_resources |= is_resource && ir.constant(record.index()).is_none();
+                (size.nodes, size.words) = (size.nodes + 6, size.words + 1);
+            }
             Op::IsHelper => self.effects.asks_for_helpers = true,
             Op::Atomic | Op::ImageAtomic | Op::ImageStore => {
                 self.effects.writes_memory |= record.op() != Op::Atomic || record.access().space() == Space::Global;

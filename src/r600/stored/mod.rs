@@ -2,7 +2,7 @@
 //!
 //! The magic and a little-endian 16-bit version come first. Then, in postcard's encoding: the registers with the
 //! chip's name, the bindings, the inputs, the outputs and the driver's values, as [`parts`] spells them out. Version 2
-//! then adds a byte for per-sample shading, and one for each binding that says whether it is uncached. The code comes
+//! then adds a byte for per-sample shading, and for each binding whether it is uncached, or its first counter. The code comes
 //! last, as a length and little-endian words.
 
 mod parts;
@@ -14,7 +14,7 @@ use zerocopy::IntoBytes;
 
 use self::parts::Stored;
 use super::registers::{StageRegisters, baryc_cntl, ps_in_control_0, ps_in_control_1, ps_input_cntl};
-use super::{Binding, Chip, Program, Registers};
+use super::{Binding, BindingKind, Chip, Program, Registers};
 use crate::arena::Arena;
 use crate::error::{Buffer, Detail, Error, Place, Result};
 
@@ -48,7 +48,12 @@ impl Serialize for Additions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut flags = serializer.serialize_tuple(1 + self.0.bindings.len())?;
         flags.serialize_element(&self.0.per_sample_shading)?;
-        self.0.bindings.iter().try_for_each(|binding| flags.serialize_element(&binding.is_uncached))?;
+        for binding in self.0.bindings {
+            match binding.kind {
+                BindingKind::AtomicCounters if cfg!(feature = "counters") => flags.serialize_element(&binding.counter),
+                _ => flags.serialize_element(&binding.is_uncached),
+            }?;
+        }
         flags.end()
     }
 }
@@ -109,8 +114,12 @@ impl<'a> Program<'a> {
         let driver_values = take_list(rest, &arena, live)?;
         let per_sample_shading = if version == 1 { has_per_sample_input(&registers) } else { take(rest)? };
         for binding in &mut *bindings {
-            // Version 1 does not say which storage is coherent, so any may be.
-            binding.is_uncached = if version == 1 { binding.kind.is_storage() && binding.is_used } else { take(rest)? };
+            match binding.kind {
+                // Version 1 does not say which storage is coherent, so any may be.
+                kind if version == 1 => binding.is_uncached = kind.is_storage() && binding.is_used,
+                BindingKind::AtomicCounters => binding.counter = take(rest)?,
+                _ => binding.is_uncached = take(rest)?,
+            }
         }
         let code = take_list(rest, &arena, u32::from_le_bytes)?;
         if !rest.is_empty() {

@@ -122,7 +122,9 @@ struct StoredBinding {
     #[serde(skip)]
     is_uncached: bool,
     #[serde(skip)]
-    padding: u8,
+    padding: [u8; 3],
+    #[serde(skip)]
+    counter: u16,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -137,6 +139,7 @@ enum StoredBindingKind {
     StorageImage,
     InputAttachment,
     DriverValues,
+    AtomicCounters,
 }
 
 #[derive(Deserialize, Serialize)]

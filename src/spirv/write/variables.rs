@@ -78,6 +78,8 @@ impl Writer<'_, '_> {
             return Err(Error::unsupported("writing SPIR-V from IR of the intel profile"));
         } else if variable.is(VariableFlags::DEFAULT_BLOCK) {
             return Err(Error::unsupported("writing SPIR-V with OpenGL's loose uniforms"));
+        } else if variable.is(VariableFlags::COUNTER) {
+            return Err(Error::unsupported("writing SPIR-V with OpenGL's atomic counters"));
         } else if self.ids[value] != 0 || self.is_left_out(value) {
             return Ok(());
         } else if let Some(table) = self.table_of(value) {

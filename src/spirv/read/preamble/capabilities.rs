@@ -48,6 +48,7 @@ fn is_known(number: u32) -> bool {
     let subgroups = GroupNonUniform as u32..=GroupNonUniformQuad as u32;
     [indexing, float_controls, subgroups].iter().any(|range| range.contains(&number))
         || (subset::READS_EVERYTHING && VARIABLE_POINTERS.contains(&number))
+        || (cfg!(feature = "counters") && is_among(capabilities!(AtomicStorage AtomicStorageOps), number))
         || is_among(KNOWN, number)
         || is_among(RAYS, number)
 }

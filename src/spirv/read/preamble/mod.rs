@@ -230,7 +230,12 @@ impl Preamble<'_, '_, '_> {
                 return Ok(());
             }
         }
-        let space = space.ok_or(unsupported(Enumerant::StorageClass, class))?;
+        let Some(space) = space else {
+            if cfg!(feature = "counters") && class == StorageClass::AtomicCounter as u32 {
+                return self.declare_counter(id, ty);
+            }
+            return Err(unsupported(Enumerant::StorageClass, class));
+        };
         if space == Space::Private {
             return memory::private_variable(values, instruction);
         }
@@ -242,6 +247,13 @@ impl Preamble<'_, '_, '_> {
             return values.define_pointer(id, pointer);
         }
         self.declare_variable(instruction, ty, space, &own.qualifiers)
+    }
+
+    #[cold]
+    fn declare_counter(&mut self, id: u32, ty: TypeId) -> Result<()> {
+        let own = self.notes.of(&mut self.values.ids, id)?;
+        let pointer = self.interface.declare_counter(&mut self.values.lower, ty, &own.qualifiers)?;
+        self.values.define_pointer(id, pointer)
     }
 
     #[inline(never)]
