@@ -6,7 +6,8 @@ use shaderkiln::r600::{self, BindingKind, DriverValue, DriverValueKind, Program}
 use spirv::BuiltIn;
 
 use super::simulator::{Fault, FaultKind, Machine, Rat, Resource};
-use super::{Binding, Contents, Invocation, Word};
+use super::{Binding, Contents, Invocation, Outcome, Word};
+use crate::outcome::LEVELS;
 
 /// A bank is read in lines of this many words.
 const LINE_WORDS: usize = 64;
@@ -18,8 +19,16 @@ const FIRST_INSTANCE: u32 = 7;
 /// The same for SQ_VTX_BASE_VTX_LOC.
 const VERTEX_OFFSET: u32 = 5;
 
+/// What a driver tells a stage about the patches of a draw.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Patch {
+    pub layout: [u32; 4],
+    pub vertices: u32,
+}
+
 pub(super) struct Bound<'b> {
     pub machine: Machine,
+    patch: Patch,
     program: &'b Program<'b>,
     invocation: &'b Invocation,
     /// Where each storage buffer and image is in the machine.
@@ -57,8 +66,16 @@ fn counters(slots: &r600::Binding) -> impl Iterator<Item = (u32, usize)> {
 
 impl<'b> Bound<'b> {
     pub(super) fn new(program: &'b Program<'b>, invocation: &'b Invocation) -> Result<Self, Fault> {
+        Self::with_patch(program, invocation, Patch::default())
+    }
+
+    pub(super) fn with_patch(
+        program: &'b Program<'b>,
+        invocation: &'b Invocation,
+        patch: Patch,
+    ) -> Result<Self, Fault> {
         let (buffers, images) = Default::default();
-        let mut bound = Self { machine: Machine::default(), program, invocation, buffers, images };
+        let mut bound = Self { machine: Machine::default(), patch, program, invocation, buffers, images };
         for slots in program.bindings {
             for element in 0..slots.count {
                 bound.bind(slots, element)?;
@@ -188,12 +205,23 @@ impl<'b> Bound<'b> {
             DriverValueKind::Cubes => vec![cubes],
             DriverValueKind::BufferSize => vec![size],
             DriverValueKind::TexelChannels => vec![u32::MAX, u32::MAX, u32::MAX, u32::MAX, 0],
+            DriverValueKind::PatchLayout => self.patch.layout.into(),
+            DriverValueKind::PatchVertices => vec![self.patch.vertices],
+            DriverValueKind::DefaultLevels => {
+                let words = LEVELS.into_iter().flat_map(|(name, count)| (0..count).map(move |word| (name, word)));
+                words.map(|(name, word)| self.invocation.built_in(name, word).bits).collect()
+            }
             other => unreachable!("the simulator has no value for {other:?}"),
         }
     }
 
-    /// Each of the invocation's buffers, as it is now.
-    pub(super) fn buffers(&self) -> Vec<Contents> {
+    /// Gives a simulated outcome the memory as it is now, and the work of its wave.
+    pub(super) fn finish(&self, outcome: &mut Outcome, groups: u64, clauses: u64) {
+        (outcome.buffers, outcome.images, outcome.is_simulated) = (self.buffers(), self.images(), true);
+        (outcome.executed.groups, outcome.executed.clauses) = (Some(groups), Some(clauses));
+    }
+
+    fn buffers(&self) -> Vec<Contents> {
         let contents = self.invocation.buffers.iter().map(|buffer| {
             let words = self.buffers.get(&buffer.at).map_or(&buffer.words, |&now| &self.machine.buffers[now]);
             let mut words: Vec<Word> = words.iter().map(|&bits| bits.into()).collect();
@@ -209,7 +237,7 @@ impl<'b> Bound<'b> {
         contents.collect()
     }
 
-    pub(super) fn images(&self) -> Vec<Contents> {
+    fn images(&self) -> Vec<Contents> {
         let contents = self.images.iter().map(|(&at, &image)| {
             let image = &self.machine.textures[image];
             let word = |&bits: &u32| Word { is_float: !image.shape().integer, ..bits.into() };

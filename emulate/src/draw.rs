@@ -4,11 +4,12 @@ use std::array::from_fn;
 
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::registers::{StageRegisters, vs_out_cntl};
-use shaderkiln::r600::{Program, Varying};
+use shaderkiln::r600::{Program, Registers, Varying};
 use spirv::BuiltIn;
 
 use super::bound::{Bound, first_instance, vertex_offset};
 use super::simulator::{self, Cause, Fault, FaultKind, Pixel, Quad, Simulator, Target, Vertex};
+use super::stages::{add_captures, run_alone};
 use super::{Case, FIRST_BUILT_IN, Invocation, Outcome, Output, Plane, Word, chip_math};
 
 const QUAD: usize = 4;
@@ -27,13 +28,15 @@ pub fn simulate(program: &Program, case: &Case) -> Result<Vec<Outcome>, Fault> {
     let stands_alone = program.bindings.iter().any(|binding| binding.is_written)
         || matches!(registers.stage, StageRegisters::Compute(_));
     let alike = |a: &Invocation, b: &Invocation| {
-        !stands_alone
-            && (&a.buffers, &a.push_constants, &a.textures) == (&b.buffers, &b.push_constants, &b.textures)
-            && (program.driver_values.is_empty() || a.built_ins == b.built_ins)
+        !stands_alone && a.shares_resources(b) && (program.driver_values.is_empty() || a.built_ins == b.built_ins)
     };
     let mut outcomes = Vec::new();
     for wave in case.invocations.chunk_by(alike).flat_map(|run| run.chunks(registers.chip.wave_size() as usize / lanes))
     {
+        if has_neighbours(&registers.stage) {
+            outcomes.extend(run_alone(program, &simulator, wave, case.strip_adjacency)?);
+            continue;
+        }
         let mut bound = Bound::new(program, &wave[0])?;
         let machine = &mut bound.machine;
         let run = match registers.stage {
@@ -47,19 +50,33 @@ pub fn simulate(program: &Program, case: &Case) -> Result<Vec<Outcome>, Fault> {
             _ => Err(FaultKind::Unsupported("this stage").at(0)),
         }?;
         for first_lane in (0..).step_by(lanes).take(wave.len()) {
-            let exported = run.invocations.get(first_lane).map(|result| collect(program, result));
-            let mut outcome =
-                Outcome { buffers: bound.buffers(), images: bound.images(), ..exported.unwrap_or_default() };
-            (outcome.executed.groups, outcome.executed.clauses) = (Some(run.groups), Some(run.clauses));
+            let mut outcome = Outcome::default();
+            if let Some(result) = run.invocations.get(first_lane) {
+                outcome = collect(registers, program.outputs, result);
+                add_captures(&mut outcome, result);
+            }
+            bound.finish(&mut outcome, run.groups, run.clauses);
             outcomes.push(outcome);
         }
     }
     Ok(outcomes)
 }
 
+/// Whether it needs more than a vertex's attributes, or leaves its outputs for a stage other than the rasteriser.
+fn has_neighbours(stage: &StageRegisters) -> bool {
+    match stage {
+        StageRegisters::Vertex(vertex) => vertex.tessellator.is_some() || vertex.exports_primitive_id,
+        other => !matches!(other, StageRegisters::Pixel(_) | StageRegisters::Compute(_)),
+    }
+}
+
 fn planes(invocation: &Invocation, location: u8) -> [Plane; 4] {
     from_fn(|component| match location {
         Varying::LAYER_AND_VIEWPORT => invocation.built_in(BuiltIn::Layer, component),
+        Varying::PRIMITIVE_ID => invocation.built_in(BuiltIn::PrimitiveId, component),
+        Varying::CULL_DISTANCES.. => {
+            invocation.built_in(BuiltIn::CullDistance, 4 * usize::from(location - Varying::CULL_DISTANCES) + component)
+        }
         _ if location > Varying::LAYER_AND_VIEWPORT => invocation.built_in(BuiltIn::ViewportIndex, component),
         Varying::CLIP_DISTANCES.. => {
             invocation.built_in(BuiltIn::ClipDistance, 4 * usize::from(location - Varying::CLIP_DISTANCES) + component)
@@ -68,7 +85,7 @@ fn planes(invocation: &Invocation, location: u8) -> [Plane; 4] {
     })
 }
 
-fn vertex(program: &Program, invocation: &Invocation) -> Vertex {
+pub(crate) fn vertex(program: &Program, invocation: &Invocation) -> Vertex {
     // A module has only Vulkan's names for these, or only OpenGL's.
     let either = |names: [BuiltIn; 2]| names.into_iter().fold(0, |bits, name| bits | invocation.built_in(name, 0).bits);
     let attribute = |location| (location, planes(invocation, location).map(|plane| plane.bits));
@@ -109,11 +126,11 @@ fn quad(program: &Program, invocation: &Invocation) -> Quad {
     }
 }
 
-fn collect(program: &Program, result: &simulator::Invocation) -> Outcome {
+pub(crate) fn collect(registers: &Registers, varyings: &[Varying], result: &simulator::Invocation) -> Outcome {
     let export = |target| result.exports.get(&target).map_or([Word::default(); 4], |values| values.map(word));
     let mut outputs = Vec::new();
-    for varying in program.outputs.iter().filter(|output| output.location < Varying::CLIP_DISTANCES) {
-        let words = export(match program.registers.stage {
+    for varying in varyings.iter().filter(|output| output.location < Varying::CLIP_DISTANCES) {
+        let words = export(match registers.stage {
             StageRegisters::Pixel(_) => Target::Colour(varying.slot),
             _ => Target::Parameter(varying.semantic),
         });
@@ -128,7 +145,7 @@ fn collect(program: &Program, result: &simulator::Invocation) -> Outcome {
     }
     let ([size, _, layer, viewport], [depth, stencil, mask, _]) = (export(Target::Misc), export(Target::Depth));
     let distances = |enables: shaderkiln::r600::registers::Field| {
-        let StageRegisters::Vertex(registers) = program.registers.stage else { return vec![] };
+        let StageRegisters::Vertex(registers) = registers.stage else { return vec![] };
         let enabled = enables.get(registers.out_cntl);
         let clips = u32::BITS - vs_out_cntl::CLIP_DIST_ENA.get(registers.out_cntl).leading_zeros();
         // The cull distances start after the last clip distance that is enabled.
@@ -158,7 +175,7 @@ fn collect(program: &Program, result: &simulator::Invocation) -> Outcome {
     Outcome { discarded: result.killed, outputs, poison, is_simulated: true, ..Outcome::default() }
 }
 
-fn word(value: simulator::Value) -> Word {
+pub(crate) fn word(value: simulator::Value) -> Word {
     match value {
         Ok(bits) => bits.into(),
         Err(poison) if poison.cause == Cause::Masked => Word::default(),

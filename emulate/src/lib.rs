@@ -16,12 +16,14 @@ mod operands;
 mod outcome;
 mod random;
 pub mod simulator;
+mod stages;
 pub mod texture;
 
 pub use case::{Binding, BoundBuffer, BoundTexture, Case, Expectation, Input, Invocation, Plane};
 pub use draw::simulate;
-pub use interpreter::{Arithmetic, Interpreter};
-pub use outcome::{Contents, Event, Executed, FIRST_BUILT_IN, Outcome, Output, Word};
+pub use interpreter::{Arithmetic, Interpreter, Linked};
+pub use outcome::{Capture, Contents, Event, Executed, FIRST_BUILT_IN, Outcome, Output, Word};
 pub use random::Random;
+pub use stages::{rasteriser_input, simulate_pipeline};
 
 type Result<T, E = shaderkiln::Error> = std::result::Result<T, E>;

@@ -1,15 +1,18 @@
 //! What a run leaves behind, and how two runs are compared.
 
-use std::ops::Range;
+use std::ops::{AddAssign, Range};
 
 use serde::Serialize;
 use shaderkiln::ir::{Op, Space};
+use shaderkiln::r600::registers::Domain;
 use spirv::BuiltIn;
 
 use super::case::{Binding, is_default};
 
 /// Built-in outputs have locations from here on, by their SPIR-V numbers.
 pub const FIRST_BUILT_IN: u32 = 1 << 16;
+/// The built-ins that hold a patch's levels, and how many each has.
+pub(crate) const LEVELS: [(BuiltIn, usize); 2] = [(BuiltIn::TessLevelOuter, 4), (BuiltIn::TessLevelInner, 2)];
 /// A tolerance is relative to at least this size, since a difference of larger numbers inherits their rounding.
 const LEAST_SCALE: f32 = 1.0 / 16.0;
 
@@ -29,6 +32,14 @@ pub struct Outcome {
     /// What it asked of the pipeline, in order.
     #[serde(skip_serializing_if = "is_default")]
     pub events: Vec<Event>,
+    /// What transform feedback has captured, by buffer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub captures: Vec<Capture>,
+    /// Whether the program was compiled to feed a later stage, so that it captures nothing.
+    #[serde(skip)]
+    pub(crate) is_before_capture: bool,
+    #[serde(skip)]
+    pub(crate) idle_cuts: IdleCuts,
     /// The URB and the ray-tracing records, at the end. They are compared only if both runs have them.
     #[serde(skip)]
     pub lowered: Vec<Contents>,
@@ -54,6 +65,27 @@ pub struct Outcome {
     /// Those of the interpreter are what the operations gave, although the shader leaves them open.
     #[serde(skip)]
     pub is_simulated: bool,
+}
+
+/// The cuts that a program may lack because they change nothing. The Wii U's emulators take none.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum IdleCuts {
+    #[default]
+    None,
+    /// Those after the last vertex.
+    Last,
+    /// All, since it emits points.
+    All,
+}
+
+/// One buffer of transform feedback, which starts as zeros.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Capture {
+    /// Its number.
+    pub buffer: u32,
+    /// A stride for each vertex of its stream. A chip would repeat those that the primitives of a strip share.
+    pub words: Vec<Word>,
 }
 
 /// A word of a result.
@@ -98,6 +130,14 @@ impl Event {
     pub(super) fn new(op: Op, words: Vec<Word>) -> Self {
         Self { kind: op.name(), words }
     }
+
+    /// A patch reaches the tessellator, with the outer and then the inner levels that its domain has.
+    pub(super) fn tessellate(domain: Domain, level: impl Fn(BuiltIn, usize) -> Word) -> Self {
+        let counts = [domain as usize + 2, domain as usize];
+        let levels =
+            LEVELS.into_iter().zip(counts).flat_map(|((name, _), count)| (0..count).map(move |word| (name, word)));
+        Self { kind: "tessellate", words: levels.map(|(name, word)| level(name, word)).collect() }
+    }
 }
 
 /// What a buffer or an image holds.
@@ -135,6 +175,18 @@ pub struct Executed {
     pub clauses: Option<u64>,
 }
 
+/// The interpreter's counts.
+impl AddAssign for Executed {
+    fn add_assign(&mut self, more: Self) {
+        self.instructions += more.instructions;
+        self.divides += more.divides;
+        self.transcendentals += more.transcendentals;
+        self.loads += more.loads;
+        self.stores += more.stores;
+        self.urb_writes += more.urb_writes;
+    }
+}
+
 impl From<Word> for u32 {
     fn from(word: Word) -> u32 {
         word.bits
@@ -165,10 +217,22 @@ impl Output {
         Self { location, index, built_in: built_in.map(|built_in| format!("{built_in:?}")), words }
     }
 
+    /// Whether the shader defines any of it.
+    pub(crate) fn is_defined(&self) -> bool {
+        self.words.iter().any(|word| word.defined != 0)
+    }
+
+    /// Keeps only the words that have a bit in `components`.
+    pub(crate) fn mask(&mut self, components: u8) {
+        let dropped = self.words.iter_mut().zip(0..u8::BITS).filter(|(_, word)| components >> word & 1 == 0);
+        dropped.for_each(|(word, _)| *word = Word::default());
+    }
+
     /// What people call it.
     pub fn name(&self) -> String {
         match (&self.built_in, self.index) {
-            (Some(name), _) => name.clone(),
+            (Some(name), 0) => name.clone(),
+            (Some(name), index) => format!("{name} index {index}"),
             (None, 0) => format!("location {}", self.location),
             (None, index) => format!("location {} index {index}", self.location),
         }
@@ -179,6 +243,19 @@ impl Outcome {
     /// The words at an output location.
     pub fn output(&self, location: u32) -> Option<&[Word]> {
         self.outputs.iter().find(|output| output.location == location).map(|output| output.words.as_slice())
+    }
+
+    /// How many vertices a geometry shader has emitted.
+    pub fn emitted(&self) -> u32 {
+        self.events.iter().filter(|event| event.kind == Op::EmitVertex.name()).count() as u32
+    }
+
+    /// Adds to what `buffer` has captured.
+    pub(crate) fn capture(&mut self, buffer: u32, words: Vec<Word>) {
+        match self.captures.binary_search_by_key(&buffer, |capture| capture.buffer) {
+            Ok(place) => self.captures[place].words.extend(words),
+            Err(place) => self.captures.insert(place, Capture { buffer, words }),
+        }
     }
 
     /// Checks `other` against all that this outcome defines, and describes the first difference.
@@ -211,6 +288,7 @@ impl Outcome {
             }
         }
         self.admits_events(other, tolerance)?;
+        self.admits_captures(other, tolerance)?;
         for wanted in &self.lowered {
             if let Some(got) = other.lowered.iter().find(|got| got.at == wanted.at) {
                 let shared = &wanted.words[..wanted.words.len().min(got.words.len())];
@@ -238,15 +316,36 @@ impl Outcome {
         lacking.map_or(Ok(()), |index| Err(format!("word {index}: it is undefined")))
     }
 
+    fn events_without(&self, idle: IdleCuts) -> Vec<&Event> {
+        let is_cut = |event: &Event| event.kind == Op::EndPrimitive.name();
+        let mut events: Vec<_> = self.events.iter().filter(|event| idle != IdleCuts::All || !is_cut(event)).collect();
+        while events.pop_if(|event| idle == IdleCuts::Last && is_cut(event)).is_some() {}
+        events
+    }
+
     fn admits_events(&self, other: &Outcome, tolerance: f32) -> Result<(), String> {
-        let [ours, theirs] =
-            [self, other].map(|outcome| outcome.events.iter().map(|event| event.kind).collect::<Vec<_>>());
+        let [wanted, got] = [self, other].map(|outcome| outcome.events_without(other.idle_cuts));
+        let [ours, theirs] = [&wanted, &got].map(|events| events.iter().map(|event| event.kind).collect::<Vec<_>>());
         if ours != theirs {
             return Err(format!("the events are {theirs:?}, not {ours:?}"));
         }
-        self.events.iter().zip(&other.events).enumerate().try_for_each(|(index, (wanted, got))| {
+        wanted.iter().zip(got).enumerate().try_for_each(|(index, (wanted, got))| {
             compare(&wanted.words, Some(&got.words), tolerance)
+                .and_then(|()| other.defines(&wanted.words, &got.words))
                 .map_err(|difference| format!("event {index} ({}), {difference}", wanted.kind))
+        })
+    }
+
+    fn admits_captures(&self, other: &Outcome, tolerance: f32) -> Result<(), String> {
+        let [ours, theirs] = [self, other]
+            .map(|outcome| outcome.captures.iter().map(|each| (each.buffer, each.words.len())).collect::<Vec<_>>());
+        if ours != theirs && !other.is_before_capture {
+            return Err(format!("the captured buffers and their words are {theirs:?}, not {ours:?}"));
+        }
+        self.captures.iter().zip(&other.captures).try_for_each(|(wanted, got)| {
+            compare(&wanted.words, Some(&got.words), tolerance)
+                .and_then(|()| other.defines(&wanted.words, &got.words))
+                .map_err(|difference| format!("captured buffer {}, {difference}", wanted.buffer))
         })
     }
 

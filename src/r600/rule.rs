@@ -105,6 +105,12 @@ rules! {
         InputSetup "the pixel inputs do not match the registers"
         CachedFirstInstruction "a pixel shader needs UNCACHED_FIRST_INST on this chip"
         CounterPlace "the GDS access does not name a counter as this chip needs"
+        StageInstruction "the stage has no such instruction"
+        StageSetup "the chip lacks the stage, or so many streams, instances or vertices"
+        ElementSize "a ring's element is not four dwords, or that of stream-out is three"
+        RingSize "the ring's item sizes do not suit the write, each other or the chip"
+        StreamOutBuffer "the stream-out buffer is not enabled for this stream alone, or the write is past its stride"
+        FactorMissing "the control shader does not write every factor of its domain"
     }
     warnings {
         IntegerModifier "a float modifier is on an integer operand or result"
@@ -121,6 +127,7 @@ rules! {
         NoBarrierBit "the BARRIER bit is clear"
         EndOnBranch "END_OF_PROGRAM is on a branch or a loop's end"
         VertexWithoutAlu "a vertex shader with no ALU clause is suspect on this chip"
+        NoOpeningCut "a geometry shader that does not open with CUT_VERTEX is suspect on this chip"
         UntriedModifier "CLAMP or OMOD is on an operation, or on only a part of one, where Mesa's tables do not allow it"
         FetchBesideAddress "a fetch takes its address from a register whose other channels an earlier fetch of the clause writes"
     }

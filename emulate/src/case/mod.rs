@@ -1,5 +1,6 @@
 //! What a shader is run on. The interpreter and the simulator take the same case, and its JSON is `kiln run --case`.
 
+mod primitives;
 mod random;
 
 use std::collections::BTreeMap;
@@ -9,7 +10,7 @@ use shaderkiln::internal::limit;
 use spirv::BuiltIn;
 
 use super::chip_math;
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Output};
 use super::texture::{Sampler, Shape, Texture};
 use crate::Result;
 pub(super) use random::random_words;
@@ -30,11 +31,14 @@ pub struct Case {
     pub output: u32,
     /// How far each component, clamped to 0..1 as a framebuffer does, may be from what is expected.
     pub tolerance: Option<f32>,
+    /// Whether the primitives come from a triangle strip with adjacency.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub strip_adjacency: bool,
     /// The runs, which know nothing of each other.
     pub invocations: Vec<Invocation>,
 }
 
-/// One vertex, one pixel, or a whole compute dispatch. Whatever it does not give reads as zeros.
+/// One vertex, primitive, patch or pixel, or a whole compute dispatch. Whatever it does not give reads as zeros.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -49,6 +53,12 @@ pub struct Invocation {
     pub inputs: Vec<Input>,
     /// The words of built-in inputs, by their SPIR-V names.
     pub built_ins: BTreeMap<String, Vec<u32>>,
+    /// In a pipeline, the points (u, v) at which a patch is evaluated. There are six unless some are given.
+    #[serde(skip_serializing_if = "is_default")]
+    pub domain_points: Vec<[f32; 2]>,
+    /// In a pipeline, the outputs of the stage before, which take the place of `inputs`.
+    #[serde(skip)]
+    pub(crate) received: Option<Vec<Output>>,
     /// `gl_FragCoord`.
     pub frag_coord: Option<[f32; 4]>,
     /// The size of a compute dispatch. One workgroup runs if it is absent.
@@ -117,7 +127,7 @@ pub struct BoundTexture {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Input {
-    /// Its location.
+    /// Its location. For a built-in that each vertex has, it is [`FIRST_BUILT_IN`](crate::FIRST_BUILT_IN) plus its number.
     pub location: u32,
     /// Which vertex of a primitive or patch it belongs to.
     #[serde(default, skip_serializing_if = "is_default")]

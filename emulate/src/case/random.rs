@@ -10,11 +10,12 @@ use shaderkiln::ir::{
 };
 use spirv::BuiltIn;
 
+use super::primitives::domain_point;
 use super::{Binding, BoundBuffer, BoundTexture, Case, Input, Invocation};
-use crate::Random;
-use crate::declaration::built_in;
+use crate::declaration::{built_in, domain};
 use crate::operands;
 use crate::texture::{Dimension, Filter, Sampler, Shape, Texture};
+use crate::{FIRST_BUILT_IN, Random};
 
 /// Room for the run-time array at the end of a storage buffer.
 const RUN_TIME_BYTES: u32 = 4096;
@@ -25,6 +26,7 @@ const MAX_LOCATIONS: u32 = 256;
 const SMALL_INTEGERS: [u64; 6] = [0, 1, 1, 1, 2, 2];
 /// Counters start below this, and nearly always unlike one another.
 const MOST_COUNTED: u32 = 256;
+const PATCH_SIZES: [u32; 6] = [1, 2, 3, 4, 16, 32];
 /// Physical addresses all fall into one buffer of this size. Its floats, and every i64, can also pass for addresses.
 const HEAP_WORDS: u32 = 4096;
 const ADDRESS_ALIGNMENT: u32 = 256;
@@ -46,21 +48,27 @@ impl Case {
     /// `count` invocations that share their buffers and textures, and differ in their inputs.
     /// Make it from the shader as it was read, and it suits whatever the shader is turned into.
     pub fn random(ir: &Ir, seed: u64, count: u32) -> Self {
-        let mut shared = Invocation::default();
-        for (value, variable) in ir.declarations() {
-            add_resource(&mut shared, ir, value, &variable, seed);
-        }
-        shared.buffers.sort_by_key(|buffer| (buffer.at, usize::MAX - buffer.words.len()));
-        shared.buffers.dedup_by_key(|buffer| buffer.at);
-        if has_addresses(ir) {
-            shared.buffers.push(heap(seed));
-        }
-        // An image goes before a sampler that shares its binding.
-        shared.textures.sort_by_key(|texture| (texture.at, texture.shape.is_none()));
-        shared.textures.dedup_by_key(|texture| texture.at);
+        let mut shared = resources(&[ir], seed);
         shared.workgroups = (ir.stage() == Stage::Compute).then_some([2, 1, 1]);
         Self::new((0..count).map(|index| with_inputs(shared.clone(), ir, [seed, index.into()])).collect())
     }
+}
+
+/// The buffers and textures that any of `stages` has.
+pub(super) fn resources(stages: &[&Ir], seed: u64) -> Invocation {
+    let mut shared = Invocation::default();
+    for ir in stages {
+        ir.declarations().for_each(|(value, variable)| add_resource(&mut shared, ir, value, &variable, seed));
+    }
+    shared.buffers.sort_by_key(|buffer| (buffer.at, usize::MAX - buffer.words.len()));
+    shared.buffers.dedup_by_key(|buffer| buffer.at);
+    if stages.iter().any(|ir| has_addresses(ir)) {
+        shared.buffers.push(heap(seed));
+    }
+    // An image goes before a sampler that shares its binding.
+    shared.textures.sort_by_key(|texture| (texture.at, texture.shape.is_none()));
+    shared.textures.dedup_by_key(|texture| texture.at);
+    shared
 }
 
 fn stream(seed: &[u64], kind: Kind, place: [u32; 4]) -> Random {
@@ -164,8 +172,10 @@ fn add_resource(invocation: &mut Invocation, ir: &Ir, value: Value, variable: &D
                 invocation.buffers.push(BoundBuffer { at, words, ..BoundBuffer::default() });
             }
             Space::PushConstant => {
-                invocation.push_constants =
-                    data_words(ir, value, &word_types(ir, value), |index| stream_at(Kind::PushConstant, index));
+                let words = data_words(ir, value, &word_types(ir, value), |index| stream_at(Kind::PushConstant, index));
+                // A later stage may have more of them.
+                let known = invocation.push_constants.len();
+                invocation.push_constants.extend(words.into_iter().skip(known));
             }
             Space::Opaque if variable.resource != Resource::AccelerationStructure => {
                 invocation.textures.push(texture(at, variable, stream_at(Kind::Texture, 0)));
@@ -247,10 +257,10 @@ fn texture(at: Binding, variable: &Declaration, mut random: Random) -> BoundText
     BoundTexture { at, shape: Some(shape), words: image.texels().as_flattened().to_vec(), sampler }
 }
 
-fn with_inputs(mut invocation: Invocation, ir: &Ir, seed: [u64; 2]) -> Invocation {
+pub(super) fn with_inputs(mut invocation: Invocation, ir: &Ir, seed: [u64; 2]) -> Invocation {
     for (_, variable) in ir.declarations().filter(|(_, variable)| variable.space == Space::Input) {
         match built_in(&variable) {
-            Some(built_in) => add_built_in(&mut invocation, built_in, &variable, seed),
+            Some(built_in) => add_built_in(&mut invocation, ir, built_in, &variable, seed),
             None => (0..elements(&variable)).for_each(|vertex| add_input(&mut invocation, ir, &variable, vertex, seed)),
         }
     }
@@ -259,7 +269,7 @@ fn with_inputs(mut invocation: Invocation, ir: &Ir, seed: [u64; 2]) -> Invocatio
     invocation
 }
 
-fn add_built_in(invocation: &mut Invocation, built_in: BuiltIn, variable: &Declaration, seed: [u64; 2]) {
+fn add_built_in(invocation: &mut Invocation, ir: &Ir, built_in: BuiltIn, variable: &Declaration, seed: [u64; 2]) {
     let stream_at = |index| stream(&seed, Kind::BuiltIn, [built_in as u32, index, 0, 0]);
     let mut random = stream_at(0);
     let words = match built_in {
@@ -273,9 +283,20 @@ fn add_built_in(invocation: &mut Invocation, built_in: BuiltIn, variable: &Decla
         BuiltIn::HelperInvocation | BuiltIn::SampleId | BuiltIn::SampleMask => return,
         BuiltIn::DeviceIndex | BuiltIn::ShadingRateKHR => return,
         BuiltIn::SamplePosition => vec![0.5f32.to_bits(); 2],
+        BuiltIn::InvocationId => vec![random.below(ir.header().invocations.max(1).into())],
+        BuiltIn::PatchVertices => vec![random.pick(&PATCH_SIZES)],
+        BuiltIn::TessCoord => domain_point(&mut random, domain(ir)).map(f32::to_bits).into(),
         _ => {
-            let count = variable.bytes.min(MAX_LOCATIONS * 16).div_ceil(4) * elements(variable);
-            words(&vec![variable.ty.scalar(); count as usize], stream_at)
+            let size = variable.bytes.min(MAX_LOCATIONS * 16).div_ceil(4).max(1) as usize;
+            let words = words(&vec![variable.ty.scalar(); size * elements(variable) as usize], stream_at);
+            if variable.flags.contains(VariableFlags::ELEMENTS) {
+                let input = |(vertex, words): (_, &[u32])| Input {
+                    vertex,
+                    ..Input::flat(FIRST_BUILT_IN + built_in as u32, words.into())
+                };
+                return invocation.inputs.extend((0..).zip(words.chunks(size)).map(input));
+            }
+            words
         }
     };
     invocation.built_ins.insert(format!("{built_in:?}"), words);

@@ -28,6 +28,9 @@ impl Run<'_> {
     /// An input variable as `thread` sees it, at `offset` from its pixel's centre.
     pub(super) fn input(&self, thread: usize, variable: &Declaration, vertex: u32, offset: [f32; 2]) -> Memory {
         let count = variable.bytes.div_ceil(4) as usize;
+        if let Some(received) = self.invocation.received.as_ref().filter(|_| is_varying(variable)) {
+            return receive(received, variable, vertex);
+        }
         let word = |word| self.input_word(thread, variable, vertex, word, offset);
         Memory::from_words(&(0..count).map(word).collect::<Vec<_>>())
     }
@@ -36,7 +39,7 @@ impl Run<'_> {
         let plane = match built_in(variable) {
             Some(built_in) => match self.system_value(thread, built_in) {
                 Some(words) => Plane { bits: words.get(word).copied().unwrap_or(0), slopes: [0.0; 2] },
-                None => self.invocation.built_in(built_in, vertex as usize * (variable.bytes as usize / 4) + word),
+                None => self.invocation.vertex_built_in(vertex, built_in, word, variable.bytes as usize / 4),
             },
             None => {
                 let first = 4 * u64::from(variable.location) + u64::from(variable.component);
@@ -96,7 +99,8 @@ impl Run<'_> {
             self.hand_back()?;
         } else if ir.stage() != Stage::Geometry && !self.outcome.discarded {
             self.publish_urb();
-            self.outcome.outputs = self.outputs();
+            self.outcome.outputs = self.outputs(0);
+            self.capture(0);
         }
         self.outcome.unspecified = self.outcome.is_lost || (self.lacked_a_neighbour.get() && self.wrote_an_open_word());
         self.outcome.possible_outputs = self.possible_outputs();
@@ -146,14 +150,14 @@ impl Run<'_> {
     }
 
     /// On a chip, a move may flush a denormal or keep it.
-    fn observed(&self, word: Word) -> Word {
+    pub(super) fn observed(&self, word: Word) -> Word {
         let may_flush = matches!(self.shader.arithmetic, Arithmetic::Chip(_))
             && word.is_float
             && f32::from_bits(word.bits).is_subnormal();
         if may_flush { Word { defined: 0, ..word } } else { word }
     }
 
-    pub(super) fn outputs(&self) -> Vec<Output> {
+    pub(super) fn outputs(&self, stream: u8) -> Vec<Output> {
         let mut outputs = BTreeMap::<(u32, u32), Vec<Word>>::new();
         for (local, memory) in self.locals.iter().filter(|(local, _)| local.owner.is_none_or(|owner| owner == 0)) {
             let variable = self.shader.ir.declaration(variable_of(self.shader.ir, local));
@@ -161,7 +165,7 @@ impl Run<'_> {
             // Early tests have already used the pixel's own depth and the pipeline's stencil reference.
             let is_too_late = self.shader.ir.header().modes.contains(Modes::EARLY_FRAGMENT_TESTS)
                 && matches!(built_in(&variable), Some(BuiltIn::FragDepth | BuiltIn::FragStencilRefEXT));
-            if variable.space != Space::Output || is_too_late {
+            if variable.space != Space::Output || variable.stream != stream || is_too_late {
                 continue;
             }
             for (place, (word, _)) in memory.words().enumerate().filter(|(_, (_, is_written))| *is_written) {
@@ -179,6 +183,27 @@ impl Run<'_> {
         }
         outputs.into_iter().map(|((location, index), words)| Output::new(location, index, words)).collect()
     }
+}
+
+/// Whether an input is an output of the stage before.
+fn is_varying(input: &Declaration) -> bool {
+    built_in(input).is_none() || input.flags.intersects(VariableFlags::ELEMENTS | VariableFlags::PATCH)
+}
+
+/// An input as the stage before has left it among its `outputs`.
+fn receive(outputs: &[Output], input: &Declaration, vertex: u32) -> Memory {
+    let mut memory = Memory::zeros(input.bytes.next_multiple_of(4) as usize, false);
+    for word in 0..input.bytes.div_ceil(4) {
+        let (location, place) = match (built_in(input), word + u32::from(input.component)) {
+            (Some(_), _) => (FIRST_BUILT_IN + input.location, word),
+            (None, dword) => (input.location.saturating_add(dword / 4), dword % 4),
+        };
+        let output = outputs.iter().find(|output| (output.location, output.index) == (location, vertex));
+        if let Some(&given) = output.and_then(|output| output.words.get(place as usize)) {
+            memory.write(4 * u64::from(word), Type::I32, given.into());
+        }
+    }
+    memory
 }
 
 /// As in Vulkan, an input that differs between samples makes a fragment shader run for each.

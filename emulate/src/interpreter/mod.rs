@@ -5,11 +5,13 @@
 
 mod access;
 mod arithmetic;
+mod captures;
 mod chip;
 mod float_controls;
 mod images;
 mod interface;
 mod layouts;
+mod linked;
 mod memory;
 mod rays;
 mod regions;
@@ -27,6 +29,7 @@ use shaderkiln::r600::Generation;
 use super::{Case, Invocation, Outcome, Word};
 use crate::Result;
 use float_controls::FloatControls;
+pub use linked::Linked;
 
 /// Whose float arithmetic is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

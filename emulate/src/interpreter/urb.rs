@@ -76,13 +76,15 @@ impl Run<'_> {
         self.keep_for_comparison(Space::Output, self.emitted, 0, &urb);
     }
 
-    /// Captures the outputs under the vertex's number, and leaves them undefined.
+    /// Keeps the outputs of its stream under the vertex's number, and leaves all outputs undefined.
     pub(super) fn emit(&mut self, at: Value) {
         let record = &self.shader.ir[at];
-        self.outcome.events.push(Event::new(record.op(), vec![u32::from(record.immediate()).into()]));
+        let stream = record.immediate() as u8;
+        self.outcome.events.push(Event::new(record.op(), vec![u32::from(stream).into()]));
         if record.op() == Op::EmitVertex {
             self.publish_urb();
-            let (ir, index, outputs) = (self.shader.ir, self.emitted, self.outputs());
+            let (ir, index, outputs) = (self.shader.ir, self.emitted, self.outputs(stream));
+            self.capture(stream);
             self.outcome.outputs.extend(outputs.into_iter().map(|output| Output { index, ..output }));
             self.locals.retain(|local, _| ir.declaration(variable_of(ir, local)).space != Space::Output);
             self.emitted += 1;

@@ -155,6 +155,7 @@ impl Wave<'_> {
                 }
                 Ok(texture.fetch(Address { position: [index? as i32, 0, 0], ..Address::default() }).map(Ok))
             }
+            Resource::Ring => self.fetch_ring(fetch, index, &shared.ring),
             Resource::Returns(rat) => Cause::Memory.unless(shared.returns.get(&(rat, index?)).copied()),
         }
     }

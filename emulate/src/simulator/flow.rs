@@ -105,12 +105,18 @@ impl Wave<'_> {
                 self.run_gds_clause(&step.gds, lanes, shared)?;
             }
             CfKind::Transfer(transfer) if transfer.is_export() => self.export(transfer, lanes, word),
+            CfKind::Transfer(transfer) if transfer.is_ring_write() || transfer.op == CfOp::MemStream => {
+                self.send(cf, transfer, lanes).map_err(|kind| kind.at(word))?
+            }
             CfKind::Transfer(transfer) => {
                 self.transfer(transfer, cf.words, lanes, shared).map_err(|kind| kind.at(word))?
             }
             CfKind::Flow { op: CfOp::WaitAck, target: 0, .. } => self.acknowledge(shared),
             CfKind::Flow { .. } if cf1::COND.get(cf.words[1]) != cond::ACTIVE => {
                 return Err(FaultKind::Unsupported("a condition on a control-flow instruction").at(word));
+            }
+            &CfKind::Flow { op, .. } if op.is_emit_or_cut() => {
+                self.emit(op, cf, lanes).map_err(|kind| kind.at(word))?
             }
             &CfKind::Flow { op, target, pop_count } => {
                 let taken = self.branch(op, pop_count, lanes).map_err(|kind| kind.at(word))?;

@@ -27,7 +27,7 @@ impl Wave<'_> {
                 });
                 let result = match gds.op {
                     Some(op) => self.access_counter(gds, op, operands, shared),
-                    None => Err(FaultKind::Unsupported("TF_WRITE")),
+                    None => shared.write_factor(operands[0], operands[1]).map(|()| Cause::NoResult.poison()),
                 };
                 let result = result.map_err(|kind| kind.at(gds.word))?;
                 if let Some(register) = self.lanes[lane].gpr_mut(gds.destination()) {

@@ -14,7 +14,7 @@ use super::wave::{Feed, Lane, Mask, QUAD_LANES, Shared, Wave, lanes_of, swizzled
 use super::{Cause, Fault, FaultKind, Machine, Outcome, Pixel, Poison, Quad, Simulator, Target, Value, Vertex};
 use crate::chip_math;
 
-const UNSUPPLIED: Value = Cause::Input.poison();
+pub(super) const UNSUPPLIED: Value = Cause::Input.poison();
 const MOST_THREADS: usize = 1024;
 
 impl Simulator {
@@ -28,7 +28,8 @@ impl Simulator {
             }
             wave
         });
-        self.run_each(machine, waves)
+        let mut shared = Shared::new(machine);
+        self.run_each(&mut shared, waves).map(|()| shared.outcome)
     }
 
     /// Runs a pixel shader on `quads`, as many to a wave as fit.
@@ -44,7 +45,8 @@ impl Simulator {
             }
             wave
         });
-        self.run_each(machine, waves)
+        let mut shared = Shared::new(machine);
+        self.run_each(&mut shared, waves).map(|()| shared.outcome)
     }
 
     /// Runs a compute shader on a grid of workgroups, one after another.
@@ -68,25 +70,33 @@ impl Simulator {
                     }
                     wave
                 });
-            // Each wave runs as far ahead as it may, so that a missing barrier shows.
-            let mut waves: Vec<_> = waves.collect();
-            while waves.iter().any(|wave| wave.address.is_some()) {
-                waves.iter_mut().try_for_each(|wave| wave.run_to_barrier(self, &mut shared))?;
-            }
+            self.run_together(&mut shared, waves.collect())?;
         }
         Ok(shared.outcome)
     }
 
-    fn wave_size(&self) -> usize {
+    /// Runs the waves of one group. Each runs as far ahead as it may, so that a missing barrier shows.
+    pub(super) fn run_together(&self, shared: &mut Shared<'_>, mut waves: Vec<Wave<'_>>) -> Result<(), Fault> {
+        while waves.iter().any(|wave| wave.address.is_some()) {
+            waves.iter_mut().try_for_each(|wave| wave.run_to_barrier(self, shared))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn wave_size(&self) -> usize {
         self.registers.chip.wave_size() as usize
     }
 
-    fn run_each<'a>(&self, machine: &mut Machine, waves: impl Iterator<Item = Wave<'a>>) -> Result<Outcome, Fault> {
-        let mut shared = Shared::new(machine);
+    pub(super) fn run_each<'a>(
+        &self,
+        shared: &mut Shared<'_>,
+        waves: impl Iterator<Item = Wave<'a>>,
+    ) -> Result<(), Fault> {
         for mut wave in waves {
+            wave.lanes.iter_mut().for_each(|lane| lane.prepare(&self.registers.stage));
             shared.in_flight.clear();
             while wave.address.is_some() {
-                wave.run_to_barrier(self, &mut shared)?;
+                wave.run_to_barrier(self, shared)?;
             }
             for (number, mut lane) in wave.lanes.into_iter().enumerate() {
                 lane.result.killed = wave.valid >> number & 1 == 0;
@@ -96,14 +106,14 @@ impl Simulator {
                 shared.outcome.invocations.push(lane.result);
             }
         }
-        Ok(shared.outcome)
+        Ok(())
     }
 }
 
 impl<'a> Shared<'a> {
-    fn new(machine: &'a mut Machine) -> Self {
-        let (lds, returns, in_flight, outcome) = Default::default();
-        Self { machine, lds, returns, in_flight, outcome, steps: 0 }
+    pub(super) fn new(machine: &'a mut Machine) -> Self {
+        let (lds, ring, factors, returns, in_flight, outcome) = Default::default();
+        Self { machine, lds, ring, factors, returns, in_flight, outcome, steps: 0 }
     }
 }
 
@@ -208,8 +218,10 @@ impl Wave<'_> {
 
     /// The register that SQ_VTX_SEMANTIC gives a location.
     pub(super) fn attribute_gpr(&self, location: u8) -> Option<u32> {
-        let StageRegisters::Vertex(registers) = &self.registers.stage else { return None };
-        (1..).zip(registers.semantics).find(|&(_, id)| id == location && id != NO_SEMANTIC).map(|(gpr, _)| gpr)
+        (1..)
+            .zip(*self.registers.stage.semantics()?)
+            .find(|&(_, id)| id == location && id != NO_SEMANTIC)
+            .map(|(gpr, _)| gpr)
     }
 
     /// Stands in for a fetch shader.
@@ -276,6 +288,6 @@ fn route_pixel(registers: &PixelRegisters, kind: u32, base: u32) -> Option<(Targ
 }
 
 /// Caicos runs a workgroup in waves of 32, though its other stages have 64.
-fn workgroup_wave_size(chip: Chip) -> u32 {
+pub(super) fn workgroup_wave_size(chip: Chip) -> u32 {
     if chip == Chip::Caicos { 32 } else { chip.wave_size() }
 }

@@ -12,6 +12,8 @@ use super::{Cause, FaultKind, Poison, Rat, Value};
 use crate::texture::{Address, Dimension};
 
 const ELEMENT_DWORDS: usize = 4;
+/// The dwords that the offset of LDS_WRITE2 counts at a time.
+const WRITE2_STEP: u32 = 64;
 
 /// What a read-modify-write leaves, given the old value and two operands. The second is what a swap compares with.
 type Update = fn(u32, u32, u32) -> u32;
@@ -83,6 +85,7 @@ impl Shared<'_> {
         };
         match op {
             LdsOp::WriteRel => write(0, b).and_then(|()| write(offset, c))?,
+            LdsOp::Write2 => write(0, b).and_then(|()| write(offset * WRITE2_STEP, c))?,
             _ if offset != 0 => return Err(FaultKind::Unsupported("an offset on this LDS access")),
             LdsOp::ReadRet | LdsOp::Read2Ret => {}
             LdsOp::Write | LdsOp::XchgRet => write(0, b)?,

@@ -12,14 +12,21 @@ mod gds;
 mod launch;
 mod memory;
 mod operations;
+mod pipeline;
 mod program;
+mod rings;
 mod sampling;
+mod stages;
 mod state;
 mod value;
 mod wave;
 
 use std::collections::BTreeMap;
 
+pub use pipeline::{Draw, Drawn, Primitive};
+pub(crate) use rings::UNSENT;
+pub(crate) use stages::{DomainPoint, GeometryInput};
+pub use stages::{Emission, Stage};
 pub use state::{Machine, Pixel, Quad, Rat, Resource, Vertex};
 pub use value::{Cause, Fault, FaultKind, Poison, Value};
 
@@ -60,6 +67,11 @@ pub struct Invocation {
     pub killed: bool,
     /// The exports. A channel that the swizzle or the registers mask has [`Cause::Masked`].
     pub exports: BTreeMap<Target, [Value; 4]>,
+    /// For each stream-out buffer that is enabled, a whole stride. What was not written has [`Cause::Unsent`].
+    pub captured: [Vec<Value>; 4],
+    /// The ring item of an ES or a GS, up to the last dword that was written.
+    pub ring: Vec<Value>,
+    emits: Vec<rings::Emit>,
 }
 
 /// What a run gave, and what it took.
@@ -80,7 +92,7 @@ impl Invocation {
         let channels = self.exports.iter().flat_map(|(&target, values)| values.map(|value| (target, value)));
         channels
             .filter_map(|(target, value)| Some((target, value.err()?)))
-            .find(|(_, poison)| poison.cause != Cause::Masked)
+            .find(|(_, poison)| !matches!(poison.cause, Cause::Masked | Cause::Unsent))
     }
 }
 

@@ -19,6 +19,8 @@ pub enum Resource {
     Texture(usize),
     /// The values that this RAT's atomics and loads return.
     Returns(u32),
+    /// The ring that the stage before has written.
+    Ring,
 }
 
 /// What a RAT number names. Accesses outside it are dropped, and return zero.

@@ -32,6 +32,8 @@ pub enum Cause {
     FetchClause,
     #[error("memory that is out of range or was never written")]
     Memory,
+    #[error("a dword that the stage before did not write")]
+    Unsent,
     #[error("a write that was not waited for")]
     Unacknowledged,
     #[error("a masked channel")]
@@ -55,7 +57,7 @@ pub struct Poison {
 const UNREAD: u32 = u32::MAX;
 
 impl Cause {
-    pub(super) const fn poison<T>(self) -> Result<T, Poison> {
+    pub(crate) const fn poison<T>(self) -> Result<T, Poison> {
         Err(Poison { cause: self, word: UNREAD })
     }
 
@@ -94,6 +96,14 @@ pub enum FaultKind {
     PoisonedStore(Poison),
     #[error("a write is outside the registers, scratch memory or LDS")]
     WriteOutOfRange,
+    #[error("a write is outside the lane's item of the ring, or its stream's part of that")]
+    RingOverrun,
+    #[error("a stream-out write is past its stride, or for another stream than its vertex's")]
+    StreamOutOverrun,
+    #[error("the geometry shader emits more vertices than its maximum")]
+    TooManyVertices,
+    #[error("a factor is written outside those of the group's patches")]
+    StrayFactor,
     #[error("the RAT is not bound")]
     UnboundRat,
     #[error("the atomic counter is not loaded")]
@@ -102,7 +112,7 @@ pub enum FaultKind {
     LoopLimit,
     #[error("the run took more steps than allowed")]
     StepLimit,
-    #[error("the registers are for another stage")]
+    #[error("the registers are for other stages, or for other primitives")]
     WrongStage,
     #[error("{0} is not simulated")]
     Unsupported(&'static str),

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use shaderkiln::internal::isa::{GPR_COUNT, swizzle};
 use shaderkiln::r600::Registers;
-use shaderkiln::r600::registers::ring_item_size;
+use shaderkiln::r600::registers::{MAX_STREAMS, StageRegisters, ring_item_size};
 
 use super::flow::Frame;
+use super::rings::UNSENT;
 use super::{Cause, Fault, Invocation, Machine, Outcome, Poison, Quad, Value, Vertex};
 
 /// One bit a lane.
@@ -47,6 +48,10 @@ pub(super) struct Lane {
     pub(super) clause: ClauseState,
     pub(super) scratch: Vec<Value>,
     pub(super) result: Invocation,
+    /// The stream of a vertex in the VS stage.
+    pub(super) stream: u8,
+    /// How many vertices a geometry shader has emitted in each stream.
+    pub(super) emitted: [u32; MAX_STREAMS],
     /// What fails the run at its end, unless the pixel has been killed by then.
     pub(super) fault: Option<Fault>,
 }
@@ -66,7 +71,19 @@ impl Lane {
                 registers.scratch_dwords.min(ring_item_size::ITEMSIZE.max()) as usize
             ],
             result: Invocation::default(),
+            stream: 0,
+            emitted: [0; MAX_STREAMS],
             fault: None,
+        }
+    }
+
+    /// Gives it room for all that it may hand on, once its stream is known.
+    pub(super) fn prepare(&mut self, stage: &StageRegisters) {
+        if let StageRegisters::Vertex(vertex) = stage {
+            let enabled = vertex.stream_out.buffers >> (4 * self.stream);
+            for buffer in (0..MAX_STREAMS).filter(|buffer| enabled >> buffer & 1 == 1) {
+                self.result.captured[buffer] = vec![UNSENT; vertex.stream_out.strides[buffer].into()];
+            }
         }
     }
 
@@ -138,6 +155,10 @@ pub(super) enum Pending {
 pub(super) struct Shared<'a> {
     pub(super) machine: &'a mut Machine,
     pub(super) lds: Vec<Value>,
+    /// The ring that the stage reads.
+    pub(super) ring: Vec<Value>,
+    /// The factors of a control shader's patches.
+    pub(super) factors: Vec<Option<Value>>,
     /// By RAT and index.
     pub(super) returns: BTreeMap<(u32, u32), [Value; 4]>,
     /// By buffer, the dwords that a fetch may find either old or new, because nothing has waited for their store.

@@ -36,7 +36,9 @@ impl Exports {
         if !transfer.is_export() {
             return check_memory(checker, cf, transfer);
         }
-        checker.require(!is_nested, Rule::ExportInControlFlow, word);
+        // A copy shader's exports are for stream 0 alone.
+        let may_be_nested = transfer.kind != export_type::PIXEL && checker.is_copy_shader();
+        checker.require(!is_nested || may_be_nested, Rule::ExportInControlFlow, word);
         checker.require(!transfer.selects.contains(&RESERVED_SELECT), Rule::ReservedValue, word);
         let Some(series) = self.0.get_mut(transfer.kind as usize) else {
             return checker.require(false, Rule::ReservedValue, word);
@@ -71,7 +73,9 @@ impl Exports {
             checker.require(!is_wanted || series.bases != 0, Rule::ExportMissing, word);
         }
         let lacks_alu = is_vertex && !checker.seen.alu_clause && checker.chip.has(Errata::VERTEX_NEEDS_ALU);
-        checker.require(!lacks_alu, Rule::VertexWithoutAlu, word);
+        // The Wii U's emulators take no ALU clause in a copy shader, so the console's own compiler makes none.
+        let is_excused = checker.chip.has(Errata::EMULATED) && checker.is_copy_shader();
+        checker.require(!lacks_alu || is_excused, Rule::VertexWithoutAlu, word);
         match stage {
             Some(StageRegisters::Vertex(registers)) => check_vertex(checker, registers, position, parameter),
             Some(StageRegisters::Pixel(registers)) => check_pixel(checker, registers, pixel),

@@ -4,6 +4,7 @@ use super::Checker;
 use super::fetch::RESERVED_SELECT;
 use crate::r600::decode::Gds;
 use crate::r600::isa::{GPR_COUNT, cf_index, gds1, swizzle};
+use crate::r600::registers::StageRegisters;
 use crate::r600::{Complaint, Generation, Rule};
 
 pub(super) fn check(checker: &mut Checker<'_>, instructions: impl Iterator<Item = Result<Gds, Complaint>>) {
@@ -30,6 +31,9 @@ pub(super) fn check(checker: &mut Checker<'_>, instructions: impl Iterator<Item 
         }
         if gds.op.is_some() {
             check_counter(checker, &gds);
+        } else {
+            checker.require_stage(|stage| matches!(stage, StageRegisters::Hull(_)), gds.word);
+            checker.seen.factors += 1;
         }
     }
 }

@@ -2,8 +2,10 @@
 
 use super::Checker;
 use crate::r600::decode::{Alu, Group, Operand, Source};
-use crate::r600::isa::{AluFlags, AluOp, Slots, TRANS_SLOT, alu0, bank_swizzle, index_mode, omod, pred_sel, sel};
-use crate::r600::registers::{StageRegisters, db_shader_control};
+use crate::r600::isa::{
+    AluFlags, AluOp, LdsOp, Slots, TRANS_SLOT, alu0, bank_swizzle, index_mode, omod, pred_sel, sel,
+};
+use crate::r600::registers::{ExportRegisters, StageRegisters, VertexRegisters, db_shader_control};
 use crate::r600::{Errata, Rule};
 
 pub(super) fn check(checker: &mut Checker<'_>, group: &Group) {
@@ -97,7 +99,15 @@ fn check_stage(checker: &mut Checker<'_>, alu: &Alu) {
     let pixel = if let StageRegisters::Pixel(pixel) = &registers.stage { Some(pixel) } else { None };
     let may_kill = pixel.is_some_and(|pixel| db_shader_control::KILL_ENABLE.is_set(pixel.db_shader_control));
     checker.require(may_kill || !alu.op.has(AluFlags::KILL), Rule::KillNotEnabled, alu.word);
-    checker.require(alu.lds.is_none() || registers.lds_dwords() > 0, Rule::LdsSize, alu.word);
+    match (alu.lds, &registers.stage) {
+        (None, _) | (_, StageRegisters::Local(_) | StageRegisters::Hull(_)) => {}
+        (
+            Some(op),
+            StageRegisters::Vertex(VertexRegisters { tessellator: Some(_), .. })
+            | StageRegisters::Export(ExportRegisters { tessellator: Some(_), .. }),
+        ) => checker.require(matches!(op, LdsOp::ReadRet | LdsOp::Read2Ret), Rule::StageInstruction, alu.word),
+        _ => checker.require(registers.lds_dwords() > 0, Rule::LdsSize, alu.word),
+    }
     for operand in alu.operands() {
         match operand.source {
             Source::Parameter(parameter) => {

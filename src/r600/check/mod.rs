@@ -11,13 +11,15 @@ pub(crate) mod flow;
 mod gds;
 mod group;
 mod ports;
+mod stages;
 mod state;
 
 pub use emulators::{EmulatorGap, emulator_gaps};
 
 use super::decode::{CfKind, Program};
-use super::isa::{FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
+use super::isa::{CfOp, FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
 use super::mir::HAS_GDS;
+use super::registers::StageRegisters;
 use super::{Chip, Complaint, Generation, Registers, Rule};
 
 /// Calls `report` with each rule that `code` breaks. With `registers`, it also tests that they suit the code;
@@ -43,11 +45,16 @@ pub fn check(code: &[u32], chip: Chip, registers: Option<&Registers>, mut report
                 if HAS_GDS {
                     gds::check(&mut checker, program.gds(clause));
                 }
+                checker.seen.fetch_clause = true;
             }
             CfKind::Transfer(transfer) => exports.add(&mut checker, &cf, transfer, flow.is_nested()),
             CfKind::Flow { op, target, .. } => {
-                checker.require(!op.has_target() || *target < cf_end, Rule::TargetOutside, cf.word())
+                checker.require(!op.has_target() || *target < cf_end, Rule::TargetOutside, cf.word());
+                checker.seen.fetch_shader |= *op == CfOp::CallFs;
             }
+        }
+        if cfg!(feature = "stages") {
+            stages::add(&mut checker, &cf);
         }
         flow.add(&mut checker, &cf);
     }
@@ -67,6 +74,12 @@ pub fn first_complaint(code: &[u32], chip: Chip, registers: Option<&Registers>) 
 #[derive(Default)]
 struct Seen {
     alu_clause: bool,
+    fetch_clause: bool,
+    fetch_shader: bool,
+    cut: bool,
+    branch_or_emit: bool,
+    /// How many TF_WRITEs.
+    factors: u32,
     /// One bit for each index mode whose register an earlier clause loaded.
     indices: u8,
 }
@@ -84,6 +97,17 @@ impl Checker<'_> {
         if !holds {
             (self.report)(rule.at(word));
         }
+    }
+
+    /// Without registers, any stage is taken to be the right one.
+    fn require_stage(&mut self, is_right: impl FnOnce(&StageRegisters) -> bool, word: usize) {
+        self.require(self.registers.is_none_or(|registers| is_right(&registers.stage)), Rule::StageInstruction, word);
+    }
+
+    /// Whether the code so far is that of a copy shader, which fetches its vertex without a fetch shader.
+    fn is_copy_shader(&self) -> bool {
+        let may_be = self.registers.is_none_or(|registers| registers.stage.semantics().is_some());
+        may_be && self.seen.fetch_clause && !self.seen.fetch_shader
     }
 
     /// Reports what could not be decoded.

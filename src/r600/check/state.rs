@@ -1,9 +1,9 @@
 //! The registers on their own. Complaints about them name word 0.
 
-use super::Checker;
+use super::{Checker, stages};
 use crate::r600::registers::{
     ComputeRegisters, MAX_VARYINGS, PixelRegisters, StageRegisters, baryc_cntl, lds_alloc, ps_in_control_0,
-    ps_in_control_1, resources,
+    ps_in_control_1, resources, semantic_clear,
 };
 use crate::r600::{Errata, Rule};
 
@@ -12,11 +12,11 @@ pub(super) fn check(checker: &mut Checker<'_>) {
     checker.require(registers.gprs() > 0, Rule::NoGprs, 0);
     let gprs = registers.gprs().max(1);
     checker.require(gprs <= checker.first_temporary(), Rule::TooManyGprs, 0);
-    match &registers.stage {
+    if let Some(semantics) = registers.stage.semantics() {
         // Attribute i lands in R(i + 1).
-        StageRegisters::Vertex(vertex) => {
-            checker.require(u32::BITS - vertex.semantic_clear().leading_ones() < gprs, Rule::GprCount, 0)
-        }
+        checker.require(u32::BITS - semantic_clear(semantics).leading_ones() < gprs, Rule::GprCount, 0);
+    }
+    match &registers.stage {
         StageRegisters::Pixel(pixel) => {
             checker.require(pixel_inputs_fit(checker, pixel, gprs), Rule::InputSetup, 0);
             let is_uncached = resources::UNCACHED_FIRST_INST.is_set(registers.resources);
@@ -31,6 +31,7 @@ pub(super) fn check(checker: &mut Checker<'_>) {
             // The ids arrive in R0 and R1.
             checker.require(gprs >= 2, Rule::GprCount, 0);
         }
+        stage if cfg!(feature = "stages") => stages::finish(checker, gprs, stage),
         _ => {}
     }
 }

@@ -231,7 +231,8 @@ const RETURNS: u32 = 0x20;
 
 impl CfOp {
     /// The ring write of each stream.
-    pub const MEM_RINGS: [Self; super::STREAMS] = [Self::MemRing, Self::MemRing1, Self::MemRing2, Self::MemRing3];
+    pub const MEM_RINGS: [Self; crate::r600::registers::MAX_STREAMS] =
+        [Self::MemRing, Self::MemRing1, Self::MemRing2, Self::MemRing3];
 
     /// Its word 1, with no other field than the barrier.
     pub(crate) const fn word(self, generation: Generation) -> u32 {

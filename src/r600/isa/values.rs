@@ -14,10 +14,6 @@ pub const BANK_COUNT: u32 = 16;
 pub const BANK_SIZE: u32 = 4096;
 /// The vec4 constants in a cache line.
 pub const LINE_SIZE: u32 = 16;
-/// Vertex streams, from Evergreen on.
-pub const STREAMS: usize = 4;
-/// Stream-out buffers.
-pub const STREAM_OUT_BUFFERS: usize = 4;
 /// An atomic counter.
 pub const COUNTER_BYTES: u32 = 4;
 /// The number of slot t; x to w are 0 to 3.
