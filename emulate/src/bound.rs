@@ -26,7 +26,9 @@ pub(super) struct Patch {
     pub vertices: u32,
 }
 
-pub(super) struct Bound<'b> {
+/// A machine with one invocation's resources in a program's slots.
+pub struct Bound<'b> {
+    /// What the code runs on.
     pub machine: Machine,
     patch: Patch,
     program: &'b Program<'b>,
@@ -65,7 +67,8 @@ fn counters(slots: &r600::Binding) -> impl Iterator<Item = (u32, usize)> {
 }
 
 impl<'b> Bound<'b> {
-    pub(super) fn new(program: &'b Program<'b>, invocation: &'b Invocation) -> Result<Self, Fault> {
+    /// Binds what `program` uses.
+    pub fn new(program: &'b Program<'b>, invocation: &'b Invocation) -> Result<Self, Fault> {
         Self::with_patch(program, invocation, Patch::default())
     }
 
@@ -216,7 +219,7 @@ impl<'b> Bound<'b> {
     }
 
     /// Gives a simulated outcome the memory as it is now, and the work of its wave.
-    pub(super) fn finish(&self, outcome: &mut Outcome, groups: u64, clauses: u64) {
+    pub fn finish(&self, outcome: &mut Outcome, groups: u64, clauses: u64) {
         (outcome.buffers, outcome.images, outcome.is_simulated) = (self.buffers(), self.images(), true);
         (outcome.executed.groups, outcome.executed.clauses) = (Some(groups), Some(clauses));
     }

@@ -19,6 +19,7 @@ pub mod simulator;
 mod stages;
 pub mod texture;
 
+pub use bound::Bound;
 pub use case::{Binding, BoundBuffer, BoundTexture, Case, Expectation, Input, Invocation, Plane};
 pub use draw::simulate;
 pub use interpreter::{Arithmetic, Interpreter, Linked};

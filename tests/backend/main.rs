@@ -1,7 +1,9 @@
 //! The back end: what it selects, how it copes with few registers and little memory, and the size of its code.
 
 mod baseline;
+mod counters;
 mod emulated;
+mod indexed;
 mod memory;
 mod outputs;
 mod pressure;

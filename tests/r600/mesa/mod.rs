@@ -6,6 +6,7 @@
 mod cut;
 mod driver;
 mod executed;
+mod indexed;
 mod interface;
 mod known;
 mod programs;
