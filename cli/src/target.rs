@@ -6,7 +6,8 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::de::DeserializeOwned;
 use shaderkiln::ir::{Ir, Space};
-use shaderkiln::r600::{Abi, Attribute, Bind, ByteSwap, Chip, Select, Slots, Target, Uniforms};
+use shaderkiln::r600::registers::{Domain, MAX_PATCH_VERTICES};
+use shaderkiln::r600::{Abi, Attribute, Bind, ByteSwap, Chip, NextStage, Select, Slots, Target, Uniforms};
 
 use crate::warning::Warning;
 
@@ -56,6 +57,24 @@ pub struct TargetFlags {
     /// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so VertexIndex needs no value from it
     #[arg(long)]
     no_vertex_offset: bool,
+    /// What follows a lone vertex or evaluation shader
+    #[arg(long, value_name = "STAGE", default_value = "fragment")]
+    next_stage: NextStageName,
+    /// The domain, for a control or evaluation shader that does not declare it
+    #[arg(long)]
+    domain: Option<DomainName>,
+    /// How many vertices a patch has as the shader, or the pipeline, gets it
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_PATCH_VERTICES)))]
+    pub patch_vertices: Option<u8>,
+    /// The geometry shader is given triangle strips with adjacency
+    #[arg(long)]
+    pub strip_adjacency: bool,
+    /// A lone vertex or evaluation shader passes the primitive's id on to the fragment shader
+    #[arg(long)]
+    primitive_id: bool,
+    /// The fetch resource of the ring that a geometry shader and its copy shader read
+    #[arg(long, value_name = "N")]
+    ring_resource: Option<u8>,
     /// The first of the chip's atomic counters that the shader may take
     #[arg(long, value_name = "N", default_value = "0")]
     first_counter: u16,
@@ -77,7 +96,32 @@ enum UniformsName {
     Registers,
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+enum NextStageName {
+    /// The rasteriser: the shader runs as VS
+    Fragment,
+    /// A geometry shader: it runs as ES
+    Geometry,
+    /// A control shader: it runs as LS
+    Tessellation,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum DomainName {
+    Triangles,
+    Quads,
+    Isolines,
+}
+
 impl TargetFlags {
+    pub fn domain(&self) -> Option<Domain> {
+        self.domain.map(|name| match name {
+            DomainName::Triangles => Domain::Triangles,
+            DomainName::Quads => Domain::Quads,
+            DomainName::Isolines => Domain::Isolines,
+        })
+    }
+
     pub fn target(&self, chip: Chip) -> Target<'_> {
         let mut target = Target::new(chip);
         target.abi = match self.abi {
@@ -98,7 +142,15 @@ impl TargetFlags {
         (key.alpha_to_one, key.robust_buffer_access) = (self.alpha_to_one, self.robust);
         key.sample_shading = self.sample_shading;
         key.no_vertex_offset = self.no_vertex_offset;
+        key.next_stage = match self.next_stage {
+            NextStageName::Fragment => NextStage::Fragment,
+            NextStageName::Geometry => NextStage::Geometry,
+            NextStageName::Tessellation => NextStage::Tessellation,
+        };
+        (key.domain, key.patch_vertices) = (self.domain(), self.patch_vertices);
+        (key.strip_adjacency, key.primitive_id) = (self.strip_adjacency, self.primitive_id);
         key.first_counter = self.first_counter;
+        target.ring_resource = self.ring_resource;
         target
     }
 

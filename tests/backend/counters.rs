@@ -44,7 +44,7 @@ fn each_operation_works_in_each_stage_with_and_without_its_result() {
 
 #[test]
 fn a_discarded_pixel_counts_only_what_came_before() {
-    let body = "%before = atomic i32 @one, 0, 1 op=add\n%is_gone = ieq %varied, 1\ndiscard %is_gone
+    let body = "%before = atomic i32 @one, 0, 1 op=add\n%is_gone = eq %varied, 1\ndiscard %is_gone
         %result = atomic i32 @other, 0, 1 op=add";
     LATE_CHIPS.into_iter().for_each(|chip| _ = run("fragment", body, chip));
 }

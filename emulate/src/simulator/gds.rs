@@ -65,6 +65,7 @@ impl Wave<'_> {
                 update(*counter, operand(b)?, if op.sources() == 3 { operand(c)? } else { 0 })
             }
         };
-        Ok(Ok(std::mem::replace(counter, new)))
+        let old = std::mem::replace(counter, new);
+        Ok(Cause::NoResult.unless(op.returns().then_some(old)))
     }
 }

@@ -14,9 +14,8 @@ pub(super) fn check(checker: &mut Checker<'_>, instructions: impl Iterator<Item 
         let Some(gds) = checker.readable(gds) else { continue };
         let (sources, destinations) = (gds.source_selects(), gds.destination_selects());
         let is_masked = |select: u8| u32::from(select) == swizzle::MASKED;
-        let returns = gds.op.is_some_and(|op| op.returns());
         let is_sound = !sources.contains(&RESERVED_SELECT)
-            && destinations.iter().all(|&select| is_masked(select) || (select == 0 && returns))
+            && destinations.iter().all(|&select| is_masked(select) || (select == 0 && gds.op.is_some()))
             && gds.words[3] == 0;
         checker.require(is_sound, Rule::ReservedValue, gds.word);
         for gprs in sources.into_iter().filter_map(|select| written.get(usize::from(select))) {

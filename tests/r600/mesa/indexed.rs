@@ -8,7 +8,7 @@ use std::process::Command;
 
 use kiln_emulate::simulator::Simulator;
 use kiln_emulate::{Bound, Case, Interpreter, Outcome, simulate};
-use kiln_test_support::exceptions::Misses;
+use kiln_test_support::exceptions::{Exception, Misses};
 use shaderkiln::r600::check::check;
 use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::{Bind, Chip, Program, Slots, Target};
@@ -18,6 +18,22 @@ use super::programs::{Compiled, SCRIPT, json_lines};
 
 const SAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/r600/mesa/indexed");
 const CHIPS: [Chip; 2] = [Chip::Cypress, Chip::Cayman];
+
+const EXCEPTIONS: &[Exception] = &[
+    (
+        "Mesa leaves out the new value of a compare-and-swap; its later source puts that in z, as we do",
+        &[
+            "compared-counter cypress sfn",
+            "compared-counter cayman sfn",
+            "compared-counter cypress backports",
+            "compared-counter cayman backports",
+        ],
+    ),
+    (
+        "Mesa 22 reuses the register of an image's index before its last load",
+        &["images cypress sfn", "images cayman sfn"],
+    ),
+];
 
 struct Sample {
     source: PathBuf,
@@ -89,9 +105,9 @@ fn counters_and_indexed_resources_give_the_interpreter_s_values_in_mesa_s_code_a
             assert!(uses_gds_or_an_index(ours.code, chip), "{name}");
             match judge(theirs, &ours, sample) {
                 Ok(()) => assert!(uses_gds_or_an_index(&theirs.code, chip), "{name}"),
-                Err(failure) => failures.add(&name, failure),
+                Err(failure) => failures.add(&name, format!("{failure}\n{}", disassemble(&theirs.code, chip))),
             }
         }
     }
-    failures.assert_are(&[]);
+    failures.assert_are(EXCEPTIONS);
 }
