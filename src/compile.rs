@@ -40,7 +40,7 @@ pub fn compile_then<'m, R>(
 ) -> Result<R> {
     let input = Input::new(input);
     let arena = input.arena(memory)?;
-    let (program, ir) = compile_in(&arena, input, None, options, target, Inspection::new(options.validate))?;
+    let (program, ir) = compile_in(&arena, input, &mut |_| Ok(()), options, target, Inspection::new(options.validate))?;
     let result = then(program, &ir);
     ir.faults().check().map(|()| result)
 }
@@ -56,7 +56,7 @@ pub fn compile_printing<'m>(
     print: &dyn Fn(crate::r600::inspection::Phase, &dyn core::fmt::Display),
 ) -> Result<Program<'m>> {
     let (input, inspection) = (Input::new(input), Inspection::new(options.validate).printing(print));
-    compile_in(&input.arena(memory)?, input, None, options, target, inspection).map(|(program, _)| program)
+    compile_in(&input.arena(memory)?, input, &mut |_| Ok(()), options, target, inspection).map(|(program, _)| program)
 }
 
 pub(crate) const NOT_A_PAIR: Error = Error::invalid("a pair is a vertex shader and then a fragment shader");
@@ -71,12 +71,12 @@ pub struct Pair<'m> {
     pub fragment: Program<'m>,
 }
 
-/// Why a pair was refused. When the two disagree, the vertex shader is named.
+/// Why a pair or a pipeline was refused. When two stages disagree, the earlier is named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the {} shader: {error}", stage.name())]
 #[non_exhaustive]
 pub struct PairError {
-    /// Which of the two.
+    /// Which shader.
     pub stage: Stage,
     /// Its refusal.
     pub error: Error,
@@ -119,18 +119,25 @@ pub(crate) fn compile_stage<'m, R>(
 ) -> Result<(R, &'m mut [u8]), PairError> {
     let (input, in_pair) = (Input::new(input), |error| PairError { stage, error });
     let arena = input.arena(memory).map_err(in_pair)?;
-    let (program, ir) =
-        compile_in(&arena, input, Some(stage), options, target, Inspection::new(options.validate)).map_err(in_pair)?;
+    let (program, ir) = compile_in(
+        &arena,
+        input,
+        &mut |ir| if ir.stage() == stage { Ok(()) } else { Err(NOT_A_PAIR) },
+        options,
+        target,
+        Inspection::new(options.validate),
+    )
+    .map_err(in_pair)?;
     let result = then(program, &ir);
     let result = ir.faults().check().and(result).map_err(in_pair)?;
     Ok((result, arena.into_unused()))
 }
 
-/// In a pair, the shader must be of that `stage`. All is done in one scope, so that scratch is wiped only once.
-fn compile_in<'a, 'm>(
+/// `admit` sees the shader as soon as it is read. All is done in one scope, so that scratch is wiped only once.
+pub(crate) fn compile_in<'a, 'm>(
     arena: &'a Arena<'m>,
     input: Input,
-    stage: Option<Stage>,
+    admit: &mut dyn FnMut(&Ir) -> Result<()>,
     options: &Options,
     target: &Target,
     inspection: Inspection,
@@ -140,9 +147,7 @@ fn compile_in<'a, 'm>(
         // Only the pass weighs an if against a small register budget.
         let kept = if target.register_budget(None) < AMPLE_REGISTERS { Passes::IF_CONVERT } else { Passes::empty() };
         let mut ir = input.read(arena, scratch, &Options { passes: options.passes - kept, ..options })?;
-        if stage.is_some_and(|stage| stage != ir.stage()) {
-            return Err(NOT_A_PAIR);
-        }
+        admit(&ir)?;
         match optimize_and_emit(&mut ir, &options, target, inspection, scratch, arena) {
             Ok(program) => Ok((program, ir)),
             Err(error) => Err(trace_back(error, input, &mut ir, scratch, &options)),
@@ -169,10 +174,18 @@ fn optimize_and_emit<'m>(
     }
     // This leaves dead values, which the back end skips.
     pipeline::optimize(cx)?;
+    let layout = legalize::outputs_to_memory(cx, target, scratch)?;
     legalize::before_selecting(cx, target.chip)?;
     let passes_cut_short = cx.report.cut_short();
     ir.validate(scratch, options)?;
-    let job = backend::Job { ir, target, caller_variable: &|variable| variable, inspection };
+    let job = backend::Job {
+        ir,
+        target,
+        caller_variable: &|variable| variable,
+        inspection,
+        output_layout: layout.as_ref(),
+        geometry: None,
+    };
     let program = Program { passes_cut_short, ..backend::run(&job, scratch, arena)? };
     validate(&program, options).map(|()| program)
 }
@@ -180,8 +193,11 @@ fn optimize_and_emit<'m>(
 /// Under [`Options::validate`], checks the code that the compiler has made.
 pub(crate) fn validate(program: &Program, options: &Options) -> Result<()> {
     if cfg!(feature = "validate") && options.validate {
-        check::first_complaint(program.code, program.registers.chip, Some(&program.registers))
-            .map_err(|complaint| Error::from(complaint).in_own_work())?;
+        let copy = program.copy_shader.as_ref().map(|copy| (copy.code, &copy.registers));
+        for (code, registers) in [(program.code, &program.registers)].into_iter().chain(copy) {
+            check::first_complaint(code, registers.chip, Some(registers))
+                .map_err(|complaint| Error::from(complaint).in_own_work())?;
+        }
     }
     Ok(())
 }

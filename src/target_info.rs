@@ -28,6 +28,12 @@ pub(crate) struct TargetInfo {
     pub has_only_vector_accesses: bool,
     /// No address, index or divisor can fault, so an instruction that a condition guards may run without it.
     pub never_faults: bool,
+    /// How many slots of four channels one write of an output reaches.
+    #[cfg_attr(
+        not(any(feature = "intel", feature = "r600")),
+        expect(dead_code, reason = "only their profiles have such writes")
+    )]
+    pub urb_message_slots: u8,
     pub flatten_limits: FlattenLimits,
     /// A loop is unrolled only if that leaves the shader no larger: another compiler follows, and will unroll.
     pub unrolls_for_size: bool,
@@ -41,6 +47,7 @@ impl TargetInfo {
         is_straightened_early: false,
         has_only_vector_accesses: true,
         never_faults: false,
+        urb_message_slots: 2,
         flatten_limits: FlattenLimits { outside_loops: 6, in_loops: 6 },
         unrolls_for_size: true,
     };
@@ -60,6 +67,7 @@ impl TargetInfo {
         is_straightened_early: true,
         has_only_vector_accesses: true,
         never_faults: true,
+        urb_message_slots: 1,
         // An if costs three clause switches, and leaves slots empty on both sides of each.
         flatten_limits: FlattenLimits { outside_loops: 200, in_loops: 32 },
         unrolls_for_size: false,

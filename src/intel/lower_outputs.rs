@@ -4,8 +4,7 @@
 //!
 //! Needs: nothing. Gives: no access to an output. Cost: one walk. Out of room: nothing has changed.
 
-use super::urb::{MESSAGE_CHANNELS, Slot};
-use super::urb_layout::{CHANNELS, UrbLayout, UrbPlace};
+use super::urb_layout::{UrbLayout, UrbPlace};
 use crate::Passes;
 use crate::analysis::{Address, Known, Sum, moved_type};
 use crate::arena::Scratch;
@@ -13,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::ir::views::Memory;
 use crate::ir::{Op, Space, Type, Value};
 use crate::passes::memory::Edit;
+use crate::passes::memory::urb::{CHANNELS, MESSAGE_CHANNELS, Slot};
 use crate::passes::{Changed, Context, Step};
 
 const DWORD_BYTES: i32 = size_of::<u32>() as i32;

@@ -3,15 +3,13 @@
 mod epochs;
 mod lower_outputs;
 mod lower_rays;
-mod merge_urb_writes;
 mod ray_layout;
 mod save_values;
-mod urb;
 mod urb_layout;
 mod widen_stores;
 
 use crate::error::Result;
-use crate::passes::memory::{repeat, split, tidy, vectorize};
+use crate::passes::memory::{merge_urb_writes, repeat, split, tidy, vectorize};
 use crate::passes::{Context, dead_code, pipeline};
 
 pub(crate) fn optimize(cx: &mut Context) -> Result<()> {

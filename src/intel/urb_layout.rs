@@ -4,10 +4,7 @@ use spirv::BuiltIn;
 
 use crate::error::{Detail, Enumerant, Error, Result};
 use crate::ir::{Ir, Space, Stage, Variable, VariableFlags};
-
-pub(crate) const CHANNELS: u32 = 4;
-/// The highest slot that a message can name without a base.
-pub(crate) const MAX_SLOT: u32 = 2047;
+use crate::passes::memory::urb::{CHANNELS, MAX_SLOT};
 
 /// Dwords of a vertex.
 const SHADING_RATE: u32 = 0;

@@ -34,6 +34,11 @@ impl Stage {
         matches!(self, Stage::Vertex | Stage::TessellationControl | Stage::TessellationEvaluation | Stage::Geometry)
     }
 
+    /// Whether only the last value of each output counts, and no other invocation can read it.
+    pub(crate) const fn stores_outputs_once(self) -> bool {
+        matches!(self, Stage::Vertex | Stage::TessellationEvaluation | Stage::Fragment)
+    }
+
     /// Whether it runs in workgroups, which have a size and share memory.
     pub const fn has_workgroups(self) -> bool {
         matches!(self, Stage::Compute | Stage::Task | Stage::Mesh)

@@ -111,8 +111,8 @@ operands! {
     #[cfg(any(feature = "spirv-write", feature = "r600"))]
     sample = 2 in ImageLoad | Interpolate,
     /// The channels of a URB message.
-    #[cfg(feature = "intel")]
-    mask / #[cfg(feature = "intel")] set_mask = 1 in UrbWrite | UrbRead,
+    #[cfg(any(feature = "intel", feature = "r600"))]
+    mask / #[cfg(any(feature = "intel", feature = "r600"))] set_mask = 1 in UrbWrite | UrbRead,
     /// The variable of a storage image. A texture instruction's operands have their places in [`texture`](super::texture).
     image = 0 in ImageLoad | ImageStore | ImageAtomic,
 

@@ -1,4 +1,4 @@
-//! Keeps the outputs of a vertex or fragment shader in values, and stores each once, at the end.
+//! Keeps the outputs of a vertex, evaluation or fragment shader in values, and stores each once, at the end.
 //!
 //! Needs: folded offsets. Gives: an output whose accesses are all at constant offsets has no load, and its stores come last.
 //! A component that no path writes is not stored, and one that only some paths write is zero on the others.
@@ -12,7 +12,7 @@ use crate::Passes;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
-use crate::ir::{Access, Ir, MemoryFlags, Op, Record, Rewrites, Space, Stage, Traits, Type, Value, Var};
+use crate::ir::{Access, Ir, MemoryFlags, Op, Record, Rewrites, Space, Traits, Type, Value, Var};
 
 struct Survey<'s> {
     outputs: Table<'s, Candidate>,
@@ -25,7 +25,7 @@ pub(crate) const STEP: Step = Step::new(Passes::PROMOTE_ARRAYS, run);
 
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     let (ir, rewrites) = (&mut *cx.ir, cx.options.rewrites());
-    if ir.facts.has_top_level_outputs || !matches!(ir.stage(), Stage::Vertex | Stage::Fragment) {
+    if ir.facts.has_top_level_outputs || !ir.stage().stores_outputs_once() {
         return Ok(Changed::No);
     }
     let mut survey = Survey::take(ir, scratch)?;

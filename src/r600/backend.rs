@@ -6,15 +6,16 @@ use zerocopy::IntoBytes;
 
 use super::allocate::{self, Allocation, coalesce};
 use super::isa::GPR_COUNT;
+use super::layout::OutputLayout;
 use super::registers::resources;
 use super::schedule::{self, Limits, MAX_REGION};
 use super::select::{self, Policy};
-use super::stages::{self, HardwareStage};
-use super::{Errata, Inspection, Program, Registers, Target, Uniforms, link};
+use super::stages::{self, HAS_STAGES, HardwareStage};
+use super::{CopyShader, Errata, Inspection, Program, Registers, RingOutput, Target, Uniforms, link};
 use crate::arena::{Arena, Scratch};
 use crate::bounded::copy_items;
-use crate::error::{Error, ErrorKind, Result};
-use crate::ir::{Ir, Space, Value};
+use crate::error::{Buffer, Error, ErrorKind, Result};
+use crate::ir::{Ir, Space, Stage, Value};
 
 /// What is to be compiled, and for whom.
 #[derive(Clone, Copy)]
@@ -24,6 +25,10 @@ pub(crate) struct Job<'j> {
     /// Each binding names the variable that this gives for its own.
     pub caller_variable: &'j dyn Fn(Value) -> Value,
     pub inspection: Inspection<'j>,
+    /// From [`outputs_to_memory`](super::legalize::outputs_to_memory).
+    pub output_layout: Option<&'j OutputLayout<'j>>,
+    /// For a copy shader, whose own IR is empty.
+    pub geometry: Option<&'j Ir<'j>>,
 }
 
 /// How far one attempt goes for short code, at the cost of registers.
@@ -131,7 +136,46 @@ impl Effort {
 pub(crate) fn run<'s>(job: &Job, scratch: Scratch, output: &Arena<'s>) -> Result<Program<'s>> {
     link::check(job.ir, job.target)?;
     job.inspection.ir(job.ir, scratch)?;
-    let stage = stages::choose(job.ir, job.target)?;
+    let program = run_as(job, stages::choose(job.ir, job.target)?, scratch, output);
+    if HAS_STAGES && job.ir.stage() == Stage::Geometry {
+        add_copy_shader(job, program?, scratch, output)
+    } else {
+        program
+    }
+}
+
+#[cold]
+fn add_copy_shader<'s>(job: &Job, program: Program<'s>, scratch: Scratch, output: &Arena<'s>) -> Result<Program<'s>> {
+    // The geometry shader's register budget is not that of the VS stage.
+    let (target, geometry) = (&Target { max_gprs: None, ..*job.target }, Some(job.ir));
+    let copy = with_empty_ir(scratch, |ir| {
+        run_as(&Job { ir, target, geometry, ..*job }, &stages::copy::STAGE, scratch, output)
+    })?;
+    let streams = job.output_layout.iter().flat_map(|layout| (0..).zip(&layout.streams));
+    let runs = streams.flat_map(|(stream, layout)| layout.iter().map(move |run| (stream, run)));
+    let ring = output.lasting(runs.clone().count(), RingOutput::default())?;
+    for (listed, (stream, run)) in ring.iter_mut().zip(runs) {
+        *listed = RingOutput { stream, location: run.location, components: run.components, dword: run.slot };
+    }
+    let copy_shader =
+        CopyShader { code: copy.code, registers: copy.registers, ring_resource: target.ring_resource(), ring };
+    Ok(Program { outputs: copy.outputs, copy_shader: Some(copy_shader), peak_bytes: output.peak_bytes(), ..program })
+}
+
+/// Lends a shader that does nothing, for a stage whose code owes nothing to IR.
+pub(super) fn with_empty_ir<R>(scratch: Scratch, work: impl FnOnce(&Ir) -> Result<R>) -> Result<R> {
+    let mut memory = scratch.list(256)?;
+    memory.resize(256, 0)?;
+    work(&Ir::new(&Arena::new(&mut memory, Buffer::Ir), Stage::Vertex)?)
+}
+
+#[inline]
+pub(super) fn run_as<'s>(
+    job: &Job,
+    stage: &HardwareStage,
+    scratch: Scratch,
+    output: &Arena<'s>,
+) -> Result<Program<'s>> {
     // The emulators have no scratch memory, so there it comes after every other way.
     if job.target.chip.has(Errata::EMULATED) && job.target.has_scratch() {
         let target = &Target { forbid_scratch: true, ..*job.target };
@@ -180,8 +224,10 @@ fn attempt<'s>(
     work: Scratch,
     output: &Arena<'s>,
 ) -> Result<Option<Program<'s>>> {
-    let (Job { ir, target, inspection, .. }, budget) = (*job, effort.policy.register_budget as usize);
-    let (mut selected, interface) = (stage.select)(select::Job { ir, target, policy: &effort.policy }, work)?;
+    let (Job { ir, target, inspection, output_layout, geometry, .. }, budget) =
+        (*job, effort.policy.register_budget as usize);
+    let (mut selected, interface) =
+        (stage.select)(select::Job { ir, target, policy: &effort.policy, output_layout, geometry }, work)?;
     let graph = &mut selected.graph;
     inspection.selected(graph, work)?;
     if !graph.hints.is_empty() {
@@ -214,7 +260,10 @@ fn attempt<'s>(
         driver_values: keep(&selected.driver_values, output)?,
         per_sample_shading: interface.per_sample_shading,
         copy_shader: None,
-        has_packed_inputs: false,
+        has_packed_inputs: HAS_STAGES
+            && target.packs_inputs
+            && ir.stage() != Stage::Vertex
+            && ir.stage().precedes_rasteriser(),
         peak_bytes: 0,
         passes_cut_short: crate::Passes::empty(),
     };

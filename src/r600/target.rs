@@ -27,8 +27,8 @@ pub(crate) struct Conventions {
     pub textures: u8,
     /// The semantic id of location 0.
     first_semantic: u8,
-    /// Those of the two vectors of clip distances, the layer, the viewport, the primitive's id and the cull distances.
-    built_in_semantics: [u8; 7],
+    /// Those of the two vectors of clip distances, the layer, the viewport and the primitive's id.
+    built_in_semantics: [u8; 5],
     pub ring_resource: u8,
 }
 
@@ -51,7 +51,7 @@ impl Abi {
                 first_texture_resource: 18,
                 textures: 32,
                 first_semantic: 33,
-                built_in_semantics: [18, 19, 23, 24, 22, 20, 21],
+                built_in_semantics: [18, 19, 23, 24, 22],
                 ring_resource: 17,
             },
             Abi::Gx2 => &Conventions {
@@ -61,7 +61,7 @@ impl Abi {
                 first_texture_resource: 0,
                 textures: 18,
                 first_semantic: 0x8A,
-                built_in_semantics: [0xAA, 0xAB, 0xAC, 0xAD, 0xAE, 0xAF, 0xB0],
+                built_in_semantics: [0xAA, 0xAB, 0xAC, 0xAD, 0xAE],
                 ring_resource: 0x9F,
             },
         }
@@ -159,6 +159,8 @@ pub struct PipelineKey {
     /// The fragment shader reads the primitive's id and there is no geometry shader, so the last stage must pass it on.
     /// Linking finds that out.
     pub primitive_id: bool,
+    /// On Latte, a geometry shader keeps the cuts that end no strip early, which Cemu cannot translate.
+    pub keeps_idle_cuts: bool,
 }
 
 /// What a vertex or evaluation shader feeds.
@@ -178,7 +180,6 @@ pub enum NextStage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Reader<'t> {
     pub(crate) inputs: &'t [Varying],
-    pub(crate) is_packed: bool,
     /// In LDS, where the first vertex is, in bytes.
     pub(crate) start: u32,
 }
@@ -245,6 +246,7 @@ impl Target<'_> {
             patch_vertices: None,
             strip_adjacency: false,
             primitive_id: false,
+            keeps_idle_cuts: false,
         };
         Self {
             chip,
@@ -279,6 +281,10 @@ impl Target<'_> {
                 .fold(0, |all, input| all | input.components)
         };
         self.fragment_inputs.map_or(0xF, here)
+    }
+
+    pub(crate) fn ring_resource(&self) -> u8 {
+        self.ring_resource.unwrap_or(self.abi.conventions().ring_resource)
     }
 
     pub(crate) fn has_scratch(&self) -> bool {

@@ -15,7 +15,7 @@ use super::types::{Arrays, Class, Given, Name, Qualifiers, TypeFlags, in_memory}
 use super::{Lower, Pointer, TypeId, Types};
 use crate::arena::Scratch;
 use crate::error::{Detail, Enumerant, Error, Result};
-use crate::ir::{Ir, Op, Record, Space, Stage, Type, Value, Variable, VariableFlags};
+use crate::ir::{Ir, Op, Record, Space, Type, Value, Variable, VariableFlags};
 use layout::{LayoutWriter, Placement};
 pub(crate) use resources::declare_ray_query;
 
@@ -52,7 +52,7 @@ pub(crate) struct Extras {
     pub joins_members: bool,
     /// The layouts of built-in arrays.
     pub describes_built_ins: bool,
-    /// A vertex or fragment shader's plain outputs are stored once, at the end.
+    /// A vertex, evaluation or fragment shader's plain outputs are stored once, at the end.
     pub stores_outputs_last: bool,
 }
 
@@ -121,9 +121,7 @@ impl<'s> Interface<'s> {
         }
         let variable = self.add_vector(lower, ty, space, qualifiers)?;
         let mut pointer = Pointer { variable, ..varyings::located(ty, space, qualifiers) };
-        if space == Space::Output
-            && self.extras.stores_outputs_last
-            && matches!(lower.builder().ir.stage(), Stage::Vertex | Stage::Fragment)
+        if space == Space::Output && self.extras.stores_outputs_last && lower.builder().ir.stage().stores_outputs_once()
         {
             return lower.keep_output(&pointer).map(|first| Some(Pointer::to_variables(ty, first)));
         }

@@ -2,10 +2,14 @@
 
 mod edit;
 pub(crate) mod image;
+#[cfg(any(feature = "intel", feature = "r600"))]
+pub(crate) mod merge_urb_writes;
 pub(crate) mod messages;
 #[cfg(feature = "intel")]
 pub(crate) mod split;
 pub(crate) mod stretch;
+#[cfg(any(feature = "intel", feature = "r600"))]
+pub(crate) mod urb;
 pub(crate) mod vectorize;
 
 use super::simplify::Refold;

@@ -15,6 +15,7 @@ pub use assemble::Placement;
 use super::clauses::{Locks, Nesting};
 use super::isa::{CfOp, cf1, fetch_count};
 use super::mir::{FetchMode, Graph, HAS_GDS, Kind, NodeId};
+use super::stages::HAS_STAGES;
 use super::{Chip, Errata, Generation, Target, Uniforms};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
@@ -126,6 +127,11 @@ impl<'s> Code<'s> {
         self.add(op, 0, 0, NodeId::NONE).map(drop)
     }
 
+    /// Adds an emit or a cut.
+    pub fn add_emit(&mut self, op: CfOp, stream: u8) -> Result<()> {
+        self.add(op, 0, cf1::COUNT.on(self.generation()).put(stream.into()), NodeId::NONE).map(drop)
+    }
+
     /// Adds an export or a memory write.
     pub fn add_transfer(&mut self, words: [u32; 2], node: NodeId) -> Result<()> {
         self.control.push(Control { words, body: Body::None, node })
@@ -139,6 +145,7 @@ impl<'s> Code<'s> {
     pub fn end_fetch_clause(&mut self, mode: FetchMode) -> Result<()> {
         let (first, generation) = (core::mem::replace(&mut self.fetch_start, self.fetches.len()), self.generation());
         let op = match mode.contains(FetchMode::VERTEX_CACHE) {
+            true if HAS_STAGES && mode.contains(FetchMode::EVEN_WITHOUT_CACHE) => CfOp::Vtx,
             true if !generation.is_evergreen_or_later() && self.chip.has(Errata::NO_VERTEX_CACHE) => CfOp::VtxTc,
             true => CfOp::Vtx,
             false if HAS_GDS && mode.contains(FetchMode::GDS) => CfOp::Gds,

@@ -4,6 +4,8 @@
 //! | --- | --- | --- |
 //! | canonical form | it walks the structure with a stack | `canonicalize_loops` |
 //! | [outputs at the top level](crate::ir::Facts::has_top_level_outputs) | it exports them once, at the end | `promote_outputs`, then [`shadow_outputs`] and `promote_arrays` for what that declines |
+//! | the outputs of a geometry shader stored just before each emit | it writes a whole vertex there | the same |
+//! | URB messages in place of outputs that go to a ring or LDS | it writes a slot at a time | [`to_memory`] |
 //! | no specialisation constants | it has no operand for them | `specialize` |
 //! | no subgroups | a lane cannot read another | [`lone_lanes`] |
 //! | no dead phis in loops | it gives each a register | `dead_code` |
@@ -14,16 +16,28 @@
 
 mod branch_on_elements;
 mod choose_elements;
+mod emits;
+mod hold_levels;
 mod lone_lanes;
+mod place_outputs;
 mod shadow_outputs;
 mod stop_discarded;
+mod to_memory;
+mod write_outputs;
+
+pub(super) use place_outputs::stream_number;
 
 use crate::Passes;
 use crate::analysis::Census;
-use crate::error::Result;
+use crate::arena::Scratch;
+use crate::error::{Error, Result};
 use crate::ir::{Ir, Level};
 use crate::passes::{Context, dead_code, promote_arrays, promote_outputs};
-use crate::r600::Chip;
+use crate::r600::layout::OutputLayout;
+use crate::r600::{Chip, Target, stages};
+
+pub(super) const LOWERED_FOR_INTEL: Error =
+    Error::unsupported("IR that was lowered for the Intel profile, on the R600 family,");
 
 /// The steps that give the optimiser more to work on. They follow `pipeline::prepare`.
 pub(crate) fn before_optimizing(cx: &mut Context) -> Result<()> {
@@ -35,6 +49,20 @@ pub(crate) fn before_optimizing(cx: &mut Context) -> Result<()> {
         cx.require(&promote_arrays::STEP)?;
     }
     Ok(())
+}
+
+/// Follows the optimiser. It gives where the outputs are, if that is memory.
+#[inline]
+pub(crate) fn outputs_to_memory<'s>(
+    cx: &mut Context,
+    target: &Target,
+    scratch: Scratch<'s>,
+) -> Result<Option<OutputLayout<'s>>> {
+    if !stages::writes_outputs_to_memory(cx.ir, target) {
+        return Ok(None);
+    }
+    stages::choose(cx.ir, target)?;
+    to_memory::run(cx, target, scratch).map(Some)
 }
 
 /// The steps that come last, on the way into the back end: a loop that they have changed can no longer be unrolled.

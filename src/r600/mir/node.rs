@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 
 use super::{Channel, Channels, NodeId, NodeRange, Src, TupleId, VirtualRegister, WordsId};
-use crate::r600::isa::{AluOp, FetchOp, LdsOp, omod};
+use crate::r600::isa::{AluOp, CfOp, FetchOp, LdsOp, omod};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
@@ -63,6 +63,8 @@ pub enum Kind {
     Result { component: u8 },
     /// The operands are the swizzle.
     Export(Export),
+    /// EMIT_VERTEX or CUT_VERTEX. Every write before it has been issued.
+    Emit { op: CfOp, stream: u8 },
     /// Control flow, and the phis that get their values there. An `If` names those of its `EndIf`.
     Mark(Mark, NodeRange),
     /// No access to memory passes it, even if it waits for nothing.
@@ -122,6 +124,8 @@ bitflags! {
         const WAITS_FOR_WRITES = 1 << 2;
         /// It goes in a GDS clause.
         const GDS = 1 << 3;
+        /// That is a plain VTX clause even on a chip with no vertex cache.
+        const EVEN_WITHOUT_CACHE = 1 << 4;
     }
 }
 
@@ -274,7 +278,7 @@ impl Kind {
             Kind::Fetch(_) | Kind::Write { .. } | Kind::Address | Kind::Lds(_) | Kind::Result { .. } => Issue::Transfer,
             Kind::Export(_) | Kind::Mark(..) | Kind::Barrier { .. } | Kind::ClearValid(_) => Issue::Between,
             Kind::Gds { .. } => Issue::Transfer,
-            Kind::LoadIndex { .. } => Issue::Between,
+            Kind::LoadIndex { .. } | Kind::Emit { .. } => Issue::Between,
         }
     }
 
@@ -286,7 +290,7 @@ impl Kind {
             Kind::Dead | Kind::Token | Kind::WriteArray { .. } | Kind::Test(_) | Kind::Fetch(_) => false,
             Kind::Write { .. } | Kind::Address | Kind::Lds(_) | Kind::Export(_) => false,
             Kind::Mark(..) | Kind::Barrier { .. } | Kind::ClearValid(_) => false,
-            Kind::Gds { .. } | Kind::LoadIndex { .. } => false,
+            Kind::Gds { .. } | Kind::LoadIndex { .. } | Kind::Emit { .. } => false,
         }
     }
 }

@@ -52,7 +52,7 @@ fn write_flag(f: &mut Formatter<'_>, name: &str, is_set: bool) -> Result {
 
 impl Graph<'_> {
     fn write_node(&self, f: &mut Formatter<'_>, id: NodeId, node: &Node) -> Result {
-        if !matches!(node.kind, Kind::Mark(..) | Kind::Export(_) | Kind::Barrier { .. }) {
+        if !matches!(node.kind, Kind::Mark(..) | Kind::Export(_) | Kind::Barrier { .. } | Kind::Emit { .. }) {
             write!(f, "{id} {} ", if node.has_any(Flags::FOLLOWS) { '&' } else { '=' })?;
         }
         self.write_kind(f, node)?;
@@ -85,6 +85,7 @@ impl Graph<'_> {
             Kind::Write { waits_for_writes, .. } => {
                 f.write_str("write").and_then(|()| write_flag(f, "waits", waits_for_writes))
             }
+            Kind::Emit { op, stream } => write!(f, "{} {stream}", op.name()),
             Kind::Address => f.write_str("address"),
             Kind::Lds(op) => f.write_str(op.name()),
             Kind::Gds { mode, .. } => {

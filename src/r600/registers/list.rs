@@ -125,7 +125,7 @@ definitions! {
     SQ_HSTMP_RING_ITEMSIZE   [ABSENT,  0x28838] ring_item_size;
 
     VGT_SHADER_STAGES_EN     [ABSENT,  0x28B54] shader_stages_en;
-    VGT_VTX_CNT_EN           [ABSENT,  0x28AB8];
+    VGT_VTX_CNT_EN           [0x28AB8, 0x28AB8];
     VGT_GS_MODE              [0x28A40, 0x28A40] gs_mode;
     VGT_PRIMITIVEID_EN       [0x28A84, 0x28A84];
     VGT_LS_HS_CONFIG         [ABSENT,  0x28B58] ls_hs_config;

@@ -37,6 +37,7 @@ pub use transfer::LONGEST_CLAUSE;
 
 use super::emit::Code;
 use super::mir::{Channel, Channels, Flags, Graph, Kind, Mark, Node, NodeId, NodeRange, Src, TupleId, VirtualRegister};
+use super::stages::HAS_STAGES;
 use super::{Chip, Generation, Target};
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
@@ -153,6 +154,10 @@ impl Scheduler<'_, '_> {
                     self.barrier(waits_for_workgroup, waits_for_writes)?
                 }
                 Kind::LoadIndex { register } if cfg!(feature = "counters") => self.load_index(id, register)?,
+                Kind::Emit { op, stream } if HAS_STAGES => {
+                    self.end_clause()?;
+                    self.code.add_emit(op, stream)?
+                }
                 Kind::Mark(mark, phis) => self.mark(id, mark, phis)?,
                 _ => next = self.schedule_region(id)?,
             }

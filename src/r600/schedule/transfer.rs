@@ -159,6 +159,7 @@ impl Scheduler<'_, '_> {
     }
 
     fn write(&mut self, id: NodeId, words: WordsId, waits_for_writes: bool) -> Result<()> {
+        self.ensure_alu_clause()?;
         self.end_clause()?;
         self.tick()?;
         if waits_for_writes {
@@ -172,7 +173,8 @@ impl Scheduler<'_, '_> {
         self.consume_any(data);
         let [word0, word1, _] = self.graph.words[words];
         self.code.add_transfer([word0, word1], id)?;
-        self.is_writing = true;
+        // Nothing waits for a write to a ring or a stream.
+        self.is_writing = self.graph.has_writes;
         self.finish_transfer(id);
         Ok(())
     }
@@ -185,10 +187,13 @@ impl Scheduler<'_, '_> {
         Ok(())
     }
 
+    #[inline]
+    fn ensure_alu_clause(&mut self) -> Result<()> {
+        if self.graph.entry.needs_alu_clause && !self.code.has_alu() { self.write_nop_group() } else { Ok(()) }
+    }
+
     pub(super) fn export(&mut self, id: NodeId, Export { kind, base, is_done }: Export) -> Result<()> {
-        if self.graph.entry.needs_alu_clause && !self.code.has_alu() {
-            self.write_nop_group()?;
-        }
+        self.ensure_alu_clause()?;
         self.end_clause()?;
         self.tick()?;
         let selects = self.read_register(&self.graph.nodes[id].src);

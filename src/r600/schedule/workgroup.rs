@@ -17,7 +17,9 @@ impl Scheduler<'_, '_> {
         let operands @ [a, b, c, _] = self.graph.nodes[id].src;
         let access =
             Operation { forbidden: !(1 << bank_swizzle::VECTOR_012), ..Operation::new(AluOp::LdsIdxOp, [a, b, c]) };
-        self.issue_alone(access, alu1::LDS_OP.put(op.number(self.generation)))?;
+        // The second dword of a pair goes one dword on.
+        let fields = alu1::LDS_OP.put(op.number(self.generation)) | alu1::LDS_OFFSET_0.flag(op == LdsOp::WriteRel);
+        self.issue_alone(access, fields)?;
         self.consume_any(operands);
         self.finish_transfer(id);
         if let Some(result) = self.graph.results(id).iter().next() {

@@ -9,7 +9,7 @@ use crate::r600::offset::Offset;
 
 /// The offset less its constant, over `row_bytes`, plus `more` rows, and no more than `last_row`.
 /// `row_bytes` divides the offset's stride, or is a power of two.
-pub(super) fn row(cx: &mut Context, offset: &Offset, row_bytes: u32, more: u32, last_row: u32) -> Src {
+pub fn row(cx: &mut Context, offset: &Offset, row_bytes: u32, more: u32, last_row: u32) -> Src {
     let added = (offset.bias as u32).wrapping_add(more.wrapping_mul(row_bytes));
     let (derivation, key) = (Derivation::Row { row_bytes, added, last_row }, offset.variable.id().into());
     cx.mir.recall(derivation, key).unwrap_or_else(|| {

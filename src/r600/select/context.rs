@@ -49,7 +49,7 @@ pub(super) struct Prepared<'s> {
 impl<'i, 's> Context<'i, 's> {
     #[inline]
     pub(super) fn new(job: Job<'i>, stage: &'i StageTraits, known: Prepared<'s>, scratch: Scratch<'s>) -> Result<Self> {
-        let (Job { ir, target, policy }, Prepared { mir, effects, uses, vectors, spills }) = (job, known);
+        let (Job { ir, target, policy, .. }, Prepared { mir, effects, uses, vectors, spills }) = (job, known);
         let is_indexed =
             cfg!(feature = "counters") && effects.chooses_resources && mir.generation().is_evergreen_or_later();
         Ok(Self {

@@ -128,6 +128,24 @@ impl<'s> Flow<'s> {
         }
     }
 
+    /// Runs `body`, which leaves no value behind, in the lanes in which `operand` is zero.
+    pub fn if_zero(
+        &mut self,
+        cx: &mut Context,
+        operand: Src,
+        body: &mut dyn FnMut(&mut Context) -> Result<()>,
+    ) -> Result<()> {
+        if operand == Src::ZERO {
+            return body(cx);
+        }
+        cx.flush_spills();
+        condition::add_predicate(&mut cx.mir, operand, false);
+        self.mark(cx, Mark::If, NodeRange::EMPTY);
+        body(cx)?;
+        self.mark(cx, Mark::EndIf, NodeRange::EMPTY);
+        Ok(())
+    }
+
     /// They leave the loop's results undefined, as the helpers that skip it do.
     #[cold]
     fn break_in_helpers(&mut self, cx: &mut Context) {

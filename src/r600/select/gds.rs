@@ -18,7 +18,6 @@ pub(super) fn instruction(mir: &mut Builder, op: u32, word1: u32, operands: [Src
 }
 
 /// Adds a TF_WRITE of `factor` to the byte `address`, after the one that is `previous`, if any.
-#[allow(dead_code)]
 pub fn write_factor(mir: &mut Builder, previous: NodeId, address: Src, factor: Src) -> NodeId {
     let write = instruction(mir, mem_op::TF_WRITE, 0, [address, factor, Src::NONE], FetchMode::empty());
     mir.add(Node { overwrites: previous, ..write })

@@ -9,7 +9,7 @@ use crate::ir::{AtomicOp, Barrier, Value};
 use crate::r600::mir::{EMPTY, Flags, Kind, Node, NodeId, Vec4};
 
 #[derive(Default)]
-pub(super) struct Order {
+pub struct Order {
     /// `NONE` until it is wanted.
     token: NodeId,
 }

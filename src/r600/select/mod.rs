@@ -18,7 +18,7 @@
 //! | `memory::Order` | the order of accesses to storage and shared memory |
 //! | [`Flow`] | the open ifs and loops, and the discards that wait |
 
-mod address;
+pub mod address;
 mod arrays;
 mod bits;
 mod builder;
@@ -39,6 +39,7 @@ pub mod integer;
 mod memory;
 pub mod pressure;
 mod resources;
+pub mod ring;
 mod sample;
 mod scratch;
 pub mod shared;
@@ -50,12 +51,15 @@ pub mod texture;
 pub mod uniforms;
 mod usage;
 
-pub use builder::Builder;
+pub use builder::{Builder, Derivation};
 pub use context::Context;
 pub use flow::Flow;
+pub use memory::Order;
 pub use stage::{Stage, StageTraits};
 
+use super::layout::OutputLayout;
 use super::mir::{EMPTY, Graph, Vec4, only};
+use super::stages::HAS_STAGES;
 use super::{Binding, Chip, DriverValue, Target};
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
@@ -87,6 +91,16 @@ pub struct Job<'i> {
     pub ir: &'i Ir<'i>,
     pub target: &'i Target<'i>,
     pub policy: &'i Policy,
+    /// Where the outputs are, in a stage that writes them to memory; for a copy shader, where its inputs are.
+    pub output_layout: Option<&'i OutputLayout<'i>>,
+    /// For a copy shader, which has no IR of its own.
+    pub geometry: Option<&'i Ir<'i>>,
+}
+
+impl<'i> Job<'i> {
+    pub fn output_layout(&self) -> Result<&'i OutputLayout<'i>> {
+        self.output_layout.ok_or(Error::internal("the outputs have not been given a place"))
+    }
 }
 
 pub struct Selected<'s> {
@@ -126,7 +140,7 @@ pub fn at(error: Error, value: Value) -> Error {
 }
 
 #[cfg_attr(not(small), inline(always))]
-fn require_32_bits(ty: Type) -> Result<()> {
+pub fn require_32_bits(ty: Type) -> Result<()> {
     const SCALARS: u32 = 1 << Type::VOID.0 | 1 << Type::BOOL.0 | 1 << Type::I32.0 | 1 << Type::F32.0;
     if (SCALARS >> ty.scalar().0 & 1 != 0) & (ty.lanes() <= 4) { Ok(()) } else { Err(unsupported_type(ty)) }
 }
@@ -140,7 +154,7 @@ fn unsupported_type(ty: Type) -> Error {
     })
 }
 
-const MISALIGNED: Error = Error::unsupported("an access that is not aligned to four bytes");
+pub const MISALIGNED: Error = Error::unsupported("an access that is not aligned to four bytes");
 
 /// The space of a load or a store. The chip moves only whole dwords.
 #[cfg_attr(not(small), inline(always))]
@@ -275,6 +289,11 @@ impl Selector<'_, '_> {
                 let is_helper = helpers::is_helper(cx);
                 cx.define(value, is_helper);
             }
+            Op::UrbWrite | Op::EmitVertex | Op::EndPrimitive if HAS_STAGES => stage.send(cx, value)?,
+            Op::UrbRead if HAS_STAGES => {
+                let read = stage.load_output(cx, value)?;
+                cx.define_components(value, read)?;
+            }
             op if op.is_query() => return Err(Error::unsupported("a ray query on the R600 family")),
             Op::Subgroup => return Err(Error::unsupported("a subgroup operation on a quad, on the R600 family,")),
             Op::Residency | Op::IsResident => return Err(Error::unsupported("sparse residency on the R600 family")),
@@ -293,6 +312,7 @@ impl Selector<'_, '_> {
             Space::Input if cx.ir.asks_for_helper(value) => only(helpers::is_helper(cx)),
             Space::Input => stage.load_input(cx, value)?,
             Space::Uniform | Space::PushConstant => uniforms::load(cx, value, record)?,
+            Space::Output if HAS_STAGES => stage.load_output(cx, value)?,
             Space::Private => arrays.load(cx, value),
             Space::Global => memory::read(cx, value, &mut |cx| storage::load(cx, order, value))?,
             Space::Shared if !Chip::ONLY_BEFORE_EVERGREEN => {

@@ -1,10 +1,10 @@
-//! Shared memory, in the local data share.
+//! The local data share, which holds a workgroup's shared memory or a patch's varyings.
 
-use super::Context;
 use super::memory::{Order, atomic_parts};
+use super::{Builder, Context};
 use crate::error::{Error, Result};
 use crate::ir::{AtomicOp, Space, Value};
-use crate::r600::isa::{AluOp, LdsOp};
+use crate::r600::isa::LdsOp;
 use crate::r600::mir::{Channel, Class, EMPTY, Kind, Node, Src, Vec4, only};
 
 /// The forms without a result and with one.
@@ -42,15 +42,18 @@ pub fn place_variables(cx: &mut Context) -> Result<u32> {
     Ok(dwords)
 }
 
-fn address(cx: &mut Context, access: Value, component: usize) -> Result<Src> {
+/// The address of an access, as an operand and a constant.
+fn place(cx: &mut Context, access: Value) -> Result<(Src, u32)> {
     let (variable, offset) = (cx.ir[access].base(), cx.ir[access].offset());
     let base = cx.mir.constant(cx.given(variable)).ok_or(Error::unsupported("this use of shared memory"))?;
-    let (base, offset) = (base + 4 * component as u32, cx.value(offset));
-    Ok(match cx.mir.constant(offset) {
-        Some(offset) => cx.mir.int(offset.wrapping_add(base)),
-        None if base == 0 => offset,
-        None => cx.mir.int2_with(AluOp::AddInt, offset, base),
-    })
+    Ok((cx.value(offset), base))
+}
+
+pub fn sum(mir: &mut Builder, start: Src, bytes: u32) -> Src {
+    match mir.constant(start) {
+        Some(start) => mir.int(start.wrapping_add(bytes)),
+        None => mir.plus(start, bytes),
+    }
 }
 
 /// Gives what the access returns, if anything. Its operands can have neither a modifier nor a lock.
@@ -70,26 +73,36 @@ fn add_access(cx: &mut Context, order: &mut Order, op: LdsOp, operands: [Src; 3]
     Src::node(mir.add_with(&mut access, Node::bare(Kind::Result { component: 0 }).in_channel(Channel::X)))
 }
 
+pub fn read_dword(cx: &mut Context, order: &mut Order, address: Src) -> Src {
+    add_access(cx, order, LdsOp::ReadRet, [address, Src::NONE, Src::NONE])
+}
+
+/// Writes the dwords that `data` has, from `bytes` after `start` on. Two that are neighbours take one instruction.
+pub fn write_dwords(cx: &mut Context, order: &mut Order, start: Src, bytes: u32, data: Vec4) {
+    let mut dwords = (0..).zip(data).filter(|(_, dword)| *dword != Src::NONE).peekable();
+    while let Some((at, first)) = dwords.next() {
+        let (address, second) = (sum(&mut cx.mir, start, bytes + 4 * at), dwords.next_if(|&(next, _)| next == at + 1));
+        let (op, second) = second.map_or((LdsOp::Write, Src::NONE), |(_, second)| (LdsOp::WriteRel, second));
+        add_access(cx, order, op, [address, first, second]);
+    }
+}
+
 pub(super) fn load(cx: &mut Context, order: &mut Order, load: Value) -> Result<Vec4> {
-    let (mut results, used) = (EMPTY, cx.used_components(load));
-    for (component, result) in results.iter_mut().enumerate().filter(|(component, _)| used >> component & 1 != 0) {
-        let address = address(cx, load, component)?;
-        *result = add_access(cx, order, LdsOp::ReadRet, [address, Src::NONE, Src::NONE]);
+    let (mut results, used, (start, bytes)) = (EMPTY, cx.used_components(load), place(cx, load)?);
+    for (component, result) in (0..).zip(&mut results).filter(|(component, _)| used >> component & 1 != 0) {
+        let address = sum(&mut cx.mir, start, bytes + 4 * component);
+        *result = read_dword(cx, order, address);
     }
     Ok(results)
 }
 
 pub(super) fn store(cx: &mut Context, order: &mut Order, store: Value, data: Vec4) -> Result<()> {
-    for (component, dword) in data.into_iter().enumerate().filter(|(_, dword)| *dword != Src::NONE) {
-        let address = address(cx, store, component)?;
-        add_access(cx, order, LdsOp::Write, [address, dword, Src::NONE]);
-    }
-    Ok(())
+    place(cx, store).map(|(start, bytes)| write_dwords(cx, order, start, bytes, data))
 }
 
 pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Result<()> {
     let (op, [new, compared, ..], is_used) = atomic_parts(cx, atomic)?;
-    let address = address(cx, atomic, 0)?;
+    let address = place(cx, atomic).map(|(start, bytes)| sum(&mut cx.mir, start, bytes))?;
     let operands = if compared == Src::NONE { [address, new, compared] } else { [address, compared, new] };
     let old = add_access(cx, order, lds_ops(op)[usize::from(is_used)], operands);
     if is_used { cx.define_components(atomic, only(old)) } else { Ok(()) }

@@ -4,8 +4,9 @@ use spirv::BuiltIn;
 
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
-use crate::error::{Detail, Enumerant, Error, Result};
+use crate::error::{Error, Result};
 use crate::ir::{Ir, Value, VariableFlags};
+use crate::r600::layout::unsupported_built_in;
 use crate::r600::mir::{EMPTY, Src, Vec4};
 use crate::r600::registers::MAX_VARYINGS;
 use crate::r600::select::{Context, at};
@@ -72,20 +73,17 @@ impl Input {
     }
 }
 
-pub(super) fn unsupported_built_in(number: u32) -> Error {
-    Error::unsupported("in this stage of the R600 family,").naming(Detail::Spirv(Enumerant::BuiltIn, number))
-}
-
 /// The chip has only so many dwords of a built-in, whatever its declaration says.
 pub(super) fn require_inside_built_in(number: u32, dword: u32) -> Result<()> {
     use BuiltIn::*;
     let dwords = match BuiltIn::from_u32(number) {
         Some(Position | FragCoord) => 4,
-        Some(LocalInvocationId | GlobalInvocationId | WorkgroupId | NumWorkgroups | WorkgroupSize) => 3,
+        Some(LocalInvocationId | GlobalInvocationId | WorkgroupId | NumWorkgroups | WorkgroupSize | TessCoord) => 3,
         Some(PointCoord | SamplePosition) => 2,
         Some(FrontFacing | SampleId | SampleMask | HelperInvocation | FragDepth | FragStencilRefEXT) => 1,
         Some(VertexIndex | VertexId | InstanceIndex | InstanceId | BaseVertex | BaseInstance | DrawIndex) => 1,
         Some(PointSize | Layer | ViewportIndex | LocalInvocationIndex | ViewIndex | DeviceIndex | ShadingRateKHR) => 1,
+        Some(PrimitiveId | InvocationId | PatchVertices) => 1,
         // The distances have a limit of their own, and the rest are refused by name.
         _ => return Ok(()),
     };

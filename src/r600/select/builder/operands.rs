@@ -37,6 +37,15 @@ pub enum Derivation {
         added: u32,
         last_row: u32,
     },
+    /// Where a vertex is in a ring, or in the area of LDS that starts at this slot.
+    Vertex {
+        area: u16,
+        is_constant: bool,
+    },
+    /// An index times the bytes of so many slots.
+    Slots(u16),
+    /// A copy in x, as the index of a write.
+    Index,
     /// Some bits of a table's row.
     Bits {
         op: AluOp,
@@ -53,6 +62,8 @@ impl Derivation {
             Derivation::Angle { .. } => 3,
             Derivation::Terms { .. } => 4,
             Derivation::Row { .. } => 5,
+            Derivation::Vertex { .. } => 6,
+            Derivation::Slots(_) | Derivation::Index => 7,
             Derivation::Bits { op, constant } => op as u32 + constant,
         };
         Bounded(((key ^ key >> 14).wrapping_add(own) ^ key >> 10) % Derived::ENTRIES as u32)

@@ -138,7 +138,29 @@ impl Builder<'_> {
         operands
     }
 
-    /// The same. Results of one fetch stay where they are, since its swizzle can put each in any channel.
+    /// Whether the operands are in one register already, each in the channel of its place.
+    pub fn is_in_place(&self, operands: Vec4) -> bool {
+        let mut given = operands.into_iter().zip(Channel::ALL).filter(|(operand, _)| *operand != Src::NONE);
+        let tuple = given.clone().next().map_or(TupleId::NONE, |(first, _)| self.tuple_of(first));
+        let has_channel = |operand: Src, channel| {
+            self.node(operand.as_node().unwrap_or_default()).channels == Channels::only(channel)
+        };
+        tuple.is_some()
+            && given.all(|(operand, channel)| self.tuple_of(operand) == tuple && has_channel(operand, channel))
+    }
+
+    /// As [`Builder::collect_fetched_in_place`], for values that may be written more than once, or just as they came in.
+    pub fn collect_for_write(&mut self, operands: Vec4) -> Vec4 {
+        if self.is_in_place(operands) { operands } else { self.collect_fetched_in_place(operands) }
+    }
+
+    /// Ties the results of a fetch to the channels of their components. With `is_kept` they are fetched even if unused.
+    pub fn keep_in_place(&mut self, results: Vec4, is_kept: bool) {
+        self.collect_fetched_in_place(results);
+        Src::for_each_node(results, |result| self.graph.nodes[result].flags.set(Flags::KEEP, is_kept));
+    }
+
+    /// As [`Builder::collect_in_place`]. Results of one fetch stay where they are, since its swizzle can put each in any channel.
     pub fn collect_fetched_in_place(&mut self, operands: Vec4) -> Vec4 {
         let given = || operands.into_iter().zip(Channel::ALL).filter(|(operand, _)| *operand != Src::NONE);
         let tuple = given().next().map_or(TupleId::NONE, |(first, _)| self.tuple_of(first));

@@ -11,6 +11,7 @@ use crate::r600::isa::{AluOp, sel};
 use crate::r600::mir::{Channel, Channels, EMPTY, Node, NodeId, Src, Vec4};
 use crate::r600::registers::MAX_VARYINGS;
 use crate::r600::select::{Builder, Context, at, helpers, integer, texture, uniforms};
+use crate::r600::stages::HAS_STAGES;
 use crate::r600::stages::inputs::{Input, Inputs, Key, Source, locate, shifted};
 use crate::r600::{Target, Varying};
 
@@ -80,6 +81,7 @@ impl<'i, 's> PixelInputs<'i, 's> {
             Some(BuiltIn::ClipDistance) if dword < 8 => varying(Varying::CLIP_DISTANCES + dword as u8 / 4, variant),
             Some(BuiltIn::Layer) => varying(Varying::LAYER_AND_VIEWPORT, Interpolation::FLAT.bits()),
             Some(BuiltIn::ViewportIndex) => varying(Varying::LAYER_AND_VIEWPORT + 1, Interpolation::FLAT.bits()),
+            Some(BuiltIn::PrimitiveId) if HAS_STAGES => varying(Varying::PRIMITIVE_ID, Interpolation::FLAT.bits()),
             _ => key,
         };
         Ok((key, dword))

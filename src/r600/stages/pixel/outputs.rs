@@ -7,10 +7,11 @@ use crate::arena::List;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Modes, Space, Value, Variable, VariableFlags};
 use crate::r600::isa::{export_base, export_type};
+use crate::r600::layout::unsupported_built_in;
 use crate::r600::mir::{Channel, Src, Vec4, present};
 use crate::r600::select::{Context, Flow};
 use crate::r600::stages::exports::{Exports, Stored, Target};
-use crate::r600::stages::inputs::{require_inside_built_in, unsupported_built_in};
+use crate::r600::stages::inputs::require_inside_built_in;
 use crate::r600::{self, Varying};
 
 const COLOUR_TARGETS: u8 = 8;

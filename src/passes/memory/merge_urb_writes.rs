@@ -7,15 +7,14 @@
 //! Cost: for each message, a look at the open writes, of which there are at most 256.
 //! Out of room: merged groups stay merged, and another sweep does the rest.
 
-use super::urb::{MESSAGE_CHANNELS, Slot};
-use super::urb_layout::CHANNELS;
+use super::urb::{CHANNELS, MESSAGE_CHANNELS, Slot};
 use crate::Passes;
 use crate::analysis::{Known, Sum};
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::views::Urb;
-use crate::ir::{Ir, Op, Type, Value};
+use crate::ir::{Ir, Op, Space, Type, Value};
 use crate::passes::memory::Edit;
 use crate::passes::{Changed, Context, Report, Step};
 
@@ -99,6 +98,8 @@ struct Merger<'s, 'r> {
     open: List<'s, Message>,
     group: List<'s, Message>,
     nesting: Nesting,
+    /// How many slots one message of the target reaches.
+    message_slots: i64,
     report: &'r mut Report,
 }
 
@@ -106,13 +107,19 @@ pub(crate) const STEP: Step = Step::new(Passes::MERGE_URB_WRITES, run);
 
 /// One sweep over the shader. It counts the writes saved and the reads forwarded.
 fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
+    let message_slots = cx.options.target_info().urb_message_slots.into();
     let Context { ir, report, .. } = cx;
     if !ir.body().any(|value| ir[value].op() == Op::UrbWrite) {
         return Ok(Changed::No);
     }
     Edit::run(ir, scratch, |edit, scratch| {
-        let mut merger =
-            Merger { open: scratch.list(8)?, group: scratch.list(8)?, nesting: Nesting::default(), report };
+        let mut merger = Merger {
+            open: scratch.list(8)?,
+            group: scratch.list(8)?,
+            nesting: Nesting::default(),
+            message_slots,
+            report,
+        };
         edit.each_instruction(|edit, value| merger.visit(edit, value))
     })
 }
@@ -129,6 +136,7 @@ impl Merger<'_, '_> {
             Op::Return | Op::Barrier | Op::EmitVertex | Op::EndPrimitive | Op::Traverse => {
                 self.close_where(edit, |_| true)?;
             }
+            Op::Load | Op::Store if edit.ir[value].access().is_in(Space::Output) => self.close_where(edit, |_| true)?,
             _ => {}
         }
         let [depth, loops] = match op {
@@ -209,7 +217,7 @@ impl Merger<'_, '_> {
     }
 
     /// The first slot of each new write, with an old write that touches it: always the lowest that is left.
-    fn pairs(&self) -> impl Iterator<Item = (i64, &Message)> {
+    fn new_writes(&self) -> impl Iterator<Item = (i64, &Message)> {
         let lowest_from = |from: i64| {
             let slots = self
                 .group
@@ -217,20 +225,22 @@ impl Merger<'_, '_> {
                 .flat_map(|write| write.halves().map(move |half| (write.slot + i64::from(half.0), write)));
             slots.filter(|&(slot, _)| slot >= from).min_by_key(|&(slot, _)| slot)
         };
-        core::iter::successors(lowest_from(i64::MIN), move |&(slot, _)| lowest_from(slot + 2))
+        core::iter::successors(lowest_from(i64::MIN), move |&(slot, _)| lowest_from(slot + self.message_slots))
     }
 
     fn merge_group(&mut self, edit: &mut Edit) -> Result<()> {
-        let saved = self.group.len().saturating_sub(self.pairs().count());
+        let saved = self.group.len().saturating_sub(self.new_writes().count());
         if saved == 0 {
             return Ok(());
         }
-        for (slot, earliest) in self.pairs() {
+        for (slot, earliest) in self.new_writes() {
             let sources: [_; MESSAGE_CHANNELS] = core::array::from_fn(|channel| {
+                let is_reached = channel < self.message_slots as usize * CHANNELS as usize;
                 self.group
                     .iter()
                     .enumerate()
                     .rev()
+                    .filter(|_| is_reached)
                     .find_map(|(index, write)| Some((index, write.component_for(slot, channel)?)))
             });
             edit.cursor = self.group[sources.iter().flatten().map(|source| source.0).max().unwrap_or(0)].value;

@@ -1,0 +1,156 @@
+//! Stream-out: the shader in the VS stage writes each captured location of a vertex to its buffer.
+//!
+//! A write has no swizzle: channel c lands at dword ARRAY_BASE + c of the vertex. So values that lie side by side in a
+//! register already are written from there, and any others are first moved into one.
+
+use super::HAS_STAGES;
+use crate::arena::{List, Scratch};
+use crate::bounded::Bounded;
+use crate::error::{Error, Result};
+use crate::ir::{Ir, Modes, Space, Stage, Variable, VariableFlags};
+use crate::r600::Target;
+use crate::r600::isa::{CfOp, cf1, export0, export1, mem_stream};
+use crate::r600::layout::{SLOT_DWORDS, element_dwords};
+use crate::r600::legalize::stream_number;
+use crate::r600::mir::{EMPTY, Src, Vec4, present};
+use crate::r600::registers::{MAX_STREAMS, StreamOut, strmout_vtx_stride};
+use crate::r600::select::{Context, at, ring};
+
+const MAX_STRIDE_BYTES: u32 = 4 * strmout_vtx_stride::STRIDE.max();
+
+pub(in crate::r600) fn is_captured(ir: &Ir, output: &Variable) -> bool {
+    HAS_STAGES && output.is(VariableFlags::CAPTURED) && ir.info().modes().contains(Modes::XFB)
+}
+
+/// Up to four dwords that follow each other in a buffer.
+#[derive(Clone, Copy, Default)]
+struct Run {
+    stream: u8,
+    buffer: u8,
+    start: u32,
+    dwords: Vec4,
+}
+
+pub(super) struct Captures<'s> {
+    runs: List<'s, Run>,
+    pub registers: StreamOut,
+}
+
+impl<'s> Captures<'s> {
+    /// There are none for a shader without transform feedback.
+    #[inline]
+    pub(super) fn of(ir: &Ir, target: &Target, scratch: Scratch<'s>) -> Result<Option<Self>> {
+        if !HAS_STAGES || !ir.info().modes().contains(Modes::XFB) {
+            return Ok(None);
+        }
+        Ok(Some(Self { runs: scratch.list(4)?, registers: registers(ir, target)? }))
+    }
+
+    /// Notes what dword `dword` of an output is. A vertex's are packed, in the order of the source.
+    pub(super) fn set(&mut self, output: &Variable, dword: u32, operand: Src) -> Result<()> {
+        let (size, stride) = element_dwords(output);
+        let (element, within) = (dword.checked_div(stride).unwrap_or(0), dword.checked_rem(stride).unwrap_or(0));
+        if !output.is(VariableFlags::CAPTURED) || within >= size || dword >= output.bytes.get().div_ceil(4) {
+            return Ok(());
+        }
+        let place = element * size + within;
+        // The scalars of a built-in array share registers, as no others do.
+        let lane = if output.is(VariableFlags::BUILT_IN) { place } else { within } % SLOT_DWORDS;
+        let (stream, buffer, start) = (output.stream, output.set.get() as u8, output.elements.get() / 4 + place - lane);
+        if !self.runs.iter().rev().any(|run| (run.buffer, run.start) == (buffer, start)) {
+            self.runs.push(Run { stream, buffer, start, dwords: EMPTY })?;
+        }
+        let run = self.runs.iter_mut().rfind(|run| (run.buffer, run.start) == (buffer, start));
+        run.into_iter().for_each(|run| run.dwords[Bounded(lane)] = operand);
+        Ok(())
+    }
+
+    /// Adds the writes of one stream. `moved` is told of operands and the copies that have been made of them.
+    pub(super) fn write(&self, cx: &mut Context, stream: u8, moved: &mut dyn FnMut(Vec4, Vec4)) {
+        for run in self.runs.iter().filter(|run| run.stream == stream) {
+            let (dwords, mut left) = (cx.reload_output(run.dwords), present(run.dwords));
+            while left != 0 {
+                let (first, count) = (left.trailing_zeros(), (left >> left.trailing_zeros()).trailing_ones());
+                left &= !0 << (first + count);
+                let from = |channel: u32| -> Vec4 {
+                    core::array::from_fn(|at| {
+                        let step = (at as u32).wrapping_sub(channel);
+                        if step < count { dwords[Bounded(first + step)] } else { Src::NONE }
+                    })
+                };
+                let start = run.start + first;
+                let channel = (0..=start.min(SLOT_DWORDS - count)).find(|&channel| cx.mir.is_in_place(from(channel)));
+                let channel = channel.unwrap_or(0);
+                let data = cx.mir.collect_for_write(from(channel));
+                if !cx.is_spilling() {
+                    moved(from(channel), data);
+                }
+                write(cx, run, start - channel, count, data);
+            }
+        }
+    }
+}
+
+fn write(cx: &mut Context, run: &Run, base: u32, count: u32, data: Vec4) {
+    let generation = cx.mir.generation();
+    let which = mem_stream::BUFFER.put(run.buffer.into()) | mem_stream::STREAM.on(generation).put(run.stream.into());
+    let op = CfOp::MemStream.word(generation) + cf1::INST.on(generation).put(which);
+    // No element has three dwords. The size only bounds a burst, but the Wii U's emulators count channels up to it.
+    let element = if count == 3 { SLOT_DWORDS } else { count } - 1;
+    let size = if cx.mir.is_emulated() { SLOT_DWORDS - 1 } else { export1::ARRAY_SIZE.max() };
+    let word0 = export0::ARRAY_BASE.put(base) | export0::ELEM_SIZE.put(element);
+    ring::add_write(&mut cx.mir, [word0, op | export1::ARRAY_SIZE.put(size)], data, Src::NONE);
+}
+
+/// A buffer is enabled even if nothing is stored to it, so that its vertices are counted.
+#[cold]
+fn registers(ir: &Ir, target: &Target) -> Result<StreamOut> {
+    let (mut registers, mut strides, mut ends) = (StreamOut::default(), [0; MAX_STREAMS], [0; MAX_STREAMS]);
+    let outputs = || ir.variables().filter(|(_, variable)| variable.space() == Space::Output);
+    // Any output of a buffer may be the one that states its stride.
+    for (_, output) in outputs() {
+        if let Some(stride) = strides.get_mut(output.set.get() as usize) {
+            *stride = output.binding.get().max(*stride);
+        }
+    }
+    for (value, output) in outputs().filter(|(_, output)| output.is(VariableFlags::CAPTURED)) {
+        let (buffer, stream, end) = place(ir, target, output).map_err(|error| at(error, value))?;
+        let (stated, bit) = (strides[Bounded(buffer)], 1 << (4 * stream + buffer));
+        let complaint = match () {
+            _ if stated > MAX_STRIDE_BYTES => Error::limit(MAX_STRIDE_BYTES, "bytes in a captured vertex"),
+            _ if !stated.is_multiple_of(4) => Error::invalid("a capture's stride is not a multiple of four bytes"),
+            _ if stated != 0 && end > stated => Error::invalid("a captured output runs past its buffer's stride"),
+            _ if registers.buffers & 0x1111 << buffer & !bit != 0 => {
+                Error::invalid("two streams are captured to one buffer")
+            }
+            _ => {
+                ends[Bounded(buffer)] = end.max(ends[Bounded(buffer)]);
+                registers.strides[Bounded(buffer)] = (stated.max(ends[Bounded(buffer)]) / 4) as u16;
+                registers.buffers |= bit;
+                continue;
+            }
+        };
+        return Err(at(complaint, value));
+    }
+    Ok(registers)
+}
+
+/// A captured output's buffer and stream, and the byte at which it ends.
+fn place(ir: &Ir, target: &Target, output: &Variable) -> Result<(usize, usize, u32)> {
+    let ((size, stride), offset) = (element_dwords(output), output.elements.get());
+    let elements = output.bytes.get().div_ceil(4).saturating_add(stride - 1).checked_div(stride).unwrap_or(0);
+    let end = offset.saturating_add(elements.saturating_mul(4 * size));
+    if output.set.get() >= MAX_STREAMS as u32 {
+        Err(Error::limit(MAX_STREAMS as u32, "stream-out buffers"))
+    } else if (1..u32::BITS).contains(&output.ty().bits()) {
+        Err(Error::unsupported("capturing an 8- or 16-bit output, on the R600 family,"))
+    } else if !offset.is_multiple_of(4) {
+        Err(Error::invalid("a capture's offset is not a multiple of four bytes"))
+    } else if end > MAX_STRIDE_BYTES {
+        Err(Error::limit(MAX_STRIDE_BYTES, "bytes in a captured vertex"))
+    } else if output.stream != 0 && ir.stage() != Stage::Geometry {
+        Err(Error::invalid("only a geometry shader has a stream other than 0"))
+    } else {
+        Ok((output.set.get() as usize, stream_number(output.stream.into(), target)?, end))
+    }
+}

@@ -1,0 +1,141 @@
+//! The VS stage after a geometry shader. Its *copy shader* fetches one emitted vertex from the ring, captures it, and if it
+//! is of stream 0 exports it. It has no IR: the geometry shader's layout and outputs say all.
+//!
+//! | Register | At the start |
+//! | --- | --- |
+//! | R0.x | where the vertex is in the ring, and in the top two bits its stream |
+
+use super::capture::Captures;
+use super::rasteriser::{self, Rasteriser};
+use super::{HardwareStage, Interface, NO_RATS};
+use crate::arena::{List, Scratch};
+use crate::bounded::Bounded;
+use crate::error::{Error, Result};
+use crate::ir::{Ir, Space};
+use crate::r600::isa::AluOp;
+use crate::r600::layout::{Cell, OutputLayout, SLOT_DWORDS, cells_of, ring_slots};
+use crate::r600::mir::{EMPTY, Kind, NodeId, Src, Vec4};
+use crate::r600::registers::{MAX_STREAMS, StageRegisters, VertexRegisters};
+use crate::r600::select::{self, Context, Flow, Job, Selected, Stage, ring};
+use crate::r600::{Errata, Varying};
+
+pub(in crate::r600) const STAGE: HardwareStage = HardwareStage { gx2_register_budget: Some(64), select };
+
+const STREAM_SHIFT: u32 = 30;
+
+struct CopyShader<'i, 's> {
+    geometry: &'i Ir<'i>,
+    layout: &'i OutputLayout<'i>,
+    vertex: Src,
+    /// Those of the present stream.
+    slots: List<'s, Vec4>,
+    rasteriser: Rasteriser<'s>,
+    captures: Option<Captures<'s>>,
+}
+
+fn select<'s>(job: Job, scratch: Scratch<'s>) -> Result<(Selected<'s>, Interface<'s>)> {
+    let geometry = job.geometry.ok_or(Error::internal("a copy shader has no geometry shader"))?;
+    let (rasteriser, captures) = (Rasteriser::new(scratch)?, Captures::of(geometry, job.target, scratch)?);
+    let (layout, slots) = (job.output_layout()?, scratch.list(8)?);
+    let mut stage = CopyShader { geometry, layout, vertex: Src::NONE, slots, rasteriser, captures };
+    let selected = select::run(job, &NO_RATS, &mut stage, scratch)?;
+    let stream_out = stage.captures.map(|captures| captures.registers).unwrap_or_default();
+    let registers = StageRegisters::Vertex(VertexRegisters { stream_out, ..stage.rasteriser.registers });
+    Ok((selected, Interface::of(registers, scratch.list(0)?, stage.rasteriser.outputs)))
+}
+
+impl Stage for CopyShader<'_, '_> {
+    fn begin(&mut self, cx: &mut Context) -> Result<()> {
+        // The Wii U's emulators refuse any ALU clause here.
+        cx.mir.entry().needs_alu_clause = cx.target.chip.has(Errata::VERTEX_NEEDS_ALU) && !cx.mir.is_emulated();
+        [self.vertex, ..] = cx.mir.add_input_register(1);
+        Ok(())
+    }
+
+    fn end(&mut self, cx: &mut Context, flow: &mut Flow) -> Result<()> {
+        if self.layout.emitted <= 1 {
+            return self.copy(cx, 0, self.vertex);
+        }
+        let offset = cx.mir.int2_with(AluOp::AndInt, self.vertex, (1 << STREAM_SHIFT) - 1);
+        let own = cx.mir.int2_with(AluOp::LshrInt, self.vertex, STREAM_SHIFT);
+        let captured =
+            self.captures.as_ref().map_or(0, |captures| captures.registers.streams()) & u32::from(self.layout.emitted);
+        for stream in (0..MAX_STREAMS as u32).rev().filter(|&stream| stream == 0 || captured >> stream & 1 != 0) {
+            let differs = cx.mir.plus(own, stream.wrapping_neg());
+            flow.if_zero(cx, differs, &mut |cx| self.copy(cx, stream as u8, offset))?;
+        }
+        Ok(())
+    }
+}
+
+impl CopyShader<'_, '_> {
+    fn copy(&mut self, cx: &mut Context, stream: u8, offset: Src) -> Result<()> {
+        let layout = &self.layout.streams[Bounded(stream)];
+        self.fetch(cx, layout, offset)?;
+        let slots = &self.slots;
+        let at = |dword: u32| slots[dword / SLOT_DWORDS][Bounded(dword % SLOT_DWORDS)];
+        if let Some(captures) = &mut self.captures {
+            let outputs = self.geometry.variables().map(|(_, variable)| variable);
+            for output in outputs.filter(|output| output.space() == Space::Output && output.stream == stream) {
+                let Ok(Some(first)) = Cell::first_of(output, self.geometry.stage()) else { continue };
+                for dword in 0..output.bytes.get().div_ceil(4) {
+                    first
+                        .plus(dword)
+                        .dword_in(layout)
+                        .map_or(Ok(()), |place| captures.set(output, dword, at(place)))?;
+                }
+            }
+            captures.write(cx, stream, &mut |_, _| {});
+        }
+        if stream != 0 {
+            return Ok(());
+        }
+        self.rasteriser.clip_distances = Some(rasteriser::clip_distances(|cell| cell.dword_in(layout).is_some()));
+        for (run, (cell, dword)) in layout.iter().flat_map(|run| cells_of(run).map(move |cell| (run, cell))) {
+            // Of two places, the first is for the position and the later one for the parameter.
+            if cell.dword_in(layout) == Some(dword) {
+                self.rasteriser.set_position(cell, at(dword), run.is_integer)?;
+            }
+            self.rasteriser.set_parameter(cx.target, cell, at(dword), run.is_integer)?;
+        }
+        let first_export = cx.mir.next_node();
+        self.rasteriser.export(cx)?;
+        if cx.mir.is_emulated() {
+            self.export_whole_slots(cx, first_export);
+        }
+        Ok(())
+    }
+
+    /// Each dword stays in its own channel, which saves stream-out most moves. The emulators take only whole slots.
+    fn fetch(&mut self, cx: &mut Context, layout: &[Varying], offset: Src) -> Result<()> {
+        self.slots.clear();
+        self.slots.resize(ring_slots(layout) as usize, EMPTY)?;
+        for (slot, dwords) in (0..).zip(self.slots.iter_mut()) {
+            let here = layout.iter().flat_map(cells_of).filter(|(_, dword)| dword / SLOT_DWORDS == slot);
+            let channels = here.fold(0, |all, (_, dword)| all | 1 << (dword % SLOT_DWORDS));
+            let channels = if cx.mir.is_emulated() { 0xF } else { channels };
+            if channels != 0 {
+                *dwords = ring::fetch(cx, offset, slot, channels, true);
+                cx.mir.keep_in_place(*dwords, cx.mir.is_emulated());
+            }
+        }
+        Ok(())
+    }
+
+    /// The emulators also take no swizzle.
+    fn export_whole_slots(&self, cx: &mut Context, first: NodeId) {
+        for id in first.until(cx.mir.next_node()).iter() {
+            let (node, is_in) =
+                (*cx.mir.node(id), |slot: &&Vec4, operand| operand != Src::NONE && slot.contains(&operand));
+            let Some(&slot) = self.slots.iter().find(|slot| node.src.into_iter().any(|operand| is_in(slot, operand)))
+            else {
+                continue;
+            };
+            if matches!(node.kind, Kind::Export(_)) {
+                let added = slot.into_iter().zip(node.src).filter(|(_, old)| *old == Src::NONE);
+                added.filter_map(|(new, _)| new.as_node()).for_each(|new| cx.mir.count_use(new));
+                cx.mir.node_mut(id).src = slot;
+            }
+        }
+    }
+}
