@@ -22,7 +22,7 @@ pub mod texture;
 pub use bound::Bound;
 pub use case::{Binding, BoundBuffer, BoundTexture, Case, Expectation, Input, Invocation, Plane};
 pub use draw::simulate;
-pub use interpreter::{Arithmetic, Interpreter, Linked};
+pub use interpreter::{Arithmetic, Interpreter, Linked, with_stages};
 pub use outcome::{Capture, Contents, Event, Executed, FIRST_BUILT_IN, Outcome, Output, Word};
 pub use random::Random;
 pub use stages::{rasteriser_input, simulate_pipeline};

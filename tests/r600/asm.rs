@@ -231,6 +231,31 @@ impl Asm {
             .flip([export0::INDEX_GPR.put(index_gpr), 0])
     }
 
+    /// Writes a register to a stream's ring, at the vec4 in x of `index_gpr`.
+    pub fn ring_write(self, stream: usize, gpr: u32, index_gpr: u32) -> Self {
+        self.memory(CfOp::MEM_RINGS[stream], memory_type::INDEXED, 0, gpr, index_gpr)
+            .flip([0, export1::ARRAY_SIZE.mask()])
+    }
+
+    pub fn stream_out(self, [stream, buffer]: [u32; 2], base: u32, gpr: u32, mask: u32) -> Self {
+        let generation = self.chip.generation();
+        let added = cf1::INST.on(generation).put(mem_stream::STREAM.on(generation).put(stream) | buffer);
+        self.transfer(CfOp::MemStream, memory_type::WRITE, base, gpr, export1::COMP_MASK.put(mask) | added)
+    }
+
+    /// An emit or a cut.
+    pub fn emit(self, op: CfOp, stream: u32) -> Self {
+        let stream = cf1::COUNT.on(self.chip.generation()).put(stream);
+        self.cf(op, 0, 0).flip([0, stream])
+    }
+
+    /// Sends y of a register as the factor at the address in its x.
+    pub fn write_factor(self, gpr: u32) -> Self {
+        let kind = fetch0::INST.put(FetchOp::Memory.number(Generation::Evergreen)) | gds0::MEM_OP.put(mem_op::TF_WRITE);
+        let source = gds0::SRC_GPR.put(gpr) | gds0::SRC_SWIZZLE.put_low_bits(swizzle::pack(XYZW));
+        self.fetches(CfOp::Gds, &[[kind | source, 0, swizzle::pack(NONE), 0]])
+    }
+
     /// Ends a pixel shader by exporting a register as colour 0.
     pub fn colour(self, gpr: u32) -> Vec<u32> {
         self.export(CfOp::ExportDone, export_type::PIXEL, 0, gpr, XYZW).end()
@@ -301,4 +326,33 @@ pub fn compute_registers(chip: Chip, group_size: [u32; 3], lds_dwords: u32) -> R
     compute.group_size = group_size;
     compute.lds_alloc = lds_alloc::SIZE.put(lds_dwords) | lds_alloc::WAVES.put(threads.div_ceil(chip.wave_size()));
     registers_of(chip, StageRegisters::Compute(compute))
+}
+
+/// For an ES whose vertex is one vec4.
+pub fn export_registers(chip: Chip) -> Registers {
+    let mut export = registers::ExportRegisters::default();
+    export.ring_item_size = 4;
+    registers_of(chip, StageRegisters::Export(export))
+}
+
+/// For a geometry shader that emits up to four vertices of one vec4.
+pub fn geometry_registers(chip: Chip, change: impl FnOnce(&mut registers::GeometryRegisters)) -> Registers {
+    let mut geometry = registers::GeometryRegisters::default();
+    (geometry.max_vert_out, geometry.vertex_item_sizes[0], geometry.ring_item_size) = (4, 4, 16);
+    change(&mut geometry);
+    registers_of(chip, StageRegisters::Geometry(geometry))
+}
+
+/// For a control shader of isolines, with two invocations.
+pub fn hull_registers(chip: Chip) -> Registers {
+    let mut hull = registers::HullRegisters::default();
+    (hull.tessellator.domain, hull.output_vertices) = (Some(registers::Domain::Isolines), 2);
+    registers_of(chip, StageRegisters::Hull(hull))
+}
+
+/// For an evaluation shader in the VS stage.
+pub fn evaluation_registers(chip: Chip) -> Registers {
+    let mut vertex = VertexRegisters::default();
+    vertex.tessellator = Some(Default::default());
+    registers_of(chip, StageRegisters::Vertex(vertex))
 }

@@ -2,7 +2,7 @@
 
 use shaderkiln::internal::isa::*;
 use shaderkiln::r600::check::check;
-use shaderkiln::r600::registers::resources;
+use shaderkiln::r600::registers::{GeometryRegisters, StageRegisters, VertexRegisters, gs_instance_cnt, resources};
 use shaderkiln::r600::{Chip, Complaint, Registers, Rule};
 
 use crate::asm::*;
@@ -238,9 +238,48 @@ fn in_exports_and_registers(rule: Rule) -> Option<Sample> {
     })
 }
 
+fn in_other_stages(rule: Rule) -> Option<Sample> {
+    let with = |asm: Asm, registers| Sample { chip: asm.chip, code: asm.end(), registers: Some(registers) };
+    let geometry =
+        |asm: Asm, change: fn(&mut GeometryRegisters)| with(asm.clone(), geometry_registers(asm.chip, change));
+    let emit = |chip| Asm::new(chip).emit(CfOp::EmitVertex, 0);
+    Some(match rule {
+        Rule::StageInstruction => with(emit(Chip::Cypress), export_registers(Chip::Cypress)),
+        Rule::StageSetup => geometry(emit(Chip::Rv730), |all| all.instance_cnt = gs_instance_cnt::CNT.put(2)),
+        Rule::ElementSize => geometry(cypress().ring_write(0, 0, 0).flip([export0::ELEM_SIZE.put(1), 0]), |_| {}),
+        Rule::RingSize => with(cypress().memory(CfOp::MemRing, 0, 1, 0, 0), export_registers(Chip::Cypress)),
+        Rule::StreamOutBuffer => captures(1, 1 << 6),
+        Rule::FactorMissing => with(cypress().write_factor(0), hull_registers(Chip::Cypress)),
+        Rule::NoOpeningCut => geometry(emit(Chip::Rv670), |_| {}),
+        _ => return None,
+    })
+}
+
+/// Captures dword 1 of stream 1 in buffer 2.
+fn captures(stride: u16, buffers: u16) -> Sample {
+    let mut vertex = VertexRegisters::default();
+    (vertex.stream_out.strides[2], vertex.stream_out.buffers) = (stride, buffers);
+    let registers = Some(registers_of(Chip::Cypress, StageRegisters::Vertex(vertex)));
+    Sample { chip: Chip::Cypress, code: cypress().stream_out([1, 2], 1, 0, 1).position(0), registers }
+}
+
+#[test]
+fn a_buffer_belongs_to_one_stream_and_a_ring_holds_every_vertex() {
+    let rules = |sample: Sample| sample.complaints().iter().map(|complaint| complaint.rule).collect::<Vec<_>>();
+    assert_eq!(rules(captures(2, 1 << 6)), []);
+    assert_eq!(rules(captures(2, 1 << 2)), [Rule::StreamOutBuffer]);
+    assert_eq!(rules(captures(2, 1 << 6 | 1 << 2)), [Rule::StreamOutBuffer]);
+    for (chip, item, is_right) in [(Chip::Cypress, 15, false), (Chip::Rv610, 16, false), (Chip::Rv670, 16, true)] {
+        let registers = Some(geometry_registers(chip, |all| all.ring_item_size = item));
+        let sample = Sample { chip, code: Asm::new(chip).emit(CfOp::CutVertex, 0).end(), registers };
+        assert_eq!(rules(sample), Vec::from_iter((!is_right).then_some(Rule::RingSize)), "{chip}");
+    }
+}
+
 #[test]
 fn each_rule_rejects_a_program_that_breaks_no_other() {
-    let families = [undecodable, in_a_group, in_a_clause, in_fetches, in_control_flow, in_exports_and_registers];
+    let families =
+        [undecodable, in_a_group, in_a_clause, in_fetches, in_control_flow, in_exports_and_registers, in_other_stages];
     let mut wrong = Vec::new();
     for &rule in Rule::ALL {
         let sample =

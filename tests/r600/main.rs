@@ -9,5 +9,6 @@ mod mesa;
 mod outcomes;
 mod random;
 mod simulator;
+mod stages;
 
 use kiln_test_support::{corpus, exceptions, module};

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use shaderkiln::internal::invalid;
 use shaderkiln::ir::{Ir, Modes, Op, Space, Stage, Type, Value};
 use shaderkiln::r600::registers::Domain;
+use shaderkiln::{Options, memory_estimate, with_ir};
 use spirv::BuiltIn;
 
 use super::Interpreter;
@@ -21,6 +22,18 @@ pub struct Linked<'i> {
     /// The domain, if neither tessellation shader declares it.
     pub domain: Option<Domain>,
     stages: Vec<Interpreter<'i>>,
+}
+
+/// Reads shaders of any form, with the default options, and lends them all to `work` at once.
+pub fn with_stages<R>(inputs: &[impl AsRef<[u8]>], work: impl FnOnce(&[&Ir]) -> Result<R>) -> Result<R> {
+    fn read<R>(inputs: &[impl AsRef<[u8]>], earlier: &[&Ir], work: impl FnOnce(&[&Ir]) -> Result<R>) -> Result<R> {
+        /// Reading takes less than a compile, but a module's calls are inlined.
+        const SPARE_BYTES: usize = 1 << 20;
+        let [input, rest @ ..] = inputs else { return work(earlier) };
+        let mut memory = vec![0; memory_estimate(input.as_ref().len()) + SPARE_BYTES];
+        with_ir(input.as_ref(), &mut memory, &Options::default(), |ir, _| read(rest, &[earlier, &[ir]].concat(), work))
+    }
+    read(inputs, &[], work)
 }
 
 /// The outputs of one vertex.

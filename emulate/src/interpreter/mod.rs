@@ -29,7 +29,7 @@ use shaderkiln::r600::Generation;
 use super::{Case, Invocation, Outcome, Word};
 use crate::Result;
 use float_controls::FloatControls;
-pub use linked::Linked;
+pub use linked::{Linked, with_stages};
 
 /// Whose float arithmetic is used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

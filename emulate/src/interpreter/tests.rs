@@ -1,9 +1,10 @@
 //! What the oracle defines, what it leaves open, and that it can tell two results apart.
 
+use shaderkiln::ir::Ir;
 use shaderkiln::{Options, with_ir};
 
-use super::Interpreter;
-use crate::{Case, Outcome};
+use super::{Interpreter, Linked};
+use crate::{Case, Outcome, Word, with_stages};
 
 const PIXEL: &str = r#"{"invocations": [{"inputs": [{"location": 0, "words": [0], "ddx": [1], "ddy": [0]}]}]}"#;
 
@@ -118,4 +119,77 @@ fn an_element_past_the_end_of_its_array_is_unspecified() {
         let outcome = run(&shader, r#"{"invocations": [{}]}"#).unwrap();
         assert_eq!(outcome.outputs[0].words[0].defined == u32::MAX, is_inside);
     }
+}
+
+/// Runs a pipeline on the first invocation of `case`.
+fn linked(shaders: &[&str], case: &str) -> Outcome {
+    let sources: Vec<_> = shaders.iter().map(|shader| format!("kiln-ir 1\n{}", shader.replace('|', "\n"))).collect();
+    let case = Case::from_json(case.as_bytes()).unwrap();
+    let run = |stages: &[&Ir]| Linked::new(stages.iter().map(|ir| Interpreter::new(ir)).collect())?.run(&case);
+    with_stages(&sources, run).unwrap().remove(0)
+}
+
+/// The words, with `_` for those that are undefined.
+fn shown(words: &[Word]) -> String {
+    let show = |word: &Word| if word.defined == 0 { "_".into() } else { word.bits.to_string() };
+    words.iter().map(show).collect::<Vec<_>>().join(" ")
+}
+
+fn listed(outcome: &Outcome) -> Vec<String> {
+    let outputs = outcome.outputs.iter().map(|output| format!("{}: {}", output.name(), shown(&output.words)));
+    let events = outcome.events.iter().map(|event| format!("{} {}", event.kind, shown(&event.words)));
+    let captures = outcome.captures.iter().map(|each| format!("buffer {}: {}", each.buffer, shown(&each.words)));
+    outputs.chain(events).chain(captures).collect()
+}
+
+#[test]
+fn a_capture_packs_elements_and_leaves_gaps_alone() {
+    let shader = "shader vertex xfb|@a = variable output i32x2 location=0 component=1 bytes=24 captured set=2 binding=28 elements=4
+        @d = variable output i64x3 location=2 bytes=56 captured binding=48|@c = variable output i32 built_in=Layer captured set=2 binding=28 elements=24
+        store @a, 0, 1|store @a, 4, 2|store @a, 20, 4|store @c, 0, 9|store @d, 16, 0x600000005:i64|store @d, 32, 7:i64|return";
+    let outcome = run(shader, r#"{"invocations": [{}]}"#).unwrap();
+    assert!(
+        listed(&outcome).ends_with(&["buffer 0: _ _ _ _ 5 6 7 0 _ _ _ _", "buffer 2: 0 1 2 _ 4 0 9"].map(String::from))
+    );
+    let mut wrong = outcome.clone();
+    wrong.captures[1].words[5].bits = 1;
+    assert!(outcome.admits(&wrong, 0.0).unwrap_err().starts_with("captured buffer 2, word 5"));
+    wrong.captures.pop();
+    assert!(outcome.admits(&wrong, 0.0).unwrap_err().starts_with("the captured buffers"));
+}
+
+const PASSES_ON: &str = "shader vertex|@in = variable input i32|@out = variable output i32 captured binding=4
+    %x = load i32 @in, 0|store @out, 0, %x|return";
+const TWO_VERTICES: &str = r#"{"invocations": [{"inputs": [{"location": 0, "words": [10]}, {"location": 0, "vertex": 1, "words": [20]}],
+    "built_ins": {"PatchVertices": [2], "PrimitiveId": [3], "TessLevelOuter": [5, 6, 7, 8]}, "domain_points": [[0, 0], [0, 0]]}]}"#;
+
+#[test]
+fn an_emit_takes_the_outputs_of_its_stream_from_each_instance() {
+    let geometry = "shader geometry input_lines output_points output_vertices=2 invocations=2
+        @in = variable input i32 elements elements=2|@id = variable input i32 built_in=InvocationId
+        @a = variable output i32|@b = variable output i32 location=1 stream=1 captured set=1 binding=4
+        %id = load i32 @id, 0|%v = element @in, %id|%x = load i32 %v, 0
+        store @a, 0, %id|store @b, 0, %x|emit_vertex immediate=1|store @b, 0, 99|emit_vertex|return";
+    let emits = ["emit_vertex 1", "emit_vertex 0"];
+    let wanted = [&["location 1: 10 _ _ _", "location 1 index 2: 20 _ _ _"], &emits[..], &emits, &["buffer 1: 10 20"]];
+    assert_eq!(listed(&linked(&[PASSES_ON, geometry], TWO_VERTICES)), wanted.concat());
+}
+
+#[test]
+fn a_patch_passes_a_missing_control_shader_and_loses_what_is_not_read() {
+    let evaluation = "shader tessellation_evaluation isolines|@in = variable input i32 elements elements=32
+        @count = variable input i32 built_in=PatchVertices|@a = variable output i32x3|@b = variable output i32 location=1
+        %count = load i32 @count, 0|%v = element @in, 1|%x = load i32 %v, 0|%w = element @in, 2|%y = load i32 %w, 0
+        store @a, 0, %x|store @a, 4, 1|store @a, 8, %count|store @b, 0, %y|return";
+    let fragment = "shader fragment|@a = variable input i32x3 flat|@id = variable input i32 built_in=PrimitiveId flat
+        @out = variable output i32|%a = load i32x3 @a, 0|%x = extract %a lane=0|%y = extract %a lane=1|%z = extract %a lane=2
+        %id = load i32 @id, 0|%xz = add %x, %z|%sum = add %xz, %id|store @out, 0, %sum|return";
+    let vertex = |index| [format!("location 0{index}: 20 _ 2 _"), format!("PrimitiveId{index}: 3")];
+    let wanted = [&vertex("")[..], &vertex(" index 1"), &["tessellate 5 6".into()]].concat();
+    assert_eq!(listed(&linked(&[PASSES_ON, evaluation, fragment], TWO_VERTICES)), wanted);
+    // The patch has no third vertex.
+    assert_eq!(
+        listed(&linked(&[PASSES_ON, evaluation], TWO_VERTICES))[..2],
+        ["location 0: 20 1 2 _", "location 0 index 1: 20 1 2 _"]
+    );
 }
