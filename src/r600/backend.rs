@@ -11,7 +11,7 @@ use super::registers::resources;
 use super::schedule::{self, Limits, MAX_REGION};
 use super::select::{self, Policy};
 use super::stages::{self, HAS_STAGES, HardwareStage};
-use super::{CopyShader, Errata, Inspection, Program, Registers, RingOutput, Target, Uniforms, link};
+use super::{Errata, Inspection, Program, Registers, Target, Uniforms, copy_shader, link};
 use crate::arena::{Arena, Scratch};
 use crate::bounded::copy_items;
 use crate::error::{Buffer, Error, ErrorKind, Result};
@@ -136,30 +136,11 @@ impl Effort {
 pub(crate) fn run<'s>(job: &Job, scratch: Scratch, output: &Arena<'s>) -> Result<Program<'s>> {
     link::check(job.ir, job.target)?;
     job.inspection.ir(job.ir, scratch)?;
-    let program = run_as(job, stages::choose(job.ir, job.target)?, scratch, output);
+    let stage = stages::choose(job.ir, job.target)?;
     if HAS_STAGES && job.ir.stage() == Stage::Geometry {
-        add_copy_shader(job, program?, scratch, output)
-    } else {
-        program
+        return copy_shader::compile_with(job, stage, scratch, output);
     }
-}
-
-#[cold]
-fn add_copy_shader<'s>(job: &Job, program: Program<'s>, scratch: Scratch, output: &Arena<'s>) -> Result<Program<'s>> {
-    // The geometry shader's register budget is not that of the VS stage.
-    let (target, geometry) = (&Target { max_gprs: None, ..*job.target }, Some(job.ir));
-    let copy = with_empty_ir(scratch, |ir| {
-        run_as(&Job { ir, target, geometry, ..*job }, &stages::copy::STAGE, scratch, output)
-    })?;
-    let streams = job.output_layout.iter().flat_map(|layout| (0..).zip(&layout.streams));
-    let runs = streams.flat_map(|(stream, layout)| layout.iter().map(move |run| (stream, run)));
-    let ring = output.lasting(runs.clone().count(), RingOutput::default())?;
-    for (listed, (stream, run)) in ring.iter_mut().zip(runs) {
-        *listed = RingOutput { stream, location: run.location, components: run.components, dword: run.slot };
-    }
-    let copy_shader =
-        CopyShader { code: copy.code, registers: copy.registers, ring_resource: target.ring_resource(), ring };
-    Ok(Program { outputs: copy.outputs, copy_shader: Some(copy_shader), peak_bytes: output.peak_bytes(), ..program })
+    run_as(job, stage, scratch, output)
 }
 
 /// Lends a shader that does nothing, for a stage whose code owes nothing to IR.
@@ -271,7 +252,7 @@ fn attempt<'s>(
     Ok(Some(Program { peak_bytes: output.peak_bytes(), ..program }))
 }
 
-fn keep<'s, T: Copy + Default + IntoBytes>(items: &[T], output: &Arena<'s>) -> Result<&'s [T]> {
+pub(super) fn keep<'s, T: Copy + Default + IntoBytes>(items: &[T], output: &Arena<'s>) -> Result<&'s [T]> {
     let kept = output.lasting(items.len(), T::default())?;
     copy_items(kept, items);
     Ok(kept)

@@ -7,6 +7,7 @@ pub mod check;
 pub(crate) mod chip;
 pub mod clauses;
 mod compile_ir;
+mod copy_shader;
 pub mod decode;
 mod default_control;
 mod emit;
