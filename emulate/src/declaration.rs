@@ -16,7 +16,7 @@ pub(crate) fn domain(ir: &Ir) -> Option<Domain> {
 }
 
 /// The vertices of a geometry shader's input primitive.
-pub(crate) fn input_vertices(ir: &Ir) -> u32 {
+pub fn input_vertices(ir: &Ir) -> u32 {
     let counts = [
         (Modes::INPUT_POINTS, 1),
         (Modes::INPUT_LINES, 2),

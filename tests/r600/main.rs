@@ -11,4 +11,4 @@ mod random;
 mod simulator;
 mod stages;
 
-use kiln_test_support::{corpus, exceptions, module};
+use kiln_test_support::{corpus, exceptions, module, pipelines, reference};

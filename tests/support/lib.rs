@@ -4,3 +4,4 @@ pub mod corpus;
 pub mod exceptions;
 pub mod module;
 pub mod pipelines;
+pub mod reference;

@@ -6,8 +6,11 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
+use shaderkiln::r600::Chip;
+use spirv::{Capability, ExecutionMode, Op};
 
 use crate::corpus;
+use crate::module::{has_capability, instructions};
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pipelines");
 const TRIANGLE_VERTICES: u8 = 3;
@@ -17,6 +20,7 @@ const SAMPLES: &[&str] = &[
     "four-buffers.vert",
     "third-buffer.vert",
     "components.vert",
+    "shared-location.vert",
     "primitive-id.frag",
     "triangles.geom",
     "points.geom",
@@ -48,6 +52,8 @@ const SAMPLES: &[&str] = &[
     "plain.tesc triangles.tese triangles.geom",
     "plain.tesc isolines.tese cuts.geom",
     "barrier.tesc patch.tese",
+    "indexed-levels.tesc triangles.tese",
+    "32-vertices.tesc triangles.tese 32",
     "32-vertices.tesc last-vertex.tese 7",
     "triangles.tese",
     "isolines.tese",
@@ -75,6 +81,17 @@ impl Pipeline {
         self.spirv.iter().map(|path| fs::read(path).unwrap()).collect()
     }
 
+    /// Before Evergreen there is no tessellation, and a geometry shader has one stream and one invocation.
+    pub fn runs_on(&self, chip: Chip) -> bool {
+        let needs_evergreen = |module: &Vec<u8>| {
+            let is_instanced = |(op, operands): (Op, Vec<u32>)| {
+                op == Op::ExecutionMode && operands[1] == ExecutionMode::Invocations as u32 && operands[2] > 1
+            };
+            has_capability(module, Capability::GeometryStreams) || instructions(module).any(is_instanced)
+        };
+        chip.generation().is_evergreen_or_later() || !(self.has("tese") || self.modules().iter().any(needs_evergreen))
+    }
+
     /// Whether it has the stage with this extension, such as `geom`.
     pub fn has(&self, stage: &str) -> bool {
         self.spirv.iter().any(|path| path.with_extension("").extension().is_some_and(|own| own == stage))
@@ -84,6 +101,12 @@ impl Pipeline {
 /// The corpus's pipelines and then our samples, which are compiled into `folder`. `CORPUS` picks among both.
 pub fn all(folder: &str) -> Vec<Pipeline> {
     [of_corpus(), samples(folder)].concat()
+}
+
+/// Our samples, and one of so many `parts` of the corpus.
+pub fn part(all: &[Pipeline], part: usize, parts: usize) -> Vec<&Pipeline> {
+    let is_taken = |(number, pipeline): &(usize, &Pipeline)| number % parts == part || pipeline.uniforms.is_none();
+    all.iter().enumerate().filter(is_taken).map(|(_, pipeline)| pipeline).collect()
 }
 
 fn of_corpus() -> Vec<Pipeline> {

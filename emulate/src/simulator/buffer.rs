@@ -52,6 +52,8 @@ fn convert(bits: u32, width: u32, is_signed: bool, conversion: u32) -> u32 {
     };
     match conversion {
         num_format::INT => value as u32,
+        // Mesa reads the integers of its LDS layout so, and offers no scaled attribute of 32 bits.
+        num_format::SCALED if spare == 0 => bits,
         num_format::NORM => ((value as f64 / f64::from(most)).max(-1.0) as f32).to_bits(),
         _ => (value as f32).to_bits(),
     }

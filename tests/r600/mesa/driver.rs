@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use kiln_emulate::simulator::{self, Machine, Quad, Rat, Resource, Simulator, Target, Value, Vertex};
-use kiln_emulate::{BoundBuffer, Case, Contents, FIRST_BUILT_IN, Invocation, Outcome, Output, Word};
+use kiln_emulate::{Binding, BoundBuffer, Case, Contents, FIRST_BUILT_IN, Invocation, Outcome, Output, Word};
 use shaderkiln::r600::Registers;
 use shaderkiln::r600::registers::{MAX_VARYINGS, StageRegisters};
 use spirv::BuiltIn;
@@ -52,7 +52,7 @@ impl Driver<'_> {
         Ok(outcome)
     }
 
-    fn machine(&self, invocation: &Invocation) -> Machine {
+    pub fn machine(&self, invocation: &Invocation) -> Machine {
         let mut machine = Machine::default();
         machine.step_limit = STEP_LIMIT;
         machine.buffers = invocation.buffers.iter().map(|buffer| buffer.words.clone()).collect();
@@ -65,10 +65,17 @@ impl Driver<'_> {
                 "ubo" if uniform.base == 0 => {
                     machine.bind_uniforms(Some(0), 0, [1f32, 0.0, 1.0, 0.0].map(f32::to_bits).into())
                 }
+                "ubo" if uniform.type_name.ends_with(']') => {
+                    let first = self.interface.bindings[&uniform.name];
+                    for (buffer, bound) in invocation.buffers.iter().enumerate() {
+                        if (Binding { element: 0, ..bound.at }) == first {
+                            bind_block(&mut machine, uniform.base + bound.at.element, buffer);
+                        }
+                    }
+                }
                 "ubo" => {
                     let Some(buffer) = buffer_of(&uniform.type_name) else { continue };
-                    machine.banks[uniform.base as usize] = Some(buffer);
-                    machine.resources.insert(uniform.base, Resource::Buffer { buffer, stride: 16 });
+                    bind_block(&mut machine, uniform.base, buffer);
                 }
                 "ssbo" => {
                     let number = uniform.base;
@@ -117,11 +124,16 @@ impl Driver<'_> {
     }
 }
 
+fn bind_block(machine: &mut Machine, bank: u32, buffer: usize) {
+    machine.banks[bank as usize] = Some(buffer);
+    machine.resources.insert(bank, Resource::Buffer { buffer, stride: 16 });
+}
+
 fn built_in(invocation: &Invocation, name: &str) -> Option<u32> {
     invocation.built_ins.get(name)?.first().copied()
 }
 
-fn vertex(invocation: &Invocation) -> Vertex {
+pub fn vertex(invocation: &Invocation) -> Vertex {
     let attribute = |location: u8| from_fn(|chan| invocation.input(0, 4 * u64::from(location) + chan as u64).bits);
     Vertex {
         index: built_in(invocation, "VertexIndex").unwrap_or(0),

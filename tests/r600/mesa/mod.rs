@@ -4,12 +4,15 @@
 //! `--nocapture` prints the figures and every exception.
 
 mod cut;
+mod draws;
 mod driver;
 mod executed;
 mod indexed;
 mod interface;
 mod known;
 mod programs;
+mod stage_exceptions;
+mod stages;
 mod state;
 mod state_exceptions;
 mod tally;

@@ -25,10 +25,12 @@ pub mod name {
     pub const FIRST_ATTRIBUTE: u32 = 15;
     /// The semantic id of location 0.
     pub const FIRST_VARYING_ID: u32 = 10;
+    /// That of the primitive's id.
+    pub const PRIMITIVE_ID: u32 = 201;
 }
 
 /// A line of `mesa-r600`. One for a shader that Mesa fails to compile has no code.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Compiled {
     pub file: PathBuf,
@@ -39,6 +41,12 @@ pub struct Compiled {
     pub stack: u32,
     /// By address, if it drew.
     pub registers: BTreeMap<u32, u32>,
+    /// The hardware stage that it drew in.
+    pub hardware: String,
+    /// The words of a control shader's constant buffer 16.
+    pub lds_layout: Vec<u32>,
+    /// Mesa counts only the program's own stages.
+    mesa_cf: Option<u32>,
     pub groups: u32,
     pub slots: u32,
     pub literal_dwords: u32,
@@ -49,7 +57,7 @@ pub struct Compiled {
     pub loops: u32,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 pub struct Layout {
     pub info: Info,
     pub inputs: Vec<Varying>,
@@ -57,7 +65,7 @@ pub struct Layout {
     pub uniforms: Vec<Uniform>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Info {
     uses_kill: u32,
@@ -67,7 +75,7 @@ pub struct Info {
     pub rat_base: u32,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Varying {
     name: u32,
@@ -79,7 +87,7 @@ pub struct Varying {
     interpolate_location: u32,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Uniform {
     pub kind: String,
     #[serde(rename = "type")]
@@ -93,20 +101,37 @@ pub fn json_lines(text: &[u8]) -> Vec<Compiled> {
     serde_json::Deserializer::from_slice(text).into_iter().collect::<Result<_, _>>().unwrap()
 }
 
-/// Mesa's code for each shader. It is kept beside the corpus, under a hash of all that went into it.
+/// Mesa's code for each shader alone.
 pub fn compile(shaders: &[&Shader], chip: Chip, backend: &str) -> Vec<Compiled> {
-    let files = shaders.iter().map(|shader| shader.files.spirv.as_path());
+    let inputs: Vec<_> = shaders.iter().map(|shader| shader.files.spirv.to_str().unwrap().to_owned()).collect();
+    run(&inputs, chip, backend, &["--separable", "--code", "--layout"]).concat()
+}
+
+/// The lines that the script prints for each of `inputs`. They are kept beside the corpus, under a hash of all that went
+/// into them.
+pub fn run(inputs: &[String], chip: Chip, backend: &str, options: &[&str]) -> Vec<Vec<Compiled>> {
+    if inputs.is_empty() {
+        return Vec::new();
+    }
+    let files = inputs.iter().flat_map(|input| input.split(':').next().unwrap().split(',')).map(PathBuf::from);
+    let script = ["mesa-r600", "runner.c", "fake_radeon.c"].map(|name| Path::new(SCRIPT).with_file_name(name));
     let mut hasher = DefaultHasher::new();
-    files.clone().chain([Path::new(SCRIPT)]).for_each(|file| fs::read(file).unwrap().hash(&mut hasher));
+    (inputs, options).hash(&mut hasher);
+    files.chain(script).for_each(|file| fs::read(file).unwrap().hash(&mut hasher));
     let cached = cache().join(format!("shaderkiln-peers/{chip}-{backend}-{:x}.jsonl", hasher.finish()));
-    json_lines(&fs::read(&cached).unwrap_or_else(|_| {
-        let options = ["--separable", "--quick", "--code", "--layout", "--chip", chip.name(), "--backend", backend];
-        let output = Command::new(SCRIPT).args(options).args(files).output().unwrap();
-        assert_eq!(json_lines(&output.stdout).len(), shaders.len(), "{}", String::from_utf8_lossy(&output.stderr));
+    let lines = json_lines(&fs::read(&cached).unwrap_or_else(|_| {
+        let common = ["--quick", "--chip", chip.name(), "--backend", backend];
+        let output = Command::new(SCRIPT).args(common).args(options).args(inputs).output().unwrap();
+        let is_whole =
+            json_lines(&output.stdout).last().is_some_and(|line| line.file == Path::new(&inputs[inputs.len() - 1]));
+        assert!(is_whole, "{}", String::from_utf8_lossy(&output.stderr));
         let partial = cached.with_extension(process::id().to_string());
         fs::write(&partial, &output.stdout).and_then(|()| fs::rename(&partial, &cached)).unwrap();
         output.stdout
-    }))
+    }));
+    let by_input: BTreeMap<_, _> =
+        lines.chunk_by(|one, next| one.file == next.file).map(|lines| (lines[0].file.as_path(), lines)).collect();
+    inputs.iter().map(|input| by_input[Path::new(input)].to_vec()).collect()
 }
 
 impl Compiled {
@@ -116,6 +141,15 @@ impl Compiled {
             "FS" => StageRegisters::Pixel(self.layout.pixel(chip)),
             _ => crate::asm::compute_registers(chip, group_size, chip.generation().lds_dwords()).stage,
         };
+        self.with_resources(chip, stage)
+    }
+
+    /// Whether it is a copy shader or a default control shader.
+    pub fn is_added(&self) -> bool {
+        self.mesa_cf.is_none()
+    }
+
+    pub fn with_resources(&self, chip: Chip, stage: StageRegisters) -> Registers {
         let mut registers = Registers::new(chip, stage);
         registers.resources |= resources::NUM_GPRS.put(self.gprs) | resources::STACK_SIZE.put(self.stack);
         registers.scratch_dwords = self.layout.info.needs_scratch_space * SCRATCH_DWORDS;
@@ -125,11 +159,17 @@ impl Compiled {
 }
 
 impl Layout {
-    fn vertex(&self) -> VertexRegisters {
+    /// Registers with no outputs yet, for a vertex shader.
+    pub fn attributes(&self) -> VertexRegisters {
         let mut vertex = VertexRegisters::default();
         for input in &self.inputs {
             vertex.semantics[input.gpr as usize - 1] = (input.name - name::FIRST_ATTRIBUTE) as u8;
         }
+        vertex
+    }
+
+    fn vertex(&self) -> VertexRegisters {
+        let mut vertex = self.attributes();
         for (parameter, output) in self.outputs.iter().filter(|output| output.spi_sid != 0).enumerate() {
             vertex.out_ids[parameter] = output.spi_sid as u8;
             vertex.out_config = vs_out_config::VS_EXPORT_COUNT.put(parameter as u32);

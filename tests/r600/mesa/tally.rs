@@ -33,7 +33,7 @@ pub struct Tally {
     pub uncut: usize,
 }
 
-fn broken_rules(code: &[u32], registers: &Registers) -> Vec<Rule> {
+pub fn broken_rules(code: &[u32], registers: &Registers) -> Vec<Rule> {
     let mut rules = Vec::new();
     check(code, registers.chip, Some(registers), |complaint| rules.push(complaint.rule));
     rules.sort();
@@ -127,7 +127,7 @@ pub fn judges_every_output(outcome: &Outcome) -> bool {
 }
 
 /// How far a float may be from the interpreter's, since Mesa reorders arithmetic.
-const TOLERANCE: f32 = 1e-3;
+pub const TOLERANCE: f32 = 1e-3;
 
 /// The location that the semantic id of an unused entry stands for.
 const DUMMY_PARAMETER: u32 = 245;
