@@ -1,4 +1,4 @@
-//! Compares the names of a pair's varyings.
+//! Compares the names of the varyings between two stages.
 //!
 //! SPIR-V links by location. Where the source has none, glslang numbers each stage in order of declaration, so a pair
 //! that GLSL links by name may be crossed. A module does not say whether its locations were written or made up, and
@@ -18,7 +18,8 @@ use crate::{Options, PairError, Profile, with_ir};
 
 /// What authors and compilers put round a name to say which side it is on. The first is for none.
 const AFFIXES: &str = " in out input output v f i o p vs fs ps vp fp vert frag vertex fragment pixel var varying pass \
-    vsout vsoutput vout psin psinput pin fsin fsinput fin vertout fragin vertexout vertexoutput fragmentin fragmentinput";
+    vsout vsoutput vout psin psinput pin fsin fsinput fin vertout fragin vertexout vertexoutput fragmentin fragmentinput \
+    g gs geom geometry gin gout gsin gsout c tc tcs tesc control tcin tcout e te tes tese eval tein teout hs ds";
 /// Names are alike if this many of their letters are.
 const LETTERS: usize = 64;
 
@@ -32,18 +33,20 @@ pub struct VaryingName<'n> {
     pub member: &'n [u8],
 }
 
-/// An input of the fragment shader that is fed by an output of another name, or by none although one has its name.
+/// An input of the later shader that is fed by an output of another name, or by none although one has its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Mismatch<'n> {
     /// The input's location.
     pub location: u32,
-    /// The vertex shader's output there, or else the one elsewhere that has the input's name.
+    /// The earlier shader's output there, or else the one elsewhere that has the input's name.
     pub vertex: VaryingName<'n>,
     /// The input.
     pub fragment: VaryingName<'n>,
     /// Whether the other stage has one of the two names elsewhere, so that linking by name would differ.
     pub is_crossed: bool,
+    /// The stages of the earlier and the later shader.
+    pub stages: [Stage; 2],
 }
 
 impl VaryingName<'_> {
@@ -62,23 +65,21 @@ impl fmt::Display for VaryingName<'_> {
 
 impl fmt::Display for Mismatch<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { location, vertex, fragment, is_crossed } = self;
+        let Self { location, vertex, fragment, is_crossed, stages } = self;
+        let [writer, reader] = stages.map(Stage::name);
         if vertex == fragment {
-            write!(
-                f,
-                "the varyings' names are crossed: the fragment shader reads {fragment} at location {location}, "
-            )?;
-            return f.write_str("and the vertex shader has it in another place");
+            write!(f, "the varyings' names are crossed: the {reader} shader reads {fragment} at location {location}, ")?;
+            return write!(f, "and the {writer} shader has it in another place");
         }
         let fault = if *is_crossed { "are crossed" } else { "do not match" };
-        write!(f, "the varyings' names {fault}: the vertex shader's {vertex} is linked to ")?;
-        write!(f, "the fragment shader's {fragment}, at location {location}")
+        write!(f, "the varyings' names {fault}: the {writer} shader's {vertex} is linked to ")?;
+        write!(f, "the {reader} shader's {fragment}, at location {location}")
     }
 }
 
-/// Calls `visit` for each input that a fragment shader reads from a vertex shader's output of an unlike name.
+/// Calls `visit` for each input that a shader reads from an output of an unlike name in the stage before it.
 ///
-/// The arguments are those of [`compile_pair`](crate::compile_pair). Varyings without names are passed over.
+/// The arguments are those of [`compile_pair`](crate::compile_pair), or two neighbours in a pipeline. Varyings without names are passed over.
 /// It reads both shaders again, side by side, so it needs twice the memory that reading the larger does.
 pub fn compare_varyings(
     [vertex, fragment]: [&[u8]; 2],
@@ -92,10 +93,14 @@ pub fn compare_varyings(
     let (first, second) = memory.split_at_mut(memory.len() / 2);
     let mut stage = Stage::Fragment;
     with_ir(fragment, first, &options[1], |fragment, _| {
-        let inputs = varyings(fragment, Stage::Fragment, Space::Input)?;
         stage = Stage::Vertex;
         with_ir(vertex, second, &options[0], |vertex, _| {
-            compare(&varyings(vertex, Stage::Vertex, Space::Output)?, &inputs, visit);
+            let stages @ [writer, reader] = [vertex.stage(), fragment.stage()];
+            if writer as u8 >= reader as u8 || reader as u8 > Stage::Fragment as u8 {
+                stage = if reader == Stage::Fragment { Stage::Vertex } else { Stage::Fragment };
+                return Err(NOT_A_PAIR);
+            }
+            compare(stages, &varyings(vertex, Space::Output), &varyings(fragment, Space::Input), visit);
             Ok(())
         })
     })
@@ -110,6 +115,7 @@ struct Varying<'n> {
     variable: Value,
     name: VaryingName<'n>,
     is_read: bool,
+    is_of_patch: bool,
     /// Its first location, and one bit for each that it takes.
     location: u8,
     locations: u32,
@@ -119,10 +125,7 @@ struct Varying<'n> {
 /// One for each component of each location.
 type Varyings<'n> = Vec<Varying<'n>, { 4 * MAX_VARYINGS }>;
 
-fn varyings<'n>(ir: &'n Ir, stage: Stage, space: Space) -> Result<Varyings<'n>> {
-    if ir.stage() != stage {
-        return Err(NOT_A_PAIR);
-    }
+fn varyings<'n>(ir: &'n Ir, space: Space) -> Varyings<'n> {
     let mut all = Varyings::new();
     for value in ir.globals() {
         if ir[value].op() == Op::Layout && ir[value].count() != 0 {
@@ -135,14 +138,14 @@ fn varyings<'n>(ir: &'n Ir, stage: Stage, space: Space) -> Result<Varyings<'n>> 
             let locations = variable.locations().take(MAX_VARYINGS).fold(0, |all, at| all | 1u32.unbounded_shl(at));
             let components = ((1 << variable.ty().lanes().clamp(1, 4)) - 1) << (variable.component & 3);
             let (name, location) = (VaryingName { block: &[], member }, variable.location.get() as u8);
-            all.push(Varying { variable: value, name, is_read: false, location, locations, components }).must_fit();
+            all.push(Varying { variable: value, name, is_read: false, is_of_patch: variable.is(VariableFlags::PATCH), location, locations, components }).must_fit();
         }
     }
     for read in ir.body().filter(|&value| matches!(ir[value].op(), Op::Load | Op::Interpolate)) {
         let variable = ir.root(ir[read].base());
         all.iter_mut().for_each(|varying| varying.is_read |= varying.variable == variable);
     }
-    Ok(all)
+    all
 }
 
 /// A layout that joins members follows the last of them. A block goes by its type's name, and a struct by its variable's.
@@ -159,12 +162,12 @@ fn name_members<'n>(ir: &'n Ir, joining: Value, all: &mut Varyings<'n>) {
     }
 }
 
-fn compare(outputs: &[Varying], inputs: &[Varying], visit: &mut dyn FnMut(&Mismatch)) {
-    let place = |varying: &Varying| (varying.location, varying.components.trailing_zeros());
+fn compare(stages: [Stage; 2], outputs: &[Varying], inputs: &[Varying], visit: &mut dyn FnMut(&Mismatch)) {
+    let place = |varying: &Varying| (varying.is_of_patch, varying.location, varying.components.trailing_zeros());
     let is_at = |one: &Varying, other: &Varying| place(one) == place(other);
     for input in inputs.iter().filter(|input| input.is_read) {
         let feeds = |output: &&Varying| {
-            output.locations >> input.location & 1 != 0 && output.components & input.components != 0
+            output.locations >> input.location & 1 != 0 && output.components & input.components != 0 && output.is_of_patch == input.is_of_patch
         };
         let namesake = || outputs.iter().find(|output| output.name == input.name);
         let Some(output) = outputs.iter().find(feeds).or_else(namesake) else { continue };
@@ -177,7 +180,7 @@ fn compare(outputs: &[Varying], inputs: &[Varying], visit: &mut dyn FnMut(&Misma
         let are_blocks_alike =
             vertex.block.is_empty() || fragment.block.is_empty() || are_alike(vertex.block, fragment.block);
         if is_crossed || !are_blocks_alike || !are_alike(vertex.own(), fragment.own()) {
-            visit(&Mismatch { location: input.location.into(), vertex, fragment, is_crossed });
+            visit(&Mismatch { location: input.location.into(), vertex, fragment, is_crossed, stages });
         }
     }
 }

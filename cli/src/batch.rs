@@ -22,7 +22,7 @@ pub struct Batch {
     /// Shaders: SPIR-V, binary IR or text IR; - is standard input
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<PathBuf>,
-    /// The output file, or - for standard output; with several inputs or a linked pair, a folder
+    /// The output file, or - for standard output; with several inputs or a pipeline, a folder
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Print one line of JSON for each input
@@ -35,8 +35,10 @@ pub struct Batch {
 pub struct Done {
     /// The output file's contents.
     pub bytes: Vec<u8>,
-    /// In their place, for a linked pair: each input, and the contents of its own output file.
-    pub parts: Vec<(PathBuf, Vec<u8>)>,
+    /// In their place, for a pipeline: the output files of its stages.
+    pub parts: Vec<Part>,
+    /// One more file, which is written only into a folder.
+    pub companion: Option<Part>,
     /// The fields of its JSON line.
     pub fields: Value,
     /// What a person is shown instead.
@@ -44,6 +46,14 @@ pub struct Done {
     /// An expectation that it did not meet.
     pub miss: Option<String>,
     pub warnings: Vec<Warning>,
+}
+
+/// An output file in a folder.
+pub struct Part {
+    /// It is named after this, with the `infix`, if any, before the format.
+    pub input: PathBuf,
+    pub infix: &'static str,
+    pub bytes: Vec<u8>,
 }
 
 #[derive(Serialize)]
@@ -87,7 +97,7 @@ impl Batch {
         }
         let out = if is_standard { &mut io::stderr() } else { out };
         let format = format.to_possible_value().unwrap_or_default();
-        let inputs = files::identities(self.inputs.iter().flat_map(|input| files::pair(input).unwrap_or([input; 2])));
+        let inputs = files::identities(self.inputs.iter().flat_map(|input| files::stages(input).unwrap_or(vec![input])));
         let shows_progress = self.inputs.len() > 1 && io::stderr().is_terminal() && !is_standard;
         let (mut written, mut common, mut is_all_done) = (HashSet::new(), Common::default(), true);
         for (index, input) in self.inputs.iter().enumerate() {
@@ -99,9 +109,10 @@ impl Batch {
                 if holds_one && !done.parts.is_empty() {
                     return Err(Failure::new(Kind::Io, ONLY_ONE));
                 }
-                let whole = done.parts.is_empty().then_some((input, &done.bytes));
-                for (input, bytes) in done.parts.iter().map(|(input, bytes)| (input, bytes)).chain(whole) {
-                    let Some(path) = self.destination(input, format.get_name(), whole.is_some())? else { break };
+                let whole = done.parts.is_empty().then_some((input, "", &done.bytes));
+                let parts = done.parts.iter().chain(done.companion.iter().filter(|_| self.has_folder()));
+                for (input, infix, bytes) in whole.into_iter().chain(parts.map(|it| (&it.input, it.infix, &it.bytes))) {
+                    let Some(path) = self.destination(input, [infix, format.get_name()], whole.is_some())? else { break };
                     output::keep_apart(&path, &inputs)?;
                     if !is_standard && !written.insert(path.clone()) {
                         return Err(Failure::io("write", &path, "an earlier input has the same name"));
@@ -122,14 +133,19 @@ impl Batch {
         Ok(is_all_done)
     }
 
-    fn destination(&self, input: &Path, format: &str, is_whole: bool) -> Result<Option<PathBuf>, Failure> {
+    /// Whether `-o` is a folder even for an input that has one output.
+    fn has_folder(&self) -> bool {
+        self.output.as_ref().is_some_and(|path| !output::is_standard(path) && (self.inputs.len() > 1 || path.is_dir()))
+    }
+
+    fn destination(&self, input: &Path, [infix, format]: [&str; 2], is_whole: bool) -> Result<Option<PathBuf>, Failure> {
         let Some(output) = &self.output else { return Ok(None) };
-        if output::is_standard(output) || is_whole && self.inputs.len() == 1 && !output.is_dir() {
+        if output::is_standard(output) || is_whole && !self.has_folder() {
             return Ok(Some(output.clone()));
         }
         fs::create_dir_all(output).map_err(|error| Failure::io("make the folder", output, error))?;
         let name = if files::is_dash(input) { "stdin".as_ref() } else { input.file_name().unwrap_or_default() };
-        Ok(Some(output.join(name).with_added_extension(format)))
+        Ok(Some(output.join(name).with_added_extension(infix).with_added_extension(format)))
     }
 }
 

@@ -33,13 +33,17 @@ fn judge(args: &Args) -> Result<Done, Failure> {
     let shaders = if gsh::is_one(&args.file, &bytes) {
         let gsh::Shaders { checkable, others } = gsh::shaders(&bytes, args.target)?;
         for name in &others {
-            done.report += &format!("note: {name} is not checked: {}\n", gsh::ONLY_TWO_STAGES);
+            done.report += &format!("note: {name} is not checked: {}\n", gsh::ONLY_DRAWS);
         }
         checkable.into_iter().map(|(name, code)| (name + ": ", code)).collect()
     } else {
         vec![(String::new(), Code::read(&bytes, args.target)?)]
     };
-    for (place, Code { words, chip, registers }) in shaders {
+    let with_copy = |(place, mut code): (String, Code)| {
+        let copy = code.copy_shader.take().map(|copy| (format!("{place}copy shader: "), *copy));
+        [(place, code)].into_iter().chain(copy)
+    };
+    for (place, Code { words, chip, registers, .. }) in shaders.into_iter().flat_map(with_copy) {
         check(&words, chip, registers.as_ref(), |complaint| {
             let is_error = args.strict || !complaint.rule.is_caution();
             is_legal &= !is_error;

@@ -1,9 +1,11 @@
 //! Machine code from a file: a stored program, or raw words.
 
+use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::{Chip, Program, Registers};
 
+use crate::batch::Done;
 use crate::failure::{Failure, Kind};
-use crate::files;
+use crate::{files, reflection};
 use crate::memory::Memory;
 
 pub struct Code {
@@ -11,18 +13,41 @@ pub struct Code {
     pub chip: Chip,
     /// Raw code has none.
     pub registers: Option<Registers>,
+    /// A geometry shader's.
+    pub copy_shader: Option<Box<Code>>,
 }
 
+/// What stands between the listings of a geometry shader and of its copy shader.
+pub const COPY_HEADING: &str = "; copy shader\n";
+
 impl Code {
+    pub fn new(words: Vec<u32>, registers: Registers, copy_shader: Option<Code>) -> Self {
+        Self { words, chip: registers.chip, registers: Some(registers), copy_shader: copy_shader.map(Box::new) }
+    }
+
     /// A stored program names its own chip, which `chip` may only confirm.
     pub fn read(bytes: &[u8], chip: Option<Chip>) -> Result<Self, Failure> {
         if !bytes.starts_with(&Program::MAGIC) {
-            return Ok(Self { words: files::words(bytes)?, chip: chip.unwrap_or(Chip::Cypress), registers: None });
+            let (words, chip) = (files::words(bytes)?, chip.unwrap_or(Chip::Cypress));
+            return Ok(Self { words, chip, registers: None, copy_shader: None });
         }
-        let (words, registers) = Memory::default()
-            .lend(|memory| Program::load(bytes, memory).map(|program| (program.code.to_vec(), program.registers)))?;
-        confirm(registers.chip, chip)?;
-        Ok(Self { words, chip: registers.chip, registers: Some(registers) })
+        let code = Memory::default().lend(|memory| {
+            let program = Program::load(bytes, memory)?;
+            let copy = program.copy_shader.map(|copy| Self::new(copy.code.to_vec(), copy.registers, None));
+            Ok(Self::new(program.code.to_vec(), program.registers, copy))
+        })?;
+        confirm(code.chip, chip).map(|()| code)
+    }
+
+    /// Adds its registers and its listing to the report, and then its copy shader's.
+    pub fn list(&self, done: &mut Done) {
+        done.report.extend(self.registers.iter().map(reflection::listed));
+        done.report += &disassemble(&self.words, self.chip).to_string();
+        done.miss = done.miss.take().or(count(&self.words, self.chip).err().map(|complaint| complaint.to_string()));
+        if let Some(copy) = &self.copy_shader {
+            done.report += COPY_HEADING;
+            copy.list(done);
+        }
     }
 }
 

@@ -5,14 +5,13 @@ use std::path::PathBuf;
 
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::Chip;
-use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::{Options, Passes, Source, with_ir};
 
 use crate::batch::{Done, show};
 use crate::code::Code;
 use crate::failure::Failure;
 use crate::memory::Memory;
-use crate::{Status, files, flags, gsh, reflection};
+use crate::{Status, files, flags, gsh};
 
 /// In either byte order.
 const SPIRV_MAGICS: [[u8; 4]; 2] = [0x0723_0203_u32.to_le_bytes(), 0x0723_0203_u32.to_be_bytes()];
@@ -37,10 +36,9 @@ fn list(args: &Args) -> Result<Done, Failure> {
     } else if gsh::is_one(&args.file, &bytes) {
         return gsh::list(&bytes);
     }
-    let Code { words, chip, registers } = Code::read(&bytes, args.target)?;
-    let report = registers.iter().map(reflection::listed).chain([disassemble(&words, chip).to_string()]).collect();
-    let miss = count(&words, chip).err().map(|complaint| complaint.to_string());
-    Ok(Done { report, miss, ..Done::default() })
+    let mut done = Done::default();
+    Code::read(&bytes, args.target)?.list(&mut done);
+    Ok(done)
 }
 
 fn list_shader(bytes: &[u8]) -> Result<Done, Failure> {

@@ -27,10 +27,10 @@ fn read_standard_input() -> io::Result<Vec<u8>> {
     io::stdin().read_to_end(&mut bytes).map(|_| bytes)
 }
 
-/// The two files that `a.vert.spv,a.frag.spv` names, unless one file has that whole name.
-pub fn pair(path: &Path) -> Option<[&Path; 2]> {
-    let (vertex, fragment) = path.to_str().filter(|_| !path.exists())?.split_once(',')?;
-    Some([vertex, fragment].map(Path::new))
+/// The files that `a.vert.spv,a.frag.spv` names, unless one file has that whole name.
+pub fn stages(path: &Path) -> Option<Vec<&Path>> {
+    let names = path.to_str().filter(|names| names.contains(',') && !path.exists())?;
+    Some(names.split(',').map(Path::new).collect())
 }
 
 /// The words of raw machine code.

@@ -3,41 +3,36 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use shaderkiln::r600::decode::{count, disassemble};
 use shaderkiln::r600::gx2::{self, Entry, Form, Shader};
 use shaderkiln::r600::registers::StageRegisters;
 use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, compile_gx2};
+use shaderkiln::{Options, compile_gx2_stages};
 
 use crate::batch::Done;
 use crate::code::{Code, confirm};
 use crate::failure::{Failure, Kind};
 use crate::memory::Memory;
-use crate::{files, reflection};
+use crate::files;
 
 /// The format's offsets allow each shader 1 MiB of tables, and the IR's limits bound its code.
 const LARGEST_FILE: usize = 16 << 20;
 
-pub const ONLY_TWO_STAGES: &str = "only pixel shaders, and the vertex shaders that feed them, are supported";
+pub const ONLY_DRAWS: &str = "only vertex, geometry and pixel shaders are supported";
 
 /// A damaged file goes by its name, so that the refusal says what is wrong with it.
 pub fn is_one(path: &Path, bytes: &[u8]) -> bool {
     bytes.starts_with(&gx2::MAGIC) || path.extension().is_some_and(|end| end == "gsh")
 }
 
-pub fn needs_a_pair() -> Failure {
-    Failure::new(Kind::Invalid, "a .gsh file needs both stages: give them as a.vert.spv,a.frag.spv")
-}
-
 pub fn make(
-    inputs: [&[u8]; 2],
-    options: [&Options; 2],
+    inputs: &[&[u8]],
+    options: &[&Options],
     target: &Target,
     memory: &mut Memory,
 ) -> Result<Vec<u8>, Failure> {
     let mut file = vec![0; LARGEST_FILE];
     let written = memory.lend(|memory| {
-        compile_gx2(inputs, memory, options, target, Form::File, &mut file).map_err(|refusal| refusal.error)
+        compile_gx2_stages(inputs, memory, options, target, Form::File, &mut file).map_err(|refusal| refusal.error)
     })?;
     file.truncate(written.bytes);
     Ok(file)
@@ -62,7 +57,16 @@ fn line(name: &[u8], entry: Entry) -> String {
 }
 
 fn stage(shader: &Shader) -> &'static str {
-    if matches!(shader.registers.stage, StageRegisters::Vertex(_)) { "vertex" } else { "pixel" }
+    match shader.registers.stage {
+        StageRegisters::Geometry(_) => "geometry",
+        StageRegisters::Pixel(_) => "pixel",
+        _ => "vertex",
+    }
+}
+
+fn code(shader: &Shader) -> Result<Code, Failure> {
+    let copy = shader.copy_shader.map(|(registers, code)| files::words(code).map(|it| Code::new(it, registers, None)));
+    Ok(Code::new(files::words(shader.code)?, shader.registers, copy.transpose()?))
 }
 
 fn list_shader(shader: &Shader, done: &mut Done) -> Result<(), Failure> {
@@ -70,10 +74,7 @@ fn list_shader(shader: &Shader, done: &mut Done) -> Result<(), Failure> {
     let mode = if shader.registers.constant_file { "registers" } else { "blocks" };
     done.report += &format!("; {stage} shader, with uniform {mode}\n");
     shader.for_each_entry(|name, entry| done.report += &format!("; {}\n", line(name, entry)))?;
-    let words = files::words(shader.code)?;
-    done.report += &(reflection::listed(&shader.registers) + &disassemble(&words, Chip::Latte).to_string());
-    done.miss = done.miss.take().or(count(&words, Chip::Latte).err().map(|complaint| complaint.to_string()));
-    Ok(())
+    code(shader).map(|code| code.list(done))
 }
 
 pub fn list(file: &[u8]) -> Result<Done, Failure> {
@@ -89,9 +90,9 @@ pub fn list(file: &[u8]) -> Result<Done, Failure> {
 fn nothing_to_read(file: &[u8]) -> Failure {
     match gx2::other_stages(file).next() {
         Some(stage) => {
-            Failure::new(Kind::Unsupported, format_args!("the file has a {stage} shader: {ONLY_TWO_STAGES}"))
+            Failure::new(Kind::Unsupported, format_args!("the file has a {stage} shader: {ONLY_DRAWS}"))
         }
-        None => Failure::new(Kind::Invalid, "the file has no vertex or pixel shader"),
+        None => Failure::new(Kind::Invalid, "the file has no vertex, geometry or pixel shader"),
     }
 }
 
@@ -103,19 +104,14 @@ pub struct Shaders {
 
 pub fn shaders(file: &[u8], chip: Option<Chip>) -> Result<Shaders, Failure> {
     confirm(Chip::Latte, chip)?;
-    let (mut checkable, mut others, mut counts) = (Vec::new(), Vec::new(), HashMap::new());
+    let (mut checkable, mut counts) = (Vec::new(), HashMap::new());
     let mut name = |stage| format!("{stage} shader {}", counts.entry(stage).and_modify(|last| *last += 1).or_insert(0));
     for shader in gx2::read(file)? {
         let shader = shader?;
         let name = name(stage(&shader));
-        if shader.feeds_geometry {
-            others.push(name);
-            continue;
-        }
-        let words =
-            files::words(shader.code).map_err(|cause| Failure::new(Kind::Invalid, format!("{name}: {cause}")))?;
-        checkable.push((name, Code { words, chip: Chip::Latte, registers: Some(shader.registers) }));
+        let code = code(&shader).map_err(|cause| Failure::new(Kind::Invalid, format!("{name}: {cause}")))?;
+        checkable.push((name, code));
     }
-    others.extend(gx2::other_stages(file).map(name));
+    let others = gx2::other_stages(file).map(name).collect();
     if checkable.is_empty() { Err(nothing_to_read(file)) } else { Ok(Shaders { checkable, others }) }
 }

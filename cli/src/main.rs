@@ -10,6 +10,7 @@ mod failure;
 mod files;
 mod flags;
 mod gsh;
+mod link;
 mod memory;
 mod opt;
 mod output;

@@ -1,8 +1,8 @@
 //! A program's registers and interface, as JSON and as lines for a person.
 
 use serde_json::{Map, Value, json};
-use shaderkiln::ir::{Ir, Layout, LayoutKind, Space};
-use shaderkiln::r600::registers::Register;
+use shaderkiln::ir::{Ir, Layout, LayoutKind, Space, Stage, VariableFlags};
+use shaderkiln::r600::registers::{Patches, PipelineRegisters, Register, StageRegisters};
 use shaderkiln::r600::{Binding, BindingKind, Program, Registers, Varying};
 
 /// Something of each register, by AMD's name for it.
@@ -44,18 +44,56 @@ fn text(name: &[u8]) -> String {
 }
 
 /// A block without a name of its own goes by that of its type.
-fn binding_name(ir: &Ir, binding: &Binding) -> String {
+fn binding_name(ir: Option<&Ir>, binding: &Binding) -> String {
+    let Some(ir) = ir.filter(|_| binding.kind != BindingKind::DriverValues) else { return "the driver's values".into() };
     match (ir.name(binding.variable), ir.layout(binding.variable)) {
-        _ if binding.kind == BindingKind::DriverValues => "the driver's values".into(),
         ([], Some(layout)) => text(layout.name()),
         (name, _) => text(name),
     }
 }
 
-fn varying_name(ir: &Ir, space: Space, varying: &Varying) -> String {
-    let mut variables = ir.declarations().filter(|(_, variable)| variable.space == space);
-    let found = variables.find(|(_, variable)| variable.locations().contains(&varying.location.into()));
+fn varying_name(ir: Option<&Ir>, space: Space, varying: &Varying) -> String {
+    const BUILT_INS: [&str; (Varying::PATCH - Varying::PRIMITIVE_ID) as usize] =
+        ["PrimitiveId", "CullDistance", "CullDistance", "Position", "PointSize", "TessLevelOuter", "TessLevelInner"];
+    if let Some(&name) = BUILT_INS.get(usize::from(varying.location.wrapping_sub(Varying::PRIMITIVE_ID))) {
+        return name.into();
+    }
+    let (Some(ir), of_patch) = (ir, varying.location.checked_sub(Varying::PATCH)) else { return String::new() };
+    let mut variables = ir.declarations().filter(|(_, variable)| {
+        variable.space == space && variable.flags.contains(VariableFlags::PATCH) == of_patch.is_some()
+    });
+    let found = variables.find(|(_, it)| it.locations().contains(&of_patch.unwrap_or(varying.location).into()));
     found.map(|(value, _)| text(ir.name(value))).unwrap_or_default()
+}
+
+fn hardware_stage(registers: &Registers) -> &'static str {
+    match registers.stage {
+        StageRegisters::Vertex(_) => "VS",
+        StageRegisters::Pixel(_) => "PS",
+        StageRegisters::Export(_) => "ES",
+        StageRegisters::Geometry(_) => "GS",
+        StageRegisters::Local(_) => "LS",
+        StageRegisters::Hull(_) => "HS",
+        _ => "CS",
+    }
+}
+
+/// Its JSON, and unless all is zero its lines for a person.
+pub fn pipeline(registers: &PipelineRegisters, patches: Option<Patches>) -> (Value, String) {
+    let (mut json, mut lines) = (json!({}), String::new());
+    registers.for_each(|register| {
+        json["registers"][register.name] = register.value.into();
+        json["register_fields"][register.name] = register.fields().collect();
+        json["register_addresses"][register.name] = register.address.into();
+        if register.value != 0 {
+            lines += &format!("  {} = {:#x}\n", register.name, register.value);
+        }
+    });
+    if let Some(patches) = patches {
+        (json["patch_vertices"], json["patch_layout"]) = (patches.vertices.into(), json!(registers.patch_layout));
+    }
+    let drawn = patches.map(|patches| format!(", with patches of {} vertices", patches.vertices)).unwrap_or_default();
+    (json, if lines.is_empty() { lines } else { format!("the pipeline{drawn}\n{lines}") })
 }
 
 /// The slots that count.
@@ -90,7 +128,8 @@ fn part(layout: Layout) -> Value {
     json
 }
 
-pub fn interface(program: &Program, ir: &Ir) -> Value {
+/// The default control shader has no `ir`.
+pub fn interface(program: &Program, ir: Option<&Ir>) -> Value {
     let binding = |binding: &Binding| {
         let mut json = json!({
             "name": binding_name(ir, binding), "kind": binding.kind, "set": binding.set, "binding": binding.binding,
@@ -98,7 +137,7 @@ pub fn interface(program: &Program, ir: &Ir) -> Value {
             "uncached": binding.is_uncached,
         });
         slots(program, binding).into_iter().for_each(|(kind, slot)| json[kind] = slot.into());
-        if let Some(layout) = ir.layout(binding.variable) {
+        if let Some(layout) = ir.and_then(|ir| ir.layout(binding.variable)) {
             json["members"] = layout.children().map(part).collect();
         }
         json
@@ -113,10 +152,12 @@ pub fn interface(program: &Program, ir: &Ir) -> Value {
             .collect::<Value>()
     };
     json!({
-        "stage": ir.stage().name(),
+        "stage": ir.map_or(Stage::TessellationControl, Ir::stage).name(),
+        "hardware_stage": hardware_stage(&program.registers),
         "bindings": program.bindings.iter().map(binding).collect::<Value>(),
         "inputs": varyings(Space::Input, program.inputs),
         "outputs": varyings(Space::Output, program.outputs),
+        "packed_inputs": program.has_packed_inputs,
         "driver_values": program.driver_values,
         "per_sample_shading": program.per_sample_shading,
         "scratch_dwords": program.registers.scratch_dwords,
@@ -125,7 +166,7 @@ pub fn interface(program: &Program, ir: &Ir) -> Value {
 }
 
 /// Names are quoted, so that whatever they hold stays text.
-pub fn lines(program: &Program, ir: &Ir) -> Vec<String> {
+pub fn lines(program: &Program, ir: Option<&Ir>) -> Vec<String> {
     let bindings = program.bindings.iter().filter(|binding| binding.is_used).map(|binding| {
         let slots = slots(program, binding).into_iter().map(|(kind, slot)| format!("{kind} {slot}"));
         let slots: Vec<_> = slots.chain(binding.is_uncached.then(|| "uncached".into())).collect();
@@ -141,5 +182,11 @@ pub fn lines(program: &Program, ir: &Ir) -> Vec<String> {
     let driver_values =
         program.driver_values.iter().map(|value| format!("supply     {:?} at byte {}", value.kind, value.offset));
     let shading = program.per_sample_shading.then(|| "shading    for each sample".into());
-    bindings.chain(driver_values).chain(varyings).chain(shading).collect()
+    let strides = match program.copy_shader.map_or(program.registers, |copy| copy.registers).stage {
+        StageRegisters::Vertex(vertex) => vertex.stream_out.strides,
+        _ => Default::default(),
+    };
+    let buffers = strides.into_iter().zip(0..).filter(|&(stride, _)| stride != 0);
+    let captures = buffers.map(|(stride, buffer)| format!("captures   buffer {buffer}: {stride} dwords a vertex"));
+    bindings.chain(driver_values).chain(varyings).chain(captures).chain(shading).collect()
 }

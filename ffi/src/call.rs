@@ -14,7 +14,7 @@ use shaderkiln::{Buffer, memory_estimate};
 use crate::report::{Failure, Name, Remark, Result, Warnings, kiln_report, kiln_status};
 
 /// No call takes more pointers than this.
-const MOST_POINTERS: usize = 20;
+const MOST_POINTERS: usize = if cfg!(feature = "stages") { 36 } else { 20 };
 /// A larger `struct_size` was never set.
 const LARGEST_STRUCT: usize = 4096;
 

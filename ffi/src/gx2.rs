@@ -11,7 +11,7 @@ use crate::options::kiln_options;
 use crate::report::{Failure, Result, kiln_report, kiln_status};
 use crate::target::kiln_target;
 
-/// One of the two shaders of a GX2 call, or of `kiln_compare_varyings`.
+/// One of the shaders of a call that takes several.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct kiln_gx2_input {
@@ -22,7 +22,7 @@ pub struct kiln_gx2_input {
     pub options: *const kiln_options,
 }
 
-/// A pair of shaders as GX2 takes them. They lie in the `output` of the call, with all that they point to.
+/// Shaders as GX2 takes them, or NULL. They lie in the `output` of the call, with all that they point to.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct kiln_gx2_shaders {
@@ -33,6 +33,8 @@ pub struct kiln_gx2_shaders {
     pub vertex: *mut c_void,
     /// A GX2PixelShader.
     pub pixel: *mut c_void,
+    /// A GX2GeometryShader.
+    pub geometry: *mut c_void,
 }
 
 // SAFETY: as the trait asks.
@@ -63,6 +65,12 @@ impl<'c> Call<'c> {
         }
     }
 
+    pub(crate) unsafe fn gx2_target(&mut self, target: *const kiln_target, memory: &mut &'c mut [u8]) -> Result<Target<'c>> {
+        let target = if target.is_null() { Target::new(Chip::Latte) } else { unsafe { self.target(target, memory) }? };
+        self.warn_of_links(&target);
+        Ok(target)
+    }
+
     unsafe fn gx2(
         &mut self,
         inputs: [*const kiln_gx2_input; 2],
@@ -72,14 +80,7 @@ impl<'c> Call<'c> {
         output: &mut [u8],
     ) -> Result<Written> {
         let (inputs, options) = unsafe { self.pair(inputs) }?;
-        let target =
-            if target.is_null() { Target::new(Chip::Latte) } else { unsafe { self.target(target, &mut memory) }? };
-        self.warn_if(
-            target.fragment_inputs.is_some(),
-            "target",
-            None,
-            "`fragment` is ignored, as this call links its pair",
-        );
+        let target = unsafe { self.gx2_target(target, &mut memory) }?;
         let written = compile_gx2(inputs, memory, options.each_ref(), &target, form, output).map_err(pair_failure)?;
         (self.written, self.peak_bytes) = (written.bytes, written.peak_bytes);
         self.passes_cut_short = written.passes_cut_short.bits();
@@ -113,7 +114,7 @@ pub unsafe extern "C" fn kiln_gx2_compile(
             let out = call.result("shaders", shaders)?;
             let written = call.gx2([vertex, fragment], memory, target, Form::Structures, bytes)?;
             let (vertex, pixel) = (output.byte_add(written.vertex), output.byte_add(written.pixel));
-            out.fill(kiln_gx2_shaders { struct_size: 0, bytes: written.bytes as u32, vertex, pixel });
+            out.fill(kiln_gx2_shaders { bytes: written.bytes as u32, vertex, pixel, ..kiln_gx2_shaders::ZERO });
             Ok(())
         })
     }
@@ -136,6 +137,77 @@ pub unsafe extern "C" fn kiln_gx2_write_gsh(
             let (memory, output) =
                 (call.memory("memory", memory, memory_size)?, call.memory("output", output, output_size)?);
             call.gx2([vertex, fragment], memory, target, Form::File, output).map(drop)
+        })
+    }
+}
+
+#[cfg(feature = "stages")]
+impl<'c> Call<'c> {
+    unsafe fn gx2_stages(
+        &mut self,
+        (inputs, count): (*const kiln_gx2_input, usize),
+        mut memory: &'c mut [u8],
+        target: *const kiln_target,
+        form: Form,
+        output: &mut [u8],
+    ) -> Result<shaderkiln::r600::gx2::WrittenStages> {
+        let (shaders, target) = unsafe { (self.shaders(inputs, count)?, self.gx2_target(target, &mut memory)?) };
+        let written = shaderkiln::compile_gx2_stages(&shaders.bytes, memory, &shaders.options(), &target, form, output);
+        let written = written.map_err(|refusal| if count == 1 { refusal.error.into() } else { pair_failure(refusal) })?;
+        (self.written, self.peak_bytes) = (written.bytes, written.peak_bytes);
+        self.passes_cut_short = written.passes_cut_short.bits();
+        Ok(written)
+    }
+}
+
+/// As `kiln_gx2_compile`, for one shader, or for a vertex shader and then a geometry shader, a fragment shader or both.
+///
+/// A lone shader has the layouts of separable stages, and a lone vertex shader feeds the target's `next_stage`.
+#[cfg(feature = "stages")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_gx2_compile_stages(
+    inputs: *const kiln_gx2_input,
+    input_count: usize,
+    memory: *mut c_void,
+    memory_size: usize,
+    target: *const kiln_target,
+    output: *mut c_void,
+    output_size: usize,
+    shaders: *mut kiln_gx2_shaders,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (memory, bytes) =
+                (call.memory("memory", memory, memory_size)?, call.memory("output", output, output_size)?);
+            let out = call.result("shaders", shaders)?;
+            let written = call.gx2_stages((inputs, input_count), memory, target, Form::Structures, bytes)?;
+            let [vertex, geometry, pixel] = [written.vertex, written.geometry, written.pixel]
+                .map(|start| start.map_or(core::ptr::null_mut(), |start| output.byte_add(start)));
+            out.fill(kiln_gx2_shaders { struct_size: 0, bytes: written.bytes as u32, vertex, pixel, geometry });
+            Ok(())
+        })
+    }
+}
+
+/// As `kiln_gx2_compile_stages`, but `output` gets a .gsh file, whose size is the report's `written`.
+#[cfg(feature = "stages")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_gx2_write_stages_gsh(
+    inputs: *const kiln_gx2_input,
+    input_count: usize,
+    memory: *mut c_void,
+    memory_size: usize,
+    target: *const kiln_target,
+    output: *mut c_void,
+    output_size: usize,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (memory, output) =
+                (call.memory("memory", memory, memory_size)?, call.memory("output", output, output_size)?);
+            call.gx2_stages((inputs, input_count), memory, target, Form::File, output).map(drop)
         })
     }
 }

@@ -13,6 +13,8 @@ mod runtime;
 // The header follows this order.
 pub mod compile;
 mod gx2;
+#[cfg(feature = "stages")]
+pub mod pipeline;
 pub mod report;
 
 pub mod chip;

@@ -1,7 +1,7 @@
 //! The numbers of the IR's binary format. `make header` writes the lists from the library's own tables, by way of
 //! `tests/abi/numbers.rs`, and keeps the comments. Only the built-ins and the texture operands are written by hand.
 
-/// The pipeline stages. The R600 back end takes VERTEX, FRAGMENT and COMPUTE.
+/// The pipeline stages. The R600 back end takes the first six.
 pub const KILN_STAGE_VERTEX: u32 = 0;
 pub const KILN_STAGE_TESSELLATION_CONTROL: u32 = 1;
 pub const KILN_STAGE_TESSELLATION_EVALUATION: u32 = 2;

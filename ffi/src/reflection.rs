@@ -63,6 +63,26 @@ pub const KILN_DRIVER_TEXEL_CHANNELS: u32 = 7;
 pub const KILN_DRIVER_VERTEX_OFFSET: u32 = 8;
 /// The view that is being drawn. The chip has no multiview, so the driver draws once for each.
 pub const KILN_DRIVER_VIEW_INDEX: u32 = 9;
+/// Four integers: the `patch_layout` of `kiln_pipeline_registers`. Linked stages do not read it.
+pub const KILN_DRIVER_PATCH_LAYOUT: u32 = 10;
+/// How many vertices a patch has as this stage gets it: an input patch for a control shader, and an output patch for an
+/// evaluation shader.
+pub const KILN_DRIVER_PATCH_VERTICES: u32 = 11;
+/// Six floats: the four outer and two inner levels that the default control shader sets.
+pub const KILN_DRIVER_DEFAULT_LEVELS: u32 = 12;
+
+/// These stand in place of a varying's location. Distances take two: the first four, and the rest.
+pub const KILN_LOCATION_CLIP_DISTANCES: u32 = 32;
+/// The layer in x. The next has the viewport.
+pub const KILN_LOCATION_LAYER_AND_VIEWPORT: u32 = 34;
+pub const KILN_LOCATION_PRIMITIVE_ID: u32 = 36;
+pub const KILN_LOCATION_CULL_DISTANCES: u32 = 37;
+pub const KILN_LOCATION_POSITION: u32 = 39;
+pub const KILN_LOCATION_POINT_SIZE: u32 = 40;
+/// A patch's outer levels. The next has the inner ones.
+pub const KILN_LOCATION_TESSELLATION_LEVELS: u32 = 41;
+/// It is added to a location that a patch has once, and not for each vertex.
+pub const KILN_LOCATION_PATCH: u32 = 43;
 
 same_numbers! {
     KILN_BINDING_UNIFORM_BLOCK => BindingKind::UniformBlock,
@@ -86,6 +106,17 @@ same_numbers! {
     KILN_DRIVER_TEXEL_CHANNELS => DriverValueKind::TexelChannels,
     KILN_DRIVER_VERTEX_OFFSET => DriverValueKind::VertexOffset,
     KILN_DRIVER_VIEW_INDEX => DriverValueKind::ViewIndex,
+    KILN_DRIVER_PATCH_LAYOUT => DriverValueKind::PatchLayout,
+    KILN_DRIVER_PATCH_VERTICES => DriverValueKind::PatchVertices,
+    KILN_DRIVER_DEFAULT_LEVELS => DriverValueKind::DefaultLevels,
+    KILN_LOCATION_CLIP_DISTANCES => Varying::CLIP_DISTANCES,
+    KILN_LOCATION_LAYER_AND_VIEWPORT => Varying::LAYER_AND_VIEWPORT,
+    KILN_LOCATION_PRIMITIVE_ID => Varying::PRIMITIVE_ID,
+    KILN_LOCATION_CULL_DISTANCES => Varying::CULL_DISTANCES,
+    KILN_LOCATION_POSITION => Varying::POSITION,
+    KILN_LOCATION_POINT_SIZE => Varying::POINT_SIZE,
+    KILN_LOCATION_TESSELLATION_LEVELS => Varying::TESSELLATION_LEVELS,
+    KILN_LOCATION_PATCH => Varying::PATCH,
 }
 
 /// Where one (set, binding) must be bound.
@@ -122,7 +153,8 @@ pub struct kiln_varying {
     pub location: u32,
     /// One bit for each component that is read or written.
     pub components: u32,
-    /// An attribute's register, a varying's place among the parameters, or a colour's target.
+    /// An attribute's register, a varying's place among the parameters, or a colour's target. In a ring or in LDS it is
+    /// the dword, in the vertex or in the patch's own part, of the lowest component; the others follow with no gaps.
     pub slot: u32,
     /// The id that matches a varying between the stages; otherwise 0.
     pub semantic: u32,

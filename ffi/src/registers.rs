@@ -6,7 +6,7 @@ use shaderkiln::r600::Program;
 use shaderkiln::r600::registers::{self, Register, StageRegisters};
 
 use crate::call::Growing;
-use crate::program::{kiln_program, look_up};
+use crate::program::{copy_shader, kiln_program, look_up};
 use crate::report::kiln_status;
 use crate::same_numbers;
 
@@ -26,16 +26,17 @@ pub struct kiln_registers {
     pub num_clause_temp_gprs: u32,
     /// That bit of SQ_CONFIG: 1 if constants come from the constant file.
     pub dx9_consts: u32,
-    /// Of the program's stage: _VS, _PS or, for compute, _LS.
+    /// Of the program's stage: _VS, _PS, _ES, _GS, _HS or, also for compute, _LS.
     pub sq_pgm_resources: u32,
     /// Likewise, from Evergreen on.
     pub sq_pgm_resources_2: u32,
-    /// SQ_VSTMP_, SQ_PSTMP_ or SQ_LSTMP_RING_ITEMSIZE.
+    /// Likewise SQ_VSTMP_RING_ITEMSIZE and its kin.
     pub sq_tmp_ring_itemsize: u32,
-    /// The stage's first: number 0 for a fragment shader, 32 for a vertex shader and 160 for compute.
+    /// The stage's first: number 0 for PS, 32 for VS and ES, 64 for GS, 96 for HS, 128 for LS and 160 for compute.
     pub sq_loop_const: u32,
 
-    /// From here on, a vertex shader's.
+    /// From here on, those of the VS stage, which for a geometry shader are its copy shader's. A vertex shader has the
+    /// two of SQ_VTX_SEMANTIC in any stage.
     pub spi_vs_out_config: u32,
     pub spi_vs_out_id: [u32; 8],
     /// CLIP_DIST_ENA has every clip distance that the shader writes: AND it with the planes that are enabled. A point
@@ -69,6 +70,31 @@ pub struct kiln_registers {
     /// From here on, a compute shader's. These are _X, _Y and _Z.
     pub spi_compute_num_thread: [u32; 3],
     pub sq_lds_alloc: u32,
+
+    /// From here on, what the VS stage captures. These are _0 to _3, in dwords.
+    pub vgt_strmout_vtx_stride: [u32; 4],
+    /// Before Evergreen, VGT_STRMOUT_EN. Write zero while nothing is being captured. RAST_STREAM is the driver's.
+    pub vgt_strmout_config: u32,
+    /// Before Evergreen, VGT_STRMOUT_BUFFER_EN. Clear the bits of buffers that are not bound.
+    pub vgt_strmout_buffer_config: u32,
+
+    /// That of the ES stage.
+    pub sq_esgs_ring_itemsize: u32,
+
+    /// From here on, a geometry shader's.
+    pub vgt_gs_out_prim_type: u32,
+    /// From R700 on.
+    pub vgt_gs_max_vert_out: u32,
+    /// From Evergreen on.
+    pub vgt_gs_instance_cnt: u32,
+    pub sq_gsvs_ring_itemsize: u32,
+    /// One for each stream; before Evergreen, only the first.
+    pub sq_gs_vert_itemsize: [u32; 4],
+    /// These are _1 to _3, from Evergreen on.
+    pub sq_gsvs_ring_offset: [u32; 3],
+    /// SQ_PGM_RESOURCES_VS and SQ_PGM_RESOURCES_2_VS, for the copy shader.
+    pub copy_sq_pgm_resources: u32,
+    pub copy_sq_pgm_resources_2: u32,
 }
 
 // SAFETY: as the trait asks.
@@ -86,15 +112,33 @@ impl kiln_registers {
             sq_loop_const: from.loop_const,
             ..Self::ZERO
         };
-        match &from.stage {
-            StageRegisters::Vertex(vertex) => Self {
-                spi_vs_out_config: vertex.out_config,
-                spi_vs_out_id: core::array::from_fn(|word| u32::from_le_bytes(vertex.out_ids.as_chunks().0[word])),
-                pa_cl_vs_out_cntl: vertex.out_cntl,
-                sq_vtx_semantic_clear: vertex.semantic_clear(),
-                sq_vtx_semantic: vertex.semantics.map(u32::from),
-                ..common
-            },
+        let common = from.stage.semantics().map_or(common, |semantics| Self {
+            sq_vtx_semantic_clear: registers::semantic_clear(semantics),
+            sq_vtx_semantic: semantics.map(u32::from),
+            ..common
+        });
+        let common = copy_shader(program).map_or(common, |copy| Self {
+            copy_sq_pgm_resources: copy.registers.resources,
+            copy_sq_pgm_resources_2: copy.registers.resources_2,
+            ..common.with(&copy.registers.stage)
+        });
+        common.with(&from.stage)
+    }
+
+    fn with(self, stage: &StageRegisters) -> Self {
+        match stage {
+            StageRegisters::Vertex(vertex) => {
+                let stream_out = if cfg!(feature = "stages") { vertex.stream_out } else { Default::default() };
+                Self {
+                    spi_vs_out_config: vertex.out_config,
+                    spi_vs_out_id: core::array::from_fn(|word| u32::from_le_bytes(vertex.out_ids.as_chunks().0[word])),
+                    pa_cl_vs_out_cntl: vertex.out_cntl,
+                    vgt_strmout_vtx_stride: stream_out.strides.map(u32::from),
+                    vgt_strmout_config: stream_out.streams(),
+                    vgt_strmout_buffer_config: stream_out.buffers.into(),
+                    ..self
+                }
+            }
             StageRegisters::Pixel(pixel) => Self {
                 sq_pgm_exports_ps: pixel.exports,
                 spi_ps_in_control_0: pixel.in_control_0,
@@ -106,12 +150,23 @@ impl kiln_registers {
                 cb_shader_control: pixel.cb_shader_control(),
                 cb_shader_mask: pixel.cb_shader_mask,
                 db_shader_control: pixel.db_shader_control,
-                ..common
+                ..self
             },
             StageRegisters::Compute(compute) => {
-                Self { spi_compute_num_thread: compute.group_size, sq_lds_alloc: compute.lds_alloc, ..common }
+                Self { spi_compute_num_thread: compute.group_size, sq_lds_alloc: compute.lds_alloc, ..self }
             }
-            _ => common,
+            _ if cfg!(not(feature = "stages")) => self,
+            StageRegisters::Export(export) => Self { sq_esgs_ring_itemsize: export.ring_item_size, ..self },
+            StageRegisters::Geometry(geometry) => Self {
+                vgt_gs_out_prim_type: geometry.out_prim_type,
+                vgt_gs_max_vert_out: geometry.max_vert_out,
+                vgt_gs_instance_cnt: geometry.instance_cnt,
+                sq_gsvs_ring_itemsize: geometry.ring_item_size,
+                sq_gs_vert_itemsize: geometry.vertex_item_sizes,
+                sq_gsvs_ring_offset: [1, 2, 3].map(|stream| geometry.ring_offset(stream)),
+                ..self
+            },
+            _ => self,
         }
     }
 }
@@ -155,14 +210,17 @@ impl kiln_named_value {
 
 fn nth_register(program: &Program, index: u32) -> Option<Register> {
     let (mut at, mut found) = (0, None);
-    program.registers.for_each(|register| {
-        found = found.or((at == index).then_some(register));
-        at += 1;
-    });
+    for registers in [&program.registers].into_iter().chain(copy_shader(program).map(|copy| &copy.registers)) {
+        registers.for_each(|register| {
+            found = found.or((at == index).then_some(register));
+            at += 1;
+        });
+    }
     found
 }
 
-/// Lists the registers that the chip has for the program's stage. An `index` past the last gives KILN_NOT_FOUND.
+/// Lists the registers that the chip has for the program's stage, and then its copy shader's.
+/// An `index` past the last gives KILN_NOT_FOUND.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_program_register(
     program: *const kiln_program,

@@ -1,10 +1,11 @@
 //! What a driver tells the back end.
 
-use shaderkiln::r600::{Abi, Bind, BindingKind, Chip, Program, Slots, Target, Uniforms};
+use shaderkiln::r600::registers::{Domain, MAX_PATCH_VERTICES};
+use shaderkiln::r600::{Abi, Bind, BindingKind, Chip, NextStage, Program, Slots, Target, Uniforms};
 
-use crate::call::{Call, Growing, require_of};
+use crate::call::{Call, Growing, listed, require_of};
 use crate::chip::{self, kiln_chip};
-use crate::numbers::{KILN_STAGE_FRAGMENT, KILN_STAGE_VERTEX};
+use crate::numbers::KILN_STAGE_FRAGMENT;
 use crate::program::{kiln_program, stage};
 use crate::report::{Failure, Name, Remark, Result};
 
@@ -43,6 +44,29 @@ pub const KILN_ROBUST_BUFFER_ACCESS: u32 = 1 << 7;
 pub const KILN_SAMPLE_SHADING: u32 = 1 << 8;
 /// The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so a vertex's index needs no KILN_DRIVER_VERTEX_OFFSET.
 pub const KILN_NO_VERTEX_OFFSET: u32 = 1 << 9;
+/// A geometry shader is given triangle strips with adjacency, whose odd triangles the chip hands over rotated.
+pub const KILN_STRIP_ADJACENCY: u32 = 1 << 10;
+/// A lone vertex or evaluation shader passes the primitive's id on to the fragment shader. Linking finds that out.
+pub const KILN_PRIMITIVE_ID: u32 = 1 << 11;
+/// A geometry or tessellation shader packs its inputs, and the stage before it must have it as `next`.
+pub const KILN_PACK_INPUTS: u32 = 1 << 12;
+/// On Latte, a geometry shader keeps the cuts that end no strip early, which Cemu cannot translate.
+pub const KILN_KEEP_IDLE_CUTS: u32 = 1 << 13;
+/// `ring_resource` counts.
+pub const KILN_RING_RESOURCE: u32 = 1 << 14;
+
+/// A vertex or evaluation shader feeds the rasteriser, from the VS stage.
+pub const KILN_NEXT_FRAGMENT: u32 = 0;
+/// It feeds a geometry shader, from the ES stage.
+pub const KILN_NEXT_GEOMETRY: u32 = 1;
+/// It feeds a control shader, from the LS stage.
+pub const KILN_NEXT_TESSELLATION: u32 = 2;
+
+/// The shader must declare its domain.
+pub const KILN_DOMAIN_DECLARED: u32 = 0;
+pub const KILN_DOMAIN_ISOLINES: u32 = 1;
+pub const KILN_DOMAIN_TRIANGLES: u32 = 2;
+pub const KILN_DOMAIN_QUADS: u32 = 3;
 
 /// The hardware slots of one thing. An array's other elements follow its first.
 #[derive(Clone, Copy)]
@@ -51,6 +75,7 @@ pub struct kiln_slots {
     /// Any of KILN_SLOT_*. Going in, the other slots are numbered as the ABI says, around those that are chosen.
     pub chosen: u32,
     /// Where a block starts in its bank or in the constant file, in bytes. It is a multiple of 16.
+    /// For a buffer of atomic counters going in, where its byte 0 is among the chip's counters; a multiple of 4.
     pub offset: u16,
     /// A block's constant bank.
     pub bank: u8,
@@ -84,7 +109,7 @@ pub struct kiln_target {
     pub chip: kiln_chip,
     /// A KILN_ABI_*.
     pub abi: u32,
-    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_NO_VERTEX_OFFSET.
+    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_RING_RESOURCE.
     pub flags: u32,
     /// The stage's register budget, without the clause temporaries; 0 stands for all that the ABI gives it.
     pub max_gprs: u32,
@@ -100,10 +125,26 @@ pub struct kiln_target {
     pub bind_count: u32,
     /// The bindings whose slots the driver chooses.
     pub binds: *const kiln_bind,
-    /// To link a vertex shader, its fragment shader for the same chip; otherwise NULL.
+    /// To link the last stage before the rasteriser, its fragment shader for the same chip; otherwise NULL.
     /// Varyings that this does not read are dropped
-    /// with the work that feeds them, and one that the vertex shader lacks gives KILN_INVALID_INPUT.
+    /// with the work that feeds them, and one that the shader lacks gives KILN_INVALID_INPUT.
     pub fragment: *const kiln_program,
+    /// The same for any stage: the program that it feeds. It takes the place of `fragment` and `next_stage`.
+    pub next: *const kiln_program,
+    /// A KILN_NEXT_*: what follows a lone vertex or evaluation shader.
+    pub next_stage: u32,
+    /// A KILN_DOMAIN_*, for a control or evaluation shader that does not declare it.
+    pub domain: u32,
+    /// How many vertices a patch has as the shader, or the pipeline, gets it. With 0, a shader that asks reads
+    /// KILN_DRIVER_PATCH_VERTICES.
+    pub patch_vertices: u32,
+    /// The fetch resource of the ring that a geometry shader or its copy shader reads. By default it is 17, or 0x9F
+    /// under GX2.
+    pub ring_resource: u32,
+    /// The first of the chip's atomic counters that this stage may take.
+    pub first_counter: u32,
+    /// Zero.
+    pub reserved: u32,
 }
 
 // SAFETY: as the trait asks.
@@ -152,7 +193,7 @@ fn abi(abi: u32) -> Result<Abi> {
 impl kiln_target {
     /// All but what the pointers lead to.
     fn translate<'t>(&self, call: &mut Call) -> Result<Target<'t>> {
-        require_of("target.flags", self.flags < 2 * KILN_NO_VERTEX_OFFSET, "a flag is unknown")?;
+        require_of("target.flags", self.flags < 2 * KILN_RING_RESOURCE, "a flag is unknown")?;
         let has = |flag: u32| self.flags & flag != 0;
         let narrow = |count: u32| u8::try_from(count).unwrap_or(u8::MAX);
         let mut target = Target::new(chip::numbered("target.chip", self.chip)?);
@@ -189,7 +230,33 @@ impl kiln_target {
         ] {
             call.warn_if(is_ignored, "target", None, warning);
         }
-        Ok(target)
+        if cfg!(feature = "counters") {
+            target.key.first_counter = u16::try_from(self.first_counter).unwrap_or(u16::MAX);
+        }
+        self.translate_stages(call, &mut target).map(|()| target)
+    }
+
+    fn translate_stages(&self, call: &mut Call, target: &mut Target) -> Result<()> {
+        const NEXT_STAGES: &[NextStage] = &[NextStage::Fragment, NextStage::Geometry, NextStage::Tessellation];
+        const DOMAINS: &[Option<Domain>] = &[None, Some(Domain::Isolines), Some(Domain::Triangles), Some(Domain::Quads)];
+        let (has, key) = (|flag: u32| self.flags & flag != 0, &mut target.key);
+        if cfg!(not(feature = "stages")) {
+            let is_plain = self.next.is_null() && self.next_stage == 0 && self.flags < KILN_STRIP_ADJACENCY;
+            return require_of("target", is_plain, "this library lacks the feature `stages`");
+        }
+        require_of("target.reserved", self.reserved == 0, "it is not zero")?;
+        require_of("target.patch_vertices", self.patch_vertices <= MAX_PATCH_VERTICES, "it is more than 32")?;
+        key.next_stage = listed("target.next_stage", NEXT_STAGES, self.next_stage)?;
+        key.domain = listed("target.domain", DOMAINS, self.domain)?;
+        key.patch_vertices = (self.patch_vertices != 0).then_some(self.patch_vertices as u8);
+        (key.strip_adjacency, key.primitive_id) = (has(KILN_STRIP_ADJACENCY), has(KILN_PRIMITIVE_ID));
+        key.keeps_idle_cuts = has(KILN_KEEP_IDLE_CUTS);
+        target.packs_inputs = has(KILN_PACK_INPUTS);
+        target.ring_resource = has(KILN_RING_RESOURCE).then_some(u8::try_from(self.ring_resource).unwrap_or(u8::MAX));
+        let is_ignored = self.ring_resource != 0 && !has(KILN_RING_RESOURCE);
+        call.warn_if(is_ignored, "target", None, "`ring_resource` is ignored without KILN_RING_RESOURCE");
+        call.warn_if(!self.next.is_null() && !self.fragment.is_null(), "target", None, "`fragment` is ignored beside `next`");
+        Ok(())
     }
 }
 
@@ -211,6 +278,11 @@ impl<'c> Call<'c> {
             require_of("target.fragment", fragment.registers.chip == to.chip, "it was compiled for another chip")?;
             to.fragment_inputs = Some(fragment.inputs);
         }
+        if cfg!(feature = "stages") && !from.next.is_null() {
+            let next = unsafe { self.program("target.next", from.next) }?;
+            require_of("target.next", next.registers.chip == to.chip, "it was compiled for another chip")?;
+            to = to.linked_to(next).or(Err(Failure::of("target.next", "no shader can feed it")))?;
+        }
         let binds = unsafe { self.input("target.binds", from.binds, from.bind_count as usize) }?;
         to.binds = self.translate(memory, binds, |call, index, bind| {
             Ok(Bind::new(bind.set, bind.binding, bind.slots.translate(call, "target.binds", Some(index))?))
@@ -218,12 +290,18 @@ impl<'c> Call<'c> {
         Ok(to)
     }
 
+    /// For a call that links its own shaders.
+    pub(crate) fn warn_of_links(&mut self, target: &Target) {
+        let is_linked = target.fragment_inputs.is_some() || (cfg!(feature = "stages") && target.reader.is_some());
+        self.warn_if(is_linked, "target", None, "`fragment` is ignored, and so is `next`, as this call does the linking");
+    }
+
     /// Warns of what `target` chose and `program` had no use for. One target serves a pipeline's stages, so a bind for
     /// something that this shader lacks, or state of another stage, is in order.
     pub(crate) fn warn_of_unused(&mut self, target: &Target, program: &Program) {
         const NO_SUCH_SLOT: &str = "a slot is ignored, as this kind of binding has none";
-        let is_linked_in_vain = target.fragment_inputs.is_some() && stage(program) != KILN_STAGE_VERTEX;
-        self.warn_if(is_linked_in_vain, "target", None, "`fragment` is ignored but for a vertex shader");
+        let is_linked_in_vain = target.fragment_inputs.is_some() && stage(program) >= KILN_STAGE_FRAGMENT;
+        self.warn_if(is_linked_in_vain, "target", None, "`fragment` is ignored but for a shader that feeds one");
         for (name, slots) in
             [("target.push_constants", target.push_constants), ("target.driver_values", target.driver_values)]
         {

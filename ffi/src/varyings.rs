@@ -9,7 +9,8 @@ use crate::gx2::{kiln_gx2_input, pair_failure};
 use crate::report::{Failure, kiln_report, kiln_status};
 
 /// Writes a line for each input that a fragment shader reads from a vertex shader's output of an unlike name, for any
-/// chip. The compiles link by location and do not look at names, so call this where the source may have no locations.
+/// chip. The two may also be other neighbours in a pipeline, in their order.
+/// The compiles link by location and do not look at names, so call this where the source may have no locations.
 ///
 /// `text` ends with a NUL. `written` is its length without that, so 0 says that all is well. `memory` is free again
 /// afterwards; twice the `kiln_memory_estimate` of the larger shader is enough.

@@ -36,6 +36,13 @@ pub struct Program<'a> {
     pub passes_cut_short: crate::Passes,
 }
 
+impl<'a> Program<'a> {
+    /// That of its copy shader; none if it has none.
+    pub(crate) fn copy_code(&self) -> &'a [u32] {
+        self.copy_shader.as_ref().filter(|_| cfg!(feature = "stages")).map_or(&[], |copy| copy.code)
+    }
+}
+
 /// Reads each vertex that a geometry shader has emitted from the ring, captures it and exports it.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]

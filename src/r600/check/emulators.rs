@@ -4,6 +4,7 @@
 
 use core::fmt;
 
+use super::emulated_stages;
 use crate::bounded::Bounded;
 use crate::error::{Error, Place};
 use crate::r600::Generation;
@@ -32,6 +33,12 @@ pub enum EmulatorGap {
     CubeIndexRegister,
     FloatVertexId,
     LoadSampler,
+    RingSlot,
+    StreamOutBuffer,
+    StreamOutSize,
+    CopyShaderInstruction,
+    CopyShaderSwizzle,
+    CopyShaderParameter,
 }
 
 impl EmulatorGap {
@@ -59,6 +66,13 @@ impl EmulatorGap {
             }
             Self::FloatVertexId => "Cemu converts a vertex's ids to floats in a program with no integer operation",
             Self::LoadSampler => "Cemu takes the sampler that LD names for earlier look-ups of its texture too",
+            _ if cfg!(not(feature = "stages")) => "",
+            Self::RingSlot => "Cemu takes a ring write only of a whole slot's elements",
+            Self::StreamOutBuffer => "Cemu lacks stream-out buffers 2 and 3",
+            Self::StreamOutSize => "Cemu takes ARRAY_SIZE for the last channel of stream-out, and ignores a burst",
+            Self::CopyShaderInstruction => "Cemu lacks all but VTX clauses, exports and stream-out in a copy shader",
+            Self::CopyShaderSwizzle => "Cemu follows only whole, unswizzled slots of the ring through a copy shader",
+            Self::CopyShaderParameter => "Cemu drops a copy shader's parameters from 16 on",
         }
     }
 
@@ -74,12 +88,15 @@ impl fmt::Display for EmulatorGap {
     }
 }
 
-/// Calls `report` with the word offset of each form in a Latte vertex or pixel shader that Cemu lacks.
+/// Calls `report` with the word offset of each form in a Latte shader that Cemu lacks.
 ///
 /// What cannot be decoded is passed over, since [`check`](super::check) reports it. So is a fetch shader, which Cemu
 /// does not translate.
 pub fn emulator_gaps(code: &[u32], mut report: impl FnMut(u32, EmulatorGap)) {
     let program = Program::new(code, Generation::R700);
+    if cfg!(feature = "stages") && emulated_stages::is_copy_shader(program) {
+        return emulated_stages::find_in_copy_shader(program, &mut report);
+    }
     let mut finder =
         Finder { has_integers: false, has_relative_write: false, ids: 0, samplers: [None; 256], report: &mut report };
     for cf in program.instructions().flatten() {
@@ -147,6 +164,9 @@ impl Finder<'_> {
                 self.read(transfer.gpr, &transfer.selects, cf.word());
                 let is_burst = transfer.is_export() && transfer.kind != export_type::PIXEL && transfer.burst > 1;
                 self.note(is_burst, EmulatorGap::VertexExportBurst, cf.word());
+                if cfg!(feature = "stages") && let Some(gap) = emulated_stages::gap_in_write(cf, &transfer) {
+                    self.note(true, gap, cf.word());
+                }
                 matches!(transfer.op, Export | ExportDone | MemStream | MemRing)
             }
             CfKind::Flow { op: LoopStartDx10 | LoopStartNoAl | LoopEnd | LoopBreak, .. } => true,
@@ -217,7 +237,8 @@ impl Finder<'_> {
         use FetchOp::*;
         let is_lacking = matches!(fetch.op, Semantic | GetNumberOfSamples | KeepGradients | SampleCLb | SampleCG);
         self.note(is_lacking, EmulatorGap::FetchOpcode, fetch.word);
-        self.note(fetch.op == Fetch && vtx2::OFFSET.is_set(fetch.words[2]), EmulatorGap::FetchOffset, fetch.word);
+        let has_offset = cfg!(feature = "stages") && emulated_stages::reads_ring(fetch);
+        self.note(fetch.op == Fetch && !has_offset && vtx2::OFFSET.is_set(fetch.words[2]), EmulatorGap::FetchOffset, fetch.word);
         let [x, y, z, w] = fetch.source_selects().map(|select| u32::from(select) >= swizzle::ZERO);
         let written =
             fetch.destination_selects().into_iter().map(u32::from).filter(|&select| select != swizzle::MASKED);

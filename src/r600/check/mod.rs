@@ -4,6 +4,7 @@
 //! [`emulator_gaps`] finds what is legal on the Wii U, but fails in its emulators.
 
 mod clause;
+mod emulated_stages;
 mod emulators;
 mod exports;
 mod fetch;

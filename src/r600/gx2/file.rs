@@ -1,7 +1,7 @@
 //! The `.gsh` container: a file header, then blocks with no gaps. Its words are big-endian.
 //!
-//! The loaders in use disagree, and this shape suits them all: one pair in a file, each head before its code, and the
-//! code aligned by zeros inside the head's block, not by padding blocks.
+//! The loaders in use disagree, and this shape suits them all: one pipeline in a file, each head before its code, and the
+//! code aligned by zeros inside the block before it, not by padding blocks.
 
 use zerocopy::big_endian::U32;
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout, Unaligned};
@@ -30,6 +30,8 @@ pub(super) const VERTEX_CODE: u32 = 5;
 pub(super) const PIXEL_HEAD: u32 = 6;
 pub(super) const PIXEL_CODE: u32 = 7;
 pub(super) const GEOMETRY_HEAD: u32 = 8;
+pub(super) const GEOMETRY_CODE: u32 = 9;
+pub(super) const COPY_CODE: u32 = 10;
 pub(super) const COMPUTE_HEAD: u32 = 14;
 
 /// What the file and each block start with.
@@ -85,19 +87,37 @@ pub(super) struct Place {
     pub extent: Extent,
     pub head: usize,
     pub code: usize,
+    code_end: usize,
+    /// Where the copy shader's code starts: the end, if there is none.
+    pub copy: usize,
     pub end: usize,
 }
 
 impl Place {
+    /// `sizes` are those of the code and of the copy shader's, before which there must be a `gap`.
+    pub fn new(extent: Extent, head: usize, code: usize, [own, of_copy]: [usize; 2], gap: usize) -> Self {
+        let copy = code + if of_copy == 0 { own } else { (own + gap).next_multiple_of(ALIGNMENT) };
+        Self { extent, head, code, code_end: code + own, copy, end: copy + of_copy }
+    }
+
     /// For a shader whose first block starts at `start`.
-    pub fn in_file(start: usize, extent: Extent, code_bytes: usize) -> Self {
+    pub fn in_file(start: usize, extent: Extent, sizes: [usize; 2]) -> Self {
         let head = start + HEADER_BYTES;
         let code = (head + extent.end + TRAILER_BYTES + HEADER_BYTES).next_multiple_of(ALIGNMENT);
-        Self { extent, head, code, end: code + code_bytes }
+        Self::new(extent, head, code, sizes, HEADER_BYTES)
+    }
+
+    pub fn code_sizes(&self) -> [usize; 2] {
+        [self.code_end - self.code, self.end - self.copy]
     }
 
     fn frame(&self, output: &mut [u8], [head_kind, code_kind]: [u32; 2]) {
-        let Self { extent, head, code, end } = *self;
+        let Self { extent, head, code, mut code_end, copy, end } = *self;
+        if cfg!(feature = "stages") && copy != end {
+            output.iter_mut().take(copy).skip(code_end).for_each(|byte| *byte = 0);
+            code_end = copy - HEADER_BYTES;
+            put(output, code_end, Header::block(COPY_CODE, end - copy).as_bytes());
+        }
         let (code_block, word) = (code - HEADER_BYTES, |number: usize| U32::new(number as u32));
         let trailer = Trailer {
             magic: TRAILER_MAGIC,
@@ -113,16 +133,18 @@ impl Place {
         put(output, head - HEADER_BYTES, Header::block(head_kind, code_block - head).as_bytes());
         output.iter_mut().take(code_block).skip(head + extent.end).for_each(|byte| *byte = 0);
         put(output, code_block - TRAILER_BYTES, trailer.as_bytes());
-        put(output, code_block, Header::block(code_kind, end - code).as_bytes());
+        put(output, code_block, Header::block(code_kind, code_end - code).as_bytes());
     }
 }
 
-/// Writes all that surrounds the heads and the code, and gives the size of the file.
-pub(super) fn frame(output: &mut [u8], vertex: &Place, pixel: &Place) -> usize {
+/// Writes all that surrounds the vertex, geometry and pixel shader, which reach to `end`. Gives the size of the file.
+pub(super) fn frame(output: &mut [u8], places: &[Option<Place>; 3], end: usize) -> usize {
+    const KINDS: [[u32; 2]; 3] = [[VERTEX_HEAD, VERTEX_CODE], [GEOMETRY_HEAD, GEOMETRY_CODE], [PIXEL_HEAD, PIXEL_CODE]];
     let is_aligned = 1;
     put(output, 0, Header::new(MAGIC, [MAJOR_VERSION, MINOR_VERSION], LATTE, is_aligned).as_bytes());
-    vertex.frame(output, [VERTEX_HEAD, VERTEX_CODE]);
-    pixel.frame(output, [PIXEL_HEAD, PIXEL_CODE]);
-    put(output, pixel.end, Header::block(END, 0).as_bytes());
-    pixel.end + HEADER_BYTES
+    for (place, kinds) in places.iter().zip(KINDS) {
+        place.iter().for_each(|place| place.frame(output, kinds));
+    }
+    put(output, end, Header::block(END, 0).as_bytes());
+    end + HEADER_BYTES
 }

@@ -5,17 +5,21 @@ use super::file::{DATA_TAG, MAX_OFFSET, NAME_TAG};
 use super::{Form, state};
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Stage};
-use crate::r600::Program;
+use crate::r600::{Program, Registers};
 
 pub(super) const WORD: usize = size_of::<u32>();
-/// A vertex shader's ring item size, stream-out flag and four strides.
-const STREAM_WORDS: usize = 6;
 /// A `GX2RBuffer` has these, and then a pointer.
 const BUFFER_WORDS: usize = 3;
 
 /// Copies `data` to `at`, as far as it fits. The caller compares sizes once, at the end.
 pub(super) fn put(output: &mut [u8], at: usize, data: &[u8]) {
     output.iter_mut().skip(at).zip(data).for_each(|(to, from)| *to = *from);
+}
+
+/// Writes anew the registers that the head at the start of `output` begins with.
+pub(super) fn put_registers(output: &mut [u8], form: Form, registers: &Registers) {
+    let mut pen = Pen { output, form, at: 0, patch: 0 };
+    state::encode(registers, None, &mut |words| pen.words(words));
 }
 
 /// The sizes of a head's parts, and their offsets in it.
@@ -65,7 +69,7 @@ impl<'h> Head<'h> {
             if name_bytes > MAX_OFFSET { Err(too_large) } else { Ok(()) }
         })?;
         let mut head = Self { program, ir, form, extent };
-        let mut end = head.structure(&mut Pen { output: &mut [], form, at: 0, patch: 0 }, 0);
+        let mut end = head.structure(&mut Pen { output: &mut [], form, at: 0, patch: 0 }, [0; 2]);
         for ((table, count), start) in Table::ALL.into_iter().zip(extent.counts).zip(&mut extent.tables) {
             *start = end;
             end += count * form.entry_bytes(table);
@@ -77,8 +81,9 @@ impl<'h> Head<'h> {
         if extent.end > MAX_OFFSET { Err(too_large) } else { Ok(head) }
     }
 
-    /// Writes the head at the start of `output`. For [`Form::Structures`], the code is `code` bytes further on.
-    pub fn write(&self, output: &mut [u8], code: usize) -> Result<()> {
+    /// Writes the head at the start of `output`. For [`Form::Structures`], the code and the copy shader's are
+    /// `code` bytes further on.
+    pub fn write(&self, output: &mut [u8], code: [usize; 2]) -> Result<()> {
         output.iter_mut().take(self.extent.end).for_each(|byte| *byte = 0);
         let mut pen = Pen { output, form: self.form, at: 0, patch: self.extent.patches };
         self.structure(&mut pen, code);
@@ -101,24 +106,28 @@ impl<'h> Head<'h> {
     }
 
     /// Writes the structure, and gives its size.
-    fn structure(&self, pen: &mut Pen, code: usize) -> usize {
+    fn structure(&self, pen: &mut Pen, starts: [usize; 2]) -> usize {
         let (registers, is_vertex) = (&self.program.registers, self.ir.stage() == Stage::Vertex);
-        state::encode(registers, &mut |words| pen.words(words));
-        pen.words(&[size_of_val(self.program.code) as u32]);
-        if self.form == Form::File {
-            pen.null()
-        } else {
-            pen.pointer(DATA_TAG, code)
+        let copy = self.program.copy_shader.as_ref().filter(|_| cfg!(feature = "stages")).map(|copy| &copy.registers);
+        let programs = 1 + usize::from(copy.is_some());
+        state::encode(registers, copy, &mut |words| pen.words(words));
+        for (code, start) in [self.program.code, self.program.copy_code()].into_iter().zip(starts).take(programs) {
+            pen.words(&[size_of_val(code) as u32]);
+            if self.form == Form::File { pen.null() } else { pen.pointer(DATA_TAG, start) }
         }
-        let mode = u32::from(!registers.constant_file);
-        pen.words(&[mode]);
+        pen.words(&[state::mode(registers)]);
         let tables = self.extent.counts.into_iter().zip(self.extent.tables);
         for (count, start) in tables.take(Table::ALL.len() - usize::from(!is_vertex)) {
             pen.words(&[count as u32]);
             if count == 0 { pen.null() } else { pen.pointer(DATA_TAG, start) }
         }
-        pen.at = self.form.align(pen.at + WORD * if is_vertex { STREAM_WORDS } else { 0 }) + WORD * BUFFER_WORDS;
-        pen.null();
+        if self.ir.stage() != Stage::Fragment {
+            pen.words(&state::stream_words(registers, copy));
+        }
+        for _ in 0..programs {
+            pen.at = self.form.align(pen.at) + WORD * BUFFER_WORDS;
+            pen.null();
+        }
         pen.at
     }
 }

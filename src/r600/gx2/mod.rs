@@ -1,4 +1,4 @@
-//! The Wii U's GX2: its vertex and pixel shader structures, in memory or in a `.gsh` file.
+//! The Wii U's GX2: its vertex, geometry and pixel shader structures, in memory or in a `.gsh` file.
 //!
 //! [`compile_gx2`](crate::compile_gx2) makes either, and [`read`] takes a file apart.
 
@@ -19,18 +19,18 @@ pub(crate) use writer::Writer;
 /// The GPU reads code, and uniform blocks, from addresses that are a multiple of this.
 pub const ALIGNMENT: usize = 256;
 
-/// How a pair of shaders is laid out.
+/// How the shaders are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Form {
     /// A `.gsh` file. It is the same on every host.
     File,
-    /// `GX2VertexShader` and `GX2PixelShader` as this machine's C compiler lays them out, with pointers to their
+    /// `GX2VertexShader` and its kin as this machine's C compiler lays them out, with pointers to their
     /// tables, names and code, all in the output buffer. The buffer needs no alignment, but must not move afterwards.
     Structures,
 }
 
-/// What has been written to an output buffer.
+/// What has been written to an output buffer for a pair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Written {
@@ -44,4 +44,28 @@ pub struct Written {
     pub peak_bytes: usize,
     /// The passes that were [cut short](crate::passes::Report::cut_short) in either shader.
     pub passes_cut_short: crate::Passes,
+}
+
+/// The same for any stages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WrittenStages {
+    /// How much of the buffer is in use, from its start.
+    pub bytes: usize,
+    /// Where the vertex shader's structure starts, if there is one.
+    pub vertex: Option<usize>,
+    /// The same for the geometry shader.
+    pub geometry: Option<usize>,
+    /// The same for the pixel shader.
+    pub pixel: Option<usize>,
+    /// An arena of this size is enough for the same compile.
+    pub peak_bytes: usize,
+    /// The passes that were [cut short](crate::passes::Report::cut_short) in any shader.
+    pub passes_cut_short: crate::Passes,
+}
+
+impl Written {
+    pub(crate) fn of_pair(WrittenStages { bytes, vertex, pixel, peak_bytes, passes_cut_short, .. }: WrittenStages) -> Self {
+        Self { bytes, vertex: vertex.unwrap_or(0), pixel: pixel.unwrap_or(0), peak_bytes, passes_cut_short }
+    }
 }

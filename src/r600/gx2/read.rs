@@ -1,4 +1,4 @@
-//! Reads the vertex and pixel shaders of a `.gsh` file, whoever wrote it. Other blocks are passed over.
+//! Reads the vertex, geometry and pixel shaders of a `.gsh` file, whoever wrote it. Other blocks are passed over.
 
 use core::array::from_fn;
 
@@ -7,7 +7,7 @@ use zerocopy::big_endian::U32;
 
 use super::entries::{Entry, Table};
 use super::file::{self, Header, MAX_OFFSET};
-use super::state;
+use super::state::{self, GEOMETRY_MODE, REGISTER_MODE};
 use crate::error::{Detail, Error, Place, Result};
 use crate::r600::Registers;
 
@@ -15,9 +15,7 @@ const CUT_SHORT: Error = Error::invalid("the .gsh file is cut short");
 const BAD_POINTER: Error = Error::invalid("a table or a name in the .gsh file lies outside its block");
 /// GX2 sets this many aside.
 const CLAUSE_TEMPORARIES: u8 = 4;
-/// Two values of `GX2ShaderMode`.
-const REGISTER_MODE: u32 = 0;
-const GEOMETRY_MODE: u32 = 2;
+const CODE_KINDS: [u32; 4] = [file::VERTEX_CODE, file::GEOMETRY_CODE, file::COPY_CODE, file::PIXEL_CODE];
 
 /// Some bytes of a file, and where they start in it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,6 +43,12 @@ impl<'f> Part<'f> {
         self.split_off(size_of_val(words)).map(|_| words.map(U32::get))
     }
 
+    /// Takes off the count and the pointer of so many tables.
+    fn tables(&mut self, count: usize) -> Result<&'f [[U32; 2]]> {
+        let (tables, _) = <[[U32; 2]]>::ref_from_prefix_with_elems(self.bytes, count).map_err(|_| self.blame(CUT_SHORT))?;
+        self.split_off(size_of_val(tables)).map(|_| tables)
+    }
+
     /// Takes off the header of the file or of a block.
     fn header(&mut self) -> Result<&'f Header> {
         let (header, _) = Header::ref_from_prefix(self.bytes).map_err(|_| self.blame(CUT_SHORT))?;
@@ -60,16 +64,16 @@ pub struct Shader<'f> {
     pub registers: Registers,
     /// Its machine code, as the GPU reads it.
     pub code: &'f [u8],
-    /// Whether it is a vertex shader that writes to a geometry shader's ring, and so exports nothing.
-    pub feeds_geometry: bool,
+    /// The same two of a geometry shader's copy shader.
+    pub copy_shader: Option<(Registers, &'f [u8])>,
     head: Part<'f>,
     /// The count and the pointer of each table.
     tables: &'f [[U32; 2]],
 }
 
-/// The file's vertex and pixel shaders, in order. Nothing follows an error.
+/// The file's vertex, geometry and pixel shaders, in order. Nothing follows an error.
 pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Result<Shader<'_>>>> {
-    let mut cursors = Some([blocks(file)?; 3]);
+    let mut cursors = Some([blocks(file)?; 1 + CODE_KINDS.len()]);
     Ok(core::iter::from_fn(move || {
         let mut moved = cursors.take()?;
         let shader = next_shader(&mut moved).transpose()?;
@@ -78,11 +82,10 @@ pub fn read(file: &[u8]) -> Result<impl Iterator<Item = Result<Shader<'_>>>> {
     }))
 }
 
-/// The stage of each shader that [`read`] passes over, `"geometry"` or `"compute"`, as far as the file can be read.
+/// The stage of each shader that [`read`] passes over, which is `"compute"`, as far as the file can be read.
 pub fn other_stages(file: &[u8]) -> impl Iterator<Item = &'static str> {
     let mut rest = blocks(file).unwrap_or_default();
-    core::iter::from_fn(move || next_block(&mut rest, &[file::GEOMETRY_HEAD, file::COMPUTE_HEAD]).ok()?)
-        .map(|(kind, _)| if kind == file::GEOMETRY_HEAD { "geometry" } else { "compute" })
+    core::iter::from_fn(move || next_block(&mut rest, &[file::COMPUTE_HEAD]).ok()?).map(|_| "compute")
 }
 
 /// What follows the file's header.
@@ -116,36 +119,46 @@ fn next_block<'f>(blocks: &mut Part<'f>, kinds: &[u32]) -> Result<Option<(u32, P
 }
 
 /// A stage's nth head goes with its nth code, wherever each lies, so each kind of block has a cursor.
-fn next_shader<'f>([heads, vertex_code, pixel_code]: &mut [Part<'f>; 3]) -> Result<Option<Shader<'f>>> {
-    let Some((kind, head)) = next_block(heads, &[file::VERTEX_HEAD, file::PIXEL_HEAD])? else {
-        let spare = next_block(vertex_code, &[file::VERTEX_CODE])?.or(next_block(pixel_code, &[file::PIXEL_CODE])?);
-        return spare.map_or(Ok(None), |(_, code)| {
-            Err(code.blame(Error::invalid("the .gsh file has code that belongs to no shader")))
-        });
+fn next_shader<'f>([heads, codes @ ..]: &mut [Part<'f>; 1 + CODE_KINDS.len()]) -> Result<Option<Shader<'f>>> {
+    let Some((kind, head)) = next_block(heads, &[file::VERTEX_HEAD, file::GEOMETRY_HEAD, file::PIXEL_HEAD])? else {
+        for (blocks, kind) in codes.iter_mut().zip(CODE_KINDS) {
+            if let Some((_, code)) = next_block(blocks, &[kind])? {
+                return Err(code.blame(Error::invalid("the .gsh file has code that belongs to no shader")));
+            }
+        }
+        return Ok(None);
     };
-    let mut rest = head;
-    let (mut registers, blocks, code_kind, tables) = match kind {
-        file::VERTEX_HEAD => (state::decode_vertex(rest.words()?), vertex_code, file::VERTEX_CODE, Table::ALL.len()),
-        _ => (state::decode_pixel(rest.words()?), pixel_code, file::PIXEL_CODE, Table::ALL.len() - 1),
-    };
-    let [code_bytes, _code_pointer, mode] = rest.words()?;
+    let ([vertex_code, geometry_code, copy_code, pixel_code], mut rest) = (codes, head);
+    let (mut registers, mode, code, copy_shader, tables);
+    match kind {
+        file::VERTEX_HEAD => {
+            let (words, [bytes, _pointer, own_mode]) = (rest.words()?, rest.words()?);
+            (mode, tables) = (own_mode, rest.tables(Table::ALL.len())?);
+            (registers, copy_shader) = (state::decode_vertex(words, mode, rest.words()?), None);
+            code = next_code(head, vertex_code, file::VERTEX_CODE, bytes)?;
+        }
+        file::GEOMETRY_HEAD => {
+            let (words, [bytes, _pointer, copy_bytes, _copy_pointer, own_mode]) = (rest.words()?, rest.words()?);
+            (mode, tables) = (own_mode, rest.tables(Table::ALL.len() - 1)?);
+            let [own, mut copy] = state::decode_geometry(words, rest.words()?);
+            (registers, copy.clause_temporaries) = (own, CLAUSE_TEMPORARIES);
+            code = next_code(head, geometry_code, file::GEOMETRY_CODE, bytes)?;
+            copy_shader = Some((copy, next_code(head, copy_code, file::COPY_CODE, copy_bytes)?));
+        }
+        _ => {
+            let (words, [bytes, _pointer, own_mode]) = (rest.words()?, rest.words()?);
+            (mode, tables) = (own_mode, rest.tables(Table::ALL.len() - 1)?);
+            (registers, copy_shader) = (state::decode_pixel(words), None);
+            code = next_code(head, pixel_code, file::PIXEL_CODE, bytes)?;
+        }
+    }
     if mode > GEOMETRY_MODE {
         return Err(
             head.blame(Error::invalid("a shader in the .gsh file has the unknown mode").naming(Detail::Number(mode)))
         );
     }
     (registers.constant_file, registers.clause_temporaries) = (mode == REGISTER_MODE, CLAUSE_TEMPORARIES);
-    let (tables, _) =
-        <[[U32; 2]]>::ref_from_prefix_with_elems(rest.bytes, tables).map_err(|_| rest.blame(CUT_SHORT))?;
-    let (_, code) =
-        next_block(blocks, &[code_kind])?.ok_or(head.blame(Error::invalid("a shader in the .gsh file has no code")))?;
-    // GX2 is given this size, whatever the block's is.
-    let code = code
-        .bytes
-        .get(..code_bytes as usize)
-        .ok_or(head.blame(Error::invalid("a shader in the .gsh file is longer than its code")))?;
-    let feeds_geometry = kind == file::VERTEX_HEAD && mode == GEOMETRY_MODE;
-    let mut shader = Shader { registers, code, feeds_geometry, head, tables };
+    let mut shader = Shader { registers, code, copy_shader, head, tables };
     shader.for_each_entry(|_, entry| {
         if let Entry::Loop { offset: 0, value } = entry {
             registers.loop_const = value;
@@ -153,6 +166,13 @@ fn next_shader<'f>([heads, vertex_code, pixel_code]: &mut [Part<'f>; 3]) -> Resu
     })?;
     shader.registers = registers;
     Ok(Some(shader))
+}
+
+/// The code of the shader that has `head`. GX2 is given the head's size in `bytes`, whatever the block's is.
+fn next_code<'f>(head: Part, blocks: &mut Part<'f>, kind: u32, bytes: u32) -> Result<&'f [u8]> {
+    let (_, code) =
+        next_block(blocks, &[kind])?.ok_or(head.blame(Error::invalid("a shader in the .gsh file has no code")))?;
+    code.bytes.get(..bytes as usize).ok_or(head.blame(Error::invalid("a shader in the .gsh file is longer than its code")))
 }
 
 impl<'f> Shader<'f> {

@@ -1,81 +1,107 @@
-//! Puts a pair of shaders in the output buffer.
+//! Puts the shaders of a pipeline in the output buffer.
 //!
-//! Linking compiles the pixel shader first, and its names are gone once the vertex shader takes over the arena. So it
-//! is written at once, at the start. A file has the vertex shader first, and the pixel shader is then moved behind it.
+//! Linking compiles the last stage first, and its names are gone once the next takes over the arena. So each is written
+//! at once. A file has them in the order of their stages, so there the earlier ones are moved up to make room.
+
+use core::ops::Range;
 
 use super::file::{self, HEADER_BYTES, Place};
-use super::head::{Head, WORD, put};
-use super::{ALIGNMENT, Form, Written};
+use super::head::{Head, WORD, put, put_registers};
+use super::{ALIGNMENT, Form, WrittenStages, state};
 use crate::error::{Buffer, Error, Result};
-use crate::ir::Ir;
-use crate::r600::Program;
+use crate::ir::{Ir, Stage};
+use crate::r600::{Program, Registers};
 
 pub(crate) struct Writer<'o> {
     output: &'o mut [u8],
     form: Form,
-    pixel: Place,
+    /// The vertex, geometry and pixel shader, as far as they have been added.
+    places: [Option<Place>; 3],
+    /// The pixel shader's, which a geometry shader changes.
+    pixel: Option<Registers>,
+    end: usize,
     peak_bytes: usize,
     cut_short: crate::Passes,
 }
 
 impl<'o> Writer<'o> {
-    /// Writes the pixel shader.
-    pub fn start(output: &'o mut [u8], form: Form, program: &Program, ir: &Ir) -> Result<Self> {
-        let head = Head::measure(program, ir, form)?;
-        let pixel = match form {
-            Form::File => {
-                let code = head.extent.end;
-                Place { extent: head.extent, head: 0, code, end: code + size_of_val(program.code) }
-            }
-            Form::Structures => place_in_memory(output, 0, &head, program),
-        };
-        write(output, &pixel, &head, program)?;
-        Ok(Self { output, form, pixel, peak_bytes: program.peak_bytes, cut_short: program.passes_cut_short })
+    pub fn new(output: &'o mut [u8], form: Form) -> Self {
+        Self { output, form, places: [None; 3], pixel: None, end: 0, peak_bytes: 0, cut_short: crate::Passes::empty() }
     }
 
-    /// Writes the vertex shader. If the buffer is too small, the error has a size that is enough.
-    pub fn finish(self, program: &Program, ir: &Ir) -> Result<Written> {
-        let Self { output, form, mut pixel, peak_bytes, cut_short } = self;
-        let head = Head::measure(program, ir, form)?;
-        let (vertex, bytes, slack) = match form {
-            Form::File => {
-                let vertex = Place::in_file(HEADER_BYTES, head.extent, size_of_val(program.code));
-                let behind = Place::in_file(vertex.end, pixel.extent, pixel.end - pixel.code);
-                move_up(output, pixel.code..pixel.end, behind.code);
-                move_up(output, pixel.head..pixel.code, behind.head);
-                pixel = behind;
-                (vertex, file::frame(output, &vertex, &pixel), 0)
-            }
-            // Another buffer may need more padding.
-            Form::Structures => {
-                let vertex = place_in_memory(output, pixel.end, &head, program);
-                (vertex, vertex.end, 2 * ALIGNMENT)
-            }
+    /// Writes a shader, which comes before those that were added so far.
+    pub fn add(&mut self, program: &Program, ir: &Ir) -> Result<()> {
+        let mut program = *program;
+        let index = match ir.stage() {
+            Stage::Vertex => 0,
+            Stage::Geometry if cfg!(feature = "stages") => 1,
+            Stage::Fragment => 2,
+            _ => return Err(Error::unsupported("GX2 output of any but a vertex, geometry or fragment shader")),
         };
+        if cfg!(feature = "stages") {
+            self.pixel = self.pixel.or((ir.stage() == Stage::Fragment).then_some(program.registers));
+            self.match_semantics(&mut program)?;
+        }
+        let head = Head::measure(&program, ir, self.form)?;
+        let sizes = [size_of_val(program.code), size_of_val(program.copy_code())];
+        let place = match self.form {
+            Form::File => self.make_room(Place::in_file(HEADER_BYTES, head.extent, sizes)),
+            Form::Structures => self.place_in_memory(&head, sizes),
+        };
+        (self.places[index], self.end) = (Some(place), self.end.max(place.end));
+        (self.peak_bytes, self.cut_short) =
+            (self.peak_bytes.max(program.peak_bytes), self.cut_short | program.passes_cut_short);
+        for (start, code) in [(place.code, program.code), (place.copy, program.copy_code())] {
+            code.iter().enumerate().for_each(|(index, word)| put(self.output, start + WORD * index, &word.to_le_bytes()));
+        }
+        head.write(self.output.get_mut(place.head..).unwrap_or_default(), [place.code, place.copy].map(|at| at - place.head))
+    }
+
+    /// If the buffer is too small, the error has a size that is enough.
+    pub fn finish(self) -> Result<WrittenStages> {
+        let Self { output, form, places, end, peak_bytes, cut_short: passes_cut_short, .. } = self;
+        // Another buffer may need more padding before each run of code.
+        let (bytes, slack) = if form == Form::File { (file::frame(output, &places, end), 0) } else { (end, 4 * ALIGNMENT) };
         if bytes > output.len() {
             return Err(Error::no_room(Buffer::Output, bytes + slack));
         }
-        write(output, &vertex, &head, program)?;
-        let (peak_bytes, passes_cut_short) = (peak_bytes.max(program.peak_bytes), cut_short | program.passes_cut_short);
-        Ok(Written { bytes, vertex: vertex.head, pixel: pixel.head, peak_bytes, passes_cut_short })
+        let [vertex, geometry, pixel] = places.map(|place| place.map(|place| place.head));
+        Ok(WrittenStages { bytes, vertex, geometry, pixel, peak_bytes, passes_cut_short })
+    }
+
+    /// If `program` is a geometry shader, gives it and its pixel shader the semantic ids that Cemu expects.
+    fn match_semantics(&mut self, program: &mut Program) -> Result<()> {
+        let (Some(copy), Some(pixel), Some(place)) = (&mut program.copy_shader, &mut self.pixel, self.places[2]) else {
+            return Ok(());
+        };
+        state::follow_geometry_shader(&mut copy.registers, pixel)?;
+        put_registers(self.output.get_mut(place.head..).unwrap_or_default(), self.form, pixel);
+        Ok(())
+    }
+
+    /// Moves the shaders of a file up, so that they follow `first`.
+    fn make_room(&mut self, first: Place) -> Place {
+        let (before, mut end) = (self.places, first.end);
+        for place in self.places.iter_mut().flatten() {
+            *place = Place::in_file(end, place.extent, place.code_sizes());
+            end = place.end;
+        }
+        for (old, new) in before.iter().flatten().rev().zip(self.places.iter().flatten().rev()) {
+            move_up(self.output, old.code..old.end, new.code);
+            move_up(self.output, old.head..old.head + old.extent.end, new.head);
+        }
+        self.end = end;
+        first
+    }
+
+    fn place_in_memory(&self, head: &Head, sizes: [usize; 2]) -> Place {
+        let align = |at: usize, to: usize| at + (self.output.as_ptr().addr().wrapping_add(at).wrapping_neg() & (to - 1));
+        let start = align(self.end, align_of::<usize>());
+        Place::new(head.extent, start, align(start + head.extent.end, ALIGNMENT), sizes, 0)
     }
 }
 
-fn place_in_memory(output: &[u8], start: usize, head: &Head, program: &Program) -> Place {
-    let align = |at: usize, to: usize| at + (output.as_ptr().addr().wrapping_add(at).wrapping_neg() & (to - 1));
-    let (extent, head) = (head.extent, align(start, align_of::<usize>()));
-    let code = align(head + extent.end, ALIGNMENT);
-    Place { extent, head, code, end: code + size_of_val(program.code) }
-}
-
-fn write(output: &mut [u8], place: &Place, head: &Head, program: &Program) -> Result<()> {
-    for (index, word) in program.code.iter().enumerate() {
-        put(output, place.code + WORD * index, &word.to_le_bytes());
-    }
-    head.write(output.get_mut(place.head..).unwrap_or_default(), place.code - place.head)
-}
-
-fn move_up(output: &mut [u8], from: core::ops::Range<usize>, to: usize) {
+fn move_up(output: &mut [u8], from: Range<usize>, to: usize) {
     let distance = to - from.start;
     for at in from.rev() {
         let byte = output.get(at).copied().unwrap_or_default();

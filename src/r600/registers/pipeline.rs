@@ -101,9 +101,8 @@ impl PipelineRegisters {
 
     fn add_geometry(&mut self, geometry: &GeometryRegisters, source: u32) {
         use shader_stages_en::*;
-        let cut_mode = [512, 256, 128].into_iter().filter(|&most| geometry.max_vert_out <= most).count();
         self.shader_stages_en = ES_EN.put(source) | GS_EN.put(1) | VS_EN.put(FROM_RING);
-        self.gs_mode = gs_mode::MODE.put(GEOMETRY_SHADER) | gs_mode::CUT_MODE.put(cut_mode as u32);
+        self.gs_mode = geometry.gs_mode();
         self.primitive_id_en = geometry.reads_primitive_id.into();
     }
 
@@ -129,6 +128,14 @@ impl PipelineRegisters {
         self.lds_alloc = lds_alloc::SIZE.put(bytes.div_ceil(4)) | lds_alloc::WAVES.put(1);
         self.patch_layout = [hull.output_start, output_vertex_bytes, hull.input_start, local.vertex_bytes];
         Ok(())
+    }
+}
+
+impl GeometryRegisters {
+    /// VGT_GS_MODE.
+    pub(crate) fn gs_mode(&self) -> u32 {
+        let cut_mode = [512, 256, 128].into_iter().filter(|&most| self.max_vert_out <= most).count();
+        gs_mode::MODE.put(GEOMETRY_SHADER) | gs_mode::CUT_MODE.put(cut_mode as u32)
     }
 }
 

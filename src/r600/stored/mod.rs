@@ -2,10 +2,12 @@
 //!
 //! The magic and a little-endian 16-bit version come first. Then, in postcard's encoding: the registers with the
 //! chip's name, the bindings, the inputs, the outputs and the driver's values, as [`parts`] spells them out. Version 2
-//! then adds a byte for per-sample shading, and for each binding whether it is uncached, or its first counter. The code comes
-//! last, as a length and little-endian words.
+//! then adds a byte of [`Flags`], for each binding whether it is uncached or else its first counter, and what the flags
+//! announce. The code comes last, as a length and little-endian words.
 
 mod parts;
+#[cfg_attr(not(feature = "stages"), allow(dead_code))]
+mod stages;
 
 use serde::de::DeserializeOwned;
 use serde::ser::SerializeTuple;
@@ -13,8 +15,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use zerocopy::IntoBytes;
 
 use self::parts::Stored;
+use self::stages::VertexAdditions;
 use super::registers::{StageRegisters, baryc_cntl, ps_in_control_0, ps_in_control_1, ps_input_cntl};
-use super::{Binding, BindingKind, Chip, Program, Registers};
+use super::{Binding, BindingKind, Chip, CopyShader, Program, Registers};
 use crate::arena::Arena;
 use crate::error::{Buffer, Detail, Error, Place, Result};
 
@@ -41,21 +44,53 @@ where
     }
 }
 
+bitflags::bitflags! {
+    #[derive(Clone, Copy)]
+    struct Flags: u8 {
+        const PER_SAMPLE_SHADING = 1 << 0;
+        const PACKED_INPUTS = 1 << 1;
+        /// [`VertexAdditions`] follow.
+        const VERTEX_ADDITIONS = 1 << 2;
+        /// A copy shader follows: its registers with their additions, the ring's resource, the ring and its code.
+        const COPY_SHADER = 1 << 3;
+    }
+}
+
+impl Flags {
+    const OF_THIS_BUILD: Flags = if cfg!(feature = "stages") { Flags::all() } else { Flags::PER_SAMPLE_SHADING };
+}
+
 /// What version 2 adds.
 struct Additions<'p>(&'p Program<'p>);
 
 impl Serialize for Additions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut flags = serializer.serialize_tuple(1 + self.0.bindings.len())?;
-        flags.serialize_element(&self.0.per_sample_shading)?;
-        for binding in self.0.bindings {
+        let (program, mut flags) = (self.0, Flags::empty());
+        let vertex = Some(vertex_additions(&program.registers)).filter(|it| cfg!(feature = "stages") && *it != Default::default());
+        let copy = program.copy_shader.as_ref().filter(|_| cfg!(feature = "stages"));
+        flags.set(Flags::PER_SAMPLE_SHADING, program.per_sample_shading);
+        flags.set(Flags::PACKED_INPUTS, program.has_packed_inputs);
+        flags.set(Flags::VERTEX_ADDITIONS, vertex.is_some());
+        flags.set(Flags::COPY_SHADER, copy.is_some());
+        // Postcard does not store a tuple's length.
+        let mut parts = serializer.serialize_tuple(0)?;
+        parts.serialize_element(&(flags & Flags::OF_THIS_BUILD).bits())?;
+        for binding in program.bindings {
             match binding.kind {
-                BindingKind::AtomicCounters if cfg!(feature = "counters") => flags.serialize_element(&binding.counter),
-                _ => flags.serialize_element(&binding.is_uncached),
+                BindingKind::AtomicCounters if cfg!(feature = "counters") => parts.serialize_element(&binding.counter),
+                _ => parts.serialize_element(&binding.is_uncached),
             }?;
         }
-        flags.end()
+        vertex.iter().try_for_each(|additions| parts.serialize_element(additions))?;
+        if let Some(CopyShader { code, registers, ring_resource, ring }) = copy {
+            parts.serialize_element(&(Stored(registers), vertex_additions(registers), ring_resource, List(ring), Code(code)))?;
+        }
+        parts.end()
     }
+}
+
+fn vertex_additions(registers: &Registers) -> VertexAdditions {
+    if let StageRegisters::Vertex(vertex) = &registers.stage { VertexAdditions::of(vertex) } else { Default::default() }
 }
 
 impl Serialize for Chip {
@@ -107,12 +142,16 @@ impl<'a> Program<'a> {
         }
         take::<[u8; 2]>(rest)?;
         let arena = Arena::new(memory, Buffer::Arena);
-        let Stored(registers) = take(rest)?;
+        let Stored(mut registers) = take(rest)?;
         let bindings = take_list(rest, &arena, live::<Binding>)?;
         let inputs = take_list(rest, &arena, live)?;
         let outputs = take_list(rest, &arena, live)?;
         let driver_values = take_list(rest, &arena, live)?;
-        let per_sample_shading = if version == 1 { has_per_sample_input(&registers) } else { take(rest)? };
+        let flags = if version == 1 { has_per_sample_input(&registers).into() } else { take::<u8>(rest)? };
+        if flags & !Flags::OF_THIS_BUILD.bits() != 0 {
+            return Err(DAMAGED);
+        }
+        let flags = Flags::from_bits_retain(flags) & Flags::OF_THIS_BUILD;
         for binding in &mut *bindings {
             match binding.kind {
                 // Version 1 does not say which storage is coherent, so any may be.
@@ -120,6 +159,14 @@ impl<'a> Program<'a> {
                 BindingKind::AtomicCounters => binding.counter = take(rest)?,
                 _ => binding.is_uncached = take(rest)?,
             }
+        }
+        if flags.contains(Flags::VERTEX_ADDITIONS) {
+            take_vertex_additions(rest, &mut registers)?;
+        }
+        let copy_shader = flags.contains(Flags::COPY_SHADER).then(|| take_copy_shader(rest, &arena)).transpose()?;
+        let is_geometry = matches!(registers.stage, StageRegisters::Geometry(_));
+        if cfg!(feature = "stages") && copy_shader.map(|copy| copy.registers.chip) != is_geometry.then_some(registers.chip) {
+            return Err(DAMAGED);
         }
         let code = take_list(rest, &arena, u32::from_le_bytes)?;
         if !rest.is_empty() {
@@ -134,13 +181,25 @@ impl<'a> Program<'a> {
             inputs,
             outputs,
             driver_values,
-            per_sample_shading,
-            copy_shader: None,
-            has_packed_inputs: false,
+            per_sample_shading: flags.contains(Flags::PER_SAMPLE_SHADING),
+            copy_shader,
+            has_packed_inputs: flags.contains(Flags::PACKED_INPUTS),
             peak_bytes,
             passes_cut_short,
         })
     }
+}
+
+fn take_vertex_additions(rest: &mut &[u8], registers: &mut Registers) -> Result<()> {
+    let StageRegisters::Vertex(vertex) = &mut registers.stage else { return Err(DAMAGED) };
+    take(rest).map(|additions: VertexAdditions| additions.add_to(vertex))
+}
+
+fn take_copy_shader<'a>(rest: &mut &[u8], arena: &Arena<'a>) -> Result<CopyShader<'a>> {
+    let Stored(mut registers) = take(rest)?;
+    take_vertex_additions(rest, &mut registers)?;
+    let (ring_resource, ring) = (take(rest)?, take_list(rest, arena, live)?);
+    Ok(CopyShader { registers, ring_resource, ring, code: take_list(rest, arena, u32::from_le_bytes)? })
 }
 
 /// All that version 1 shows of per-sample shading.

@@ -1,10 +1,12 @@
-//! The parts of a stored program, field by field as version 1 has them. Nothing here may change.
+//! The parts of a stored program, field by field. Nothing here may change, but an enum may grow at its end.
 //!
 //! Each mirrors a live type, so a new field or variant there stops the build here. Mark the field `#[serde(skip)]`,
-//! and store it among the additions of a new version.
+//! and store it among the additions.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+#[cfg(feature = "stages")]
+use super::stages::{StoredExport, StoredGeometry, StoredHull, StoredLocal};
 use crate::ir::Value;
 use crate::r600::registers::{
     ComputeRegisters, ExportRegisters, GeometryRegisters, HullRegisters, LocalRegisters, PixelRegisters,
@@ -31,6 +33,8 @@ macro_rules! stored_as {
     )*};
 }
 
+pub(super) use stored_as;
+
 stored_as!(Registers => StoredRegisters, Binding => StoredBinding, Varying => StoredVarying, DriverValue => StoredValue);
 
 #[derive(Deserialize, Serialize)]
@@ -54,14 +58,14 @@ enum StoredStage {
     Vertex(#[serde(with = "StoredVertex")] VertexRegisters),
     Pixel(#[serde(with = "StoredPixel")] PixelRegisters),
     Compute(#[serde(with = "StoredCompute")] ComputeRegisters),
-    #[serde(skip)]
-    Export(ExportRegisters),
-    #[serde(skip)]
-    Geometry(GeometryRegisters),
-    #[serde(skip)]
-    Local(LocalRegisters),
-    #[serde(skip)]
-    Hull(HullRegisters),
+    #[cfg_attr(not(feature = "stages"), serde(skip))]
+    Export(#[serde(with = "StoredExport")] ExportRegisters),
+    #[cfg_attr(not(feature = "stages"), serde(skip))]
+    Geometry(#[serde(with = "StoredGeometry")] GeometryRegisters),
+    #[cfg_attr(not(feature = "stages"), serde(skip))]
+    Local(#[serde(with = "StoredLocal")] LocalRegisters),
+    #[cfg_attr(not(feature = "stages"), serde(skip))]
+    Hull(#[serde(with = "StoredHull")] HullRegisters),
 }
 
 #[derive(Deserialize, Serialize)]
