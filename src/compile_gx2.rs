@@ -59,7 +59,10 @@ pub fn compile_gx2_stages(
     let (target, mut writer) = (under_gx2(target)?, Writer::new(output, form));
     let peak_bytes = if let ([input], [options]) = (inputs, options) {
         let added = crate::compile_then(input, memory, options, &target, |program, ir| {
-            writer.add(&program, ir).map(|()| program.peak_bytes).map_err(|error| PairError { stage: ir.stage(), error })
+            writer
+                .add(&program, ir)
+                .map(|()| program.peak_bytes)
+                .map_err(|error| PairError { stage: ir.stage(), error })
         });
         added.map_err(in_first)??
     } else {

@@ -76,10 +76,10 @@ mod varyings;
 pub use compile::{Pair, PairError, compile, compile_pair, compile_then};
 #[cfg(feature = "r600")]
 pub use compile_gx2::compile_gx2;
-#[cfg(feature = "r600")]
-pub use compile_pipeline::{Pipeline, compile_pipeline, compile_pipeline_then};
 #[cfg(feature = "stages")]
 pub use compile_gx2::compile_gx2_stages;
+#[cfg(feature = "r600")]
+pub use compile_pipeline::{Pipeline, compile_pipeline, compile_pipeline_then};
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Cached, MemoryOptions, Options, Passes, Profile, Specialization};
 pub use source::{Source, memory_estimate, with_ir};

@@ -68,7 +68,10 @@ impl fmt::Display for Mismatch<'_> {
         let Self { location, vertex, fragment, is_crossed, stages } = self;
         let [writer, reader] = stages.map(Stage::name);
         if vertex == fragment {
-            write!(f, "the varyings' names are crossed: the {reader} shader reads {fragment} at location {location}, ")?;
+            write!(
+                f,
+                "the varyings' names are crossed: the {reader} shader reads {fragment} at location {location}, "
+            )?;
             return write!(f, "and the {writer} shader has it in another place");
         }
         let fault = if *is_crossed { "are crossed" } else { "do not match" };
@@ -138,7 +141,16 @@ fn varyings<'n>(ir: &'n Ir, space: Space) -> Varyings<'n> {
             let locations = variable.locations().take(MAX_VARYINGS).fold(0, |all, at| all | 1u32.unbounded_shl(at));
             let components = ((1 << variable.ty().lanes().clamp(1, 4)) - 1) << (variable.component & 3);
             let (name, location) = (VaryingName { block: &[], member }, variable.location.get() as u8);
-            all.push(Varying { variable: value, name, is_read: false, is_of_patch: variable.is(VariableFlags::PATCH), location, locations, components }).must_fit();
+            all.push(Varying {
+                variable: value,
+                name,
+                is_read: false,
+                is_of_patch: variable.is(VariableFlags::PATCH),
+                location,
+                locations,
+                components,
+            })
+            .must_fit();
         }
     }
     for read in ir.body().filter(|&value| matches!(ir[value].op(), Op::Load | Op::Interpolate)) {
@@ -167,7 +179,9 @@ fn compare(stages: [Stage; 2], outputs: &[Varying], inputs: &[Varying], visit: &
     let is_at = |one: &Varying, other: &Varying| place(one) == place(other);
     for input in inputs.iter().filter(|input| input.is_read) {
         let feeds = |output: &&Varying| {
-            output.locations >> input.location & 1 != 0 && output.components & input.components != 0 && output.is_of_patch == input.is_of_patch
+            output.locations >> input.location & 1 != 0
+                && output.components & input.components != 0
+                && output.is_of_patch == input.is_of_patch
         };
         let namesake = || outputs.iter().find(|output| output.name == input.name);
         let Some(output) = outputs.iter().find(feeds).or_else(namesake) else { continue };

@@ -97,7 +97,8 @@ impl Batch {
         }
         let out = if is_standard { &mut io::stderr() } else { out };
         let format = format.to_possible_value().unwrap_or_default();
-        let inputs = files::identities(self.inputs.iter().flat_map(|input| files::stages(input).unwrap_or(vec![input])));
+        let inputs =
+            files::identities(self.inputs.iter().flat_map(|input| files::stages(input).unwrap_or(vec![input])));
         let shows_progress = self.inputs.len() > 1 && io::stderr().is_terminal() && !is_standard;
         let (mut written, mut common, mut is_all_done) = (HashSet::new(), Common::default(), true);
         for (index, input) in self.inputs.iter().enumerate() {
@@ -112,7 +113,9 @@ impl Batch {
                 let whole = done.parts.is_empty().then_some((input, "", &done.bytes));
                 let parts = done.parts.iter().chain(done.companion.iter().filter(|_| self.has_folder()));
                 for (input, infix, bytes) in whole.into_iter().chain(parts.map(|it| (&it.input, it.infix, &it.bytes))) {
-                    let Some(path) = self.destination(input, [infix, format.get_name()], whole.is_some())? else { break };
+                    let Some(path) = self.destination(input, [infix, format.get_name()], whole.is_some())? else {
+                        break;
+                    };
                     output::keep_apart(&path, &inputs)?;
                     if !is_standard && !written.insert(path.clone()) {
                         return Err(Failure::io("write", &path, "an earlier input has the same name"));
@@ -138,7 +141,12 @@ impl Batch {
         self.output.as_ref().is_some_and(|path| !output::is_standard(path) && (self.inputs.len() > 1 || path.is_dir()))
     }
 
-    fn destination(&self, input: &Path, [infix, format]: [&str; 2], is_whole: bool) -> Result<Option<PathBuf>, Failure> {
+    fn destination(
+        &self,
+        input: &Path,
+        [infix, format]: [&str; 2],
+        is_whole: bool,
+    ) -> Result<Option<PathBuf>, Failure> {
         let Some(output) = &self.output else { return Ok(None) };
         if output::is_standard(output) || is_whole && !self.has_folder() {
             return Ok(Some(output.clone()));

@@ -5,8 +5,8 @@ use shaderkiln::r600::{Chip, Program, Registers};
 
 use crate::batch::Done;
 use crate::failure::{Failure, Kind};
-use crate::{files, reflection};
 use crate::memory::Memory;
+use crate::{files, reflection};
 
 pub struct Code {
     pub words: Vec<u32>,

@@ -186,7 +186,8 @@ pub fn describe(
         own["reflection"] = json!({ "ring_resource": copy.ring_resource, "ring": copy.ring });
         fields["copy_shader"] = own;
         lines.push(code.replacen("code", "copy", 1));
-        companion = (args.format() == Format::Raw).then(|| Part { input: path.into(), infix: "copy", bytes: raw(copy.code) });
+        companion =
+            (args.format() == Format::Raw).then(|| Part { input: path.into(), infix: "copy", bytes: raw(copy.code) });
     }
     let summary = format!(
         "{}: {} shader for {}, compiled in {compile_us:.1} µs and {peak_bytes} bytes\n",

@@ -11,8 +11,8 @@ use shaderkiln::{Options, compile_gx2_stages};
 use crate::batch::Done;
 use crate::code::{Code, confirm};
 use crate::failure::{Failure, Kind};
-use crate::memory::Memory;
 use crate::files;
+use crate::memory::Memory;
 
 /// The format's offsets allow each shader 1 MiB of tables, and the IR's limits bound its code.
 const LARGEST_FILE: usize = 16 << 20;
@@ -24,12 +24,7 @@ pub fn is_one(path: &Path, bytes: &[u8]) -> bool {
     bytes.starts_with(&gx2::MAGIC) || path.extension().is_some_and(|end| end == "gsh")
 }
 
-pub fn make(
-    inputs: &[&[u8]],
-    options: &[&Options],
-    target: &Target,
-    memory: &mut Memory,
-) -> Result<Vec<u8>, Failure> {
+pub fn make(inputs: &[&[u8]], options: &[&Options], target: &Target, memory: &mut Memory) -> Result<Vec<u8>, Failure> {
     let mut file = vec![0; LARGEST_FILE];
     let written = memory.lend(|memory| {
         compile_gx2_stages(inputs, memory, options, target, Form::File, &mut file).map_err(|refusal| refusal.error)
@@ -89,9 +84,7 @@ pub fn list(file: &[u8]) -> Result<Done, Failure> {
 
 fn nothing_to_read(file: &[u8]) -> Failure {
     match gx2::other_stages(file).next() {
-        Some(stage) => {
-            Failure::new(Kind::Unsupported, format_args!("the file has a {stage} shader: {ONLY_DRAWS}"))
-        }
+        Some(stage) => Failure::new(Kind::Unsupported, format_args!("the file has a {stage} shader: {ONLY_DRAWS}")),
         None => Failure::new(Kind::Invalid, "the file has no vertex, geometry or pixel shader"),
     }
 }

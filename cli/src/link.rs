@@ -31,10 +31,12 @@ pub fn run(paths: &[&Path], args: &Args, memory: &mut Memory) -> Result<Done, Fa
     let inputs = paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>, _>>()?;
     let values = inputs.iter().map(|input| args.shader.specializations(input)).collect::<Result<Vec<_>, _>>()?;
     let options: Vec<_> = values.iter().map(|values| args.shader.options(ProfileName::R600, values)).collect();
-    let shaders = Shaders { paths, inputs: inputs.iter().map(Vec::as_slice).collect(), options: options.iter().collect() };
+    let shaders =
+        Shaders { paths, inputs: inputs.iter().map(Vec::as_slice).collect(), options: options.iter().collect() };
     let linked = link(&shaders, args, memory);
     let neighbours = shaders.inputs.array_windows().zip(shaders.options.array_windows());
-    let mismatches: Vec<_> = neighbours.flat_map(|(&inputs, &options)| warning::mismatches(inputs, options, memory)).collect();
+    let mismatches: Vec<_> =
+        neighbours.flat_map(|(&inputs, &options)| warning::mismatches(inputs, options, memory)).collect();
     match linked {
         Ok(pipeline) => Ok(Done { warnings: [pipeline.warnings, mismatches].concat(), ..pipeline }),
         Err(failure) => Err(failure.with_warnings(mismatches)),
@@ -42,7 +44,7 @@ pub fn run(paths: &[&Path], args: &Args, memory: &mut Memory) -> Result<Done, Fa
 }
 
 /// A lack of room goes outside, where [`Memory`] mends it.
-fn sort<T>(result: Result<T, PairError>) -> shaderkiln::Result<Result<T, PairError>> {
+fn sort<T>(result: Result<T, PairError>) -> Result<Result<T, PairError>, shaderkiln::Error> {
     match result {
         Err(refusal) if refusal.error.room().is_some() => Err(refusal.error),
         other => Ok(other),
@@ -59,7 +61,9 @@ fn link(shaders: &Shaders, args: &Args, memory: &mut Memory) -> Result<Done, Fai
     let mut whole = memory.lend(|memory| {
         let (mut stages, mut left) = (Vec::new(), paths.iter().zip(options).rev());
         let mut note = |program: &Program, ir: &Ir| {
-            let shader = left.next().map(|(path, options)| (*path, describe(path, args, options, program, Some(ir), compile_us)));
+            let shader = left
+                .next()
+                .map(|(path, options)| (*path, describe(path, args, options, program, Some(ir), compile_us)));
             stages.extend(shader.map(|(path, done)| (ir.stage(), path, done)));
             Ok(())
         };

@@ -45,7 +45,9 @@ fn text(name: &[u8]) -> String {
 
 /// A block without a name of its own goes by that of its type.
 fn binding_name(ir: Option<&Ir>, binding: &Binding) -> String {
-    let Some(ir) = ir.filter(|_| binding.kind != BindingKind::DriverValues) else { return "the driver's values".into() };
+    let Some(ir) = ir.filter(|_| binding.kind != BindingKind::DriverValues) else {
+        return "the driver's values".into();
+    };
     match (ir.name(binding.variable), ir.layout(binding.variable)) {
         ([], Some(layout)) => text(layout.name()),
         (name, _) => text(name),

@@ -65,7 +65,11 @@ impl<'c> Call<'c> {
         }
     }
 
-    pub(crate) unsafe fn gx2_target(&mut self, target: *const kiln_target, memory: &mut &'c mut [u8]) -> Result<Target<'c>> {
+    pub(crate) unsafe fn gx2_target(
+        &mut self,
+        target: *const kiln_target,
+        memory: &mut &'c mut [u8],
+    ) -> Result<Target<'c>> {
         let target = if target.is_null() { Target::new(Chip::Latte) } else { unsafe { self.target(target, memory) }? };
         self.warn_of_links(&target);
         Ok(target)
@@ -153,7 +157,8 @@ impl<'c> Call<'c> {
     ) -> Result<shaderkiln::r600::gx2::WrittenStages> {
         let (shaders, target) = unsafe { (self.shaders(inputs, count)?, self.gx2_target(target, &mut memory)?) };
         let written = shaderkiln::compile_gx2_stages(&shaders.bytes, memory, &shaders.options(), &target, form, output);
-        let written = written.map_err(|refusal| if count == 1 { refusal.error.into() } else { pair_failure(refusal) })?;
+        let written =
+            written.map_err(|refusal| if count == 1 { refusal.error.into() } else { pair_failure(refusal) })?;
         (self.written, self.peak_bytes) = (written.bytes, written.peak_bytes);
         self.passes_cut_short = written.passes_cut_short.bits();
         Ok(written)

@@ -4,8 +4,8 @@ use core::ffi::c_void;
 use core::ptr;
 
 use shaderkiln::Options;
-use shaderkiln::r600::registers::{Patches, PipelineRegisters};
 use shaderkiln::r600::default_control_shader;
+use shaderkiln::r600::registers::{Patches, PipelineRegisters};
 
 use crate::call::{Call, Growing, addresses, require_of};
 use crate::gx2::{kiln_gx2_input, pair_failure};
@@ -86,7 +86,10 @@ impl<'c> Call<'c> {
         let mut shaders = Shaders::default();
         for input in unsafe { self.input("inputs", inputs, count) }? {
             shaders.bytes.push(unsafe { self.bytes("inputs.bytes", input.bytes, input.size) }?).or(Err(TOO_MANY))?;
-            shaders.options.push(unsafe { self.compile_options("inputs.options", input.options) }?).or(Err(TOO_MANY))?;
+            shaders
+                .options
+                .push(unsafe { self.compile_options("inputs.options", input.options) }?)
+                .or(Err(TOO_MANY))?;
         }
         Ok(shaders)
     }
@@ -112,15 +115,18 @@ pub unsafe extern "C" fn kiln_compile_pipeline(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (shaders, mut memory) = (call.shaders(inputs, input_count)?, call.memory("memory", memory, memory_size)?);
+            let (shaders, mut memory) =
+                (call.shaders(inputs, input_count)?, call.memory("memory", memory, memory_size)?);
             let (out, target) = (call.result("pipeline", pipeline)?, call.target(target, &mut memory)?);
             call.warn_of_links(&target);
             let (handle, lent) = (call.set_aside_one::<Stages>(&mut memory)?, addresses(memory));
-            let linked =
-                shaderkiln::compile_pipeline(&shaders.bytes, memory, &shaders.options(), &target).map_err(pair_failure)?;
+            let linked = shaderkiln::compile_pipeline(&shaders.bytes, memory, &shaders.options(), &target)
+                .map_err(pair_failure)?;
             let (held, mut stages) = (handle.write(Default::default()), 0);
             for (stage, &program) in linked.programs() {
-                held.get_mut(stage as usize).into_iter().for_each(|place| *place = Some(Held::new(program, false, lent.clone())));
+                held.get_mut(stage as usize)
+                    .into_iter()
+                    .for_each(|place| *place = Some(Held::new(program, false, lent.clone())));
                 stages |= 1 << stage as u32;
                 call.passes_cut_short |= program.passes_cut_short.bits();
             }

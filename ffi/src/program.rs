@@ -5,12 +5,15 @@ use core::ops::Range;
 use core::ptr;
 
 use shaderkiln::Error;
-use shaderkiln::r600::{CopyShader, Program};
 use shaderkiln::r600::registers::StageRegisters;
+use shaderkiln::r600::{CopyShader, Program};
 
 use crate::call::{Call, Growing, Out, addresses, require_of};
 use crate::chip::{self, kiln_chip};
-use crate::numbers::{KILN_STAGE_COMPUTE, KILN_STAGE_FRAGMENT, KILN_STAGE_GEOMETRY, KILN_STAGE_TESSELLATION_CONTROL, KILN_STAGE_TESSELLATION_EVALUATION, KILN_STAGE_VERTEX};
+use crate::numbers::{
+    KILN_STAGE_COMPUTE, KILN_STAGE_FRAGMENT, KILN_STAGE_GEOMETRY, KILN_STAGE_TESSELLATION_CONTROL,
+    KILN_STAGE_TESSELLATION_EVALUATION, KILN_STAGE_VERTEX,
+};
 use crate::report::{Failure, Name, Result, kiln_report, kiln_status};
 
 /// Feeds the rasteriser: a vertex or evaluation shader.

@@ -238,7 +238,8 @@ impl kiln_target {
 
     fn translate_stages(&self, call: &mut Call, target: &mut Target) -> Result<()> {
         const NEXT_STAGES: &[NextStage] = &[NextStage::Fragment, NextStage::Geometry, NextStage::Tessellation];
-        const DOMAINS: &[Option<Domain>] = &[None, Some(Domain::Isolines), Some(Domain::Triangles), Some(Domain::Quads)];
+        const DOMAINS: &[Option<Domain>] =
+            &[None, Some(Domain::Isolines), Some(Domain::Triangles), Some(Domain::Quads)];
         let (has, key) = (|flag: u32| self.flags & flag != 0, &mut target.key);
         if cfg!(not(feature = "stages")) {
             let is_plain = self.next.is_null() && self.next_stage == 0 && self.flags < KILN_STRIP_ADJACENCY;
@@ -255,7 +256,12 @@ impl kiln_target {
         target.ring_resource = has(KILN_RING_RESOURCE).then_some(u8::try_from(self.ring_resource).unwrap_or(u8::MAX));
         let is_ignored = self.ring_resource != 0 && !has(KILN_RING_RESOURCE);
         call.warn_if(is_ignored, "target", None, "`ring_resource` is ignored without KILN_RING_RESOURCE");
-        call.warn_if(!self.next.is_null() && !self.fragment.is_null(), "target", None, "`fragment` is ignored beside `next`");
+        call.warn_if(
+            !self.next.is_null() && !self.fragment.is_null(),
+            "target",
+            None,
+            "`fragment` is ignored beside `next`",
+        );
         Ok(())
     }
 }
@@ -293,7 +299,12 @@ impl<'c> Call<'c> {
     /// For a call that links its own shaders.
     pub(crate) fn warn_of_links(&mut self, target: &Target) {
         let is_linked = target.fragment_inputs.is_some() || (cfg!(feature = "stages") && target.reader.is_some());
-        self.warn_if(is_linked, "target", None, "`fragment` is ignored, and so is `next`, as this call does the linking");
+        self.warn_if(
+            is_linked,
+            "target",
+            None,
+            "`fragment` is ignored, and so is `next`, as this call does the linking",
+        );
     }
 
     /// Warns of what `target` chose and `program` had no use for. One target serves a pipeline's stages, so a bind for

@@ -45,7 +45,8 @@ pub(super) fn find_in_copy_shader(program: Program, report: &mut dyn FnMut(u32, 
         let gap = match &cf.kind {
             CfKind::Fetch(clause) if clause.op == CfOp::Vtx => {
                 let is_whole = |fetch: &Fetch| {
-                    reads_ring(fetch) && (fetch.source(), fetch.source_selects()[0], fetch.destination_selects()) == (0, 0, XYZW)
+                    reads_ring(fetch)
+                        && (fetch.source(), fetch.source_selects()[0], fetch.destination_selects()) == (0, 0, XYZW)
                 };
                 let others = program.fetches(clause).flatten().filter(|fetch| !is_whole(fetch));
                 others.for_each(|fetch| report(fetch.word as u32, EmulatorGap::CopyShaderSwizzle));

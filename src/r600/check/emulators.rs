@@ -164,7 +164,9 @@ impl Finder<'_> {
                 self.read(transfer.gpr, &transfer.selects, cf.word());
                 let is_burst = transfer.is_export() && transfer.kind != export_type::PIXEL && transfer.burst > 1;
                 self.note(is_burst, EmulatorGap::VertexExportBurst, cf.word());
-                if cfg!(feature = "stages") && let Some(gap) = emulated_stages::gap_in_write(cf, &transfer) {
+                if cfg!(feature = "stages")
+                    && let Some(gap) = emulated_stages::gap_in_write(cf, &transfer)
+                {
                     self.note(true, gap, cf.word());
                 }
                 matches!(transfer.op, Export | ExportDone | MemStream | MemRing)
@@ -238,7 +240,11 @@ impl Finder<'_> {
         let is_lacking = matches!(fetch.op, Semantic | GetNumberOfSamples | KeepGradients | SampleCLb | SampleCG);
         self.note(is_lacking, EmulatorGap::FetchOpcode, fetch.word);
         let has_offset = cfg!(feature = "stages") && emulated_stages::reads_ring(fetch);
-        self.note(fetch.op == Fetch && !has_offset && vtx2::OFFSET.is_set(fetch.words[2]), EmulatorGap::FetchOffset, fetch.word);
+        self.note(
+            fetch.op == Fetch && !has_offset && vtx2::OFFSET.is_set(fetch.words[2]),
+            EmulatorGap::FetchOffset,
+            fetch.word,
+        );
         let [x, y, z, w] = fetch.source_selects().map(|select| u32::from(select) >= swizzle::ZERO);
         let written =
             fetch.destination_selects().into_iter().map(u32::from).filter(|&select| select != swizzle::MASKED);

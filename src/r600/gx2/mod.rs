@@ -65,7 +65,9 @@ pub struct WrittenStages {
 }
 
 impl Written {
-    pub(crate) fn of_pair(WrittenStages { bytes, vertex, pixel, peak_bytes, passes_cut_short, .. }: WrittenStages) -> Self {
+    pub(crate) fn of_pair(
+        WrittenStages { bytes, vertex, pixel, peak_bytes, passes_cut_short, .. }: WrittenStages,
+    ) -> Self {
         Self { bytes, vertex: vertex.unwrap_or(0), pixel: pixel.unwrap_or(0), peak_bytes, passes_cut_short }
     }
 }

@@ -45,7 +45,8 @@ impl<'f> Part<'f> {
 
     /// Takes off the count and the pointer of so many tables.
     fn tables(&mut self, count: usize) -> Result<&'f [[U32; 2]]> {
-        let (tables, _) = <[[U32; 2]]>::ref_from_prefix_with_elems(self.bytes, count).map_err(|_| self.blame(CUT_SHORT))?;
+        let (tables, _) =
+            <[[U32; 2]]>::ref_from_prefix_with_elems(self.bytes, count).map_err(|_| self.blame(CUT_SHORT))?;
         self.split_off(size_of_val(tables)).map(|_| tables)
     }
 
@@ -172,7 +173,9 @@ fn next_shader<'f>([heads, codes @ ..]: &mut [Part<'f>; 1 + CODE_KINDS.len()]) -
 fn next_code<'f>(head: Part, blocks: &mut Part<'f>, kind: u32, bytes: u32) -> Result<&'f [u8]> {
     let (_, code) =
         next_block(blocks, &[kind])?.ok_or(head.blame(Error::invalid("a shader in the .gsh file has no code")))?;
-    code.bytes.get(..bytes as usize).ok_or(head.blame(Error::invalid("a shader in the .gsh file is longer than its code")))
+    code.bytes
+        .get(..bytes as usize)
+        .ok_or(head.blame(Error::invalid("a shader in the .gsh file is longer than its code")))
 }
 
 impl<'f> Shader<'f> {

@@ -64,7 +64,9 @@ pub(super) fn require_runnable(registers: &Registers) -> Result<()> {
         }
         StageRegisters::Vertex(_) => VERTEX_STACK,
         _ if mode(registers) != GEOMETRY_MODE => PIXEL_STACK,
-        _ if registers.constant_file => return Err(Error::unsupported("under GX2, a geometry shader with uniform registers")),
+        _ if registers.constant_file => {
+            return Err(Error::unsupported("under GX2, a geometry shader with uniform registers"));
+        }
         StageRegisters::Export(_) => EXPORT_STACK,
         _ => GEOMETRY_STACK,
     };
@@ -104,7 +106,9 @@ pub(super) fn mode(registers: &Registers) -> u32 {
 fn as_vertex(registers: &Registers) -> VertexRegisters {
     match registers.stage {
         StageRegisters::Vertex(vertex) => vertex,
-        StageRegisters::Export(ExportRegisters { semantics, .. }) => VertexRegisters { semantics, ..Default::default() },
+        StageRegisters::Export(ExportRegisters { semantics, .. }) => {
+            VertexRegisters { semantics, ..Default::default() }
+        }
         _ => VertexRegisters::default(),
     }
 }
@@ -139,7 +143,11 @@ pub(super) fn encode(registers: &Registers, copy: Option<&Registers>, put: &mut 
             put(&[vertex.out_cntl, vertex.semantic_clear(), semantics as u32]);
             put(&vertex.semantics.map(u32::from));
             put(&[vertex.stream_out.buffers.into()]);
-            put(if vertex.parameters() > MOST_PARAMETERS_WITH_DEEP_REUSE { &SHALLOW_REUSE_DEPTHS } else { &REUSE_DEPTHS });
+            put(if vertex.parameters() > MOST_PARAMETERS_WITH_DEEP_REUSE {
+                &SHALLOW_REUSE_DEPTHS
+            } else {
+                &REUSE_DEPTHS
+            });
         }
         StageRegisters::Geometry(geometry) if let Some(copy) = copy.filter(|_| cfg!(feature = "stages")) => {
             let vertex = as_vertex(copy);
@@ -194,7 +202,8 @@ pub(super) fn decode_vertex(words: [u32; VERTEX_WORDS], mode: u32, stream: [u32;
 /// Those of the geometry shader and of its copy shader. The structure does not say what primitive it takes, so it gets
 /// the largest, nor how many vertices it emits, so it gets as many as its ring holds.
 pub(super) fn decode_geometry(words: [u32; GEOMETRY_WORDS], stream: [u32; STREAM_WORDS]) -> [Registers; 2] {
-    let [resources, out_prim_type, _, out_cntl, copy_resources, vertex_dwords, out_config, _, ids @ .., buffers] = words;
+    let [resources, out_prim_type, _, out_cntl, copy_resources, vertex_dwords, out_config, _, ids @ .., buffers] =
+        words;
     let geometry = GeometryRegisters {
         out_prim_type,
         max_vert_out: stream[0].checked_div(vertex_dwords).unwrap_or(1).min(MOST_EMITTED),

@@ -52,16 +52,22 @@ impl<'o> Writer<'o> {
         (self.peak_bytes, self.cut_short) =
             (self.peak_bytes.max(program.peak_bytes), self.cut_short | program.passes_cut_short);
         for (start, code) in [(place.code, program.code), (place.copy, program.copy_code())] {
-            code.iter().enumerate().for_each(|(index, word)| put(self.output, start + WORD * index, &word.to_le_bytes()));
+            code.iter()
+                .enumerate()
+                .for_each(|(index, word)| put(self.output, start + WORD * index, &word.to_le_bytes()));
         }
-        head.write(self.output.get_mut(place.head..).unwrap_or_default(), [place.code, place.copy].map(|at| at - place.head))
+        head.write(
+            self.output.get_mut(place.head..).unwrap_or_default(),
+            [place.code, place.copy].map(|at| at - place.head),
+        )
     }
 
     /// If the buffer is too small, the error has a size that is enough.
     pub fn finish(self) -> Result<WrittenStages> {
         let Self { output, form, places, end, peak_bytes, cut_short: passes_cut_short, .. } = self;
         // Another buffer may need more padding before each run of code.
-        let (bytes, slack) = if form == Form::File { (file::frame(output, &places, end), 0) } else { (end, 4 * ALIGNMENT) };
+        let (bytes, slack) =
+            if form == Form::File { (file::frame(output, &places, end), 0) } else { (end, 4 * ALIGNMENT) };
         if bytes > output.len() {
             return Err(Error::no_room(Buffer::Output, bytes + slack));
         }
@@ -95,7 +101,8 @@ impl<'o> Writer<'o> {
     }
 
     fn place_in_memory(&self, head: &Head, sizes: [usize; 2]) -> Place {
-        let align = |at: usize, to: usize| at + (self.output.as_ptr().addr().wrapping_add(at).wrapping_neg() & (to - 1));
+        let align =
+            |at: usize, to: usize| at + (self.output.as_ptr().addr().wrapping_add(at).wrapping_neg() & (to - 1));
         let start = align(self.end, align_of::<usize>());
         Place::new(head.extent, start, align(start + head.extent.end, ALIGNMENT), sizes, 0)
     }

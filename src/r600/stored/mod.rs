@@ -66,7 +66,8 @@ struct Additions<'p>(&'p Program<'p>);
 impl Serialize for Additions<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (program, mut flags) = (self.0, Flags::empty());
-        let vertex = Some(vertex_additions(&program.registers)).filter(|it| cfg!(feature = "stages") && *it != Default::default());
+        let vertex = Some(vertex_additions(&program.registers))
+            .filter(|it| cfg!(feature = "stages") && *it != Default::default());
         let copy = program.copy_shader.as_ref().filter(|_| cfg!(feature = "stages"));
         flags.set(Flags::PER_SAMPLE_SHADING, program.per_sample_shading);
         flags.set(Flags::PACKED_INPUTS, program.has_packed_inputs);
@@ -83,7 +84,13 @@ impl Serialize for Additions<'_> {
         }
         vertex.iter().try_for_each(|additions| parts.serialize_element(additions))?;
         if let Some(CopyShader { code, registers, ring_resource, ring }) = copy {
-            parts.serialize_element(&(Stored(registers), vertex_additions(registers), ring_resource, List(ring), Code(code)))?;
+            parts.serialize_element(&(
+                Stored(registers),
+                vertex_additions(registers),
+                ring_resource,
+                List(ring),
+                Code(code),
+            ))?;
         }
         parts.end()
     }
@@ -165,7 +172,9 @@ impl<'a> Program<'a> {
         }
         let copy_shader = flags.contains(Flags::COPY_SHADER).then(|| take_copy_shader(rest, &arena)).transpose()?;
         let is_geometry = matches!(registers.stage, StageRegisters::Geometry(_));
-        if cfg!(feature = "stages") && copy_shader.map(|copy| copy.registers.chip) != is_geometry.then_some(registers.chip) {
+        if cfg!(feature = "stages")
+            && copy_shader.map(|copy| copy.registers.chip) != is_geometry.then_some(registers.chip)
+        {
             return Err(DAMAGED);
         }
         let code = take_list(rest, &arena, u32::from_le_bytes)?;
