@@ -96,7 +96,9 @@ pub fn compile_pair<'m>(
     let (whole, unlinked) = (memory.len(), Target { fragment_inputs: None, ..*target });
     let keep = |program, _: &Ir| Ok(program);
     let (fragment, rest) = compile_stage(Stage::Fragment, fragment, memory, options[1], &unlinked, keep)?;
-    let (kept, linked) = (whole - rest.len(), Target { fragment_inputs: Some(fragment.inputs), ..*target });
+    let (kept, later) = (whole - rest.len(), [fragment.bindings]);
+    let later_bindings = if cfg!(feature = "counters") { &later[..] } else { target.later_bindings };
+    let linked = Target { fragment_inputs: Some(fragment.inputs), later_bindings, ..*target };
     let (mut vertex, _) =
         compile_stage(Stage::Vertex, vertex, rest, options[0], &linked, keep).map_err(|mut refusal| {
             if let Some((buffer, bytes)) = refusal.error.room() {

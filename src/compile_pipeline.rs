@@ -9,11 +9,13 @@ use crate::compile::{PairError, compile_in};
 use crate::error::{Buffer, Error, Result};
 use crate::ir::{Ir, Stage};
 use crate::r600::registers::{Patches, PipelineRegisters, Registers};
-use crate::r600::{Inspection, PipelineKey, Program, Target, default_control_shader_in, tessellator};
+use crate::r600::{Abi, Inspection, PipelineKey, Program, Target, default_control_shader_in, tessellator};
 use crate::source::Input;
 use crate::{Options, Profile, with_ir};
 
 const MOST_STAGES: usize = 5;
+/// The pixel shader's share in GX2's geometry mode.
+const PIXEL_REGISTERS_AFTER_GEOMETRY: u8 = 76;
 const OUT_OF_ORDER: Error = Error::invalid(
     "a pipeline is a vertex shader and then any of a control, an evaluation, a geometry and a fragment shader, in that order",
 );
@@ -90,6 +92,7 @@ pub fn compile_pipeline_then<'m>(
     }
     let target = Target { fragment_inputs: None, reader: None, packs_inputs: true, ..*target };
     let mut linker = Linker {
+        shaders: inputs.len(),
         whole: memory.len(),
         memory,
         target,
@@ -122,6 +125,8 @@ pub fn compile_pipeline_then<'m>(
 type Shader<'i> = (&'i [u8], &'i Options<'i>);
 
 struct Linker<'m, 't> {
+    /// How many were given.
+    shaders: usize,
     /// What the programs so far do not lie in, of `whole` bytes.
     memory: &'m mut [u8],
     whole: usize,
@@ -164,7 +169,11 @@ impl<'m: 't, 't> Linker<'m, 't> {
             None => Stage::Fragment,
             Some(next) => Stage::ALL.get((next as usize).saturating_sub(1)).copied().unwrap_or(Stage::Vertex),
         };
-        let program = self.linked_target().and_then(|target| {
+        let program = self.linked_target().and_then(|mut target| {
+            // Under GX2 three stages are a vertex, a geometry and a fragment shader, and they share the registers.
+            if target.abi == Abi::Gx2 && self.next.is_none() && self.shaders > 2 {
+                target.max_gprs = target.max_gprs.or(Some(PIXEL_REGISTERS_AFTER_GEOMETRY));
+            }
             let had_asked = self.has_asked_for_control;
             let first = self.compile(shader, &target, before.is_some(), then);
             if had_asked == self.has_asked_for_control {
@@ -185,6 +194,8 @@ impl<'m: 't, 't> Linker<'m, 't> {
         then: &mut dyn FnMut(&Program<'m>, &Ir) -> Result<()>,
     ) -> Result<Program<'m>> {
         let (input, next) = (Input::new(input), self.next);
+        let later_bindings = &self.programs.map(|program| program.map_or(&[][..], |program| program.bindings));
+        let target = &Target { later_bindings, ..*target };
         let arena = input.arena(core::mem::take(&mut self.memory))?;
         let mut admit = |ir: &Ir| {
             self.stage = ir.stage();

@@ -77,7 +77,7 @@ fn link(shaders: &Shaders, args: &Args, memory: &mut Memory) -> Result<Done, Fai
     if args.format() == Format::Gsh {
         whole.parts.clear();
         whole.bytes = gsh::make(inputs, options, &target, memory)?;
-    } else if whole.parts.is_empty() {
+    } else if whole.parts.is_empty() && args.format() == Format::Copy {
         return Err(Failure::new(Kind::Invalid, "only a geometry shader has a copy shader"));
     }
     Ok(whole)

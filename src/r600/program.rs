@@ -178,6 +178,12 @@ pub struct Binding {
     pub counter: u16,
 }
 
+impl core::hash::Hash for Binding {
+    fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+        (self.set, self.binding, self.offset, self.counter).hash(state);
+    }
+}
+
 /// One location of a shader's inputs or outputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, IntoBytes)]
 #[repr(C)]

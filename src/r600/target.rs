@@ -227,6 +227,9 @@ pub struct Target<'t> {
     /// The fetch resource of the ring that a geometry shader or its copy shader reads. By default it is 17, or 0x9F
     /// under GX2.
     pub ring_resource: Option<u8>,
+    /// The bindings of the later stages of a pair or a pipeline, whose atomic counters this one shares.
+    #[serde(skip)]
+    pub(crate) later_bindings: &'t [&'t [super::Binding]],
 }
 
 impl Target<'_> {
@@ -262,6 +265,7 @@ impl Target<'_> {
             reader: None,
             packs_inputs: false,
             ring_resource: None,
+            later_bindings: &[],
         }
     }
 

@@ -7,20 +7,43 @@ use crate::r600::isa::COUNTER_BYTES;
 use crate::r600::{Binding, BindingKind, Target};
 
 /// Describes the counters among `bindings`. Those whose buffer the driver has not placed follow one another from the
-/// key's first counter, by binding and then as they are declared.
+/// key's first counter, by binding and then as they are declared. Those that a later stage has keep their places.
 #[cold]
-pub(super) fn assign(bindings: &mut [Binding], ir: &Ir, target: &Target) {
-    let mut next = u32::from(target.key.first_counter);
+pub(super) fn assign(bindings: &mut [Binding], ir: &Ir, target: &Target) -> Result<()> {
+    let later = || target.later_bindings.iter().copied().flatten().filter(|it| it.kind == BindingKind::AtomicCounters);
+    let unplaced = later().filter(|other| chosen(target, other).offset.is_none());
+    let ends = unplaced.map(|other| u32::from(other.counter) + other.bytes / COUNTER_BYTES);
+    let mut next = ends.fold(target.key.first_counter.into(), u32::max);
     for binding in bindings.iter_mut().filter(|binding| binding.kind == BindingKind::AtomicCounters) {
         let variable = ir.variable(binding.variable);
         let (offset, count) = (variable.location.get(), if binding.count == 1 { 1 } else { variable.elements.get() });
         let placed = chosen(target, binding).offset.map(|start| offset.saturating_add(start.into()) / COUNTER_BYTES);
+        let placed = match placed {
+            None => shared(later().filter(|other| other.binding == binding.binding), offset, count)?,
+            placed => placed,
+        };
         let first = placed.unwrap_or(next);
         next = next.saturating_add(if placed.is_some() { 0 } else { count });
         let narrow = |number: u32| number.min(u16::MAX.into()) as u16;
         (binding.counter, binding.offset) = (narrow(first), narrow(offset));
         (binding.count, binding.bytes) = (1, count.saturating_mul(COUNTER_BYTES));
     }
+    Ok(())
+}
+
+/// The first of the `count` counters at `offset` in a buffer, if they are among the `others` of that buffer.
+fn shared<'b>(others: impl Iterator<Item = &'b Binding>, offset: u32, count: u32) -> Result<Option<u32>> {
+    let end = offset.saturating_add(count.saturating_mul(COUNTER_BYTES));
+    for other in others {
+        let start = u32::from(other.offset);
+        let other_end = start.saturating_add(other.bytes);
+        if start <= offset && end <= other_end {
+            return Ok(Some(u32::from(other.counter) + (offset - start) / COUNTER_BYTES));
+        } else if start < end && offset < other_end {
+            return Err(Error::invalid("two stages declare overlapping atomic counters differently"));
+        }
+    }
+    Ok(None)
 }
 
 /// Makes sure that the chip has the counters of a binding that the code uses.

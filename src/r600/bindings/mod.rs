@@ -92,7 +92,7 @@ pub(super) fn assign<'s>(ir: &Ir, target: &Target, rats: Rats, scratch: Scratch<
         bindings.insert(bindings.len() - later, new)?;
     }
     if cfg!(feature = "counters") && bindings.iter().any(|binding| binding.kind == BindingKind::AtomicCounters) {
-        counters::assign(&mut bindings, ir, target);
+        counters::assign(&mut bindings, ir, target)?;
     }
     if target.abi == Abi::Gx2 {
         gx2::assign(&mut bindings, ir, target);
