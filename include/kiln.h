@@ -41,6 +41,15 @@
 // The version of this header, as `kiln_version` counts.
 #define KILN_VERSION 1000
 
+// The most shaders in a pipeline.
+#define KILN_MAX_STAGES 5
+
+// The most registers that depend on several stages, in any version.
+#define KILN_MAX_PIPELINE_REGISTERS 12
+
+// The domain's origin is at the lower left, as in OpenGL, and not at the upper left, as in Vulkan.
+#define KILN_LOWER_LEFT_ORIGIN (1 << 0)
+
 // The input as a whole.
 #define KILN_PLACE_WHOLE 0
 
@@ -219,6 +228,57 @@
 // The driver leaves SQ_VTX_BASE_VTX_LOC at zero, so a vertex's index needs no KILN_DRIVER_VERTEX_OFFSET.
 #define KILN_NO_VERTEX_OFFSET (1 << 9)
 
+// A geometry shader is given triangle strips with adjacency, whose odd triangles the chip hands over rotated.
+#define KILN_STRIP_ADJACENCY (1 << 10)
+
+// A lone vertex or evaluation shader passes the primitive's id on to the fragment shader. Linking finds that out.
+#define KILN_PRIMITIVE_ID (1 << 11)
+
+// A geometry or tessellation shader packs its inputs, and the stage before it must have it as `next`.
+#define KILN_PACK_INPUTS (1 << 12)
+
+// On Latte, a geometry shader keeps the cuts that end no strip early, which Cemu cannot translate.
+#define KILN_KEEP_IDLE_CUTS (1 << 13)
+
+// `ring_resource` counts.
+#define KILN_RING_RESOURCE (1 << 14)
+
+// A vertex or evaluation shader feeds the rasteriser, from the VS stage.
+#define KILN_NEXT_FRAGMENT 0
+
+// It feeds a geometry shader, from the ES stage.
+#define KILN_NEXT_GEOMETRY 1
+
+// It feeds a control shader, from the LS stage.
+#define KILN_NEXT_TESSELLATION 2
+
+// The shader must declare its domain.
+#define KILN_DOMAIN_DECLARED 0
+
+#define KILN_DOMAIN_ISOLINES 1
+
+#define KILN_DOMAIN_TRIANGLES 2
+
+#define KILN_DOMAIN_QUADS 3
+
+// Feeds the rasteriser: a vertex or evaluation shader.
+#define KILN_HARDWARE_VS 0
+
+#define KILN_HARDWARE_PS 1
+
+#define KILN_HARDWARE_CS 2
+
+// A vertex or evaluation shader before a geometry shader.
+#define KILN_HARDWARE_ES 3
+
+#define KILN_HARDWARE_GS 4
+
+// A vertex shader before tessellation.
+#define KILN_HARDWARE_LS 5
+
+// A control shader.
+#define KILN_HARDWARE_HS 6
+
 // A bank, and a resource of stride 16 for run-time offsets.
 #define KILN_BINDING_UNIFORM_BLOCK 0
 
@@ -290,6 +350,36 @@
 
 // The view that is being drawn. The chip has no multiview, so the driver draws once for each.
 #define KILN_DRIVER_VIEW_INDEX 9
+
+// Four integers: the `patch_layout` of `kiln_pipeline_registers`. Linked stages do not read it.
+#define KILN_DRIVER_PATCH_LAYOUT 10
+
+// How many vertices a patch has as this stage gets it: an input patch for a control shader, and an output patch for an
+// evaluation shader.
+#define KILN_DRIVER_PATCH_VERTICES 11
+
+// Six floats: the four outer and two inner levels that the default control shader sets.
+#define KILN_DRIVER_DEFAULT_LEVELS 12
+
+// These stand in place of a varying's location. Distances take two: the first four, and the rest.
+#define KILN_LOCATION_CLIP_DISTANCES 32
+
+// The layer in x. The next has the viewport.
+#define KILN_LOCATION_LAYER_AND_VIEWPORT 34
+
+#define KILN_LOCATION_PRIMITIVE_ID 36
+
+#define KILN_LOCATION_CULL_DISTANCES 37
+
+#define KILN_LOCATION_POSITION 39
+
+#define KILN_LOCATION_POINT_SIZE 40
+
+// A patch's outer levels. The next has the inner ones.
+#define KILN_LOCATION_TESSELLATION_LEVELS 41
+
+// It is added to a location that a patch has once, and not for each vertex.
+#define KILN_LOCATION_PATCH 43
 
 // The most attributes, parameters or pixel inputs.
 #define KILN_MAX_VARYINGS 32
@@ -410,7 +500,7 @@
 // Ends the invocation. What it has stored stays.
 #define KILN_FLOW_RETURN 8
 
-// The pipeline stages. The R600 back end takes VERTEX, FRAGMENT and COMPUTE.
+// The pipeline stages. The R600 back end takes the first six.
 #define KILN_STAGE_VERTEX 0
 
 #define KILN_STAGE_TESSELLATION_CONTROL 1
@@ -1259,6 +1349,7 @@ typedef struct {
   // Any of KILN_SLOT_*. Going in, the other slots are numbered as the ABI says, around those that are chosen.
   uint32_t chosen;
   // Where a block starts in its bank or in the constant file, in bytes. It is a multiple of 16.
+  // For a buffer of atomic counters going in, where its byte 0 is among the chip's counters; a multiple of 4.
   uint16_t offset;
   // A block's constant bank.
   uint8_t bank;
@@ -1300,15 +1391,25 @@ typedef struct {
   uint32_t stack_size;
   // Dwords of scratch memory for each lane.
   uint32_t scratch_dwords;
-  // Dwords of local data share for each workgroup.
+  // Dwords of local data share for each workgroup. A patch's are in `kiln_pipeline_registers`.
   uint32_t lds_dwords;
   // The IR, in which the kiln_ir_* calls find names and block layouts. It is NULL if the program came by way of
-  // a cache or from stored bytes.
+  // a cache, a pipeline or stored bytes.
   const void *ir;
   size_t ir_size;
   // 1 if a fragment shader must run for each sample, as it or KILN_SAMPLE_SHADING asks. No register of ours says
   // so: the driver sets PS_ITER_SAMPLE.
   uint32_t per_sample_shading;
+  // A KILN_HARDWARE_*: the stage of the chip that runs the code.
+  uint32_t hardware_stage;
+  // A geometry shader's copy shader, which runs as VS and calls no fetch shader; otherwise NULL. Its registers are
+  // among the program's.
+  const uint32_t *copy_code;
+  uint32_t copy_code_words;
+  // The fetch resource at which a geometry shader and its copy shader each read their ring.
+  uint32_t ring_resource;
+  // 1 if its inputs were packed, so that the stage before must have it as `next`.
+  uint32_t has_packed_inputs;
   // Zero.
   uint32_t reserved;
 } kiln_program;
@@ -1321,7 +1422,7 @@ typedef struct {
   kiln_chip chip;
   // A KILN_ABI_*.
   uint32_t abi;
-  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_NO_VERTEX_OFFSET.
+  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_RING_RESOURCE.
   uint32_t flags;
   // The stage's register budget, without the clause temporaries; 0 stands for all that the ABI gives it.
   uint32_t max_gprs;
@@ -1337,10 +1438,26 @@ typedef struct {
   uint32_t bind_count;
   // The bindings whose slots the driver chooses.
   const kiln_bind *binds;
-  // To link a vertex shader, its fragment shader for the same chip; otherwise NULL.
+  // To link the last stage before the rasteriser, its fragment shader for the same chip; otherwise NULL.
   // Varyings that this does not read are dropped
-  // with the work that feeds them, and one that the vertex shader lacks gives KILN_INVALID_INPUT.
+  // with the work that feeds them, and one that the shader lacks gives KILN_INVALID_INPUT.
   const kiln_program *fragment;
+  // The same for any stage: the program that it feeds. It takes the place of `fragment` and `next_stage`.
+  const kiln_program *next;
+  // A KILN_NEXT_*: what follows a lone vertex or evaluation shader.
+  uint32_t next_stage;
+  // A KILN_DOMAIN_*, for a control or evaluation shader that does not declare it.
+  uint32_t domain;
+  // How many vertices a patch has as the shader, or the pipeline, gets it. With 0, a shader that asks reads
+  // KILN_DRIVER_PATCH_VERTICES.
+  uint32_t patch_vertices;
+  // The fetch resource of the ring that a geometry shader or its copy shader reads. By default it is 17, or 0x9F
+  // under GX2.
+  uint32_t ring_resource;
+  // The first of the chip's atomic counters that this stage may take.
+  uint32_t first_counter;
+  // Zero.
+  uint32_t reserved;
 } kiln_target;
 
 // How a call went. It is filled on failure too.
@@ -1369,7 +1486,7 @@ typedef struct {
   uint64_t passes_cut_short;
 } kiln_report;
 
-// One of the two shaders of a GX2 call, or of `kiln_compare_varyings`.
+// One of the shaders of a call that takes several.
 typedef struct {
   // SPIR-V in either byte order, or IR.
   const void *bytes;
@@ -1378,7 +1495,7 @@ typedef struct {
   const kiln_options *options;
 } kiln_gx2_input;
 
-// A pair of shaders as GX2 takes them. They lie in the `output` of the call, with all that they point to.
+// Shaders as GX2 takes them, or NULL. They lie in the `output` of the call, with all that they point to.
 typedef struct {
   uint32_t struct_size;
   // How many bytes of the output are in use: what to pass to GX2Invalidate.
@@ -1387,7 +1504,41 @@ typedef struct {
   void *vertex;
   // A GX2PixelShader.
   void *pixel;
+  // A GX2GeometryShader.
+  void *geometry;
 } kiln_gx2_shaders;
+
+// One shader of a pipeline.
+typedef kiln_gx2_input kiln_input;
+
+// The programs of linked stages. It points into the `memory` of the call that filled it, as a `kiln_program` does.
+typedef struct {
+  uint32_t struct_size;
+  // The bit `1 << KILN_STAGE_*` of each stage that it has. With an evaluation shader there is always a control shader.
+  uint32_t stages;
+  // For `kiln_pipeline_program`.
+  const void *handle;
+} kiln_pipeline;
+
+// The values of the registers that depend on which stages a draw has. A driver writes them for every draw.
+typedef struct {
+  uint32_t struct_size;
+  // From Evergreen on. VGT_VTX_CNT_EN is 1 unless this is 0.
+  uint32_t vgt_shader_stages_en;
+  uint32_t vgt_gs_mode;
+  uint32_t vgt_primitiveid_en;
+  // This and the next two are from Evergreen on.
+  uint32_t vgt_ls_hs_config;
+  uint32_t vgt_tf_param;
+  uint32_t sq_lds_alloc;
+  // What KILN_DRIVER_PATCH_LAYOUT holds.
+  uint32_t patch_layout[4];
+  // The same registers as a list of those that the chip has, for SET_CONTEXT_REG: how many there are, their
+  // addresses in bytes, and their values.
+  uint32_t count;
+  uint32_t addresses[KILN_MAX_PIPELINE_REGISTERS];
+  uint32_t values[KILN_MAX_PIPELINE_REGISTERS];
+} kiln_pipeline_registers;
 
 // Where one (set, binding) must be bound.
 typedef struct {
@@ -1419,7 +1570,8 @@ typedef struct {
   uint32_t location;
   // One bit for each component that is read or written.
   uint32_t components;
-  // An attribute's register, a varying's place among the parameters, or a colour's target.
+  // An attribute's register, a varying's place among the parameters, or a colour's target. In a ring or in LDS it is
+  // the dword, in the vertex or in the patch's own part, of the lowest component; the others follow with no gaps.
   uint32_t slot;
   // The id that matches a varying between the stages; otherwise 0.
   uint32_t semantic;
@@ -1448,15 +1600,16 @@ typedef struct {
   uint32_t num_clause_temp_gprs;
   // That bit of SQ_CONFIG: 1 if constants come from the constant file.
   uint32_t dx9_consts;
-  // Of the program's stage: _VS, _PS or, for compute, _LS.
+  // Of the program's stage: _VS, _PS, _ES, _GS, _HS or, also for compute, _LS.
   uint32_t sq_pgm_resources;
   // Likewise, from Evergreen on.
   uint32_t sq_pgm_resources_2;
-  // SQ_VSTMP_, SQ_PSTMP_ or SQ_LSTMP_RING_ITEMSIZE.
+  // Likewise SQ_VSTMP_RING_ITEMSIZE and its kin.
   uint32_t sq_tmp_ring_itemsize;
-  // The stage's first: number 0 for a fragment shader, 32 for a vertex shader and 160 for compute.
+  // The stage's first: number 0 for PS, 32 for VS and ES, 64 for GS, 96 for HS, 128 for LS and 160 for compute.
   uint32_t sq_loop_const;
-  // From here on, a vertex shader's.
+  // From here on, those of the VS stage, which for a geometry shader are its copy shader's. A vertex shader has the
+  // two of SQ_VTX_SEMANTIC in any stage.
   uint32_t spi_vs_out_config;
   uint32_t spi_vs_out_id[8];
   // CLIP_DIST_ENA has every clip distance that the shader writes: AND it with the planes that are enabled. A point
@@ -1488,6 +1641,28 @@ typedef struct {
   // From here on, a compute shader's. These are _X, _Y and _Z.
   uint32_t spi_compute_num_thread[3];
   uint32_t sq_lds_alloc;
+  // From here on, what the VS stage captures. These are _0 to _3, in dwords.
+  uint32_t vgt_strmout_vtx_stride[4];
+  // Before Evergreen, VGT_STRMOUT_EN. Write zero while nothing is being captured. RAST_STREAM is the driver's.
+  uint32_t vgt_strmout_config;
+  // Before Evergreen, VGT_STRMOUT_BUFFER_EN. Clear the bits of buffers that are not bound.
+  uint32_t vgt_strmout_buffer_config;
+  // That of the ES stage.
+  uint32_t sq_esgs_ring_itemsize;
+  // From here on, a geometry shader's.
+  uint32_t vgt_gs_out_prim_type;
+  // From R700 on.
+  uint32_t vgt_gs_max_vert_out;
+  // From Evergreen on.
+  uint32_t vgt_gs_instance_cnt;
+  uint32_t sq_gsvs_ring_itemsize;
+  // One for each stream; before Evergreen, only the first.
+  uint32_t sq_gs_vert_itemsize[4];
+  // These are _1 to _3, from Evergreen on.
+  uint32_t sq_gsvs_ring_offset[3];
+  // SQ_PGM_RESOURCES_VS and SQ_PGM_RESOURCES_2_VS, for the copy shader.
+  uint32_t copy_sq_pgm_resources;
+  uint32_t copy_sq_pgm_resources_2;
 } kiln_registers;
 
 // A register, or one of its fields.
@@ -1790,6 +1965,70 @@ kiln_status kiln_gx2_write_gsh(const kiln_gx2_input *vertex,
                                size_t output_size,
                                kiln_report *report);
 
+// As `kiln_gx2_compile`, for one shader, or for a vertex shader and then a geometry shader, a fragment shader or both.
+//
+// A lone shader has the layouts of separable stages, and a lone vertex shader feeds the target's `next_stage`.
+kiln_status kiln_gx2_compile_stages(const kiln_gx2_input *inputs,
+                                    size_t input_count,
+                                    void *memory,
+                                    size_t memory_size,
+                                    const kiln_target *target,
+                                    void *output,
+                                    size_t output_size,
+                                    kiln_gx2_shaders *shaders,
+                                    kiln_report *report);
+
+// As `kiln_gx2_compile_stages`, but `output` gets a .gsh file, whose size is the report's `written`.
+kiln_status kiln_gx2_write_stages_gsh(const kiln_gx2_input *inputs,
+                                      size_t input_count,
+                                      void *memory,
+                                      size_t memory_size,
+                                      const kiln_target *target,
+                                      void *output,
+                                      size_t output_size,
+                                      kiln_report *report);
+
+// Compiles and links two to five shaders: a vertex shader, and then any of a control, an evaluation, a geometry and a
+// fragment shader, in that order. Each loses the varyings that no later stage reads and nothing captures.
+//
+// All the work is done in `memory`, and `pipeline` points into it afterwards. The sum of the shaders'
+// `kiln_memory_estimate` is a size to start with. `target` and `report` may be NULL. After a failure `pipeline` is as it
+// was, and the report's text names the stage.
+//
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_compile_pipeline(const kiln_input *inputs,
+                                  size_t input_count,
+                                  void *memory,
+                                  size_t memory_size,
+                                  const kiln_target *target,
+                                  kiln_pipeline *pipeline,
+                                  kiln_report *report);
+
+// Gives the program of a KILN_STAGE_*, which has no `ir`; or KILN_NOT_FOUND.
+kiln_status kiln_pipeline_program(const kiln_pipeline *pipeline, uint32_t stage, kiln_program *program);
+
+// Makes the control shader for an evaluation shader that has none, as OpenGL allows. It sets the levels to
+// KILN_DRIVER_DEFAULT_LEVELS, and the output patch is the input patch.
+//
+// `target` has the `domain`, or the evaluation shader as `next`. The rest is as for `kiln_compile`.
+kiln_status kiln_default_control_shader(void *memory,
+                                        size_t memory_size,
+                                        const kiln_target *target,
+                                        kiln_program *program,
+                                        kiln_report *report);
+
+// Gives the registers for a draw with `programs`, which are in the order of their stages. The fragment shader may be
+// left out. `patch_vertices`, and `flags`, which may be KILN_LOWER_LEFT_ORIGIN, count only with tessellation.
+//
+// Returns KILN_OK; KILN_INVALID_INPUT if the programs were not compiled to follow each other; or KILN_OVER_LIMIT if such
+// a patch does not fit the LDS.
+kiln_status kiln_combine_registers(const kiln_program *const *programs,
+                                   size_t program_count,
+                                   uint32_t patch_vertices,
+                                   uint32_t flags,
+                                   kiln_pipeline_registers *registers,
+                                   kiln_report *report);
+
 // Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported".
 //
 // Like snprintf, it writes what fits in `text_size` bytes with a NUL, and returns the whole length without the NUL.
@@ -1834,7 +2073,8 @@ kiln_status kiln_program_driver_value(const kiln_program *program, uint32_t inde
 // Gives the values of all the state registers that go with a program.
 kiln_status kiln_program_registers(const kiln_program *program, kiln_registers *registers);
 
-// Lists the registers that the chip has for the program's stage. An `index` past the last gives KILN_NOT_FOUND.
+// Lists the registers that the chip has for the program's stage, and then its copy shader's.
+// An `index` past the last gives KILN_NOT_FOUND.
 kiln_status kiln_program_register(const kiln_program *program, uint32_t index, kiln_named_value *result);
 
 // Lists the fields of one of those registers. An index past the last gives KILN_NOT_FOUND.
@@ -1895,7 +2135,8 @@ kiln_status kiln_fetch_shader(const kiln_attribute *attributes,
                               kiln_report *report);
 
 // Writes a line for each input that a fragment shader reads from a vertex shader's output of an unlike name, for any
-// chip. The compiles link by location and do not look at names, so call this where the source may have no locations.
+// chip. The two may also be other neighbours in a pipeline, in their order.
+// The compiles link by location and do not look at names, so call this where the source may have no locations.
 //
 // `text` ends with a NUL. `written` is its length without that, so 0 says that all is well. `memory` is free again
 // afterwards; twice the `kiln_memory_estimate` of the larger shader is enough.

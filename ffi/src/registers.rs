@@ -103,7 +103,7 @@ unsafe impl Growing for kiln_registers {}
 impl kiln_registers {
     fn of(program: &Program) -> Self {
         let from = &program.registers;
-        let common = Self {
+        let mut common = Self {
             num_clause_temp_gprs: from.clause_temporaries.into(),
             dx9_consts: from.constant_file.into(),
             sq_pgm_resources: from.resources,
@@ -112,16 +112,15 @@ impl kiln_registers {
             sq_loop_const: from.loop_const,
             ..Self::ZERO
         };
-        let common = from.stage.semantics().map_or(common, |semantics| Self {
-            sq_vtx_semantic_clear: registers::semantic_clear(semantics),
-            sq_vtx_semantic: semantics.map(u32::from),
-            ..common
-        });
-        let common = copy_shader(program).map_or(common, |copy| Self {
-            copy_sq_pgm_resources: copy.registers.resources,
-            copy_sq_pgm_resources_2: copy.registers.resources_2,
-            ..common.with(&copy.registers.stage)
-        });
+        if let Some(semantics) = from.stage.semantics() {
+            common.sq_vtx_semantic_clear = registers::semantic_clear(semantics);
+            common.sq_vtx_semantic = semantics.map(u32::from);
+        }
+        if let Some(copy) = copy_shader(program) {
+            common.copy_sq_pgm_resources = copy.registers.resources;
+            common.copy_sq_pgm_resources_2 = copy.registers.resources_2;
+            common = common.with(&copy.registers.stage);
+        }
         common.with(&from.stage)
     }
 
