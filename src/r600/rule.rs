@@ -116,7 +116,7 @@ rules! {
         IntegerModifier "a float modifier is on an integer operand or result"
         TransPreviousCycle "slot t reads PV or PS in a cycle that its constants take"
         MuladdInTrans "MULADD is suspect in slot t on this chip"
-        LdsSlot "an LDS access or queue read is not alone in slot x, with t empty"
+        LdsSlot "an LDS access is not in slot x, or it or a queue read shares its group with another or with t"
         KillNotLast "a kill does not end its clause"
         MovaEndsClause "a load of AR ends its clause"
         BarrierClause "GROUP_BARRIER does not end its clause, or follows a kill, interpolation, predicate or use of AR"

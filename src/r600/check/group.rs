@@ -154,9 +154,12 @@ fn check_company(checker: &mut Checker<'_>, group: &Group) {
     let is_uniform = parameters.all(|other| Some(other) == first) && !(has(AluOp::InterpX) && has(AluOp::InterpZ));
     checker.require(is_uniform, Rule::MixedParameters, group.word);
 
+    let mut earlier = false;
     for (slot, alu) in group.by_slot() {
         let touches_lds =
             alu.lds.is_some() || alu.operands().any(|operand| matches!(operand.source, Source::Queue { .. }));
-        checker.require(!touches_lds || slot == 0 && group.slots[TRANS_SLOT].is_none(), Rule::LdsSlot, alu.word);
+        let is_placed = !earlier && (slot == 0 || alu.lds.is_none()) && group.slots[TRANS_SLOT].is_none();
+        checker.require(!touches_lds || is_placed, Rule::LdsSlot, alu.word);
+        earlier |= touches_lds;
     }
 }

@@ -68,7 +68,7 @@ impl Scheduler<'_, '_> {
 
     /// Says whether a node was left out for the clause's sake.
     #[cfg_attr(not(small), inline(always))]
-    fn fill_by_priority(&mut self) -> bool {
+    pub(super) fn fill_by_priority(&mut self) -> bool {
         let most_pressing = self.region.ready.last().copied().unwrap_or_default();
         let is_pressure_high = self.pressure.is_near(self.limits.live_values);
         let window_end = if is_pressure_high { self.end_of_window() } else { self.region.nodes.end };

@@ -25,6 +25,8 @@ bitflags::bitflags! {
         const TESTS = 1 << 1;
         const READS_AR = 1 << 2;
         const LOADS_AR = 1 << 3;
+        /// It is an access to the local data share or a read of its queue, beside which t stays empty.
+        const USES_LDS = 1 << 4;
     }
 }
 
@@ -258,7 +260,7 @@ impl Group {
             self.vacate(place);
             return false;
         }
-        if self.filled().has(Slot::T) {
+        if self.filled().has(Slot::T) || self.has_any(Effects::USES_LDS) {
             return false;
         }
         if slots.has(Slot::T)

@@ -210,7 +210,9 @@ impl<'s> Region<'s> {
                 };
                 (self.above(of_users, own, slots), plain_slots(node, chip).map_or(0, |slots| slots.bits() >> 3).into())
             }
-            _ => (Priority(DEPTH.put((DEPTH.get(of_users.0) + 1).min(DEPTH.max()))), IS_TRANSFER.mask()),
+            // It needs no clause of its own, so its address is no more pressing than other work.
+            _ if matches!(node.kind, Kind::Lds(_)) => (self.above(of_users, 2 * GROUP_HEIGHT, 0), IS_TRANSFER.mask()),
+            _ => (deeper(of_users), IS_TRANSFER.mask()),
         };
         self.edges.reserve(4 * usize::from(members.len()))?;
         let mut waiting = 0;
@@ -224,7 +226,12 @@ impl<'s> Region<'s> {
             });
         }
         // What must come last is looked at last.
-        let urgency = if matches!(node.kind, Kind::Test(_)) { 0 } else { priority.0 };
+        // An access to LDS takes a group whatever else is in it, so it goes first and the rest fills its slots.
+        let urgency = match node.kind {
+            Kind::Test(_) => 0,
+            Kind::Lds(_) => deeper(priority).0,
+            _ => priority.0,
+        };
         self.add_leader(states, id, Priority(urgency | earliness | class), waiting);
         Ok(())
     }
@@ -298,6 +305,11 @@ impl<'s> Region<'s> {
         *left = left.saturating_sub(slots);
         self.left -= 1;
     }
+}
+
+/// The lowest priority that has one more fetch clause after it.
+fn deeper(priority: Priority) -> Priority {
+    Priority(DEPTH.put((DEPTH.get(priority.0) + 1).min(DEPTH.max())))
 }
 
 /// The slots that a node may take, if it is [plain](Priority::is_plain).

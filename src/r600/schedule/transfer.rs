@@ -3,6 +3,7 @@
 use super::pressure::EarlyReads;
 use super::{ClauseId, Scheduler, Span};
 use crate::error::Result;
+use crate::r600::Chip;
 use crate::r600::isa::{CfOp, FetchOp, export0, export1, fetch1, swizzle, tex2, vtx0};
 use crate::r600::mir::{Export, Fetch, FetchMode, Flags, HAS_GDS, Kind, NodeId, NodeRange, Src, TupleId, WordsId};
 
@@ -22,7 +23,13 @@ impl Scheduler<'_, '_> {
     /// Issues a write that is ready, or else one clause of fetches. Says whether there was any.
     pub(super) fn issue_transfers(&mut self) -> Result<bool> {
         self.early_reads = EarlyReads::default();
-        for at in 0..self.region.ready_transfers.len() {
+        // Accesses to LDS go in the order in which their results are wanted. Writes need no order.
+        let last = self.region.ready_transfers.len().wrapping_sub(1);
+        let is_lds_first = self.region.ready_transfers.last().is_some_and(|&priority| {
+            !Chip::ONLY_BEFORE_EVERGREEN && matches!(self.graph.nodes[self.region.node(priority)].kind, Kind::Lds(_))
+        });
+        for step in 0..self.region.ready_transfers.len() {
+            let at = if is_lds_first { last - step } else { step };
             let id = self.transfer_at(at);
             let node = &self.graph.nodes[id];
             if matches!(node.kind, Kind::Fetch(_)) || !self.may_overwrite(node) || self.is_read_too_early(id) {

@@ -1,7 +1,8 @@
-//! Issues accesses to the local data share, and barriers. Each has its groups to itself.
+//! Issues accesses to the local data share, and barriers. A barrier has its group to itself.
 
 use super::Scheduler;
 use super::alu::GROUP_ROOM;
+use super::group::Effects;
 use super::place::{Operation, Outcome};
 use super::slot::{Slot, SlotSet};
 use crate::error::{Error, Result};
@@ -9,27 +10,35 @@ use crate::r600::isa::{ALU_CLAUSE_SLOTS, AluOp, LdsOp, alu1, bank_swizzle, sel};
 use crate::r600::mir::{Alu, Channel, NodeId, Src};
 
 impl Scheduler<'_, '_> {
-    /// A result goes to a queue, from which the next group of the same clause takes it.
+    /// A result goes to a queue, from which the next group of the same clause takes it. A group has one access or one
+    /// read of the queue, and other work in the vector slots that are left.
     pub(super) fn access_shared(&mut self, id: NodeId, op: LdsOp) -> Result<()> {
-        if self.code.clause_slots() + GROUP_ROOM > ALU_CLAUSE_SLOTS {
+        if self.code.clause_slots() + 2 * GROUP_ROOM > ALU_CLAUSE_SLOTS {
             self.end_clause()?;
         }
         let operands @ [a, b, c, _] = self.graph.nodes[id].src;
-        let access =
-            Operation { forbidden: !(1 << bank_swizzle::VECTOR_012), ..Operation::new(AluOp::LdsIdxOp, [a, b, c]) };
+        let (slots, effects, forbidden) = (SlotSet::only(Slot::X), Effects::USES_LDS, !(1 << bank_swizzle::VECTOR_012));
+        self.begin_group_with(&Operation { slots, effects, forbidden, ..Operation::new(AluOp::LdsIdxOp, [a, b, c]) })?;
         // The second dword of a pair goes one dword on.
-        let fields = alu1::LDS_OP.put(op.number(self.generation)) | alu1::LDS_OFFSET_0.flag(op == LdsOp::WriteRel);
-        self.issue_alone(access, fields)?;
+        self.group.first_item().slot.words[1] |=
+            alu1::LDS_OP.put(op.number(self.generation)) | alu1::LDS_OFFSET_0.flag(op == LdsOp::WriteRel);
         self.consume_any(operands);
-        self.finish_transfer(id);
+        self.fill_and_write_group()?;
         if let Some(result) = self.graph.results(id).iter().next() {
+            let pop = self.operation_for(result, &self.graph.nodes[result], Alu::new(AluOp::Mov));
             let src = [Src::fixed(sel::LDS_QUEUE_A_POP, Channel::X), Src::NONE, Src::NONE];
-            self.issue_alone(
-                Operation { src, ..self.operation_for(result, &self.graph.nodes[result], Alu::new(AluOp::Mov)) },
-                0,
-            )?;
+            self.begin_group_with(&Operation { src, effects, slots: SlotSet::of(pop.channels), ..pop })?;
+            self.fill_and_write_group()?;
         }
+        // Until now it has counted as left, which has kept a predicate out of these groups.
+        self.finish_transfer(id);
         Ok(())
+    }
+
+    #[inline(never)]
+    fn fill_and_write_group(&mut self) -> Result<()> {
+        self.fill_by_priority();
+        self.write_group()
     }
 
     /// GROUP_BARRIER ends its clause, which must not have used AR.
@@ -48,11 +57,17 @@ impl Scheduler<'_, '_> {
 
     /// A group of one operation, in slot x, with `fields` added to its word 1.
     pub(super) fn issue_alone(&mut self, operation: Operation, fields: u32) -> Result<()> {
-        self.group.clear();
-        if self.place(&Operation { slots: SlotSet::only(Slot::X), ..operation }) != Outcome::Placed {
-            return Err(Error::internal("an operation fits no ALU group"));
-        }
+        self.begin_group_with(&Operation { slots: SlotSet::only(Slot::X), ..operation })?;
         self.group.first_item().slot.words[1] |= fields;
         self.write_group()
+    }
+
+    fn begin_group_with(&mut self, operation: &Operation) -> Result<()> {
+        self.group.clear();
+        if self.place(operation) == Outcome::Placed {
+            Ok(())
+        } else {
+            Err(Error::internal("an operation fits no ALU group"))
+        }
     }
 }

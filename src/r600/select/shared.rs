@@ -5,7 +5,7 @@ use super::{Builder, Context};
 use crate::error::{Error, Result};
 use crate::ir::{AtomicOp, Space, Value};
 use crate::r600::isa::LdsOp;
-use crate::r600::mir::{Channel, Class, EMPTY, Kind, Node, Src, Vec4, only};
+use crate::r600::mir::{Class, EMPTY, Kind, Node, Src, Vec4, only};
 
 /// The forms without a result and with one.
 pub(super) fn lds_ops(op: AtomicOp) -> [LdsOp; 2] {
@@ -70,7 +70,7 @@ fn add_access(cx: &mut Context, order: &mut Order, op: LdsOp, operands: [Src; 3]
     if !op.returns() {
         return Src::NONE;
     }
-    Src::node(mir.add_with(&mut access, Node::bare(Kind::Result { component: 0 }).in_channel(Channel::X)))
+    Src::node(mir.add_with(&mut access, Node::bare(Kind::Result { component: 0 })))
 }
 
 pub fn read_dword(cx: &mut Context, order: &mut Order, address: Src) -> Src {
