@@ -4,16 +4,18 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use kiln_emulate::simulator::{Fault, FaultKind};
-use kiln_emulate::{Case, Interpreter, Outcome, Word, simulate};
+use kiln_emulate::{Case, Interpreter, Linked, Outcome, Word, simulate, simulate_pipeline, with_stages};
 use serde_json::json;
-use shaderkiln::r600::Chip;
-use shaderkiln::{Options, Passes, compile_then, passes, with_ir};
+use shaderkiln::r600::registers::Patches;
+use shaderkiln::r600::{Chip, Target};
+use shaderkiln::{Options, Passes, compile, compile_pipeline, passes, with_ir};
 
 use crate::batch::{Done, show};
 use crate::failure::{Failure, Kind};
 use crate::flags::{self, ProfileName, ShaderFlags};
 use crate::memory::Memory;
 use crate::target::TargetFlags;
+use crate::warning::Common;
 use crate::{Status, files};
 
 /// How many words of a buffer a person is shown.
@@ -22,7 +24,7 @@ const SHOWN_WORDS: usize = 16;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("data").required(true))]
 pub struct Args {
-    /// A shader: SPIR-V, binary IR or text IR; - is standard input
+    /// A shader: SPIR-V, binary IR or text IR; - is standard input. Two to five, joined by commas, are a pipeline
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// The inputs to run it on, and what to expect
@@ -50,45 +52,112 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
     show(&args.input, execute(args), args.json, out)
 }
 
+/// One shader of the input.
+struct Shader<'s> {
+    bytes: &'s [u8],
+    options: Options<'s>,
+}
+
 fn execute(args: &Args) -> Result<Done, Failure> {
-    let (input, mut memory) = (files::read(&args.input)?, Memory::default());
-    let specializations = args.shader.specializations(&input)?;
-    let options = args.shader.options(args.profile, &specializations);
-    let case = match &args.case {
-        Some(path) => read_case(path)?,
-        None => random_case(&input, options, args.seed.unwrap_or_default(), &mut memory)?,
+    let paths = files::stages(&args.input).unwrap_or(vec![args.input.as_path()]);
+    let inputs = paths.into_iter().map(files::read).collect::<Result<Vec<_>, _>>()?;
+    let specializations =
+        inputs.iter().map(|input| args.shader.specializations(input)).collect::<Result<Vec<_>, _>>()?;
+    let shader = |(bytes, own): (_, _)| Shader {
+        bytes: Vec::as_slice(bytes),
+        options: args.shader.options(args.profile, Vec::as_slice(own)),
     };
-    let mut warnings: Vec<_> = args.shader.unmatched(&options).collect();
-    let outcomes = match args.target.map(|chip| args.driver.target(chip)) {
-        Some(target) => {
-            let simulated = memory.lend(|memory| {
-                compile_then(&input, memory, &options, &target, |program, ir| {
-                    warnings.extend(args.driver.unmatched(ir));
-                    simulate(&program, &case)
-                })
-            })?;
-            simulated.map_err(fault)?
-        }
-        None => memory.lend(|memory| {
-            with_ir(&input, memory, &options, |ir, arena| {
-                passes::optimize(ir, arena.scratch(), &options)?;
-                Interpreter::new(ir).run(&case).inspect(|_| warnings.extend(args.driver.unmatched(ir)))
+    let shaders: Vec<_> = inputs.iter().zip(&specializations).map(shader).collect();
+    let (mut memory, mut warnings) = (Memory::default(), Common::default());
+    // A case comes from the shaders as they were written, so that it is the same whatever is done to them.
+    let mut written = Vec::new();
+    for shader in &shaders {
+        let mut options = shader.options;
+        (options.passes, options.profile) = (Passes::empty(), Default::default());
+        written.push(memory.lend(|memory| {
+            with_ir(shader.bytes, memory, &options, |ir, _| {
+                warnings.add_shader(&Vec::from_iter(args.shader.unmatched(&options).chain(args.driver.unmatched(ir))));
+                Ok(ir.bytes().to_vec())
             })
-        })?,
+        })?);
+    }
+    let case = case(args, &written)?;
+    let outcomes = match args.target.map(|chip| args.driver.target(chip)) {
+        Some(mut target) => {
+            (target.key.strip_adjacency, target.key.keeps_idle_cuts) = (case.strip_adjacency, true);
+            run_on_chip(&shaders, &target, &case, &mut memory)?
+        }
+        None => interpret(&shaders, args, &case, &mut memory)?,
     };
     let report = outcomes.iter().enumerate().map(|(index, outcome)| describe(index, outcome)).collect();
     Ok(Done {
         fields: json!({ "invocations": outcomes }),
         report,
         miss: case.check(&outcomes).err(),
-        warnings,
+        warnings: warnings.into_warnings(),
         ..Done::default()
     })
 }
 
+/// What the flags say of the draw holds for the case too.
+fn case(args: &Args, written: &[Vec<u8>]) -> Result<Case, Failure> {
+    let (seed, patch_vertices) = (args.seed.unwrap_or_default(), args.driver.patch_vertices.map(u32::from));
+    let mut case = match &args.case {
+        Some(path) => read_case(path)?,
+        None => with_stages(written, |stages| match stages {
+            [alone] => Ok(Case::random(alone, seed, 1)),
+            all => Ok(Case::random_primitives(all, seed, 1, patch_vertices)),
+        })?,
+    };
+    case.strip_adjacency |= args.driver.strip_adjacency;
+    for invocation in &mut case.invocations {
+        invocation.built_ins.extend(patch_vertices.map(|count| ("PatchVertices".into(), vec![count])));
+    }
+    Ok(case)
+}
+
+fn interpret(shaders: &[Shader], args: &Args, case: &Case, memory: &mut Memory) -> Result<Vec<Outcome>, Failure> {
+    let optimise = |Shader { bytes, options }: &Shader| {
+        memory.lend(|memory| {
+            with_ir(bytes, memory, options, |ir, arena| {
+                passes::optimize(ir, arena.scratch(), options).map(|_| ir.bytes().to_vec())
+            })
+        })
+    };
+    let optimised = shaders.iter().map(optimise).collect::<Result<Vec<_>, _>>()?;
+    Ok(with_stages(&optimised, |stages| match stages {
+        [alone] => Interpreter::new(alone).run(case),
+        all => {
+            let mut linked = Linked::new(all.iter().map(|ir| Interpreter::new(ir)).collect())?;
+            linked.domain = args.driver.domain();
+            linked.run(case)
+        }
+    })?)
+}
+
+fn run_on_chip(shaders: &[Shader], target: &Target, case: &Case, memory: &mut Memory) -> Result<Vec<Outcome>, Failure> {
+    if let [Shader { bytes, options }] = shaders {
+        let simulated =
+            memory.lend(|memory| compile(bytes, memory, options, target).map(|program| simulate(&program, case)));
+        return simulated?.map_err(fault);
+    }
+    let (inputs, options): (Vec<_>, Vec<_>) = shaders.iter().map(|shader| (shader.bytes, &shader.options)).unzip();
+    memory.lend(|memory| match compile_pipeline(&inputs, memory, &options, target) {
+        Ok(pipeline) => {
+            // This names a patch that does not fit the LDS.
+            case.invocations
+                .iter()
+                .try_for_each(|each| pipeline.registers(Patches::of(each.vertex_count() as u8)).map(drop))?;
+            Ok(simulate_pipeline(&Vec::from_iter(pipeline.programs().map(|(_, program)| program)), case).map_err(fault))
+        }
+        Err(refusal) if refusal.error.room().is_some() => Err(refusal.error),
+        Err(refusal) => Ok(Err(refusal.into())),
+    })?
+}
+
 fn fault(fault: Fault) -> Failure {
     let kind = match fault.kind {
-        FaultKind::StepLimit | FaultKind::LoopLimit => Kind::Limit,
+        FaultKind::StepLimit | FaultKind::LoopLimit | FaultKind::TooManyVertices => Kind::Limit,
         FaultKind::Unsupported(_) => Kind::Unsupported,
         _ => Kind::Invalid,
     };
@@ -98,12 +167,6 @@ fn fault(fault: Fault) -> Failure {
 fn read_case(path: &Path) -> Result<Case, Failure> {
     let case = Case::from_json(&files::read(path)?);
     case.map_err(|error| Failure::new(Kind::Invalid, format_args!("the case {}: {error}", path.display())))
-}
-
-/// The case comes from the shader as it was written, so that it is the same whatever is done to that.
-fn random_case(input: &[u8], mut options: Options, seed: u64, memory: &mut Memory) -> Result<Case, Failure> {
-    (options.passes, options.profile) = (Passes::empty(), Default::default());
-    memory.lend(|memory| with_ir(input, memory, &options, |ir, _| Ok(Case::random(ir, seed, 1))))
 }
 
 fn describe(index: usize, outcome: &Outcome) -> String {
@@ -116,7 +179,9 @@ fn describe(index: usize, outcome: &Outcome) -> String {
     let outputs = outcome.outputs.iter().map(|output| (output.name(), &output.words));
     let buffers =
         outcome.buffers.iter().map(|buffer| (format!("buffer {}.{}", buffer.at.set, buffer.at.binding), &buffer.words));
-    let lines = outputs.chain(buffers).map(|(name, words)| {
+    let events = outcome.events.iter().map(|event| (event.kind.into(), &event.words));
+    let captures = outcome.captures.iter().map(|capture| (format!("captured in {}", capture.buffer), &capture.words));
+    let lines = outputs.chain(events).chain(captures).chain(buffers).map(|(name, words)| {
         let shown: Vec<_> = words.iter().take(SHOWN_WORDS).map(describe_word).collect();
         format!("  {name}: {}{}\n", shown.join(" "), if words.len() > SHOWN_WORDS { " ..." } else { "" })
     });

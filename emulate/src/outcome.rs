@@ -35,9 +35,9 @@ pub struct Outcome {
     /// What transform feedback has captured, by buffer.
     #[serde(skip_serializing_if = "is_default")]
     pub captures: Vec<Capture>,
-    /// Whether the program was compiled to feed a later stage, so that it captures nothing.
+    /// Whether the program was compiled to feed a later stage, so that it captures nothing and has no layer or viewport.
     #[serde(skip)]
-    pub(crate) is_before_capture: bool,
+    pub(crate) feeds_a_stage: bool,
     #[serde(skip)]
     pub(crate) idle_cuts: IdleCuts,
     /// The URB and the ray-tracing records, at the end. They are compared only if both runs have them.
@@ -269,7 +269,10 @@ impl Outcome {
         } else if self.discarded != other.discarded {
             return Err(format!("discarded is {}, not {}", other.discarded, self.discarded));
         }
-        for wanted in &self.outputs {
+        let is_for_rasteriser = |output: &Output| {
+            [BuiltIn::Layer, BuiltIn::ViewportIndex].map(|name| FIRST_BUILT_IN + name as u32).contains(&output.location)
+        };
+        for wanted in self.outputs.iter().filter(|wanted| !(other.feeds_a_stage && is_for_rasteriser(wanted))) {
             let got = other.outputs.iter().find(|got| (got.location, got.index) == (wanted.location, wanted.index));
             let got = got.map(|got| got.words.as_slice());
             compare(&wanted.words, got, tolerance)
@@ -339,7 +342,7 @@ impl Outcome {
     fn admits_captures(&self, other: &Outcome, tolerance: f32) -> Result<(), String> {
         let [ours, theirs] = [self, other]
             .map(|outcome| outcome.captures.iter().map(|each| (each.buffer, each.words.len())).collect::<Vec<_>>());
-        if ours != theirs && !other.is_before_capture {
+        if ours != theirs && !other.feeds_a_stage {
             return Err(format!("the captured buffers and their words are {theirs:?}, not {ours:?}"));
         }
         self.captures.iter().zip(&other.captures).try_for_each(|(wanted, got)| {

@@ -4,7 +4,8 @@ use kiln_emulate::Random;
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Level};
 use shaderkiln::r600::check::first_complaint;
-use shaderkiln::r600::{Chip, Target};
+use shaderkiln::r600::registers::Domain;
+use shaderkiln::r600::{Chip, NextStage, Target};
 use shaderkiln::{Error, ErrorKind, Options, Passes, Profile, Source, compile, passes, with_ir};
 
 use crate::{memory, values};
@@ -31,6 +32,9 @@ fn settings(input: &[u8]) -> (Options<'static>, Target<'static>) {
     let mut target = Target::new(random.pick(Chip::ALL));
     target.max_gprs = random.pick(&[None, None, Some(12)]);
     target.key.robust_buffer_access = random.chance(20);
+    target.key.domain = Some(random.pick(&[Domain::Isolines, Domain::Triangles, Domain::Quads]));
+    target.key.next_stage =
+        random.pick(&[NextStage::Fragment, NextStage::Fragment, NextStage::Geometry, NextStage::Tessellation]);
     (options, target)
 }
 
@@ -38,6 +42,9 @@ fn exercise(input: &[u8]) -> bool {
     let ((options, target), mut memory) = (settings(input), memory());
     if let Ok(program) = compile(input, &mut memory, &options, &target) {
         assert_eq!(first_complaint(program.code, target.chip, Some(&program.registers)), Ok(()), "{target:?}");
+        if let Some(copy) = program.copy_shader {
+            assert_eq!(first_complaint(copy.code, target.chip, Some(&copy.registers)), Ok(()), "{target:?}");
+        }
     }
     if options.strict_math {
         values::stay_the_same(input, &options, &target, &mut memory);

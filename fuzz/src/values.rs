@@ -42,6 +42,7 @@ fn is_determined(ir: &Ir) -> bool {
     let (header, all): (_, Vec<_>) = (ir.header(), declarations(ir).collect());
     let is_alone = match header.stage {
         Stage::Compute => header.workgroup_size == [1; 3],
+        Stage::TessellationControl => header.output_vertices == 1,
         stage => matches!(stage, Stage::Vertex | Stage::TessellationEvaluation | Stage::Geometry | Stage::Fragment),
     };
     is_alone && all.iter().enumerate().all(|(at, a)| all.iter().enumerate().all(|(to, b)| at == to || !overlap(a, b)))
@@ -58,7 +59,11 @@ pub fn stay_the_same(input: &[u8], options: &Options, target: &Target, memory: &
             (is_small(ir) && is_determined(ir) && !declarations(ir).any(is_mistyped)).then(|| Case::random(ir, 1, 2));
         // The chip rounds as it takes a cube's direction apart, and a second blend source needs a key that asks for it.
         let chip_differs = declarations(ir).any(|variable| variable.dim == Dim::Cube || variable.index != 0);
-        Ok(case.and_then(|case| Some((run(ir, &case, MOST_STEPS).ok()?, case, chip_differs))))
+        let Some((wanted, case)) = case.and_then(|case| Some((run(ir, &case, MOST_STEPS).ok()?, case))) else {
+            return Ok(None);
+        };
+        let emits_too_many = wanted.iter().any(|outcome| outcome.emitted() > ir.header().output_vertices.into());
+        Ok(Some((wanted, case, chip_differs || emits_too_many)))
     });
     let Ok(Some((wanted, case, chip_differs))) = reference else { return };
     if wanted.iter().any(|outcome| outcome.unspecified || outcome.breaks_a_claim) {

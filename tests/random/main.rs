@@ -10,6 +10,7 @@ mod generate;
 mod lower;
 mod module;
 mod shrink;
+mod stages;
 mod text;
 mod tree;
 
@@ -68,18 +69,12 @@ impl Trial {
         // With fewer passes, more of the control flow is left for the back end.
         let some = Passes::from_bits_truncate(random.bits() as u32);
         options.passes = random.pick(&[Passes::all(), Passes::all(), some, Passes::empty()]);
-        let mut target = Target::new(random.pick(&chips));
-        if let Ok(name) = env::var("RANDOM_CHIP") {
-            target.chip = Chip::from_name(&name).expect("RANDOM_CHIP names no chip");
-        }
+        let mut target = Target::new(chosen_chip().unwrap_or(random.pick(&chips)));
         // Latte's code works out that look-up's level itself, and rounds. `tests/conformance/textures.rs` judges it.
         if target.chip == Chip::Latte && text::write(program).contains("sample_grad f32x4 @layers") {
             target.chip = Chip::Rv730;
         }
-        target.max_gprs = random.pick(&[124, 124, 48, 16].map(Some));
-        if let Ok(budget) = env::var("RANDOM_GPRS") {
-            target.max_gprs = Some(budget.parse().expect("RANDOM_GPRS is no number"));
-        }
+        target.max_gprs = chosen_gprs().or(random.pick(&[124, 124, 48, 16].map(Some)));
         target.key.robust_buffer_access = random.chance(30);
         Self { seed, target, options }
     }
@@ -172,9 +167,7 @@ impl Trial {
         drop(panic::take_hook());
         let error = attempt(&program)?.context("the failure went away")?;
         let case = serde_json::to_string(&self.oracle(&program, memory)?.0)?;
-        let passes: Vec<_> =
-            Pass::ALL.iter().filter(|pass| self.options.passes.contains(pass.flag)).map(|pass| pass.name).collect();
-        let passes = if self.options.passes.is_all() { "all".into() } else { passes.join(",") };
+        let passes = pass_names(self.options.passes);
         let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{}", self.seed));
         let (chip, gprs) = (self.target.chip, self.target.max_gprs.unwrap_or_default());
         let directives = format!("; pass: {passes}\n; profile: r600\n; target: {chip}\n; max-gprs: {gprs}\n");
@@ -186,11 +179,7 @@ impl Trial {
             Form::Spirv => "spv",
             Form::Text => "kir",
         };
-        let passes = match passes.as_str() {
-            "all" => String::new(),
-            "" => " -O0".into(),
-            some => format!(" --passes {some}"),
-        };
+        let passes = passes_flag(self.options.passes);
         let math = if self.options.strict_math { " --strict-math" } else { "" };
         let robust = if self.target.key.robust_buffer_access { " --robust" } else { "" };
         let flags = format!("--case {path}.json{math}{robust}{passes} -t {chip} --max-gprs {gprs}");
@@ -205,6 +194,28 @@ fn with_one_zero(program: &Program, mut outcomes: Vec<Outcome>) -> Vec<Outcome> 
         word.bits = 0;
     }
     outcomes
+}
+
+fn pass_names(passes: Passes) -> String {
+    let names: Vec<_> = Pass::ALL.iter().filter(|pass| passes.contains(pass.flag)).map(|pass| pass.name).collect();
+    if passes.is_all() { "all".into() } else { names.join(",") }
+}
+
+/// What tells the command to run just `passes`.
+fn passes_flag(passes: Passes) -> String {
+    match pass_names(passes).as_str() {
+        "all" => String::new(),
+        "" => " -O0".into(),
+        some => format!(" --passes {some}"),
+    }
+}
+
+fn chosen_chip() -> Option<Chip> {
+    env::var("RANDOM_CHIP").ok().map(|name| Chip::from_name(&name).expect("RANDOM_CHIP names no chip"))
+}
+
+fn chosen_gprs() -> Option<u8> {
+    env::var("RANDOM_GPRS").ok().map(|budget| budget.parse().expect("RANDOM_GPRS is no number"))
 }
 
 fn setting(name: &str, default: u64) -> Result<u64> {

@@ -115,3 +115,41 @@ fn names_from_a_shader_stay_text() {
     assert_eq!(folder.json("compile n.kir")["reflection"]["outputs"][0]["name"], "\u{1b}[2J\"\n\u{FFFD}");
     assert!(!folder.ok("compile n.kir").contains('\u{1b}') && !folder.ok("opt n.kir").contains('\u{1b}'));
 }
+
+#[test]
+fn a_stage_or_a_pipeline_runs_alike_with_and_without_a_chip() {
+    let folder = Folder::new("run-stages");
+    folder.write("c.spv", include_bytes!("../../../examples/shaders/terrain.tesc.spv"));
+    let vertex = "shader vertex|@in = variable input i32x2|@out = variable output i32x2|%x = load i32x2 @in, 0|store @out, 0, %x";
+    let evaluation =
+        "shader tessellation_evaluation|@in = variable input i32x2 elements elements=32|@out = variable output i32x2
+        %v = element @in, 3|%x = load i32x2 %v, 0|store @out, 0, %x";
+    let geometry =
+        "shader geometry xfb triangles output_line_strip output_vertices=1|@in = variable input i32x2 elements elements=3
+        @out = variable output i32 captured set=1 binding=8 elements=4
+        %v = element @in, 2|%x = load i32 %v, 4|store @out, 0, %x|emit_vertex|end_primitive";
+    for (name, shader) in [("v", vertex), ("e", evaluation), ("g", geometry)] {
+        folder.write(name, format!("kiln-ir 1\n{}\nreturn\n", shader.replace('|', "\n")));
+    }
+    let runs = [
+        ("g", "latte", [1, 2, 1]),
+        ("g", "r600", [1, 2, 1]),
+        ("v --next-stage tessellation", "cayman", [1, 0, 0]),
+        ("e --domain quads --next-stage geometry", "cedar", [1, 0, 0]),
+        ("v,g", "rv730", [1, 2, 1]),
+        ("v,e --domain isolines", "cayman", [6, 1, 0]),
+        ("v,e,g --domain triangles --patch-vertices 4", "cypress", [2, 5, 1]),
+    ];
+    for (input, chip, counts) in runs {
+        let [wanted, got] = ["".into(), format!(" -t {chip}")]
+            .map(|chip| folder.json(&format!("run {input} --seed 2{chip}"))["invocations"][0].take());
+        for (field, count) in ["outputs", "events", "captures"].into_iter().zip(counts) {
+            assert_eq!((&got[field], got[field].as_array().map_or(0, Vec::len)), (&wanted[field], count), "{input}");
+        }
+        has_numbers(&got["executed"], "groups clauses");
+    }
+    assert!(folder.ok("run c.spv --seed 1 -t cypress --domain quads").contains("TessLevelOuter"));
+    assert!(folder.ok("run v,g --seed 1").contains("  end_primitive: 0x0\n  captured in 1: 0x0 "));
+    assert!(folder.kiln("run g,v --seed 1").err.contains("in order"));
+    assert!(folder.kiln("run v,e --seed 1").err.contains("no shader declares the domain"));
+}

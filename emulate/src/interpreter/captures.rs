@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use shaderkiln::ir::{Declaration, Space, VariableFlags};
+use shaderkiln::ir::{Declaration, Modes, Space, VariableFlags};
 
 use super::memory::Memory;
 use super::schedule::{Run, variable_of};
@@ -27,7 +27,7 @@ impl Run<'_> {
     /// Adds the outputs as they are now to the buffers of `stream`, which start as zeros.
     pub(super) fn capture(&mut self, stream: u8) {
         let (ir, mut records) = (self.shader.ir, BTreeMap::<u32, Memory>::new());
-        for (value, variable) in ir.declarations() {
+        for (value, variable) in ir.declarations().filter(|_| ir.header().modes.contains(Modes::XFB)) {
             let is_captured = variable.space == Space::Output && variable.flags.contains(VariableFlags::CAPTURED);
             if !is_captured || variable.stream != stream {
                 continue;

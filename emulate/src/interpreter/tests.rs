@@ -158,14 +158,14 @@ fn a_capture_packs_elements_and_leaves_gaps_alone() {
     assert!(outcome.admits(&wrong, 0.0).unwrap_err().starts_with("the captured buffers"));
 }
 
-const PASSES_ON: &str = "shader vertex|@in = variable input i32|@out = variable output i32 captured binding=4
+const PASSES_ON: &str = "shader vertex xfb|@in = variable input i32|@out = variable output i32 captured binding=4
     %x = load i32 @in, 0|store @out, 0, %x|return";
 const TWO_VERTICES: &str = r#"{"invocations": [{"inputs": [{"location": 0, "words": [10]}, {"location": 0, "vertex": 1, "words": [20]}],
     "built_ins": {"PatchVertices": [2], "PrimitiveId": [3], "TessLevelOuter": [5, 6, 7, 8]}, "domain_points": [[0, 0], [0, 0]]}]}"#;
 
 #[test]
 fn an_emit_takes_the_outputs_of_its_stream_from_each_instance() {
-    let geometry = "shader geometry input_lines output_points output_vertices=2 invocations=2
+    let geometry = "shader geometry xfb input_lines output_points output_vertices=2 invocations=2
         @in = variable input i32 elements elements=2|@id = variable input i32 built_in=InvocationId
         @a = variable output i32|@b = variable output i32 location=1 stream=1 captured set=1 binding=4
         %id = load i32 @id, 0|%v = element @in, %id|%x = load i32 %v, 0

@@ -102,7 +102,7 @@ fn vertex_outcome(program: &Program, shaded: simulator::Invocation, lane: usize,
             return of_program(&Drawn { factors: Vec::new(), runs: vec![run] }, program, &Vec::from_iter(outputs));
         }
     };
-    Outcome { outputs: unpack(program.outputs.iter().copied(), item, 0), is_before_capture: true, ..Outcome::default() }
+    Outcome { outputs: unpack(program.outputs.iter().copied(), item, 0), feeds_a_stage: true, ..Outcome::default() }
 }
 
 fn geometry(

@@ -46,7 +46,6 @@ pub fn check(code: &[u32], chip: Chip, registers: Option<&Registers>, mut report
                 if HAS_GDS {
                     gds::check(&mut checker, program.gds(clause));
                 }
-                checker.seen.fetch_clause = true;
             }
             CfKind::Transfer(transfer) => exports.add(&mut checker, &cf, transfer, flow.is_nested()),
             CfKind::Flow { op, target, .. } => {
@@ -75,7 +74,6 @@ pub fn first_complaint(code: &[u32], chip: Chip, registers: Option<&Registers>) 
 #[derive(Default)]
 struct Seen {
     alu_clause: bool,
-    fetch_clause: bool,
     fetch_shader: bool,
     cut: bool,
     branch_or_emit: bool,
@@ -105,10 +103,10 @@ impl Checker<'_> {
         self.require(self.registers.is_none_or(|registers| is_right(&registers.stage)), Rule::StageInstruction, word);
     }
 
-    /// Whether the code so far is that of a copy shader, which fetches its vertex without a fetch shader.
+    /// Whether the code so far may be that of a copy shader, which calls no fetch shader.
     fn is_copy_shader(&self) -> bool {
         let may_be = self.registers.is_none_or(|registers| registers.stage.semantics().is_some());
-        may_be && self.seen.fetch_clause && !self.seen.fetch_shader
+        may_be && !self.seen.fetch_shader
     }
 
     /// Reports what could not be decoded.
