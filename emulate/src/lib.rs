@@ -8,6 +8,7 @@
 
 mod bound;
 mod case;
+mod chip_doubles;
 pub mod chip_math;
 mod declaration;
 mod draw;

@@ -248,6 +248,13 @@ impl Chip {
         [8, 16, 16, 16][self.generation() as usize]
     }
 
+    /// Whether it is known to run the operations on doubles. RV670, RV740 and RV770 have numbers for some, but no
+    /// driver that we have read uses them.
+    #[inline]
+    pub(crate) const fn has_doubles(self) -> bool {
+        matches!(self, Chip::Cypress | Chip::Hemlock | Chip::Cayman | Chip::Aruba)
+    }
+
     /// What code for this chip must work around.
     #[inline]
     pub(crate) const fn errata(self) -> Errata {

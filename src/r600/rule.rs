@@ -129,6 +129,7 @@ rules! {
         VertexWithoutAlu "a vertex shader with no ALU clause is suspect on this chip"
         NoOpeningCut "a geometry shader that does not open with CUT_VERTEX is suspect on this chip"
         UntriedModifier "CLAMP or OMOD is on an operation, or on only a part of one, where Mesa's tables do not allow it"
+        ForwardedDouble "PV or PS goes into or comes out of an operation on doubles"
         FetchBesideAddress "a fetch takes its address from a register whose other channels an earlier fetch of the clause writes"
     }
 }

@@ -103,6 +103,10 @@ fn in_a_group(rule: Rule) -> Option<Sample> {
         Rule::MixedParameters => pixel(cypress().group([flat(X), flat(Y)])),
         Rule::UpdateWithoutPredicate => pixel(cypress().alu([plain().flip(alu1::UPDATE_PRED.mask())])),
         Rule::BarrierNotAlone => pixel(cypress().group([bare(AluOp::GroupBarrier, &[]), mov(0, Y, x)])),
+        Rule::ForwardedDouble => {
+            let sum = [X, Y].map(|channel| op(AluOp::Add64, 0, channel, &[x, r(sel::PV, X)]));
+            pixel(cypress().clause(CfAluOp::Plain, &[vec![plain()], sum.to_vec()]))
+        }
         Rule::UntriedModifier => pixel(cypress().alu([op(AluOp::Fract, 0, X, &[x]).flip(alu1::CLAMP.mask())])),
         Rule::IntegerModifier => pixel(cypress().alu([op(AluOp::NotInt, 0, X, &[x]).flip(alu1::CLAMP.mask())])),
         Rule::MuladdInTrans => in_trans(Chip::Rv770, op(AluOp::MuladdIeee, 0, X, &[x; 3])),

@@ -11,7 +11,7 @@ use super::operations::{evaluate, modify_result, product};
 use super::program::{Bundle, Slot};
 use super::value::all;
 use super::wave::{Feed, Mask, Shared, Wave, lanes_of};
-use super::{Cause, Fault, FaultKind, Machine, Poison, Value};
+use super::{Cause, Fault, FaultKind, Machine, Poison, Value, doubles};
 use crate::chip_math;
 use crate::texture::cube;
 
@@ -158,6 +158,9 @@ impl Wave<'_> {
             }
             AluOp::SetCfIdx0 | AluOp::SetCfIdx1 => self.lanes[lane].clause.ar[0],
             AluOp::Nop | AluOp::GroupBarrier | AluOp::LdsIdxOp => NO_RESULT,
+            _ if op.has(AluFlags::DOUBLE) => {
+                doubles::evaluate(slot, bundle, operands).ok_or(FaultKind::Unsupported(op.name()).at(slot.alu.word))?
+            }
             _ if op.has(AluFlags::INTERP) => self.interpolate(lane, slot, operands),
             _ => evaluate(op, operands[slot.number], self.registers.chip.generation())
                 .ok_or(FaultKind::Unsupported(op.name()).at(slot.alu.word))?,

@@ -7,6 +7,7 @@
 
 mod alu;
 mod buffer;
+mod doubles;
 mod flow;
 mod gds;
 mod launch;

@@ -23,9 +23,12 @@ pub(super) fn product(legacy: bool, a: Value, b: Value) -> Result<f32, Poison> {
     Ok(math::mul(float(a?), float(b?)))
 }
 
-/// Applies OMOD and CLAMP.
+/// Applies OMOD and CLAMP. A double has had them already, as a whole.
 pub(super) fn modify_result(alu: &Alu, result: Value, registers: &Registers) -> Value {
     let mut bits = result?;
+    if alu.op.has(AluFlags::DOUBLE) {
+        return Ok(bits);
+    }
     if alu.output_scale() != omod::OFF {
         bits = math::mul(float(bits), [1.0, 2.0, 4.0, 0.5][alu.output_scale() as usize]).to_bits();
     }

@@ -81,9 +81,6 @@ impl Bundle {
 impl Slot {
     fn new(number: usize, alu: &Alu) -> Result<Self, Fault> {
         let mode = alu0::INDEX_MODE.get(alu.words[0]);
-        if alu.op.has(AluFlags::DOUBLE) {
-            return Err(FaultKind::Unsupported(alu.op.name()).at(alu.word));
-        }
         if alu.uses_ar() && mode > index_mode::AR_W {
             return Err(FaultKind::Unsupported("a loop or global index").at(alu.word));
         }

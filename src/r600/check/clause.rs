@@ -55,6 +55,11 @@ impl State {
     fn check_operand(&self, checker: &mut Checker<'_>, alu: &Alu, operand: Operand, clause: &AluClause) {
         let chan = usize::from(operand.chan) & 3;
         let was_filled = |slot: usize| self.previous.and_then(|group| *group.slots.get(slot)?);
+        if cfg!(feature = "wide") && matches!(operand.source, Source::Pv | Source::Ps) {
+            let writer = was_filled(if operand.source == Source::Pv { chan } else { TRANS_SLOT });
+            let is_double = |alu: &Alu| alu.op.has(AluFlags::DOUBLE);
+            checker.require(!is_double(alu) && !writer.as_ref().is_some_and(is_double), Rule::ForwardedDouble, alu.word);
+        }
         let (holds, rule) = match operand.source {
             Source::Pv => (
                 was_filled(chan).is_some_and(|alu| chan == 0 || !alu.op.has(AluFlags::REDUCES)),

@@ -16,6 +16,9 @@ pub(super) fn check(checker: &mut Checker<'_>, group: &Group) {
         check_modifiers(checker, alu, group.slots.get(slot + 1).and_then(Option::as_ref));
         check_partners(checker, group, slot, alu);
         check_stage(checker, alu);
+        if cfg!(feature = "wide") && alu.op.has(AluFlags::DOUBLE) {
+            check_double(checker, group, slot, alu);
+        }
     }
     check_trans(checker, group);
     check_company(checker, group);
@@ -92,6 +95,20 @@ fn check_partners(checker: &mut Checker<'_>, group: &Group, slot: usize, alu: &A
     if let Some(first) = partners.filter_map(in_slot).next().filter(|first| first.op == alu.op && !has_own_operands) {
         checker.require(first.operands().eq(alu.operands()), Rule::ReplicasDiffer, alu.word);
     }
+}
+
+/// An operation on doubles takes a pair of slots, or both pairs. Only the reciprocal and the roots take others.
+fn check_double(checker: &mut Checker<'_>, group: &Group, slot: usize, alu: &Alu) {
+    let is_lacking = checker.generation.is_evergreen_or_later() && !checker.chip.has_doubles();
+    checker.require(!is_lacking, Rule::UnknownAlu, alu.word);
+    let partners = match alu.op {
+        AluOp::Mul64 | AluOp::Fma64 | AluOp::Frexp64 => 0..4,
+        op if op.slots(checker.generation) == Slots::Vector => slot & !1..(slot | 1) + 1,
+        _ => return,
+    };
+    let is_partner = |partner: &Option<Alu>| partner.is_some_and(|partner| partner.op == alu.op);
+    let is_complete = group.slots.get(partners).is_some_and(|partners| partners.iter().all(is_partner));
+    checker.require(is_complete, Rule::IncompleteOperation, alu.word);
 }
 
 fn check_stage(checker: &mut Checker<'_>, alu: &Alu) {

@@ -16,6 +16,7 @@ mod stages;
 mod state;
 mod state_exceptions;
 mod tally;
+mod wide;
 
 use std::path::Path;
 use std::process::Command;
