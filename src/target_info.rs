@@ -26,6 +26,12 @@ pub(crate) struct TargetInfo {
     pub is_straightened_early: bool,
     /// Joined accesses must stay vectors of 32-bit components that SPIR-V's block layouts allow.
     pub has_only_vector_accesses: bool,
+    /// No register or access holds anything but dwords, so splitting leaves no other phi, select or 64-bit access.
+    #[cfg_attr(not(any(feature = "intel", feature = "wide")), expect(dead_code, reason = "only splitting asks"))]
+    pub has_only_dwords: bool,
+    /// The most dwords of an access that splitting makes.
+    #[cfg_attr(not(any(feature = "intel", feature = "wide")), expect(dead_code, reason = "only splitting asks"))]
+    pub widest_split: u8,
     /// No address, index or divisor can fault, so an instruction that a condition guards may run without it.
     pub never_faults: bool,
     /// How many slots of four channels one write of an output reaches.
@@ -46,6 +52,8 @@ impl TargetInfo {
         describes_built_ins: true,
         is_straightened_early: false,
         has_only_vector_accesses: true,
+        has_only_dwords: false,
+        widest_split: 16,
         never_faults: false,
         urb_message_slots: 2,
         flatten_limits: FlattenLimits { outside_loops: 6, in_loops: 6 },
@@ -66,6 +74,8 @@ impl TargetInfo {
         describes_built_ins: false,
         is_straightened_early: true,
         has_only_vector_accesses: true,
+        has_only_dwords: true,
+        widest_split: 4,
         never_faults: true,
         urb_message_slots: 1,
         // An if costs three clause switches, and leaves slots empty on both sides of each.

@@ -13,6 +13,8 @@ use crate::passes::memory::{merge_urb_writes, repeat, split, tidy, vectorize};
 use crate::passes::{Context, dead_code, pipeline};
 
 pub(crate) fn optimize(cx: &mut Context) -> Result<()> {
+    // Its lowering makes addresses, and its messages may be shorter than a dword.
+    cx.ir.facts.has_wide_or_narrow = cfg!(feature = "wide");
     pipeline::prepare(cx)?;
     pipeline::optimize(cx)?;
     cx.run(&dead_code::STEP)?;

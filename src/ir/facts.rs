@@ -30,6 +30,8 @@ pub(crate) struct Facts {
     pub pins_floats: bool,
     /// An `Element` of an array of storage buffers, images or counters. Only a build with `counters` records it.
     pub has_storage_elements: bool,
+    /// A value of 8, 16 or 64 bits. Only a build with `wide` records it.
+    pub has_wide_or_narrow: bool,
 }
 
 impl Ir<'_> {
@@ -43,6 +45,11 @@ impl Ir<'_> {
     pub(super) fn note_rare_records(&mut self) {
         [self.facts.has_spec_constants, self.facts.has_subgroups, self.facts.pins_floats] = self.rare_records();
         self.facts.has_storage_elements = self.has_storage_elements();
+        self.facts.has_wide_or_narrow = self.has_wide_or_narrow();
+    }
+
+    pub(super) fn has_wide_or_narrow(&self) -> bool {
+        cfg!(feature = "wide") && self.globals().chain(self.body()).any(|value| self[value].ty().is_wide_or_narrow())
     }
 
     pub(super) fn has_storage_elements(&self) -> bool {

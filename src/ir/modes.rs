@@ -69,6 +69,16 @@ impl Mode {
         (self.is(ExecutionMode::DenormPreserve) || self.is(ExecutionMode::RoundingModeRTZ))
             && self.operand == super::Type::F32.bits()
     }
+
+    /// The same for half floats that keep their denormals, and doubles that flush theirs.
+    #[cfg(feature = "wide")]
+    pub(crate) fn needs_other_halves_or_doubles(self) -> bool {
+        match self.operand {
+            16 => self.is(ExecutionMode::DenormFlushToZero) || self.is(ExecutionMode::RoundingModeRTZ),
+            64 => self.is(ExecutionMode::DenormPreserve) || self.is(ExecutionMode::RoundingModeRTZ),
+            _ => false,
+        }
+    }
 }
 
 impl Ir<'_> {

@@ -87,6 +87,16 @@ impl Type {
         matches!(self.scalar(), Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    /// Whether the lanes are numbers of 8 or 16 bits.
+    pub(crate) const fn is_narrow(self) -> bool {
+        matches!(self.scalar(), Self::I8 | Self::I16 | Self::F16)
+    }
+
+    /// Whether the lanes are numbers of any width but 32 bits.
+    pub(crate) const fn is_wide_or_narrow(self) -> bool {
+        self.is_narrow() || matches!(self.scalar(), Self::I64 | Self::F64)
+    }
+
     /// The width of one lane.
     pub const fn bits(self) -> u32 {
         const BITS: &[u8; 16] = &[0, 1, 8, 16, 32, 64, 16, 32, 64, 0, 0, 0, 0, 0, 0, 0];

@@ -126,6 +126,20 @@ impl<'c, 'a> Context<'c, 'a> {
         self.fold_after(changed)
     }
 
+    /// The same for a pass that takes more than the context, and makes nothing to fold.
+    #[cfg(feature = "wide")]
+    pub(crate) fn require_with(&mut self, pass: impl FnOnce(&mut Ir, Scratch) -> Result<()>) -> Result<()> {
+        self.scratch.scope(|scratch| pass(self.ir, scratch)).inspect_err(|_| self.ir.resolve_all())?;
+        self.finish_step();
+        Ok(())
+    }
+
+    /// Lets unrolling add no more than `records`.
+    #[cfg(feature = "wide")]
+    pub(crate) fn limit_unrolling(&mut self, records: u32) {
+        self.unroll_budget = self.unroll_budget.min(records);
+    }
+
     /// Folds and numbers again, as far as those passes are on.
     pub(crate) fn simplify(&mut self, refold: Refold) -> Result<()> {
         self.refold = refold;

@@ -10,6 +10,7 @@ mod pressure;
 mod rare;
 mod refusals;
 mod selection;
+mod wide;
 
 use kiln_emulate::{Arithmetic, Case, Interpreter, Outcome, simulate};
 use kiln_test_support::{corpus, exceptions};

@@ -20,22 +20,23 @@ fn refused_line(shader: &str, chip: Chip) -> &str {
     shader.lines().nth(line as usize - 1).unwrap().trim()
 }
 
-fn widening() -> String {
-    let body = "%wide = fconvert f64 %held\n%square = fmul %wide, %wide\n%result = fconvert f32 %square";
+fn sine_of_a_double() -> String {
+    let body = "%wide = fconvert f64 %held\n%sine = sin %wide\n%result = fconvert f32 %sine";
     vertex_shader(ARRAY.0, &format!("{}{body}", ARRAY.1))
 }
 
 #[test]
 fn the_line_is_found_after_the_records_are_numbered_anew() {
-    assert_eq!(refused_line(&widening(), Chip::Cypress), "%wide = fconvert f64 %held");
+    assert_eq!(refused_line(&sine_of_a_double(), Chip::Cypress), "%sine = sin %wide");
 }
 
 #[test]
 fn binary_ir_has_the_id_that_the_caller_knows() {
-    let (bytes, id) = with_ir(widening().as_bytes(), &mut vec![0; ARENA_BYTES], &Options::default(), |ir, _| {
-        Ok((ir.bytes().to_vec(), ir.body().find(|&value| ir[value].op() == Op::FConvert).unwrap().id()))
-    })
-    .unwrap();
+    let (bytes, id) =
+        with_ir(sine_of_a_double().as_bytes(), &mut vec![0; ARENA_BYTES], &Options::default(), |ir, _| {
+            Ok((ir.bytes().to_vec(), ir.body().find(|&value| ir[value].op() == Op::Sin).unwrap().id()))
+        })
+        .unwrap();
     assert_eq!(refusal(&bytes, Chip::Cypress).place(), Place::Value(id.into()));
 }
 

@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use kiln_emulate::{Arithmetic, Case, Outcome};
 use shaderkiln::r600::Target;
-use shaderkiln::{Error, ErrorKind, Options, Passes};
+use shaderkiln::{Options, Passes};
 
 use crate::corpus::{self, Shader};
 use crate::{Bench, CHIPS, options};
@@ -52,14 +52,7 @@ fn in_the_simulator() {
         let case = case(shader)?;
         for chip in CHIPS {
             let result = bench.simulate(spirv, &Options::default(), &Target::new(chip), &case);
-            // Unless they all fold away, 64-bit values are refused.
-            if shader.group == "wide"
-                && let Some(error) = result.as_ref().err().and_then(|error| error.downcast_ref::<Error>())
-            {
-                ensure!(error.kind() == ErrorKind::Unsupported && error.to_string().contains("64"), "{chip}: {error}");
-            } else {
-                result.and_then(|outcomes| check(shader, &case, &outcomes)).context(chip)?;
-            }
+            result.and_then(|outcomes| check(shader, &case, &outcomes)).context(chip)?;
         }
         Ok(())
     });

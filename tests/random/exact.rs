@@ -54,7 +54,7 @@ fn apply(op: Op, operands: &[Expr]) -> Expr {
 }
 
 fn float(number: f32) -> Expr {
-    Expr::Constant(Ty::Float, number.to_bits())
+    Expr::Constant(Ty::Float, number.to_bits().into())
 }
 
 /// The first digits after the point, as an integer.
@@ -72,7 +72,7 @@ fn result_of(op: Op, operands: &[Expr], digits: &[Digits]) -> Digits {
         (Op::FMul, &[a, b]) => a.times(b),
         (Op::FDiv, &[a, _]) => {
             let Expr::Constant(_, divisor) = operands[1] else { panic!("a divisor is not constant") };
-            a.times(Digits::of(1.0 / f32::from_bits(divisor)))
+            a.times(Digits::of(1.0 / f32::from_bits(divisor as u32)))
         }
         (Op::Dot, _) => digits.chunks(2).map(|pair| pair[0].times(pair[1])).reduce(Digits::plus).unwrap(),
         (Op::Ddx | Op::Ddy, &[a]) => a.plus(a),
@@ -87,7 +87,7 @@ fn result_of(op: Op, operands: &[Expr], digits: &[Digits]) -> Digits {
 fn shorten(expression: &mut Expr) -> Digits {
     let is_float = expression.ty() == Ty::Float;
     match expression {
-        Expr::Constant(_, bits) if is_float => Digits::of(f32::from_bits(*bits)),
+        Expr::Constant(_, bits) if is_float => Digits::of(f32::from_bits(*bits as u32)),
         Expr::Constant(..) => Digits::default(),
         Expr::Load(place) => {
             shorten_indices(place);

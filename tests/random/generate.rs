@@ -1,14 +1,15 @@
 //! Makes a program and its case from a seed. Each program has its own mix, so that rare shapes come up too.
 
 use kiln_emulate::{Case, Input, Random};
+use kiln_test_support::edges;
 use shaderkiln::internal::{OpTable, Shape, Traits};
 use shaderkiln::ir::{Ir, Op, Stage, VariableFlags};
 
-use crate::exact;
 use crate::tree::{
     ARRAYS, BLOCKS, Expr, Filling, Index, Level, MEMBERS, Object, Parts, Place, Program, Statement, Storage, Texture,
     Ty, UNIFORMS, uniform_rows,
 };
+use crate::{exact, widths};
 
 const INVOCATIONS: u32 = 6;
 const MAX_LOOP_DEPTH: u32 = 3;
@@ -50,7 +51,7 @@ fn signatures(op: Op) -> Vec<(Ty, Vec<Ty>)> {
         (_, Shape::BitsUnary) => &[(Int, &[Int]), (Bool, &[Bool])],
         (_, Shape::BitsBinary) => &[(Int, &[Int; 2]), (Bool, &[Bool; 2])],
         (_, Shape::Int32Unary) => &[(Int, &[Int])],
-        // The rest are between widths, and the chips have only one.
+        // The rest are between widths.
         _ => &[],
     };
     uses.iter().map(|&(result, operands)| (result, operands.to_vec())).collect()
@@ -61,6 +62,15 @@ fn halves(random: &mut Random, size: f32) -> f32 {
     random.between(-2.0 * size, 2.0 * size).round() / 2.0
 }
 
+fn constant(random: &mut Random, ty: Ty, is_exact: bool) -> u64 {
+    if Ty::WIDE_AND_NARROW.contains(&ty) {
+        edges::number(random, ty.in_ir())
+    } else {
+        number(random, ty, is_exact).into()
+    }
+}
+
+/// A boolean, or 32 bits.
 fn number(random: &mut Random, ty: Ty, is_exact: bool) -> u32 {
     match (ty, random.below(10)) {
         (Ty::Bool, _) => random.below(2),
@@ -70,17 +80,17 @@ fn number(random: &mut Random, ty: Ty, is_exact: bool) -> u32 {
         (Ty::Float, _) => random.between(-4.0, 4.0).to_bits(),
         (Ty::Int, 0..3) => random.pick(&EDGE_INTEGERS),
         (Ty::Int, 3..6) => random.bits() as u32,
-        (Ty::Int, _) => random.below(12).wrapping_sub(3),
+        _ => random.below(12).wrapping_sub(3),
     }
 }
 
 /// What `object` starts with, if it is a table.
-pub fn table(program: &Program, object: Object) -> Option<Vec<u32>> {
+pub fn table(program: &Program, object: Object) -> Option<Vec<u64>> {
     let Storage::Table(filling) = object.storage else { return None };
     // Tables that are filled in different ways may well hold the same.
     let turn = if let Filling::InTurns(turn) = filling { turn } else { 0 };
     let mut random = Random::new(&[program.seed, 3, object.number.into(), turn.into()]);
-    Some((0..object.scalars()).map(|_| number(&mut random, object.ty, program.is_exact)).collect())
+    Some((0..object.scalars()).map(|_| constant(&mut random, object.ty, program.is_exact)).collect())
 }
 
 /// The types and qualifiers of the varyings. There is a float and an integer among them.
@@ -117,31 +127,45 @@ struct Generator {
 }
 
 pub fn program(seed: u64) -> Program {
+    with_types(seed, &[])
+}
+
+/// One that also has some of the 8-, 16- and 64-bit types. It is shorter, since doubles in software are long.
+pub fn wide_program(seed: u64) -> Program {
+    let mut random = Random::new(&[seed, 4]);
+    let first = random.pick(&Ty::WIDE_AND_NARROW);
+    let types: Vec<_> = Ty::WIDE_AND_NARROW.into_iter().filter(|&ty| ty == first || random.chance(40)).collect();
+    with_types(seed, &types)
+}
+
+fn with_types(seed: u64, others: &[Ty]) -> Program {
     let mut random = Random::new(&[seed]);
     let stage = random.pick(&[Stage::Vertex, Stage::Fragment]);
-    let (is_exact, has_blocks) = (random.chance(25), random.chance(25));
+    let (is_exact, has_blocks) = (random.chance(25) && others.is_empty(), random.chance(25));
     let program = Program { seed, stage, is_exact, has_blocks, members: members(&mut random, stage), body: Vec::new() };
     let percent = random.pick(&[10, 30, 100]);
     let common = [Op::FAdd, Op::FMul, Op::FSub, Op::FNeg, Op::FLt, Op::IAdd, Op::SLt, Op::Select].repeat(3);
     let sums_of_products = [Op::FAdd, Op::FMul].repeat(if is_exact { random.pick(&[0, 8, 40]) } else { 0 });
     let ops = Op::ALL.iter().copied().filter(|_| random.chance(percent)).chain(common).chain(sums_of_products);
-    let operations = ops.flat_map(|op| signatures(op).into_iter().map(move |(ty, operands)| (op, ty, operands)));
+    let uses = |op| [signatures(op), widths::signatures(op, others)].concat();
+    let operations = ops.flat_map(|op| uses(op).into_iter().map(move |(ty, operands)| (op, ty, operands)));
     let operations = operations.filter(|&(op, ty, _)| !is_exact || exact::permits(op, ty)).collect();
     let count = if random.chance(2) && !is_exact { 600 } else { random.pick(&[3, 6, 6, 12, 12, 30, 100]) };
-    let types = [Ty::Float, Ty::Int, Ty::Bool, Ty::Float, Ty::Float, Ty::Int, Ty::Float].into_iter().cycle();
-    let variables =
-        (0..count).zip(types).map(|(number, ty)| Object { storage: Storage::Variable, ty, number }).collect();
+    let count = if others.is_empty() { count } else { count.min(12) + others.len() as u32 };
+    let types = [others, &[Ty::Float, Ty::Int, Ty::Bool, Ty::Float, Ty::Float, Ty::Int, Ty::Float]].concat();
+    let variable = |(number, &ty)| Object { storage: Storage::Variable, ty, number };
+    let variables = (0..count).zip(types.iter().cycle()).map(variable).collect();
     let (array_count, table_count) = (random.pick(&[0, 0, 0, 1, 2]), random.pick(&[0, 0, 0, 0, 1, 2]));
     let array = |count| Object {
         storage: if count < array_count { Storage::Array } else { Storage::Table(random.pick(&FILLINGS)) },
-        ty: random.pick(&[Ty::Float, Ty::Int]),
+        ty: random.pick(if others.is_empty() { &[Ty::Float, Ty::Int] } else { others }),
         // The large ones come last, and take long.
         number: random.below(ARRAYS.len() as u32).min(random.below(2 * ARRAYS.len() as u32)),
     };
     let arrays = (0..array_count + table_count).map(array).collect();
     let split_indices = random.pick(&[0, 30, 80]);
     let (constructs, lookups) = (random.pick(&[0, 15, 30, 50]), random.pick(&[0, 0, 5, 30]));
-    let budget = random.pick(&[4, 10, 25, 60]);
+    let budget = random.pick(if others.is_empty() { &[4, 10, 25, 60] } else { &[4, 10, 10, 20] });
     let (copied, loops, is_uniform) = (0, 0, true);
     Generator {
         random,
@@ -230,7 +254,7 @@ impl Generator {
         let locations = [Ty::Float, Ty::Int].map(|ty| self.locations(ty));
         let room = locations.each_ref().map(|locations| 4 * locations.len());
         for (count, place) in places.into_iter().enumerate() {
-            let bits = match (place.object.ty, Expr::Load(place)) {
+            let bits = match widths::in_32_bits(Expr::Load(place)) {
                 (Ty::Float, value) if outputs[0].len() < room[0] => {
                     outputs[0].push(value);
                     continue;
@@ -239,9 +263,9 @@ impl Generator {
                 (Ty::Bool, value) => Expr::Apply(
                     Op::Select,
                     Ty::Int,
-                    vec![value, Expr::Constant(Ty::Int, count as u32 + 1), Expr::Constant(Ty::Int, 0)],
+                    vec![value, Expr::Constant(Ty::Int, count as u64 + 1), Expr::Constant(Ty::Int, 0)],
                 ),
-                (Ty::Int, value) => value,
+                (_, value) => value,
             };
             let earlier = (outputs[1].len() == room[1]).then(|| outputs[1].remove(0));
             let op = self.random.pick(&[Op::IAdd, Op::Xor]);
@@ -270,7 +294,7 @@ impl Generator {
             Level::Array(_) if self.random.chance(run_time) => {
                 Index { value: self.index_part(depth), parts: self.parts(depth) }
             }
-            _ => Index { value: Expr::Constant(Ty::Int, self.random.below(level.count())), parts: Parts::One },
+            _ => Index { value: Expr::Constant(Ty::Int, self.random.below(level.count()).into()), parts: Parts::One },
         };
         Place { object, indices: levels.iter().map(index).collect(), lane: self.random.below(lanes) }
     }
@@ -325,13 +349,17 @@ impl Generator {
     fn leaf(&mut self, ty: Ty, depth: u32, reads_variables: bool) -> Expr {
         let choice = self.random.below(if reads_variables { 20 } else { 9 });
         let object = match choice {
-            0..2 => return Expr::Constant(ty, number(&mut self.random, ty, self.program.is_exact)),
+            0..2 => return Expr::Constant(ty, constant(&mut self.random, ty, self.program.is_exact)),
             ..9 if ty == Ty::Bool => {
                 return Expr::Apply(
                     Op::FLt,
                     ty,
                     vec![self.leaf(Ty::Float, 0, false), self.leaf(Ty::Float, 0, reads_variables)],
                 );
+            }
+            ..9 if Ty::WIDE_AND_NARROW.contains(&ty) => {
+                let [low, high, float] = [Ty::Int, Ty::Int, Ty::Float].map(|ty| self.leaf(ty, 0, false));
+                return widths::from_32_bits(&mut self.random, ty, [low, high], float);
             }
             2..5 => {
                 let number = if self.random.chance(90) { 0 } else { self.random.below(UNIFORMS.len() as u32) };
@@ -362,7 +390,7 @@ impl Generator {
         let mut operands: Vec<_> =
             operands.into_iter().map(|ty| self.expression(ty, depth - 1, reads_variables)).collect();
         if self.program.is_exact && (op == Op::FDiv || (op == Op::FMul && self.random.chance(20))) {
-            operands[1] = Expr::Constant(ty, self.random.pick(&POWERS_OF_TWO).to_bits());
+            operands[1] = Expr::Constant(ty, self.random.pick(&POWERS_OF_TWO).to_bits().into());
         }
         Expr::Apply(op, ty, operands)
     }
@@ -451,8 +479,11 @@ impl Generator {
 
     fn repetition(&mut self) -> Statement {
         let counter = Object { storage: Storage::Variable, ty: Ty::Int, number: FIRST_COUNTER + self.loops };
-        let trips =
-            if self.random.chance(40) { Expr::Constant(Ty::Int, self.random.below(8)) } else { self.value(Ty::Int) };
+        let trips = if self.random.chance(40) {
+            Expr::Constant(Ty::Int, self.random.below(8).into())
+        } else {
+            self.value(Ty::Int)
+        };
         self.loops += 1;
         let body = [vec![self.statement()], self.block(5)].concat();
         self.loops -= 1;

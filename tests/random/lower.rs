@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 
+use shaderkiln::internal::float::least_normal;
 use shaderkiln::ir::Op;
 
 use crate::exact;
@@ -16,7 +17,7 @@ const SELECTOR_MASK: u32 = 7;
 
 pub trait Writer {
     fn fresh(&mut self) -> Id;
-    fn constant(&mut self, ty: Ty, bits: u32) -> Id;
+    fn constant(&mut self, ty: Ty, bits: u64) -> Id;
     fn apply(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id;
     fn load(&mut self, object: Object, indices: &[Id], lane: u32) -> Id;
     fn store(&mut self, object: Object, indices: &[Id], lane: u32, value: Id);
@@ -57,22 +58,27 @@ struct Lowering<'w> {
 
 impl Lowering<'_> {
     fn with_int(&mut self, op: Op, value: Id, constant: u32) -> Id {
-        let constant = self.writer.constant(Ty::Int, constant);
+        let constant = self.writer.constant(Ty::Int, constant.into());
         self.writer.apply(op, Ty::Int, &[value, constant])
     }
 
-    fn clamped(&mut self, value: Id, low: f32, high: f32) -> Id {
-        let [low, high] = [low, high].map(|bound| self.writer.constant(Ty::Float, bound.to_bits()));
-        let raised = self.writer.apply(Op::FMax, Ty::Float, &[value, low]);
-        self.writer.apply(Op::FMin, Ty::Float, &[raised, high])
+    fn number(&mut self, ty: Ty, number: f64) -> Id {
+        self.writer.constant(ty, ty.bits_of(number))
+    }
+
+    fn clamped(&mut self, ty: Ty, value: Id, low: f64, high: f64) -> Id {
+        let [low, high] = [low, high].map(|bound| self.number(ty, bound));
+        let raised = self.writer.apply(Op::FMax, ty, &[value, low]);
+        self.writer.apply(Op::FMin, ty, &[raised, high])
     }
 
     /// Zero in place of a NaN or a denormal, whose bits a chip may change.
-    fn stable(&mut self, value: Id) -> Id {
-        let [zero, least] = [0.0, f32::MIN_POSITIVE].map(|number| self.writer.constant(Ty::Float, number.to_bits()));
-        let size = self.writer.apply(Op::FAbs, Ty::Float, &[value]);
+    fn stable(&mut self, ty: Ty, value: Id) -> Id {
+        let least = if ty == Ty::Half { 0 } else { least_normal(ty.in_ir()) };
+        let [zero, least] = [0, least].map(|bits| self.writer.constant(ty, bits));
+        let size = self.writer.apply(Op::FAbs, ty, &[value]);
         let is_stable = self.writer.apply(Op::FLe, Ty::Bool, &[least, size]);
-        self.writer.apply(Op::Select, Ty::Float, &[is_stable, value, zero])
+        self.writer.apply(Op::Select, ty, &[is_stable, value, zero])
     }
 
     fn expression(&mut self, expression: &Expr) -> Id {
@@ -85,12 +91,18 @@ impl Lowering<'_> {
             Expr::Apply(op, ty, operands) => (*op, *ty, operands),
         };
         let mut ids: Vec<_> = operands.iter().map(|operand| self.expression(operand)).collect();
+        let from = operands[0].ty();
+        // A little less than the integers of the result's type span.
+        let span = (0.93 * 2f64.powi(ty.in_ir().bits() as i32)).min(if from == Ty::Half { 6e4 } else { f64::MAX });
         match op {
-            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => ids[1] = self.with_int(Op::UMax, ids[1], 1),
-            Op::Shl | Op::UShr | Op::SShr => ids[1] = self.with_int(Op::And, ids[1], 31),
-            Op::FToS => ids[0] = self.clamped(ids[0], -2e9, 2e9),
-            Op::FToU => ids[0] = self.clamped(ids[0], 0.0, 4e9),
-            Op::Bitcast | Op::PackHalf if ty == Ty::Int => ids[0] = self.stable(ids[0]),
+            Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
+                let one = self.number(ty, 1.0);
+                ids[1] = self.writer.apply(Op::UMax, ty, &[ids[1], one]);
+            }
+            Op::Shl | Op::UShr | Op::SShr => ids[1] = self.with_int(Op::And, ids[1], ty.in_ir().bits() - 1),
+            Op::FToS => ids[0] = self.clamped(from, ids[0], -span / 2.0, span / 2.0),
+            Op::FToU => ids[0] = self.clamped(from, ids[0], 0.0, span),
+            Op::Bitcast | Op::PackHalf if from.is_float() => ids[0] = self.stable(from, ids[0]),
             _ => {}
         }
         self.writer.apply(op, ty, &ids)
@@ -119,7 +131,7 @@ impl Lowering<'_> {
 
     fn index(&mut self, index: &Index, length: u32) -> Id {
         if let Expr::Constant(ty, bits) = index.value {
-            return self.writer.constant(ty, bits % length);
+            return self.writer.constant(ty, bits % u64::from(length));
         }
         let value = self.expression(&index.value);
         match index.parts {
@@ -129,7 +141,7 @@ impl Lowering<'_> {
                 self.with_int(Op::IAdd, part, bias)
             }
             Parts::Minus(bias) => {
-                let last = self.writer.constant(Ty::Int, (length - 1).wrapping_sub(bias));
+                let last = self.writer.constant(Ty::Int, (length - 1).wrapping_sub(bias).into());
                 let part = self.limited(value, length, bias);
                 self.writer.apply(Op::ISub, Ty::Int, &[last, part])
             }
@@ -212,7 +224,7 @@ impl Lowering<'_> {
     fn sample(&mut self, op: Op, texture: Texture, operands: &[Expr], places: &[Option<Place>; 4]) {
         let limited = |operand| {
             let value = self.expression(operand);
-            if op == Op::Fetch { self.with_int(Op::And, value, 1) } else { self.clamped(value, -3.0, 3.0) }
+            if op == Op::Fetch { self.with_int(Op::And, value, 1) } else { self.clamped(Ty::Float, value, -3.0, 3.0) }
         };
         let operands: Vec<_> = operands.iter().map(limited).collect();
         for (place, channel) in places.iter().zip(self.writer.sample(op, texture, &operands)) {

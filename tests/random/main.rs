@@ -13,6 +13,7 @@ mod shrink;
 mod stages;
 mod text;
 mod tree;
+mod widths;
 
 use std::path::Path;
 use std::{env, fs, panic};
@@ -224,7 +225,16 @@ fn setting(name: &str, default: u64) -> Result<u64> {
 
 #[test]
 fn random_programs_run_alike_by_every_route() -> Result<()> {
-    let (first, count) = (setting("RANDOM_SEED", 0)?, setting("RANDOM_PROGRAMS", QUICK_SHARE)?);
+    run_alike(generate::program, QUICK_SHARE)
+}
+
+#[test]
+fn so_do_those_with_wide_and_narrow_numbers() -> Result<()> {
+    run_alike(generate::wide_program, QUICK_SHARE / 2)
+}
+
+fn run_alike(generate: fn(u64) -> Program, quick_share: u64) -> Result<()> {
+    let (first, count) = (setting("RANDOM_SEED", 0)?, setting("RANDOM_PROGRAMS", quick_share)?);
     let (mut memory, mut failures, mut unspecified) = (vec![0xA5; ARENA_BYTES], Vec::new(), 0);
     let (generic, r600) = (Route::Interpreted(Profile::Generic), Route::Interpreted(Profile::R600));
     let others = [
@@ -236,7 +246,7 @@ fn random_programs_run_alike_by_every_route() -> Result<()> {
         (Form::Text, Route::Simulated),
     ];
     for seed in first..first + count {
-        let program = generate::program(seed);
+        let program = generate(seed);
         let trial = Trial::new(&program);
         let oracle = trial.oracle(&program, &mut memory).with_context(|| format!("the oracle of seed {seed}"))?;
         unspecified += u64::from(oracle.1.iter().any(|outcome| outcome.unspecified));

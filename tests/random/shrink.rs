@@ -80,7 +80,7 @@ impl Cutter {
 
     fn expression(&mut self, expression: &mut Expr) -> bool {
         let ty = expression.ty();
-        let one = Expr::Constant(ty, if ty == crate::tree::Ty::Float { 1f32.to_bits() } else { 1 });
+        let one = Expr::Constant(ty, ty.bits_of(1.0));
         let parts: &[Expr] = match expression {
             Expr::Constant(..) => return false,
             Expr::Load(_) => &[],

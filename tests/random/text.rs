@@ -34,11 +34,6 @@ pub fn write(program: &Program) -> String {
     format!("kiln-ir 1\nshader {}\n{declarations}entry:\n{}{}", program.stage.name(), text.filling, text.body)
 }
 
-/// A bool is stored as an integer.
-fn stored(ty: Ty) -> &'static str {
-    if ty == Ty::Float { "f32" } else { "i32" }
-}
-
 impl Text<'_> {
     fn name(&self, id: Id) -> String {
         self.constants.get(&id).cloned().unwrap_or_else(|| format!("%{id}"))
@@ -66,7 +61,7 @@ impl Text<'_> {
 
     /// Gives the name of `object`'s variable.
     fn declare(&mut self, object: Object) -> String {
-        let (ty, location) = (stored(object.ty), object.number);
+        let (ty, location) = (object.ty.stored(), object.number);
         let name =
             format!("@{:?}{:?}{}", object.storage, object.ty, object.number).to_lowercase().replace(['(', ')'], "_");
         let qualifiers = self.program.member(location).1.iter_names().filter(|_| self.program.is_varying(object));
@@ -78,13 +73,13 @@ impl Text<'_> {
             Storage::Input => (name, format!("input {ty}x4 location={location}{qualifiers}")),
             Storage::Output => (name, format!("output {ty}x4 location={location}{qualifiers}")),
             Storage::Position => (name, "output f32x4 built_in=Position".into()),
-            _ => (name, format!("private bytes={}", 4 * object.scalars())),
+            _ => (name, format!("private bytes={}", ty.bytes() * object.scalars())),
         };
         if self.declarations.insert(format!("{name} = variable {declaration}\n")) && declaration.starts_with("private")
         {
             let words = table(self.program, object).unwrap_or_else(|| vec![0; object.scalars() as usize]);
             for (word, bits) in words.into_iter().enumerate() {
-                self.filling += &format!("    store {name}, {}, {bits:#x}:{ty}\n", 4 * word);
+                self.filling += &format!("    store {name}, {}, {bits:#x}:{ty}\n", ty.bytes() as usize * word);
             }
         }
         name
@@ -95,7 +90,7 @@ impl Text<'_> {
         let (name, (levels, lanes)) = (self.declare(object), object.shape());
         let (mut start, element_bytes) = match object.storage {
             Storage::Uniform => (ROW_BYTES * uniform_rows(object.member()) + 4 * lane, ROW_BYTES),
-            _ => (4 * lane, 4 * lanes),
+            _ => (object.ty.stored().bytes() * lane, object.ty.stored().bytes() * lanes),
         };
         let mut run_time = Vec::new();
         for (level, &index) in indices.iter().enumerate() {
@@ -120,29 +115,30 @@ impl Writer for Text<'_> {
         self.last_id
     }
 
-    fn constant(&mut self, ty: Ty, bits: u32) -> Id {
-        let (id, float) = (self.fresh(), f32::from_bits(bits));
+    fn constant(&mut self, ty: Ty, bits: u64) -> Id {
+        let (id, float) = (self.fresh(), f32::from_bits(bits as u32));
         let text = match ty {
             Ty::Bool => (bits != 0).to_string(),
             Ty::Int => bits.to_string(),
-            Ty::Float if float.is_nan() => format!("{bits:#x}:f32"),
-            Ty::Float => format!("{float:?}"),
+            Ty::Float if !float.is_nan() => format!("{float:?}"),
+            _ => format!("{bits:#x}:{}", ty.in_ir()),
         };
         self.constants.insert(id, text);
         id
     }
 
     fn apply(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id {
-        let ty = if ty == Ty::Bool { "bool" } else { stored(ty) };
+        let ty = ty.in_ir();
         let math = if self.program.is_exact && op.is(Traits::FLOAT) { " fast" } else { "" };
         // SPIR-V has only a division, which on the chip may differ from a reciprocal beside a whole number.
-        let (name, dividend) = if op == Op::Rcp { (Op::FDiv.name(), "1.0, ") } else { (op.name(), "") };
+        let (name, dividend) =
+            if op == Op::Rcp { (Op::FDiv.name(), format!("1.0:{ty}, ")) } else { (op.name(), String::new()) };
         self.define(&format!("{name} {ty} {dividend}{}{math}", self.list(operands)))
     }
 
     fn load(&mut self, object: Object, indices: &[Id], lane: u32) -> Id {
         let address = self.address(object, indices, lane);
-        let value = self.define(&format!("load {} {address}", stored(object.ty)));
+        let value = self.define(&format!("load {} {address}", object.ty.stored()));
         if object.ty == Ty::Bool { self.define(&format!("ne %{value}, 0")) } else { value }
     }
 

@@ -1,7 +1,8 @@
 //! A random program, as a tree that the shrinker can cut anywhere.
 
 use Level::{Array, Struct};
-use shaderkiln::ir::{Op, Stage, VariableFlags};
+use shaderkiln::internal::float;
+use shaderkiln::ir::{Op, Stage, Type, VariableFlags};
 
 /// Inputs and outputs have `BLOCKS` runs of `MEMBERS` locations, and each run has the same types and qualifiers.
 pub const BLOCKS: u32 = 2;
@@ -40,6 +41,12 @@ pub enum Ty {
     Bool,
     Int,
     Float,
+    /// These are only in variables, arrays and tables.
+    Byte,
+    Short,
+    Long,
+    Half,
+    Double,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -107,7 +114,7 @@ pub enum Parts {
 
 #[derive(Clone, Debug)]
 pub enum Expr {
-    Constant(Ty, u32),
+    Constant(Ty, u64),
     Load(Place),
     /// Operands for which it is unspecified are replaced when the program is written out.
     Apply(Op, Ty, Vec<Expr>),
@@ -154,6 +161,32 @@ pub struct Program {
     /// The type of each member, and its qualifiers between the two stages.
     pub members: [(Ty, VariableFlags); MEMBERS as usize],
     pub body: Vec<Statement>,
+}
+
+impl Ty {
+    pub const WIDE_AND_NARROW: [Ty; 5] = [Ty::Byte, Ty::Short, Ty::Long, Ty::Half, Ty::Double];
+
+    pub fn in_ir(self) -> Type {
+        [Type::BOOL, Type::I32, Type::F32, Type::I8, Type::I16, Type::I64, Type::F16, Type::F64][self as usize]
+    }
+
+    /// As memory holds it.
+    pub fn stored(self) -> Type {
+        if self == Ty::Bool { Type::I32 } else { self.in_ir() }
+    }
+
+    pub fn is_float(self) -> bool {
+        self.in_ir().is_float()
+    }
+
+    /// The bits of the nearest number of this type, or of its low part.
+    pub fn bits_of(self, number: f64) -> u64 {
+        if self.is_float() { float::from_f64(self.in_ir(), number) } else { self.cut(number as i64 as u64) }
+    }
+
+    pub fn cut(self, bits: u64) -> u64 {
+        bits & u64::MAX >> (u64::BITS - self.in_ir().bits())
+    }
 }
 
 impl Level {

@@ -1,6 +1,7 @@
 //! What several test programs share.
 
 pub mod corpus;
+pub mod edges;
 pub mod exceptions;
 pub mod module;
 pub mod pipelines;

@@ -303,7 +303,13 @@ fn add_built_in(invocation: &mut Invocation, ir: &Ir, built_in: BuiltIn, variabl
 }
 
 fn add_input(invocation: &mut Invocation, ir: &Ir, variable: &Declaration, vertex: u32, seed: [u64; 2]) {
-    let (ty, first) = (variable.ty.scalar(), usize::from(variable.component));
+    // A narrow component is given in 32 bits.
+    let ty = match variable.ty.scalar() {
+        Type::F16 => Type::F32,
+        Type::I8 | Type::I16 => Type::I32,
+        ty => ty,
+    };
+    let first = usize::from(variable.component);
     let is_smooth = ir.stage() == Stage::Fragment && ty == Type::F32 && !variable.flags.intersects(VariableFlags::FLAT);
     for location in variable.locations().take(MAX_LOCATIONS as usize) {
         let stream_at = |index| stream(&seed, Kind::Input, [location, vertex, index, 0]);
@@ -311,7 +317,7 @@ fn add_input(invocation: &mut Invocation, ir: &Ir, variable: &Declaration, verte
         let fresh = Input { location, vertex, words: vec![0; 4], ddx: vec![0.0; 4], ddy: vec![0.0; 4] };
         let mut input = known.map_or(fresh, |index| invocation.inputs.swap_remove(index));
         let made = words(&[ty; 4], stream_at);
-        for component in (first..4).take(variable.ty.bytes().div_ceil(4) as usize) {
+        for component in (first..4).take(ty.bytes() as usize / 4 * variable.ty.lanes()) {
             let mut random = stream_at(4 + component as u32);
             let [ddx, ddy] =
                 [(); 2].map(|()| if is_smooth { random.between(-STEEPEST_SLOPE, STEEPEST_SLOPE) } else { 0.0 });

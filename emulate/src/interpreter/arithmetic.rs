@@ -10,6 +10,8 @@ use super::{Arithmetic, FloatControls, Scalar, chip};
 /// Does `op` on an `a` of type `from`, and for a binary one on `b`, for a result of type `to`.
 pub(super) fn apply(mode: Arithmetic, op: Op, [from, to]: [Type; 2], a: Scalar, b: Scalar) -> Scalar {
     let on_chip = match mode {
+        Arithmetic::Chip(_) if [from, to].contains(&Type::F64) => chip::on_doubles(op, [from, to], a.bits, b.bits),
+        Arithmetic::Chip(generation) if from == Type::F16 => chip::on_halves(generation, op, a.bits, b.bits),
         Arithmetic::Chip(generation) if from == Type::F32 => chip::apply(generation, op, a.float(), b.float()),
         _ => None,
     };
@@ -58,7 +60,7 @@ pub(super) fn select(condition: Scalar, if_true: Scalar, if_false: Scalar) -> Sc
 }
 
 /// Gives nothing where the result is unspecified.
-fn exact(op: Op, from: Type, to: Type, a: u64, b: u64, keeps_denormals: bool) -> Option<u64> {
+pub(super) fn exact(op: Op, from: Type, to: Type, a: u64, b: u64, keeps_denormals: bool) -> Option<u64> {
     let sign = 1 << (from.bits() - 1);
     Some(match op {
         Op::FNeg => a ^ sign,

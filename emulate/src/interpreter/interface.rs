@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use shaderkiln::internal::float;
 use shaderkiln::ir::{Declaration, Ir, Modes, Op, Resource, Space, Stage, Type, Value, VariableFlags};
 use spirv::BuiltIn;
 
@@ -46,10 +47,14 @@ impl Run<'_> {
                 self.invocation.input(vertex, first + word as u64)
             }
         };
-        let is_smooth =
-            self.is_quad() && variable.ty.scalar() == Type::F32 && !variable.flags.intersects(UNINTERPOLATED);
+        let is_smooth = self.is_quad()
+            && matches!(variable.ty.scalar(), Type::F32 | Type::F16)
+            && !variable.flags.intersects(UNINTERPOLATED);
         let place = [(thread & 1) as f32 + offset[0], (thread >> 1) as f32 + offset[1]];
         let bits = if is_smooth { plane.at(place) } else { plane.bits };
+        if variable.ty.scalar() == Type::F16 {
+            return float::from_f64(Type::F16, f32::from_bits(bits).into()) as u32;
+        }
         let is_whole_centre = built_in(variable) == Some(BuiltIn::FragCoord)
             && word < 2
             && self.shader.ir.header().modes.contains(Modes::PIXEL_CENTER_INTEGER);
@@ -178,7 +183,7 @@ impl Run<'_> {
                 };
                 let words = outputs.entry((location, index)).or_default();
                 words.resize(words.len().max(length), Word::default());
-                words[place] = self.observed(word);
+                words[place] = self.observed(widened(&variable, word));
             }
         }
         outputs.into_iter().map(|((location, index), words)| Output::new(location, index, words)).collect()
@@ -212,4 +217,18 @@ fn shades_each_sample(ir: &Ir) -> bool {
         input.flags.contains(VariableFlags::SAMPLE)
             || matches!(built_in(&input), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
     })
+}
+
+/// An 8- or 16-bit component shows as the same number in 32 bits, and a case gives one so.
+fn widened(output: &Declaration, word: Word) -> Word {
+    let (ty, spare) = (output.ty.scalar(), u32::BITS.saturating_sub(output.ty.bits()));
+    let bits = match ty {
+        Type::F16 => float::from_f64(Type::F32, float::to_f64(ty, (word.bits & 0xFFFF).into())) as u32,
+        Type::I8 | Type::I16 if output.flags.contains(VariableFlags::SIGNED) => {
+            ((word.bits << spare) as i32 >> spare) as u32
+        }
+        Type::I8 | Type::I16 => word.bits << spare >> spare,
+        _ => return word,
+    };
+    Word { bits, defined: if !word.defined << spare == 0 { u32::MAX } else { 0 }, is_float: ty == Type::F16 }
 }

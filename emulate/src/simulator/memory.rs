@@ -11,6 +11,9 @@ use super::wave::{Mask, Pending, Shared, Wave, lanes_of};
 use super::{Cause, FaultKind, Poison, Rat, Value};
 use crate::texture::{Address, Dimension};
 
+/// What is left of a dword of LDS that has been only partly written.
+const JUNK: u32 = 0xDEAD_BEEF;
+
 const ELEMENT_DWORDS: usize = 4;
 /// The dwords that the offset of LDS_WRITE2 counts at a time.
 const WRITE2_STEP: u32 = 64;
@@ -91,7 +94,10 @@ impl Shared<'_> {
             LdsOp::Write | LdsOp::XchgRet => write(0, b)?,
             _ => {
                 let update = lds_update(op).ok_or(FaultKind::Unsupported(op.name()))?;
-                write(0, all([old[0], b, c]).map(|[old, b, c]| update(old, b, c)))?;
+                // Clearing a part of a dword is how a byte is stored, so that need not wait for the rest to be written.
+                let is_unwritten = old[0].is_err_and(|poison| poison.cause == Cause::Memory);
+                let before = if op == LdsOp::And && is_unwritten { Ok(JUNK) } else { old[0] };
+                write(0, all([before, b, c]).map(|[old, b, c]| update(old, b, c)))?;
             }
         }
         Ok(old)

@@ -23,7 +23,7 @@ impl Builder<'_, '_, '_> {
         }
     }
 
-    pub(super) fn is_not_negative(&self, value: Value) -> bool {
+    pub(crate) fn is_not_negative(&self, value: Value) -> bool {
         let [a, b, c] = self.ir[value].triple();
         let both = |a, b| self.is_plainly_not_negative(a) && self.is_plainly_not_negative(b);
         match self.ir[value].op() {

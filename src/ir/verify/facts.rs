@@ -19,6 +19,8 @@ pub(super) fn check(ir: &Ir) -> Result<()> {
     let is_recorded = ir.rare_records().iter().zip(recorded).all(|(&is_there, recorded)| recorded || !is_there);
     require(is_recorded, "a specialisation constant, a subgroup or a float mode is not recorded")
         .map_err(at(Value::ENTRY))?;
+    require(ir.facts.has_wide_or_narrow || !ir.has_wide_or_narrow(), "a wide or narrow value is not recorded")
+        .map_err(at(Value::ENTRY))?;
     require(ir.facts.has_storage_elements || !ir.has_storage_elements(), "an element of storage is not recorded")
         .map_err(at(Value::ENTRY))?;
     let is_private = |value: Value| ir[value].op() == Op::Variable && ir.variable(value).space() == Space::Private;

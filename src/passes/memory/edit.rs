@@ -65,7 +65,7 @@ impl Edit<'_, '_, '_> {
     }
 
     /// At the commit, one operand of `user` becomes `new`.
-    #[cfg(feature = "intel")]
+    #[cfg(any(feature = "intel", feature = "wide"))]
     pub(crate) fn set_operand(&mut self, user: Value, operand: u8, new: Value) {
         self.note(Change { old: user, operand: Some(operand), new });
     }

@@ -5,7 +5,7 @@ pub(crate) mod image;
 #[cfg(any(feature = "intel", feature = "r600"))]
 pub(crate) mod merge_urb_writes;
 pub(crate) mod messages;
-#[cfg(feature = "intel")]
+#[cfg(any(feature = "intel", feature = "wide"))]
 pub(crate) mod split;
 pub(crate) mod stretch;
 #[cfg(any(feature = "intel", feature = "r600"))]

@@ -58,7 +58,11 @@ impl State {
         if cfg!(feature = "wide") && matches!(operand.source, Source::Pv | Source::Ps) {
             let writer = was_filled(if operand.source == Source::Pv { chan } else { TRANS_SLOT });
             let is_double = |alu: &Alu| alu.op.has(AluFlags::DOUBLE);
-            checker.require(!is_double(alu) && !writer.as_ref().is_some_and(is_double), Rule::ForwardedDouble, alu.word);
+            checker.require(
+                !is_double(alu) && !writer.as_ref().is_some_and(is_double),
+                Rule::ForwardedDouble,
+                alu.word,
+            );
         }
         let (holds, rule) = match operand.source {
             Source::Pv => (

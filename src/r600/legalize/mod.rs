@@ -11,8 +11,9 @@
 //! | no dead phis in loops | it gives each a register | `dead_code` |
 //! | discarded lanes out of loops | they run on | [`stop_discarded`] |
 //! | one buffer, image or counter for each write of a wave | an index register holds one number | [`branch_on_elements`] |
+//! | no numbers but dwords, and the chip's doubles | a channel has 32 bits | `wide` |
 //!
-//! What the chip cannot do at all, such as 64-bit arithmetic, selection refuses where it meets a live value.
+//! What the chip cannot do at all, such as a ray query, selection refuses where it meets a live value.
 
 mod branch_on_elements;
 mod choose_elements;
@@ -23,6 +24,8 @@ mod place_outputs;
 mod shadow_outputs;
 mod stop_discarded;
 mod to_memory;
+#[cfg(feature = "wide")]
+mod wide;
 mod write_outputs;
 
 pub(super) use place_outputs::stream_number;
@@ -47,6 +50,17 @@ pub(crate) fn before_optimizing(cx: &mut Context) -> Result<()> {
     cx.require(&promote_outputs::STEP)?;
     if cx.require(&shadow_outputs::STEP)? {
         cx.require(&promote_arrays::STEP)?;
+    }
+    Ok(())
+}
+
+/// Leaves each access to an input or an output as at most four dwords of one location. It follows [`before_optimizing`].
+#[cfg_attr(not(feature = "wide"), expect(unused_variables))]
+#[inline]
+pub(crate) fn split_interface(cx: &mut Context, chip: Chip) -> Result<()> {
+    #[cfg(feature = "wide")]
+    if cx.ir.facts.has_wide_or_narrow {
+        wide::split_interface(cx, chip)?;
     }
     Ok(())
 }
@@ -76,6 +90,11 @@ pub(crate) fn before_selecting(cx: &mut Context, chip: Chip) -> Result<()> {
     if cfg!(feature = "counters") && cx.ir.facts.has_storage_elements {
         cx.require(branch_on_elements::step(chip.generation()))?;
     }
+    // No step may follow this one.
+    #[cfg(feature = "wide")]
+    if cx.ir.facts.has_wide_or_narrow {
+        wide::lower(cx, chip)?;
+    }
     Ok(())
 }
 
@@ -83,5 +102,6 @@ pub(crate) fn before_selecting(cx: &mut Context, chip: Chip) -> Result<()> {
 pub(super) fn is_legal(ir: &Ir) -> bool {
     let is_lowered = ir.facts.has_top_level_outputs && !ir.facts.has_spec_constants && !ir.facts.has_subgroups;
     let may_branch = cfg!(feature = "counters") && ir.facts.has_storage_elements;
+    let is_lowered = is_lowered && !(cfg!(feature = "wide") && ir.facts.has_wide_or_narrow);
     ir.level() == Level::Canonical && is_lowered && !may_branch && !stop_discarded::may_loop_after_a_discard(ir)
 }

@@ -117,17 +117,21 @@ impl Shadowed {
     fn copy_out(&self, builder: &mut Builder, shadow: Value) -> Result<()> {
         let variable = *builder.ir.variable(self.output);
         let (mut ty, mut stride, bytes) = (variable.ty(), variable.element_stride(), variable.bytes.get());
-        if self.has_stray_store || bytes.checked_rem(stride).is_none_or(|rest| (1..ty.bytes()).contains(&rest)) {
+        // Each narrow component has a dword of its own, and so an access.
+        let is_narrow = cfg!(feature = "wide") && ty.is_narrow();
+        let is_irregular = bytes.checked_rem(stride).is_none_or(|rest| (1..ty.bytes()).contains(&rest));
+        if !is_narrow && (self.has_stray_store || is_irregular) {
             (ty, stride) = (if ty.is_int() { Type::I32 } else { Type::F32 }, Type::F32.bytes());
         }
-        let (size, mut start) = (ty.scalar().bytes(), 0);
+        let (size, mut start) = (if is_narrow { Type::F32.bytes() } else { ty.scalar().bytes() }, 0);
         let access = |space| Access::new(space, size, MemoryFlags::empty());
         while start < bytes.min(self.stored.1) && ty.bytes() <= bytes - start {
             let is_stored =
                 |lane: &u32| start + size * (lane + 1) > self.stored.0 && start + size * lane < self.stored.1;
             let mut lanes = (0..ty.lanes() as u32).filter(is_stored);
-            if let Some(first) = lanes.next() {
-                let (offset, ty) = (builder.i32(start + size * first), ty.with_lanes(1 + lanes.count()));
+            while let Some(first) = lanes.next() {
+                let more = if is_narrow { 0 } else { lanes.by_ref().count() };
+                let (offset, ty) = (builder.i32(start + size * first), ty.with_lanes(1 + more));
                 let value = builder.load(ty, shadow, offset, access(Space::Private));
                 builder.store(self.output, offset, value, access(Space::Output));
                 builder.status()?;

@@ -180,7 +180,12 @@ impl Scheduler<'_, '_> {
         let (slots, index) = (alu.op.slots(self.generation), node.index().as_node());
         effects.set(Effects::READS_AR, index.is_some());
         if node.has_any(Flags::LEADS) {
-            return self.place_with_followers(id, alu.op);
+            let is_double = cfg!(feature = "wide") && alu.op.has(AluFlags::DOUBLE);
+            return if is_double {
+                self.place_double(id, alu.op)
+            } else {
+                self.place_with_followers(id, alu.op, node.channels.first())
+            };
         } else if !self.may_issue(node) {
             return Outcome::Skipped;
         } else if let Some(index) = index.filter(|&index| self.ar != index || self.group.has_any(Effects::LOADS_AR)) {
@@ -212,10 +217,11 @@ impl Scheduler<'_, '_> {
                 && in_the_way.each().all(|slot| !wanted.contains(self.group.alternatives(slot))))
     }
 
-    /// An interpolation, a cube projection or a count of lanes: each slot has a node, in its own channel.
-    fn place_with_followers(&mut self, id: NodeId, leading_op: AluOp) -> Outcome {
+    /// An interpolation, a cube projection, a count of lanes or a double: each slot from `first` on has a node.
+    #[inline]
+    pub(super) fn place_with_followers(&mut self, id: NodeId, leading_op: AluOp, first: Channel) -> Outcome {
         let members = self.graph.with_followers(id);
-        let wanted = SlotSet::run(self.graph.nodes[id].channels.first(), members.len().into());
+        let wanted = SlotSet::run(first, members.len().into());
         let interpolates = leading_op.has(AluFlags::INTERP);
         if !self.can_clear(wanted) {
             return Outcome::Skipped;
@@ -227,7 +233,8 @@ impl Scheduler<'_, '_> {
             let (member, node) = (id.plus(part), &scheduler.graph.nodes[id.plus(part)]);
             let ([a, b, c, _], Alu { op, modifiers, .. }) = (node.src, node.as_alu().unwrap_or(Alu::new(leading_op)));
             let is_kept = node.has_any(Flags::KEEP);
-            let is_written = scheduler.states[member].uses_left != 0 || is_kept;
+            let is_written =
+                scheduler.states[member].uses_left != 0 || is_kept || (cfg!(feature = "wide") && op.is_op3());
             let (node, tuple) = if is_written { (member, node.tuple) } else { (NodeId::NONE, TupleId::NONE) };
             Operation { modifiers, node, tuple, is_kept, forbidden, ..Operation::new(op, [a, b, c]) }
         });

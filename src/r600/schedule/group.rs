@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const LOADS_AR = 1 << 3;
         /// It is an access to the local data share or a read of its queue, beside which t stays empty.
         const USES_LDS = 1 << 4;
+        /// It works on doubles, so its result is not forwarded.
+        const DOUBLE = 1 << 5;
     }
 }
 

@@ -15,6 +15,7 @@
 mod alu;
 mod balance;
 mod dot;
+mod doubles;
 mod emulated;
 mod global;
 mod group;

@@ -2,10 +2,10 @@
 
 use core::hint::select_unpredictable;
 
-use super::Scheduler;
 use super::group::{Effects, Item};
 use super::ports::Read;
 use super::slot::Slot;
+use super::{NEVER, Scheduler};
 use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::r600::Errata;
@@ -39,9 +39,12 @@ impl Scheduler<'_, '_> {
         if self.group.assigned.effects.is_empty() { Ok(()) } else { self.follow_up() }
     }
 
-    /// What must come after a kill, or a use of an array.
+    /// What must come after a kill, a double, or a use of an array.
     #[cold]
     fn follow_up(&mut self) -> Result<()> {
+        if cfg!(feature = "wide") && self.group.has_any(Effects::DOUBLE) {
+            self.forwarding = NEVER;
+        }
         if self.group.items().any(|item| item.op.has(AluFlags::KILL)) {
             return self.end_clause();
         }

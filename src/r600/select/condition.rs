@@ -120,6 +120,9 @@ pub(super) fn choose(cx: &mut Context, record: &Record) -> Src {
     if is_negated {
         core::mem::swap(&mut yes, &mut no);
     }
+    if cx.has_pairs() && (yes, no) == (Src::MINUS_ONE_INT, Src::ZERO) {
+        return condition;
+    }
     let fused = comparison(&cx.mir, condition).and_then(|test| match test.relation.number {
         Some(_) if ty == Type::F32 => choose_by_float(&mut cx.mir, test, yes, no),
         Some(_) => None,

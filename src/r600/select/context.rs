@@ -69,6 +69,12 @@ impl<'i, 's> Context<'i, 's> {
         })
     }
 
+    /// Whether wide or narrow numbers have been brought down to dwords, whose formulas have patterns of their own.
+    #[inline(always)]
+    pub fn has_pairs(&self) -> bool {
+        cfg!(feature = "wide") && self.ir.facts.has_wide_or_narrow
+    }
+
     #[inline(always)]
     pub fn is_used(&self, value: Value) -> bool {
         self.uses[value].is_used()

@@ -61,20 +61,14 @@ fn with(mir: &mut Builder, op: AluOp, a: Src, constant: u32) -> Src {
     mir.op2(op, a, constant)
 }
 
-/// The operand and the constant of `a`, if it is an `op` of those.
-fn as_with(mir: &Builder, op: AluOp, a: Src) -> Option<(Src, u32)> {
-    let (_, node) = mir.nearby(a).filter(|(alu, _)| alu.op == op)?;
-    Some((node.src[0], mir.constant(node.src[1])?))
-}
-
 /// Two masks in a row are one, so that the mask of a shift is free where the shader has its own.
 fn keep_bits(mir: &mut Builder, a: Src, mask: u32) -> Src {
-    let (a, earlier) = as_with(mir, AndInt, a).unwrap_or((a, u32::MAX));
+    let (a, earlier) = mir.as_with(AndInt, a).unwrap_or((a, u32::MAX));
     with(mir, AndInt, a, mask & earlier)
 }
 
 fn shift_right_by(mir: &mut Builder, a: Src, count: u32) -> Src {
-    let bound = as_with(mir, AndInt, a).or(as_with(mir, MinUint, a));
+    let bound = mir.as_with(AndInt, a).or(mir.as_with(MinUint, a));
     let shifted = with(mir, AshrInt, a, count);
     if bound.is_some_and(|(_, most)| most < SIGN) { shifted } else { keep_bits(mir, shifted, u32::MAX >> count) }
 }

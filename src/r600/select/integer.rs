@@ -1,6 +1,6 @@
 //! Integer arithmetic and conversions. There is no divide instruction.
 
-use super::{Builder, Context, bits, emulated};
+use super::{Builder, Context, bits, emulated, fields};
 use crate::ir::{Op, Record};
 use crate::r600::Errata;
 use crate::r600::isa::AluOp::{self, *};
@@ -45,7 +45,8 @@ pub(super) fn select(cx: &mut Context, record: &Record) -> Src {
         // A cast, or a conversion between 32-bit types of one kind.
         _ => return cx.mir.plain(a),
     };
-    cx.mir.int2(op, a, b)
+    let joined = if cx.has_pairs() { fields::join(&mut cx.mir, op, a, b) } else { None };
+    joined.unwrap_or_else(|| cx.mir.int2(op, a, b))
 }
 
 fn is_whole(mir: &Builder, a: Src) -> bool {

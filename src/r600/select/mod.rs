@@ -26,9 +26,11 @@ mod condition;
 mod context;
 mod counters;
 mod cube;
+mod doubles;
 mod doubling;
 pub mod emulated;
 mod fetch;
+mod fields;
 mod float;
 mod flow;
 pub mod gds;
@@ -148,8 +150,8 @@ pub fn require_32_bits(ty: Type) -> Result<()> {
 #[cold]
 fn unsupported_type(ty: Type) -> Error {
     Error::unsupported(match ty.bits() {
-        64 => "a 64-bit value (Float64 or Int64) on the R600 family",
-        8 | 16 => "an 8- or 16-bit value on the R600 family",
+        64 => "a 64-bit value (Float64 or Int64), in a build without `wide`,",
+        8 | 16 => "an 8- or 16-bit value, in a build without `wide`,",
         _ => "a vector of more than four components on the R600 family",
     })
 }
@@ -224,7 +226,13 @@ impl Selector<'_, '_> {
     #[cfg_attr(not(small), inline(always))]
     fn select(&mut self, value: Value, record: &Record) -> Result<()> {
         let cx = &mut self.cx;
-        require_32_bits(record.ty())?;
+        if let Err(refusal) = require_32_bits(record.ty()) {
+            return if cx.has_pairs() && record.ty().bits() == u64::BITS {
+                doubles::select(cx, value, record)
+            } else {
+                Err(refusal)
+            };
+        }
         let result = match (record.op(), record.op().shape()) {
             (Op::FAdd, _) => float::add(cx, record, false),
             (Op::FSub, _) => float::add(cx, record, true),
@@ -244,6 +252,11 @@ impl Selector<'_, '_> {
             (Op::Ddx | Op::Ddy, _) => {
                 let operand = cx.value(record.lhs());
                 texture::derivative(cx, record.op(), record.immediate(), only(operand))[0]
+            }
+            (_, Shape::FloatCompare | Shape::FloatToFloat)
+                if cx.has_pairs() && cx.ir[record.lhs()].ty() == Type::F64 =>
+            {
+                return doubles::select(cx, value, record);
             }
             (_, Shape::FloatUnary) => float::unary(cx, record),
             (_, Shape::FloatBinary) => float::binary(cx, record),
@@ -267,6 +280,7 @@ impl Selector<'_, '_> {
             Op::Discard | Op::Demote => flow.discard(cx, cx.ir[value].condition()),
             Op::Sample | Op::SampleLod | Op::SampleGrad | Op::Fetch | Op::Gather => texture::select(cx, value)?,
             Op::QueryLod | Op::ImageSize | Op::ImageLevels | Op::ImageSamples => texture::select(cx, value)?,
+            Op::Low32 | Op::High32 if cx.has_pairs() => doubles::select(cx, value, &cx.ir[value])?,
             Op::Pack64 | Op::Low32 | Op::High32 => require_32_bits(Type::I64)?,
             Op::Atomic | Op::ImageAtomic | Op::ImageStore if Chip::ONLY_BEFORE_EVERGREEN => {
                 return Err(storage::NO_RATS);

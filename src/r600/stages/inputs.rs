@@ -6,7 +6,7 @@ use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Value, VariableFlags};
-use crate::r600::layout::unsupported_built_in;
+use crate::r600::layout::{holds_integers, unsupported_built_in};
 use crate::r600::mir::{EMPTY, Src, Vec4};
 use crate::r600::registers::MAX_VARYINGS;
 use crate::r600::select::{Context, at};
@@ -109,7 +109,7 @@ pub(super) fn locate(ir: &Ir, load: Value) -> Result<(Key, u32)> {
         require_inside_built_in(number, dword + count - 1)?;
         return Ok((Key { source: Source::BuiltIn(number), ..Key::default() }, dword));
     }
-    Ok((Key { source: Source::Location(location as u8), is_integer: variable.ty().is_int(), variant: 0 }, dword))
+    Ok((Key { source: Source::Location(location as u8), is_integer: holds_integers(variable), variant: 0 }, dword))
 }
 
 /// The components in the mask `used` of a load that starts at `dword`, from the four of its source.

@@ -33,8 +33,20 @@ const EXPLAINED: &[(&str, &str)] = &[];
 const OURS: [AluOp; 14] = {
     use AluOp::*;
     [
-        Add64, Mul64, Fma64, Min64, Max64, Fract64, Sete64, Setne64, Setgt64, Setge64, Recip64, Recipsqrt64,
-        Flt32ToFlt64, Flt64ToFlt32,
+        Add64,
+        Mul64,
+        Fma64,
+        Min64,
+        Max64,
+        Fract64,
+        Sete64,
+        Setne64,
+        Setgt64,
+        Setge64,
+        Recip64,
+        Recipsqrt64,
+        Flt32ToFlt64,
+        Flt64ToFlt32,
     ]
 };
 

@@ -36,6 +36,7 @@ struct Module<'p> {
     known: BTreeMap<Vec<u32>, Id>,
     objects: BTreeMap<Object, Id>,
     textures: BTreeMap<Texture, Id>,
+    has_other_widths: bool,
 }
 
 fn push(words: &mut Vec<u32>, op: Spv, operands: &[u32]) {
@@ -49,15 +50,28 @@ fn string(text: &str) -> Vec<u32> {
 
 pub fn write(program: &Program) -> Vec<u8> {
     let (interface, decorations, globals, finished, open, known, objects, textures) = Default::default();
-    let mut module =
-        Module { program, last_id: MAIN, interface, decorations, globals, finished, open, known, objects, textures };
+    let mut module = Module {
+        program,
+        last_id: MAIN,
+        interface,
+        decorations,
+        globals,
+        finished,
+        open,
+        known,
+        objects,
+        textures,
+        has_other_widths: false,
+    };
     let is_fragment = program.stage == Stage::Fragment;
     module.begin_function(MAIN);
     lower(program, &mut module);
     module.end_call();
     let model = if is_fragment { spirv::ExecutionModel::Fragment } else { spirv::ExecutionModel::Vertex };
     let mut words = vec![spirv::MAGIC_NUMBER, VERSION_1_0, 0, module.last_id + 1, 0];
-    for capability in [spirv::Capability::Shader, spirv::Capability::DerivativeControl] {
+    use spirv::Capability::{DerivativeControl, Float16, Float64, Int8, Int16, Int64, Shader};
+    let widths = [Int8, Int16, Int64, Float16, Float64].into_iter().filter(|_| module.has_other_widths);
+    for capability in [Shader, DerivativeControl].into_iter().chain(widths) {
         push(&mut words, Spv::Capability, &[capability as u32]);
     }
     push(&mut words, Spv::ExtInstImport, &[vec![GLSL], string("GLSL.std.450")].concat());
@@ -89,7 +103,8 @@ fn counterpart(op: Op, ty: Ty) -> Result<Spv, Glsl> {
         And BitwiseAnd, Or BitwiseOr, Xor BitwiseXor, Not Not, BitCount BitCount, BitReverse BitReverse,
         Shl ShiftLeftLogical, UShr ShiftRightLogical, SShr ShiftRightArithmetic,
         IEq IEqual, INe INotEqual, ULt ULessThan, ULe ULessThanEqual, SLt SLessThan, SLe SLessThanEqual,
-        FToS ConvertFToS, FToU ConvertFToU, SToF ConvertSToF, UToF ConvertUToF, Bitcast Bitcast, Select Select);
+        FToS ConvertFToS, FToU ConvertFToU, SToF ConvertSToF, UToF ConvertUToF, Bitcast Bitcast, Select Select,
+        FConvert FConvert, SConvert SConvert, UConvert UConvert);
     table!(Err Glsl: FMin NMin, FMax NMax, FAbs FAbs, Floor Floor, Ceil Ceil, Trunc Trunc, RoundEven RoundEven,
         Fract Fract, Sqrt Sqrt, Rsqrt InverseSqrt, Exp2 Exp2, Log2 Log2, Sin Sin, Cos Cos,
         UMin UMin, UMax UMax, SMin SMin, SMax SMax, FindLsb FindILsb, FindMsb FindUMsb);
@@ -124,9 +139,10 @@ impl Module<'_> {
     fn ty(&mut self, ty: Ty, lanes: usize) -> Id {
         let scalar = match ty {
             Ty::Bool => self.global(Spv::TypeBool, None, &[]),
-            Ty::Int => self.global(Spv::TypeInt, None, &[32, 0]),
-            Ty::Float => self.global(Spv::TypeFloat, None, &[32]),
+            _ if ty.is_float() => self.global(Spv::TypeFloat, None, &[ty.in_ir().bits()]),
+            _ => self.global(Spv::TypeInt, None, &[ty.in_ir().bits(), 0]),
         };
+        self.has_other_widths |= Ty::WIDE_AND_NARROW.contains(&ty);
         if lanes == 1 { scalar } else { self.global(Spv::TypeVector, None, &[scalar, lanes as u32]) }
     }
 
@@ -155,19 +171,29 @@ impl Writer for Module<'_> {
         self.last_id
     }
 
-    fn constant(&mut self, ty: Ty, bits: u32) -> Id {
+    fn constant(&mut self, ty: Ty, bits: u64) -> Id {
         let id = Some(self.ty(ty, 1));
         match (ty, bits) {
             (Ty::Bool, 0) => self.global(Spv::ConstantFalse, id, &[]),
             (Ty::Bool, _) => self.global(Spv::ConstantTrue, id, &[]),
-            _ => self.global(Spv::Constant, id, &[bits]),
+            (Ty::Long | Ty::Double, _) => self.global(Spv::Constant, id, &[bits as u32, (bits >> u32::BITS) as u32]),
+            _ => self.global(Spv::Constant, id, &[bits as u32]),
         }
     }
 
     fn apply(&mut self, op: Op, ty: Ty, operands: &[Id]) -> Id {
-        let (result, [zero, one]) =
-            (self.ty(ty, 1), [0f32, 1.0].map(|number| self.constant(Ty::Float, number.to_bits())));
+        let (result, float) = (self.ty(ty, 1), if ty.is_float() { ty } else { Ty::Float });
+        let [zero, one] = [0.0, 1.0].map(|number| self.constant(float, float.bits_of(number)));
         match op {
+            Op::Pack64 => {
+                let halves = self.vector(Ty::Int, operands);
+                self.result(Spv::Bitcast, result, &[halves])
+            }
+            Op::Low32 | Op::High32 => {
+                let halves = self.ty(Ty::Int, 2);
+                let halves = self.result(Spv::Bitcast, halves, operands);
+                self.result(Spv::CompositeExtract, result, &[halves, (op == Op::High32).into()])
+            }
             Op::Rcp => self.result(Spv::FDiv, result, &[one, operands[0]]),
             Op::Saturate => self.extended(Glsl::NClamp, result, &[operands[0], zero, one]),
             Op::Dot => {

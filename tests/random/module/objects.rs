@@ -36,7 +36,7 @@ impl Module<'_> {
         let Some((&level, inner)) = levels.split_first() else { return self.ty(ty, lanes as usize) };
         let (part, stride) = (self.aggregate(ty, (inner, lanes), has_rows), ROW_BYTES * elements(inner));
         let (op, operands) = match level {
-            Level::Array(length) => (Spv::TypeArray, vec![part, self.constant(Ty::Int, length)]),
+            Level::Array(length) => (Spv::TypeArray, vec![part, self.constant(Ty::Int, length.into())]),
             Level::Struct(count) => (Spv::TypeStruct, vec![part; count as usize]),
         };
         if !has_rows {
@@ -52,7 +52,7 @@ impl Module<'_> {
         id
     }
 
-    fn composite(&mut self, ty: Ty, (levels, lanes): (&[Level], u32), words: &[u32]) -> Id {
+    fn composite(&mut self, ty: Ty, (levels, lanes): (&[Level], u32), words: &[u64]) -> Id {
         let parts: Vec<_> = match (levels.split_first(), words) {
             (None, &[bits]) => return self.constant(ty, bits),
             (None, _) => words.iter().map(|&bits| self.constant(ty, bits)).collect(),
@@ -102,7 +102,7 @@ impl Module<'_> {
 
     fn array_of_blocks(&mut self, class: StorageClass) -> Id {
         let members = self.program.members.map(|(ty, _)| self.ty(ty, 4));
-        let (block, length) = (self.own_type(Spv::TypeStruct, &members), self.constant(Ty::Int, BLOCKS));
+        let (block, length) = (self.own_type(Spv::TypeStruct, &members), self.constant(Ty::Int, BLOCKS.into()));
         for (member, (_, qualifiers)) in (0..).zip(self.program.members) {
             decorations(qualifiers).for_each(|decoration| self.decorate_member(block, member, decoration, &[]));
         }
@@ -173,8 +173,8 @@ impl Module<'_> {
             }
             _ => (self.once(object, |module| module.own_variable(object, class)), vec![]),
         };
-        let path: Vec<_> = path.into_iter().map(|step| self.constant(Ty::Int, step)).collect();
-        let lane = (object.shape().1 > 1).then(|| self.constant(Ty::Int, lane));
+        let path: Vec<_> = path.into_iter().map(|step| self.constant(Ty::Int, step.into())).collect();
+        let lane = (object.shape().1 > 1).then(|| self.constant(Ty::Int, lane.into()));
         let (chain, scalar) = ([&[variable], &path[..], indices, lane.as_slice()].concat(), self.ty(object.ty, 1));
         let pointer = self.global(Spv::TypePointer, None, &[class as u32, scalar]);
         if chain.len() == 1 { variable } else { self.result(Spv::AccessChain, pointer, &chain) }

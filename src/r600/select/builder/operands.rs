@@ -124,6 +124,12 @@ impl Builder<'_> {
         Some(magnitude ^ if src.is_negated() { SIGN } else { 0 })
     }
 
+    /// The operand and the constant of `src`, if it is an `op` of those in this block.
+    pub fn as_with(&self, op: AluOp, src: Src) -> Option<(Src, u32)> {
+        let (_, node) = self.nearby(src).filter(|(alu, _)| alu.op == op)?;
+        Some((node.src[0], self.constant(node.src[1])?))
+    }
+
     /// The same value without modifiers, for an operation that has none.
     #[cfg_attr(not(small), inline(always))]
     pub fn plain(&mut self, src: Src) -> Src {

@@ -56,7 +56,7 @@ impl<'i, 's> PixelInputs<'i, 's> {
     fn interpolation(&self, load: Value) -> Interpolation {
         let variable = self.ir.variable(self.ir[load].base());
         // Only a float can be interpolated, whatever the decorations say.
-        let is_float = variable.is(VariableFlags::BUILT_IN) || variable.ty().scalar() == Type::F32;
+        let is_float = variable.is(VariableFlags::BUILT_IN) || matches!(variable.ty().scalar(), Type::F32 | Type::F16);
         let point = match self.ir[load].op() {
             _ if variable.is(VariableFlags::FLAT) || !is_float => return Interpolation::FLAT,
             Op::Interpolate if self.ir[load].sample().is_some() => Interpolation::empty(),

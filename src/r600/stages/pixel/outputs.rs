@@ -7,7 +7,7 @@ use crate::arena::List;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Modes, Space, Value, Variable, VariableFlags};
 use crate::r600::isa::{export_base, export_type};
-use crate::r600::layout::unsupported_built_in;
+use crate::r600::layout::{holds_integers, unsupported_built_in};
 use crate::r600::mir::{Channel, Src, Vec4, present};
 use crate::r600::select::{Context, Flow};
 use crate::r600::stages::exports::{Exports, Stored, Target};
@@ -35,11 +35,11 @@ pub(super) fn store(cx: &Context, exports: &mut Exports, store: Value, data: Vec
     let variable = stored.variable;
     if let Some((row, dword)) = stored.as_row().filter(|_| !variable.is(VariableFlags::BUILT_IN)) {
         let place = place_of(cx, variable, dword)?;
-        return place.map_or(Ok(()), |(target, _)| exports.set_row(target, row, variable.ty().is_int()));
+        return place.map_or(Ok(()), |(target, _)| exports.set_row(target, row, holds_integers(variable)));
     }
     for (operand, dword) in stored.dwords() {
         if let Some((target, channel)) = place_of(cx, variable, dword)? {
-            exports.set(target, channel, operand, variable.ty().is_int())?;
+            exports.set(target, channel, operand, holds_integers(variable))?;
         }
     }
     Ok(())

@@ -17,7 +17,11 @@ const BAD_WIDTH: Error = Error::invalid("a scalar type has a width that shaders 
 /// Void counts as one.
 #[inline(never)]
 pub(super) fn read_scalar(values: &mut Values, instruction: Instruction) -> Result<()> {
-    let (opcode, width, types) = (instruction.opcode(), instruction.word(2), &mut values.lower.types);
+    let (opcode, width) = (instruction.opcode(), instruction.word(2));
+    if cfg!(feature = "wide") && width != 32 && (opcode == op::TypeFloat || opcode == op::TypeInt) {
+        values.lower.flow.builder.ir.facts.has_wide_or_narrow = true;
+    }
+    let types = &mut values.lower.types;
     let shape = if opcode == op::TypeFloat {
         if instruction.len() > 3 {
             return Err(Error::unsupported("OpTypeFloat with an encoding"));
@@ -128,6 +132,7 @@ pub(super) fn read_pointer(values: &mut Values, notes: &Notes, instruction: Inst
 
 #[cold]
 fn read_address(values: &mut Values, notes: &Notes, instruction: Instruction) -> Result<()> {
+    values.lower.flow.builder.ir.facts.has_wide_or_narrow |= cfg!(feature = "wide");
     let (ids, types, id) = (&mut values.ids, &mut values.lower.types, instruction.word(1));
     if ids.get(id)?.as_undefined().is_some() {
         let stride = notes.of(ids, id)?.qualifiers.stride;
