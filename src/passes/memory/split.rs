@@ -97,7 +97,7 @@ fn split_access(edit: &mut Edit, access: Value, scope: Scope) {
             Some(start) => LOCATION_DWORDS - (component + start + first) % LOCATION_DWORDS,
             None => 2,
         };
-        let (count, distance) = (room.clamp(1, 2 * ty.lanes() - first), first as i32 * DWORD);
+        let (count, distance) = ((2 * ty.lanes() - first).min(room.max(1)), first as i32 * DWORD);
         let alignment = address.phase.offset_by(distance).alignment();
         let attributes = Access::new(record.access().space(), alignment, record.access().flags());
         let (base, offset) = edit.beside(access, distance);
