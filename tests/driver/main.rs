@@ -7,6 +7,7 @@ mod key;
 mod latte;
 mod link;
 mod mesa_preset;
+mod pipelines;
 mod protocol;
 mod slots;
 mod state;

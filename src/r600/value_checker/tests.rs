@@ -82,8 +82,12 @@ fn compile_with(body: &str, chip: Chip, faults: Faults) -> Result<()> {
         let arena = Arena::new(&mut more, Buffer::Scratch);
         arena.scratch().call(|scratch| {
             let Effort { policy, limits } = Effort::at(LADDER[0], BUDGET);
-            let mut graph =
-                (stages::choose(ir, target)?.select)(select::Job { ir, target, policy: &policy }, scratch)?.0.graph;
+            let mut graph = (stages::choose(ir, target)?.select)(
+                select::Job { ir, target, policy: &policy, output_layout: None, geometry: None },
+                scratch,
+            )?
+            .0
+            .graph;
             (faults.after_selection)(&mut graph);
             mir::verify::run(&graph, scratch)?;
             coalesce::run(&mut graph, scratch)?;

@@ -110,3 +110,45 @@ fn machine_code_is_limited_in_clip_and_cull_distances() {
     };
     assert_limit_of("compile input", distances, [8, 9], "8 clip and cull distances");
 }
+
+#[test]
+fn the_stages_before_the_rasteriser_are_limited_in_vertices_and_memory() {
+    let geometry = |modes: String, locations: u32, stream: u32| {
+        let declarations = lines(locations, |i| format!("@o{i} = variable output f32x4 location={i} stream={stream}"));
+        let stores = lines(locations, |i| format!("store @o{i}, 0, %all"));
+        format!(
+            "kiln-ir 1\nshader geometry input_points output_points {modes}\n{declarations}\n\
+             entry:\n%all = vector 1.0, 2.0, 3.0, 4.0\n{stores}emit_vertex immediate={stream}\nreturn\n"
+        )
+    };
+    let vertices = |count| geometry(format!("output_vertices={count}"), 1, 0);
+    assert_limit_of("compile input", vertices, [1024, 1025], "1024 vertices from a geometry shader");
+    let invocations = |count| geometry(format!("output_vertices=1 invocations={count}"), 1, 0);
+    assert_limit_of("compile input", invocations, [32, 33], "32 invocations of a geometry shader");
+    let dwords = |count| geometry(format!("output_vertices={count}"), 8, 0);
+    assert_limit_of("compile input", dwords, [1023, 1024], "32767 dwords that a geometry shader may emit");
+    let streams = |count| geometry("output_vertices=1".into(), 1, count - 1);
+    assert_limit_of("compile input", streams, [4, 5], "4 vertex streams");
+
+    let control = |vertices: u32, locations: u32| {
+        let declare = |i| format!("@o{i} = variable output f32x4 location={i} elements=32 elements");
+        let copy = |i| format!("%e{i} = element @o{i}, %id\nstore %e{i}, 0, %x");
+        format!(
+            "kiln-ir 1\nshader tessellation_control quads output_vertices={vertices}\n{}\
+             @in = variable input f32x4 location=31 elements=32 elements\n@id = variable input i32 built_in=InvocationId\n\
+             entry:\n%id = load i32 @id, 0\n%mine = element @in, %id\n%x = load f32x4 %mine, 0\n{}return\n",
+            lines(locations, declare),
+            lines(locations, copy)
+        )
+    };
+    assert_limit_of("compile input", |count| control(count, 1), [32, 33], "32 vertices in a patch");
+    let command = "compile input --patch-vertices 32";
+    assert_limit_of(command, |count| control(32, count), [20, 21], "32768 bytes of LDS for a patch");
+
+    let captured = |buffer: u32, stride: u32| {
+        let output = format!("@far = variable output f32 location=1 set={buffer} binding={stride} captured");
+        shader("vertex xfb", &output, "store @far, 0, %x")
+    };
+    assert_limit_of("compile input", |count| captured(count - 1, 4), [4, 5], "4 stream-out buffers");
+    assert_limit_of("compile input", |bytes| captured(0, bytes), [4092, 4096], "4092 bytes in a captured vertex");
+}
