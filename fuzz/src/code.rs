@@ -38,7 +38,11 @@ pub fn program(input: &[u8]) -> bool {
     _ = fetch_shader(&[], &program.registers, &mut [0; shaderkiln::r600::FETCH_SHADER_WORDS]);
     // A loop that never ends takes the simulator seconds, which is its step limit and no fault.
     let chip = program.registers.chip;
-    if inspect(program.code, chip, Some(&program.registers)) && count(program.code, chip).is_ok_and(|it| it.loops == 0)
+    let ends = |code| count(code, chip).is_ok_and(|it| it.loops == 0);
+    if program.copy_shader.is_some_and(|copy| !inspect(copy.code, chip, Some(&copy.registers)) || !ends(copy.code)) {
+        return true;
+    }
+    if inspect(program.code, chip, Some(&program.registers)) && ends(program.code)
     {
         _ = simulate(&program, &Case::new(vec![Invocation::default()]));
     }
@@ -64,7 +68,9 @@ pub fn cache(input: &[u8]) -> bool {
 pub fn gsh(input: &[u8]) -> bool {
     let list = |shader: gx2::Shader| {
         shader.for_each_entry(|name, entry| _ = format!("{name:?} {entry:?}")).unwrap();
-        inspect(&words(shader.code), Chip::Latte, Some(&shader.registers));
+        for (registers, code) in [(shader.registers, shader.code)].into_iter().chain(shader.copy_shader) {
+            inspect(&words(code), Chip::Latte, Some(&registers));
+        }
     };
     gx2::read(input).and_then(|mut shaders| shaders.try_for_each(|shader| shader.map(list))).is_ok()
 }

@@ -107,6 +107,7 @@ pub fn gsh_files() -> Vec<Vec<u8>> {
         let written = compile_gx2([vertex, fragment], &mut memory(), [&options; 2], &target, Form::File, &mut file);
         all.extend(written.map(|written| file[..written.bytes].to_vec()));
     }
+    all.push(include_bytes!("../../tests/formats/samples/billboard.gsh").to_vec());
     all
 }
 

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::{fs, thread};
 
 use shaderkiln::cache::Cache;
-use shaderkiln::r600::{Bind, Chip, Program, Slots, Target};
+use shaderkiln::r600::registers::Domain;
+use shaderkiln::r600::{Bind, Chip, NextStage, Program, Slots, Target};
 use shaderkiln::{Error, ErrorKind, Options, Passes, Specialization, compile, memory_estimate};
 
 use crate::{corpus, sources};
@@ -68,6 +69,40 @@ fn the_key_covers_the_input_the_options_and_the_target() {
             let (mut options, mut target) = (Options::default(), TARGET);
             change(&mut options, &mut target);
             assert_eq!(hits(&cache, input, &options, &target), is_second_round);
+        }
+    }
+}
+
+#[test]
+fn the_key_covers_a_stage_s_place_in_its_pipeline_and_a_hit_has_the_copy_shader() {
+    const GEOMETRY: &[u8] = include_bytes!("../../examples/shaders/billboard.geom.spv");
+    const BEFORE: &[u8] = include_bytes!("../../examples/shaders/billboard.vert.spv");
+    let changes: [fn(&mut Target); 10] = [
+        |_| {},
+        |target| target.key.next_stage = NextStage::Geometry,
+        |target| target.key.domain = Some(Domain::Quads),
+        |target| target.key.patch_vertices = Some(3),
+        |target| target.key.strip_adjacency = true,
+        |target| target.key.primitive_id = true,
+        |target| target.key.keeps_idle_cuts = true,
+        |target| target.key.first_counter = 1,
+        |target| target.packs_inputs = true,
+        |target| target.ring_resource = Some(40),
+    ];
+    let (store, memory, options) = (&mut [0; MEMORY_BYTES], &mut [0; MEMORY_BYTES], Options::default());
+    let cache = Cache::new(store, SECRET).unwrap();
+    for is_second_round in [false, true] {
+        for change in changes {
+            let mut target = TARGET;
+            change(&mut target);
+            assert_eq!(hits(&cache, GEOMETRY, &options, &target), is_second_round);
+        }
+        for packs_inputs in [false, true] {
+            let mut target = TARGET;
+            target.packs_inputs = packs_inputs;
+            let next = cache.compile(GEOMETRY, memory, &options, &target).unwrap();
+            assert!(next.copy_shader.is_some());
+            assert_eq!(hits(&cache, BEFORE, &options, &TARGET.linked_to(&next).unwrap()), is_second_round);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use shaderkiln::ir::COUNTER_SET;
 use shaderkiln::r600::{Bind, BindingKind, Chip, Program, Slots, Target};
-use shaderkiln::{ErrorKind, Options, compile};
+use shaderkiln::{ErrorKind, Options, compile, compile_pair, compile_pipeline};
 
 use super::{Verified, verified};
 
@@ -81,6 +81,49 @@ fn counters_follow_the_first_one_unless_the_driver_places_their_buffer() {
     let binds = [Bind::new(COUNTER_SET, 2, slots)];
     target.binds = &binds;
     assert_eq!(places(&target), [(2, 8, 4, 6), (2, 16, 16, 8), (3, 0, 4, 3)]);
+}
+
+#[test]
+fn linked_stages_share_a_counter_and_keep_the_others_apart() {
+    let body = "%old = atomic i32 @one, 0, 1 op=add\n%result = atomic i32 @other, 0, %old op=add";
+    let declared = |one: u32, elements: u32| {
+        format!(
+            "@other = variable global i32 counter set=1 binding=0 location={one}
+            @one = variable global i32 counter set=1 binding=2 location=8
+            @many = variable global i32 counter set=1 binding=3 elements={elements} elements"
+        )
+    };
+    let [vertex, fragment, longer] = [("vertex", 0, 2), ("fragment", 4, 2), ("vertex", 0, 3)]
+        .map(|(stage, one, elements)| shader(stage, &declared(one, elements), body));
+    let (mut memory, options, target) = (vec![0; 1 << 20], Options::default(), Target::new(Chip::Cypress));
+    let counters = |program: Program| {
+        let all = program.bindings.iter().filter(|binding| binding.kind == BindingKind::AtomicCounters);
+        all.map(|binding| binding.counter).collect::<Vec<_>>()
+    };
+    let (inputs, wanted) = ([vertex.as_bytes(), fragment.as_bytes()], [[4, 1, 2], [0, 1, 2]]);
+    let pair = compile_pair(inputs, &mut memory, [&options; 2], &target).unwrap();
+    assert_eq!([pair.vertex, pair.fragment].map(counters), wanted);
+    let pipeline = compile_pipeline(&inputs, &mut memory, &[&options; 2], &target).unwrap();
+    assert_eq!([pipeline.vertex, pipeline.fragment.unwrap()].map(counters), wanted);
+    let refusal = compile_pair([longer.as_bytes(), inputs[1]], &mut memory, [&options; 2], &target).unwrap_err();
+    assert!(refusal.error.to_string().contains("overlapping atomic counters"), "{refusal}");
+}
+
+/// `glslangValidator -G counted.frag`.
+#[test]
+fn opengl_s_spirv_is_read_and_not_written() {
+    const SPIRV: &[u8] = include_bytes!("counted.frag.spv");
+    let (mut memory, options) = (vec![0; 1 << 20], Options::default());
+    let program = compile(SPIRV, &mut memory, &options, &Target::new(Chip::Cypress)).unwrap();
+    let json = r#"{"invocations": [{"inputs": [{"location": 0, "words": [2]}],
+        "buffers": [{"set": 1, "binding": 0, "words": [0, 7, 0, 0, 10, 20, 30]}]}]}"#;
+    let outcome = kiln_emulate::simulate(&program, &kiln_emulate::Case::from_json(json.as_bytes()).unwrap()).unwrap();
+    assert_eq!(outcome[0].output(0).unwrap().iter().map(|word| word.bits).collect::<Vec<_>>(), [7, 29, 8, 10]);
+    let refusal = shaderkiln::with_ir(SPIRV, &mut memory, &options, |ir, arena| {
+        shaderkiln::passes::optimize(ir, arena.scratch(), &options)?;
+shaderkiln::spirv::write(ir, arena.scratch(), &mut [0; 1 << 12]).map(drop)
+    });
+    assert!(refusal.unwrap_err().to_string().contains("OpenGL's atomic counters is not supported"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Stored programs.
 
-use kiln_emulate::{Case, simulate};
-use shaderkiln::r600::{Chip, DriverValueKind, Program, Target};
+use kiln_emulate::{Case, Interpreter, Linked, Outcome, simulate, simulate_pipeline, with_stages};
+use shaderkiln::r600::{BindingKind, Chip, DriverValueKind, Program, Target};
 use shaderkiln::{Buffer, Options, Place, compile};
 
 use super::ROOM;
@@ -18,6 +18,16 @@ const VERTEX: &[u8] = include_bytes!("samples/version-1-vertex.program");
 const COMPUTE: &[u8] = include_bytes!("samples/version-1-compute.program");
 /// `per-sample.frag` for Cypress, when version 2 was frozen.
 const FROZEN_2: &[u8] = include_bytes!("samples/version-2.program");
+/// The five stages of the terrain in `examples/shaders`, linked for Cypress, when version 2 gained them.
+const STAGES: [&[u8]; 5] = [
+    include_bytes!("samples/version-2-local.program"),
+    include_bytes!("samples/version-2-hull.program"),
+    include_bytes!("samples/version-2-export.program"),
+    include_bytes!("samples/version-2-geometry.program"),
+    include_bytes!("samples/version-2-pixel.program"),
+];
+/// `counted.kir` for Cayman, with `--first-counter 5`.
+const COUNTED: &[u8] = include_bytes!("samples/version-2-counted.program");
 
 fn load(bytes: &[u8]) -> Program<'static> {
     Program::load(bytes, vec![0; ROOM].leak()).unwrap()
@@ -86,6 +96,49 @@ fn the_frozen_program_of_version_2_still_runs() {
         "inputs": [{"location": 0, "words": [1048576000, 1056964608]}]}]}"#;
     let case = Case::from_json(json.as_bytes()).unwrap();
     assert_eq!(case.check(&simulate(&program, &case).unwrap()), Ok(()));
+}
+
+#[test]
+fn the_frozen_stages_still_run_together() {
+    let programs = STAGES.map(load);
+    assert_eq!(programs.each_ref().map(stored), STAGES);
+    let sources = ["terrain.vert", "terrain.tesc", "terrain.tese", "facets.geom", "terrain.frag"]
+        .map(|name| std::fs::read(format!("{}/examples/shaders/{name}.spv", env!("CARGO_MANIFEST_DIR"))).unwrap());
+    let (case, wanted) = with_stages(&sources, |stages| {
+        let case = Case::random_primitives(stages, 1, 2, Some(4));
+        let wanted = Linked::new(stages.iter().map(|ir| Interpreter::new(ir)).collect())?.run(&case)?;
+        Ok((case, wanted))
+    })
+    .unwrap();
+    assert!(wanted[0].emitted() >= 3);
+    assert_eq!(Outcome::all_admit(&wanted, &simulate_pipeline(&programs.each_ref(), &case).unwrap(), 1e-3), Ok(()));
+}
+
+#[test]
+fn the_frozen_counter_and_capture_are_where_they_were() {
+    let program = load(COUNTED);
+    assert_eq!(stored(&program), COUNTED);
+    let [counter] = program.bindings else { panic!("{:?}", program.bindings) };
+    assert_eq!((counter.kind, counter.offset, counter.counter), (BindingKind::AtomicCounters, 8, 5));
+    let json = r#"{"invocations": [{"buffers": [{"set": 1, "binding": 2, "words": [0, 0, 41]}]}]}"#;
+    let outcome = simulate(&program, &Case::from_json(json.as_bytes()).unwrap()).unwrap().remove(0);
+    assert_eq!(outcome.captures.iter().map(|capture| capture.buffer).collect::<Vec<_>>(), [1]);
+    assert_eq!(outcome.output(0).unwrap()[0].bits, 41);
+}
+
+#[test]
+fn a_frozen_stage_that_is_cut_short_or_damaged_is_refused_or_stored_again() {
+    let mut memory = vec![0; ROOM];
+    for mut bytes in STAGES.into_iter().chain([COUNTED]).map(<[u8]>::to_vec) {
+        assert!((0..bytes.len()).all(|length| Program::load(&bytes[..length], &mut memory).is_err()));
+        for (at, change) in (0..bytes.len()).flat_map(|at| [1, 0x10, 0x80].map(|change| (at, change))) {
+            bytes[at] ^= change;
+            if let Ok(again) = Program::load(&bytes, &mut memory).map(|program| stored(&program)) {
+                assert_eq!(Program::load(&again, &mut memory).map(|program| stored(&program)).as_ref(), Ok(&again));
+            }
+            bytes[at] ^= change;
+        }
+    }
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn registers(stage: StageRegisters, resources: u32, mode: ShaderMode, loops: &[L
     registers
 }
 
-fn words(code: &[u8]) -> Vec<u32> {
+pub fn words(code: &[u8]) -> Vec<u32> {
     code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
 }
 

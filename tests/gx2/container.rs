@@ -32,14 +32,19 @@ fn check_head(head: &[u8]) {
 }
 
 pub fn check(file: &[u8]) {
+    check_blocks(file, &[3, 5, 6, 7]);
+}
+
+/// `kinds` are the types of the blocks before the end.
+pub fn check_blocks(file: &[u8], kinds: &[u32]) {
     assert_eq!((&file[..4], [4, 8, 12, 16, 20].map(|at| word(file, at))), (&b"Gfx2"[..], [32, 7, 1, 2, 1]));
     let mut at = 32;
-    for kind in [3, 5, 6, 7, 1] {
+    for &kind in kinds.iter().chain(&[1]) {
         assert_eq!((&file[at..at + 4], [4, 8, 16].map(|field| word(file, at + field))), (&b"BLK{"[..], [32, 1, kind]));
         let data = at + 32..at + 32 + word(file, at + 20) as usize;
         match kind {
-            3 | 6 => check_head(&file[data.clone()]),
-            5 | 7 => assert_eq!(data.start % 256, 0, "the code is not aligned"),
+            3 | 6 | 8 => check_head(&file[data.clone()]),
+            5 | 7 | 9 | 10 => assert_eq!(data.start % 256, 0, "the code is not aligned"),
             _ => {}
         }
         at = data.end;

@@ -3,6 +3,7 @@
 
 mod console;
 mod container;
+mod geometry;
 mod source;
 
 use std::collections::BTreeSet;

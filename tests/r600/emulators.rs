@@ -201,3 +201,39 @@ fn a_load_that_names_another_sampler() {
         )
     });
 }
+
+/// These are parts of pipelines, and no whole programs.
+#[track_caller]
+fn assert_found_in_part(gap: EmulatorGap, part: impl Fn(bool) -> Asm) {
+    let found = [true, false].map(|has| {
+        let mut found = Vec::new();
+        emulator_gaps(&part(has).end(), |_, gap| found.push(gap));
+        found
+    });
+    assert_eq!(found, [vec![gap], vec![]]);
+}
+
+#[test]
+fn ring_writes_and_stream_out() {
+    let slot = |base| latte().memory(CfOp::MemRing, memory_type::WRITE, base, 1, 0);
+    let sized = |asm: Asm, size| asm.flip([0, export1::ARRAY_SIZE.put(size)]);
+    assert_found_in_part(EmulatorGap::RingSlot, |has| slot(if has { 6 } else { 8 }));
+    assert_found_in_part(EmulatorGap::StreamOutBuffer, |has| {
+        sized(latte().stream_out([0, 1 + u32::from(has)], 0, 1, 0xF), 3)
+    });
+    assert_found_in_part(EmulatorGap::StreamOutSize, |has| {
+        sized(latte().stream_out([0, 0], 0, 1, 0xF), if has { 0xFFF } else { 3 })
+    });
+}
+
+#[test]
+fn a_copy_shader_only_moves_whole_slots() {
+    let fetched = |index| latte().fetches(CfOp::Vtx, &[fetch(FetchOp::Fetch, 1, index, 0x9F)]);
+    let export = |asm: Asm, base, selects| asm.export(CfOp::ExportDone, export_type::PARAMETER, base, 1, selects);
+    assert_found_in_part(EmulatorGap::CopyShaderInstruction, |has| {
+        export(if has { fetched(0).alu([mov(1, X, r(1, Y))]) } else { fetched(0) }, 0, XYZW)
+    });
+    assert_found_in_part(EmulatorGap::CopyShaderSwizzle, |has| export(fetched(has.into()), 0, XYZW));
+    assert_found_in_part(EmulatorGap::CopyShaderSwizzle, |has| export(fetched(0), 0, [has.into(), 1, 2, 3]));
+    assert_found_in_part(EmulatorGap::CopyShaderParameter, |has| export(fetched(0), 15 + u32::from(has), XYZW));
+}

@@ -29,7 +29,7 @@ fn a_pair_gives_one_line_and_two_files() {
     assert_eq!(json!([line["dwords"], line["stages"]["vertex"]["dwords"]]), json!([vertex + fragment, vertex]));
     assert_eq!(line["reflection"]["fragment"]["bindings"][1]["name"], "albedo");
     folder.ok(&format!("compile b.spv,a.spv --arena {}", line["peak_bytes"]));
-    assert!(folder.kiln("compile a.spv,b.spv").err.contains("a pair is a vertex shader and then a fragment shader"));
+    assert!(folder.kiln("compile a.spv,b.spv").err.contains("a pipeline is a vertex shader and then any of"));
 }
 
 #[test]

@@ -120,13 +120,12 @@ fn semantics_past_their_count_and_writes_that_the_chip_drops_are_no_faults() {
 
 #[test]
 fn other_stages_are_named_and_passed_over() {
-    let parts = Parts::new("gsh-geometry", "");
+    let parts = Parts::new("gsh-compute", "");
     let [vertex_head, vertex, pixel_head, pixel, end] = &parts.blocks;
-    let [geometry, compute] = [8, 14].map(|kind| [&end[..KIND], &[0, 0, 0, kind], &end[SIZE..]].concat());
-    let geometry_mode = patched(vertex_head, 4 * 54 + 3, &[2]);
-    let ran = parts.check(&[&geometry_mode, vertex, pixel_head, pixel, &geometry]);
+    let compute = [&end[..KIND], &[0, 0, 0, 14], &end[SIZE..]].concat();
+    let ran = parts.check(&[vertex_head, vertex, pixel_head, pixel, &compute]);
     let names: Vec<_> = ran.out.lines().filter_map(|line| line.split(" is not checked").next()).collect();
-    assert_eq!((ran.status, names), (0, vec!["note: vertex shader 0", "note: geometry shader 0"]));
+    assert_eq!((ran.status, names), (0, vec!["note: compute shader 0"]));
     let ran = parts.check(&[&compute]);
-    assert!(ran.status == 1 && ran.err.contains("the file has a compute shader: only pixel shaders"), "{}", ran.err);
+    assert!(ran.status == 1 && ran.err.contains("the file has a compute shader: only vertex"), "{}", ran.err);
 }

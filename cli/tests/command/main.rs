@@ -7,6 +7,7 @@ mod gsh;
 mod limits;
 mod machine_code;
 mod manual;
+mod pipelines;
 mod results;
 #[cfg(unix)]
 mod streams;

@@ -200,13 +200,12 @@ void test_short_memory(void) {
 }
 
 void test_bad_input(void) {
-    buffer spirv = sample("lit.frag"), memory = room(ROOM), geometry = sample("cascades.geom");
+    buffer spirv = sample("lit.frag"), memory = room(ROOM), rays = sample("path.rgen");
     kiln_program program = KILN_INIT(kiln_program);
     for (size_t size = 0; size < spirv.size; size += 97)
         GIVES(KILN_INVALID_INPUT, kiln_compile(memcpy(room(size + 1).bytes + 1, spirv.bytes, size), size, memory.bytes,
                                                ROOM, NULL, NULL, &program, &report));
-    GIVES(KILN_UNSUPPORTED,
-          kiln_compile(geometry.bytes, geometry.size, memory.bytes, ROOM, NULL, NULL, &program, &report));
+    GIVES(KILN_UNSUPPORTED, kiln_compile(rays.bytes, rays.size, memory.bytes, ROOM, NULL, NULL, &program, &report));
 
     enum { FIRST_INSTRUCTION = 5 };
     memset(spirv.bytes + 4 * FIRST_INSTRUCTION, 0, 4);

@@ -79,6 +79,7 @@ int main(int argc, char **argv) {
         test_pipeline_key, test_linking,       test_fetch_shader,      test_compute,      test_stored_program,
         test_cache,        test_cache_threads, test_varying_names,     test_ignored_members,
         test_builder_jumps, test_builder_matches_spirv, test_printed_ir,
+        test_stream_out,   test_five_stages,   test_copy_shader,       test_gx2_stages,   test_default_control_shader,
     };
     CHECK(argc == 2 && kiln_version() == KILN_VERSION);
     samples = argv[1];

@@ -39,4 +39,6 @@ void test_builder_jumps(void), test_builder_matches_spirv(void), test_printed_ir
 void test_clauses(void), test_check_and_listing(void);
 void test_slots(void), test_registers(void), test_pipeline_key(void), test_linking(void), test_fetch_shader(void);
 void test_varying_names(void), test_ignored_members(void);
+void test_stream_out(void), test_five_stages(void), test_copy_shader(void), test_default_control_shader(void);
+void test_gx2_stages(void);
 void test_compute(void), test_stored_program(void), test_cache(void), test_cache_threads(void);
