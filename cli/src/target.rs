@@ -72,6 +72,9 @@ pub struct TargetFlags {
     /// A lone vertex or evaluation shader passes the primitive's id on to the fragment shader
     #[arg(long)]
     primitive_id: bool,
+    /// On Latte, keep the cuts that end no strip early, which Cemu cannot translate
+    #[arg(long)]
+    keep_idle_cuts: bool,
     /// The fetch resource of the ring that a geometry shader and its copy shader read
     #[arg(long, value_name = "N")]
     ring_resource: Option<u8>,
@@ -150,6 +153,7 @@ impl TargetFlags {
         (key.domain, key.patch_vertices) = (self.domain(), self.patch_vertices);
         (key.strip_adjacency, key.primitive_id) = (self.strip_adjacency, self.primitive_id);
         key.first_counter = self.first_counter;
+        target.key.keeps_idle_cuts = self.keep_idle_cuts;
         target.ring_resource = self.ring_resource;
         target
     }

@@ -13,10 +13,26 @@ use crate::memory::Memory;
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Warning {
-    UnmatchedSpec { id: u32 },
-    UnmatchedBind { set: u32, binding: u32 },
-    MismatchedVarying { location: u32, vertex: String, fragment: String, crossed: bool, message: String },
-    PassCutShort { pass: &'static str },
+    UnmatchedSpec {
+        id: u32,
+    },
+    UnmatchedBind {
+        set: u32,
+        binding: u32,
+    },
+    MismatchedVarying {
+        location: u32,
+        /// Left out for a vertex and a fragment shader.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        stages: Option<[&'static str; 2]>,
+        vertex: String,
+        fragment: String,
+        crossed: bool,
+        message: String,
+    },
+    PassCutShort {
+        pass: &'static str,
+    },
 }
 
 impl Warning {
@@ -32,7 +48,8 @@ impl From<&Mismatch<'_>> for Warning {
             String::from_utf8_lossy(&[block, dot, member].concat()).into_owned()
         });
         let (location, crossed, message) = (mismatch.location, mismatch.is_crossed, mismatch.to_string());
-        Self::MismatchedVarying { location, vertex, fragment, crossed, message }
+        let stages = Some(mismatch.stages.map(|stage| stage.name())).filter(|&it| it != ["vertex", "fragment"]);
+        Self::MismatchedVarying { location, stages, vertex, fragment, crossed, message }
     }
 }
 

@@ -42,8 +42,7 @@ pub fn program(input: &[u8]) -> bool {
     if program.copy_shader.is_some_and(|copy| !inspect(copy.code, chip, Some(&copy.registers)) || !ends(copy.code)) {
         return true;
     }
-    if inspect(program.code, chip, Some(&program.registers)) && ends(program.code)
-    {
+    if inspect(program.code, chip, Some(&program.registers)) && ends(program.code) {
         _ = simulate(&program, &Case::new(vec![Invocation::default()]));
     }
     true

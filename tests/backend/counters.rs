@@ -121,7 +121,7 @@ fn opengl_s_spirv_is_read_and_not_written() {
     assert_eq!(outcome[0].output(0).unwrap().iter().map(|word| word.bits).collect::<Vec<_>>(), [7, 29, 8, 10]);
     let refusal = shaderkiln::with_ir(SPIRV, &mut memory, &options, |ir, arena| {
         shaderkiln::passes::optimize(ir, arena.scratch(), &options)?;
-shaderkiln::spirv::write(ir, arena.scratch(), &mut [0; 1 << 12]).map(drop)
+        shaderkiln::spirv::write(ir, arena.scratch(), &mut [0; 1 << 12]).map(drop)
     });
     assert!(refusal.unwrap_err().to_string().contains("OpenGL's atomic counters is not supported"));
 }

@@ -19,6 +19,9 @@ const BILLBOARD: [&[u8]; 3] = [
 ];
 const SPARKS: &[u8] = include_bytes!("../../examples/shaders/sparks.vert.spv");
 
+/// Where a block's header has the low byte of its type.
+const BLOCK_TYPE: usize = 19;
+
 /// The places of a `GX2GeometryShader`'s registers.
 const RESOURCES_GS: usize = 0;
 const OUT_PRIM_TYPE: usize = 1;
@@ -42,8 +45,13 @@ fn gsh(inputs: &[&[u8]], target: &Target) -> Result<Vec<u8>, PairError> {
 }
 
 fn read(inputs: &[&[u8]], target: &Target, kinds: &[u32]) -> gfx2::Shader {
-    let file = gsh(inputs, target).unwrap();
+    let mut file = gsh(inputs, target).unwrap();
     container::check_blocks(&file, kinds);
+    // By a slip, gfx2 0.7.3 wants a geometry shader's code in a pixel shader's type of block.
+    let is_geometry_code = |header: &[u8]| header.starts_with(b"BLK{") && header[BLOCK_TYPE] == 9;
+    if let Some(start) = file.windows(BLOCK_TYPE + 1).position(is_geometry_code) {
+        file[start + BLOCK_TYPE] = 7;
+    }
     gfx2::Shader::from_gsh(&file).unwrap()
 }
 

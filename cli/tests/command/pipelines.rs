@@ -90,12 +90,12 @@ fn the_keys_of_lone_stages_reach_the_compiler() {
 #[test]
 fn names_are_compared_between_each_two_stages() {
     let folder = with_samples("stage-names");
-    let text = folder.ok("opt billboard.geom -O0 --emit text -o -").replace("brightness", "fog");
+    let text = folder.kiln("opt billboard.geom -O0 --emit text -o -").out.replace("brightness", "fog");
     folder.write("fog.kir", text.replace("strength", "age"));
     let line = folder.kiln("compile billboard.vert,fog.kir,billboard.frag --json").lines().remove(0);
-    let [first, second] = [0, 1].map(|index| &line["warnings"][index]);
-    assert_eq!([&first["vertex"], &first["geometry"]], ["strength", "age"]);
-    assert_eq!([&second["geometry"], &second["fragment"]], ["fog", "brightness"]);
+    let found = [0, 1].map(|at| json!(["stages", "vertex", "fragment"].map(|field| &line["warnings"][at][field])));
+    assert_eq!(found[0], json!([["vertex", "geometry"], "strength", "age"]));
+    assert_eq!(found[1], json!([["geometry", "fragment"], "fog", "brightness"]));
 }
 
 #[test]

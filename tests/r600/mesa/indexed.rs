@@ -9,6 +9,7 @@ use std::process::Command;
 use kiln_emulate::simulator::Simulator;
 use kiln_emulate::{Bound, Case, Interpreter, Outcome, simulate};
 use kiln_test_support::exceptions::{Exception, Misses};
+use shaderkiln::ir::COUNTER_SET;
 use shaderkiln::r600::check::check;
 use shaderkiln::r600::decode::disassemble;
 use shaderkiln::r600::{Bind, Chip, Program, Slots, Target};
@@ -86,10 +87,11 @@ fn uses_gds_or_an_index(code: &[u32], chip: Chip) -> bool {
 #[ignore = "needs glslang and Mesa's r600 driver"]
 fn counters_and_indexed_resources_give_the_interpreter_s_values_in_mesa_s_code_and_ours() {
     let samples: Vec<_> = fs::read_dir(SAMPLES).unwrap().map(|entry| sample(entry.unwrap().path())).collect();
-    // Mesa's first block is bank 1.
-    let mut first_block = Slots::PRESET;
-    first_block.bank = Some(1);
-    let (binds, mut failures) = ([Bind::new(0, 0, first_block)], Misses::default());
+    // Mesa's first block is bank 1, and its counters are in the order of their offsets.
+    let [mut first_block, mut counters] = [Slots::PRESET; 2];
+    (first_block.bank, counters.offset) = (Some(1), Some(0));
+    let (binds, mut failures) =
+        ([Bind::new(0, 0, first_block), Bind::new(COUNTER_SET, 0, counters)], Misses::default());
     for (chip, backend) in CHIPS.into_iter().flat_map(|chip| ["sfn", "backports"].map(|backend| (chip, backend))) {
         let options = ["--separable", "--quick", "--code", "--layout", "--chip", chip.name(), "--backend", backend];
         let output = Command::new(SCRIPT).args(options).args(samples.iter().map(|it| &it.source)).output().unwrap();
