@@ -770,6 +770,7 @@
 #define KILN_DIM_SUBPASS 6
 
 // A variable's decorations and image properties.
+// A COUNTER is in KILN_SPACE_GLOBAL: `binding` is its buffer, in KILN_COUNTER_SET, and `location` its offset there.
 #define KILN_VARIABLE_BUILT_IN (1 << 0)
 
 #define KILN_VARIABLE_FLAT (1 << 1)
@@ -818,7 +819,6 @@
 
 #define KILN_VARIABLE_COUNTER (1 << 23)
 
-// An atomic counter in KILN_SPACE_GLOBAL: `binding` is its buffer, in KILN_COUNTER_SET, and `location` its offset there.
 // The `location` of a variable with KILN_VARIABLE_BUILT_IN. These are SPIR-V's numbers, and its others may be used too.
 // In memory a bool is an i32, and the elements of a built-in array are packed.
 #define KILN_BUILT_IN_POSITION 0

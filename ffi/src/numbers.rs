@@ -149,6 +149,7 @@ pub const KILN_DIM_BUFFER: u32 = 5;
 pub const KILN_DIM_SUBPASS: u32 = 6;
 
 /// A variable's decorations and image properties.
+/// A COUNTER is in KILN_SPACE_GLOBAL: `binding` is its buffer, in KILN_COUNTER_SET, and `location` its offset there.
 pub const KILN_VARIABLE_BUILT_IN: u32 = 1 << 0;
 pub const KILN_VARIABLE_FLAT: u32 = 1 << 1;
 pub const KILN_VARIABLE_NO_PERSPECTIVE: u32 = 1 << 2;
@@ -173,7 +174,6 @@ pub const KILN_VARIABLE_UNSET: u32 = 1 << 20;
 pub const KILN_VARIABLE_PER_PRIMITIVE: u32 = 1 << 21;
 pub const KILN_VARIABLE_PER_VERTEX: u32 = 1 << 22;
 pub const KILN_VARIABLE_COUNTER: u32 = 1 << 23;
-/// An atomic counter in KILN_SPACE_GLOBAL: `binding` is its buffer, in KILN_COUNTER_SET, and `location` its offset there.
 
 /// The `location` of a variable with KILN_VARIABLE_BUILT_IN. These are SPIR-V's numbers, and its others may be used too.
 /// In memory a bool is an i32, and the elements of a built-in array are packed.
