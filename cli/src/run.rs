@@ -104,7 +104,7 @@ fn case(args: &Args, written: &[Vec<u8>]) -> Result<Case, Failure> {
     let (seed, patch_vertices) = (args.seed.unwrap_or_default(), args.driver.patch_vertices.map(u32::from));
     let mut case = match &args.case {
         Some(path) => read_case(path)?,
-        None => with_stages(written, |stages| match stages {
+        None => with_stages(written, &Options::default(), |stages| match stages {
             [alone] => Ok(Case::random(alone, seed, 1)),
             all => Ok(Case::random_primitives(all, seed, 1, patch_vertices)),
         })?,
@@ -125,7 +125,7 @@ fn interpret(shaders: &[Shader], args: &Args, case: &Case, memory: &mut Memory) 
         })
     };
     let optimised = shaders.iter().map(optimise).collect::<Result<Vec<_>, _>>()?;
-    Ok(with_stages(&optimised, |stages| match stages {
+    Ok(with_stages(&optimised, &Options::default(), |stages| match stages {
         [alone] => Interpreter::new(alone).run(case),
         all => {
             let mut linked = Linked::new(all.iter().map(|ir| Interpreter::new(ir)).collect())?;

@@ -21,7 +21,7 @@ use shaderkiln::internal::{OpTable, Phase, Traits, compile_printing};
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Level};
 use shaderkiln::passes::{self, Pass};
-use shaderkiln::r600::{Chip, Target};
+use shaderkiln::r600::{Chip, NextStage, Target};
 use shaderkiln::{Options, Passes, Profile};
 use walkdir::WalkDir;
 
@@ -74,6 +74,12 @@ fn print_after(source: &str, phase_and_chip: &str, options: &Options) -> Result<
 fn target(source: &str, chip: Chip) -> Result<Target<'static>> {
     let mut target = Target::new(chip);
     target.max_gprs = values(source, "max-gprs").next().map(str::parse).transpose()?;
+    target.key.next_stage = match values(source, "next-stage").next() {
+        None => NextStage::Fragment,
+        Some("geometry") => NextStage::Geometry,
+        Some("tessellation") => NextStage::Tessellation,
+        Some(other) => bail!("no next stage is called {other}"),
+    };
     Ok(target)
 }
 
@@ -103,7 +109,7 @@ fn check_text(checks: &[(&str, &str)], before: &str, after: &str) -> Result<()> 
                 ensure!(count == wanted.parse::<usize>()?, "{count} lines match `{pattern}`, not {wanted}");
             }
             "unchanged" => ensure!(before == after, "the shader changed"),
-            "pass" | "profile" | "case" | "target" | "max-gprs" => {}
+            "pass" | "profile" | "case" | "target" | "max-gprs" | "next-stage" => {}
             _ => bail!("`{key}` is not a directive"),
         }
     }

@@ -5,31 +5,19 @@ use std::fs;
 use anyhow::Result;
 use kiln_emulate::{Arithmetic, BoundBuffer, Case, Interpreter, Linked, Outcome, input_vertices};
 use shaderkiln::ir::{Ir, Stage};
-use shaderkiln::{Options, Passes, with_ir};
+use shaderkiln::{Options, Passes};
 
 use crate::pipelines::Pipeline;
 
 const PRIMITIVES: u32 = 3;
 /// piglit's levels are mostly 1, and some of its shaders count on an exact interpolation.
 const CORNERS: [[f32; 2]; 3] = [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]];
-const ARENA_BYTES: usize = 1 << 21;
 
 /// Lends `work` the IR of all `modules` at once, as it is read.
 pub fn with_stages<R>(modules: &[Vec<u8>], strict_math: bool, work: impl FnOnce(&[&Ir]) -> Result<R>) -> Result<R> {
-    fn read<R>(
-        rest: &[Vec<u8>],
-        options: &Options,
-        earlier: &[&Ir],
-        work: impl FnOnce(&[&Ir]) -> Result<R>,
-    ) -> Result<R> {
-        let [module, rest @ ..] = rest else { return work(earlier) };
-        with_ir(module, &mut vec![0; ARENA_BYTES], options, |ir, _| {
-            Ok(read(rest, options, &[earlier, &[&*ir]].concat(), work))
-        })?
-    }
     let mut options = Options::default();
     (options.passes, options.strict_math) = (Passes::empty(), strict_math);
-    read(modules, &options, &[], work)
+    kiln_emulate::with_stages(modules, &options, |stages| Ok(work(stages)))?
 }
 
 /// The same case with the uniforms of each of piglit's draws, and then as it is. Most of piglit's shaders compare a

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use shaderkiln::ir::{Declaration, Modes, Space, VariableFlags};
+use shaderkiln::ir::{Declaration, Ir, Modes, Space, VariableFlags};
 
 use super::memory::Memory;
 use super::schedule::{Run, variable_of};
@@ -23,6 +23,12 @@ fn parts(variable: &Declaration) -> impl Iterator<Item = [u64; 3]> + use<> {
     (0..count).map(move |part| [part * step, offset + part * size, size]).take_while(|part| part[1] < MOST_BYTES)
 }
 
+/// Any output of a buffer may be the one that states its stride. Without one, it ends with the last that is captured.
+fn stride(ir: &Ir, buffer: u32) -> u64 {
+    let outputs = ir.declarations().filter(|(_, output)| output.space == Space::Output && output.set == buffer);
+    outputs.map(|(_, output)| output.binding.into()).max().unwrap_or(0)
+}
+
 impl Run<'_> {
     /// Adds the outputs as they are now to the buffers of `stream`, which start as zeros.
     pub(super) fn capture(&mut self, stream: u8) {
@@ -34,7 +40,7 @@ impl Run<'_> {
             }
             let (record, unwritten) = (records.entry(variable.set).or_default(), Memory::default());
             let held = self.locals.iter().find(|(local, _)| variable_of(ir, local) == value);
-            record.grow(u64::from(variable.binding).min(MOST_BYTES), true);
+            record.grow(stride(ir, variable.set).min(MOST_BYTES), true);
             for [from, to, size] in parts(&variable) {
                 record.grow((to + size).next_multiple_of(4), true);
                 record.paste(to, &held.map_or(&unwritten, |(_, memory)| memory).part(from, size));

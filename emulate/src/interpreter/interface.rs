@@ -52,9 +52,7 @@ impl Run<'_> {
             && !variable.flags.intersects(UNINTERPOLATED);
         let place = [(thread & 1) as f32 + offset[0], (thread >> 1) as f32 + offset[1]];
         let bits = if is_smooth { plane.at(place) } else { plane.bits };
-        if variable.ty.scalar() == Type::F16 {
-            return float::from_f64(Type::F16, f32::from_bits(bits).into()) as u32;
-        }
+        let bits = narrowed(variable, bits);
         let is_whole_centre = built_in(variable) == Some(BuiltIn::FragCoord)
             && word < 2
             && self.shader.ir.header().modes.contains(Modes::PIXEL_CENTER_INTEGER);
@@ -205,7 +203,8 @@ fn receive(outputs: &[Output], input: &Declaration, vertex: u32) -> Memory {
         };
         let output = outputs.iter().find(|output| (output.location, output.index) == (location, vertex));
         if let Some(&given) = output.and_then(|output| output.words.get(place as usize)) {
-            memory.write(4 * u64::from(word), Type::I32, given.into());
+            let bits = narrowed(input, given.bits);
+            memory.write(4 * u64::from(word), Type::I32, Word { bits, ..given }.into());
         }
     }
     memory
@@ -217,6 +216,11 @@ fn shades_each_sample(ir: &Ir) -> bool {
         input.flags.contains(VariableFlags::SAMPLE)
             || matches!(built_in(&input), Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
     })
+}
+
+/// The reverse of [`widened`]. An integer's spare bits are never read.
+fn narrowed(input: &Declaration, bits: u32) -> u32 {
+    if input.ty.scalar() == Type::F16 { float::from_f64(Type::F16, f32::from_bits(bits).into()) as u32 } else { bits }
 }
 
 /// An 8- or 16-bit component shows as the same number in 32 bits, and a case gives one so.

@@ -24,16 +24,25 @@ pub struct Linked<'i> {
     stages: Vec<Interpreter<'i>>,
 }
 
-/// Reads shaders of any form, with the default options, and lends them all to `work` at once.
-pub fn with_stages<R>(inputs: &[impl AsRef<[u8]>], work: impl FnOnce(&[&Ir]) -> Result<R>) -> Result<R> {
-    fn read<R>(inputs: &[impl AsRef<[u8]>], earlier: &[&Ir], work: impl FnOnce(&[&Ir]) -> Result<R>) -> Result<R> {
+/// Reads shaders of any form, and lends them all to `work` at once.
+pub fn with_stages<R>(
+    inputs: &[impl AsRef<[u8]>],
+    options: &Options,
+    work: impl FnOnce(&[&Ir]) -> Result<R>,
+) -> Result<R> {
+    fn read<R>(
+        inputs: &[&[u8]],
+        options: &Options,
+        earlier: &[&Ir],
+        work: impl FnOnce(&[&Ir]) -> Result<R>,
+    ) -> Result<R> {
         /// Reading takes less than a compile, but a module's calls are inlined.
         const SPARE_BYTES: usize = 1 << 20;
         let [input, rest @ ..] = inputs else { return work(earlier) };
-        let mut memory = vec![0; memory_estimate(input.as_ref().len()) + SPARE_BYTES];
-        with_ir(input.as_ref(), &mut memory, &Options::default(), |ir, _| read(rest, &[earlier, &[ir]].concat(), work))
+        let mut memory = vec![0; memory_estimate(input.len()) + SPARE_BYTES];
+        with_ir(input, &mut memory, options, |ir, _| read(rest, options, &[earlier, &[ir]].concat(), work))
     }
-    read(inputs, &[], work)
+    read(&Vec::from_iter(inputs.iter().map(AsRef::as_ref)), options, &[], work)
 }
 
 /// The outputs of one vertex.
@@ -247,8 +256,8 @@ fn inputs_read(ir: &Ir) -> BTreeMap<u32, u8> {
             Some(offset) => vec![offset as u32],
             None => (addend.unwrap_or(0) as u32 % step..input.bytes).step_by(step as usize).collect(),
         };
-        let (size, used) = (ir[load].ty().scalar().bytes(), lanes_used.get(&load.id()).copied().unwrap_or(0));
-        let bytes = (0..ir[load].ty().bytes()).filter(|byte| used >> (byte / size) & 1 == 1);
+        let (size, used) = (ir[load].ty().scalar().bytes().max(4), lanes_used.get(&load.id()).copied().unwrap_or(0));
+        let bytes = (0..size * ir[load].ty().lanes() as u32).filter(|byte| used >> (byte / size) & 1 == 1);
         for byte in starts.into_iter().flat_map(|start| bytes.clone().map(move |byte| start.saturating_add(byte))) {
             let dword = u32::from(input.component) + byte / 4;
             *read.entry(input.location.saturating_add(dword / 4)).or_default() |= 1 << (dword % 4);

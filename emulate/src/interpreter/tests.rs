@@ -126,7 +126,7 @@ fn linked(shaders: &[&str], case: &str) -> Outcome {
     let sources: Vec<_> = shaders.iter().map(|shader| format!("kiln-ir 1\n{}", shader.replace('|', "\n"))).collect();
     let case = Case::from_json(case.as_bytes()).unwrap();
     let run = |stages: &[&Ir]| Linked::new(stages.iter().map(|ir| Interpreter::new(ir)).collect())?.run(&case);
-    with_stages(&sources, run).unwrap().remove(0)
+    with_stages(&sources, &Options::default(), run).unwrap().remove(0)
 }
 
 /// The words, with `_` for those that are undefined.

@@ -70,7 +70,7 @@ pub struct Invocation {
     pub exports: BTreeMap<Target, [Value; 4]>,
     /// For each stream-out buffer that is enabled, a whole stride. What was not written has [`Cause::Unsent`].
     pub captured: [Vec<Value>; 4],
-    /// The ring item of an ES or a GS, up to the last dword that was written.
+    /// The ring item of an ES; of a GS, up to the last dword that was written.
     pub ring: Vec<Value>,
     emits: Vec<rings::Emit>,
 }

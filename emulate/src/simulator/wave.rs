@@ -79,7 +79,9 @@ impl Lane {
 
     /// Gives it room for all that it may hand on, once its stream is known.
     pub(super) fn prepare(&mut self, stage: &StageRegisters) {
-        if let StageRegisters::Vertex(vertex) = stage {
+        if let StageRegisters::Export(export) = stage {
+            self.result.ring = vec![UNSENT; export.ring_item_size.min(ring_item_size::ITEMSIZE.max()) as usize];
+        } else if let StageRegisters::Vertex(vertex) = stage {
             let enabled = vertex.stream_out.buffers >> (4 * self.stream);
             for buffer in (0..MAX_STREAMS).filter(|buffer| enabled >> buffer & 1 == 1) {
                 self.result.captured[buffer] = vec![UNSENT; vertex.stream_out.strides[buffer].into()];

@@ -13,9 +13,8 @@ pub enum Ty {
 }
 
 impl Ty {
-    pub fn name(self, lanes: u32) -> String {
-        let scalar = if self == Ty::Int { "i32" } else { "f32" };
-        if lanes == 1 { scalar.into() } else { format!("{scalar}x{lanes}") }
+    pub fn name(self) -> &'static str {
+        if self == Ty::Int { "i32" } else { "f32" }
     }
 }
 
@@ -25,6 +24,8 @@ pub struct Varying {
     pub built_in: Option<&'static str>,
     pub place: [u32; 2],
     pub ty: Ty,
+    /// An integer may be kept in 16 or 64.
+    pub bits: u32,
     pub lanes: u32,
     /// 1 unless it is an array.
     pub length: u32,
@@ -37,12 +38,27 @@ pub struct Varying {
 impl Varying {
     pub fn built_in(name: &'static str, ty: Ty, lanes: u32, length: u32) -> Self {
         let is_of_patch = name.starts_with("TessLevel");
-        Self { built_in: Some(name), place: [0; 2], ty, lanes, length, is_of_patch, stream: 0, capture: None }
+        Self { built_in: Some(name), place: [0; 2], ty, bits: 32, lanes, length, is_of_patch, stream: 0, capture: None }
+    }
+
+    pub fn at(place: [u32; 2], ty: Ty, lanes: u32, length: u32) -> Self {
+        Self { built_in: None, place, ..Self::built_in("", ty, lanes, length) }
+    }
+
+    /// The type of `lanes` of its components.
+    pub fn type_of(&self, lanes: u32) -> String {
+        let scalar = format!("{}{}", &self.ty.name()[..1], self.bits);
+        if lanes == 1 { scalar } else { format!("{scalar}x{lanes}") }
+    }
+
+    /// The bytes that one component takes.
+    pub fn size(&self) -> u32 {
+        self.bits.max(32) / 8
     }
 
     /// The bytes from one element to the next.
     pub fn stride(&self) -> u32 {
-        if self.built_in.is_some() { 4 * self.lanes } else { 16 }
+        if self.built_in.is_some() { 4 * self.lanes } else { (self.size() * self.lanes).next_multiple_of(16) }
     }
 
     pub fn name(&self, space: &str) -> String {
@@ -65,7 +81,7 @@ impl Varying {
             _ if self.ty == Ty::Int => "flat".into(),
             _ => String::new(),
         };
-        let (ty, bytes) = (self.ty.name(self.lanes), (self.length - 1) * self.stride() + 4 * self.lanes);
+        let (ty, bytes) = (self.type_of(self.lanes), (self.length - 1) * self.stride() + self.size() * self.lanes);
         format!("{} = variable {space} {ty} {place} {more} stream={} bytes={bytes}\n", self.name(space), self.stream)
     }
 }
@@ -76,17 +92,24 @@ fn located(random: &mut Random, next: &mut u32, most: u32, last: u32) -> Vec<Var
     for _ in 0..=random.below(most) {
         let (ty, length) = (random.pick(&[Ty::Int, Ty::Float]), random.pick(&[1, 1, 1, 2, 3]));
         let (location, mut component) = (*next + random.pick(&[0, 0, 0, 1, 6]), random.pick(&[0, 0, 0, 1, 2, 3]));
-        if location + length > last + 1 {
+        let other = match random.below(12) {
+            0 => Some(Varying { bits: 64, ..Varying::at([location, 0], Ty::Int, 1 + random.below(4), length) }),
+            1 => Some(Varying { bits: 64, ..Varying::at([location, 2], Ty::Int, 1, length) }),
+            2 => Some(Varying { bits: 16, ..Varying::at([location, component], Ty::Int, 1, length) }),
+            _ => None,
+        };
+        let end = location + length * other.as_ref().map_or(1, |other| other.stride() / 16);
+        if end > last + 1 {
             break;
         }
-        *next = location + length;
+        *next = end;
+        if let Some(other) = other {
+            all.push(other);
+            continue;
+        }
         loop {
             let lanes = if random.chance(40) { 4 - component } else { 1 + random.below(4 - component) };
-            all.push(Varying {
-                built_in: None,
-                place: [location, component],
-                ..Varying::built_in("", ty, lanes, length)
-            });
+            all.push(Varying::at([location, component], ty, lanes, length));
             component += lanes + random.below(2);
             if component >= 4 || random.chance(50) {
                 break;
@@ -97,13 +120,7 @@ fn located(random: &mut Random, next: &mut u32, most: u32, last: u32) -> Vec<Var
 }
 
 pub fn attributes(random: &mut Random) -> Vec<Varying> {
-    (0..3)
-        .map(|location| Varying {
-            built_in: None,
-            place: [location, 0],
-            ..Varying::built_in("", random.pick(&[Ty::Int, Ty::Float]), 4, 1)
-        })
-        .collect()
+    (0..3).map(|location| Varying::at([location, 0], random.pick(&[Ty::Int, Ty::Float]), 4, 1)).collect()
 }
 
 /// What any stage may pass on, and for a control shader what it has for the whole patch.
@@ -131,15 +148,15 @@ pub fn levels() -> [Varying; 2] {
 /// Spreads the outputs of the last stage over `streams`, and captures some, with gaps. A buffer has one stream.
 pub fn capture(random: &mut Random, outputs: &mut [Varying], streams: u32, buffers: u32) {
     let owners = [0, 1, 2, 3].map(|buffer| if buffer == 0 { 0 } else { random.below(streams) });
-    let mut ends = [0; BUFFERS as usize];
+    let mut ends = [0u32; BUFFERS as usize];
     for location in outputs.chunk_by_mut(|one, other| one.built_in.is_none() && one.place[0] == other.place[0]) {
         let buffer = if location[0].built_in.is_some() { 0 } else { random.below(buffers.max(1)) } as usize;
         for output in location {
             output.stream = owners[buffer];
-            if buffers > 0 && random.chance(60) {
-                let offset = ends[buffer] + random.pick(&[0, 0, 0, 4, 12]);
+            if buffers > 0 && output.bits != 16 && random.chance(60) {
+                let offset = (ends[buffer] + random.pick(&[0, 0, 0, 4, 12])).next_multiple_of(output.size());
                 (output.capture, ends[buffer]) =
-                    (Some([buffer as u32, 0, offset]), offset + 4 * output.lanes * output.length);
+                    (Some([buffer as u32, 0, offset]), offset + output.size() * output.lanes * output.length);
             }
         }
     }

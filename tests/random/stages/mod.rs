@@ -83,7 +83,7 @@ impl Trial {
 
     fn compare(&self, pipeline: &Pipeline, route: Route, memory: &mut [u8]) -> Result<()> {
         let texts: Vec<_> = pipeline.shaders.iter().map(|shader| shader.text().into_bytes()).collect();
-        let (mut case, wanted) = with_stages(&texts, |stages| {
+        let (mut case, wanted) = with_stages(&texts, &self.options, |stages| {
             let Route::Alone(number) = route else {
                 let case = Case::random_primitives(stages, self.seed, PRIMITIVES, Some(pipeline.patch_vertices));
                 return Ok((case.clone(), self.interpret(stages, &case)?));
@@ -117,7 +117,9 @@ impl Trial {
                         ir.verify(arena.scratch(), Level::Canonical).map(|()| ir.bytes().to_vec())
                     })
                 });
-                Ok(with_stages(&optimised.collect::<Result<Vec<_>, _>>()?, |stages| self.interpret(stages, case))?)
+                Ok(with_stages(&optimised.collect::<Result<Vec<_>, _>>()?, &options, |stages| {
+                    self.interpret(stages, case)
+                })?)
             }
             Route::Alone(number) => {
                 Ok(simulate(&compile(&texts[number], memory, &options, &self.lone_target(pipeline, number))?, case)?)

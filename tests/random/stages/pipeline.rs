@@ -85,7 +85,7 @@ pub fn pipeline(seed: u64, chip: Chip) -> Pipeline {
                 plan.inputs.retain(|input| !matches!(input.built_in, Some("Position" | "PointSize" | "CullDistance")));
                 plan.supplied = integers(&["PrimitiveId"]);
                 plan.supplied.retain(|_| last != Some(Stage::Geometry) && random.chance(30));
-                plan.outputs = vec![Varying { built_in: None, ..Varying::built_in("", Ty::Float, 1, 1) }];
+                plan.outputs = vec![Varying::at([0, 0], Ty::Float, 1, 1)];
             }
         }
         if Some(stage) == last {

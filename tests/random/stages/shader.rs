@@ -73,6 +73,13 @@ fn write_block(text: &mut String, block: &[Statement], labels: &mut u32) {
     }
 }
 
+/// An if that cannot be cut apart. `number` makes its labels unique.
+fn write_if([lines, condition]: [String; 2], then: String, number: u32) -> String {
+    format!(
+        "{lines}branch {condition}, if{number}, if{number}_end\nif{number}:\n{then}jump if{number}_end\nif{number}_end:\n"
+    )
+}
+
 /// What the pipeline has settled for a stage.
 pub struct Plan {
     pub stage: Stage,
@@ -164,7 +171,7 @@ impl Generator<'_> {
     /// The offset of `lanes` components of some element.
     fn offset(&mut self, varying: &Varying, lanes: u32, may_vary: bool) -> String {
         let element = self.index(varying.length, varying.stride(), may_vary);
-        let lane = self.index(varying.lanes - lanes + 1, 4, may_vary && lanes == 1);
+        let lane = self.index(varying.lanes - lanes + 1, varying.size(), may_vary && lanes == 1);
         match (element.parse::<u32>(), lane.parse::<u32>()) {
             (Ok(element), Ok(lane)) => (element + lane).to_string(),
             _ => self.define(format!("add {element}, {lane}")),
@@ -184,8 +191,20 @@ impl Generator<'_> {
     fn load(&mut self, base: String, varying: &Varying, may_vary: bool) -> String {
         let lanes = if self.random.chance(30) { varying.lanes } else { 1 };
         let (offset, lane) = (self.offset(varying, lanes, may_vary), self.random.below(lanes));
-        let loaded = self.define(format!("load {} {base}, {offset}", varying.ty.name(lanes)));
-        if lanes == 1 { loaded } else { self.define(format!("extract {loaded} lane={lane}")) }
+        let loaded = self.define(format!("load {} {base}, {offset} align={}", varying.type_of(lanes), varying.size()));
+        let mut held = if lanes == 1 { loaded } else { self.define(format!("extract {loaded} lane={lane}")) };
+        if varying.bits == 64 {
+            let high = self.define(format!("ushr {held}, 32:i32"));
+            held = self.define(format!("add {held}, {high}"));
+        }
+        if varying.bits == 32 { held } else { self.define(format!("uconvert i32 {held}")) }
+    }
+
+    /// `value` as `output` keeps it. Both halves of a wide one depend on it.
+    fn held(&mut self, output: &Varying, value: String) -> String {
+        let held =
+            if output.bits == 32 { value } else { self.define(format!("uconvert {} {value}", output.type_of(1))) };
+        if output.bits == 64 { self.define(format!("mul {held}, 0x300000005")) } else { held }
     }
 
     fn load_of_any_vertex(&mut self, name: String, varying: &Varying, vertices: u32, may_vary: bool) -> String {
@@ -200,7 +219,7 @@ impl Generator<'_> {
 
     /// An expression that is defined wherever it stands.
     fn value(&mut self, ty: Ty, depth: u32) -> String {
-        let (plan, name, is_int) = (self.plan, ty.name(1), ty == Ty::Int);
+        let (plan, name, is_int) = (self.plan, ty.name(), ty == Ty::Int);
         let (kind, may_vary) = (self.random.below(if depth == 0 { 8 } else { 12 }), depth > 0);
         let of_type = |varying: &&Varying| varying.ty == ty;
         match kind {
@@ -245,14 +264,19 @@ impl Generator<'_> {
     }
 
     fn store(&mut self, output: &Varying, offset: &str, lanes: u32) {
-        let parts: Vec<_> = (0..lanes).map(|_| self.value(output.ty, 1)).collect();
+        let parts: Vec<_> = (0..lanes)
+            .map(|_| {
+                let value = self.value(output.ty, 1);
+                self.held(output, value)
+            })
+            .collect();
         let data = if lanes == 1 {
             parts.concat()
         } else {
-            self.define(format!("vector {} {}", output.ty.name(lanes), parts.join(", ")))
+            self.define(format!("vector {} {}", output.type_of(lanes), parts.join(", ")))
         };
         let base = self.own(output);
-        _ = writeln!(self.lines, "store {base}, {offset}, {data}");
+        _ = writeln!(self.lines, "store {base}, {offset}, {data} align={}", output.size());
     }
 
     /// Writes all of an output, whole or a component at a time.
@@ -260,31 +284,21 @@ impl Generator<'_> {
         let lanes = if self.random.chance(50) { output.lanes } else { 1 };
         for element in 0..output.length {
             for lane in (0..output.lanes).step_by(lanes as usize) {
-                self.store(output, &(element * output.stride() + 4 * lane).to_string(), lanes);
+                self.store(output, &(element * output.stride() + output.size() * lane).to_string(), lanes);
             }
         }
-        self.take()
+        self.by_its_owner(output)
     }
 
-    /// In a control shader, only one invocation writes each of the patch's outputs.
-    fn by_its_owner(&mut self, output: &Varying, statement: Statement) -> Statement {
+    /// Takes the lines so far, which write `output`. Only one invocation writes each of a patch's outputs.
+    fn by_its_owner(&mut self, output: &Varying) -> String {
+        let lines = self.take();
         if !output.is_of_patch {
-            return statement;
+            return lines;
         }
         let (invocation, owner) = (self.invocation(), (output.place[0] + output.length) % self.plan.vertices[1]);
         let is_owner = self.define(format!("eq {invocation}, {owner}"));
-        let (lines, inner) = (
-            self.take(),
-            match statement {
-                Statement::Needed(ref lines) | Statement::Lines(ref lines) => lines.clone(),
-                _ => unreachable!("only plain lines have an owner"),
-            },
-        );
-        let label = format!("owner{}", self.values);
-        let lines = format!(
-            "{lines}branch {is_owner}, {label}, {label}_end\n{label}:\n{inner}jump {label}_end\n{label}_end:\n"
-        );
-        if matches!(statement, Statement::Needed(_)) { Statement::Needed(lines) } else { Statement::Lines(lines) }
+        write_if([self.take(), is_owner], lines, self.values)
     }
 
     /// A store to part of an output. It may add to what is there, which nothing else then depends on.
@@ -296,12 +310,23 @@ impl Generator<'_> {
             let base = self.own(output);
             let (old, more) = (self.load(base.clone(), output, true), self.value(output.ty, 1));
             let new = self.define(format!("{} {old}, {more}", if output.ty == Ty::Int { "add" } else { "fadd" }));
-            _ = writeln!(self.lines, "store {base}, {offset}, {new}");
+            let new = self.held(output, new);
+            _ = writeln!(self.lines, "store {base}, {offset}, {new} align={}", output.size());
         } else {
             self.store(output, &offset, lanes);
         }
-        let lines = Statement::Lines(self.take());
-        self.by_its_owner(output, lines)
+        Statement::Lines(self.by_its_owner(output))
+    }
+
+    /// Each invocation writes the element of a patch's array that has its number.
+    fn write_own_element(&mut self) -> Statement {
+        let arrays = self.plan.outputs.iter().filter(|output| output.is_of_patch && output.length > 1);
+        let (output, invocation) = (self.choose(arrays).expect("the levels are such arrays"), self.invocation());
+        let is_inside = self.define(format!("ult {invocation}, {}", output.length));
+        let (condition, offset) =
+            ([self.take(), is_inside], self.define(format!("mul {invocation}, {}", output.stride())));
+        self.store(output, &offset, output.lanes);
+        Statement::Lines(write_if(condition, self.take(), self.values))
     }
 
     fn emit(&mut self, block: &mut Vec<Statement>) {
@@ -330,6 +355,13 @@ impl Generator<'_> {
         let (mut block, is_geometry) = (Vec::new(), self.plan.stage == Stage::Geometry);
         for _ in 0..self.random.below(4) + if depth == 0 { 2 } else { 0 } {
             match self.random.below(10) {
+                // Every invocation of a patch must reach each barrier.
+                9 if !self.is_control() && self.random.chance(40) => {
+                    let ([lines, condition], leave) = (self.condition(), format!("leave{}", self.values));
+                    block.push(Statement::Lines(format!(
+                        "{lines}branch {condition}, {leave}, {leave}_not\n{leave}:\nreturn\n{leave}_not:\n"
+                    )));
+                }
                 0 | 1 if depth < DEEPEST => {
                     let (condition, before, then) = (self.condition(), self.emits, self.block(depth + 1));
                     let after_then = std::mem::replace(&mut self.emits, before);
@@ -363,11 +395,7 @@ impl Generator<'_> {
                         let round = self.define(format!("load i32 @round{}, 0", depth - 1));
                         value = self.define(format!("add {value}, {round}"));
                     }
-                    block.push(Statement::Lines(format!(
-                        "{}store @{}_{number}, 0, {value}\n",
-                        self.take(),
-                        ty.name(1)
-                    )));
+                    block.push(Statement::Lines(format!("{}store @{}_{number}, 0, {value}\n", self.take(), ty.name())));
                 }
             }
         }
@@ -400,15 +428,19 @@ impl Generator<'_> {
         for output in &self.plan.outputs {
             if self.plan.fills_outputs || self.random.chance(70) {
                 let lines = self.fill(output);
-                body.push(self.by_its_owner(
-                    output,
-                    if self.plan.fills_outputs { Statement::Needed(lines) } else { Statement::Lines(lines) },
-                ));
+                body.push(if self.plan.fills_outputs { Statement::Needed(lines) } else { Statement::Lines(lines) });
             }
         }
         body.extend(self.block(0));
         if self.plan.stage == Stage::Geometry && self.emits == 0 {
             self.emit(&mut body);
+        }
+        if self.is_control() && self.random.chance(40) {
+            body.extend([
+                Statement::Needed(BARRIER.into()),
+                self.write_own_element(),
+                Statement::Needed(BARRIER.into()),
+            ]);
         }
         for _ in 0..if self.is_control() { 2 * self.random.below(3) } else { 0 } {
             self.is_reading = !self.is_reading;
