@@ -8,7 +8,7 @@ use crate::ir::Value;
 use crate::r600::Generation;
 use crate::r600::isa::{CfOp, data_format, export0, export1, memory_type, num_format, vtx1};
 use crate::r600::layout::{SLOT_BYTES, SLOT_DWORDS};
-use crate::r600::mir::{EMPTY, FetchMode, Kind, Node, Src, Vec4, only, present};
+use crate::r600::mir::{EMPTY, FetchMode, Kind, Node, NodeId, Src, Vec4, only, present};
 
 /// The channels that a URB write has.
 pub fn data_of(cx: &mut Context, write: Value) -> Vec4 {
@@ -17,8 +17,18 @@ pub fn data_of(cx: &mut Context, write: Value) -> Vec4 {
     core::array::from_fn(|at| if mask >> at & 1 != 0 { cx.component(message.data, at) } else { Src::NONE })
 }
 
+/// The latest write to each slot. A dword that was not merged away is written twice, and the later value must stay.
+/// Slots that share an entry are only ordered needlessly.
+pub struct Writes([NodeId; 64]);
+
+impl Default for Writes {
+    fn default() -> Self {
+        Self([NodeId::NONE; _])
+    }
+}
+
 /// Writes to the ring of a stream, `slot` slots after `vertex`, which also counts slots and may be `Src::NONE`.
-pub fn write(mir: &mut Builder, stream: usize, vertex: Src, slot: u32, data: Vec4) {
+pub fn write(mir: &mut Builder, writes: &mut Writes, stream: usize, vertex: Src, slot: u32, data: Vec4) {
     let known = if vertex == Src::NONE { Some(0) } else { mir.constant(vertex) };
     let base = known.map(|vertex| vertex.saturating_add(slot).saturating_mul(SLOT_DWORDS));
     let (word0, size, index) = match base.filter(|&base| base <= export0::ARRAY_BASE.max()) {
@@ -30,14 +40,17 @@ pub fn write(mir: &mut Builder, stream: usize, vertex: Src, slot: u32, data: Vec
         }
     };
     let (word1, data) = (CfOp::MEM_RINGS[Bounded(stream)].word(mir.generation()) | size, mir.collect_for_write(data));
-    add_write(mir, [word0 | export0::ELEM_SIZE.put(SLOT_DWORDS - 1), word1], data, index);
+    let latest = &mut writes.0[slot as usize % writes.0.len()];
+    *latest = add_write(mir, [word0 | export0::ELEM_SIZE.put(SLOT_DWORDS - 1), word1], data, index, *latest);
 }
 
-/// A write that no read of this shader follows. `data` is in place.
-pub fn add_write(mir: &mut Builder, [word0, word1]: [u32; 2], data: Vec4, index: Src) {
+/// A write that no read of this shader follows, after the one that it `overwrites`, if any. `data` is in place.
+pub fn add_write(mir: &mut Builder, [word0, word1]: [u32; 2], data: Vec4, index: Src, overwrites: NodeId) -> NodeId {
     let words = mir.add_words([word0, word1 | export1::COMP_MASK.put(present(data).into()), 0]);
-    let mut write = mir.add(Node::new(Kind::Write { waits_for_writes: false, words }, data).kept());
+    let mut write =
+        mir.add(Node { overwrites, ..Node::new(Kind::Write { waits_for_writes: false, words }, data).kept() });
     mir.add_with(&mut write, Node::new(Kind::Address, if index == Src::NONE { EMPTY } else { only(index) }));
+    write
 }
 
 /// The `channels` of a slot of the vertex at `offset`, in the ring that the stage reads. Its resource has four floats.

@@ -12,7 +12,7 @@ use crate::r600::Target;
 use crate::r600::isa::{CfOp, cf1, export0, export1, mem_stream};
 use crate::r600::layout::{SLOT_DWORDS, element_dwords};
 use crate::r600::legalize::stream_number;
-use crate::r600::mir::{EMPTY, Src, Vec4, present};
+use crate::r600::mir::{EMPTY, NodeId, Src, Vec4, present};
 use crate::r600::registers::{MAX_STREAMS, StreamOut, strmout_vtx_stride};
 use crate::r600::select::{Context, at, ring};
 
@@ -99,7 +99,7 @@ fn write(cx: &mut Context, run: &Run, base: u32, count: u32, data: Vec4) {
     let element = if count == 3 { SLOT_DWORDS } else { count } - 1;
     let size = if cx.mir.is_emulated() { SLOT_DWORDS - 1 } else { export1::ARRAY_SIZE.max() };
     let word0 = export0::ARRAY_BASE.put(base) | export0::ELEM_SIZE.put(element);
-    ring::add_write(&mut cx.mir, [word0, op | export1::ARRAY_SIZE.put(size)], data, Src::NONE);
+    ring::add_write(&mut cx.mir, [word0, op | export1::ARRAY_SIZE.put(size)], data, Src::NONE, NodeId::NONE);
 }
 
 /// A buffer is enabled even if nothing is stored to it, so that its vertices are counted.

@@ -22,11 +22,17 @@ struct Export<S> {
     source: S,
     slots: u32,
     has_last_slot: bool,
+    writes: ring::Writes,
 }
 
 fn select<'i, 's, S: Source<'i, 's>>(job: Job<'i>, scratch: Scratch<'s>) -> Result<(Selected<'s>, Interface<'s>)> {
     let outputs = listed(&job.output_layout()?.streams[0], scratch)?;
-    let mut stage = Export { source: S::new(job, scratch)?, slots: ring_slots(&outputs), has_last_slot: false };
+    let mut stage = Export {
+        source: S::new(job, scratch)?,
+        slots: ring_slots(&outputs),
+        has_last_slot: false,
+        writes: Default::default(),
+    };
     let selected = select::run(job, &NO_RATS, &mut stage, scratch)?;
     let (source, ring_item_size) = (stage.source.finish(), SLOT_DWORDS * stage.slots);
     let registers = ExportRegisters { ring_item_size, semantics: source.semantics, tessellator: source.tessellator };
@@ -53,14 +59,14 @@ impl<'i, 's, S: Source<'i, 's>> Stage for Export<S> {
     fn send(&mut self, cx: &mut Context, write: Value) -> Result<()> {
         let (slot, data) = (u32::from(cx.ir[write].immediate()), ring::data_of(cx, write));
         self.has_last_slot |= slot + 1 == self.slots;
-        ring::write(&mut cx.mir, 0, Src::NONE, slot, data);
+        ring::write(&mut cx.mir, &mut self.writes, 0, Src::NONE, slot, data);
         Ok(())
     }
 
     fn end(&mut self, cx: &mut Context, _: &mut Flow) -> Result<()> {
         // The Wii U's emulators take the size of a vertex from the writes.
         if cx.mir.is_emulated() && !self.has_last_slot {
-            ring::write(&mut cx.mir, 0, Src::NONE, self.slots - 1, only(Src::ZERO));
+            ring::write(&mut cx.mir, &mut self.writes, 0, Src::NONE, self.slots - 1, only(Src::ZERO));
         }
         Ok(())
     }

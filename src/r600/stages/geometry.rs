@@ -37,11 +37,19 @@ struct Geometry<'i, 's> {
     vertices_read: u8,
     /// Where each of those is in the ring.
     offsets: [Src; MAX_INPUT_VERTICES],
+    writes: ring::Writes,
 }
 
 fn select<'s>(job: Job, scratch: Scratch<'s>) -> Result<(Selected<'s>, Interface<'s>)> {
     let (varyings, registers) = (Varyings::new(job, Arrangement::WholeRows, scratch)?, registers(job)?);
-    let mut stage = Geometry { ir: job.ir, varyings, registers, vertices_read: 0, offsets: [Src::NONE; _] };
+    let mut stage = Geometry {
+        ir: job.ir,
+        varyings,
+        registers,
+        vertices_read: 0,
+        offsets: [Src::NONE; _],
+        writes: Default::default(),
+    };
     let selected = select::run(job, &NO_RATS, &mut stage, scratch)?;
     Ok((selected, Interface::of(StageRegisters::Geometry(stage.registers), stage.varyings.layout, scratch.list(0)?)))
 }
@@ -225,7 +233,7 @@ impl Stage for Geometry<'_, '_> {
         if record.op() == Op::UrbWrite {
             let (vertex, data) = (cx.value(record.urb().base), ring::data_of(cx, message));
             let (stream, slot) = (immediate / OutputLayout::STREAM_SLOTS, immediate % OutputLayout::STREAM_SLOTS);
-            ring::write(&mut cx.mir, stream as usize, vertex, slot, data);
+            ring::write(&mut cx.mir, &mut self.writes, stream as usize, vertex, slot, data);
         } else {
             let op = if record.op() == Op::EmitVertex { CfOp::EmitVertex } else { CfOp::CutVertex };
             cx.mir.add(Node::bare(Kind::Emit { op, stream: immediate as u8 }));
