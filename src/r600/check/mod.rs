@@ -20,7 +20,7 @@ pub use emulators::{EmulatorGap, emulator_gaps};
 use super::decode::{CfKind, Program};
 use super::isa::{CfOp, FIRST_CLAUSE_TEMPORARY, GPR_COUNT};
 use super::mir::HAS_GDS;
-use super::registers::StageRegisters;
+use super::registers::{StageRegisters, VertexRegisters};
 use super::{Chip, Complaint, Generation, Registers, Rule};
 
 /// Calls `report` with each rule that `code` breaks. With `registers`, it also tests that they suit the code;
@@ -105,7 +105,9 @@ impl Checker<'_> {
 
     /// Whether the code so far may be that of a copy shader, which calls no fetch shader.
     fn is_copy_shader(&self) -> bool {
-        let may_be = self.registers.is_none_or(|registers| registers.stage.semantics().is_some());
+        let may_be = self.registers.is_none_or(|registers| {
+            matches!(registers.stage, StageRegisters::Vertex(VertexRegisters { tessellator: None, .. }))
+        });
         may_be && !self.seen.fetch_shader
     }
 

@@ -85,6 +85,8 @@ pub struct VertexRegisters {
     pub tessellator: Option<Tessellator>,
     /// Whether it passes the primitive's id, which the hardware gives it, to the fragment shader.
     pub exports_primitive_id: bool,
+    /// Whether it is a copy shader. SQ_VTX_SEMANTIC then belongs to the vertex shader, in an earlier stage.
+    pub is_copy_shader: bool,
 }
 
 /// A pixel shader's registers.
@@ -133,6 +135,7 @@ impl Default for VertexRegisters {
             stream_out: StreamOut::default(),
             tessellator: None,
             exports_primitive_id: false,
+            is_copy_shader: false,
         }
     }
 }
@@ -158,7 +161,7 @@ impl StageRegisters {
     /// SQ_VTX_SEMANTIC, in a stage that can call a fetch shader.
     pub fn semantics(&self) -> Option<&[u8; MAX_VARYINGS]> {
         match self {
-            Self::Vertex(VertexRegisters { semantics, tessellator: None, .. })
+            Self::Vertex(VertexRegisters { semantics, tessellator: None, is_copy_shader: false, .. })
             | Self::Export(ExportRegisters { semantics, tessellator: None, .. })
             | Self::Local(LocalRegisters { semantics, .. }) => Some(semantics),
             _ => None,

@@ -40,7 +40,8 @@ fn select<'s>(job: Job, scratch: Scratch<'s>) -> Result<(Selected<'s>, Interface
     let mut stage = CopyShader { geometry, layout, vertex: Src::NONE, slots, rasteriser, captures };
     let selected = select::run(job, &NO_RATS, &mut stage, scratch)?;
     let stream_out = stage.captures.map(|captures| captures.registers).unwrap_or_default();
-    let registers = StageRegisters::Vertex(VertexRegisters { stream_out, ..stage.rasteriser.registers });
+    let registers =
+        StageRegisters::Vertex(VertexRegisters { stream_out, is_copy_shader: true, ..stage.rasteriser.registers });
     Ok((selected, Interface::of(registers, scratch.list(0)?, stage.rasteriser.outputs)))
 }
 

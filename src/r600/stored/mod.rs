@@ -207,6 +207,9 @@ fn take_vertex_additions(rest: &mut &[u8], registers: &mut Registers) -> Result<
 fn take_copy_shader<'a>(rest: &mut &[u8], arena: &Arena<'a>) -> Result<CopyShader<'a>> {
     let Stored(mut registers) = take(rest)?;
     take_vertex_additions(rest, &mut registers)?;
+    if let StageRegisters::Vertex(vertex) = &mut registers.stage {
+        vertex.is_copy_shader = true;
+    }
     let (ring_resource, ring) = (take(rest)?, take_list(rest, arena, live)?);
     Ok(CopyShader { registers, ring_resource, ring, code: take_list(rest, arena, u32::from_le_bytes)? })
 }

@@ -81,6 +81,8 @@ struct StoredVertex {
     tessellator: Option<Tessellator>,
     #[serde(skip)]
     exports_primitive_id: bool,
+    #[serde(skip)]
+    is_copy_shader: bool,
 }
 
 #[derive(Deserialize, Serialize)]
