@@ -9,7 +9,7 @@ pub(crate) fn built_in(variable: &Declaration) -> Option<BuiltIn> {
 }
 
 /// The domain that a control or evaluation shader declares.
-pub(crate) fn domain(ir: &Ir) -> Option<Domain> {
+pub fn domain(ir: &Ir) -> Option<Domain> {
     let domains =
         [(Modes::ISOLINES, Domain::Isolines), (Modes::TRIANGLES, Domain::Triangles), (Modes::QUADS, Domain::Quads)];
     domains.into_iter().find(|&(mode, _)| ir.header().modes.contains(mode)).map(|(_, domain)| domain)

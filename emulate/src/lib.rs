@@ -22,7 +22,7 @@ pub mod texture;
 
 pub use bound::Bound;
 pub use case::{Binding, BoundBuffer, BoundTexture, Case, Expectation, Input, Invocation, Plane};
-pub use declaration::input_vertices;
+pub use declaration::{domain, input_vertices};
 pub use draw::simulate;
 pub use interpreter::{Arithmetic, Interpreter, Linked, with_stages};
 pub use outcome::{Capture, Contents, Event, Executed, FIRST_BUILT_IN, Outcome, Output, Word};

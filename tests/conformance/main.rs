@@ -4,6 +4,7 @@ mod applications;
 mod lavapipe;
 mod machine_code;
 mod piglit;
+mod pipelines;
 mod textures;
 mod wii_u;
 

@@ -30,3 +30,32 @@ impl Misses {
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     }
 }
+
+/// For a test that takes only some of the corpus at a time: an exception is a part of the names that it excuses.
+pub struct Verdicts {
+    exceptions: &'static [Exception],
+    wrong: Vec<String>,
+}
+
+impl Verdicts {
+    pub fn new(exceptions: &'static [Exception]) -> Self {
+        Self { exceptions, wrong: Vec::new() }
+    }
+
+    /// Says whether it passed, and prints a failure that is excused.
+    pub fn note(&mut self, name: &str, result: anyhow::Result<()>) -> bool {
+        let excuse = self.exceptions.iter().find(|(_, parts)| parts.iter().any(|part| name.contains(part)));
+        match (&result, excuse) {
+            (Ok(()), None) => {}
+            (Err(failure), Some((reason, _))) => println!("  {name} {reason} ({failure:#})"),
+            (Err(failure), None) => self.wrong.push(format!("{name} {failure:#}")),
+            (Ok(()), Some(_)) => self.wrong.push(format!("{name} passes, so it needs no explanation")),
+        }
+        result.is_ok()
+    }
+
+    #[track_caller]
+    pub fn assert_all_explained(&self) {
+        assert!(self.wrong.is_empty(), "{}", self.wrong.join("\n"));
+    }
+}

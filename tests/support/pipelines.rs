@@ -1,13 +1,13 @@
 //! Linked pipelines with a geometry shader, tessellation or stream-out: the corpus's, and our own samples.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
+use std::{env, fs};
 
 use serde::Deserialize;
 use shaderkiln::r600::Chip;
-use spirv::{Capability, ExecutionMode, Op};
+use spirv::{Capability, Decoration, ExecutionMode, Op};
 
 use crate::corpus;
 use crate::module::{has_capability, instructions};
@@ -81,13 +81,15 @@ impl Pipeline {
         self.spirv.iter().map(|path| fs::read(path).unwrap()).collect()
     }
 
-    /// Before Evergreen there is no tessellation, and a geometry shader has one stream and one invocation.
+    /// Before Evergreen there is no tessellation, no storage buffer can be written, and a geometry shader has one stream and one invocation.
     pub fn runs_on(&self, chip: Chip) -> bool {
         let needs_evergreen = |module: &Vec<u8>| {
-            let is_instanced = |(op, operands): (Op, Vec<u32>)| {
-                op == Op::ExecutionMode && operands[1] == ExecutionMode::Invocations as u32 && operands[2] > 1
+            let is_late = |(op, operands): (Op, Vec<u32>)| match op {
+                Op::ExecutionMode => operands[1] == ExecutionMode::Invocations as u32 && operands[2] > 1,
+                Op::Decorate => operands[1] == Decoration::BufferBlock as u32,
+                _ => false,
             };
-            has_capability(module, Capability::GeometryStreams) || instructions(module).any(is_instanced)
+            has_capability(module, Capability::GeometryStreams) || instructions(module).any(is_late)
         };
         chip.generation().is_evergreen_or_later() || !(self.has("tese") || self.modules().iter().any(needs_evergreen))
     }
@@ -103,8 +105,9 @@ pub fn all(folder: &str) -> Vec<Pipeline> {
     [of_corpus(), samples(folder)].concat()
 }
 
-/// Our samples, and one of so many `parts` of the corpus.
+/// Our samples, and one of so many `parts` of the corpus; with `KILN_ALL`, all of it.
 pub fn part(all: &[Pipeline], part: usize, parts: usize) -> Vec<&Pipeline> {
+    let (part, parts) = if env::var_os("KILN_ALL").is_some() { (0, 1) } else { (part, parts) };
     let is_taken = |(number, pipeline): &(usize, &Pipeline)| number % parts == part || pipeline.uniforms.is_none();
     all.iter().enumerate().filter(is_taken).map(|(_, pipeline)| pipeline).collect()
 }

@@ -10,7 +10,7 @@ use shaderkiln::r600::{Chip, Registers, Varying};
 
 use super::driver::{self, Driver};
 use super::interface::Interface;
-use super::programs::{Compiled, name};
+use super::programs::{self, Compiled, name};
 use crate::pipelines::Pipeline;
 
 /// Mesa's constant buffers of its own.
@@ -18,17 +18,32 @@ const DEFAULT_LEVELS: u32 = 15;
 const LDS_LAYOUT: u32 = 16;
 const RING: u32 = 17;
 
-/// What `mesa-r600` is given for the first `stages` of `pipeline`.
-pub fn input(pipeline: &Pipeline, stages: usize) -> String {
-    let paths: Vec<_> = pipeline.spirv[..stages].iter().map(|path| path.to_str().unwrap()).collect();
-    format!("{}:{}", paths.join(","), pipeline.patch_vertices)
+/// The lines of a draw with each pipeline, of which Mesa is given so many `stages`. `state` is for `--draw`.
+pub fn draw_all(
+    pipelines: &[&Pipeline],
+    chip: Chip,
+    backend: &str,
+    state: &str,
+    options: &[&str],
+    stages: impl Fn(&Pipeline) -> usize,
+) -> Vec<Vec<Compiled>> {
+    let input = |pipeline: &&Pipeline| {
+        let paths: Vec<_> = pipeline.spirv[..stages(pipeline)].iter().map(|path| path.to_str().unwrap()).collect();
+        format!("{}:{}", paths.join(","), pipeline.patch_vertices)
+    };
+    let mut by_strips = [false, true].map(|strips| {
+        let inputs: Vec<_> = pipelines.iter().filter(|pipeline| pipeline.has_strips == strips).map(input).collect();
+        let state = format!("--draw={state},strips={}", u8::from(strips));
+        programs::run(&inputs, chip, backend, &[options, &["--force-version", &state]].concat()).into_iter()
+    });
+    pipelines.iter().map(|pipeline| by_strips[usize::from(pipeline.has_strips)].next().unwrap()).collect()
 }
 
 /// A draw's words, by the names and indices that a list of ours gives their addresses.
-struct Stream(BTreeMap<(&'static str, u8), u32>);
+pub struct Stream(BTreeMap<(&'static str, u8), u32>);
 
 impl Stream {
-    fn new(mesa: &Compiled, chip: Chip) -> Self {
+    pub fn new(mesa: &Compiled, chip: Chip) -> Self {
         let mut words = BTreeMap::new();
         let mut take = |register: Register| {
             let word = mesa.registers.get(&register.address).copied();
@@ -50,11 +65,11 @@ impl Stream {
         self.0.get(&(name, index as u8)).copied().unwrap_or(0)
     }
 
-    fn word(&self, name: &'static str) -> u32 {
+    pub fn word(&self, name: &'static str) -> u32 {
         self.at(name, 0)
     }
 
-    fn vertex(&self, mut vertex: VertexRegisters) -> VertexRegisters {
+    pub fn vertex(&self, mut vertex: VertexRegisters) -> VertexRegisters {
         use vs_out_cntl::*;
         vertex.out_config = self.word("SPI_VS_OUT_CONFIG");
         vertex.out_ids = from_fn(|at| self.at("SPI_VS_OUT_ID", at / 4).to_le_bytes()[at % 4]);
@@ -77,7 +92,7 @@ impl Stream {
         vertex
     }
 
-    fn geometry(&self) -> GeometryRegisters {
+    pub fn geometry(&self) -> GeometryRegisters {
         let mut geometry = GeometryRegisters::default();
         geometry.out_prim_type = self.word("VGT_GS_OUT_PRIM_TYPE");
         geometry.max_vert_out = self.word("VGT_GS_MAX_VERT_OUT");
@@ -116,7 +131,7 @@ impl Stream {
             "GS" => StageRegisters::Geometry(self.geometry()),
             _ => {
                 let mut vertex = self.vertex(fetched);
-                vertex.tessellator = tessellator;
+                (vertex.tessellator, vertex.is_copy_shader) = (tessellator, mesa.stage == "COPY");
                 StageRegisters::Vertex(vertex)
             }
         };

@@ -2,21 +2,33 @@
 
 use shaderkiln::r600::Chip;
 
-/// Part of the name of each program that fails, from its back end to its shader, and why.
-pub const EXPLAINED: &[(&str, &str)] = &[
-    ("/const-unpackSnorm2x16", "Mesa folds the shader to the wrong constant"),
-    ("/const-unpackUnorm2x16", "Mesa folds the shader to the wrong constant"),
-    ("rv730 spec/arb_shading_language_packing/execution/built-in-functions/fs-unpackHalf", "R700 lacks the opcode"),
-    ("rv730 spec/arb_shading_language_packing/execution/built-in-functions/vs-unpackHalf", "R700 lacks the opcode"),
-    ("/fs-inout-index-two-level", "Mesa evaluates the index of an out argument after the call"),
-    ("/vs-out-conversion-int-to-float-vec4-index", "Mesa evaluates the index of an out argument after the call"),
-    ("/fs-discard-exit-1", "Mesa leaves a killed pixel in a loop that never ends for it"),
-    ("asymptote/count.frag", "Mesa moves a kill ahead of a store"),
-    ("asymptote/zero.frag", "Mesa moves a kill ahead of a store"),
-    ("sfn-sb cypress meshlab/normalmap.frag", "sb gives INTERP_Z another bank swizzle than sfn does"),
-    ("kodi-screensaver-shadertoy/balloffire.frag", "a hash magnifies rounding"),
-    ("kodi-visualization-shadertoy-data/coloredbars.frag", "a hash magnifies rounding"),
-    ("kodi-visualization-shadertoy-data/io.frag", "a hash magnifies rounding"),
+use crate::exceptions::Exception;
+
+/// Part of the name of each program that fails, from its back end to its shader.
+pub const EXPLAINED: &[Exception] = &[
+    ("Mesa folds the shader to the wrong constant", &["/const-unpackSnorm2x16", "/const-unpackUnorm2x16"]),
+    (
+        "R700 lacks the opcode",
+        &[
+            "rv730 spec/arb_shading_language_packing/execution/built-in-functions/fs-unpackHalf",
+            "rv730 spec/arb_shading_language_packing/execution/built-in-functions/vs-unpackHalf",
+        ],
+    ),
+    (
+        "Mesa evaluates the index of an out argument after the call",
+        &["/fs-inout-index-two-level", "/vs-out-conversion-int-to-float-vec4-index"],
+    ),
+    ("Mesa leaves a killed pixel in a loop that never ends for it", &["/fs-discard-exit-1"]),
+    ("Mesa moves a kill ahead of a store", &["asymptote/count.frag", "asymptote/zero.frag"]),
+    ("sb gives INTERP_Z another bank swizzle than sfn does", &["sfn-sb cypress meshlab/normalmap.frag"]),
+    (
+        "a hash magnifies rounding",
+        &[
+            "kodi-screensaver-shadertoy/balloffire.frag",
+            "kodi-visualization-shadertoy-data/coloredbars.frag",
+            "kodi-visualization-shadertoy-data/io.frag",
+        ],
+    ),
 ];
 
 /// Short names for two of piglit's folders.

@@ -10,6 +10,7 @@ mod executed;
 mod indexed;
 mod interface;
 mod known;
+mod pipeline_state;
 mod programs;
 mod stage_exceptions;
 mod stages;
@@ -27,6 +28,7 @@ use shaderkiln::Options;
 use shaderkiln::r600::Chip;
 
 use crate::corpus::{self, Files, Shader};
+use crate::exceptions::Verdicts;
 use interface::Interface;
 use known::{EXPLAINED, mesa_compiles};
 use tally::{Expected, Tally, judges_every_output, judges_something};
@@ -78,7 +80,7 @@ fn expected(shader: &Shader, chip: Chip) -> Expected {
 
 /// Prints the figures, and requires an explanation for each failure.
 fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], parts: usize) {
-    let mut wrong = Vec::new();
+    let (mut wrong, mut verdicts) = (Vec::new(), Verdicts::new(EXPLAINED));
     for (backend_number, backend) in BACKENDS.into_iter().enumerate() {
         let (mut tally, mut right, mut programs, mut not_compiled) = (Tally::default(), 0, 0, 0);
         for (chip_number, &chip) in chips.iter().enumerate() {
@@ -94,13 +96,8 @@ fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], parts: usize) {
                     continue;
                 }
                 programs += 1;
-                let excuse = EXPLAINED.iter().find(|(part, _)| name.contains(part));
-                match (tally.judge(chip, &compiled, &expected(shader, chip)), excuse) {
-                    (Ok(()), None) => right += 1,
-                    (Err(failure), Some((_, reason))) => println!("  {name}: {reason} ({failure})"),
-                    (Err(failure), None) => wrong.push(format!("{name}: {failure}")),
-                    (Ok(()), Some(_)) => wrong.push(format!("{name} passes, so it needs no explanation")),
-                }
+                let result = tally.judge(chip, &compiled, &expected(shader, chip));
+                right += usize::from(verdicts.note(&name, result.map_err(anyhow::Error::msg)));
             }
         }
         let Tally { warnings, clauses: [mesa, cut, formed], grown, uncut } = tally;
@@ -110,6 +107,7 @@ fn calibrate(set: &str, shaders: &[Shader], chips: &[Chip], parts: usize) {
         println!("programs with each warning: {warnings:?}");
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    verdicts.assert_all_explained();
 }
 
 fn calibrate_on_corpus(set: &str) {

@@ -56,8 +56,4 @@ pub const EXCEPTIONS: &[Exception] = &[
         "Mesa gives an empty geometry shader no registers, and the checker wants the two that the hardware fills",
         &["/generate-zero-primitives;"],
     ),
-    (
-        "The checker knows a copy shader by its fetches, and with no output this one has none, so its if is refused",
-        &["/arb_arrays_of_arrays/linker/vs-to-gs;"],
-    ),
 ];

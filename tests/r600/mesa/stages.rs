@@ -5,7 +5,6 @@
 //! different part of the corpus; `KILN_ALL=1` gives each all of it.
 
 use std::collections::BTreeMap;
-use std::env;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use kiln_emulate::{Arithmetic, Outcome};
@@ -13,10 +12,11 @@ use shaderkiln::r600::registers::StageRegisters;
 use shaderkiln::r600::{Chip, Rule};
 
 use super::draws::{self, Programs};
-use super::programs::{self, Compiled};
+use super::programs::Compiled;
 use super::stage_exceptions::EXCEPTIONS;
 use super::tally::{TOLERANCE, broken_rules};
 use super::{BACKENDS, CHIPS};
+use crate::exceptions::Verdicts;
 use crate::module::has_capability;
 use crate::pipelines::{self, Pipeline};
 use crate::reference;
@@ -29,21 +29,6 @@ fn stages_drawn(pipeline: &Pipeline) -> usize {
         [_, fragment] if has_capability(fragment, spirv::Capability::Geometry) => 2,
         modules => modules.len() - 1,
     }
-}
-
-/// The lines of each pipeline's draw.
-fn draw_all(pipelines: &[&Pipeline], chip: Chip, backend: &str) -> BTreeMap<String, Vec<Compiled>> {
-    let mut drawn = BTreeMap::new();
-    for strips in [false, true] {
-        let chosen = || pipelines.iter().filter(|pipeline| pipeline.has_strips == strips);
-        let inputs: Vec<_> = chosen().map(|pipeline| draws::input(pipeline, stages_drawn(pipeline))).collect();
-        let state = format!("--draw=clip_planes=255,strips={}", u8::from(strips));
-        let options = ["--separable", "--force-version", "--code", "--layout", &state];
-        drawn.extend(
-            chosen().map(|pipeline| pipeline.name.clone()).zip(programs::run(&inputs, chip, backend, &options)),
-        );
-    }
-    drawn
 }
 
 /// A copy shader exports nothing for the streams after the first, so only their captures are there to compare.
@@ -96,27 +81,19 @@ fn judge(pipeline: &Pipeline, compiled: &[Compiled], chip: Chip, warnings: &mut 
 #[test]
 #[ignore = "needs the corpus, glslang and Mesa's r600 driver"]
 fn mesa_s_pipelines_give_the_interpreter_s_values() {
-    let (all, mut wrong) = (pipelines::all(env!("CARGO_TARGET_TMPDIR")), Vec::new());
+    let (all, mut verdicts) = (pipelines::all(env!("CARGO_TARGET_TMPDIR")), Verdicts::new(EXCEPTIONS));
     let runs: Vec<_> = BACKENDS.into_iter().flat_map(|backend| CHIPS.map(|chip| (backend, chip))).collect();
-    let parts = if env::var_os("KILN_ALL").is_some() { 1 } else { runs.len() };
-    for (part, (backend, chip)) in runs.into_iter().enumerate() {
-        let mut chosen = pipelines::part(&all, part % parts, parts);
+    for (part, &(backend, chip)) in runs.iter().enumerate() {
+        let mut chosen = pipelines::part(&all, part, runs.len());
         chosen.retain(|pipeline| !pipeline.is_wide && pipeline.runs_on(chip));
-        let (drawn, mut warnings, mut right) = (draw_all(&chosen, chip, backend), BTreeMap::new(), 0);
-        for pipeline in &chosen {
+        let options = ["--separable", "--code", "--layout"];
+        let drawn = draws::draw_all(&chosen, chip, backend, "clip_planes=255", &options, stages_drawn);
+        let (mut warnings, mut right, count) = (BTreeMap::new(), 0, chosen.len());
+        for (pipeline, compiled) in chosen.iter().zip(&drawn) {
             let name = format!("{backend} {chip} {};", pipeline.name);
-            let excuse = EXCEPTIONS.iter().find(|(_, parts)| parts.iter().any(|part| name.contains(part)));
-            match (judge(pipeline, &drawn[&pipeline.name], chip, &mut warnings), excuse) {
-                (Ok(()), None) => right += 1,
-                (Err(failure), Some((reason, _))) => println!("  {name} {reason} ({failure:#})"),
-                (Err(failure), None) => wrong.push(format!("{name} {failure:#}")),
-                (Ok(()), Some(_)) => wrong.push(format!("{name} it passes, so it needs no explanation")),
-            }
+            right += usize::from(verdicts.note(&name, judge(pipeline, compiled, chip, &mut warnings)));
         }
-        println!(
-            "{backend} {chip}: {right} of {} are legal and right; stages with each warning: {warnings:?}",
-            chosen.len()
-        );
+        println!("{backend} {chip}: {right} of {count} are legal and right; stages with each warning: {warnings:?}");
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    verdicts.assert_all_explained();
 }

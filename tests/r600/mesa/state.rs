@@ -15,7 +15,7 @@ use shaderkiln::{Options, compile};
 
 use super::programs::{Compiled, SCRIPT, json_lines};
 use super::state_exceptions::EXCEPTIONS;
-use crate::exceptions::Misses;
+use crate::exceptions::{Exception, Misses};
 
 const SHADERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/driver/state");
 /// It has PS_ITER_SAMPLE, which a driver sets for `Program::per_sample_shading`.
@@ -35,7 +35,7 @@ const BOUND: [RangeInclusive<u32>; 9] = [
 
 /// What OpenGL is set to for a draw.
 #[derive(Clone, Copy)]
-struct State {
+pub struct State {
     name: &'static str,
     targets: u8,
     samples: u8,
@@ -46,7 +46,7 @@ struct State {
 }
 
 /// Every shader is drawn so.
-const USUAL: State = State {
+pub const USUAL: State = State {
     name: "",
     targets: 1,
     samples: 4,
@@ -127,7 +127,7 @@ fn order_as(theirs: &[u32], ours: &mut [u32]) {
 
 /// Takes over from Mesa what each compiler is free to choose, so that only the meaning is compared: how many registers
 /// and how much of the stack the code needs, how large a scratch item is if there is one, and the varyings' order.
-fn allocate_as(mesa: &Compiled, registers: &mut Registers) {
+pub fn allocate_as(mesa: &Compiled, registers: &mut Registers) {
     let mut words = BTreeMap::<_, Vec<u32>>::new();
     registers.for_each(|register| {
         words.entry(register.name).or_default().push(mesa.registers.get(&register.address).copied().unwrap_or(0))
@@ -178,28 +178,63 @@ fn differences(ours: Register, theirs: u32) -> Vec<String> {
     found
 }
 
-fn compare(program: &Program, state: &State, mesa: &Compiled, plainest: &Compiled) -> Vec<String> {
-    let (mut registers, mut found, mut unlisted) = (program.registers, Vec::new(), mesa.registers.clone());
-    allocate_as(mesa, &mut registers);
-    registers.for_each(|mut register| {
+/// Our registers, one by one, against those of a draw.
+pub struct Comparison {
+    state: State,
+    /// Mesa's, of those that we have not listed yet.
+    unlisted: BTreeMap<u32, u32>,
+    /// Ours so far. Two stages may list the same register.
+    listed: BTreeMap<u32, u32>,
+    found: Vec<String>,
+}
+
+impl Comparison {
+    pub fn new(mesa: &Compiled, state: State) -> Self {
+        Self { state, unlisted: mesa.registers.clone(), listed: BTreeMap::new(), found: Vec::new() }
+    }
+
+    pub fn add(&mut self, mut register: Register) {
         assert_eq!(register.value & !register.mask, 0, "{} has bits of the driver's", register.name);
-        register.value = state.merge(register);
-        match unlisted.remove(&register.address) {
-            Some(theirs) => found.extend(differences(register, theirs)),
-            None => found.push(format!("{} is not set by Mesa", full_name(register))),
-        }
-    });
-    if let StageRegisters::Pixel(_) = registers.stage {
-        let bit = if registers.chip.generation().is_evergreen_or_later() { 16 } else { 17 };
-        let iterates = unlisted.remove(&PA_SC_MODE_CNTL).unwrap() >> bit & 1 != 0;
-        if iterates != program.per_sample_shading {
-            found.push(format!("PS_ITER_SAMPLE {}, not {iterates}", program.per_sample_shading));
+        register.value = self.state.merge(register);
+        match (self.listed.insert(register.address, register.value), self.unlisted.remove(&register.address)) {
+            (Some(earlier), _) if earlier == register.value => {}
+            (Some(_), _) => self.found.push(format!("two stages of ours differ in {}", full_name(register))),
+            (None, Some(theirs)) => self.found.extend(differences(register, theirs)),
+            (None, None) => self.found.push(format!("{} is not set by Mesa", full_name(register))),
         }
     }
-    unlisted.retain(|address, _| !BOUND.iter().any(|range| range.contains(address)));
-    let changed = unlisted.iter().filter(|&(address, value)| plainest.registers.get(address) != Some(value));
-    found.extend(changed.map(|(address, value)| format!("Mesa also sets {address:#X} to {value:#x}")));
-    found
+
+    /// Gives the differences. `also_bound` has further addresses that are the driver's.
+    pub fn finish(mut self, plainest: &Compiled, also_bound: &[RangeInclusive<u32>]) -> Vec<String> {
+        self.unlisted.retain(|address, _| !BOUND.iter().chain(also_bound).any(|range| range.contains(address)));
+        let changed = self.unlisted.iter().filter(|&(address, value)| plainest.registers.get(address) != Some(value));
+        self.found.extend(changed.map(|(address, value)| format!("Mesa also sets {address:#X} to {value:#x}")));
+        self.found
+    }
+}
+
+fn compare(program: &Program, state: &State, mesa: &Compiled, plainest: &Compiled) -> Vec<String> {
+    let (mut registers, mut comparison) = (program.registers, Comparison::new(mesa, *state));
+    allocate_as(mesa, &mut registers);
+    registers.for_each(|register| comparison.add(register));
+    if let StageRegisters::Pixel(_) = registers.stage {
+        let bit = if registers.chip.generation().is_evergreen_or_later() { 16 } else { 17 };
+        let iterates = comparison.unlisted.remove(&PA_SC_MODE_CNTL).unwrap() >> bit & 1 != 0;
+        if iterates != program.per_sample_shading {
+            comparison.found.push(format!("PS_ITER_SAMPLE {}, not {iterates}", program.per_sample_shading));
+        }
+    }
+    comparison.finish(plainest, &[])
+}
+
+/// A difference goes by the shader's `name`, unless `exceptions` has it for the whole chip.
+pub fn note_differences(found: Vec<String>, chip: Chip, name: &str, exceptions: &[Exception], misses: &mut Misses) {
+    for difference in found {
+        let anywhere = format!("{chip}: {difference}");
+        let is_common = exceptions.iter().any(|(_, names)| names.contains(&&*anywhere));
+        let named = if is_common { anywhere } else { format!("{chip} {name}: {difference}") };
+        misses.add(&named, "it has no explanation");
+    }
 }
 
 /// Gives how many shaders both compiled.
@@ -218,12 +253,7 @@ fn compare_all(chip: Chip, state: &State, names: &[&str], misses: &mut Misses) -
                 compare(&program, state, mesa, plainest)
             }
         };
-        for difference in found {
-            let anywhere = format!("{chip}: {difference}");
-            let is_common = EXCEPTIONS.iter().any(|(_, names)| names.contains(&&*anywhere));
-            let named = if is_common { anywhere } else { format!("{chip} {name}{}: {difference}", state.name) };
-            misses.add(&named, "it has no explanation");
-        }
+        note_differences(found, chip, &format!("{name}{}", state.name), EXCEPTIONS, misses);
     }
     compared
 }

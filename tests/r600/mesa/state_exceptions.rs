@@ -150,3 +150,69 @@ pub const EXCEPTIONS: &[Exception] = &[
         ],
     ),
 ];
+
+/// The same for our sample pipelines.
+pub const OF_PIPELINES: &[Exception] = &[
+    (
+        "As for a lone vertex shader, we fill the table for semantic fetches",
+        &[
+            "cypress: SQ_VTX_SEMANTIC_0 is not set by Mesa",
+            "cypress: SQ_VTX_SEMANTIC_1 is not set by Mesa",
+            "cypress: SQ_VTX_SEMANTIC_CLEAR 0xfffffffc, not 0xffffffff",
+            "rv730: SQ_VTX_SEMANTIC_0 is not set by Mesa",
+            "rv730: SQ_VTX_SEMANTIC_1 is not set by Mesa",
+            "rv730: SQ_VTX_SEMANTIC_CLEAR 0xfffffffc, not 0xffffffff",
+        ],
+    ),
+    (
+        "As for a lone fragment shader, Mesa has only centroids",
+        &["rv730: SPI_PS_IN_CONTROL_0.BARYC_SAMPLE_CNTL 1, not 0"],
+    ),
+    (
+        "We write zero where Mesa leaves what was there, for a stage without scratch memory",
+        &["cypress: SQ_HSTMP_RING_ITEMSIZE is not set by Mesa", "cypress: SQ_LSTMP_RING_ITEMSIZE is not set by Mesa"],
+    ),
+    ("VGT_REUSE_OFF is the driver's own", &["cypress samples/viewport.geom: Mesa also sets 0x28AB4 to 0x1"]),
+    (
+        "Mesa 25 cannot compile a run-time index of a vertex in SPIR-V",
+        &[
+            "cypress samples/indexed.geom: Mesa cannot draw with it",
+            "rv730 samples/indexed.geom: Mesa cannot draw with it",
+        ],
+    ),
+    (
+        "Mesa's NIR back end never enables the id for a geometry shader, though it reads it. Its TGSI one does",
+        &[
+            "cypress samples/primitive-id.geom primitive-id.frag: VGT_PRIMITIVEID_EN 0x1, not 0x0",
+            "cypress samples/triangles-adjacency.geom strips: VGT_PRIMITIVEID_EN 0x1, not 0x0",
+            "rv730 samples/primitive-id.geom primitive-id.frag: VGT_PRIMITIVEID_EN 0x1, not 0x0",
+            "rv730 samples/triangles-adjacency.geom strips: VGT_PRIMITIVEID_EN 0x1, not 0x0",
+        ],
+    ),
+    (
+        "Mesa's linker makes a geometry shader's primitive id an ordinary varying. We keep the id that it has from a \
+         vertex shader",
+        &[
+            "cypress samples/primitive-id.geom primitive-id.frag: SPI_PS_INPUT_CNTL_1.SEMANTIC 22, not 34",
+            "cypress samples/primitive-id.geom primitive-id.frag: SPI_VS_OUT_ID_0.SEMANTIC_1 22, not 34",
+            "rv730 samples/primitive-id.geom primitive-id.frag: SPI_PS_INPUT_CNTL_1.SEMANTIC 22, not 34",
+            "rv730 samples/primitive-id.geom primitive-id.frag: SPI_VS_OUT_ID_0.SEMANTIC_1 22, not 34",
+        ],
+    ),
+    (
+        "Mesa passes no primitive id on from an evaluation shader, so its fragment shader reads a default",
+        &[
+            "cypress samples/plain.tesc quads.tese primitive-id.frag: SPI_VS_OUT_CONFIG.VS_EXPORT_COUNT 1, not 0",
+            "cypress samples/plain.tesc quads.tese primitive-id.frag: SPI_VS_OUT_ID_0.SEMANTIC_1 22, not 0",
+        ],
+    ),
+    (
+        "We enable the streams that write a buffer. Mesa enables all four, and leaves the rest to the buffers' bits",
+        &[
+            "cypress: VGT_STRMOUT_CONFIG.STREAMOUT_0_EN 0, not 1",
+            "cypress: VGT_STRMOUT_CONFIG.STREAMOUT_1_EN 0, not 1",
+            "cypress: VGT_STRMOUT_CONFIG.STREAMOUT_2_EN 0, not 1",
+            "cypress: VGT_STRMOUT_CONFIG.STREAMOUT_3_EN 0, not 1",
+        ],
+    ),
+];
