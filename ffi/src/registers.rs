@@ -119,13 +119,13 @@ impl kiln_registers {
         if let Some(copy) = copy_shader(program) {
             common.copy_sq_pgm_resources = copy.registers.resources;
             common.copy_sq_pgm_resources_2 = copy.registers.resources_2;
-            common = common.with(&copy.registers.stage);
+            common = common.with(&copy.registers);
         }
-        common.with(&from.stage)
+        common.with(from)
     }
 
-    fn with(self, stage: &StageRegisters) -> Self {
-        match stage {
+    fn with(self, registers: &registers::Registers) -> Self {
+        match &registers.stage {
             StageRegisters::Vertex(vertex) => {
                 let stream_out = if cfg!(feature = "stages") { vertex.stream_out } else { Default::default() };
                 Self {
@@ -133,7 +133,7 @@ impl kiln_registers {
                     spi_vs_out_id: core::array::from_fn(|word| u32::from_le_bytes(vertex.out_ids.as_chunks().0[word])),
                     pa_cl_vs_out_cntl: vertex.out_cntl,
                     vgt_strmout_vtx_stride: stream_out.strides.map(u32::from),
-                    vgt_strmout_config: stream_out.streams(),
+                    vgt_strmout_config: stream_out.enables(registers.chip.generation()),
                     vgt_strmout_buffer_config: stream_out.buffers.into(),
                     ..self
                 }

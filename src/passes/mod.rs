@@ -15,6 +15,8 @@ mod if_convert;
 pub(crate) mod memory;
 pub(crate) mod pipeline;
 pub(crate) mod promote_arrays;
+#[cfg(feature = "r600")]
+pub(crate) mod promote_emitted;
 pub(crate) mod promote_outputs;
 mod promotion;
 mod reassociate;

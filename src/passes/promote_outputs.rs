@@ -12,13 +12,14 @@ use crate::Passes;
 use crate::arena::{List, Scratch, Table};
 use crate::bounded::MustFit;
 use crate::error::Result;
-use crate::ir::{Access, Ir, MemoryFlags, Op, Record, Rewrites, Space, Traits, Type, Value, Var};
+use crate::ir::{Access, Ir, MemoryFlags, Op, Record, Rewrites, Space, Traits, Type, Value, Var, Variables};
 
-struct Survey<'s> {
-    outputs: Table<'s, Candidate>,
-    stores: List<'s, Value>,
+pub(super) struct Survey<'s> {
+    pub outputs: Table<'s, Candidate>,
+    pub stores: List<'s, Value>,
+    wants_all: bool,
     wants_any: bool,
-    declines_any: bool,
+    pub declines_any: bool,
 }
 
 pub(crate) const STEP: Step = Step::new(Passes::PROMOTE_ARRAYS, run);
@@ -28,11 +29,7 @@ fn run(cx: &mut Context, scratch: Scratch) -> Result<Changed> {
     if ir.facts.has_top_level_outputs || !ir.stage().stores_outputs_once() {
         return Ok(Changed::No);
     }
-    let mut survey = Survey::take(ir, scratch)?;
-    if survey.wants_any && !has_ordered_ids(ir) {
-        ir.compact(scratch)?;
-        survey = Survey::take(ir, scratch)?;
-    }
+    let mut survey = Survey::with_ordered_ids(ir, false, scratch)?;
     let loads = if survey.wants_any { promote(ir, scratch, rewrites, &mut survey)? } else { 0 };
     let end = ir.prev(Value::NONE);
     for &store in survey.stores.iter() {
@@ -60,9 +57,19 @@ fn has_ordered_ids(ir: &Ir) -> bool {
 }
 
 impl<'s> Survey<'s> {
-    fn take(ir: &Ir, scratch: Scratch<'s>) -> Result<Self> {
+    /// Without `wants_all`, an output that is only stored, once and at the top level, is not wanted.
+    pub(super) fn with_ordered_ids(ir: &mut Ir, wants_all: bool, scratch: Scratch<'s>) -> Result<Self> {
+        let survey = Self::take(ir, wants_all, scratch)?;
+        if !survey.wants_any || has_ordered_ids(ir) {
+            return Ok(survey);
+        }
+        ir.compact(scratch)?;
+        Self::take(ir, wants_all, scratch)
+    }
+
+    fn take(ir: &Ir, wants_all: bool, scratch: Scratch<'s>) -> Result<Self> {
         let (outputs, stores) = (scratch.table(ir.record_count(), Candidate::default())?, scratch.list(8)?);
-        let mut survey = Self { outputs, stores, wants_any: false, declines_any: false };
+        let mut survey = Self { outputs, stores, wants_all, wants_any: false, declines_any: false };
         let mut depth = 0u32;
         // One branch, which is seldom taken.
         let is_notable = |(_, record): &(Value, &Record)| {
@@ -85,7 +92,7 @@ impl<'s> Survey<'s> {
 
     fn note(&mut self, ir: &Ir, access: Value, depth: u32) -> Result<()> {
         let (is_store, output) = (ir[access].op() == Op::Store, &mut self.outputs[ir.root(ir[access].base())]);
-        output.is_wanted |= !is_store || depth != 0 || output.element != Type::VOID;
+        output.is_wanted |= self.wants_all || !is_store || depth != 0 || output.element != Type::VOID;
         output.is_declined |= !output.note_access(ir, access) || output.element.bits() != u32::BITS;
         self.wants_any |= output.is_wanted;
         self.declines_any |= output.is_declined;
@@ -104,7 +111,9 @@ fn promote(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites, survey: &mut Surve
         let mut global = forwarder.builder.ir.next(Value::NONE);
         while global != Value::ENTRY {
             if forwarder.builder.ir[global].op() == Op::Variable && outputs[global].is_promoted() {
-                store_written(&mut forwarder, global, outputs[global]);
+                store_written(&mut forwarder, global, outputs[global], &|variables, scalar| {
+                    variables.is_written(scalar)
+                });
             }
             global = forwarder.builder.ir.next(global);
         }
@@ -114,15 +123,20 @@ fn promote(ir: &mut Ir, scratch: Scratch, rewrites: Rewrites, survey: &mut Surve
     Ok(loads.len() as u32)
 }
 
-/// Stores each element of `output` from the first to the last component that some path writes.
-fn store_written(forwarder: &mut Forwarder, output: Value, candidate: Candidate) {
+/// Stores each element of `output` from the first to the last component that `is_written`.
+pub(super) fn store_written(
+    forwarder: &mut Forwarder,
+    output: Value,
+    candidate: Candidate,
+    is_written: &dyn Fn(&Variables, Var) -> bool,
+) {
     let Forwarder { builder, variables, .. } = forwarder;
     let variable = *builder.ir.variable(output);
     let (dwords, stride) = (variable.bytes.get() / 4, (variable.element_stride() / 4).clamp(1, 4));
     let var = |dword: u32| Var(u32::from(candidate.first) + dword);
     let mut start = 0;
     while start < dwords {
-        let mut written = (start..dwords.min(start + stride)).filter(|&dword| variables.is_written(var(dword)));
+        let mut written = (start..dwords.min(start + stride)).filter(|&dword| is_written(variables, var(dword)));
         if let Some(first) = written.next() {
             let last = written.next_back().unwrap_or(first);
             let mut components = heapless::Vec::<Value, 4>::new();

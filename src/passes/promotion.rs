@@ -99,21 +99,35 @@ impl<'f, 'b, 'a, 's> Forwarder<'f, 'b, 'a, 's> {
         candidates: &'f Table<'s, Candidate>,
         scalars: u32,
     ) -> Result<Self> {
+        let mut forwarder = Self::new(ir, scratch, rewrites, candidates, scalars)?;
+        forwarder.walk(&mut |_, _| {}).map(|()| forwarder)
+    }
+
+    pub(super) fn new(
+        ir: &'b mut Ir<'a>,
+        scratch: Scratch<'s>,
+        rewrites: Rewrites,
+        candidates: &'f Table<'s, Candidate>,
+        scalars: u32,
+    ) -> Result<Self> {
         let mut variables = Variables::new(scratch, scalars as usize)?;
         variables.declare(scalars as usize, Initial::Zero)?;
         let builder = Builder::new(ir, scratch, rewrites, 0)?;
-        Self { builder, variables, candidates, loads: scratch.list(16)? }.walk()
+        Ok(Self { builder, variables, candidates, loads: scratch.list(16)? })
     }
 
-    fn walk(mut self) -> Result<Self> {
+    /// `before` is called at each record.
+    #[inline]
+    pub(super) fn walk(&mut self, before: &mut impl FnMut(&mut Self, Value)) -> Result<()> {
         let mut value = self.builder.ir.next(self.builder.ir.before_work());
         while value.is_some() {
             let next = self.builder.ir.next(value);
+            before(self, value);
             self.visit(value)?;
             self.builder.status()?;
             value = next;
         }
-        Ok(self)
+        Ok(())
     }
 
     fn visit(&mut self, value: Value) -> Result<()> {

@@ -195,6 +195,21 @@ impl Reach {
             .map(|(index, dword)| (index, self.first.plus(dword)))
     }
 
+    /// There are none unless a lane's places lie evenly in `layout`.
+    pub(super) fn even_steps(&self, layout: &[Varying], lane: u32) -> Option<Steps> {
+        let mut starts = self.starts().map(|(index, cell)| (index, cell.plus(lane)));
+        let (first_index, first_cell) = starts.next()?;
+        let (first, mut step) = (first_cell.dword_in(layout)?, 0);
+        for (index, cell) in starts {
+            let (indices, dwords) = (index - first_index, cell.dword_in(layout)?.checked_sub(first)?);
+            step = if step == 0 { dwords.checked_div(indices)? } else { step };
+            if step * indices != dwords {
+                return None;
+            }
+        }
+        Some(Steps { first_cell, first_index, step })
+    }
+
     /// The cells of the lanes in the mask `used`.
     pub(super) fn cells(&self, used: u8) -> impl Iterator<Item = Cell> {
         let lanes = (0..self.lanes).filter(move |lane| used >> lane & 1 != 0);
@@ -202,15 +217,26 @@ impl Reach {
     }
 }
 
+/// Where an index takes one lane of an access.
+#[derive(Clone, Copy)]
+pub(super) struct Steps {
+    pub first_cell: Cell,
+    pub first_index: u32,
+    /// The dwords from one index to the next.
+    pub step: u32,
+}
+
 /// How a set of cells is laid out.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Arrangement {
     /// Each row has a slot of its own, the same in every shader.
     Fixed,
-    /// One cell after another, for LDS, which is read a dword at a time.
+    /// One cell after another.
     Dense,
-    /// As few slots as leave each row within one, for a ring, which is read a slot at a time.
+    /// As few slots as leave each row within one, so that a row that is passed on needs no moves.
     WholeRows,
+    /// For a ring: whole rows, unless dense ones save a slot, and so a write.
+    FewestSlots,
 }
 
 /// A set of cells. Each row has a bit for each channel, and four bits higher one that says that it holds an integer.
@@ -241,6 +267,10 @@ impl Cells {
         self.row(cell.row()).0 >> cell.channel().number() & 1 != 0
     }
 
+    pub(super) fn remove(&mut self, cell: Cell) {
+        self.0[Bounded(cell.row())] &= !(0x11 << cell.channel().number());
+    }
+
     pub(super) fn remove_all(&mut self, layout: &[Varying]) {
         layout.iter().for_each(|run| self.0[Bounded(run.location)] &= !(0x11 * (run.components & 0xF)));
     }
@@ -251,6 +281,15 @@ impl Cells {
             rows.push((row, (bits & 0xF).count_ones())).must_fit();
         }
         let mut layout = scratch.list(rows.len())?;
+        let of_size = |size| rows.iter().filter(|&&(_, count)| count == size).count() as u32;
+        // A scalar fills the slot of a row of three, and the rest pack with no waste.
+        let would_waste = || {
+            let (ones, twos, threes) = (of_size(1), of_size(2), of_size(3));
+            threes + (2 * twos + ones.saturating_sub(threes)).div_ceil(SLOT_DWORDS)
+                > (3 * threes + 2 * twos + ones).div_ceil(SLOT_DWORDS)
+        };
+        let arrangement =
+            if arrangement == Arrangement::FewestSlots && would_waste() { Arrangement::Dense } else { arrangement };
         match arrangement {
             Arrangement::Fixed => {
                 for (row, slot) in rows.iter().filter_map(|&(row, _)| Some((row, fixed_slot(row)?))) {
@@ -259,12 +298,15 @@ impl Cells {
             }
             Arrangement::Dense => {
                 let mut ends = [0; 2];
-                for &(row, _) in &rows {
+                // Whole rows come first, and so fill whole slots.
+                let [whole, others] =
+                    [true, false].map(|is_whole| rows.iter().filter(move |row| (row.1 == SLOT_DWORDS) == is_whole));
+                for &(row, _) in whole.chain(others) {
                     let end = &mut ends[usize::from(Cell::new(row, 0).is_of_patch())];
                     self.add_runs(&mut layout, row, &mut |_, count| core::mem::replace(end, *end + count))?;
                 }
             }
-            Arrangement::WholeRows => {
+            Arrangement::WholeRows | Arrangement::FewestSlots => {
                 let mut taken = [0; VERTEX_ROWS];
                 for size in (1..=SLOT_DWORDS).rev() {
                     for &(row, _) in rows.iter().filter(|&&(_, count)| count == size) {
@@ -342,6 +384,11 @@ pub(super) fn slots(layout: &[Varying]) -> [u32; 2] {
     })
 }
 
+/// Where a fetch from a ring starts that reads the dwords `first` to `last`: on their slot, if they are in one.
+pub(super) fn window(first: u32, last: u32) -> u32 {
+    if first / SLOT_DWORDS == last / SLOT_DWORDS { first - first % SLOT_DWORDS } else { first }
+}
+
 /// The slots of a vertex in a ring, whose items are never empty.
 pub(super) fn ring_slots(layout: &[Varying]) -> u32 {
     slots(layout)[0].max(1)
@@ -368,12 +415,21 @@ impl<'l> Area<'l> {
     }
 }
 
+#[derive(Clone, Copy, Default)]
+pub(super) struct Constant {
+    pub cell: Cell,
+    pub is_integer: bool,
+    pub bits: u32,
+}
+
 /// Where a stage puts its outputs, if that is memory.
 pub(crate) struct OutputLayout<'s> {
     /// What the next stage reads; a geometry shader has one for each stream.
     pub(super) streams: [List<'s, Varying>; MAX_STREAMS],
     /// What a control shader keeps for itself.
     pub(super) own: List<'s, Varying>,
+    /// What a geometry shader gives every vertex of stream 0 alike, and so leaves to its copy shader.
+    pub(super) constants: List<'s, Constant>,
     /// One bit for each stream on which a geometry shader emits.
     pub(super) emitted: u8,
     /// One bit for each level that a control shader stores.
@@ -383,7 +439,7 @@ pub(crate) struct OutputLayout<'s> {
 impl<'s> OutputLayout<'s> {
     pub(super) fn empty(scratch: Scratch<'s>) -> Result<Self> {
         let streams = [scratch.list(0)?, scratch.list(0)?, scratch.list(0)?, scratch.list(0)?];
-        Ok(Self { streams, own: scratch.list(0)?, emitted: 0, stored_levels: 0 })
+        Ok(Self { streams, own: scratch.list(0)?, constants: scratch.list(0)?, emitted: 0, stored_levels: 0 })
     }
 
     /// A message's slot is this many times its stream, and then its slot in the vertex.

@@ -351,3 +351,26 @@ fn separable_stages_give_their_layout_and_must_fit_the_lds_together() {
     assert!(together(22).unwrap_err().to_string().contains("32768 bytes of LDS"));
     assert!(PipelineRegisters::new(&[&local.registers, &domain.registers], Patches::of(1)).is_err());
 }
+
+#[test]
+fn a_constant_output_stays_out_of_the_ring() {
+    let writes = |second: u32| {
+        let body = format!("store @out, 0, 7\nemit_vertex\nstore @out, 0, {second}\nemit_vertex");
+        let shader =
+            text("geometry input_points output_points output_vertices=2", "@out = variable output i32 flat", &body);
+        lines_with(&agree(&shader, &Target::new(Chip::Cypress), &random_case(&shader, 1, 1)), "MEM_RING").len()
+    };
+    assert_eq!([writes(7), writes(8)], [0, 2]);
+}
+
+#[test]
+fn an_indexed_input_of_a_geometry_shader_is_one_fetch_but_on_latte() {
+    let declarations =
+        "@in = variable input f32 bytes=64 elements=1 elements\n@id = variable input i32 built_in=PrimitiveId
+        @out = variable output f32";
+    let body = "%id = load i32 @id, 0\n%i = and %id, 3\n%at = shl %i, 4\n%e = element @in, 0\n%x = load f32 %e, %at
+        store @out, 0, %x\nemit_vertex";
+    let stages = [vertex(), text("geometry input_points output_points output_vertices=1", declarations, body)];
+    let fetches = |chip| lines_with(&draw(&stages, &strict(), chip).geometry.unwrap(), "FETCH").len();
+    assert_eq!([Chip::Rv730, Chip::Cayman, Chip::Latte].map(fetches), [1, 1, 4]);
+}

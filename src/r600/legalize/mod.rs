@@ -4,7 +4,7 @@
 //! | --- | --- | --- |
 //! | canonical form | it walks the structure with a stack | `canonicalize_loops` |
 //! | [outputs at the top level](crate::ir::Facts::has_top_level_outputs) | it exports them once, at the end | `promote_outputs`, then [`shadow_outputs`] and `promote_arrays` for what that declines |
-//! | the outputs of a geometry shader stored just before each emit | it writes a whole vertex there | the same |
+//! | the outputs of a geometry shader stored just before each emit | it writes a whole vertex there | `promote_emitted`, or else the same two |
 //! | URB messages in place of outputs that go to a ring or LDS | it writes a slot at a time | [`to_memory`] |
 //! | no specialisation constants | it has no operand for them | `specialize` |
 //! | no subgroups | a lane cannot read another | [`lone_lanes`] |
@@ -34,8 +34,8 @@ use crate::Passes;
 use crate::analysis::Census;
 use crate::arena::Scratch;
 use crate::error::{Error, Result};
-use crate::ir::{Ir, Level};
-use crate::passes::{Context, dead_code, promote_arrays, promote_outputs};
+use crate::ir::{Ir, Level, Stage};
+use crate::passes::{Context, dead_code, promote_arrays, promote_emitted, promote_outputs};
 use crate::r600::layout::OutputLayout;
 use crate::r600::{Chip, Target, stages};
 
@@ -46,6 +46,9 @@ pub(super) const LOWERED_FOR_INTEL: Error =
 pub(crate) fn before_optimizing(cx: &mut Context) -> Result<()> {
     if cx.ir.facts.has_subgroups {
         cx.require(&lone_lanes::STEP)?;
+    }
+    if stages::HAS_STAGES && cx.ir.stage() == Stage::Geometry && cx.require(&promote_emitted::STEP)? {
+        return Ok(());
     }
     cx.require(&promote_outputs::STEP)?;
     if cx.require(&shadow_outputs::STEP)? {

@@ -6,8 +6,9 @@
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
+use crate::ir::views::Memory;
 use crate::ir::{Ir, Op, Space, Stage, Value, Variable};
-use crate::r600::layout::{Arrangement, Cell, Cells, LEVELS, OutputLayout, Reach, SLOT_DWORDS};
+use crate::r600::layout::{Arrangement, Cell, Cells, Constant, LEVELS, OutputLayout, Reach, SLOT_DWORDS};
 use crate::r600::registers::MAX_STREAMS;
 use crate::r600::select::at;
 use crate::r600::stages::{capture, listed, rasteriser};
@@ -99,14 +100,47 @@ fn place_streams<'s>(ir: &Ir, target: &Target, layout: &mut OutputLayout<'s>, sc
         let stream = stream_number(record.immediate().into(), target).map_err(|error| at(error, value))?;
         layout.emitted |= u8::from(record.op() == Op::EmitVertex) << stream;
     }
+    if !target.chip.has(Errata::EMULATED) {
+        take_constants(ir, &mut wanted[0], &mut layout.constants)?;
+    }
     for (stream, (cells, placed)) in wanted.iter().zip(&mut layout.streams).enumerate() {
         if layout.emitted >> stream & 1 == 0 {
             continue;
         }
         *placed = match target.chip.has(Errata::EMULATED) {
             true => as_exported(cells, target, scratch)?,
-            false => cells.arrange(Arrangement::WholeRows, scratch)?,
+            false => cells.arrange(Arrangement::FewestSlots, scratch)?,
         };
+    }
+    Ok(())
+}
+
+/// Moves from `cells` to `constants` each row to which every vertex of stream 0 gives the same constants. A row that has
+/// other values too would cost its copy shader moves, and mostly save no slot.
+fn take_constants(ir: &Ir, cells: &mut Cells, constants: &mut List<Constant>) -> Result<()> {
+    // The position always passes through the ring, so that no vertex is empty.
+    let mut varying_rows = 1u64 << Varying::POSITION;
+    for_each_access(ir, &mut |store, reach| {
+        let Memory { base, data, .. } = ir[store].memory();
+        for (lane, cell) in
+            reach.cells(ALL_LANES).enumerate().filter(|&(_, cell)| ir.variable(base).stream == 0 && cells.has(cell))
+        {
+            let row = 1u64.unbounded_shl(cell.row().into());
+            if varying_rows & row != 0 {
+                continue;
+            }
+            let bits = ir.constant(if ir[data].op() == Op::Vector { ir.operand(data, lane) } else { data });
+            match (bits.map(|bits| bits as u32), constants.iter().find(|known| known.cell == cell)) {
+                (Some(bits), None) => constants.push(Constant { cell, is_integer: reach.is_integer, bits })?,
+                (Some(bits), Some(known)) if known.bits == bits => {}
+                _ => varying_rows |= row,
+            }
+        }
+        Ok(())
+    })?;
+    for at in (0..constants.len()).rev() {
+        let cell = constants[at].cell;
+        if varying_rows.unbounded_shr(cell.row().into()) & 1 != 0 { constants.remove(at) } else { cells.remove(cell) }
     }
     Ok(())
 }

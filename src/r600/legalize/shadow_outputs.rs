@@ -2,8 +2,7 @@
 //! the array out at the end. If its offsets become constant, the array is promoted like any other: a small one's do at
 //! once, through [selects](choose_elements), and a larger one's may by unrolling.
 //!
-//! A geometry shader has all its outputs kept so, and copied out before each emit of their stream. They therefore keep
-//! their values from one vertex to the next, as many shaders expect.
+//! A geometry shader with such an output has all of them kept so, and copied out before each emit of their stream.
 //!
 //! Needs: nothing. Gives: outputs at the top level, in a vertex, evaluation or fragment shader.
 //! Cost: nothing if that holds already; otherwise four walks. Out of room: nothing has changed.

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::ir::{Access, Builder, Ir, MemoryFlags, Rewrites, Space, Stage, Value, Variable};
 use crate::passes::memory::merge_urb_writes;
 use crate::passes::{Context, dead_code, promote_arrays};
-use crate::r600::layout::{Cell, OutputLayout};
+use crate::r600::layout::{Cell, OutputLayout, SLOT_DWORDS};
 use crate::r600::{Errata, Target};
 
 /// It follows the optimiser, which makes constants of most offsets.
@@ -24,7 +24,12 @@ pub(super) fn run<'s>(cx: &mut Context, target: &Target, scratch: Scratch<'s>) -
         levels.map_or(Ok(()), |levels| store_levels(cx.ir, &levels, work))?;
         counters.map_or(Ok(false), |counters| counters.guard(cx.ir, work).map(|()| counters.array.is_some()))
     })?;
-    cx.run(&merge_urb_writes::STEP)?;
+    // The other stages store each output once for a vertex, unless it has been split.
+    let shares_a_slot =
+        layout.streams.iter().flat_map(|layout| layout.iter()).any(|run| u32::from(run.slot) % SLOT_DWORDS != 0);
+    if shares_a_slot || stage == Stage::TessellationControl || cx.ir.facts.has_wide_or_narrow {
+        cx.run(&merge_urb_writes::STEP)?;
+    }
     if is_counted_at_run_time {
         cx.forget_census();
         cx.require(&promote_arrays::STEP)?;
@@ -33,7 +38,8 @@ pub(super) fn run<'s>(cx: &mut Context, target: &Target, scratch: Scratch<'s>) -
         drop_idle_cuts(cx.ir);
     }
     // Selection skips dead values, but not an if or a loop that only fed a dropped store.
-    if cx.has_any(Census::IFS | Census::LOOPS) {
+    let is_linked = target.reader.is_some() || target.fragment_inputs.is_some();
+    if is_linked && cx.has_any(Census::IFS | Census::LOOPS) {
         cx.run(&dead_code::STEP)?;
     }
     Ok(layout)

@@ -85,7 +85,10 @@ fn move_lanes(edit: &mut Edit, access: Value, places: &mut Places) {
         let here = || {
             places.iter().filter(|place| slot_of(place) == slot).map(|&(_, dword, lane)| (dword % SLOT_DWORDS, lane))
         };
-        if record.op() == Op::Store {
+        if record.op() == Op::Store && here().eq((0..edit.ty(record.data()).lanes() as u32).map(|lane| (lane, lane))) {
+            let (mask, data) = (edit.i32((1 << here().count()) - 1), edit.ir.resolve(record.data()));
+            slot.write_masked(edit, mask, data);
+        } else if record.op() == Op::Store {
             let (data, mut channels) = (edit.ir.resolve(record.data()), [Value::NONE; MESSAGE_CHANNELS]);
             here().for_each(|(channel, lane)| channels[Bounded(channel)] = edit.extract(data, lane as usize));
             slot.write(edit, channels);

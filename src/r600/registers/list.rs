@@ -184,7 +184,7 @@ impl Registers {
         visit(ring, None, self.scratch_dwords);
         visit(&SQ_LOOP_CONST, Some(first_loop), self.loop_const);
         match &self.stage {
-            StageRegisters::Vertex(vertex) => vertex.visit(visit),
+            StageRegisters::Vertex(vertex) => vertex.visit(self.chip.generation(), visit),
             StageRegisters::Pixel(pixel) => pixel.visit(visit),
             StageRegisters::Compute(compute) => compute.visit(visit),
             _ if cfg!(not(feature = "stages")) => {}
@@ -199,14 +199,14 @@ impl Registers {
 }
 
 impl VertexRegisters {
-    fn visit(&self, visit: Visit<'_>) {
+    fn visit(&self, generation: Generation, visit: Visit<'_>) {
         visit(&SPI_VS_OUT_CONFIG, None, self.out_config);
         for (index, &ids) in (0..).zip(self.out_ids.as_chunks().0).take(self.parameters().div_ceil(4)) {
             visit(&SPI_VS_OUT_ID, Some(index), u32::from_le_bytes(ids));
         }
         visit(&PA_CL_VS_OUT_CNTL, None, self.out_cntl);
         if cfg!(feature = "stages") && self.stream_out.buffers != 0 {
-            self.stream_out.visit(visit);
+            self.stream_out.visit(generation, visit);
         }
     }
 }
@@ -219,7 +219,7 @@ fn visit_semantics(semantics: &[u8; MAX_VARYINGS], visit: Visit<'_>) {
 }
 
 impl StreamOut {
-    fn visit(&self, visit: Visit<'_>) {
+    fn visit(&self, generation: Generation, visit: Visit<'_>) {
         let strides = [
             &VGT_STRMOUT_VTX_STRIDE_0,
             &VGT_STRMOUT_VTX_STRIDE_1,
@@ -229,9 +229,9 @@ impl StreamOut {
         for (register, stride) in strides.into_iter().zip(self.strides).filter(|&(_, stride)| stride != 0) {
             visit(register, None, stride.into());
         }
-        visit(&VGT_STRMOUT_EN, None, self.streams());
+        visit(&VGT_STRMOUT_EN, None, self.enables(generation));
         visit(&VGT_STRMOUT_BUFFER_EN, None, self.buffers.into());
-        visit(&VGT_STRMOUT_CONFIG, None, self.streams());
+        visit(&VGT_STRMOUT_CONFIG, None, self.enables(generation));
         visit(&VGT_STRMOUT_BUFFER_CONFIG, None, self.buffers.into());
     }
 }

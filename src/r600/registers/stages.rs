@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{MAX_VARYINGS, NO_SEMANTIC};
+use crate::r600::Generation;
 
 /// The most stream-out buffers, and the most streams.
 pub const MAX_STREAMS: usize = 4;
@@ -19,8 +20,14 @@ pub struct StreamOut {
 }
 
 impl StreamOut {
-    /// VGT_STRMOUT_CONFIG, or before Evergreen VGT_STRMOUT_EN: a bit for each stream that writes a buffer. Write zero
-    /// while nothing is being captured.
+    /// VGT_STRMOUT_CONFIG, or before Evergreen VGT_STRMOUT_EN. Write zero while nothing is being captured. As in Mesa it
+    /// enables all the chip's streams, and leaves the rest to `buffers`.
+    pub fn enables(&self, generation: Generation) -> u32 {
+        let streams = if generation.is_evergreen_or_later() { MAX_STREAMS } else { 1 };
+        if self.buffers == 0 { 0 } else { (1 << streams) - 1 }
+    }
+
+    /// A bit for each stream that writes a buffer.
     pub fn streams(&self) -> u32 {
         (0..MAX_STREAMS).fold(0, |all, stream| all | u32::from(self.buffers >> (4 * stream) & 0xF != 0) << stream)
     }

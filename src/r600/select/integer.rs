@@ -70,7 +70,7 @@ pub fn float_to_int(mir: &mut Builder, op: AluOp, mut a: Src) -> Src {
     mir.op1(op, a)
 }
 
-pub(super) fn multiply_by(mir: &mut Builder, a: Src, factor: u32) -> Src {
+pub fn multiply_by(mir: &mut Builder, a: Src, factor: u32) -> Src {
     match factor {
         1 => a,
         _ if factor.is_power_of_two() => mir.int2_with(LshlInt, a, factor.trailing_zeros()),

@@ -7,7 +7,7 @@ use crate::bounded::Bounded;
 use crate::ir::Value;
 use crate::r600::Generation;
 use crate::r600::isa::{CfOp, data_format, export0, export1, memory_type, num_format, vtx1};
-use crate::r600::layout::{SLOT_BYTES, SLOT_DWORDS};
+use crate::r600::layout::SLOT_DWORDS;
 use crate::r600::mir::{EMPTY, FetchMode, Kind, Node, NodeId, Src, Vec4, only, present};
 
 /// The channels that a URB write has.
@@ -53,13 +53,13 @@ pub fn add_write(mir: &mut Builder, [word0, word1]: [u32; 2], data: Vec4, index:
     write
 }
 
-/// The `channels` of a slot of the vertex at `offset`, in the ring that the stage reads. Its resource has four floats.
-pub fn fetch(cx: &mut Context, offset: Src, slot: u32, channels: u8, is_copy: bool) -> Vec4 {
+/// The `channels` of the four dwords from `dword` on of the vertex at `offset`, in the ring that the stage reads. Its resource has four floats.
+pub fn fetch(cx: &mut Context, offset: Src, dword: u32, channels: u8, is_copy: bool) -> Vec4 {
     let format = match cx.mir.generation().is_evergreen_or_later() {
         true => vtx1::USE_CONST_FIELDS.mask(),
         false => vtx1::DATA_FORMAT.put(data_format::XYZW32_FLOAT) | vtx1::NUM_FORMAT.put(num_format::SCALED),
     };
-    let mut fetch = BufferFetch::new(&mut cx.mir, cx.target.ring_resource(), offset, format, SLOT_BYTES * slot);
+    let mut fetch = BufferFetch::new(&mut cx.mir, cx.target.ring_resource(), offset, format, 4 * dword);
     // The Wii U's emulators want a geometry shader's in a TEX clause, and a copy shader's in a VTX clause.
     fetch.fetch.mode = match is_copy && cx.mir.is_emulated() {
         true => FetchMode::VERTEX_CACHE | FetchMode::EVEN_WITHOUT_CACHE,

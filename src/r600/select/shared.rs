@@ -81,7 +81,8 @@ pub fn read_dword(cx: &mut Context, order: &mut Order, address: Src) -> Src {
 pub fn write_dwords(cx: &mut Context, order: &mut Order, start: Src, bytes: u32, data: Vec4) {
     let mut dwords = (0..).zip(data).filter(|(_, dword)| *dword != Src::NONE).peekable();
     while let Some((at, first)) = dwords.next() {
-        let (address, second) = (sum(&mut cx.mir, start, bytes + 4 * at), dwords.next_if(|&(next, _)| next == at + 1));
+        let (address, second) =
+            (sum(&mut cx.mir, start, bytes.wrapping_add(4 * at)), dwords.next_if(|&(next, _)| next == at + 1));
         let (op, second) = second.map_or((LdsOp::Write, Src::NONE), |(_, second)| (LdsOp::WriteRel, second));
         add_access(cx, order, op, [address, first, second]);
     }

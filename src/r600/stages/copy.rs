@@ -13,7 +13,7 @@ use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Space};
 use crate::r600::isa::AluOp;
-use crate::r600::layout::{Cell, OutputLayout, SLOT_DWORDS, cells_of, ring_slots};
+use crate::r600::layout::{Cell, Constant, OutputLayout, SLOT_DWORDS, cells_of, ring_slots, window};
 use crate::r600::mir::{EMPTY, Kind, NodeId, Src, Vec4};
 use crate::r600::registers::{MAX_STREAMS, StageRegisters, VertexRegisters};
 use crate::r600::select::{self, Context, Flow, Job, Selected, Stage, ring};
@@ -27,7 +27,7 @@ struct CopyShader<'i, 's> {
     geometry: &'i Ir<'i>,
     layout: &'i OutputLayout<'i>,
     vertex: Src,
-    /// Those of the present stream.
+    /// The dwords of the present stream's vertex, by slot.
     slots: List<'s, Vec4>,
     rasteriser: Rasteriser<'s>,
     captures: Option<Captures<'s>>,
@@ -73,17 +73,17 @@ impl CopyShader<'_, '_> {
     fn copy(&mut self, cx: &mut Context, stream: u8, offset: Src) -> Result<()> {
         let layout = &self.layout.streams[Bounded(stream)];
         self.fetch(cx, layout, offset)?;
-        let slots = &self.slots;
+        let (slots, constants) = (&self.slots, if stream == 0 { &*self.layout.constants } else { &[] });
+        let constant = |cell: Cell| constants.iter().find(|constant| constant.cell == cell);
         let at = |dword: u32| slots[dword / SLOT_DWORDS][Bounded(dword % SLOT_DWORDS)];
         if let Some(captures) = &mut self.captures {
             let outputs = self.geometry.variables().map(|(_, variable)| variable);
             for output in outputs.filter(|output| output.space() == Space::Output && output.stream == stream) {
                 let Ok(Some(first)) = Cell::first_of(output, self.geometry.stage()) else { continue };
                 for dword in 0..output.bytes.get().div_ceil(4) {
-                    first
-                        .plus(dword)
-                        .dword_in(layout)
-                        .map_or(Ok(()), |place| captures.set(output, dword, at(place)))?;
+                    let cell = first.plus(dword);
+                    let operand = cell.dword_in(layout).map(at).or_else(|| Some(cx.mir.int(constant(cell)?.bits)));
+                    operand.map_or(Ok(()), |operand| captures.set(output, dword, operand))?;
                 }
             }
             captures.write(cx, stream, &mut |_, _| {});
@@ -91,7 +91,13 @@ impl CopyShader<'_, '_> {
         if stream != 0 {
             return Ok(());
         }
-        self.rasteriser.clip_distances = Some(rasteriser::clip_distances(|cell| cell.dword_in(layout).is_some()));
+        self.rasteriser.clip_distances =
+            Some(rasteriser::clip_distances(|cell| cell.dword_in(layout).is_some() || constant(cell).is_some()));
+        for &Constant { cell, is_integer, bits } in constants {
+            let operand = cx.mir.int(bits);
+            self.rasteriser.set_position(cell, operand, is_integer)?;
+            self.rasteriser.set_parameter(cx.target, cell, operand, is_integer)?;
+        }
         for (run, (cell, dword)) in layout.iter().flat_map(|run| cells_of(run).map(move |cell| (run, cell))) {
             // Of two places, the first is for the position and the later one for the parameter.
             if cell.dword_in(layout) == Some(dword) {
@@ -107,17 +113,24 @@ impl CopyShader<'_, '_> {
         Ok(())
     }
 
-    /// Each dword stays in its own channel, which saves stream-out most moves. The emulators take only whole slots.
+    /// One fetch gives all the runs of a slot, and one that runs on into the next has its own. The dwords stay in the
+    /// order of the ring, which saves stream-out most moves. The emulators take only whole slots.
     fn fetch(&mut self, cx: &mut Context, layout: &[Varying], offset: Src) -> Result<()> {
         self.slots.clear();
         self.slots.resize(ring_slots(layout) as usize, EMPTY)?;
-        for (slot, dwords) in (0..).zip(self.slots.iter_mut()) {
-            let here = layout.iter().flat_map(cells_of).filter(|(_, dword)| dword / SLOT_DWORDS == slot);
-            let channels = here.fold(0, |all, (_, dword)| all | 1 << (dword % SLOT_DWORDS));
-            let channels = if cx.mir.is_emulated() { 0xF } else { channels };
-            if channels != 0 {
-                *dwords = ring::fetch(cx, offset, slot, channels, true);
-                cx.mir.keep_in_place(*dwords, cx.mir.is_emulated());
+        let start_of = |run: &Varying| window(run.slot.into(), u32::from(run.slot) + run.components.count_ones() - 1);
+        for (at, run) in layout.iter().enumerate() {
+            let (start, first) = (start_of(run), u32::from(run.slot));
+            if self.slots[first / SLOT_DWORDS][Bounded(first % SLOT_DWORDS)] != Src::NONE {
+                continue;
+            }
+            let here = layout.iter().skip(at).filter(|other| start_of(other) == start).flat_map(cells_of);
+            let channels =
+                if cx.mir.is_emulated() { 0xF } else { here.fold(0, |all, (_, dword)| all | 1 << (dword - start)) };
+            let fetched = ring::fetch(cx, offset, start, channels, true);
+            cx.mir.keep_in_place(fetched, cx.mir.is_emulated());
+            for (dword, result) in (start..).zip(fetched).filter(|(_, result)| *result != Src::NONE) {
+                self.slots[dword / SLOT_DWORDS][Bounded(dword % SLOT_DWORDS)] = result;
             }
         }
         Ok(())

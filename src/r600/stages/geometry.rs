@@ -17,11 +17,12 @@ use crate::error::{Error, Result};
 use crate::ir::{Ir, Modes, Op, Value};
 use crate::r600::isa::AluOp;
 use crate::r600::isa::CfOp;
-use crate::r600::layout::{Arrangement, Cell, OutputLayout, Reach, SLOT_DWORDS, ring_slots};
+use crate::r600::layout::{Arrangement, Cell, OutputLayout, Reach, SLOT_DWORDS, Steps, ring_slots, window};
 use crate::r600::mir::{EMPTY, Kind, Node, Src, Vec4, only};
 use crate::r600::registers::{GeometryRegisters, StageRegisters, gs_instance_cnt, ring_item_size};
+use crate::r600::select::integer::multiply_by;
 use crate::r600::select::{self, Context, Derivation, Flow, Job, Selected, Stage, emulated, ring};
-use crate::r600::{Chip, Generation};
+use crate::r600::{Chip, Errata, Generation};
 
 pub(super) const STAGE: HardwareStage = HardwareStage { gx2_register_budget: Some(64), select };
 
@@ -41,7 +42,8 @@ struct Geometry<'i, 's> {
 }
 
 fn select<'s>(job: Job, scratch: Scratch<'s>) -> Result<(Selected<'s>, Interface<'s>)> {
-    let (varyings, registers) = (Varyings::new(job, Arrangement::WholeRows, scratch)?, registers(job)?);
+    let packed = if job.target.chip.has(Errata::EMULATED) { Arrangement::WholeRows } else { Arrangement::FewestSlots };
+    let (varyings, registers) = (Varyings::new(job, packed, scratch)?, registers(job)?);
     let mut stage = Geometry {
         ir: job.ir,
         varyings,
@@ -130,27 +132,33 @@ impl Geometry<'_, '_> {
         })
     }
 
-    /// The lanes in `used`, of those that start at `cell`: a fetch for each slot that they lie in.
+    /// The lanes in `used`, of those that start at `cell`. One fetch gives all that are of one row.
     fn fetch(&self, cx: &mut Context, offset: Src, cell: Cell, used: u8) -> Vec4 {
         let dword_of =
             |lane: usize| cell.plus(lane as u32).dword_in(&self.varyings.layout).filter(|_| used >> lane & 1 != 0);
-        let (dwords, mut lanes): ([_; 4], _) = (core::array::from_fn(dword_of), EMPTY);
-        while let Some(slot) = dwords.iter().zip(lanes).find_map(|(dword, lane)| dword.filter(|_| lane == Src::NONE)) {
-            let is_here = |dword: &u32| dword / SLOT_DWORDS == slot / SLOT_DWORDS;
-            let channels = dwords
-                .iter()
-                .flatten()
-                .filter(|dword| is_here(dword))
-                .fold(0, |all, dword| all | 1 << (dword % SLOT_DWORDS));
-            let fetched = ring::fetch(cx, offset, slot / SLOT_DWORDS, channels, false);
-            for (lane, dword) in
-                lanes.iter_mut().zip(dwords).filter_map(|(lane, dword)| Some((lane, dword.filter(is_here)?)))
-            {
-                // After a failure there is no result, and the loop must still end.
-                *lane = Some(fetched[Bounded(dword % SLOT_DWORDS)]).filter(|&it| it != Src::NONE).unwrap_or(Src::ZERO);
+        let (mut dwords, mut lanes): ([_; 4], _) = (core::array::from_fn(dword_of), EMPTY);
+        while let Some(first) = dwords.into_iter().flatten().min() {
+            // The Wii U's emulators fetch only slots.
+            let end = if cx.mir.is_emulated() { first | (SLOT_DWORDS - 1) } else { first + SLOT_DWORDS - 1 };
+            let here = dwords.into_iter().flatten().filter(|&dword| dword <= end);
+            let start = window(first, here.clone().max().unwrap_or(first));
+            let fetched = ring::fetch(cx, offset, start, here.fold(0, |all, dword| all | 1 << (dword - start)), false);
+            for (lane, dword) in lanes.iter_mut().zip(&mut dwords) {
+                if let Some(dword) = dword.take_if(|dword| *dword <= end) {
+                    *lane = fetched[Bounded(dword - start)];
+                }
             }
         }
         lanes
+    }
+
+    /// The steps of an index, if all the lanes in `used` take the same. The Wii U's emulators ignore a fetch's index.
+    fn steps(&self, cx: &Context, reach: &Reach, used: u8) -> Option<Steps> {
+        let mut lanes = (0..reach.lanes)
+            .filter(|lane| used >> lane & 1 != 0)
+            .map(|lane| reach.even_steps(&self.varyings.layout, lane));
+        let steps = lanes.next()?.filter(|_| reach.is_indexed() && !cx.mir.is_emulated())?;
+        lanes.all(|other| other.is_some_and(|other| other.step == steps.step)).then_some(steps)
     }
 }
 
@@ -212,13 +220,19 @@ impl Stage for Geometry<'_, '_> {
         Ok(())
     }
 
-    /// Only whole slots can be fetched, so a run-time offset chooses among all that it may reach.
     fn load_input(&mut self, cx: &mut Context, load: Value) -> Result<Vec4> {
         let Some(reach) = Reach::of(cx.ir, load)? else { return self.varyings.built_ins.load(cx, load) };
         let (vertex, used) = (vertex_of(cx, load), cx.used_components(load));
         let (offset, mut loaded) = (self.offset_of(cx, vertex), [Src::ZERO; 4]);
         let index = if reach.is_indexed() { index_of(cx, load, &reach) } else { Src::NONE };
-        for (at, (number, cell)) in reach.starts().enumerate().filter(|_| offset != Src::NONE) {
+        let Some((_, first)) = reach.starts().next().filter(|_| offset != Src::NONE) else { return Ok(loaded) };
+        if let Some(Steps { first_index, step, .. }) = self.steps(cx, &reach, used) {
+            let index = cx.mir.plus(index, first_index.wrapping_neg());
+            let dwords = multiply_by(&mut cx.mir, index, step);
+            let offset = cx.mir.int2(AluOp::AddInt, offset, dwords);
+            return Ok(self.fetch(cx, offset, first, used));
+        }
+        for (at, (number, cell)) in reach.starts().enumerate() {
             let here = self.fetch(cx, offset, cell, used);
             let differs = if at == 0 { Src::NONE } else { cx.mir.plus(index, number.wrapping_neg()) };
             for (lane, here) in loaded.iter_mut().zip(here).filter(|(_, here)| *here != Src::NONE) {

@@ -179,11 +179,7 @@ impl Stage for Hull<'_, '_> {
             return Ok(());
         }
         let areas = self.placed_outputs(cx);
-        for (address, dword) in patch::addresses(cx, &areas, store, &reach, 0xF).into_iter().zip(data) {
-            if address != Src::NONE {
-                shared::write_dwords(cx, &mut self.order, address, 0, only(dword));
-            }
-        }
+        patch::store(cx, &mut self.order, &areas, store, &reach, data);
         Ok(())
     }
 

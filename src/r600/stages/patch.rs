@@ -11,8 +11,8 @@ use super::varyings::vertex_of;
 use crate::error::Result;
 use crate::ir::{Ir, Modes, Value};
 use crate::r600::isa::AluOp;
-use crate::r600::layout::{Area, Cell, Reach, SLOT_BYTES};
-use crate::r600::mir::{EMPTY, Src, Vec4};
+use crate::r600::layout::{Area, Cell, Reach, SLOT_BYTES, Steps};
+use crate::r600::mir::{Src, Vec4};
 use crate::r600::registers::{Domain, Spacing, Tessellator};
 use crate::r600::select::{Context, Derivation, Order, address, shared};
 use crate::r600::{DriverValueKind, Target};
@@ -100,25 +100,39 @@ impl<'l> Placed<'l> {
     }
 }
 
-/// The address of the lanes in `used` of an access. One that lies outside its variable, or has no place, has none.
-pub(super) fn addresses(cx: &mut Context, areas: &[Placed], access: Value, reach: &Reach, used: u8) -> Vec4 {
-    let (vertex, mut addresses) = (vertex_of(cx, access), EMPTY);
+/// The address of each lane in `used` of an access, as an operand and a constant. One that lies outside its variable, or
+/// has no place, has none.
+pub(super) fn addresses(
+    cx: &mut Context,
+    areas: &[Placed],
+    access: Value,
+    reach: &Reach,
+    used: u8,
+) -> [Option<(Src, u32)>; 4] {
+    let (vertex, mut addresses) = (vertex_of(cx, access), [None; 4]);
     let index = if reach.is_indexed() { index_of(cx, access, reach) } else { Src::ZERO };
+    // The last sum of a vertex and an index's steps, which the next lane mostly shares.
+    let mut shared = ((Src::NONE, 0), Src::NONE);
     for (lane, address) in (0..reach.lanes).zip(&mut addresses).filter(|(lane, _)| used >> lane & 1 != 0) {
-        let locate =
-            |cx: &mut Context, cell: Cell| areas.iter().find_map(|area| area.locate(cx, vertex, cell.plus(lane)));
-        if let Some((first, step)) = even_steps(areas, reach, lane) {
-            let Some((base, bytes)) = reach.starts().next().and_then(|(_, cell)| locate(cx, cell)) else { continue };
-            let start = shared::sum(&mut cx.mir, base, bytes.wrapping_sub(first * step));
-            let step = cx.mir.int(step);
-            *address = if step == Src::ZERO { start } else { cx.mir.op3(AluOp::MuladdUint24, [index, step, start]) };
+        let even = areas.iter().find_map(|placed| Some((placed, reach.even_steps(placed.area.layout, lane)?)));
+        if let Some((placed, Steps { first_cell, first_index, step })) = even {
+            let Some((base, bytes)) = placed.locate(cx, vertex, first_cell) else { continue };
+            if shared.0 != (base, step) {
+                let stride = cx.mir.int(4 * step);
+                shared = (
+                    (base, step),
+                    if step == 0 { base } else { cx.mir.op3(AluOp::MuladdUint24, [index, stride, base]) },
+                );
+            }
+            *address = Some((shared.1, bytes.wrapping_sub(4 * first_index * step)));
             continue;
         }
         for (number, cell) in reach.starts() {
-            let Some((base, bytes)) = locate(cx, cell) else { continue };
-            let here = shared::sum(&mut cx.mir, base, bytes);
-            let differs = cx.mir.plus(index, number.wrapping_neg());
-            *address = if *address == Src::NONE { here } else { cx.mir.pick(differs, *address, here) };
+            let Some((base, bytes)) = areas.iter().find_map(|area| area.locate(cx, vertex, cell.plus(lane))) else {
+                continue;
+            };
+            let (here, differs) = (shared::sum(&mut cx.mir, base, bytes), cx.mir.plus(index, number.wrapping_neg()));
+            *address = Some((address.map_or(here, |(others, _)| cx.mir.pick(differs, others, here)), 0));
         }
     }
     addresses
@@ -134,28 +148,29 @@ pub(super) fn index_of(cx: &mut Context, access: Value, reach: &Reach) -> Src {
     cx.mir.int2_with(AluOp::LshrInt, offset, 2)
 }
 
-/// If a lane's places lie evenly in one area, its first index and the bytes from one index to the next.
-fn even_steps(areas: &[Placed], reach: &Reach, lane: u32) -> Option<(u32, u32)> {
-    let mut starts = reach.starts().map(|(index, cell)| (index, cell.plus(lane)));
-    let (first_index, first_cell) = starts.next()?;
-    let (layout, first) =
-        areas.iter().find_map(|placed| Some((placed.area.layout, first_cell.dword_in(placed.area.layout)?)))?;
-    let mut step = 0;
-    for (index, cell) in starts {
-        let (indices, dwords) = (index - first_index, cell.dword_in(layout)?.checked_sub(first)?);
-        step = if step == 0 { dwords.checked_div(indices)? } else { step };
-        if step * indices != dwords {
-            return None;
+pub(super) fn load(cx: &mut Context, order: &mut Order, areas: &[Placed], load: Value, reach: &Reach) -> Vec4 {
+    let (used, mut loaded) = (cx.used_components(load), [Src::ZERO; 4]);
+    for (dword, address) in loaded.iter_mut().zip(addresses(cx, areas, load, reach, used)) {
+        if let Some((start, bytes)) = address {
+            let address = shared::sum(&mut cx.mir, start, bytes);
+            *dword = shared::read_dword(cx, order, address);
         }
     }
-    Some((first_index, 4 * step))
+    loaded
 }
 
-pub(super) fn load(cx: &mut Context, order: &mut Order, areas: &[Placed], load: Value, reach: &Reach) -> Vec4 {
-    let used = cx.used_components(load);
-    let mut loaded = addresses(cx, areas, load, reach, used);
-    for (_, dword) in loaded.iter_mut().enumerate().filter(|(lane, _)| used >> lane & 1 != 0) {
-        *dword = if *dword == Src::NONE { Src::ZERO } else { shared::read_dword(cx, order, *dword) };
+/// Lanes whose places are neighbours are written together.
+pub(super) fn store(cx: &mut Context, order: &mut Order, areas: &[Placed], store: Value, reach: &Reach, data: Vec4) {
+    let places = addresses(cx, areas, store, reach, 0xF).into_iter().zip(data);
+    let mut places = places.filter_map(|(address, dword)| Some((address?, dword))).peekable();
+    while let Some(((start, bytes), first)) = places.next() {
+        let second = places.next_if(|&(next, _)| next == (start, bytes.wrapping_add(4)));
+        shared::write_dwords(
+            cx,
+            order,
+            start,
+            bytes,
+            [first, second.map_or(Src::NONE, |(_, dword)| dword), Src::NONE, Src::NONE],
+        );
     }
-    loaded
 }
