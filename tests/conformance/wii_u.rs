@@ -143,10 +143,7 @@ fn the_applications() {
 #[test]
 #[ignore = "needs the corpus"]
 fn piglit_s_cases() {
-    let mut shaders = corpus::shaders("piglit");
-    // Every chip refuses 64-bit values.
-    shaders.retain(|shader| shader.group != "wide");
-    for_each_that_fits(&shaders, REFUSED_CASES, |bench, shader, spirv, target| {
+    for_each_that_fits(&corpus::shaders("piglit"), REFUSED_CASES, |bench, shader, spirv, target| {
         let (case, options) = (piglit::case(shader)?, Options::default());
         ensure_no_gaps(bench, spirv, &options, target)?;
         piglit::check(shader, &case, &bench.simulate(spirv, &options, target, &case)?)

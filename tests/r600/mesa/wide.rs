@@ -26,9 +26,6 @@ const NOT_COMPILED: [&str; 9] = [
     "/vs-step-double-dvec2",
 ];
 
-/// The end of the name of each case that fails, and why.
-const EXPLAINED: &[(&str, &str)] = &[];
-
 /// The operations on doubles that our own code has.
 const OURS: [AluOp; 14] = {
     use AluOp::*;
@@ -79,15 +76,12 @@ fn mesa_s_code_gives_piglit_s_values_for_64_bit_numbers() {
                 continue;
             }
             programs += 1;
-            let excuse = EXPLAINED.iter().find(|(end, _)| name.ends_with(end));
-            match (tally.judge(chip, &compiled, &expected(shader, chip)), excuse) {
-                (Ok(()), None) => {
+            match tally.judge(chip, &compiled, &expected(shader, chip)) {
+                Ok(()) => {
                     right += 1;
                     witnessed.extend(operations_on_doubles(&compiled.code, chip));
                 }
-                (Err(failure), Some((_, reason))) => println!("  {name}: {reason} ({failure})"),
-                (Err(failure), None) => wrong.push(format!("{name}: {failure}")),
-                (Ok(()), Some(_)) => wrong.push(format!("{name} passes, so it needs no explanation")),
+                Err(failure) => wrong.push(format!("{name}: {failure}")),
             }
         }
         println!("wide, {backend}: {right} of {programs} are legal and right, with {witnessed:?}");

@@ -35,6 +35,7 @@ pub(super) fn read(values: &mut Values, instruction: Instruction) -> Result<()> 
             values.define_whole(instruction, Type::BOOL, is_accepted)
         }
         op::ConvertUToAccelerationStructureKHR => {
+            values.builder().ir.facts.has_wide_or_narrow |= cfg!(feature = "wide");
             let address = match values.vector(instruction.operand(0))? {
                 (Type::I64, [address, ..]) => address,
                 (shape, [low, high, ..]) if shape == Type::I32.with_lanes(2) => {
