@@ -70,7 +70,7 @@ pub(crate) use facts::Facts;
 pub(crate) use flow::{Flattening, Guards, MOST_NESTED_GUARDS};
 pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 pub(crate) use fold::{are_opposite, evaluate};
-#[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600"))]
+#[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "intel"))]
 pub(crate) use interface::LOCATION_BYTES;
 pub use interface::{COUNTER_SET, Dim, Modes, Resource, Stage, VariableFlags};
 pub(crate) use interface::{Info, Variable};

@@ -42,7 +42,7 @@ pub(crate) struct Memory {
 }
 
 /// The operands of a `UrbWrite` or a `UrbRead`.
-#[cfg(feature = "intel")]
+#[cfg(any(feature = "intel", feature = "r600"))]
 #[derive(Clone, Copy)]
 pub(crate) struct Urb {
     pub base: Value,
@@ -187,7 +187,7 @@ impl Record {
         self.immediate().into()
     }
 
-    #[cfg(feature = "intel")]
+    #[cfg(any(feature = "intel", feature = "r600"))]
     #[inline(always)]
     #[cfg_attr(debug_assertions, track_caller)]
     pub(crate) fn urb(&self) -> Urb {
