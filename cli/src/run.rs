@@ -157,7 +157,7 @@ fn run_on_chip(shaders: &[Shader], target: &Target, case: &Case, memory: &mut Me
 
 fn fault(fault: Fault) -> Failure {
     let kind = match fault.kind {
-        FaultKind::StepLimit | FaultKind::LoopLimit | FaultKind::TooManyVertices => Kind::Limit,
+        FaultKind::StepLimit | FaultKind::LoopLimit => Kind::Limit,
         FaultKind::Unsupported(_) => Kind::Unsupported,
         _ => Kind::Invalid,
     };

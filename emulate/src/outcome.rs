@@ -250,6 +250,13 @@ impl Outcome {
         self.events.iter().filter(|event| event.kind == Op::EmitVertex.name()).count() as u32
     }
 
+    /// Drops the outputs of the vertices that do not reach the rasteriser.
+    pub(crate) fn keep_first_stream(&mut self) {
+        let emits = self.events.iter().filter(|event| event.kind == Op::EmitVertex.name());
+        let streams: Vec<_> = emits.map(|emit| emit.words[0].bits).collect();
+        self.outputs.retain(|output| streams.get(output.index as usize).is_none_or(|&stream| stream == 0));
+    }
+
     /// Adds to what `buffer` has captured.
     pub(crate) fn capture(&mut self, buffer: u32, words: Vec<Word>) {
         match self.captures.binary_search_by_key(&buffer, |capture| capture.buffer) {

@@ -102,6 +102,7 @@ impl<'i> Linked<'i> {
                 let ids = (0..vertices.len() as u32).map(|index| Output::new(PRIMITIVE_ID, index, id.clone()));
                 flight.outcome.outputs.extend(ids);
             }
+            flight.outcome.keep_first_stream();
             flight.outcome.outputs.retain_mut(|output| keep(output, &read));
         }
         flight.outcome.outputs.sort_by_key(|output| (output.index, output.location));

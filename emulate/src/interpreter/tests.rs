@@ -164,12 +164,12 @@ const TWO_VERTICES: &str = r#"{"invocations": [{"inputs": [{"location": 0, "word
     "built_ins": {"PatchVertices": [2], "PrimitiveId": [3], "TessLevelOuter": [5, 6, 7, 8]}, "domain_points": [[0, 0], [0, 0]]}]}"#;
 
 #[test]
-fn an_emit_takes_the_outputs_of_its_stream_from_each_instance() {
+fn an_emit_takes_the_outputs_of_its_stream_up_to_the_maximum_of_each_instance() {
     let geometry = "shader geometry xfb input_lines output_points output_vertices=2 invocations=2
         @in = variable input i32 elements elements=2|@id = variable input i32 built_in=InvocationId
         @a = variable output i32|@b = variable output i32 location=1 stream=1 captured set=1 binding=4
         %id = load i32 @id, 0|%v = element @in, %id|%x = load i32 %v, 0
-        store @a, 0, %id|store @b, 0, %x|emit_vertex immediate=1|store @b, 0, 99|emit_vertex|return";
+        store @a, 0, %id|store @b, 0, %x|emit_vertex immediate=1|store @b, 0, 99|emit_vertex|store @a, 0, 98|emit_vertex|return";
     let emits = ["emit_vertex 1", "emit_vertex 0"];
     let wanted = [&["location 1: 10 _ _ _", "location 1 index 2: 20 _ _ _"], &emits[..], &emits, &["buffer 1: 10 20"]];
     assert_eq!(listed(&linked(&[PASSES_ON, geometry], TWO_VERTICES)), wanted.concat());

@@ -76,18 +76,23 @@ impl Run<'_> {
         self.keep_for_comparison(Space::Output, self.emitted, 0, &urb);
     }
 
-    /// Keeps the outputs of its stream under the vertex's number, and leaves all outputs undefined.
+    /// Keeps the outputs of its stream under the vertex's number, and leaves all outputs undefined. A vertex past the
+    /// declared maximum is dropped, as our code drops it.
     pub(super) fn emit(&mut self, at: Value) {
-        let record = &self.shader.ir[at];
-        let stream = record.immediate() as u8;
-        self.outcome.events.push(Event::new(record.op(), vec![u32::from(stream).into()]));
-        if record.op() == Op::EmitVertex {
-            self.publish_urb();
-            let (ir, index, outputs) = (self.shader.ir, self.emitted, self.outputs(stream));
-            self.capture(stream);
-            self.outcome.outputs.extend(outputs.into_iter().map(|output| Output { index, ..output }));
-            self.locals.retain(|local, _| ir.declaration(variable_of(ir, local)).space != Space::Output);
-            self.emitted += 1;
+        let ir = self.shader.ir;
+        let (op, stream, most) = (ir[at].op(), ir[at].immediate() as u8, u32::from(ir.header().output_vertices));
+        let event = Event::new(op, vec![u32::from(stream).into()]);
+        if op == Op::EndPrimitive {
+            return self.outcome.events.push(event);
         }
+        self.publish_urb();
+        if most == 0 || self.emitted < most {
+            let (index, outputs) = (self.emitted, self.outputs(stream));
+            self.outcome.outputs.extend(outputs.into_iter().map(|output| Output { index, ..output }));
+            self.outcome.events.push(event);
+            self.capture(stream);
+        }
+        self.locals.retain(|local, _| ir.declaration(variable_of(ir, local)).space != Space::Output);
+        self.emitted += 1;
     }
 }

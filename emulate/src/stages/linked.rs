@@ -62,6 +62,9 @@ pub fn simulate_pipeline(programs: &[&Program], case: &Case) -> Result<Vec<Outco
         bound[writer].machine = draw.stages.swap_remove(writer).machine;
         for drawn in drawn {
             let mut outcome = of_program(&drawn, last, &outputs);
+            if fragment.is_some() {
+                outcome.keep_first_stream();
+            }
             bound[writer].finish(&mut outcome, groups, clauses);
             outcomes.push(outcome);
         }

@@ -149,8 +149,11 @@ pub fn levels() -> [Varying; 2] {
 pub fn capture(random: &mut Random, outputs: &mut [Varying], streams: u32, buffers: u32) {
     let owners = [0, 1, 2, 3].map(|buffer| if buffer == 0 { 0 } else { random.below(streams) });
     let mut ends = [0u32; BUFFERS as usize];
-    for location in outputs.chunk_by_mut(|one, other| one.built_in.is_none() && one.place[0] == other.place[0]) {
-        let buffer = if location[0].built_in.is_some() { 0 } else { random.below(buffers.max(1)) } as usize;
+    for location in
+        outputs.chunk_by_mut(|one, other| one.built_in.or(other.built_in).is_none() && one.place[0] == other.place[0])
+    {
+        let buffer =
+            if location[0].built_in.is_some() && random.chance(95) { 0 } else { random.below(buffers.max(1)) } as usize;
         for output in location {
             output.stream = owners[buffer];
             if buffers > 0 && output.bits != 16 && random.chance(60) {

@@ -19,7 +19,7 @@ use shaderkiln::{Options, Passes, Profile, compile, compile_pipeline, passes, wi
 
 use crate::{MOST_FAILURES, chosen_chip, chosen_gprs, passes_flag, setting};
 
-const QUICK_SHARE: u64 = 160;
+const QUICK_SHARE: u64 = 600;
 const ARENA_BYTES: usize = 4 << 20;
 /// They share a wave where the stage allows it.
 const PRIMITIVES: u32 = 3;

@@ -113,7 +113,9 @@ pub fn shader(random: &mut Random, plan: &Plan) -> Shader {
         Generator { random, plan, lines: String::new(), values: 0, emits: 0, repeats: 1, is_reading: false };
     let body = generator.body();
     let count = match plan.stage {
-        Stage::Geometry => format!("output_vertices={}", generator.emits.max(1)),
+        Stage::Geometry => {
+            format!("output_vertices={}", (generator.emits / generator.random.pick(&[1, 1, 1, 2, 4])).max(1))
+        }
         Stage::TessellationControl => format!("output_vertices={}", plan.vertices[1]),
         _ => String::new(),
     };
