@@ -273,6 +273,12 @@ fn a_buffer_belongs_to_one_stream_and_a_ring_holds_every_vertex() {
     assert_eq!(rules(captures(2, 1 << 6)), []);
     assert_eq!(rules(captures(2, 1 << 2)), [Rule::StreamOutBuffer]);
     assert_eq!(rules(captures(2, 1 << 6 | 1 << 2)), [Rule::StreamOutBuffer]);
+    let fifth_vertex = |asm: Asm| asm.memory(CfOp::MemRing, memory_type::WRITE, 16, 0, 0);
+    let guarded = fifth_vertex(cypress().push_if(r(0, X))).pop().cf(CfOp::Nop, 0, 0);
+    for (asm, wanted) in [(fifth_vertex(cypress()), &[Rule::RingSize][..]), (guarded, &[])] {
+        let registers = Some(geometry_registers(Chip::Cypress, |_| {}));
+        assert_eq!(rules(Sample { chip: Chip::Cypress, code: asm.end(), registers }), wanted);
+    }
     for (chip, item, is_right) in [(Chip::Cypress, 15, false), (Chip::Rv610, 16, false), (Chip::Rv670, 16, true)] {
         let registers = Some(geometry_registers(chip, |all| all.ring_item_size = item));
         let sample = Sample { chip, code: Asm::new(chip).emit(CfOp::CutVertex, 0).end(), registers };

@@ -54,7 +54,7 @@ pub fn check(code: &[u32], chip: Chip, registers: Option<&Registers>, mut report
             }
         }
         if cfg!(feature = "stages") {
-            stages::add(&mut checker, &cf);
+            stages::add(&mut checker, &cf, flow.is_nested());
         }
         flow.add(&mut checker, &cf);
     }

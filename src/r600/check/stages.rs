@@ -14,7 +14,7 @@ const MOST_INSTANCES: u32 = 32;
 const THREE_DWORDS: u32 = 2;
 const FOUR_DWORDS: u32 = 3;
 
-pub(super) fn add(checker: &mut Checker<'_>, cf: &Cf) {
+pub(super) fn add(checker: &mut Checker<'_>, cf: &Cf, is_nested: bool) {
     let word = cf.word();
     match cf.kind {
         CfKind::Flow { op: CfOp::CallFs, .. } => checker.require_stage(|stage| stage.semantics().is_some(), word),
@@ -23,7 +23,7 @@ pub(super) fn add(checker: &mut Checker<'_>, cf: &Cf) {
             checker.require(cf.stream(checker.generation) < streams(checker.generation), Rule::ReservedValue, word);
             checker.seen.cut |= op == CfOp::CutVertex;
         }
-        CfKind::Transfer(transfer) if transfer.is_ring_write() => check_ring_write(checker, cf, &transfer),
+        CfKind::Transfer(transfer) if transfer.is_ring_write() => check_ring_write(checker, cf, &transfer, is_nested),
         CfKind::Transfer(transfer) if transfer.op == CfOp::MemStream => check_stream_out(checker, cf, &transfer),
         _ => {}
     }
@@ -46,13 +46,15 @@ fn end_of(cf: &Cf, transfer: &Transfer) -> u32 {
     transfer.base + (transfer.burst - 1) * (export0::ELEM_SIZE.get(cf.words[0]) + 1) + channels
 }
 
-fn check_ring_write(checker: &mut Checker<'_>, cf: &Cf, transfer: &Transfer) {
+fn check_ring_write(checker: &mut Checker<'_>, cf: &Cf, transfer: &Transfer, is_nested: bool) {
     let (word, stream) = (cf.word(), usize::from(transfer.stream));
     checker.require(export0::ELEM_SIZE.get(cf.words[0]) == FOUR_DWORDS, Rule::ElementSize, word);
     let room = match checker.registers.map(|registers| &registers.stage) {
         Some(StageRegisters::Export(export)) if stream == 0 => export.ring_item_size,
         Some(StageRegisters::Geometry(geometry)) => {
-            geometry.vertex_item_sizes.get(stream).map_or(0, |size| size.saturating_mul(geometry.max_vert_out.max(1)))
+            // An if may keep every lane from a vertex past the maximum. Only a run can tell.
+            let vertices = if is_nested { u32::MAX } else { geometry.max_vert_out.max(1) };
+            geometry.vertex_item_sizes.get(stream).map_or(0, |size| size.saturating_mul(vertices))
         }
         _ => return checker.require_stage(|_| false, word),
     };
