@@ -104,7 +104,7 @@ fn the_frozen_stages_still_run_together() {
     assert_eq!(programs.each_ref().map(stored), STAGES);
     let sources = ["terrain.vert", "terrain.tesc", "terrain.tese", "facets.geom", "terrain.frag"]
         .map(|name| std::fs::read(format!("{}/examples/shaders/{name}.spv", env!("CARGO_MANIFEST_DIR"))).unwrap());
-    let (case, wanted) = with_stages(&sources, |stages| {
+    let (case, wanted) = with_stages(&sources, &Options::default(), |stages| {
         let case = Case::random_primitives(stages, 1, 2, Some(4));
         let wanted = Linked::new(stages.iter().map(|ir| Interpreter::new(ir)).collect())?.run(&case)?;
         Ok((case, wanted))

@@ -98,7 +98,7 @@ fn a_pipeline_runs_from_its_file() -> Result<()> {
     inputs.iter_mut().for_each(|it| it.semantic = ps.regs[Ps::SPI_PS_INPUT_CNTL_0 + usize::from(it.slot)] as u8);
     (geometry.copy_shader, geometry.outputs, fragment.inputs) = (Some(copy), &outputs, &inputs);
 
-    let (case, wanted) = with_stages(&BILLBOARD, |stages| {
+    let (case, wanted) = with_stages(&BILLBOARD, &strict(), |stages| {
         let case = Case::random_primitives(stages, 1, 3, None);
         let arithmetic = Arithmetic::Chip(Chip::Latte.generation());
         let linked = Linked::new(stages.iter().map(|ir| Interpreter::new(ir).with_arithmetic(arithmetic)).collect())?;
