@@ -3,7 +3,9 @@
 use anyhow::{Result, anyhow};
 use gfx2::{PixelShader as Ps, ShaderMode, VertexShader as Vs};
 use kiln_emulate::{Arithmetic, Case, Interpreter, Linked, Outcome, simulate_pipeline, with_stages};
-use shaderkiln::r600::check::emulator_gaps;
+use kiln_test_support::exceptions::{Exception, Misses};
+use kiln_test_support::pipelines;
+use shaderkiln::r600::check::{emulator_gaps, first_complaint};
 use shaderkiln::r600::gx2::{self, Form};
 use shaderkiln::r600::registers::StageRegisters;
 use shaderkiln::r600::{Chip, NextStage, Program, Target, Uniforms};
@@ -40,7 +42,7 @@ fn write(inputs: &[&[u8]], target: &Target, file: &mut [u8]) -> Result<usize, Pa
 }
 
 fn gsh(inputs: &[&[u8]], target: &Target) -> Result<Vec<u8>, PairError> {
-    let mut file = vec![0; 1 << 16];
+    let mut file = vec![0; 1 << 20];
     write(inputs, target, &mut file).map(|bytes| file[..bytes].to_vec())
 }
 
@@ -98,7 +100,7 @@ fn a_pipeline_runs_from_its_file() -> Result<()> {
     inputs.iter_mut().for_each(|it| it.semantic = ps.regs[Ps::SPI_PS_INPUT_CNTL_0 + usize::from(it.slot)] as u8);
     (geometry.copy_shader, geometry.outputs, fragment.inputs) = (Some(copy), &outputs, &inputs);
 
-    let (case, wanted) = with_stages(&BILLBOARD, &strict(), |stages| {
+    let (case, wanted) = with_stages(&BILLBOARD, &options, |stages| {
         let case = Case::random_primitives(stages, 1, 3, None);
         let arithmetic = Arithmetic::Chip(Chip::Latte.generation());
         let linked = Linked::new(stages.iter().map(|ir| Interpreter::new(ir).with_arithmetic(arithmetic)).collect())?;
@@ -163,4 +165,80 @@ fn a_short_buffer_or_a_damaged_file_is_refused() {
         assert!(!count(&file).is_ok_and(|shaders| shaders > 3));
         file[at] ^= 0xFF;
     }
+}
+
+/// What the console or Cemu cannot take, by a part of the message.
+const MISSES: &[Exception] = &[
+    (
+        "stream-out buffers 2 and 3",
+        &[
+            "kodi-data/gl_shader_frag_multi_blendcolor@captured",
+            "meshlab/Cook-Torrance@captured",
+            "meshlab/SEM@captured",
+            "pink-pony-data/water@captured",
+            "samples/four-buffers.vert",
+            "samples/third-buffer.vert",
+            "spec/arb_gl_spirv/execution/xfb/vs_two_sets",
+            "spec/arb_gl_spirv/execution/xfb/vs_two_sets_ifc",
+            "spec/arb_gl_spirv/execution/xfb/vs_two_sets_struct",
+        ],
+    ),
+    // A cut between two strips.
+    (
+        "this control-flow instruction",
+        &[
+            "performous/stereo3d",
+            "samples/129-vertices.geom",
+            "samples/257-vertices.geom",
+            "samples/513-vertices.geom",
+            "samples/cuts.geom",
+            "spec/glsl-1.50/execution/geometry/gs-conditional-emit",
+        ],
+    ),
+    (
+        "parameters from 16 on",
+        &[
+            "spec/glsl-1.50/execution/geometry/gs-fs-max-in-out-components",
+            "spec/glsl-1.50/execution/variable-indexing/gs-output-array-float-index-wr",
+            "spec/glsl-1.50/execution/variable-indexing/gs-output-array-vec2-index-wr",
+            "spec/glsl-1.50/execution/variable-indexing/gs-output-array-vec3-index-wr",
+            "spec/glsl-1.50/execution/variable-indexing/gs-output-array-vec4-index-wr",
+        ],
+    ),
+    ("the primitive's id without a geometry shader", &["samples/primitive-id.frag"]),
+    (
+        "writing a storage buffer or image before Evergreen",
+        &[
+            "spec/arb_fragment_layer_viewport/layer-gs-writes-out-of-range",
+            "spec/arb_fragment_layer_viewport/viewport-gs-writes-in-range",
+            "spec/arb_fragment_layer_viewport/viewport-gs-writes-out-of-range",
+        ],
+    ),
+];
+
+#[test]
+#[ignore = "needs the corpus and glslang"]
+fn the_corpus_s_pipelines_are_legal_and_have_only_forms_that_cemu_has() {
+    let mut misses = Misses::default();
+    let folder = concat!(env!("CARGO_TARGET_TMPDIR"), "/gx2-pipelines");
+    for pipeline in pipelines::all(folder).iter().filter(|pipeline| pipeline.runs_on(Chip::Latte)) {
+        let (modules, name) = (pipeline.modules(), pipeline.name.as_str());
+        let mut miss = |what: String| {
+            let is_named = |(cause, names): &Exception| what.contains(cause) && names.contains(&name);
+            assert!(MISSES.iter().any(is_named), "{name}: {what}");
+            misses.add(name, what);
+        };
+        match gsh(&modules.iter().map(Vec::as_slice).collect::<Vec<_>>(), &target(Uniforms::Blocks)) {
+            Err(refusal) => miss(refusal.error.to_string()),
+            Ok(file) => {
+                for shader in gx2::read(&file).unwrap().map(Result::unwrap) {
+                    for (registers, code) in [(shader.registers, shader.code)].into_iter().chain(shader.copy_shader) {
+                        assert_eq!(first_complaint(&words(code), Chip::Latte, Some(&registers)), Ok(()), "{name}");
+                        emulator_gaps(&words(code), |_, gap| miss(gap.to_string()));
+                    }
+                }
+            }
+        }
+    }
+    misses.assert_are(MISSES);
 }
