@@ -243,7 +243,7 @@ impl kiln_target {
         let (has, key) = (|flag: u32| self.flags & flag != 0, &mut target.key);
         if cfg!(not(feature = "stages")) {
             let is_plain = self.next.is_null() && self.next_stage == 0 && self.flags < KILN_STRIP_ADJACENCY;
-            return require_of("target", is_plain, "this library lacks the feature `stages`");
+            return require_of("target", is_plain, "it needs the feature `stages`");
         }
         require_of("target.reserved", self.reserved == 0, "it is not zero")?;
         require_of("target.patch_vertices", self.patch_vertices <= MAX_PATCH_VERTICES, "it is more than 32")?;
@@ -299,12 +299,7 @@ impl<'c> Call<'c> {
     /// For a call that links its own shaders.
     pub(crate) fn warn_of_links(&mut self, target: &Target) {
         let is_linked = target.fragment_inputs.is_some() || (cfg!(feature = "stages") && target.reader.is_some());
-        self.warn_if(
-            is_linked,
-            "target",
-            None,
-            "`fragment` is ignored, and so is `next`, as this call does the linking",
-        );
+        self.warn_if(is_linked, "target", None, "`fragment` is ignored, like `next`: this call links");
     }
 
     /// Warns of what `target` chose and `program` had no use for. One target serves a pipeline's stages, so a bind for

@@ -96,6 +96,7 @@ pub(super) struct Place {
 impl Place {
     /// `sizes` are those of the code and of the copy shader's, before which there must be a `gap`.
     pub fn new(extent: Extent, head: usize, code: usize, [own, of_copy]: [usize; 2], gap: usize) -> Self {
+        let of_copy = if cfg!(feature = "stages") { of_copy } else { 0 };
         let copy = code + if of_copy == 0 { own } else { (own + gap).next_multiple_of(ALIGNMENT) };
         Self { extent, head, code, code_end: code + own, copy, end: copy + of_copy }
     }
@@ -137,12 +138,19 @@ impl Place {
     }
 }
 
+/// A vertex shader, perhaps a geometry shader, and a pixel shader.
+pub(super) const SHADERS: usize = 2 + cfg!(feature = "stages") as usize;
+
 /// Writes all that surrounds the vertex, geometry and pixel shader, which reach to `end`. Gives the size of the file.
-pub(super) fn frame(output: &mut [u8], places: &[Option<Place>; 3], end: usize) -> usize {
-    const KINDS: [[u32; 2]; 3] = [[VERTEX_HEAD, VERTEX_CODE], [GEOMETRY_HEAD, GEOMETRY_CODE], [PIXEL_HEAD, PIXEL_CODE]];
+pub(super) fn frame(output: &mut [u8], places: &[Option<Place>; SHADERS], end: usize) -> usize {
+    const KINDS: [[u32; 2]; SHADERS] = {
+        let mut kinds = [[GEOMETRY_HEAD, GEOMETRY_CODE]; _];
+        (kinds[0], kinds[SHADERS - 1]) = ([VERTEX_HEAD, VERTEX_CODE], [PIXEL_HEAD, PIXEL_CODE]);
+        kinds
+    };
     let is_aligned = 1;
     put(output, 0, Header::new(MAGIC, [MAJOR_VERSION, MINOR_VERSION], LATTE, is_aligned).as_bytes());
-    for (place, kinds) in places.iter().zip(KINDS) {
+    for (place, &kinds) in places.iter().zip(&KINDS) {
         place.iter().for_each(|place| place.frame(output, kinds));
     }
     put(output, end, Header::block(END, 0).as_bytes());

@@ -109,11 +109,10 @@ impl<'h> Head<'h> {
     fn structure(&self, pen: &mut Pen, starts: [usize; 2]) -> usize {
         let (registers, is_vertex) = (&self.program.registers, self.ir.stage() == Stage::Vertex);
         let copy = self.program.copy_shader.as_ref().filter(|_| cfg!(feature = "stages")).map(|copy| &copy.registers);
-        let programs = 1 + usize::from(copy.is_some());
         state::encode(registers, copy, &mut |words| pen.words(words));
-        for (code, start) in [self.program.code, self.program.copy_code()].into_iter().zip(starts).take(programs) {
-            pen.words(&[size_of_val(code) as u32]);
-            if self.form == Form::File { pen.null() } else { pen.pointer(DATA_TAG, start) }
+        pen.code(self.program.code, starts[0]);
+        if copy.is_some() {
+            pen.code(self.program.copy_code(), starts[1]);
         }
         pen.words(&[state::mode(registers)]);
         let tables = self.extent.counts.into_iter().zip(self.extent.tables);
@@ -124,7 +123,7 @@ impl<'h> Head<'h> {
         if self.ir.stage() != Stage::Fragment {
             pen.words(&state::stream_words(registers, copy));
         }
-        for _ in 0..programs {
+        for _ in 0..1 + usize::from(copy.is_some()) {
             pen.at = self.form.align(pen.at) + WORD * BUFFER_WORDS;
             pen.null();
         }
@@ -142,6 +141,12 @@ struct Pen<'o> {
 }
 
 impl Pen<'_> {
+    /// A loader fills in the pointer of a file.
+    fn code(&mut self, code: &[u32], start: usize) {
+        self.words(&[size_of_val(code) as u32]);
+        if self.form == Form::File { self.null() } else { self.pointer(DATA_TAG, start) }
+    }
+
     fn words(&mut self, words: &[u32]) {
         for word in words {
             put(self.output, self.at, &if self.form == Form::File { word.to_be_bytes() } else { word.to_ne_bytes() });

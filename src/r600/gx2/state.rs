@@ -106,7 +106,7 @@ pub(super) fn mode(registers: &Registers) -> u32 {
 fn as_vertex(registers: &Registers) -> VertexRegisters {
     match registers.stage {
         StageRegisters::Vertex(vertex) => vertex,
-        StageRegisters::Export(ExportRegisters { semantics, .. }) => {
+        StageRegisters::Export(ExportRegisters { semantics, .. }) if cfg!(feature = "stages") => {
             VertexRegisters { semantics, ..Default::default() }
         }
         _ => VertexRegisters::default(),

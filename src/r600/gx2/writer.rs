@@ -5,7 +5,7 @@
 
 use core::ops::Range;
 
-use super::file::{self, HEADER_BYTES, Place};
+use super::file::{self, HEADER_BYTES, Place, SHADERS};
 use super::head::{Head, WORD, put, put_registers};
 use super::{ALIGNMENT, Form, WrittenStages, state};
 use crate::error::{Buffer, Error, Result};
@@ -16,7 +16,7 @@ pub(crate) struct Writer<'o> {
     output: &'o mut [u8],
     form: Form,
     /// The vertex, geometry and pixel shader, as far as they have been added.
-    places: [Option<Place>; 3],
+    places: [Option<Place>; SHADERS],
     /// The pixel shader's, which a geometry shader changes.
     pixel: Option<Registers>,
     end: usize,
@@ -26,23 +26,24 @@ pub(crate) struct Writer<'o> {
 
 impl<'o> Writer<'o> {
     pub fn new(output: &'o mut [u8], form: Form) -> Self {
-        Self { output, form, places: [None; 3], pixel: None, end: 0, peak_bytes: 0, cut_short: crate::Passes::empty() }
+        Self { output, form, places: [None; _], pixel: None, end: 0, peak_bytes: 0, cut_short: crate::Passes::empty() }
     }
 
     /// Writes a shader, which comes before those that were added so far.
     pub fn add(&mut self, program: &Program, ir: &Ir) -> Result<()> {
-        let mut program = *program;
         let index = match ir.stage() {
             Stage::Vertex => 0,
             Stage::Geometry if cfg!(feature = "stages") => 1,
-            Stage::Fragment => 2,
-            _ => return Err(Error::unsupported("GX2 output of any but a vertex, geometry or fragment shader")),
+            Stage::Fragment => SHADERS - 1,
+            _ => return Err(Error::unsupported("GX2 output for this stage")),
         };
-        if cfg!(feature = "stages") {
+        let mut matched = cfg!(feature = "stages").then_some(*program);
+        if let Some(program) = &mut matched {
             self.pixel = self.pixel.or((ir.stage() == Stage::Fragment).then_some(program.registers));
-            self.match_semantics(&mut program)?;
+            self.match_semantics(program)?;
         }
-        let head = Head::measure(&program, ir, self.form)?;
+        let program = matched.as_ref().unwrap_or(program);
+        let head = Head::measure(program, ir, self.form)?;
         let sizes = [size_of_val(program.code), size_of_val(program.copy_code())];
         let place = match self.form {
             Form::File => self.make_room(Place::in_file(HEADER_BYTES, head.extent, sizes)),
@@ -51,10 +52,9 @@ impl<'o> Writer<'o> {
         (self.places[index], self.end) = (Some(place), self.end.max(place.end));
         (self.peak_bytes, self.cut_short) =
             (self.peak_bytes.max(program.peak_bytes), self.cut_short | program.passes_cut_short);
-        for (start, code) in [(place.code, program.code), (place.copy, program.copy_code())] {
-            code.iter()
-                .enumerate()
-                .for_each(|(index, word)| put(self.output, start + WORD * index, &word.to_le_bytes()));
+        put_code(self.output, place.code, program.code);
+        if cfg!(feature = "stages") {
+            put_code(self.output, place.copy, program.copy_code());
         }
         head.write(
             self.output.get_mut(place.head..).unwrap_or_default(),
@@ -71,13 +71,16 @@ impl<'o> Writer<'o> {
         if bytes > output.len() {
             return Err(Error::no_room(Buffer::Output, bytes + slack));
         }
-        let [vertex, geometry, pixel] = places.map(|place| place.map(|place| place.head));
+        let head = |index: usize| places.get(index)?.as_ref().map(|place| place.head);
+        let (vertex, geometry, pixel) = (head(0), head(1).filter(|_| cfg!(feature = "stages")), head(SHADERS - 1));
         Ok(WrittenStages { bytes, vertex, geometry, pixel, peak_bytes, passes_cut_short })
     }
 
     /// If `program` is a geometry shader, gives it and its pixel shader the semantic ids that Cemu expects.
     fn match_semantics(&mut self, program: &mut Program) -> Result<()> {
-        let (Some(copy), Some(pixel), Some(place)) = (&mut program.copy_shader, &mut self.pixel, self.places[2]) else {
+        let (Some(copy), Some(pixel), Some(place)) =
+            (&mut program.copy_shader, &mut self.pixel, self.places[SHADERS - 1])
+        else {
             return Ok(());
         };
         state::follow_geometry_shader(&mut copy.registers, pixel)?;
@@ -87,16 +90,17 @@ impl<'o> Writer<'o> {
 
     /// Moves the shaders of a file up, so that they follow `first`.
     fn make_room(&mut self, first: Place) -> Place {
-        let (before, mut end) = (self.places, first.end);
-        for place in self.places.iter_mut().flatten() {
-            *place = Place::in_file(end, place.extent, place.code_sizes());
-            end = place.end;
+        let follow = |end: usize, place: &Place| Place::in_file(end, place.extent, place.code_sizes());
+        // The last moves first, so that nothing is overwritten.
+        for index in (1..SHADERS).rev() {
+            let between = self.places.iter().take(index).skip(1).flatten();
+            let start = between.fold(first.end, |end, place| follow(end, place).end);
+            let Some(Some(place)) = self.places.get_mut(index) else { continue };
+            let new = follow(start, place);
+            move_up(self.output, place.code..place.end, new.code);
+            move_up(self.output, place.head..place.head + place.extent.end, new.head);
+            (*place, self.end) = (new, self.end.max(new.end));
         }
-        for (old, new) in before.iter().flatten().rev().zip(self.places.iter().flatten().rev()) {
-            move_up(self.output, old.code..old.end, new.code);
-            move_up(self.output, old.head..old.head + old.extent.end, new.head);
-        }
-        self.end = end;
         first
     }
 
@@ -105,6 +109,12 @@ impl<'o> Writer<'o> {
             |at: usize, to: usize| at + (self.output.as_ptr().addr().wrapping_add(at).wrapping_neg() & (to - 1));
         let start = align(self.end, align_of::<usize>());
         Place::new(head.extent, start, align(start + head.extent.end, ALIGNMENT), sizes, 0)
+    }
+}
+
+fn put_code(output: &mut [u8], start: usize, code: &[u32]) {
+    for (index, word) in code.iter().enumerate() {
+        put(output, start + WORD * index, &word.to_le_bytes());
     }
 }
 

@@ -79,12 +79,16 @@ pub fn read_dword(cx: &mut Context, order: &mut Order, address: Src) -> Src {
 
 /// Writes the dwords that `data` has, from `bytes` after `start` on. Two that are neighbours take one instruction.
 pub fn write_dwords(cx: &mut Context, order: &mut Order, start: Src, bytes: u32, data: Vec4) {
-    let mut dwords = (0..).zip(data).filter(|(_, dword)| *dword != Src::NONE).peekable();
-    while let Some((at, first)) = dwords.next() {
-        let (address, second) =
-            (sum(&mut cx.mir, start, bytes.wrapping_add(4 * at)), dwords.next_if(|&(next, _)| next == at + 1));
-        let (op, second) = second.map_or((LdsOp::Write, Src::NONE), |(_, second)| (LdsOp::WriteRel, second));
-        add_access(cx, order, op, [address, first, second]);
+    let mut at = 0;
+    while let Some(&first) = data.get(at) {
+        if first != Src::NONE {
+            let address = sum(&mut cx.mir, start, bytes.wrapping_add(4 * at as u32));
+            let second = data.get(at + 1).copied().unwrap_or(Src::NONE);
+            let op = if second == Src::NONE { LdsOp::Write } else { LdsOp::WriteRel };
+            add_access(cx, order, op, [address, first, second]);
+            at += 1;
+        }
+        at += 1;
     }
 }
 

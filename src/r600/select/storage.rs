@@ -99,7 +99,7 @@ pub(super) fn load(cx: &mut Context, order: &mut Order, load: Value) -> Result<V
 pub(super) fn store(cx: &mut Context, order: &mut Order, store: Value, data: Vec4) -> Result<()> {
     let (base, offset) = (cx.ir[store].base(), cx.ir[store].offset());
     let offset = Offset::of(cx.ir, offset);
-    let stored = through_rat(cx, base, [true, false], &mut |cx, target| {
+    let stored = through_rat(cx, base, [true, false], |cx, target| {
         for (component, dword) in data.into_iter().enumerate().filter(|(_, dword)| *dword != Src::NONE) {
             let index = dword_index(cx, &offset, component)?;
             add_rat(cx, order, target, RatOp::StoreTyped, only(index), only(dword), Channels::X);
@@ -120,17 +120,22 @@ fn through_rat(
     cx: &mut Context,
     operand: Value,
     [writes, returns]: [bool; 2],
-    access: &mut dyn FnMut(&mut Context, &Binding) -> Result<Vec4>,
+    mut access: impl FnMut(&mut Context, &Binding) -> Result<Vec4>,
 ) -> Result<Vec4> {
-    let handle = Handle::of(cx, operand)?;
-    let target = cx.resources.require_rat(cx.ir.root(operand), handle.elements.start, writes, returns)?;
-    if handle.is_indexed() {
-        handle.read(cx, &mut |cx, _| access(cx, &target))
-    } else if handle.elements.len() == 1 {
-        access(cx, &target)
-    } else {
-        Err(Error::unsupported("a run-time choice of the buffer or image to write, without the feature `counters`,"))
+    let target = rat(cx, operand, writes, returns)?;
+    if cfg!(feature = "counters") && cx.ir[operand].op() == Op::Element {
+        return Handle::of(cx, operand)?.read(cx, &mut |cx, _| access(cx, &target));
     }
+    access(cx, &target)
+}
+
+/// With an index register, the slots are the first element's.
+fn rat(cx: &mut Context, operand: Value, writes: bool, returns: bool) -> Result<Binding> {
+    let handle = Handle::of(cx, operand)?;
+    if !handle.is_indexed() && handle.elements.len() != 1 {
+        return Err(Error::unsupported("a run-time choice of the buffer or image to write, without `counters`,"));
+    }
+    cx.resources.require_rat(cx.ir.root(operand), handle.elements.start, writes, returns)
 }
 
 /// Killed pixels and helpers go on running, so only valid ones may write.
@@ -210,7 +215,7 @@ pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Resu
     let (op, [new, compared, ..], is_used) = atomic_parts(cx, atomic)?;
     let (writes, op, mut data) = (op != AtomicOp::Load, rat_op(op, is_used), only(new));
     data[if cx.mir.generation() == Generation::Cayman { 2 } else { 3 }] = compared;
-    let old = through_rat(cx, base, [writes, op.returns()], &mut |cx, target| {
+    let old = through_rat(cx, base, [writes, op.returns()], |cx, target| {
         let index = match record.op() {
             Op::Atomic => only(dword_index(cx, &Offset::of(cx.ir, record.offset()), 0)?),
             _ => texel_index(cx, base, record.texel())?,
@@ -233,7 +238,7 @@ fn texel_index(cx: &mut Context, image: Value, coordinate: Value) -> Result<Vec4
 
 pub(super) fn store_image(cx: &mut Context, order: &mut Order, store: Value) -> Result<()> {
     let (image, coordinate, texel) = (cx.ir[store].image(), cx.ir[store].texel(), cx.ir[store].data());
-    let stored = through_rat(cx, image, [true, false], &mut |cx, target| {
+    let stored = through_rat(cx, image, [true, false], |cx, target| {
         let (index, texel) = (texel_index(cx, image, coordinate)?, cx.components_of(texel));
         add_rat(cx, order, target, RatOp::StoreTyped, index, texel, Channels::all());
         Ok(EMPTY)
