@@ -189,7 +189,8 @@ fn optimize_and_emit<'m>(
         output_layout: layout.as_ref(),
         geometry: None,
     };
-    let program = Program { passes_cut_short, ..backend::run(&job, scratch, arena)? };
+    let mut program = backend::run(&job, scratch, arena)?;
+    program.passes_cut_short = passes_cut_short;
     validate(&program, options).map(|()| program)
 }
 

@@ -54,6 +54,7 @@ pub mod ir;
 #[cfg(feature = "spirv-read")]
 mod lower;
 mod message_counts;
+mod names;
 mod optimize;
 mod options;
 #[cfg(feature = "r600")]

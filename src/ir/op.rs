@@ -86,14 +86,7 @@ macro_rules! opcodes {
 
             /// The name in text IR.
             pub const fn name(self) -> &'static str {
-                // A pointer and a length for each number would take 2 KiB.
-                const STARTS: &[u16; Op::ALL.len() + 1] = &Op::starts(&[$($name),*]);
-                if !self.is_known() {
-                    return "?";
-                }
-                let (start, end) = (STARTS[self as usize] as usize, STARTS[self as usize + 1] as usize);
-                let Some((up_to_end, _)) = concat!($($name),*).split_at_checked(end) else { return "?" };
-                if let Some((_, name)) = up_to_end.split_at_checked(start) { name } else { "?" }
+                crate::names::nth_name!(self as usize; $($name),*)
             }
 
             /// The operand and result types.
@@ -123,16 +116,6 @@ impl Op {
         let mut table = [unused; Op::NUMBERS];
         table.split_at_mut(column.len()).0.copy_from_slice(column);
         table
-    }
-
-    /// Where each of `names` starts if they are joined, and where the last ends.
-    const fn starts(names: &[&str]) -> [u16; Op::ALL.len() + 1] {
-        let (mut starts, mut op) = ([0; _], 0);
-        while op < names.len() {
-            starts[op + 1] = starts[op] + names[op].len() as u16;
-            op += 1;
-        }
-        starts
     }
 
     /// Whether it has a row in the table.

@@ -232,7 +232,7 @@ fn attempt<'s>(
     registers.clause_temporaries = if usage.has_temporaries { allocate::CLAUSE_TEMPORARIES as u8 } else { 0 };
     (registers.scratch_dwords, registers.constant_file) =
         (selected.scratch_dwords, target.uniforms == Uniforms::Registers);
-    let program = Program {
+    let mut program = Program {
         code: words.as_flattened(),
         registers,
         bindings: keep(&selected.bindings, output)?,
@@ -249,7 +249,8 @@ fn attempt<'s>(
         passes_cut_short: crate::Passes::empty(),
     };
     inspection.allocated(program.code, &code, &allocation, work)?;
-    Ok(Some(Program { peak_bytes: output.peak_bytes(), ..program }))
+    program.peak_bytes = output.peak_bytes();
+    Ok(Some(program))
 }
 
 pub(super) fn keep<'s, T: Copy + Default + IntoBytes>(items: &[T], output: &Arena<'s>) -> Result<&'s [T]> {

@@ -20,10 +20,7 @@ macro_rules! rules {
 
             /// What is wrong, in words.
             pub const fn text(self) -> &'static str {
-                match self {
-                    $(Self::$error => $error_text,)*
-                    $(Self::$warning => $warning_text,)*
-                }
+                crate::names::nth_name!(self as usize; $($error_text,)* $($warning_text),*)
             }
 
             /// Whether code that breaks the rule is known to ship and work. Our own compiler obeys these too.

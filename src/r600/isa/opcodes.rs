@@ -46,7 +46,7 @@ macro_rules! opcodes {
 
             /// The name in listings.
             pub const fn name(self) -> &'static str {
-                [$($name),*][self.row()]
+                crate::names::nth_name!(self.row(); $($name),*)
             }
 
             /// Whether `generation` has it.
