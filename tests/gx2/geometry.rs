@@ -206,14 +206,6 @@ const MISSES: &[Exception] = &[
         ],
     ),
     ("the primitive's id without a geometry shader", &["samples/primitive-id.frag"]),
-    (
-        "writing a storage buffer or image before Evergreen",
-        &[
-            "spec/arb_fragment_layer_viewport/layer-gs-writes-out-of-range",
-            "spec/arb_fragment_layer_viewport/viewport-gs-writes-in-range",
-            "spec/arb_fragment_layer_viewport/viewport-gs-writes-out-of-range",
-        ],
-    ),
 ];
 
 #[test]
