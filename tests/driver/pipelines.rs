@@ -99,6 +99,10 @@ fn linking_drops_what_no_later_stage_reads_and_merges_the_writes_of_the_rest() {
             [pipeline.vertex, pipeline.geometry.unwrap()].map(|program| lines_with(&program, "MEM_RING").len())
         };
         assert_eq!([writes(&strict()), writes(&unmerged)], [[1, 1], [4, 4]]);
+        assert!(
+            lines_with(&link(&stages, chip).unwrap().geometry.unwrap(), "MOV").is_empty(),
+            "four fetches fill one register"
+        );
     }
 }
 

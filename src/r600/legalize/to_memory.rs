@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::ir::{Access, Builder, Ir, MemoryFlags, Rewrites, Space, Stage, Value, Variable};
 use crate::passes::memory::merge_urb_writes;
 use crate::passes::{Context, dead_code, promote_arrays};
-use crate::r600::layout::{Cell, OutputLayout, SLOT_DWORDS};
+use crate::r600::layout::{Cell, OutputLayout};
 use crate::r600::{Errata, Target};
 
 /// It follows the optimiser, which makes constants of most offsets.
@@ -18,16 +18,15 @@ pub(super) fn run<'s>(cx: &mut Context, target: &Target, scratch: Scratch<'s>) -
     let levels =
         if stage == Stage::TessellationControl { scratch.scope(|work| hold_levels::run(cx.ir, work))? } else { None };
     let layout = place_outputs::run(cx.ir, target, levels.is_some(), scratch)?;
+    let mut shares_a_slot = false;
     let is_counted_at_run_time = scratch.scope(|work| {
         let mut counters = if stage == Stage::Geometry { Some(Counters::new(cx.ir, &layout, work)?) } else { None };
-        write_outputs::run(cx.ir, &layout, counters.as_mut(), work)?;
+        shares_a_slot = write_outputs::run(cx.ir, &layout, counters.as_mut(), work)?;
         levels.map_or(Ok(()), |levels| store_levels(cx.ir, &levels, work))?;
         counters.map_or(Ok(false), |counters| counters.guard(cx.ir, work).map(|()| counters.array.is_some()))
     })?;
-    // The other stages store each output once for a vertex, unless it has been split.
-    let shares_a_slot =
-        layout.streams.iter().flat_map(|layout| layout.iter()).any(|run| u32::from(run.slot) % SLOT_DWORDS != 0);
-    if shares_a_slot || stage == Stage::TessellationControl || cx.ir.facts.has_wide_or_narrow {
+    // Only a control shader reads back what it has written.
+    if shares_a_slot || stage == Stage::TessellationControl {
         cx.run(&merge_urb_writes::STEP)?;
     }
     if is_counted_at_run_time {

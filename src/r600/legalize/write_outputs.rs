@@ -22,19 +22,22 @@ use crate::r600::layout::{Area, Cell, OutputLayout, Reach, SLOT_DWORDS};
 /// Where each lane of an access goes, with the lane. For the emulators one may have two places.
 type Places = heapless::Vec<(Slot, u32, u32), 8>;
 
+/// Says whether a vertex gets two writes to one slot.
 pub(super) fn run(
     ir: &mut Ir,
     layout: &OutputLayout,
     mut counters: Option<&mut Counters>,
     scratch: Scratch,
-) -> Result<()> {
+) -> Result<bool> {
     let is_control = ir.stage() == Stage::TessellationControl;
     let areas = layout.areas(ir.info().output_vertices.get().into());
+    let (mut written, mut shares_a_slot) = (0u64, false);
     let lowered = Edit::run(ir, scratch, |edit, _| {
         edit.each_instruction(|edit, value| {
             let record = edit.ir[value];
             if let (Op::EmitVertex, Some(counters)) = (record.op(), &mut counters) {
                 counters.count(edit, record.immediate().into())?;
+                written = 0;
             }
             if !matches!(record.op(), Op::Load | Op::Store) || !record.access().is_in(Space::Output) {
                 return Ok(());
@@ -54,11 +57,13 @@ pub(super) fn run(
                     places.push((vertex, dword, lane)).must_fit();
                 }
             }
+            let slots = places.iter().fold(0, |all, &(_, dword, _)| all | 1u64.unbounded_shl(dword / SLOT_DWORDS));
+            (shares_a_slot, written) = (shares_a_slot || written & slots != 0, written | slots);
             move_lanes(edit, value, &mut places);
             edit.status()
         })
     });
-    lowered.map(drop)
+    lowered.map(|_| shares_a_slot)
 }
 
 /// The start of the vertex, or of the patch's own part, that holds `cell`, and its dword there.

@@ -151,7 +151,22 @@ impl Builder<'_> {
 
     /// As [`Builder::collect_fetched_in_place`], for values that may be written more than once, or just as they came in.
     pub fn collect_for_write(&mut self, operands: Vec4) -> Vec4 {
-        if self.is_in_place(operands) { operands } else { self.collect_fetched_in_place(operands) }
+        if self.is_in_place(operands) {
+            return operands;
+        }
+        // Several fetches can fill one register, if they give nothing else.
+        let is_given = |id: NodeId| operands.iter().filter(|&&operand| operand == Src::node(id)).count() == 1;
+        let is_loose = |id: NodeId| {
+            let (node, tuple) = (self.node(id), self.graph.tuples[self.node(id).tuple]);
+            matches!(node.kind, Kind::Result { .. })
+                && node.channels.is_all()
+                && is_given(id)
+                && tuple.members().all(is_given)
+        };
+        let are_loose =
+            operands.iter().all(|&operand| operand == Src::NONE || operand.as_plain_node().is_some_and(is_loose));
+        let operands = if are_loose { self.collect(operands) } else { operands };
+        self.collect_fetched_in_place(operands)
     }
 
     /// Ties the results of a fetch to the channels of their components. With `is_kept` they are fetched even if unused.
