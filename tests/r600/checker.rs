@@ -2,7 +2,9 @@
 
 use shaderkiln::internal::isa::*;
 use shaderkiln::r600::check::check;
-use shaderkiln::r600::registers::{GeometryRegisters, StageRegisters, VertexRegisters, gs_instance_cnt, resources};
+use shaderkiln::r600::registers::{
+    GeometryRegisters, LocalRegisters, StageRegisters, VertexRegisters, gs_instance_cnt, resources,
+};
 use shaderkiln::r600::{Chip, Complaint, Registers, Rule};
 
 use crate::asm::*;
@@ -268,7 +270,7 @@ fn captures(stride: u16, buffers: u16) -> Sample {
 }
 
 #[test]
-fn a_buffer_belongs_to_one_stream_and_a_ring_holds_every_vertex() {
+fn buffers_rings_and_the_lds_must_hold_what_is_written() {
     let rules = |sample: Sample| sample.complaints().iter().map(|complaint| complaint.rule).collect::<Vec<_>>();
     assert_eq!(rules(captures(2, 1 << 6)), []);
     assert_eq!(rules(captures(2, 1 << 2)), [Rule::StreamOutBuffer]);
@@ -279,6 +281,13 @@ fn a_buffer_belongs_to_one_stream_and_a_ring_holds_every_vertex() {
         let registers = Some(geometry_registers(Chip::Cypress, |_| {}));
         assert_eq!(rules(Sample { chip: Chip::Cypress, code: asm.end(), registers }), wanted);
     }
+    let mut local = LocalRegisters::default();
+    (local.start, local.vertex_bytes) = (Some(32 << 10), 16);
+    let registers = Some(registers_of(Chip::Cypress, StageRegisters::Local(local)));
+    assert_eq!(
+        rules(Sample { chip: Chip::Cypress, code: cypress().cf(CfOp::Nop, 0, 0).end(), registers }),
+        [Rule::LdsSize]
+    );
     for (chip, item, is_right) in [(Chip::Cypress, 15, false), (Chip::Rv610, 16, false), (Chip::Rv670, 16, true)] {
         let registers = Some(geometry_registers(chip, |all| all.ring_item_size = item));
         let sample = Sample { chip, code: Asm::new(chip).emit(CfOp::CutVertex, 0).end(), registers };

@@ -98,8 +98,18 @@ pub(super) fn finish(checker: &mut Checker<'_>, gprs: u32, stage: &StageRegister
                 && instances <= if is_late { MOST_INSTANCES } else { 1 }
                 && later_streams.copied().all(|size| size == 0)
         }
-        StageRegisters::Local(_) => is_late,
+        StageRegisters::Local(local) => {
+            checker.require(
+                !is_late || fits_lds(checker, local.start.unwrap_or(0), local.vertex_bytes),
+                Rule::LdsSize,
+                0,
+            );
+            is_late
+        }
         StageRegisters::Hull(hull) => {
+            let outputs = hull.output_vertex_bytes.saturating_mul(hull.output_vertices.into());
+            let fits = fits_lds(checker, hull.output_start, outputs) && fits_lds(checker, hull.input_start, 0);
+            checker.require(!is_late || fits, Rule::LdsSize, 0);
             let needed = hull.tessellator.domain.map_or(1, |domain| [2, 4, 6][domain as usize]);
             checker.require(checker.seen.factors >= needed, Rule::FactorMissing, 0);
             is_late && u32::from(hull.output_vertices) <= MAX_PATCH_VERTICES
@@ -107,6 +117,10 @@ pub(super) fn finish(checker: &mut Checker<'_>, gprs: u32, stage: &StageRegister
         _ => true,
     };
     checker.require(suits, Rule::StageSetup, 0);
+}
+
+fn fits_lds(checker: &Checker<'_>, start: u32, bytes: u32) -> bool {
+    start.saturating_add(bytes) <= 4 * checker.generation.lds_dwords()
 }
 
 fn ring_suits(geometry: &GeometryRegisters, chip: Chip) -> bool {
