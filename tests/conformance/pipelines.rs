@@ -152,6 +152,10 @@ impl Trial<'_> {
         let cases = |seed| {
             let mut random = Case::random(ir, seed, INVOCATIONS);
             random.strip_adjacency = self.pipeline.has_strips;
+            // The odd triangles of a strip are rotated, whether or not the shader reads their ids.
+            for (id, triangle) in (0..).zip(&mut random.invocations).filter(|_| self.pipeline.has_strips) {
+                triangle.built_ins.insert("PrimitiveId".into(), vec![id]);
+            }
             reference::with_each_draw(self.pipeline, random)
         };
         let interpret = |case: &Case| Ok(Interpreter::new(ir).with_arithmetic(self.arithmetic()).run(case)?);

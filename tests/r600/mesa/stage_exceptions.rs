@@ -53,7 +53,12 @@ pub const EXCEPTIONS: &[Exception] = &[
         &["cypress samples/primitive-id.frag;", "cayman samples/primitive-id.frag;"],
     ),
     (
-        "Mesa gives an empty geometry shader no registers, and the checker wants the two that the hardware fills",
-        &["/generate-zero-primitives;"],
+        "Mesa gives a geometry shader without outputs no registers, and the checker wants the two that the hardware fills",
+        &[
+            "/generate-zero-primitives;",
+            "sfn-sb rv730 spec/arb_arrays_of_arrays/linker/vs-to-gs;",
+            "sfn-sb cypress spec/arb_arrays_of_arrays/linker/vs-to-gs;",
+            "sfn-sb cayman spec/arb_arrays_of_arrays/linker/vs-to-gs;",
+        ],
     ),
 ];

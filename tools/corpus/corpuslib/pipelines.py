@@ -71,7 +71,9 @@ def convert(name: str, text: str) -> Output:
     paths = [f"{name}.{glsl.STAGES[stage]}.spv" for stage in binaries]
     files = {"spirv": paths, "shader_test": f"{name}.shader_test", "uniforms": f"{name}.json"}
     contents = dict(zip(paths, binaries.values()))
-    contents[f"{name}.shader_test"] = shader_test.link_test(sources, max(map(glsl.declared_version, sources.values())))
+    # Mesa's linker wants one version for all stages.
+    version = max(map(glsl.declared_version, sources.values()))
+    contents[f"{name}.shader_test"] = shader_test.link_test(glsl.upgrade(program, version, original), version)
     contents[f"{name}.json"] = json.dumps(_uniforms(test, sources, modules), separators=(",", ":")).encode()
     row: dict[str, Any] = {"name": name, "stages": list(binaries), "group": _group(sources, modules), "files": files}
     if "tessellation evaluation" in sources:
