@@ -79,6 +79,8 @@ fn for_each_that_fits(
     corpus::test_each(shaders, |shader, spirv| {
         for (total, chip) in [(&mut latte, Chip::Latte), (&mut rv730, Chip::Rv730)] {
             match compile(spirv, &mut bench.0, &Options::default(), &gx2(chip, Uniforms::Blocks)) {
+                // Wide products and quotients are mostly MULHI, which Cemu lacks, so they grow far more.
+                Ok(_) if shader.group == "wide" => {}
                 Ok(program) => *total += decode::count(program.code, chip)?.groups,
                 Err(error) => {
                     ensure!(refused.iter().any(|(cause, _)| error.to_string().contains(cause)), "{chip}: {error}");

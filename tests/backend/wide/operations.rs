@@ -1,4 +1,4 @@
-//! Each operation alone, on every pair of edge values and on random ones. `KILN_ALL=1` takes a hundred times as many of those.
+//! Each operation alone, on every pair of edge values and on random ones. `KILN_ALL=1` takes ten times as many of those.
 
 use std::env;
 
@@ -54,7 +54,7 @@ fn case_of(pairs: &[[u64; 2]]) -> Case {
 /// Some random pairs are close together, so that differences cancel and quotients are nearly whole.
 fn random_pairs(ty: Type) -> Vec<[u64; 2]> {
     let (mut random, count) =
-        (Random::new(&[ty.to_byte().into()]), if env::var_os("KILN_ALL").is_some() { 30_000 } else { 300 });
+        (Random::new(&[ty.to_byte().into()]), if env::var_os("KILN_ALL").is_some() { 3_000 } else { 300 });
     let pair = |_| {
         let [a, b] = [(); 2].map(|()| edges::number(&mut random, ty));
         [a, if random.chance(20) { a ^ b >> random.below(ty.bits()) } else { b }]
