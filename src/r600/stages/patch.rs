@@ -8,6 +8,7 @@
 //! read from the driver's values those that depend on another stage.
 
 use super::varyings::vertex_of;
+use crate::bounded::Bounded;
 use crate::error::Result;
 use crate::ir::{Ir, Modes, Value};
 use crate::r600::isa::AluOp;
@@ -161,16 +162,17 @@ pub(super) fn load(cx: &mut Context, order: &mut Order, areas: &[Placed], load: 
 
 /// Lanes whose places are neighbours are written together.
 pub(super) fn store(cx: &mut Context, order: &mut Order, areas: &[Placed], store: Value, reach: &Reach, data: Vec4) {
-    let places = addresses(cx, areas, store, reach, 0xF).into_iter().zip(data);
-    let mut places = places.filter_map(|(address, dword)| Some((address?, dword))).peekable();
-    while let Some(((start, bytes), first)) = places.next() {
-        let second = places.next_if(|&(next, _)| next == (start, bytes.wrapping_add(4)));
-        shared::write_dwords(
-            cx,
-            order,
-            start,
-            bytes,
-            [first, second.map_or(Src::NONE, |(_, dword)| dword), Src::NONE, Src::NONE],
-        );
+    let (places, mut lane) = (addresses(cx, areas, store, reach, 0xF), 0);
+    while let Some(&place) = places.get(lane) {
+        let Some((start, bytes)) = place else {
+            lane += 1;
+            continue;
+        };
+        let is_next =
+            |step: &usize| places.get(lane + step) == Some(&Some((start, bytes.wrapping_add(4 * *step as u32))));
+        let count = (0..4).take_while(is_next).count();
+        let run = core::array::from_fn(|step| if step < count { data[Bounded(lane + step)] } else { Src::NONE });
+        shared::write_dwords(cx, order, start, bytes, run);
+        lane += count;
     }
 }
