@@ -171,7 +171,7 @@ fn optimize_and_emit<'m>(
     cx.register_budget = backend::register_budget(cx.ir, target);
     pipeline::prepare(cx)?;
     legalize::before_optimizing(cx)?;
-    legalize::split_interface(cx, target.chip)?;
+    legalize::split_interface(cx, target)?;
     if target.fragment_inputs.is_some() {
         scratch.scope(|scratch| link::drop_unread(cx.ir, target, scratch))?;
     }

@@ -78,7 +78,7 @@ fn legalize_only<'s>(ir: &mut Ir, target: &Target, scratch: Scratch<'s>) -> Resu
     let cx = &mut Context::new(ir, scratch, &options);
     pipeline::prepare(cx)?;
     legalize::before_optimizing(cx)?;
-    legalize::split_interface(cx, target.chip)?;
+    legalize::split_interface(cx, target)?;
     let layout = legalize::outputs_to_memory(cx, target, scratch)?;
     legalize::before_selecting(cx, target.chip).map(|()| layout)
 }

@@ -243,7 +243,8 @@ impl Builder<'_, '_, '_> {
 
     fn fold_division(&mut self, record: &Record) -> Step {
         let [a, b] = record.pair();
-        if !record.math().contains(FastMath::RECIPROCAL) {
+        // The reciprocal of a half may overflow, or be denormal, where the quotient is not.
+        if !record.math().contains(FastMath::RECIPROCAL) || record.ty() == Type::F16 {
             let product = record.with_flags((record.math() - FastMath::REASSOCIATE).bits());
             let reciprocal = self.close_reciprocal(record, b);
             return reciprocal.map_or(Step::Keep, |reciprocal| Step::rewrite(&product, Op::FMul, [a, reciprocal]));

@@ -60,10 +60,12 @@ pub(crate) fn before_optimizing(cx: &mut Context) -> Result<()> {
 /// Leaves each access to an input or an output as at most four dwords of one location. It follows [`before_optimizing`].
 #[cfg_attr(not(feature = "wide"), expect(unused_variables))]
 #[inline]
-pub(crate) fn split_interface(cx: &mut Context, chip: Chip) -> Result<()> {
+pub(crate) fn split_interface(cx: &mut Context, target: &Target) -> Result<()> {
     #[cfg(feature = "wide")]
     if cx.ir.facts.has_wide_or_narrow {
-        wide::split_interface(cx, chip)?;
+        // A stage that the chip lacks is the better reason to refuse.
+        stages::choose(cx.ir, target)?;
+        wide::split_interface(cx, target.chip)?;
     }
     Ok(())
 }

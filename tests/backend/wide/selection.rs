@@ -121,3 +121,22 @@ fn what_no_chip_can_do_is_refused_by_name() {
         assert!(error.kind() == ErrorKind::Unsupported && error.to_string().contains(name), "{error}");
     }
 }
+
+#[test]
+fn a_stage_that_no_chip_has_is_refused_before_its_wide_numbers() {
+    let shader = "kiln-ir 1\nshader ray_generation\n@b = variable global bytes=8\n%old = atomic i64 @b, 0, 1:i64 op=add\nreturn\n";
+    let error = compile(shader.as_bytes(), &mut vec![0; ARENA_BYTES], &Options::default(), &Target::new(Chip::Cedar))
+        .unwrap_err();
+    assert!(error.to_string().contains("ray tracing"), "{error}");
+}
+
+#[test]
+fn a_quotient_of_small_halves_does_not_overflow() {
+    let shader = "kiln-ir 1\nshader vertex\n@in = variable input f32x2\n@out = variable output f32
+        %a = load f32 @in, 0\n%b = load f32 @in, 4\n%x = fconvert f16 %a\n%y = fconvert f16 %b
+        %half = fdiv %x, %y fast\n%q = fconvert f32 %half\nstore @out, 0, %q\nreturn\n";
+    let mut case = super::random_case(shader, 1);
+    case.invocations[0].inputs[0].words = vec![1e-5f32.to_bits(); 2];
+    let (outcomes, _) = super::simulated(shader, &Target::new(Chip::Cedar), &Options::default(), &case);
+    assert_eq!(outcomes[0].outputs[0].words[0].bits, 1f32.to_bits());
+}

@@ -206,13 +206,4 @@ pub const OF_PIPELINES: &[Exception] = &[
             "cypress samples/plain.tesc quads.tese primitive-id.frag: SPI_VS_OUT_ID_0.SEMANTIC_1 22, not 0",
         ],
     ),
-    (
-        "We enable the streams that write a buffer. Mesa enables all four, and leaves the rest to the buffers' bits",
-        &[
-            "cypress: VGT_STRMOUT_CONFIG.STREAMOUT_0_EN 0, not 1",
-            "cypress: VGT_STRMOUT_CONFIG.STREAMOUT_1_EN 0, not 1",
-            "cypress: VGT_STRMOUT_CONFIG.STREAMOUT_2_EN 0, not 1",
-            "cypress: VGT_STRMOUT_CONFIG.STREAMOUT_3_EN 0, not 1",
-        ],
-    ),
 ];

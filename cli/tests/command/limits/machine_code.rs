@@ -118,7 +118,7 @@ fn the_stages_before_the_rasteriser_are_limited_in_vertices_and_memory() {
         let stores = lines(locations, |i| format!("store @o{i}, 0, %all"));
         format!(
             "kiln-ir 1\nshader geometry input_points output_points {modes}\n{declarations}\n\
-             entry:\n%all = vector 1.0, 2.0, 3.0, 4.0\n{stores}emit_vertex immediate={stream}\nreturn\n"
+             @u = variable uniform bytes=16\nentry:\n%all = load f32x4 @u, 0\n{stores}emit_vertex\nreturn\n"
         )
     };
     let vertices = |count| geometry(format!("output_vertices={count}"), 1, 0);

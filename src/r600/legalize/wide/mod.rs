@@ -26,7 +26,8 @@ mod subwords;
 mod walk;
 
 use crate::analysis::Census;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
+use crate::ir::Ir;
 use crate::passes::memory::split;
 use crate::passes::{Context, dead_code};
 use crate::r600::Chip;
@@ -49,7 +50,10 @@ pub(crate) fn lower(cx: &mut Context, chip: Chip) -> Result<()> {
     cx.require(&dead_code::STEP)?;
     cx.require(&subwords::STEP)?;
     cx.require(&split::STEP)?;
-    cx.require_with(|ir, scratch| walk::run(ir, scratch, chip))?;
+    cx.require_with(|ir, scratch| walk::run(ir, scratch, chip)).map_err(|error| {
+        let grown = Error::limit(Ir::MAX_RECORDS as u32, "IR records, with wide numbers written out in dwords");
+        if error.kind() == ErrorKind::Limit { grown.at(error.place()) } else { error }
+    })?;
     // Often only one half of a pair is wanted, and the other's phi must not keep a register.
     if cx.has_any(Census::LOOPS) {
         cx.require(&dead_code::STEP)?;
