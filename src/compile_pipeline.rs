@@ -19,6 +19,7 @@ const PIXEL_REGISTERS_AFTER_GEOMETRY: u8 = 76;
 const OUT_OF_ORDER: Error = Error::invalid(
     "a pipeline is a vertex shader and then any of a control, an evaluation, a geometry and a fragment shader, in that order",
 );
+const NO_EVALUATION: Error = Error::invalid("a control shader needs an evaluation shader after it");
 /// Only passed from a stage's first attempt to its second.
 const NEEDS_CONTROL: Error = Error::invalid("the evaluation shader needs to know what the control shader declares");
 
@@ -54,7 +55,7 @@ impl<'m> Pipeline<'m> {
     /// The registers that depend on several stages. `patches` counts only with tessellation.
     ///
     /// # Errors
-    /// Such patches do not fit the LDS, or the pipeline ends with a control shader.
+    /// Such patches do not fit the LDS.
     pub fn registers(&self, patches: Patches) -> Result<PipelineRegisters> {
         let mut stages = heapless::Vec::<&Registers, MOST_STAGES>::new();
         for (_, program) in self.programs() {
@@ -106,7 +107,7 @@ pub fn compile_pipeline_then<'m>(
     while let Some(shader) = stages.next() {
         let before = stages.peek().copied();
         if before.is_none() && linker.next == Some(Stage::TessellationEvaluation) {
-            linker.add_default_control()?;
+            linker.add_default_control().map_err(|refusal| linker.explain(refusal, shader))?;
         }
         linker.add(shader, before, then)?;
     }
@@ -156,6 +157,14 @@ impl<'m: 't, 't> Linker<'m, 't> {
         self.keep(stage, kept, program)
     }
 
+    /// The default control shader is made before the `first` shader is read, which may not be a vertex shader.
+    fn explain(&mut self, refusal: PairError, (first, options): Shader) -> PairError {
+        match with_ir(first, self.memory, options, |ir, _| Ok(ir.stage())) {
+            Ok(stage) if stage != Stage::Vertex => PairError { stage, error: OUT_OF_ORDER },
+            _ => refusal,
+        }
+    }
+
     fn add(
         &mut self,
         shader: Shader,
@@ -201,12 +210,13 @@ impl<'m: 't, 't> Linker<'m, 't> {
             self.stage = ir.stage();
             let is_in_order = match next {
                 _ if is_later == (ir.stage() == Stage::Vertex) || ir.stage() as usize >= MOST_STAGES => false,
-                Some(next) if ir.stage() == Stage::TessellationControl => next == Stage::TessellationEvaluation,
                 Some(next) => (ir.stage() as u8) < next as u8,
                 None => true,
             };
             if !is_in_order {
                 return Err(OUT_OF_ORDER);
+            } else if ir.stage() == Stage::TessellationControl && next != Some(Stage::TessellationEvaluation) {
+                return Err(NO_EVALUATION);
             }
             let asks = !self.has_asked_for_control && needs_control(ir, target);
             self.has_asked_for_control |= asks;

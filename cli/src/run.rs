@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use kiln_emulate::simulator::{Fault, FaultKind};
 use kiln_emulate::{Case, Interpreter, Linked, Outcome, Word, simulate, simulate_pipeline, with_stages};
 use serde_json::json;
+use shaderkiln::ir::Ir;
 use shaderkiln::r600::registers::Patches;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, compile, compile_pipeline, passes, with_ir};
@@ -126,9 +127,9 @@ fn interpret(shaders: &[Shader], args: &Args, case: &Case, memory: &mut Memory) 
     };
     let optimised = shaders.iter().map(optimise).collect::<Result<Vec<_>, _>>()?;
     Ok(with_stages(&optimised, &Options::default(), |stages| match stages {
-        [alone] => Interpreter::new(alone).run(case),
+        [alone] => interpreter(alone).run(case),
         all => {
-            let mut linked = Linked::new(all.iter().map(|ir| Interpreter::new(ir)).collect())?;
+            let mut linked = Linked::new(all.iter().map(|ir| interpreter(ir)).collect())?;
             linked.domain = args.driver.domain();
             linked.run(case)
         }
@@ -153,6 +154,12 @@ fn run_on_chip(shaders: &[Shader], target: &Target, case: &Case, memory: &mut Me
         Err(refusal) if refusal.error.room().is_some() => Err(refusal.error),
         Err(refusal) => Ok(Err(refusal.into())),
     })?
+}
+
+fn interpreter<'i>(ir: &'i Ir<'i>) -> Interpreter<'i> {
+    let mut interpreter = Interpreter::new(ir);
+    interpreter.keeps_outputs = true;
+    interpreter
 }
 
 fn fault(fault: Fault) -> Failure {

@@ -7,7 +7,7 @@ use super::isa::{
     ALU_CLAUSE_SLOTS, AluOp, CfAluOp, CfOp, FetchOp, Slots, alu0, alu1, cf_alu1, cf1, data_format, endian_swap,
     fetch_count, fetch_type, fetch0, fetch1, num_format, operand, sel, swizzle, vtx0, vtx1, vtx2,
 };
-use super::registers::{MAX_VARYINGS, NO_SEMANTIC, StageRegisters};
+use super::registers::{MAX_VARYINGS, NO_SEMANTIC};
 use super::{Attribute, ByteSwap, Channels, Chip, Errata, Number, Registers, Select};
 use crate::bounded::MustFit;
 use crate::error::{Buffer, Detail, Error, Result};
@@ -27,11 +27,11 @@ const INSTANCE_ID: u32 = register(0, W);
 /// `vertex` is the vertex shader's [`registers`](super::Program::registers). Attributes that it does not read are
 /// passed over. Vertex buffer n is resource n of the fetch shader, or before Evergreen resource 160 + n.
 pub fn fetch_shader<'o>(layout: &[Attribute], vertex: &Registers, output: &'o mut [u32]) -> Result<&'o [u32]> {
-    let StageRegisters::Vertex(registers) = &vertex.stage else {
+    let Some(&semantics) = vertex.stage.semantics() else {
         return Err(Error::invalid("the `vertex` of a fetch shader is not a vertex shader"));
     };
     let mut loads = heapless::Vec::<Load, MAX_VARYINGS>::new();
-    for (gpr, location) in (1..).zip(registers.semantics).filter(|&(_, location)| location != NO_SEMANTIC) {
+    for (gpr, location) in (1..).zip(semantics).filter(|&(_, location)| location != NO_SEMANTIC) {
         let load = Load::find(layout, location, gpr).map_err(|error| error.naming(Detail::Number(location.into())))?;
         loads.push(load).must_fit();
     }

@@ -4,7 +4,10 @@ use kiln_emulate::{Arithmetic, Case, Outcome, simulate, simulate_pipeline};
 use kiln_test_support::reference;
 use shaderkiln::ir::Stage;
 use shaderkiln::r600::registers::{Domain, Patches, PipelineRegisters, StageRegisters, lds_alloc, tf_param};
-use shaderkiln::r600::{Chip, DriverValueKind, NextStage, Target, compile_ir, default_control_shader};
+use shaderkiln::r600::{
+    Attribute, Bind, Channels, Chip, DriverValueKind, FETCH_SHADER_WORDS, NextStage, Number, Slots, Target, compile_ir,
+    default_control_shader, fetch_shader,
+};
 use shaderkiln::{ErrorKind, Options, PairError, Passes, Pipeline, Profile, compile_pipeline, passes, with_ir};
 
 use crate::{CHIPS, LATE_CHIPS, agree, build, lines_with, memory, random_case, strict};
@@ -57,6 +60,11 @@ fn control(modes: &str, declarations: &str, body: &str) -> Vec<u8> {
 fn evaluation(modes: &str, declarations: &str, body: &str) -> Vec<u8> {
     let declarations = format!("@out = variable output f32\n{declarations}");
     text(&format!("tessellation_evaluation {modes}"), &declarations, &format!("{body}\nstore @out, 0, %y"))
+}
+
+/// With an evaluation shader's own, all that [`geometry`] reads.
+fn more_outputs() -> String {
+    lines(4, |n| format!("@more{n} = variable output f32 location={}", n + 1))
 }
 
 fn link_in<'m>(
@@ -200,10 +208,10 @@ fn an_indexed_store_finds_elements_that_linking_has_laid_out_unevenly() {
     }
 }
 
-/// Needs the domain for its third coordinate, and the size of the output patch.
+/// Needs the domain for its third coordinate, and the size of the output patch. From HLSL, its point is `patch`.
 fn asking() -> Vec<u8> {
     let declarations =
-        "@at = variable input f32x3 built_in=TessCoord\n@count = variable input i32 built_in=PatchVertices";
+        "@at = variable input f32x3 built_in=TessCoord patch\n@count = variable input i32 built_in=PatchVertices";
     evaluation("", declarations, "%z = load f32 @at, 8\n%n = load i32 @count, 0\n%f = u_to_f f32 %n\n%y = fadd %z, %f")
 }
 
@@ -229,9 +237,9 @@ fn an_evaluation_shader_takes_what_the_control_shader_declares() {
 
 #[test]
 fn the_peak_of_a_pipeline_is_enough_and_less_asks_for_more() {
-    let point = "@at = variable input f32x3 built_in=TessCoord\n".to_string()
-        + &lines(4, |n| format!("@more{n} = variable output f32 location={}", n + 1));
-    let without_control = [vertex(), evaluation("quads", &point, "%y = load f32 @at, 0"), geometry(), fragment()];
+    let point = "@at = variable input f32x3 built_in=TessCoord\n".to_string() + &more_outputs();
+    let without_control =
+        [vertex(), evaluation("quads point_mode", &point, "%y = load f32 @at, 0"), geometry(), fragment()];
     for stages in [&[vertex(), control("triangles", "", ""), asking()][..], &without_control] {
         let (target, whole) = (Target::new(Chip::Cypress), link(stages, Chip::Cypress).unwrap());
         let code =
@@ -278,7 +286,14 @@ fn a_pipeline_is_refused_with_the_stage_and_the_cause() {
         (vec![geometry(), fragment()], Chip::Cypress, Stage::Geometry, "in that order"),
         (vec![vertex(), fragment(), geometry()], Chip::Cypress, Stage::Fragment, "in that order"),
         (vec![vertex(), geometry(), geometry()], Chip::Cypress, Stage::Geometry, "in that order"),
-        (vec![vertex(), hull("quads"), fragment()], Chip::Cypress, control_stage, "in that order"),
+        (vec![vertex(), hull("quads"), fragment()], Chip::Cypress, control_stage, "needs an evaluation shader"),
+        (vec![hull(""), of_patch()], Chip::Cypress, control_stage, "in that order"),
+        (
+            vec![vertex(), evaluation("quads", &more_outputs(), "%y = fadd 1.0, 1.0"), geometry()],
+            Chip::Cypress,
+            control_stage,
+            "does not take the primitives",
+        ),
         (vec![vertex(), quads()], Chip::Rv770, Stage::TessellationEvaluation, "tessellation before Evergreen"),
         (vec![vertex(), hull("triangles"), quads()], Chip::Cypress, control_stage, "differ in domain"),
         (
@@ -377,4 +392,33 @@ fn an_indexed_input_of_a_geometry_shader_is_one_fetch_but_on_latte() {
     let stages = [vertex(), text("geometry input_points output_points output_vertices=1", declarations, body)];
     let fetches = |chip| lines_with(&draw(&stages, &strict(), chip).geometry.unwrap(), "FETCH").len();
     assert_eq!([Chip::Rv730, Chip::Cayman, Chip::Latte].map(fetches), [1, 1, 4]);
+}
+
+#[test]
+fn a_vertex_shader_has_the_same_fetch_shader_in_any_stage() {
+    let layout: Vec<_> =
+        (0..6).map(|at| Attribute::new(at, 0, 4 * u16::from(at), Channels::X32, Number::Float)).collect();
+    let [plain, export, local] = [NextStage::Fragment, NextStage::Geometry, NextStage::Tessellation].map(|next| {
+        let mut target = Target::new(Chip::Cypress);
+        target.key.next_stage = next;
+        fetch_shader(&layout, &build(&vertex(), &target).unwrap().registers, &mut [0; FETCH_SHADER_WORDS])
+            .unwrap()
+            .to_vec()
+    });
+    assert!(plain == export && plain == local);
+}
+
+#[test]
+fn no_binding_shares_the_ring_s_resource() {
+    let declarations = "@t = variable opaque sampled_texture 1d f32x4\n@out = variable output f32x4";
+    let body = "%texel = sample_lod f32x4 @t, @t, 0.5, 0.0\nstore @out, 0, %texel\nemit_vertex";
+    let (shader, mut target) =
+        (text("geometry input_points output_points output_vertices=1", declarations, body), Target::new(Chip::Cypress));
+    target.ring_resource = Some(18);
+    assert_eq!(build(&shader, &target).unwrap().bindings[0].resource, 19);
+    let mut slots = Slots::PRESET;
+    slots.resource = Some(18);
+    let binds = [Bind::new(0, 0, slots)];
+    target.binds = &binds;
+    assert!(build(&shader, &target).unwrap_err().to_string().contains("the ring's resource"));
 }

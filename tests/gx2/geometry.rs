@@ -145,7 +145,7 @@ fn a_geometry_shader_captures() {
 #[test]
 fn geometry_mode_has_no_uniform_registers() {
     let refusal = gsh(&BILLBOARD, &target(Uniforms::Registers)).unwrap_err().error;
-    assert_eq!(refusal.to_string(), "under GX2, a geometry shader with uniform registers is not supported");
+    assert_eq!(refusal.to_string(), "a geometry shader with uniform registers is not supported");
 }
 
 #[test]

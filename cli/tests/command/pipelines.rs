@@ -107,3 +107,18 @@ fn a_gsh_file_has_three_stages_or_one() {
         assert_eq!(folder.ok("dis f.gsh").matches("shader, with uniform blocks").count(), shaders);
     }
 }
+
+#[test]
+fn an_output_that_is_written_once_is_in_every_vertex_however_it_is_run() {
+    let folder = Folder::new("once");
+    let shader =
+        "kiln-ir 1\nshader geometry input_points output_points output_vertices=2\n@out = variable output i32 flat
+        store @out, 0, 7\nemit_vertex\nemit_vertex\nreturn\n";
+    folder.write("once", shader);
+    let outputs = |how: &str| folder.json(&format!("run once --seed 1 {how}"))["invocations"][0]["outputs"].clone();
+    assert_eq!(outputs("-t cypress").as_array().unwrap().len(), 2);
+    assert_eq!(
+        [outputs("--profile generic"), outputs("--profile intel")],
+        [outputs("-t cypress"), outputs("-t cypress")]
+    );
+}

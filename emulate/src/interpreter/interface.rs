@@ -190,7 +190,8 @@ impl Run<'_> {
 
 /// Whether an input is an output of the stage before.
 fn is_varying(input: &Declaration) -> bool {
-    built_in(input).is_none() || input.flags.intersects(VariableFlags::ELEMENTS | VariableFlags::PATCH)
+    input.flags.contains(VariableFlags::ELEMENTS)
+        || matches!(built_in(input), None | Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner))
 }
 
 /// An input as the stage before has left it among its `outputs`.

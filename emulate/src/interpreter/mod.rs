@@ -55,6 +55,8 @@ pub struct Interpreter<'i> {
     /// Whether a NaN under fast math is unspecified. That is for comparing with another compiler's code, or with the
     /// same shader after more passes, where a product with zero may have dropped it.
     pub leaves_nans_open: bool,
+    /// Whether a geometry shader's outputs last past an emit, as in our machine code. SPIR-V leaves them undefined.
+    pub keeps_outputs: bool,
     /// From 1, as on the R600 family and by default, to 128.
     pub subgroup_size: usize,
     ir: &'i Ir<'i>,
@@ -144,6 +146,7 @@ impl<'i> Interpreter<'i> {
             step_limit: Self::STEP_LIMIT,
             robust_buffer_access: false,
             leaves_nans_open: false,
+            keeps_outputs: false,
             subgroup_size: 1,
             ir,
             places,

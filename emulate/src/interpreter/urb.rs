@@ -85,6 +85,7 @@ impl Run<'_> {
         if op == Op::EndPrimitive {
             return self.outcome.events.push(event);
         }
+        let kept = self.shader.keeps_outputs.then(|| self.urb.clone());
         self.publish_urb();
         if most == 0 || self.emitted < most {
             let (index, outputs) = (self.emitted, self.outputs(stream));
@@ -92,7 +93,10 @@ impl Run<'_> {
             self.outcome.events.push(event);
             self.capture(stream);
         }
-        self.locals.retain(|local, _| ir.declaration(variable_of(ir, local)).space != Space::Output);
+        match kept {
+            Some(urb) => self.urb = urb,
+            None => self.locals.retain(|local, _| ir.declaration(variable_of(ir, local)).space != Space::Output),
+        }
         self.emitted += 1;
     }
 }

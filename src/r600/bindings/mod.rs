@@ -6,9 +6,10 @@ mod gx2;
 
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Place, Result};
-use crate::ir::{Dim, Ir, Resource, Space, Variable, VariableFlags};
+use crate::ir::{Dim, Ir, Resource, Space, Stage, Variable, VariableFlags};
 use crate::r600::isa::BANK_COUNT;
-use crate::r600::{Abi, Binding, BindingKind, Chip, Slots, Target, Uniforms};
+use crate::r600::stages::HAS_STAGES;
+use crate::r600::{Abi, Binding, BindingKind, Chip, NextStage, Slots, Target, Uniforms};
 
 /// More than any chip has slots for. It bounds the sorting.
 const MAX_BINDINGS: usize = 256;
@@ -98,7 +99,12 @@ pub(super) fn assign<'s>(ir: &Ir, target: &Target, rats: Rats, scratch: Scratch<
         gx2::assign(&mut bindings, ir, target);
     }
     let mut numbering = Numbering { ir, target, rats, taken: None, next: [0; 4], storage: 0, file_bytes: 0 };
-    if !target.binds.is_empty() || target.push_constants != Slots::PRESET || target.driver_values != Slots::PRESET {
+    let has_own_ring = HAS_STAGES && target.ring_resource.is_some();
+    if !target.binds.is_empty()
+        || target.push_constants != Slots::PRESET
+        || target.driver_values != Slots::PRESET
+        || has_own_ring
+    {
         numbering.set_aside(&bindings);
     }
     bindings.iter_mut().for_each(|binding| numbering.number(binding));
@@ -168,6 +174,10 @@ impl Numbering<'_> {
         self.taken = Some([[0; 8]; 4]);
         self.mark(Pool::Bank, self.target.driver_values.bank, 1);
         self.mark(Pool::Resource, driver_slots(self.target).map(|(_, resource)| resource), 1);
+        let is_export = self.ir.stage().precedes_rasteriser() && self.target.key.next_stage == NextStage::Geometry;
+        if HAS_STAGES && (is_export || self.ir.stage() == Stage::Geometry) {
+            self.mark(Pool::Resource, Some(self.target.ring_resource()), 1);
+        }
         for binding in bindings {
             let (slots, kind) = (chosen(self.target, binding), binding.kind);
             self.mark(Pool::Bank, slots.bank.filter(|_| kind.is_block()), binding.count);

@@ -65,7 +65,7 @@ pub(super) fn require_runnable(registers: &Registers) -> Result<()> {
         StageRegisters::Vertex(_) => VERTEX_STACK,
         _ if mode(registers) != GEOMETRY_MODE => PIXEL_STACK,
         _ if registers.constant_file => {
-            return Err(Error::unsupported("under GX2, a geometry shader with uniform registers"));
+            return Err(Error::unsupported("under GX2, a shader with uniform registers before a geometry shader"));
         }
         StageRegisters::Export(_) => EXPORT_STACK,
         _ => GEOMETRY_STACK,

@@ -73,6 +73,7 @@ impl PipelineRegisters {
             (next, control) = (stages.next(), Some((local, hull)));
         }
         let source = if control.is_some() { FROM_TESSELLATOR } else { 0 };
+        let mut primitive_vertices = None;
         let tessellator = match next {
             Some(Vertex(vertex)) => {
                 all.shader_stages_en = shader_stages_en::VS_EN.put(source);
@@ -84,6 +85,7 @@ impl PipelineRegisters {
             Some(Export(export)) => {
                 let Some(Geometry(geometry)) = stages.next() else { return Err(MISMATCH) };
                 all.add_geometry(geometry, if control.is_some() { FROM_TESSELLATOR } else { FROM_FETCH });
+                primitive_vertices = Some(u32::from(geometry.input_vertices));
                 export.tessellator
             }
             _ => return Err(MISMATCH),
@@ -91,6 +93,12 @@ impl PipelineRegisters {
         match (control, tessellator) {
             (Some((local, hull)), Some(declared)) => {
                 all.tf_param = tessellator_word(hull.tessellator, declared, patches)?;
+                // Topologies 0 to 2 have one vertex more than their number, and 3 has three too.
+                if primitive_vertices.is_some_and(|count| count != (tf_param::TOPOLOGY.get(all.tf_param) + 1).min(3)) {
+                    return Err(Error::invalid(
+                        "the geometry shader does not take the primitives that the tessellator makes",
+                    ));
+                }
                 all.add_patches(local, hull, patches.vertices.into())?;
             }
             (None, None) => {}

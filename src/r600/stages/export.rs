@@ -3,6 +3,7 @@
 
 use super::attributes::Attributes;
 use super::domain::DomainPoint;
+use super::geometry::require_own_ring;
 use super::source::Source;
 use super::{HardwareStage, Interface, NO_RATS, listed};
 use crate::arena::Scratch;
@@ -34,6 +35,7 @@ fn select<'i, 's, S: Source<'i, 's>>(job: Job<'i>, scratch: Scratch<'s>) -> Resu
         writes: Default::default(),
     };
     let selected = select::run(job, &NO_RATS, &mut stage, scratch)?;
+    require_own_ring(&selected.bindings, job.target)?;
     let (source, ring_item_size) = (stage.source.finish(), SLOT_DWORDS * stage.slots);
     let registers = ExportRegisters { ring_item_size, semantics: source.semantics, tessellator: source.tessellator };
     Ok((selected, Interface::of(StageRegisters::Export(registers), source.inputs, outputs)))

@@ -22,7 +22,7 @@ use crate::r600::mir::{EMPTY, Kind, Node, Src, Vec4, only};
 use crate::r600::registers::{GeometryRegisters, StageRegisters, gs_instance_cnt, ring_item_size};
 use crate::r600::select::integer::multiply_by;
 use crate::r600::select::{self, Context, Derivation, Flow, Job, Selected, Stage, emulated, ring};
-use crate::r600::{Chip, Errata, Generation};
+use crate::r600::{Binding, Chip, Errata, Generation, Target, Uniforms};
 
 pub(super) const STAGE: HardwareStage = HardwareStage { gx2_register_budget: Some(64), select };
 
@@ -53,7 +53,21 @@ fn select<'s>(job: Job, scratch: Scratch<'s>) -> Result<(Selected<'s>, Interface
         writes: Default::default(),
     };
     let selected = select::run(job, &NO_RATS, &mut stage, scratch)?;
+    require_own_ring(&selected.bindings, job.target)?;
     Ok((selected, Interface::of(StageRegisters::Geometry(stage.registers), stage.varyings.layout, scratch.list(0)?)))
+}
+
+/// The ES has the resources of the VS stage, and so must leave the copy shader's ring alone, as the GS must its own.
+pub(super) fn require_own_ring(bindings: &[Binding], target: &Target) -> Result<()> {
+    let is_on_ring = |binding: &&Binding| {
+        let is_fetched =
+            binding.kind.has_resource() && !(binding.kind.is_block() && target.uniforms == Uniforms::Registers);
+        binding.is_used && is_fetched && target.ring_resource().wrapping_sub(binding.resource) < binding.count
+    };
+    let refuse = |binding: &Binding| {
+        select::at(Error::invalid("the target gives the ring's resource to a binding"), binding.variable)
+    };
+    bindings.iter().find(is_on_ring).map_or(Ok(()), |binding| Err(refuse(binding)))
 }
 
 fn registers(job: Job) -> Result<GeometryRegisters> {

@@ -143,6 +143,9 @@ fn choose_later(ir: &Ir, target: &Target) -> Result<&'static HardwareStage> {
         (Stage::TessellationEvaluation, _) => {
             return Err(Error::invalid("an evaluation shader cannot feed tessellation"));
         }
+        _ if target.uniforms == Uniforms::Registers => {
+            return Err(Error::unsupported("a geometry shader with uniform registers"));
+        }
         _ => &geometry::STAGE,
     })
 }

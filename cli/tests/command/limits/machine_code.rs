@@ -114,7 +114,9 @@ fn machine_code_is_limited_in_clip_and_cull_distances() {
 #[test]
 fn the_stages_before_the_rasteriser_are_limited_in_vertices_and_memory() {
     let geometry = |modes: String, locations: u32, stream: u32| {
-        let declarations = lines(locations, |i| format!("@o{i} = variable output f32x4 location={i} stream={stream}"));
+        let captured = if stream == 0 { "" } else { "captured" };
+        let declarations =
+            lines(locations, |i| format!("@o{i} = variable output f32x4 location={i} stream={stream} {captured}"));
         let stores = lines(locations, |i| format!("store @o{i}, 0, %all"));
         format!(
             "kiln-ir 1\nshader geometry input_points output_points {modes}\n{declarations}\n\
@@ -127,7 +129,7 @@ fn the_stages_before_the_rasteriser_are_limited_in_vertices_and_memory() {
     assert_limit_of("compile input", invocations, [32, 33], "32 invocations of a geometry shader");
     let dwords = |count| geometry(format!("output_vertices={count}"), 8, 0);
     assert_limit_of("compile input", dwords, [1023, 1024], "32767 dwords that a geometry shader may emit");
-    let streams = |count| geometry("output_vertices=1".into(), 1, count - 1);
+    let streams = |count| geometry("xfb output_vertices=1".into(), 1, count - 1);
     assert_limit_of("compile input", streams, [4, 5], "4 vertex streams");
 
     let control = |vertices: u32, locations: u32| {

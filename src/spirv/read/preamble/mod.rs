@@ -16,7 +16,7 @@ use super::words::{HEADER_WORDS, Instruction, Module, unsupported};
 use crate::Options;
 use crate::arena::Scratch;
 use crate::error::{Enumerant, Error, Place, Result};
-use crate::ir::{FastMath, Space};
+use crate::ir::{Barrier, FastMath, Op, Record, Space, Stage, Type};
 use crate::lower::interface::Extras;
 use crate::lower::types::{Name, Qualifiers, TypeFlags};
 use crate::lower::{Interface, TypeId};
@@ -273,7 +273,18 @@ impl Preamble<'_, '_, '_> {
         values.define_pointer(instruction.result(), pointer)?;
         match (instruction.operand(1), space) {
             (0, _) => Ok(()),
-            (initial, Space::Output) => memory::store_id(values, &pointer, initial),
+            (initial, Space::Output) => {
+                memory::store_id(values, &pointer, initial)?;
+                // A patch's outputs are shared, so no invocation may go on while another has yet to store this.
+                let builder = values.lower.builder();
+                if builder.ir.stage() == Stage::TessellationControl {
+                    builder.append(
+                        Record::new(Op::Barrier, Type::VOID, [])
+                            .with_immediate((Barrier::CONTROL | Barrier::OUTPUT).bits()),
+                    );
+                }
+                Ok(())
+            }
             _ => Err(Error::unsupported("an initializer on a uniform or on shared memory")),
         }
     }
