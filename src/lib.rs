@@ -36,6 +36,7 @@ extern crate alloc;
 mod analysis;
 #[allow(unsafe_code)]
 pub mod arena;
+mod arithmetic;
 mod bounded;
 #[cfg(feature = "cache")]
 pub mod cache;

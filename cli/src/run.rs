@@ -168,7 +168,11 @@ fn fault(fault: Fault) -> Failure {
         FaultKind::Unsupported(_) => Kind::Unsupported,
         _ => Kind::Invalid,
     };
-    Failure::new(kind, format_args!("in the simulator, {fault}"))
+    match fault.kind {
+        // It is about the draw, and no instruction.
+        FaultKind::Unsupported(_) if fault.word == 0 => Failure::new(kind, fault.kind),
+        _ => Failure::new(kind, format_args!("in the simulator, {fault}")),
+    }
 }
 
 fn read_case(path: &Path) -> Result<Case, Failure> {

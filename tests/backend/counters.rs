@@ -81,6 +81,31 @@ fn counters_follow_the_first_one_unless_the_driver_places_their_buffer() {
     let binds = [Bind::new(COUNTER_SET, 2, slots)];
     target.binds = &binds;
     assert_eq!(places(&target), [(2, 8, 4, 6), (2, 16, 16, 8), (3, 0, 4, 3)]);
+    // The others step over a buffer that is placed.
+    let over = [Bind::new(COUNTER_SET, 3, slots)];
+    target.binds = &over;
+    assert_eq!(places(&target), [(2, 8, 4, 3), (2, 16, 16, 5), (3, 0, 4, 4)]);
+}
+
+#[test]
+fn a_buffer_that_is_placed_badly_is_refused() {
+    let own = |stage, binding: u32| {
+        let declaration = format!("@one = variable global i32 counter set=1 binding={binding}");
+        shader(stage, &declaration, "%result = atomic i32 @one, 0, 1 op=add")
+    };
+    let (vertex, fragment, options) = (own("vertex", 0), own("fragment", 1), Options::default());
+    let counters = |binding, offset| {
+        let (mut slots, mut target, mut memory) = (Slots::PRESET, Target::new(Chip::Cypress), vec![0; 1 << 20]);
+        slots.offset = Some(offset);
+        let binds = [Bind::new(COUNTER_SET, binding, slots)];
+        target.binds = &binds;
+        let pair = compile_pair([vertex.as_bytes(), fragment.as_bytes()], &mut memory, [&options; 2], &target);
+        let first = |program: Program| program.bindings.iter().find(|it| it.set == COUNTER_SET).unwrap().counter;
+        pair.map(|pair| [pair.vertex, pair.fragment].map(first)).map_err(|refusal| refusal.to_string())
+    };
+    assert_eq!([counters(1, 0), counters(0, 4)], [Ok([1, 0]), Ok([1, 0])]);
+    assert!(counters(0, 0).unwrap_err().contains("placed over those of a later stage"));
+    assert!(counters(1, 2).unwrap_err().contains("not a multiple of 4"));
 }
 
 #[test]

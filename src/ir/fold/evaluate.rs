@@ -3,6 +3,7 @@
 //! It declines wherever a chip or a host might answer otherwise: NaNs, denormals, unspecified results, and inexact
 //! functions without permission. So folding never changes a strict result, and never depends on the host.
 
+use crate::arithmetic;
 use crate::bounded::Bounded;
 use crate::ir::float::{from_f64, is_plain, is_plain_single, least_normal, sign_bit, to_f64};
 use crate::ir::{FastMath, Op, Record, Shape, Type};
@@ -99,8 +100,8 @@ fn float(op: Op, math: FastMath, a: f64, b: f64) -> Option<f64> {
         Op::Fract => a - libm::floor(a),
         Op::FDiv => a / b,
         Op::Rcp => 1.0 / a,
-        Op::Sqrt => libm::sqrt(a),
-        Op::Rsqrt => 1.0 / libm::sqrt(a),
+        Op::Sqrt => arithmetic::sqrt(a),
+        Op::Rsqrt => 1.0 / arithmetic::sqrt(a),
         // SPIR-V has these for 16 and 32 bits only.
         Op::Exp2 => libm::exp2f(a as f32).into(),
         Op::Log2 => libm::log2f(a as f32).into(),
@@ -126,10 +127,8 @@ fn integer(op: Op, ty: Type, a: u64, b: u64) -> Option<u64> {
         Op::IMul | Op::Index => a.wrapping_mul(b),
         Op::UMulHigh => ((u128::from(a) * u128::from(b)) >> width) as u64,
         Op::SMulHigh => ((i128::from(signed_a) * i128::from(signed_b)) >> width) as u64,
-        Op::UDiv => a.checked_div(b)?,
-        Op::URem => a.checked_rem(b)?,
-        Op::SDiv => signed_a.checked_div(signed_b)? as u64,
-        Op::SRem => signed_a.checked_rem(signed_b)? as u64,
+        Op::UDiv | Op::URem => arithmetic::divide(a, b)?[usize::from(op == Op::URem)],
+        Op::SDiv | Op::SRem => arithmetic::divide_signed(signed_a, signed_b)?[usize::from(op == Op::SRem)],
         Op::UMin => a.min(b),
         Op::UMax => a.max(b),
         Op::SMin => signed_a.min(signed_b) as u64,

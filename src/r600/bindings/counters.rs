@@ -1,34 +1,64 @@
 //! Gives atomic counters their places in the global data share.
 
+use core::ops::Range;
+
 use super::chosen;
 use crate::error::{Error, Result};
 use crate::ir::Ir;
 use crate::r600::isa::COUNTER_BYTES;
 use crate::r600::{Binding, BindingKind, Target};
 
-/// Describes the counters among `bindings`. Those whose buffer the driver has not placed follow one another from the
-/// key's first counter, by binding and then as they are declared. Those that a later stage has keep their places.
+/// No chip has it.
+const NO_COUNTER: u16 = u16::MAX;
+
+/// Describes the counters among `bindings`. Those whose buffer the driver has not placed take the lowest free numbers
+/// from the key's first counter, by binding and then as they are declared. Those that a later stage has keep their places.
 #[cold]
 pub(super) fn assign(bindings: &mut [Binding], ir: &Ir, target: &Target) -> Result<()> {
-    let later = || target.later_bindings.iter().copied().flatten().filter(|it| it.kind == BindingKind::AtomicCounters);
-    let unplaced = later().filter(|other| chosen(target, other).offset.is_none());
-    let ends = unplaced.map(|other| u32::from(other.counter) + other.bytes / COUNTER_BYTES);
-    let mut next = ends.fold(target.key.first_counter.into(), u32::max);
-    for binding in bindings.iter_mut().filter(|binding| binding.kind == BindingKind::AtomicCounters) {
+    let later = || target.later_bindings.iter().copied().flatten().filter(is_counter);
+    let start_of = |binding: &Binding| chosen(target, binding).offset.map(u32::from);
+    let narrow = |number: u32| number.min(u16::MAX.into()) as u16;
+    for binding in bindings.iter_mut().filter(|binding| is_counter(&&**binding)) {
         let variable = ir.variable(binding.variable);
         let (offset, count) = (variable.location.get(), if binding.count == 1 { 1 } else { variable.elements.get() });
-        let placed = chosen(target, binding).offset.map(|start| offset.saturating_add(start.into()) / COUNTER_BYTES);
-        let placed = match placed {
-            None => shared(later().filter(|other| other.binding == binding.binding), offset, count)?,
-            placed => placed,
-        };
-        let first = placed.unwrap_or(next);
-        next = next.saturating_add(if placed.is_some() { 0 } else { count });
-        let narrow = |number: u32| number.min(u16::MAX.into()) as u16;
-        (binding.counter, binding.offset) = (narrow(first), narrow(offset));
-        (binding.count, binding.bytes) = (1, count.saturating_mul(COUNTER_BYTES));
+        (binding.offset, binding.count, binding.bytes) = (narrow(offset), 1, count.saturating_mul(COUNTER_BYTES));
+        binding.counter =
+            start_of(binding).map_or(NO_COUNTER, |start| narrow(offset.saturating_add(start) / COUNTER_BYTES));
+        if start_of(binding).is_some_and(|start| start % COUNTER_BYTES != 0) {
+            return Err(Error::invalid(
+                "a buffer of atomic counters is placed at an offset that is not a multiple of 4",
+            ));
+        } else if later().any(|other| start_of(other).is_none() && overlaps(other, numbers(binding))) {
+            return Err(Error::invalid(
+                "a buffer of atomic counters is placed over those of a later stage: place that one too, or raise the first counter",
+            ));
+        }
+    }
+    for index in 0..bindings.len() {
+        let Some(&own) = bindings.get(index).filter(|it| is_counter(it) && start_of(it).is_none()) else { continue };
+        let (count, mut free) = (own.bytes / COUNTER_BYTES, u32::from(target.key.first_counter));
+        let taken = target.later_bindings.iter().copied().flatten().chain(&*bindings).filter(is_counter);
+        while let Some(other) = taken.clone().find(|other| overlaps(other, free..free.saturating_add(count))) {
+            free = numbers(other).end;
+        }
+        let first = shared(later().filter(|other| other.binding == own.binding), own.offset.into(), count)?;
+        bindings.get_mut(index).into_iter().for_each(|binding| binding.counter = narrow(first.unwrap_or(free)));
     }
     Ok(())
+}
+
+fn is_counter(binding: &&Binding) -> bool {
+    binding.kind == BindingKind::AtomicCounters
+}
+
+/// The chip's counters that a binding has.
+fn numbers(binding: &Binding) -> Range<u32> {
+    binding.counter.into()..u32::from(binding.counter) + binding.bytes / COUNTER_BYTES
+}
+
+fn overlaps(binding: &Binding, others: Range<u32>) -> bool {
+    let own = numbers(binding);
+    binding.counter != NO_COUNTER && own.start.max(others.start) < own.end.min(others.end)
 }
 
 /// The first of the `count` counters at `offset` in a buffer, if they are among the `others` of that buffer.

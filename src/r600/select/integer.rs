@@ -123,12 +123,13 @@ fn divide_by(mir: &mut Builder, dividend: Src, divisor: u32) -> Src {
         return mir.int2_with(LshrInt, dividend, log);
     }
     let (divisor, power) = (u64::from(divisor), 1u64 << (32 + log));
-    let short_factor = power.checked_div(divisor).unwrap_or(0) + 1;
+    let factor_of = |dividend| crate::arithmetic::divide(dividend, divisor).map_or(0, |[quotient, _]| quotient) + 1;
+    let short_factor = factor_of(power);
     let exact = if short_factor * divisor - power <= 1 << log {
         mir.int2_with(MulhiUint, dividend, short_factor as u32)
     } else {
         // The factor needs 33 bits; its top one is added as half the difference, which cannot overflow.
-        let factor = (((2 << log) - divisor) << 32).checked_div(divisor).unwrap_or(0) + 1;
+        let factor = factor_of(((2 << log) - divisor) << 32);
         let low = mir.int2_with(MulhiUint, dividend, factor as u32);
         let difference = mir.int2(SubInt, dividend, low);
         let half = mir.int2_with(LshrInt, difference, 1);

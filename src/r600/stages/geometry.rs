@@ -136,9 +136,10 @@ impl Geometry<'_, '_> {
         if let Some(vertex) = cx.mir.constant(vertex) {
             return self.offsets.get(vertex as usize).copied().unwrap_or(Src::NONE);
         }
-        let offsets = self.offsets.into_iter().take(self.registers.input_vertices.into());
+        let numbers = (0..u32::from(self.registers.input_vertices)).rev();
+        let offsets = numbers.filter_map(|number| Some((*self.offsets.get(number as usize)?, number)));
         cx.mir.derive(Derivation::Vertex { area: 0, is_constant: false }, vertex, |mir| {
-            let chosen = offsets.zip(0..MAX_INPUT_VERTICES as u32).rev().reduce(|(later, _), (offset, number)| {
+            let chosen = offsets.reduce(|(later, _), (offset, number)| {
                 let differs = mir.plus(vertex, number.wrapping_neg());
                 (mir.pick(differs, later, offset), number)
             });

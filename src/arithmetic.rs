@@ -1,0 +1,84 @@
+//! Arithmetic that a microcontroller lacks. A build for size goes bit by bit: the runtime's routines take 1.7 KiB.
+
+/// The quotient and the remainder.
+#[inline]
+pub(crate) fn divide(dividend: u64, divisor: u64) -> Option<[u64; 2]> {
+    if cfg!(small) {
+        return (divisor != 0).then(|| divide_by_bits(dividend, divisor));
+    }
+    Some([dividend.checked_div(divisor)?, dividend.checked_rem(divisor)?])
+}
+
+/// The same for signed numbers, as their bits. There is none where the quotient overflows.
+#[inline]
+pub(crate) fn divide_signed(dividend: i64, divisor: i64) -> Option<[u64; 2]> {
+    let [quotient, remainder] = divide(dividend.unsigned_abs(), divisor.unsigned_abs())?;
+    let signed = |size: u64, sign: i64| if sign < 0 { size.wrapping_neg() } else { size };
+    ((dividend, divisor) != (i64::MIN, -1)).then(|| [signed(quotient, dividend ^ divisor), signed(remainder, dividend)])
+}
+
+fn divide_by_bits(mut bits: u64, divisor: u64) -> [u64; 2] {
+    let mut remainder = 0;
+    for _ in 0..u64::BITS {
+        (remainder, bits) = (remainder << 1 | bits >> 63, bits << 1);
+        if remainder >= divisor {
+            (remainder, bits) = (remainder - divisor, bits | 1);
+        }
+    }
+    [bits, remainder]
+}
+
+/// Correctly rounded.
+#[inline]
+pub(crate) fn sqrt(number: f64) -> f64 {
+    if cfg!(small) { sqrt_by_bits(number) } else { libm::sqrt(number) }
+}
+
+fn sqrt_by_bits(number: f64) -> f64 {
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    const ONE: u64 = 1 << FRACTION_BITS;
+    const BIAS: i32 = f64::MAX_EXP - 1;
+    let bits = number.to_bits();
+    if bits << 1 == 0 || bits >= f64::INFINITY.to_bits() {
+        return if bits << 1 == 0 || bits == f64::INFINITY.to_bits() { number } else { f64::NAN };
+    }
+    let (mut exponent, mut rest) = ((bits >> FRACTION_BITS) as i32, bits % ONE);
+    (exponent, rest) = if exponent == 0 { (1 - BIAS, rest) } else { (exponent - BIAS, rest | ONE) };
+    while rest < ONE || exponent & 1 != 0 {
+        (exponent, rest) = (exponent - 1, rest << 1);
+    }
+    // The root gets one bit more than it keeps. It is never just halfway.
+    let (mut root, mut bit) = (0, 2 * ONE);
+    while bit != 0 {
+        rest <<= 1;
+        if let Some(less) = rest.checked_sub(2 * root + bit) {
+            (rest, root) = (less, root + bit);
+        }
+        bit >>= 1;
+    }
+    f64::from_bits((((exponent / 2 + BIAS - 1) as u64) << FRACTION_BITS) + root.div_ceil(2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Edges, and scrambled bits of every length.
+    fn numbers() -> impl Iterator<Item = u64> {
+        let edges = (0..64).flat_map(|shift| [1 << shift, (1 << shift) - 1, u64::MAX << shift, 0x7FF << shift]);
+        edges
+            .chain((0..768u64).map(|step| step.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (step % 256).saturating_sub(192)))
+    }
+
+    #[test]
+    fn bit_by_bit_gives_the_same() {
+        for (a, b) in numbers().flat_map(|a| numbers().map(move |b| (a, b))) {
+            assert!(b == 0 || divide_by_bits(a, b) == [a / b, a % b], "{a} / {b}");
+            let (a, b) = (a as i64, b as i64);
+            assert_eq!(divide_signed(a, b), a.checked_div(b).map(|quotient| [quotient as u64, (a % b) as u64]));
+            let number = f64::from_bits((a ^ b) as u64);
+            let (ours, theirs) = (sqrt_by_bits(number), libm::sqrt(number));
+            assert!(ours.to_bits() == theirs.to_bits() || (ours.is_nan() && theirs.is_nan()), "{number:e}");
+        }
+    }
+}
