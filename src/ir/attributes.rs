@@ -27,7 +27,7 @@ macro_rules! stored_enum {
 
             /// The name in text IR.
             pub const fn name(self) -> &'static str {
-                match self { $($name::$variant => $text),* }
+                crate::names::nth_name!(self as usize; $($text),*)
             }
         }
     };

@@ -97,7 +97,9 @@ macro_rules! alu_ops {
         }
 
         const COUNT: usize = [$($name),*].len();
-        const NAMES: [&str; COUNT] = [$($name),*];
+        const fn name_in(row: usize) -> &'static str {
+            crate::names::nth_name!(row; $($name),*)
+        }
         const ROWS: [Row; COUNT] = [$(Row {
             op: AluOp::$op,
             sources: $sources,
@@ -338,7 +340,7 @@ impl AluOp {
 
     /// The name in listings.
     pub const fn name(self) -> &'static str {
-        NAMES[self.row()]
+        name_in(self.row())
     }
 
     /// How many operands it reads.

@@ -124,7 +124,7 @@ pub(super) const fn cut_short() -> Error {
 fn not_a_module(bytes: &[u8]) -> Error {
     let start = bytes.get(..4096).unwrap_or(bytes);
     let mentions = |text: &[u8]| (0..start.len()).any(|at| start.get(at..).is_some_and(|rest| rest.starts_with(text)));
-    Error::invalid(if start.contains(&0) {
+    Error::invalid(if mentions(&[0]) {
         "this is not SPIR-V"
     } else if mentions(b"OpCapability") {
         "this is SPIR-V assembly: convert it with `spirv-as FILE -o FILE.spv`"
