@@ -37,7 +37,7 @@ void test_stream_out(void) {
     kiln_registers registers = registers_of(&program);
     CHECK(program.hardware_stage == KILN_HARDWARE_VS && program.copy_code == NULL);
     CHECK(registers.vgt_strmout_vtx_stride[0] == 7 && registers.vgt_strmout_vtx_stride[1] == 0);
-    CHECK(registers.vgt_strmout_config == 1 && registers.vgt_strmout_buffer_config == 1);
+    CHECK(registers.vgt_strmout_config == 0xF && registers.vgt_strmout_buffer_config == 1);
 }
 
 void test_five_stages(void) {
