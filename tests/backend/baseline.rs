@@ -22,7 +22,6 @@ const REFUSED: &[Exception] = &[
         &["asymptote/blend.frag", "asymptote/compress.frag", "asymptote/count.frag", "asymptote/zero.frag"],
     ),
     ("R700 has no compute shaders", &["asymptote/sum2.comp", "asymptote/sum2fast.comp", "asymptote/sum3.comp"]),
-    ("the back end has no geometry shaders", &["performous/stereo3d.geom"]),
 ];
 
 /// Each program's key and figures. The key has the module's size, which tells a newer package's shader from a change.

@@ -139,11 +139,11 @@ fn a_pair_fits_the_size_that_it_reports_or_asks_for() {
 }
 
 #[test]
-fn a_program_links_only_to_a_fragment_shader_for_its_own_chip() {
+fn a_program_links_only_to_a_later_stage_for_its_own_chip() {
     let target = Target::new(Chip::Cypress);
     let Pair { vertex, fragment, .. } = linked(&target);
     assert_eq!(build(&shader("link.vert"), &target.linked_to(&fragment).unwrap()).unwrap().code, vertex.code);
     let refusal = |target: Target, program| target.linked_to(program).map(drop).unwrap_err().to_string();
     assert!(refusal(Target::new(Chip::Cedar), &fragment).contains("another chip"));
-    assert!(refusal(target, &vertex).contains("not a fragment shader"));
+    assert!(refusal(target, &vertex).contains("is a vertex or compute shader"));
 }

@@ -88,6 +88,13 @@ fn admit(module: &[u8], wanted: &Outcome, mut got: Outcome, tolerance: f32) -> R
     wanted.admits(&got, tolerance).map_err(|miss| anyhow!(miss))
 }
 
+/// A control shader need not declare its domain.
+fn cypress() -> Target<'static> {
+    let mut target = Target::new(Chip::Cypress);
+    target.key.domain = Some(shaderkiln::r600::registers::Domain::Triangles);
+    target
+}
+
 /// Memory for one shader after another.
 struct Kiln {
     arena: Vec<u8>,
@@ -148,7 +155,7 @@ impl Kiln {
         let case = self.random_case(original, 0)?;
         let wanted = self.run(original, &options(Passes::empty(), false), &case)?;
         anyhow::ensure!(wanted.iter().any(|outcome| !outcome.unspecified), "the case defines nothing");
-        let got = simulate(&compile(other, &mut self.arena, reading, &Target::new(Chip::Cypress))?, &case)?;
+        let got = simulate(&compile(other, &mut self.arena, reading, &cypress())?, &case)?;
         Outcome::all_admit(&wanted, &got, FAST_MATH_TOLERANCE).map_err(|miss| anyhow!("simulated: {miss}"))
     }
 }

@@ -5,16 +5,15 @@ use std::collections::BTreeMap;
 use std::{env, fs};
 
 use ::spirv::ExecutionMode::LocalSize;
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 use kiln_emulate::{Case, Outcome, simulate};
 use shaderkiln::internal::float::{from_f64, to_f64};
 use shaderkiln::ir::{Stage, Type};
-use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{ErrorKind, Options, Passes, Specialization, compile, spirv, with_ir};
 
 use super::own_folder;
 use crate::module::{bytes, instructions, starts, words};
-use crate::{FAST_MATH_TOLERANCE, Kiln, admit, file_name, files_in, options, stand_in, test_all};
+use crate::{FAST_MATH_TOLERANCE, Kiln, admit, cypress, file_name, files_in, options, stand_in, test_all};
 
 /// `NAME:STAGE` of each.
 fn entry_points(module: &[u8]) -> Vec<Option<String>> {
@@ -91,11 +90,11 @@ fn check(kiln: &mut Kiln, module: &[u8]) -> Result<&'static str> {
                 let mut words = outcome.buffers.iter().chain(&outcome.images).flat_map(|contents| &contents.words);
                 !outcome.unspecified && words.all(|word| word.defined == u32::MAX)
             };
-            match compile(module, &mut kiln.arena, &reading, &Target::new(Chip::Cypress)) {
+            match compile(module, &mut kiln.arena, &reading, &cypress()) {
                 Ok(program) if wanted.iter().all(is_defined) => {
-                    let got = simulate(&program, &case)?;
-                    Outcome::all_admit(&wanted, &got, FAST_MATH_TOLERANCE)
-                        .map_err(|miss| anyhow!("simulated: {miss}"))?;
+                    for (wanted, got) in wanted.iter().zip(simulate(&program, &case)?) {
+                        admit(module, wanted, got, FAST_MATH_TOLERANCE).context("simulated")?;
+                    }
                 }
                 Err(error) if !matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::Limit) => bail!(error),
                 _ => {}

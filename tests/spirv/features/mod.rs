@@ -141,7 +141,7 @@ fn the_r600_family_runs_each_feature_or_names_it() {
             kiln.compare_simulated(module, module, &options(Passes::empty(), false))?;
             return kiln.compare_simulated(module, module, &Options::default());
         };
-        let error = compile(module, &mut kiln.arena, &Options::default(), &Target::new(Chip::Cypress)).err();
+        let error = compile(module, &mut kiln.arena, &Options::default(), &crate::cypress()).err();
         let is_named =
             error.is_some_and(|error| error.kind() == ErrorKind::Unsupported && error.to_string().contains(&cause));
         ensure!(is_named, "{error:?}");

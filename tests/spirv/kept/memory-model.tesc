@@ -1,6 +1,5 @@
 #version 450
 // keeps: ControlBarrier [2, 2, 4104]
-// refused: tessellation
 #pragma use_vulkan_memory_model
 #extension GL_KHR_memory_scope_semantics : require
 layout(vertices = 3) out;

@@ -1,6 +1,5 @@
 #version 450
 // keeps: SubgroupBallotKHR; SubgroupReadInvocationKHR; SubgroupFirstInvocationKHR; SubgroupAllKHR; SubgroupAllEqualKHR
-// refused: 64-bit
 #extension GL_ARB_gpu_shader_int64 : require
 #extension GL_ARB_shader_ballot : require
 #extension GL_ARB_shader_group_vote : require
