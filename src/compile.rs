@@ -6,13 +6,13 @@ use crate::ir::{Ir, Stage};
 use crate::origin::trace_back;
 use crate::passes::{Context, pipeline};
 use crate::r600::{Inspection, Program, Target, backend, check, legalize, link};
-use crate::source::Input;
+use crate::source::{Input, NamedInputs};
 use crate::{Options, Passes, Profile};
 
 /// With this register budget, any if that a front end flattens fits.
 const AMPLE_REGISTERS: u8 = 32;
 
-/// Compiles SPIR-V, or IR, to machine code. All the work is done in `memory`, and the program is left there.
+/// Compiles SPIR-V, GLSL or IR to machine code. All the work is done in `memory`, and the program is left there.
 ///
 /// `memory` needs no alignment and no initial contents. The profile in `options` is ignored.
 ///
@@ -94,13 +94,13 @@ pub fn compile_pair<'m>(
     target: &Target,
 ) -> Result<Pair<'m>, PairError> {
     let (whole, unlinked) = (memory.len(), Target { fragment_inputs: None, ..*target });
-    let keep = |program, _: &Ir| Ok(program);
-    let (fragment, rest) = compile_stage(Stage::Fragment, fragment, memory, options[1], &unlinked, keep)?;
+    let (keep, names) = (|program, _: &Ir| Ok(program), &NamedInputs::default());
+    let (fragment, rest) = compile_stage(Stage::Fragment, fragment, names, memory, options[1], &unlinked, keep)?;
     let (kept, later) = (whole - rest.len(), [fragment.bindings]);
     let later_bindings = if cfg!(feature = "counters") { &later[..] } else { target.later_bindings };
     let linked = Target { fragment_inputs: Some(fragment.inputs), later_bindings, ..*target };
     let (mut vertex, _) =
-        compile_stage(Stage::Vertex, vertex, rest, options[0], &linked, keep).map_err(|mut refusal| {
+        compile_stage(Stage::Vertex, vertex, names, rest, options[0], &linked, keep).map_err(|mut refusal| {
             if let Some((buffer, bytes)) = refusal.error.room() {
                 refusal.error = Error::no_room(buffer, bytes.saturating_add(kept));
             }
@@ -114,12 +114,14 @@ pub fn compile_pair<'m>(
 pub(crate) fn compile_stage<'m, R>(
     stage: Stage,
     input: &[u8],
+    names: &NamedInputs,
     memory: &'m mut [u8],
     options: &Options,
     target: &Target,
     then: impl FnOnce(Program<'m>, &Ir) -> Result<R>,
 ) -> Result<(R, &'m mut [u8]), PairError> {
-    let (input, in_pair) = (Input::new(input), |error| PairError { stage, error });
+    let (own, next) = if stage == Stage::Fragment { (Some(names), None) } else { (None, Some(names)) };
+    let (input, in_pair) = (Input::new(input).linked(Some(stage), own, next), |error| PairError { stage, error });
     let arena = input.arena(memory).map_err(in_pair)?;
     let (program, ir) = compile_in(
         &arena,
@@ -144,7 +146,15 @@ pub(crate) fn compile_in<'a, 'm>(
     target: &Target,
     inspection: Inspection,
 ) -> Result<(Program<'m>, Ir<'a>)> {
-    let options = Options { profile: Profile::R600, ..*options };
+    let options = Options {
+        profile: Profile::R600,
+        #[cfg(feature = "glsl")]
+        glsl: crate::glsl::Options {
+            is_for_gx2: options.glsl.is_for_gx2 || target.abi == crate::r600::Abi::Gx2,
+            ..options.glsl
+        },
+        ..*options
+    };
     let result = arena.scratch().call(|scratch| {
         // Only the pass weighs an if against a small register budget.
         let kept = if target.register_budget(None) < AMPLE_REGISTERS { Passes::IF_CONVERT } else { Passes::empty() };

@@ -6,6 +6,7 @@ use crate::ir::Stage;
 use crate::r600::gx2::{Form, Writer, Written};
 use crate::r600::registers::MAX_VARYINGS;
 use crate::r600::{Abi, Chip, Target};
+use crate::source::NamedInputs;
 use crate::{Options, PairError};
 
 fn under_gx2<'t>(target: &Target<'t>) -> Result<Target<'t>, PairError> {
@@ -33,13 +34,15 @@ pub fn compile_gx2(
 ) -> Result<Written, PairError> {
     let (mut target, mut writer) = (under_gx2(target)?, Writer::new(output, form));
     target.key.next_stage = Default::default();
-    let mut inputs = heapless::Vec::<_, MAX_VARYINGS>::new();
-    compile_stage(Stage::Fragment, fragment, memory, fragment_options, &target, |program, ir| {
+    let (mut inputs, names) = (heapless::Vec::<_, MAX_VARYINGS>::new(), &NamedInputs::default());
+    compile_stage(Stage::Fragment, fragment, names, memory, fragment_options, &target, |program, ir| {
         inputs.extend_from_slice(program.inputs).map_err(|_| Error::limit(MAX_VARYINGS as u32, "varyings"))?;
         writer.add(&program, ir)
     })?;
     let target = Target { fragment_inputs: Some(&inputs), ..target };
-    compile_stage(Stage::Vertex, vertex, memory, vertex_options, &target, |program, ir| writer.add(&program, ir))?;
+    compile_stage(Stage::Vertex, vertex, names, memory, vertex_options, &target, |program, ir| {
+        writer.add(&program, ir)
+    })?;
     writer.finish().map(Written::of_pair).map_err(in_first)
 }
 

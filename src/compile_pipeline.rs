@@ -10,7 +10,7 @@ use crate::error::{Buffer, Error, Result};
 use crate::ir::{Ir, Stage};
 use crate::r600::registers::{Patches, PipelineRegisters, Registers};
 use crate::r600::{Abi, Inspection, PipelineKey, Program, Target, default_control_shader_in, tessellator};
-use crate::source::Input;
+use crate::source::{Input, NamedInputs};
 use crate::{Options, Profile, with_ir};
 
 const MOST_STAGES: usize = 5;
@@ -99,6 +99,7 @@ pub fn compile_pipeline_then<'m>(
         target,
         programs: [None; _],
         next: None,
+        next_names: NamedInputs::default(),
         stage: Stage::Vertex,
         has_asked_for_control: false,
         peak_bytes: 0,
@@ -136,6 +137,7 @@ struct Linker<'m, 't> {
     programs: [Option<Program<'m>>; MOST_STAGES],
     /// The stage that was compiled last.
     next: Option<Stage>,
+    next_names: NamedInputs,
     /// That of the shader in hand.
     stage: Stage,
     /// Whether the evaluation shader has turned out to [need](needs_control) what the control shader declares.
@@ -159,7 +161,7 @@ impl<'m: 't, 't> Linker<'m, 't> {
 
     /// The default control shader is made before the `first` shader is read, which may not be a vertex shader.
     fn explain(&mut self, refusal: PairError, (first, options): Shader) -> PairError {
-        match with_ir(first, self.memory, options, |ir, _| Ok(ir.stage())) {
+        match with_ir(first, self.memory, &options.quiet(), |ir, _| Ok(ir.stage())) {
             Ok(stage) if stage != Stage::Vertex => PairError { stage, error: OUT_OF_ORDER },
             _ => refusal,
         }
@@ -202,7 +204,12 @@ impl<'m: 't, 't> Linker<'m, 't> {
         is_later: bool,
         then: &mut dyn FnMut(&Program<'m>, &Ir) -> Result<()>,
     ) -> Result<Program<'m>> {
-        let (input, next) = (Input::new(input), self.next);
+        let (names, next) = (NamedInputs::default(), self.next);
+        let input = Input::new(input).linked(
+            (!is_later).then_some(Stage::Vertex),
+            is_later.then_some(&names),
+            Some(&self.next_names),
+        );
         let later_bindings = &self.programs.map(|program| program.map_or(&[][..], |program| program.bindings));
         let target = &Target { later_bindings, ..*target };
         let arena = input.arena(core::mem::take(&mut self.memory))?;
@@ -225,13 +232,16 @@ impl<'m: 't, 't> Linker<'m, 't> {
         let compiled = compile_in(&arena, input, &mut admit, options, target, Inspection::new(options.validate));
         let result = compiled.and_then(|(program, ir)| then(&program, &ir).and(ir.faults().check()).map(|()| program));
         self.memory = arena.into_unused();
+        if result.is_ok() {
+            self.next_names = names;
+        }
         result
     }
 
     /// The key for an evaluation shader, with what the shader `before` it declares, if that is a control shader.
     fn key_after(&mut self, before: Option<Shader>, target: &Target) -> Result<PipelineKey> {
         let Some((input, options)) = before else { return Ok(target.key) };
-        let key = with_ir(input, self.memory, &Options { profile: Profile::R600, ..*options }, |ir, arena| {
+        let key = with_ir(input, self.memory, &Options { profile: Profile::R600, ..options.quiet() }, |ir, arena| {
             self.peak_bytes = self.peak_bytes.max(arena.peak_bytes());
             let is_control = ir.stage() == Stage::TessellationControl;
             let vertices = u8::try_from(ir.info().output_vertices.get()).ok();

@@ -35,7 +35,7 @@ pub enum Place {
     Whole,
     /// An offset, in 32-bit words, into SPIR-V or machine code.
     Word(u32),
-    /// A line of text IR, counted from 1.
+    /// A line of GLSL or of text IR, counted from 1.
     Line(u32),
     /// A record of the IR.
     Value(u32),
@@ -160,7 +160,7 @@ impl Error {
     }
 
     /// The same error at another place.
-    #[cfg(any(feature = "text-form", feature = "r600"))]
+    #[cfg(any(feature = "text-form", feature = "r600", feature = "glsl"))]
     pub(crate) fn moved_to(self, place: Place) -> Self {
         Self(self.0.with_place(place))
     }

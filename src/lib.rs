@@ -2,7 +2,7 @@
 //!
 //! | To do this | Start from |
 //! | --- | --- |
-//! | turn SPIR-V into R600-family machine code | [`compile`], [`compile_pair`], or [`compile_gx2`] for the Wii U |
+//! | turn SPIR-V or GLSL into R600-family machine code | [`compile`], [`compile_pair`], or [`compile_gx2`] for the Wii U |
 //! | optimise SPIR-V for any GPU | [`with_ir`], [`passes::optimize`] and `spirv::write` |
 //! | bring a front end or a back end of your own | [`ir::ShaderBuilder`], [`ir::Ir`] |
 //! | put clause markers on your own scheduler's groups | [`r600::clauses`] |
@@ -13,6 +13,7 @@
 //! | `r600` | the back end, clause markers, decoder and checker | yes |
 //! | `validate` | [`Options::validate`] | yes |
 //! | `wide`, `soft-doubles` | 8-, 16- and 64-bit numbers in the back end; doubles on the chips that lack them | yes |
+//! | `glsl` | the GLSL front end | no |
 //! | `spirv-write` | the SPIR-V writer | no |
 //! | `intel` | [`Profile::Intel`] | no |
 //! | `cache` | the shader cache | no |
@@ -47,12 +48,14 @@ mod compile_gx2;
 #[cfg(feature = "r600")]
 mod compile_pipeline;
 mod error;
+#[cfg(feature = "glsl")]
+pub mod glsl;
 #[cfg(feature = "intel")]
 mod intel;
 #[doc(hidden)]
 pub mod internal;
 pub mod ir;
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 mod lower;
 mod message_counts;
 mod names;

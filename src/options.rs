@@ -164,6 +164,9 @@ pub struct Options<'o> {
     /// Verifies the IR once it is read and once it is optimised, and checks the machine code. What they find is an
     /// [internal error](crate::ErrorKind::Internal). It takes time and memory, and needs the feature `validate`.
     pub validate: bool,
+    /// How GLSL text is read.
+    #[cfg(feature = "glsl")]
+    pub glsl: crate::glsl::Options<'o>,
 }
 
 impl Default for Options<'_> {
@@ -179,6 +182,8 @@ impl Default for Options<'_> {
             unroll_budget: 4096,
             memory: MemoryOptions::default(),
             validate: false,
+            #[cfg(feature = "glsl")]
+            glsl: Default::default(),
         }
     }
 }
@@ -198,6 +203,16 @@ impl Options<'_> {
     pub(crate) fn specialized(&self, id: u32, default: u64) -> Option<u64> {
         let chosen = self.specializations.iter().rfind(|chosen| chosen.id == id).map(|chosen| chosen.bits);
         chosen.or((!self.keeps_spec_constants()).then_some(default))
+    }
+
+    /// The same, for reading a shader again: no one is told of it twice.
+    #[cfg(any(feature = "glsl", feature = "r600"))]
+    pub(crate) fn quiet(&self) -> Self {
+        Self {
+            #[cfg(feature = "glsl")]
+            glsl: crate::glsl::Options { is_quiet: true, ..self.glsl },
+            ..*self
+        }
     }
 
     /// What builders do under these options.

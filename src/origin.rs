@@ -68,7 +68,7 @@ pub(crate) fn trace_back(error: Error, input: Input, ir: &mut Ir, scratch: Scrat
     let (Place::Value(id), false) = (error.place(), error.kind() == ErrorKind::Internal) else { return error };
     let refused = Value::new(id as u16);
     let form = Form::of(ir, refused);
-    let place = input.read_again(Value::NONE, ir, scratch, options).ok().and_then(|_| {
+    let place = input.read_again(None, ir, scratch, options).ok().and_then(|_| {
         let (mut read, mut nearest) = (None, u32::MAX);
         for value in ir.between(Value::NONE, Value::NONE) {
             if let Some(distance) = form.distance_from(&Form::of(ir, value))
@@ -77,7 +77,7 @@ pub(crate) fn trace_back(error: Error, input: Input, ir: &mut Ir, scratch: Scrat
                 (read, nearest) = (Some(value), distance);
             }
         }
-        input.read_again(read?, ir, scratch, options).ok()
+        input.read_again(Some((read?, error)), ir, scratch, options).ok()
     });
     error.moved_to(place.unwrap_or(Place::Whole))
 }

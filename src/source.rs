@@ -18,22 +18,36 @@ pub enum Source {
     /// Text IR.
     #[cfg(feature = "text")]
     TextIr,
+    /// Any other text.
+    #[cfg(feature = "glsl")]
+    Glsl,
 }
 
 impl Source {
     /// The form that `input` has.
     pub fn of(input: &[u8]) -> Source {
-        const SPIRV_MAGICS: [[u8; 4]; 2] = [spirv::MAGIC_NUMBER.to_le_bytes(), spirv::MAGIC_NUMBER.to_be_bytes()];
         match input {
             // This comes first, as the test for text reads all that is UTF-8.
-            _ if input.first_chunk().is_some_and(|first| SPIRV_MAGICS.contains(first)) => Source::Spirv,
+            _ if has_spirv_magic(input) => Source::Spirv,
             _ if input.starts_with(&ir::MAGIC) => Source::BinaryIr,
             #[cfg(feature = "text")]
             _ if ir::text::is_text(input) => Source::TextIr,
+            #[cfg(feature = "glsl")]
+            _ if !input.is_empty() && input.iter().take(16).all(|&byte| byte >= b'\t') => Source::Glsl,
             _ => Source::Spirv,
         }
     }
 }
+
+fn has_spirv_magic(input: &[u8]) -> bool {
+    const MAGICS: [[u8; 4]; 2] = [spirv::MAGIC_NUMBER.to_le_bytes(), spirv::MAGIC_NUMBER.to_be_bytes()];
+    input.first_chunk().is_some_and(|first| MAGICS.contains(first))
+}
+
+/// The inputs of a stage that has been read from GLSL, for the stage before it to meet by name.
+#[cfg(feature = "r600")]
+#[derive(Default)]
+pub(crate) struct NamedInputs(#[cfg(feature = "glsl")] core::cell::OnceCell<crate::glsl::Varyings>);
 
 /// A size of memory to start with, for a shader of `input_bytes`.
 ///
@@ -72,11 +86,67 @@ pub fn with_ir<R>(
 pub(crate) struct Input<'i> {
     bytes: &'i [u8],
     form: Source,
+    /// In a pipeline: the stage that its place implies, where its inputs go, and those of the next stage.
+    #[cfg(all(feature = "glsl", feature = "r600"))]
+    link: (Option<ir::Stage>, Option<&'i NamedInputs>, Option<&'i NamedInputs>),
 }
 
 impl<'i> Input<'i> {
     pub(crate) fn new(bytes: &'i [u8]) -> Self {
-        Self { bytes, form: Source::of(bytes) }
+        Self {
+            bytes,
+            form: Source::of(bytes),
+            #[cfg(all(feature = "glsl", feature = "r600"))]
+            link: (None, None, None),
+        }
+    }
+
+    /// The same, as a stage of a pipeline.
+    #[cfg(feature = "r600")]
+    #[cfg_attr(not(feature = "glsl"), expect(unused_variables, reason = "only GLSL links by name"))]
+    pub(crate) fn linked(
+        self,
+        stage: Option<ir::Stage>,
+        own: Option<&'i NamedInputs>,
+        next: Option<&'i NamedInputs>,
+    ) -> Self {
+        Self {
+            #[cfg(feature = "glsl")]
+            link: (stage, own, next),
+            ..self
+        }
+    }
+
+    /// The options to read it with, if it is GLSL. With a stage, anything is that has no other form's first bytes.
+    #[cfg(feature = "glsl")]
+    pub(crate) fn as_glsl<'o>(self, options: &Options<'o>) -> Option<Options<'o>>
+    where
+        'i: 'o,
+    {
+        let is_claimed = options.glsl.stage.is_some() && self.form == Source::Spirv && !has_spirv_magic(self.bytes);
+        (self.form == Source::Glsl || is_claimed).then(|| {
+            let glsl = options.glsl;
+            #[cfg(feature = "r600")]
+            let glsl = {
+                let (stage, _, next) = self.link;
+                let next_inputs = next.and_then(|next| next.0.get()).or(glsl.next_inputs);
+                crate::glsl::Options { stage: glsl.stage.or(stage), next_inputs, ..glsl }
+            };
+            Options { glsl, ..*options }
+        })
+    }
+
+    #[cfg(feature = "glsl")]
+    #[inline(never)]
+    fn read_glsl<'a>(self, arena: &'a Arena<'a>, scratch: Scratch, options: &Options) -> Result<Ir<'a>> {
+        #[cfg(feature = "r600")]
+        if let (_, Some(own), _) = self.link {
+            let mut inputs = crate::glsl::Varyings::default();
+            let ir = crate::glsl::read_linked(self.bytes, arena, scratch, options, Some(&mut inputs))?;
+            _ = own.0.set(inputs);
+            return Ok(ir);
+        }
+        crate::glsl::read(self.bytes, arena, scratch, options)
     }
 
     /// An arena over `memory`, which starts with a copy of the input if that is binary IR.
@@ -97,16 +167,21 @@ impl<'i> Input<'i> {
         error.room().map_or(error, |(buffer, bytes)| Error::no_room(buffer, bytes.max(likely_need(self.bytes.len()))))
     }
 
-    /// Reads it again, over `ir`, and gives the place at which `sought` is made.
+    /// Reads it again, over `ir`, and gives the place at which the value of a `refusal` is made.
     #[cfg(feature = "r600")]
-    #[cfg_attr(not(feature = "spirv-read"), expect(unused_variables, reason = "only the readers use them all"))]
+    #[cfg_attr(not(front_end), expect(unused_variables, reason = "only the readers use them all"))]
     pub(crate) fn read_again(
         self,
-        sought: ir::Value,
+        refusal: Option<(ir::Value, Error)>,
         ir: &mut Ir,
         scratch: Scratch,
         options: &Options,
     ) -> Result<crate::Place> {
+        #[cfg(feature = "glsl")]
+        if let Some(options) = self.as_glsl(options) {
+            return crate::glsl::origin(refusal, ir, self.bytes, scratch, &options);
+        }
+        let sought = refusal.map_or(ir::Value::NONE, |(value, _)| value);
         match self.form {
             #[cfg(feature = "spirv-read")]
             Source::Spirv => crate::spirv::origin(sought, ir, self.bytes, scratch, options),
@@ -116,11 +191,17 @@ impl<'i> Input<'i> {
             Source::BinaryIr => ir.restore(self.bytes).map(|()| sought.place()),
             #[cfg(feature = "text")]
             Source::TextIr => ir::text::origin(sought, ir, self.bytes, scratch),
+            #[cfg(feature = "glsl")]
+            Source::Glsl => Ok(crate::Place::Whole),
         }
     }
 
     /// Reads it into the arena that [`Input::arena`] made for it.
     pub(crate) fn read<'a>(self, arena: &'a Arena<'a>, scratch: Scratch, options: &Options) -> Result<Ir<'a>> {
+        #[cfg(feature = "glsl")]
+        if let Some(options) = self.as_glsl(options) {
+            return self.read_glsl(arena, scratch, &options);
+        }
         match self.form {
             #[cfg(feature = "spirv-read")]
             Source::Spirv => crate::spirv::read(self.bytes, arena, scratch, options),
@@ -133,6 +214,8 @@ impl<'i> Input<'i> {
             Source::BinaryIr => Ir::open(arena, self.bytes.len(), scratch),
             #[cfg(feature = "text")]
             Source::TextIr => ir::text::parse(self.bytes, arena, scratch),
+            #[cfg(feature = "glsl")]
+            Source::Glsl => Err(Error::internal("GLSL was not read")),
         }
     }
 }

@@ -19,10 +19,10 @@ pub(crate) struct TargetInfo {
     /// The IR is written out as SPIR-V again, so it keeps the source's capabilities and its structs of varyings.
     pub keeps_source_details: bool,
     /// A built-in array gets a layout, like any other variable.
-    #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end asks"))]
+    #[cfg_attr(not(front_end), expect(dead_code, reason = "only a front end asks"))]
     pub describes_built_ins: bool,
     /// A front end flattens ifs and stores outputs last where that is easy, which leaves the passes less to do.
-    #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end asks"))]
+    #[cfg_attr(not(front_end), expect(dead_code, reason = "only a front end asks"))]
     pub is_straightened_early: bool,
     /// Joined accesses must stay vectors of 32-bit components that SPIR-V's block layouts allow.
     pub has_only_vector_accesses: bool,

@@ -82,7 +82,8 @@ impl fmt::Display for Mismatch<'_> {
 
 /// Calls `visit` for each input that a shader reads from an output of an unlike name in the stage before it.
 ///
-/// The arguments are those of [`compile_pair`](crate::compile_pair), or two neighbours in a pipeline. Varyings without names are passed over.
+/// The arguments are those of [`compile_pair`](crate::compile_pair), or two neighbours in a pipeline. Varyings without names are passed over,
+/// and so are two stages in GLSL, which link by name.
 /// It reads both shaders again, side by side, so it needs twice the memory that reading the larger does.
 pub fn compare_varyings(
     [vertex, fragment]: [&[u8]; 2],
@@ -90,9 +91,13 @@ pub fn compare_varyings(
     options: [&Options; 2],
     visit: &mut dyn FnMut(&Mismatch),
 ) -> Result<(), PairError> {
+    #[cfg(feature = "glsl")]
+    if [vertex, fragment].iter().all(|input| crate::Source::of(input) == crate::Source::Glsl) {
+        return Ok(());
+    }
     // Only this profile keeps the names of blocks.
     let options =
-        options.map(|options| Options { profile: Profile::Generic, specialization_defaults: true, ..*options });
+        options.map(|options| Options { profile: Profile::Generic, specialization_defaults: true, ..options.quiet() });
     let (first, second) = memory.split_at_mut(memory.len() / 2);
     let mut stage = Stage::Fragment;
     with_ir(fragment, first, &options[1], |fragment, _| {

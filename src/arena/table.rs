@@ -63,13 +63,13 @@ impl<'s, T: Copy> Table<'s, T> {
     }
 
     /// The same table, for a shorter time.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(crate) fn reborrow(&mut self) -> Table<'_, T> {
         Table { items: self.items, len: self.len, faults: self.faults, memory: PhantomData }
     }
 
     /// The items, for as long as the scratch memory lives.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(crate) fn into_slice(self) -> &'s [T] {
         // SAFETY: the table owned `len` initialised items for `'s`, and is gone.
         unsafe { core::slice::from_raw_parts(self.items.as_ptr(), self.len) }

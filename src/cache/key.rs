@@ -39,12 +39,30 @@ impl Flavor for Digest {
 
 impl Secret {
     /// Covers all that a compile's result depends on.
-    pub(super) fn key(&self, input: &[u8], options: &Options, target: &Target) -> Result<Key> {
+    /// `memory` serves to find the files that GLSL includes. There is no key if they cannot all be found.
+    #[cfg_attr(not(feature = "glsl"), expect(unused_variables, reason = "only GLSL needs memory"))]
+    pub(super) fn key(
+        &self,
+        input: &[u8],
+        memory: &mut [u8],
+        options: &Options,
+        target: &Target,
+    ) -> Result<Option<Key>> {
         let mut digest = Digest(SipHasher13::new_with_key(&self.0));
-        digest.0.write(&(input.len() as u64).to_le_bytes());
-        digest.0.write(input);
+        let mut add =
+            |text: &[u8]| [&(text.len() as u64).to_le_bytes(), text].iter().for_each(|bytes| digest.0.write(bytes));
+        add(input);
+        #[cfg(feature = "glsl")]
+        if options.glsl.host.is_some()
+            && let Some(options) = crate::source::Input::new(input).as_glsl(options)
+            && !crate::glsl::for_each_included(input, memory, &options, &mut add)
+        {
+            return Ok(None);
+        }
         let settings = (SOURCES, VERSION, Program::FORMAT_VERSION, every_option(options), target);
-        postcard::serialize_with_flavor(&settings, digest).or(Err(Error::unsupported("caching under these options")))
+        postcard::serialize_with_flavor(&settings, digest)
+            .map(Some)
+            .or(Err(Error::unsupported("caching under these options")))
     }
 
     pub(super) fn checksum(&self, bytes: &[u8]) -> Checksum {
@@ -65,6 +83,8 @@ fn every_option(options: &Options) -> impl Serialize {
         unroll_budget,
         validate,
         memory,
+        #[cfg(feature = "glsl")]
+        glsl,
     } = *options;
     let MemoryOptions {
         hot_zone,
@@ -78,5 +98,36 @@ fn every_option(options: &Options) -> impl Serialize {
     let regions = [hot_zone, async_stack, sync_stack, software_stack].map(|cached| cached.bits());
     let memory = (regions, eight_dword_messages, caches_partial_writes, checked_bounds);
     let switches = [specialization_defaults, strip_names, strict_math, validate];
+    #[cfg(feature = "glsl")]
+    let memory = (memory, every_glsl_option(glsl));
     (entry, specializations, switches, passes.bits(), unroll_budget, memory)
+}
+
+/// The name and the host matter only through the files that are included.
+#[cfg(feature = "glsl")]
+fn every_glsl_option(options: crate::glsl::Options) -> impl Serialize {
+    let crate::glsl::Options {
+        stage,
+        name: _,
+        more_strings,
+        defines,
+        default_version,
+        host: _,
+        is_quiet: _,
+        next_inputs,
+        loose_uniform_binding,
+        loose_uniform_block,
+        is_for_gx2,
+    } = options;
+    let next_inputs = next_inputs.map(|inputs| inputs.contents());
+    (
+        stage.map(|stage| stage as u8),
+        more_strings,
+        defines,
+        default_version,
+        next_inputs,
+        loose_uniform_binding,
+        loose_uniform_block,
+        is_for_gx2,
+    )
 }

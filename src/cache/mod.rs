@@ -84,7 +84,10 @@ impl<'m> Cache<'m> {
         options: &Options,
         target: &Target,
     ) -> Result<Program<'p>> {
-        let key = self.secret.key(input, options, target)?;
+        let Some(key) = self.secret.key(input, memory, options, target)? else {
+            self.misses.fetch_add(1, Relaxed);
+            return crate::compile(input, memory, options, target);
+        };
         if let Some(entry) = self.ring.read().find(&key).filter(|entry| entry.is_whole(&self.secret)) {
             self.hits.fetch_add(1, Relaxed);
             return Program::load(entry.program, memory);

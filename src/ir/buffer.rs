@@ -190,7 +190,7 @@ impl<'a> Ir<'a> {
         self.records.get(first.index()..).unwrap_or_default().as_bytes().get(..length.index()).unwrap_or_default()
     }
 
-    #[cfg(any(feature = "spirv-read", feature = "intel", feature = "r600"))]
+    #[cfg(any(front_end, feature = "intel", feature = "r600"))]
     pub(crate) fn blob_mut(&mut self, value: Value) -> &mut [u8] {
         let [.., length, first] = self[value].args;
         let raw = self.records.get_mut(first.index()..).unwrap_or_default().as_mut_bytes();
@@ -221,7 +221,7 @@ impl<'a> Ir<'a> {
     }
 
     /// Gives a variable another description.
-    #[cfg(any(feature = "spirv-read", feature = "intel", feature = "r600"))]
+    #[cfg(any(front_end, feature = "intel", feature = "r600"))]
     pub(crate) fn describe(&mut self, value: Value, variable: &Variable) {
         self.facts.is_straight &= variable.space() != super::Space::Private;
         crate::bounded::copy_items(self.blob_mut(value), variable.as_bytes());

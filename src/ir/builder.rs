@@ -68,7 +68,7 @@ pub(crate) struct Builder<'b, 'a, 's> {
     knows_constants: bool,
     pub(super) values: Numbering<'s>,
     /// The i32 zero, once a load has needed it as its offset.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(super) zero: Value,
     failure: Option<Error>,
 }
@@ -86,7 +86,7 @@ impl<'b, 'a, 's> Builder<'b, 'a, 's> {
             constants: Numbering::new(scratch, expected / 4, expected / 4)?,
             knows_constants: ir.next(Value::NONE) == Value::ENTRY,
             values: Numbering::new(scratch, expected, expected / 2)?,
-            #[cfg(feature = "spirv-read")]
+            #[cfg(front_end)]
             zero: Value::NONE,
             failure: None,
             ir,

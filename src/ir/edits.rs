@@ -142,7 +142,7 @@ impl Ir<'_> {
     }
 
     /// The same with no loop, for two to four components, if there is room at hand for four.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     #[cfg_attr(not(small), inline(always))]
     pub(super) fn insert_lanes_in_room(&mut self, vector: Value, ty: Type, before: Value) -> Option<Value> {
         let (first, prev) = (self.next_id().id(), self.records.get(before.index())?.prev);

@@ -3,7 +3,7 @@
 //! They are the second and third operands of the entry block: little-endian words, and names with spaces between.
 
 use super::{Ir, Value};
-#[cfg(any(feature = "spirv-read", feature = "text-form"))]
+#[cfg(any(front_end, feature = "text-form"))]
 use {
     super::{Op, Record, Type},
     crate::error::Result,
@@ -12,7 +12,7 @@ use {
 /// What a SPIR-V module declares.
 #[derive(Clone, Copy)]
 #[cfg_attr(
-    not(any(feature = "spirv-read", feature = "spirv-write", feature = "text-form")),
+    not(any(front_end, feature = "spirv-write", feature = "text-form")),
     expect(dead_code, reason = "nothing else looks at them")
 )]
 pub(crate) struct Enables<'i> {
@@ -38,7 +38,7 @@ impl Ir<'_> {
         Some(Enables { capabilities: self.blob(capabilities), extensions: self.blob(extensions) })
     }
 
-    #[cfg(any(feature = "spirv-read", feature = "text-form"))]
+    #[cfg(any(front_end, feature = "text-form"))]
     pub(crate) fn declare_enables(&mut self, enables: Enables) -> Result<()> {
         let (capabilities, extensions) =
             (self.declare_name(enables.capabilities)?, self.declare_name(enables.extensions)?);

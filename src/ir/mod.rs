@@ -31,15 +31,16 @@ pub(crate) mod float;
 mod flow;
 mod fold;
 mod format;
+mod initial;
 #[allow(missing_docs, reason = "its flags have SPIR-V's names and meanings")]
 mod interface;
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 pub(crate) mod lanes;
 mod layout;
 mod modes;
 mod numbering;
 pub(crate) mod op;
-#[cfg(any(feature = "spirv-read", feature = "spirv-write"))]
+#[cfg(any(front_end, feature = "spirv-write"))]
 pub(crate) mod polynomials;
 mod quotients;
 mod record;
@@ -63,19 +64,19 @@ pub use buffer::{FORMAT_VERSION, Ir, MAGIC};
 pub(crate) use builder::{Builder, Rewrites, Visible};
 pub use declaration::{Declaration, Header};
 pub(crate) use dominators::Dominators;
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 pub(crate) use enables::Enables;
 pub(crate) use facts::Facts;
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 pub(crate) use flow::{Flattening, Guards, MOST_NESTED_GUARDS};
 pub(crate) use flow::{Flow, Initial, Region, Scope, Var, Variables};
 pub(crate) use fold::{are_opposite, evaluate};
-#[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "intel"))]
+#[cfg(any(front_end, feature = "spirv-write", feature = "r600", feature = "intel"))]
 pub(crate) use interface::LOCATION_BYTES;
 pub use interface::{COUNTER_SET, Dim, Modes, Resource, Stage, VariableFlags};
 pub(crate) use interface::{Info, Variable};
 pub(crate) use layout::Node;
-#[cfg(any(feature = "spirv-read", feature = "spirv-write", feature = "r600", feature = "text-form"))]
+#[cfg(any(front_end, feature = "spirv-write", feature = "r600", feature = "text-form"))]
 pub(crate) use layout::NodeFlags;
 pub use layout::{Layout, LayoutKind};
 pub use modes::Mode;

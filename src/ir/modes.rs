@@ -47,7 +47,7 @@ impl Mode {
     }
 
     /// The permissions that float operations may have under it. One width's mode binds them all.
-    #[cfg_attr(not(feature = "spirv-read"), expect(dead_code, reason = "only a front end gives permissions"))]
+    #[cfg_attr(not(front_end), expect(dead_code, reason = "only a front end gives permissions"))]
     pub(crate) fn permitted_math(self) -> FastMath {
         use ExecutionMode::*;
         match () {
@@ -104,7 +104,7 @@ impl Ir<'_> {
     }
 
     /// Adds a mode after the others.
-    #[cfg(any(feature = "spirv-read", feature = "text-form"))]
+    #[cfg(any(front_end, feature = "text-form"))]
     pub(crate) fn declare_mode(&mut self, mode: Mode) -> crate::error::Result<()> {
         const MAX_MODES: u32 = 64;
         let (count, last) = self.mode_records().fold((0, Value::NONE), |(count, _), value| (count + 1, value));

@@ -28,7 +28,7 @@ impl<'s> Quotients<'s> {
     }
 
     /// Then only a division needs to come here.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()

@@ -25,7 +25,7 @@ impl Ir<'_> {
     }
 
     /// Whether `value` may stand where SPIR-V wants a scalar constant.
-    #[cfg(any(feature = "spirv-read", feature = "spirv-write"))]
+    #[cfg(any(front_end, feature = "spirv-write"))]
     pub(crate) fn is_any_constant(&self, value: Value) -> bool {
         matches!(self[value].op(), Op::Const | Op::SpecConst)
     }
@@ -36,7 +36,21 @@ impl Ir<'_> {
         Some(crate::Specialization { id: constant.id.get(), bits: constant.default.get() })
     }
 
-    #[cfg(any(feature = "spirv-read", feature = "text-form"))]
+    /// The one that keeps a scalar expression from being a constant.
+    #[cfg(front_end)]
+    pub(crate) fn specialization_behind(&self, mut value: Value) -> Option<crate::Specialization> {
+        while self[value].op().is(super::Traits::SCALAR) {
+            value = self
+                .operands(value)
+                .iter()
+                .copied()
+                .find(|&operand| self[operand].op() != Op::Const)
+                .unwrap_or_default();
+        }
+        self.specialization(value)
+    }
+
+    #[cfg(any(front_end, feature = "text-form"))]
     pub(crate) fn declare_spec_constant(
         &mut self,
         ty: super::Type,

@@ -103,12 +103,12 @@ impl SubgroupOp {
     }
 
     /// Whether its SPIR-V instruction names the subgroup as its scope.
-    #[cfg(any(feature = "spirv-read", feature = "spirv-write"))]
+    #[cfg(any(front_end, feature = "spirv-write"))]
     pub(crate) fn has_scope(self) -> bool {
         !matches!(self, SubgroupOp::QuadAll | SubgroupOp::QuadAny | SubgroupOp::Partition)
     }
 
-    #[cfg(any(feature = "spirv-read", feature = "spirv-write"))]
+    #[cfg(any(front_end, feature = "spirv-write"))]
     pub(crate) fn has_group_operation(self) -> bool {
         self == SubgroupOp::BallotBitCount || self.combiner().is_some()
     }

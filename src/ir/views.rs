@@ -123,8 +123,8 @@ operands! {
     index = 1 in Element,
 
     name / set_name = 0 in Variable | Layout | Entry,
-    #[cfg(any(feature = "spirv-read", feature = "intel"))]
-    layout / #[cfg(feature = "spirv-read")] set_layout = 1 in Variable,
+    #[cfg(any(front_end, feature = "intel"))]
+    layout / #[cfg(front_end)] set_layout = 1 in Variable,
     /// The first of the variables that a layout joins into one input or output.
     #[cfg(any(feature = "spirv-write", feature = "r600"))]
     first_member = 1 in Layout,

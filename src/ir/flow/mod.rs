@@ -26,10 +26,10 @@
 //! A value made inside an arm, a loop or a guard is not visible after it: pass it out in a variable.
 //! After any error the IR is unfinished, and must be dropped.
 
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 mod flatten;
 mod variables;
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 mod vectors;
 
 use zerocopy::IntoBytes;
@@ -38,7 +38,7 @@ use super::views::Branch;
 use super::{Builder, LoopHints, Op, Record, Type, Value, Visible};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 pub(crate) use flatten::Flattening;
 pub(crate) use variables::{Initial, Var, Variables};
 
@@ -59,7 +59,7 @@ pub(crate) struct Scope(u16);
 #[repr(transparent)]
 pub(crate) struct Region(pub u32);
 
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 impl Region {
     /// It is never open: only the root has no serial number.
     pub(crate) const NEVER: Region = Region(1);
@@ -132,7 +132,7 @@ pub(crate) struct Flow<'b, 'a, 's> {
     /// No if or loop has been left in the IR.
     pub is_straight: bool,
     /// Which ifs become straight code, if any.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub flattening: Option<Flattening<'b>>,
 }
 
@@ -144,7 +144,7 @@ pub(crate) enum Guards {
     /// Some have been closed before the end of their arm.
     Cut,
     /// They nest to any depth, for a front end that cannot pass all its values on.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     Deep,
 }
 
@@ -176,7 +176,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
             is_leaving,
             guards: Guards::Shallow,
             is_straight: true,
-            #[cfg(feature = "spirv-read")]
+            #[cfg(front_end)]
             flattening: None,
         })
     }
@@ -201,7 +201,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     /// A quick `declare` of a vector's, if there is room at hand.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn declare_plainly(&mut self, shape: Type, initial: Initial) -> Option<Var> {
         if shape == Type::VOID { None } else { self.variables.declare_plainly(shape.lanes(), initial) }
@@ -223,7 +223,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     /// Whether any path to here has written `var`. Ask outside loops.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(crate) fn is_written(&self, var: Var) -> bool {
         self.variables.is_written(var)
     }
@@ -247,7 +247,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     /// As `is_open`, but it may miss a region that others have been nested in very deeply.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     #[cfg_attr(not(small), inline(always))]
     pub(crate) fn is_plainly_open(&self, region: Region) -> bool {
         self.open_regions[region.0 as usize % CACHED_REGIONS] == region
@@ -361,7 +361,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     fn close_if(&mut self) -> Result<bool> {
-        #[cfg(feature = "spirv-read")]
+        #[cfg(front_end)]
         if let Some(flattening) = self.flattening
             && self.flatten(flattening)?
         {
@@ -397,10 +397,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         if self.lanes != Lanes::Running {
             return Ok(());
         }
-        let innermost = self.frames.last_chunk::<MOST_NESTED_GUARDS>();
-        if matches!(self.guards, Guards::Shallow | Guards::Cut)
-            && innermost.is_some_and(|frames| frames.iter().all(|frame| frame.kind == Kind::Guard))
-        {
+        if matches!(self.guards, Guards::Shallow | Guards::Cut) && self.are_guards::<MOST_NESTED_GUARDS>() {
             self.guards = Guards::Cut;
             self.close_guards()?;
         }
@@ -409,6 +406,19 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.open_if(Kind::Guard, is_running)?;
         self.set(self.is_leaving, false);
         Ok(())
+    }
+
+    /// Whether the innermost `N` frames are.
+    #[cfg_attr(not(small), inline(always))]
+    fn are_guards<const N: usize>(&self) -> bool {
+        self.frames.last_chunk::<N>().is_some_and(|frames| frames.iter().all(|frame| frame.kind == Kind::Guard))
+    }
+
+    /// Cuts the guards that were let nest deeply, at a point that no value needs to pass.
+    #[cfg(feature = "glsl")]
+    #[cfg_attr(not(small), inline(always))]
+    pub(crate) fn cut_deep_guards(&mut self) -> Result<()> {
+        if self.are_guards::<{ MOST_NESTED_GUARDS + 1 }>() { self.guard() } else { Ok(()) }
     }
 
     /// Lets the lanes that left the innermost scope rejoin, so that its variables can be read just before it ends.
@@ -430,7 +440,7 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
     }
 
     /// Begins a scope that is also a region, so that what refers to its variables is known to end with it.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(crate) fn begin_call(&mut self) -> Result<Scope> {
         let scope = self.begin_scope()?;
         self.open_region().map(|()| scope)
@@ -485,14 +495,14 @@ impl<'b, 'a, 's> Flow<'b, 'a, 's> {
         self.write(self.is_leaving, still_leaving);
     }
 
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(crate) fn is_in_loop(&self) -> bool {
         self.innermost_loop != 0
     }
 
     /// Says that the invocation has ended, by a discard or the like, or that this point is never reached.
     /// End the current arm or scope next. The lanes leave every open loop, and may then run on harmlessly.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(crate) fn end_invocation(&mut self) {
         if self.innermost_loop != 0 {
             self.leave(Self::ROOT);

@@ -306,7 +306,7 @@ impl<'s> Variables<'s> {
     }
 
     /// Ends an if whose arms both run, with selects.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(super) fn end_flat_if(&mut self, builder: &mut Builder, condition: Value) {
         self.end_if_by(&mut |[a, b]| match (resolved(builder, a), resolved(builder, b)) {
             (a, b) if a == b || b == UNDEFINED => a,
@@ -320,7 +320,7 @@ impl<'s> Variables<'s> {
     }
 
     /// How many ifs are open, and how many variables the innermost has changed.
-    #[cfg(feature = "spirv-read")]
+    #[cfg(front_end)]
     pub(super) fn innermost_if(&self) -> (usize, usize) {
         (self.ifs.len(), self.changes.len() - self.ifs.last().map_or(0, |&start| start as usize))
     }
@@ -433,7 +433,7 @@ fn typed(builder: &mut Builder, value: Value, ty: Type) -> Value {
 }
 
 /// `ZERO` has the id of a record that is no instruction.
-#[cfg(feature = "spirv-read")]
+#[cfg(front_end)]
 fn resolved(builder: &Builder, value: Value) -> Value {
     if value == ZERO { value } else { builder.ir.resolve(value) }
 }

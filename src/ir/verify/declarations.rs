@@ -51,6 +51,13 @@ fn check_global(ir: &Ir, value: Value) -> Result<()> {
             let joins_members = count == 2 && is_named() && ir[ir.operand(value, 1)].op() == Op::Variable;
             is_plain && (count == 0 || joins_members) && Layout::is_well_formed(ir.blob(value))
         }
+        Op::Initial => {
+            let block = ir.variable(ir.operand(value, 0));
+            is_plain
+                && count == 1
+                && block.space() == Space::Uniform
+                && ir.blob(value).len() <= block.bytes.get() as usize
+        }
         _ => false,
     };
     require(is_well_formed, "a declaration has the wrong operands or size")?;

@@ -15,7 +15,8 @@ use super::types::{Arrays, Class, Given, Name, Qualifiers, TypeFlags, in_memory}
 use super::{Lower, Pointer, TypeId, Types};
 use crate::arena::Scratch;
 use crate::error::{Detail, Enumerant, Error, Result};
-use crate::ir::{Ir, Op, Record, Space, Type, Value, Variable, VariableFlags};
+use crate::ir::{Ir, Modes, Op, Record, Space, SpecConstant, Type, Value, Variable, VariableFlags};
+use crate::target_info::TargetInfo;
 use layout::{LayoutWriter, Placement};
 pub(crate) use resources::declare_ray_query;
 
@@ -54,6 +55,17 @@ pub(crate) struct Extras {
     pub describes_built_ins: bool,
     /// A vertex, evaluation or fragment shader's plain outputs are stored once, at the end.
     pub stores_outputs_last: bool,
+}
+
+impl Extras {
+    /// A front end that `is_tracing` a value back to its source must make each store where the source has it.
+    pub(crate) fn of(target: &TargetInfo, is_tracing: bool) -> Extras {
+        Extras {
+            joins_members: target.keeps_source_details,
+            describes_built_ins: target.describes_built_ins,
+            stores_outputs_last: target.is_straightened_early && !is_tracing,
+        }
+    }
 }
 
 pub(crate) struct Interface<'s> {
@@ -239,6 +251,27 @@ pub(crate) fn add_name(ir: &mut Ir, name: Text) -> Result<Value> {
         }
         None => ir.declare_name(name.bytes()),
     }
+}
+
+/// Declares a specialisation constant that waits for its value. Once one has been `needed` at once, as for the length of
+/// an array, all take their defaults instead, and this gives nothing.
+#[cold]
+pub(crate) fn keep_spec_constant(
+    ir: &mut Ir,
+    shape: Type,
+    constant: &SpecConstant,
+    name: Text,
+    needed: Option<u32>,
+) -> Result<Option<Value>> {
+    if needed.is_some() {
+        ir.info_mut().modes |= Modes::UNSETTLED_CONSTANTS.bits();
+    }
+    // The one that was needed stays declared, for the writer to name.
+    if needed.is_some_and(|needed| needed != constant.id.get()) {
+        return Ok(None);
+    }
+    let name = add_name(ir, name)?;
+    ir.declare_spec_constant(shape, constant, name).map(|value| needed.is_none().then_some(value))
 }
 
 /// A variable that is an array of resources or of vertices, if there are any `arrays`.

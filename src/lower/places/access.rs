@@ -223,6 +223,38 @@ impl Lower<'_, '_> {
         })
     }
 
+    /// Puts in `bytes` what a constant `value` is in the memory of `pointer`, whose vectors are each in one piece.
+    #[cfg(feature = "glsl")]
+    pub(crate) fn write_constant(
+        &mut self,
+        pointer: &Pointer,
+        value: Rvalue,
+        bytes: &mut crate::arena::List<u8>,
+    ) -> Result<()> {
+        let mut next = value.start();
+        self.for_each_leaf(pointer, &mut |lower, leaf| {
+            let vector = if value.ty.is_vector() { value } else { lower.pool.part(leaf.ty, next) };
+            let (shape, start) = (in_memory(leaf.ty.shape), leaf.offset as usize);
+            next += shape.lanes();
+            crate::ir::Ir::require_initial_bytes(start.saturating_add(shape.bytes() as usize))?;
+            bytes.resize(bytes.len().max(start + shape.bytes() as usize), 0)?;
+            for (index, component) in vector.components().into_iter().enumerate().take(shape.lanes()) {
+                let bits = lower
+                    .builder()
+                    .ir
+                    .constant(component)
+                    .ok_or(Error::unsupported("an initial value that is not a plain number"))?;
+                let size = shape.scalar().bytes() as usize;
+                bits.to_le_bytes()
+                    .into_iter()
+                    .enumerate()
+                    .take(size)
+                    .for_each(|(at, byte)| bytes[start + index * size + at] = byte);
+            }
+            Ok(())
+        })
+    }
+
     /// Stores to whichever place `leaf` means.
     fn store_chosen(&mut self, leaf: &Pointer, components: Components) -> Result<()> {
         if leaf.choices != 0 {

@@ -15,6 +15,11 @@ const MAX_CHOICES: u32 = 1024;
 /// The most bytes that a constant in an index may add to an offset. With more, the rest's product could wrap round.
 const LARGEST_MOVED_CONSTANT: u32 = 1 << 16;
 
+/// Whether a private variable need not be memory for a run-time index among `count` parts, which leaves so many `places`.
+pub(crate) fn is_chosen_by_selects(count: u32, places: u32) -> bool {
+    count <= SELECTED_ELEMENTS && places <= SELECTED_PLACES
+}
+
 /// How a run-time index went.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[must_use]
@@ -141,7 +146,7 @@ impl Lower<'_, '_> {
         pointer.ty = info.element;
         if pointer.is_memory() && pointer.rule != Rule::Members && !is_in_registers {
             self.add_scaled(pointer, index, stride);
-        } else if pointer.is_memory() || (info.count <= SELECTED_ELEMENTS && places <= SELECTED_PLACES) {
+        } else if pointer.is_memory() || is_chosen_by_selects(info.count, places) {
             self.add_choices(pointer, index, info.count, stride)?;
         } else {
             return Ok(Indexed::NeedsMemory);

@@ -23,6 +23,8 @@ use crate::error::{Error, Result};
 use crate::ir::{LOCATION_BYTES, MemoryFlags, Space, Value, Var, VariableFlags};
 pub(crate) use atomics::AtomicTarget;
 pub(crate) use chains::Indexed;
+#[cfg(feature = "glsl")]
+pub(crate) use chains::is_chosen_by_selects;
 
 /// In one variable that the shader owns: private, shared, a payload, an input or an output.
 const MAX_VARIABLE_BYTES: u32 = 1 << 24;

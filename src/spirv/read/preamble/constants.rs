@@ -2,8 +2,8 @@
 
 use super::Preamble;
 use crate::error::{Error, Result};
-use crate::ir::{Modes, Rewrites, SpecConstant, Type, VariableFlags};
-use crate::lower::interface::{Names, add_name};
+use crate::ir::{Rewrites, SpecConstant, Type, VariableFlags};
+use crate::lower::interface::{Names, keep_spec_constant};
 use crate::lower::types::{Name, TypeFlags};
 use crate::lower::{Rvalue, TypeId, splat};
 use crate::spirv::read::decorations::Decorations;
@@ -42,19 +42,9 @@ impl Preamble<'_, '_, '_> {
         let is_signed = self.values.lower.types[ty].flags.contains(TypeFlags::SIGNED).into();
         let constant =
             SpecConstant { default: (bits & ty.shape.mask()).into(), id: spec_id.into(), is_signed, sides: 0 };
-        let ir = &mut *self.values.builder().ir;
-        if needed.is_some() {
-            ir.info_mut().modes |= Modes::UNSETTLED_CONSTANTS.bits();
-        }
-        // The one that was needed stays declared, for the writer to name.
-        if needed.is_none_or(|needed| needed == spec_id) {
-            let name = add_name(ir, self.module.text(name))?;
-            let value = ir.declare_spec_constant(ty.shape, &constant, name)?;
-            if needed.is_none() {
-                self.values.ids.declare(id, Entry::Operand(Operand::value(Rvalue::vector(ty, splat(value)))))?;
-            }
-        }
-        Ok(needed.is_none())
+        let kept = keep_spec_constant(self.values.builder().ir, ty.shape, &constant, self.module.text(name), needed)?;
+        let Some(value) = kept else { return Ok(false) };
+        self.values.ids.declare(id, Entry::Operand(Operand::value(Rvalue::vector(ty, splat(value))))).map(|()| true)
     }
 
     pub(super) fn read_composite_constant(&mut self, instruction: Instruction) -> Result<()> {

@@ -58,12 +58,7 @@ pub(super) fn read<'r>(
     options: &Options,
     scratch: Scratch,
 ) -> Result<Declared> {
-    let target = options.target_info();
-    let extras = Extras {
-        joins_members: target.keeps_source_details,
-        describes_built_ins: target.describes_built_ins,
-        stores_outputs_last: target.is_straightened_early && !values.origin.is_traced,
-    };
+    let extras = Extras::of(options.target_info(), values.origin.is_traced);
     let mut preamble = Preamble {
         module,
         options,

@@ -6,19 +6,15 @@
 
 use super::Values;
 use crate::error::{Error, Result};
-use crate::ir::{Op, Traits, Value};
+use crate::ir::Value;
 use crate::spirv::read::ids::bad_id;
 
 impl Values<'_, '_> {
     /// The refusal of `id`, whose `value` had to be known and is not.
     #[cold]
-    pub(in crate::spirv::read) fn not_constant(&mut self, id: u32, mut value: Value) -> Error {
+    pub(in crate::spirv::read) fn not_constant(&mut self, id: u32, value: Value) -> Error {
         let ir = &*self.lower.flow.builder.ir;
-        while ir[value].op().is(Traits::SCALAR) {
-            let mut operands = ir.operands(value).iter().copied();
-            value = operands.find(|&operand| ir[operand].op() != Op::Const).unwrap_or_default();
-        }
-        if let Some(constant) = ir.specialization(value).filter(|_| self.retry.needed_constant.is_none()) {
+        if let Some(constant) = ir.specialization_behind(value).filter(|_| self.retry.needed_constant.is_none()) {
             (self.retry.is_due, self.retry.needed_constant) = (true, Some(constant.id));
         }
         bad_id("expected an integer constant, and found id", id)

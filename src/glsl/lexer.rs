@@ -1,0 +1,157 @@
+//! The kinds of token, and the lexer that finds them. Lines have been [joined](super::files) before it runs.
+
+use logos::Logos;
+
+use super::symbols::Symbol;
+
+macro_rules! kinds {
+    ($($kind:ident $spelling:literal)*) => {
+        #[derive(Logos, Clone, Copy, Default, PartialEq, Eq)]
+        #[logos(utf8 = false)]
+        #[logos(skip br"[ \t\x0B\x0C]+")]
+        #[logos(skip(br"//[^\r\n]*", allow_greedy = true))]
+        #[logos(skip br"/\*([^*]|\*+[^*/])*\*+/")]
+        pub(super) enum Kind {
+            $(#[token($spelling)] $kind,)*
+            #[regex(br"[a-zA-Z_][a-zA-Z0-9_]*")]
+            Name,
+            /// With any letters after it, so that a bad suffix is one token.
+            #[regex(br"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?[a-zA-Z0-9_]*")]
+            Number,
+            #[regex(br#""[^"\r\n]*""#)]
+            Quoted,
+            /// A byte that starts no token. It is an error only if it reaches the parser.
+            Other,
+            #[regex(br"[\r\n][ \t\r\n]*")]
+            Newline,
+            #[default]
+            End,
+            /// In the body of a macro. Its symbol is its number.
+            Parameter,
+            /// These two mark places among the tokens that are to be scanned again.
+            EndOfMacro,
+            EndOfArgument,
+        }
+
+        impl Kind {
+            /// That of an operator or a mark.
+            pub(super) fn spelling(self) -> &'static str {
+                crate::names::nth_name!(self as usize; $($spelling),*)
+            }
+        }
+    };
+}
+
+kinds! {
+    OpenParen "(" CloseParen ")" OpenBracket "[" CloseBracket "]" OpenBrace "{" CloseBrace "}"
+    Dot "." Comma "," Semicolon ";" Question "?" Colon ":" Increment "++" Decrement "--" Bang "!" Tilde "~"
+    Star "*" Slash "/" Percent "%" Plus "+" Minus "-" ShiftLeft "<<" ShiftRight ">>"
+    Less "<" Greater ">" LessEqual "<=" GreaterEqual ">=" Equal "==" NotEqual "!="
+    Ampersand "&" Caret "^" Bar "|" And "&&" Xor "^^" Or "||"
+    Assign "=" StarAssign "*=" SlashAssign "/=" PercentAssign "%=" PlusAssign "+=" MinusAssign "-="
+    ShiftLeftAssign "<<=" ShiftRightAssign ">>=" AmpersandAssign "&=" CaretAssign "^=" BarAssign "|="
+    Hash "#" Paste "##" OpenComment "/*"
+}
+
+/// How tightly `?:`, assignments and the comma bind, and prefix operators.
+pub(super) const CONDITIONAL: u8 = 3;
+pub(super) const ASSIGNMENT: u8 = 2;
+pub(super) const SEQUENCE: u8 = 1;
+pub(super) const PREFIX: u8 = 15;
+
+impl Kind {
+    /// Whether its tokens differ in their symbols.
+    pub(super) fn has_text(self) -> bool {
+        matches!(self, Kind::Name | Kind::Number | Kind::Quoted | Kind::Other)
+    }
+
+    /// How tightly it binds between two operands; 0 if it cannot stand there.
+    pub(super) fn precedence(self) -> u8 {
+        use Kind::*;
+        match self {
+            Star | Slash | Percent => 14,
+            Plus | Minus => 13,
+            ShiftLeft | ShiftRight => 12,
+            Less | Greater | LessEqual | GreaterEqual => 11,
+            Equal | NotEqual => 10,
+            Ampersand => 9,
+            Caret => 8,
+            Bar => 7,
+            And => 6,
+            Xor => 5,
+            Or => 4,
+            Question => CONDITIONAL,
+            Assign | StarAssign | SlashAssign | PercentAssign | PlusAssign | MinusAssign => ASSIGNMENT,
+            ShiftLeftAssign | ShiftRightAssign | AmpersandAssign | CaretAssign | BarAssign => ASSIGNMENT,
+            Comma => SEQUENCE,
+            _ => 0,
+        }
+    }
+
+    /// The operator in an assignment such as `+=`.
+    pub(super) fn without_assignment(self) -> Kind {
+        use Kind::*;
+        match self {
+            StarAssign => Star,
+            SlashAssign => Slash,
+            PercentAssign => Percent,
+            PlusAssign => Plus,
+            MinusAssign => Minus,
+            ShiftLeftAssign => ShiftLeft,
+            ShiftRightAssign => ShiftRight,
+            AmpersandAssign => Ampersand,
+            CaretAssign => Caret,
+            BarAssign => Bar,
+            other => other,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Token {
+    pub kind: Kind,
+    /// A macro's name that was met inside its own expansion, and so never expands.
+    pub is_inert: bool,
+    pub symbol: Symbol,
+    /// Its position. What a macro's body gives has that of the macro's use.
+    pub at: u32,
+}
+
+impl Token {
+    pub(super) fn name(symbol: Symbol, at: u32) -> Token {
+        Token { kind: Kind::Name, is_inert: false, symbol, at }
+    }
+}
+
+/// Finds the tokens of one text, from some offset on.
+pub(super) struct Lexer<'s> {
+    inner: logos::Lexer<'s, Kind>,
+    /// The position of the text's first byte.
+    start: u32,
+}
+
+impl<'s> Lexer<'s> {
+    pub(super) fn new(text: &'s [u8], start: u32) -> Self {
+        Self { inner: Kind::lexer(text), start }
+    }
+
+    #[inline(never)]
+    pub(super) fn next(&mut self) -> Kind {
+        self.inner.next().map_or(Kind::End, |found| found.unwrap_or(Kind::Other))
+    }
+
+    /// The text of the last token.
+    pub(super) fn text(&self) -> &'s [u8] {
+        self.inner.slice()
+    }
+
+    /// The position of the last token.
+    pub(super) fn at(&self) -> u32 {
+        self.start + self.inner.span().start as u32
+    }
+
+    /// What follows the last token, and its position.
+    pub(super) fn rest(&self) -> (&'s [u8], u32) {
+        (self.inner.remainder(), self.start + self.inner.span().end as u32)
+    }
+}
