@@ -93,8 +93,10 @@ features! {
     Vectors 410 100;
     /// Lists as initialisers, swizzles of scalars, and `const` for what is only read-only.
     Pack420 420 NO;
-    /// Bindings, and qualifiers in any order.
+    /// Qualifiers in any order, and the length of a vector.
+    AnyOrder 420 310;
     Bindings 420 310;
+    MemoryQualifiers 420 310;
     Packing2x16 420 300;
     PackingUnorm 400 300;
     Packing4x8 400 310;
@@ -120,6 +122,9 @@ features! {
     Shader4 NO NO;
     VertexLayer NO NO;
     StencilExport NO NO;
+    StencilExportAmd NO NO;
+    /// A file's name in `#line`.
+    LineNames NO NO;
     Multiview NO NO;
     ScalarLayout NO NO;
     Demote NO NO;
@@ -149,14 +154,14 @@ macro_rules! extensions {
 
 extensions! {
     DESKTOP "ARB_separate_shader_objects" Layout VaryingLocations AttributeLocations InOut;
-    DESKTOP "ARB_shading_language_420pack" Layout Pack420 Bindings;
+    DESKTOP "ARB_shading_language_420pack" Layout Pack420 AnyOrder Bindings;
     DESKTOP "ARB_explicit_attrib_location" Layout AttributeLocations DualSource InOut;
     DESKTOP "ARB_explicit_uniform_location" Layout UniformLocations;
     DESKTOP "ARB_uniform_buffer_object" Layout UniformBlocks;
-    DESKTOP "EXT_gpu_shader4" Shader4 Integers Conversions Centroid NoPerspective InstanceId PrimitiveId TextureArrays TextureBuffers OldLod;
-    DESKTOP "ARB_texture_rectangle ARB_draw_buffers ARB_shader_precision ARB_shading_language_include";
-    BOTH "GOOGLE_include_directive GOOGLE_cpp_style_line_directive EXT_samplerless_texture_functions";
-    BOTH "EXT_shader_image_load_formatted";
+    DESKTOP "EXT_gpu_shader4" Shader4 AnyOrder Integers Conversions Centroid NoPerspective InstanceId PrimitiveId TextureArrays TextureBuffers OldLod;
+    DESKTOP "ARB_texture_rectangle ARB_draw_buffers ARB_shader_precision";
+    BOTH "GOOGLE_include_directive GOOGLE_cpp_style_line_directive ARB_shading_language_include" LineNames;
+    BOTH "EXT_samplerless_texture_functions EXT_shader_image_load_formatted";
     DESKTOP "ARB_compatibility" FixedFunction OldBuiltIns;
     DESKTOP "ARB_arrays_of_arrays" ArraysOfArrays;
     DESKTOP "ARB_compute_shader" Layout Compute Barriers MemoryBarriers Atomics;
@@ -172,13 +177,14 @@ extensions! {
     DESKTOP "ARB_gpu_shader_fp64" Doubles;
     DESKTOP "ARB_gpu_shader_int64 EXT_shader_explicit_arithmetic_types_int64" Int64;
     DESKTOP "ARB_sample_shading" SampleVariables;
-    DESKTOP "ARB_shader_atomic_counters" Layout Counters;
+    DESKTOP "ARB_shader_atomic_counters" Layout Counters Bindings;
     DESKTOP "ARB_shader_atomic_counter_ops" CounterOps;
     DESKTOP "ARB_shader_bit_encoding" BitEncoding;
     DESKTOP "ARB_shader_draw_parameters" DrawParameters;
-    DESKTOP "ARB_shader_image_load_store ARB_shader_image_size" Layout Images MemoryBarriers;
-    DESKTOP "ARB_shader_stencil_export AMD_shader_stencil_export" StencilExport;
-    DESKTOP "ARB_shader_storage_buffer_object" Layout StorageBlocks Atomics MemoryBarriers;
+    DESKTOP "ARB_shader_image_load_store ARB_shader_image_size" Layout Images Bindings MemoryQualifiers MemoryBarriers;
+    DESKTOP "ARB_shader_stencil_export" StencilExport;
+    DESKTOP "AMD_shader_stencil_export" StencilExportAmd;
+    DESKTOP "ARB_shader_storage_buffer_object" Layout StorageBlocks Bindings MemoryQualifiers Atomics MemoryBarriers;
     DESKTOP "ARB_shader_texture_image_samples" QuerySamples;
     DESKTOP "ARB_shader_texture_lod" OldLod;
     DESKTOP "ARB_shader_viewport_layer_array AMD_vertex_shader_layer AMD_vertex_shader_viewport_index" VertexLayer Viewports;

@@ -111,6 +111,8 @@ macro_rules! words {
     ) => {
         const WORDS: &[(&str, Word)] = &[
             ("void", Word::new(Role::Type(Ty::VOID), Feature::Always, Feature::Never)),
+            ("packed", Word::new(Role::Plain, Feature::UniformBlocks, Feature::Always)),
+            ("row_major", Word::new(Role::Plain, Feature::UniformBlocks, Feature::Glsl130)),
             $(($keyword, Word::new(Role::Keyword(Keyword::$meaning), Feature::$needs, Feature::$reserved)),)*
             $($(($name, Word::new(Role::Plain, Feature::Never, Feature::$since)),)*)*
             $($((
@@ -129,8 +131,8 @@ words! {
         "centroid" Centroid Centroid Never; "sample" Sample SampleInterpolation Es300; "patch" Patch Tessellation Es300;
         "flat" Flat Integers Es; "smooth" Smooth Glsl130 Never; "noperspective" NoPerspective NoPerspective Es300;
         "invariant" Invariant Invariant Never; "precise" Precise Shader5 Never;
-        "coherent" Coherent Images Es300; "volatile" Volatile Images Always; "restrict" Restrict Images Es300;
-        "readonly" ReadOnly Images Es300; "writeonly" WriteOnly Images Es300;
+        "coherent" Coherent MemoryQualifiers Es300; "volatile" Volatile MemoryQualifiers Always; "restrict" Restrict MemoryQualifiers Es300;
+        "readonly" ReadOnly MemoryQualifiers Es300; "writeonly" WriteOnly MemoryQualifiers Es300;
         "lowp" Low Precision Glsl120; "mediump" Medium Precision Glsl120; "highp" High Precision Glsl120;
         "precision" Precision Precision Glsl120; "subroutine" Subroutine Streams Es300; "layout" Layout Layout Never;
         "nonuniformEXT" NonUniform NonUniform Never; "struct" Struct Always Never; "unsigned" Unsigned Shader4 Always;
@@ -179,6 +181,12 @@ static TABLE: [u16; SLOTS] = {
     }
     table
 };
+
+/// Whether some dialect has it as a keyword or a type.
+#[cold]
+pub(super) fn is_known(text: &[u8]) -> bool {
+    matches!(word(text, hash_bytes(text)).role, Role::Keyword(_) | Role::Type(_) | Role::VulkanType(_))
+}
 
 /// `hash` is that of `text`.
 pub(super) fn word(text: &[u8], hash: u32) -> Word {

@@ -286,7 +286,7 @@ functions! {
         "interpolateAtSample" SINGLE "T&Ti" Interpolate;
         "interpolateAtOffset" SINGLE "T&T2" Interpolate;
     }
-    Geometry {
+    Always {
         "EmitVertex" SINGLE "v" Emit(Op::EmitVertex);
         "EndPrimitive" SINGLE "v" Emit(Op::EndPrimitive);
     }

@@ -169,7 +169,8 @@ rows! {
     SampleVariables "SampleMask" Ty::INT, Fixed(1), output(F), system(B::SampleMask);
     SampleVariables "NumSamples" Ty::INT, NoArray, input(F), State(None);
     HelperInvocation "HelperInvocation" Ty::BOOL, NoArray, input(F), system(B::HelperInvocation);
-    StencilExport "FragStencilRefARB FragStencilRefAMD" Ty::INT, NoArray, output(F), system(B::FragStencilRefEXT);
+    StencilExport "FragStencilRefARB" Ty::INT, NoArray, output(F), system(B::FragStencilRefEXT);
+    StencilExportAmd "FragStencilRefAMD" Ty::INT, NoArray, output(F), system(B::FragStencilRefEXT);
     DualSource "SecondaryFragColorEXT" vec(4), NoArray, output(F), Colour(1);
     Glsl460 "BaseVertex" Ty::INT, NoArray, input(V), system(B::BaseVertex);
     Glsl460 "BaseInstance" Ty::INT, NoArray, input(V), system(B::BaseInstance);

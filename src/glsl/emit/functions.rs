@@ -41,7 +41,8 @@ impl Emitter<'_, '_> {
         let ([first, second, ..], shape) = (arguments, column_shape(working));
         let components = match way {
             Way::MatrixCompMult => {
-                return self.by_columns(result, [first, second], &mut |lower, a, b| lower.binary(Op::FMul, shape, a, b));
+                return self
+                    .by_columns(result, [first, second], &mut |lower, a, b| lower.binary(Op::FMul, shape, a, b));
             }
             Way::OuterProduct => return self.multiply(result, Product::Outer, [first, second]),
             Way::Transpose | Way::Inverse | Way::Determinant => {

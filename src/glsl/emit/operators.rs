@@ -132,7 +132,12 @@ impl Emitter<'_, '_> {
         Ok(Rvalue::vector(self.numeric(Ty::BOOL)?, splat(all.unwrap_or_default())))
     }
 
-    pub(super) fn convert(&mut self, value: Rvalue, to: Base) -> Result<Rvalue> {
+    pub(super) fn convert(&mut self, mut value: Rvalue, to: Base) -> Result<Rvalue> {
+        if !value.ty.is_vector() && !to.is_float() {
+            // Only a vector's constructor asks for this, and that takes at most four components.
+            let first = self.numeric(Ty::vector(self.base_of(value.ty), 4))?;
+            value = self.lower.part(value, 0, first);
+        }
         let ty = self.ty_of(value.ty);
         let (from, old, new) = (ty.base(), column_shape(ty), column_shape(ty.with_base(to)));
         let op = match (from.is_float(), to.is_float()) {

@@ -20,6 +20,8 @@ impl Emitter<'_, '_> {
 
     #[inline(never)]
     fn add_numeric(&mut self, ty: Ty) -> Result<TypeId> {
+        self.lower.builder().ir.facts.has_wide_or_narrow |=
+            cfg!(feature = "wide") && ty.base().shape().is_wide_or_narrow();
         let (base, types, mut inner) = (ty.base(), &mut self.lower.types, TypeId::default());
         for level in [Ty::vector(base, 1), Ty::vector(base, ty.rows()), ty] {
             let known = &mut self.numeric[usize::from(level.0) % Ty::NUMERIC_TYPES];

@@ -91,7 +91,7 @@ impl Parser<'_, '_, '_, '_> {
         self.expect(Kind::CloseParen)?;
         self.unit.focus(name.at, Subject::Type(operand.ty));
         let array = self.unit.types.array(operand.ty).copied();
-        let has_vectors = self.has(Feature::Bindings) && operand.ty.is_numeric() && !operand.ty.is_scalar();
+        let has_vectors = self.has(Feature::AnyOrder) && operand.ty.is_numeric() && !operand.ty.is_scalar();
         require(array.is_some() || has_vectors, "the type has no length")?;
         let traits = operand.traits - Traits::CONSTANT - Traits::TRIVIAL;
         if array.is_some_and(|array| array.sizing == Sizing::AtRunTime)

@@ -57,6 +57,16 @@ impl Parser<'_, '_, '_, '_> {
             self.mark_per_vertex(&mut variable)?;
         }
         self.check_open_length(ty, storage)?;
+        require(
+            !storage.is_bound() || self.has(Feature::Bindings) || !self.unit.types.is_unsized(ty),
+            "the array needs a length",
+        )?;
+        let members = self.unit.types.members(block);
+        let located = members.iter().filter(|member| self.unit.layout(member.layout).has(Number::Location)).count();
+        require(
+            located == 0 || located == members.len() || layout.has(Number::Location),
+            "a block with no location needs one on all members, or on none",
+        )?;
         require(ty == block || !layout.given.contains(Given::PUSH_CONSTANT), "push constants cannot be an array")?;
         variable.layout = self.unit.add_layout(&layout)?;
         let id = self.unit.add_variable(variable)?;

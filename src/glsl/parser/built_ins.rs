@@ -297,13 +297,12 @@ impl Parser<'_, '_, '_, '_> {
         for index in first..self.members.len() {
             let Member { name, ty, layout, flags, at } = self.members[index];
             let token = Token::name(name, at);
-            let id = match (instance, self.look_up(token)?) {
-                (Some(_), _) => self.vertex_member(token, storage)?,
-                (None, Some(Meaning::Variable(id)))
-                    if is_member(&self.unit.variables[id]) || stage == Stage::Fragment =>
-                {
-                    id
-                }
+            let meaning = match instance {
+                Some(_) => Some(Meaning::Variable(self.vertex_member(token, storage)?)),
+                None => self.look_up(token)?,
+            };
+            let id = match meaning {
+                Some(Meaning::Variable(id)) if is_member(&self.unit.variables[id]) || stage == Stage::Fragment => id,
                 _ => return Err(self.fault_at(token, "the block has no such member")),
             };
             self.focus(token);

@@ -69,7 +69,7 @@ impl Parser<'_, '_, '_, '_> {
             _ if matches!(entry.word.role, Role::Function(_) | Role::LookUp(_)) => {
                 return Err(self.fault_at(name, "this version of GLSL lacks the function, in this stage"));
             }
-            _ => return Err(self.fault_at(name, "the function is not declared")),
+            _ => return Err(self.unknown(name, "the function is not declared")),
         }
         Ok(true)
     }
@@ -198,6 +198,12 @@ impl Parser<'_, '_, '_, '_> {
     ) -> Result<bool> {
         let way =
             if let Role::Function(row) = role { FUNCTIONS.get(usize::from(row)).map(|row| row.way) } else { None };
+        if matches!(way, Some(Way::Barrier(Barrier::CONTROL))) && self.unit.stage == Stage::TessellationControl {
+            require(
+                self.is_run_by_all(),
+                "in a control shader, a barrier must be in `main`, outside any condition and before any `return`",
+            )?;
+        }
         let mut values = 0;
         for (index, &(ty, passing)) in signature.parameters.iter().enumerate().rev() {
             let argument = self.operands[first + index];

@@ -310,7 +310,7 @@ impl Parser<'_, '_, '_, '_> {
         let (id, member) = match self.look_up(name)? {
             Some(Meaning::Variable(id)) => (id, None),
             Some(Meaning::Member(id, member)) => (id, Some(member)),
-            _ => return Err(self.fault_at(name, "the name is not declared")),
+            _ => return Err(self.unknown(name, "the name is not declared")),
         };
         let (start, variable) = (self.here(), &mut self.unit.variables[id]);
         variable.marks |= Marks::USED;

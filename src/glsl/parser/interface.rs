@@ -32,6 +32,7 @@ impl Parser<'_, '_, '_, '_> {
             )?;
             let each = self.mark_per_vertex(variable)?;
             self.check_varying(each, variable.storage, qualifiers, &mut layout)?;
+            require(layout.has(Number::Location) || !layout.has(Number::Component), "a component needs a location")?;
         }
         variable.marks.set(Marks::READ_ONLY, variable.storage != Storage::Out);
         self.unit.add_layout(&layout).map(|id| variable.layout = id)

@@ -21,6 +21,7 @@ mod scopes;
 mod specifiers;
 mod statements;
 
+use super::built_ins::variables::ROWS;
 use super::code::Code;
 use super::diagnostic::Subject;
 use super::dialect::Feature;
@@ -29,10 +30,12 @@ use super::hash_index::HashIndex;
 use super::lexer::{Kind, Token};
 use super::types::{Member, Sizing, Ty};
 use super::unit::Unit;
-use super::words::{Keyword, Role};
+use super::words::{Keyword, Role, is_known};
 use crate::arena::{List, Scratch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::ir::Stage;
+
+const LACKING: &str = "the name needs another `#version`, an extension or another stage";
 
 struct Parser<'p, 's, 'e, 'a> {
     unit: &'p mut Unit<'s>,
@@ -106,7 +109,7 @@ impl Parser<'_, '_, '_, '_> {
     fn read_all(&mut self) -> Result<()> {
         self.advance();
         let needs = match self.unit.stage {
-            Stage::Geometry => Feature::Geometry,
+            Stage::Geometry if self.unit.dialect.is_es => Feature::Geometry,
             Stage::TessellationControl | Stage::TessellationEvaluation => Feature::Tessellation,
             Stage::Compute => Feature::Compute,
             _ => Feature::Always,
@@ -174,8 +177,26 @@ impl Parser<'_, '_, '_, '_> {
     fn unexpected(&self, expected: &'static str) -> Error {
         match self.keyword() {
             Some(Keyword::Reserved) => self.fault_at(self.token, "the word is reserved in this version of GLSL"),
+            None if self.is_lacking(self.token) => self.fault_at(self.token, LACKING),
             _ => self.unit.unexpected(self.token, expected),
         }
+    }
+
+    /// Whether `name` is a keyword, a type or a built-in variable, but not here.
+    #[cold]
+    fn is_lacking(&self, name: Token) -> bool {
+        let entry = &self.unit.symbols[name.symbol];
+        let is_built_in = entry.text.strip_prefix(b"gl_").is_some_and(|text| ROWS.iter().any(|row| row.is_named(text)));
+        entry.word.role == Role::Plain
+            && entry.declaration == 0
+            && entry.built_in == 0
+            && (is_built_in || is_known(entry.text))
+    }
+
+    /// `cause` says that there is no such name.
+    #[cold]
+    fn unknown(&self, name: Token, cause: &'static str) -> Error {
+        self.fault_at(name, if self.is_lacking(name) { LACKING } else { cause })
     }
 
     /// An error that names `token`.

@@ -88,7 +88,7 @@ const STORAGE_RANK: u8 = 7;
 impl Parser<'_, '_, '_, '_> {
     /// `to` starts empty.
     pub(super) fn qualifiers(&mut self, to: &mut Qualifiers) -> Result<()> {
-        let (mut reached, is_free) = (0, self.has(Feature::Bindings));
+        let (mut reached, is_free) = (0, self.has(Feature::AnyOrder));
         while let Some(keyword) = self.keyword().filter(|keyword| keyword.is_qualifier()) {
             self.focus(self.token);
             self.advance();

@@ -42,6 +42,7 @@ pub(super) struct Construct {
     has_default: bool,
     can_break: bool,
     can_continue: bool,
+    is_conditional: bool,
 }
 
 impl Parser<'_, '_, '_, '_> {
@@ -61,6 +62,7 @@ impl Parser<'_, '_, '_, '_> {
             mark: self.here(),
             can_break,
             can_continue,
+            is_conditional: around.is_conditional || !matches!(form, Form::Body | Form::Block),
             ..Construct::default()
         })
     }
@@ -75,6 +77,12 @@ impl Parser<'_, '_, '_, '_> {
 
     pub(super) fn begin_body(&mut self) -> Result<()> {
         self.open(Form::Body)
+    }
+
+    /// Whether every invocation gets to the statement in hand, exactly once.
+    pub(super) fn is_run_by_all(&self) -> bool {
+        let is_plain = self.constructs.last().is_some_and(|top| !top.is_conditional);
+        is_plain && self.unit.main == Some(self.function) && !self.has_returned
     }
 
     /// Reads a simple statement, or the start or the end of one that holds others.
@@ -301,6 +309,7 @@ impl Parser<'_, '_, '_, '_> {
             Keyword::Break => require(top.can_break, "there is no loop or switch to leave").map(|()| Code::Break),
             Keyword::Continue => require(top.can_continue, "there is no loop to go on with").map(|()| Code::Continue),
             Keyword::Return if self.token.kind == Kind::Semicolon => {
+                self.has_returned = true;
                 require(result == Ty::VOID, "the function must return a value").map(|()| Code::Return(false))
             }
             Keyword::Return => {

@@ -211,7 +211,7 @@ impl<'s> Preprocessor<'_, 's> {
         let line = self.evaluate(&mut next)? as u32;
         match self.out[next].kind {
             Kind::Newline => {}
-            Kind::Quoted => {
+            Kind::Quoted if self.unit.dialect.has(Feature::LineNames) => {
                 let text = unquoted(self.unit.spelling(self.out[next]));
                 (name, next) = (text.filter(|text| !text.contains(char::is_control)), next + 1);
             }

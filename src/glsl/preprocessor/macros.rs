@@ -118,6 +118,9 @@ impl Preprocessor<'_, '_> {
             if let Some(number) = self.out.tail(parameters).iter().position(is_it) {
                 (token.kind, token.symbol) = (Kind::Parameter, Symbol(number as u16));
             }
+            if token.kind == Kind::Hash && definition.has_parentheses {
+                return Err(self.unit.invalid(token.at, Subject::Nothing, "GLSL has no `#` operator"));
+            }
             self.macros.bodies.push(token)?;
         }
         self.out.truncate(parameters);
