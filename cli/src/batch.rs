@@ -19,7 +19,7 @@ const ONLY_ONE: &str = "standard output takes only one binary output: name a fol
 
 #[derive(clap::Args)]
 pub struct Batch {
-    /// Shaders: SPIR-V, binary IR or text IR; - is standard input
+    /// Shaders: GLSL, SPIR-V, binary IR or text IR; - is standard input
     #[arg(required = true, value_name = "IN")]
     inputs: Vec<PathBuf>,
     /// The output file, or - for standard output; with several inputs or a pipeline, a folder
@@ -46,6 +46,8 @@ pub struct Done {
     /// An expectation that it did not meet.
     pub miss: Option<String>,
     pub warnings: Vec<Warning>,
+    /// The [identities](files::identity) of the files that were read for it, with those that are included.
+    pub sources: Vec<PathBuf>,
 }
 
 /// An output file in a folder.
@@ -97,7 +99,7 @@ impl Batch {
         }
         let out = if is_standard { &mut io::stderr() } else { out };
         let format = format.to_possible_value().unwrap_or_default();
-        let inputs =
+        let mut inputs =
             files::identities(self.inputs.iter().flat_map(|input| files::stages(input).unwrap_or(vec![input])));
         let shows_progress = self.inputs.len() > 1 && io::stderr().is_terminal() && !is_standard;
         let (mut written, mut common, mut is_all_done) = (HashSet::new(), Common::default(), true);
@@ -107,6 +109,7 @@ impl Batch {
             }
             let result = work(input).and_then(|done| {
                 common.add_shader(&done.warnings);
+                inputs.extend(done.sources.iter().cloned());
                 if holds_one && !done.parts.is_empty() {
                     return Err(Failure::new(Kind::Io, ONLY_ONE));
                 }
@@ -128,7 +131,7 @@ impl Batch {
                 write!(io::stderr(), "{CLEAR_LINE}")?;
             }
             let warnings = result.as_ref().map_or_else(|failure| &failure.warnings, |done| &done.warnings);
-            warnings.iter().filter(|it| !it.is_about_a_flag()).for_each(|it| complain(input.display(), it));
+            warnings.iter().filter(|it| !it.is_about_a_flag()).for_each(|it| it.show(&input.to_string_lossy()));
             is_all_done &= print(input, result, self.json, out)?;
         }
         let subject = if let [input] = &self.inputs[..] { input.to_string_lossy() } else { "all inputs".into() };
@@ -159,7 +162,8 @@ impl Batch {
 
 /// Prints what came of a subcommand's only input, and says whether all was well.
 pub fn show(input: &Path, result: Result<Done, Failure>, as_json: bool, out: &mut dyn Write) -> Status {
-    result.iter().flat_map(|done| &done.warnings).for_each(|warning| complain(input.display(), warning));
+    let warnings = result.as_ref().map_or_else(|failure| &failure.warnings, |done| &done.warnings);
+    warnings.iter().for_each(|warning| warning.show(&input.to_string_lossy()));
     print(input, result, as_json, out)
 }
 
@@ -167,12 +171,12 @@ pub fn show(input: &Path, result: Result<Done, Failure>, as_json: bool, out: &mu
 fn print(input: &Path, result: Result<Done, Failure>, as_json: bool, out: &mut dyn Write) -> Status {
     let file = &input.to_string_lossy();
     let (complaint, done) = match result {
-        Ok(mut done) => (done.miss.take(), done),
+        Ok(mut done) => (done.miss.take().map(|miss| Failure::new(Kind::Invalid, miss)), done),
         Err(failure) if failure.is_closed_pipe => return Err(io::ErrorKind::BrokenPipe.into()),
-        Err(failure) => (
-            Some(failure.to_string()),
-            Done { fields: json!({ "error": failure }), warnings: failure.warnings, ..Done::default() },
-        ),
+        Err(mut failure) => {
+            let (fields, warnings) = (json!({ "error": failure }), std::mem::take(&mut failure.warnings));
+            (Some(failure), Done { fields, warnings, ..Done::default() })
+        }
     };
     if as_json {
         writeln!(out, "{}", serde_json::to_string(&Line { file, fields: done.fields, warnings: done.warnings })?)?;
@@ -180,5 +184,5 @@ fn print(input: &Path, result: Result<Done, Failure>, as_json: bool, out: &mut d
         out.write_all(done.report.as_bytes())?;
     }
     out.flush()?;
-    Ok(complaint.inspect(|cause| complain(file, cause)).is_none())
+    Ok(complaint.inspect(|failure| failure.show(file)).is_none())
 }

@@ -13,9 +13,11 @@ use shaderkiln::r600::{Abi, Attribute, Chip, FETCH_SHADER_WORDS, Program, Regist
 use shaderkiln::{Options, compile_then};
 
 use crate::batch::{Batch, Done, Emit, Part};
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, Kind, printable};
 use crate::flags::{self, ProfileName, ShaderFlags};
+use crate::glsl::GlslFlags;
 use crate::memory::Memory;
+use crate::shader::{Reading, Shader};
 use crate::target::{self, TargetFlags};
 use crate::{Status, code, files, gsh, link, print, reflection, warning};
 
@@ -48,6 +50,8 @@ pub struct Args {
     pub driver: TargetFlags,
     #[command(flatten)]
     pub shader: ShaderFlags,
+    #[command(flatten)]
+    glsl: GlslFlags,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
@@ -90,25 +94,26 @@ impl Args {
 pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
     args.batch.follow_redirect(args.emit);
     let mut memory = Memory::capped(args.arena);
-    args.batch.run(args.format(), out, |input| match files::stages(input) {
-        Some(paths) => link::run(&paths, &args, &mut memory),
-        None => compile(input, &args, &mut memory),
+    let is_for_gx2 = args.target().abi == Abi::Gx2;
+    let reading = Reading { flags: &args.shader, glsl: &args.glsl, profile: ProfileName::R600, is_for_gx2 };
+    args.batch.run(args.format(), out, |input| {
+        reading.with_files(&files::stages(input).unwrap_or(vec![input]), |shaders| match shaders {
+            [alone] => compile(alone, &args, &mut memory),
+            all => link::run(all, &args, &mut memory),
+        })
     })
 }
 
-fn compile(path: &Path, args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
-    let input = files::read(path)?;
-    let specializations = args.shader.specializations(&input)?;
-    let options = args.shader.options(ProfileName::R600, &specializations);
-    let target = args.target();
-    print::after(&args.print_after, &input, &options, &target, memory)?;
+fn compile(shader: &Shader, args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
+    let (path, input, options, target) = (shader.path, shader.bytes(), shader.options(), args.target());
+    print::after(&args.print_after, input, &options, &target, memory)?;
     let mut done = memory.time(args.repeat, |memory, lap| {
-        compile_then(&input, memory, &options, &target, |program, ir| {
+        compile_then(input, memory, &options, &target, |program, ir| {
             lap.finish(|compile_us| describe(path, args, &options, &program, Some(ir), compile_us))
         })
     })??;
     match args.format() {
-        Format::Gsh => done.bytes = gsh::make(&[&input], &[&options], &target, memory)?,
+        Format::Gsh => done.bytes = gsh::make(&[input], &[&options], &target, memory)?,
         _ if !done.bytes.is_empty() => {}
         Format::Copy => return Err(Failure::new(Kind::Invalid, "only a geometry shader has a copy shader")),
         _ => return Err(Failure::new(Kind::Invalid, "only a vertex shader has a fetch shader")),
@@ -191,7 +196,7 @@ pub fn describe(
     }
     let summary = format!(
         "{}: {} shader for {}, compiled in {compile_us:.1} µs and {peak_bytes} bytes\n",
-        path.display(),
+        printable(path.display()),
         ir.map_or("default control", |ir| ir.stage().name()),
         args.target
     );

@@ -5,16 +5,15 @@ use std::path::PathBuf;
 
 use shaderkiln::ir::text::Text;
 use shaderkiln::r600::Chip;
-use shaderkiln::{Options, Passes, Source, with_ir};
+use shaderkiln::{Source, with_ir};
 
 use crate::batch::{Done, show};
 use crate::code::Code;
 use crate::failure::Failure;
+use crate::glsl::GlslFlags;
 use crate::memory::Memory;
+use crate::shader::{Reading, Shader};
 use crate::{Status, files, flags, gsh};
-
-/// In either byte order.
-const SPIRV_MAGICS: [[u8; 4]; 2] = [0x0723_0203_u32.to_le_bytes(), 0x0723_0203_u32.to_be_bytes()];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,6 +22,8 @@ pub struct Args {
     /// The chip that raw machine code is for [default: cypress]
     #[arg(short, long, value_name = "CHIP", value_parser = flags::chip(), hide_possible_values = true)]
     target: Option<Chip>,
+    #[command(flatten)]
+    glsl: GlslFlags,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Status {
@@ -31,8 +32,14 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 
 fn list(args: &Args) -> Result<Done, Failure> {
     let bytes = files::read(&args.file)?;
-    if Source::of(&bytes) != Source::Spirv || SPIRV_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
-        return list_shader(&bytes);
+    let is_shader = match Source::of(&bytes) {
+        Source::Spirv => files::is_spirv(&bytes),
+        Source::Glsl => args.glsl.claims(&args.file, &bytes),
+        _ => true,
+    };
+    if is_shader {
+        return Reading::plain(&args.glsl)
+            .with_contents(&[&args.file], vec![bytes], |shaders| list_shader(&shaders[0]));
     } else if gsh::is_one(&args.file, &bytes) {
         return gsh::list(&bytes);
     }
@@ -41,9 +48,8 @@ fn list(args: &Args) -> Result<Done, Failure> {
     Ok(done)
 }
 
-fn list_shader(bytes: &[u8]) -> Result<Done, Failure> {
-    let mut options = Options::default();
-    options.passes = Passes::empty();
+fn list_shader(shader: &Shader) -> Result<Done, Failure> {
+    let (bytes, options) = (shader.bytes(), shader.options());
     let report = Memory::default()
         .lend(|memory| with_ir(bytes, memory, &options, |ir, arena| Ok(Text::new(ir, arena.scratch())?.to_string())))?;
     Ok(Done { report, ..Done::default() })

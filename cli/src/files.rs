@@ -33,6 +33,11 @@ pub fn stages(path: &Path) -> Option<Vec<&Path>> {
     Some(names.split(',').map(Path::new).collect())
 }
 
+/// Whether `bytes` start as a module does, in either byte order.
+pub fn is_spirv(bytes: &[u8]) -> bool {
+    [spirv::MAGIC_NUMBER.to_le_bytes(), spirv::MAGIC_NUMBER.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic))
+}
+
 /// The words of raw machine code.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>, Failure> {
     match bytes.as_chunks() {

@@ -8,7 +8,6 @@ use shaderkiln::passes::Pass;
 use shaderkiln::r600::Chip;
 use shaderkiln::{Options, Passes, Profile, Specialization};
 
-use crate::failure::Failure;
 use crate::specialize;
 use crate::warning::Warning;
 
@@ -21,7 +20,7 @@ pub struct ShaderFlags {
     entry: Option<String>,
     /// Set a specialisation constant: a number, true or false; or its bits, in hexadecimal
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = specialize::parse)]
-    settings: Vec<specialize::Setting>,
+    pub settings: Vec<specialize::Setting>,
     /// Give the other specialisation constants their defaults, even in IR and SPIR-V that is written
     #[arg(long)]
     spec_defaults: bool,
@@ -57,11 +56,20 @@ pub enum ProfileName {
 }
 
 impl ShaderFlags {
-    pub fn specializations(&self, input: &[u8]) -> Result<Vec<Specialization>, Failure> {
-        specialize::resolve(&self.settings, input)
-    }
+    /// For a subcommand that has none of them, and takes a shader as it is written.
+    pub const NONE: &Self = &Self {
+        entry: None,
+        settings: Vec::new(),
+        spec_defaults: false,
+        strip_names: false,
+        strict_math: false,
+        level: 0,
+        passes: None,
+        skip: Vec::new(),
+        validate: false,
+    };
 
-    /// Each `--spec` for which [`Self::specializations`] found no constant.
+    /// Each `--spec` that has found no constant in `options`.
     pub fn unmatched(&self, options: &Options) -> impl Iterator<Item = Warning> {
         let is_matched = |id| options.specializations.iter().any(|found| found.id == id);
         let ids: BTreeSet<_> = self.settings.iter().map(|setting| setting.id).filter(|&id| !is_matched(id)).collect();

@@ -11,28 +11,26 @@ use shaderkiln::{Options, PairError, Pipeline, compile_pipeline, compile_pipelin
 use crate::batch::{Done, Part};
 use crate::compile::{Args, Format, describe};
 use crate::failure::{Failure, Kind};
-use crate::flags::ProfileName;
 use crate::memory::Memory;
+use crate::shader::Shader;
 use crate::warning::{self, Common};
-use crate::{files, gsh, print, reflection};
+use crate::{gsh, print, reflection};
 
 /// What OpenGL starts with.
 const PATCH_VERTICES: u8 = 3;
 
 /// The files of a pipeline, in order.
 struct Shaders<'s> {
-    paths: &'s [&'s Path],
+    paths: Vec<&'s Path>,
     inputs: Vec<&'s [u8]>,
     options: Vec<&'s Options<'s>>,
 }
 
 /// Crossed names explain many a refusal, so it has the warnings too.
-pub fn run(paths: &[&Path], args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
-    let inputs = paths.iter().map(|path| files::read(path)).collect::<Result<Vec<_>, _>>()?;
-    let values = inputs.iter().map(|input| args.shader.specializations(input)).collect::<Result<Vec<_>, _>>()?;
-    let options: Vec<_> = values.iter().map(|values| args.shader.options(ProfileName::R600, values)).collect();
-    let shaders =
-        Shaders { paths, inputs: inputs.iter().map(Vec::as_slice).collect(), options: options.iter().collect() };
+pub fn run(stages: &[Shader], args: &Args, memory: &mut Memory) -> Result<Done, Failure> {
+    let options: Vec<_> = stages.iter().map(Shader::options).collect();
+    let (paths, inputs) = stages.iter().map(|stage| (stage.path, stage.bytes())).unzip();
+    let shaders = Shaders { paths, inputs, options: options.iter().collect() };
     let linked = link(&shaders, args, memory);
     let neighbours = shaders.inputs.array_windows().zip(shaders.options.array_windows());
     let mismatches: Vec<_> =

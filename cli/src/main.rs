@@ -5,11 +5,14 @@ mod check;
 mod clauses;
 mod code;
 mod compile;
+mod diagnostic;
 mod dis;
 mod failure;
 mod files;
 mod flags;
+mod glsl;
 mod gsh;
+mod includes;
 mod link;
 mod memory;
 mod opt;
@@ -18,6 +21,7 @@ mod passes;
 mod print;
 mod reflection;
 mod run;
+mod shader;
 mod specialize;
 mod target;
 mod targets;
@@ -28,9 +32,9 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Compiles SPIR-V shaders to R600-family machine code, and optimises them for other GPUs.
+/// Compiles GLSL and SPIR-V shaders to R600-family machine code, and optimises them for other GPUs.
 ///
-/// A shader is SPIR-V, binary IR or text IR; its content says which. `-` is standard input or output. The exit status
+/// A shader is GLSL, SPIR-V, binary IR or text IR; its content says which. `-` is standard input or output. The exit status
 /// is 0 when all is done, 1 when an input was refused or an expectation failed, and 2 for wrong usage.
 #[derive(Parser)]
 #[command(name = "kiln", version)]
@@ -43,7 +47,7 @@ enum Command {
     Run(run::Args),
     /// Show a program, raw machine code or a shader as text
     Dis(dis::Args),
-    /// Say whether machine code is legal, naming each broken rule and its word
+    /// Say whether machine code is legal, naming each broken rule and its word; or whether GLSL is valid
     Check(check::Args),
     /// Form the ALU clauses of machine code anew
     Clauses(clauses::Args),

@@ -15,10 +15,12 @@ use shaderkiln::passes::{self, Messages, Pass};
 use shaderkiln::{Buffer, Error, Passes, with_ir};
 
 use crate::batch::{Batch, Done, Emit};
-use crate::failure::{Failure, Kind};
+use crate::failure::{Failure, Kind, printable};
 use crate::flags::{ProfileName, ShaderFlags};
+use crate::glsl::GlslFlags;
 use crate::memory::Memory;
-use crate::{Status, files, warning};
+use crate::shader::{Reading, Shader};
+use crate::{Status, warning};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,6 +40,8 @@ pub struct Args {
     repeat: NonZeroU32,
     #[command(flatten)]
     shader: ShaderFlags,
+    #[command(flatten)]
+    glsl: GlslFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -77,16 +81,17 @@ pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
     args.batch.follow_redirect(args.emit);
     let format = args.emit.unwrap_or(if args.batch.shows_output() { Format::Text } else { Format::Ir });
     let mut memory = Memory::capped(args.arena);
-    args.batch.run(format, out, |input| optimize(input, &args, format, &mut memory))
+    let reading = Reading { flags: &args.shader, glsl: &args.glsl, profile: args.profile, is_for_gx2: false };
+    args.batch.run(format, out, |input| {
+        reading.with_files(&[input], |shaders| optimize(&shaders[0], &args, format, &mut memory))
+    })
 }
 
-fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Result<Done, Failure> {
+fn optimize(shader: &Shader, args: &Args, format: Format, memory: &mut Memory) -> Result<Done, Failure> {
     if format == Format::Spirv && !matches!(args.profile, ProfileName::Generic) {
         return Err(Failure::new(Kind::Unsupported, "--emit spirv is supported only with --profile generic"));
     }
-    let input = files::read(path)?;
-    let specializations = args.shader.specializations(&input)?;
-    let options = args.shader.options(args.profile, &specializations);
+    let (input, options) = (shader.bytes(), shader.options());
     let mut output = Vec::new();
     let (bytes, figures) = memory.time(args.repeat, |memory, lap| {
         let (mut length, mut figures, mut compile_us) = (0, Figures::default(), None);
@@ -102,12 +107,12 @@ fn optimize(path: &Path, args: &Args, format: Format, memory: &mut Memory) -> Re
         };
         // Only SPIR-V can hold several entry points.
         match format {
-            Format::Spirv => for_each_entry_point(&input, memory, &options, &mut work),
-            _ => with_ir(&input, memory, &options, |ir, arena| work(ir, arena, true)),
+            Format::Spirv => for_each_entry_point(input, memory, &options, &mut work),
+            _ => with_ir(input, memory, &options, |ir, arena| work(ir, arena, true)),
         }?;
         Ok(compile_us.map(|compile_us| (output[..length].to_vec(), Figures { compile_us, ..figures })))
     })?;
-    let mut report = figures.describe(path);
+    let mut report = figures.describe(shader.path);
     if args.batch.shows_output() && format == Format::Text {
         report =
             report.lines().fold(String::from_utf8_lossy(&bytes).into_owned(), |text, line| text + "; " + line + "\n");
@@ -169,7 +174,7 @@ impl Figures {
         let Self { instructions_before: before, instructions_after: after, compile_us, peak_bytes, .. } = self;
         let summary = format!(
             "{}: {before} instructions became {after}, in {compile_us:.1} µs and {peak_bytes} bytes\n",
-            path.display()
+            printable(path.display())
         );
         let changes = self.passes.iter().filter(|(_, rewrites)| **rewrites != 0);
         changes.fold(summary, |text, (name, rewrites)| text + &format!("  {name:<22}{rewrites}\n"))

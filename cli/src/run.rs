@@ -8,13 +8,15 @@ use kiln_emulate::{Case, Interpreter, Linked, Outcome, Word, simulate, simulate_
 use serde_json::json;
 use shaderkiln::ir::Ir;
 use shaderkiln::r600::registers::Patches;
-use shaderkiln::r600::{Chip, Target};
+use shaderkiln::r600::{Abi, Chip, Target};
 use shaderkiln::{Options, Passes, compile, compile_pipeline, passes, with_ir};
 
 use crate::batch::{Done, show};
 use crate::failure::{Failure, Kind};
 use crate::flags::{self, ProfileName, ShaderFlags};
+use crate::glsl::GlslFlags;
 use crate::memory::Memory;
+use crate::shader::{Reading, Shader};
 use crate::target::TargetFlags;
 use crate::warning::Common;
 use crate::{Status, files};
@@ -25,7 +27,7 @@ const SHOWN_WORDS: usize = 16;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("data").required(true))]
 pub struct Args {
-    /// A shader: SPIR-V, binary IR or text IR; - is standard input. Two to five, joined by commas, are a pipeline
+    /// A shader: GLSL, SPIR-V, binary IR or text IR; - is standard input. Two to five, joined by commas, are a pipeline
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// The inputs to run it on, and what to expect
@@ -47,36 +49,26 @@ pub struct Args {
     driver: TargetFlags,
     #[command(flatten)]
     shader: ShaderFlags,
+    #[command(flatten)]
+    glsl: GlslFlags,
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Status {
-    show(&args.input, execute(args), args.json, out)
-}
-
-/// One shader of the input.
-struct Shader<'s> {
-    bytes: &'s [u8],
-    options: Options<'s>,
-}
-
-fn execute(args: &Args) -> Result<Done, Failure> {
+    let is_for_gx2 = args.driver.abi() == Abi::Gx2;
+    let reading = Reading { flags: &args.shader, glsl: &args.glsl, profile: args.profile, is_for_gx2 };
     let paths = files::stages(&args.input).unwrap_or(vec![args.input.as_path()]);
-    let inputs = paths.into_iter().map(files::read).collect::<Result<Vec<_>, _>>()?;
-    let specializations =
-        inputs.iter().map(|input| args.shader.specializations(input)).collect::<Result<Vec<_>, _>>()?;
-    let shader = |(bytes, own): (_, _)| Shader {
-        bytes: Vec::as_slice(bytes),
-        options: args.shader.options(args.profile, Vec::as_slice(own)),
-    };
-    let shaders: Vec<_> = inputs.iter().zip(&specializations).map(shader).collect();
+    show(&args.input, reading.with_files(&paths, |shaders| execute(shaders, args)), args.json, out)
+}
+
+fn execute(shaders: &[Shader], args: &Args) -> Result<Done, Failure> {
     let (mut memory, mut warnings) = (Memory::default(), Common::default());
     // A case comes from the shaders as they were written, so that it is the same whatever is done to them.
     let mut written = Vec::new();
-    for shader in &shaders {
-        let mut options = shader.options;
+    for shader in shaders {
+        let mut options = shader.options();
         (options.passes, options.profile) = (Passes::empty(), Default::default());
         written.push(memory.lend(|memory| {
-            with_ir(shader.bytes, memory, &options, |ir, _| {
+            with_ir(shader.bytes(), memory, &options, |ir, _| {
                 warnings.add_shader(&Vec::from_iter(args.shader.unmatched(&options).chain(args.driver.unmatched(ir))));
                 Ok(ir.bytes().to_vec())
             })
@@ -86,9 +78,9 @@ fn execute(args: &Args) -> Result<Done, Failure> {
     let outcomes = match args.target.map(|chip| args.driver.target(chip)) {
         Some(mut target) => {
             (target.key.strip_adjacency, target.key.keeps_idle_cuts) = (case.strip_adjacency, true);
-            run_on_chip(&shaders, &target, &case, &mut memory)?
+            run_on_chip(shaders, &target, &case, &mut memory)?
         }
-        None => interpret(&shaders, args, &case, &mut memory)?,
+        None => interpret(shaders, args, &case, &mut memory)?,
     };
     let report = outcomes.iter().enumerate().map(|(index, outcome)| describe(index, outcome)).collect();
     Ok(Done {
@@ -118,7 +110,8 @@ fn case(args: &Args, written: &[Vec<u8>]) -> Result<Case, Failure> {
 }
 
 fn interpret(shaders: &[Shader], args: &Args, case: &Case, memory: &mut Memory) -> Result<Vec<Outcome>, Failure> {
-    let optimise = |Shader { bytes, options }: &Shader| {
+    let optimise = |shader: &Shader| {
+        let (bytes, options) = (shader.bytes(), &shader.options());
         memory.lend(|memory| {
             with_ir(bytes, memory, options, |ir, arena| {
                 passes::optimize(ir, arena.scratch(), options).map(|_| ir.bytes().to_vec())
@@ -137,12 +130,13 @@ fn interpret(shaders: &[Shader], args: &Args, case: &Case, memory: &mut Memory) 
 }
 
 fn run_on_chip(shaders: &[Shader], target: &Target, case: &Case, memory: &mut Memory) -> Result<Vec<Outcome>, Failure> {
-    if let [Shader { bytes, options }] = shaders {
+    let (inputs, options): (Vec<_>, Vec<_>) = shaders.iter().map(|shader| (shader.bytes(), shader.options())).unzip();
+    if let ([bytes], [options]) = (&inputs[..], &options[..]) {
         let simulated =
             memory.lend(|memory| compile(bytes, memory, options, target).map(|program| simulate(&program, case)));
         return simulated?.map_err(fault);
     }
-    let (inputs, options): (Vec<_>, Vec<_>) = shaders.iter().map(|shader| (shader.bytes, &shader.options)).unzip();
+    let options = Vec::from_iter(&options);
     memory.lend(|memory| match compile_pipeline(&inputs, memory, &options, target) {
         Ok(pipeline) => {
             // This names a patch that does not fit the LDS.

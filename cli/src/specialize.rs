@@ -58,8 +58,22 @@ pub fn resolve(settings: &[Setting], input: &[u8]) -> Result<Vec<Specialization>
     let types = match Source::of(input) {
         _ if settings.is_empty() => HashMap::new(),
         Source::Spirv => types_by_spec_id(input),
-        _ => types_in_ir(input)?,
+        _ => return resolve_by_types(settings, &types_in_ir(input)?),
     };
+    typed(settings, &types)
+}
+
+/// The same, for a shader whose constants have these types.
+pub fn resolve_by_types(settings: &[Setting], types: &HashMap<u32, ir::Type>) -> Result<Vec<Specialization>, Failure> {
+    let of = |ty: ir::Type| match ty {
+        ir::Type::BOOL => Type::Bool,
+        _ if ty.is_float() => Type::Float { bits: ty.bits() },
+        _ => Type::Integer { bits: ty.bits() },
+    };
+    typed(settings, &types.iter().map(|(&id, &ty)| (id, of(ty))).collect())
+}
+
+fn typed(settings: &[Setting], types: &HashMap<u32, Type>) -> Result<Vec<Specialization>, Failure> {
     let typed = settings.iter().filter_map(|setting| Some((setting, *types.get(&setting.id)?)));
     let resolved = typed.map(|(setting @ Setting { id, value }, ty)| {
         let misfit = || {
@@ -70,15 +84,10 @@ pub fn resolve(settings: &[Setting], input: &[u8]) -> Result<Vec<Specialization>
     resolved.collect()
 }
 
-fn types_in_ir(input: &[u8]) -> Result<HashMap<u32, Type>, Failure> {
-    let of = |ty: ir::Type| match ty {
-        ir::Type::BOOL => Type::Bool,
-        _ if ty.is_float() => Type::Float { bits: ty.bits() },
-        _ => Type::Integer { bits: ty.bits() },
-    };
+fn types_in_ir(input: &[u8]) -> Result<HashMap<u32, ir::Type>, Failure> {
     Memory::capped(None).lend(|memory| {
         with_ir(input, memory, &Options::default(), |ir, _| {
-            Ok(ir.globals().filter_map(|value| Some((ir.specialization(value)?.id, of(ir[value].ty())))).collect())
+            Ok(ir.globals().filter_map(|value| Some((ir.specialization(value)?.id, ir[value].ty()))).collect())
         })
     })
 }

@@ -1,5 +1,5 @@
 //! What Vulkan allows but may be a slip of the hand: flags that match nothing in a shader, and varyings that are linked
-//! although their names differ. And passes that stopped at a limit.
+//! although their names differ. And passes that stopped at a limit, and what the GLSL front end warns of.
 
 use std::fmt::{self, Display};
 
@@ -7,6 +7,8 @@ use serde::Serialize;
 use shaderkiln::passes::Pass;
 use shaderkiln::{Mismatch, Options, Passes, VaryingName, compare_varyings};
 
+use crate::diagnostic::Diagnostic;
+use crate::failure::complain;
 use crate::memory::Memory;
 
 /// One of the `warnings` of a JSON line.
@@ -33,9 +35,18 @@ pub enum Warning {
     PassCutShort {
         pass: &'static str,
     },
+    Glsl(Diagnostic),
 }
 
 impl Warning {
+    /// Says it on standard error.
+    pub fn show(&self, input: &str) {
+        match self {
+            Self::Glsl(diagnostic) => diagnostic.show(input),
+            other => complain(input, other),
+        }
+    }
+
     pub fn is_about_a_flag(&self) -> bool {
         matches!(self, Self::UnmatchedSpec { .. } | Self::UnmatchedBind { .. })
     }
@@ -79,6 +90,7 @@ impl Display for Warning {
             }
             Self::MismatchedVarying { message, .. } => write!(f, "warning: {message}"),
             Self::PassCutShort { pass } => write!(f, "warning: {pass} stopped at a limit, so the result may be slower"),
+            Self::Glsl(diagnostic) => write!(f, "warning: {diagnostic}"),
         }
     }
 }

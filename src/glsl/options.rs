@@ -4,7 +4,7 @@ use core::fmt;
 use core::panic::RefUnwindSafe;
 
 use super::{Diagnostic, Varyings};
-use crate::ir::Stage;
+use crate::ir::{Stage, Type};
 
 /// How GLSL text is read. Other input ignores it.
 #[derive(Clone, Copy, Debug)]
@@ -67,6 +67,9 @@ pub trait Host: Sync + RefUnwindSafe {
 
     /// Takes each warning, and the error that refuses a shader. An [`Error`](crate::Error) has only the line and the cause.
     fn report(&self, _diagnostic: &Diagnostic) {}
+
+    /// Takes each specialisation constant that is declared. The IR lacks those that it could not keep.
+    fn specialization_constant(&self, _id: u32, _ty: Type) {}
 }
 
 impl fmt::Debug for dyn Host + '_ {

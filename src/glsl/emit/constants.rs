@@ -95,6 +95,9 @@ impl Emitter<'_, '_> {
     }
 
     fn spec_constant(&mut self, unit: &Unit, shape: Type, constant: &SpecConstant, name: Symbol) -> Result<Value> {
+        if let Some(host) = unit.options.host.filter(|_| !unit.options.is_quiet) {
+            host.specialization_constant(constant.id.get(), shape);
+        }
         let (default, builder) = (constant.default.get(), self.lower.builder());
         let chosen = self.options.specialized(constant.id.get(), default);
         let name = unit.symbols.text(if self.options.strip_names { Symbol::NONE } else { name }.name());
