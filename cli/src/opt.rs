@@ -9,8 +9,8 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use shaderkiln::arena::Arena;
 use shaderkiln::internal::{OpTable, Traits, for_each_entry_point, write_after};
-use shaderkiln::ir::Ir;
 use shaderkiln::ir::text::Text;
+use shaderkiln::ir::{Declaration, Ir, Op};
 use shaderkiln::passes::{self, Messages, Pass};
 use shaderkiln::{Buffer, Error, Passes, with_ir};
 
@@ -19,7 +19,9 @@ use crate::failure::{Failure, Kind, printable};
 use crate::flags::{ProfileName, ShaderFlags};
 use crate::glsl::GlslFlags;
 use crate::memory::Memory;
+use crate::reflection::initial_words;
 use crate::shader::{Reading, Shader};
+use crate::warning::Warning;
 use crate::{Status, warning};
 
 #[derive(clap::Args)]
@@ -73,8 +75,18 @@ struct Figures {
     region_stores: u32,
     l1_stores: u32,
     passes: Map<String, Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    initial_values: Vec<InitialValues>,
     #[serde(skip)]
     cut_short: u32,
+}
+
+/// Those of one uniform block.
+#[derive(Serialize)]
+struct InitialValues {
+    set: u32,
+    binding: u32,
+    words: Value,
 }
 
 pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
@@ -117,6 +129,8 @@ fn optimize(shader: &Shader, args: &Args, format: Format, memory: &mut Memory) -
         report =
             report.lines().fold(String::from_utf8_lossy(&bytes).into_owned(), |text, line| text + "; " + line + "\n");
     }
+    let lost = figures.initial_values.iter().filter(|_| format == Format::Spirv);
+    let lost = lost.map(|&InitialValues { set, binding, .. }| Warning::InitialValuesLeftOut { set, binding });
     Ok(Done {
         bytes,
         fields: json!(figures),
@@ -125,6 +139,7 @@ fn optimize(shader: &Shader, args: &Args, format: Format, memory: &mut Memory) -
             .shader
             .unmatched(&options)
             .chain(warning::cut_short(Passes::from_bits_retain(figures.cut_short)))
+            .chain(lost)
             .collect(),
         ..Done::default()
     })
@@ -166,6 +181,11 @@ impl Figures {
         for pass in Pass::ALL {
             let earlier = self.passes.get(pass.name).and_then(Value::as_u64).unwrap_or(0);
             self.passes.insert(pass.name.into(), (earlier + u64::from(report.rewrites(pass.flag))).into());
+        }
+        for initial in ir.globals().filter(|&value| ir[value].op() == Op::Initial) {
+            let block = ir.operand(initial, 0);
+            let Declaration { set, binding, .. } = ir.declaration(block);
+            self.initial_values.extend(initial_words(ir, block).map(|words| InitialValues { set, binding, words }));
         }
         self.cut_short |= report.cut_short().bits();
     }

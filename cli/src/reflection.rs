@@ -130,6 +130,12 @@ fn part(layout: Layout) -> Value {
     json
 }
 
+/// What a driver puts at the start of a uniform block, if that has initialisers.
+pub fn initial_words(ir: &Ir, block: shaderkiln::ir::Value) -> Option<Value> {
+    let words = ir.initial_bytes(block).as_chunks().0;
+    (!words.is_empty()).then(|| words.iter().map(|&word| u32::from_le_bytes(word)).collect())
+}
+
 /// The default control shader has no `ir`.
 pub fn interface(program: &Program, ir: Option<&Ir>) -> Value {
     let binding = |binding: &Binding| {
@@ -141,6 +147,9 @@ pub fn interface(program: &Program, ir: Option<&Ir>) -> Value {
         slots(program, binding).into_iter().for_each(|(kind, slot)| json[kind] = slot.into());
         if let Some(layout) = ir.and_then(|ir| ir.layout(binding.variable)) {
             json["members"] = layout.children().map(part).collect();
+        }
+        if let Some(words) = ir.and_then(|ir| initial_words(ir, binding.variable)) {
+            json["initial_words"] = words;
         }
         json
     };

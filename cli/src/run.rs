@@ -102,6 +102,10 @@ fn case(args: &Args, written: &[Vec<u8>]) -> Result<Case, Failure> {
             all => Ok(Case::random_primitives(all, seed, 1, patch_vertices)),
         })?,
     };
+    with_stages(written, &Options::default(), |stages| {
+        stages.iter().for_each(|ir| case.add_initial_values(ir));
+        Ok(())
+    })?;
     case.strip_adjacency |= args.driver.strip_adjacency;
     for invocation in &mut case.invocations {
         invocation.built_ins.extend(patch_vertices.map(|count| ("PatchVertices".into(), vec![count])));

@@ -35,6 +35,10 @@ pub enum Warning {
     PassCutShort {
         pass: &'static str,
     },
+    InitialValuesLeftOut {
+        set: u32,
+        binding: u32,
+    },
     Glsl(Diagnostic),
 }
 
@@ -90,6 +94,10 @@ impl Display for Warning {
             }
             Self::MismatchedVarying { message, .. } => write!(f, "warning: {message}"),
             Self::PassCutShort { pass } => write!(f, "warning: {pass} stopped at a limit, so the result may be slower"),
+            Self::InitialValuesLeftOut { set, binding } => write!(
+                f,
+                "warning: SPIR-V cannot hold the initial values of the uniforms in block {set}.{binding}; --json has them"
+            ),
             Self::Glsl(diagnostic) => write!(f, "warning: {diagnostic}"),
         }
     }

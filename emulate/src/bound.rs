@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use shaderkiln::ir::Stage;
+use shaderkiln::r600::registers::StageRegisters;
 use shaderkiln::r600::{self, BindingKind, DriverValue, DriverValueKind, Program};
 use spirv::BuiltIn;
 
@@ -55,6 +57,17 @@ pub(super) fn vertex_offset(program: &Program) -> u32 {
     }
 }
 
+fn stage(program: &Program) -> Stage {
+    match &program.registers.stage {
+        first if first.semantics().is_some() => Stage::Vertex,
+        StageRegisters::Hull(_) => Stage::TessellationControl,
+        StageRegisters::Geometry(_) => Stage::Geometry,
+        StageRegisters::Pixel(_) => Stage::Fragment,
+        StageRegisters::Compute(_) => Stage::Compute,
+        _ => Stage::TessellationEvaluation,
+    }
+}
+
 fn write(memory: &mut Vec<u32>, offset: u32, words: &[u32]) {
     let (start, end) = (offset as usize / 4, offset as usize / 4 + words.len());
     memory.resize(memory.len().max(end.next_multiple_of(LINE_WORDS)), 0);
@@ -100,7 +113,10 @@ impl<'b> Bound<'b> {
                 self.bind_storage(slots, at.element, Resource::Texture(image), Rat::Image(image));
             }
             _ if !slots.is_used => {}
-            BindingKind::UniformBlock => self.bind_block(slots, element, words),
+            BindingKind::UniformBlock => {
+                let block = invocation.uniform_block(stage(self.program), at);
+                self.bind_block(slots, element, block.map_or(&[], |block| &block.words));
+            }
             BindingKind::PushConstants => self.bind_block(slots, element, &invocation.push_constants),
             BindingKind::DriverValues => {
                 let mut words = Vec::new();

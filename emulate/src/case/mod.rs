@@ -4,15 +4,18 @@ mod primitives;
 mod random;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use shaderkiln::internal::limit;
+use shaderkiln::ir::{Ir, Stage};
 use spirv::BuiltIn;
 
 use super::chip_math;
 use super::outcome::{Outcome, Output};
 use super::texture::{Sampler, Shape, Texture};
 use crate::Result;
+use crate::declaration::initial_blocks;
 pub(super) use random::random_words;
 
 /// The most texels in a case's texture, over all its levels and faces. They take 64 MiB.
@@ -45,6 +48,9 @@ pub struct Case {
 pub struct Invocation {
     /// Uniform and storage buffers.
     pub buffers: Vec<BoundBuffer>,
+    /// For the simulator: what the blocks of each stage hold if there is no buffer for them.
+    #[serde(skip)]
+    pub(crate) initial_blocks: Vec<(Stage, Arc<[BoundBuffer]>)>,
     /// The push constants.
     pub push_constants: Vec<u32>,
     /// Textures and storage images.
@@ -172,6 +178,12 @@ impl Case {
         Self { invocations, ..Self::default() }
     }
 
+    /// Takes the initial values of a stage's uniforms, which its program does not have, for the simulator.
+    pub fn add_initial_values(&mut self, ir: &Ir) {
+        let blocks = Arc::<[_]>::from(initial_blocks(ir));
+        self.invocations.iter_mut().for_each(|invocation| invocation.initial_blocks.push((ir.stage(), blocks.clone())));
+    }
+
     /// Reads a case file. A byte-order mark is allowed.
     pub fn from_json(json: &[u8]) -> Result<Self, serde_json::Error> {
         serde_json::from_slice(json.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(json))
@@ -213,6 +225,12 @@ impl Invocation {
     /// The buffer that is bound `at`.
     pub fn buffer(&self, at: Binding) -> Option<&BoundBuffer> {
         self.buffers.iter().find(|buffer| buffer.at == at)
+    }
+
+    /// The same for a uniform block of `stage`, or else its initial values.
+    pub(crate) fn uniform_block(&self, stage: Stage, at: Binding) -> Option<&BoundBuffer> {
+        let own = self.initial_blocks.iter().filter(|&&(owner, _)| owner == stage);
+        self.buffer(at).or_else(|| own.flat_map(|(_, blocks)| blocks.iter()).find(|block| block.at == at))
     }
 
     /// The texture or sampler that is bound `at`.

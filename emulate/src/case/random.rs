@@ -12,15 +12,14 @@ use spirv::BuiltIn;
 
 use super::primitives::domain_point;
 use super::{Binding, BoundBuffer, BoundTexture, Case, Input, Invocation};
-use crate::declaration::{built_in, domain};
+use crate::declaration::{MAX_BYTES, built_in, domain};
 use crate::operands;
 use crate::texture::{Dimension, Filter, Sampler, Shape, Texture};
 use crate::{FIRST_BUILT_IN, Random};
 
 /// Room for the run-time array at the end of a storage buffer.
 const RUN_TIME_BYTES: u32 = 4096;
-/// Larger buffers and arrays are cut short, and read as zeros from there on.
-const MAX_BYTES: u32 = 1 << 20;
+/// Larger arrays are cut short.
 const MAX_ELEMENTS: u32 = 64;
 const MAX_LOCATIONS: u32 = 256;
 const SMALL_INTEGERS: [u64; 6] = [0, 1, 1, 1, 2, 2];

@@ -114,7 +114,8 @@ impl Run<'_> {
             }
             Space::Uniform | Space::Global => {
                 let at = self.binding(thread, base);
-                buffers.iter().position(|buffer| buffer.at == at).map(|index| &mut self.buffers[index])
+                let given = buffers.iter().position(|buffer| buffer.at == at).map(|index| &mut self.buffers[index]);
+                given.or_else(|| self.initial_blocks.get_mut(&at).filter(|_| space == Space::Uniform))
             }
             Space::PushConstant => Some(&mut self.push_constants).filter(|memory| memory.len() != 0),
             _ if is_placed(&ir.declaration(base)) => {

@@ -27,7 +27,9 @@ use shaderkiln::ir::{Ir, Op, Stage, Type, Value};
 use shaderkiln::r600::Generation;
 
 use super::{Case, Invocation, Outcome, Word};
+use crate::BoundBuffer;
 use crate::Result;
+use crate::declaration::initial_blocks;
 use float_controls::FloatControls;
 pub use linked::{Linked, with_stages};
 
@@ -66,6 +68,7 @@ pub struct Interpreter<'i> {
     slots: Vec<usize>,
     /// A thread's scalars at the start: the constants.
     initial: Vec<Scalar>,
+    initial_blocks: Vec<BoundBuffer>,
 }
 
 /// One component of a value.
@@ -152,6 +155,7 @@ impl<'i> Interpreter<'i> {
             places,
             slots,
             initial,
+            initial_blocks: initial_blocks(ir),
         }
     }
 

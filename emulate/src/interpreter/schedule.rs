@@ -32,6 +32,8 @@ pub(super) struct Run<'r> {
     pub threads: Vec<Thread>,
     /// The invocation's buffers, in its order.
     pub buffers: Vec<Memory>,
+    /// What the blocks with initial values hold if the invocation has no buffer for them.
+    pub initial_blocks: BTreeMap<Binding, Memory>,
     pub push_constants: Memory,
     pub images: BTreeMap<Binding, Texture>,
     /// The memory of variables that are not bound, made on first use.
@@ -73,6 +75,11 @@ impl<'r> Run<'r> {
             invocation,
             threads: Vec::new(),
             buffers: invocation.buffers.iter().map(|buffer| Memory::from_words(&buffer.words)).collect(),
+            initial_blocks: shader
+                .initial_blocks
+                .iter()
+                .map(|block| (block.at, Memory::from_words(&block.words)))
+                .collect(),
             push_constants: Memory::from_words(&invocation.push_constants),
             images,
             locals: BTreeMap::new(),

@@ -173,7 +173,7 @@ impl Emitter<'_, '_> {
         if initial.is_empty() {
             Ok(())
         } else {
-            self.lower.builder().ir.declare_initial_bytes(whole.variable, &initial)
+            self.lower.builder().ir.declare_initial_bytes(whole.variable, &initial).map(drop)
         }
     }
 

@@ -27,6 +27,7 @@
 mod attributes;
 mod edges;
 mod enables;
+mod initial;
 mod layout;
 mod line;
 mod literal;

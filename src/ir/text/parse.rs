@@ -150,6 +150,7 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
             Op::Variable => self.variable(result.unwrap_or_default(), line),
             Op::SpecConst => self.spec_constant(result.unwrap_or_default(), line),
             Op::Mode if result.is_none() => return self.ir.declare_mode(attributes::parse_mode(line)?),
+            Op::Initial if result.is_none() => self.initial(line),
             Op::Jump | Op::Branch => self.terminator(op, line),
             Op::Phi => self.phi(line),
             Op::Layout => self.layout(line),
@@ -342,6 +343,12 @@ impl<'p, 'a, 't, 's> Parser<'p, 'a, 't, 's> {
     fn named_operand(&mut self, line: &mut Line<'t>) -> Result<Value> {
         let operand = self.required_operand(line)?;
         self.resolve(operand, Type::VOID)
+    }
+
+    fn initial(&mut self, line: &mut Line<'t>) -> Result<Value> {
+        let block = self.named_operand(line)?;
+        super::initial::parse(line, &mut self.bytes)?;
+        self.ir.declare_initial_bytes(block, &self.bytes)
     }
 
     fn layout(&mut self, line: &mut Line<'t>) -> Result<Value> {

@@ -5,7 +5,7 @@ use core::fmt::{self, Display, Formatter};
 
 use super::edges::Edges;
 use super::literal::{write_constant, write_string};
-use super::{KEYWORD, VERSION, attributes, enables, implied_type, is_label, layout};
+use super::{KEYWORD, VERSION, attributes, enables, implied_type, initial, is_label, layout};
 use crate::arena::{Map, Scratch, Table};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Record, Traits, Type, Value};
@@ -207,6 +207,9 @@ impl Display for Text<'_> {
         ir.globals()
             .filter(|&value| is_declaration(ir, value))
             .try_for_each(|value| self.write_declaration(f, value))?;
+        ir.globals()
+            .filter(|&value| ir[value].op() == Op::Initial)
+            .try_for_each(|value| initial::write(f, self.operand(ir.operand(value, 0)), ir.blob(value)))?;
         let mut block = Value::ENTRY;
         self.write_label(f, block)?;
         for value in ir.body() {
@@ -223,9 +226,9 @@ impl Display for Text<'_> {
     }
 }
 
-/// Names are written where they are used, and modes have no symbol.
+/// Names are written where they are used, and modes and initial values have no symbol.
 fn is_declaration(ir: &Ir, value: Value) -> bool {
-    ir[value].op().is(Traits::BLOB) && !matches!(ir[value].op(), Op::Name | Op::Mode)
+    ir[value].op().is(Traits::BLOB) && !matches!(ir[value].op(), Op::Name | Op::Mode | Op::Initial)
 }
 
 fn has_result(ir: &Ir, value: Value) -> bool {

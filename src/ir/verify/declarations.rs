@@ -55,7 +55,10 @@ fn check_global(ir: &Ir, value: Value) -> Result<()> {
             let block = ir.variable(ir.operand(value, 0));
             is_plain
                 && count == 1
+                && ir[ir.operand(value, 0)].op() == Op::Variable
                 && block.space() == Space::Uniform
+                && !block.is(VariableFlags::ELEMENTS)
+                && ir.blob(value).len().is_multiple_of(size_of::<u32>())
                 && ir.blob(value).len() <= block.bytes.get() as usize
         }
         _ => false,

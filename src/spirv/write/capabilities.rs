@@ -166,7 +166,7 @@ impl Writer<'_, '_> {
         use ImageFormat::*;
         let (is_storage, is_arrayed) = (image.resource() == Resource::StorageImage, image.is(VariableFlags::ARRAYED));
         let pick = |sampled, storage| if is_storage { storage } else { sampled };
-        match image.dim() {
+        match self.written_dim(image) {
             Dim::D1 => self.require(pick(Sampled1D, Image1D)),
             Dim::Cube if is_arrayed => self.require(pick(SampledCubeArray, ImageCubeArray)),
             Dim::Rect => self.require(pick(SampledRect, ImageRect)),

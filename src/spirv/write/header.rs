@@ -89,7 +89,8 @@ impl Writer<'_, '_> {
             let operand = mode.has_operand().then_some(mode.operand);
             self.append(Section::Modes, Spv::ExecutionMode, &[self.main, mode.number], operand.as_slice());
         }
-        for &(mode, _) in MODES.iter().filter(|(_, flag)| info.modes().contains(*flag)) {
+        let modes = self.written_modes();
+        for &(mode, _) in MODES.iter().filter(|(_, flag)| modes.contains(*flag)) {
             self.put_mode(mode, &[]);
         }
         if info.invocations != 0 {

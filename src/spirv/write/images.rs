@@ -27,7 +27,7 @@ impl Writer<'_, '_> {
     }
 
     /// The image alone, even if its variable has a sampler too.
-    fn load_image(&mut self, image: Value) -> Id {
+    pub(super) fn load_image(&mut self, image: Value) -> Id {
         let (loaded, variable) = (self.load_resource(image), self.ir.variable(image));
         if variable.resource() != Resource::SampledTexture {
             return loaded;
@@ -58,12 +58,15 @@ impl Writer<'_, '_> {
     }
 
     /// Pushes a mask of the operands that are there, and then those. They are in the order of their bits.
-    fn push_image_operands(&mut self, operands: &[(ImageOperands, Value)]) {
+    fn push_image_operands(&mut self, operands: &[(ImageOperands, Value)], rectangle: Option<Id>) {
         let present = || operands.iter().filter(|(_, value)| value.is_some());
         let mask = present().fold(0, |mask, (bit, _)| mask | bit.bits());
         if mask != 0 {
             self.push_operand(mask);
-            present().for_each(|&(_, value)| self.push_value(value));
+            for &(_, value) in present() {
+                let id = self.normalised(value, rectangle);
+                self.push_operand(id);
+            }
         }
     }
 
@@ -114,8 +117,10 @@ impl Writer<'_, '_> {
         } else {
             self.load_sampled_image(image, ir.operand(value, SAMPLER))
         };
+        let rectangle = if op == Op::Fetch { None } else { self.rectangle_size(image) };
+        let coordinate = self.normalised(ir.operand(value, COORDINATE), rectangle);
         self.push_operand(handle);
-        self.push_value(ir.operand(value, COORDINATE));
+        self.push_operand(coordinate);
         if reference.is_some() {
             self.push_value(reference);
         } else if op == Op::Gather {
@@ -132,15 +137,18 @@ impl Writer<'_, '_> {
         self.require_if(ir.operand(value, MIN_LOD).is_some(), Capability::MinLod);
         let is_multisampled = ir.variable(image).is(VariableFlags::MULTISAMPLED);
         let level_if = |is_meant: bool| if is_meant { level } else { Value::NONE };
-        self.push_image_operands(&[
-            (ImageOperands::BIAS, level_if(op == Op::Sample)),
-            (ImageOperands::LOD, level_if(op == Op::SampleLod || (op == Op::Fetch && !is_multisampled))),
-            (ImageOperands::GRAD, ir.operand(value, DDX)),
-            (ImageOperands::GRAD, ir.operand(value, DDY)),
-            (if has_constant_offset { ImageOperands::CONST_OFFSET } else { ImageOperands::OFFSET }, offset),
-            (ImageOperands::SAMPLE, level_if(op == Op::Fetch && is_multisampled)),
-            (ImageOperands::MIN_LOD, ir.operand(value, MIN_LOD)),
-        ]);
+        self.push_image_operands(
+            &[
+                (ImageOperands::BIAS, level_if(op == Op::Sample)),
+                (ImageOperands::LOD, level_if(op == Op::SampleLod || (op == Op::Fetch && !is_multisampled))),
+                (ImageOperands::GRAD, ir.operand(value, DDX)),
+                (ImageOperands::GRAD, ir.operand(value, DDY)),
+                (if has_constant_offset { ImageOperands::CONST_OFFSET } else { ImageOperands::OFFSET }, offset),
+                (ImageOperands::SAMPLE, level_if(op == Op::Fetch && is_multisampled)),
+                (ImageOperands::MIN_LOD, ir.operand(value, MIN_LOD)),
+            ],
+            rectangle,
+        );
         let [plain, compared] = match op {
             Op::Sample => [Spv::ImageSampleImplicitLod, Spv::ImageSampleDrefImplicitLod],
             Op::Gather => [Spv::ImageGather, Spv::ImageDrefGather],
@@ -156,13 +164,14 @@ impl Writer<'_, '_> {
         let [image, sampler, coordinate, level] =
             [IMAGE, SAMPLER, COORDINATE, LEVEL].map(|place| ir.operand(value, place));
         if ir[value].op() == Op::QueryLod {
-            let operands = [self.load_sampled_image(image, sampler), self.id(coordinate)];
+            let rectangle = self.rectangle_size(image);
+            let operands = [self.load_sampled_image(image, sampler), self.normalised(coordinate, rectangle)];
             return self.compute(Spv::ImageQueryLod, ty, &operands);
         }
         let (handle, variable) = (self.load_image(image), ir.variable(image));
         let has_levels = variable.resource() != Resource::StorageImage
             && !variable.is(VariableFlags::MULTISAMPLED)
-            && !matches!(variable.dim(), Dim::Rect | Dim::Buffer);
+            && !matches!(self.written_dim(variable), Dim::Rect | Dim::Buffer);
         match ir[value].op() {
             Op::ImageLevels => self.compute(Spv::ImageQueryLevels, ty, &[handle]),
             Op::ImageSamples => self.compute(Spv::ImageQuerySamples, ty, &[handle]),

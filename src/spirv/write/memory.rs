@@ -114,6 +114,9 @@ impl Writer<'_, '_> {
         let (first, ty) = (self.loaded.len(), self.ir[value].ty());
         self.first_parts[value] = first as u32;
         self.load_components(value)?;
+        if self.ir[value].access().space() == Space::Input && self.is_made_for_vulkan() {
+            self.mend_loaded(value, first)?;
+        }
         let mut lanes = [Lane::default(); 4];
         lanes.iter_mut().zip(self.loaded.tail(first)).for_each(|(lane, loaded)| *lane = *loaded);
         if ty.lanes() == 1 {

@@ -20,6 +20,7 @@ mod matrix_stores;
 mod members;
 mod memory;
 mod numbering;
+mod opengl;
 mod places;
 mod rays;
 mod spec_constants;
@@ -41,7 +42,7 @@ use liveness::Uses;
 /// Writes `ir` to the start of `out` as little-endian SPIR-V, and gives the number of bytes.
 ///
 /// The module has the version, capabilities, extensions, entry point, interface and layouts that the IR was read
-/// with. Read and optimise it under [`Profile::Generic`](crate::Profile::Generic): that profile keeps the indices from which
+/// with; for GLSL, those that it needs in Vulkan. Read and optimise it under [`Profile::Generic`](crate::Profile::Generic): that profile keeps the indices from which
 /// the writer makes access chains, and the shapes in which it finds vectors and functions.
 ///
 /// # Errors

@@ -10,7 +10,7 @@ use super::{Id, Section, Writer};
 use crate::analysis::{MAX_STEPS, Offset};
 use crate::bounded::MustFit;
 use crate::error::{Error, Result};
-use crate::ir::{LayoutKind, NodeFlags, Op, Space, Type, Value};
+use crate::ir::{LayoutKind, NodeFlags, Op, Space, Type, Value, VariableFlags};
 
 /// A longer access chain is written anew each time.
 const MAX_SHARED_INDICES: usize = 8;
@@ -102,6 +102,10 @@ impl Writer<'_, '_> {
     /// Pushes the variable, and the index of the element if `base` is one.
     pub(super) fn push_base(&mut self, base: Value) {
         self.push_operand(self.ids[self.ir.root(base)]);
+        if self.ir.variable(base).is(VariableFlags::COUNTER) {
+            // It is the only member of its block.
+            self.push_index(Index::Constant(0));
+        }
         if self.ir[base].op() == Op::Element {
             let index = self.id(self.ir[base].index());
             self.push_operand(index);
@@ -264,7 +268,8 @@ impl Writer<'_, '_> {
     pub(super) fn note_indexing(&mut self, base: Value, id: Id) {
         let (ir, variable) = (self.ir, self.ir.variable(base));
         let is_dynamic = ir[base].op() == Op::Element && ir.constant(ir[base].index()).is_none();
-        let is_resource = matches!(variable.space(), Space::Uniform | Space::Global | Space::Opaque);
+        let is_resource = matches!(variable.space(), Space::Uniform | Space::Global | Space::Opaque)
+            && !variable.is(VariableFlags::COUNTER);
         if is_dynamic && is_resource && self.require_for_indexing(variable) {
             self.decorate(id, Decoration::NonUniform, &[]);
         }

@@ -52,7 +52,7 @@ impl Writer<'_, '_> {
         self.once([op as u32, key[0], key[1]], &|writer| writer.new_type(op, operands))
     }
 
-    fn once(&mut self, key: [u32; 3], declare: &dyn Fn(&mut Self) -> Id) -> Id {
+    pub(super) fn once(&mut self, key: [u32; 3], declare: &dyn Fn(&mut Self) -> Id) -> Id {
         if let Some(known) = self.types.known.iter().find(|known| known.key == key) {
             return known.id;
         }
@@ -162,13 +162,10 @@ impl Writer<'_, '_> {
             [VariableFlags::DEPTH, VariableFlags::ARRAYED, VariableFlags::MULTISAMPLED]
                 .map(|flag| image.is(flag).into());
         let sampled = if image.resource() == Resource::StorageImage { 2 } else { 1 };
-        let operands = [texel, image.dim.into(), depth, arrayed, multisampled, sampled, image.format.into()];
-        let traits = u32::from_le_bytes([
-            image.dim,
-            image.format,
-            (depth | arrayed << 1 | multisampled << 2) as u8,
-            sampled as u8,
-        ]);
+        let dim = self.written_dim(image) as u8;
+        let operands = [texel, dim.into(), depth, arrayed, multisampled, sampled, image.format.into()];
+        let traits =
+            u32::from_le_bytes([dim, image.format, (depth | arrayed << 1 | multisampled << 2) as u8, sampled as u8]);
         self.keyed_type(Spv::TypeImage, [texel, traits], &operands)
     }
 

@@ -38,7 +38,7 @@ impl Default for Part {
 }
 
 impl Part {
-    fn vector(ty: Type, flags: NodeFlags) -> Part {
+    pub(super) fn vector(ty: Type, flags: NodeFlags) -> Part {
         let (count, stride) = (ty.lanes() as u32, ty.scalar().bytes());
         Part { kind: LayoutKind::Vector, ty, flags, count, offset: 0, stride, id: 0, after: 0 }
     }
@@ -76,11 +76,11 @@ impl Writer<'_, '_> {
         let (space, class) = (variable.space(), self.storage_class(variable.space()));
         if class == StorageClass::Generic {
             return Err(Error::unsupported("writing SPIR-V from IR of the intel profile"));
-        } else if variable.is(VariableFlags::DEFAULT_BLOCK) {
+        } else if variable.is(VariableFlags::DEFAULT_BLOCK) && !self.is_made_for_vulkan() {
             return Err(Error::unsupported("writing SPIR-V with OpenGL's loose uniforms"));
-        } else if variable.is(VariableFlags::COUNTER) {
+        } else if variable.is(VariableFlags::COUNTER) && !self.is_made_for_vulkan() {
             return Err(Error::unsupported("writing SPIR-V with OpenGL's atomic counters"));
-        } else if self.ids[value] != 0 || self.is_left_out(value) {
+        } else if self.ids[value] != 0 || self.is_left_out(value) || self.declare_if_opengl(value)? {
             return Ok(());
         } else if let Some(table) = self.table_of(value) {
             return self.declare_table(value, table, scratch);
@@ -161,8 +161,7 @@ impl Writer<'_, '_> {
         match variable.space() {
             Space::Input | Space::Output => self.decorate_stage_variable(id, variable),
             Space::Uniform | Space::Global | Space::Opaque => {
-                self.decorate(id, Decoration::DescriptorSet, &[variable.set.get()]);
-                self.decorate(id, Decoration::Binding, &[variable.binding.get()]);
+                self.decorate_binding(id, variable);
                 self.require_for_image_if_any(id, variable);
             }
             Space::Payload | Space::CallableData => self.decorate(id, Decoration::Location, &[variable.location.get()]),
@@ -171,6 +170,16 @@ impl Writer<'_, '_> {
             }
             _ => {}
         }
+    }
+
+    pub(super) fn decorate_binding(&mut self, id: Id, variable: &Variable) {
+        self.decorate(id, Decoration::DescriptorSet, &[variable.set.get()]);
+        self.decorate(id, Decoration::Binding, &[variable.binding.get()]);
+    }
+
+    pub(super) fn decorate_block(&mut self, block: Id, space: Space) {
+        let is_old_buffer = space == Space::Global && !self.has_storage_buffers;
+        self.decorate(block, if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block }, &[]);
     }
 
     fn require_for_image_if_any(&mut self, id: Id, variable: &Variable) {
@@ -244,8 +253,7 @@ impl Writer<'_, '_> {
         if is_block(space) && root.kind != LayoutKind::Struct {
             return Err(Error::unsupported("writing SPIR-V with a block whose layout is not a struct"));
         } else if is_block(space) {
-            let is_old_buffer = space == Space::Global && !self.has_storage_buffers;
-            self.decorate(root.id, if is_old_buffer { Decoration::BufferBlock } else { Decoration::Block }, &[]);
+            self.decorate_block(root.id, space);
         }
         if let Some(layout) = layout.filter(|_| root.kind == LayoutKind::Struct) {
             self.put_name(Spv::Name, &[root.id], layout.name());
@@ -296,7 +304,9 @@ impl Writer<'_, '_> {
 
     /// Declares the type of a part whose children have theirs.
     fn add_type(&mut self, index: u32, space: Space) -> Result<()> {
-        let (part, mut after) = (self.parts[index], index + 1);
+        let (mut part, mut after) = (self.parts[index], index + 1);
+        // A block has a word for each bool.
+        part.flags -= if is_block(space) { NodeFlags::BOOL } else { NodeFlags::empty() };
         let id = match part.kind {
             LayoutKind::Vector => self.signed_shape(part.shape(), part.flags.contains(NodeFlags::SIGNED)),
             LayoutKind::Matrix => self.matrix_type(part.ty, part.count),
