@@ -1,4 +1,4 @@
-//! Writes each target's seeds into a folder of its name, under the folder that is given.
+//! Writes each target's seeds into a folder of its name, under the folder that is given. Further folders hold more GLSL.
 
 use std::path::PathBuf;
 use std::{env, fs, io};
@@ -8,7 +8,9 @@ fn main() -> io::Result<()> {
     for target in kiln_fuzz::TARGETS {
         let folder = root.join(target.name);
         fs::create_dir_all(&folder)?;
-        for (number, seed) in (target.seeds)().iter().enumerate() {
+        let more = env::args_os().skip(2).filter(|_| target.name == "glsl");
+        let more = more.flat_map(|folder| kiln_fuzz::glsl_under(folder.as_ref()));
+        for (number, seed) in (target.seeds)().into_iter().chain(more).enumerate() {
             fs::write(folder.join(format!("seed-{number}")), seed)?;
         }
     }

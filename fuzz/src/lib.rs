@@ -5,6 +5,7 @@
 mod case;
 mod code;
 mod damage;
+mod glsl;
 mod seeds;
 mod shader;
 mod values;
@@ -12,6 +13,8 @@ mod values;
 pub use case::case;
 pub use code::{cache, gsh, machine_code, program};
 pub use damage::{damaged_bytes, damaged_module};
+pub use glsl::glsl;
+pub use seeds::glsl_under;
 pub use shader::{binary_ir, spirv, text_ir};
 
 /// A parser.
@@ -22,8 +25,9 @@ pub struct Target {
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-pub const TARGETS: [Target; 8] = [
+pub const TARGETS: [Target; 9] = [
     Target { name: "spirv", run: spirv, seeds: seeds::modules },
+    Target { name: "glsl", run: glsl, seeds: seeds::glsl },
     Target { name: "binary_ir", run: binary_ir, seeds: seeds::binary_ir },
     Target { name: "text_ir", run: text_ir, seeds: seeds::text_ir },
     Target { name: "machine_code", run: machine_code, seeds: seeds::machine_code },

@@ -1,7 +1,8 @@
 //! Our own samples, in each of the formats.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use kiln_emulate::Case;
 use shaderkiln::cache::Cache;
@@ -10,23 +11,68 @@ use shaderkiln::r600::gx2::Form;
 use shaderkiln::r600::{Chip, Program, Target, Uniforms};
 use shaderkiln::{Options, Passes, Profile, compile, compile_gx2, passes, with_ir};
 
+use crate::glsl::glsl_input;
 use crate::{bytes, case, memory};
 
 const CHIPS: [Chip; 4] = [Chip::R600, Chip::Rv770, Chip::Cedar, Chip::Cayman];
 
-/// The files in and under `folders` whose names end so, in order.
-fn files(folders: &[&str], extension: &str) -> Vec<Vec<u8>> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let (mut pending, mut found): (Vec<_>, Vec<_>) = (folders.iter().map(|folder| root.join(folder)).collect(), vec![]);
+/// The files in and under `folder`, in order.
+fn paths(folder: &Path) -> Vec<PathBuf> {
+    let (mut pending, mut found) = (vec![folder.to_owned()], vec![]);
     while let Some(path) = pending.pop() {
         if path.is_dir() {
             pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
-        } else if path.extension().is_some_and(|end| end == extension) {
+        } else {
             found.push(path);
         }
     }
     found.sort();
-    found.iter().map(|path| fs::read(path).unwrap()).collect()
+    found
+}
+
+fn ours(folder: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder)
+}
+
+/// Our files in and under `folders` whose names end so.
+fn files(folders: &[&str], extension: &str) -> Vec<Vec<u8>> {
+    let all = folders.iter().flat_map(|folder| paths(&ours(folder)));
+    all.filter(|path| path.extension().is_some_and(|end| end == extension))
+        .map(|path| fs::read(path).unwrap())
+        .collect()
+}
+
+/// The GLSL files in and under `folder`. Of a large folder it takes some, as most of those are one test over and over.
+pub fn glsl_under(folder: &Path) -> Vec<Vec<u8>> {
+    const MOST_OF_A_FOLDER: usize = 100;
+    let mut folders = BTreeMap::<_, Vec<_>>::new();
+    for path in paths(folder) {
+        let input = || glsl_input(path.extension()?.to_str()?, &fs::read(&path).ok()?);
+        folders.entry(path.parent().map(Path::to_owned)).or_default().extend(input());
+    }
+    let thinned = |inputs: Vec<Vec<u8>>| {
+        let step = inputs.len().div_ceil(MOST_OF_A_FOLDER).max(1);
+        inputs.into_iter().step_by(step)
+    };
+    folders.into_values().flat_map(thinned).collect()
+}
+
+pub fn glsl() -> Vec<Vec<u8>> {
+    const IN_PARTS: [&str; 3] = [
+        "// frag\n#version 330\n#include \"a\"\n#include <b>\n#if defined(N) && N > 1 << 1\nout vec4 CAT(co, lor);\n#endif\n\
+         \0a#pragma once\n#include \"b\"\n#define CAT(x, y) x ## y\n\0b#ifndef B\n#define B __LINE__\n#line 7 2\n#endif\n\
+         \0DN=3\0DTWICE(x)=(x + x)\0Svoid main() { color = vec4(TWICE(B)); }",
+        "// vert\n#version 120\nvarying vec2 uv[2];\nuniform float k = 2;\n\
+         void main() { gl_Position = ftransform(); gl_FrontColor = gl_Color; uv[1] = gl_MultiTexCoord0.st * k; }\
+         \0F#version 120\nvarying vec2 uv[2];\nuniform sampler2D s;\n\
+         void main() { gl_FragColor = gl_Color * texture2D(s, uv[1]) * gl_Fog.color; }",
+        "// vert\n#version 310 es\n#extension GL_EXT_shader_io_blocks : enable\nout B { flat int i; } b;\n\
+         void main() { b.i = gl_Vertex\\\nID; }\
+         \0F#version 320 es\nprecision mediump float;\nin B { flat int i; };\nout vec4 c;\nvoid main() { c = vec4(i); }",
+    ];
+    let folders = ["tests/driver/shaders", "tests/driver/state", "tests/gx2", "tests/support/pipelines"];
+    let samples = folders.iter().flat_map(|folder| glsl_under(&ours(folder)));
+    IN_PARTS.iter().map(|input| input.as_bytes().to_vec()).chain(samples).collect()
 }
 
 pub fn modules() -> Vec<Vec<u8>> {

@@ -23,7 +23,7 @@ pub fn text_ir(input: &[u8]) -> bool {
 }
 
 /// The settings follow from the length, which most changes keep. So a failing input is still a plain shader file.
-fn settings(input: &[u8]) -> (Options<'static>, Target<'static>) {
+pub fn settings(input: &[u8]) -> (Options<'static>, Target<'static>) {
     let (mut random, mut options) = (Random::new(&[input.len() as u64]), Options::default());
     let some = Passes::from_bits_truncate(random.bits() as u32);
     options.passes = random.pick(&[Passes::all(), Passes::all(), some, Passes::empty()]);
@@ -39,19 +39,23 @@ fn settings(input: &[u8]) -> (Options<'static>, Target<'static>) {
 }
 
 fn exercise(input: &[u8]) -> bool {
-    let ((options, target), mut memory) = (settings(input), memory());
-    if let Ok(program) = compile(input, &mut memory, &options, &target) {
+    let (options, target) = settings(input);
+    exercise_with(input, &options, &target, memory())
+}
+
+pub fn exercise_with(input: &[u8], options: &Options, target: &Target, mut memory: Vec<u8>) -> bool {
+    if let Ok(program) = compile(input, &mut memory, options, target).inspect_err(must_be_no_bug) {
         assert_eq!(first_complaint(program.code, target.chip, Some(&program.registers)), Ok(()), "{target:?}");
         if let Some(copy) = program.copy_shader {
             assert_eq!(first_complaint(copy.code, target.chip, Some(&copy.registers)), Ok(()), "{target:?}");
         }
     }
     if options.strict_math {
-        values::stay_the_same(input, &options, &target, &mut memory);
+        values::stay_the_same(input, options, target, &mut memory);
     }
-    let read = with_ir(input, &mut memory, &options, |ir, arena| {
+    let read = with_ir(input, &mut memory, options, |ir, arena| {
         must_be_valid(ir.verify(arena.scratch(), ir.level()), "as it was read");
-        if passes::optimize(ir, arena.scratch(), &options).is_ok() {
+        if passes::optimize(ir, arena.scratch(), options).inspect_err(must_be_no_bug).is_ok() {
             must_be_valid(ir.verify(arena.scratch(), Level::Canonical), "after the passes");
         }
         let mut module = crate::memory();
@@ -59,7 +63,11 @@ fn exercise(input: &[u8]) -> bool {
         reopens(ir, Text::new(ir, arena.scratch()).map(|text| text.to_string()).ok(), &mut module);
         Ok(())
     });
-    read.is_ok()
+    read.inspect_err(must_be_no_bug).is_ok()
+}
+
+pub fn must_be_no_bug(error: &Error) {
+    assert!(error.kind() != ErrorKind::Internal, "{error}");
 }
 
 /// What we store, we can open.
