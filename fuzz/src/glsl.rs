@@ -76,7 +76,7 @@ pub fn glsl(input: &[u8]) -> bool {
 
     let refusal = check(text, &mut memory, &options).inspect_err(must_be_no_bug).err();
     let is_told = refusal.is_some_and(|error| error.kind() != ErrorKind::NoRoom);
-    assert_eq!(parts.errors.load(Ordering::Relaxed), is_told.into(), "{refusal:?}");
+    assert_eq!(parts.errors.load(Ordering::Relaxed), u32::from(is_told), "{refusal:?}");
     if refusal.is_some() || Source::of(text) != Source::Glsl {
         return false;
     }
