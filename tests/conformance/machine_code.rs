@@ -15,7 +15,7 @@ pub const CUBE_TOLERANCE: f32 = 1e-4;
 const LEAST_FLOAT: u32 = 1 << 24;
 
 /// Shaders with an invocation for which any result is right.
-const LOST: &[Exception] = &[(
+pub const LOST: &[Exception] = &[(
     "it branches on a look-up or a derivative that it takes where the quad has diverged",
     &[
         "kodi-visualization-shadertoy-data/coloredbars.frag",
@@ -26,7 +26,7 @@ const LOST: &[Exception] = &[(
     ],
 )];
 /// Shaders whose fast code cannot always be judged.
-const UNSTEADY: &[Exception] = &[
+pub const UNSTEADY: &[Exception] = &[
     (
         "a hash or a ray march magnifies a rounding",
         &[

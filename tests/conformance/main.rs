@@ -5,6 +5,7 @@ mod lavapipe;
 mod machine_code;
 mod piglit;
 mod pipelines;
+mod text;
 mod textures;
 mod wii_u;
 

@@ -19,9 +19,9 @@ use crate::exceptions::{Exception, Verdicts};
 
 const ARENA_BYTES: usize = 1 << 21;
 /// Doubles in software make long programs.
-const WIDE_ARENA_BYTES: usize = 1 << 24;
+pub const WIDE_ARENA_BYTES: usize = 1 << 24;
 /// How many seeds are tried for a case whose results the shaders define.
-const SEEDS: u64 = 4;
+pub const SEEDS: u64 = 4;
 
 /// Each is a part of `TEST CHIP NAME;`.
 const EXCEPTIONS: &[Exception] = &[(

@@ -25,6 +25,8 @@ pub struct Shader {
 pub struct Files {
     pub spirv: PathBuf,
     pub case: Option<PathBuf>,
+    /// The upgraded text that glslang compiled.
+    pub glsl: Option<PathBuf>,
 }
 
 /// The user's cache folder.
@@ -47,12 +49,18 @@ pub(crate) fn is_picked(name: &str) -> bool {
     name.contains(&env::var("CORPUS").unwrap_or_default())
 }
 
+/// Whether tests take the whole corpus, and not a sample.
+pub fn takes_all() -> bool {
+    env::var_os("KILN_ALL").is_some()
+}
+
 /// The shaders of `set`, `apps` or `piglit`, that `CORPUS` picks, with whole paths.
 pub fn shaders(set: &str) -> Vec<Shader> {
     let folder = folder(set);
     let placed = index::<Shader>(set).into_iter().filter(|shader| is_picked(&shader.name)).map(|shader| {
-        let Files { spirv, case } = shader.files;
-        Shader { files: Files { spirv: folder.join(spirv), case: case.map(|case| folder.join(case)) }, ..shader }
+        let Files { spirv, case, glsl } = shader.files;
+        let [case, glsl] = [case, glsl].map(|path| path.map(|path| folder.join(path)));
+        Shader { files: Files { spirv: folder.join(spirv), case, glsl }, ..shader }
     });
     placed.collect()
 }

@@ -6,3 +6,4 @@ pub mod exceptions;
 pub mod module;
 pub mod pipelines;
 pub mod reference;
+pub mod text;

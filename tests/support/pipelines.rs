@@ -1,9 +1,9 @@
 //! Linked pipelines with a geometry shader, tessellation or stream-out: the corpus's, and our own samples.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use std::{env, fs};
 
 use serde::Deserialize;
 use shaderkiln::r600::Chip;
@@ -107,12 +107,13 @@ pub fn all(folder: &str) -> Vec<Pipeline> {
 
 /// Our samples, and one of so many `parts` of the corpus; with `KILN_ALL`, all of it.
 pub fn part(all: &[Pipeline], part: usize, parts: usize) -> Vec<&Pipeline> {
-    let (part, parts) = if env::var_os("KILN_ALL").is_some() { (0, 1) } else { (part, parts) };
+    let (part, parts) = if corpus::takes_all() { (0, 1) } else { (part, parts) };
     let is_taken = |(number, pipeline): &(usize, &Pipeline)| number % parts == part || pipeline.uniforms.is_none();
     all.iter().enumerate().filter(is_taken).map(|(_, pipeline)| pipeline).collect()
 }
 
-fn of_corpus() -> Vec<Pipeline> {
+/// The corpus's alone.
+pub fn of_corpus() -> Vec<Pipeline> {
     #[derive(Deserialize)]
     struct Row {
         name: String,
