@@ -70,7 +70,7 @@ pub fn glsl() -> Vec<Vec<u8>> {
          void main() { b.i = gl_Vertex\\\nID; }\
          \0F#version 320 es\nprecision mediump float;\nin B { flat int i; };\nout vec4 c;\nvoid main() { c = vec4(i); }",
     ];
-    let folders = ["tests/driver/shaders", "tests/driver/state", "tests/gx2", "tests/support/pipelines"];
+    let folders = ["tests/gx2", "tests/r600/mesa/indexed", "tests/support/pipelines"];
     let samples = folders.iter().flat_map(|folder| glsl_under(&ours(folder)));
     IN_PARTS.iter().map(|input| input.as_bytes().to_vec()).chain(samples).collect()
 }

@@ -11,7 +11,9 @@ const DAMAGED: u64 = 600;
 fn seeds_are_accepted_and_damaged_ones_do_no_harm() {
     for target in TARGETS {
         let (name, seeds) = (target.name, (target.seeds)());
-        assert!(!seeds.is_empty() && seeds.iter().all(|seed| (target.run)(seed)), "{name} refuses a seed");
+        let refused: Vec<_> =
+            seeds.iter().filter(|seed| !(target.run)(seed)).map(|seed| String::from_utf8_lossy(seed)).collect();
+        assert!(!seeds.is_empty() && refused.is_empty(), "{name} refuses seeds: {refused:#?}");
         let damaged = (0..DAMAGED).zip(seeds.iter().cycle()).map(|(seed, input)| (seed, damaged_bytes(input, seed)));
         let run = |(seed, input): &(u64, Vec<u8>)| {
             panic::catch_unwind(|| (target.run)(input)).unwrap_or_else(|_| panic!("{name} fails with damage {seed}"))
