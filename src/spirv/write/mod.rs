@@ -156,6 +156,7 @@ struct Writer<'w, 'a> {
     earlier: earlier::Earlier,
     substitutes: substitutes::Substitutes<'w>,
     interface: List<'w, Id>,
+    attributes: opengl::Attributes,
     /// Found only if the shader has a private array.
     tables: Option<ConstantTables<'w>>,
 }
@@ -206,6 +207,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             earlier: Default::default(),
             substitutes: substitutes::Substitutes::new(scratch)?,
             interface: list(16)?,
+            attributes: opengl::Attributes::new(),
             tables: None,
         })
     }

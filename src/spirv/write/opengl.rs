@@ -4,6 +4,7 @@
 //! | --------------------- | ------------------------------------------------------------- |
 //! | loose uniforms        | an ordinary uniform block                                     |
 //! | an atomic counter     | a storage buffer whose one member is at the counter's offset  |
+//! | aliased attributes    | one variable, if they have one type                           |
 //! | `VertexId`            | `VertexIndex`                                                 |
 //! | `InstanceId`          | `InstanceIndex` less `BaseInstance`                           |
 //! | `PixelCenterInteger`  | `FragCoord` less a half, in x and y                           |
@@ -11,8 +12,12 @@
 //!
 //! IR that was read from SPIR-V is left as it is: what is written for it must be able to take its source's place.
 
-use spirv::{BuiltIn, Capability, Decoration, Op as Spv};
+use core::ops::Range;
 
+use spirv::{BuiltIn, Capability, Decoration, Op as Spv};
+use zerocopy::IntoBytes;
+
+use super::liveness::Uses;
 use super::variables::{Part, Target};
 use super::vectors::Lane;
 use super::{Id, Section, Writer};
@@ -20,6 +25,18 @@ use crate::error::{Error, Result};
 use crate::ir::{Dim, Modes, NodeFlags, Space, Stage, Type, Value, Variable, VariableFlags};
 
 const POINT: Type = Type::F32.with_lanes(2);
+
+/// The inputs of a vertex shader so far.
+pub(super) type Attributes = heapless::Vec<Value, 128>;
+
+fn overlap(one: &Variable, other: &Variable) -> bool {
+    let components = |it: &Variable| {
+        let first = u32::from(it.component);
+        first..first + it.ty().bytes().div_ceil(Type::I32.bytes()).max(it.ty().lanes() as u32)
+    };
+    let meet = |a: Range<u32>, b: Range<u32>| a.start.max(b.start) < a.end.min(b.end);
+    meet(one.locations(), other.locations()) && meet(components(one), components(other))
+}
 
 impl Writer<'_, '_> {
     pub(super) fn is_made_for_vulkan(&self) -> bool {
@@ -36,17 +53,35 @@ impl Writer<'_, '_> {
         if is_plain && self.is_made_for_vulkan() { Dim::D2 } else { image.dim() }
     }
 
-    /// Declares a counter, or a number of the draw, and says whether the variable was one.
+    /// Declares a counter, a number of the draw or an aliased attribute, and says whether the variable was one.
     pub(super) fn declare_if_opengl(&mut self, value: Value) -> Result<bool> {
         let variable = self.ir.variable(value);
         self.ids[value] = match self.number_of_draw(variable) {
             Some(built_in) => self.draw_input(built_in, variable.is(VariableFlags::SIGNED), self.ir.name(value)),
             None if variable.is(VariableFlags::COUNTER) => self.declare_counter(value, variable)?,
-            None => return Ok(false),
+            None => return self.share_if_aliased(value),
         };
         let flags = if variable.is(VariableFlags::SIGNED) { NodeFlags::SIGNED } else { NodeFlags::empty() };
         self.first_parts[value] = self.parts.len() as u32;
         self.parts.push(Part::vector(Type::I32, flags)).map(|()| true)
+    }
+
+    fn share_if_aliased(&mut self, value: Value) -> Result<bool> {
+        let (ir, own) = (self.ir, self.ir.variable(value));
+        if ir.stage() != Stage::Vertex || own.space() != Space::Input || !self.is_made_for_vulkan() {
+            return Ok(false);
+        }
+        let Some(&other) = self.attributes.iter().find(|&&other| overlap(own, ir.variable(other))) else {
+            // No device has more.
+            _ = self.attributes.push(value);
+            return Ok(false);
+        };
+        if own.as_bytes() == ir.variable(other).as_bytes() {
+            (self.ids[value], self.first_parts[value]) = (self.ids[other], self.first_parts[other]);
+        } else if self.uses[value].contains(Uses::NEEDED) {
+            return Err(Error::unsupported("writing SPIR-V with attributes of two types at one location"));
+        }
+        Ok(true)
     }
 
     /// Vulkan's built-in for it. GLSL has several names for each, and a module may have only one variable.
