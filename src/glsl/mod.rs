@@ -25,6 +25,7 @@
 
 mod built_ins;
 mod code;
+mod decimal;
 mod diagnostic;
 mod dialect;
 mod emit;

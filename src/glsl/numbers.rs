@@ -25,7 +25,7 @@ pub(super) fn parse(text: &[u8], dialect: &Dialect) -> Result<(Base, u64)> {
     if !dialect.has(needs) {
         return Err(Error::invalid("this version of GLSL lacks the suffix of the number"));
     } else if is_float {
-        let value: f64 = fast_float2::parse(digits).map_err(|_| MALFORMED)?;
+        let value = super::decimal::parse(digits).ok_or(MALFORMED)?;
         return Ok((base, if base == Base::Float { (value as f32).to_bits().into() } else { value.to_bits() }));
     }
     let value = integer(digits)?;
