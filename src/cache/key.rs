@@ -118,6 +118,7 @@ fn every_glsl_option(options: crate::glsl::Options) -> impl Serialize {
         loose_uniform_binding,
         loose_uniform_block,
         is_for_gx2,
+        sorts_varyings,
     } = options;
     let next_inputs = next_inputs.map(|inputs| inputs.contents());
     (
@@ -128,6 +129,6 @@ fn every_glsl_option(options: crate::glsl::Options) -> impl Serialize {
         next_inputs,
         loose_uniform_binding,
         loose_uniform_block,
-        is_for_gx2,
+        [is_for_gx2, sorts_varyings],
     )
 }

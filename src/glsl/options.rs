@@ -34,6 +34,9 @@ pub struct Options<'o> {
     /// Each loose uniform starts a vec4, blocks and samplers without a binding are numbered apart, and those of them that
     /// are not used take no room. A compile under GX2's ABI sets it.
     pub is_for_gx2: bool,
+    /// Varyings without a location are numbered in the order of their names, as Mesa numbers a separable stage's. Stages
+    /// that declare the same ones then meet, though they are compiled apart.
+    pub sorts_varyings: bool,
 }
 
 impl Options<'_> {
@@ -49,6 +52,7 @@ impl Options<'_> {
         loose_uniform_binding: None,
         loose_uniform_block: "gl_DefaultUniformBlock",
         is_for_gx2: false,
+        sorts_varyings: false,
     };
 }
 

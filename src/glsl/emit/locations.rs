@@ -112,13 +112,23 @@ impl<'e> Emitter<'e, '_> {
             }
         }
         let is_crowded = all.iter().fold(0u32, |sum, varying| sum.saturating_add(varying.count)) > USUAL_LOCATIONS;
-        for (varying, _) in all.iter_mut().zip(given.iter()).filter(|(_, is_given)| !**is_given) {
+        let is_sorted = unit.options.sorts_varyings
+            && !matches!((unit.stage, storage), (Stage::Vertex, Storage::In) | (Stage::Fragment, Storage::Out));
+        for (varying, is_given) in all.iter_mut().zip(given.iter_mut()).filter(|(_, is_given)| !**is_given) {
             let variable = &unit.variables[varying.id];
             let is_idle = !variable.marks.contains(Marks::USED)
                 && (is_crowded || (unit.options.is_for_gx2 && unit.stage == Stage::Vertex && storage == Storage::In));
             let is_unread = next.is_some() && unit.stage != Stage::TessellationControl;
             let is_left_out = (is_idle || is_unread) && !is_captured(unit, variable);
-            varying.location = (!is_left_out).then(|| taken.take_lowest(varying));
+            varying.location = (!is_left_out).then(|| if is_sorted { LOCATIONS } else { taken.take_lowest(varying) });
+            *is_given = is_left_out || !is_sorted;
+        }
+        for _ in 0..LOCATIONS {
+            let waiting = all.iter_mut().zip(given.iter_mut()).filter(|(_, is_given)| !**is_given);
+            let Some((first, is_given)) = waiting.min_by_key(|(varying, _)| unit.symbols[varying.name].text) else {
+                break;
+            };
+            (first.location, *is_given) = (Some(taken.take_lowest(first)), true);
         }
         Ok(all)
     }
