@@ -42,6 +42,7 @@ fn line(name: &[u8], entry: Entry) -> String {
             let place = block.map_or("the registers".into(), |block| format!("block {block}"));
             format!("uniform {name:?}: {count} {ty} at word {offset} of {place}")
         }
+        Entry::InitialValue { words, offset, .. } => format!("initial value at word {offset}: {words:08x?}"),
         Entry::Loop { offset, value, .. } => format!("loop constant {offset}: {value:#010x}"),
         Entry::Sampler { ty, location, .. } => format!("sampler {name:?}: type {ty}, location {location}"),
         Entry::Attribute { ty, count, location, .. } => {

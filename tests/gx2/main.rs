@@ -91,6 +91,24 @@ fn the_samples_run_from_their_files_in_both_modes() -> Result<()> {
     Ok(())
 }
 
+#[test]
+fn initialisers_fill_the_table_of_initial_values() {
+    let vertex = "#version 450
+        layout(binding = 0) uniform Camera { mat4 view; };
+        uniform float plain; uniform ivec2 counts = ivec2(3, -1); uniform float idle = 7.0; uniform float scale = 0.5;
+        void main() { gl_Position = view * vec4(plain, counts, scale); }";
+    for uniforms in MODES {
+        let file = gsh([vertex.as_bytes(), b"void main() {}"], &strict(), uniforms).unwrap();
+        container::check(&file);
+        let shader = gfx2::Shader::from_gsh(&file).unwrap().vertex.remove(0);
+        let start = shader.uniform_vars.iter().find(|it| it.name == "plain").unwrap().offset;
+        let listed: Vec<_> = shader.initial_values.iter().map(|it| (it.offset, it.value.map(f32::to_bits))).collect();
+        let wanted = [(start, [0; 4]), (start + 4, [3, u32::MAX, 0, 0]), (start + 8, [0.5f32.to_bits(), 0, 0, 0])];
+        assert_eq!(listed, wanted, "{uniforms:?}");
+        assert_eq!(start, if uniforms == Uniforms::Registers { 16 } else { 0 });
+    }
+}
+
 /// Pairs that are refused, by a part of the message. Each stage was compiled alone, so some pairs' locations do not
 /// agree. Others need what the chip lacks.
 const REFUSED: &[Exception] = &[

@@ -5,7 +5,7 @@
 //! sampler takes one number for both, since GX2's table has room for only one.
 
 use super::{NO_SLOT, SAMPLERS, chosen};
-use crate::ir::Ir;
+use crate::ir::{Ir, VariableFlags};
 use crate::r600::gx2::DEFAULT_BLOCK;
 use crate::r600::{Binding, BindingKind, Target, Uniforms};
 
@@ -22,6 +22,12 @@ enum Turn {
 /// A bit for each slot of a run. The top one stands for all from there on.
 fn run(first: u8, count: u8) -> u32 {
     (first..first.saturating_add(count)).fold(0, |slots, slot| slots | 1 << slot.min(31))
+}
+
+/// glslang's block is known by its name, and that of GLSL text, which may have any, by its flag.
+fn is_gathered(binding: &Binding, ir: &Ir) -> bool {
+    (cfg!(feature = "glsl") && ir.variable(binding.variable).is(VariableFlags::DEFAULT_BLOCK))
+        || ir.layout(binding.variable).is_some_and(|layout| layout.name() == DEFAULT_BLOCK)
 }
 
 /// Sets the bank of each block, the resource of each texture, and each sampler.
@@ -43,8 +49,7 @@ pub(super) fn assign(bindings: &mut [Binding], ir: &Ir, target: &Target) {
             let own = (binding.set == 0 && kind != BindingKind::PushConstants).then_some(binding.binding.min(31) as u8);
             let wanted =
                 if kind == BindingKind::SampledTexture { slots.resource.or(slots.sampler).or(own) } else { own };
-            let is_early =
-                turn == Turn::Declared && ir.layout(binding.variable).is_some_and(|it| it.name() == DEFAULT_BLOCK);
+            let is_early = turn == Turn::Declared && is_gathered(binding, ir);
             let fields = [&mut binding.bank, &mut binding.resource, &mut binding.sampler];
             let is_open: [_; 3] =
                 core::array::from_fn(|pool| has[pool] && (turn == Turn::Driver || *fields[pool] == NO_SLOT));

@@ -3,6 +3,7 @@
 use core::fmt;
 
 use super::members::{self, Name};
+use crate::bounded::copy_items;
 use crate::error::{Detail, Error, Place, Result};
 use crate::ir::{Dim, Ir, LOCATION_BYTES, Layout, LayoutKind, Space, Type, Value, Variable, VariableFlags};
 use crate::r600::{Binding, BindingKind, Program};
@@ -108,6 +109,14 @@ pub enum Entry {
         /// Its block's place in the table of blocks.
         block: Option<u32>,
     },
+    /// A vec4 of the loose uniforms, as their initialisers leave it. GX2 never applies it: the program does.
+    #[non_exhaustive]
+    InitialValue {
+        /// The bits of its components.
+        words: [u32; 4],
+        /// In 32-bit words, as a uniform's is.
+        offset: u32,
+    },
     /// A loop constant, which GX2 writes when the shader is bound.
     #[non_exhaustive]
     Loop {
@@ -137,30 +146,30 @@ pub enum Entry {
 }
 
 impl Entry {
-    pub(super) fn encode(self) -> (Table, [u32; 4]) {
+    pub(super) fn encode(self) -> (Table, [u32; 5]) {
         match self {
-            Self::Block { location, bytes } => (Table::Blocks, [location, bytes, 0, 0]),
+            Self::Block { location, bytes } => (Table::Blocks, [location, bytes, 0, 0, 0]),
             Self::Uniform { ty, count, offset, block } => {
-                (Table::Uniforms, [ty.0, count, offset, block.unwrap_or(NO_BLOCK)])
+                (Table::Uniforms, [ty.0, count, offset, block.unwrap_or(NO_BLOCK), 0])
             }
-            Self::Loop { offset, value } => (Table::Loops, [offset, value, 0, 0]),
-            Self::Sampler { ty, location } => (Table::Samplers, [ty, location, 0, 0]),
-            Self::Attribute { ty, count, location } => (Table::Attributes, [ty.0, count, location, 0]),
+            Self::InitialValue { words: [x, y, z, w], offset } => (Table::InitialValues, [x, y, z, w, offset]),
+            Self::Loop { offset, value } => (Table::Loops, [offset, value, 0, 0, 0]),
+            Self::Sampler { ty, location } => (Table::Samplers, [ty, location, 0, 0, 0]),
+            Self::Attribute { ty, count, location } => (Table::Attributes, [ty.0, count, location, 0, 0]),
         }
     }
 
-    /// Initial values, which GX2 itself never applies, are not decoded.
-    pub(super) fn decode(table: Table, [a, b, c, d]: [u32; 4]) -> Option<Self> {
-        Some(match table {
+    pub(super) fn decode(table: Table, [a, b, c, d, e]: [u32; 5]) -> Self {
+        match table {
             Table::Blocks => Self::Block { location: a, bytes: b },
             Table::Uniforms => {
                 Self::Uniform { ty: VariableType(a), count: b, offset: c, block: Some(d).filter(|&d| d != NO_BLOCK) }
             }
-            Table::InitialValues => return None,
+            Table::InitialValues => Self::InitialValue { words: [a, b, c, d], offset: e },
             Table::Loops => Self::Loop { offset: a, value: b },
             Table::Samplers => Self::Sampler { ty: a, location: b },
             Table::Attributes => Self::Attribute { ty: VariableType(a), count: b, location: c },
-        })
+        }
     }
 }
 
@@ -221,7 +230,7 @@ fn elements(binding: &Binding, ir: &Ir) -> impl Iterator<Item = (u32, Option<u32
 /// `first` is the block's place in the table; uniform registers have none.
 fn block(binding: &Binding, ir: &Ir, first: Option<u32>, visit: Visit) -> Result<()> {
     let layout = ir.layout(binding.variable).ok_or(Error::invalid("a uniform block has no layout"))?;
-    let is_default = ir.variable(binding.variable).is(VariableFlags::DEFAULT_BLOCK);
+    let is_default = ir.variable(binding.variable).is(VariableFlags::DEFAULT_BLOCK) && layout.name().is_empty();
     for (element, index) in elements(binding, ir) {
         let mut start = u32::from(binding.offset);
         if first.is_some() {
@@ -238,6 +247,17 @@ fn block(binding: &Binding, ir: &Ir, first: Option<u32>, visit: Visit) -> Result
             let offset = start.saturating_add(member.offset) / WORD_BYTES;
             visit(name, Entry::Uniform { ty: VariableType::of(member.part), count: member.count, offset, block })
         })?;
+    }
+    if cfg!(feature = "glsl") { initial_values(binding, ir, visit) } else { Ok(()) }
+}
+
+/// Zeros are listed too, since uniform registers keep what the last shader's draw left in them.
+fn initial_values(binding: &Binding, ir: &Ir, visit: Visit) -> Result<()> {
+    let offsets = (u32::from(binding.offset) / WORD_BYTES..).step_by(4);
+    for (bytes, offset) in ir.initial_bytes(binding.variable).chunks(LOCATION_BYTES as usize).zip(offsets) {
+        let mut row = [[0; 4]; 4];
+        copy_items(row.as_flattened_mut(), bytes);
+        visit(&Name::new(&[], None), Entry::InitialValue { words: row.map(u32::from_le_bytes), offset })?;
     }
     Ok(())
 }

@@ -189,7 +189,7 @@ impl<'f> Shader<'f> {
             .to_bytes())
     }
 
-    /// Visits each entry of the tables, with its name, which is empty for a loop.
+    /// Visits each entry of the tables, with its name, which is empty for a loop or an initial value.
     pub fn for_each_entry(&self, mut visit: impl FnMut(&'f [u8], Entry)) -> Result<()> {
         for (table, &[count, pointer]) in Table::ALL.into_iter().zip(self.tables) {
             let (mut rest, names) = (self.follow(pointer)?, usize::from(table.has_names()));
@@ -199,7 +199,7 @@ impl<'f> Shader<'f> {
                     .map_err(|_| self.head.blame(BAD_POINTER))?;
                 let name = words.first().filter(|_| table.has_names()).map_or(Ok(&[][..]), |&at| self.name(at))?;
                 let fields = from_fn(|index| words.get(names + index).map_or(0, |word| word.get()));
-                Entry::decode(table, fields).into_iter().for_each(|entry| visit(name, entry));
+                visit(name, Entry::decode(table, fields));
             }
         }
         Ok(())
