@@ -68,6 +68,12 @@
 // The location of a varying between two stages.
 #define KILN_PLACE_LOCATION 5
 
+// A line of GLSL, counted from 1. The report's text has the file and the column too.
+#define KILN_PLACE_LINE 6
+
+// The most bytes in a message about GLSL, with its NUL.
+#define KILN_MAX_MESSAGE 1024
+
 // The `memory` of a call that takes one buffer for all its work.
 #define KILN_BUFFER_MEMORY 1
 
@@ -79,6 +85,17 @@
 
 // The buffer for the result.
 #define KILN_BUFFER_OUTPUT 4
+
+// `loose_uniform_binding` counts. Without this, the block of loose uniforms takes the lowest free binding.
+#define KILN_GLSL_LOOSE_BINDING (1 << 0)
+
+// Each loose uniform starts a vec4, blocks and samplers without a binding are numbered apart, and those of them that are
+// not used take no room. A compile under GX2's ABI does that without being asked.
+#define KILN_GLSL_FOR_GX2 (1 << 1)
+
+// Varyings without a location are numbered in the order of their names, not of their declarations. Stages that declare
+// the same ones then meet, though they are compiled apart.
+#define KILN_GLSL_SORT_VARYINGS (1 << 2)
 
 // Withholds every inexact rewrite of float arithmetic.
 #define KILN_STRICT_MATH (1 << 0)
@@ -1305,6 +1322,8 @@
 
 #define KILN_OP_INDEX 141
 
+#define KILN_OP_INITIAL 142
+
 // A shader that is being built. It lives in the scratch that `kiln_build_begin` was given.
 typedef struct kiln_builder kiln_builder;
 
@@ -1323,6 +1342,104 @@ typedef struct {
   uint64_t bits;
 } kiln_specialization;
 
+// Some GLSL. The size does not count a NUL, and none is needed.
+typedef struct {
+  const char *text;
+  size_t size;
+} kiln_string;
+
+// An `#include`. Neither name has a NUL at its end.
+typedef struct {
+  uint32_t struct_size;
+  // 1 if it has angle brackets, so that a C compiler would not look beside the file that asks.
+  uint32_t is_system;
+  // What stands between the quotes or the angle brackets.
+  const char *path;
+  size_t path_size;
+  // The name of the file that asks.
+  const char *from;
+  size_t from_size;
+} kiln_include;
+
+// An included file. Its name and text must stay as they are until the call that asked for them returns.
+typedef struct {
+  // What messages and `#pragma once` know it by: UTF-8, with a NUL. Without one, the file counts as not found.
+  const char *name;
+  const char *text;
+  size_t size;
+} kiln_file;
+
+// Fills `file` and returns 1, or returns 0 if there is no such file. It may be asked again for the same shader.
+typedef int (*kiln_include_callback)(void *user, const kiln_include *request, kiln_file *file);
+
+// A warning, or the error that refuses a shader. It lasts until the callback returns.
+typedef struct {
+  uint32_t struct_size;
+  // KILN_OK for a warning; otherwise what the call will return.
+  kiln_status status;
+  // "FILE:LINE:COLUMN: error: MESSAGE", or the same with "warning", with a NUL. It is cut to KILN_MAX_MESSAGE.
+  const char *printed;
+  // The MESSAGE in that.
+  const char *message;
+  // The file's name, with no NUL. It and the line are as `#line` has set them.
+  const char *file;
+  size_t file_size;
+  // The line at fault, with no NUL or line end.
+  const char *text;
+  size_t text_size;
+  // It counts from 1.
+  uint32_t line;
+  // It counts bytes, from 1.
+  uint32_t column;
+  // How many bytes the token at fault takes.
+  uint32_t length;
+  // Zero.
+  uint32_t reserved;
+} kiln_diagnostic;
+
+// Takes each warning, and the error that refuses a shader. A call that is repeated for room repeats its warnings.
+typedef void (*kiln_diagnostic_callback)(void *user, const kiln_diagnostic *diagnostic);
+
+// A shader's inputs, from `kiln_glsl_inputs`. It holds no pointer, so it may be copied within the process.
+typedef struct {
+  uint64_t opaque[512];
+} kiln_varyings;
+
+// How GLSL text is read; other input ignores it. Names and macros are UTF-8, with a NUL.
+// The callbacks run on the calling thread, and must return: no exception or longjmp may leave them.
+typedef struct {
+  uint32_t struct_size;
+  // A KILN_STAGE_*. The text does not say which it is.
+  uint32_t stage;
+  // Any of KILN_GLSL_*.
+  uint32_t flags;
+  // The version of text that has no `#version`; 0 stands for 110.
+  uint32_t default_version;
+  // What messages call the text. NULL stands for "0".
+  const char *name;
+  // Strings that follow the input, as in glShaderSource. Lines are counted through them all.
+  const kiln_string *more_strings;
+  size_t more_string_count;
+  // Macros, each as a C compiler's -D takes it: "NAME", "NAME=VALUE" or "NAME(A)=VALUE".
+  const char *const *defines;
+  size_t define_count;
+  // With NULL, no file is found.
+  kiln_include_callback include;
+  // It may be NULL: the report has the error all the same.
+  kiln_diagnostic_callback diagnose;
+  // What both callbacks are given.
+  void *user;
+  // The inputs of the next stage, which this one's outputs meet by name; or NULL. Give it beside `target.fragment` or
+  // `target.next`, which know only locations. The calls that take several stages see to that themselves.
+  const kiln_varyings *next_inputs;
+  // The name of the block that gathers loose uniforms. NULL stands for "gl_DefaultUniformBlock".
+  const char *loose_uniform_block;
+  // That block's binding, in set 0.
+  uint32_t loose_uniform_binding;
+  // Zero.
+  uint32_t reserved;
+} kiln_glsl;
+
 // How a shader is read and optimised. A NULL pointer stands for the defaults.
 typedef struct {
   uint32_t struct_size;
@@ -1339,6 +1456,8 @@ typedef struct {
   uint32_t skip_passes;
   // How many instructions unrolling may add to a shader; 0 stands for the default.
   uint32_t unroll_budget;
+  // How GLSL text is read. With NULL it has the defaults, and only its place in a pair can tell its stage.
+  const kiln_glsl *glsl;
 } kiln_options;
 
 // One of KILN_CHIP_*. They have Mesa's names, and LATTE is the Wii U's. 0 is no chip.
@@ -1484,11 +1603,13 @@ typedef struct {
   // After KILN_OK from a compile or from `kiln_optimize`, the KILN_PASS_* that left work undone at a limit, such as
   // the unrolling budget. The result is right, but may be slower. A program from a cache has none.
   uint64_t passes_cut_short;
+  // With KILN_PLACE_LINE, "FILE:LINE:COLUMN: error: MESSAGE"; otherwise empty. `kiln_report_text` includes it.
+  char message[KILN_MAX_MESSAGE];
 } kiln_report;
 
 // One of the shaders of a call that takes several.
 typedef struct {
-  // SPIR-V in either byte order, or IR.
+  // SPIR-V in either byte order, IR, or GLSL text.
   const void *bytes;
   size_t size;
   // It may be NULL.
@@ -1923,7 +2044,8 @@ uint32_t kiln_version(void);
 // Inlining and unrolling can make a rare shader need more. The call then gives KILN_NO_ROOM, and a size to try.
 size_t kiln_memory_estimate(size_t input_size);
 
-// Compiles a shader to machine code. `input` is SPIR-V in either byte order, or IR from the separate steps.
+// Compiles a shader to machine code. `input` is SPIR-V in either byte order, IR from the separate steps, or GLSL
+// text, whose stage `options.glsl` gives. The size of text does not count a NUL.
 //
 // All the work is done in `memory`, and `program` points into it afterwards; the input is no longer needed.
 // `options`, `target` and `report` may be NULL. After a failure `program` is as it was.
@@ -1939,6 +2061,7 @@ kiln_status kiln_compile(const void *input,
                          kiln_report *report);
 
 // Compiles and links a vertex and a fragment shader for the Wii U, ready for GX2SetVertexShader and GX2SetPixelShader.
+// GLSL text has the stage of its place, whatever its options say, and links by name.
 //
 // The structures, their tables and names and the aligned code go to `output`, which must then stay where it is.
 // `memory` is free again afterwards. `target` and `report` may be NULL; a target's chip must be KILN_CHIP_LATTE, and
@@ -1990,6 +2113,7 @@ kiln_status kiln_gx2_write_stages_gsh(const kiln_gx2_input *inputs,
 
 // Compiles and links two to five shaders: a vertex shader, and then any of a control, an evaluation, a geometry and a
 // fragment shader, in that order. Each loses the varyings that no later stage reads and nothing captures.
+// Stages in GLSL link by name, and each but the first needs its `options.glsl` for its stage.
 //
 // All the work is done in `memory`, and `pipeline` points into it afterwards. The sum of the shaders'
 // `kiln_memory_estimate` is a size to start with. `target` and `report` may be NULL. After a failure `pipeline` is as it
@@ -2029,7 +2153,8 @@ kiln_status kiln_combine_registers(const kiln_program *const *programs,
                                    kiln_pipeline_registers *registers,
                                    kiln_report *report);
 
-// Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported".
+// Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported" or
+// "a.frag:3:12: error: " and what is wrong there.
 //
 // Like snprintf, it writes what fits in `text_size` bytes with a NUL, and returns the whole length without the NUL.
 // The text is empty if the report holds no failure.
@@ -2041,6 +2166,27 @@ size_t kiln_report_warning(const kiln_report *report, char *text, size_t text_si
 
 // The chip with a lower-case name such as "cypress", or 0, which every call refuses.
 kiln_chip kiln_chip_named(const char *name);
+
+// Checks GLSL text as glCompileShader does: it need not be a whole stage, with a `main` and its layouts.
+//
+// `options.glsl` gives the stage. `memory` is free again afterwards, and `report` may be NULL.
+// Returns KILN_OK, KILN_INVALID_INPUT, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_check_glsl(const void *text,
+                            size_t text_size,
+                            void *memory,
+                            size_t memory_size,
+                            const kiln_options *options,
+                            kiln_report *report);
+
+// Finds a shader's inputs, for the `next_inputs` of the stage before it. The rest is as for `kiln_check_glsl`, but the
+// text must be a whole stage, and there are diagnostics only if it is refused.
+kiln_status kiln_glsl_inputs(const void *text,
+                             size_t text_size,
+                             void *memory,
+                             size_t memory_size,
+                             const kiln_options *options,
+                             kiln_varyings *inputs,
+                             kiln_report *report);
 
 // Writes a program as bytes, which are the same on any host and are what `kiln compile` writes. `written` counts them.
 //
@@ -2098,8 +2244,9 @@ kiln_status kiln_cache_init(void *memory,
 
 // As `kiln_compile`, with the program from the cache if it is there, and kept in the cache if not.
 //
-// The key covers the input, the options, the target and the library's sources. The program is a copy in `memory`,
-// so eviction does not touch it. It has no `ir`. After a hit, `peak_bytes` is what the hit needed.
+// The key covers the input, the files that it includes, the options, the target and the library's sources. The program
+// is a copy in `memory`, so eviction does not touch it. It has no `ir`. A hit repeats none of GLSL's warnings, and its
+// `peak_bytes` is what loading the program needed.
 kiln_status kiln_cache_compile(kiln_cache *cache,
                                const void *input,
                                size_t input_size,
@@ -2136,7 +2283,7 @@ kiln_status kiln_fetch_shader(const kiln_attribute *attributes,
 
 // Writes a line for each input that a fragment shader reads from a vertex shader's output of an unlike name, for any
 // chip. The two may also be other neighbours in a pipeline, in their order.
-// The compiles link by location and do not look at names, so call this where the source may have no locations.
+// SPIR-V links by location and the compiles do not look at its names, so call this where the source may have no locations.
 //
 // `text` ends with a NUL. `written` is its length without that, so 0 says that all is well. `memory` is free again
 // afterwards; twice the `kiln_memory_estimate` of the larger shader is enough.
@@ -2216,6 +2363,16 @@ kiln_status kiln_read_spirv(const void *spirv,
                             const kiln_options *options,
                             kiln_report *report);
 
+// As `kiln_read_spirv`, for GLSL text, whose stage `options.glsl` gives.
+kiln_status kiln_read_glsl(const void *text,
+                           size_t text_size,
+                           void *ir,
+                           size_t ir_size,
+                           void *scratch,
+                           size_t scratch_size,
+                           const kiln_options *options,
+                           kiln_report *report);
+
 // Optimises in place the IR that `ir` starts with. `ir_size` is the whole buffer, into which the IR may grow.
 // `written` counts its bytes afterwards.
 //
@@ -2240,7 +2397,7 @@ kiln_status kiln_write_spirv(const void *ir,
                              size_t scratch_size,
                              kiln_report *report);
 
-// The three steps in one call: optimises a shader, and writes it to `spirv`. `written` counts its bytes.
+// The three steps in one call: optimises SPIR-V, IR or GLSL text, and writes it to `spirv`. `written` counts its bytes.
 //
 // A module keeps all its entry points unless `options` choose one. All the work is done in `memory`, for whose size see
 // kiln_memory_estimate. `options` and `report` may be NULL. After a failure `spirv` holds nothing of use.
@@ -2345,6 +2502,14 @@ kiln_value kiln_ir_operand(const void *ir, size_t ir_size, kiln_value value, uin
 
 // Describes a KILN_OP_VARIABLE.
 kiln_status kiln_ir_variable(const void *ir, size_t ir_size, kiln_value value, kiln_variable *result);
+
+// Gives the little-endian bytes with which GLSL's initialisers start a uniform block, and how many there are. They point
+// into `ir`. There are none if it has no initialiser, and the rest of the block starts as zeros.
+kiln_status kiln_ir_initial_bytes(const void *ir,
+                                  size_t ir_size,
+                                  kiln_value value,
+                                  const void **bytes,
+                                  size_t *size);
 
 // Lists the parts of a variable's data, each before its children: a struct's `count` members, or an array's one
 // element. A lone scalar or vector, an image and a variable from the builder have none.

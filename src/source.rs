@@ -57,8 +57,11 @@ pub const fn memory_estimate(input_bytes: usize) -> usize {
     /// A small shader has only small loops to unroll, and a large one is held by the default budget.
     const UNROLLED_PER_INPUT_BYTE: usize = 48;
     const MOST_UNROLLED: usize = 384 * 1024;
+    /// The front end's tables take room however short the text is.
+    const LEAST_FOR_TEXT: usize = 48 * 1024;
     let unrolled = input_bytes.saturating_mul(UNROLLED_PER_INPUT_BYTE);
-    likely_need(input_bytes).saturating_add(if unrolled < MOST_UNROLLED { unrolled } else { MOST_UNROLLED })
+    let sum = likely_need(input_bytes).saturating_add(if unrolled < MOST_UNROLLED { unrolled } else { MOST_UNROLLED });
+    if cfg!(feature = "glsl") && sum < LEAST_FOR_TEXT { LEAST_FOR_TEXT } else { sum }
 }
 
 /// What is enough for nine shaders in ten.
@@ -184,8 +187,9 @@ impl<'i> Input<'i> {
         let sought = refusal.map_or(ir::Value::NONE, |(value, _)| value);
         match self.form {
             #[cfg(feature = "spirv-read")]
-            Source::Spirv => crate::spirv::origin(sought, ir, self.bytes, scratch, options),
-            #[cfg(not(feature = "spirv-read"))]
+            Source::Spirv if crate::subset::HAS_SPIRV_INPUT => {
+                crate::spirv::origin(sought, ir, self.bytes, scratch, options)
+            }
             Source::Spirv => Ok(crate::Place::Whole),
             _ if !HAS_IR_INPUT => Ok(crate::Place::Whole),
             Source::BinaryIr => ir.restore(self.bytes).map(|()| sought.place()),
@@ -204,8 +208,7 @@ impl<'i> Input<'i> {
         }
         match self.form {
             #[cfg(feature = "spirv-read")]
-            Source::Spirv => crate::spirv::read(self.bytes, arena, scratch, options),
-            #[cfg(not(feature = "spirv-read"))]
+            Source::Spirv if crate::subset::HAS_SPIRV_INPUT => crate::spirv::read(self.bytes, arena, scratch, options),
             Source::Spirv => {
                 let _ = options;
                 Err(Error::unsupported("SPIR-V, in a build without its reader,"))

@@ -9,10 +9,17 @@ use crate::Error;
 #[cfg(any(feature = "r600", feature = "spirv-read"))]
 pub(crate) const ONLY_CHIP: Option<&str> = setting(option_env!("KILN_ONLY_CHIP"));
 
-/// Whether a shader may come as IR, which needs the verifier and `canonicalize_loops`.
-pub(crate) const HAS_IR_INPUT: bool = setting(option_env!("KILN_ONLY_SPIRV")).is_none();
+/// Whether a call that takes any form of a shader takes SPIR-V.
+pub(crate) const HAS_SPIRV_INPUT: bool = setting(option_env!("KILN_ONLY_GLSL")).is_none();
 
-pub(crate) const NO_IR_INPUT: Error = Error::unsupported("IR as input, in a build for SPIR-V only,");
+/// Whether a shader may come as IR, which needs the verifier and `canonicalize_loops`.
+pub(crate) const HAS_IR_INPUT: bool = HAS_SPIRV_INPUT && setting(option_env!("KILN_ONLY_SPIRV")).is_none();
+
+pub(crate) const NO_IR_INPUT: Error = Error::unsupported(if HAS_SPIRV_INPUT {
+    "IR as input, in a build for SPIR-V only,"
+} else {
+    "IR as input, in a build for GLSL only,"
+});
 
 /// Whether the reader takes what no chip of the family runs, such as ray tracing; variable pointers; and extensions' shorthands.
 #[cfg(feature = "spirv-read")]

@@ -63,8 +63,9 @@ pub unsafe extern "C" fn kiln_cache_init(
 
 /// As `kiln_compile`, with the program from the cache if it is there, and kept in the cache if not.
 ///
-/// The key covers the input, the options, the target and the library's sources. The program is a copy in `memory`,
-/// so eviction does not touch it. It has no `ir`. After a hit, `peak_bytes` is what the hit needed.
+/// The key covers the input, the files that it includes, the options, the target and the library's sources. The program
+/// is a copy in `memory`, so eviction does not touch it. It has no `ir`. A hit repeats none of GLSL's warnings, and its
+/// `peak_bytes` is what loading the program needed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_cache_compile(
     cache: *mut kiln_cache,
@@ -81,8 +82,8 @@ pub unsafe extern "C" fn kiln_cache_compile(
         Call::run(report, |call| {
             let (input, mut memory) =
                 (call.bytes("input", input, input_size)?, call.memory("memory", memory, memory_size)?);
-            let (cache, options, out) =
-                (call.cache(cache)?, call.compile_options("options", options)?, call.result("program", program)?);
+            let (cache, out) = (call.cache(cache)?, call.result("program", program)?);
+            let options = call.compile_options("options", options, input, &mut memory)?;
             let target = call.target(target, &mut memory)?;
             let program =
                 call.deliver(memory, out, |memory| cache.compile(input, memory, &options, &target).map(without_ir))?;

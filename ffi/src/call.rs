@@ -11,10 +11,14 @@ use core::slice;
 use shaderkiln::arena::Arena;
 use shaderkiln::{Buffer, memory_estimate};
 
+#[cfg(feature = "glsl")]
+use crate::report::Message;
 use crate::report::{Failure, Name, Remark, Result, Warnings, kiln_report, kiln_status};
 
 /// No call takes more pointers than this.
 const MOST_POINTERS: usize = if cfg!(feature = "stages") { 36 } else { 20 };
+/// What one shader's `kiln_glsl` adds, until it has been read.
+const GLSL_POINTERS: usize = if cfg!(feature = "glsl") { 6 } else { 0 };
 /// A larger `struct_size` was never set.
 const LARGEST_STRUCT: usize = 4096;
 
@@ -41,7 +45,7 @@ struct Span {
 /// Every `unsafe` method asks the same: the pointer is null, or has as many bytes behind it as the caller says.
 #[derive(Default)]
 pub(crate) struct Call<'c> {
-    spans: heapless::Vec<Span, MOST_POINTERS>,
+    spans: heapless::Vec<Span, { MOST_POINTERS + GLSL_POINTERS }>,
     /// For the report.
     pub written: usize,
     /// For the report.
@@ -54,6 +58,9 @@ pub(crate) struct Call<'c> {
     pub set_aside: usize,
     /// Whether that memory is the scratch, not a single arena.
     pub has_scratch: bool,
+    /// The `message` of the caller's report, if it has one. The error that refuses GLSL goes straight there.
+    #[cfg(feature = "glsl")]
+    pub message: Option<NonNull<Message>>,
     memory: PhantomData<&'c mut [u8]>,
 }
 
@@ -84,6 +91,12 @@ impl<'c> Call<'c> {
             Ok(report) => report,
             Err(failure) => return failure.status(),
         };
+        #[cfg(feature = "glsl")]
+        if let Some(report) = report.as_ref().filter(|report| report.size >= size_of::<kiln_report>()) {
+            let message = unsafe { report.place.byte_add(core::mem::offset_of!(kiln_report, message)) };
+            unsafe { message.cast::<c_char>().write(0) };
+            call.message = Some(message.cast());
+        }
         let outcome = work(&mut call);
         call.finish(outcome, report)
     }
@@ -118,8 +131,19 @@ impl<'c> Call<'c> {
             }
             _ => failure,
         });
+        // A report with its message is too large to make for nothing.
+        #[cfg(feature = "glsl")]
+        if report.is_none() {
+            return outcome.map_or_else(|failure| failure.status(), |()| crate::report::KILN_OK);
+        }
         let mut filled = kiln_report::new(outcome, self.written, self.peak_bytes + self.set_aside, self.warnings);
         filled.passes_cut_short = self.passes_cut_short.into();
+        #[cfg(feature = "glsl")]
+        if let Some(message) = self.message.filter(|_| filled.place_kind == crate::report::KILN_PLACE_LINE) {
+            // SAFETY: the report is still lent, and the text has its NUL.
+            let text = unsafe { CStr::from_ptr(message.as_ptr().cast()) }.to_bytes();
+            filled.message.iter_mut().zip(text).for_each(|(to, &from)| *to = from as c_char);
+        }
         if let Some(report) = report {
             report.fill(filled);
         }
@@ -144,6 +168,16 @@ impl<'c> Call<'c> {
             return Err(Failure::Overlap([name, other.name]));
         }
         self.spans.push(Span { name, start, end, is_written }).or(Err(Failure::Argument("there are too many pointers")))
+    }
+
+    /// What `work` claims is compared with all that was claimed before, but not with what is claimed later.
+    /// So a list of strings may be of any length.
+    #[cfg(feature = "glsl")]
+    pub(crate) fn briefly<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        let count = self.spans.len();
+        let result = work(self);
+        self.spans.truncate(count);
+        result
     }
 
     /// An array that is only read. An empty one may be null.

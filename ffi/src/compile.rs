@@ -16,7 +16,8 @@ pub extern "C" fn kiln_memory_estimate(input_size: usize) -> usize {
     shaderkiln::memory_estimate(input_size)
 }
 
-/// Compiles a shader to machine code. `input` is SPIR-V in either byte order, or IR from the separate steps.
+/// Compiles a shader to machine code. `input` is SPIR-V in either byte order, IR from the separate steps, or GLSL
+/// text, whose stage `options.glsl` gives. The size of text does not count a NUL.
 ///
 /// All the work is done in `memory`, and `program` points into it afterwards; the input is no longer needed.
 /// `options`, `target` and `report` may be NULL. After a failure `program` is as it was.
@@ -37,7 +38,8 @@ pub unsafe extern "C" fn kiln_compile(
         Call::run(report, |call| {
             let (input, mut memory) =
                 (call.bytes("input", input, input_size)?, call.memory("memory", memory, memory_size)?);
-            let (options, out) = (call.compile_options("options", options)?, call.result("program", program)?);
+            let out = call.result("program", program)?;
+            let options = call.compile_options("options", options, input, &mut memory)?;
             let target = call.target(target, &mut memory)?;
             let program = call.deliver(memory, out, |memory| {
                 shaderkiln::compile_then(input, memory, &options, &target, |program, ir| {

@@ -15,7 +15,7 @@ use crate::target::kiln_target;
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct kiln_gx2_input {
-    /// SPIR-V in either byte order, or IR.
+    /// SPIR-V in either byte order, IR, or GLSL text.
     pub bytes: *const c_void,
     pub size: usize,
     /// It may be NULL.
@@ -50,6 +50,7 @@ impl<'c> Call<'c> {
     pub(crate) unsafe fn pair(
         &mut self,
         [vertex, fragment]: [*const kiln_gx2_input; 2],
+        memory: &mut &'c mut [u8],
     ) -> Result<([&'c [u8]; 2], [Options<'c>; 2])> {
         unsafe {
             let (vertex, fragment) = (*self.one("vertex", vertex)?, *self.one("fragment", fragment)?);
@@ -58,8 +59,8 @@ impl<'c> Call<'c> {
                 self.bytes("fragment.bytes", fragment.bytes, fragment.size)?,
             ];
             let options = [
-                self.compile_options("vertex.options", vertex.options)?,
-                self.compile_options("fragment.options", fragment.options)?,
+                self.compile_options("vertex.options", vertex.options, bytes[0], memory)?,
+                self.compile_options("fragment.options", fragment.options, bytes[1], memory)?,
             ];
             Ok((bytes, options))
         }
@@ -83,7 +84,13 @@ impl<'c> Call<'c> {
         form: Form,
         output: &mut [u8],
     ) -> Result<Written> {
-        let (inputs, options) = unsafe { self.pair(inputs) }?;
+        let (inputs, options) = unsafe { self.pair(inputs, &mut memory) }?;
+        // The two may share their options.
+        #[cfg(feature = "glsl")]
+        let options = options.map(|mut options| {
+            options.glsl.stage = None;
+            options
+        });
         let target = unsafe { self.gx2_target(target, &mut memory) }?;
         let written = compile_gx2(inputs, memory, options.each_ref(), &target, form, output).map_err(pair_failure)?;
         (self.written, self.peak_bytes) = (written.bytes, written.peak_bytes);
@@ -93,6 +100,7 @@ impl<'c> Call<'c> {
 }
 
 /// Compiles and links a vertex and a fragment shader for the Wii U, ready for GX2SetVertexShader and GX2SetPixelShader.
+/// GLSL text has the stage of its place, whatever its options say, and links by name.
 ///
 /// The structures, their tables and names and the aligned code go to `output`, which must then stay where it is.
 /// `memory` is free again afterwards. `target` and `report` may be NULL; a target's chip must be KILN_CHIP_LATTE, and
@@ -155,7 +163,8 @@ impl<'c> Call<'c> {
         form: Form,
         output: &mut [u8],
     ) -> Result<shaderkiln::r600::gx2::WrittenStages> {
-        let (shaders, target) = unsafe { (self.shaders(inputs, count)?, self.gx2_target(target, &mut memory)?) };
+        let shaders = unsafe { self.shaders(inputs, count, &mut memory) }?;
+        let target = unsafe { self.gx2_target(target, &mut memory) }?;
         let written = shaderkiln::compile_gx2_stages(&shaders.bytes, memory, &shaders.options(), &target, form, output);
         let written =
             written.map_err(|refusal| if count == 1 { refusal.error.into() } else { pair_failure(refusal) })?;

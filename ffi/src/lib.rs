@@ -18,6 +18,8 @@ pub mod pipeline;
 pub mod report;
 
 pub mod chip;
+#[cfg(feature = "glsl")]
+pub mod glsl;
 pub mod options;
 pub mod target;
 

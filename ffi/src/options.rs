@@ -110,6 +110,9 @@ pub struct kiln_options {
     pub skip_passes: u32,
     /// How many instructions unrolling may add to a shader; 0 stands for the default.
     pub unroll_budget: u32,
+    /// How GLSL text is read. With NULL it has the defaults, and only its place in a pair can tell its stage.
+    #[cfg(feature = "glsl")]
+    pub glsl: *const crate::glsl::kiln_glsl,
 }
 
 // SAFETY: as the trait asks.
@@ -159,9 +162,37 @@ impl<'c> Call<'c> {
         Ok(to)
     }
 
-    /// For a call that makes machine code, whose profile is always the R600's.
-    pub(crate) unsafe fn compile_options(&mut self, name: Name, options: *const kiln_options) -> Result<Options<'c>> {
-        let options = unsafe { self.options(name, options) }?;
+    /// For a call that reads `input`. GLSL's settings are kept in the start of `memory`, so claim every buffer first.
+    #[cfg_attr(not(feature = "glsl"), expect(unused_variables, reason = "only GLSL needs them"))]
+    pub(crate) unsafe fn reading_options(
+        &mut self,
+        name: Name,
+        options: *const kiln_options,
+        input: &[u8],
+        memory: &mut &'c mut [u8],
+    ) -> Result<Options<'c>> {
+        let to = unsafe { self.options(name, options) };
+        #[cfg(feature = "glsl")]
+        let to = to.and_then(|mut to| unsafe {
+            let glsl =
+                if options.is_null() { core::ptr::null() } else { self.briefly(|call| call.read(name, options))?.glsl };
+            if !glsl.is_null() || shaderkiln::Source::of(input) == shaderkiln::Source::Glsl {
+                to.glsl = self.briefly(|call| call.glsl(glsl, memory))?;
+            }
+            Ok(to)
+        });
+        to
+    }
+
+    /// The same for a call that makes machine code, whose profile is always the R600's.
+    pub(crate) unsafe fn compile_options(
+        &mut self,
+        name: Name,
+        options: *const kiln_options,
+        input: &[u8],
+        memory: &mut &'c mut [u8],
+    ) -> Result<Options<'c>> {
+        let options = unsafe { self.reading_options(name, options, input, memory) }?;
         self.warn_if(options.profile == Profile::Intel, name, None, "`profile` is ignored when machine code is made");
         Ok(options)
     }

@@ -81,15 +81,21 @@ impl<'c> Shaders<'c> {
 }
 
 impl<'c> Call<'c> {
-    pub(crate) unsafe fn shaders(&mut self, inputs: *const kiln_input, count: usize) -> Result<Shaders<'c>> {
+    pub(crate) unsafe fn shaders(
+        &mut self,
+        inputs: *const kiln_input,
+        count: usize,
+        memory: &mut &'c mut [u8],
+    ) -> Result<Shaders<'c>> {
         const TOO_MANY: Failure = Failure::Argument("there are more shaders than KILN_MAX_STAGES");
         let mut shaders = Shaders::default();
-        for input in unsafe { self.input("inputs", inputs, count) }? {
+        let inputs = unsafe { self.input("inputs", inputs, count) }?;
+        for input in inputs {
             shaders.bytes.push(unsafe { self.bytes("inputs.bytes", input.bytes, input.size) }?).or(Err(TOO_MANY))?;
-            shaders
-                .options
-                .push(unsafe { self.compile_options("inputs.options", input.options) }?)
-                .or(Err(TOO_MANY))?;
+        }
+        for (input, bytes) in inputs.iter().zip(&shaders.bytes) {
+            let options = unsafe { self.compile_options("inputs.options", input.options, bytes, memory) }?;
+            shaders.options.push(options).or(Err(TOO_MANY))?;
         }
         Ok(shaders)
     }
@@ -97,6 +103,7 @@ impl<'c> Call<'c> {
 
 /// Compiles and links two to five shaders: a vertex shader, and then any of a control, an evaluation, a geometry and a
 /// fragment shader, in that order. Each loses the varyings that no later stage reads and nothing captures.
+/// Stages in GLSL link by name, and each but the first needs its `options.glsl` for its stage.
 ///
 /// All the work is done in `memory`, and `pipeline` points into it afterwards. The sum of the shaders'
 /// `kiln_memory_estimate` is a size to start with. `target` and `report` may be NULL. After a failure `pipeline` is as it
@@ -115,9 +122,9 @@ pub unsafe extern "C" fn kiln_compile_pipeline(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (shaders, mut memory) =
-                (call.shaders(inputs, input_count)?, call.memory("memory", memory, memory_size)?);
-            let (out, target) = (call.result("pipeline", pipeline)?, call.target(target, &mut memory)?);
+            let (mut memory, out) = (call.memory("memory", memory, memory_size)?, call.result("pipeline", pipeline)?);
+            let (shaders, target) =
+                (call.shaders(inputs, input_count, &mut memory)?, call.target(target, &mut memory)?);
             call.warn_of_links(&target);
             let (handle, lent) = (call.set_aside_one::<Stages>(&mut memory)?, addresses(memory));
             let linked = shaderkiln::compile_pipeline(&shaders.bytes, memory, &shaders.options(), &target)

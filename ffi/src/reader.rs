@@ -245,6 +245,26 @@ pub unsafe extern "C" fn kiln_ir_variable(
     unsafe { look_up(ir, ir_size, result, |ir| variable_at(ir, value).map(|value| variable(ir.declaration(value)))) }
 }
 
+/// Gives the little-endian bytes with which GLSL's initialisers start a uniform block, and how many there are. They point
+/// into `ir`. There are none if it has no initialiser, and the rest of the block starts as zeros.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_ir_initial_bytes(
+    ir: *const c_void,
+    ir_size: usize,
+    value: kiln_value,
+    bytes: *mut *const c_void,
+    size: *mut usize,
+) -> kiln_status {
+    Call::run_quietly(|call| unsafe {
+        let ir = call.bytes("ir", ir, ir_size)?;
+        let (bytes, size) = (call.one_to_write("bytes", bytes)?, call.one_to_write("size", size)?);
+        let find = |ir: &Ir| variable_at(ir, value).map(|block| core::ptr::from_ref(ir.initial_bytes(block)));
+        let found = view_unverified(ir, find)?.ok_or(Failure::NotFound)?;
+        (*bytes, *size) = (found.cast(), found.len());
+        Ok(())
+    })
+}
+
 /// Lists the parts of a variable's data, each before its children: a struct's `count` members, or an array's one
 /// element. A lone scalar or vector, an image and a variable from the builder have none.
 #[unsafe(no_mangle)]

@@ -41,6 +41,11 @@ pub const KILN_PLACE_GROUP: u32 = 3;
 pub const KILN_PLACE_BYTE: u32 = 4;
 /// The location of a varying between two stages.
 pub const KILN_PLACE_LOCATION: u32 = 5;
+/// A line of GLSL, counted from 1. The report's text has the file and the column too.
+pub const KILN_PLACE_LINE: u32 = 6;
+
+/// The most bytes in a message about GLSL, with its NUL.
+pub const KILN_MAX_MESSAGE: usize = 1024;
 
 /// The `memory` of a call that takes one buffer for all its work.
 pub const KILN_BUFFER_MEMORY: u32 = 1;
@@ -77,7 +82,13 @@ pub struct kiln_report {
     /// After KILN_OK from a compile or from `kiln_optimize`, the KILN_PASS_* that left work undone at a limit, such as
     /// the unrolling budget. The result is right, but may be slower. A program from a cache has none.
     pub passes_cut_short: u64,
+    /// With KILN_PLACE_LINE, "FILE:LINE:COLUMN: error: MESSAGE"; otherwise empty. `kiln_report_text` includes it.
+    #[cfg(feature = "glsl")]
+    pub message: [c_char; KILN_MAX_MESSAGE],
 }
+
+#[cfg(feature = "glsl")]
+pub(crate) type Message = [c_char; KILN_MAX_MESSAGE];
 
 // SAFETY: as the trait asks.
 unsafe impl Growing for kiln_report {}
@@ -159,14 +170,18 @@ impl Failure {
         match self {
             Self::Argument(_) | Self::Named(_) | Self::Overlap(_) => KILN_INVALID_ARGUMENT,
             Self::NotFound => KILN_NOT_FOUND,
-            Self::Refused(error) | Self::InPair(_, error) => match error.kind() {
-                ErrorKind::Unsupported => KILN_UNSUPPORTED,
-                ErrorKind::Limit => KILN_OVER_LIMIT,
-                ErrorKind::NoRoom => KILN_NO_ROOM,
-                ErrorKind::Internal => KILN_INTERNAL_ERROR,
-                _ => KILN_INVALID_INPUT,
-            },
+            Self::Refused(error) | Self::InPair(_, error) => status_of(error.kind()),
         }
+    }
+}
+
+pub(crate) fn status_of(kind: ErrorKind) -> kiln_status {
+    match kind {
+        ErrorKind::Unsupported => KILN_UNSUPPORTED,
+        ErrorKind::Limit => KILN_OVER_LIMIT,
+        ErrorKind::NoRoom => KILN_NO_ROOM,
+        ErrorKind::Internal => KILN_INTERNAL_ERROR,
+        _ => KILN_INVALID_INPUT,
     }
 }
 
@@ -179,11 +194,28 @@ impl fmt::Display for Failure {
             Self::NotFound => f.write_str("there is no such item"),
             Self::Refused(error) => error.fmt(f),
             Self::InPair(stage, error) => {
-                ["the ", stage.name(), " shader: "].into_iter().try_for_each(|part| f.write_str(part))?;
+                write_stage(f, *stage)?;
                 error.fmt(f)
             }
         }
     }
+}
+
+fn write_stage(f: &mut fmt::Formatter<'_>, stage: Stage) -> fmt::Result {
+    ["the ", stage.name(), " shader: "].into_iter().try_for_each(|part| f.write_str(part))
+}
+
+/// A refusal of GLSL, with the whole message in place of the error's line and cause.
+#[cfg(feature = "glsl")]
+fn with_message(failure: Failure, message: &Message) -> impl fmt::Display {
+    let bytes = message.map(|byte| byte as u8);
+    fmt::from_fn(move |f| {
+        if let Failure::InPair(stage, _) = failure {
+            write_stage(f, stage)?;
+        }
+        let text = bytes.split(|&byte| byte == 0).next().and_then(|text| text.utf8_chunks().next());
+        f.write_str(text.map_or("", |text| text.valid()))
+    })
 }
 
 impl kiln_report {
@@ -213,6 +245,8 @@ impl kiln_report {
             Place::Group(group) => (KILN_PLACE_GROUP, group),
             Place::Byte(byte) => (KILN_PLACE_BYTE, byte),
             Place::Location(location) => (KILN_PLACE_LOCATION, location),
+            #[cfg(feature = "glsl")]
+            Place::Line(line) => (KILN_PLACE_LINE, line),
             _ => (KILN_PLACE_WHOLE, 0),
         };
         if let Some((buffer, bytes)) = error.room() {
@@ -234,7 +268,8 @@ impl kiln_report {
     }
 }
 
-/// Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported".
+/// Describes a report's failure in one line, such as "word 412: OpImageSparseFetch is not supported" or
+/// "a.frag:3:12: error: " and what is wrong there.
 ///
 /// Like snprintf, it writes what fits in `text_size` bytes with a NUL, and returns the whole length without the NUL.
 /// The text is empty if the report holds no failure.
@@ -252,10 +287,15 @@ pub unsafe extern "C" fn kiln_report_warning(report: *const kiln_report, text: *
 
 unsafe fn describe(report: *const kiln_report, text: *mut c_char, text_size: usize, is_warning: bool) -> usize {
     let mut call = Call::default();
-    let wanted = |report: kiln_report| report.failure().filter(|_| (report.status == KILN_OK) == is_warning);
-    let failure = unsafe { call.read("report", report) }.map_or_else(Some, wanted);
+    let wanted = |report: &kiln_report| report.failure().filter(|_| (report.status == KILN_OK) == is_warning);
+    let report = unsafe { call.read("report", report) };
+    let failure = report.as_ref().map_or_else(|&failure| Some(failure), wanted);
     let text = unsafe { call.output("text", text, text_size) }.unwrap_or_default();
     match failure {
+        #[cfg(feature = "glsl")]
+        Some(failure) if let Some(report) = report.as_ref().ok().filter(|report| report.message[0] != 0) => {
+            print(text, with_message(failure, &report.message))
+        }
         Some(failure) => print(text, failure),
         None => print(text, ""),
     }

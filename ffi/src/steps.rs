@@ -38,6 +38,33 @@ pub unsafe extern "C" fn kiln_read_spirv(
     }
 }
 
+/// As `kiln_read_spirv`, for GLSL text, whose stage `options.glsl` gives.
+#[cfg(feature = "glsl")]
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_read_glsl(
+    text: *const c_void,
+    text_size: usize,
+    ir: *mut c_void,
+    ir_size: usize,
+    scratch: *mut c_void,
+    scratch_size: usize,
+    options: *const kiln_options,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            call.has_scratch = true;
+            let (text, ir) = (call.bytes("text", text, text_size)?, call.arena("ir", ir, ir_size, Buffer::Ir)?);
+            let mut scratch = call.memory("scratch", scratch, scratch_size)?;
+            let options = call.text_options(options, text, &mut scratch)?;
+            let work = shaderkiln::arena::Arena::new(scratch, Buffer::Scratch);
+            call.written = shaderkiln::glsl::read(text, &ir, work.scratch(), &options)?.bytes().len();
+            call.peak_bytes = work.peak_bytes();
+            Ok(())
+        })
+    }
+}
+
 /// Optimises in place the IR that `ir` starts with. `ir_size` is the whole buffer, into which the IR may grow.
 /// `written` counts its bytes afterwards.
 ///
@@ -92,7 +119,7 @@ pub unsafe extern "C" fn kiln_write_spirv(
     }
 }
 
-/// The three steps in one call: optimises a shader, and writes it to `spirv`. `written` counts its bytes.
+/// The three steps in one call: optimises SPIR-V, IR or GLSL text, and writes it to `spirv`. `written` counts its bytes.
 ///
 /// A module keeps all its entry points unless `options` choose one. All the work is done in `memory`, for whose size see
 /// kiln_memory_estimate. `options` and `report` may be NULL. After a failure `spirv` holds nothing of use.
@@ -113,8 +140,9 @@ pub unsafe extern "C" fn kiln_optimize_spirv(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (input, options) = (call.bytes("input", input, input_size)?, call.options("options", options)?);
-            let (out, memory) = (call.memory("spirv", spirv, spirv_size)?, call.memory("memory", memory, memory_size)?);
+            let (input, out) = (call.bytes("input", input, input_size)?, call.memory("spirv", spirv, spirv_size)?);
+            let mut memory = call.memory("memory", memory, memory_size)?;
+            let options = call.reading_options("options", options, input, &mut memory)?;
             let done = spirv::optimize(input, memory, &options, out)?;
             (call.written, call.peak_bytes) = (done.bytes, done.peak_bytes);
             call.passes_cut_short = done.passes_cut_short.bits();

@@ -10,7 +10,7 @@ use crate::report::{Failure, kiln_report, kiln_status};
 
 /// Writes a line for each input that a fragment shader reads from a vertex shader's output of an unlike name, for any
 /// chip. The two may also be other neighbours in a pipeline, in their order.
-/// The compiles link by location and do not look at names, so call this where the source may have no locations.
+/// SPIR-V links by location and the compiles do not look at its names, so call this where the source may have no locations.
 ///
 /// `text` ends with a NUL. `written` is its length without that, so 0 says that all is well. `memory` is free again
 /// afterwards; twice the `kiln_memory_estimate` of the larger shader is enough.
@@ -28,8 +28,9 @@ pub unsafe extern "C" fn kiln_compare_varyings(
 ) -> kiln_status {
     unsafe {
         Call::run(report, |call| {
-            let (inputs, options) = call.pair([vertex, fragment])?;
-            let (memory, text) = (call.memory("memory", memory, memory_size)?, call.output("text", text, text_size)?);
+            let (mut memory, text) =
+                (call.memory("memory", memory, memory_size)?, call.output("text", text, text_size)?);
+            let (inputs, options) = call.pair([vertex, fragment], &mut memory)?;
             let mut length = print(text, "");
             call.peak_bytes = memory.len();
             compare_varyings(inputs, memory, options.each_ref(), &mut |mismatch| {

@@ -80,6 +80,8 @@ int main(int argc, char **argv) {
         test_cache,        test_cache_threads, test_varying_names,     test_ignored_members,
         test_builder_jumps, test_builder_matches_spirv, test_printed_ir,
         test_stream_out,   test_five_stages,   test_copy_shader,       test_gx2_stages,   test_default_control_shader,
+        test_glsl_settings, test_glsl_messages, test_glsl_includes,    test_glsl_uniforms, test_glsl_linking,
+        test_glsl_steps,   test_glsl_mistakes,
     };
     CHECK(argc == 2 && kiln_version() == KILN_VERSION);
     samples = argv[1];
