@@ -1,6 +1,7 @@
 /* Prints what the C library makes of each shader or pair named on standard input, so that two machines can be compared.
  *
- * A line is `a.spv` or `a.vert.spv,a.frag.spv`. It fails if the byte order or alignment of the input changes anything.
+ * A line is `a.spv` or `a.vert.spv,a.frag.spv`, or GLSL: `a.frag` or `a.vert,a.frag`.
+ * It fails if the byte order or alignment of the input changes anything.
  * With ONLY_CHIP defined as a chip's name, it compiles for that one, and needs no cache in the library.
  */
 #include <kiln.h>
@@ -8,8 +9,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gx2.h"
+#include "../../examples/wii-u/cafe_gx2.h"
 
+#ifdef __powerpc__
+_Static_assert(sizeof(GX2VertexShader) == 0x134 && offsetof(GX2VertexShader, attribVarCount) == 0x104, "vertex");
+_Static_assert(sizeof(GX2PixelShader) == 0xE8 && offsetof(GX2PixelShader, samplerVarCount) == 0xD0, "pixel");
+#endif
+
+/* In a .gsh file: after the file's header and the block's. */
+enum { FIRST_HEAD = 64 };
 enum { LARGEST_SHADER = 1 << 20, ALIGNMENTS = 4, ORDERS = 2 };
 static _Alignas(8) unsigned char files[2][LARGEST_SHADER], placed[LARGEST_SHADER + ALIGNMENTS];
 static _Alignas(8) unsigned char memory[32 << 20], output[4 << 20];
@@ -51,13 +59,18 @@ static void compile(const char *path) {
     const char *chip = chips[hash(files[0], size) % (sizeof chips / sizeof *chips)];
     target.chip = kiln_chip_named(chip);
     char first[256], text[256];
-    size_t orders = strstr(path, ".spv") ? ORDERS : 1; /* Binary IR has only one. */
+    size_t orders = strstr(path, ".spv") ? ORDERS : 1; /* Binary IR and text have only one. */
+    kiln_glsl glsl = KILN_INIT(kiln_glsl);
+    kiln_options options = KILN_INIT(kiln_options);
+    glsl.stage = strstr(path, ".frag") ? KILN_STAGE_FRAGMENT : KILN_STAGE_VERTEX;
+    glsl.name = path;
+    if (orders == 1 && !strstr(path, ".ir")) options.glsl = &glsl;
     for (size_t variant = 0; variant < orders * ALIGNMENTS; variant++) {
         size_t shift = variant % ALIGNMENTS, swap = variant < ALIGNMENTS ? 0 : 3;
         for (size_t at = 0; at < size; at++) placed[shift + at] = files[0][at ^ swap];
         kiln_program program = KILN_INIT(kiln_program);
         kiln_report report = KILN_INIT(kiln_report);
-        if (kiln_compile(placed + shift, size, memory + variant, sizeof memory - 2 * variant, NULL, &target, &program, &report) == KILN_OK)
+        if (kiln_compile(placed + shift, size, memory + variant, sizeof memory - 2 * variant, &options, &target, &program, &report) == KILN_OK)
             kiln_program_store(&program, output, sizeof output, &report);
         describe(&report, variant ? text : first);
         require(!variant || !strcmp(first, text), path, "the byte order or the alignment changed the result");
@@ -69,19 +82,18 @@ static int is_word_at(const unsigned char *file, size_t at, uint32_t word) {
     return ((uint32_t)file[at] << 24 | (uint32_t)file[at + 1] << 16 | (uint32_t)file[at + 2] << 8 | file[at + 3]) == word;
 }
 
-static void print_shader(const char *name, const uint32_t *registers, size_t count, const struct Common *it) {
-    require((uintptr_t)it->program % 256 == 0, name, "the code is not aligned");
-    printf(" mode %u, code %016llx, registers", it->mode, hash(it->program, it->size));
-    while (count--) printf(" %x", *registers++);
-    for (const struct Block *at = it->blocks; at < it->blocks + it->block_count; at++)
-        printf("\n  block %s %u %u", at->name, at->location, at->size);
-    for (const struct Uniform *at = it->uniforms; at < it->uniforms + it->uniform_count; at++)
-        printf("\n  uniform %s %u %u %u %d", at->name, at->type, at->count, at->offset, at->block);
-    for (const struct Sampler *at = it->samplers; at < it->samplers + it->sampler_count; at++)
-        printf("\n  sampler %s %u %u", at->name, at->type, at->location);
-    for (const struct Loop *at = it->loops; at < it->loops + it->loop_count; at++) printf("\n  loop %u %x", at->offset, at->value);
-    printf("\n");
-}
+/* What a vertex and a pixel shader both have. Each starts with its registers. */
+#define PRINT_SHADER(path, it) do { \
+    require((uintptr_t)it->program % 256 == 0, path, "the code is not aligned"); \
+    printf(" mode %u, code %016llx, registers", it->mode, hash(it->program, it->size)); \
+    for (size_t word = 0; word < sizeof it->regs / 4; word++) printf(" %x", ((const uint32_t *)it)[word]); \
+    EACH(it, uniformBlock) printf("\n  block %s %u %u", at->name, at->offset, at->size); \
+    EACH(it, uniformVar) printf("\n  uniform %s %u %u %u %d", at->name, at->type, at->count, at->offset, at->block); \
+    EACH(it, samplerVar) printf("\n  sampler %s %u %u", at->name, at->type, at->location); \
+    EACH(it, loopVar) printf("\n  loop %u %x", at->offset, at->value); \
+    printf("\n"); \
+} while (0)
+#define EACH(it, table) for (__typeof__(it->table##s) at = it->table##s; at < it->table##s + it->table##Count; at++)
 
 static void link_pair(const char *vertex_path, const char *fragment_path, uint32_t flags) {
     kiln_gx2_input vertex = {files[0], read_file(vertex_path, files[0]), NULL};
@@ -100,14 +112,13 @@ static void link_pair(const char *vertex_path, const char *fragment_path, uint32
     kiln_gx2_shaders shaders = KILN_INIT(kiln_gx2_shaders);
     kiln_gx2_compile(&vertex, &fragment, memory, sizeof memory, &target, output + half + 1, half - 1, &shaders, &report);
     require(report.status == KILN_OK, vertex_path, "it makes a file, but no structures");
-    const struct VertexShader *vs = shaders.vertex;
-    const struct PixelShader *ps = shaders.pixel;
-    for (size_t word = 0; word < VERTEX_REGISTERS; word++)
-        require(is_word_at(output, FIRST_HEAD + 4 * word, vs->registers[word]), vertex_path, "the file has other registers");
-    print_shader(vertex_path, vs->registers, VERTEX_REGISTERS, &(struct Common)COMMON_OF(vs));
-    for (const struct Attribute *at = vs->attributes; at < vs->attributes + vs->attribute_count; at++)
-        printf("  attribute %s %u %u %u\n", at->name, at->type, at->count, at->location);
-    print_shader(fragment_path, ps->registers, PIXEL_REGISTERS, &(struct Common)COMMON_OF(ps));
+    const GX2VertexShader *vs = shaders.vertex;
+    const GX2PixelShader *ps = shaders.pixel;
+    for (size_t word = 0; word < sizeof vs->regs / 4; word++)
+        require(is_word_at(output, FIRST_HEAD + 4 * word, ((const uint32_t *)vs)[word]), vertex_path, "the file has other registers");
+    PRINT_SHADER(vertex_path, vs);
+    EACH(vs, attribVar) printf("  attribute %s %u %u %u\n", at->name, at->type, at->count, at->location);
+    PRINT_SHADER(fragment_path, ps);
 }
 
 #ifndef ONLY_CHIP

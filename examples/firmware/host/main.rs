@@ -19,6 +19,8 @@ use results::{Row, Verdict};
 
 const QEMU: &str = "qemu-system-arm";
 const QEMU_FLAGS: &str = "-M mps2-an386 -display none -serial none -monitor none -semihosting -kernel";
+/// In the order of the stages.
+const GLSL_EXTENSIONS: [&str; 6] = ["vert", "tesc", "tese", "geom", "frag", "comp"];
 /// More than any shader within the compiler's limits needs.
 const HOST_ARENA_BYTES: usize = 64 << 20;
 
@@ -26,7 +28,7 @@ const HOST_ARENA_BYTES: usize = 64 << 20;
 #[derive(Parser)]
 #[command(bin_name = "examples/firmware/run")]
 struct Args {
-    /// SPIR-V or binary IR
+    /// SPIR-V, binary IR, or GLSL whose extension tells its stage, such as .vert or .frag
     #[arg(required = true)]
     shaders: Vec<PathBuf>,
     /// The chip to compile for; `kiln targets` lists them
@@ -82,14 +84,17 @@ impl Args {
         command
     }
 
-    fn job(&self, shader: &[u8]) -> Result<Vec<u8>> {
+    fn job(&self, path: &Path) -> Result<Vec<u8>> {
         let goal = match self.profile {
             None => Goal::Program(self.target),
             Some(Profile::Generic) => Goal::GenericIr,
             Some(Profile::Intel) => Goal::IntelIr,
         };
         let passes = if self.no_optimize { Passes::empty() } else { Passes::all() }.bits();
-        let job = Job { goal, entry: self.entry.as_deref(), strict_math: self.strict_math, passes, shader };
+        let extension = path.extension().unwrap_or_default();
+        let stage = GLSL_EXTENSIONS.iter().position(|&known| extension == known).map(|stage| stage as u8);
+        let (entry, shader) = (self.entry.as_deref(), &read(path)?);
+        let job = Job { goal, entry, strict_math: self.strict_math, passes, stage, shader };
         Ok(postcard::to_allocvec(&job)?)
     }
 }
@@ -114,7 +119,7 @@ fn main() -> Result<ExitCode> {
     for path in &args.shaders {
         let name = path.file_name().unwrap_or_default().to_string_lossy().escape_debug().to_string();
         progress.set_message(name.clone());
-        let job = args.job(&read(path)?)?;
+        let job = args.job(path)?;
         let log = |line| {
             if args.log {
                 progress.suspend(|| eprintln!("{name}: {line}"));

@@ -8,11 +8,12 @@
 use core::fmt::Display;
 
 use serde::{Deserialize, Serialize, Serializer};
+use shaderkiln::ir::Stage;
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Error, Options, Passes, Profile, compile, passes, with_ir};
 
 /// The version of these messages.
-pub const VERSION: u16 = 1;
+pub const VERSION: u16 = 2;
 
 /// A shader, and what to do with it.
 #[derive(Serialize, Deserialize)]
@@ -25,7 +26,9 @@ pub struct Job<'a> {
     pub strict_math: bool,
     /// The bits of [`Options::passes`].
     pub passes: u32,
-    /// SPIR-V or binary IR.
+    /// For GLSL, its place in [`Stage::ALL`].
+    pub stage: Option<u8>,
+    /// SPIR-V, binary IR or GLSL.
     pub shader: &'a [u8],
 }
 
@@ -100,6 +103,7 @@ pub fn work(mailbox: &mut [u8], arena: &mut [u8], done: &mut dyn FnMut(&[u8], us
     options.entry = job.entry;
     options.strict_math = job.strict_math;
     options.passes = Passes::from_bits_truncate(job.passes);
+    options.glsl.stage = job.stage.and_then(|stage| Stage::ALL.get(usize::from(stage)).copied());
     options.profile = match job.goal {
         Goal::GenericIr => Profile::Generic,
         Goal::IntelIr => Profile::Intel,
