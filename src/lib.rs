@@ -21,7 +21,8 @@
 //! | `text` | that, and text IR as the input of a compile | no |
 //! | `defmt` | a log line for each pass, and `defmt::Format` on errors | no |
 //!
-//! To save flash, build with `KILN_ONLY_CHIP=NAME` or `KILN_ONLY_SPIRV=1` in the environment: see `docs/firmware.md`.
+//! To save flash, build with `KILN_ONLY_CHIP=NAME`, `KILN_ONLY_SPIRV=1` or `KILN_ONLY_GLSL=1` in the environment:
+//! see `docs/firmware.md`.
 //!
 //! What this documentation shows keeps working in later versions. The hidden module `internal` is only for the
 //! project's own crates, and may change. So may the implementations of `zerocopy`'s, `bitflags`' and
@@ -30,6 +31,8 @@
 #![no_std]
 #![deny(unsafe_code)]
 #![warn(missing_docs)]
+// Parts of `lower` and `ir` serve only the SPIR-V reader. What no front end uses is found by the builds that have it.
+#![cfg_attr(all(feature = "glsl", not(feature = "spirv-read")), allow(dead_code, unused_imports))]
 
 #[cfg(test)]
 extern crate alloc;
