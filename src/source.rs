@@ -144,12 +144,25 @@ impl<'i> Input<'i> {
     fn read_glsl<'a>(self, arena: &'a Arena<'a>, scratch: Scratch, options: &Options) -> Result<Ir<'a>> {
         #[cfg(feature = "r600")]
         if let (_, Some(own), _) = self.link {
-            let mut inputs = crate::glsl::Varyings::default();
-            let ir = crate::glsl::read_linked(self.bytes, arena, scratch, options, Some(&mut inputs))?;
-            _ = own.0.set(inputs);
-            return Ok(ir);
+            return self.read_linked(own, arena, scratch, options);
         }
         crate::glsl::read(self.bytes, arena, scratch, options)
+    }
+
+    /// The names take 3 KiB of stack, which a lone shader is spared.
+    #[cfg(all(feature = "glsl", feature = "r600"))]
+    #[inline(never)]
+    fn read_linked<'a>(
+        self,
+        own: &NamedInputs,
+        arena: &'a Arena<'a>,
+        scratch: Scratch,
+        options: &Options,
+    ) -> Result<Ir<'a>> {
+        let mut inputs = crate::glsl::Varyings::default();
+        let ir = crate::glsl::read_linked(self.bytes, arena, scratch, options, Some(&mut inputs))?;
+        _ = own.0.set(inputs);
+        Ok(ir)
     }
 
     /// An arena over `memory`, which starts with a copy of the input if that is binary IR.
