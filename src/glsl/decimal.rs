@@ -14,26 +14,27 @@ const FRACTION_BITS: i32 = 52;
 const LEAST_EXPONENT: i32 = -1074;
 
 /// An integer, lowest word first, with no zero at its top. There is room for a quotient of 64 bits by the largest divisor.
+/// The words are short, so that a microcontroller needs no routine to divide them.
 #[derive(Default)]
 struct Long {
-    words: heapless::Vec<u32, 128>,
+    words: heapless::Vec<u16, 256>,
     /// Something was dropped below its last bit.
     is_inexact: bool,
 }
 
 impl Long {
-    fn multiply_add(&mut self, factor: u32, mut carry: u32) -> Option<()> {
+    fn multiply_add(&mut self, factor: u16, mut carry: u16) -> Option<()> {
         for word in &mut self.words {
             (*word, carry) = word.carrying_mul(factor, carry);
         }
         if carry == 0 { Some(()) } else { self.words.push(carry).ok() }
     }
 
-    fn divide(&mut self, divisor: u32) -> Option<()> {
-        let (divisor, mut rest) = (core::num::NonZeroU64::new(divisor.into())?, 0);
+    fn divide(&mut self, divisor: u16) -> Option<()> {
+        let (divisor, mut rest) = (core::num::NonZeroU32::new(divisor.into())?, 0);
         for word in self.words.iter_mut().rev() {
-            let both = rest << u32::BITS | u64::from(*word);
-            (*word, rest) = ((both / divisor) as u32, both % divisor);
+            let both = rest << u16::BITS | u32::from(*word);
+            (*word, rest) = ((both / divisor) as u16, both % divisor);
         }
         self.is_inexact |= rest != 0;
         if self.words.last() == Some(&0) {
@@ -43,16 +44,16 @@ impl Long {
     }
 
     fn bits(&self) -> i32 {
-        self.words.last().map_or(0, |top| (self.words.len() as u32 * u32::BITS - top.leading_zeros()) as i32)
+        self.words.last().map_or(0, |top| (self.words.len() as u32 * u16::BITS - top.leading_zeros()) as i32)
     }
 
     fn bit(&self, index: i32) -> bool {
-        self.words.get((index >> 5) as usize).is_some_and(|word| word >> (index & 31) & 1 != 0)
+        self.words.get((index >> 4) as usize).is_some_and(|word| word >> (index & 15) & 1 != 0)
     }
 
     /// Its product with 10 to the power `tens`.
     fn scaled(mut self, tens: i32) -> Option<f64> {
-        const STEP: u32 = 16;
+        const STEP: u32 = 15;
         let mut twos = 0;
         // A power of ten takes less than 10/3 bits.
         while tens < 0 && self.bits() < 64 - tens * 10 / 3 {
@@ -61,8 +62,8 @@ impl Long {
         }
         let mut left = tens.unsigned_abs();
         while left != 0 {
-            let step = left.min(9);
-            if tens < 0 { self.divide(10u32.pow(step)) } else { self.multiply_add(10u32.pow(step), 0) }?;
+            let step = left.min(4);
+            if tens < 0 { self.divide(10u16.pow(step)) } else { self.multiply_add(10u16.pow(step), 0) }?;
             left -= step;
         }
         // `last` is the last bit that the double keeps. A tie goes to the even.
@@ -75,8 +76,8 @@ impl Long {
     }
 }
 
-fn digit(byte: u8) -> Option<u32> {
-    char::from(byte).to_digit(10)
+fn digit(byte: u8) -> Option<u16> {
+    char::from(byte).to_digit(10).map(|digit| digit as u16)
 }
 
 fn exponent(text: &[u8]) -> Option<i32> {
@@ -104,13 +105,13 @@ pub(super) fn parse(mut text: &[u8]) -> Option<f64> {
             _ => (long.is_inexact, tens) = (long.is_inexact | (digit(byte)? != 0), tens + i32::from(!has_point)),
         }
     }
-    let exact = |value: u64| {
-        let power = (0..tens.unsigned_abs()).fold(1.0, |power, _| power * 10.0);
-        Some(if tens < 0 { value as f64 / power } else { value as f64 * power })
-    };
     match *long.words {
         [] => has_digit.then_some(0.0),
-        [value] if tens.unsigned_abs() <= MOST_EXACT_POWER => exact(value.into()),
+        [_] | [_, _] | [_, _, _] if tens.unsigned_abs() <= MOST_EXACT_POWER => {
+            let value = long.words.iter().rev().fold(0.0, |value, &word| value * 65536.0 + f64::from(word));
+            let power = (0..tens.unsigned_abs()).fold(1.0, |power, _| power * 10.0);
+            Some(if tens < 0 { value / power } else { value * power })
+        }
         _ if tens.saturating_add(digits) > MOST_MAGNITUDE => Some(f64::INFINITY),
         _ if tens.saturating_add(digits) < -MOST_MAGNITUDE => Some(0.0),
         _ => long.scaled(tens),

@@ -164,7 +164,7 @@ words! {
     }
 }
 
-const SLOT_BITS: u32 = 10;
+const SLOT_BITS: u32 = if cfg!(small) { 9 } else { 10 };
 const SLOTS: usize = 1 << SLOT_BITS;
 
 /// One more than the row, counted through the words and then the functions; or 0. A clash takes the next slot.

@@ -145,7 +145,9 @@ impl Emitter<'_, '_> {
             let id = place
                 .first_resource
                 .ok_or(Error::unsupported("a run-time index into structs, on the way to a sampler in them,"))?;
-            *place = self.variables[id];
+            // A plain assignment would link `memmove`, which takes 1.5 KiB of flash.
+            let resource = core::hint::black_box(self.variables[id]);
+            *place = resource;
         }
         Ok(())
     }
