@@ -176,7 +176,7 @@ fn attempt<'s>(
     options: &crate::Options,
 ) -> Result<()> {
     let (tokens, target) = (preprocessor::run(unit, text, scratch)?, options.target_info());
-    ir.facts.folded_under = Some(options.rewrites());
+    (ir.facts.folded_under, ir.facts.has_chained_offsets) = (Some(options.rewrites()), target.keeps_source_details);
     let cost = |ir: &Ir, value| speculation_cost(ir, value, target);
     let expected = tokens.len().min(Ir::MAX_RECORDS);
     let mut flow = Flow::new(Builder::new(ir, scratch, options.rewrites(), expected / 3)?, scratch, expected / 8)?;

@@ -14,6 +14,8 @@ const TEXT: &str = include_str!("samples/version-1.kir");
 const ADDITIONS: &str = include_str!("samples/version-1-additions.kir");
 /// Modes, specialisation constants, subgroups, scopes and indices, which it gained too.
 const FEATURES: &str = include_str!("samples/version-1-features.kir");
+/// Initial values.
+const INITIAL: &str = include_str!("samples/version-1-initial.kir");
 const ROOM: usize = 1 << 16;
 
 type Read = fn(&[u8]) -> Result<(String, Level, Vec<u8>), Error>;
@@ -37,7 +39,7 @@ fn open(bytes: &[u8]) -> Result<(String, Level, Vec<u8>), Error> {
 
 #[test]
 fn frozen_text_prints_as_it_was_written() {
-    for text in [TEXT, ADDITIONS, FEATURES] {
+    for text in [TEXT, ADDITIONS, FEATURES, INITIAL] {
         let (printed, level, bytes) = parse(text.as_bytes()).unwrap();
         assert_eq!((printed.as_str(), level), (text, Level::Canonical));
         assert_eq!(open(&bytes).unwrap().0, text);
@@ -94,8 +96,8 @@ fn newer_versions_are_refused_by_number() {
 /// Whatever is accepted must print, and that text must be accepted in turn.
 #[test]
 fn damage_to_any_byte_is_refused_or_harmless() {
-    let texts = [TEXT, ADDITIONS].map(|text| (text.as_bytes().to_vec(), parse as Read));
-    let binaries = [TEXT, ADDITIONS].map(|text| (parse(text.as_bytes()).unwrap().2, open as Read));
+    let texts = [TEXT, ADDITIONS, INITIAL].map(|text| (text.as_bytes().to_vec(), parse as Read));
+    let binaries = [TEXT, ADDITIONS, INITIAL].map(|text| (parse(text.as_bytes()).unwrap().2, open as Read));
     for (sample, read) in texts.into_iter().chain(binaries) {
         for (place, change) in (0..sample.len()).flat_map(|place| [1, 2, 4, 0x10, 0x80].map(|change| (place, change))) {
             let mut damaged = sample.clone();
@@ -114,4 +116,5 @@ fn frozen_binary_ir_still_opens() {
     assert_eq!(open(include_bytes!("samples/version-1.ir")).unwrap().0, TEXT);
     assert_eq!(open(include_bytes!("samples/version-1-additions.ir")).unwrap().0, ADDITIONS);
     assert_eq!(open(include_bytes!("samples/version-1-features.ir")).unwrap().0, FEATURES);
+    assert_eq!(open(include_bytes!("samples/version-1-initial.ir")).unwrap().0, INITIAL);
 }

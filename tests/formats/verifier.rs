@@ -40,6 +40,8 @@ fn each_broken_rule_is_named_with_its_line() {
         ("@q = variable ray_query|>store @q, 0, %x|return", "an image, a sampler or a ray query is used as memory"),
         (">@v = variable uniform sampler|return", "images and samplers, and nothing else, are opaque"),
         (">@v = variable input layout=@in|return", "a declaration has the wrong operands"),
+        (">initial @in, 1|return", "a declaration has the wrong operands"),
+        ("@u = variable uniform bytes=4|>initial @u, 1, 2|return", "a declaration has the wrong operands"),
         (">%y = vector 1:i32x2, 1|return", "a constant is not a scalar"),
         (">%y = fadd %x, 1:i32|return", WRONG_TYPES),
         (">%y = fneg %uv|return", WRONG_TYPES),

@@ -2,6 +2,7 @@
 
 mod driver;
 mod files;
+mod glsl;
 mod gsh;
 #[cfg(target_os = "linux")]
 mod limits;

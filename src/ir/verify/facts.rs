@@ -29,11 +29,12 @@ pub(super) fn check(ir: &Ir) -> Result<()> {
         require(false, "a shader that is said to be straight has an if, a loop or a private array")
             .map_err(at(value))?;
     }
-    // How an offset was built leaves no trace. But only IR that describes its source can make that promise.
-    let may_be_chained = ir.enables().is_some();
+    // How an offset was built leaves no trace. But there was nothing to step through in a block without a layout.
+    let mut blocks = ir.variables().filter(|(_, variable)| variable.space() == Space::Uniform);
+    let mut is_described = || ir.enables().is_some() || blocks.all(|(block, _)| ir.layout(block).is_some());
     require(
-        may_be_chained || !ir.facts.has_chained_offsets,
-        "offsets are said to be chained, but no source is described",
+        !ir.facts.has_chained_offsets || is_described(),
+        "offsets are said to be chained, but a block has no layout",
     )
     .map_err(at(Value::ENTRY))
 }
@@ -138,8 +139,8 @@ mod tests {
     }
 
     #[test]
-    fn chained_offsets_need_a_source() {
+    fn chained_offsets_need_layouts() {
         let facts = Facts { has_chained_offsets: true, ..Facts::default() };
-        assert!(complaint(facts, "").unwrap().contains("no source"));
+        assert!(complaint(facts, "@block = variable uniform bytes=4").unwrap().contains("no layout"));
     }
 }

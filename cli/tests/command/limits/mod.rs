@@ -2,6 +2,7 @@
 //!
 //! `--nocapture` shows how long each refusal took.
 
+mod glsl;
 mod gx2;
 mod intel;
 mod machine_code;
@@ -15,10 +16,11 @@ use kiln_test_support::module;
 
 use crate::{Folder, Ran};
 
-/// `command` finds what `make` made in the file `input`.
+/// `command` finds what `make` made in the file `input`, beside the file `empty`.
 #[track_caller]
 fn assert_limit_of<I: AsRef<[u8]>>(command: &str, make: impl Fn(u32) -> I, [most, too_many]: [u32; 2], name: &str) {
     let folder = Folder::new(&format!("limit-{}", std::panic::Location::caller()).replace('/', "-"));
+    folder.write("empty", "");
     let run = |size| {
         folder.write("input", make(size));
         let (mut shell, start) = (Command::new("sh"), Instant::now());
