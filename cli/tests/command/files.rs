@@ -10,13 +10,13 @@ fn a_refusal_names_the_file_and_the_cause_and_keeps_the_old_output() {
     let module = folder.read("a.spv");
     folder.write("cut.spv", &module[..module.len() - 40]);
     folder.write("picture.spv", b"\x89PNG\r\n\x1a\n and so on, for a while..");
-    folder.write("source.frag", "#version 450\nvoid main() {}\n");
+    folder.write("source.glsl", "#version 450\nvoid main() {}\n");
     folder.write("bad.kir", "kiln-ir 1\nshader vertex\n%x = fadd 1.0\nreturn");
     folder.write("old", "old");
     let rows = [
         ("cut.spv", "invalid", "word "),
         ("picture.spv", "invalid", "not SPIR-V"),
-        ("source.frag", "invalid", "glslang"),
+        ("source.glsl", "invalid", "--stage"),
         ("bad.kir", "invalid", "line 3: "),
         ("absent.spv", "io", "cannot read"),
         ("a.spv --arena 1000", "no-room", "the arena is too small: try "),
