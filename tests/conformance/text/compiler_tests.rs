@@ -17,7 +17,7 @@ const OF_A_FOLDER: usize = 40;
 
 /// Tests on which our verdict is not piglit's.
 const OTHER_VERDICT: &[Exception] = &[];
-/// Valid tests with a `main` that give no code for Cypress, and are not refused as unsupported.
+/// Valid and whole stages that give no code for Cypress, and are not refused as unsupported.
 const NO_CODE: &[Exception] = &[];
 
 /// Of each folder's valid tests, and of its invalid ones, some that are spread over it.
@@ -79,7 +79,7 @@ fn verdicts_are_piglits() {
 }
 
 /// What a link asks of a stage, and a compile does not. Many valid tests leave it out.
-const OF_A_LINK: [&str; 0] = [];
+const OF_A_LINK: [&str; 3] = ["has no `main`", "a geometry shader needs layouts", "the function has no body"];
 
 #[test]
 #[ignore = "needs the corpus"]

@@ -18,7 +18,20 @@ use crate::{Bench, corpus};
 /// Samples with no module beside them, for which glslang is run. They are the ones about layouts, unless `KILN_ALL` is set.
 const ABOUT_LAYOUTS: [&str; 3] = ["tests/spirv/members", "tests/spirv/shaders", "tests/conformance/text/layouts"];
 
-const EXCEPTIONS: &[Exception] = &[];
+const EXCEPTIONS: &[Exception] = &[(
+    "needs an extension that the front end lacks",
+    &[
+        "/addresses.comp",
+        "/barycentric.frag",
+        "/draws.comp",
+        "/half-bits.",
+        "/narrow-storage.comp",
+        "/narrow.comp",
+        "/picking.comp",
+        "/post-depth-coverage.frag",
+        "/unread-returns.comp",
+    ],
+)];
 
 /// A line for each variable that a driver sees. glslang declares built-ins that are not used, so only the captured count.
 fn declared(ir: &Ir) -> BTreeSet<String> {
@@ -27,6 +40,10 @@ fn declared(ir: &Ir) -> BTreeSet<String> {
         let is_own = matches!(variable.space, Space::Private | Space::Shared);
         if variable.space == Space::Output && !is_captured {
             (variable.set, variable.binding) = (0, 0);
+        }
+        // Each access to a buffer has these, and glslang writes them on the members alone.
+        if variable.space == Space::Global {
+            variable.flags -= VariableFlags::COHERENT | VariableFlags::VOLATILE;
         }
         let parts = ir.layout_parts(value).map(|part| {
             let (name, order) = (part.name().escape_ascii(), if part.is_row_major() { " by rows" } else { "" });

@@ -1,14 +1,14 @@
 //! Stages of text link by name. What reaches the fragment shader is the same in the interpreter and in the simulator, and
 //! is what their SPIR-V gives it, for which the corpus did the linking.
 
-use anyhow::{Context, Error, Result, bail};
+use anyhow::{Context, Error, Result, bail, ensure};
 use kiln_emulate::{Arithmetic, Case, Outcome, simulate_pipeline};
 use kiln_test_support::pipelines::{self, Pipeline};
 use kiln_test_support::reference;
 use kiln_test_support::text::{self, Source};
-use shaderkiln::ir::Ir;
+use shaderkiln::ir::{Ir, Stage};
 use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, Passes, compile_pipeline, glsl, with_ir};
+use shaderkiln::{Options, Passes, compile_pipeline, glsl, passes, with_ir};
 
 use super::by_name::{self, Interface};
 use super::sample;
@@ -44,7 +44,11 @@ fn with_linked<R>(
     let (mut options, mut memory) = (stage_options(last, Passes::empty()), vec![0; READ_BYTES]);
     options.glsl.next_inputs = next_inputs;
     let inputs = glsl::inputs(&last.text, &mut memory, &options).with_context(|| format!("{:?}", last.stage))?;
-    with_ir(&last.text, &mut memory, &options, |ir, _| {
+    with_ir(&last.text, &mut memory, &options, |ir, arena| {
+        // Its dead reads would count as inputs, which the linker drops.
+        if last.stage == Stage::Fragment {
+            passes::optimize(ir, arena.scratch(), &stage_options(last, Passes::all()))?;
+        }
         Ok(with_linked(earlier, Some(&inputs), &[&[&*ir], later].concat(), work))
     })?
 }
@@ -70,7 +74,7 @@ fn link_application(bench: &mut Bench, sources: &[Source]) -> Result<()> {
         let outputs = Interface::of(writer).outputs;
         for (name, read) in Interface::of(reader).inputs.iter().filter(|(name, _)| !name.starts_with("gl_")) {
             let others: Vec<_> = outputs.iter().filter(|(_, written)| written.contains(&read.start)).collect();
-            anyhow::ensure!(others.iter().all(|other| *other == (name, read)), "{name} at {read:?} meets {others:?}");
+            ensure!(others.iter().all(|other| *other == (name, read)), "{name} at {read:?} meets {others:?}");
         }
         run(bench, sources, stages, &Case::random_primitives(stages, 1, INVOCATIONS, None), CUBE_TOLERANCE).map(drop)
     })
