@@ -9,13 +9,15 @@ use shaderkiln::{Options, Passes, compile};
 use super::{by_name, sample};
 use crate::applications::{FAST_MATH_TOLERANCE, INVOCATIONS};
 use crate::exceptions::{Exception, Misses, Verdicts};
-use crate::machine_code::{CUBE_TOLERANCE, LOST, UNSTEADY};
+use crate::machine_code::{LOST, UNSTEADY};
 use crate::{Bench, corpus, options};
 
 const CHIPS: [Chip; 4] = [Chip::Cypress, Chip::Rv730, Chip::Cayman, Chip::Latte];
 /// How many ALU groups text may take, in hundredths of its SPIR-V's.
 const MOST_PERCENT: u32 = 102;
 const MOST_MEDIAN_PEAK_BYTES: usize = 48 * 1024;
+/// glslang folds constants in doubles, and we do in floats, so the last bits of a constant may differ.
+const STRICT_TOLERANCE: f32 = 1e-4;
 
 /// Shaders that take more than that on Cypress.
 const LONGER: &[Exception] = &[];
@@ -72,13 +74,13 @@ fn agree(bench: &mut Bench, spirv: &[u8], source: &Source, chip: Chip, case: &Ca
     let (wanted, own) = (bench.interpret(spirv, &plain, arithmetic, case)?, by_name::case_for_text(case, &stages)?);
     let admit =
         |got, tolerance| by_name::admit(&wanted, got, &stages, stages[0].each_ref().map(|it| &it.outputs), tolerance);
-    admit(bench.interpret(&source.text, &plain, arithmetic, &own)?, 0.0).context("interpreted")?;
+    admit(bench.interpret(&source.text, &plain, arithmetic, &own)?, STRICT_TOLERANCE).context("interpreted")?;
     let target = Target::new(chip);
     if compile(spirv, &mut bench.0, &Options::default(), &target).is_err() {
         return Ok(());
     }
     let strict = source.options(options(Passes::all(), true));
-    admit(bench.simulate(&source.text, &strict, &target, &own)?, CUBE_TOLERANCE).context("strict code")?;
+    admit(bench.simulate(&source.text, &strict, &target, &own)?, STRICT_TOLERANCE).context("strict code")?;
     if is_steady {
         let fast = bench.simulate(&source.text, &source.options(Options::default()), &target, &own)?;
         admit(fast, FAST_MATH_TOLERANCE).context("fast code")?;

@@ -8,8 +8,12 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use kiln_emulate::{Binding, BoundBuffer, Case, FIRST_BUILT_IN, Invocation, Outcome};
 use shaderkiln::ir::{Declaration, Ir, Layout, LayoutKind, Space, VariableFlags};
+use spirv::BuiltIn;
 
 const LOOSE_UNIFORMS: &str = "gl_DefaultUniformBlock";
+/// glslang turns OpenGL's numbers into Vulkan's.
+const RENAMED: [[BuiltIn; 2]; 2] =
+    [[BuiltIn::VertexIndex, BuiltIn::VertexId], [BuiltIn::InstanceIndex, BuiltIn::InstanceId]];
 
 /// Where each thing of a shader is, by its name.
 #[derive(Default)]
@@ -18,6 +22,7 @@ pub struct Interface {
     loose: BTreeMap<String, (Binding, Range<usize>)>,
     buffers: BTreeMap<String, Binding>,
     textures: BTreeMap<String, Binding>,
+    built_ins: Vec<u32>,
     /// The first location of each, and how many it takes.
     pub inputs: BTreeMap<String, Range<u32>>,
     pub outputs: BTreeMap<String, Range<u32>>,
@@ -26,8 +31,12 @@ pub struct Interface {
 /// Undoes the corpus's upgrade, which renames fixed-function state and words that became keywords.
 fn original_name(name: &[u8]) -> String {
     let name = String::from_utf8_lossy(name).replace("legacy_", "gl_");
-    let is_color = matches!(name.as_str(), "gl_FrontColor" | "gl_FrontSecondaryColor");
-    if is_color { name.replace("Front", "") } else { name.trim_end_matches('_').into() }
+    match name.as_str() {
+        "gl_FrontColor" | "gl_FrontSecondaryColor" => name.replace("Front", ""),
+        // Text that tests `__VERSION__` declares this for itself once it is upgraded.
+        "FragColor" => "gl_FragColor".into(),
+        _ => name.trim_end_matches('_').into(),
+    }
 }
 
 /// Members of different blocks may share a name. They come in the same order.
@@ -41,13 +50,16 @@ fn add<T>(table: &mut BTreeMap<String, T>, mut name: String, place: T) {
 impl Interface {
     pub fn of(ir: &Ir) -> Self {
         let mut all = Self::default();
-        for (value, variable) in ir.declarations().filter(|(_, it)| !it.flags.contains(VariableFlags::BUILT_IN)) {
+        for (value, variable) in ir.declarations() {
             let (name, Declaration { set, binding, .. }) = (original_name(variable.name), variable);
             let at = Binding { set, binding, element: 0 };
             let is_loose = |block: &Layout| [variable.name, block.name()].contains(&LOOSE_UNIFORMS.as_bytes());
             match (variable.space, ir.layout(value).filter(is_loose)) {
+                _ if variable.flags.contains(VariableFlags::BUILT_IN) => all.built_ins.push(variable.location),
                 (Space::Uniform, Some(block)) => all.add_loose(String::new(), block, at, 0),
-                (Space::Uniform | Space::Global, _) => add(&mut all.buffers, name, at),
+                (Space::Uniform | Space::Global, _) => {
+                    add(&mut all.buffers, ir.layout(value).map_or(name, |block| original_name(block.name())), at);
+                }
                 (Space::Opaque, _) => add(&mut all.textures, name, at),
                 (Space::Input, _) => add(&mut all.inputs, name, variable.locations()),
                 (Space::Output, _) => add(&mut all.outputs, name, variable.locations()),
@@ -109,6 +121,12 @@ pub fn case_for_text(case: &Case, stages: &[[Interface; 2]]) -> Result<Case> {
         let clash = own.buffers.array_windows().find(|[one, next]| one.at == next.at);
         ensure!(clash.is_none(), "two stages have different buffers at one binding");
         let [module, text] = &stages[0];
+        for [from, to] in RENAMED.into_iter().filter(|&[_, to]| text.built_ins.contains(&(to as u32))) {
+            let words = own.built_ins.remove(&format!("{from:?}"));
+            own.built_ins.extend(words.map(|words| (format!("{to:?}"), words)));
+            let of_vertices = own.inputs.iter_mut().filter(|input| input.location == FIRST_BUILT_IN + from as u32);
+            of_vertices.for_each(|input| input.location = FIRST_BUILT_IN + to as u32);
+        }
         own.inputs.retain_mut(|input| {
             moved(input.location, &module.inputs, &text.inputs).map(|to| input.location = to).is_some()
         });
