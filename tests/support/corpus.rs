@@ -40,7 +40,8 @@ pub(crate) fn folder(set: &str) -> PathBuf {
 }
 
 pub(crate) fn index<Row: DeserializeOwned>(set: &str) -> Vec<Row> {
-    let index = fs::read_to_string(folder(set).join("index.jsonl")).expect("tools/corpus/build has not been run");
+    let index =
+        fs::read_to_string(folder(set).join("index.jsonl")).expect("tools/corpus/build or build-text has not been run");
     index.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
