@@ -56,6 +56,10 @@ impl Interface {
             let is_loose = |block: &Layout| [variable.name, block.name()].contains(&LOOSE_UNIFORMS.as_bytes());
             match (variable.space, ir.layout(value).filter(is_loose)) {
                 _ if variable.flags.contains(VariableFlags::BUILT_IN) => all.built_ins.push(variable.location),
+                // glslang makes a block of the counters at each binding.
+                _ if variable.flags.contains(VariableFlags::COUNTER) => {
+                    all.buffers.insert(format!("gl_AtomicCounterBlock_{binding}"), at);
+                }
                 (Space::Uniform, Some(block)) => all.add_loose(String::new(), block, at, 0),
                 (Space::Uniform | Space::Global, _) => {
                     add(&mut all.buffers, ir.layout(value).map_or(name, |block| original_name(block.name())), at);

@@ -18,20 +18,32 @@ use crate::{Bench, corpus};
 /// Samples with no module beside them, for which glslang is run. They are the ones about layouts, unless `KILN_ALL` is set.
 const ABOUT_LAYOUTS: [&str; 3] = ["tests/spirv/members", "tests/spirv/shaders", "tests/conformance/text/layouts"];
 
-const EXCEPTIONS: &[Exception] = &[(
-    "needs an extension that the front end lacks",
-    &[
-        "/addresses.comp",
-        "/barycentric.frag",
-        "/draws.comp",
-        "/half-bits.",
-        "/narrow-storage.comp",
-        "/narrow.comp",
-        "/picking.comp",
-        "/post-depth-coverage.frag",
-        "/unread-returns.comp",
-    ],
-)];
+const EXCEPTIONS: &[Exception] = &[
+    (
+        "needs an extension that the front end lacks",
+        &[
+            "/addresses.comp",
+            "/barycentric.frag",
+            "/draws.comp",
+            "/half-bits.",
+            "/narrow-storage.comp",
+            "/narrow.comp",
+            "/picking.comp",
+            "/post-depth-coverage.frag",
+            "/unread-returns.comp",
+            "/kept/float-atomics.",
+            "/kept/interlock.",
+            "/kept/least-level.",
+            "/kept/memory-model.",
+            "/kept/old-subgroups.",
+            "/kept/per-vertex.",
+            "/kept/sparse.",
+            "/kept/views.",
+            "/kept/wide-image.",
+        ],
+    ),
+    ("has loose uniforms, which the SPIR-V reader lists in the order of use", &["/spellings/loose.vert"]),
+];
 
 /// A line for each variable that a driver sees. glslang declares built-ins that are not used, so only the captured count.
 fn declared(ir: &Ir) -> BTreeSet<String> {

@@ -25,7 +25,10 @@ const FIRST_LOOSE_BINDING: u32 = 32;
 const READ_BYTES: usize = 1 << 21;
 
 const APPLICATIONS: &[Exception] = &[];
-const PIPELINES: &[Exception] = &[];
+const PIPELINES: &[Exception] = &[(
+    "has a block in each of two stages, which both get binding 0, and a case has one buffer there",
+    &["performous/stereo3d;"],
+)];
 
 fn stage_options(source: &Source, passes: Passes) -> Options<'static> {
     let mut options = source.options(options(passes, true));
