@@ -93,7 +93,7 @@ static int is_word_at(const unsigned char *file, size_t at, uint32_t word) {
     EACH(it, loopVar) printf("\n  loop %u %x", at->offset, at->value); \
     printf("\n"); \
 } while (0)
-#define EACH(it, table) for (__typeof__(it->table##s) at = it->table##s; at < it->table##s + it->table##Count; at++)
+#define EACH(it, table) for (__typeof__(&*it->table##s) at = it->table##s; at < it->table##s + it->table##Count; at++)
 
 static void link_pair(const char *vertex_path, const char *fragment_path, uint32_t flags) {
     kiln_gx2_input vertex = {files[0], read_file(vertex_path, files[0]), NULL};
