@@ -18,7 +18,7 @@ pub struct Options<'o> {
     pub more_strings: &'o [&'o [u8]],
     /// Macros, each as a C compiler's `-D` takes it: `NAME`, `NAME=VALUE` or `NAME(A)=VALUE`.
     pub defines: &'o [&'o str],
-    /// The version of text that has no `#version`. It is 110 by default.
+    /// The version of text that has no `#version`. It is 110 by default. From 150 on it has the compatibility profile.
     pub default_version: u16,
     /// Finds included files, and takes messages.
     pub host: Option<&'o dyn Host>,

@@ -101,7 +101,7 @@ static void test_stages_apart(void) {
 
 static void test_dialects(void) {
     const char *sources[] = {
-        "varying vec2 at; uniform sampler2D map; void main() { gl_FragColor = texture2D(map, at) * 2; }",
+        "varying vec2 at; uniform sampler2D map; void main() { gl_FragColor = texture2D(map, at) * gl_Color * 2; }",
         "#version 100\nprecision mediump float; varying vec4 tint; void main() { gl_FragColor = tint; }",
         "#version 300 es\nprecision highp float; out vec4 colour; void main() { colour = vec4(1u); }",
         "#if __VERSION__ != 330\n#error\n#endif\nvoid main() {}",

@@ -59,7 +59,13 @@ pub(super) fn run<'s>(unit: &mut Unit<'s>, input: &'s [u8], scratch: Scratch<'s>
         return Err(Error::invalid("the text is UTF-16: save it as UTF-8"));
     }
     let version = options.default_version;
-    unit.dialect = Dialect::new(version, if (300..=320).contains(&version) { b"es" } else { b"" })?;
+    // Text that has no `#version` keeps the fixed function, as it does in Mesa.
+    let profile: &[u8] = match version {
+        300..=320 => b"es",
+        150.. => b"compatibility",
+        _ => b"",
+    };
+    unit.dialect = Dialect::new(version, profile)?;
     let mut preprocessor = Preprocessor {
         unit,
         scratch,
