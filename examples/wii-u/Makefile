@@ -23,7 +23,7 @@ COMPILE = $(CROSS)gcc -std=gnu11 $(MACHINE) $(CFLAGS)
 # Only what these calls need: for Latte, and with no SPIR-V reader. Name another libkiln.a to use that instead.
 OWN_LIBKILN = $(CARGO_TARGET_DIR)/libkiln-for-cafeglsl$(if $(CROSS),,-host)/libkiln.a
 LIBKILN = $(OWN_LIBKILN)
-CALLS = $(sort $(shell grep -o 'kiln_[a-z0-9_]*[(]' compiler.c | tr -d '('))
+CALLS = kiln_disassemble kiln_glsl_inputs kiln_gx2_compile_stages kiln_ir_record kiln_ir_variable kiln_read_glsl kiln_report_text
 HEADERS = $(foreach folder,include include/cafeglsl,$(BUILD)/$(folder)/CafeGLSLCompiler.h $(BUILD)/$(folder)/cafe_gx2.h)
 
 .PHONY: all test always
