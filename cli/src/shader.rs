@@ -47,12 +47,14 @@ pub struct Reading<'r> {
     pub glsl: &'r GlslFlags,
     pub profile: ProfileName,
     pub is_for_gx2: bool,
+    /// The stages are read one by one, so each must be told the next one's inputs. A compile of them all sees to that itself.
+    pub reads_apart: bool,
 }
 
 impl<'r> Reading<'r> {
     /// With no pass.
     pub fn plain(glsl: &'r GlslFlags) -> Self {
-        Self { flags: ShaderFlags::NONE, glsl, profile: ProfileName::Generic, is_for_gx2: false }
+        Self { flags: ShaderFlags::NONE, glsl, profile: ProfileName::Generic, is_for_gx2: false, reads_apart: true }
     }
 
     /// Lends `work` the shaders in `paths`, and adds to its result what the front end has said of them.
@@ -99,13 +101,18 @@ fn prepare(shaders: &mut [Shader]) -> Result<(), Failure> {
         // What is wrong with the text is told when the work reads it.
         let (bytes, mut options) = (shader.bytes(), shader.options());
         options.glsl.is_quiet = true;
-        if shader.is_glsl && index > 0 {
+        if shader.is_glsl && index > 0 && shader.reading.reads_apart {
             next_inputs = memory.lend(|memory| glsl::inputs(bytes, memory, &options)).ok();
-        } else if shader.is_glsl && bytes.array_windows().any(|word| word == b"include") {
+        } else if shader.is_glsl && may_include(bytes) {
             _ = memory.lend(|memory| glsl::check(bytes, memory, &options));
         }
     }
     Ok(())
+}
+
+/// It only spares the timed work the reading of files, so it may miss an odd spelling.
+fn may_include(text: &[u8]) -> bool {
+    text.split(|&byte| byte == b'#').skip(1).any(|directive| directive.trim_ascii_start().starts_with(b"include"))
 }
 
 /// Whether `bytes` are not SPIR-V or IR. A name says no more than which stage GLSL is.
@@ -134,7 +141,7 @@ impl<'s> Shader<'s> {
     }
 
     pub fn options(&self) -> Options<'_> {
-        let Reading { flags, glsl, profile, is_for_gx2 } = self.reading;
+        let Reading { flags, glsl, profile, is_for_gx2, .. } = self.reading;
         let mut options = flags.options(profile, &self.specializations);
         let own = &mut options.glsl;
         (own.stage, own.name, own.defines) = (self.stage, self.texts.first().name, &self.defines);
