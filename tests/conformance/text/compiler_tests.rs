@@ -16,7 +16,39 @@ use crate::{Bench, corpus};
 const OF_A_FOLDER: usize = 40;
 
 /// Tests on which our verdict is not piglit's.
-const OTHER_VERDICT: &[Exception] = &[];
+const OTHER_VERDICT: &[Exception] = &[
+    (
+        "it requires an unknown extension, which is refused as unsupported: we cannot tell that none has the name",
+        &[
+            "tests/glslparsertest/shaders/extension3.V110.frag",
+            "tests/spec/glsl-1.10/preprocessor/bogus-extension-test.frag",
+        ],
+    ),
+    (
+        "a `debug` or `optimize` pragma is ignored, in a function too",
+        &[
+            "tests/glslparsertest/glsl2/pragma-03.vert",
+            "tests/glslparsertest/glsl2/pragma-04.vert",
+            "tests/glslparsertest/glsl2/pragma-05.vert",
+            "tests/glslparsertest/glsl2/pragma-06.vert",
+        ],
+    ),
+    ("a definition may leave a parameter unnamed", &["tests/glslparsertest/glsl2/parameters-04.vert"]),
+    (
+        "in GLSL 1.10 a function does not hide the built-ins of its name",
+        &["tests/glslparsertest/glsl2/redeclaration-04.vert"],
+    ),
+    ("rectangle textures stay when their extension is disabled", &["tests/glslparsertest/glsl2/tex_rect-02.frag"]),
+    ("the number of samplers is the back end's limit", &["tests/glslparsertest/glsl2/too-many-samplers.frag"]),
+    (
+        "a layout may name its primitive twice",
+        &["tests/spec/glsl-1.50/compiler/incorrect-in-layout-qualifier-repeated-prim.geom"],
+    ),
+    (
+        "a prototype's result may have another precision than the definition's",
+        &["tests/spec/glsl-es-1.00/compiler/mismatched-return-precision.frag"],
+    ),
+];
 /// Valid and whole stages that give no code for Cypress, and are not refused as unsupported.
 const NO_CODE: &[Exception] = &[];
 

@@ -11,8 +11,10 @@ use crate::corpus::{self, Shader};
 use crate::exceptions::{Exception, Verdicts};
 use crate::{Bench, options, piglit};
 
-const AS_WRITTEN: &[Exception] = &[];
-const UPGRADED: &[Exception] = &[];
+const AS_WRITTEN: &[Exception] =
+    &[("takes the `min` of integers, which GLSL 1.10 lacks", &["/vs-loop-variable-iteration-limit-unroll"])];
+const UPGRADED: &[Exception] =
+    &[("names `gl_MaxLights`, which the core profile lacks", &["glsl-1.10/execution/built-in-constants"])];
 
 fn gives_its_values(bench: &mut Bench, shader: &Shader, spirv: &[u8], source: &Source) -> Result<()> {
     let (plain, fast) = (source.options(options(Passes::empty(), false)), source.options(Options::default()));
