@@ -32,6 +32,14 @@ impl Source {
             _ if input.starts_with(&ir::MAGIC) => Source::BinaryIr,
             #[cfg(feature = "text")]
             _ if ir::text::is_text(input) => Source::TextIr,
+            // SPIR-V assembly goes to the reader of modules, which says what converts it.
+            #[cfg(feature = "glsl")]
+            _ if [&b"; SPIR-V"[..], b"OpCapability"]
+                .iter()
+                .any(|start| input.trim_ascii_start().starts_with(start)) =>
+            {
+                Source::Spirv
+            }
             #[cfg(feature = "glsl")]
             _ if !input.is_empty() && input.iter().take(16).all(|&byte| byte >= b'\t') => Source::Glsl,
             _ => Source::Spirv,

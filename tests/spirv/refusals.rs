@@ -13,8 +13,8 @@ fn assert_refused(module: &[u8], kind: ErrorKind, words: &str) {
 }
 
 #[test]
-fn source_and_assembly_are_told_the_command_that_converts_them() {
-    assert_refused(include_bytes!("../../examples/shaders/lit.frag"), ErrorKind::Invalid, "glslangValidator -V");
+fn source_without_a_stage_and_assembly_are_told_what_they_need() {
+    assert_refused(include_bytes!("../../examples/shaders/lit.frag"), ErrorKind::Invalid, "needs its stage");
     assert_refused(b"; SPIR-V\n  OpCapability Shader\n", ErrorKind::Invalid, "spirv-as");
     assert_refused(b"\x7FELF\0\0\0\0", ErrorKind::Invalid, "this is not SPIR-V");
     assert_refused(b"", ErrorKind::Invalid, "this is not SPIR-V");

@@ -11,6 +11,7 @@
 //! | a rectangle texture   | a 2D one, with coordinates and gradients divided by its size  |
 //!
 //! IR that was read from SPIR-V is left as it is: what is written for it must be able to take its source's place.
+//! So is all IR in a build without the feature `glsl`, which saves the flash.
 
 use core::ops::Range;
 
@@ -27,7 +28,7 @@ use crate::ir::{Dim, Modes, NodeFlags, Space, Stage, Type, Value, Variable, Vari
 const POINT: Type = Type::F32.with_lanes(2);
 
 /// The inputs of a vertex shader so far.
-pub(super) type Attributes = heapless::Vec<Value, 128>;
+pub(super) type Attributes = heapless::Vec<Value, { if cfg!(feature = "glsl") { 128 } else { 0 } }>;
 
 fn overlap(one: &Variable, other: &Variable) -> bool {
     let components = |it: &Variable| {
@@ -40,7 +41,7 @@ fn overlap(one: &Variable, other: &Variable) -> bool {
 
 impl Writer<'_, '_> {
     pub(super) fn is_made_for_vulkan(&self) -> bool {
-        self.ir.enables().is_none()
+        cfg!(feature = "glsl") && self.ir.enables().is_none()
     }
 
     pub(super) fn written_modes(&self) -> Modes {
@@ -68,7 +69,7 @@ impl Writer<'_, '_> {
 
     fn share_if_aliased(&mut self, value: Value) -> Result<bool> {
         let (ir, own) = (self.ir, self.ir.variable(value));
-        if ir.stage() != Stage::Vertex || own.space() != Space::Input || !self.is_made_for_vulkan() {
+        if ir.stage() != Stage::Vertex || own.space() != Space::Input {
             return Ok(false);
         }
         let Some(&other) = self.attributes.iter().find(|&&other| overlap(own, ir.variable(other))) else {
@@ -91,7 +92,7 @@ impl Writer<'_, '_> {
             && variable.bytes.get() == Type::I32.bytes()
             && !variable.is(VariableFlags::ELEMENTS);
         let is_possible = is_lone_word && self.ir.stage() == Stage::Vertex && variable.space() == Space::Input;
-        match variable.built_in().filter(|_| is_possible && self.is_made_for_vulkan())? {
+        match variable.built_in().filter(|_| is_possible)? {
             VertexId | VertexIndex => Some(VertexIndex),
             InstanceId | InstanceIndex => Some(InstanceIndex),
             own @ (BaseVertex | BaseInstance | DrawIndex) => Some(own),

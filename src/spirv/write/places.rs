@@ -102,7 +102,7 @@ impl Writer<'_, '_> {
     /// Pushes the variable, and the index of the element if `base` is one.
     pub(super) fn push_base(&mut self, base: Value) {
         self.push_operand(self.ids[self.ir.root(base)]);
-        if self.ir.variable(base).is(VariableFlags::COUNTER) {
+        if self.ir.variable(base).is(VariableFlags::COUNTER) && self.is_made_for_vulkan() {
             // It is the only member of its block.
             self.push_index(Index::Constant(0));
         }

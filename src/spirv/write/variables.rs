@@ -80,7 +80,10 @@ impl Writer<'_, '_> {
             return Err(Error::unsupported("writing SPIR-V with OpenGL's loose uniforms"));
         } else if variable.is(VariableFlags::COUNTER) && !self.is_made_for_vulkan() {
             return Err(Error::unsupported("writing SPIR-V with OpenGL's atomic counters"));
-        } else if self.ids[value] != 0 || self.is_left_out(value) || self.declare_if_opengl(value)? {
+        } else if self.ids[value] != 0
+            || self.is_left_out(value)
+            || (self.is_made_for_vulkan() && self.declare_if_opengl(value)?)
+        {
             return Ok(());
         } else if let Some(table) = self.table_of(value) {
             return self.declare_table(value, table, scratch);
