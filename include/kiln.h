@@ -599,6 +599,8 @@
 
 #define KILN_MODE_XFB (1 << 25)
 
+#define KILN_MODE_COLOUR_TO_ALL_TARGETS (1 << 26)
+
 #define KILN_MODE_UNSETTLED_CONSTANTS (1 << 30)
 
 #define KILN_MODE_NON_UNIFORM (1 << 31)

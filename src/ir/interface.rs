@@ -85,6 +85,8 @@ bitflags! {
         const OUTPUT_LINE_STRIP = 1 << 23;
         const OUTPUT_TRIANGLE_STRIP = 1 << 24;
         const XFB = 1 << 25;
+        /// The colour at location 0 goes to every colour target that the pipeline's key has, as `gl_FragColor` does.
+        const COLOUR_TO_ALL_TARGETS = 1 << 26;
         /// Not a mode: a specialisation constant was needed early, as an array's length is, and took its default unasked.
         const UNSETTLED_CONSTANTS = 1 << 30;
         /// Not a mode: the index of an `Element` may differ between lanes.

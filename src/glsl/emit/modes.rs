@@ -46,6 +46,11 @@ impl Emitter<'_, '_> {
             }
             Stage::Fragment => {
                 modes = if writes(BuiltIn::FragDepth) { modes | Modes::DEPTH_REPLACING } else { modes - DEPTHS };
+                let is_one_colour = |it: &Variable| it.becomes() == Some(Becomes::Colour(0)) && it.ty.is_vector();
+                modes.set(
+                    Modes::COLOUR_TO_ALL_TARGETS,
+                    unit.variables.iter().any(|it| it.marks.contains(Marks::WRITTEN) && is_one_colour(it)),
+                );
                 modes.set(Modes::STENCIL_REF_REPLACING, writes(BuiltIn::FragStencilRefEXT));
             }
             Stage::Compute => self.set_workgroup_size(unit)?,

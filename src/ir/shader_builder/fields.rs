@@ -30,7 +30,7 @@ fn modes_of(stage: Stage) -> Modes {
         Stage::Vertex => Modes::XFB,
         Stage::TessellationControl | Stage::TessellationEvaluation => tessellation | Modes::XFB,
         Stage::Geometry => geometry,
-        Stage::Fragment => from_to(Modes::ORIGIN_LOWER_LEFT, Modes::POST_DEPTH_COVERAGE),
+        Stage::Fragment => from_to(Modes::ORIGIN_LOWER_LEFT, Modes::POST_DEPTH_COVERAGE) | Modes::COLOUR_TO_ALL_TARGETS,
         _ => Modes::empty(),
     };
     own | Modes::NON_UNIFORM | Modes::UNSETTLED_CONSTANTS

@@ -10,7 +10,7 @@ use crate::r600::isa::{export_base, export_type};
 use crate::r600::layout::{holds_integers, unsupported_built_in};
 use crate::r600::mir::{Channel, Src, Vec4, present};
 use crate::r600::select::{Context, Flow};
-use crate::r600::stages::exports::{Exports, Stored, Target};
+use crate::r600::stages::exports::{Exports, Output, Stored, Target};
 use crate::r600::stages::inputs::require_inside_built_in;
 use crate::r600::{self, Varying};
 
@@ -88,6 +88,12 @@ pub(super) fn export(
         }
     }
     exports.collect(cx);
+    if cx.ir.info().modes().contains(Modes::COLOUR_TO_ALL_TARGETS) && !cx.target.key.dual_source {
+        let first = *exports.require(colour(0))?;
+        for target in (1..colours).map(colour) {
+            *exports.require(target)? = Output { target, ..first };
+        }
+    }
     flow.issue_discard(cx);
     let mut exported = Exported { colours, ..Exported::default() };
     exports.add(cx, &mut |output, _| {
