@@ -227,6 +227,15 @@ impl<'a> Ir<'a> {
         crate::bounded::copy_items(self.blob_mut(value), variable.as_bytes());
     }
 
+    /// Adds `flags` to the variable that `image` is, or is an element of. Passes and back ends look for them there.
+    #[cfg(front_end)]
+    #[cold]
+    pub(crate) fn qualify(&mut self, image: Value, flags: super::VariableFlags) {
+        let mut variable = *self.variable(image);
+        variable.flags |= flags.bits();
+        self.describe(self.root(image), &variable);
+    }
+
     /// Every variable, with its description.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (Value, &Variable)> {
         let variables =

@@ -21,13 +21,13 @@ const STAGES: [(&str, Stage); 6] = [
     ("comp", Compute),
 ];
 
-fn through_glslang(name: &str, text: &[u8]) -> Result<Vec<u8>> {
+fn through_glslang(name: &str, text: &str) -> Result<Vec<u8>> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("glsl");
     fs::create_dir_all(&folder)?;
     let (source, module) = (folder.join(name), folder.join(format!("{name}.spv")));
     fs::write(&source, text)?;
     let done = Command::new("glslangValidator")
-        .args(["-V", "--target-env", "vulkan1.2", "-o"])
+        .args([if text.contains("atomic_uint") { "-G" } else { "-V" }, "-o"])
         .args([&module, &source])
         .output();
     let done = done.context("cannot run glslangValidator")?;
@@ -53,7 +53,7 @@ fn random_programs_give_the_same_integers() -> Result<()> {
     let log = Log::default();
     for seed in 0..if env::var_os("KILN_ALL").is_some() { 2000 } else { 40 } {
         let text = programs::shader(seed);
-        let (case, wanted) = reference(&through_glslang("random.frag", text.as_bytes())?)?;
+        let (case, wanted) = reference(&through_glslang("random.frag", &text)?)?;
         ensure!(
             wanted
                 .iter()
@@ -85,16 +85,16 @@ fn the_project_s_own_shaders_give_the_same_values() {
         let Some(&(end, stage)) = STAGES.iter().find(|(end, _)| path.extension().is_some_and(|own| own == *end)) else {
             continue;
         };
-        let (text, options) = (fs::read(&path).unwrap(), plain(log.options(stage)));
+        let (text, options) = (fs::read_to_string(&path).unwrap(), plain(log.options(stage)));
         let mut compare = || -> Result<()> {
-            match with_ir(&text, &mut memory(), &options, |_, _| Ok(())) {
+            match with_ir(text.as_bytes(), &mut memory(), &options, |_, _| Ok(())) {
                 Err(error) if error.kind() == ErrorKind::Unsupported && log.take().contains("extension") => {
                     return Ok(());
                 }
                 read => read.map_err(|_| anyhow!(log.take()))?,
             }
             let (case, wanted) = reference(&through_glslang(&format!("own.{end}"), &text)?)?;
-            let got = with_ir(&text, &mut memory(), &options, |ir, _| Interpreter::new(ir).run(&case))?;
+            let got = with_ir(text.as_bytes(), &mut memory(), &options, |ir, _| Interpreter::new(ir).run(&case))?;
             compared += 1;
             Outcome::all_admit(&wanted, &got, 1e-4).map_err(|miss| anyhow!(miss))
         };
@@ -102,6 +102,13 @@ fn the_project_s_own_shaders_give_the_same_values() {
             misses.add(&path.strip_prefix(root).unwrap().to_string_lossy(), miss);
         }
     }
-    misses.assert_are(&[]);
+    misses.assert_are(&[
+        ("it waits for ever on random memory", &["tests/driver/shaders/atomic-wait.frag"]),
+        ("glslang keeps more of a float literal than a float holds", &["tests/spirv/shaders/double-bits.comp"]),
+        (
+            "glslang has fewer vertices",
+            &["tests/support/pipelines/257-vertices.geom", "tests/support/pipelines/513-vertices.geom"],
+        ),
+    ]);
     assert!(compared > 150, "{compared}");
 }

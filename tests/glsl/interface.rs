@@ -120,6 +120,21 @@ fn specialisation_constants_take_the_caller_s_values() {
 }
 
 #[test]
+fn a_loop_that_waits_on_a_volatile_parameter_stays() {
+    let log = Log::default();
+    let has_loop = |qualifier: &str| {
+        let text = format!(
+            "#version 450\nlayout(r32ui) uniform uimage2D image;\n\
+            void wait({qualifier} uimage2D it) {{ while (imageLoad(it, ivec2(0)).x == 0u) {{}} }} void main() {{ wait(image); }}"
+        );
+        let program = compile(text.as_bytes(), &mut memory(), &log.options(Stage::Compute), &cypress())
+            .map(|it| it.bindings[0].is_used);
+        program.unwrap()
+    };
+    assert_eq!(["volatile", "coherent", ""].map(has_loop), [true, true, false]);
+}
+
+#[test]
 fn gl_frag_color_goes_to_every_target_and_gl_frag_data_to_its_own() {
     let (log, mut target, mut memory) = (Log::default(), cypress(), memory());
     target.key.colour_targets = Some(3);

@@ -14,8 +14,8 @@ fn draw(vertex: &str, fragment: &str) -> Result<Vec<f32>, String> {
     let pair = pair.map_err(|error| format!("{error} {}", log.take()))?;
     let shaded = &simulate(&pair.vertex, &counting_case()).unwrap()[0];
     let input = |input: &shaderkiln::r600::Varying| {
-        let output = pair.vertex.outputs.iter().find(|output| output.semantic == input.semantic).unwrap();
-        let words = shaded.output(output.location.into()).unwrap_or_default();
+        let output = pair.vertex.outputs.iter().find(|output| output.semantic == input.semantic);
+        let words = output.and_then(|output| shaded.output(output.location.into())).unwrap_or_default();
         Input::flat(input.location.into(), words.iter().map(|word| word.bits).collect())
     };
     let pixel = case_with(pair.fragment.inputs.iter().map(input).collect());

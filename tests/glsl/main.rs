@@ -36,7 +36,8 @@ impl Log {
 
     fn options(&self, stage: Stage) -> Options<'_> {
         let mut options = Options::default();
-        (options.glsl.stage, options.glsl.name) = (Some(stage), "a"); options.glsl.host = Some(self);
+        (options.glsl.stage, options.glsl.name) = (Some(stage), "a");
+        options.glsl.host = Some(self);
         options.validate = true;
         options
     }
@@ -54,7 +55,7 @@ impl Host for Log {
 }
 
 fn memory() -> Vec<u8> {
-    vec![0xA5; 4 << 20]
+    vec![0; 32 << 20]
 }
 
 fn cypress() -> Target<'static> {
@@ -70,7 +71,11 @@ fn floats(outcome: &Outcome, location: u32) -> Vec<f32> {
     words.map(|word| if word.defined == u32::MAX { f32::from_bits(word.bits) } else { f32::NAN }).collect()
 }
 
-fn case_with(inputs: Vec<Input>) -> Case { let mut invocation = Invocation::default(); invocation.inputs = inputs; Case::new(vec![invocation]) }
+fn case_with(inputs: Vec<Input>) -> Case {
+    let mut invocation = Invocation::default();
+    invocation.inputs = inputs;
+    Case::new(vec![invocation])
+}
 
 /// One invocation, whose first input is 1, 2, 3, 4.
 fn counting_case() -> Case {

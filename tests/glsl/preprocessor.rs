@@ -25,7 +25,7 @@ fn macros_are_scanned_again_as_in_c() {
         ("#define F(x) x * 2\nconst int a = F\n\n(3);\na", 6),
         ("#define F(x) x * 2\nconst int F = 5;\nF + F(1)", 7),
         ("const int G = 7;\n#define F(a) a * G\n#define G(a) F(a)\nF(2)(9)", 126),
-        ("#define FIRST(a, b) a\nFIRST(max(1, 2), (3, 4))", 2),
+        ("#define FIRST(a, b) a\nFIRST(max(1.0, 2.0), (3, 4))", 2),
         ("#define F(a, b) a 3 b\nF(, ) + F(-, )", 0),
         ("#define F (x)\nconst int x = 4;\nF", 4),
         ("#define TWICE(f, x) f(f(x))\n#define INC(x) (x + 1)\nTWICE(INC, 1)", 3),

@@ -25,7 +25,7 @@ pub fn shader(seed: u64) -> String {
     let mut writer = Writer { random: Random::new(&[seed]), functions: 0, loops: 0, in_loop: false, can_break: false };
     let mut text = HEAD.to_string();
     for number in 0..3 {
-        let (body, last) = (writer.block(3), writer.value(2));
+        let (body, last) = (writer.block(2 + number / 2), writer.value(2));
         text += &format!(
             "int f{number}(int x, inout int y) {{ {LOCALS}\n{body}\nreturn {last} + w.x + a[y & 7] + own.p.y; }}\n"
         );

@@ -8,7 +8,7 @@ use crate::glsl::diagnostic::Subject;
 use crate::glsl::qualifiers::Storage;
 use crate::glsl::types::Contents;
 use crate::glsl::unit::{Function, Marks, Unit, Variable, require};
-use crate::ir::Flow;
+use crate::ir::{Flow, VariableFlags};
 
 impl Emitter<'_, '_> {
     /// Gives a variable of one invocation its place.
@@ -59,6 +59,10 @@ impl Emitter<'_, '_> {
             places = places.wrapping_sub(usize::from(is_resource || parameter.comes_out));
             if is_resource {
                 self.variables[id] = self.places[places];
+                if !parameter.flags.is_empty() {
+                    let seen = parameter.flags & (VariableFlags::VOLATILE | VariableFlags::COHERENT);
+                    self.lower.builder().ir.qualify(self.variables[id].pointer.variable, seen);
+                }
             } else if parameter.goes_in {
                 let (variable, value) = (self.variables[id], self.values.pop_top());
                 self.store(&variable, value)?;

@@ -18,7 +18,7 @@ impl Emitter<'_, '_> {
         let builder = self.lower.builder();
         let (math, rewrites, last) = (builder.math, builder.rewrites, builder.ir.prev(builder.cursor));
         (builder.math, builder.rewrites) =
-            (math | FastMath::APPROXIMATE, (rewrites & Rewrites::NUMBER) | Rewrites::FOLD);
+            (math | FastMath::APPROXIMATE | FastMath::REASSOCIATE, (rewrites & Rewrites::NUMBER) | Rewrites::FOLD);
         let result = work(self);
         let builder = self.lower.builder();
         (builder.math, builder.rewrites) = (math, rewrites);

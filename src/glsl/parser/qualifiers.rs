@@ -73,7 +73,7 @@ fn describe(keyword: Keyword) -> (u8, VariableFlags) {
         Const => (6, Flags::empty()),
         Low | Medium | High => (8, Flags::empty()),
         Coherent => (0, Flags::COHERENT),
-        Volatile => (0, Flags::VOLATILE),
+        Volatile => (0, Flags::VOLATILE | Flags::COHERENT),
         Restrict => (0, Flags::RESTRICT),
         ReadOnly => (0, Flags::NON_WRITABLE),
         WriteOnly => (0, Flags::NON_READABLE),

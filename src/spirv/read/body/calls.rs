@@ -109,10 +109,8 @@ impl Body<'_, '_, '_> {
             return Ok(argument);
         }
         let (mut pointer, ir) = (self.values.as_pointer(id, argument)?, &mut *self.values.builder().ir);
-        let mut variable = *ir.variable(pointer.variable);
-        if variable.resource() == Resource::StorageImage {
-            variable.flags |= qualifiers.bits();
-            ir.describe(pointer.variable, &variable);
+        if ir.variable(pointer.variable).resource() == Resource::StorageImage {
+            ir.qualify(pointer.variable, qualifiers);
         } else if matches!(pointer.space, Space::Global | Space::Shared) && !pointer.address.is_some() {
             pointer.qualify(qualifiers);
             return self.values.keep_pointer(pointer);

@@ -282,20 +282,11 @@ fn read_texel_operands(
     if mask.contains(ImageOperands::NON_PRIVATE_TEXEL) {
         let scope = mask.intersects(SCOPES).then(|| instruction.word(word + 1 + usize::from(has_sample)));
         flags = super::synchronisation::coherence(values, scope)?;
-        qualify(values, image.image, VariableFlags::COHERENT);
+        values.builder().ir.qualify(image.image, VariableFlags::COHERENT);
     }
     if mask.contains(ImageOperands::VOLATILE_TEXEL) {
         flags |= MemoryFlags::VOLATILE;
-        qualify(values, image.image, VariableFlags::VOLATILE);
+        values.builder().ir.qualify(image.image, VariableFlags::VOLATILE);
     }
     Ok((sample, flags))
-}
-
-/// Passes and back ends look for an image's qualifiers on its variable.
-#[cold]
-pub(super) fn qualify(values: &mut Values, image: Value, flags: VariableFlags) {
-    let ir = &mut *values.builder().ir;
-    let mut variable = *ir.variable(image);
-    variable.flags |= flags.bits();
-    ir.describe(ir.root(image), &variable);
 }

@@ -109,7 +109,7 @@ pub(super) fn atomic(values: &mut Values, instruction: Instruction) -> Result<()
     let (target, ty) = match place.as_texel() {
         Some(texel) => {
             if ordering.semantics.contains(MemorySemantics::VOLATILE) {
-                super::images::qualify(values, texel.image, VariableFlags::VOLATILE);
+                values.builder().ir.qualify(texel.image, VariableFlags::VOLATILE);
             }
             (AtomicTarget::Texel(texel), place.ty().shape)
         }
