@@ -130,6 +130,10 @@ features! {
     Demote NO NO;
     LoopAttributes NO NO;
     NonUniform NO NO;
+    /// `frexp` and `ldexp`.
+    Exponents 400 310;
+    /// Initialisers of globals that are not constant.
+    RunTimeGlobals 110 NO;
 }
 
 const fn set_of(mut features: &[Feature]) -> u128 {
@@ -173,8 +177,8 @@ extensions! {
     DESKTOP "ARB_ES3_1_compatibility" IntegerMix HelperInvocation;
     DESKTOP "ARB_fragment_coord_conventions" Layout CoordConventions InOut;
     DESKTOP "ARB_fragment_layer_viewport" FragmentLayer Viewports;
-    DESKTOP "ARB_gpu_shader5" Shader5 Invocations Streams UnsignedConversions IntegerFunctions BitEncoding Gather Packing4x8 PackingUnorm SampleInterpolation SampleVariables;
-    DESKTOP "ARB_gpu_shader_fp64" Doubles;
+    DESKTOP "ARB_gpu_shader5" Shader5 Invocations Streams UnsignedConversions IntegerFunctions Exponents BitEncoding Gather Packing4x8 PackingUnorm SampleInterpolation SampleVariables;
+    DESKTOP "ARB_gpu_shader_fp64" Doubles Exponents;
     DESKTOP "ARB_gpu_shader_int64 EXT_shader_explicit_arithmetic_types_int64" Int64;
     DESKTOP "ARB_sample_shading" SampleVariables;
     DESKTOP "ARB_shader_atomic_counters" Layout Counters Bindings;
@@ -198,7 +202,7 @@ extensions! {
     DESKTOP "ARB_vertex_attrib_64bit" Doubles DoubleAttributes;
     DESKTOP "ARB_viewport_array" Viewports;
     DESKTOP "EXT_texture_array" TextureArrays;
-    BOTH "MESA_shader_integer_functions" IntegerFunctions UnsignedConversions;
+    BOTH "MESA_shader_integer_functions" IntegerFunctions Exponents UnsignedConversions;
     BOTH "EXT_shader_integer_mix" IntegerMix;
     BOTH "EXT_multiview" Multiview;
     BOTH "EXT_scalar_block_layout" ScalarLayout;
@@ -206,6 +210,7 @@ extensions! {
     BOTH "EXT_control_flow_attributes" LoopAttributes;
     BOTH "EXT_nonuniform_qualifier" NonUniform;
     ES "OES_standard_derivatives" Derivatives;
+    ES "EXT_shader_non_constant_global_initializers" RunTimeGlobals;
     ES "OES_texture_3D" Texture3D;
     ES "EXT_shader_texture_lod" OldLod;
     ES "EXT_shadow_samplers" ShadowSamplers;

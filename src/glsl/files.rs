@@ -106,7 +106,9 @@ impl<'s> Files<'s> {
         } else if saved.len() > MAX_BYTES.saturating_sub(self.end) as usize {
             return Err(TOO_LONG);
         }
-        let text = if saved.contains(&b'\\') { self.join_lines(saved)? } else { saved };
+        // With no early exit, it is vectorised.
+        let has_backslash = saved.iter().fold(false, |has, &byte| has | (byte == b'\\'));
+        let text = if has_backslash { self.join_lines(saved)? } else { saved };
         self.all.push(Inclusion { name, saved, text, start: self.end, ..Inclusion::default() })?;
         // The end of the file has a position too.
         self.end += text.len() as u32 + 1;

@@ -8,9 +8,7 @@ macro_rules! kinds {
     ($($kind:ident $spelling:literal)*) => {
         #[derive(Logos, Clone, Copy, Default, PartialEq, Eq)]
         #[logos(utf8 = false)]
-        #[logos(skip br"[ \t\x0B\x0C]+")]
-        #[logos(skip(br"//[^\r\n]*", allow_greedy = true))]
-        #[logos(skip br"/\*([^*]|\*+[^*/])*\*+/")]
+
         pub(super) enum Kind {
             $(#[token($spelling)] $kind,)*
             #[regex(br"[a-zA-Z_][a-zA-Z0-9_]*")]
@@ -124,34 +122,72 @@ impl Token {
 }
 
 /// Finds the tokens of one text, from some offset on.
+///
+/// Blanks and comments are passed over here. That leaves the generated matcher with no cycle among its states, so that
+/// they can be functions and still not recurse. As a loop over one `match`, it mispredicts a jump in each state.
 pub(super) struct Lexer<'s> {
-    inner: logos::Lexer<'s, Kind>,
-    /// The position of the text's first byte.
-    start: u32,
+    token: &'s [u8],
+    rest: &'s [u8],
+    /// The position just after the text.
+    end: u32,
+}
+
+/// `text` from the first byte that is not blank or in a closed comment.
+#[cfg_attr(not(small), inline(always))]
+fn skip_blanks(mut text: &[u8]) -> &[u8] {
+    loop {
+        text = match text {
+            [b' ' | b'\t' | 0x0B | 0x0C, rest @ ..] => rest,
+            [b'/', b'/', rest @ ..] => return from_line_break(rest),
+            [b'/', b'*', rest @ ..] => match after_comment(rest) {
+                Some(after) => after,
+                None => return text,
+            },
+            _ => return text,
+        };
+    }
+}
+
+fn from_line_break(mut text: &[u8]) -> &[u8] {
+    while let [first, rest @ ..] = text
+        && !matches!(first, b'\r' | b'\n')
+    {
+        text = rest;
+    }
+    text
+}
+
+fn after_comment(text: &[u8]) -> Option<&[u8]> {
+    text.get(text.iter().zip(text.iter().skip(1)).position(|pair| pair == (&b'*', &b'/'))? + 2..)
 }
 
 impl<'s> Lexer<'s> {
+    /// `start` is the position of the text's first byte.
     pub(super) fn new(text: &'s [u8], start: u32) -> Self {
-        Self { inner: Kind::lexer(text), start }
+        Self { token: &[], rest: text, end: start + text.len() as u32 }
     }
 
     #[inline(never)]
     pub(super) fn next(&mut self) -> Kind {
-        self.inner.next().map_or(Kind::End, |found| found.unwrap_or(Kind::Other))
+        let text = skip_blanks(self.rest);
+        let mut matcher = Kind::lexer(text);
+        let kind = matcher.next().map_or(Kind::End, |found| found.unwrap_or(Kind::Other));
+        (self.token, self.rest) = text.split_at_checked(matcher.span().end).unwrap_or_default();
+        kind
     }
 
     /// The text of the last token.
     pub(super) fn text(&self) -> &'s [u8] {
-        self.inner.slice()
+        self.token
     }
 
     /// The position of the last token.
     pub(super) fn at(&self) -> u32 {
-        self.start + self.inner.span().start as u32
+        self.rest().1 - self.token.len() as u32
     }
 
     /// What follows the last token, and its position.
     pub(super) fn rest(&self) -> (&'s [u8], u32) {
-        (self.inner.remainder(), self.start + self.inner.span().end as u32)
+        (self.rest, self.end - self.rest.len() as u32)
     }
 }

@@ -5,7 +5,7 @@ use shaderkiln::ir::Stage::{self, Fragment, Vertex};
 use shaderkiln::ir::{Space, VariableFlags};
 use shaderkiln::{Specialization, compile, with_ir};
 
-use crate::{Log, bits, check_colour_with, counting_case, cypress, floats, memory};
+use crate::{Log, assert_messages, bits, check_colour_with, counting_case, cypress, floats, memory};
 
 /// Each variable of `space` as `name@number`, or a block's members as `name+offset`.
 fn declared(stage: Stage, text: &str, space: Space) -> String {
@@ -50,6 +50,21 @@ fn each_packing_has_its_offsets() {
     ] {
         assert_eq!(declared(Fragment, &block(head), space), wanted, "{head}");
     }
+}
+
+#[test]
+fn offsets_come_in_any_order_and_do_not_overlap() {
+    let block = |members: &str| {
+        format!("#version 450\nuniform B {{ layout(offset = 16) vec4 a; {members} }}; void main() {{}}")
+    };
+    assert_eq!(declared(Fragment, &block("layout(offset = 0) vec3 b; float c;"), Space::Uniform), "a+16 b+0 c+12");
+    assert_messages(
+        Fragment,
+        &[
+            (&block("layout(offset = 0) vec4 b; float c;"), "overlaps an earlier one"),
+            (&block("layout(offset = 4) vec2 b;"), "not aligned"),
+        ],
+    );
 }
 
 #[test]

@@ -7,8 +7,14 @@ layout(location = 0) flat in ivec4 given;
 layout(location = 0) out ivec4 result;
 struct Pair { ivec2 p; int list[3]; };
 ivec4 g; Pair pairs[2]; int ticks = 0;
+int f0(int, inout int); int f1(int, inout int); int f2(int, inout int);
 int tick(int x) { ticks = ticks * 5 + x; return x + 1; }
 ";
+const MAIN: &str = "void main() {
+    g = given; pairs[0] = Pair(given.xy, int[](1, given.z, 3)); pairs[1] = Pair(given.wz, int[](4, 5, 6));
+    int y = given.y, r = f2(given.x, y); r ^= f1(r, y); r += f0(y, y);
+    result = g + ivec4(r, y, ticks, pairs[0].list[1] + pairs[1].list[2]) + ivec4(pairs[0].p, pairs[1].p);
+}";
 const LOCALS: &str =
     "ivec3 w = given.zyx; int a[12] = int[](1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12); Pair own = pairs[0];";
 
@@ -23,17 +29,16 @@ struct Writer {
 
 pub fn shader(seed: u64) -> String {
     let mut writer = Writer { random: Random::new(&[seed]), functions: 0, loops: 0, in_loop: false, can_break: false };
-    let mut text = HEAD.to_string();
+    let mut functions = vec![MAIN.to_string()];
     for number in 0..3 {
         let (body, last) = (writer.block(2 + number / 2), writer.value(2));
-        text += &format!(
-            "int f{number}(int x, inout int y) {{ {LOCALS}\n{body}\nreturn {last} + w.x + a[y & 7] + own.p.y; }}\n"
+        let function = format!(
+            "int f{number}(int x, inout int y) {{ {LOCALS}\n{body}\nreturn {last} + w.x + a[y & 7] + own.p.y; }}"
         );
+        functions.insert(writer.random.below(number + 2) as usize, function);
         writer.functions += 1;
     }
-    text + "void main() { g = given; pairs[0] = Pair(given.xy, int[](1, given.z, 3)); pairs[1] = Pair(given.wz, int[](4, 5, 6));
-        int y = given.y, r = f2(given.x, y); r ^= f1(r, y); r += f0(y, y);
-        result = g + ivec4(r, y, ticks, pairs[0].list[1] + pairs[1].list[2]) + ivec4(pairs[0].p, pairs[1].p); }"
+    HEAD.to_string() + &functions.join("\n")
 }
 
 impl Writer {

@@ -267,9 +267,11 @@ functions! {
     Shader5 {
         "fma" FLOATS "TTTT" Formula(F::Fma);
     }
-    IntegerFunctions {
+    Exponents {
         "frexp" FLOATS "TT>I" twofold(Two::Frexp(crate::ir::Type::I32));
         "ldexp" FLOATS "TTI" Formula(F::Ldexp);
+    }
+    IntegerFunctions {
         "uaddCarry" UINT "TTT>T" twofold(Two::AddCarry);
         "usubBorrow" UINT "TTT>T" twofold(Two::SubBorrow);
         "umulExtended" UINT "vTT>T>T" twofold(Two::UMulExtended);
@@ -432,11 +434,10 @@ impl BuiltIn {
                 _ => continue,
             };
             // Among the forms of `mix`, only the last argument's base tells.
-            if !has_shape
-                || (letter == b'B') != (ty.base() == Base::Bool) && matches!(self.way, Way::Mix) && given.len() == 0
-            {
-                return None;
-            } else if !matches!(letter, b'S' | b'3') && sized.get_or_insert(ty).with_base(ty.base()) != ty {
+            let is_other_mix =
+                matches!(self.way, Way::Mix) && given.len() == 0 && (letter == b'B') != (ty.base() == Base::Bool);
+            let has_other_size = !matches!(letter, b'S' | b'3') && sized.get_or_insert(ty).with_base(ty.base()) != ty;
+            if !has_shape || is_other_mix || has_other_size {
                 return None;
             } else if matches!(letter, b'T' | b'V' | b'S' | b'3' | b'M' | b'Q') {
                 bases &= dialect.conversions(ty.base());

@@ -30,7 +30,9 @@ struct Open {
     is_row_major: bool,
     /// Its first among the members that are done.
     first: u32,
+    /// The end of its last member so far, and the furthest end of any. In Vulkan, offsets come in any order.
     end: u32,
+    bytes: u32,
     alignment: u32,
 }
 
@@ -103,8 +105,8 @@ impl Emitter<'_, '_> {
                 }
             };
             let alignment = if outer.is_empty() { rules.block.get(Number::Align) } else { None };
-            let placed = self.place_member(unit, &mut open, laid, alignment)?;
-            members.push((laid.ty, placed))?;
+            let placed = self.place_member(unit, &mut open, laid, alignment, &members)?;
+            members.push((laid, placed))?;
         }
     }
 
@@ -138,7 +140,14 @@ impl Emitter<'_, '_> {
     }
 
     /// Puts the next member of `open` after those before it. `outer` is the alignment that its block asks for.
-    fn place_member(&self, unit: &Unit, open: &mut Open, laid: Laid, outer: Option<u32>) -> Result<Qualifiers> {
+    fn place_member(
+        &mut self,
+        unit: &Unit,
+        open: &mut Open,
+        laid: Laid,
+        outer: Option<u32>,
+        members: &List<(Laid, Qualifiers)>,
+    ) -> Result<Qualifiers> {
         let member = unit
             .types
             .members(unit.types.innermost(open.whole))
@@ -146,19 +155,20 @@ impl Emitter<'_, '_> {
             .copied()
             .unwrap_or_default();
         let layout = unit.layout(member.layout);
-        if layout
-            .get(Number::Offset)
-            .is_some_and(|offset| offset < open.end || offset != aligned(offset, laid.alignment))
-        {
-            let cause = "the offset is inside an earlier member, or is not aligned for the type";
-            return Err(unit.invalid(member.at, Subject::Name(member.name), cause));
-        }
         let alignment = laid.alignment.max(layout.get(Number::Align).or(outer).unwrap_or(1));
         let offset = aligned(layout.get(Number::Offset).unwrap_or(open.end), alignment);
         open.end = offset
             .checked_add(laid.bytes)
             .filter(|&end| end < 1 << 31)
             .ok_or(Error::limit(1 << 31, "bytes in a block"))?;
+        let earlier = if offset < open.bytes { members.tail(open.first as usize) } else { &[] };
+        self.lower.budget.spend(earlier.len() as u32)?;
+        let overlaps = earlier.iter().any(|(other, at)| at.offset < open.end && offset < at.offset + other.bytes);
+        if overlaps || layout.get(Number::Offset).is_some_and(|offset| offset != aligned(offset, laid.alignment)) {
+            let cause = "the member overlaps an earlier one, or its offset is not aligned for the type";
+            return Err(unit.invalid(member.at, Subject::Name(member.name), cause));
+        }
+        open.bytes = open.bytes.max(open.end);
         let mut given = lowered::Given::OFFSET;
         given.set(lowered::Given::ROW_MAJOR, laid.matrix_stride != 0 && is_row_major(unit, &member, open));
         (open.next, open.alignment) = (open.next + 1, open.alignment.max(laid.alignment));
@@ -170,16 +180,17 @@ impl Emitter<'_, '_> {
         &mut self,
         unit: &Unit,
         open: &Open,
-        members: &mut List<(TypeId, Qualifiers)>,
+        members: &mut List<(Laid, Qualifiers)>,
         rules: &Rules,
     ) -> Result<Laid> {
         let (own, inner) = (members.tail(open.first as usize), unit.types.innermost(open.whole));
         let mut lowered = self.lower.types.begin_struct(own.len())?;
-        own.iter().try_for_each(|&(ty, qualifiers)| self.lower.types.add_member(&mut lowered, ty, qualifiers))?;
+        own.iter()
+            .try_for_each(|&(laid, qualifiers)| self.lower.types.add_member(&mut lowered, laid.ty, qualifiers))?;
         members.truncate(open.first as usize);
         let flags = if unit.types.holds(inner, Contents::BLOCK) { TypeFlags::BLOCK } else { TypeFlags::empty() };
         let name = self.name(unit.types.composites[inner.composite_index()].name);
-        let bytes = if rules.is_scalar { open.end } else { aligned(open.end, open.alignment) };
+        let bytes = if rules.is_scalar { open.bytes } else { aligned(open.bytes, open.alignment) };
         Ok(Laid {
             ty: self.lower.types.end_struct(lowered, name, flags)?,
             bytes,

@@ -170,6 +170,14 @@ impl<'e> Emitter<'e, '_> {
     fn take_declared(&mut self, unit: &Unit, varying: &Varying, taken: &mut Taken) -> Result<bool> {
         let (members, mut next) = (unit.types.members(varying.ty), varying.location.unwrap_or(0));
         if members.iter().all(|member| !unit.layout(member.layout).has(Number::Location)) {
+            // Three doubles leave half of their second location.
+            let inner = unit.types.innermost(varying.ty);
+            if inner.is_vector() && inner.rows() == 3 && unit.types.holds(inner, Contents::WIDE) {
+                let halves = |second| Varying { components: if second % 2 == 0 { 0xF } else { 0x3 }, ..*varying };
+                return Ok(
+                    (0..varying.count.min(LOCATIONS)).all(|at| taken.take(&halves(at), next.saturating_add(at), 1))
+                );
+            }
             return Ok(taken.take(varying, next, varying.count));
         }
         members.iter().try_fold(true, |is_free, member| {

@@ -109,7 +109,8 @@ impl<'e, 'a> Emitter<'e, 'a> {
     fn run(&mut self, unit: &Unit, mut next: u32, end: u32) -> Result<()> {
         let builder = self.lower.builder();
         let folds_all = builder.math.contains(FastMath::APPROXIMATE) && builder.rewrites.contains(Rewrites::FOLD);
-        while next < end {
+        // A callee may lie after `end`.
+        while next != end && (next as usize) < unit.code.len() {
             let (code, place) = (unit.code[next], next);
             next += 1;
             match code {

@@ -243,7 +243,7 @@ impl Parser<'_, '_, '_, '_> {
         }
         let may_vary = match storage {
             Storage::Constant => self.has(Feature::Pack420) && !self.is_global(),
-            Storage::Global => !self.unit.dialect.is_es,
+            Storage::Global => self.has(Feature::RunTimeGlobals),
             _ => storage == Storage::Local,
         };
         require(is_constant || may_vary, "the initialiser must be a constant expression")?;

@@ -53,7 +53,7 @@ impl Parser<'_, '_, '_, '_> {
             Some(image) if contents.contains(Contents::IMAGE) => {
                 let texel = layout.get(Format).map(|format| match format {
                     ..=20 => Base::Float,
-                    ..=29 => Base::Int,
+                    21..=29 => Base::Int,
                     _ => Base::Uint,
                 });
                 require(
@@ -88,7 +88,7 @@ impl Parser<'_, '_, '_, '_> {
         let offset = layout.get(Number::Offset).unwrap_or(next[binding]);
         next[binding] = offset.saturating_add(count.saturating_mul(COUNTER_BYTES));
         layout.set(Number::Offset, offset);
-        require(offset % COUNTER_BYTES == 0, "the offset of an atomic counter must be a multiple of 4")
+        require(offset.is_multiple_of(COUNTER_BYTES), "the offset of an atomic counter must be a multiple of 4")
     }
 
     /// Whether the varyings in `storage` are attributes or colours, which no other stage has.

@@ -261,6 +261,6 @@ impl Parser<'_, '_, '_, '_> {
             require(earlier == 0 || earlier == stride, CONTRADICTS)?;
         }
         let bytes = layout.or_zero(Number::XfbStride) | layout.or_zero(Number::XfbOffset);
-        require(bytes % 4 == 0, "an offset or a stride for transform feedback must be a multiple of 4")
+        require(bytes.is_multiple_of(4), "an offset or a stride for transform feedback must be a multiple of 4")
     }
 }

@@ -10,6 +10,10 @@ use crate::ir::{Ir, Op, Record, SpecConstant, Stage, Traits, Type, Value};
 
 /// Whether `bytes` begin as text IR does, comments apart.
 pub fn is_text(bytes: &[u8]) -> bool {
+    // GLSL is told by its first letter, and then need not be decoded.
+    if bytes.trim_ascii_start().first().is_some_and(|first| first.is_ascii_graphic() && !b";k".contains(first)) {
+        return false;
+    }
     let start = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
     lines(start).next().is_some_and(|mut line| line.eat_word(KEYWORD))
 }
