@@ -447,6 +447,8 @@ impl BuiltIn {
             (Way::Mix, [.., b'B']) if dialect.has(Feature::IntegerMix) || dialect.has(Feature::Int64) => ANY,
             (Way::Mix, [.., b'B']) if !dialect.has(Feature::Glsl130) => 0,
             (Way::Mix, _) => FLOATS,
+            // 1.20 makes floats of their integers. 1.10 cannot, and Mesa takes them as they are.
+            (Way::Min | Way::Max | Way::Clamp, _) if dialect.version == 110 => ANY,
             (Way::Abs | Way::Sign | Way::Min | Way::Max | Way::Clamp, _) if !dialect.has(Feature::Integers) => FLOATS,
             _ => ANY,
         };

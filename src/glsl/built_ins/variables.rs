@@ -215,7 +215,7 @@ const LIMITS: &[(Feature, i32, &str)] = {
         (Always, 48, "CombinedTextureImageUnits"),
         (Desktop, 16384, "VertexUniformComponents FragmentUniformComponents"),
         (Desktop, 128, "VaryingFloats"),
-        (FixedFunction, EIGHT as i32, "Lights ClipPlanes TextureUnits TextureCoords"),
+        (Desktop, EIGHT as i32, "Lights ClipPlanes TextureUnits TextureCoords"),
         (Vectors, 4096, "VertexUniformVectors FragmentUniformVectors"),
         (Vectors, 32, "VaryingVectors"),
         (Es300, 32, "VertexOutputVectors FragmentInputVectors"),
