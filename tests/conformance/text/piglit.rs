@@ -12,9 +12,9 @@ use crate::exceptions::{Exception, Verdicts};
 use crate::{Bench, options, piglit};
 
 const AS_WRITTEN: &[Exception] =
-    &[("takes the `min` of integers, which GLSL 1.10 lacks", &["/vs-loop-variable-iteration-limit-unroll"])];
+    &[("takes the `min` of integers, which GLSL 1.10 lacks", &["/vs-loop-variable-iteration-limit-unroll;"])];
 const UPGRADED: &[Exception] =
-    &[("names `gl_MaxLights`, which the core profile lacks", &["glsl-1.10/execution/built-in-constants"])];
+    &[("names `gl_MaxLights`, which the core profile lacks", &["glsl-1.10/execution/built-in-constants;"])];
 
 fn gives_its_values(bench: &mut Bench, shader: &Shader, spirv: &[u8], source: &Source) -> Result<()> {
     let (plain, fast) = (source.options(options(Passes::empty(), false)), source.options(Options::default()));
@@ -30,7 +30,9 @@ fn gives_its_values(bench: &mut Bench, shader: &Shader, spirv: &[u8], source: &S
 fn test_each(shaders: &[Shader], exceptions: &'static [Exception], source: impl Fn(&Shader) -> Source) {
     let (mut bench, mut verdicts, mut right) = (Bench::new(), Verdicts::new(exceptions), 0);
     corpus::test_each(shaders, |shader, spirv| {
-        right += usize::from(verdicts.note(&shader.name, gives_its_values(&mut bench, shader, spirv, &source(shader))));
+        right += usize::from(
+            verdicts.note(&format!("{};", shader.name), gives_its_values(&mut bench, shader, spirv, &source(shader))),
+        );
         Ok(())
     });
     println!("{right} of {} cases give their values", shaders.len());
