@@ -33,6 +33,15 @@ const OTHER_VERDICT: &[Exception] = &[
             "tests/glslparsertest/glsl2/pragma-06.vert",
         ],
     ),
+    (
+        "the fixed-function limits stay in the core profile, as in glslang",
+        &[
+            "tests/spec/glsl-1.40/compiler/gl_MaxClipPlanes.vert",
+            "tests/spec/glsl-1.40/compiler/gl_MaxLights.frag",
+            "tests/spec/glsl-1.40/compiler/gl_MaxTextureCoords.vert",
+            "tests/spec/glsl-1.40/compiler/gl_MaxTextureUnits.vert",
+        ],
+    ),
     ("a definition may leave a parameter unnamed", &["tests/glslparsertest/glsl2/parameters-04.vert"]),
     (
         "in GLSL 1.10 a function does not hide the built-ins of its name",
