@@ -2248,7 +2248,7 @@ kiln_status kiln_cache_init(void *memory,
 //
 // The key covers the input, the files that it includes, the options, the target and the library's sources. The program
 // is a copy in `memory`, so eviction does not touch it. It has no `ir`. A hit repeats none of GLSL's warnings, and its
-// `peak_bytes` is what loading the program needed.
+// `peak_bytes` is what loading the program needed; text that includes files also needs room to find them.
 kiln_status kiln_cache_compile(kiln_cache *cache,
                                const void *input,
                                size_t input_size,

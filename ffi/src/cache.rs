@@ -65,7 +65,7 @@ pub unsafe extern "C" fn kiln_cache_init(
 ///
 /// The key covers the input, the files that it includes, the options, the target and the library's sources. The program
 /// is a copy in `memory`, so eviction does not touch it. It has no `ir`. A hit repeats none of GLSL's warnings, and its
-/// `peak_bytes` is what loading the program needed.
+/// `peak_bytes` is what loading the program needed; text that includes files also needs room to find them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_cache_compile(
     cache: *mut kiln_cache,

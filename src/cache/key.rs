@@ -18,7 +18,15 @@ pub(super) type Checksum = [u8; 8];
 
 pub(super) struct Secret(pub [u8; 16]);
 
-struct Digest(SipHasher13);
+pub(super) struct Digest(SipHasher13);
+
+impl Digest {
+    /// With their length, so that no two lists of texts run together alike.
+    pub(super) fn add_counted(&mut self, bytes: &[u8]) {
+        self.0.write(&(bytes.len() as u64).to_le_bytes());
+        self.0.write(bytes);
+    }
+}
 
 impl Flavor for Digest {
     type Output = Key;
@@ -49,14 +57,9 @@ impl Secret {
         target: &Target,
     ) -> Result<Option<Key>> {
         let mut digest = Digest(SipHasher13::new_with_key(&self.0));
-        let mut add =
-            |text: &[u8]| [&(text.len() as u64).to_le_bytes(), text].iter().for_each(|bytes| digest.0.write(bytes));
-        add(input);
+        digest.add_counted(input);
         #[cfg(feature = "glsl")]
-        if options.glsl.host.is_some()
-            && let Some(options) = crate::source::Input::new(input).as_glsl(options)
-            && !crate::glsl::for_each_included(input, memory, &options, &mut add)
-        {
+        if !super::includes::add(&mut digest, input, memory, options) {
             return Ok(None);
         }
         let settings = (SOURCES, VERSION, Program::FORMAT_VERSION, every_option(options), target);

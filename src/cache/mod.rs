@@ -4,6 +4,8 @@
 //! postcard's encoding: a 16-byte key, a [stored program](Program::store) with its length, and an 8-byte checksum.
 
 mod entry;
+#[cfg(feature = "glsl")]
+mod includes;
 mod key;
 mod ring;
 
@@ -76,7 +78,8 @@ impl<'m> Cache<'m> {
     /// As [`compile`](crate::compile), with the program from the cache if it is there, and kept in the cache if not.
     ///
     /// The program is a copy in `memory`, so eviction does not touch it. After a hit its bindings name no variables,
-    /// and `peak_bytes` is what the hit needed. A refusal is not kept. No lock is held while a shader compiles.
+    /// and `peak_bytes` is what loading it needed; GLSL that includes files also needs room to find them. A refusal
+    /// is not kept. No lock is held while a shader compiles.
     pub fn compile<'p>(
         &self,
         input: &[u8],

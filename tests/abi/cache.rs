@@ -4,6 +4,8 @@ use std::path::Path;
 use std::{fs, thread};
 
 use shaderkiln::cache::Cache;
+use shaderkiln::glsl::{File, Host, Include};
+use shaderkiln::ir::Stage;
 use shaderkiln::r600::registers::Domain;
 use shaderkiln::r600::{Bind, Chip, NextStage, Program, Slots, Target};
 use shaderkiln::{Error, ErrorKind, Options, Passes, Specialization, compile, memory_estimate};
@@ -71,6 +73,61 @@ fn the_key_covers_the_input_the_options_and_the_target() {
             assert_eq!(hits(&cache, input, &options, &target), is_second_round);
         }
     }
+}
+
+/// The files that the paths `0`, `1` and so on lead to.
+struct Files<'f>(&'f [(&'f str, &'f str)]);
+
+impl Host for Files<'_> {
+    fn include(&self, request: &Include) -> Option<File<'_>> {
+        let &(name, text) = self.0.get(request.path.parse::<usize>().ok()?)?;
+        Some(File { name, text: text.as_bytes() })
+    }
+}
+
+fn with_host(host: &dyn Host) -> Options<'_> {
+    let mut options = Options::default();
+    (options.glsl.stage, options.glsl.host) = (Some(Stage::Fragment), Some(host));
+    options
+}
+
+#[test]
+fn the_key_covers_an_included_file_however_the_directive_is_spelt() {
+    let store = &mut [0; MEMORY_BYTES];
+    let cache = Cache::new(store, SECRET).unwrap();
+    let spellings =
+        [["#include <0>", ""], ["", "#/**/include <0>"], ["#inc", "lude <0>"], ["#in\\\r\nclu\\", "\nde <0>"]];
+    for [first, second] in spellings {
+        let more = [second.as_bytes(), b"\nvoid main() { gl_FragColor = vec4(N); }"];
+        for (text, is_known) in [("#define N 3", false), ("#define N 5", false), ("#define N 3", true)] {
+            let files = Files(&[("n.h", text)]);
+            let mut options = with_host(&files);
+            options.glsl.more_strings = &more;
+            assert_eq!(hits(&cache, first.as_bytes(), &options, &TARGET), is_known, "{first}{second}");
+        }
+    }
+}
+
+#[test]
+fn the_key_covers_which_inclusions_pragma_once_skips() {
+    let store = &mut [0; MEMORY_BYTES];
+    let cache = Cache::new(store, SECRET).unwrap();
+    let text = b"#include <0>\n#define N 3\n#include <1>\n#undef N\n#define N 5\n#include <2>\n\
+                 void main() { gl_FragColor = vec4(n); }";
+    let (empty, constant) = (("empty.h", "#pragma once"), ("n.h", "#pragma once\nconst int n = N;"));
+    for second in [empty, constant] {
+        assert!(!hits(&cache, text, &with_host(&Files(&[empty, second, constant])), &TARGET));
+    }
+}
+
+#[test]
+fn a_hit_on_text_that_includes_nothing_needs_only_the_program_s_room() {
+    let (store, memory) = (&mut [0; MEMORY_BYTES], &mut [0; MEMORY_BYTES]);
+    let (cache, options) = (Cache::new(store, SECRET).unwrap(), with_host(&Files(&[])));
+    let compile =
+        |memory: &mut [u8]| cache.compile(b"void main() {}", memory, &options, &TARGET).map(|it| it.peak_bytes);
+    let [of_miss, of_hit] = [(); 2].map(|()| compile(memory).unwrap());
+    assert!(of_hit < of_miss / 4 && compile(&mut memory[..of_hit]).is_ok());
 }
 
 #[test]
