@@ -2044,6 +2044,7 @@ uint32_t kiln_version(void);
 // A size to start with, for the `memory`, `ir` or `scratch` of any call on a shader of `input_size` bytes.
 //
 // Inlining and unrolling can make a rare shader need more. The call then gives KILN_NO_ROOM, and a size to try.
+// GLSL says more in a byte, and has `kiln_glsl_memory_estimate`.
 size_t kiln_memory_estimate(size_t input_size);
 
 // Compiles a shader to machine code. `input` is SPIR-V in either byte order, IR from the separate steps, or GLSL
@@ -2168,6 +2169,9 @@ size_t kiln_report_warning(const kiln_report *report, char *text, size_t text_si
 
 // The chip with a lower-case name such as "cypress", or 0, which every call refuses.
 kiln_chip kiln_chip_named(const char *name);
+
+// As `kiln_memory_estimate`, for GLSL text. `text_size` counts all its strings, and the files that it includes.
+size_t kiln_glsl_memory_estimate(size_t text_size);
 
 // Checks GLSL text as glCompileShader does: it need not be a whole stage, with a `main` and its layouts.
 //

@@ -90,6 +90,8 @@ pub use compile_gx2::compile_gx2_stages;
 pub use compile_pipeline::{Pipeline, compile_pipeline, compile_pipeline_then};
 pub use error::{Buffer, Error, ErrorKind, Place};
 pub use options::{Cached, MemoryOptions, Options, Passes, Profile, Specialization};
+#[cfg(feature = "glsl")]
+pub use source::glsl_memory_estimate;
 pub use source::{Source, memory_estimate, with_ir};
 #[cfg(feature = "r600")]
 pub use varyings::{Mismatch, VaryingName, compare_varyings};

@@ -57,7 +57,7 @@ fn has_spirv_magic(input: &[u8]) -> bool {
 #[derive(Default)]
 pub(crate) struct NamedInputs(#[cfg(feature = "glsl")] core::cell::OnceCell<crate::glsl::Varyings>);
 
-/// A size of memory to start with, for a shader of `input_bytes`.
+/// A size of memory to start with, for SPIR-V or IR of `input_bytes`. For text, see `glsl_memory_estimate`.
 ///
 /// It leaves room for unrolling, which the size does not foretell, so most shaders need far less. Inlining and unrolling
 /// can make a rare one need more; [`Error::room`] then has a size to try.
@@ -72,11 +72,27 @@ pub const fn memory_estimate(input_bytes: usize) -> usize {
     if cfg!(feature = "glsl") && sum < LEAST_FOR_TEXT { LEAST_FOR_TEXT } else { sum }
 }
 
-/// What is enough for nine shaders in ten.
+/// As [`memory_estimate`], for GLSL text. `text_bytes` counts all its strings, and the files that it includes.
+#[cfg(feature = "glsl")]
+pub const fn glsl_memory_estimate(text_bytes: usize) -> usize {
+    /// The text of a shader that unrolls far is about a third of its SPIR-V.
+    const SPIRV_BYTES_PER_BYTE: usize = 3;
+    memory_estimate(text_bytes.saturating_mul(SPIRV_BYTES_PER_BYTE))
+}
+
+/// What is enough for nine modules in ten.
 const fn likely_need(input_bytes: usize) -> usize {
     const LEAST: usize = 8 * 1024;
     const PER_INPUT_BYTE: usize = 8;
     input_bytes.saturating_mul(PER_INPUT_BYTE).saturating_add(LEAST)
+}
+
+/// The same for text.
+#[cfg(all(feature = "glsl", feature = "r600"))]
+const fn likely_need_of_text(text_bytes: usize) -> usize {
+    const LEAST: usize = 24 * 1024;
+    const PER_TEXT_BYTE: usize = 16;
+    text_bytes.saturating_mul(PER_TEXT_BYTE).saturating_add(LEAST)
 }
 
 /// Reads a shader of any form into an arena over `memory`, and lends both to `work`.
@@ -188,7 +204,10 @@ impl<'i> Input<'i> {
     #[cfg(feature = "r600")]
     #[cold]
     pub(crate) fn with_likely_room(self, error: Error) -> Error {
-        error.room().map_or(error, |(buffer, bytes)| Error::no_room(buffer, bytes.max(likely_need(self.bytes.len()))))
+        let likely = likely_need(self.bytes.len());
+        #[cfg(feature = "glsl")]
+        let likely = if self.form == Source::Glsl { likely_need_of_text(self.bytes.len()) } else { likely };
+        error.room().map_or(error, |(buffer, bytes)| Error::no_room(buffer, bytes.max(likely)))
     }
 
     /// Reads it again, over `ir`, and gives the place at which the value of a `refusal` is made.

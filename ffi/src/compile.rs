@@ -11,6 +11,7 @@ use crate::target::kiln_target;
 /// A size to start with, for the `memory`, `ir` or `scratch` of any call on a shader of `input_size` bytes.
 ///
 /// Inlining and unrolling can make a rare shader need more. The call then gives KILN_NO_ROOM, and a size to try.
+/// GLSL says more in a byte, and has `kiln_glsl_memory_estimate`.
 #[unsafe(no_mangle)]
 pub extern "C" fn kiln_memory_estimate(input_size: usize) -> usize {
     shaderkiln::memory_estimate(input_size)

@@ -286,6 +286,12 @@ impl<'c> Call<'c> {
     }
 }
 
+/// As `kiln_memory_estimate`, for GLSL text. `text_size` counts all its strings, and the files that it includes.
+#[unsafe(no_mangle)]
+pub extern "C" fn kiln_glsl_memory_estimate(text_size: usize) -> usize {
+    shaderkiln::glsl_memory_estimate(text_size)
+}
+
 /// Checks GLSL text as glCompileShader does: it need not be a whole stage, with a `main` and its layouts.
 ///
 /// `options.glsl` gives the stage. `memory` is free again afterwards, and `report` may be NULL.

@@ -1,7 +1,9 @@
 //! A pass that stops at a limit says so, and the memory estimate is near the need.
 
 use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Options, Passes, Profile, compile, compile_pair, memory_estimate, passes, with_ir};
+use shaderkiln::{
+    Options, Passes, Profile, compile, compile_pair, glsl_memory_estimate, memory_estimate, passes, with_ir,
+};
 
 use crate::corpus;
 use crate::support::ARENA_BYTES;
@@ -74,14 +76,28 @@ fn a_pair_reports_for_each_shader() {
 #[test]
 #[ignore = "needs the corpus"]
 fn the_estimate_is_enough_and_the_first_size_to_try_is_near_the_need() {
-    let (memory, options) = (&mut vec![0; ARENA_BYTES], &Options::default());
+    judge_estimates(memory_estimate, |shader| (std::fs::read(&shader.files.spirv).unwrap(), Options::default()));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_estimate_for_text_is_enough_and_its_first_size_to_try_is_near_the_need() {
+    judge_estimates(glsl_memory_estimate, |shader| {
+        let source = kiln_test_support::text::original("apps", shader);
+        let options = source.options(Options::default());
+        (source.text, options)
+    });
+}
+
+fn judge_estimates(estimate: fn(usize) -> usize, read: fn(&corpus::Shader) -> (Vec<u8>, Options<'static>)) {
+    let memory = &mut vec![0; ARENA_BYTES];
     let (mut estimates, mut tries) = (Vec::new(), Vec::new());
     for shader in corpus::shaders("apps") {
-        let spirv = &std::fs::read(&shader.files.spirv).unwrap();
-        let Ok(need) = compile(spirv, memory, options, &TARGET).map(|program| program.peak_bytes) else { continue };
-        assert!(memory_estimate(spirv.len()) >= need, "{} needs {need} bytes", shader.name);
-        let (_, first_try) = compile(spirv, &mut [], options, &TARGET).unwrap_err().room().unwrap();
-        estimates.push(memory_estimate(spirv.len()) as f64 / need as f64);
+        let (input, options) = &read(&shader);
+        let Ok(need) = compile(input, memory, options, &TARGET).map(|program| program.peak_bytes) else { continue };
+        assert!(estimate(input.len()) >= need, "{} needs {need} bytes", shader.name);
+        let (_, first_try) = compile(input, &mut [], options, &TARGET).unwrap_err().room().unwrap();
+        estimates.push(estimate(input.len()) as f64 / need as f64);
         tries.push(first_try as f64 / need as f64);
     }
     [&mut estimates, &mut tries].into_iter().for_each(|ratios| ratios.sort_by(f64::total_cmp));

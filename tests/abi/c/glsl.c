@@ -57,6 +57,8 @@ void test_glsl_settings(void) {
     }
     CHECK(same_code(&program, &three));
 
+    CHECK(kiln_glsl_memory_estimate(2000) > kiln_memory_estimate(2000) && kiln_glsl_memory_estimate(0) >= size);
+
     /* 1.10 does not convert ONE. */
     glsl.default_version = 0;
     GIVES(KILN_INVALID_INPUT, compile_text(first, &program));
