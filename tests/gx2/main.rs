@@ -106,6 +106,8 @@ fn initialisers_fill_the_table_of_initial_values() {
         let wanted = [(start, [0; 4]), (start + 4, [3, u32::MAX, 0, 0]), (start + 8, [0.5f32.to_bits(), 0, 0, 0])];
         assert_eq!(listed, wanted, "{uniforms:?}");
         assert_eq!(start, if uniforms == Uniforms::Registers { 16 } else { 0 });
+        let loose = shader.uniform_blocks.iter().find(|it| it.name == "gl_DefaultUniformBlock").map(|it| it.size);
+        assert_eq!(loose, (uniforms == Uniforms::Blocks).then_some(48), "the last entry must fit its block");
     }
 }
 

@@ -230,17 +230,19 @@ fn elements(binding: &Binding, ir: &Ir) -> impl Iterator<Item = (u32, Option<u32
 /// `first` is the block's place in the table; uniform registers have none.
 fn block(binding: &Binding, ir: &Ir, first: Option<u32>, visit: Visit) -> Result<()> {
     let layout = ir.layout(binding.variable).ok_or(Error::invalid("a uniform block has no layout"))?;
-    let is_default = ir.variable(binding.variable).is(VariableFlags::DEFAULT_BLOCK) && layout.name().is_empty();
+    let is_loose = ir.variable(binding.variable).is(VariableFlags::DEFAULT_BLOCK);
+    let is_default = is_loose && layout.name().is_empty();
+    // A program writes GLSL's loose uniforms and their initial values a vec4 at a time, so the last needs a whole one too.
+    let padded = binding.bytes.next_multiple_of(LOCATION_BYTES);
+    let bytes = if cfg!(feature = "glsl") && is_loose && !is_default { padded } else { binding.bytes };
     for (element, index) in elements(binding, ir) {
         let mut start = u32::from(binding.offset);
         if first.is_some() {
-            let entry = Entry::Block {
-                location: u32::from(binding.bank) + element,
-                bytes: start.saturating_add(binding.bytes),
-            };
+            let entry =
+                Entry::Block { location: u32::from(binding.bank) + element, bytes: start.saturating_add(bytes) };
             visit(&Name::new(if is_default { DEFAULT_BLOCK } else { layout.name() }, index), entry)?;
         } else {
-            start += element * binding.bytes.next_multiple_of(LOCATION_BYTES);
+            start += element * padded;
         }
         let block = first.map(|first| first + element);
         members::for_each(layout, Name::new(ir.name(binding.variable), index), &mut |name, member| {
