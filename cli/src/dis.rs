@@ -32,11 +32,8 @@ pub fn run(args: &Args, out: &mut dyn Write) -> Status {
 
 fn list(args: &Args) -> Result<Done, Failure> {
     let bytes = files::read(&args.file)?;
-    let is_shader = match Source::of(&bytes) {
-        Source::Spirv => files::is_spirv(&bytes),
-        Source::Glsl => args.glsl.claims(&args.file, &bytes),
-        _ => true,
-    };
+    let is_ir = !matches!(Source::of(&bytes), Source::Spirv | Source::Glsl);
+    let is_shader = is_ir || files::is_spirv(&bytes) || args.glsl.claims(&args.file, &bytes);
     if is_shader {
         return Reading::plain(&args.glsl)
             .with_contents(&[&args.file], vec![bytes], |shaders| list_shader(&shaders[0]));

@@ -8,6 +8,7 @@ use shaderkiln::Source;
 use shaderkiln::ir::Stage;
 
 use crate::failure::{Failure, Kind};
+use crate::files;
 
 /// glslang's extensions. `--stage` takes them, and the stages' own names.
 const STAGES: [(&str, Stage); 14] = [
@@ -49,10 +50,17 @@ pub struct GlslFlags {
 }
 
 impl GlslFlags {
-    /// Whether a file that might be machine code is GLSL: it is text, and has a stage.
+    /// Whether a file that might be machine code is GLSL. A stage is no proof, as code may be saved under any name.
     pub fn claims(&self, path: &Path, bytes: &[u8]) -> bool {
-        (bytes.is_empty() || Source::of(bytes) == Source::Glsl)
-            && (!self.stages.is_empty() || stage_by_name(path).is_some())
+        let has_stage = !self.stages.is_empty() || stage_by_name(path).is_some();
+        // The address in the first word of code has a zero byte, and so has every program and .gsh file.
+        let is_text = !bytes.iter().take(16).any(|&byte| byte == 0);
+        let is_utf16 = matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+        match Source::of(bytes) {
+            Source::Glsl if !has_stage => !bytes.contains(&0),
+            Source::Glsl | Source::Spirv => has_stage && (is_text || is_utf16) && !files::is_spirv(bytes),
+            _ => false,
+        }
     }
 
     /// The stage of the file at `index` among `paths`. One `--stage` for a pipeline is for the files whose names give none.

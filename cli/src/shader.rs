@@ -10,7 +10,7 @@ use shaderkiln::{Options, Source, Specialization, with_ir};
 
 use crate::batch::Done;
 use crate::diagnostic::Diagnostic;
-use crate::failure::Failure;
+use crate::failure::{Failure, Kind};
 use crate::files;
 use crate::flags::{ProfileName, ShaderFlags};
 use crate::glsl::GlslFlags;
@@ -22,7 +22,7 @@ use crate::warning::Warning;
 pub struct Shader<'s> {
     pub path: &'s Path,
     reading: Reading<'s>,
-    is_glsl: bool,
+    /// Only GLSL has one here.
     stage: Option<Stage>,
     defines: Vec<&'s str>,
     texts: Includes<'s>,
@@ -101,9 +101,9 @@ fn prepare(shaders: &mut [Shader]) -> Result<(), Failure> {
         // What is wrong with the text is told when the work reads it.
         let (bytes, mut options) = (shader.bytes(), shader.options());
         options.glsl.is_quiet = true;
-        if shader.is_glsl && index > 0 && shader.reading.reads_apart {
+        if shader.stage.is_some() && index > 0 && shader.reading.reads_apart {
             next_inputs = memory.lend(|memory| glsl::inputs(bytes, memory, &options)).ok();
-        } else if shader.is_glsl && may_include(bytes) {
+        } else if shader.stage.is_some() && may_include(bytes) {
             _ = memory.lend(|memory| glsl::check(bytes, memory, &options));
         }
     }
@@ -120,13 +120,27 @@ fn may_be_glsl(bytes: &[u8]) -> bool {
     matches!(Source::of(bytes), Source::Glsl | Source::Spirv) && !files::is_spirv(bytes)
 }
 
+/// That of text whose name and flags give none: a pipeline starts with a vertex shader.
+fn stage_by_place(paths: &[&Path], index: usize) -> Result<Stage, Failure> {
+    let subject = match paths {
+        [_] => "this".into(),
+        _ if index == 0 => return Ok(Stage::Vertex),
+        _ => paths[index].to_string_lossy(),
+    };
+    let remedy = "GLSL text needs its stage: give --stage, or end its name with .vert, .frag or the like";
+    Err(Failure::new(Kind::Invalid, format_args!("{subject} is not SPIR-V or IR, and {remedy}")))
+}
+
 impl<'s> Shader<'s> {
     fn new(reading: Reading<'s>, paths: &[&'s Path], index: usize, bytes: Vec<u8>) -> Result<Self, Failure> {
         let stage = if may_be_glsl(&bytes) { reading.glsl.stage(paths, index)? } else { None };
+        let stage = match stage {
+            None if Source::of(&bytes) == Source::Glsl => Some(stage_by_place(paths, index)?),
+            known => known,
+        };
         Ok(Self {
             path: paths[index],
             reading,
-            is_glsl: stage.is_some() || Source::of(&bytes) == Source::Glsl,
             stage,
             defines: reading.glsl.defines.iter().map(String::as_str).collect(),
             texts: Includes::new(paths[index], bytes, &reading.glsl.folders),
@@ -153,7 +167,7 @@ impl<'s> Shader<'s> {
 
     fn specialize(&mut self, memory: &mut Memory) -> Result<(), Failure> {
         let settings = &self.reading.flags.settings;
-        if settings.is_empty() || !self.is_glsl {
+        if settings.is_empty() || self.stage.is_none() {
             self.specializations = specialize::resolve(settings, self.bytes())?;
             return Ok(());
         }

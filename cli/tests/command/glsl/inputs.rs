@@ -28,11 +28,38 @@ fn the_stage_comes_from_the_name_or_the_flag() {
             assert_eq!(compiled["reflection"]["stage"], stage, "{arguments}");
         }
     }
-    for subcommand in ["compile", "opt", "run --seed 1"] {
+    for subcommand in ["compile", "opt", "run --seed 1", "check"] {
         let error = folder.refusal(&format!("{subcommand} a.glsl"));
         assert!(error["kind"] == "invalid" && error["message"].as_str().unwrap().contains("--stage"), "{error}");
     }
+    assert!(folder.kiln("dis a.glsl").err.contains("--stage"));
     assert_eq!(folder.kiln("compile a.glsl --stage pixel").status, 2);
+}
+
+#[test]
+fn a_pipeline_s_first_file_needs_no_stage_and_another_without_one_is_named() {
+    let folder = Folder::new("glsl-stage-by-place");
+    ["a.vs", "b.fs", "b.frag"].iter().for_each(|name| folder.write(name, EMPTY));
+    for subcommand in ["compile", "run --seed 1"] {
+        folder.ok(&format!("{subcommand} a.vs,b.frag"));
+        let error = folder.refusal(&format!("{subcommand} a.vs,b.fs"));
+        assert!(error["message"].as_str().unwrap().starts_with("b.fs is not"), "{error}");
+    }
+}
+
+#[test]
+fn check_and_dis_tell_text_from_machine_code() {
+    let folder = Folder::new("glsl-or-code");
+    folder.write("wide.frag", Vec::from_iter(format!("\u{FEFF}{EMPTY}").encode_utf16().flat_map(u16::to_le_bytes)));
+    folder.write("odd.frag", format!("// \x01\n{EMPTY}"));
+    for subcommand in ["check", "dis"] {
+        assert!(folder.kiln(&format!("{subcommand} wide.frag")).err.contains("UTF-16"));
+        folder.ok(&format!("{subcommand} odd.frag"));
+        for format in ["raw", "program", "gsh"] {
+            folder.ok(&format!("compile a.spv --emit {format} -o code.frag"));
+            folder.ok(&format!("{subcommand} code.frag"));
+        }
+    }
 }
 
 #[test]
