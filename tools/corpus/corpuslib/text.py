@@ -4,16 +4,13 @@ import hashlib
 import json
 import re
 import shutil
-import subprocess
-import tarfile
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from . import originals, shader_test
 from .apps import Recipe
-from .debs import Files
+from .debs import Files, read_package
 from .glsl import STAGES
 
 Row = dict[str, Any]
@@ -29,7 +26,8 @@ _PIGLIT = rf"/piglit/((?:generated_)?tests/.*\.(?:shader_test|{'|'.join(STAGES.v
 def build(root: Path, recipes: Sequence[Recipe]) -> None:
     """Write `root/text`, unless it is up to date. It follows the indexes of the sets of SPIR-V."""
     indexes = {name: (root / name / "index.jsonl").read_text() for name in SETS[:3]}
-    code = [Path(__file__).with_name(f"{name}.py").read_text() for name in ("text", "originals", "recipes", "shader_test")]
+    modules = ("text", "debs", "originals", "recipes", "shader_test")
+    code = [Path(__file__).with_name(f"{name}.py").read_text() for name in modules]
     stamp = hashlib.sha256("".join([*code, *indexes.values()]).encode()).hexdigest()
     folder, partial = root / "text", root / "text.partial"
     if (folder / "stamp").exists() and (folder / "stamp").read_text() == stamp:
@@ -44,20 +42,8 @@ def build(root: Path, recipes: Sequence[Recipe]) -> None:
 
 
 def _saved_files(package: str, pattern: str, keep: Callable[[str], bool] = bool) -> Files:
-    """The files that `debs.read_package` gives, with the line ends and the bytes outside ASCII that it drops."""
-    wanted, files = re.compile(pattern), {}
-    with tempfile.TemporaryDirectory() as scratch:
-        subprocess.run(["apt-get", "-qq", "download", package], cwd=scratch, capture_output=True, check=True)
-        with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", *Path(scratch).glob("*.deb")], stdout=subprocess.PIPE) as unpack:
-            with tarfile.open(fileobj=unpack.stdout, mode="r|") as archive:
-                for member in archive:
-                    match = wanted.search(member.name)
-                    if match and member.isfile() and keep(match.groups()[-1]) and (stream := archive.extractfile(member)):
-                        files[match.groups()[-1]] = stream.read().decode(_ENCODING)
-            unpack.communicate()
-        if unpack.returncode:
-            raise SystemExit(f"cannot unpack {package}")
-    return dict(sorted(files.items()))
+    """With the line ends and the bytes outside ASCII that the other sets drop."""
+    return read_package(package, pattern, keep, lambda data: data.decode(_ENCODING))[1]
 
 
 def _by_path(name: str, stages: dict[str, str]) -> dict[str, str]:
