@@ -1399,7 +1399,8 @@ typedef struct {
   uint32_t reserved;
 } kiln_diagnostic;
 
-// Takes each warning, and the error that refuses a shader. A call that is repeated for room repeats its warnings.
+// Takes each warning, and the error that refuses a shader. A call that is repeated for room repeats its warnings,
+// and a pipeline may give those of its evaluation shader twice.
 typedef void (*kiln_diagnostic_callback)(void *user, const kiln_diagnostic *diagnostic);
 
 // A shader's inputs, from `kiln_glsl_inputs`. It holds no pointer, so it may be copied within the process.

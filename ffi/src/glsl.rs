@@ -85,7 +85,8 @@ pub struct kiln_diagnostic {
 pub type kiln_include_callback =
     Option<unsafe extern "C" fn(user: *mut c_void, request: *const kiln_include, file: *mut kiln_file) -> c_int>;
 
-/// Takes each warning, and the error that refuses a shader. A call that is repeated for room repeats its warnings.
+/// Takes each warning, and the error that refuses a shader. A call that is repeated for room repeats its warnings,
+/// and a pipeline may give those of its evaluation shader twice.
 pub type kiln_diagnostic_callback = Option<unsafe extern "C" fn(user: *mut c_void, diagnostic: *const kiln_diagnostic)>;
 
 /// A shader's inputs, from `kiln_glsl_inputs`. It holds no pointer, so it may be copied within the process.
