@@ -4,6 +4,12 @@
 
 #include "test.h"
 
+#ifdef __powerpc__
+enum { IS_POWERPC = 1 };
+#else
+enum { IS_POWERPC = 0 };
+#endif
+
 char info_log[1024];
 
 const char VERTEX[] =
@@ -177,6 +183,33 @@ static void test_threads(void) {
     FreeVertexShader(wanted);
 }
 
+/* Gives where its frame is, if the shaders compile. */
+static void *compile_deeply(void *unused) {
+    (void)unused;
+    GX2VertexShader *vertex = vertex_shader(VERTEX, LOG);
+    GX2PixelShader *pixel = pixel_shader(LONG, NULL, 0, GLSL_COMPILER_FLAG_NONE);
+    void *frame = vertex && pixel ? __builtin_frame_address(0) : NULL;
+    FreeVertexShader(vertex);
+    FreePixelShader(pixel);
+    return frame;
+}
+
+/* The manual's figure is for the console's processor. */
+static void test_stack(void) {
+    enum { MOST_BYTES = 48 * 1024, PAINT = 0xA5 };
+    static _Alignas(4096) unsigned char stack[1 << 20];
+    pthread_attr_t attributes;
+    pthread_t thread;
+    void *top;
+    memset(stack, PAINT, sizeof stack);
+    CHECK(pthread_attr_init(&attributes) == 0 && pthread_attr_setstack(&attributes, stack, sizeof stack) == 0);
+    CHECK(pthread_create(&thread, &attributes, compile_deeply, NULL) == 0 && pthread_join(thread, &top) == 0 && top);
+    const unsigned char *deepest = stack;
+    while (*deepest == PAINT) deepest++;
+    printf("stack: %td bytes\n", (unsigned char *)top - deepest);
+    CHECK((unsigned char *)top - deepest < MOST_BYTES);
+}
+
 int main(void) {
     /* A static C library's own allocations are counted too. */
     int at_start = live_blocks;
@@ -192,6 +225,7 @@ int main(void) {
     CHECK(live_blocks == at_start);
     InitGLSLCompiler();
     test_threads();
+    if (IS_POWERPC) test_stack();
     DestroyGLSLCompiler();
     printf("CafeGLSL %s: passed\n", GetGLSLCompilerVersion());
     return 0;
