@@ -57,7 +57,7 @@ void test_glsl_settings(void) {
     }
     CHECK(same_code(&program, &three));
 
-    CHECK(kiln_glsl_memory_estimate(2000) > kiln_memory_estimate(2000) && kiln_glsl_memory_estimate(0) >= size);
+    CHECK(kiln_glsl_memory_estimate(2000) > kiln_memory_estimate(2000) && kiln_glsl_memory_estimate(0) >= report.peak_bytes);
 
     /* 1.10 does not convert ONE. */
     glsl.default_version = 0;
