@@ -1,5 +1,6 @@
 //! Which parts of the language a shader has, by its version, its profile and its extensions.
 
+use super::name_list::{NameList, name_list};
 use super::types::{Base, Ty};
 use crate::error::{Error, Result};
 
@@ -144,6 +145,23 @@ const fn set_of(mut features: &[Feature]) -> u128 {
     set
 }
 
+const VERSIONS: [u16; 17] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460, 100, 300, 310, 320];
+
+const fn is_es_version(version: u16) -> bool {
+    matches!(version, 100 | 300 | 310 | 320)
+}
+
+/// The features of each of them.
+const CORES: [u128; VERSIONS.len()] = {
+    let (mut cores, mut pair) = ([0; _], 0);
+    while pair < VERSIONS.len() * SINCE.len() {
+        let (row, feature) = (pair / SINCE.len(), pair % SINCE.len());
+        cores[row] |= ((VERSIONS[row] >= SINCE[feature][is_es_version(VERSIONS[row]) as usize]) as u128) << feature;
+        pair += 1;
+    }
+    cores
+};
+
 /// The profiles that have an extension.
 const DESKTOP: u8 = 1;
 const ES: u8 = 2;
@@ -151,8 +169,11 @@ const BOTH: u8 = DESKTOP | ES;
 
 macro_rules! extensions {
     ($($profiles:ident $names:literal $($feature:ident)*;)*) => {
-        /// Names without their `GL_`, and what each of them brings.
-        const EXTENSIONS: &[(u8, &str, &[Feature])] = &[$(($profiles, $names, &[$(Feature::$feature),*]),)*];
+        /// Without their `GL_`.
+        const EXTENSION_NAMES: NameList = name_list!($($names),*);
+        /// The profiles that have a row, and how many of the features it brings.
+        const EXTENSIONS: &[(u8, u8)] = &[$(($profiles, <[Feature]>::len(&[$(Feature::$feature),*]) as u8),)*];
+        const BROUGHT: &[Feature] = &[$($(Feature::$feature,)*)*];
     };
 }
 
@@ -250,10 +271,10 @@ impl Dialect {
     /// `profile` is the word after the number, or empty.
     pub(super) fn new(version: u16, profile: &[u8]) -> Result<Dialect> {
         use Feature::*;
-        let is_es = matches!(version, 100 | 300 | 310 | 320);
-        if !is_es && !matches!(version, 110 | 120 | 130 | 140 | 150 | 330 | 400 | 410 | 420 | 430 | 440 | 450 | 460) {
+        let Some((_, &(mut core))) = VERSIONS.iter().zip(&CORES).find(|&(&known, _)| known == version) else {
             return Err(Error::invalid("GLSL has no such version"));
-        }
+        };
+        let is_es = is_es_version(version);
         let suits = match profile {
             b"" => !is_es || version == 100,
             b"es" => is_es && version != 100,
@@ -264,8 +285,6 @@ impl Dialect {
             return Err(Error::invalid("the profile does not suit the version: 300, 310 and 320 need `es`"));
         }
         let is_compatibility = profile == b"compatibility";
-        let has = |since: &[u16; 2]| u128::from(version >= since[usize::from(is_es)]);
-        let mut core = SINCE.iter().rev().fold(0, |later, since| later << 1 | has(since));
         core |= match version {
             100 => set_of(&[OldBuiltIns, OldQualifiers]),
             _ if is_es => 0,
@@ -306,11 +325,19 @@ impl Dialect {
             && self.conversions(from.base()) >> to.base() as u8 & 1 != 0
     }
 
+    /// The row of each extension that this profile has, and what it brings.
+    fn extensions(&self) -> impl Iterator<Item = (usize, &'static [Feature])> + use<> {
+        let (profile, mut rest) = (if self.is_es { ES } else { DESKTOP }, BROUGHT);
+        EXTENSIONS.iter().enumerate().filter_map(move |(row, &(profiles, count))| {
+            let brought = rest.split_off(..usize::from(count))?;
+            (profiles & profile != 0).then_some((row, brought))
+        })
+    }
+
     /// What the extension brings, if this profile has it.
     pub(super) fn extension(&self, name: &[u8]) -> Option<&'static [Feature]> {
-        let (name, profile) = (name.strip_prefix(b"GL_")?, if self.is_es { ES } else { DESKTOP });
-        let is_among = |names: &str| names.len() >= name.len() && is_one_of(name, names);
-        EXTENSIONS.iter().find(|(profiles, names, _)| profiles & profile != 0 && is_among(names)).map(|row| row.2)
+        let name = name.strip_prefix(b"GL_")?;
+        self.extensions().find(|&(row, _)| EXTENSION_NAMES.has_among(row, name)).map(|(_, brought)| brought)
     }
 
     pub(super) fn enable(&mut self, features: &[Feature]) {
@@ -318,20 +345,10 @@ impl Dialect {
     }
 
     pub(super) fn enable_all(&mut self) {
-        let profile = if self.is_es { ES } else { DESKTOP };
-        EXTENSIONS.iter().filter(|row| row.0 & profile != 0).for_each(|row| self.enable(row.2));
+        self.extensions().for_each(|(_, brought)| self.enable(brought));
     }
 
     pub(super) fn disable_all(&mut self) {
         self.features = self.core;
     }
-}
-
-/// The place of `word` in a list that has spaces between its words.
-pub(super) fn place_among(word: &[u8], list: &str) -> Option<usize> {
-    list.as_bytes().split(|&byte| byte == b' ').position(|known| known == word)
-}
-
-pub(super) fn is_one_of(word: &[u8], list: &str) -> bool {
-    place_among(word, list).is_some()
 }

@@ -5,24 +5,11 @@ use crate::error::{Error, Result};
 
 /// Chance never makes a chain so long, and a crafted one would take quadratic time.
 const MAX_CHAIN: u32 = 64;
+const MOST_HEADS: usize = 1 << u16::BITS;
 
 /// A multiplication mixes upwards, so a hash's high bits are the good ones.
 pub(super) const fn mix(hash: u32, item: u32) -> u32 {
     (hash ^ item).wrapping_mul(0x9E37_79B1)
-}
-
-pub(super) const fn hash_bytes(mut bytes: &[u8]) -> u32 {
-    let mut hash = bytes.len() as u32;
-    while let [a, b, c, d, rest @ ..] = bytes {
-        (hash, bytes) = (mix(hash.rotate_left(13), u32::from_le_bytes([*a, *b, *c, *d])), rest);
-    }
-    let last = match *bytes {
-        [a] => a as u32,
-        [a, b] => u32::from_le_bytes([a, b, 0, 0]),
-        [a, b, c, ..] => u32::from_le_bytes([a, b, c, 0]),
-        [] => 0,
-    };
-    mix(hash.rotate_left(13), last)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -41,8 +28,8 @@ pub(super) struct HashIndex<'s> {
 impl<'s> HashIndex<'s> {
     /// `expected` is 0 or a power of two.
     pub(super) fn new(scratch: Scratch<'s>, expected: usize) -> Result<Self> {
-        let mut heads = scratch.list(2 * expected)?;
-        heads.resize(2 * expected, 0)?;
+        let mut heads = scratch.list(8 * expected)?;
+        heads.resize(8 * expected, 0)?;
         Ok(Self { heads, links: scratch.list(expected)? })
     }
 
@@ -72,10 +59,11 @@ impl<'s> HashIndex<'s> {
             return Err(Error::limit(u16::MAX.into(), things));
         }
         self.links.push(Link { hash, next: 0 })?;
-        let is_crowded = number >= self.heads.len();
+        // A walk along a chain is a mispredicted branch, and a head takes only two bytes.
+        let is_crowded = 2 * number >= self.heads.len() && self.heads.len() < MOST_HEADS;
         if is_crowded {
             self.heads.clear();
-            self.heads.resize((4 * number).clamp(16, 1 << u16::BITS), 0)?;
+            self.heads.resize((8 * number).clamp(32, MOST_HEADS), 0)?;
         }
         for item in if is_crowded { 0 } else { number }..=number {
             let bucket = self.bucket(self.links[item].hash);

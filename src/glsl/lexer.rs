@@ -2,13 +2,13 @@
 
 use logos::Logos;
 
+use super::spelling::Spelling;
 use super::symbols::Symbol;
 
 macro_rules! kinds {
     ($($kind:ident $spelling:literal)*) => {
         #[derive(Logos, Clone, Copy, Default, PartialEq, Eq)]
         #[logos(utf8 = false)]
-
         pub(super) enum Kind {
             $(#[token($spelling)] $kind,)*
             #[regex(br"[a-zA-Z_][a-zA-Z0-9_]*")]
@@ -58,6 +58,11 @@ pub(super) const SEQUENCE: u8 = 1;
 pub(super) const PREFIX: u8 = 15;
 
 impl Kind {
+    /// Whether it is an operator or a mark that means nothing to the preprocessor, outside a macro's arguments.
+    pub(super) fn is_punctuation(self) -> bool {
+        (self as u8) < Kind::Hash as u8
+    }
+
     /// Whether its tokens differ in their symbols.
     pub(super) fn has_text(self) -> bool {
         matches!(self, Kind::Name | Kind::Number | Kind::Quoted | Kind::Other)
@@ -126,8 +131,9 @@ impl Token {
 /// Blanks and comments are passed over here. That leaves the generated matcher with no cycle among its states, so that
 /// they can be functions and still not recurse. As a loop over one `match`, it mispredicts a jump in each state.
 pub(super) struct Lexer<'s> {
-    token: &'s [u8],
-    rest: &'s [u8],
+    /// The text from the last token on, and that token's length.
+    from_token: &'s [u8],
+    length: usize,
     /// The position just after the text.
     end: u32,
 }
@@ -148,46 +154,81 @@ fn skip_blanks(mut text: &[u8]) -> &[u8] {
     }
 }
 
-fn from_line_break(mut text: &[u8]) -> &[u8] {
+/// `text` from its first byte that `is_wanted`. Comments are long, so whole runs are tested at once first.
+#[cfg_attr(not(small), inline(always))]
+fn from_first(mut text: &[u8], is_wanted: impl Fn(u8) -> bool) -> &[u8] {
+    while let Some((run, rest)) = text.split_first_chunk::<16>().filter(|_| !cfg!(small))
+        && !run.iter().fold(false, |has, &byte| has | is_wanted(byte))
+    {
+        text = rest;
+    }
     while let [first, rest @ ..] = text
-        && !matches!(first, b'\r' | b'\n')
+        && !is_wanted(*first)
     {
         text = rest;
     }
     text
 }
 
-fn after_comment(text: &[u8]) -> Option<&[u8]> {
-    text.get(text.iter().zip(text.iter().skip(1)).position(|pair| pair == (&b'*', &b'/'))? + 2..)
+#[inline(never)]
+fn from_line_break(text: &[u8]) -> &[u8] {
+    from_first(text, |byte| (byte == b'\r') | (byte == b'\n'))
+}
+
+#[inline(never)]
+fn after_comment(mut text: &[u8]) -> Option<&[u8]> {
+    loop {
+        text = match from_first(text, |byte| byte == b'*') {
+            [_, b'/', rest @ ..] => return Some(rest),
+            star => star.get(1..)?,
+        };
+    }
 }
 
 impl<'s> Lexer<'s> {
     /// `start` is the position of the text's first byte.
     pub(super) fn new(text: &'s [u8], start: u32) -> Self {
-        Self { token: &[], rest: text, end: start + text.len() as u32 }
+        Self { from_token: text, length: 0, end: start + text.len() as u32 }
     }
 
     #[inline(never)]
     pub(super) fn next(&mut self) -> Kind {
-        let text = skip_blanks(self.rest);
+        // No branch could foretell whether a token has one space before it.
+        let text = match self.from_token.get(self.length..) {
+    Some(rest @ [first, after @ ..]) => skip_blanks(core::hint::select_unpredictable(*first == b' ', after, rest)),
+    _ => &[],
+};
         let mut matcher = Kind::lexer(text);
         let kind = matcher.next().map_or(Kind::End, |found| found.unwrap_or(Kind::Other));
-        (self.token, self.rest) = text.split_at_checked(matcher.span().end).unwrap_or_default();
+        (self.from_token, self.length) = (text, matcher.span().end);
         kind
+    }
+
+    /// The same, but it may first pass over tokens that neither end the line nor start a comment.
+    pub(super) fn skim(&mut self) -> Kind {
+        let (rest, _) = self.rest();
+        self.from_token = from_first(rest, |byte| (byte == b'\r') | (byte == b'\n') | (byte == b'/') | (byte == b'"'));
+        self.length = 0;
+        self.next()
     }
 
     /// The text of the last token.
     pub(super) fn text(&self) -> &'s [u8] {
-        self.token
+        self.from_token.get(..self.length).unwrap_or_default()
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn spelling(&self) -> Spelling<'s> {
+        Spelling::at_start_of(self.from_token, self.length)
     }
 
     /// The position of the last token.
     pub(super) fn at(&self) -> u32 {
-        self.rest().1 - self.token.len() as u32
+        self.end - self.from_token.len() as u32
     }
 
     /// What follows the last token, and its position.
     pub(super) fn rest(&self) -> (&'s [u8], u32) {
-        (self.rest, self.end - self.rest.len() as u32)
+        (self.from_token.get(self.length..).unwrap_or_default(), self.at() + self.length as u32)
     }
 }

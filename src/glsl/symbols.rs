@@ -2,7 +2,8 @@
 
 use core::ops::{Index, IndexMut};
 
-use super::hash_index::{HashIndex, hash_bytes};
+use super::hash_index::HashIndex;
+use super::spelling::Spelling;
 use super::words::{Word, word};
 use crate::arena::{List, Scratch};
 use crate::error::Result;
@@ -28,6 +29,7 @@ pub(super) const PREDEFINED: u16 = u16::MAX;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry<'s> {
     pub text: &'s [u8],
+    head: u64,
     /// What the language makes of it.
     pub word: Word,
     pub definition: u16,
@@ -52,23 +54,29 @@ impl<'s> Symbols<'s> {
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
         const EXPECTED: usize = 64;
         let mut symbols = Self { entries: scratch.list(EXPECTED)?, index: HashIndex::new(scratch, EXPECTED)? };
-        symbols.add(b"", hash_bytes(b"")).map(|_| symbols)
+        symbols.intern(b"").map(|_| symbols)
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn intern(&mut self, text: &'s [u8]) -> Result<Symbol> {
-        let hash = hash_bytes(text);
-        match self.index.find(hash, |number| self.entries.get(usize::from(number)).is_some_and(|it| it.text == text))? {
+        self.intern_spelling(Spelling::new(text))
+    }
+
+    #[cfg_attr(not(small), inline(always))]
+    pub(super) fn intern_spelling(&mut self, spelling: Spelling<'s>) -> Result<Symbol> {
+        let (hash, is_it) = (spelling.hash(), |&Entry { text, head, .. }: &Entry| Spelling { text, head } == spelling);
+        match self.index.find(hash, |number| self.entries.get(usize::from(number)).is_some_and(is_it))? {
             Some(number) => Ok(Symbol(number)),
-            None => self.add(text, hash),
+            None => self.add(spelling, hash),
         }
     }
 
     #[inline(never)]
-    fn add(&mut self, text: &'s [u8], hash: u32) -> Result<Symbol> {
+    fn add(&mut self, Spelling { text, head }: Spelling<'s>, hash: u32) -> Result<Symbol> {
         let number = self.index.add(hash, "distinct names and numbers")?;
-        let definition = if matches!(text, [b'G', b'L', b'_', ..] | [b'_', b'_', ..]) { PREDEFINED } else { 0 };
-        self.entries.push(Entry { text, word: word(text, hash), definition, ..Entry::default() })?;
+        let definition =
+            if matches!(head.to_le_bytes(), [b'G', b'L', b'_', ..] | [b'_', b'_', ..]) { PREDEFINED } else { 0 };
+        self.entries.push(Entry { text, head, word: word(text, hash), definition, ..Entry::default() })?;
         Ok(Symbol(number))
     }
 

@@ -9,8 +9,9 @@ use bitflags::bitflags;
 
 use super::diagnostic::write_escaped;
 use super::dialect::Feature;
-use super::hash_index::{HashIndex, hash_bytes, mix};
+use super::hash_index::{HashIndex, mix};
 use super::qualifiers::LayoutId;
+use super::spelling::hash_bytes;
 use super::symbols::{Symbol, Symbols};
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
@@ -123,6 +124,7 @@ impl Ty {
         Ty::vector(self.base(), if self.is_matrix() { self.rows() } else { 1 })
     }
 
+    #[inline]
     pub(super) fn opaque(self) -> Option<Opaque> {
         use OpaqueClass::*;
         let field = |shift: u16, mask: u16| usize::from(self.0 >> shift & mask);
@@ -398,26 +400,28 @@ impl<'s> Types<'s> {
         Ok(self.by_name.find(mix(mix(0, ty.0.into()), name.0.into()), is_it)?.map(|at| at - first_member))
     }
 
+    #[cfg_attr(not(small), inline(always))]
     pub(super) fn contents(&self, ty: Ty) -> Contents {
-        if let Some(composite) = self.composites.get(ty.composite_index()) {
-            return composite.contents;
-        } else if let Some(opaque) = ty.opaque() {
-            return match opaque.class {
-                OpaqueClass::Image => Contents::OPAQUE | Contents::IMAGE,
-                OpaqueClass::Counter => Contents::OPAQUE | Contents::COUNTER,
-                _ => Contents::OPAQUE,
-            };
-        } else if !ty.is_numeric() {
-            return Contents::empty();
-        }
-        let own = match ty.base() {
-            Base::Bool => Contents::BOOL,
-            Base::Int | Base::Uint => Contents::INTEGER,
-            Base::Int64 | Base::Uint64 => Contents::INTEGER | Contents::WIDE,
-            Base::Float => Contents::empty(),
-            Base::Double => Contents::WIDE,
+        /// By base.
+        const OWN: [Contents; Base::ALL.len()] = {
+            let (integer, wide) = (Contents::INTEGER, Contents::WIDE);
+            let long = integer.union(wide);
+            [Contents::BOOL, integer, integer, long, long, Contents::empty(), wide]
         };
-        own | if ty.is_matrix() { Contents::DATA | Contents::MATRIX } else { Contents::DATA }
+        if !ty.is_numeric() {
+            return self.other_contents(ty);
+        }
+        OWN[ty.base() as usize] | if ty.is_vector() { Contents::DATA } else { Contents::DATA | Contents::MATRIX }
+    }
+
+    fn other_contents(&self, ty: Ty) -> Contents {
+        match (self.composites.get(ty.composite_index()), ty.opaque().map(|opaque| opaque.class)) {
+            (Some(composite), _) => composite.contents,
+            (_, Some(OpaqueClass::Image)) => Contents::OPAQUE | Contents::IMAGE,
+            (_, Some(OpaqueClass::Counter)) => Contents::OPAQUE | Contents::COUNTER,
+            (_, Some(_)) => Contents::OPAQUE,
+            _ => Contents::empty(),
+        }
     }
 
     pub(super) fn holds(&self, ty: Ty, any: Contents) -> bool {

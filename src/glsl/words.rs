@@ -3,10 +3,11 @@
 //! The table is hashed when the crate is built, so a compile has nothing to set up. The many names of samplers, images and
 //! look-ups are taken apart instead.
 
-use super::built_ins::functions::{FUNCTIONS, counter_operation};
+use super::built_ins::functions::{FUNCTION_NAMES, FUNCTIONS, counter_operation};
 use super::built_ins::textures::LookUp;
 use super::dialect::{Dialect, Feature};
-use super::hash_index::hash_bytes;
+use super::name_list::{NameList, name_list};
+use super::spelling::hash_bytes;
 use super::types::{Base, Opaque, Ty};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -109,16 +110,17 @@ macro_rules! words {
         reserved { $($since:ident: $($name:literal)*;)* }
         types { $($base:ident $type_needs:ident $type_reserved:ident: $($spelling:literal $columns:literal $rows:literal)*;)* }
     ) => {
-        const WORDS: &[(&str, Word)] = &[
-            ("void", Word::new(Role::Type(Ty::VOID), Feature::Always, Feature::Never)),
-            ("packed", Word::new(Role::Plain, Feature::UniformBlocks, Feature::Always)),
-            ("row_major", Word::new(Role::Plain, Feature::UniformBlocks, Feature::Glsl130)),
-            $(($keyword, Word::new(Role::Keyword(Keyword::$meaning), Feature::$needs, Feature::$reserved)),)*
-            $($(($name, Word::new(Role::Plain, Feature::Never, Feature::$since)),)*)*
-            $($((
-                $spelling,
-                Word::new(Role::Type(Ty::matrix(Base::$base, $columns, $rows)), Feature::$type_needs, Feature::$type_reserved),
-            ),)*)*
+        const NAMES: NameList = name_list!("void", "packed", "row_major", $($keyword,)* $($($name,)*)* $($($spelling),*),*);
+        const WORDS: &[Word] = &[
+            Word::new(Role::Type(Ty::VOID), Feature::Always, Feature::Never),
+            Word::new(Role::Plain, Feature::UniformBlocks, Feature::Always),
+            Word::new(Role::Plain, Feature::UniformBlocks, Feature::Glsl130),
+            $(Word::new(Role::Keyword(Keyword::$meaning), Feature::$needs, Feature::$reserved),)*
+            $($({
+                _ = $name;
+                Word::new(Role::Plain, Feature::Never, Feature::$since)
+            },)*)*
+            $($(Word::new(Role::Type(Ty::matrix(Base::$base, $columns, $rows)), Feature::$type_needs, Feature::$type_reserved),)*)*
         ];
     };
 }
@@ -167,17 +169,29 @@ words! {
 const SLOT_BITS: u32 = if cfg!(small) { 9 } else { 10 };
 const SLOTS: usize = 1 << SLOT_BITS;
 
-/// One more than the row, counted through the words and then the functions; or 0. A clash takes the next slot.
+/// The rows are counted through the words and then the functions.
+const ROW_BITS: u32 = 9;
+const _: () = assert!(WORDS.len() + FUNCTIONS.len() < 1 << ROW_BITS && NAMES.len() == WORDS.len());
+
+const fn name(row: usize) -> &'static [u8] {
+    if row < WORDS.len() { NAMES.get(row) } else { FUNCTION_NAMES.get(row - WORDS.len()) }
+}
+
+/// A hash's first slot, and more of its bits, which spare most names that are no words any comparison.
+const fn slot_and_tag(hash: u32) -> (usize, u16) {
+    ((hash >> (u32::BITS - SLOT_BITS)) as usize, ((hash >> (u16::BITS - SLOT_BITS)) as u16) >> ROW_BITS)
+}
+
+/// A tag, over one more than the row; or 0. A clash takes the next slot.
 static TABLE: [u16; SLOTS] = {
     let (mut table, mut row) = ([0; SLOTS], 0);
     while row < WORDS.len() + FUNCTIONS.len() {
-        let name = if row < WORDS.len() { WORDS[row].0 } else { FUNCTIONS[row - WORDS.len()].name };
-        let mut slot = (hash_bytes(name.as_bytes()) >> (u32::BITS - SLOT_BITS)) as usize;
+        let (mut slot, tag) = slot_and_tag(hash_bytes(name(row)));
         while table[slot % SLOTS] != 0 {
             slot += 1;
         }
         row += 1;
-        table[slot % SLOTS] = row as u16;
+        table[slot % SLOTS] = tag << ROW_BITS | row as u16;
     }
     table
 };
@@ -190,16 +204,15 @@ pub(super) fn is_known(text: &[u8]) -> bool {
 
 /// `hash` is that of `text`.
 pub(super) fn word(text: &[u8], hash: u32) -> Word {
-    let mut slot = (hash >> (u32::BITS - SLOT_BITS)) as usize;
-    while let Some(row) = usize::from(TABLE[slot % SLOTS]).checked_sub(1) {
-        let function = row.wrapping_sub(WORDS.len());
-        match (WORDS.get(row), FUNCTIONS.get(function)) {
-            (Some((name, word)), _) if name.as_bytes() == text => return *word,
-            (_, Some(known)) if known.name.as_bytes() == text => {
-                return Word::new(Role::Function(function as u8), known.needs, Feature::Never);
-            }
-            _ => slot += 1,
+    let (mut slot, tag) = slot_and_tag(hash);
+    while let taken @ 1.. = TABLE[slot % SLOTS] {
+        let row = usize::from((taken - 1) % (1 << ROW_BITS));
+        if taken >> ROW_BITS == tag && name(row) == text {
+            let function = row.wrapping_sub(WORDS.len());
+            let needs = FUNCTIONS.get(function).map_or(Feature::Never, |function| function.needs);
+            return WORDS.get(row).copied().unwrap_or(Word::new(Role::Function(function as u8), needs, Feature::Never));
         }
+        slot += 1;
     }
     if text.len() < b"sampler".len() || !matches!(text, [b'a' | b'i' | b's' | b't' | b'u', ..]) {
         return Word::default();

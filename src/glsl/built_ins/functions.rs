@@ -15,6 +15,7 @@
 
 use super::{Passing, Signature};
 use crate::glsl::dialect::{Dialect, Feature};
+use crate::glsl::name_list::{NameList, name_list, words_of};
 use crate::glsl::types::{Base, Opaque, OpaqueClass, Ty};
 use crate::ir::{AtomicOp, Barrier, Dim, Op};
 use crate::lower::functions::bits::Packing;
@@ -85,8 +86,6 @@ impl Way {
 }
 
 pub(in crate::glsl) struct BuiltIn {
-    pub name: &'static str,
-    forms: &'static str,
     /// A bit for each.
     bases: u8,
     pub needs: Feature,
@@ -107,9 +106,11 @@ const ALL_MEMORY: Barrier = Barrier::SHARED.union(Barrier::BUFFER).union(Barrier
 
 macro_rules! functions {
     ($($needs:ident { $($name:literal $bases:ident $forms:literal $way:expr;)* })*) => {
+        pub(in crate::glsl) const FUNCTION_NAMES: NameList = name_list!($($($name),*),*);
+        const FORMS: NameList = name_list!($($($forms),*),*);
         pub(in crate::glsl) const FUNCTIONS: &[BuiltIn] = {
             use {Function as F, Way::*};
-            &[$($(BuiltIn { name: $name, forms: $forms, bases: $bases, needs: Feature::$needs, way: $way },)*)*]
+            &[$($(BuiltIn { bases: $bases, needs: Feature::$needs, way: $way },)*)*]
         };
     };
 }
@@ -367,10 +368,10 @@ functions! {
 /// The row of the function that ARB_shader_atomic_counter_ops has under this `name`, with its suffix.
 pub(in crate::glsl) fn counter_operation(name: &[u8]) -> Option<u8> {
     let name = name.strip_suffix(b"ARB")?;
-    FUNCTIONS
-        .iter()
-        .position(|row| row.needs == Feature::CounterOps && row.name.as_bytes() == name)
-        .map(|row| row as u8)
+    let is_it = |&(row, function): &(u8, &BuiltIn)| {
+        function.needs == Feature::CounterOps && FUNCTION_NAMES.get(row.into()) == name
+    };
+    (0..=u8::MAX).zip(FUNCTIONS).find(is_it).map(|(row, _)| row)
 }
 
 const COUNTER: Ty = Opaque::plain(OpaqueClass::Counter, Dim::D1).ty();
@@ -399,27 +400,21 @@ fn type_of(letter: u8, working: Ty) -> Ty {
     }
 }
 
-impl BuiltIn {
-    /// The overload for arguments of these types.
-    pub(in crate::glsl) fn signature(&self, arguments: &[Ty], dialect: &Dialect) -> Option<Signature> {
-        match (self.way, arguments) {
-            (Way::Image(_) | Way::ImageAtomic(_), [image, ..]) => self.of_image(image.opaque()?),
-            (Way::OuterProduct, &[column, row]) if [column, row].iter().all(|it| it.is_vector() && !it.is_scalar()) => {
-                let base = if [column.base(), row.base()].contains(&Base::Double) { Base::Double } else { Base::Float };
-                let mut signature = Signature::giving(Ty::matrix(base, row.rows(), column.rows()));
-                [column, row]
-                    .iter()
-                    .try_for_each(|it| signature.add(it.with_base(base), Passing::In))
-                    .map(|()| signature)
-            }
-            _ => self
-                .forms
-                .as_bytes()
-                .split(|&byte| byte == b' ')
-                .find_map(|form| self.of_form(form, arguments, dialect)),
+/// The overload of the function in `row` for arguments of these types.
+pub(in crate::glsl) fn signature(row: u8, arguments: &[Ty], dialect: &Dialect) -> Option<Signature> {
+    let function = FUNCTIONS.get(usize::from(row))?;
+    match (function.way, arguments) {
+        (Way::Image(_) | Way::ImageAtomic(_), [image, ..]) => function.of_image(image.opaque()?),
+        (Way::OuterProduct, &[column, row]) if [column, row].iter().all(|it| it.is_vector() && !it.is_scalar()) => {
+            let base = if [column.base(), row.base()].contains(&Base::Double) { Base::Double } else { Base::Float };
+            let mut signature = Signature::giving(Ty::matrix(base, row.rows(), column.rows()));
+            [column, row].iter().try_for_each(|it| signature.add(it.with_base(base), Passing::In)).map(|()| signature)
         }
+        _ => words_of(FORMS.get(row.into())).find_map(|form| function.of_form(form, arguments, dialect)),
     }
+}
 
+impl BuiltIn {
     fn of_form(&self, form: &[u8], arguments: &[Ty], dialect: &Dialect) -> Option<Signature> {
         let (&result, letters) = form.split_first()?;
         let (mut sized, mut bases, mut given) = (None, self.bases, arguments.iter());

@@ -3,6 +3,7 @@
 use spirv::BuiltIn;
 
 use crate::glsl::dialect::{Dialect, Feature};
+use crate::glsl::name_list::{NameList, name_list};
 use crate::glsl::types::{Base, Ty};
 use crate::ir::Stage;
 
@@ -33,8 +34,6 @@ pub(in crate::glsl) enum Length {
 }
 
 pub(in crate::glsl) struct Row {
-    /// Without their `gl_`, and with spaces between them.
-    pub names: &'static str,
     pub ty: Ty,
     pub length: Length,
     /// A bit for each stage in which it is an input, an output, a member of `gl_in`, and a member of `gl_out`.
@@ -84,10 +83,12 @@ const EIGHT: u8 = 8;
 
 macro_rules! rows {
     ($($needs:ident $names:literal $ty:expr, $length:expr, $stages:expr, $becomes:expr;)*) => {
+        /// Without their `gl_`, and with spaces between those of a row.
+        const ROW_NAMES: NameList = name_list!($($names),*);
         /// The commonest come first.
         pub(in crate::glsl) const ROWS: &[Row] = {
             use {Becomes::*, BuiltIn as B, Length::*};
-            &[$(Row { names: $names, ty: $ty, length: $length, stages: $stages, needs: Feature::$needs, becomes: $becomes },)*]
+            &[$(Row { ty: $ty, length: $length, stages: $stages, needs: Feature::$needs, becomes: $becomes },)*]
         };
     };
 }
@@ -206,74 +207,60 @@ pub(in crate::glsl) const STRUCTS: [(&str, &[(u8, &str)]); 8] = [
     ("gl_FogParameters", &[(4, "color"), (1, "density start end scale")]),
 ];
 
-/// The limits, without their `gl_Max`. They are what the chips have, or else the least that OpenGL allows.
-const LIMITS: &[(Feature, i32, &str)] = {
-    use Feature::*;
-    &[
-        (Always, 8, "DrawBuffers"),
-        (Always, 16, "VertexAttribs TextureImageUnits VertexTextureImageUnits"),
-        (Always, 48, "CombinedTextureImageUnits"),
-        (Desktop, 16384, "VertexUniformComponents FragmentUniformComponents"),
-        (Desktop, 128, "VaryingFloats"),
-        (Desktop, EIGHT as i32, "Lights ClipPlanes TextureUnits TextureCoords"),
-        (Vectors, 4096, "VertexUniformVectors FragmentUniformVectors"),
-        (Vectors, 32, "VaryingVectors"),
-        (Es300, 32, "VertexOutputVectors FragmentInputVectors"),
-        (Integers, 7, "ProgramTexelOffset"),
-        (ClipDistance, MAX_DISTANCES as i32, "ClipDistances"),
-        (CullDistance, MAX_DISTANCES as i32, "CullDistances CombinedClipAndCullDistances"),
-        (Glsl130, 128, "VaryingComponents"),
-        (
-            Geometry,
-            128,
-            "VertexOutputComponents GeometryInputComponents GeometryOutputComponents FragmentInputComponents \
-            GeometryVaryingComponents",
-        ),
-        (Geometry, 16, "GeometryTextureImageUnits"),
-        (Geometry, 1024, "GeometryOutputVertices"),
-        (Geometry, 16384, "GeometryTotalOutputComponents GeometryUniformComponents"),
-        (
-            Tessellation,
-            128,
-            "TessControlInputComponents TessControlOutputComponents TessEvaluationInputComponents \
-            TessEvaluationOutputComponents",
-        ),
-        (Tessellation, 16, "TessControlTextureImageUnits TessEvaluationTextureImageUnits"),
-        (Tessellation, 16384, "TessControlUniformComponents TessEvaluationUniformComponents"),
-        (Tessellation, 4096, "TessControlTotalOutputComponents"),
-        (Tessellation, 120, "TessPatchComponents"),
-        (Tessellation, MAX_PATCH_VERTICES as i32, "PatchVertices"),
-        (Tessellation, 64, "TessGenLevel"),
-        (Viewports, 16, "Viewports"),
-        (SampleVariables, 8, "Samples"),
-        (DualSource, 1, "DualSourceDrawBuffersEXT"),
-        (
-            Images,
-            8,
-            "ImageUnits FragmentImageUniforms CombinedImageUniforms ComputeImageUniforms \
-            CombinedImageUnitsAndFragmentOutputs CombinedShaderOutputResources",
-        ),
-        (
-            Images,
-            0,
-            "ImageSamples VertexImageUniforms TessControlImageUniforms TessEvaluationImageUniforms GeometryImageUniforms",
-        ),
-        (
-            Counters,
-            8,
-            "VertexAtomicCounters TessControlAtomicCounters TessEvaluationAtomicCounters GeometryAtomicCounters \
-            FragmentAtomicCounters CombinedAtomicCounters AtomicCounterBindings VertexAtomicCounterBuffers \
-            TessControlAtomicCounterBuffers TessEvaluationAtomicCounterBuffers GeometryAtomicCounterBuffers \
-            FragmentAtomicCounterBuffers CombinedAtomicCounterBuffers",
-        ),
-        (Counters, 65536, "AtomicCounterBufferSize"),
-        (Compute, 8, "ComputeAtomicCounters ComputeAtomicCounterBuffers ComputeImageUniforms"),
-        (Compute, 16, "ComputeTextureImageUnits"),
-        (Compute, 16384, "ComputeUniformComponents"),
-        (EnhancedLayouts, 4, "TransformFeedbackBuffers"),
-        (EnhancedLayouts, 128, "TransformFeedbackInterleavedComponents"),
-    ]
-};
+macro_rules! limits {
+    ($($needs:ident $value:expr, $names:literal;)*) => {
+        /// Without their `gl_Max`.
+        const LIMIT_NAMES: NameList = name_list!($($names),*);
+        /// They are what the chips have, or else the least that OpenGL allows.
+        const LIMITS: &[(Feature, i32)] = &[$((Feature::$needs, $value as i32),)*];
+    };
+}
+
+limits! {
+    Always 8, "DrawBuffers";
+    Always 16, "VertexAttribs TextureImageUnits VertexTextureImageUnits";
+    Always 48, "CombinedTextureImageUnits";
+    Desktop 16384, "VertexUniformComponents FragmentUniformComponents";
+    Desktop 128, "VaryingFloats";
+    Desktop EIGHT, "Lights ClipPlanes TextureUnits TextureCoords";
+    Vectors 4096, "VertexUniformVectors FragmentUniformVectors";
+    Vectors 32, "VaryingVectors";
+    Es300 32, "VertexOutputVectors FragmentInputVectors";
+    Integers 7, "ProgramTexelOffset";
+    ClipDistance MAX_DISTANCES, "ClipDistances";
+    CullDistance MAX_DISTANCES, "CullDistances CombinedClipAndCullDistances";
+    Glsl130 128, "VaryingComponents";
+    Geometry 128, "VertexOutputComponents GeometryInputComponents GeometryOutputComponents FragmentInputComponents \
+        GeometryVaryingComponents";
+    Geometry 16, "GeometryTextureImageUnits";
+    Geometry 1024, "GeometryOutputVertices";
+    Geometry 16384, "GeometryTotalOutputComponents GeometryUniformComponents";
+    Tessellation 128, "TessControlInputComponents TessControlOutputComponents TessEvaluationInputComponents \
+        TessEvaluationOutputComponents";
+    Tessellation 16, "TessControlTextureImageUnits TessEvaluationTextureImageUnits";
+    Tessellation 16384, "TessControlUniformComponents TessEvaluationUniformComponents";
+    Tessellation 4096, "TessControlTotalOutputComponents";
+    Tessellation 120, "TessPatchComponents";
+    Tessellation MAX_PATCH_VERTICES, "PatchVertices";
+    Tessellation 64, "TessGenLevel";
+    Viewports 16, "Viewports";
+    SampleVariables 8, "Samples";
+    DualSource 1, "DualSourceDrawBuffersEXT";
+    Images 8, "ImageUnits FragmentImageUniforms CombinedImageUniforms ComputeImageUniforms \
+        CombinedImageUnitsAndFragmentOutputs CombinedShaderOutputResources";
+    Images 0, "ImageSamples VertexImageUniforms TessControlImageUniforms TessEvaluationImageUniforms \
+        GeometryImageUniforms";
+    Counters 8, "VertexAtomicCounters TessControlAtomicCounters TessEvaluationAtomicCounters GeometryAtomicCounters \
+        FragmentAtomicCounters CombinedAtomicCounters AtomicCounterBindings VertexAtomicCounterBuffers \
+        TessControlAtomicCounterBuffers TessEvaluationAtomicCounterBuffers GeometryAtomicCounterBuffers \
+        FragmentAtomicCounterBuffers CombinedAtomicCounterBuffers";
+    Counters 65536, "AtomicCounterBufferSize";
+    Compute 8, "ComputeAtomicCounters ComputeAtomicCounterBuffers ComputeImageUniforms";
+    Compute 16, "ComputeTextureImageUnits";
+    Compute 16384, "ComputeUniformComponents";
+    EnhancedLayouts 4, "TransformFeedbackBuffers";
+    EnhancedLayouts 128, "TransformFeedbackInterleavedComponents";
+}
 
 /// A built-in constant's type, and the value of each component. `name` has no `gl_`.
 pub(in crate::glsl) fn constant(name: &[u8], dialect: &Dialect) -> Option<(Ty, i32)> {
@@ -284,24 +271,25 @@ pub(in crate::glsl) fn constant(name: &[u8], dialect: &Dialect) -> Option<(Ty, i
         _ => {
             let name = name.strip_prefix(b"Max")?;
             let is_it =
-                |row: &&(Feature, i32, &str)| dialect.has(row.0) && crate::glsl::dialect::is_one_of(name, row.2);
-            LIMITS.iter().find(is_it).map(|&(needs, value, _)| (needs, 1, value))?
+                |&(row, &(needs, _)): &(usize, &(Feature, i32))| dialect.has(needs) && LIMIT_NAMES.has_among(row, name);
+            LIMITS.iter().enumerate().find(is_it).map(|(_, &(needs, value))| (needs, 1, value))?
         }
     };
     dialect.has(needs).then_some((Ty::vector(Base::Int, rows), value))
 }
 
+/// `name` has no `gl_`.
+#[inline]
+pub(in crate::glsl) fn is_named(row: usize, name: &[u8]) -> bool {
+    let names = ROW_NAMES.get(row);
+    // Any shorter row has one name.
+    names == name || (names.len() > "LocalInvocationIndex".len() && ROW_NAMES.has_among(row, name))
+}
+
 impl Row {
-    /// `name` has no `gl_`.
-    pub(in crate::glsl) fn is_named(&self, name: &[u8]) -> bool {
-        match self.names.len().checked_sub(name.len()) {
-            Some(0) => self.names.as_bytes() == name,
-            // Any shorter row has one name.
-            Some(_) => {
-                self.names.len() > "LocalInvocationIndex".len() && crate::glsl::dialect::is_one_of(name, self.names)
-            }
-            None => false,
-        }
+    /// Whether it is the clip or the cull distances.
+    pub(in crate::glsl) fn is_distances(&self) -> bool {
+        matches!(self.needs, Feature::ClipDistance | Feature::CullDistance)
     }
 
     pub(in crate::glsl) fn is_per_vertex(&self) -> bool {

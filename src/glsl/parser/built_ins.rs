@@ -10,11 +10,12 @@ use super::scopes::Meaning;
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
-use crate::glsl::built_ins::variables::{Becomes, Length, ROWS, Row, STRUCTS, constant};
+use crate::glsl::built_ins::variables::{Becomes, Length, ROWS, Row, STRUCTS, constant, is_named};
 use crate::glsl::code::Code;
 use crate::glsl::diagnostic::Subject;
 use crate::glsl::dialect::Feature;
 use crate::glsl::lexer::Token;
+use crate::glsl::name_list::words_of;
 use crate::glsl::qualifiers::{DEPTHS, Given, Layout, Number, Storage};
 use crate::glsl::symbols::Symbol;
 use crate::glsl::types::{Base, Member, Ty};
@@ -56,10 +57,10 @@ impl Parser<'_, '_, '_, '_> {
     /// The row for `name` in these `columns` of its stages, and the storage that it has there.
     fn find_row(&self, name: Symbol, columns: [usize; 2]) -> Option<(u8, &'static Row, Storage)> {
         let (text, stage) = (self.unit.symbols[name].text.strip_prefix(b"gl_")?, 1 << self.unit.stage as u8);
-        (0..).zip(ROWS).find_map(|(number, row)| {
+        (0u8..).zip(ROWS).find_map(|(number, row)| {
             let has = |column: usize| row.stages[Bounded(column)] & stage != 0;
             let [is_input, is_output] = [has(columns[0]), has(columns[1])];
-            if !(is_input || is_output) || !row.is_named(text) || !self.has(row.needs) {
+            if !(is_input || is_output) || !is_named(number.into(), text) || !self.has(row.needs) {
                 return None;
             }
             let storage = if columns == [3; 2] || !is_input { Storage::Out } else { Storage::In };
@@ -132,7 +133,7 @@ impl Parser<'_, '_, '_, '_> {
             let unit = &mut *self.unit;
             *ty = unit.types.begin_struct(unit.symbols.intern(name.as_bytes())?, false)?;
             for &(rows, names) in runs {
-                for name in names.as_bytes().split(|&byte| byte == b' ') {
+                for name in words_of(names.as_bytes()) {
                     let (name, own) = (unit.symbols.intern(name)?, Ty::vector(Base::Float, rows.into()));
                     unit.types.add_member(*ty, Member { name, ty: own, ..Member::default() })?;
                 }

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::expressions::{Frame, Operand, Traits};
 use crate::error::{Error, Result};
-use crate::glsl::built_ins::functions::{FUNCTIONS, Way};
+use crate::glsl::built_ins::functions::{FUNCTIONS, Way, signature};
 use crate::glsl::built_ins::textures::{LookUp, Parts};
 use crate::glsl::built_ins::{MAX_PARAMETERS, Passing, Signature};
 use crate::glsl::code::{Code, Then};
@@ -167,9 +167,7 @@ impl Parser<'_, '_, '_, '_> {
     fn built_in_signature(&mut self, role: Role, types: &[Ty]) -> Result<Option<Signature>> {
         let signature = match (role, types) {
             _ if !self.is_built_in_function(role) => None,
-            (Role::Function(row), _) => {
-                FUNCTIONS.get(usize::from(row)).and_then(|row| row.signature(types, &self.unit.dialect))
-            }
+            (Role::Function(row), _) => signature(row, types, &self.unit.dialect),
             (Role::LookUp(look_up), [texture, rest @ ..]) => {
                 let has_offsets = look_up.parts.contains(Parts::OFFSETS);
                 let offsets =

@@ -135,7 +135,10 @@ impl Parser<'_, '_, '_, '_> {
     fn operand(&mut self) -> Result<bool> {
         let token = self.token;
         match (token.kind, self.role()) {
-            (Kind::Name, Role::Plain) if self.peek() != Kind::OpenParen && self.named_type().is_none() => {
+            (Kind::Name, Role::Plain)
+                if self.peek() != Kind::OpenParen
+                    && !matches!(self.meaning(token.symbol), Some(Meaning::Struct(_))) =>
+            {
                 self.push_name(token)?
             }
             (Kind::Number, _) => {

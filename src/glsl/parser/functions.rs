@@ -4,7 +4,7 @@ use super::Parser;
 use super::qualifiers::{OF_PARAMETERS, OF_RESULTS, Qualifiers};
 use super::scopes::{Meaning, TAKEN};
 use crate::error::{Error, Result};
-use crate::glsl::built_ins::functions::FUNCTIONS;
+use crate::glsl::built_ins::functions::{FUNCTIONS, signature};
 use crate::glsl::code::Code;
 use crate::glsl::diagnostic::Subject;
 use crate::glsl::dialect::Feature;
@@ -154,12 +154,12 @@ impl Parser<'_, '_, '_, '_> {
                     all
                 });
             let is_built_in = match entry.word.role {
-                Role::Function(row) => FUNCTIONS.get(usize::from(row)).is_some_and(|row| {
+                Role::Function(row) => FUNCTIONS.get(usize::from(row)).is_some_and(|function| {
                     let is_same = |it: crate::glsl::built_ins::Signature| {
                         it.parameters.iter().map(|it| it.0).eq(arguments.iter().copied())
                     };
-                    self.has(row.needs)
-                        && (self.has(Feature::Es300) || row.signature(&arguments, dialect).is_some_and(is_same))
+                    self.has(function.needs)
+                        && (self.has(Feature::Es300) || signature(row, &arguments, dialect).is_some_and(is_same))
                 }),
                 Role::LookUp(look_up) => self.has(Feature::Es300) && look_up.exists(dialect, self.unit.stage),
                 _ => false,

@@ -251,7 +251,7 @@ impl Parser<'_, '_, '_, '_> {
         for variable in self.unit.variables.iter().filter(|variable| variable.storage == Storage::Out) {
             let row = variable.built_in();
             self.unit.focus(variable.at, Subject::Name(variable.name));
-            if row.is_some_and(|row| row.names.ends_with("Distance")) && !variable.marks.contains(Marks::PER_VERTEX) {
+            if row.is_some_and(|row| row.is_distances()) && !variable.marks.contains(Marks::PER_VERTEX) {
                 distances += self.unit.types.array(variable.ty).map_or(0, |array| array.count.max(array.reach));
                 require(distances <= 8, "there are eight clip and cull distances in all")?;
             }

@@ -6,8 +6,9 @@ use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::glsl::built_ins::variables::MAX_PATCH_VERTICES;
-use crate::glsl::dialect::{Feature, place_among};
+use crate::glsl::dialect::Feature;
 use crate::glsl::lexer::Kind;
+use crate::glsl::name_list::{NameList, name_list, place_among};
 use crate::glsl::qualifiers::{DOMAINS, Given, INPUTS, Layout, Number, ORDERS, OUTPUTS, SPACINGS, Storage};
 use crate::glsl::unit::{XFB_BUFFERS, require};
 use crate::glsl::words::Keyword;
@@ -46,67 +47,71 @@ enum Id {
     Mode(Modes),
 }
 
-/// The commonest come first.
-const IDS: &[(&str, Feature, Id)] = {
-    use {Feature::*, Id::Flag, Id::Mode, Number as N};
-    const fn number(number: Number) -> Id {
-        Id::Number(number)
-    }
-    &[
-        ("location", Always, number(N::Location)),
-        ("binding", Bindings, number(N::Binding)),
-        ("set", Vulkan, number(N::Set)),
-        ("std140", UniformBlocks, Flag(Given::STD140)),
-        ("std430", StorageBlocks, Flag(Given::STD430)),
-        ("push_constant", Vulkan, Flag(Given::PUSH_CONSTANT)),
-        ("offset", Always, number(N::Offset)),
-        ("constant_id", Vulkan, number(N::ConstantId)),
-        ("row_major", UniformBlocks, Flag(Given::ROW_MAJOR)),
-        ("column_major", UniformBlocks, Flag(Given::COLUMN_MAJOR)),
-        ("shared", UniformBlocks, Flag(Given::ANY_PACKING)),
-        ("packed", UniformBlocks, Flag(Given::ANY_PACKING)),
-        ("scalar", ScalarLayout, Flag(Given::SCALAR)),
-        ("component", EnhancedLayouts, number(N::Component)),
-        ("index", DualSource, number(N::Index)),
-        ("align", EnhancedLayouts, number(N::Align)),
-        ("xfb_buffer", EnhancedLayouts, number(N::XfbBuffer)),
-        ("xfb_offset", EnhancedLayouts, number(N::XfbOffset)),
-        ("xfb_stride", EnhancedLayouts, number(N::XfbStride)),
-        ("stream", Streams, number(N::Stream)),
-        ("input_attachment_index", Vulkan, number(N::InputAttachment)),
-        ("max_vertices", Geometry, number(N::MaxVertices)),
-        ("invocations", Invocations, number(N::Invocations)),
-        ("vertices", Tessellation, number(N::Vertices)),
-        ("local_size_x", Compute, number(N::SizeX)),
-        ("local_size_y", Compute, number(N::SizeY)),
-        ("local_size_z", Compute, number(N::SizeZ)),
-        ("local_size_x_id", Compute, number(N::SizeIdX)),
-        ("local_size_y_id", Compute, number(N::SizeIdY)),
-        ("local_size_z_id", Compute, number(N::SizeIdZ)),
-        ("points", Geometry, Mode(Modes::INPUT_POINTS)),
-        ("lines", Geometry, Mode(Modes::INPUT_LINES)),
-        ("lines_adjacency", Geometry, Mode(Modes::INPUT_LINES_ADJACENCY)),
-        ("triangles", Always, Mode(Modes::TRIANGLES)),
-        ("triangles_adjacency", Geometry, Mode(Modes::INPUT_TRIANGLES_ADJACENCY)),
-        ("line_strip", Geometry, Mode(Modes::OUTPUT_LINE_STRIP)),
-        ("triangle_strip", Geometry, Mode(Modes::OUTPUT_TRIANGLE_STRIP)),
-        ("quads", Tessellation, Mode(Modes::QUADS)),
-        ("isolines", Tessellation, Mode(Modes::ISOLINES)),
-        ("equal_spacing", Tessellation, Mode(Modes::SPACING_EQUAL)),
-        ("fractional_even_spacing", Tessellation, Mode(Modes::SPACING_FRACTIONAL_EVEN)),
-        ("fractional_odd_spacing", Tessellation, Mode(Modes::SPACING_FRACTIONAL_ODD)),
-        ("cw", Tessellation, Mode(Modes::VERTEX_ORDER_CW)),
-        ("ccw", Tessellation, Mode(Modes::VERTEX_ORDER_CCW)),
-        ("point_mode", Tessellation, Mode(Modes::POINT_MODE)),
-        ("origin_upper_left", CoordConventions, Flag(Given::ORIGIN_UPPER_LEFT)),
-        ("pixel_center_integer", CoordConventions, Mode(Modes::PIXEL_CENTER_INTEGER)),
-        ("early_fragment_tests", Images, Mode(Modes::EARLY_FRAGMENT_TESTS)),
-        ("depth_any", ConservativeDepth, Flag(Given::DEPTH_ANY)),
-        ("depth_greater", ConservativeDepth, Mode(Modes::DEPTH_GREATER)),
-        ("depth_less", ConservativeDepth, Mode(Modes::DEPTH_LESS)),
-        ("depth_unchanged", ConservativeDepth, Mode(Modes::DEPTH_UNCHANGED)),
-    ]
-};
+macro_rules! ids {
+    ($($name:literal $needs:ident $id:expr;)*) => {
+        const ID_NAMES: NameList = name_list!($($name),*);
+        /// The commonest come first.
+        const IDS: &[(Feature, Id)] = {
+            use {Id::*, self::Number as N};
+            &[$((Feature::$needs, $id),)*]
+        };
+    };
+}
+
+ids! {
+    "location" Always Number(N::Location);
+    "binding" Bindings Number(N::Binding);
+    "set" Vulkan Number(N::Set);
+    "std140" UniformBlocks Flag(Given::STD140);
+    "std430" StorageBlocks Flag(Given::STD430);
+    "push_constant" Vulkan Flag(Given::PUSH_CONSTANT);
+    "offset" Always Number(N::Offset);
+    "constant_id" Vulkan Number(N::ConstantId);
+    "row_major" UniformBlocks Flag(Given::ROW_MAJOR);
+    "column_major" UniformBlocks Flag(Given::COLUMN_MAJOR);
+    "shared" UniformBlocks Flag(Given::ANY_PACKING);
+    "packed" UniformBlocks Flag(Given::ANY_PACKING);
+    "scalar" ScalarLayout Flag(Given::SCALAR);
+    "component" EnhancedLayouts Number(N::Component);
+    "index" DualSource Number(N::Index);
+    "align" EnhancedLayouts Number(N::Align);
+    "xfb_buffer" EnhancedLayouts Number(N::XfbBuffer);
+    "xfb_offset" EnhancedLayouts Number(N::XfbOffset);
+    "xfb_stride" EnhancedLayouts Number(N::XfbStride);
+    "stream" Streams Number(N::Stream);
+    "input_attachment_index" Vulkan Number(N::InputAttachment);
+    "max_vertices" Geometry Number(N::MaxVertices);
+    "invocations" Invocations Number(N::Invocations);
+    "vertices" Tessellation Number(N::Vertices);
+    "local_size_x" Compute Number(N::SizeX);
+    "local_size_y" Compute Number(N::SizeY);
+    "local_size_z" Compute Number(N::SizeZ);
+    "local_size_x_id" Compute Number(N::SizeIdX);
+    "local_size_y_id" Compute Number(N::SizeIdY);
+    "local_size_z_id" Compute Number(N::SizeIdZ);
+    "points" Geometry Mode(Modes::INPUT_POINTS);
+    "lines" Geometry Mode(Modes::INPUT_LINES);
+    "lines_adjacency" Geometry Mode(Modes::INPUT_LINES_ADJACENCY);
+    "triangles" Always Mode(Modes::TRIANGLES);
+    "triangles_adjacency" Geometry Mode(Modes::INPUT_TRIANGLES_ADJACENCY);
+    "line_strip" Geometry Mode(Modes::OUTPUT_LINE_STRIP);
+    "triangle_strip" Geometry Mode(Modes::OUTPUT_TRIANGLE_STRIP);
+    "quads" Tessellation Mode(Modes::QUADS);
+    "isolines" Tessellation Mode(Modes::ISOLINES);
+    "equal_spacing" Tessellation Mode(Modes::SPACING_EQUAL);
+    "fractional_even_spacing" Tessellation Mode(Modes::SPACING_FRACTIONAL_EVEN);
+    "fractional_odd_spacing" Tessellation Mode(Modes::SPACING_FRACTIONAL_ODD);
+    "cw" Tessellation Mode(Modes::VERTEX_ORDER_CW);
+    "ccw" Tessellation Mode(Modes::VERTEX_ORDER_CCW);
+    "point_mode" Tessellation Mode(Modes::POINT_MODE);
+    "origin_upper_left" CoordConventions Flag(Given::ORIGIN_UPPER_LEFT);
+    "pixel_center_integer" CoordConventions Mode(Modes::PIXEL_CENTER_INTEGER);
+    "early_fragment_tests" Images Mode(Modes::EARLY_FRAGMENT_TESTS);
+    "depth_any" ConservativeDepth Flag(Given::DEPTH_ANY);
+    "depth_greater" ConservativeDepth Mode(Modes::DEPTH_GREATER);
+    "depth_less" ConservativeDepth Mode(Modes::DEPTH_LESS);
+    "depth_unchanged" ConservativeDepth Mode(Modes::DEPTH_UNCHANGED);
+}
 
 /// In SPIR-V's order, from 1: those of floats, of ints and of uints.
 const FORMATS: &str = "rgba32f rgba16f r32f rgba8 rgba8_snorm rg32f rg16f r11f_g11f_b10f r16f rgba16 rgb10_a2 rg16 rg8 r16 r8 \
@@ -147,10 +152,9 @@ impl Parser<'_, '_, '_, '_> {
         let name = self.advance();
         let (text, is_es) = (self.unit.spelling(name), self.unit.dialect.is_es);
         self.focus(name);
-        let is_it =
-            |known: &str| if is_es { known.as_bytes() == text } else { known.as_bytes().eq_ignore_ascii_case(text) };
-        let Some(&(_, needs, id)) = IDS.iter().find(|(known, ..)| is_it(known)) else {
-            let format = place_among(text, FORMATS).filter(|_| self.has(Feature::Images));
+        let is_it = |known: &[u8]| if is_es { known == text } else { known.eq_ignore_ascii_case(text) };
+        let Some((_, &(needs, id))) = IDS.iter().enumerate().find(|&(row, _)| is_it(ID_NAMES.get(row))) else {
+            let format = place_among(text, FORMATS.as_bytes()).filter(|_| self.has(Feature::Images));
             to.set(Number::Format, format.ok_or(Error::invalid("there is no such layout qualifier"))? as u32 + 1);
             return Ok(());
         };

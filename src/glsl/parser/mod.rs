@@ -21,7 +21,7 @@ mod scopes;
 mod specifiers;
 mod statements;
 
-use super::built_ins::variables::ROWS;
+use super::built_ins::variables::{ROWS, is_named};
 use super::code::Code;
 use super::diagnostic::Subject;
 use super::dialect::Feature;
@@ -186,7 +186,8 @@ impl Parser<'_, '_, '_, '_> {
     #[cold]
     fn is_lacking(&self, name: Token) -> bool {
         let entry = &self.unit.symbols[name.symbol];
-        let is_built_in = entry.text.strip_prefix(b"gl_").is_some_and(|text| ROWS.iter().any(|row| row.is_named(text)));
+        let is_built_in =
+            entry.text.strip_prefix(b"gl_").is_some_and(|text| (0..ROWS.len()).any(|row| is_named(row, text)));
         entry.word.role == Role::Plain
             && entry.declaration == 0
             && entry.built_in == 0

@@ -7,7 +7,7 @@ use crate::glsl::diagnostic::Subject;
 use crate::glsl::dialect::{Dialect, Feature};
 use crate::glsl::lexer::{Kind, Token};
 use crate::glsl::numbers;
-use crate::glsl::symbols::PREDEFINED;
+use crate::glsl::symbols::{PREDEFINED, Symbol};
 use crate::ir::Stage;
 
 /// An open `#if`.
@@ -23,10 +23,13 @@ pub(super) struct Group {
 impl<'s> Preprocessor<'_, 's> {
     /// The next token, unexpanded.
     pub(super) fn raw_token(&mut self) -> Result<Token> {
-        match self.lexer.next() {
-            Kind::OpenComment => Err(self.open_comment()),
-            kind => self.token(kind),
-        }
+        let kind = self.lexer.next();
+        let symbol = match kind {
+            Kind::OpenComment => return Err(self.open_comment()),
+            _ if kind.has_text() => self.unit.symbols.intern_spelling(self.lexer.spelling())?,
+            _ => Symbol::NONE,
+        };
+        Ok(Token { kind, is_inert: false, symbol, at: self.lexer.at() })
     }
 
     pub(super) fn next_in_line(&mut self) -> Result<Option<Token>> {
@@ -44,7 +47,7 @@ impl<'s> Preprocessor<'_, 's> {
 
     fn skip_rest(&mut self) -> Result<()> {
         let kind = self.lexer.next();
-        self.skip_line(kind).map(drop)
+        self.skip_line(kind)
     }
 
     /// Drivers take words after `#endif` and its kin, so on the desktop they are only warned of.
@@ -82,7 +85,7 @@ impl<'s> Preprocessor<'_, 's> {
         match name {
             b"if" | b"ifdef" | b"ifndef" => self.open_group(name, at),
             b"elif" | b"else" | b"endif" => self.continue_group(name),
-            _ if self.is_skipping => self.skip_line(kind).map(drop),
+            _ if self.is_skipping => self.skip_line(kind),
             b"define" => self.define(false),
             b"undef" => self.undefine(),
             b"version" if is_first && self.macros.is_idle() => self.version(),

@@ -96,38 +96,35 @@ impl<'s> Preprocessor<'_, 's> {
         (self.file, self.lexer) = (file, Lexer::new(inclusion.text, inclusion.start));
     }
 
-    /// The token that the lexer has just found.
-    #[cfg_attr(not(small), inline(always))]
-    fn token(&mut self, kind: Kind) -> Result<Token> {
-        let symbol = if kind.has_text() { self.unit.symbols.intern(self.lexer.text())? } else { Symbol::NONE };
-        Ok(Token { kind, is_inert: false, symbol, at: self.lexer.at() })
-    }
-
     fn read_lines(&mut self) -> Result<()> {
         loop {
-            let mut kind = self.lexer.next();
-            if kind == Kind::Hash {
-                self.unit.focus(self.lexer.at(), Subject::Nothing);
-                self.directive()?;
-                continue;
-            } else if self.is_skipping {
-                kind = self.skip_line(kind)?;
-            }
-            while !matches!(kind, Kind::Newline | Kind::End) {
-                self.take(kind).inspect_err(|error| self.place(*error))?;
-                kind = self.lexer.next();
-            }
-            if kind == Kind::End && !self.end_file()? {
-                return Ok(());
+            match self.lexer.next() {
+                Kind::Hash => {
+                    self.unit.focus(self.lexer.at(), Subject::Nothing);
+                    self.directive()?;
+                }
+                Kind::End if !self.end_file()? => return Ok(()),
+                Kind::End => {}
+                kind if self.is_skipping => self.skip_line(kind)?,
+                kind => self.take_line(kind).inspect_err(|error| self.place(*error))?,
             }
         }
     }
 
-    #[cfg_attr(not(small), inline(always))]
-    fn take(&mut self, kind: Kind) -> Result<()> {
-        let token = self.token(kind)?;
-        let is_plain = self.unit.symbols[token.symbol].definition == 0 && kind != Kind::OpenComment;
-        if is_plain && self.macros.is_idle() && !self.out.is_full() { self.out.push(token) } else { self.scan(token) }
+    /// Takes a line from the token `kind` on. Most tokens go straight to the output.
+    #[inline(never)]
+    fn take_line(&mut self, mut kind: Kind) -> Result<()> {
+        loop {
+            let (mut token, mut is_plain) = (Token { kind, at: self.lexer.at(), ..Token::default() }, kind.is_punctuation());
+            if kind.has_text() {
+                token.symbol = self.unit.symbols.intern_spelling(self.lexer.spelling())?;
+                is_plain = self.unit.symbols[token.symbol].definition == 0;
+            } else if matches!(kind, Kind::Newline | Kind::End) {
+                return Ok(());
+            }
+            if is_plain && self.macros.is_idle() && !self.out.is_full() { self.out.push(token) } else { self.scan(token) }?;
+            kind = self.lexer.next();
+        }
     }
 
     /// A limit is met wherever the lexer is.
@@ -138,15 +135,15 @@ impl<'s> Preprocessor<'_, 's> {
         }
     }
 
-    /// Passes over a line from the token `kind` on, and gives what ends it.
-    fn skip_line(&mut self, mut kind: Kind) -> Result<Kind> {
+    /// Passes over a line from the token `kind` on.
+    fn skip_line(&mut self, mut kind: Kind) -> Result<()> {
         while !matches!(kind, Kind::Newline | Kind::End) {
             if kind == Kind::OpenComment {
                 return Err(self.open_comment());
             }
-            kind = self.lexer.next();
+            kind = self.lexer.skim();
         }
-        Ok(kind)
+        Ok(())
     }
 
     fn open_comment(&self) -> Error {
