@@ -97,6 +97,10 @@
 // the same ones then meet, though they are compiled apart.
 #define KILN_GLSL_SORT_VARYINGS (1 << 2)
 
+// The extensions that need OpenGL 4's hardware have no macros, so that text which asks takes its fall-back. A compile for a
+// chip before Evergreen does that without being asked.
+#define KILN_GLSL_HIDE_GL4_EXTENSIONS (1 << 3)
+
 // Withholds every inexact rewrite of float arithmetic.
 #define KILN_STRICT_MATH (1 << 0)
 
@@ -600,6 +604,8 @@
 #define KILN_MODE_XFB (1 << 25)
 
 #define KILN_MODE_COLOUR_TO_ALL_TARGETS (1 << 26)
+
+#define KILN_MODE_ORIGIN_UPPER_LEFT (1 << 27)
 
 #define KILN_MODE_UNSETTLED_CONSTANTS (1 << 30)
 
@@ -1956,6 +1962,9 @@ typedef struct {
   uint32_t offset;
   // The bytes from one lane, column (or row) or element to the next.
   uint32_t stride;
+  // 1 if the source has bools, which are stored as integers.
+  uint32_t is_bool;
+  uint32_t reserved;
 } kiln_layout;
 
 // Done.

@@ -137,6 +137,20 @@ pub(crate) fn compile_stage<'m, R>(
     Ok((result, arena.into_unused()))
 }
 
+impl Options<'_> {
+    /// With what follows from the target.
+    #[cfg_attr(not(feature = "glsl"), expect(unused_variables, reason = "only GLSL is read by its target"))]
+    #[inline]
+    pub(crate) fn for_target(&self, target: &Target) -> Self {
+        Options {
+            profile: Profile::R600,
+            #[cfg(feature = "glsl")]
+            glsl: self.glsl.for_target(target),
+            ..*self
+        }
+    }
+}
+
 /// `admit` sees the shader as soon as it is read. All is done in one scope, so that scratch is wiped only once.
 pub(crate) fn compile_in<'a, 'm>(
     arena: &'a Arena<'m>,
@@ -146,15 +160,7 @@ pub(crate) fn compile_in<'a, 'm>(
     target: &Target,
     inspection: Inspection,
 ) -> Result<(Program<'m>, Ir<'a>)> {
-    let options = Options {
-        profile: Profile::R600,
-        #[cfg(feature = "glsl")]
-        glsl: crate::glsl::Options {
-            is_for_gx2: options.glsl.is_for_gx2 || target.abi == crate::r600::Abi::Gx2,
-            ..options.glsl
-        },
-        ..*options
-    };
+    let options = options.for_target(target);
     let result = arena.scratch().call(|scratch| {
         // Only the pass weighs an if against a small register budget.
         let kept = if target.register_budget(None) < AMPLE_REGISTERS { Passes::IF_CONVERT } else { Passes::empty() };

@@ -11,7 +11,7 @@ use crate::ir::{Ir, Stage};
 use crate::r600::registers::{Patches, PipelineRegisters, Registers};
 use crate::r600::{Abi, Inspection, PipelineKey, Program, Target, default_control_shader_in, tessellator};
 use crate::source::{Input, NamedInputs};
-use crate::{Options, Profile, with_ir};
+use crate::{Options, with_ir};
 
 const MOST_STAGES: usize = 5;
 /// The pixel shader's share in GX2's geometry mode.
@@ -241,7 +241,7 @@ impl<'m: 't, 't> Linker<'m, 't> {
     /// The key for an evaluation shader, with what the shader `before` it declares, if that is a control shader.
     fn key_after(&mut self, before: Option<Shader>, target: &Target) -> Result<PipelineKey> {
         let Some((input, options)) = before else { return Ok(target.key) };
-        let key = with_ir(input, self.memory, &Options { profile: Profile::R600, ..options.quiet() }, |ir, arena| {
+        let key = with_ir(input, self.memory, &options.quiet().for_target(target), |ir, arena| {
             self.peak_bytes = self.peak_bytes.max(arena.peak_bytes());
             let is_control = ir.stage() == Stage::TessellationControl;
             let vertices = u8::try_from(ir.info().output_vertices.get()).ok();

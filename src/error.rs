@@ -113,6 +113,11 @@ impl Error {
         }
     }
 
+    #[cfg(feature = "glsl")]
+    pub(crate) fn cause(&self) -> &'static str {
+        self.0.cause()
+    }
+
     #[cold]
     const fn new(kind: ErrorKind, cause: &'static str, detail: Detail) -> Self {
         Self(Packed::new(kind, cause).with_detail(detail))

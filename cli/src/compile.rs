@@ -96,8 +96,14 @@ pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
     let mut memory = Memory::capped(args.arena);
     let is_for_gx2 = args.target().abi == Abi::Gx2;
     let reads_apart = !args.print_after.is_empty();
-    let reading =
-        Reading { flags: &args.shader, glsl: &args.glsl, profile: ProfileName::R600, is_for_gx2, reads_apart };
+    let reading = Reading {
+        flags: &args.shader,
+        glsl: &args.glsl,
+        profile: ProfileName::R600,
+        is_for_gx2,
+        chip: Some(args.target().chip),
+        reads_apart,
+    };
     args.batch.run(args.format(), out, |input| {
         reading.with_files(&files::stages(input).unwrap_or(vec![input]), |shaders| match shaders {
             [alone] => compile(alone, &args, &mut memory),

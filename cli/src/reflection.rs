@@ -124,6 +124,9 @@ fn part(layout: Layout) -> Value {
     if matches!(layout.kind(), LayoutKind::Array | LayoutKind::Matrix) {
         (json["count"], json["stride"]) = (layout.count().into(), layout.stride().into());
     }
+    if layout.kind() == LayoutKind::Vector && !layout.ty().is_float() {
+        (json["signed"], json["bool"]) = (layout.is_signed().into(), layout.is_bool().into());
+    }
     if layout.kind() == LayoutKind::Matrix {
         json["row_major"] = layout.is_row_major().into();
     }

@@ -55,8 +55,14 @@ pub struct Args {
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Status {
     let is_for_gx2 = args.driver.abi() == Abi::Gx2;
-    let reading =
-        Reading { flags: &args.shader, glsl: &args.glsl, profile: args.profile, is_for_gx2, reads_apart: true };
+    let reading = Reading {
+        flags: &args.shader,
+        glsl: &args.glsl,
+        profile: args.profile,
+        is_for_gx2,
+        chip: args.target,
+        reads_apart: true,
+    };
     let paths = files::stages(&args.input).unwrap_or(vec![args.input.as_path()]);
     show(&args.input, reading.with_files(&paths, |shaders| execute(shaders, args)), args.json, out)
 }

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 
 use shaderkiln::glsl::{self, File, Host, Include, Varyings};
 use shaderkiln::ir::{Stage, Type};
+use shaderkiln::r600::Chip;
 use shaderkiln::{Options, Source, Specialization, with_ir};
 
 use crate::batch::Done;
@@ -47,6 +48,7 @@ pub struct Reading<'r> {
     pub glsl: &'r GlslFlags,
     pub profile: ProfileName,
     pub is_for_gx2: bool,
+    pub chip: Option<Chip>,
     /// The stages are read one by one, so each must be told the next one's inputs. A compile of them all sees to that itself.
     pub reads_apart: bool,
 }
@@ -54,7 +56,14 @@ pub struct Reading<'r> {
 impl<'r> Reading<'r> {
     /// With no pass.
     pub fn plain(glsl: &'r GlslFlags) -> Self {
-        Self { flags: ShaderFlags::NONE, glsl, profile: ProfileName::Generic, is_for_gx2: false, reads_apart: true }
+        Self {
+            flags: ShaderFlags::NONE,
+            glsl,
+            profile: ProfileName::Generic,
+            is_for_gx2: false,
+            chip: None,
+            reads_apart: true,
+        }
     }
 
     /// Lends `work` the shaders in `paths`, and adds to its result what the front end has said of them.
@@ -155,12 +164,13 @@ impl<'s> Shader<'s> {
     }
 
     pub fn options(&self) -> Options<'_> {
-        let Reading { flags, glsl, profile, is_for_gx2, .. } = self.reading;
+        let Reading { flags, glsl, profile, is_for_gx2, chip, .. } = self.reading;
         let mut options = flags.options(profile, &self.specializations);
         let own = &mut options.glsl;
         (own.stage, own.name, own.defines) = (self.stage, self.texts.first().name, &self.defines);
         own.host = Some(self);
         (own.next_inputs, own.is_for_gx2) = (self.next_inputs.as_ref(), is_for_gx2);
+        own.hides_gl4_extensions = chip.is_some_and(|chip| !chip.generation().is_evergreen_or_later());
         own.default_version = glsl.default_version.unwrap_or(own.default_version);
         options
     }

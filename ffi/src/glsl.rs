@@ -20,6 +20,9 @@ pub const KILN_GLSL_FOR_GX2: u32 = 1 << 1;
 /// Varyings without a location are numbered in the order of their names, not of their declarations. Stages that declare
 /// the same ones then meet, though they are compiled apart.
 pub const KILN_GLSL_SORT_VARYINGS: u32 = 1 << 2;
+/// The extensions that need OpenGL 4's hardware have no macros, so that text which asks takes its fall-back. A compile for a
+/// chip before Evergreen does that without being asked.
+pub const KILN_GLSL_HIDE_GL4_EXTENSIONS: u32 = 1 << 3;
 
 /// Some GLSL. The size does not count a NUL, and none is needed.
 #[derive(Clone, Copy)]
@@ -231,13 +234,14 @@ impl<'c> Call<'c> {
     ) -> Result<glsl::Options<'c>> {
         let from = if glsl.is_null() { kiln_glsl::ZERO } else { unsafe { self.read("options.glsl", glsl) }? };
         let (has, mut to) = (|flag: u32| from.flags & flag != 0, glsl::Options::default());
-        let is_known = from.flags < 2 * KILN_GLSL_SORT_VARYINGS && from.reserved == 0;
+        let is_known = from.flags < 2 * KILN_GLSL_HIDE_GL4_EXTENSIONS && from.reserved == 0;
         require_of("options.glsl", is_known, "`flags` or `reserved` has an unknown bit")?;
         to.stage = Some(listed("options.glsl.stage", Stage::ALL, from.stage)?).filter(|_| !glsl.is_null());
         if from.default_version != 0 {
             to.default_version = u16::try_from(from.default_version).unwrap_or(u16::MAX);
         }
         (to.is_for_gx2, to.sorts_varyings) = (has(KILN_GLSL_FOR_GX2), has(KILN_GLSL_SORT_VARYINGS));
+        to.hides_gl4_extensions = has(KILN_GLSL_HIDE_GL4_EXTENSIONS);
         to.loose_uniform_binding = has(KILN_GLSL_LOOSE_BINDING).then_some(from.loose_uniform_binding);
         self.warn_if(
             from.loose_uniform_binding != 0 && !has(KILN_GLSL_LOOSE_BINDING),

@@ -45,6 +45,7 @@ pub const KILN_MODE_OUTPUT_LINE_STRIP: u32 = 1 << 23;
 pub const KILN_MODE_OUTPUT_TRIANGLE_STRIP: u32 = 1 << 24;
 pub const KILN_MODE_XFB: u32 = 1 << 25;
 pub const KILN_MODE_COLOUR_TO_ALL_TARGETS: u32 = 1 << 26;
+pub const KILN_MODE_ORIGIN_UPPER_LEFT: u32 = 1 << 27;
 pub const KILN_MODE_UNSETTLED_CONSTANTS: u32 = 1 << 30;
 pub const KILN_MODE_NON_UNIFORM: u32 = 1 << 31;
 

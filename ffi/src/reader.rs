@@ -109,6 +109,9 @@ pub struct kiln_layout {
     pub offset: u32,
     /// The bytes from one lane, column (or row) or element to the next.
     pub stride: u32,
+    /// 1 if the source has bools, which are stored as integers.
+    pub is_bool: u32,
+    pub reserved: u32,
 }
 
 // SAFETY: as the trait asks.
@@ -182,6 +185,8 @@ fn layout(part: Layout) -> kiln_layout {
         count: part.count(),
         offset: part.offset(),
         stride: part.stride(),
+        is_bool: part.is_bool().into(),
+        reserved: 0,
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) fn add(digest: &mut Digest, input: &[u8], memory: &mut [u8], options:
     }
     let listener = Listener { host, digest: AssertUnwindSafe(RwLock::new(digest)) };
     let options = Options { glsl: glsl::Options { host: Some(&listener), ..options.glsl }, ..options };
-    glsl::for_each_included(input, memory, &options, &mut |_| {})
+    glsl::preprocess(input, memory, &options)
 }
 
 /// No macro makes a directive, so its name is in the text, though line continuations may break it up.

@@ -59,7 +59,7 @@ impl Secret {
         let mut digest = Digest(SipHasher13::new_with_key(&self.0));
         digest.add_counted(input);
         #[cfg(feature = "glsl")]
-        if !super::includes::add(&mut digest, input, memory, options) {
+        if !super::includes::add(&mut digest, input, memory, &options.for_target(target)) {
             return Ok(None);
         }
         let settings = (SOURCES, VERSION, Program::FORMAT_VERSION, every_option(options), target);
@@ -122,6 +122,7 @@ fn every_glsl_option(options: crate::glsl::Options) -> impl Serialize {
         loose_uniform_block,
         is_for_gx2,
         sorts_varyings,
+        hides_gl4_extensions,
     } = options;
     let next_inputs = next_inputs.map(|inputs| inputs.contents());
     (
@@ -132,6 +133,6 @@ fn every_glsl_option(options: crate::glsl::Options) -> impl Serialize {
         next_inputs,
         loose_uniform_binding,
         loose_uniform_block,
-        [is_for_gx2, sorts_varyings],
+        [is_for_gx2, sorts_varyings, hides_gl4_extensions],
     )
 }

@@ -96,6 +96,8 @@ pub(super) enum Code {
     LoadUnder,
     /// It leaves the value.
     Assign,
+    /// The same from one place to another, which may be a loop. The flag says that the value is wanted.
+    Copy(bool),
     Drop,
 
     /// `?:` with both arms worked out.
@@ -167,6 +169,16 @@ impl Code {
         if let Variable(then, _) | Step(then, _) | Index(then) | Swizzle(then, _) | Spill(then) | Combine(then) = self {
             *then = new;
         }
+    }
+
+    /// Has a step that loads an aggregate leave its place instead, and says whether it is such a step.
+    pub(super) fn undo_load(&mut self) -> bool {
+        let is_load =
+            matches!(self, Code::Variable(Then::Load, _) | Code::Step(Then::Load, _) | Code::Index(Then::Load));
+        if is_load {
+            self.set_then(Then::Keep);
+        }
+        is_load
     }
 
     /// For a mark.

@@ -3,6 +3,7 @@
 use core::fmt::{self, Write};
 
 use super::lexer::{Kind, Lexer, Token};
+use super::name_list::words_of;
 use super::symbols::Symbol;
 use super::types::Ty;
 use super::unit::Unit;
@@ -64,6 +65,8 @@ pub(super) enum Subject<'s> {
     Binary(Ty, Kind, Ty),
     /// What was expected, and what came.
     Mismatch(Ty, Ty),
+    /// A varying, with its type and that in the next stage.
+    Link(Symbol, Ty, Ty),
     /// A name or a type, with the first types of so many arguments.
     Call(Symbol, Ty, [Ty; LISTED_TYPES], u16),
 }
@@ -170,8 +173,18 @@ impl Message<'_, '_> {
 
 impl fmt::Display for Message<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error.fmt(f).and_then(|()| self.write_subject(f))?;
+        let mut words = words_of(self.error.cause().as_bytes());
+        if self.unit.assumes_version && words.any(|word| matches!(word, b"GLSL" | b"before" | b"`#version`,")) {
+            write!(f, "; with no `#version`, the text is read as {}", self.unit.dialect.version)?;
+        }
+        Ok(())
+    }
+}
+
+impl Message<'_, '_> {
+    fn write_subject(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         use Piece::{Text, Type, Words};
-        self.error.fmt(f)?;
         let (open, close, named) = (Words(": `"), Words("`"), |name: Symbol| Text(self.unit.symbols[name].text));
         match self.subject {
             Subject::Nothing | Subject::Name(Symbol::NONE) => Ok(()),
@@ -182,7 +195,10 @@ impl fmt::Display for Message<'_, '_> {
             }
             Subject::Token(token) => f.write_str(": ").and_then(|()| self.write_token(f, token)),
             Subject::Found(token, expected) => {
-                expected.iter().try_for_each(|mark| self.write(f, &[Words(" `"), Words(mark.spelling()), close]))?;
+                if let Some(mark) = expected {
+                    let end = if mark == Kind::Semicolon { Words("` after this") } else { close };
+                    self.write(f, &[Words(" `"), Words(mark.spelling()), end])?;
+                }
                 f.write_str(", and found ").and_then(|()| self.write_token(f, token))
             }
             Subject::Type(ty) => self.write(f, &[open, Type(ty), close]),
@@ -190,6 +206,10 @@ impl fmt::Display for Message<'_, '_> {
             Subject::Unary(operator, ty) => self.write(f, &[open, Words(operator.spelling()), Type(ty), close]),
             Subject::Binary(left, operator, right) => self
                 .write(f, &[open, Type(left), Words(" "), Words(operator.spelling()), Words(" "), Type(right), close]),
+            Subject::Link(name, own, next) => self.write(
+                f,
+                &[open, Type(own), Words(" "), named(name), Words("` here, and `"), Type(next), Words("` there")],
+            ),
             Subject::Mismatch(expected, found) => {
                 self.write(f, &[Words(": expected `"), Type(expected), Words("`, and found `"), Type(found), close])
             }

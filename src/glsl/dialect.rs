@@ -145,6 +145,29 @@ const fn set_of(mut features: &[Feature]) -> u128 {
     set
 }
 
+/// Whether an extension that brings these needs OpenGL 4's hardware.
+pub(super) fn needs_gl4(brought: &[Feature]) -> bool {
+    use Feature::*;
+    const GL4: u128 = set_of(&[
+        Shader5,
+        Doubles,
+        Int64,
+        Images,
+        Counters,
+        CounterOps,
+        StorageBlocks,
+        Compute,
+        Tessellation,
+        Gather,
+        CubeArrays,
+        QueryLod,
+        QuerySamples,
+        FineDerivatives,
+        SampleInterpolation,
+    ]);
+    set_of(brought) & GL4 != 0
+}
+
 const VERSIONS: [u16; 17] = [110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460, 100, 300, 310, 320];
 
 const fn is_es_version(version: u16) -> bool {

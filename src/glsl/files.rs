@@ -15,7 +15,7 @@ const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 pub(super) struct Inclusion<'s> {
     pub name: &'s str,
     /// As it was saved, and with its line continuations joined. Positions count the second.
-    pub saved: &'s [u8],
+    saved: &'s [u8],
     pub text: &'s [u8],
     pub start: u32,
     /// How far lines have been counted. Most questions move it forward.

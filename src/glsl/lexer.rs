@@ -195,9 +195,11 @@ impl<'s> Lexer<'s> {
     pub(super) fn next(&mut self) -> Kind {
         // No branch could foretell whether a token has one space before it.
         let text = match self.from_token.get(self.length..) {
-    Some(rest @ [first, after @ ..]) => skip_blanks(core::hint::select_unpredictable(*first == b' ', after, rest)),
-    _ => &[],
-};
+            Some(rest @ [first, after @ ..]) => {
+                skip_blanks(core::hint::select_unpredictable(*first == b' ', after, rest))
+            }
+            _ => &[],
+        };
         let mut matcher = Kind::lexer(text);
         let kind = matcher.next().map_or(Kind::End, |found| found.unwrap_or(Kind::Other));
         (self.from_token, self.length) = (text, matcher.span().end);

@@ -115,22 +115,14 @@ pub(crate) fn origin(
     Ok(if let Goal::Origin(_, place) = goal { place } else { crate::Place::Whole })
 }
 
-/// Calls `visit` with the text of each file that the shader includes, and says whether that is all of them.
+/// Asks the host for each file that the shader includes, and says whether that is all of them. It is told nothing.
 #[cfg(feature = "cache")]
-pub(crate) fn for_each_included(
-    text: &[u8],
-    memory: &mut [u8],
-    options: &crate::Options,
-    visit: &mut dyn FnMut(&[u8]),
-) -> bool {
+pub(crate) fn preprocess(text: &[u8], memory: &mut [u8], options: &crate::Options) -> bool {
     let (arena, options) = (Arena::new(memory, Buffer::Arena), options.quiet());
-    let outcome = arena.scratch().call(|scratch| {
-        let mut unit = Unit::new(&options.glsl, stage(&options.glsl)?, scratch)?;
-        preprocessor::run(&mut unit, text, scratch)?;
-        unit.files.all.iter().skip(1).for_each(|file| visit(file.saved));
-        Ok(())
-    });
-    outcome.is_ok()
+    let run = |scratch: Scratch| {
+        preprocessor::run(&mut Unit::new(&options.glsl, stage(&options.glsl)?, scratch)?, text, scratch).map(drop)
+    };
+    arena.scratch().call(run).is_ok()
 }
 
 enum Goal<'g> {
@@ -146,7 +138,7 @@ fn stage(options: &Options) -> Result<Stage> {
         Some(stage) if stage as u8 <= Stage::Compute as u8 => Ok(stage),
         Some(Stage::Task | Stage::Mesh) => Err(Error::unsupported("a task or mesh shader in GLSL")),
         Some(_) => Err(Error::unsupported("a ray-tracing shader in GLSL")),
-        None => Err(Error::invalid("this is not SPIR-V or IR, and GLSL text needs its stage (--stage)")),
+        None => Err(Error::invalid("this is not SPIR-V or IR, and GLSL text needs its stage")),
     }
 }
 

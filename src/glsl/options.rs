@@ -37,6 +37,9 @@ pub struct Options<'o> {
     /// Varyings without a location are numbered in the order of their names, as Mesa numbers a separable stage's. Stages
     /// that declare the same ones then meet, though they are compiled apart.
     pub sorts_varyings: bool,
+    /// The extensions that need OpenGL 4's hardware have no macros, so that text which asks takes its fall-back. A compile
+    /// for a chip before Evergreen sets it.
+    pub hides_gl4_extensions: bool,
 }
 
 impl Options<'_> {
@@ -53,7 +56,17 @@ impl Options<'_> {
         loose_uniform_block: "gl_DefaultUniformBlock",
         is_for_gx2: false,
         sorts_varyings: false,
+        hides_gl4_extensions: false,
     };
+
+    /// The options with which a compile for `target` reads text, for a caller that reads the same text by itself.
+    #[cfg(feature = "r600")]
+    #[must_use]
+    pub fn for_target(mut self, target: &crate::r600::Target) -> Self {
+        self.is_for_gx2 |= target.abi == crate::r600::Abi::Gx2;
+        self.hides_gl4_extensions |= !target.chip.generation().is_evergreen_or_later();
+        self
+    }
 }
 
 impl Default for Options<'_> {

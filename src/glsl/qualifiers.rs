@@ -73,8 +73,7 @@ bitflags! {
         const ROW_MAJOR = 1 << 27;
         const COLUMN_MAJOR = 1 << 28;
         const PUSH_CONSTANT = 1 << 29;
-        const ORIGIN_UPPER_LEFT = 1 << 30;
-        const DEPTH_ANY = 1 << 31;
+        const DEPTH_ANY = 1 << 30;
         const _ = !0;
     }
 }

@@ -34,6 +34,8 @@ bitflags! {
         const REDECLARED = 1 << 4;
         /// Its outermost array has an element for each vertex.
         const PER_VERTEX = 1 << 5;
+/// An array or a struct in it is assigned to or from another variable. A loop can do that only in memory.
+const COPIED = 1 << 6;
     }
 }
 
@@ -98,6 +100,8 @@ pub(super) struct Unit<'s> {
     pub files: Files<'s>,
     pub symbols: Symbols<'s>,
     pub dialect: Dialect,
+    /// The dialect is the default one, as no `#version` has come.
+    pub assumes_version: bool,
     pub blame: Cell<Blame<'s>>,
     pub types: Types<'s>,
     pub variables: List<'s, Variable>,
@@ -131,6 +135,7 @@ impl<'s> Unit<'s> {
             files: Files::new(scratch)?,
             symbols: Symbols::new(scratch)?,
             dialect: Dialect::default(),
+            assumes_version: false,
             blame: Cell::default(),
             types: Types::new(scratch)?,
             variables: scratch.list(24)?,

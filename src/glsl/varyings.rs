@@ -16,6 +16,8 @@ pub struct Varyings {
 pub(super) struct Input {
     /// A hash of its type for one vertex.
     pub signature: u32,
+    /// That type, for a message, if it is no array or struct; otherwise 0.
+    pub numeric: u16,
     /// Where its name starts and ends. A block goes by its own name, and not its instance's.
     pub name: [u16; 2],
     pub location: u8,

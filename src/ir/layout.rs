@@ -105,6 +105,11 @@ impl<'i> Layout<'i> {
         self.flags().contains(NodeFlags::SIGNED)
     }
 
+    /// Whether the source has bools, which are stored as integers.
+    pub fn is_bool(&self) -> bool {
+        self.flags().contains(NodeFlags::BOOL)
+    }
+
     /// Whether a matrix is stored a row at a time.
     pub fn is_row_major(&self) -> bool {
         self.flags().contains(NodeFlags::ROW_MAJOR)

@@ -21,7 +21,7 @@ const STAGES: [(&str, Stage); 6] = [
     ("comp", Compute),
 ];
 
-fn through_glslang(name: &str, text: &str) -> Result<Vec<u8>> {
+pub fn through_glslang(name: &str, text: &str) -> Result<Vec<u8>> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("glsl");
     fs::create_dir_all(&folder)?;
     let (source, module) = (folder.join(name), folder.join(format!("{name}.spv")));
@@ -41,7 +41,7 @@ fn plain(mut options: Options) -> Options {
 }
 
 /// A random case, and what `module` gives for it.
-fn reference(module: &[u8]) -> Result<(Case, Vec<Outcome>), shaderkiln::Error> {
+pub fn reference(module: &[u8]) -> Result<(Case, Vec<Outcome>), shaderkiln::Error> {
     with_ir(module, &mut memory(), &plain(Options::default()), |ir, _| {
         let case = Case::random(ir, 0, 6);
         Interpreter::new(ir).run(&case).map(|outcomes| (case, outcomes))

@@ -2,7 +2,7 @@
 
 use kiln_emulate::{Binding, BoundBuffer, Case, simulate};
 use shaderkiln::ir::Stage::{self, Fragment, Vertex};
-use shaderkiln::ir::{Space, VariableFlags};
+use shaderkiln::ir::{Modes, Space, VariableFlags};
 use shaderkiln::{Specialization, compile, with_ir};
 
 use crate::{Log, assert_messages, bits, check_colour_with, counting_case, cypress, floats, memory};
@@ -159,5 +159,19 @@ fn gl_frag_color_goes_to_every_target_and_gl_frag_data_to_its_own() {
         let outcome = &simulate(&program, &counting_case()).unwrap()[0];
         let has_it = [0, 1, 2].map(|location| floats(outcome, location) == [2.0, 4.0, 6.0, 8.0]);
         assert_eq!(has_it, [true, is_everywhere, is_everywhere], "{output}");
+    }
+}
+
+#[test]
+fn the_ir_tells_bools_from_integers_and_has_a_stated_origin() {
+    let log = Log::default();
+    for (origin, is_stated) in [("layout(origin_upper_left) in vec4 gl_FragCoord;", true), ("", false)] {
+        let text = format!("#version 150\n{origin} uniform bool b; uniform uint u; uniform int i; void main() {{}}");
+        let seen = with_ir(text.as_bytes(), &mut memory(), &log.options(Fragment), |ir, _| {
+            let block = ir.declarations().find_map(|(value, _)| ir.layout(value)).unwrap();
+            let kinds: Vec<_> = block.children().map(|it| (it.is_bool(), it.is_signed())).collect();
+            Ok((kinds, ir.header().modes.contains(Modes::ORIGIN_UPPER_LEFT)))
+        });
+        assert_eq!(seen, Ok((vec![(true, false), (false, false), (false, true)], is_stated)));
     }
 }

@@ -54,7 +54,7 @@ fn a_varying_that_does_not_meet_is_named() {
         ("varying vec2 st; void main() { st = vec2(0); }", "a varying that this one does not declare: `uv`"),
         (
             "varying vec3 uv; void main() { uv = vec3(0); }",
-            "a:1:14: error: the next stage has another type for the varying: `uv`",
+            "a:1:14: error: the next stage has another type, or other members, for the varying: `vec3 uv` here, and `vec2` there",
         ),
     ] {
         let told = draw(vertex, fragment).unwrap_err();

@@ -1,6 +1,7 @@
 //! The GLSL front end. piglit's tests and the applications' text are in `conformance`.
 
 mod against_glslang;
+mod cost;
 mod interface;
 mod limits;
 mod linking;

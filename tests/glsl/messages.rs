@@ -3,14 +3,14 @@
 use shaderkiln::ir::Stage::{self, Fragment, Geometry, Vertex};
 use shaderkiln::{ErrorKind, Place, compile, glsl};
 
-use crate::{Log, assert_messages, cypress, memory};
+use crate::{Log, assert_messages, cypress, memory, messages};
 
 #[test]
 fn a_mistake_is_named_with_its_place() {
     assert_messages(
         Fragment,
         &[
-            ("void main() {\n\tfloat a = 1.0\n}", "a:3:1: error: expected `;`, and found `}`"),
+            ("void main() {\n\tfloat a = 1.0\n}", "a:2:12: error: expected `;` after this, and found `}`"),
             ("void main() { gl_FragColor = tint; }", "a:1:30: error: the name is not declared: `tint`"),
             ("void main() { float a = 1; }", "another type: expected `float`, and found `int`"),
             (
@@ -22,7 +22,13 @@ fn a_mistake_is_named_with_its_place() {
                 "no function of this name takes these arguments: `dot(vec2, float)`",
             ),
             ("void main() { vec2(1).z; }", "the type has no such member: `vec2.z`"),
-            ("uniform float u; void main() { u = 1.0; }", "a:1:32: error: it cannot be assigned to: `u`"),
+            ("uniform float u; void main() { u = 1.0; }", "a:1:32: error: a uniform cannot be assigned to: `u`"),
+            ("varying float v; void main() { v = 1.0; }", "an input cannot be assigned to: `v`"),
+            ("void f() {} void main() { f; }", "a function can only be called: `f`"),
+            (
+                "void f(int a, vec2 b) {} void main() { f(1, 2); }",
+                "1:45: error: the argument has another type: expected `vec2`, and found `int`",
+            ),
             ("Light light; void main() {}", "a:1:1: error: expected a type, and found `Light`"),
             ("uint a; void main() {}", "needs another `#version`, an extension or another stage: `uint`"),
             ("void f() { f(); } void main() { f(); }", "a:1:12: error: the function calls itself: `f`"),
@@ -58,6 +64,26 @@ fn each_dialect_has_its_own_rules() {
         ],
     );
     assert_messages(Geometry, &[("#version 150\nvoid main() {}", "needs layouts with its two primitives")]);
+}
+
+#[test]
+fn what_the_version_forbids_is_blamed_on_it() {
+    const ASSUMED: &str = "; with no `#version`, the text is read as 110";
+    assert_messages(
+        Fragment,
+        &[
+            ("precision mediump float;", &format!("`precision`{ASSUMED}")),
+            ("uniform float u = 2.0;", &format!("needs desktop GLSL 1.20: `u`{ASSUMED}")),
+            ("const float PI = acos(-1.0);", &format!("in GLSL 1.10 no call is: `PI`{ASSUMED}")),
+            ("#version 120\nint a = 3 % 2;", "this version of GLSL lacks the operator: `int % int`"),
+            ("#version 100\nlowp float a = 2.0 * 3;", "this version of GLSL converts neither operand: `float * int`"),
+            ("#version 330\nfloat a, b = a.x;", "a swizzle of a scalar needs GLSL 4.20: `x`"),
+            ("#version 330\nfloat f() { return 1; }", "the conversion of a result needs GLSL 4.20"),
+        ],
+    );
+    for text in ["#version 110\nprecision mediump float;", "void main() { tint; }"] {
+        assert!(!messages(Fragment, text).contains(ASSUMED), "{text}");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Macros, conditions, includes, and text as people save it.
 
 use shaderkiln::ir::Stage::Fragment;
+use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, compile};
 
 use crate::{Log, assert_colours, assert_messages, check_colour_with, counting_case, cypress, memory};
@@ -150,4 +151,23 @@ fn directives_are_checked() {
             ("#version 450\n#extension GL_GOOGLE_include_directive : enable\n#line 7 \"b.h\"\nx", "b.h:7:1: error"),
         ],
     );
+}
+
+#[test]
+fn a_skipped_line_may_hold_anything_but_half_a_comment() {
+    check(&[
+        ("#if 0\na / b /* \n#endif\n */ \"/*\" \u{e9} # endif\n#endif\n3", 3),
+        ("#if 0\na long line, which has more than sixteen bytes // /*\r#else\n#define A 4\n#endif\nA", 4),
+        ("/* a long comment, with * and / and ** in it ***/\n5", 5),
+    ]);
+}
+
+#[test]
+fn a_chip_has_no_macro_for_an_extension_that_it_lacks() {
+    let text = "#ifdef GL_ARB_gpu_shader5\n#error new\n#elif GL_ARB_shader_texture_lod\n#error old\n#endif";
+    for (chip, wanted) in [(Chip::Cypress, "`new`"), (Chip::Rv770, "`old`"), (Chip::Latte, "`old`")] {
+        let log = Log::default();
+        assert!(compile(text.as_bytes(), &mut memory(), &log.options(Fragment), &Target::new(chip)).is_err());
+        assert!(log.take().ends_with(wanted), "{chip:?}");
+    }
 }

@@ -246,3 +246,49 @@ fn built_in_functions_of_constants_size_arrays() {
         ],
     );
 }
+
+#[test]
+fn a_copy_of_an_aggregate_has_its_value() {
+    check(
+        "430",
+        &[
+            (
+                "vec4 a[2] = vec4[](v, -v), b[2], d[2]; d = b = a; a[0] = v.xxxx; c = d[0] + b[0] + (a = b)[1];",
+                [1, 2, 3, 4],
+            ),
+            ("vec4 a[2][2]; a[0] = vec4[](v, -v); int i = 0; a[++i] = a[i - 1]; c = a[1][1] * i;", [-1, -2, -3, -4]),
+            (
+                "vec4 a[200], b[200]; a[199] = v; c = (b = a)[int(v.x) + 198]; vec4 d[200] = b; c += d[199];",
+                [2, 4, 6, 8],
+            ),
+            (
+                "float a[600], b[600]; a[9] = v.y; b[9] = 0.0; c = v + (v.x > 0.0 ? (b = a) : b)[9] + b[9];",
+                [5, 6, 7, 8],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn tables_take_two_indices_and_those_that_inlining_makes_constant() {
+    let table = "const vec2 T[2][5] = { { vec2(1, 2), vec2(3), vec2(4), vec2(5), vec2(6) }, vec2[](vec2(7), vec2(8), vec2(9, 0), vec2(0), vec2(0)) };";
+    check(
+        "430",
+        &[
+            (&format!("{table} @ ivec4 i = ivec4(v); c = vec4(T[i.x][i.y], T[i.x - 1][i.w]);"), [9, 0, 6, 6]),
+            (&format!("{table} vec2 f(int i) {{ return T[0][i]; }} @ c = vec4(f(0), f(int(v.y)));"), [1, 2, 4, 4]),
+            (
+                &format!(
+                    "{table} float f(int i, int j) {{ return T[i][j][int(v.x)]; }} @ c = vec4(f(0, 0), f(1, 1), 0, 0);"
+                ),
+                [2, 8, 0, 0],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn old_dialects_have_what_drivers_give_them() {
+    check("100", &[("float f(float x) { float x = x + 1.0; return x; } @ c = vec4(f(v.y));", [3; 4])]);
+    check("120", &[("c = vec4(gl_DepthRangeParameters(v.x, v.y, v.z).far);", [2; 4])]);
+}

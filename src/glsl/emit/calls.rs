@@ -15,9 +15,8 @@ impl Emitter<'_, '_> {
     pub(super) fn declare_private(&mut self, unit: &Unit, id: u16) -> Result<()> {
         let Variable { ty, marks, .. } = unit.variables[id];
         let ty = self.data(unit, ty)?;
-        self.lower
-            .declare_private(ty, marks.contains(Marks::INDEXED))
-            .map(|pointer| self.variables[id] = Place::at(pointer))
+        let is_memory = marks.contains(Marks::INDEXED) || (marks.contains(Marks::COPIED) && self.lower.is_large(ty));
+        self.lower.declare_private(ty, is_memory).map(|pointer| self.variables[id] = Place::at(pointer))
     }
 
     /// The flow wants them all before any of the function's ifs and loops.

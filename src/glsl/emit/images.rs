@@ -3,6 +3,7 @@
 use super::Emitter;
 use super::functions::with_sign;
 use super::operators::UNSUITED;
+use super::places::{Choice, Place};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::glsl::built_ins::functions::Way;
@@ -12,11 +13,10 @@ use crate::ir::texture::{COORDINATE, DDX, DDY, LEVEL, OFFSET, REFERENCE};
 use crate::ir::{Barrier, Dim, MemoryFlags, MemoryScope, Op, Stage, Type, Value};
 use crate::lower::functions::images::{Image, LookUp, Texel};
 use crate::lower::places::AtomicTarget;
-use crate::lower::{Components, Rvalue, splat};
+use crate::lower::{Components, Rvalue, STEPS_PER_BLOCK, splat};
 
 impl Emitter<'_, '_> {
-    fn take_image(&mut self) -> Result<Image> {
-        let place = self.places.pop_top();
+    fn image_at(&mut self, place: &Place) -> Result<Image> {
         let image = self.lower.base(&place.pointer);
         let builder = self.lower.builder();
         builder.status().and_then(|()| Image::new(builder.ir, image, place.sampler).ok_or(UNSUITED))
@@ -27,9 +27,28 @@ impl Emitter<'_, '_> {
         self.lower.builder().join(value.components(), value.ty.shape.lanes())
     }
 
+    /// A sampler in an array of structs is chosen by looking in each. When a loop unrolls, only one is left in a trip.
     pub(super) fn look_up(&mut self, called: textures::LookUp, count: usize) -> Result<Rvalue> {
-        let (image, arguments, sampler) =
-            (self.take_image()?, self.arguments::<5>(count), called.sampler.opaque().ok_or(UNSUITED)?);
+        let (mut place, arguments) = (self.places.pop_top(), self.arguments(count));
+        let Choice { index, count: elements, stride } = place.choice;
+        let mut chosen = self.look_up_at(&place, called, arguments, count)?;
+        for element in 1..elements {
+            self.lower.budget.spend(STEPS_PER_BLOCK)?;
+            place.pointer = self.variables[place.first_resource.wrapping_add(element.wrapping_mul(stride))].pointer;
+            let answer = self.look_up_at(&place, called, arguments, count)?;
+            chosen = self.select_by_index(index, element.into(), answer, chosen)?;
+        }
+        Ok(chosen)
+    }
+
+    fn look_up_at(
+        &mut self,
+        place: &Place,
+        called: textures::LookUp,
+        arguments: [Rvalue; 5],
+        count: usize,
+    ) -> Result<Rvalue> {
+        let (image, sampler) = (self.image_at(place)?, called.sampler.opaque().ok_or(UNSUITED)?);
         let (mut op, mut rest) = (called.op, arguments.into_iter().take(count));
         let mut look_up =
             LookUp::new(&image, !matches!(op, Op::Fetch | Op::ImageSize | Op::ImageLevels | Op::ImageSamples));
@@ -111,7 +130,8 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn image(&mut self, way: Way, arguments: [Rvalue; 4], count: usize, result: Ty) -> Result<Components> {
-        let (image, mut rest) = (self.take_image()?, arguments.into_iter().take(count));
+        let place = self.places.pop_top();
+        let (image, mut rest) = (self.image_at(&place)?, arguments.into_iter().take(count));
         if let Way::Image(op @ (Op::ImageSize | Op::ImageSamples)) = way {
             let answer = LookUp::new(&image, false).emit(self.lower.builder(), op);
             return Ok(self.lower.builder().split(answer));

@@ -122,7 +122,7 @@ impl Emitter<'_, '_> {
                         Place::at(interface.declare(&mut self.lower, ty, Space::Shared, &qualifiers)?);
                 }
                 _ if unit.types.is_mixed(variable.ty) => {
-                    (self.variables[id].mixed, self.variables[id].first_resource) = (variable.ty, Some(id + 1))
+                    (self.variables[id].mixed, self.variables[id].first_resource) = (variable.ty, id + 1)
                 }
                 _ if unit.types.holds(variable.ty, Contents::OPAQUE | Contents::BLOCK) => {
                     self.declare_bound(unit, interface, id, bindings)?

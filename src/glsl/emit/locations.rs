@@ -213,10 +213,14 @@ fn meet(unit: &Unit, next: &Varyings, outputs: &mut [Varying], given: &mut [bool
         let by_name = namesake.and_then(|index| outputs.get_mut(index).zip(given.get_mut(index)));
         match by_name.filter(|(output, _)| !(output.is_explicit && input.is_explicit)) {
             Some((output, is_given)) => {
-                unit.focus(unit.variables[output.id].at, Subject::Name(output.name));
+                let both = Subject::Link(output.name, output.ty, Ty(input.numeric));
+                unit.focus(
+                    unit.variables[output.id].at,
+                    if input.numeric == 0 { Subject::Name(output.name) } else { both },
+                );
                 let is_alike = unit.types.signature(output.ty, &unit.symbols) == input.signature
                     && output.is_apart == input.is_of_patch;
-                require(is_alike, "the next stage has another type for the varying")?;
+                require(is_alike, "the next stage has another type, or other members, for the varying")?;
                 output.components = output.components >> output.component << input.component;
                 (output.location, output.component, *is_given) = (Some(input.location.into()), input.component, true);
                 taken.take(output, input.location.into(), output.count);
@@ -236,6 +240,7 @@ pub(super) fn publish(unit: &Unit, inputs: &[Varying], to: &mut Varyings) -> Res
     for varying in inputs.iter().filter(|varying| unit.variables[varying.id].marks.contains(Marks::USED)) {
         let input = Input {
             signature: unit.types.signature(varying.ty, &unit.symbols),
+            numeric: if varying.ty.is_numeric() { varying.ty.0 } else { 0 },
             name: [0; 2],
             location: varying.location.unwrap_or(0).min(LOCATIONS) as u8,
             count: varying.count.min(LOCATIONS) as u8,

@@ -126,6 +126,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
                     self.access(unit, code)?
                 }
                 Code::Assign => self.assign()?,
+                Code::Copy(gives_value) => self.copy(gives_value)?,
                 Code::Drop => drop(self.values.pop_top()),
                 _ if code.operand_count().is_none() => next = self.control(unit, code, place)?,
                 _ if folds_all => self.compute(unit, code)?,

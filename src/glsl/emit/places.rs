@@ -4,7 +4,7 @@ use super::Emitter;
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::glsl::code::{Code, Swizzle, Then};
-use crate::glsl::types::{Contents, Ty};
+use crate::glsl::types::{Contents, OpaqueClass, Ty};
 use crate::glsl::unit::Unit;
 use crate::ir::{Op, Type, Value};
 use crate::lower::places::Indexed;
@@ -18,10 +18,23 @@ pub(super) struct Place {
     /// That which a constructor has put with a texture.
     pub sampler: Value,
     /// Its type, if that is or holds a struct with resources in it; otherwise void. The pointer is to the data, and each
-    /// resource is a variable of its own, from `first_resource` on. After a run-time index there is no first.
+    /// resource is a variable of its own, from `first_resource` on.
     pub mixed: Ty,
-    pub first_resource: Option<u16>,
+    pub first_resource: u16,
+    /// After a run-time index into such structs, it is that of element 0.
+    pub choice: Choice,
 }
+
+/// A run-time `index` among `count` elements, whose resources are `stride` variables apart. A count of 0 is none.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Choice {
+    pub index: Value,
+    pub count: u16,
+    pub stride: u16,
+}
+
+/// No element can be chosen by a second run-time index.
+const TOO_MANY_CHOICES: u16 = u16::MAX;
 
 impl Place {
     pub(super) fn at(pointer: Pointer) -> Place {
@@ -73,22 +86,33 @@ impl Emitter<'_, '_> {
             }
             Code::Index(then) | Code::Spill(then) => {
                 let [index, ..] = self.values.pop_top().components();
-                if matches!(code, Code::Spill(_)) {
-                    let array = self.values.pop_top();
-                    let copy = self.lower.declare_private(array.ty, true)?;
-                    self.lower.store(&copy, array).and_then(|()| self.places.push(Place::at(copy)))?;
+                if !matches!(code, Code::Spill(_)) || !self.spill(index)? {
+                    self.index(unit, index)?;
                 }
-                self.index(unit, index).map(|()| then)?
+                then
             }
             _ => Then::Keep,
         };
         if then == Then::Keep { Ok(()) } else { self.follow(then) }
     }
 
+    /// Puts the top value in memory. If inlining has made `index` a constant, it puts only that element there, and says so.
+    fn spill(&mut self, index: Value) -> Result<bool> {
+        let mut value = self.values.pop_top();
+        let count = self.lower.types[value.ty].count;
+        let known = self.lower.builder().ir.constant(index).filter(|&bits| bits < count.into());
+        if let Some(bits) = known {
+            value = self.part(value, bits as u32)?;
+        }
+        let copy = self.lower.declare_private(value.ty, true)?;
+        self.lower.store(&copy, value)?;
+        self.places.push(Place::at(copy)).map(|()| known.is_some())
+    }
+
     fn step(&mut self, unit: &Unit, index: u32) -> Result<()> {
         let place = self.places.top();
         match core::mem::take(&mut place.swizzle) {
-            _ if place.mixed != Ty::VOID => self.step_in_mixed(unit, Some(index)),
+            _ if place.mixed != Ty::VOID => self.step_in_mixed(unit, index, None),
             Swizzle { count: 0, .. } => self.lower.step(&mut place.pointer, index),
             _ if place.pointer.ty.shape.lanes() == 1 => Ok(()),
             swizzle => self.lower.step(&mut place.pointer, swizzle.lane(index as usize) as u32),
@@ -113,41 +137,45 @@ impl Emitter<'_, '_> {
         if has_parts && self.lower.step_at_run_time(&mut place.pointer, index)? == Indexed::NeedsMemory {
             return Err(Error::internal("a variable that is indexed at run time is not memory"));
         }
-        if mixed == Ty::VOID { Ok(()) } else { self.step_in_mixed(unit, None) }
+        if mixed == Ty::VOID { Ok(()) } else { self.step_in_mixed(unit, 0, Some(index)) }
     }
 
-    /// With no `index`, the pointer has been moved already.
+    /// With an index `at_run_time`, the pointer has been moved already.
     #[cold]
-    fn step_in_mixed(&mut self, unit: &Unit, index: Option<u32>) -> Result<()> {
+    fn step_in_mixed(&mut self, unit: &Unit, index: u32, at_run_time: Option<Value>) -> Result<()> {
         let (place, types) = (self.places.top(), &unit.types);
         let has_data = |ty: Ty| types.holds(ty, Contents::DATA);
         let (part, in_data, resources_before) = match types.array(place.mixed) {
             Some(array) => {
-                let index = index.map(|index| index.min(array.count.saturating_sub(1)));
-                (array.element, index, index.map(|index| index.saturating_mul(types.resources(array.element))))
+                let (index, stride) = (index.min(array.count.saturating_sub(1)), types.resources(array.element));
+                if let Some(index) = at_run_time {
+                    let count = if place.choice.count == 0 { array.count as u16 } else { TOO_MANY_CHOICES };
+                    place.choice = Choice { index, count, stride: stride as u16 };
+                }
+                (array.element, index, index.saturating_mul(stride))
             }
             None => {
-                let (before, rest) =
-                    types.members(place.mixed).split_at_checked(index.unwrap_or(0) as usize).unwrap_or_default();
+                let (before, rest) = types.members(place.mixed).split_at_checked(index as usize).unwrap_or_default();
                 self.lower.budget.spend(before.len() as u32)?;
                 let resources = before.iter().fold(0u32, |all, member| all.saturating_add(types.resources(member.ty)));
                 let data = before.iter().filter(|member| has_data(member.ty)).count() as u32;
-                (rest.first().map_or(Ty::VOID, |member| member.ty), Some(data), Some(resources))
+                (rest.first().map_or(Ty::VOID, |member| member.ty), data, resources)
             }
         };
-        if let Some(index) = in_data.filter(|_| has_data(part)) {
-            self.lower.step(&mut place.pointer, index)?;
+        if has_data(part) && at_run_time.is_none() {
+            self.lower.step(&mut place.pointer, in_data)?;
         }
-        place.first_resource =
-            place.first_resource.zip(resources_before).map(|(first, before)| first.wrapping_add(before as u16));
+        place.first_resource = place.first_resource.wrapping_add(resources_before as u16);
         place.mixed = if types.is_mixed(part) { part } else { Ty::VOID };
         if place.mixed == Ty::VOID && !has_data(part) {
-            let id = place
-                .first_resource
-                .ok_or(Error::unsupported("a run-time index into structs, on the way to a sampler in them,"))?;
+            let is_sampler = part.opaque().is_some_and(|it| it.class == OpaqueClass::Combined);
+            if place.choice.count == TOO_MANY_CHOICES || (place.choice.count != 0 && !is_sampler) {
+                return Err(Error::unsupported(
+                    "a run-time index into structs, but for one on the way to a lone sampler,",
+                ));
+            }
             // A plain assignment would link `memmove`, which takes 1.5 KiB of flash.
-            let resource = core::hint::black_box(self.variables[id]);
-            *place = resource;
+            place.pointer = core::hint::black_box(self.variables[place.first_resource].pointer);
         }
         Ok(())
     }
@@ -190,6 +218,15 @@ impl Emitter<'_, '_> {
         self.store(&place, value)
     }
 
+    pub(super) fn copy(&mut self, gives_value: bool) -> Result<()> {
+        let (source, target) = (self.places.pop_top().pointer, self.places.top().pointer);
+        if !(self.lower.suits_a_loop(&target) && self.lower.suits_a_loop(&source)) {
+            return self.lower.load(&source).and_then(|value| self.values.push(value)).and_then(|()| self.assign());
+        }
+        self.in_expression(|emitter| emitter.lower.copy_large(&target, &source))?;
+        self.follow(if gives_value { Then::Load } else { Then::Drop })
+    }
+
     pub(super) fn shuffle(&mut self, vector: Rvalue, swizzle: Swizzle) -> Result<Rvalue> {
         let ty = self.numeric(Ty::vector(self.base_of(vector.ty), swizzle.count.into()))?;
         Ok(Rvalue::vector(ty, each_component(4, |at| vector.components()[Bounded(swizzle.lane(at.0))])))
@@ -208,10 +245,16 @@ impl Emitter<'_, '_> {
     pub(super) fn choose(&mut self, whole: Rvalue, index: Value) -> Result<Rvalue> {
         let mut chosen = self.part(whole, 0)?;
         for number in 1..self.lower.types[whole.ty].count {
-            let (part, wanted) = (self.part(whole, number)?, self.lower.builder().i32(number));
-            let is_it = self.lower.builder().binary(Op::IEq, index, wanted);
-            chosen = self.lower.select(splat(is_it), part, chosen)?;
+            let part = self.part(whole, number)?;
+            chosen = self.select_by_index(index, number, part, chosen)?;
         }
         Ok(chosen)
+    }
+
+    /// `one` if `index` is `number`, and otherwise `other`.
+    pub(super) fn select_by_index(&mut self, index: Value, number: u32, one: Rvalue, other: Rvalue) -> Result<Rvalue> {
+        let wanted = self.lower.builder().i32(number);
+        let is_it = self.lower.builder().binary(Op::IEq, index, wanted);
+        self.lower.select(splat(is_it), one, other)
     }
 }

@@ -54,8 +54,11 @@ impl Parser<'_, '_, '_, '_> {
         let (text, ty) = (self.unit.spelling(name), operand.ty);
         if self.token.kind == Kind::OpenParen {
             return self.length(name, operand);
-        } else if ty.is_vector() && (!ty.is_scalar() || self.has(Feature::Pack420)) {
+        } else if ty.is_vector() {
             let (swizzle, repeats) = swizzle(text, ty.rows()).ok_or_else(|| self.no_member(name, ty))?;
+            if ty.is_scalar() && !self.has(Feature::Pack420) {
+                return Err(self.fault_at(name, "a swizzle of a scalar needs GLSL 4.20"));
+            }
             if repeats {
                 self.operands.top().obstacle = Obstacle::RepeatedComponent;
             }
@@ -198,8 +201,13 @@ impl Parser<'_, '_, '_, '_> {
         // An index into a swizzle chooses among all of the vector.
         let is_swizzled = whole.is_place && matches!(self.unit.code[whole.last], Code::Swizzle(..));
         let choices = u32::from(whole.choices.max(1)).saturating_mul(if is_swizzled { 4 } else { count });
-        let (is_selected, operand) =
-            (is_chosen_by_selects(count, if whole.is_place { choices } else { count }), self.operands.top());
+        // Selects among the rows of a table would leave a row that is no constant, to be put in memory at each use.
+        let types = &self.unit.types;
+        let has_short_rows =
+            is_chosen_by_selects(types.flat_count(part), 0) && !types.holds(types.innermost(part), Contents::ARRAY);
+        let is_selected = is_chosen_by_selects(count, if whole.is_place { choices } else { count })
+            && (whole.is_place || has_short_rows);
+        let operand = self.operands.top();
         operand.traits -= Traits::TRIVIAL;
         operand.choices = choices.min(u8::MAX.into()) as u8;
         if !whole.is_place && !is_selected {

@@ -199,7 +199,7 @@ impl Parser<'_, '_, '_, '_> {
         let is = |built_in: BuiltIn| row.becomes == Becomes::System(built_in as u16);
         let (given, modes, needs) = match () {
             _ if is(BuiltIn::FragCoord) => {
-                (Given::ORIGIN_UPPER_LEFT, Modes::PIXEL_CENTER_INTEGER, Feature::CoordConventions)
+                (Given::empty(), Modes::ORIGIN_UPPER_LEFT | Modes::PIXEL_CENTER_INTEGER, Feature::CoordConventions)
             }
             _ if is(BuiltIn::FragDepth) => (Given::DEPTH_ANY, DEPTHS, Feature::ConservativeDepth),
             _ if row.is_per_vertex() && row.length != Length::NoArray => (Given::XFB, Modes::empty(), Feature::Always),

@@ -64,7 +64,7 @@ impl Parser<'_, '_, '_, '_> {
             (_, Some(signature)) => return self.call_built_in(name, entry.word.role, &signature, first, result),
             (Some((number, _)), _) => self.call_function(number, first, result)?,
             _ if entry.function != 0 || self.is_built_in_function(entry.word.role) => {
-                return Err(Error::invalid("no function of this name takes these arguments"));
+                return Err(self.no_overload(name, first));
             }
             _ if matches!(entry.word.role, Role::Function(_) | Role::LookUp(_)) => {
                 return Err(self.fault_at(name, "this version of GLSL lacks the function, in this stage"));
@@ -72,6 +72,21 @@ impl Parser<'_, '_, '_, '_> {
             _ => return Err(self.unknown(name, "the function is not declared")),
         }
         Ok(true)
+    }
+
+    /// Where the name has one function with so many parameters, the first argument that does not suit it is at fault.
+    #[cold]
+    fn no_overload(&self, name: Token, first: usize) -> Error {
+        let (mut overloads, arguments) = (self.overloads(name.symbol), self.operands.tail(first));
+        if let (Some((_, only)), None) = (overloads.next(), overloads.next())
+            && let parameters = self.unit.parameters_of(only)
+            && parameters.len() == arguments.len()
+            && let Some(index) = self.distances(only, first).position(|distance| distance.is_none())
+            && let Some((parameter, argument)) = parameters.get(index).zip(arguments.get(index))
+        {
+            return self.unit.invalid(argument.at, Subject::Mismatch(parameter.ty, argument.ty), OTHER_TYPE);
+        }
+        Error::invalid("no function of this name takes these arguments")
     }
 
     fn distance(&self, from: Ty, to: Ty) -> Option<Distance> {

@@ -215,7 +215,10 @@ impl Parser<'_, '_, '_, '_> {
     fn initialize(&mut self, id: u16, name: Token, qualifiers: &Qualifiers) -> Result<()> {
         let (Variable { ty, storage, .. }, start) = (self.unit.variables[id], self.here());
         let can_be = match storage {
-            Storage::Uniform => self.has(Feature::UniformInitializers) && !self.unit.types.holds(ty, Contents::OPAQUE),
+            Storage::Uniform => {
+                require(self.has(Feature::UniformInitializers), "a uniform's initialiser needs desktop GLSL 1.20")?;
+                !self.unit.types.holds(ty, Contents::OPAQUE)
+            }
             _ => matches!(storage, Storage::Local | Storage::Global | Storage::Constant),
         };
         require(can_be, "the variable cannot have an initialiser")?;
@@ -246,11 +249,16 @@ impl Parser<'_, '_, '_, '_> {
             Storage::Global => self.has(Feature::RunTimeGlobals),
             _ => storage == Storage::Local,
         };
-        require(is_constant || may_vary, "the initialiser must be a constant expression")?;
+        let cause = if self.has(Feature::Invariant) {
+            "the initialiser must be a constant expression"
+        } else {
+            "the initialiser must be constant, and in GLSL 1.10 no call is"
+        };
+        require(is_constant || may_vary, cause)?;
         if storage == Storage::Constant {
             let variable = &mut self.unit.variables[id];
             (variable.storage, variable.marks) = (Storage::Local, Marks::READ_ONLY);
         }
-        self.emit(Code::Assign)
+        self.assign(Some(id), &operand).map(|()| self.drop_copied_value())
     }
 }

@@ -110,7 +110,15 @@ impl Parser<'_, '_, '_, '_> {
         self.expression(true)?;
         let operand = self.operands.pop_top();
         self.drop_place(&operand);
+        self.drop_copied_value();
         Ok(())
+    }
+
+    /// Nothing wants the value of the last step.
+    pub(super) fn drop_copied_value(&mut self) {
+        if let Some(Code::Copy(gives_value)) = self.unit.code.last_mut() {
+            *gives_value = false;
+        }
     }
 
     /// Reads one and leaves it on the stack of operands.
@@ -178,6 +186,11 @@ impl Parser<'_, '_, '_, '_> {
             return self.constructor_lengths(token, ty, self.lengths.len());
         } else if !self.is_at_name() {
             return Err(self.unexpected("expected an expression"));
+        } else if self.unit.spelling(token).starts_with(b"gl_")
+            && let Some(ty) = self.built_in_type()?
+        {
+            self.advance();
+            return self.begin_call(token, ty);
         }
         self.advance();
         if self.token.kind == Kind::OpenParen {
@@ -313,6 +326,9 @@ impl Parser<'_, '_, '_, '_> {
         let (id, member) = match self.look_up(name)? {
             Some(Meaning::Variable(id)) => (id, None),
             Some(Meaning::Member(id, member)) => (id, Some(member)),
+            _ if self.unit.symbols[name.symbol].function != 0 => {
+                return Err(self.fault_at(name, "a function can only be called"));
+            }
             _ => return Err(self.unknown(name, "the name is not declared")),
         };
         let (start, variable) = (self.here(), &mut self.unit.variables[id]);

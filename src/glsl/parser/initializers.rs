@@ -33,6 +33,7 @@ impl Parser<'_, '_, '_, '_> {
                 self.adopt_lengths(wanted, operand.ty)?;
                 self.convert(&operand, wanted, 0, "the initialiser has another type")?;
                 whole.traits &= operand.traits;
+                whole.variable = operand.variable;
                 if self.end_lists()? {
                     return Ok(whole);
                 }

@@ -104,7 +104,7 @@ ids! {
     "cw" Tessellation Mode(Modes::VERTEX_ORDER_CW);
     "ccw" Tessellation Mode(Modes::VERTEX_ORDER_CCW);
     "point_mode" Tessellation Mode(Modes::POINT_MODE);
-    "origin_upper_left" CoordConventions Flag(Given::ORIGIN_UPPER_LEFT);
+    "origin_upper_left" CoordConventions Mode(Modes::ORIGIN_UPPER_LEFT);
     "pixel_center_integer" CoordConventions Mode(Modes::PIXEL_CENTER_INTEGER);
     "early_fragment_tests" Images Mode(Modes::EARLY_FRAGMENT_TESTS);
     "depth_any" ConservativeDepth Flag(Given::DEPTH_ANY);

@@ -41,6 +41,7 @@ struct Parser<'p, 's, 'e, 'a> {
     unit: &'p mut Unit<'s>,
     emitter: &'p mut Emitter<'e, 'a>,
     scratch: Scratch<'s>,
+    tokens: &'p [Token],
     /// The token in hand, and those after it.
     token: Token,
     rest: &'p [Token],
@@ -80,6 +81,7 @@ pub(super) fn run<'s>(
         unit,
         emitter,
         scratch,
+        tokens,
         token: Token::default(),
         rest: tokens,
         scopes: scopes::Scopes::new(scratch)?,
@@ -169,7 +171,10 @@ impl Parser<'_, '_, '_, '_> {
 
     #[cold]
     fn missing(&self, kind: Kind) -> Error {
-        self.unit.invalid(self.token.at, Subject::Found(self.token, Some(kind)), "expected")
+        // What follows a statement is mostly on another line.
+        let last =
+            self.tokens.get((self.tokens.len() - self.rest.len()).wrapping_sub(2)).filter(|_| kind == Kind::Semicolon);
+        self.unit.invalid(last.unwrap_or(&self.token).at, Subject::Found(self.token, Some(kind)), "expected")
     }
 
     /// `expected` says what should be in hand.

@@ -7,12 +7,14 @@ use crate::glsl::code::{Code, Then};
 use crate::glsl::diagnostic::Subject;
 use crate::glsl::dialect::Feature;
 use crate::glsl::lexer::{ASSIGNMENT, Kind, Token};
+use crate::glsl::qualifiers::Storage;
 use crate::glsl::types::{Base, Contents, Ty};
 use crate::glsl::unit::{Marks, require};
 use crate::ir::{Op, VariableFlags};
 
 /// An operand with more steps is not worked out where a condition would skip it.
 const MOST_TRIVIAL_STEPS: u32 = 8;
+const LACKS_OPERATOR: &str = "this version of GLSL lacks the operator";
 const UNSUITED: &str = "the operator does not take these types";
 
 /// The operation that `operator` is on components of `base`, and whether it takes them the other way round.
@@ -65,10 +67,12 @@ impl Parser<'_, '_, '_, '_> {
         }
         let types = &self.unit.types;
         self.unit.focus(target.at, Subject::Name(name));
-        require(
-            target.is_place && !is_fixed && !types.holds(target.ty, Contents::OPAQUE | Contents::BLOCK),
-            "it cannot be assigned to",
-        )?;
+        let cause = match self.unit.variables[id].storage {
+            Storage::Uniform => "a uniform cannot be assigned to",
+            Storage::In => "an input cannot be assigned to",
+            _ => "what is read-only cannot be assigned to",
+        };
+        require(target.is_place && !is_fixed && !types.holds(target.ty, Contents::OPAQUE | Contents::BLOCK), cause)?;
         require(
             target.obstacle != Obstacle::RepeatedComponent,
             "a swizzle that repeats a component cannot be assigned to",
@@ -99,7 +103,8 @@ impl Parser<'_, '_, '_, '_> {
         let Operand { ty, traits, start, .. } = *self.operands.top();
         let (suits, code) = match operator.kind {
             Kind::Bang => (ty == Ty::BOOL, Code::Not),
-            Kind::Tilde => (ty.base().is_integer() && self.has(Feature::Integers), Code::Not),
+            Kind::Tilde if !self.has(Feature::Integers) => return Err(self.fault_at(operator, LACKS_OPERATOR)),
+            Kind::Tilde => (ty.base().is_integer(), Code::Not),
             Kind::Minus => (ty.base() != Base::Bool, Code::Negate),
             _ => (ty.base() != Base::Bool, Code::Nothing),
         };
@@ -170,11 +175,28 @@ impl Parser<'_, '_, '_, '_> {
                 self.arithmetic(kind, &left, &right)?
             }
         };
-        let ty = ty.ok_or_else(|| {
-            self.unit.invalid(operator.at, Subject::Binary(left.ty, operator.kind, right.ty), UNSUITED)
-        })?;
+        let ty = ty.ok_or_else(|| self.unsuited(operator, left.ty, right.ty))?;
         *self.operands.top() = Operand::value(ty, traits, left.start, left.at);
         Ok(())
+    }
+
+    #[cold]
+    fn unsuited(&self, operator: Token, left: Ty, right: Ty) -> Error {
+        use Kind::*;
+        let is_number = |ty: Ty| ty.is_numeric() && ty.base() != Base::Bool;
+        let cause = match operator.kind.without_assignment() {
+            _ if !is_number(left) || !is_number(right) => UNSUITED,
+            Percent | ShiftLeft | ShiftRight | Ampersand | Caret | Bar if !self.has(Feature::Integers) => {
+                LACKS_OPERATOR
+            }
+            Plus | Minus | Star | Slash | Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual
+                if self.common_base(left, right).is_none() =>
+            {
+                "this version of GLSL converts neither operand"
+            }
+            _ => UNSUITED,
+        };
+        self.unit.invalid(operator.at, Subject::Binary(left, operator.kind, right), cause)
     }
 
     /// Whether an operand whose code ends at `end` may be worked out whatever the condition is.
@@ -268,7 +290,16 @@ impl Parser<'_, '_, '_, '_> {
                 return Ok(None);
             }
         }
-        self.emit(Code::Assign).map(|()| Some(target.ty))
+        self.assign(target.variable, value).map(|()| Some(target.ty))
+    }
+
+    /// Stores a loaded `value` in the place under it. An aggregate that was loaded by the last step is copied instead.
+    pub(super) fn assign(&mut self, target: Option<u16>, value: &Operand) -> Result<()> {
+        let is_copied = !value.ty.is_numeric() && value.variable.is_some() && self.unit.code.top().undo_load();
+        for id in [target, value.variable].into_iter().flatten().filter(|_| is_copied) {
+            self.unit.variables[id].marks |= Marks::COPIED;
+        }
+        self.emit(if is_copied { Code::Copy(true) } else { Code::Assign })
     }
 
     pub(super) fn end_conditional(&mut self, Frame { token, mark: otherwise, .. }: Frame) -> Result<()> {

@@ -5,6 +5,7 @@ use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::glsl::dialect::Feature;
 use crate::glsl::lexer::Token;
+use crate::glsl::qualifiers::Storage;
 use crate::glsl::symbols::Symbol;
 use crate::glsl::types::Ty;
 use crate::glsl::unit::{numbered, require};
@@ -73,7 +74,14 @@ impl Parser<'_, '_, '_, '_> {
 
     /// The same, if the innermost scope gives it.
     pub(super) fn meaning_here(&self, name: Symbol) -> Option<Meaning> {
-        self.meaning(name).filter(|_| self.unit.symbols[name].declaration > self.scopes.innermost.declarations)
+        let is_here = self.unit.symbols[name].declaration > self.scopes.innermost.declarations;
+        self.meaning(name).filter(|&meaning| is_here && !self.is_outside_body(meaning))
+    }
+
+    /// In ES 1.00 a function's body is a scope inside that of its parameters.
+    fn is_outside_body(&self, meaning: Meaning) -> bool {
+        self.unit.dialect.version == 100
+            && matches!(meaning, Meaning::Variable(id) if self.unit.variables[id].storage == Storage::Parameter)
     }
 
     /// Any name that a shader brings in.
@@ -88,7 +96,8 @@ impl Parser<'_, '_, '_, '_> {
         // In 1.10 functions have names of their own.
         let is_function =
             entry.function != 0 && (self.has(Feature::Invariant) || matches!(meaning, Meaning::Struct(_)));
-        let is_taken = entry.declaration > self.scopes.innermost.declarations
+        let is_here = entry.declaration > self.scopes.innermost.declarations;
+        let is_taken = (is_here && (self.meaning_here(name.symbol).is_some() || self.is_outside_body(meaning)))
             || (self.is_global() && (is_function || entry.blocks != 0));
         require(!is_taken, TAKEN)?;
         let number = numbered(self.scopes.declarations.len(), "names in scope")?;

@@ -316,10 +316,11 @@ impl Parser<'_, '_, '_, '_> {
                 require(result != Ty::VOID, "the function returns no value")?;
                 let value = self.value(true)?;
                 self.has_returned = true;
-                if !self.has(Feature::Pack420) && !self.unit.types.are_same(result, value.ty) {
-                    return Err(self.unit.invalid(value.at, Subject::Mismatch(result, value.ty), OTHER_RESULT));
-                }
-                self.convert(&value, result, 0, OTHER_RESULT).map(|()| Code::Return(true))
+                self.convert(&value, result, 0, "the function returns another type")?;
+                self.unit.focus(value.at, Subject::Mismatch(result, value.ty));
+                let is_converted = result.is_numeric() && result != value.ty;
+                require(!is_converted || self.has(Feature::Pack420), "the conversion of a result needs GLSL 4.20")
+                    .map(|()| Code::Return(true))
             }
             _ => {
                 require(self.unit.stage == Stage::Fragment, "only a fragment shader has the statement")?;
@@ -329,5 +330,3 @@ impl Parser<'_, '_, '_, '_> {
         self.emit(code).and_then(|()| self.expect(Kind::Semicolon))
     }
 }
-
-const OTHER_RESULT: &str = "the function returns another type";

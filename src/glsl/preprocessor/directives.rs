@@ -158,6 +158,7 @@ impl<'s> Preprocessor<'_, 's> {
     }
 
     fn version(&mut self) -> Result<()> {
+        self.unit.assumes_version = false;
         let number = self.raw_token()?;
         let value = numbers::integer(self.lexer.text()).ok().filter(|_| number.kind == Kind::Number);
         let value = value.ok_or_else(|| self.unit.unexpected(number, "expected the number of a version"))?;
@@ -211,7 +212,7 @@ impl<'s> Preprocessor<'_, 's> {
     fn line(&mut self) -> Result<()> {
         let start = self.expand_line()?;
         let (mut next, mut name, mut number) = (start, None, None);
-        let line = self.evaluate(&mut next)? as u32;
+        let line = (self.evaluate(&mut next)? as u32).min(i32::MAX as u32);
         match self.out[next].kind {
             Kind::Newline => {}
             Kind::Quoted if self.unit.dialect.has(Feature::LineNames) => {

@@ -9,6 +9,7 @@ use super::Preprocessor;
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
 use crate::glsl::diagnostic::Subject;
+use crate::glsl::dialect::needs_gl4;
 use crate::glsl::files::joined;
 use crate::glsl::lexer::{Kind, Lexer, Token};
 use crate::glsl::symbols::{PREDEFINED, Symbol};
@@ -192,7 +193,9 @@ impl Preprocessor<'_, '_> {
             b"GL_FRAGMENT_PRECISION_HIGH" => dialect.is_es || dialect.version >= 130,
             b"GL_core_profile" => !dialect.is_es && dialect.version >= 150 && !dialect.is_compatibility,
             b"GL_compatibility_profile" => dialect.is_compatibility,
-            _ => dialect.extension(text).is_some(),
+            _ => dialect
+                .extension(text)
+                .is_some_and(|brought| !(self.unit.options.hides_gl4_extensions && needs_gl4(brought))),
         };
         is_one.then_some(1)
     }

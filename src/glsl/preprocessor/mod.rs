@@ -65,7 +65,9 @@ pub(super) fn run<'s>(unit: &mut Unit<'s>, input: &'s [u8], scratch: Scratch<'s>
         150.. => b"compatibility",
         _ => b"",
     };
-    unit.dialect = Dialect::new(version, profile)?;
+    unit.dialect =
+        Dialect::new(version, profile).or(Err(Error::invalid("the caller's default version does not exist")))?;
+    unit.assumes_version = true;
     let mut preprocessor = Preprocessor {
         unit,
         scratch,
@@ -115,14 +117,19 @@ impl<'s> Preprocessor<'_, 's> {
     #[inline(never)]
     fn take_line(&mut self, mut kind: Kind) -> Result<()> {
         loop {
-            let (mut token, mut is_plain) = (Token { kind, at: self.lexer.at(), ..Token::default() }, kind.is_punctuation());
+            let (mut token, mut is_plain) =
+                (Token { kind, at: self.lexer.at(), ..Token::default() }, kind.is_punctuation());
             if kind.has_text() {
                 token.symbol = self.unit.symbols.intern_spelling(self.lexer.spelling())?;
                 is_plain = self.unit.symbols[token.symbol].definition == 0;
             } else if matches!(kind, Kind::Newline | Kind::End) {
                 return Ok(());
             }
-            if is_plain && self.macros.is_idle() && !self.out.is_full() { self.out.push(token) } else { self.scan(token) }?;
+            if is_plain && self.macros.is_idle() && !self.out.is_full() {
+                self.out.push(token)
+            } else {
+                self.scan(token)
+            }?;
             kind = self.lexer.next();
         }
     }

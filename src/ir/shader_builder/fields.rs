@@ -30,7 +30,10 @@ fn modes_of(stage: Stage) -> Modes {
         Stage::Vertex => Modes::XFB,
         Stage::TessellationControl | Stage::TessellationEvaluation => tessellation | Modes::XFB,
         Stage::Geometry => geometry,
-        Stage::Fragment => from_to(Modes::ORIGIN_LOWER_LEFT, Modes::POST_DEPTH_COVERAGE) | Modes::COLOUR_TO_ALL_TARGETS,
+        Stage::Fragment => {
+            from_to(Modes::ORIGIN_LOWER_LEFT, Modes::POST_DEPTH_COVERAGE)
+                | from_to(Modes::COLOUR_TO_ALL_TARGETS, Modes::ORIGIN_UPPER_LEFT)
+        }
         _ => Modes::empty(),
     };
     own | Modes::NON_UNIFORM | Modes::UNSETTLED_CONSTANTS
