@@ -15,7 +15,7 @@ pub(crate) struct List<'s, T> {
 }
 
 /// A list without its type, so that a build for size has one copy of the code that takes memory.
-struct Room<'s> {
+pub(super) struct Room<'s> {
     /// The first item. The spare one is just before it.
     items: NonNull<u8>,
     len: usize,
@@ -31,13 +31,25 @@ impl<'s> Room<'s> {
     #[cfg_attr(small, inline(never))]
     #[cfg_attr(not(small), inline(always))]
     unsafe fn new(scratch: Scratch<'s>, capacity: usize, spare: NonNull<u8>, item_bytes: usize) -> Result<Self> {
+        // SAFETY: the caller's promise, and the place is fresh.
+        unsafe {
+            Self::new_with(scratch, capacity, item_bytes, |place| place.copy_from_nonoverlapping(spare, item_bytes))
+        }
+    }
+
+    /// # Safety
+    /// `write_spare` puts an item of `item_bytes` at the place that it is given.
+    #[inline(always)]
+    pub(super) unsafe fn new_with(
+        scratch: Scratch<'s>,
+        capacity: usize,
+        item_bytes: usize,
+        write_spare: impl FnOnce(NonNull<u8>),
+    ) -> Result<Self> {
         let start = scratch.take_items(capacity.saturating_add(1), item_bytes)?;
-        // SAFETY: there is fresh room for the spare item and `capacity` more.
-        let items = unsafe {
-            start.copy_from_nonoverlapping(spare, item_bytes);
-            start.add(item_bytes)
-        };
-        Ok(Self { items, len: 0, capacity, scratch })
+        write_spare(start);
+        // SAFETY: there is room for the spare item and `capacity` more.
+        Ok(Self { items: unsafe { start.add(item_bytes) }, len: 0, capacity, scratch })
     }
 
     /// Moves to a place with room for `more` items.
@@ -65,6 +77,14 @@ impl<'s, T: Copy + Default> List<'s, T> {
         // SAFETY: the pointer and the size are those of `spare`.
         let room = unsafe { Room::new(scratch, capacity, NonNull::from(&spare).cast(), item_bytes::<T>()) };
         room.map(|room| Self { room, memory: PhantomData })
+    }
+
+    /// # Safety
+    /// `room` was made for this type.
+    #[cfg(feature = "glsl")]
+    #[inline(always)]
+    pub(super) unsafe fn from_room(room: Room<'s>) -> Self {
+        Self { room, memory: PhantomData }
     }
 
     /// Makes sure that `more` items can be added without failing.

@@ -13,6 +13,8 @@ mod front;
 #[cfg(feature = "cache")]
 mod index;
 mod list;
+#[cfg(feature = "glsl")]
+mod lists;
 #[cfg(feature = "text-form")]
 mod map;
 mod table;
@@ -302,6 +304,13 @@ impl<'s> Scratch<'s> {
     /// An empty list with room for `capacity` items. It moves to a larger place when it outgrows that.
     pub(crate) fn list<T: Copy + Default>(self, capacity: usize) -> Result<List<'s, T>> {
         List::new(self, capacity)
+    }
+
+    /// A tuple of such lists.
+    #[cfg(feature = "glsl")]
+    #[inline(always)]
+    pub(crate) fn lists<L: lists::Lists<'s, N>, const N: usize>(self, capacities: &[u8; N]) -> Result<L> {
+        L::new(self, capacities)
     }
 
     /// A list that may outlive a public call, as a `ShaderBuilder`'s do. No scope wipes it.

@@ -3,7 +3,7 @@
 use core::fmt::{self, Write};
 
 use super::lexer::{Kind, Lexer, Token};
-use super::name_list::words_of;
+use super::name_list::{place_among, words_of};
 use super::symbols::Symbol;
 use super::types::Ty;
 use super::unit::Unit;
@@ -174,9 +174,10 @@ impl Message<'_, '_> {
 impl fmt::Display for Message<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.error.fmt(f).and_then(|()| self.write_subject(f))?;
+        // A cause that speaks of versions means little without the one in force.
         let mut words = words_of(self.error.cause().as_bytes());
-        if self.unit.assumes_version && words.any(|word| matches!(word, b"GLSL" | b"before" | b"`#version`,")) {
-            write!(f, "; with no `#version`, the text is read as {}", self.unit.dialect.version)?;
+        if self.unit.assumes_version && words.any(|word| place_among(word, b"GLSL before `#version`,").is_some()) {
+            write!(f, "; with no `#version`, the text is read as {}", u32::from(self.unit.dialect.version))?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@
 
 use super::File;
 use crate::arena::{List, Scratch};
+use crate::bounded::copy_items;
 use crate::error::{Error, Result};
 
 const MAX_BYTES: u32 = 64 << 20;
@@ -78,14 +79,17 @@ fn continuation(text: &[u8]) -> usize {
     }
 }
 
-/// `pieces` end to end.
-pub(super) fn joined<'s, 'p>(scratch: Scratch<'s>, pieces: impl Iterator<Item = &'p [u8]> + Clone) -> Result<&'s [u8]> {
-    let length = pieces.clone().fold(0usize, |all, piece| all.saturating_add(piece.len()));
+/// `first` and the `others`, end to end.
+pub(super) fn joined<'s>(scratch: Scratch<'s>, first: &[u8], others: &[&[u8]]) -> Result<&'s [u8]> {
+    let length = others.iter().fold(first.len(), |all, piece| all.saturating_add(piece.len()));
     if length > MAX_BYTES as usize {
         return Err(TOO_LONG);
     }
     let mut whole = scratch.table(length, 0)?;
-    whole.iter_mut().zip(pieces.flatten()).for_each(|(to, from)| *to = *from);
+    let mut rest = &mut *whole;
+    for piece in [first].iter().chain(others) {
+        copy_items(rest.split_off_mut(..piece.len()).unwrap_or_default(), piece);
+    }
     Ok(whole.into_slice())
 }
 
@@ -93,7 +97,8 @@ const TOO_LONG: Error = Error::limit(MAX_BYTES, "bytes of text, with every inclu
 
 impl<'s> Files<'s> {
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
-        Ok(Self { all: scratch.list(1)?, renumberings: scratch.list(0)?, end: 0, scratch })
+        let (all, renumberings) = scratch.lists(&[1, 0])?;
+        Ok(Self { all, renumberings, end: 0, scratch })
     }
 
     /// Gives the number of the new inclusion.

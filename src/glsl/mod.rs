@@ -95,8 +95,10 @@ pub(crate) fn read_linked<'a>(
     inputs: Option<&mut Varyings>,
 ) -> Result<Ir<'a>> {
     let mut ir = Ir::new(arena, Stage::Vertex)?;
-    ir.edit(scratch, |ir, scratch| read_into(ir, text, &mut Goal::Shader(inputs), scratch, options))?;
-    ir.edit(scratch, |ir, scratch| ir.validate(scratch, options))?;
+    ir.edit(scratch, |ir, scratch| {
+        read_into(ir, text, &mut Goal::Shader(inputs), scratch, options)?;
+        ir.faults().check().and_then(|()| ir.validate(scratch, options))
+    })?;
     Ok(ir)
 }
 

@@ -86,6 +86,7 @@ impl Ty {
         self.0 & !0x7F == Ty::FIRST_NUMERIC
     }
 
+    #[cfg_attr(small, inline(never))]
     pub(super) fn base(self) -> Base {
         Base::ALL[usize::from(self.0 >> 4 & 7).min(Base::ALL.len() - 1)]
     }
@@ -201,10 +202,10 @@ impl Opaque {
     pub(super) fn named(mut text: &[u8]) -> Option<Opaque> {
         use OpaqueClass::*;
         let text = &mut text;
-        match *text {
-            b"atomic_uint" => return Some(Opaque::plain(Counter, Dim::D1)),
-            b"sampler" | b"samplerShadow" => return Some(Opaque::plain(Sampler, Dim::D1)),
-            _ => {}
+        if *text == b"atomic_uint" {
+            return Some(Opaque::plain(Counter, Dim::D1));
+        } else if *text == b"sampler" || *text == b"samplerShadow" {
+            return Some(Opaque::plain(Sampler, Dim::D1));
         }
         let is_signed = !text.starts_with(b"image") && eat(text, "i");
         let texel = if is_signed {
@@ -351,9 +352,11 @@ pub(super) struct Types<'s> {
 
 impl<'s> Types<'s> {
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
-        Ok(Self { composites: scratch.list(4)?, members: scratch.list(4)?, by_name: HashIndex::new(scratch, 0)? })
+        let (composites, members) = scratch.lists(&[4, 4])?;
+        Ok(Self { composites, members, by_name: HashIndex::new(scratch, 0)? })
     }
 
+    #[cfg_attr(small, inline(never))]
     pub(super) fn array(&self, ty: Ty) -> Option<&Composite> {
         self.composites.get(ty.composite_index()).filter(|composite| composite.element != Ty::VOID)
     }

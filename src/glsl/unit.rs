@@ -94,21 +94,23 @@ pub(super) struct Function {
     pub at: u32,
 }
 
+/// Its fields are in the order of their use, as the parser's are.
+#[repr(C)]
 pub(super) struct Unit<'s> {
-    pub options: &'s Options<'s>,
     pub stage: Stage,
-    pub files: Files<'s>,
-    pub symbols: Symbols<'s>,
-    pub dialect: Dialect,
     /// The dialect is the default one, as no `#version` has come.
     pub assumes_version: bool,
+    pub options: &'s Options<'s>,
     pub blame: Cell<Blame<'s>>,
-    pub types: Types<'s>,
+    pub dialect: Dialect,
+    pub code: List<'s, Code>,
     pub variables: List<'s, Variable>,
+    pub types: Types<'s>,
+    pub symbols: Symbols<'s>,
+    pub files: Files<'s>,
     pub layouts: List<'s, Layout>,
     pub functions: List<'s, Function>,
     pub parameters: List<'s, Parameter>,
-    pub code: List<'s, Code>,
     /// The layout qualifiers of the whole shader.
     pub layout: Layout,
     /// Those that are given, or 0.
@@ -127,7 +129,8 @@ pub(super) struct Unit<'s> {
 
 impl<'s> Unit<'s> {
     pub(super) fn new(options: &'s Options<'s>, stage: Stage, scratch: Scratch<'s>) -> Result<Self> {
-        let mut layouts = scratch.list(4)?;
+        let (variables, mut layouts, functions, parameters, code): (_, List<_>, _, _, _) =
+            scratch.lists(&[24, 4, 2, 4, 0])?;
         layouts.push(Layout::default())?;
         Ok(Self {
             options,
@@ -138,11 +141,11 @@ impl<'s> Unit<'s> {
             assumes_version: false,
             blame: Cell::default(),
             types: Types::new(scratch)?,
-            variables: scratch.list(24)?,
+            variables,
             layouts,
-            functions: scratch.list(2)?,
-            parameters: scratch.list(4)?,
-            code: scratch.list(0)?,
+            functions,
+            parameters,
+            code,
             layout: Layout::default(),
             xfb_strides: [0; _],
             is_all_invariant: false,

@@ -257,6 +257,8 @@ limits! {
     Counters 65536, "AtomicCounterBufferSize";
     Compute 8, "ComputeAtomicCounters ComputeAtomicCounterBuffers ComputeImageUniforms";
     Compute 16, "ComputeTextureImageUnits";
+    Compute 65535, "ComputeWorkGroupCount";
+    Compute 1024, "ComputeWorkGroupSize";
     Compute 16384, "ComputeUniformComponents";
     EnhancedLayouts 4, "TransformFeedbackBuffers";
     EnhancedLayouts 128, "TransformFeedbackInterleavedComponents";
@@ -264,18 +266,13 @@ limits! {
 
 /// A built-in constant's type, and the value of each component. `name` has no `gl_`.
 pub(in crate::glsl) fn constant(name: &[u8], dialect: &Dialect) -> Option<(Ty, i32)> {
-    let (needs, rows, value) = match name {
-        b"MinProgramTexelOffset" => (Feature::Integers, 1, -8),
-        b"MaxComputeWorkGroupCount" => (Feature::Compute, 3, 65535),
-        b"MaxComputeWorkGroupSize" => (Feature::Compute, 3, 1024),
-        _ => {
-            let name = name.strip_prefix(b"Max")?;
-            let is_it =
-                |&(row, &(needs, _)): &(usize, &(Feature, i32))| dialect.has(needs) && LIMIT_NAMES.has_among(row, name);
-            LIMITS.iter().enumerate().find(is_it).map(|(_, &(needs, value))| (needs, 1, value))?
-        }
-    };
-    dialect.has(needs).then_some((Ty::vector(Base::Int, rows), value))
+    if name == b"MinProgramTexelOffset" {
+        return dialect.has(Feature::Integers).then_some((Ty::INT, -8));
+    }
+    let name = name.strip_prefix(b"Max")?;
+    let is_it = |&(row, &(needs, _)): &(usize, &(Feature, i32))| dialect.has(needs) && LIMIT_NAMES.has_among(row, name);
+    let rows = if name.starts_with(b"ComputeWorkGroup") { 3 } else { 1 };
+    LIMITS.iter().enumerate().find(is_it).map(|(_, &(_, value))| (Ty::vector(Base::Int, rows), value))
 }
 
 /// `name` has no `gl_`.

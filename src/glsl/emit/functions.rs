@@ -2,6 +2,7 @@
 
 use super::Emitter;
 use super::operators::{UNSUITED, column_shape, compare_for_equality, number, spread};
+use crate::arithmetic::sqrt;
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::glsl::built_ins::functions::{FUNCTIONS, Way};
@@ -107,11 +108,17 @@ impl Emitter<'_, '_> {
         for (index, result) in results.iter_mut().enumerate().take(count) {
             let operand = |all: Components| builder.float_value(all[Bounded(index)]).map(|value| value as f32);
             *result = match (function, operand(x)?) {
-                (Asin, x) => libm::asinf(x),
-                (Acos, x) => libm::acosf(x),
-                (Atan, x) => libm::atanf(x),
-                (Atan2, x) => libm::atan2f(x, operand(y)?),
-                (_, x) => libm::powf(x, operand(y)?),
+                (Pow, x) => libm::powf(x, operand(y)?),
+                (_, x) => {
+                    let other_side = sqrt(1.0 - f64::from(x) * f64::from(x)) as f32;
+                    let (opposite, adjacent) = match function {
+                        Asin => (x, other_side),
+                        Acos => (other_side, x),
+                        Atan => (x, 1.0),
+                        _ => (x, operand(y)?),
+                    };
+                    libm::atan2f(opposite, adjacent)
+                }
             };
         }
         let is_plain = results.iter().all(|result| result.is_normal() || *result == 0.0);

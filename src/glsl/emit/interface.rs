@@ -46,6 +46,7 @@ impl Bindings {
     }
 
     /// In Vulkan an array takes one binding, and under GX2 one for each element.
+    #[cfg_attr(small, inline(never))]
     fn run(&self, first: u32, count: u32) -> u128 {
         (!u128::MAX.unbounded_shl(if self.are_apart { count.max(1) } else { 1 })).unbounded_shl(first)
     }

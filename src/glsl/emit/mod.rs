@@ -58,19 +58,21 @@ pub(super) struct Emitter<'e, 'a> {
 impl<'e, 'a> Emitter<'e, 'a> {
     pub(super) fn new(mut lower: Lower<'e, 'a>, options: &'e Options<'e>, scratch: Scratch<'e>) -> Result<Self> {
         let void = lower.types.void()?;
+        let (values, places, constructs, is_open, variables, constants, composites) =
+            scratch.lists(&[8, 4, 4, 8, 0, 4, 4])?;
         Ok(Self {
             lower,
             options,
             scratch,
-            values: scratch.list(8)?,
-            places: scratch.list(4)?,
-            constructs: scratch.list(4)?,
+            values,
+            places,
+            constructs,
             call: 0,
-            is_open: scratch.list(8)?,
-            variables: scratch.list(0)?,
-            constants: scratch.list(4)?,
+            is_open,
+            variables,
+            constants,
             numeric: [void; _],
-            composites: scratch.list(4)?,
+            composites,
             sides: [None; _],
             needed_constant: None,
             sought: None,

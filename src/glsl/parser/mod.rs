@@ -37,6 +37,8 @@ use crate::ir::Stage;
 
 const LACKING: &str = "the name needs another `#version`, an extension or another stage";
 
+/// The fields that are used most come first, where a microcontroller reaches them with short instructions.
+#[repr(C)]
 struct Parser<'p, 's, 'e, 'a> {
     unit: &'p mut Unit<'s>,
     emitter: &'p mut Emitter<'e, 'a>,
@@ -45,16 +47,17 @@ struct Parser<'p, 's, 'e, 'a> {
     /// The token in hand, and those after it.
     token: Token,
     rest: &'p [Token],
-    scopes: scopes::Scopes<'s>,
+
     operands: List<'s, expressions::Operand>,
     frames: List<'s, expressions::Frame>,
+    constructs: List<'s, statements::Construct>,
     /// The lengths of an array specifier, outermost first.
     lengths: List<'s, u32>,
     lists: List<'s, initializers::OpenList>,
     /// Those of the structs or the block that are being read.
     members: List<'s, Member>,
     structs: List<'s, specifiers::OpenStruct>,
-    constructs: List<'s, statements::Construct>,
+
     /// The third parts of the open `for`s, which go after their bodies.
     deferred: List<'s, Code>,
     /// Each label of a case, with the place of its switch.
@@ -63,6 +66,7 @@ struct Parser<'p, 's, 'e, 'a> {
     /// The function whose body is being read, and whether it has had a `return`.
     function: u16,
     has_returned: bool,
+    scopes: scopes::Scopes<'s>,
     defaults: layouts::Defaults<'s>,
     built_ins: built_ins::Declared<'s>,
 }
@@ -77,6 +81,8 @@ pub(super) fn run<'s>(
     unit.symbols.entries_mut().iter_mut().for_each(|entry| entry.word.settle(&dialect));
     unit.code.reserve(tokens.len() * 5 / 8)?;
     unit.end = tokens.last().map_or(0, |last| last.at);
+    let (operands, frames, lengths, lists, members, structs, constructs, deferred, labels) =
+        scratch.lists(&[8, 8, 1, 0, 0, 0, 6, 0, 0])?;
     let mut parser = Parser {
         unit,
         emitter,
@@ -85,15 +91,15 @@ pub(super) fn run<'s>(
         token: Token::default(),
         rest: tokens,
         scopes: scopes::Scopes::new(scratch)?,
-        operands: scratch.list(8)?,
-        frames: scratch.list(8)?,
-        lengths: scratch.list(1)?,
-        lists: scratch.list(0)?,
-        members: scratch.list(0)?,
-        structs: scratch.list(0)?,
-        constructs: scratch.list(6)?,
-        deferred: scratch.list(0)?,
-        labels: scratch.list(0)?,
+        operands,
+        frames,
+        lengths,
+        lists,
+        members,
+        structs,
+        constructs,
+        deferred,
+        labels,
         label_index: HashIndex::new(scratch, 0)?,
         function: 0,
         has_returned: false,

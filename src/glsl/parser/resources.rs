@@ -43,7 +43,7 @@ impl Parser<'_, '_, '_, '_> {
             if self.unit.types.is_mixed(ty) {
                 walk.push(Inside { ty, next: 0, path: path.len() as u32 })?;
             } else if self.unit.types.holds(ty, Contents::OPAQUE) {
-                let name = self.unit.symbols.intern(joined(self.scratch, [path.tail(0)].into_iter())?)?;
+                let name = self.unit.symbols.intern(joined(self.scratch, &path, &[])?)?;
                 self.unit.add_variable(Variable {
                     name,
                     ty,

@@ -41,7 +41,8 @@ pub(super) struct Scopes<'s> {
 
 impl<'s> Scopes<'s> {
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
-        Ok(Self { declarations: scratch.list(24)?, precisions: scratch.list(2)?, innermost: Scope::default() })
+        let (declarations, precisions) = scratch.lists(&[24, 2])?;
+        Ok(Self { declarations, precisions, innermost: Scope::default() })
     }
 
     /// Gives the scope around the new one.

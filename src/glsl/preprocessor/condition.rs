@@ -23,7 +23,8 @@ pub(super) struct Stacks<'s> {
 
 impl<'s> Stacks<'s> {
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
-        Ok(Self { terms: scratch.list(2)?, operators: scratch.list(2)? })
+        let (terms, operators) = scratch.lists(&[2, 2])?;
+        Ok(Self { terms, operators })
     }
 
     /// Applies the operators that bind at least as tightly as `least`.

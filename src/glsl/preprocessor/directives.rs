@@ -1,14 +1,23 @@
 //! The lines that start with `#`. Each function reads its line to the end.
 
 use super::Preprocessor;
+use super::macros::is_dynamic;
 use crate::error::{Error, Result};
 use crate::glsl::Include;
 use crate::glsl::diagnostic::Subject;
 use crate::glsl::dialect::{Dialect, Feature};
 use crate::glsl::lexer::{Kind, Token};
+use crate::glsl::name_list::{word_enum, words_of};
 use crate::glsl::numbers;
 use crate::glsl::symbols::{PREDEFINED, Symbol};
 use crate::ir::Stage;
+
+word_enum!(Directive {
+    Define "define" EndIf "endif" If "if" IfDefined "ifdef" Else "else" IfNotDefined "ifndef" Version "version" ElseIf "elif"
+    Extension "extension" Undefine "undef" Line "line" Pragma "pragma" Inclusion "include" Fail "error"
+});
+
+word_enum!(Behaviour { Require "require" Enable "enable" Warn "warn" Disable "disable" });
 
 /// An open `#if`.
 #[derive(Clone, Copy, Default)]
@@ -64,84 +73,83 @@ impl<'s> Preprocessor<'_, 's> {
 
     pub(super) fn definable_name(&mut self) -> Result<Token> {
         let name = self.expect_name()?;
-        match self.unit.symbols[name.symbol].text {
-            [b'G', b'L', b'_', ..] | b"defined" | b"__LINE__" | b"__FILE__" | b"__VERSION__" => Err(self.unit.invalid(
-                name.at,
-                Subject::Token(name),
-                "the name is reserved, and cannot be a shader's macro",
-            )),
-            _ => Ok(name),
+        let text = self.unit.symbols[name.symbol].text;
+        if text.starts_with(b"GL_") || text == b"defined" || is_dynamic(text) {
+            return Err(self.unit.invalid(name.at, Subject::Token(name), "the name is reserved"));
         }
+        Ok(name)
     }
 
     /// The lexer has just found the `#`.
     pub(super) fn directive(&mut self) -> Result<()> {
+        use Directive::*;
         let (at, kind) = (self.lexer.at(), self.lexer.next());
         if matches!(kind, Kind::Newline | Kind::End) {
             return Ok(());
         }
         let (name, is_first) =
             (self.lexer.text(), !core::mem::replace(&mut self.has_begun, true) && self.out.is_empty());
-        match name {
-            b"if" | b"ifdef" | b"ifndef" => self.open_group(name, at),
-            b"elif" | b"else" | b"endif" => self.continue_group(name),
+        match Directive::named(name) {
+            Some(directive @ (If | IfDefined | IfNotDefined)) => self.open_group(directive, at),
+            Some(directive @ (ElseIf | Else | EndIf)) => self.continue_group(directive),
             _ if self.is_skipping => self.skip_line(kind),
-            b"define" => self.define(false),
-            b"undef" => self.undefine(),
-            b"version" if is_first && self.macros.is_idle() => self.version(),
-            b"version" => Err(Error::invalid("`#version` must come before all but comments")),
-            b"extension" => self.extension(),
-            b"line" => self.line(),
-            b"pragma" => self.pragma(),
-            b"include" => self.include_directive(at),
-            b"error" => {
+            Some(Define) => self.define(false),
+            Some(Undefine) => self.undefine(),
+            Some(Version) if is_first && self.macros.is_idle() => self.version(),
+            Some(Version) => Err(Error::invalid("`#version` must come before all but comments")),
+            Some(Extension) => self.extension(),
+            Some(Line) => self.line(),
+            Some(Pragma) => self.pragma(),
+            Some(Inclusion) => self.include_directive(at),
+            Some(Fail) => {
                 let text = self.lexer.rest().0.split(|byte| matches!(byte, b'\r' | b'\n')).next().unwrap_or_default();
                 Err(self.unit.invalid(at, Subject::Text(text.trim_ascii()), "the shader has an `#error`"))
             }
-            _ => Err(self.unit.invalid(self.lexer.at(), Subject::Text(name), "there is no such directive")),
+            None => Err(self.unit.invalid(self.lexer.at(), Subject::Text(name), "there is no such directive")),
         }
     }
 
     fn undefine(&mut self) -> Result<()> {
         let name = if self.unit.dialect.is_es { self.definable_name() } else { self.expect_name() }?;
         let entry = &mut self.unit.symbols[name.symbol];
-        if entry.definition == PREDEFINED && matches!(entry.text, b"__LINE__" | b"__FILE__" | b"__VERSION__") {
+        if entry.definition == PREDEFINED && is_dynamic(entry.text) {
             return Err(self.unit.invalid(name.at, Subject::Token(name), "the macro cannot be undefined"));
         }
         entry.definition = 0;
         self.allow_end()
     }
 
-    fn open_group(&mut self, directive: &[u8], at: u32) -> Result<()> {
+    fn open_group(&mut self, directive: Directive, at: u32) -> Result<()> {
         let was_skipping = self.is_skipping;
         let holds = match directive {
             _ if was_skipping => self.skip_rest().map(|()| false)?,
-            b"if" => self.condition()?,
+            Directive::If => self.condition()?,
             _ => {
                 let name = self.expect_name()?;
                 self.allow_end()?;
-                self.is_defined(name.symbol) == (directive == b"ifdef")
+                self.is_defined(name.symbol) == (directive == Directive::IfDefined)
             }
         };
         self.is_skipping = !holds;
         self.groups.push(Group { at, was_skipping, is_settled: holds || was_skipping, has_else: false })
     }
 
-    fn continue_group(&mut self, directive: &[u8]) -> Result<()> {
+    fn continue_group(&mut self, directive: Directive) -> Result<()> {
         self.unit.focus(self.lexer.at(), Subject::Text(self.lexer.text()));
         let group = *self.groups.tail(self.outer_groups as usize).last().ok_or(Error::invalid("no `#if` is open"))?;
-        if group.has_else && directive != b"endif" {
+        if group.has_else && directive != Directive::EndIf {
             return Err(Error::invalid("the `#if` has had its `#else`"));
         }
         let holds = match directive {
             _ if group.was_skipping => self.skip_rest().map(|()| false)?,
-            b"elif" if group.is_settled => self.skip_rest().map(|()| false)?,
-            b"elif" => self.condition()?,
-            _ => self.allow_end().map(|()| !group.is_settled || directive == b"endif")?,
+            Directive::ElseIf if group.is_settled => self.skip_rest().map(|()| false)?,
+            Directive::ElseIf => self.condition()?,
+            _ => self.allow_end().map(|()| !group.is_settled || directive == Directive::EndIf)?,
         };
         self.is_skipping = !holds;
-        *self.groups.top() = Group { is_settled: group.is_settled || holds, has_else: directive == b"else", ..group };
-        self.groups.truncate(self.groups.len() - usize::from(directive == b"endif"));
+        *self.groups.top() =
+            Group { is_settled: group.is_settled || holds, has_else: directive == Directive::Else, ..group };
+        self.groups.truncate(self.groups.len() - usize::from(directive == Directive::EndIf));
         Ok(())
     }
 
@@ -171,6 +179,7 @@ impl<'s> Preprocessor<'_, 's> {
 
     /// An extension counts for the whole shader, so one that code may have used stays enabled.
     fn extension(&mut self) -> Result<()> {
+        use Behaviour::*;
         let (name, colon) = (self.expect_name()?, self.raw_token()?);
         if colon.kind != Kind::Colon {
             return Err(self.unit.unexpected(colon, "expected `:`"));
@@ -179,32 +188,33 @@ impl<'s> Preprocessor<'_, 's> {
         self.expect_end()?;
         let (text, unit) = (self.unit.symbols[name.symbol].text, &mut *self.unit);
         unit.focus(name.at, Subject::Token(name));
-        match (text, unit.symbols[behaviour.symbol].text, unit.dialect.extension(text)) {
+        let is_all = text == b"all";
+        match (is_all, Behaviour::named(unit.symbols[behaviour.symbol].text), unit.dialect.extension(text)) {
             _ if unit.dialect.has(Feature::Es300) && !self.out.is_empty() => {
                 return Err(Error::invalid("in GLSL ES, `#extension` must come before the code"));
             }
-            (b"all", b"require" | b"enable", _) => return Err(Error::invalid("`all` takes only `warn` and `disable`")),
-            (b"all", b"warn", _) => unit.dialect.enable_all(),
-            (_, b"disable", _) if self.out.is_empty() => {
+            (true, Some(Require | Enable), _) => return Err(Error::invalid("`all` takes only `warn` and `disable`")),
+            (true, Some(Warn), _) => unit.dialect.enable_all(),
+            (_, Some(Disable), _) if self.out.is_empty() => {
                 unit.dialect.disable_all();
                 for kept in self.extensions.iter_mut() {
-                    *kept = if text == b"all" || *kept == name.symbol { Default::default() } else { *kept };
+                    *kept = if is_all || *kept == name.symbol { Default::default() } else { *kept };
                     unit.dialect.enable(unit.dialect.extension(unit.symbols[*kept].text).unwrap_or_default());
                 }
             }
-            (_, b"disable", _) => {}
-            (_, b"require" | b"enable" | b"warn", Some(features)) => {
+            (_, Some(Disable), _) => {}
+            (_, Some(Require | Enable | Warn), Some(features)) => {
                 unit.dialect.enable(features);
                 if !self.extensions.contains(&name.symbol) {
                     let free = self.extensions.iter_mut().find(|kept| kept.0 == 0);
                     free.map(|free| *free = name.symbol).map_or_else(|| self.extensions.push(name.symbol), Ok)?;
                 }
             }
-            (_, b"require", None) => return Err(Error::unsupported("the extension")),
-            (_, b"enable" | b"warn", None) => {
+            (_, Some(Require), None) => return Err(Error::unsupported("the extension")),
+            (_, Some(Enable | Warn), None) => {
                 unit.warn(name.at, Subject::Token(name), Error::unsupported("the extension"))
             }
-            _ => return Err(unit.unexpected(behaviour, "expected `require`, `enable`, `warn` or `disable`")),
+            (_, None, _) => return Err(unit.unexpected(behaviour, "expected `require`, `enable`, `warn` or `disable`")),
         }
         Ok(())
     }
@@ -245,15 +255,13 @@ impl<'s> Preprocessor<'_, 's> {
             free.next().into_iter().for_each(|word| *word = self.lexer.text());
         }
         let dialect = self.unit.dialect;
-        match words {
-            [b"once", ..] => self.unit.files.all[self.file].is_once = true,
-            [b"STDGL", b"invariant", b"(", b"all", b")"] if dialect.has(Feature::Invariant) => {
-                if dialect.has(Feature::Es300) && self.unit.stage == Stage::Fragment {
-                    return Err(Error::invalid("in GLSL ES 3, a fragment shader cannot make all outputs invariant"));
-                }
-                self.unit.is_all_invariant = true;
+        if words[0] == b"once" {
+            self.unit.files.all[self.file].is_once = true;
+        } else if words_of(b"STDGL invariant ( all )").eq(words) && dialect.has(Feature::Invariant) {
+            if dialect.has(Feature::Es300) && self.unit.stage == Stage::Fragment {
+                return Err(Error::invalid("in GLSL ES 3, a fragment shader cannot make all outputs invariant"));
             }
-            _ => {}
+            self.unit.is_all_invariant = true;
         }
         Ok(())
     }

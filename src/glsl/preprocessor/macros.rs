@@ -12,6 +12,7 @@ use crate::glsl::diagnostic::Subject;
 use crate::glsl::dialect::needs_gl4;
 use crate::glsl::files::joined;
 use crate::glsl::lexer::{Kind, Lexer, Token};
+use crate::glsl::name_list::word_enum;
 use crate::glsl::symbols::{PREDEFINED, Symbol};
 
 pub(super) const MAX_TOKENS: u32 = 1 << 20;
@@ -19,6 +20,16 @@ pub(super) const MAX_TOKENS: u32 = 1 << 20;
 const MAX_STEPS: u32 = 1 << 22;
 const MAX_PARAMETERS: u32 = 255;
 const MAX_DEFINITIONS: u32 = PREDEFINED as u32 - 1;
+
+word_enum!(Predefined {
+    Line "__LINE__" File "__FILE__" Version "__VERSION__"
+    Es "GL_ES" HighPrecision "GL_FRAGMENT_PRECISION_HIGH" Core "GL_core_profile" Compatibility "GL_compatibility_profile"
+});
+
+/// Whether it is `__LINE__` or one of its kin.
+pub(super) fn is_dynamic(name: &[u8]) -> bool {
+    name.starts_with(b"__") && Predefined::named(name).is_some()
+}
 
 #[derive(Clone, Copy, Default)]
 struct Definition {
@@ -64,12 +75,13 @@ pub(super) struct Macros<'s> {
 
 impl<'s> Macros<'s> {
     pub(super) fn new(scratch: Scratch<'s>) -> Result<Self> {
+        let (definitions, bodies, pending, calls, bounds) = scratch.lists(&[4, 8, 8, 0, 0])?;
         Ok(Self {
-            definitions: scratch.list(4)?,
-            bodies: scratch.list(8)?,
-            pending: scratch.list(8)?,
-            calls: scratch.list(0)?,
-            bounds: scratch.list(0)?,
+            definitions,
+            bodies,
+            pending,
+            calls,
+            bounds,
             mode: Mode::Idle,
             is_in_condition: false,
             is_after_defined: false,
@@ -185,14 +197,16 @@ impl Preprocessor<'_, '_> {
 
     fn predefined(&mut self, name: Symbol) -> Option<u32> {
         let (dialect, text) = (self.unit.dialect, self.unit.symbols[name].text);
-        let is_one = match text {
-            b"__LINE__" => return Some(self.unit.files.locate(self.lexer.at()).line),
-            b"__FILE__" => return Some(self.unit.files.locate(self.lexer.at()).number),
-            b"__VERSION__" => return Some(dialect.version.into()),
-            b"GL_ES" => dialect.is_es,
-            b"GL_FRAGMENT_PRECISION_HIGH" => dialect.is_es || dialect.version >= 130,
-            b"GL_core_profile" => !dialect.is_es && dialect.version >= 150 && !dialect.is_compatibility,
-            b"GL_compatibility_profile" => dialect.is_compatibility,
+        let is_one = match Predefined::named(text) {
+            Some(of_place @ (Predefined::Line | Predefined::File)) => {
+                let place = self.unit.files.locate(self.lexer.at());
+                return Some(if of_place == Predefined::Line { place.line } else { place.number });
+            }
+            Some(Predefined::Version) => return Some(dialect.version.into()),
+            Some(Predefined::Es) => dialect.is_es,
+            Some(Predefined::HighPrecision) => dialect.is_es || dialect.version >= 130,
+            Some(Predefined::Core) => !dialect.is_es && dialect.version >= 150 && !dialect.is_compatibility,
+            Some(Predefined::Compatibility) => dialect.is_compatibility,
             _ => dialect
                 .extension(text)
                 .is_some_and(|brought| !(self.unit.options.hides_gl4_extensions && needs_gl4(brought))),
@@ -271,7 +285,7 @@ impl Preprocessor<'_, '_> {
             }
             None if entry.definition == PREDEFINED => {
                 if let Some(value) = self.predefined(name.symbol) {
-                    let digits = joined(self.scratch, [itoa::Buffer::new().format(value).as_bytes()].into_iter())?;
+                    let digits = joined(self.scratch, itoa::Buffer::new().format(value).as_bytes(), &[])?;
                     (name.kind, name.symbol) = (Kind::Number, self.unit.symbols.intern(digits)?);
                 }
             }
@@ -356,7 +370,7 @@ impl Preprocessor<'_, '_> {
     fn paste(&mut self, left: Token, right: Token) -> Result<Token> {
         let halves = [self.unit.spelling(left), self.unit.spelling(right)];
         self.macros.spend(halves[0].len() + halves[1].len())?;
-        let text = joined(self.scratch, halves.into_iter())?;
+        let text = joined(self.scratch, halves[0], &[halves[1]])?;
         let mut lexer = Lexer::new(text, 0);
         let kind = lexer.next();
         let is_one_token = lexer.text().len() == text.len() && !matches!(kind, Kind::End | Kind::OpenComment);

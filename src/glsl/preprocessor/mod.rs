@@ -29,6 +29,7 @@ struct Includer<'s> {
     outer_groups: u32,
 }
 
+#[repr(C)]
 struct Preprocessor<'p, 's> {
     unit: &'p mut Unit<'s>,
     scratch: Scratch<'s>,
@@ -52,8 +53,8 @@ struct Preprocessor<'p, 's> {
 /// Gives the tokens, of which the last is `End`, and leaves the dialect in `unit`.
 pub(super) fn run<'s>(unit: &mut Unit<'s>, input: &'s [u8], scratch: Scratch<'s>) -> Result<List<'s, Token>> {
     let options = unit.options;
-    let strings = [input].into_iter().chain(options.more_strings.iter().copied());
-    let text = if options.more_strings.is_empty() { input } else { joined(scratch, strings)? };
+
+    let text = if options.more_strings.is_empty() { input } else { joined(scratch, input, options.more_strings)? };
     let file = unit.files.add(File { name: options.name, text })?;
     if matches!(text, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
         return Err(Error::invalid("the text is UTF-16: save it as UTF-8"));
@@ -68,17 +69,18 @@ pub(super) fn run<'s>(unit: &mut Unit<'s>, input: &'s [u8], scratch: Scratch<'s>
     unit.dialect =
         Dialect::new(version, profile).or(Err(Error::invalid("the caller's default version does not exist")))?;
     unit.assumes_version = true;
+    let (includers, groups, extensions) = scratch.lists(&[0, 2, 0])?;
     let mut preprocessor = Preprocessor {
         unit,
         scratch,
         lexer: Lexer::new(b"", 0),
         file,
-        includers: scratch.list(0)?,
-        groups: scratch.list(2)?,
+        includers,
+        groups,
         outer_groups: 0,
         is_skipping: false,
         has_begun: false,
-        extensions: scratch.list(0)?,
+        extensions,
         macros: macros::Macros::new(scratch)?,
         stacks: condition::Stacks::new(scratch)?,
         out: scratch.list((text.len() / BYTES_PER_TOKEN).min(macros::MAX_TOKENS as usize) + 8)?,
