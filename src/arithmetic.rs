@@ -59,6 +59,28 @@ fn sqrt_by_bits(number: f64) -> f64 {
     f64::from_bits((((exponent / 2 + BIAS - 1) as u64) << FRACTION_BITS) + root.div_ceil(2))
 }
 
+/// By two series in doubles, which are good to far more places than a float has. `libm`'s takes 1.3 KiB more. There is none for
+/// a base that is zero or not finite, or for a negative one with a fraction as its exponent.
+#[cfg(feature = "glsl")]
+pub(crate) fn power(base: f32, exponent: f32) -> Option<f32> {
+    use core::f64::consts::LN_2;
+    const TERMS: u8 = 14;
+    let (exponent, (fraction, twos)) = (f64::from(exponent), libm::frexp(f64::from(base.abs())));
+    let ratio = (fraction - 1.0) / (fraction + 1.0);
+    let series = (0..TERMS).rev().fold(0.0, |sum, term| sum * ratio * ratio + 2.0 / f64::from(2 * term + 1));
+    let logarithm = (exponent * (f64::from(twos) + ratio * series / LN_2)).clamp(-200.0, 200.0);
+    let whole = libm::rint(logarithm);
+    let rest = (1..TERMS).rev().fold(1.0, |sum, term| 1.0 + sum * (logarithm - whole) * LN_2 / f64::from(term));
+    let size = libm::scalbn(rest, whole as i32) as f32;
+    match exponent - 2.0 * libm::floor(exponent / 2.0) {
+        _ if !base.is_normal() => None,
+        _ if base > 0.0 => Some(size),
+        0.0 => Some(size),
+        1.0 => Some(-size),
+        _ => None,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -68,6 +90,18 @@ mod tests {
         let edges = (0..64).flat_map(|shift| [1 << shift, (1 << shift) - 1, u64::MAX << shift, 0x7FF << shift]);
         edges
             .chain((0..768u64).map(|step| step.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (step % 256).saturating_sub(192)))
+    }
+
+    #[test]
+    fn a_power_is_the_nearest_float() {
+        let some = || (-40..40).map(|step| step as f32 / 4.0).chain([1e-30, 0.3, 1.000001, 100.0, 255.0, 7e20]);
+        for (base, exponent) in some().filter(|&base| base != 0.0).flat_map(|base| some().map(move |it| (base, it))) {
+            let wanted = libm::pow(base.into(), exponent.into());
+            // An exact tie may go either way.
+            let near =
+                [1.0 - 1e-13, 1.0 + 1e-13].map(|factor| Some((wanted * factor) as f32).filter(|it| !it.is_nan()));
+            assert!(near.contains(&power(base, exponent)), "{base} to the {exponent}");
+        }
     }
 
     #[test]

@@ -91,6 +91,7 @@ fn exponent(text: &[u8]) -> Option<i32> {
 }
 
 /// Digits, perhaps with a point among them, and perhaps an exponent.
+#[inline(never)]
 pub(super) fn parse(mut text: &[u8]) -> Option<f64> {
     let (mut long, mut digits, mut tens, mut has_point, mut has_digit) = (Long::default(), 0, 0i32, false, false);
     while let Some(&byte) = text.split_off_first() {

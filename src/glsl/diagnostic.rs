@@ -176,7 +176,9 @@ impl fmt::Display for Message<'_, '_> {
         self.error.fmt(f).and_then(|()| self.write_subject(f))?;
         // A cause that speaks of versions means little without the one in force.
         let mut words = words_of(self.error.cause().as_bytes());
-        if self.unit.assumes_version && words.any(|word| place_among(word, b"GLSL before `#version`,").is_some()) {
+        if self.unit.assumes_version
+            && words.any(|word| place_among(word, b"version GLSL before `#version`,").is_some())
+        {
             write!(f, "; with no `#version`, the text is read as {}", u32::from(self.unit.dialect.version))?;
         }
         Ok(())

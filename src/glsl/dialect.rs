@@ -298,16 +298,14 @@ impl Dialect {
             return Err(Error::invalid("GLSL has no such version"));
         };
         let is_es = is_es_version(version);
-        let suits = match profile {
-            b"" => !is_es || version == 100,
-            b"es" => is_es && version != 100,
-            b"core" | b"compatibility" => !is_es && version >= 150,
-            _ => false,
+        let is_compatibility = profile == b"compatibility";
+        let suits = match version {
+            300..=320 => profile == b"es",
+            _ => profile.is_empty() || (version >= 150 && (is_compatibility || profile == b"core")),
         };
         if !suits {
-            return Err(Error::invalid("the profile does not suit the version: 300, 310 and 320 need `es`"));
+            return Err(Error::invalid("the profile does not suit: 300, 310 and 320 need `es`"));
         }
-        let is_compatibility = profile == b"compatibility";
         core |= match version {
             100 => set_of(&[OldBuiltIns, OldQualifiers]),
             _ if is_es => 0,

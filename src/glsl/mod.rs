@@ -162,6 +162,7 @@ fn read_into(ir: &mut Ir, text: &[u8], goal: &mut Goal, scratch: Scratch, option
     }
 }
 
+#[cfg_attr(small, inline(never))]
 fn attempt<'s>(
     ir: &mut Ir,
     unit: &mut Unit<'s>,

@@ -23,7 +23,7 @@ pub(super) fn parse(text: &[u8], dialect: &Dialect) -> Result<(Base, u64)> {
         _ => (text, Base::Int, Feature::Always),
     };
     if !dialect.has(needs) {
-        return Err(Error::invalid("this version of GLSL lacks the suffix of the number"));
+        return Err(Error::invalid("this version lacks the suffix"));
     } else if is_float {
         let value = super::decimal::parse(digits).ok_or(MALFORMED)?;
         return Ok((base, if base == Base::Float { (value as f32).to_bits().into() } else { value.to_bits() }));

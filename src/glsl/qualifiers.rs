@@ -59,6 +59,12 @@ pub(super) enum Number {
     SizeIdZ,
 }
 
+impl Number {
+    const fn given(self) -> Given {
+        Given::from_bits_retain(1 << self as u32)
+    }
+}
+
 const NUMBERS: usize = Number::SizeIdZ as usize + 1;
 
 bitflags! {
@@ -86,7 +92,7 @@ impl Given {
     pub(super) const fn of(mut numbers: &[Number]) -> Given {
         let mut bits = 0;
         while let [first, rest @ ..] = numbers {
-            (bits, numbers) = (bits | 1 << *first as u32, rest);
+            (bits, numbers) = (bits | first.given().bits(), rest);
         }
         Given::from_bits_retain(bits)
     }
@@ -111,7 +117,7 @@ impl Layout {
     }
 
     pub(super) fn has(&self, number: Number) -> bool {
-        self.given.intersects(Given::of(&[number]))
+        self.given.intersects(number.given())
     }
 
     pub(super) fn get(&self, number: Number) -> Option<u32> {
@@ -123,7 +129,7 @@ impl Layout {
     }
 
     pub(super) fn set(&mut self, number: Number, value: u32) {
-        self.given |= Given::of(&[number]);
+        self.given |= number.given();
         self.numbers[Bounded(number as usize)] = value;
     }
 

@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use super::operators::{UNSUITED, column_shape, compare_for_equality, number, spread};
-use crate::arithmetic::sqrt;
+use crate::arithmetic::{power, sqrt};
 use crate::bounded::Bounded;
 use crate::error::{Error, Result};
 use crate::glsl::built_ins::functions::{FUNCTIONS, Way};
@@ -37,6 +37,7 @@ impl Emitter<'_, '_> {
         arguments
     }
 
+    #[cfg_attr(small, inline(never))]
     pub(super) fn built_in(&mut self, unit: &Unit, row: u8, count: usize, working: Ty, result: Ty) -> Result<Rvalue> {
         let (way, arguments) = (way(row), self.arguments::<4>(count));
         let ([first, second, ..], shape) = (arguments, column_shape(working));
@@ -57,7 +58,9 @@ impl Emitter<'_, '_> {
             }
             Way::Noise => splat(number(&mut self.lower, Base::Float, 0)),
             Way::Twofold(function) => self.twofold(function, working, [spread(first), spread(second)], result)?,
-            Way::Image(_) | Way::ImageAtomic(_) => self.image(way, arguments, count, result)?,
+            Way::Image(_) | Way::ImageAtomic(_) => {
+                self.image(way, arguments.get(..count).unwrap_or(&arguments), result)?
+            }
             Way::Derivative(..) if self.is_constant(first) => splat(number(&mut self.lower, Base::Float, 0)),
             _ if way.is_pure() => self.of_components(way, working, &arguments, result),
             _ => self.with_effect(unit, way, arguments, working)?,
@@ -108,7 +111,7 @@ impl Emitter<'_, '_> {
         for (index, result) in results.iter_mut().enumerate().take(count) {
             let operand = |all: Components| builder.float_value(all[Bounded(index)]).map(|value| value as f32);
             *result = match (function, operand(x)?) {
-                (Pow, x) => libm::powf(x, operand(y)?),
+                (Pow, x) => power(x, operand(y)?)?,
                 (_, x) => {
                     let other_side = sqrt(1.0 - f64::from(x) * f64::from(x)) as f32;
                     let (opposite, adjacent) = match function {
@@ -159,6 +162,7 @@ impl Emitter<'_, '_> {
         Ok(first)
     }
 
+    #[cfg_attr(small, inline(never))]
     fn with_effect(
         &mut self,
         unit: &Unit,

@@ -29,32 +29,27 @@ impl Emitter<'_, '_> {
 
     /// A sampler in an array of structs is chosen by looking in each. When a loop unrolls, only one is left in a trip.
     pub(super) fn look_up(&mut self, called: textures::LookUp, count: usize) -> Result<Rvalue> {
-        let (mut place, arguments) = (self.places.pop_top(), self.arguments(count));
+        let (mut place, arguments) = (self.places.pop_top(), self.arguments::<5>(count));
+        let arguments = arguments.get(..count).unwrap_or_default();
         let Choice { index, count: elements, stride } = place.choice;
-        let mut chosen = self.look_up_at(&place, called, arguments, count)?;
+        let mut chosen = self.look_up_at(&place, called, arguments)?;
         for element in 1..elements {
             self.lower.budget.spend(STEPS_PER_BLOCK)?;
             place.pointer = self.variables[place.first_resource.wrapping_add(element.wrapping_mul(stride))].pointer;
-            let answer = self.look_up_at(&place, called, arguments, count)?;
+            let answer = self.look_up_at(&place, called, arguments)?;
             chosen = self.select_by_index(index, element.into(), answer, chosen)?;
         }
         Ok(chosen)
     }
 
-    fn look_up_at(
-        &mut self,
-        place: &Place,
-        called: textures::LookUp,
-        arguments: [Rvalue; 5],
-        count: usize,
-    ) -> Result<Rvalue> {
+    fn look_up_at(&mut self, place: &Place, called: textures::LookUp, arguments: &[Rvalue]) -> Result<Rvalue> {
         let (image, sampler) = (self.image_at(place)?, called.sampler.opaque().ok_or(UNSUITED)?);
-        let (mut op, mut rest) = (called.op, arguments.into_iter().take(count));
+        let (mut op, mut rest) = (called.op, arguments.iter().copied());
         let mut look_up =
             LookUp::new(&image, !matches!(op, Op::Fetch | Op::ImageSize | Op::ImageLevels | Op::ImageSamples));
         let mut offsets = None;
         if op == Op::QueryLod {
-            look_up.operands[COORDINATE] = self.whole(arguments[0]);
+            look_up.operands[COORDINATE] = self.whole(rest.next().unwrap_or_default());
         } else if op as u8 <= Op::Gather as u8 {
             self.set_point(&mut look_up, called, &mut rest)?;
             let has_level =
@@ -112,7 +107,7 @@ impl Emitter<'_, '_> {
         &mut self,
         look_up: &mut LookUp,
         called: textures::LookUp,
-        rest: &mut dyn Iterator<Item = Rvalue>,
+        rest: &mut impl Iterator<Item = Rvalue>,
     ) -> Result<()> {
         let (sampler, point) = called.sampler.opaque().zip(rest.next()).ok_or(UNSUITED)?;
         let (mut components, count) = (point.components(), sampler.coordinates());
@@ -129,9 +124,9 @@ impl Emitter<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn image(&mut self, way: Way, arguments: [Rvalue; 4], count: usize, result: Ty) -> Result<Components> {
+    pub(super) fn image(&mut self, way: Way, arguments: &[Rvalue], result: Ty) -> Result<Components> {
         let place = self.places.pop_top();
-        let (image, mut rest) = (self.image_at(&place)?, arguments.into_iter().take(count));
+        let (image, mut rest) = (self.image_at(&place)?, arguments.iter().copied());
         if let Way::Image(op @ (Op::ImageSize | Op::ImageSamples)) = way {
             let answer = LookUp::new(&image, false).emit(self.lower.builder(), op);
             return Ok(self.lower.builder().split(answer));

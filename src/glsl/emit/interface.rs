@@ -90,6 +90,7 @@ fn gather_loose_uniforms(unit: &mut Unit) -> Result<Option<Ty>> {
 }
 
 impl Emitter<'_, '_> {
+    #[cfg_attr(small, inline(never))]
     pub(super) fn declare_globals(&mut self, unit: &mut Unit, published: Option<&mut Varyings>) -> Result<()> {
         let (loose, unit, target) = (gather_loose_uniforms(unit)?, &*unit, self.options.target_info());
         let extras = Extras::of(target, self.sought.is_some());
@@ -131,7 +132,8 @@ impl Emitter<'_, '_> {
                 _ => {}
             }
         }
-        for location in next.into_iter().flat_map(|next| locations::unfed(next, &outputs)) {
+        let unfed = next.map_or(0, |next| locations::unfed(next, &outputs));
+        for location in (0..u32::BITS).take_while(|_| unfed != 0).filter(|location| unfed >> location & 1 != 0) {
             let mut ty = self.numeric(Ty::vector(Base::Float, 4))?;
             if unit.stage == Stage::TessellationControl {
                 ty = self.lower.types.array(ty, unit.layout.or_zero(Number::Vertices), 0)?;

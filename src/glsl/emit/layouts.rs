@@ -63,8 +63,9 @@ impl Emitter<'_, '_> {
     pub(super) fn lay_out(&mut self, unit: &Unit, ty: Ty, block: &Layout) -> Result<TypeId> {
         let least = if block.given.contains(Given::STD140) { LOCATION_BYTES } else { 1 };
         let rules = Rules { block, least, is_scalar: block.given.contains(Given::SCALAR) };
-        let (mut outer, mut members) =
-            (self.scratch.list::<Open>(0)?, self.scratch.list(unit.types.members(ty).len())?);
+        let (mut outer, mut members) = self
+            .scratch
+            .lists::<(List<Open>, List<_>), _>(&[0, unit.types.members(ty).len().min(u8::MAX.into()) as u8])?;
         let mut open = Open {
             whole: ty,
             is_row_major: block.given.contains(Given::ROW_MAJOR),
@@ -165,7 +166,7 @@ impl Emitter<'_, '_> {
         self.lower.budget.spend(earlier.len() as u32)?;
         let overlaps = earlier.iter().any(|(other, at)| at.offset < open.end && offset < at.offset + other.bytes);
         if overlaps || layout.get(Number::Offset).is_some_and(|offset| offset != aligned(offset, laid.alignment)) {
-            let cause = "the member overlaps an earlier one, or its offset is not aligned for the type";
+            let cause = "the member overlaps an earlier one, or is not aligned";
             return Err(unit.invalid(member.at, Subject::Name(member.name), cause));
         }
         open.bytes = open.bytes.max(open.end);

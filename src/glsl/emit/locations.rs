@@ -123,9 +123,12 @@ impl<'e> Emitter<'e, '_> {
             varying.location = (!is_left_out).then(|| if is_sorted { LOCATIONS } else { taken.take_lowest(varying) });
             *is_given = is_left_out || !is_sorted;
         }
+        let name_of = |varying: &Varying| unit.symbols[varying.name].text;
         for _ in 0..LOCATIONS {
             let waiting = all.iter_mut().zip(given.iter_mut()).filter(|(_, is_given)| !**is_given);
-            let Some((first, is_given)) = waiting.min_by_key(|(varying, _)| unit.symbols[varying.name].text) else {
+            let Some((first, is_given)) =
+                waiting.reduce(|least, next| if name_of(next.0) < name_of(least.0) { next } else { least })
+            else {
                 break;
             };
             (first.location, *is_given) = (Some(taken.take_lowest(first)), true);
@@ -192,12 +195,9 @@ impl<'e> Emitter<'e, '_> {
 
 pub(super) fn is_captured(unit: &Unit, variable: &Variable) -> bool {
     let members = unit.types.members(unit.types.innermost(variable.ty));
-    let has_offset = members
-        .iter()
-        .map(|member| member.layout)
-        .chain([variable.layout])
-        .any(|id| unit.layout(id).has(Number::XfbOffset));
-    variable.storage == Storage::Out && has_offset
+    let has_offset = |id| unit.layout(id).has(Number::XfbOffset);
+    variable.storage == Storage::Out
+        && (has_offset(variable.layout) || members.iter().any(|member| has_offset(member.layout)))
 }
 
 /// Puts each output that links by name where the next stage has it.
@@ -254,10 +254,10 @@ pub(super) fn publish(unit: &Unit, inputs: &[Varying], to: &mut Varyings) -> Res
     Ok(())
 }
 
-/// The locations of fixed-function inputs of the `next` stage that no output has. OpenGL lets them be read all the same.
-pub(super) fn unfed(next: &Varyings, outputs: &[Varying]) -> impl Iterator<Item = u32> + use<> {
+/// A bit for each location of a fixed-function input of the `next` stage that no output has. OpenGL lets them be read all the same.
+pub(super) fn unfed(next: &Varyings, outputs: &[Varying]) -> u32 {
     let fixed = next.inputs.iter().filter(|input| input.is_fixed_function);
     let wanted = fixed.fold(0, |all, input| all | run(input.location.into(), input.count.into()));
     let fed = outputs.iter().fold(0, |all, output| all | output.location.map_or(0, |first| run(first, output.count)));
-    (0..USUAL_LOCATIONS).filter(move |location| (wanted & !fed) >> location & 1 != 0)
+    (wanted & !fed) as u32
 }

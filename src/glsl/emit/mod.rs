@@ -81,6 +81,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
     }
 
     /// Builds the shader of a unit that has been parsed, and adds its inputs to `inputs`.
+    #[cfg_attr(small, inline(never))]
     pub(super) fn emit(&mut self, unit: &mut Unit, inputs: Option<&mut Varyings>) -> Result<()> {
         // Arrays have their lengths only now.
         self.composites.clear();

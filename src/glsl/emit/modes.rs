@@ -29,17 +29,17 @@ impl Emitter<'_, '_> {
         match unit.stage {
             Stage::Geometry => {
                 let is_whole = modes.intersects(INPUTS) && modes.intersects(OUTPUTS) && layout.has(Number::MaxVertices);
-                require(is_whole, "a geometry shader needs layouts with its two primitives and `max_vertices`")?;
+                require(is_whole, "the shader needs layouts with its two primitives and `max_vertices`")?;
                 self.lower.builder().ir.info_mut().invocations =
                     (layout.get(Number::Invocations).unwrap_or(1) as u16).into();
             }
             Stage::TessellationControl => {
-                require(layout.has(Number::Vertices), "a control shader needs a layout with `vertices`")?
+                require(layout.has(Number::Vertices), "the shader needs a layout with `vertices`")?
             }
             Stage::TessellationEvaluation => {
                 require(
                     modes.intersects(DOMAINS),
-                    "an evaluation shader needs a layout with `triangles`, `quads` or `isolines`",
+                    "the shader needs a layout with `triangles`, `quads` or `isolines`",
                 )?;
                 modes |= if modes.intersects(SPACINGS) { Modes::empty() } else { Modes::SPACING_EQUAL };
                 modes |= if modes.intersects(ORDERS) { Modes::empty() } else { Modes::VERTEX_ORDER_CCW };

@@ -135,7 +135,7 @@ impl Emitter<'_, '_> {
             unit.types.holds(mixed, Contents::DATA)
         };
         if has_parts && self.lower.step_at_run_time(&mut place.pointer, index)? == Indexed::NeedsMemory {
-            return Err(Error::internal("a variable that is indexed at run time is not memory"));
+            return Err(Error::internal("an indexed variable is not memory"));
         }
         if mixed == Ty::VOID { Ok(()) } else { self.step_in_mixed(unit, 0, Some(index)) }
     }

@@ -45,6 +45,7 @@ impl Parser<'_, '_, '_, '_> {
     }
 
     /// The dot is in hand.
+    #[cfg_attr(small, inline(never))]
     pub(super) fn selection(&mut self) -> Result<()> {
         self.advance();
         if self.token.kind != Kind::Name {
@@ -84,7 +85,7 @@ impl Parser<'_, '_, '_, '_> {
 
     #[cold]
     fn no_member(&self, name: Token, ty: Ty) -> Error {
-        self.unit.invalid(name.at, Subject::Member(ty, name.symbol), "the type has no such member")
+        self.unit.invalid(name.at, Subject::Member(ty, name.symbol), "there is no such member")
     }
 
     fn length(&mut self, name: Token, operand: Operand) -> Result<()> {
@@ -117,6 +118,7 @@ impl Parser<'_, '_, '_, '_> {
     }
 
     /// The index is the top operand.
+    #[cfg_attr(small, inline(never))]
     pub(super) fn index(&mut self, bracket: Token) -> Result<()> {
         self.load_top()?;
         let (index, whole) = (self.operands.pop_top(), *self.operands.top());
@@ -182,10 +184,7 @@ impl Parser<'_, '_, '_, '_> {
         )?;
         let is_colours =
             storage == Some(Storage::Out) && self.unit.stage == Stage::Fragment && contents.contains(Contents::ARRAY);
-        require(
-            !is_colours || !dialect.has(Feature::Es300),
-            "in GLSL ES 3, the index of a colour output must be constant",
-        )?;
+        require(!is_colours || !dialect.has(Feature::Es300), "in ES 3, the index of a colour output must be constant")?;
         if self.unit.types.array(whole.ty).is_some_and(|array| array.count == 0) {
             let array = self.unit.types.entry(whole.ty);
             match array.sizing {

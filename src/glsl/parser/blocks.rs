@@ -96,7 +96,7 @@ impl Parser<'_, '_, '_, '_> {
         let has_keyword =
             matches!(qualifiers.storage, Some(Keyword::In | Keyword::Out | Keyword::Uniform | Keyword::Buffer));
         require(self.is_global() && has_keyword, "a block is `in`, `out`, `uniform` or `buffer`, at global scope")?;
-        require(qualifiers.precision == 0, "a block cannot have a precision")?;
+        require(qualifiers.precision == 0, "the type cannot have a precision")?;
         if storage.is_varying() {
             require(self.has(Feature::VaryingBlocks), "a block of inputs or outputs needs GLSL 1.50")?;
             require(!self.is_at_an_end(storage), "attributes and colour outputs cannot be in a block")?;
@@ -105,14 +105,14 @@ impl Parser<'_, '_, '_, '_> {
         }
         require(self.has(Feature::UniformBlocks) || storage == Storage::Buffer, "a block of uniforms needs GLSL 1.40")?;
         let is_pushed = layout.given.contains(Given::PUSH_CONSTANT) && storage == Storage::Uniform;
-        let own = if is_pushed { Given::PUSH_CONSTANT } else { Given::of(&[Binding, Set]) };
+        let own = if is_pushed { Given::PUSH_CONSTANT } else { const { Given::of(&[Binding, Set]) } };
         require(
-            (own | Given::PACKING | Given::MAJOR | Given::of(&[Align])).contains(layout.given)
+            (own | Given::PACKING | Given::MAJOR | const { Given::of(&[Align]) }).contains(layout.given)
                 && layout.modes.is_empty(),
             MISPLACED,
         )?;
         let flags = if storage == Storage::Buffer { MEMORY } else { VariableFlags::empty() };
-        require(flags.contains(qualifiers.flags) && !qualifiers.interpolate(), "the block cannot have this qualifier")?;
+        require(flags.contains(qualifiers.flags) && !qualifiers.interpolate(), "it cannot have this qualifier")?;
         let is_tight = storage == Storage::Buffer || is_pushed;
         require(
             is_tight || self.has(Feature::ScalarLayout) || !layout.given.contains(Given::STD430),
@@ -151,16 +151,17 @@ impl Parser<'_, '_, '_, '_> {
             self.check_varying(ty, storage, own, &mut layout)?;
         } else {
             let offset = if self.has(Feature::EnhancedLayouts) || self.has(Feature::Vulkan) {
-                Given::of(&[Offset])
+                const { Given::of(&[Offset]) }
             } else {
                 Given::empty()
             };
             require(
-                (Given::MAJOR | offset | Given::of(&[Align])).contains(layout.given) && layout.modes.is_empty(),
+                (Given::MAJOR | offset | const { Given::of(&[Align]) }).contains(layout.given)
+                    && layout.modes.is_empty(),
                 MISPLACED,
             )?;
             let flags = if storage == Storage::Buffer { MEMORY } else { VariableFlags::empty() };
-            require(flags.contains(own.flags) && !own.interpolate(), "the member cannot have this qualifier")?;
+            require(flags.contains(own.flags) && !own.interpolate(), "it cannot have this qualifier")?;
             let align = layout.get(Align).or(outer_layout.get(Align));
             require(align.is_none_or(u32::is_power_of_two), "an alignment must be a power of two")?;
         }

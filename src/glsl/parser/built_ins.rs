@@ -76,7 +76,7 @@ impl Parser<'_, '_, '_, '_> {
         self.focus(name);
         match self.find_row(name.symbol, [0, 1]) {
             Some((_, Row { becomes: Becomes::WorkGroupSize, .. }, _)) => {
-                let is_known = self.unit.layout.given.intersects(Given::of(&super::layouts::SIZES));
+                let is_known = self.unit.layout.given.intersects(const { Given::of(&super::layouts::SIZES) });
                 require(is_known, "the size of the workgroup is not declared yet")?;
                 let value = self.emitter.workgroup_size(self.unit)?;
                 (variable.ty, variable.storage) = (Ty::vector(Base::Uint, 3), Storage::Constant);
@@ -283,7 +283,7 @@ impl Parser<'_, '_, '_, '_> {
             variable.storage == storage && row.is_some_and(Row::is_per_vertex)
         };
         let is_late = self.built_ins.per_vertex[side(storage)].is_some() || self.unit.variables.iter().any(is_member);
-        require(!is_late, "the block is declared after a use or a declaration of its members")?;
+        require(!is_late, "the block comes after a use of its members")?;
         if let Some(name) = instance
             && let Some(Meaning::Variable(id)) = self.look_up(name)?
         {
@@ -304,7 +304,7 @@ impl Parser<'_, '_, '_, '_> {
             };
             let id = match meaning {
                 Some(Meaning::Variable(id)) if is_member(&self.unit.variables[id]) || stage == Stage::Fragment => id,
-                _ => return Err(self.fault_at(token, "the block has no such member")),
+                _ => return Err(self.fault_at(token, "there is no such member")),
             };
             self.focus(token);
             // With an offset on the block, the members are captured one after another.

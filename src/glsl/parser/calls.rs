@@ -67,7 +67,7 @@ impl Parser<'_, '_, '_, '_> {
                 return Err(self.no_overload(name, first));
             }
             _ if matches!(entry.word.role, Role::Function(_) | Role::LookUp(_)) => {
-                return Err(self.fault_at(name, "this version of GLSL lacks the function, in this stage"));
+                return Err(self.fault_at(name, "this version lacks the function, in this stage"));
             }
             _ => return Err(self.unknown(name, "the function is not declared")),
         }
@@ -201,6 +201,7 @@ impl Parser<'_, '_, '_, '_> {
         Ok(signature.filter(|it| it.parameters.len() == types.len() && it.parameters.iter().zip(types).all(suits)))
     }
 
+    #[cfg_attr(small, inline(never))]
     fn call_built_in(
         &mut self,
         name: Token,
@@ -214,7 +215,7 @@ impl Parser<'_, '_, '_, '_> {
         if matches!(way, Some(Way::Barrier(Barrier::CONTROL))) && self.unit.stage == Stage::TessellationControl {
             require(
                 self.is_run_by_all(),
-                "in a control shader, a barrier must be in `main`, outside any condition and before any `return`",
+                "the barrier must be in `main`, outside any condition and before any `return`",
             )?;
         }
         let mut values = 0;
@@ -225,11 +226,7 @@ impl Parser<'_, '_, '_, '_> {
                 Passing::Out => self.check_assignable(&argument)?,
                 _ => {
                     if passing == Passing::Constant && !argument.traits.contains(Traits::CONSTANT) {
-                        return Err(self.unit.invalid(
-                            argument.at,
-                            Subject::Nothing,
-                            "the argument must be a constant expression",
-                        ));
+                        return Err(self.unit.invalid(argument.at, Subject::Nothing, "expected a constant expression"));
                     }
                     self.load(&argument, Then::Load)?;
                     self.convert(&argument, ty, values, OTHER_TYPE)?;

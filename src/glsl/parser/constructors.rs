@@ -23,7 +23,7 @@ impl Parser<'_, '_, '_, '_> {
         if ty.is_numeric() {
             self.check_components(ty, first)?;
         } else if self.unit.types.array(ty).is_some() {
-            require(self.has(Feature::Glsl120), "the constructor of an array needs GLSL 1.20")?;
+            require(self.has(Feature::Glsl120), "an array as a value needs GLSL 1.20")?;
             self.adopt_lengths(self.part_type(ty, 0), self.operands[first].ty)?;
             if self.part_count(ty) == 0 {
                 self.set_length(ty, count as u32)?;
@@ -49,14 +49,14 @@ impl Parser<'_, '_, '_, '_> {
         let (arguments, mut given) = (self.operands.tail(first), 0);
         for argument in arguments {
             require(argument.ty.is_numeric(), "the constructor takes scalars, vectors and matrices")?;
-            require(given < ty.components(), "the constructor has too many arguments")?;
+            require(given < ty.components(), "there are too many values")?;
             if ty.is_matrix() && argument.ty.is_matrix() {
                 require(self.has(Feature::Invariant), "a matrix from a matrix needs GLSL 1.20")?;
                 return require(arguments.len() == 1, "a matrix from a matrix takes no other argument");
             }
             given += argument.ty.components();
         }
-        require(given == 1 || given >= ty.components(), "the constructor has too few components")
+        require(given == 1 || given >= ty.components(), "there are too few values")
     }
 
     /// `sampler2D(texture, sampler)`

@@ -66,7 +66,7 @@ impl Parser<'_, '_, '_, '_> {
             self.focus(name);
             require(
                 !is_new_struct || !self.has(Feature::Es300),
-                "in GLSL ES 3, a function's result cannot define a struct",
+                "in ES 3, a function's result cannot define a struct",
             )?;
             return self.function(name, ty, qualifiers);
         }
@@ -118,7 +118,7 @@ impl Parser<'_, '_, '_, '_> {
     pub(super) fn variable(&mut self, name: Token, ty: Ty, qualifiers: &Qualifiers) -> Result<()> {
         let ty = self.declarator_type(ty)?;
         self.focus(name);
-        require(ty != Ty::VOID, "a variable cannot be void")?;
+        require(ty != Ty::VOID, "it cannot be void")?;
         let mut variable =
             Variable { name: name.symbol, ty, flags: qualifiers.flags, at: name.at, ..Variable::default() };
         if self.is_global() {
@@ -127,7 +127,7 @@ impl Parser<'_, '_, '_, '_> {
                 return self.redeclare_built_in(name, &variable, qualifiers);
             }
         } else {
-            require(qualifiers.are_among(OF_LOCALS), "a local variable cannot have this qualifier")?;
+            require(qualifiers.are_among(OF_LOCALS), "it cannot have this qualifier")?;
             variable.storage = if qualifiers.has(Keyword::Const) { Storage::Constant } else { Storage::Local };
         }
         if let Some(Meaning::Variable(earlier)) = self.meaning_here(name.symbol) {
@@ -162,18 +162,18 @@ impl Parser<'_, '_, '_, '_> {
         if !self.is_global() {
             return Ok(());
         }
-        let allowed =
-            if variable.storage == Storage::Constant { Given::of(&[Number::ConstantId]) } else { Given::empty() };
+        let allowed = if variable.storage == Storage::Constant {
+            const { Given::of(&[Number::ConstantId]) }
+        } else {
+            Given::empty()
+        };
         require(allowed.contains(qualifiers.layout.given) && qualifiers.layout.modes.is_empty(), MISPLACED)?;
         let allowed = if variable.storage == Storage::Shared {
             VariableFlags::COHERENT | VariableFlags::VOLATILE
         } else {
             VariableFlags::empty()
         };
-        require(
-            allowed.contains(variable.flags) && !qualifiers.interpolate(),
-            "the variable cannot have this qualifier",
-        )
+        require(allowed.contains(variable.flags) && !qualifiers.interpolate(), "it cannot have this qualifier")
     }
 
     /// For a declaration that has no initialiser.
@@ -207,7 +207,7 @@ impl Parser<'_, '_, '_, '_> {
     pub(super) fn set_length(&mut self, array: Ty, length: u32) -> Result<()> {
         let array = self.unit.types.entry(array);
         require(length == 0 || length >= array.reach, "the array has had an index past this length")?;
-        require(array.limit == 0 || length <= array.limit.into(), "the length is above the most for this built-in")?;
+        require(array.limit == 0 || length <= array.limit.into(), "the built-in cannot be so long")?;
         array.count = length;
         Ok(())
     }
@@ -224,7 +224,7 @@ impl Parser<'_, '_, '_, '_> {
         require(can_be, "the variable cannot have an initialiser")?;
         require(
             self.has(Feature::Glsl120) || self.unit.types.array(ty).is_none(),
-            "an array's initialiser needs GLSL 1.20",
+            "an array as a value needs GLSL 1.20",
         )?;
         if self.is_global() {
             self.emit(Code::Statement(name.at))?;

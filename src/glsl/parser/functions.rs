@@ -20,13 +20,14 @@ const MAX_OVERLOADS: u32 = 256;
 
 impl Parser<'_, '_, '_, '_> {
     /// The parenthesis after its `name` is in hand.
+    #[cfg_attr(small, inline(never))]
     pub(super) fn function(&mut self, name: Token, result: Ty, qualifiers: &Qualifiers) -> Result<()> {
         let first = self.unit.parameters.len() as u32;
         self.parameters()?;
         let (parameters, precision) = ([first, self.unit.parameters.len() as u32], qualifiers.precision);
         let new = Function { name: name.symbol, result, precision, parameters, at: name.at, ..Function::default() };
         self.check_new_name(name)?;
-        require(qualifiers.are_among(OF_RESULTS), "a function's result cannot have this qualifier")?;
+        require(qualifiers.are_among(OF_RESULTS), "it cannot have this qualifier")?;
         self.check_function(&new)?;
         let number = self.find_or_add(new)?;
         if self.token.kind != Kind::OpenBrace || !self.is_global() {
@@ -96,20 +97,20 @@ impl Parser<'_, '_, '_, '_> {
         let (contents, is_const) = (self.unit.types.contents(ty), qualifiers.has(Keyword::Const));
         let (goes_in, comes_out) =
             (!qualifiers.has(Keyword::Out), qualifiers.storage.is_some_and(|it| it != Keyword::In));
-        require(qualifiers.are_among(OF_PARAMETERS), "a parameter cannot have this qualifier")?;
+        require(qualifiers.are_among(OF_PARAMETERS), "it cannot have this qualifier")?;
         require(
             qualifiers.flags.is_empty() || contents.contains(Contents::IMAGE),
             "only an image can have this qualifier",
         )?;
-        require(ty != Ty::VOID, "a parameter cannot be void")?;
-        require(!self.unit.types.is_unsized(ty), "a parameter that is an array needs a length")?;
+        require(ty != Ty::VOID, "it cannot be void")?;
+        require(!self.unit.types.is_unsized(ty), "the array needs a length")?;
         require(
             !comes_out || !(is_const || contents.contains(Contents::OPAQUE)),
             "a constant, a sampler or an image cannot come out",
         )?;
         require(
             !comes_out || self.has(Feature::Invariant) || self.unit.types.array(ty).is_none(),
-            "in GLSL 1.10, an array cannot come out",
+            "an array as a value needs GLSL 1.20",
         )?;
         let (precision, flags) = (qualifiers.precision, qualifiers.flags);
         self.unit.parameters.push(Parameter {
@@ -164,7 +165,7 @@ impl Parser<'_, '_, '_, '_> {
                 Role::LookUp(look_up) => self.has(Feature::Es300) && look_up.exists(dialect, self.unit.stage),
                 _ => false,
             };
-            require(!is_built_in, "in GLSL ES, a built-in function cannot be declared again")?;
+            require(!is_built_in, "in ES, a built-in function cannot be declared again")?;
         }
         Ok(())
     }
@@ -194,10 +195,10 @@ impl Parser<'_, '_, '_, '_> {
                 let agrees = unit.types.are_same(old.result, new.result)
                     && !differ(old.precision, new.precision)
                     && pairs(old).all(is_alike);
-                require(agrees, "the function was declared with another result or other qualifiers")?;
+                require(agrees, "the prototype has another result or other qualifiers")?;
                 let is_repeated =
                     unit.dialect.version == 100 && self.token.kind == Kind::Semicolon && old.code == [0; 2];
-                return require(!is_repeated, "in GLSL ES 1.00, a function has one prototype").map(|()| number);
+                return require(!is_repeated, "in ES 1.00, a function has one prototype").map(|()| number);
             }
         }
         if count == MAX_OVERLOADS {

@@ -31,7 +31,7 @@ impl Parser<'_, '_, '_, '_> {
             } else {
                 let operand = self.value(false)?;
                 self.adopt_lengths(wanted, operand.ty)?;
-                self.convert(&operand, wanted, 0, "the initialiser has another type")?;
+                self.convert(&operand, wanted, 0, "the value has another type")?;
                 whole.traits &= operand.traits;
                 whole.variable = operand.variable;
                 if self.end_lists()? {
@@ -40,7 +40,7 @@ impl Parser<'_, '_, '_, '_> {
             }
             let OpenList { ty, count, .. } = *self.lists.top();
             self.unit.focus(self.token.at, Subject::Type(ty));
-            require(count < self.part_count(ty) || self.part_count(ty) == 0, "the list has too many values")?;
+            require(count < self.part_count(ty) || self.part_count(ty) == 0, "there are too many values")?;
             wanted = self.part_type(ty, count);
         }
     }
@@ -58,7 +58,7 @@ impl Parser<'_, '_, '_, '_> {
             if self.part_count(ty) == 0 {
                 self.set_length(ty, count)?;
             }
-            require(count == self.part_count(ty), "the list has too few values")?;
+            require(count == self.part_count(ty), "there are too few values")?;
             self.emit(Code::Construct(ty, numbered(count as usize, "values in a list")?))?;
         }
         Ok(true)

@@ -41,14 +41,15 @@ impl Parser<'_, '_, '_, '_> {
     fn check_uniform(&mut self, ty: Ty, qualifiers: &Qualifiers, layout: &mut Layout) -> Result<()> {
         use Number::*;
         let (contents, opaque) = (self.unit.types.contents(ty), self.unit.types.innermost(ty).opaque());
-        let mut allowed = if self.has(Feature::UniformLocations) { Given::of(&[Location]) } else { Given::empty() };
+        let mut allowed =
+            if self.has(Feature::UniformLocations) { const { Given::of(&[Location]) } } else { Given::empty() };
         match opaque {
             None => require(!contents.contains(Contents::COUNTER), "an atomic counter cannot be in a struct")?,
-            Some(_) if contents.contains(Contents::COUNTER) => allowed = Given::of(&[Binding, Offset]),
+            Some(_) if contents.contains(Contents::COUNTER) => allowed = const { Given::of(&[Binding, Offset]) },
             Some(image) if image.dim == Dim::Subpass => {
                 require(self.unit.stage == Stage::Fragment, "only a fragment shader has the inputs of a subpass")?;
-                require(layout.has(InputAttachment), "the input of a subpass needs an `input_attachment_index`")?;
-                allowed = Given::of(&[Binding, Set, InputAttachment]);
+                require(layout.has(InputAttachment), "it needs an `input_attachment_index`")?;
+                allowed = const { Given::of(&[Binding, Set, InputAttachment]) };
             }
             Some(image) if contents.contains(Contents::IMAGE) => {
                 let texel = layout.get(Format).map(|format| match format {
@@ -60,16 +61,13 @@ impl Parser<'_, '_, '_, '_> {
                     texel.map_or(!self.unit.dialect.is_es, |texel| texel == image.texel),
                     "the image needs a format that suits its type",
                 )?;
-                allowed |= Given::of(&[Binding, Set, Format]);
+                allowed |= const { Given::of(&[Binding, Set, Format]) };
             }
-            Some(_) => allowed |= Given::of(&[Binding, Set]),
+            Some(_) => allowed |= const { Given::of(&[Binding, Set]) },
         }
         require(allowed.contains(layout.given) && layout.modes.is_empty(), MISPLACED)?;
         let flags = if contents.contains(Contents::IMAGE) { MEMORY } else { VariableFlags::empty() };
-        require(
-            flags.contains(qualifiers.flags) && !qualifiers.interpolate(),
-            "the uniform cannot have this qualifier",
-        )?;
+        require(flags.contains(qualifiers.flags) && !qualifiers.interpolate(), "it cannot have this qualifier")?;
         if contents.contains(Contents::COUNTER) {
             self.place_counters(layout, self.unit.types.flat_count(ty))
         } else {
@@ -88,7 +86,7 @@ impl Parser<'_, '_, '_, '_> {
         let offset = layout.get(Number::Offset).unwrap_or(next[binding]);
         next[binding] = offset.saturating_add(count.saturating_mul(COUNTER_BYTES));
         layout.set(Number::Offset, offset);
-        require(offset.is_multiple_of(COUNTER_BYTES), "the offset of an atomic counter must be a multiple of 4")
+        require(offset.is_multiple_of(COUNTER_BYTES), "the offset or stride must be a multiple of 4")
     }
 
     /// Whether the varyings in `storage` are attributes or colours, which no other stage has.
@@ -121,7 +119,7 @@ impl Parser<'_, '_, '_, '_> {
             self.has(Feature::Integers) || !contents.contains(Contents::INTEGER),
             "an input or output of integers needs GLSL 1.30",
         )?;
-        require(!flags.intersects(MEMORY), "an input or output cannot have this qualifier")?;
+        require(!flags.intersects(MEMORY), "it cannot have this qualifier")?;
         if self.is_at_an_end(storage) {
             require(!qualifiers.interpolate(), "an attribute or a colour output is not interpolated")?;
             let mut refused = Contents::STRUCT;
@@ -143,10 +141,7 @@ impl Parser<'_, '_, '_, '_> {
             let is_interpolated =
                 stage == Stage::Fragment || (self.unit.dialect.version == 300 && stage == Stage::Vertex);
             let must_be_flat = is_interpolated && contents.intersects(Contents::INTEGER | Contents::WIDE);
-            require(
-                !must_be_flat || flags.contains(VariableFlags::FLAT),
-                "integers and doubles for a fragment shader must be `flat`",
-            )?;
+            require(!must_be_flat || flags.contains(VariableFlags::FLAT), "integer and double inputs must be `flat`")?;
         }
         self.check_varying_qualifiers(storage, flags, layout)?;
         if let Some(component) = layout.get(Number::Component) {
@@ -185,11 +180,11 @@ impl Parser<'_, '_, '_, '_> {
         let has_locations =
             self.has(if is_at_an_end { Feature::AttributeLocations } else { Feature::VaryingLocations })
                 || (!is_at_an_end && self.unit.dialect.version >= 330);
-        require(has_locations || !layout.has(Location), "this version of GLSL has no location on such a variable")?;
-        let mut allowed = Given::of(&[Location, Component]);
+        require(has_locations || !layout.has(Location), "this version has no location on such a variable")?;
+        let mut allowed = const { Given::of(&[Location, Component]) };
         if storage == Storage::Out {
-            allowed |= if is_at_an_end { Given::of(&[Index]) } else { Given::XFB };
-            allowed.set(Given::of(&[Stream]), stage == Stage::Geometry);
+            allowed |= if is_at_an_end { const { Given::of(&[Index]) } } else { Given::XFB };
+            allowed.set(const { Given::of(&[Stream]) }, stage == Stage::Geometry);
         }
         require(allowed.contains(layout.given) && layout.modes.is_empty(), MISPLACED)?;
         require(layout.or_zero(Index) <= 1, "the index of a colour output is 0 or 1")?;

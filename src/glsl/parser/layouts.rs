@@ -158,7 +158,7 @@ impl Parser<'_, '_, '_, '_> {
             to.set(Number::Format, format.ok_or(Error::invalid("there is no such layout qualifier"))? as u32 + 1);
             return Ok(());
         };
-        require(self.has(needs), "this version of GLSL lacks the layout qualifier")?;
+        require(self.has(needs), "this version lacks the layout qualifier")?;
         match id {
             Id::Mode(mode) => to.modes |= mode,
             Id::Flag(flag) => {
@@ -177,7 +177,7 @@ impl Parser<'_, '_, '_, '_> {
                 )?;
                 to.set(
                     number,
-                    u32::try_from(value).map_err(|_| Error::invalid("a layout qualifier cannot be negative"))?,
+                    u32::try_from(value).map_err(|_| Error::invalid("the layout's number is out of range"))?,
                 );
             }
         }
@@ -193,15 +193,15 @@ impl Parser<'_, '_, '_, '_> {
         if storage == Storage::Out && layout.modes.contains(Modes::INPUT_POINTS) {
             layout.modes = (layout.modes - Modes::INPUT_POINTS) | Modes::OUTPUT_POINTS;
         }
-        let captures = Given::of(&[XfbBuffer, XfbStride]);
+        let captures = const { Given::of(&[XfbBuffer, XfbStride]) };
         let (given, modes) = match (storage, self.unit.stage) {
             (Storage::Uniform | Storage::Buffer, _) => (Given::PACKING | Given::MAJOR, Modes::empty()),
-            (Storage::In, Geometry) => (Given::of(&[Invocations]), INPUTS),
+            (Storage::In, Geometry) => (const { Given::of(&[Invocations]) }, INPUTS),
             (Storage::In, TessellationEvaluation) => (Given::empty(), DOMAINS | SPACINGS | ORDERS | Modes::POINT_MODE),
             (Storage::In, Fragment) => (Given::empty(), Modes::EARLY_FRAGMENT_TESTS),
-            (Storage::In, Compute) => (Given::of(&SIZES), Modes::empty()),
-            (Storage::Out, Geometry) => (captures | Given::of(&[MaxVertices, Stream]), OUTPUTS),
-            (Storage::Out, TessellationControl) => (captures | Given::of(&[Vertices]), Modes::empty()),
+            (Storage::In, Compute) => (const { Given::of(&SIZES) }, Modes::empty()),
+            (Storage::Out, Geometry) => (captures | const { Given::of(&[MaxVertices, Stream]) }, OUTPUTS),
+            (Storage::Out, TessellationControl) => (captures | const { Given::of(&[Vertices]) }, Modes::empty()),
             (Storage::Out, Vertex | TessellationEvaluation) => (captures, Modes::empty()),
             _ => (Given::empty(), Modes::empty()),
         };
@@ -226,7 +226,7 @@ impl Parser<'_, '_, '_, '_> {
         for group in [INPUTS, OUTPUTS, DOMAINS, SPACINGS, ORDERS] {
             require((whole.modes & group).bits().count_ones() <= 1, CONTRADICTS)?;
         }
-        for number in [MaxVertices, Invocations, Vertices].into_iter().chain(SIZES) {
+        for &number in &[MaxVertices, Invocations, Vertices, SizeX, SizeY, SizeZ, SizeIdX, SizeIdY, SizeIdZ] {
             let Some(value) = layout.get(number) else { continue };
             let range = match number {
                 MaxVertices => 0..=1024,
@@ -235,7 +235,7 @@ impl Parser<'_, '_, '_, '_> {
                 SizeX | SizeY | SizeZ => 1..=1024,
                 _ => 0..=u32::MAX,
             };
-            require(range.contains(&value), "the number in the layout qualifier is out of range")?;
+            require(range.contains(&value), "the layout's number is out of range")?;
             require(whole.get(number).is_none_or(|earlier| earlier == value), CONTRADICTS)?;
             whole.set(number, value);
         }
@@ -265,6 +265,6 @@ impl Parser<'_, '_, '_, '_> {
             require(earlier == 0 || earlier == stride, CONTRADICTS)?;
         }
         let bytes = layout.or_zero(Number::XfbStride) | layout.or_zero(Number::XfbOffset);
-        require(bytes.is_multiple_of(4), "an offset or a stride for transform feedback must be a multiple of 4")
+        require(bytes.is_multiple_of(4), "the offset or stride must be a multiple of 4")
     }
 }

@@ -114,6 +114,7 @@ pub(super) fn run<'s>(
 }
 
 impl Parser<'_, '_, '_, '_> {
+    #[cfg_attr(small, inline(never))]
     fn read_all(&mut self) -> Result<()> {
         self.advance();
         let needs = match self.unit.stage {
@@ -124,7 +125,7 @@ impl Parser<'_, '_, '_, '_> {
         };
         if !self.has(needs) {
             let stage = Subject::Text(self.unit.stage.name().as_bytes());
-            return Err(self.unit.invalid(self.token.at, stage, "this version of GLSL lacks the stage"));
+            return Err(self.unit.invalid(self.token.at, stage, "this version lacks the stage"));
         }
         while self.token.kind != Kind::End || !self.constructs.is_empty() {
             if !self.constructs.is_empty() {
@@ -187,7 +188,7 @@ impl Parser<'_, '_, '_, '_> {
     #[cold]
     fn unexpected(&self, expected: &'static str) -> Error {
         match self.keyword() {
-            Some(Keyword::Reserved) => self.fault_at(self.token, "the word is reserved in this version of GLSL"),
+            Some(Keyword::Reserved) => self.fault_at(self.token, "the word is reserved in this version"),
             None if self.is_lacking(self.token) => self.fault_at(self.token, LACKING),
             _ => self.unit.unexpected(self.token, expected),
         }

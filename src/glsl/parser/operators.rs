@@ -14,7 +14,7 @@ use crate::ir::{Op, VariableFlags};
 
 /// An operand with more steps is not worked out where a condition would skip it.
 const MOST_TRIVIAL_STEPS: u32 = 8;
-const LACKS_OPERATOR: &str = "this version of GLSL lacks the operator";
+const LACKS_OPERATOR: &str = "this version lacks the operator";
 const UNSUITED: &str = "the operator does not take these types";
 
 /// The operation that `operator` is on components of `base`, and whether it takes them the other way round.
@@ -192,7 +192,7 @@ impl Parser<'_, '_, '_, '_> {
             Plus | Minus | Star | Slash | Less | Greater | LessEqual | GreaterEqual | Equal | NotEqual
                 if self.common_base(left, right).is_none() =>
             {
-                "this version of GLSL converts neither operand"
+                "this version converts neither operand"
             }
             _ => UNSUITED,
         };
@@ -280,9 +280,9 @@ impl Parser<'_, '_, '_, '_> {
     fn assignment(&mut self, operator: Token, target: &Operand, value: &Operand) -> Result<Option<Ty>> {
         if operator.kind == Kind::Assign {
             if !self.has(Feature::Glsl120) && self.unit.types.array(target.ty).is_some() {
-                return Err(self.fault_at(operator, "the assignment of an array needs GLSL 1.20"));
+                return Err(self.fault_at(operator, "an array as a value needs GLSL 1.20"));
             }
-            self.convert(value, target.ty, 0, "the value has another type than the variable")?;
+            self.convert(value, target.ty, 0, "the value has another type")?;
         } else {
             self.load(target, Then::Keep)?;
             self.emit(Code::LoadUnder)?;
@@ -296,8 +296,9 @@ impl Parser<'_, '_, '_, '_> {
     /// Stores a loaded `value` in the place under it. An aggregate that was loaded by the last step is copied instead.
     pub(super) fn assign(&mut self, target: Option<u16>, value: &Operand) -> Result<()> {
         let is_copied = !value.ty.is_numeric() && value.variable.is_some() && self.unit.code.top().undo_load();
-        for id in [target, value.variable].into_iter().flatten().filter(|_| is_copied) {
-            self.unit.variables[id].marks |= Marks::COPIED;
+        if let (true, Some(target), Some(source)) = (is_copied, target, value.variable) {
+            self.unit.variables[target].marks |= Marks::COPIED;
+            self.unit.variables[source].marks |= Marks::COPIED;
         }
         self.emit(if is_copied { Code::Copy(true) } else { Code::Assign })
     }
@@ -309,7 +310,7 @@ impl Parser<'_, '_, '_, '_> {
         let ty = self.common_type(first.ty, second.ty).ok_or(Error::invalid("the two results have different types"))?;
         require(
             self.has(Feature::Glsl120) || self.unit.types.array(ty).is_none(),
-            "a choice between arrays needs GLSL 1.20",
+            "an array as a value needs GLSL 1.20",
         )?;
         let (test, mut traits) = (condition.last, condition.traits & first.traits & second.traits);
         let is_trivial = Self::is_trivial(&first, otherwise) && Self::is_trivial(&second, self.here());

@@ -108,7 +108,7 @@ impl Parser<'_, '_, '_, '_> {
                 8 => to.has_any(PRECISIONS),
                 _ => to.has(keyword) && !(rank == 0 && is_free),
             };
-            require(!clashes, "the declaration has a qualifier of this kind already")?;
+            require(!clashes, "there is such a qualifier already")?;
             to.words |= bits(&[keyword]);
             to.flags |= flag;
             match keyword {

@@ -1,6 +1,7 @@
 //! Makes a uniform of its own for each sampler or image that is inside a struct, under its path: `lights[1].shadow`.
 
 use super::Parser;
+use crate::arena::List;
 use crate::error::Result;
 use crate::glsl::files::joined;
 use crate::glsl::qualifiers::Storage;
@@ -21,7 +22,7 @@ impl Parser<'_, '_, '_, '_> {
     pub(super) fn add_inner_resources(&mut self, id: u16) -> Result<()> {
         let Variable { name, ty, at, .. } = self.unit.variables[id];
         require(!self.unit.types.is_unsized(ty), "the array needs a length")?;
-        let (mut path, mut walk) = (self.scratch.list(32)?, self.scratch.list(2)?);
+        let (mut path, mut walk): (List<u8>, List<Inside>) = self.scratch.lists(&[32, 2])?;
         path.extend_from_slice(self.unit.symbols[name].text)?;
         walk.push(Inside { ty, next: 0, path: path.len() as u32 })?;
         while let Some(inside) = walk.pop() {

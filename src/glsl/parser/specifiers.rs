@@ -110,11 +110,7 @@ impl Parser<'_, '_, '_, '_> {
             let first = self.members.len();
             self.member_declarators(ty, Member::default())?;
             if let Some(open) = self.members.tail(first).iter().find(|member| self.unit.types.is_unsized(member.ty)) {
-                return Err(self.unit.invalid(
-                    open.at,
-                    Subject::Name(open.name),
-                    "an array in a struct needs a length",
-                ));
+                return Err(self.unit.invalid(open.at, Subject::Name(open.name), "the array needs a length"));
             }
         }
     }
@@ -125,7 +121,7 @@ impl Parser<'_, '_, '_, '_> {
             let name = self.expect_name()?;
             let ty = self.declarator_type(ty)?;
             self.focus(name);
-            require(ty != Ty::VOID, "a member cannot be void")?;
+            require(ty != Ty::VOID, "it cannot be void")?;
             self.members.push(Member { name: name.symbol, ty, at: name.at, ..like })?;
             if !self.eat(Kind::Comma) {
                 return self.expect(Kind::Semicolon);
@@ -243,6 +239,6 @@ impl Parser<'_, '_, '_, '_> {
                 .then_some(Ty::FLOAT),
         };
         let is_known = named.is_none_or(|named| self.scopes.precisions.contains(&named));
-        require(is_known, "in GLSL ES the type needs a precision, or a `precision` statement before it")
+        require(is_known, "the type needs a precision, or a `precision` statement")
     }
 }

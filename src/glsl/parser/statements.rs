@@ -9,6 +9,7 @@ use crate::glsl::diagnostic::Subject;
 use crate::glsl::dialect::Feature;
 use crate::glsl::hash_index::mix;
 use crate::glsl::lexer::Kind;
+use crate::glsl::name_list::place_among;
 use crate::glsl::types::{Base, Ty};
 use crate::glsl::unit::require;
 use crate::glsl::words::Keyword;
@@ -143,11 +144,8 @@ impl Parser<'_, '_, '_, '_> {
         self.advance();
         self.expect(Kind::OpenBracket)?;
         while !matches!(self.token.kind, Kind::CloseBracket | Kind::End) {
-            match self.unit.spelling(self.token) {
-                b"unroll" => hints = LoopHints::UNROLL,
-                b"dont_unroll" | b"loop" => hints = LoopHints::DONT_UNROLL,
-                _ => {}
-            }
+            let known = place_among(self.unit.spelling(self.token), b"unroll dont_unroll loop");
+            hints = known.map_or(hints, |place| if place == 0 { LoopHints::UNROLL } else { LoopHints::DONT_UNROLL });
             self.advance();
         }
         self.expect(Kind::CloseBracket).and_then(|()| self.expect(Kind::CloseBracket)).map(|()| hints)
@@ -284,7 +282,7 @@ impl Parser<'_, '_, '_, '_> {
             self.unit.focus(operand.at, Subject::Mismatch(top.selector, operand.ty));
             require(
                 operand.ty == top.selector || self.unit.dialect.converts(Ty::INT, Ty::vector(Base::Uint, 1)),
-                "the label has another type",
+                "the value has another type",
             )?;
             self.unit.focus(operand.at, Subject::Nothing);
             let hash = mix(mix(0, key[0]), key[1]);
@@ -316,7 +314,7 @@ impl Parser<'_, '_, '_, '_> {
                 require(result != Ty::VOID, "the function returns no value")?;
                 let value = self.value(true)?;
                 self.has_returned = true;
-                self.convert(&value, result, 0, "the function returns another type")?;
+                self.convert(&value, result, 0, "the value has another type")?;
                 self.unit.focus(value.at, Subject::Mismatch(result, value.ty));
                 let is_converted = result.is_numeric() && result != value.ty;
                 require(!is_converted || self.has(Feature::Pack420), "the conversion of a result needs GLSL 4.20")

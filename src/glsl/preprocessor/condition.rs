@@ -120,7 +120,7 @@ impl Preprocessor<'_, '_> {
                 Term { fault: Some(name @ Token { kind: Kind::Name, .. }), .. } => Err(self.unit.invalid(
                     name.at,
                     Subject::Token(name),
-                    "in GLSL ES, a name in a condition must be a macro",
+                    "in ES, a name in a condition must be a macro",
                 )),
                 Term { fault: Some(operator), .. } => {
                     Err(self.unit.invalid(operator.at, Subject::Nothing, "the divisor is zero"))

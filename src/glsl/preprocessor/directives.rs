@@ -191,7 +191,7 @@ impl<'s> Preprocessor<'_, 's> {
         let is_all = text == b"all";
         match (is_all, Behaviour::named(unit.symbols[behaviour.symbol].text), unit.dialect.extension(text)) {
             _ if unit.dialect.has(Feature::Es300) && !self.out.is_empty() => {
-                return Err(Error::invalid("in GLSL ES, `#extension` must come before the code"));
+                return Err(Error::invalid("in ES, `#extension` must come before the code"));
             }
             (true, Some(Require | Enable), _) => return Err(Error::invalid("`all` takes only `warn` and `disable`")),
             (true, Some(Warn), _) => unit.dialect.enable_all(),
@@ -259,7 +259,7 @@ impl<'s> Preprocessor<'_, 's> {
             self.unit.files.all[self.file].is_once = true;
         } else if words_of(b"STDGL invariant ( all )").eq(words) && dialect.has(Feature::Invariant) {
             if dialect.has(Feature::Es300) && self.unit.stage == Stage::Fragment {
-                return Err(Error::invalid("in GLSL ES 3, a fragment shader cannot make all outputs invariant"));
+                return Err(Error::invalid("in ES 3, a fragment shader cannot make all outputs invariant"));
             }
             self.unit.is_all_invariant = true;
         }

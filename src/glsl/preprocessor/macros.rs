@@ -170,7 +170,7 @@ impl Preprocessor<'_, '_> {
         let (macros, entry) = (&mut self.macros, self.unit.symbols[name.symbol]);
         self.unit.focus(name.at, Subject::Token(name));
         let body = macros.body(new);
-        if [body.first(), body.last()].into_iter().flatten().any(|end| end.kind == Kind::Paste) {
+        if matches!(body, [Token { kind: Kind::Paste, .. }, ..] | [.., Token { kind: Kind::Paste, .. }]) {
             return Err(Error::invalid("`##` is at an end of the macro"));
         } else if let Some(&old) = macros.definitions.get(usize::from(entry.definition).wrapping_sub(1))
             && !may_replace
