@@ -141,7 +141,7 @@ fn mesa_s_code_gives_the_interpreter_s_values_for_our_samples() {
         let spirv = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name.replace('/', "-") + ".spv");
         let output = Command::new("glslangValidator").arg("-V").arg(source).arg("-o").arg(&spirv).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
-        Shader { name, stage: String::new(), group: String::new(), files: Files { spirv, case: None } }
+        Shader { name, stage: String::new(), group: String::new(), files: Files { spirv, case: None, glsl: None } }
     });
     calibrate("samples", &shaders.collect::<Vec<_>>(), &[Chip::Cedar, Chip::Cayman], 1);
 }
