@@ -63,9 +63,12 @@ fn sqrt_by_bits(number: f64) -> f64 {
 /// a base that is zero or not finite, or for a negative one with a fraction as its exponent.
 #[cfg(feature = "glsl")]
 pub(crate) fn power(base: f32, exponent: f32) -> Option<f32> {
-    use core::f64::consts::LN_2;
+    use core::f64::consts::{LN_2, SQRT_2};
     const TERMS: u8 = 14;
-    let (exponent, (fraction, twos)) = (f64::from(exponent), libm::frexp(f64::from(base.abs())));
+    // The fraction lies round 1, where its logarithm is then exact.
+    let (exponent, magnitude) = (f64::from(exponent), f64::from(base.abs()));
+    let twos = libm::ilogb(magnitude * SQRT_2);
+    let fraction = libm::scalbn(magnitude, twos.wrapping_neg());
     let ratio = (fraction - 1.0) / (fraction + 1.0);
     let series = (0..TERMS).rev().fold(0.0, |sum, term| sum * ratio * ratio + 2.0 / f64::from(2 * term + 1));
     let logarithm = (exponent * (f64::from(twos) + ratio * series / LN_2)).clamp(-200.0, 200.0);

@@ -120,7 +120,7 @@ fn verdicts_are_piglits() {
 }
 
 /// What a link asks of a stage, and a compile does not. Many valid tests leave it out.
-const OF_A_LINK: [&str; 3] = ["has no `main`", "a geometry shader needs layouts", "the function has no body"];
+const OF_A_LINK: [&str; 3] = ["has no `main`", "needs layouts with its two primitives", "the function has no body"];
 
 #[test]
 #[ignore = "needs the corpus"]

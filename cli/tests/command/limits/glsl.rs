@@ -3,10 +3,11 @@ use crate::Folder;
 
 const MAIN: &str = "void main() {}\n";
 /// They share a bucket of the table of names.
-const NAMES_WITH_ONE_HASH: &str = "aPzp buQp bJQP bPbJ bZeV cURi deNI djFc doQU dzZi dUkC eabo eqvu fjWB fzkH fAch gfkh \
-    gVWb hvgH hQDu iaqU ikCa ivLu iVhA jBha kfIN kCfn kMiz lhnn lrqz lRIn nbnS nmwg nwIs nBFG nRZM nXkG oNns qikl rgDS \
-    rTuy sdqY snte sCCE sNLY tEhe tPqy uizR unAl uCAL uSUR uYfL whAQ wnRK wsJe xjfq xpwk xzzw xEwK xOIW xTAq xZRk yQnw \
-    zjwP zJOD";
+const NAMES_WITH_ONE_HASH: &str = "\
+    n0000 n0459 n05W4 n0qq2 n0FP8 n0SD3 n1pp8 n1tuA n1v98 n1RC9 n223E n2stG n2DND n2UGH n312K n32TF n36YO n3azI \
+    n3rsM n3CMJ n3TFN n401Q n45XU n4qrS n4BLP n4SET n5pqY n5AKV n5RDZ n624f n63Va n6suh n6DOe n713l n72Ug n7noe \
+    n7rtn n7t8e n7CNk n7PBf n7TGo n802r n81Tm n85Yv n8qst n8BMq n8SFu n9prz n9ALw na4dx najuv nawiq naLHw neDR2 \
+    nf169 nf2X4 nf8a4 nfnr2 nfCQ8 nfPE3 ngmq8 ngqvA ngOD9 ngSIB";
 
 #[track_caller]
 fn assert_limit(make: impl Fn(u32) -> String, sizes: [u32; 2], name: &str) {
