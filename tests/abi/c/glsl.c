@@ -247,7 +247,7 @@ void test_glsl_mistakes(void) {
     CHECK(is_refused("options.glsl: `struct_size`", memory));
     glsl.stage = 99;
     CHECK(is_refused("options.glsl.stage", memory));
-    glsl.flags = 2 * KILN_GLSL_SORT_VARYINGS;
+    glsl.flags = 2 * KILN_GLSL_HIDE_GL4_EXTENSIONS;
     CHECK(is_refused("`flags`", memory));
     glsl.define_count = 1;
     CHECK(is_refused("options.glsl.defines: the pointer is NULL", memory));
