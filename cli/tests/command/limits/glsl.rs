@@ -7,7 +7,7 @@ const NAMES_WITH_ONE_HASH: &str = "\
     n0000 n0459 n05W4 n0qq2 n0FP8 n0SD3 n1pp8 n1tuA n1v98 n1RC9 n223E n2stG n2DND n2UGH n312K n32TF n36YO n3azI \
     n3rsM n3CMJ n3TFN n401Q n45XU n4qrS n4BLP n4SET n5pqY n5AKV n5RDZ n624f n63Va n6suh n6DOe n713l n72Ug n7noe \
     n7rtn n7t8e n7CNk n7PBf n7TGo n802r n81Tm n85Yv n8qst n8BMq n8SFu n9prz n9ALw na4dx najuv nawiq naLHw neDR2 \
-    nf169 nf2X4 nf8a4 nfnr2 nfCQ8 nfPE3 ngmq8 ngqvA ngOD9 ngSIB";
+    nf169 nf2X4 nf8a4 nfnr2 nfCQ8 nfPE3 ngmq8 ngqvA ngOD9 ngSIB nhpuG";
 
 #[track_caller]
 fn assert_limit(make: impl Fn(u32) -> String, sizes: [u32; 2], name: &str) {
@@ -52,7 +52,7 @@ fn names_are_limited_in_number() {
     let unused = |names: String| format!("#define UNUSED {names}\n");
     assert_limit(|count| unused(list(count, |it| format!("n{it}"))), [65_533, 65_534], "65535 distinct names");
     let alike = |count| unused(Vec::from_iter(NAMES_WITH_ONE_HASH.split(' ').take(count as usize)).join(" "));
-    assert_limit(alike, [63, 64], "64 names with one hash");
+    assert_limit(alike, [64, 65], "64 names with one hash");
     assert_limit(|count| body(&times(count, "{ int a; }")), [65_535, 65_536], "65535 variables");
     let overloads = |count| lines(count, |length| format!("void f(int a[{}]);", length + 1));
     assert_limit(overloads, [256, 257], "256 functions of one name");
