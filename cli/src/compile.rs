@@ -94,14 +94,13 @@ impl Args {
 pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
     args.batch.follow_redirect(args.emit);
     let mut memory = Memory::capped(args.arena);
-    let is_for_gx2 = args.target().abi == Abi::Gx2;
+
     let reads_apart = !args.print_after.is_empty();
     let reading = Reading {
         flags: &args.shader,
         glsl: &args.glsl,
         profile: ProfileName::R600,
-        is_for_gx2,
-        chip: Some(args.target().chip),
+        target: Some(args.target()),
         reads_apart,
     };
     args.batch.run(args.format(), out, |input| {

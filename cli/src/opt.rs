@@ -93,14 +93,8 @@ pub fn run(mut args: Args, out: &mut dyn Write) -> Status {
     args.batch.follow_redirect(args.emit);
     let format = args.emit.unwrap_or(if args.batch.shows_output() { Format::Text } else { Format::Ir });
     let mut memory = Memory::capped(args.arena);
-    let reading = Reading {
-        flags: &args.shader,
-        glsl: &args.glsl,
-        profile: args.profile,
-        is_for_gx2: false,
-        chip: None,
-        reads_apart: true,
-    };
+    let reading =
+        Reading { flags: &args.shader, glsl: &args.glsl, profile: args.profile, target: None, reads_apart: true };
     args.batch.run(format, out, |input| {
         reading.with_files(&[input], |shaders| optimize(&shaders[0], &args, format, &mut memory))
     })

@@ -8,7 +8,7 @@ use kiln_emulate::{Case, Interpreter, Linked, Outcome, Word, simulate, simulate_
 use serde_json::json;
 use shaderkiln::ir::Ir;
 use shaderkiln::r600::registers::Patches;
-use shaderkiln::r600::{Abi, Chip, Target};
+use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, Passes, compile, compile_pipeline, passes, with_ir};
 
 use crate::batch::{Done, show};
@@ -54,15 +54,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, out: &mut dyn Write) -> Status {
-    let is_for_gx2 = args.driver.abi() == Abi::Gx2;
-    let reading = Reading {
-        flags: &args.shader,
-        glsl: &args.glsl,
-        profile: args.profile,
-        is_for_gx2,
-        chip: args.target,
-        reads_apart: true,
-    };
+    // The interpreter has every extension, and still takes the ABI's layout.
+    let target = Some(args.driver.target(args.target.unwrap_or(Chip::Cypress)));
+    let reading = Reading { flags: &args.shader, glsl: &args.glsl, profile: args.profile, target, reads_apart: true };
     let paths = files::stages(&args.input).unwrap_or(vec![args.input.as_path()]);
     show(&args.input, reading.with_files(&paths, |shaders| execute(shaders, args)), args.json, out)
 }

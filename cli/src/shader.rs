@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use shaderkiln::glsl::{self, File, Host, Include, Varyings};
 use shaderkiln::ir::{Stage, Type};
-use shaderkiln::r600::Chip;
+use shaderkiln::r600::Target;
 use shaderkiln::{Options, Source, Specialization, with_ir};
 
 use crate::batch::Done;
@@ -47,8 +47,8 @@ pub struct Reading<'r> {
     pub flags: &'r ShaderFlags,
     pub glsl: &'r GlslFlags,
     pub profile: ProfileName,
-    pub is_for_gx2: bool,
-    pub chip: Option<Chip>,
+    /// Text is read as a compile for it would read it.
+    pub target: Option<Target<'r>>,
     /// The stages are read one by one, so each must be told the next one's inputs. A compile of them all sees to that itself.
     pub reads_apart: bool,
 }
@@ -56,14 +56,7 @@ pub struct Reading<'r> {
 impl<'r> Reading<'r> {
     /// With no pass.
     pub fn plain(glsl: &'r GlslFlags) -> Self {
-        Self {
-            flags: ShaderFlags::NONE,
-            glsl,
-            profile: ProfileName::Generic,
-            is_for_gx2: false,
-            chip: None,
-            reads_apart: true,
-        }
+        Self { flags: ShaderFlags::NONE, glsl, profile: ProfileName::Generic, target: None, reads_apart: true }
     }
 
     /// Lends `work` the shaders in `paths`, and adds to its result what the front end has said of them.
@@ -164,14 +157,16 @@ impl<'s> Shader<'s> {
     }
 
     pub fn options(&self) -> Options<'_> {
-        let Reading { flags, glsl, profile, is_for_gx2, chip, .. } = self.reading;
+        let Reading { flags, glsl, profile, target, .. } = self.reading;
         let mut options = flags.options(profile, &self.specializations);
         let own = &mut options.glsl;
         (own.stage, own.name, own.defines) = (self.stage, self.texts.first().name, &self.defines);
         own.host = Some(self);
-        (own.next_inputs, own.is_for_gx2) = (self.next_inputs.as_ref(), is_for_gx2);
-        own.hides_gl4_extensions = chip.is_some_and(|chip| !chip.generation().is_evergreen_or_later());
+        own.next_inputs = self.next_inputs.as_ref();
         own.default_version = glsl.default_version.unwrap_or(own.default_version);
+        if let Some(target) = &target {
+            *own = own.for_target(target);
+        }
         options
     }
 

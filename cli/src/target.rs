@@ -117,13 +117,6 @@ enum DomainName {
 }
 
 impl TargetFlags {
-    pub fn abi(&self) -> Abi {
-        match self.abi {
-            AbiName::Mesa => Abi::Mesa,
-            AbiName::Gx2 => Abi::Gx2,
-        }
-    }
-
     pub fn domain(&self) -> Option<Domain> {
         self.domain.map(|name| match name {
             DomainName::Triangles => Domain::Triangles,
@@ -134,7 +127,10 @@ impl TargetFlags {
 
     pub fn target(&self, chip: Chip) -> Target<'_> {
         let mut target = Target::new(chip);
-        target.abi = self.abi();
+        target.abi = match self.abi {
+            AbiName::Mesa => Abi::Mesa,
+            AbiName::Gx2 => Abi::Gx2,
+        };
         target.uniforms = match self.uniforms {
             UniformsName::Blocks => Uniforms::Blocks,
             UniformsName::Registers => Uniforms::Registers,
