@@ -7,19 +7,11 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, ensure};
 use kiln_emulate::{Case, Interpreter, Outcome};
 use kiln_test_support::exceptions::Misses;
-use shaderkiln::ir::Stage::{self, *};
+use kiln_test_support::text::{EXTENSIONS, stage_of};
+use shaderkiln::ir::Stage::Fragment;
 use shaderkiln::{ErrorKind, Options, Passes, with_ir};
 
 use crate::{Log, each_outcome, memory, programs};
-
-const STAGES: [(&str, Stage); 6] = [
-    ("vert", Vertex),
-    ("tesc", TessellationControl),
-    ("tese", TessellationEvaluation),
-    ("geom", Geometry),
-    ("frag", Fragment),
-    ("comp", Compute),
-];
 
 pub fn through_glslang(name: &str, text: &str) -> Result<Vec<u8>> {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("glsl");
@@ -82,9 +74,8 @@ fn the_project_s_own_shaders_give_the_same_values() {
     ];
     for entry in folders.iter().flat_map(|folder| walkdir::WalkDir::new(root.join(folder)).sort_by_file_name()) {
         let path = entry.unwrap().into_path();
-        let Some(&(end, stage)) = STAGES.iter().find(|(end, _)| path.extension().is_some_and(|own| own == *end)) else {
-            continue;
-        };
+        let Some(stage) = stage_of(&path) else { continue };
+        let end = EXTENSIONS[stage as usize];
         let (text, options) = (fs::read_to_string(&path).unwrap(), plain(log.options(stage)));
         let mut compare = || -> Result<()> {
             match with_ir(text.as_bytes(), &mut memory(), &options, |_, _| Ok(())) {

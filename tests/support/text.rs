@@ -51,10 +51,12 @@ impl Entry {
     }
 }
 
+/// By stage.
+pub const EXTENSIONS: [&str; 6] = ["vert", "tesc", "tese", "geom", "frag", "comp"];
+
 /// The stage that a file's extension names, if the front end reads it.
 pub fn stage_of(path: &Path) -> Option<Stage> {
-    let place =
-        ["vert", "tesc", "tese", "geom", "frag", "comp"].iter().position(|end| path.extension() == Some(end.as_ref()));
+    let place = EXTENSIONS.iter().position(|end| path.extension() == Some(end.as_ref()));
     place.map(|place| Stage::ALL[place])
 }
 

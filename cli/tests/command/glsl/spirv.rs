@@ -126,7 +126,7 @@ fn what_is_written_is_valid_for_vulkan_1_0() {
         let entries = text::entries(set).into_iter().step_by(if corpus::takes_all() { 1 } else { stride });
         for entry in entries {
             for source in entry.sources() {
-                let extension = ["vert", "tesc", "tese", "geom", "frag", "comp"][source.stage as usize];
+                let extension = text::EXTENSIONS[source.stage as usize];
                 let name = entry.name.rsplit('/').next().unwrap();
                 files.push((format!("{}-{name}.{extension}", files.len()), source.text));
             }
