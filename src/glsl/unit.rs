@@ -34,8 +34,8 @@ bitflags! {
         const REDECLARED = 1 << 4;
         /// Its outermost array has an element for each vertex.
         const PER_VERTEX = 1 << 5;
-/// An array or a struct in it is assigned to or from another variable. A loop can do that only in memory.
-const COPIED = 1 << 6;
+        /// An array or a struct in it is assigned to or from another variable. A loop can do that only in memory.
+        const COPIED = 1 << 6;
     }
 }
 

@@ -87,8 +87,8 @@ bitflags! {
         const XFB = 1 << 25;
         /// The colour at location 0 goes to every colour target that the pipeline's key has, as `gl_FragColor` does.
         const COLOUR_TO_ALL_TARGETS = 1 << 26;
-/// GLSL has asked for this origin by name. It changes no code, and tells an OpenGL driver not to flip `gl_FragCoord`.
-const ORIGIN_UPPER_LEFT = 1 << 27;
+        /// GLSL has asked for this origin by name. It changes no code, and tells an OpenGL driver not to flip `gl_FragCoord`.
+        const ORIGIN_UPPER_LEFT = 1 << 27;
         /// Not a mode: a specialisation constant was needed early, as an array's length is, and took its default unasked.
         const UNSETTLED_CONSTANTS = 1 << 30;
         /// Not a mode: the index of an `Element` may differ between lanes.
