@@ -264,6 +264,17 @@
 // `ring_resource` counts.
 #define KILN_RING_RESOURCE (1 << 14)
 
+// A vertex shader expects location n in register n + 1, as `kiln_fixed_fetch_shader` leaves it. It has registers for all
+// the inputs that it declares.
+#define KILN_FIXED_ATTRIBUTES (1 << 15)
+
+// `edge_flag` counts.
+#define KILN_EDGE_FLAG (1 << 16)
+
+// The next stage does not get this output. It is still captured, and a built-in keeps its effect on the rasteriser.
+// A control shader's outputs cannot have it.
+#define KILN_NO_NUMBER 255
+
 // A vertex or evaluation shader feeds the rasteriser, from the VS stage.
 #define KILN_NEXT_FRAGMENT 0
 
@@ -372,7 +383,8 @@
 // The view that is being drawn. The chip has no multiview, so the driver draws once for each.
 #define KILN_DRIVER_VIEW_INDEX 9
 
-// Four integers: the `patch_layout` of `kiln_pipeline_registers`. Linked stages do not read it.
+// Four integers, in bytes of LDS: where the output vertices start, their stride, and the same for the input vertices.
+// Linked stages do not read it. For the others, the `patch_layout` of `kiln_pipeline_registers` is one that works.
 #define KILN_DRIVER_PATCH_LAYOUT 10
 
 // How many vertices a patch has as this stage gets it: an input patch for a control shader, and an output patch for an
@@ -381,6 +393,10 @@
 
 // Six floats: the four outer and two inner levels that the default control shader sets.
 #define KILN_DRIVER_DEFAULT_LEVELS 12
+
+// Where the patch's own part starts, in bytes of LDS. It is 0 beside the `patch_layout` of `kiln_pipeline_registers`.
+// Linked stages do not read it.
+#define KILN_DRIVER_PATCH_START 13
 
 // These stand in place of a varying's location. Distances take two: the first four, and the rest.
 #define KILN_LOCATION_CLIP_DISTANCES 32
@@ -401,6 +417,9 @@
 
 // It is added to a location that a patch has once, and not for each vertex.
 #define KILN_LOCATION_PATCH 43
+
+// The point coordinate, for a `kiln_varying_number`.
+#define KILN_LOCATION_POINT_COORD 75
 
 // The most attributes, parameters or pixel inputs.
 #define KILN_MAX_VARYINGS 32
@@ -432,7 +451,26 @@
 
 #define KILN_CHANNELS_XYZ10W2 12
 
-// What the bits of a channel mean, as in the names of Vulkan's formats. A float has 16 or 32 bits.
+#define KILN_CHANNELS_XY4 13
+
+#define KILN_CHANNELS_XYZW4 14
+
+// This and the next two have no sign.
+#define KILN_CHANNELS_X5Y6Z5 15
+
+#define KILN_CHANNELS_XYZ5W1 16
+
+#define KILN_CHANNELS_X1YZW5 17
+
+// Only floats.
+#define KILN_CHANNELS_XY11Z10 18
+
+// Added to an attribute's `buffer`: its resource has half its stride, so the index is doubled. Before Cayman, that is the
+// way to a stride of 2,048. The chip does not double SQ_VTX_BASE_VTX_LOC or SQ_VTX_START_INST_LOC: move the buffer's start
+// by the other half.
+#define KILN_BUFFER_HALF_STRIDE 128
+
+// What the bits of a channel mean, as in the names of Vulkan's formats. A float has 10, 11, 16 or 32 bits.
 #define KILN_NUMBER_UNORM 0
 
 #define KILN_NUMBER_SNORM 1
@@ -1332,6 +1370,8 @@
 
 #define KILN_OP_INITIAL 142
 
+#define KILN_OP_FMUL_LEGACY 143
+
 // A shader that is being built. It lives in the scratch that `kiln_build_begin` was given.
 typedef struct kiln_builder kiln_builder;
 
@@ -1542,6 +1582,32 @@ typedef struct {
   uint32_t reserved;
 } kiln_program;
 
+// The number of one location, in place of the ABI's. Beside the rasteriser it is the semantic id. In a ring or in LDS it
+// is the slot of 16 bytes, below 64, of a stage that is neither linked nor packs its inputs.
+typedef struct {
+  // A location, or a KILN_LOCATION_*.
+  uint8_t location;
+  // The id or the slot, or KILN_NO_NUMBER.
+  uint8_t number;
+} kiln_varying_number;
+
+// Components of one output that stream-out writes to a buffer. The shader must declare that output.
+typedef struct {
+  // A location, or a KILN_LOCATION_*.
+  uint8_t location;
+  // The first component.
+  uint8_t component;
+  // How many, all within the location.
+  uint8_t count;
+  // The stream that the output is on.
+  uint8_t stream;
+  uint8_t buffer;
+  // Zero.
+  uint8_t reserved;
+  // Where the first goes in the buffer's vertex, in dwords.
+  uint16_t offset;
+} kiln_capture;
+
 // The chip to compile for, and the driver around it. A NULL pointer stands for Cypress with the defaults.
 // In a library that was built for one chip, it stands for that chip.
 typedef struct {
@@ -1550,7 +1616,7 @@ typedef struct {
   kiln_chip chip;
   // A KILN_ABI_*.
   uint32_t abi;
-  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_RING_RESOURCE.
+  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_EDGE_FLAG.
   uint32_t flags;
   // The stage's register budget, without the clause temporaries; 0 stands for all that the ABI gives it.
   uint32_t max_gprs;
@@ -1586,6 +1652,20 @@ typedef struct {
   uint32_t first_counter;
   // Zero.
   uint32_t reserved;
+  // The numbers that the driver chooses for the varyings that the stage reads.
+  const kiln_varying_number *input_numbers;
+  // The same for those that it writes. A geometry shader's are its copy shader's semantic ids.
+  const kiln_varying_number *output_numbers;
+  // What the last stage before the rasteriser captures. If there is any, KILN_VARIABLE_CAPTURED does not count.
+  const kiln_capture *captures;
+  uint32_t input_number_count;
+  uint32_t output_number_count;
+  uint32_t capture_count;
+  // The dwords of a vertex in each buffer of the `captures`. With 0, it ends with its last capture.
+  uint16_t capture_strides[4];
+  // The location whose x is the edge flag, if a vertex shader feeds the rasteriser. It is set from 1.0 up, or for any
+  // integer but 0. The fragment shader does not get that location.
+  uint32_t edge_flag;
 } kiln_target;
 
 // How a call went. It is filled on failure too.
@@ -2296,6 +2376,17 @@ kiln_status kiln_fetch_shader(const kiln_attribute *attributes,
                               size_t output_words,
                               const kiln_program *vertex,
                               kiln_report *report);
+
+// As `kiln_fetch_shader`, with no vertex shader: it loads every attribute, and location n goes to register n + 1.
+//
+// That suits any vertex shader with KILN_FIXED_ATTRIBUTES that has those registers, as one does that declares the highest
+// location. For any other, raise its NUM_GPRS to that location + 2. A location from 32 up gives KILN_OVER_LIMIT.
+kiln_status kiln_fixed_fetch_shader(const kiln_attribute *attributes,
+                                    size_t attribute_count,
+                                    uint32_t *output,
+                                    size_t output_words,
+                                    kiln_chip chip,
+                                    kiln_report *report);
 
 // Writes a line for each input that a fragment shader reads from a vertex shader's output of an unlike name, for any
 // chip. The two may also be other neighbours in a pipeline, in their order.

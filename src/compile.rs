@@ -188,7 +188,7 @@ fn optimize_and_emit<'m>(
     pipeline::prepare(cx)?;
     legalize::before_optimizing(cx)?;
     legalize::split_interface(cx, target)?;
-    if target.fragment_inputs.is_some() {
+    if target.fragment_inputs.is_some() || !target.output_numbers.is_empty() {
         scratch.scope(|scratch| link::drop_unread(cx.ir, target, scratch))?;
     }
     // This leaves dead values, which the back end skips.

@@ -25,6 +25,7 @@ const VERTEX_OFFSET: u32 = 5;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Patch {
     pub layout: [u32; 4],
+    pub start: u32,
     pub vertices: u32,
 }
 
@@ -225,6 +226,7 @@ impl<'b> Bound<'b> {
             DriverValueKind::BufferSize => vec![size],
             DriverValueKind::TexelChannels => vec![u32::MAX, u32::MAX, u32::MAX, u32::MAX, 0],
             DriverValueKind::PatchLayout => self.patch.layout.into(),
+            DriverValueKind::PatchStart => vec![self.patch.start],
             DriverValueKind::PatchVertices => vec![self.patch.vertices],
             DriverValueKind::DefaultLevels => {
                 let words = LEVELS.into_iter().flat_map(|(name, count)| (0..count).map(move |word| (name, word)));

@@ -16,7 +16,7 @@ use crate::report::Message;
 use crate::report::{Failure, Name, Remark, Result, Warnings, kiln_report, kiln_status};
 
 /// No call takes more pointers than this.
-const MOST_POINTERS: usize = if cfg!(feature = "stages") { 36 } else { 20 };
+const MOST_POINTERS: usize = if cfg!(feature = "stages") { 39 } else { 22 };
 /// What one shader's `kiln_glsl` adds, until it has been read.
 const GLSL_POINTERS: usize = if cfg!(feature = "glsl") { 6 } else { 0 };
 /// A larger `struct_size` was never set.

@@ -1,9 +1,10 @@
 //! The fetch shader, from a vertex layout.
 
 use shaderkiln::r600::registers::MAX_VARYINGS;
-use shaderkiln::r600::{Attribute, ByteSwap, Channels, Number, Select, fetch_shader};
+use shaderkiln::r600::{Attribute, ByteSwap, Channels, Number, Select, fetch_shader, fixed_fetch_shader};
 
 use crate::call::{Call, require_of};
+use crate::chip::{self, kiln_chip};
 use crate::program::kiln_program;
 use crate::report::{Failure, Remark, Result, kiln_report, kiln_status};
 
@@ -21,8 +22,21 @@ pub const KILN_CHANNELS_XY32: u8 = 9;
 pub const KILN_CHANNELS_XYZ32: u8 = 10;
 pub const KILN_CHANNELS_XYZW32: u8 = 11;
 pub const KILN_CHANNELS_XYZ10W2: u8 = 12;
+pub const KILN_CHANNELS_XY4: u8 = 13;
+pub const KILN_CHANNELS_XYZW4: u8 = 14;
+/// This and the next two have no sign.
+pub const KILN_CHANNELS_X5Y6Z5: u8 = 15;
+pub const KILN_CHANNELS_XYZ5W1: u8 = 16;
+pub const KILN_CHANNELS_X1YZW5: u8 = 17;
+/// Only floats.
+pub const KILN_CHANNELS_XY11Z10: u8 = 18;
 
-/// What the bits of a channel mean, as in the names of Vulkan's formats. A float has 16 or 32 bits.
+/// Added to an attribute's `buffer`: its resource has half its stride, so the index is doubled. Before Cayman, that is the
+/// way to a stride of 2,048. The chip does not double SQ_VTX_BASE_VTX_LOC or SQ_VTX_START_INST_LOC: move the buffer's start
+/// by the other half.
+pub const KILN_BUFFER_HALF_STRIDE: u8 = 0x80;
+
+/// What the bits of a channel mean, as in the names of Vulkan's formats. A float has 10, 11, 16 or 32 bits.
 pub const KILN_NUMBER_UNORM: u8 = 0;
 pub const KILN_NUMBER_SNORM: u8 = 1;
 pub const KILN_NUMBER_USCALED: u8 = 2;
@@ -77,11 +91,16 @@ impl kiln_attribute {
     fn translate(&self, call: &mut Call, index: usize) -> Result<Attribute> {
         use {Channels::*, Number::*, Select::*};
         let wrong = |complaint| Failure::Named(Remark::new("attributes", Some(index), complaint));
-        let channels = [X8, Xy8, Xyz8, Xyzw8, X16, Xy16, Xyz16, Xyzw16, X32, Xy32, Xyz32, Xyzw32, Xyz10W2];
+        let channels = [
+            X8, Xy8, Xyz8, Xyzw8, X16, Xy16, Xyz16, Xyzw16, X32, Xy32, Xyz32, Xyzw32, Xyz10W2, Xy4, Xyzw4, X5Y6Z5,
+            Xyz5W1, X1Yzw5, Xy11Z10,
+        ];
         let channels = nth(&channels, self.channels).ok_or(wrong("`channels` is no KILN_CHANNELS_*"))?;
         let numbers = [Unorm, Snorm, Uscaled, Sscaled, Uint, Sint, Float];
         let number = nth(&numbers, self.number).ok_or(wrong("`number` is no KILN_NUMBER_*"))?;
-        let mut attribute = Attribute::new(self.location, self.buffer, self.offset, channels, number);
+        let mut attribute =
+            Attribute::new(self.location, self.buffer & !KILN_BUFFER_HALF_STRIDE, self.offset, channels, number);
+        attribute.has_half_stride = self.buffer & KILN_BUFFER_HALF_STRIDE != 0;
         for (to, from) in attribute.swizzle.iter_mut().zip(self.swizzle) {
             *to = nth(&[*to, X, Y, Z, W, Zero, One], from).ok_or(wrong("a part of `swizzle` is no KILN_SELECT_*"))?;
         }
@@ -92,6 +111,20 @@ impl kiln_attribute {
         let is_ignored = self.divisor != 0 && self.per_instance == 0;
         call.warn_if(is_ignored, "attributes", Some(index), "`divisor` is ignored without `per_instance`");
         Ok(attribute)
+    }
+}
+
+impl Call<'_> {
+    unsafe fn layout(
+        &mut self,
+        attributes: *const kiln_attribute,
+        count: usize,
+    ) -> Result<heapless::Vec<Attribute, MAX_VARYINGS>> {
+        let mut layout = heapless::Vec::new();
+        for (index, attribute) in unsafe { self.input("attributes", attributes, count) }?.iter().enumerate() {
+            require_of("attribute_count", layout.push(attribute.translate(self, index)?).is_ok(), "it is over 32")?;
+        }
+        Ok(layout)
     }
 }
 
@@ -111,11 +144,31 @@ pub unsafe extern "C" fn kiln_fetch_shader(
     unsafe {
         Call::run(report, |call| {
             let (output, vertex) = (call.output("output", output, output_words)?, call.program("vertex", vertex)?);
-            let mut layout = heapless::Vec::<Attribute, MAX_VARYINGS>::new();
-            for (index, attribute) in call.input("attributes", attributes, attribute_count)?.iter().enumerate() {
-                require_of("attribute_count", layout.push(attribute.translate(call, index)?).is_ok(), "it is over 32")?;
-            }
+            let layout = call.layout(attributes, attribute_count)?;
             call.written = fetch_shader(&layout, &vertex.registers, output)?.len();
+            Ok(())
+        })
+    }
+}
+
+/// As `kiln_fetch_shader`, with no vertex shader: it loads every attribute, and location n goes to register n + 1.
+///
+/// That suits any vertex shader with KILN_FIXED_ATTRIBUTES that has those registers, as one does that declares the highest
+/// location. For any other, raise its NUM_GPRS to that location + 2. A location from 32 up gives KILN_OVER_LIMIT.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_fixed_fetch_shader(
+    attributes: *const kiln_attribute,
+    attribute_count: usize,
+    output: *mut u32,
+    output_words: usize,
+    chip: kiln_chip,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (output, chip) = (call.output("output", output, output_words)?, chip::numbered("chip", chip)?);
+            let layout = call.layout(attributes, attribute_count)?;
+            call.written = fixed_fetch_shader(&layout, chip, output)?.len();
             Ok(())
         })
     }

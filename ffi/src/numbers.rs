@@ -444,3 +444,4 @@ pub const KILN_OP_SET_MESH_OUTPUTS: u32 = 139;
 pub const KILN_OP_EMIT_MESH_TASKS: u32 = 140;
 pub const KILN_OP_INDEX: u32 = 141;
 pub const KILN_OP_INITIAL: u32 = 142;
+pub const KILN_OP_FMUL_LEGACY: u32 = 143;

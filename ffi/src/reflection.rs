@@ -63,13 +63,17 @@ pub const KILN_DRIVER_TEXEL_CHANNELS: u32 = 7;
 pub const KILN_DRIVER_VERTEX_OFFSET: u32 = 8;
 /// The view that is being drawn. The chip has no multiview, so the driver draws once for each.
 pub const KILN_DRIVER_VIEW_INDEX: u32 = 9;
-/// Four integers: the `patch_layout` of `kiln_pipeline_registers`. Linked stages do not read it.
+/// Four integers, in bytes of LDS: where the output vertices start, their stride, and the same for the input vertices.
+/// Linked stages do not read it. For the others, the `patch_layout` of `kiln_pipeline_registers` is one that works.
 pub const KILN_DRIVER_PATCH_LAYOUT: u32 = 10;
 /// How many vertices a patch has as this stage gets it: an input patch for a control shader, and an output patch for an
 /// evaluation shader.
 pub const KILN_DRIVER_PATCH_VERTICES: u32 = 11;
 /// Six floats: the four outer and two inner levels that the default control shader sets.
 pub const KILN_DRIVER_DEFAULT_LEVELS: u32 = 12;
+/// Where the patch's own part starts, in bytes of LDS. It is 0 beside the `patch_layout` of `kiln_pipeline_registers`.
+/// Linked stages do not read it.
+pub const KILN_DRIVER_PATCH_START: u32 = 13;
 
 /// These stand in place of a varying's location. Distances take two: the first four, and the rest.
 pub const KILN_LOCATION_CLIP_DISTANCES: u32 = 32;
@@ -83,6 +87,8 @@ pub const KILN_LOCATION_POINT_SIZE: u32 = 40;
 pub const KILN_LOCATION_TESSELLATION_LEVELS: u32 = 41;
 /// It is added to a location that a patch has once, and not for each vertex.
 pub const KILN_LOCATION_PATCH: u32 = 43;
+/// The point coordinate, for a `kiln_varying_number`.
+pub const KILN_LOCATION_POINT_COORD: u32 = 75;
 
 same_numbers! {
     KILN_BINDING_UNIFORM_BLOCK => BindingKind::UniformBlock,
@@ -109,6 +115,8 @@ same_numbers! {
     KILN_DRIVER_PATCH_LAYOUT => DriverValueKind::PatchLayout,
     KILN_DRIVER_PATCH_VERTICES => DriverValueKind::PatchVertices,
     KILN_DRIVER_DEFAULT_LEVELS => DriverValueKind::DefaultLevels,
+    KILN_DRIVER_PATCH_START => DriverValueKind::PatchStart,
+    KILN_LOCATION_POINT_COORD => Varying::POINT_COORD,
     KILN_LOCATION_CLIP_DISTANCES => Varying::CLIP_DISTANCES,
     KILN_LOCATION_LAYER_AND_VIEWPORT => Varying::LAYER_AND_VIEWPORT,
     KILN_LOCATION_PRIMITIVE_ID => Varying::PRIMITIVE_ID,

@@ -1,7 +1,9 @@
 //! What a driver tells the back end.
 
 use shaderkiln::r600::registers::{Domain, MAX_PATCH_VERTICES};
-use shaderkiln::r600::{Abi, Bind, BindingKind, Chip, NextStage, Program, Slots, Target, Uniforms};
+use shaderkiln::r600::{
+    Abi, Bind, BindingKind, Capture, Chip, NextStage, Program, Slots, Target, Uniforms, VaryingNumber,
+};
 
 use crate::call::{Call, Growing, listed, require_of};
 use crate::chip::{self, kiln_chip};
@@ -54,6 +56,18 @@ pub const KILN_PACK_INPUTS: u32 = 1 << 12;
 pub const KILN_KEEP_IDLE_CUTS: u32 = 1 << 13;
 /// `ring_resource` counts.
 pub const KILN_RING_RESOURCE: u32 = 1 << 14;
+/// A vertex shader expects location n in register n + 1, as `kiln_fixed_fetch_shader` leaves it. It has registers for all
+/// the inputs that it declares.
+pub const KILN_FIXED_ATTRIBUTES: u32 = 1 << 15;
+/// `edge_flag` counts.
+pub const KILN_EDGE_FLAG: u32 = 1 << 16;
+
+/// The flags that need the feature `stages`.
+const STAGE_FLAGS: u32 = 2 * KILN_RING_RESOURCE - KILN_STRIP_ADJACENCY;
+
+/// The next stage does not get this output. It is still captured, and a built-in keeps its effect on the rasteriser.
+/// A control shader's outputs cannot have it.
+pub const KILN_NO_NUMBER: u8 = 255;
 
 /// A vertex or evaluation shader feeds the rasteriser, from the VS stage.
 pub const KILN_NEXT_FRAGMENT: u32 = 0;
@@ -99,6 +113,36 @@ pub struct kiln_bind {
     pub slots: kiln_slots,
 }
 
+/// The number of one location, in place of the ABI's. Beside the rasteriser it is the semantic id. In a ring or in LDS it
+/// is the slot of 16 bytes, below 64, of a stage that is neither linked nor packs its inputs.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_varying_number {
+    /// A location, or a KILN_LOCATION_*.
+    pub location: u8,
+    /// The id or the slot, or KILN_NO_NUMBER.
+    pub number: u8,
+}
+
+/// Components of one output that stream-out writes to a buffer. The shader must declare that output.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct kiln_capture {
+    /// A location, or a KILN_LOCATION_*.
+    pub location: u8,
+    /// The first component.
+    pub component: u8,
+    /// How many, all within the location.
+    pub count: u8,
+    /// The stream that the output is on.
+    pub stream: u8,
+    pub buffer: u8,
+    /// Zero.
+    pub reserved: u8,
+    /// Where the first goes in the buffer's vertex, in dwords.
+    pub offset: u16,
+}
+
 /// The chip to compile for, and the driver around it. A NULL pointer stands for Cypress with the defaults.
 /// In a library that was built for one chip, it stands for that chip.
 #[derive(Clone, Copy)]
@@ -109,7 +153,7 @@ pub struct kiln_target {
     pub chip: kiln_chip,
     /// A KILN_ABI_*.
     pub abi: u32,
-    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_RING_RESOURCE.
+    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_EDGE_FLAG.
     pub flags: u32,
     /// The stage's register budget, without the clause temporaries; 0 stands for all that the ABI gives it.
     pub max_gprs: u32,
@@ -145,6 +189,20 @@ pub struct kiln_target {
     pub first_counter: u32,
     /// Zero.
     pub reserved: u32,
+    /// The numbers that the driver chooses for the varyings that the stage reads.
+    pub input_numbers: *const kiln_varying_number,
+    /// The same for those that it writes. A geometry shader's are its copy shader's semantic ids.
+    pub output_numbers: *const kiln_varying_number,
+    /// What the last stage before the rasteriser captures. If there is any, KILN_VARIABLE_CAPTURED does not count.
+    pub captures: *const kiln_capture,
+    pub input_number_count: u32,
+    pub output_number_count: u32,
+    pub capture_count: u32,
+    /// The dwords of a vertex in each buffer of the `captures`. With 0, it ends with its last capture.
+    pub capture_strides: [u16; 4],
+    /// The location whose x is the edge flag, if a vertex shader feeds the rasteriser. It is set from 1.0 up, or for any
+    /// integer but 0. The fragment shader does not get that location.
+    pub edge_flag: u32,
 }
 
 // SAFETY: as the trait asks.
@@ -182,6 +240,17 @@ impl kiln_slots {
     }
 }
 
+impl kiln_capture {
+    fn translate(&self, index: usize) -> Result<Capture> {
+        if self.reserved != 0 {
+            return Err(Failure::Named(Remark::new("target.captures", Some(index), "`reserved` is not zero")));
+        }
+        let mut capture = Capture::new(self.location, self.count, self.buffer, self.offset);
+        (capture.component, capture.stream) = (self.component, self.stream);
+        Ok(capture)
+    }
+}
+
 fn abi(abi: u32) -> Result<Abi> {
     match abi {
         KILN_ABI_MESA => Ok(Abi::Mesa),
@@ -193,7 +262,7 @@ fn abi(abi: u32) -> Result<Abi> {
 impl kiln_target {
     /// All but what the pointers lead to.
     fn translate<'t>(&self, call: &mut Call) -> Result<Target<'t>> {
-        require_of("target.flags", self.flags < 2 * KILN_RING_RESOURCE, "a flag is unknown")?;
+        require_of("target.flags", self.flags < 2 * KILN_EDGE_FLAG, "a flag is unknown")?;
         let has = |flag: u32| self.flags & flag != 0;
         let narrow = |count: u32| u8::try_from(count).unwrap_or(u8::MAX);
         let mut target = Target::new(chip::numbered("target.chip", self.chip)?);
@@ -212,8 +281,11 @@ impl kiln_target {
         key.robust_buffer_access = has(KILN_ROBUST_BUFFER_ACCESS);
         key.sample_shading = has(KILN_SAMPLE_SHADING);
         key.no_vertex_offset = has(KILN_NO_VERTEX_OFFSET);
+        key.fixed_attributes = has(KILN_FIXED_ATTRIBUTES);
+        key.edge_flag = has(KILN_EDGE_FLAG).then_some(narrow(self.edge_flag));
         let counts_targets = has(KILN_COLOUR_TARGETS);
         for (is_ignored, warning) in [
+            (self.edge_flag != 0 && !has(KILN_EDGE_FLAG), "`edge_flag` is ignored without KILN_EDGE_FLAG"),
             (self.colour_targets != 0 && !counts_targets, "`colour_targets` is ignored without KILN_COLOUR_TARGETS"),
             (
                 self.colour_targets != 1 && counts_targets && key.dual_source,
@@ -242,7 +314,7 @@ impl kiln_target {
             &[None, Some(Domain::Isolines), Some(Domain::Triangles), Some(Domain::Quads)];
         let (has, key) = (|flag: u32| self.flags & flag != 0, &mut target.key);
         if cfg!(not(feature = "stages")) {
-            let is_plain = self.next.is_null() && self.next_stage == 0 && self.flags < KILN_STRIP_ADJACENCY;
+            let is_plain = self.next.is_null() && self.next_stage | self.capture_count | self.flags & STAGE_FLAGS == 0;
             return require_of("target", is_plain, "it needs the feature `stages`");
         }
         require_of("target.reserved", self.reserved == 0, "it is not zero")?;
@@ -252,6 +324,7 @@ impl kiln_target {
         key.patch_vertices = (self.patch_vertices != 0).then_some(self.patch_vertices as u8);
         (key.strip_adjacency, key.primitive_id) = (has(KILN_STRIP_ADJACENCY), has(KILN_PRIMITIVE_ID));
         key.keeps_idle_cuts = has(KILN_KEEP_IDLE_CUTS);
+        target.capture_strides = self.capture_strides;
         target.packs_inputs = has(KILN_PACK_INPUTS);
         target.ring_resource = has(KILN_RING_RESOURCE).then_some(u8::try_from(self.ring_resource).unwrap_or(u8::MAX));
         let is_ignored = self.ring_resource != 0 && !has(KILN_RING_RESOURCE);
@@ -267,7 +340,7 @@ impl kiln_target {
 }
 
 impl<'c> Call<'c> {
-    /// The binds are kept in the start of `memory`, so call this after every other check.
+    /// The lists are kept in the start of `memory`, so call this after every other check.
     pub(crate) unsafe fn target(
         &mut self,
         target: *const kiln_target,
@@ -290,6 +363,20 @@ impl<'c> Call<'c> {
             to = to.linked_to(next).or(Err(Failure::of("target.next", "no shader can feed it")))?;
         }
         let binds = unsafe { self.input("target.binds", from.binds, from.bind_count as usize) }?;
+        let inputs =
+            unsafe { self.input("target.input_numbers", from.input_numbers, from.input_number_count as usize) }?;
+        let outputs =
+            unsafe { self.input("target.output_numbers", from.output_numbers, from.output_number_count as usize) }?;
+        if cfg!(feature = "stages") && from.capture_count != 0 {
+            let captures = unsafe { self.input("target.captures", from.captures, from.capture_count as usize) }?;
+            to.captures = self.translate(memory, captures, |_, index, capture| capture.translate(index))?;
+        }
+        for (numbers, to) in [(inputs, &mut to.input_numbers), (outputs, &mut to.output_numbers)] {
+            if !numbers.is_empty() {
+                *to =
+                    self.translate(memory, numbers, |_, _, from| Ok(VaryingNumber::new(from.location, from.number)))?;
+            }
+        }
         to.binds = self.translate(memory, binds, |call, index, bind| {
             Ok(Bind::new(bind.set, bind.binding, bind.slots.translate(call, "target.binds", Some(index))?))
         })?;

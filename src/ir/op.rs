@@ -415,10 +415,12 @@ opcodes! {
     Index "index" IntBinary PURE SCALAR;
     /// \[variable\] The bytes that a uniform block starts with, until the application sets them; the rest are zeros.
     Initial "initial" Special GLOBAL BLOB;
+    /// The product of two f32, but +0 if either is a zero, even beside an infinity or a NaN and whatever its flags permit.
+    FMulLegacy "fmul_legacy" FloatBinary PURE SCALAR FLOAT COMMUTES;
 
     // A new row takes the place of the first of these.
     [
-    X8F X90 X91 X92 X93 X94 X95 X96 X97 X98 X99 X9A X9B X9C X9D X9E X9F
+    X90 X91 X92 X93 X94 X95 X96 X97 X98 X99 X9A X9B X9C X9D X9E X9F
     XA0 XA1 XA2 XA3 XA4 XA5 XA6 XA7 XA8 XA9 XAA XAB XAC XAD XAE XAF XB0 XB1 XB2 XB3 XB4 XB5 XB6 XB7 XB8 XB9 XBA XBB
     XBC XBD XBE XBF XC0 XC1 XC2 XC3 XC4 XC5 XC6 XC7 XC8 XC9 XCA XCB XCC XCD XCE XCF XD0 XD1 XD2 XD3 XD4 XD5 XD6 XD7
     XD8 XD9 XDA XDB XDC XDD XDE XDF XE0 XE1 XE2 XE3 XE4 XE5 XE6 XE7 XE8 XE9 XEA XEB XEC XED XEE XEF XF0 XF1 XF2 XF3

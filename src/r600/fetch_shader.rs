@@ -1,6 +1,6 @@
 //! The fetch shader: the small program that a vertex shader calls first, which loads its attributes.
 //!
-//! It divides instance ids, fetches, mends what the chip gets wrong, and returns. An attribute's own register is the
+//! It works out indices, fetches, mends what the chip gets wrong or cannot convert, and returns. An attribute's own register is the
 //! only one that its work takes.
 
 use super::isa::{
@@ -10,7 +10,7 @@ use super::isa::{
 use super::registers::{MAX_VARYINGS, NO_SEMANTIC};
 use super::{Attribute, ByteSwap, Channels, Chip, Errata, Number, Registers, Select};
 use crate::bounded::MustFit;
-use crate::error::{Buffer, Detail, Error, Result};
+use crate::error::{Buffer, Detail, Error, Place, Result};
 
 /// Room for any fetch shader, in 32-bit words.
 pub const FETCH_SHADER_WORDS: usize = 2 * MAX_VARYINGS * (2 * ATTRIBUTE_SLOTS + 4);
@@ -20,6 +20,7 @@ const VERTEX_BUFFERS: u8 = 16;
 /// Before Evergreen, the vertex buffers follow the vertex shader's own resources.
 const EARLY_FIRST_RESOURCE: u32 = 160;
 const W: u32 = 3;
+const VERTEX_ID: u32 = register(0, 0);
 const INSTANCE_ID: u32 = register(0, W);
 
 /// Writes the fetch shader that feeds a vertex shader from `layout`, and gives the part of `output` that it fills.
@@ -30,18 +31,41 @@ pub fn fetch_shader<'o>(layout: &[Attribute], vertex: &Registers, output: &'o mu
     let Some(&semantics) = vertex.stage.semantics() else {
         return Err(Error::invalid("the `vertex` of a fetch shader is not a vertex shader"));
     };
+    write(layout, semantics, vertex.chip, output)
+}
+
+/// As [`fetch_shader`], with no vertex shader: it loads every attribute, and location n goes to register n + 1.
+///
+/// That suits any vertex shader with [`fixed_attributes`](super::PipelineKey::fixed_attributes) that has those registers,
+/// as one does that declares the highest location. For any other, raise its NUM_GPRS to that location + 2.
+pub fn fixed_fetch_shader<'o>(layout: &[Attribute], chip: Chip, output: &'o mut [u32]) -> Result<&'o [u32]> {
+    let mut semantics = [NO_SEMANTIC; MAX_VARYINGS];
+    for &Attribute { location, .. } in layout {
+        let too_high = Error::limit(MAX_VARYINGS as u32, "input locations").at(Place::Location(location.into()));
+        *semantics.get_mut(usize::from(location)).ok_or(too_high)? = location;
+    }
+    write(layout, semantics, chip, output)
+}
+
+/// `semantics` has the location for each register from R1 on.
+fn write<'o>(
+    layout: &[Attribute],
+    semantics: [u8; MAX_VARYINGS],
+    chip: Chip,
+    output: &'o mut [u32],
+) -> Result<&'o [u32]> {
     let mut loads = heapless::Vec::<Load, MAX_VARYINGS>::new();
     for (gpr, location) in (1..).zip(semantics).filter(|&(_, location)| location != NO_SEMANTIC) {
         let load = Load::find(layout, location, gpr).map_err(|error| error.naming(Detail::Number(location.into())))?;
         loads.push(load).must_fit();
     }
     // The clauses follow the control flow, whose length a dry run finds.
-    let control = Writer::run(vertex.chip, &loads, &mut [], 0).control;
-    let words = 2 * Writer::run(vertex.chip, &loads, output.as_chunks_mut().0, control).body;
+    let control = Writer::run(chip, &loads, &mut [], 0).control;
+    let words = 2 * Writer::run(chip, &loads, output.as_chunks_mut().0, control).body;
     output.get(..words).ok_or(Error::no_room(Buffer::Output, 4 * words))
 }
 
-/// An attribute that the vertex shader reads.
+/// An attribute that is loaded.
 struct Load {
     attribute: Attribute,
     gpr: u32,
@@ -67,6 +91,12 @@ impl Load {
         matches!(self.attribute.number, Number::Snorm | Number::Sscaled | Number::Sint)
     }
 
+    /// The chip cannot make floats of 32-bit integers as it fetches them.
+    fn is_converted_later(&self) -> bool {
+        (Channels::X32 as u8..=Channels::Xyzw32 as u8).contains(&(self.attribute.channels as u8))
+            && matches!(self.attribute.number, Number::Unorm | Number::Snorm | Number::Uscaled | Number::Sscaled)
+    }
+
     fn selects(&self) -> [u8; 4] {
         self.attribute.swizzle.map(|select| match select {
             _ if (select as u8) < self.channels => select as u8,
@@ -76,14 +106,16 @@ impl Load {
     }
 
     fn words(&self, chip: Chip) -> [u32; 3] {
-        let (generation, Attribute { location, buffer, offset, number, swap, divisor, .. }) =
+        let (generation, Attribute { location, buffer, offset, number, swap, divisor, has_half_stride, .. }) =
             (chip.generation(), self.attribute);
         let (kind, source, channel) = match divisor {
+            None if has_half_stride => (fetch_type::VERTEX, self.gpr, W),
             None => (fetch_type::VERTEX, 0, 0),
-            Some(1) => (fetch_type::INSTANCE, 0, W),
+            Some(1) if !has_half_stride => (fetch_type::INSTANCE, 0, W),
             Some(_) => (fetch_type::INSTANCE, self.gpr, W),
         };
         let conversion = match number {
+            _ if self.is_converted_later() => num_format::INT,
             Number::Unorm | Number::Snorm => num_format::NORM,
             Number::Uint | Number::Sint => num_format::INT,
             Number::Uscaled | Number::Sscaled | Number::Float => num_format::SCALED,
@@ -116,16 +148,22 @@ impl Load {
     }
 }
 
-/// The hardware's format and the number of channels. Three narrow channels are fetched as four, and 32-bit integers
-/// cannot become floats.
+/// The hardware's format and the number of channels. Three narrow channels are fetched as four.
 fn format(attribute: &Attribute) -> Option<(u32, u8)> {
     use data_format::*;
     let channels = attribute.channels as usize;
+    let is_float = attribute.number == Number::Float;
+    let is_unsigned = matches!(attribute.number, Number::Unorm | Number::Uscaled | Number::Uint);
     let family = match (attribute.channels, attribute.number) {
-        (Channels::Xyz10W2, number) => return (number != Number::Float).then_some((XYZ10_W2, 4)),
+        (Channels::Xyz10W2, _) => return (!is_float).then_some((XYZ10_W2, 4)),
+        (Channels::Xy4, _) => return (!is_float).then_some((XY4, 2)),
+        (Channels::Xyzw4, _) => return (!is_float).then_some((XYZW4, 4)),
+        (Channels::X5Y6Z5, _) => return is_unsigned.then_some((X5_Y6_Z5, 3)),
+        (Channels::Xyz5W1, _) => return is_unsigned.then_some((XYZ5_W1, 4)),
+        (Channels::X1Yzw5, _) => return is_unsigned.then_some((X1_YZW5, 4)),
+        (Channels::Xy11Z10, _) => return is_float.then_some((XY11_Z10_FLOAT, 3)),
         (_, Number::Float) if channels >= Channels::X32 as usize => [X32_FLOAT, XY32_FLOAT, XYZ32_FLOAT, XYZW32_FLOAT],
-        (_, Number::Uint | Number::Sint) if channels >= Channels::X32 as usize => [X32, XY32, XYZ32, XYZW32],
-        _ if channels >= Channels::X32 as usize => return None,
+        _ if channels >= Channels::X32 as usize => [X32, XY32, XYZ32, XYZW32],
         (_, Number::Float) if channels >= Channels::X16 as usize => [X16_FLOAT, XY16_FLOAT, XYZW16_FLOAT, XYZW16_FLOAT],
         (_, Number::Float) => return None,
         _ if channels >= Channels::X16 as usize => [X16, XY16, XYZW16, XYZW16],
@@ -152,9 +190,15 @@ struct Writer<'o> {
 impl<'o> Writer<'o> {
     fn run(chip: Chip, loads: &[Load], pairs: &'o mut [[u32; 2]], body: usize) -> Self {
         let mut writer = Writer { chip, pairs, control: 0, body, clause_start: body };
-        writer.alu_clauses(loads, Self::divide_instance);
+        writer.alu_clauses(loads, |writer, load| {
+            writer.divide_instance(load);
+            writer.double_index(load);
+        });
         loads.chunks(chip.fetch_clause_length().max(1)).for_each(|clause| writer.fetch_clause(clause));
-        writer.alu_clauses(loads, Self::mend_alpha);
+        writer.alu_clauses(loads, |writer, load| {
+            writer.mend_alpha(load);
+            writer.convert(load);
+        });
         writer.add_control(0, cf1::INST.on(chip.generation()).put(CfOp::Return.number(chip.generation())));
         writer
     }
@@ -247,6 +291,37 @@ impl<'o> Writer<'o> {
             dividend = own;
         }
         self.group(AluOp::LshrInt, gpr, W, [dividend, LITERAL, 0], log);
+    }
+
+    /// Leaves twice the index in w of the attribute's register.
+    fn double_index(&mut self, load: &Load) {
+        let index = match load.attribute.divisor {
+            _ if !load.attribute.has_half_stride => return,
+            None => VERTEX_ID,
+            Some(1) => INSTANCE_ID,
+            Some(_) => register(load.gpr, W),
+        };
+        self.group(AluOp::AddInt, Some(load.gpr), W, [index, index, 0], 0);
+    }
+
+    /// Makes floats of 32-bit integers, and of the one that stands for a missing channel. The highest integer is rounded
+    /// to a power of two, so that is what a normalised one is divided by.
+    fn convert(&mut self, load: &Load) {
+        let op = if load.is_signed() { AluOp::IntToFlt } else { AluOp::UintToFlt };
+        let range = match load.attribute.number {
+            Number::Unorm => Some(u32::MAX as f32),
+            Number::Snorm => Some(i32::MAX as f32),
+            _ => None,
+        };
+        for (channel, select) in (0..).zip(load.selects()).filter(|_| load.is_converted_later()) {
+            let (gpr, own) = (Some(load.gpr), register(load.gpr, channel));
+            if u32::from(select) != swizzle::ZERO {
+                self.group(op, gpr, channel, [own, 0, 0], 0);
+            }
+            if let Some(range) = range.filter(|_| select < load.channels) {
+                self.group(AluOp::MulIeee, gpr, channel, [own, LITERAL, 0], range.recip().to_bits());
+            }
+        }
     }
 
     /// Gives the 2-bit channel its sign, on the chips that fetch it without.

@@ -6,10 +6,11 @@
 
 use spirv::BuiltIn;
 
-use super::Varying;
 use super::mir::Channel;
+use super::numbers::{self, at_location};
 use super::offset::Offset;
 use super::registers::{Domain, MAX_STREAMS, MAX_VARYINGS};
+use super::{Varying, VaryingNumber};
 use crate::analysis::moved_type;
 use crate::arena::{List, Scratch};
 use crate::bounded::{Bounded, MustFit};
@@ -21,6 +22,8 @@ const ROWS: usize = Varying::PATCH as usize + MAX_VARYINGS;
 const VERTEX_ROWS: usize = Varying::TESSELLATION_LEVELS as usize;
 pub(super) const SLOT_DWORDS: u32 = 4;
 pub(super) const SLOT_BYTES: u32 = 4 * SLOT_DWORDS;
+/// Those of a vertex, or of a patch's own part.
+pub(super) const MAX_SLOTS: u32 = 64;
 pub(super) const CLIP_AND_CULL_DISTANCES: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -226,11 +229,9 @@ pub(super) struct Steps {
     pub step: u32,
 }
 
-/// How a set of cells is laid out.
+/// How a set of cells is packed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Arrangement {
-    /// Each row has a slot of its own, the same in every shader.
-    Fixed,
     /// One cell after another.
     Dense,
     /// As few slots as leave each row within one, so that a row that is passed on needs no moves.
@@ -291,11 +292,6 @@ impl Cells {
         let arrangement =
             if arrangement == Arrangement::FewestSlots && would_waste() { Arrangement::Dense } else { arrangement };
         match arrangement {
-            Arrangement::Fixed => {
-                for (row, slot) in rows.iter().filter_map(|&(row, _)| Some((row, fixed_slot(row)?))) {
-                    self.add_runs(&mut layout, row, &mut |channel, _| SLOT_DWORDS * slot + channel)?;
-                }
-            }
             Arrangement::Dense => {
                 let mut ends = [0; 2];
                 // Whole rows come first, and so fill whole slots.
@@ -317,6 +313,34 @@ impl Cells {
                     }
                 }
             }
+        }
+        Ok(layout)
+    }
+
+    /// The layout of stages that are compiled apart, in which each row has a slot of its own. A row that the driver gives
+    /// no number is left out, or else is the error `unnumbered`.
+    pub(super) fn in_fixed_slots<'s>(
+        &self,
+        numbers: &[VaryingNumber],
+        unnumbered: Option<Error>,
+        scratch: Scratch<'s>,
+    ) -> Result<List<'s, Varying>> {
+        let (mut layout, mut taken) = (scratch.list(8)?, [0u64; 2]);
+        for row in (0..ROWS as u8).filter(|&row| self.row(row).0 != 0) {
+            let slot = match (numbers::chosen(numbers, row), unnumbered) {
+                (Some(VaryingNumber::NONE), Some(error)) => return Err(at_location(error, row)),
+                (Some(VaryingNumber::NONE), None) => None,
+                (chosen, _) => chosen.map(u32::from).or(fixed_slot(row)),
+            };
+            let Some(slot) = slot else { continue };
+            let taken = &mut taken[usize::from(Cell::new(row, 0).is_of_patch())];
+            if slot >= MAX_SLOTS {
+                return Err(at_location(Error::limit(MAX_SLOTS, "slots in a ring or in LDS"), row));
+            } else if *taken >> slot & 1 != 0 {
+                return Err(at_location(numbers::CLASH, row));
+            }
+            *taken |= 1 << slot;
+            self.add_runs(&mut layout, row, &mut |channel, _| SLOT_DWORDS * slot + channel)?;
         }
         Ok(layout)
     }
@@ -355,12 +379,12 @@ fn fixed_slot(row: u8) -> Option<u32> {
         .or(within(Varying::TESSELLATION_LEVELS, 2 + MAX_VARYINGS, 0))
 }
 
-/// Whether a list from outside is a layout: it names each cell at most once, and none lies past the fixed layout's end.
+/// Whether a list from outside is a layout: it names each cell at most once, and none lies past the last slot.
 pub(super) fn is_sound(layout: &[Varying]) -> bool {
     let mut seen = Cells::default();
     layout.iter().all(|run| {
         let is_inside = usize::from(run.location) < ROWS
-            && usize::from(run.slot) < 4 * VERTEX_ROWS
+            && u32::from(run.slot) + run.components.count_ones() <= SLOT_DWORDS * MAX_SLOTS
             && (1..=0xF).contains(&run.components);
         let is_new = is_inside && seen.row(run.location).0 & run.components == 0;
         cells_of(run).filter(|_| is_new).for_each(|(cell, _)| seen.add(cell, false));
@@ -434,20 +458,43 @@ pub(crate) struct OutputLayout<'s> {
     pub(super) emitted: u8,
     /// One bit for each level that a control shader stores.
     pub(super) stored_levels: u8,
+    /// Whether the driver's values say where a control shader's outputs are.
+    pub(super) is_placed_by_driver: bool,
 }
 
 impl<'s> OutputLayout<'s> {
     pub(super) fn empty(scratch: Scratch<'s>) -> Result<Self> {
         let streams = [scratch.list(0)?, scratch.list(0)?, scratch.list(0)?, scratch.list(0)?];
-        Ok(Self { streams, own: scratch.list(0)?, constants: scratch.list(0)?, emitted: 0, stored_levels: 0 })
+        Ok(Self {
+            streams,
+            own: scratch.list(0)?,
+            constants: scratch.list(0)?,
+            emitted: 0,
+            stored_levels: 0,
+            is_placed_by_driver: false,
+        })
     }
 
     /// A message's slot is this many times its stream, and then its slot in the vertex.
-    pub(super) const STREAM_SLOTS: u32 = 64;
+    pub(super) const STREAM_SLOTS: u32 = MAX_SLOTS;
 
     /// Those of a control shader whose patches have `vertices`: for the next stage, and its own.
     pub(super) fn areas(&self, vertices: u32) -> [Area<'_>; 2] {
         let read = Area::at(0, &self.streams[0]);
         [read, Area::at(read.end(vertices), &self.own)]
+    }
+
+    /// The areas as messages name them. Where the driver places the outputs, the patch's own part and then each vertex
+    /// counts as [`MAX_SLOTS`], so that the stage can tell a message's vertex from its slot.
+    pub(super) fn areas_of_messages(&self, vertices: u32) -> [Area<'_>; 2] {
+        let [read, own] = self.areas(vertices);
+        [
+            if self.is_placed_by_driver {
+                Area { vertex_start: MAX_SLOTS, vertex_slots: MAX_SLOTS, ..read }
+            } else {
+                read
+            },
+            own,
+        ]
     }
 }

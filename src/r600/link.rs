@@ -1,10 +1,10 @@
 //! Fits a shader to the inputs of the next stage.
 
-use super::layout::{element_dwords, holds_integers, is_sound};
+use super::layout::{Cell, element_dwords, holds_integers, is_sound};
 use super::registers::{ExportRegisters, MAX_VARYINGS, StageRegisters, VertexRegisters};
-use super::stages::capture::is_captured;
+use super::stages::capture::{is_captured, is_listed};
 use super::stages::writes_outputs_to_memory;
-use super::{NextStage, PipelineKey, Program, Reader, Target, Varying};
+use super::{NextStage, PipelineKey, Program, Reader, Target, Varying, numbers};
 use crate::arena::Scratch;
 use crate::error::{Error, Place, Result};
 use crate::ir::views::Memory;
@@ -45,13 +45,34 @@ impl<'t> Target<'t> {
 /// Refuses a shader that does not declare all that the next stage reads, in the same kind of number.
 #[inline]
 pub(super) fn check(ir: &Ir, target: &Target) -> Result<()> {
+    if !target.input_numbers.is_empty() || !target.output_numbers.is_empty() {
+        numbers::check(target.input_numbers).and(numbers::check(target.output_numbers))?;
+    }
     match (target.reader, target.fragment_inputs) {
         (Some(reader), _) if writes_outputs_to_memory(ir, target) && ir.stage() != Stage::Geometry => {
             check_against(ir, reader.inputs, false)
         }
-        (_, Some(inputs)) if feeds_rasteriser(ir, target) => check_against(ir, inputs, true),
+        (_, Some(inputs)) if feeds_rasteriser(ir, target) => {
+            check_against(ir, inputs, true)?;
+            check_ids(ir, inputs, target)
+        }
         _ => Ok(()),
     }
+}
+
+/// A list of inputs that a driver has made itself may have no ids.
+fn check_ids(ir: &Ir, inputs: &[Varying], target: &Target) -> Result<()> {
+    inputs.iter().try_for_each(|&Varying { location, semantic, .. }| {
+        let is_edge_flag = ir.stage() == Stage::Vertex && target.key.edge_flag == Some(location);
+        let complaint = match () {
+            _ if is_edge_flag || target.withholds(location) => {
+                "the fragment shader reads a varying that it does not get"
+            }
+            _ if semantic != 0 && semantic != target.output_id(location) => "the stages give the varying different ids",
+            _ => return Ok(()),
+        };
+        Err(numbers::at_location(Error::invalid(complaint), location))
+    })
 }
 
 fn feeds_rasteriser(ir: &Ir, target: &Target) -> bool {
@@ -125,11 +146,13 @@ fn trim(builder: &mut Builder, store: Value, target: &Target) -> Result<()> {
     let offset = builder
         .ir
         .constant(offset)
-        .filter(|_| !output.is(VariableFlags::BUILT_IN) && !is_captured(builder.ir, &output));
+        .filter(|_| !output.is(VariableFlags::BUILT_IN) && !is_captured(builder.ir, target, &output));
     let Some(offset) = offset.filter(|_| ty.scalar().bits() == u32::BITS && ty.lanes() <= 4) else { return Ok(()) };
     let is_read = |component: usize| {
         let dword = offset as u32 / 4 + u32::from(output.component) + component as u32;
-        target.components_read(output.location.get().saturating_add(dword / 4)) >> (dword % 4) & 1 != 0
+        let location = output.location.get().saturating_add(dword / 4);
+        target.components_read(location) >> (dword % 4) & 1 != 0
+            || is_listed(target, 0, Cell::new(location as u8, dword % 4))
     };
     if !(0..ty.lanes()).any(is_read) {
         builder.ir.remove(store);

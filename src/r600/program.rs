@@ -219,6 +219,8 @@ impl Varying {
     pub const TESSELLATION_LEVELS: u8 = 41;
     /// Added to a location that a patch has once, and not for each vertex.
     pub const PATCH: u8 = 43;
+    /// In place of a location: the point coordinate, for a [`VaryingNumber`](super::VaryingNumber).
+    pub const POINT_COORD: u8 = 75;
 }
 
 /// Something that the hardware does not supply. Each is one 32-bit integer unless it says otherwise.
@@ -258,6 +260,9 @@ pub enum DriverValueKind {
     PatchVertices,
     /// Six floats: the four outer and two inner levels that the default control shader sets.
     DefaultLevels,
+    /// Where the patch's own part starts, in bytes of LDS. It is 0 beside the layout that
+    /// [`PipelineRegisters`](super::registers::PipelineRegisters) has. Linked stages do not read it.
+    PatchStart,
 }
 
 /// A value that the driver must write to its block before a draw or dispatch.

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::isa::FIRST_CLAUSE_TEMPORARY;
-use super::registers::Domain;
-use super::{Chip, Varying};
+use super::registers::{Domain, MAX_STREAMS};
+use super::{Chip, Varying, VaryingNumber};
 
 /// A driver's conventions for slots and semantic ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -124,6 +124,31 @@ impl Bind {
     }
 }
 
+/// Components of one output that stream-out writes to a buffer. Start from [`Capture::new`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[non_exhaustive]
+pub struct Capture {
+    /// As a [`Varying`]'s.
+    pub location: u8,
+    /// The first component.
+    pub component: u8,
+    /// How many, all within the location.
+    pub count: u8,
+    /// The stream that the output is on.
+    pub stream: u8,
+    /// The buffer.
+    pub buffer: u8,
+    /// Where the first goes in the buffer's vertex, in dwords.
+    pub offset: u16,
+}
+
+impl Capture {
+    /// The first `count` components of a location of stream 0.
+    pub const fn new(location: u8, count: u8, buffer: u8, offset: u16) -> Self {
+        Self { location, component: 0, count, stream: 0, buffer, offset }
+    }
+}
+
 /// The pipeline state that changes a shader's code.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 #[non_exhaustive]
@@ -161,6 +186,12 @@ pub struct PipelineKey {
     pub primitive_id: bool,
     /// On Latte, a geometry shader keeps the cuts that end no strip early, which Cemu cannot translate.
     pub keeps_idle_cuts: bool,
+    /// A vertex shader expects location n in register n + 1, as a [`fixed_fetch_shader`](super::fixed_fetch_shader)
+    /// leaves it. It has registers for all the inputs that it declares.
+    pub fixed_attributes: bool,
+    /// The location whose x is the edge flag, if a vertex shader feeds the rasteriser. It is set from 1.0 up, or for any
+    /// integer but 0. The fragment shader does not get that location.
+    pub edge_flag: Option<u8>,
 }
 
 /// What a vertex or evaluation shader feeds.
@@ -227,6 +258,14 @@ pub struct Target<'t> {
     /// The fetch resource of the ring that a geometry shader or its copy shader reads. By default it is 17, or 0x9F
     /// under GX2.
     pub ring_resource: Option<u8>,
+    /// The numbers that the driver chooses for the varyings that the stage reads.
+    pub input_numbers: &'t [VaryingNumber],
+    /// The same for those that it writes. A geometry shader's are its copy shader's semantic ids.
+    pub output_numbers: &'t [VaryingNumber],
+    /// What the last stage before the rasteriser captures. If there is any, the shader's own `xfb_*` layouts do not count.
+    pub captures: &'t [Capture],
+    /// The dwords of a vertex in each buffer of the `captures`. With 0, it ends with its last capture.
+    pub capture_strides: [u16; MAX_STREAMS],
     /// The bindings of the later stages of a pair or a pipeline, whose atomic counters this one shares.
     #[serde(skip)]
     pub(crate) later_bindings: &'t [&'t [super::Binding]],
@@ -250,6 +289,8 @@ impl Target<'_> {
             strip_adjacency: false,
             primitive_id: false,
             keeps_idle_cuts: false,
+            fixed_attributes: false,
+            edge_flag: None,
         };
         Self {
             chip,
@@ -265,6 +306,10 @@ impl Target<'_> {
             reader: None,
             packs_inputs: false,
             ring_resource: None,
+            input_numbers: &[],
+            output_numbers: &[],
+            captures: &[],
+            capture_strides: [0; MAX_STREAMS],
             later_bindings: &[],
         }
     }
@@ -275,7 +320,7 @@ impl Target<'_> {
         self.max_gprs.or(preset).unwrap_or(u8::MAX).min(FIRST_CLAUSE_TEMPORARY as u8)
     }
 
-    /// The components of a vertex shader's output that the next stage may read.
+    /// The components of a vertex shader's output that the next stage may read, or that hold the edge flag.
     #[inline]
     pub(crate) fn components_read(&self, location: u32) -> u8 {
         let here = |inputs: &[Varying]| {
@@ -284,7 +329,11 @@ impl Target<'_> {
                 .filter(|input| u32::from(input.location) == location)
                 .fold(0, |all, input| all | input.components)
         };
-        self.fragment_inputs.map_or(0xF, here)
+        match u8::try_from(location) {
+            Ok(location) if self.key.edge_flag == Some(location) => 0xF,
+            Ok(location) if self.withholds(location) => 0,
+            _ => self.fragment_inputs.map_or(0xF, here),
+        }
     }
 
     pub(crate) fn ring_resource(&self) -> u8 {

@@ -22,6 +22,12 @@ pub enum Channels {
     Xyz32,
     Xyzw32,
     Xyz10W2,
+    Xy4,
+    Xyzw4,
+    X5Y6Z5,
+    Xyz5W1,
+    X1Yzw5,
+    Xy11Z10,
 }
 
 /// What the bits of a channel mean.
@@ -42,7 +48,7 @@ pub enum Number {
     Uint,
     /// A signed integer.
     Sint,
-    /// A float of 16 or 32 bits.
+    /// A float of 16 or 32 bits, or one of 10 or 11 with no sign.
     Float,
 }
 
@@ -95,12 +101,25 @@ pub struct Attribute {
     /// With `None` there is an element for each vertex. Otherwise there is one for this many instances, or with 0
     /// one for them all.
     pub divisor: Option<u32>,
+    /// The buffer's resource has half its stride, so the index is doubled. Before Cayman, that is the way to a stride of
+    /// 2,048. The chip does not double SQ_VTX_BASE_VTX_LOC or SQ_VTX_START_INST_LOC: move the buffer's start by the other half.
+    pub has_half_stride: bool,
 }
 
 impl Attribute {
     /// An attribute of each vertex, with its channels in order and no byte swap.
     pub const fn new(location: u8, buffer: u8, offset: u16, channels: Channels, number: Number) -> Self {
         let swizzle = [Select::X, Select::Y, Select::Z, Select::W];
-        Self { location, buffer, offset, channels, number, swizzle, swap: ByteSwap::None, divisor: None }
+        Self {
+            location,
+            buffer,
+            offset,
+            channels,
+            number,
+            swizzle,
+            swap: ByteSwap::None,
+            divisor: None,
+            has_half_stride: false,
+        }
     }
 }

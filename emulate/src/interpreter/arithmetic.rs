@@ -133,7 +133,8 @@ fn float(op: Op, a: f64, b: f64) -> Option<f64> {
     Some(match op {
         Op::FAdd => a + b,
         Op::FSub => a - b,
-        Op::FMul => a * b,
+        Op::FMulLegacy if [a, b].iter().any(|factor| factor.abs() < f32::MIN_POSITIVE.into()) => 0.0,
+        Op::FMul | Op::FMulLegacy => a * b,
         Op::FDiv => a / b,
         Op::FMin | Op::FMax if a.is_nan() => b,
         Op::FMin | Op::FMax if b.is_nan() => a,

@@ -26,7 +26,8 @@ pub(super) fn apply(generation: Generation, op: Op, a: f32, b: f32) -> Option<Sc
         }
         Op::FAdd => math::add(a, b),
         Op::FSub => math::add(a, -b),
-        Op::FMul => math::mul(a, b),
+        Op::FMulLegacy if math::flush(a) == 0.0 || math::flush(b) == 0.0 => 0.0,
+        Op::FMul | Op::FMulLegacy => math::mul(a, b),
         Op::FDiv => math::divide(a, b),
         Op::FMin => math::min(a, b),
         Op::FMax => math::max(a, b),

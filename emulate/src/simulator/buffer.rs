@@ -27,8 +27,17 @@ fn channels(format: u32) -> Option<(&'static [u32], bool)> {
         ([X32, XY32, XYZ32, XYZW32], &[32; 4], false),
         ([X32_FLOAT, XY32_FLOAT, XYZ32_FLOAT, XYZW32_FLOAT], &[32; 4], true),
     ];
-    if format == XYZ10_W2 {
-        return Some((&[10, 10, 10, 2], false));
+    let packed: [(u32, &[u32]); 7] = [
+        (XYZ10_W2, &[10, 10, 10, 2]),
+        (XY4, &[4; 2]),
+        (XYZW4, &[4; 4]),
+        (X5_Y6_Z5, &[5, 6, 5]),
+        (XYZ5_W1, &[5, 5, 5, 1]),
+        (X1_YZW5, &[1, 5, 5, 5]),
+        (XY11_Z10_FLOAT, &[11, 11, 10]),
+    ];
+    if let Some((_, widths)) = packed.into_iter().find(|&(each, _)| each == format) {
+        return Some((widths, format == XY11_Z10_FLOAT));
     }
     families.into_iter().find_map(|(formats, widths, is_float)| {
         formats.iter().position(|&each| each == format).map(|last| (&widths[..=last], is_float))
@@ -195,7 +204,9 @@ impl Wave<'_> {
             let loses_sign = width == 2 && self.registers.chip.has(Errata::UNSIGNED_2_BIT_ALPHA);
             let converted = match (is_float, width) {
                 (true, u16::BITS) => chip_math::from_half(bits as u16).to_bits(),
-                (true, _) => bits,
+                (true, u32::BITS) => bits,
+                // It is a half float with no sign and fewer digits.
+                (true, _) => chip_math::from_half((bits << (15 - width)) as u16).to_bits(),
                 _ => convert(bits, width, vtx1::SIGNED.is_set(word1) && !loses_sign, vtx1::NUM_FORMAT.get(word1)),
             };
             *value = match start + first_bit / 8 {

@@ -43,8 +43,11 @@ pub fn simulate_pipeline(programs: &[&Program], case: &Case) -> Result<Vec<Outco
         for (program, simulator) in programs.iter().zip(&simulators) {
             let is_control = matches!(program.registers.stage, StageRegisters::Hull(_));
             let vertices = if is_control { count } else { ls_hs_config::HS_NUM_OUTPUT_CP.get(registers.ls_hs_config) };
-            let mut own =
-                Bound::with_patch(program, &primitives[0], Patch { layout: registers.patch_layout, vertices })?;
+            let mut own = Bound::with_patch(
+                program,
+                &primitives[0],
+                Patch { layout: registers.patch_layout, start: 0, vertices },
+            )?;
             let mut stage = Stage::new(simulator.clone(), std::mem::take(&mut own.machine));
             let copy = program.copy_shader.map(|_| copy_stage(program, &mut stage)).transpose()?;
             stages.extend([stage].into_iter().chain(copy));

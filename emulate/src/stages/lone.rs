@@ -3,8 +3,10 @@
 
 use std::iter::once;
 
-use shaderkiln::r600::registers::{GeometryRegisters, HullRegisters, MAX_PATCH_VERTICES, StageRegisters};
-use shaderkiln::r600::{Program, Varying};
+use shaderkiln::r600::registers::{
+    GeometryRegisters, HullRegisters, LocalRegisters, MAX_PATCH_VERTICES, StageRegisters,
+};
+use shaderkiln::r600::{DriverValueKind, Program, Varying};
 use spirv::BuiltIn;
 
 use super::copy_stage;
@@ -40,7 +42,7 @@ pub(crate) fn run_alone(
     let ids: Vec<_> = wave.iter().map(|each| each.built_in(BuiltIn::PrimitiveId, 0).bits).collect();
     let mut outcomes = match &program.registers.stage {
         StageRegisters::Geometry(registers) => geometry(program, registers, &mut stage, wave, is_strip_with_adjacency)?,
-        StageRegisters::Hull(registers) => vec![control(program, registers, &mut stage, ids[0], &mut lds)?],
+        StageRegisters::Hull(registers) => vec![control(program, registers, &mut stage, ids[0], patch, &mut lds)?],
         _ => {
             let shaded = if reads_patch {
                 let coordinates = [0, 1].map(|axis| wave[0].built_in(BuiltIn::TessCoord, axis).bits);
@@ -61,10 +63,14 @@ pub(crate) fn run_alone(
 /// LDS as the stage finds it. A patch has the most vertices, whatever count the case gives the shader.
 fn fill_lds(program: &Program, wave: &[Invocation], reads_patch: bool) -> (Vec<Value>, Patch) {
     let vertices = wave[0].built_in(BuiltIn::PatchVertices, 0).bits;
-    let patch = |layout: [usize; 4]| Patch { layout: layout.map(|dwords| 4 * dwords as u32), vertices };
+    let patch = |layout: [usize; 4], start: usize| Patch {
+        layout: layout.map(|dwords| 4 * dwords as u32),
+        start: 4 * start as u32,
+        vertices,
+    };
     if let StageRegisters::Local(local) = program.registers.stage {
-        let (start, stride) = (local.start.map_or(SPARE, |start| start as usize / 4), local.vertex_bytes as usize / 4);
-        return (vec![UNSENT; start + wave.len() * stride], patch([0, 0, start, stride]));
+        let (start, stride) = local_vertices(&local);
+        return (vec![UNSENT; start + wave.len() * stride], patch([0, 0, start, stride], 0));
     } else if !reads_patch {
         return (Vec::new(), Patch::default());
     }
@@ -74,24 +80,40 @@ fn fill_lds(program: &Program, wave: &[Invocation], reads_patch: bool) -> (Vec<V
         item.resize(item.len().next_multiple_of(4) + SPARE, UNSENT);
         item
     };
-    let (mut lds, stride) = (item(0, true), item(0, false).len());
-    let layout = match program.registers.stage {
-        StageRegisters::Hull(hull) => {
-            lds.resize(hull.input_start as usize / 4, UNSENT);
-            [hull.output_start as usize / 4, hull.output_vertex_bytes as usize / 4, lds.len(), stride]
-        }
-        _ => [lds.len(), stride, 0, 0],
+    let (inputs, stride) = ((0..MAX_PATCH_VERTICES).flat_map(|vertex| item(vertex, false)), item(0, false).len());
+    let mut lds = vec![UNSENT; SPARE];
+    let StageRegisters::Hull(hull) = program.registers.stage else {
+        lds.extend(inputs);
+        let start = lds.len();
+        lds.extend(item(0, true));
+        return (lds, patch([SPARE, stride, 0, 0], start));
     };
-    lds.extend((0..MAX_PATCH_VERTICES).flat_map(|vertex| item(vertex, false)));
-    (lds, patch(layout))
+    let [own, output_stride, end] =
+        [hull.output_start, hull.output_vertex_bytes, hull.input_start].map(|bytes| bytes as usize / 4);
+    // A shader that is not linked gets its patch's own part after the vertices, where Mesa has it.
+    let (output_start, output_stride, start) =
+        if program.driver_values.iter().any(|value| value.kind == DriverValueKind::PatchStart) {
+            (SPARE, output_stride + 1, SPARE + usize::from(hull.output_vertices) * (output_stride + 1))
+        } else {
+            (own, output_stride, 0)
+        };
+    lds.resize(end.max(start + own), UNSENT);
+    let layout = [output_start, output_stride, lds.len(), stride];
+    lds.extend(inputs);
+    (lds, patch(layout, start))
+}
+
+/// Where an LS writes its first vertex, and their stride, in dwords.
+fn local_vertices(local: &LocalRegisters) -> (usize, usize) {
+    let dwords = local.vertex_bytes as usize / 4;
+    local.start.map_or((SPARE, dwords + SPARE), |start| (start as usize / 4, dwords))
 }
 
 /// What a vertex or evaluation shader has given in the stage that it runs in.
 fn vertex_outcome(program: &Program, shaded: simulator::Invocation, lane: usize, lds: &[Value]) -> Outcome {
     let item = match program.registers.stage {
         StageRegisters::Local(local) => {
-            let (start, stride) =
-                (local.start.map_or(SPARE, |start| start as usize / 4), local.vertex_bytes as usize / 4);
+            let (start, stride) = local_vertices(&local);
             &lds[start + lane * stride..][..stride]
         }
         StageRegisters::Export(_) => &shaded.ring,
@@ -136,6 +158,7 @@ fn control(
     registers: &HullRegisters,
     stage: &mut Stage,
     id: u32,
+    patch: Patch,
     lds: &mut Vec<Value>,
 ) -> Result<Outcome, Fault> {
     let count =
@@ -148,7 +171,7 @@ fn control(
         components.zip(usize::from(output.slot)..).map(move |(component, dword)| (output, component, dword))
     });
     let values = values.map(|(output, component, dword)| {
-        let stored = lds.get(dword).copied().unwrap_or(UNSENT);
+        let stored = lds.get(patch.start as usize / 4 + dword).copied().unwrap_or(UNSENT);
         let sent = match meaning(output.location) {
             Meaning::BuiltIn { name, .. } => factor(&factors, name, component),
             Meaning::Location(_) => None,
@@ -157,7 +180,7 @@ fn control(
         (output, component, if differs { Cause::Input.poison() } else { stored })
     });
     let vertices = (0..u32::from(registers.output_vertices)).map(|index| {
-        let start = (registers.output_start + index * registers.output_vertex_bytes) as usize / 4;
+        let start = (patch.layout[0] + index * patch.layout[1]) as usize / 4;
         unpack(of_vertex.iter().copied(), lds.get(start..).unwrap_or_default(), index)
     });
     let mut outputs: Vec<_> = once(gather(values, 0)).chain(vertices).flatten().collect();

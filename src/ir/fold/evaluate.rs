@@ -85,7 +85,8 @@ fn float(op: Op, math: FastMath, a: f64, b: f64) -> Option<f64> {
     Some(match op {
         Op::FAdd => a + b,
         Op::FSub => a - b,
-        Op::FMul => a * b,
+        Op::FMulLegacy if a == 0.0 || b == 0.0 => 0.0,
+        Op::FMul | Op::FMulLegacy => a * b,
         Op::FMin if a == b => f64::from_bits(a.to_bits() | b.to_bits()),
         Op::FMax if a == b => f64::from_bits(a.to_bits() & b.to_bits()),
         Op::FMin => a.min(b),

@@ -157,6 +157,8 @@ impl Builder<'_, '_, '_> {
             (FMul, _) if constant == 1.0 && loose => Step::Same(a),
             (FMul, _) if constant == -1.0 && loose => Step::rewrite(record, FNeg, [a]),
             (FMul, _) if constant == 0.0 && math.contains(DROP) => Step::Same(b),
+            (FMulLegacy, _) if constant == 0.0 => Step::Same(self.constant(record.ty(), 0)),
+            (FMulLegacy, _) if loose && (constant as f32).is_normal() => Step::rewrite(record, FMul, [a, b]),
             (FMul, FNeg) => Step::rewrite(record, FMul, [x, self.negated_constant(b)]),
             (FAdd, FNeg) => Step::rewrite(record, FSub, [b, x]),
             // A choice between 0 and 1 is one instruction on some chips, and feeds a multiply-add.

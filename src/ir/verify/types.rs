@@ -98,7 +98,9 @@ fn has_shape(ir: &Ir, value: Value) -> bool {
         [a, b] => {
             let (a, b) = (ir[a].ty(), ir[b].ty());
             match shape {
-                Shape::FloatBinary => a.is_float() && b == a && to == a,
+                Shape::FloatBinary => {
+                    a.is_float() && b == a && to == a && (a == Type::F32 || ir[value].op() != Op::FMulLegacy)
+                }
                 Shape::FloatCompare => a.is_float() && b == a && to == Type::BOOL,
                 Shape::IntBinary => a.is_int() && b == a && to == a,
                 Shape::IntCompare => a.is_int() && b == a && to == Type::BOOL,

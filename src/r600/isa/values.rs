@@ -132,7 +132,8 @@ values! {
         X16_FLOAT = 6 XY16_FLOAT = 16 XYZ16_FLOAT = 46 XYZW16_FLOAT = 32
         X32 = 13 XY32 = 29 XYZ32 = 47 XYZW32 = 34
         X32_FLOAT = 14 XY32_FLOAT = 30 XYZ32_FLOAT = 48 XYZW32_FLOAT = 35
-        /// x is in the lowest bits.
+        /// x is in the lowest bits, here and in the rest.
         XYZ10_W2 = 25
+        XY4 = 2 XYZW4 = 11 X5_Y6_Z5 = 8 XYZ5_W1 = 10 X1_YZW5 = 12 XY11_Z10_FLOAT = 22
     }
 }

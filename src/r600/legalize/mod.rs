@@ -28,7 +28,7 @@ mod to_memory;
 mod wide;
 mod write_outputs;
 
-pub(super) use place_outputs::stream_number;
+pub(super) use place_outputs::{UNNUMBERED_OUTPUT, stream_number};
 
 use crate::Passes;
 use crate::analysis::Census;

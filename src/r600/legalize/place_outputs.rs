@@ -15,6 +15,9 @@ use crate::r600::stages::{capture, listed, rasteriser};
 use crate::r600::{Errata, Target, Varying};
 
 const ALL_LANES: u8 = 0xF;
+/// It may read any of them back, and the driver leaves it no room of its own.
+pub(in crate::r600) const UNNUMBERED_OUTPUT: Error =
+    Error::invalid("the target gives no number to a control shader's output");
 
 /// With `holds_levels`, a control shader's levels reach the tessellator without passing through LDS.
 pub(super) fn run<'s>(ir: &Ir, target: &Target, holds_levels: bool, scratch: Scratch<'s>) -> Result<OutputLayout<'s>> {
@@ -29,11 +32,12 @@ pub(super) fn run<'s>(ir: &Ir, target: &Target, holds_levels: bool, scratch: Scr
         if is_store { &mut stored } else { &mut loaded }.add_reach(reach, ALL_LANES);
         Ok(())
     })?;
+    let is_control = ir.stage() == Stage::TessellationControl;
     layout.streams[0] = match target.reader {
         Some(reader) => listed(reader.inputs, scratch)?,
-        None => stored.arrange(Arrangement::Fixed, scratch)?,
+        None => stored.in_fixed_slots(target.output_numbers, is_control.then_some(UNNUMBERED_OUTPUT), scratch)?,
     };
-    if ir.stage() != Stage::TessellationControl {
+    if !is_control {
         return Ok(layout);
     }
     let mut own = loaded;
@@ -43,7 +47,11 @@ pub(super) fn run<'s>(ir: &Ir, target: &Target, holds_levels: bool, scratch: Scr
             own.add(Cell::of_level(level), false);
         }
     }
-    if has_indexed_store {
+    // All that it stores has a place then, and what it only loads has no value.
+    layout.is_placed_by_driver = target.reader.is_none();
+    if layout.is_placed_by_driver {
+        return Ok(layout);
+    } else if has_indexed_store {
         // Such a store must find a place whatever its index is, unless nothing reads any of them. One that is given
         // places for that alone must not count for the next.
         let read = own.clone();
@@ -145,10 +153,11 @@ fn take_constants(ir: &Ir, cells: &mut Cells, constants: &mut List<Constant>) ->
     Ok(())
 }
 
-/// A geometry shader that is not linked keeps all that it writes.
+/// A geometry shader that is not linked keeps all that it writes, unless the driver withholds it.
 fn is_wanted(ir: &Ir, target: &Target, output: &Variable, cell: Cell) -> bool {
-    target.fragment_inputs.is_none()
-        || capture::is_captured(ir, output)
+    (target.fragment_inputs.is_none() && !target.withholds(cell.row()))
+        || capture::is_captured(ir, target, output)
+        || capture::is_listed(target, output.stream, cell)
         || (output.stream == 0 && (rasteriser::is_parameter(cell, target) || rasteriser::is_position(cell)))
 }
 

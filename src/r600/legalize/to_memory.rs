@@ -37,8 +37,9 @@ pub(super) fn run<'s>(cx: &mut Context, target: &Target, scratch: Scratch<'s>) -
         drop_idle_cuts(cx.ir);
     }
     // Selection skips dead values, but not an if or a loop that only fed a dropped store.
-    let is_linked = target.reader.is_some() || target.fragment_inputs.is_some();
-    if is_linked && cx.has_any(Census::IFS | Census::LOOPS) {
+    let may_have_dropped =
+        target.reader.is_some() || target.fragment_inputs.is_some() || !target.output_numbers.is_empty();
+    if may_have_dropped && cx.has_any(Census::IFS | Census::LOOPS) {
         cx.run(&dead_code::STEP)?;
     }
     Ok(layout)

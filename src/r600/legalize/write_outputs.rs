@@ -4,7 +4,7 @@
 //! | Stage | A message's base | Its slot |
 //! | --- | --- | --- |
 //! | ES, LS | none | in the vertex |
-//! | HS | the slots of the vertices before | in LDS, for the first vertex |
+//! | HS | the slots of the vertices before | in LDS, for the first vertex; see [`OutputLayout::areas_of_messages`] |
 //! | GS | the slots of the vertices that the stream has had | [`OutputLayout::STREAM_SLOTS`] times the stream, and that in the vertex |
 //!
 //! Needs: a layout for this shader. Gives: outputs are accessed only at run-time offsets, and only by a control shader.
@@ -30,7 +30,7 @@ pub(super) fn run(
     scratch: Scratch,
 ) -> Result<bool> {
     let is_control = ir.stage() == Stage::TessellationControl;
-    let areas = layout.areas(ir.info().output_vertices.get().into());
+    let areas = layout.areas_of_messages(ir.info().output_vertices.get().into());
     let (mut written, mut shares_a_slot) = (0u64, false);
     let lowered = Edit::run(ir, scratch, |edit, _| {
         edit.each_instruction(|edit, value| {

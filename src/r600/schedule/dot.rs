@@ -20,6 +20,16 @@ use crate::r600::mir::{Alu, Channel, Channels, Flags, NodeId, Src};
 struct Chain {
     terms: heapless::Vec<[Src; 2], 4>,
     steps: heapless::Vec<NodeId, 4>,
+    /// Whether zero times anything is zero in its products, once it has one.
+    is_legacy: Option<bool>,
+}
+
+impl Chain {
+    /// Whether the product of `op` is of the same kind as those before it.
+    fn admits(&mut self, op: AluOp) -> bool {
+        let is_legacy = matches!(op, AluOp::Mul | AluOp::Muladd);
+        *self.is_legacy.get_or_insert(is_legacy) == is_legacy
+    }
 }
 
 impl Scheduler<'_, '_> {
@@ -46,7 +56,7 @@ impl Scheduler<'_, '_> {
         let Some((chain, alu)) = self.chain_from(head) else { return false };
         let [_, .., last] = *chain.steps else { return false };
         let steps = chain.steps.len() as u32;
-        let slots = if self.may_be_short(alu) { chain.terms.len() as u32 } else { 4 };
+        let slots = if self.may_be_short(&chain, alu) { chain.terms.len() as u32 } else { 4 };
         if !self.is_worth_a_dot(self.states[head].priority, steps, slots - steps, most_pressing)
             || !self.may_overwrite(&self.graph.nodes[last])
             || self.place_dot(&chain, last, alu) != Outcome::Placed
@@ -62,8 +72,10 @@ impl Scheduler<'_, '_> {
         let (mut chain, mut step, mut alu) = (Chain::default(), head, self.graph.nodes[head].as_alu()?);
         let [a, b, c, _] = self.graph.nodes[head].src;
         match alu.op {
-            AluOp::MulIeee => chain.terms.extend_from_slice(&[[a, b]]),
-            AluOp::MuladdIeee => chain.terms.extend_from_slice(&[[c, Src::ONE], [a, b]]),
+            AluOp::Mul | AluOp::MulIeee if chain.admits(alu.op) => chain.terms.extend_from_slice(&[[a, b]]),
+            AluOp::Muladd | AluOp::MuladdIeee if chain.admits(alu.op) => {
+                chain.terms.extend_from_slice(&[[c, Src::ONE], [a, b]])
+            }
             _ => chain.terms.extend_from_slice(&[[a, Src::ONE], [b, Src::ONE]]),
         }
         .ok()?;
@@ -71,7 +83,7 @@ impl Scheduler<'_, '_> {
         while let Some((next, next_alu)) = self.next_step(step).filter(|_| !chain.terms.is_full()) {
             let [a, b, c, _] = self.graph.nodes[next].src;
             let term = match next_alu.op {
-                AluOp::MuladdIeee if c == Src::node(step) => [a, b],
+                AluOp::Muladd | AluOp::MuladdIeee if c == Src::node(step) && chain.admits(next_alu.op) => [a, b],
                 AluOp::Add if a == Src::node(step) => [b, Src::ONE],
                 AluOp::Add if b == Src::node(step) => [a, Src::ONE],
                 _ => break,
@@ -98,15 +110,15 @@ impl Scheduler<'_, '_> {
     }
 
     /// From Evergreen on, fewer terms take fewer slots, side by side, with the result in the first. No source says what
-    /// an output modifier does to the partial sums of such a chain.
-    fn may_be_short(&self, last: Alu) -> bool {
-        AluOp::DotIeee.exists(self.generation) && last.modifiers.is_empty()
+    /// an output modifier does to the partial sums of such a chain, and no driver is known to use the legacy one.
+    fn may_be_short(&self, chain: &Chain, last: Alu) -> bool {
+        AluOp::DotIeee.exists(self.generation) && last.modifiers.is_empty() && chain.is_legacy != Some(true)
     }
 
     fn place_dot(&mut self, chain: &Chain, last: NodeId, alu: Alu) -> Outcome {
         let (whole, terms) = (self.operation_for(last, &self.graph.nodes[last], alu), chain.terms.len());
         let run = |start: Channel| SlotSet::run(start, terms);
-        let starts = if terms < 4 && self.may_be_short(alu) { whole.channels } else { Channels::empty() };
+        let starts = if terms < 4 && self.may_be_short(chain, alu) { whole.channels } else { Channels::empty() };
         let short = starts.each().filter(|&start| start as usize + terms <= 4 && self.can_clear(run(start)));
         let short = short.min_by_key(|&start| (self.group.filled() & run(start)).count());
         let (slots, written) = match short {
@@ -120,6 +132,7 @@ impl Scheduler<'_, '_> {
             let at = if short.is_some() { terms - 1 - usize::from(term) } else { term.into() };
             let [a, b] = chain.terms.get(at).copied().unwrap_or([Src::ZERO; 2]);
             let op = match short {
+                None if chain.is_legacy == Some(true) => AluOp::Dot4,
                 None => AluOp::Dot4Ieee,
                 Some(_) if usize::from(term) + 1 < terms => AluOp::DotIeee,
                 Some(_) => AluOp::MulIeee,

@@ -74,7 +74,7 @@ impl SlotSet {
     /// Those that an operation of one slot may take on `chip`, if its generation gives it `slots`.
     #[inline(always)]
     pub(super) fn for_one(op: AluOp, slots: Slots, chip: Chip) -> SlotSet {
-        let avoids_trans = chip.has(Errata::MULADD_IN_TRANS) && op == AluOp::MuladdIeee;
+        let avoids_trans = chip.has(Errata::MULADD_IN_TRANS) && matches!(op, AluOp::Muladd | AluOp::MuladdIeee);
         if avoids_trans { SlotSet::VECTOR } else { SlotSet::from_bits_retain(slots.mask()) }
     }
 

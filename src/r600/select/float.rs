@@ -99,12 +99,13 @@ pub(super) fn multiply(cx: &mut Context, record: &Record) -> Src {
     scale_output(cx, record.math(), record.lhs(), b).unwrap_or_else(|| product(&mut cx.mir, record.math(), a, b))
 }
 
-/// A quotient, a minimum or a maximum.
+/// A quotient, a legacy product, a minimum or a maximum.
 #[inline]
 pub(super) fn binary(cx: &mut Context, record: &Record) -> Src {
     let (a, b) = (cx.value(record.lhs()), cx.value(record.rhs()));
     match record.op() {
         Op::FDiv => quotient(&mut cx.mir, record.math(), a, b),
+        Op::FMulLegacy => product_by(AluOp::Mul, &mut cx.mir, record.math(), a, b),
         Op::FMin => cx.mir.op2(AluOp::MinDx10, a, b),
         _ => cx.mir.op2(AluOp::MaxDx10, a, b),
     }
@@ -135,9 +136,14 @@ fn quotient(mir: &mut Builder, math: FastMath, a: Src, b: Src) -> Src {
 
 #[inline]
 fn product(mir: &mut Builder, math: FastMath, a: Src, b: Src) -> Src {
+    product_by(AluOp::MulIeee, mir, math, a, b)
+}
+
+#[inline]
+fn product_by(op: AluOp, mir: &mut Builder, math: FastMath, a: Src, b: Src) -> Src {
     let may_fuse = math.contains(FastMath::CONTRACT) & !a.is_absolute() & !b.is_absolute();
     let flags = if may_fuse { Flags::MAY_FUSE } else { Flags::empty() };
-    let id = mir.add_alu_with(flags, AluOp::MulIeee, a, b, Src::NONE);
+    let id = mir.add_alu_with(flags, op, a, b, Src::NONE);
     Src::node(id)
 }
 
@@ -159,8 +165,8 @@ fn scale_output(cx: &mut Context, math: FastMath, value: Value, factor: Src) -> 
 /// The two factors of `term`, if it is a product that can become a MULADD with `addend`.
 #[inline]
 fn factors(mir: &Builder, term: Src, addend: Src) -> Option<[Src; 2]> {
-    let (_, product) =
-        mir.nearby(term).filter(|(alu, node)| alu.op == AluOp::MulIeee && node.has_any(Flags::MAY_FUSE))?;
+    let is_product = |op| matches!(op, AluOp::Mul | AluOp::MulIeee);
+    let (_, product) = mir.nearby(term).filter(|(alu, node)| is_product(alu.op) && node.has_any(Flags::MAY_FUSE))?;
     let [a, b, ..] = product.src;
     let fits = !term.is_absolute() && !addend.is_absolute() && fits_constant_ports([a, b, addend]);
     fits.then_some([a.negated_if(term.is_negated()), b])
@@ -182,7 +188,10 @@ fn sum(cx: &mut Context, math: FastMath, mut terms: [(Value, Src); 2]) -> Src {
     let result = match products[1] {
         Some([a, b]) => match cx.exclusive(term_value).filter(|&id| precedes(addend, id)) {
             Some(id) => make_mul_add(&mut cx.mir, id, [a, b, addend]),
-            None => cx.mir.add_alu(AluOp::MuladdIeee, a, b, addend),
+            None => {
+                let op = cx.mir.nearby(term).map_or(AluOp::MuladdIeee, |(product, _)| with_addend(product.op));
+                cx.mir.add_alu(op, a, b, addend)
+            }
         },
         None if may_regroup && add_to_chain(cx, term_value, term, addend) => return term,
         None if may_regroup && add_to_chain(cx, addend_value, addend, term) => return addend,
@@ -206,12 +215,16 @@ fn may_be_regrouped(cx: &Context, value: Value) -> bool {
     cx.is_used_once(value) && cx.ir[value].math().contains(FastMath::REASSOCIATE)
 }
 
+fn with_addend(product: AluOp) -> AluOp {
+    if product == AluOp::Mul { AluOp::Muladd } else { AluOp::MuladdIeee }
+}
+
 /// Turns a product that has one use into a MULADD where it stands.
 fn make_mul_add(mir: &mut Builder, id: NodeId, [a, b, addend]: [Src; 3]) -> NodeId {
     let node = mir.node_mut(id);
     (node.src, node.flags) = ([a, b, addend, Src::NONE], node.flags - Flags::MAY_FUSE);
     if let Kind::Alu(alu) = &mut node.kind {
-        alu.op = AluOp::MuladdIeee;
+        alu.op = with_addend(alu.op);
     }
     if let Some(used) = addend.as_node() {
         mir.count_use(used);
@@ -244,7 +257,9 @@ fn add_to_chain(cx: &mut Context, value: Value, end: Src, addend: Src) -> bool {
 /// Notes that `partial`, a sum or a product that nothing else uses, goes on in the sum `next`.
 fn chain(mir: &mut Builder, partial: Src, next: NodeId) {
     let can = |(alu, node): (Alu, &Node)| {
-        matches!(alu.op, AluOp::MulIeee | AluOp::MuladdIeee | AluOp::Add) && node.uses == 1 && alu.modifiers.is_empty()
+        matches!(alu.op, AluOp::Mul | AluOp::MulIeee | AluOp::Muladd | AluOp::MuladdIeee | AluOp::Add)
+            && node.uses == 1
+            && alu.modifiers.is_empty()
     };
     if let Some(id) = partial.as_plain_node().filter(|_| mir.nearby(partial).is_some_and(can))
         && let Kind::Alu(alu) = &mut mir.node_mut(id).kind

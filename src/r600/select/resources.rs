@@ -183,6 +183,7 @@ fn place_of_driver_value(block: &Binding, kind: DriverValueKind, resource: u8, t
         DriverValueKind::GroupCount => (16, 12),
         DriverValueKind::PatchLayout => (patch, 16),
         DriverValueKind::PatchVertices => (patch + 16, 4),
+        DriverValueKind::PatchStart => (patch + 20, 4),
         DriverValueKind::DefaultLevels => (levels, 24),
         DriverValueKind::SamplePositions => (0, STAGE_BYTES),
         DriverValueKind::Cubes if target.chip.generation().is_evergreen_or_later() => (STAGE_BYTES + 4 * texture, 4),

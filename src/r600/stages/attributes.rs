@@ -3,7 +3,7 @@
 //! | Register | At the start |
 //! | --- | --- |
 //! | R0 | x: the vertex's index; y: in LS, its place in the patch; z: in VS, the primitive's id; w: the instance's index |
-//! | R1 on | the attributes that are read, by rising location, from the fetch shader |
+//! | R1 on | from the fetch shader, the attributes that are read, by rising location; or location n in R(n + 1) |
 //!
 //! SQ_VTX_SEMANTIC says which attribute goes to which register.
 
@@ -15,7 +15,7 @@ use super::view_or_device;
 use crate::arena::{List, Scratch};
 use crate::bounded::Bounded;
 use crate::error::Result;
-use crate::ir::{Ir, Value};
+use crate::ir::{Ir, Space, Value};
 use crate::r600::isa::AluOp;
 use crate::r600::mir::{Src, Vec4};
 use crate::r600::registers::{MAX_VARYINGS, NO_SEMANTIC};
@@ -56,9 +56,20 @@ impl<'i, 's> Source<'i, 's> for Attributes<'i, 's> {
         let [vertex, in_patch, primitive, instance] = cx.mir.add_input_register(ids);
         let attributes = self.inputs.list.iter().filter_map(|input| input.key.location());
         let mut locations = attributes.fold(0u32, |all, location| all | 1u32.unbounded_shl(location.into()));
+        let is_fixed = cx.target.key.fixed_attributes;
         while locations != 0 {
+            if is_fixed {
+                pass_over(cx, locations.trailing_zeros());
+            }
             self.add_attribute(cx, locations.trailing_zeros() as u8)?;
             locations &= locations - 1;
+        }
+        if is_fixed {
+            let declared = self.ir.variables().filter(|(_, variable)| variable.space() == Space::Input);
+            pass_over(
+                cx,
+                declared.filter_map(|(_, variable)| Some(variable.locations().next_back()? + 1)).max().unwrap_or(0),
+            );
         }
         if ids != 0 {
             emulated::ask_for_integer_registers(&mut cx.mir);
@@ -90,6 +101,14 @@ impl Attributes<'_, '_> {
         }
         self.semantics[Bounded(slot - 1)] = location;
         self.listed.push(Varying { location, components, slot, semantic: 0, is_integer })
+    }
+}
+
+/// Takes the registers of the attributes below location `end` that are not read. The fetch shader writes them all the same.
+#[cold]
+fn pass_over(cx: &mut Context, end: u32) {
+    while u32::from(cx.mir.next_input_register()) <= end.min(MAX_VARYINGS as u32) {
+        cx.mir.add_input_register(0);
     }
 }
 

@@ -5,7 +5,7 @@
 //! | --- | --- |
 //! | R0.x | where the vertex is in the ring, and in the top two bits its stream |
 
-use super::capture::Captures;
+use super::capture::{self, Captures};
 use super::rasteriser::{self, Rasteriser};
 use super::{HardwareStage, Interface, NO_RATS};
 use crate::arena::{List, Scratch};
@@ -77,12 +77,19 @@ impl CopyShader<'_, '_> {
         let constant = |cell: Cell| constants.iter().find(|constant| constant.cell == cell);
         let at = |dword: u32| slots[dword / SLOT_DWORDS][Bounded(dword % SLOT_DWORDS)];
         if let Some(captures) = &mut self.captures {
-            let outputs = self.geometry.variables().map(|(_, variable)| variable);
+            let operand_of = |cx: &mut Context, cell: Cell| {
+                cell.dword_in(layout).map(at).or_else(|| Some(cx.mir.int(constant(cell)?.bits)))
+            };
+            let target = cx.target;
+            for cell in target.captures.iter().filter(|capture| capture.stream == stream).flat_map(capture::cells) {
+                operand_of(cx, cell).into_iter().for_each(|operand| captures.set_listed(target, stream, cell, operand));
+            }
+            let outputs =
+                self.geometry.variables().map(|(_, variable)| variable).filter(|_| target.captures.is_empty());
             for output in outputs.filter(|output| output.space() == Space::Output && output.stream == stream) {
                 let Ok(Some(first)) = Cell::first_of(output, self.geometry.stage()) else { continue };
                 for dword in 0..output.bytes.get().div_ceil(4) {
-                    let cell = first.plus(dword);
-                    let operand = cell.dword_in(layout).map(at).or_else(|| Some(cx.mir.int(constant(cell)?.bits)));
+                    let operand = operand_of(cx, first.plus(dword));
                     operand.map_or(Ok(()), |operand| captures.set(output, dword, operand))?;
                 }
             }

@@ -25,6 +25,7 @@ pub(super) struct DomainPoint<'i, 's> {
     tessellator: Tessellator,
     /// Where the vertices start, and their stride.
     vertices: [Src; 2],
+    patch_start: Src,
     order: Order,
 }
 
@@ -32,7 +33,7 @@ impl<'i, 's> Source<'i, 's> for DomainPoint<'i, 's> {
     fn new(job: Job<'i>, scratch: Scratch<'s>) -> Result<Self> {
         let (varyings, tessellator) =
             (Varyings::new(job, Arrangement::Dense, scratch)?, patch::tessellator(job.ir, job.target));
-        Ok(Self { varyings, tessellator, vertices: [Src::ZERO; 2], order: Order::default() })
+        Ok(Self { varyings, tessellator, vertices: [Src::ZERO; 2], patch_start: Src::ZERO, order: Order::default() })
     }
 
     fn note(&mut self, load: Value, used: u8) -> Result<()> {
@@ -58,13 +59,22 @@ impl<'i, 's> Source<'i, 's> for DomainPoint<'i, 's> {
         } else {
             patch::patch_layout(cx).map(|layout| [layout.output_start, layout.output_vertex_bytes])?
         };
+        if !cx.target.packs_inputs && area.vertex_start != 0 {
+            self.patch_start = patch::patch_start(cx)?;
+        }
         Ok(given[3])
     }
 
     fn load(&mut self, cx: &mut Context, load: Value) -> Result<Vec4> {
         let Some(reach) = Reach::of(cx.ir, load)? else { return self.varyings.built_ins.load(cx, load) };
         let ([start, stride], area) = (self.vertices, Area { layout: &self.varyings.layout, ..Area::default() });
-        Ok(patch::load(cx, &mut self.order, &[Placed { area, start, stride }], load, &reach))
+        Ok(patch::load(
+            cx,
+            &mut self.order,
+            &[Placed { area, start, stride, patch_start: self.patch_start }],
+            load,
+            &reach,
+        ))
     }
 
     fn finish(self) -> SourceState<'s> {

@@ -91,6 +91,13 @@ impl<'s> Exports<'s> {
         Ok(&mut self.list[at])
     }
 
+    pub(super) fn take(&mut self, target: Target) -> Option<Output> {
+        let at = self.list.iter().position(|output| output.target == target)?;
+        let output = self.list[at];
+        self.list.remove(at);
+        Some(output)
+    }
+
     pub(super) fn set(&mut self, target: Target, channel: Channel, operand: Src, is_integer: bool) -> Result<()> {
         let output = self.require(target)?;
         (output.channels[channel], output.is_integer) = (operand, is_integer);

@@ -17,7 +17,10 @@ use crate::bounded::Bounded;
 use crate::error::{Error, Place, Result};
 use crate::ir::{Op, Value};
 use crate::r600::isa::AluOp;
-use crate::r600::layout::{Area, Arrangement, Cell, Cells, LEVELS, OutputLayout, Reach, SLOT_BYTES, levels_of};
+use crate::r600::layout::{
+    Area, Arrangement, Cell, Cells, LEVELS, MAX_SLOTS, OutputLayout, Reach, SLOT_BYTES, levels_of,
+};
+use crate::r600::legalize::UNNUMBERED_OUTPUT;
 use crate::r600::mir::{EMPTY, NodeId, Src, Vec4, only};
 use crate::r600::offset::Offset;
 use crate::r600::registers::{Domain, HullRegisters, MAX_PATCH_VERTICES, StageRegisters, Tessellator};
@@ -35,7 +38,11 @@ struct Hull<'i, 's> {
     domain: Domain,
     /// In slots.
     input_start: u32,
-    input_vertex_bytes: Src,
+    /// Where the input vertices start, and their stride.
+    input_vertices: [Src; 2],
+    /// The first of the `outputs`, if the driver places them. Then the second is empty.
+    placed_by_driver: Option<Placed<'i>>,
+    is_placed_by_driver: bool,
     invocation: Src,
     level_address: Src,
     /// `Src::NONE` for one that is in LDS.
@@ -59,7 +66,9 @@ fn select<'s>(job: Job, scratch: Scratch<'s>) -> Result<(Selected<'s>, Interface
         vertices,
         domain: tessellator.domain.ok_or(NO_DOMAIN)?,
         input_start: outputs[1].end(vertices),
-        input_vertex_bytes: Src::NONE,
+        input_vertices: [Src::NONE; 2],
+        placed_by_driver: None,
+        is_placed_by_driver: layout.is_placed_by_driver,
         invocation: Src::NONE,
         level_address: Src::NONE,
         levels: unstored_levels(layout),
@@ -93,12 +102,47 @@ fn unstored_levels(layout: &OutputLayout) -> [Src; LEVELS] {
 
 impl<'i> Hull<'i, '_> {
     fn placed_outputs(&self, cx: &mut Context) -> [Placed<'i>; 2] {
-        [Placed::at_constants(cx, self.outputs[0]), Placed::at_constants(cx, self.outputs[1])]
+        let read = self.placed_by_driver.unwrap_or_else(|| Placed::at_constants(cx, self.outputs[0]));
+        [read, Placed::at_constants(cx, self.outputs[1])]
+    }
+
+    /// The address of a message's slot, as an operand and a constant.
+    fn slot_address(&self, cx: &mut Context, message: Value) -> (Src, u32) {
+        match &self.placed_by_driver {
+            Some(placed) => address_from_driver(cx, placed, message),
+            None => known_address(cx, message),
+        }
     }
 }
 
-/// The address of a message's slot, as an operand and a constant.
-fn slot_address(cx: &mut Context, message: Value) -> (Src, u32) {
+/// The message counts its slot as [`OutputLayout::areas_of_messages`] says.
+fn address_from_driver(cx: &mut Context, placed: &Placed, message: Value) -> (Src, u32) {
+    let (base, slot) = (cx.ir[message].urb().base, u32::from(cx.ir[message].immediate()));
+    let offset = base.is_some().then(|| Offset::of(cx.ir, base));
+    let (index, slot) = match offset.as_ref().map(|offset| (&*offset.terms, offset.constant, offset.bias)) {
+        None => (Src::NONE, slot),
+        Some((&[], constant, _)) => (Src::NONE, slot.wrapping_add(constant)),
+        Some((&[(index, MAX_SLOTS)], 0, 0)) => (cx.value(index), slot),
+        Some(_) => {
+            let base = cx.value(base);
+            let slots = cx.mir.plus(base, slot.wrapping_sub(MAX_SLOTS));
+            let vertex = cx.mir.int2_with(AluOp::LshrInt, slots, MAX_SLOTS.ilog2());
+            let (slot, step) = (cx.mir.int2_with(AluOp::AndInt, slots, MAX_SLOTS - 1), cx.mir.int(SLOT_BYTES));
+            let (start, bytes) = placed.in_vertex(cx, vertex, 0);
+            return (cx.mir.op3(AluOp::MuladdUint24, [slot, step, start]), bytes);
+        }
+    };
+    let (more, bytes) = ((slot / MAX_SLOTS).wrapping_sub(1), SLOT_BYTES * (slot % MAX_SLOTS));
+    let vertex = match index {
+        Src::NONE if slot < MAX_SLOTS => return (placed.patch_start, bytes),
+        Src::NONE => cx.mir.int(more),
+        _ => cx.mir.plus(index, more),
+    };
+    let vertex = cx.mir.plain(vertex);
+    placed.in_vertex(cx, vertex, bytes)
+}
+
+fn known_address(cx: &mut Context, message: Value) -> (Src, u32) {
     let (base, bytes) = (cx.ir[message].urb().base, SLOT_BYTES * u32::from(cx.ir[message].immediate()));
     if !base.is_some() {
         return (Src::ZERO, bytes);
@@ -143,10 +187,15 @@ impl Stage for Hull<'_, '_> {
             }))
         })?;
         let slots = Area::at(0, &self.varyings.layout).vertex_slots;
-        self.input_vertex_bytes = match cx.target.packs_inputs || slots == 0 {
-            true => cx.mir.int(SLOT_BYTES * slots),
-            false => patch::patch_layout(cx)?.input_vertex_bytes,
+        self.input_vertices = match cx.target.packs_inputs || slots == 0 {
+            true => [self.input_start, slots].map(|slots| cx.mir.int(SLOT_BYTES * slots)),
+            false => patch::patch_layout(cx).map(|layout| [layout.input_start, layout.input_vertex_bytes])?,
         };
+        if self.is_placed_by_driver {
+            let (layout, patch_start) = (patch::patch_layout(cx)?, patch::patch_start(cx)?);
+            let (start, stride) = (layout.output_start, layout.output_vertex_bytes);
+            self.placed_by_driver = Some(Placed { area: self.outputs[0], start, stride, patch_start });
+        }
         Ok(())
     }
 
@@ -154,13 +203,14 @@ impl Stage for Hull<'_, '_> {
         let Some(reach) = Reach::of(cx.ir, load)? else { return self.varyings.built_ins.load(cx, load) };
         // No area of outputs starts there, which keeps the addresses of its vertices apart from theirs.
         let area = Area { layout: &self.varyings.layout, vertex_start: u16::MAX.into(), ..Area::default() };
-        let inputs = Placed { area, start: cx.mir.int(SLOT_BYTES * self.input_start), stride: self.input_vertex_bytes };
+        let [start, stride] = self.input_vertices;
+        let inputs = Placed { area, start, stride, patch_start: Src::ZERO };
         Ok(patch::load(cx, &mut self.input_order, &[inputs], load, &reach))
     }
 
     fn load_output(&mut self, cx: &mut Context, load: Value) -> Result<Vec4> {
         if cx.ir[load].op() == Op::UrbRead {
-            let ((start, bytes), used, mut read) = (slot_address(cx, load), cx.used_components(load), EMPTY);
+            let ((start, bytes), used, mut read) = (self.slot_address(cx, load), cx.used_components(load), EMPTY);
             let used = used & cx.ir.constant(cx.ir[load].urb().mask).unwrap_or(0) as u8;
             for (channel, dword) in (0..).zip(&mut read) {
                 let address = (used >> channel & 1 != 0).then(|| shared::sum(&mut cx.mir, start, bytes + 4 * channel));
@@ -184,7 +234,7 @@ impl Stage for Hull<'_, '_> {
     }
 
     fn send(&mut self, cx: &mut Context, write: Value) -> Result<()> {
-        let ((start, bytes), data) = (slot_address(cx, write), ring::data_of(cx, write));
+        let ((start, bytes), data) = (self.slot_address(cx, write), ring::data_of(cx, write));
         shared::write_dwords(cx, &mut self.order, start, bytes, data);
         Ok(())
     }
@@ -196,7 +246,9 @@ impl Stage for Hull<'_, '_> {
                     Some(SLOT_BYTES * area.patch_start + 4 * Cell::of_level(level).dword_in(area.layout)?)
                 };
                 if self.levels[Bounded(level)] == Src::NONE {
-                    let address = self.outputs.iter().find_map(place).map(|address| cx.mir.int(address));
+                    let start = self.placed_by_driver.map_or(Src::ZERO, |placed| placed.patch_start);
+                    let address =
+                        self.outputs.iter().find_map(place).map(|bytes| shared::sum(&mut cx.mir, start, bytes));
                     self.levels[Bounded(level)] =
                         address.map_or(Src::ZERO, |address| shared::read_dword(cx, &mut self.order, address));
                 }
@@ -228,7 +280,7 @@ fn select_default<'s>(job: Job, scratch: Scratch<'s>) -> Result<(Selected<'s>, I
     (0..LEVELS).for_each(|level| levels.add(Cell::of_level(level), false));
     let outputs = match job.target.reader {
         Some(reader) => listed(reader.inputs, scratch)?,
-        None => levels.arrange(Arrangement::Fixed, scratch)?,
+        None => levels.in_fixed_slots(job.target.output_numbers, Some(UNNUMBERED_OUTPUT), scratch)?,
     };
     let mut inputs = scratch.list(outputs.len())?;
     for run in outputs.iter() {
@@ -254,10 +306,11 @@ impl Stage for DefaultControl<'_> {
     fn end(&mut self, cx: &mut Context, flow: &mut Flow) -> Result<()> {
         let ([.., invocation, address], order) = (self.given, &mut Order::default());
         let levels = cx.resources.driver_value::<LEVELS>(DriverValueKind::DefaultLevels, 0)?;
+        let start = if cx.target.reader.is_some() { Src::ZERO } else { patch::patch_start(cx)? };
         flow.if_zero(cx, invocation, &mut |cx| {
             for (level, &value) in levels.iter().enumerate() {
                 if let Some(dword) = Cell::of_level(level).dword_in(self.outputs) {
-                    shared::write_dwords(cx, order, Src::ZERO, 4 * dword, only(value));
+                    shared::write_dwords(cx, order, start, 4 * dword, only(value));
                 }
             }
             send_levels(cx, self.domain, address, &levels);

@@ -46,11 +46,10 @@ impl Stage for Local<'_, '_> {
     fn begin(&mut self, cx: &mut Context) -> Result<()> {
         let in_patch = self.source.begin(cx, (self.vertex_bytes != 0).then_some(Id::InPatch))?;
         if self.vertex_bytes != 0 {
-            let start = match cx.target.reader {
-                Some(reader) => cx.mir.int(reader.start),
-                None => patch_layout(cx)?.input_start,
+            let [start, stride] = match cx.target.reader {
+                Some(reader) => [cx.mir.int(reader.start), cx.mir.int(self.vertex_bytes)],
+                None => patch_layout(cx).map(|layout| [layout.input_start, layout.input_vertex_bytes])?,
             };
-            let stride = cx.mir.int(self.vertex_bytes);
             self.vertex = cx.mir.op3(AluOp::MuladdUint24, [in_patch, stride, start]);
         }
         Ok(())

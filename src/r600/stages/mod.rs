@@ -42,7 +42,7 @@ use super::select::{Context, Job, Selected, StageTraits};
 use super::{DriverValueKind, NextStage, Target, Uniforms, Varying};
 use crate::arena::{List, Scratch};
 use crate::error::{Detail, Enumerant, Error, Result};
-use crate::ir::{Ir, Modes, Stage};
+use crate::ir::{Ir, Stage};
 
 /// Whether this build has stream-out, geometry and tessellation.
 pub(super) const HAS_STAGES: bool = cfg!(feature = "stages");
@@ -160,7 +160,7 @@ pub fn choose(ir: &Ir, target: &Target) -> Result<&'static HardwareStage> {
     let is_evergreen = target.chip.as_built().generation().is_evergreen_or_later();
     Err(Error::unsupported(match ir.stage() {
         _ if is_evergreen && target.uniforms == Uniforms::Registers => "reading uniform registers from Evergreen on",
-        Stage::Vertex if target.key.next_stage == NextStage::Fragment && !ir.info().modes().contains(Modes::XFB) => {
+        Stage::Vertex if target.key.next_stage == NextStage::Fragment && !capture::has_any(ir, target) => {
             return Ok(&vertex::STAGE);
         }
         stage if stage.precedes_rasteriser() => return choose_later(ir, target),

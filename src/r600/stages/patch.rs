@@ -5,7 +5,7 @@
 //! ```
 //!
 //! A group is one patch, so nothing depends on the patch's number. Linked stages know every start and stride. Others
-//! read from the driver's values those that depend on another stage.
+//! read them all from the driver's values, so their parts may lie in any order.
 
 use super::varyings::vertex_of;
 use crate::bounded::Bounded;
@@ -30,6 +30,10 @@ pub(super) fn patch_layout(cx: &mut Context) -> Result<PatchLayout> {
     let [output_start, output_vertex_bytes, input_start, input_vertex_bytes] =
         cx.resources.driver_value(DriverValueKind::PatchLayout, 0)?;
     Ok(PatchLayout { output_start, output_vertex_bytes, input_start, input_vertex_bytes })
+}
+
+pub(super) fn patch_start(cx: &mut Context) -> Result<Src> {
+    cx.resources.driver_value(DriverValueKind::PatchStart, 0).map(|[start]| start)
 }
 
 pub(super) fn patch_vertices(cx: &mut Context) -> Result<Src> {
@@ -60,12 +64,14 @@ pub(crate) fn tessellator(ir: &Ir, target: &Target) -> Tessellator {
     }
 }
 
-/// An [`Area`], with the start and stride of its vertices in bytes.
+/// An [`Area`], with the start and stride of its vertices and the start of the patch's own part, in bytes.
 #[derive(Clone, Copy)]
 pub(super) struct Placed<'l> {
     pub area: Area<'l>,
     pub start: Src,
     pub stride: Src,
+    /// It is added to the area's own.
+    pub patch_start: Src,
 }
 
 impl<'l> Placed<'l> {
@@ -74,20 +80,26 @@ impl<'l> Placed<'l> {
             area,
             start: cx.mir.int(SLOT_BYTES * area.vertex_start),
             stride: cx.mir.int(SLOT_BYTES * area.vertex_slots),
+            patch_start: Src::ZERO,
         }
     }
 
     /// The address of a cell, as an operand and a constant.
     fn locate(&self, cx: &mut Context, vertex: Src, cell: Cell) -> Option<(Src, u32)> {
         let bytes = 4 * cell.dword_in(self.area.layout)?;
-        if cell.is_of_patch() {
-            return Some((Src::ZERO, SLOT_BYTES * self.area.patch_start + bytes));
-        }
+        Some(match cell.is_of_patch() {
+            true => (self.patch_start, SLOT_BYTES * self.area.patch_start + bytes),
+            false => self.in_vertex(cx, vertex, bytes),
+        })
+    }
+
+    /// The same for the place `bytes` into a vertex.
+    pub(super) fn in_vertex(&self, cx: &mut Context, vertex: Src, bytes: u32) -> (Src, u32) {
         let [known_vertex, known_stride] = [vertex, self.stride].map(|operand| cx.mir.constant(operand));
         if let Some(before) =
             known_vertex.and_then(|vertex| Some(vertex.wrapping_mul(known_stride.or((vertex == 0).then_some(0))?)))
         {
-            return Some((self.start, bytes.wrapping_add(before)));
+            return (self.start, bytes.wrapping_add(before));
         }
         // Each use of a constant has a literal of its own, so the same vertex is known by its value.
         let derivation =
@@ -97,7 +109,7 @@ impl<'l> Placed<'l> {
             let start = cx.mir.op3(AluOp::MuladdUint24, [vertex, self.stride, self.start]);
             cx.mir.remember(derivation, key, start)
         });
-        Some((start, bytes))
+        (start, bytes)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The exports of the VS stage, whichever shader runs in it.
 //!
-//! There are up to four positions, in this order and with no gaps: the position itself; point size, layer and viewport;
+//! There are up to four positions, in this order and with no gaps: the position itself; point size, edge flag, layer and viewport;
 //! and two of clip and cull distances. Then come the parameters, by rising location.
 //!
 //! | State register | Says |
@@ -15,12 +15,12 @@ use super::inputs::require_inside_built_in;
 use crate::arena::{List, Scratch};
 use crate::error::{Error, Result};
 use crate::ir::{Ir, Op, Variable, VariableFlags};
-use crate::r600::isa::{export_base, export_type};
+use crate::r600::isa::{AluOp, export_base, export_type};
 use crate::r600::layout::{CLIP_AND_CULL_DISTANCES, Cell, TOO_MANY_DISTANCES, holds_integers, unsupported_built_in};
-use crate::r600::mir::{Channel, Src, Vec4, present};
+use crate::r600::mir::{Channel, Src, Vec4, only, present};
 use crate::r600::registers::{MAX_VARYINGS, VertexRegisters, vs_out_cntl, vs_out_config};
 use crate::r600::select::Context;
-use crate::r600::{self, Varying};
+use crate::r600::{self, Varying, VaryingNumber, numbers};
 
 pub(in crate::r600) const POSITIONS: u8 = 4;
 const POSITION: Target = position(0);
@@ -150,14 +150,31 @@ impl<'s> Rasteriser<'s> {
         }
     }
 
+    /// Moves the edge flag from the parameter at `location` to its position, where it is an integer.
+    #[cold]
+    pub(super) fn take_edge_flag(&mut self, cx: &mut Context, location: u8) -> Result<()> {
+        let Some(Output { channels, is_integer, .. }) = self.exports.take(parameter(location)) else { return Ok(()) };
+        let [flag, ..] = cx.reload_output(only(channels[0]));
+        let is_set = match flag {
+            Src::NONE => return Ok(()),
+            _ if is_integer => cx.mir.int2(AluOp::SetneInt, flag, Src::ZERO),
+            _ => cx.mir.op2(AluOp::SetgeDx10, flag, Src::ONE),
+        };
+        self.exports.set(MISC, Channel::Y, cx.mir.int2_with(AluOp::AndInt, is_set, 1), true)
+    }
+
     pub(super) fn export(&mut self, cx: &mut Context) -> Result<()> {
+        let target = cx.target;
+        for entry in target.output_numbers.iter().filter(|entry| entry.number == VaryingNumber::NONE) {
+            self.exports.take(parameter(entry.location));
+        }
         // The chip hangs without a position and a parameter.
         if self.exports.list.last().is_none_or(|last| last.target.kind == POSITION.kind) {
             self.exports.require(parameter(0))?;
         }
         self.exports.require(POSITION)?;
         self.exports.collect(cx);
-        let (registers, abi) = (&mut self.registers, cx.target.abi.conventions());
+        let registers = &mut self.registers;
         self.exports.add(cx, &mut |output, earlier| {
             if output.target.kind == POSITION.kind {
                 registers.out_cntl |= enables_of_position(output);
@@ -166,8 +183,11 @@ impl<'s> Rasteriser<'s> {
             let is_written = present(output.channels) != 0;
             let id =
                 registers.out_ids.get_mut(usize::from(earlier)).ok_or(Error::limit(MAX_VARYINGS as u32, "varyings"))?;
-            *id = if is_written { abi.semantic(output.target.index) } else { 0 };
+            *id = if is_written { target.output_id(output.target.index) } else { 0 };
             if is_written {
+                if !target.output_numbers.is_empty() && self.outputs.iter().any(|other| other.semantic == *id) {
+                    return Err(numbers::at_location(numbers::CLASH, output.target.index));
+                }
                 self.outputs.push(output.varying(earlier, *id))?;
             }
             registers.out_config = vs_out_config::VS_EXPORT_COUNT.put(earlier.into());
@@ -176,7 +196,7 @@ impl<'s> Rasteriser<'s> {
     }
 }
 
-fn cell_of(output: &Variable, dword: u32) -> Result<Cell> {
+pub(super) fn cell_of(output: &Variable, dword: u32) -> Result<Cell> {
     if !output.is(VariableFlags::BUILT_IN) {
         return Ok(Cell::new(location_of(output, dword)?, dword % 4));
     }
@@ -222,6 +242,7 @@ fn enables_of_position(output: &Output) -> u32 {
     let is_misc = output.target == MISC;
     VS_OUT_MISC_VEC_ENA.flag(is_misc)
         | USE_VTX_POINT_SIZE.flag(is_misc && output.has(Channel::X))
+        | USE_VTX_EDGE_FLAG.flag(is_misc && output.has(Channel::Y))
         | USE_VTX_RENDER_TARGET_INDX.flag(is_misc && output.has(Channel::Z))
         | USE_VTX_VIEWPORT_INDX.flag(is_misc && output.has(Channel::W))
         | VS_OUT_CCDIST0_VEC_ENA.flag(output.target == DISTANCES[0])

@@ -5,15 +5,16 @@ use super::inputs::Inputs;
 use crate::arena::{List, Scratch};
 use crate::error::Result;
 use crate::ir::{Ir, Op, Value};
-use crate::r600::Varying;
 use crate::r600::layout::{Arrangement, Cells, Reach};
 use crate::r600::mir::Src;
 use crate::r600::select::{Context, Job};
+use crate::r600::{Target, Varying, numbers};
 
 pub(super) struct Varyings<'i, 's> {
     ir: &'i Ir<'i>,
+    target: &'i Target<'i>,
     cells: Cells,
-    arrangement: Arrangement,
+    packed: Arrangement,
     loads: usize,
     pub built_ins: Inputs<'s>,
     /// Empty until they are [arranged](Varyings::arrange).
@@ -24,9 +25,17 @@ pub(super) struct Varyings<'i, 's> {
 impl<'i, 's> Varyings<'i, 's> {
     /// `packed` is the arrangement if the stage before is to be linked to this one.
     pub(super) fn new(job: Job<'i>, packed: Arrangement, scratch: Scratch<'s>) -> Result<Self> {
-        let arrangement = if job.target.packs_inputs { packed } else { Arrangement::Fixed };
         let (built_ins, layout) = (Inputs::new(scratch)?, scratch.list(0)?);
-        Ok(Self { ir: job.ir, cells: Cells::default(), arrangement, loads: 0, built_ins, layout, scratch })
+        Ok(Self {
+            ir: job.ir,
+            target: job.target,
+            cells: Cells::default(),
+            packed,
+            loads: 0,
+            built_ins,
+            layout,
+            scratch,
+        })
     }
 
     /// Says whether the load is of a varying.
@@ -45,7 +54,13 @@ impl<'i, 's> Varyings<'i, 's> {
 
     pub(super) fn arrange(&mut self) -> Result<()> {
         self.built_ins.put_in_order();
-        self.cells.arrange(self.arrangement, self.scratch).map(|layout| self.layout = layout)
+        self.layout = match self.target.packs_inputs {
+            true => self.cells.arrange(self.packed, self.scratch)?,
+            false => {
+                self.cells.in_fixed_slots(self.target.input_numbers, Some(numbers::UNNUMBERED_INPUT), self.scratch)?
+            }
+        };
+        Ok(())
     }
 }
 

@@ -4,12 +4,12 @@ use super::attributes::Attributes;
 use super::capture::Captures;
 use super::domain::DomainPoint;
 use super::exports::Stored;
-use super::rasteriser::Rasteriser;
+use super::rasteriser::{Rasteriser, cell_of};
 use super::source::{Id, Source};
 use super::{HAS_STAGES, HardwareStage, Interface, NO_RATS};
 use crate::arena::Scratch;
 use crate::error::Result;
-use crate::ir::{Ir, Value};
+use crate::ir::{self, Ir, Value};
 use crate::r600::Varying;
 use crate::r600::layout::Cell;
 use crate::r600::mir::{Src, Vec4};
@@ -76,7 +76,10 @@ impl<'i, 's, S: Source<'i, 's>> Stage for Vertex<'i, 's, S> {
             let component = u32::from(stored.variable.component);
             let mut dwords = stored.dwords();
             dwords.try_for_each(|(operand, dword): (Src, u32)| {
-                captures.set(stored.variable, dword.wrapping_sub(component), operand)
+                if cx.target.captures.is_empty() {
+                    return captures.set(stored.variable, dword.wrapping_sub(component), operand);
+                }
+                cell_of(stored.variable, dword).map(|cell| captures.set_listed(cx.target, 0, cell, operand))
             })?;
         }
         self.rasteriser.store(cx, &stored)
@@ -85,6 +88,9 @@ impl<'i, 's, S: Source<'i, 's>> Stage for Vertex<'i, 's, S> {
     fn end(&mut self, cx: &mut Context, _: &mut Flow) -> Result<()> {
         if let Some(captures) = self.captures.as_mut().filter(|_| HAS_STAGES) {
             captures.write(cx, 0, &mut |before, after| self.rasteriser.prefer(before, after));
+        }
+        if let Some(location) = cx.target.key.edge_flag.filter(|_| self.ir.stage() == ir::Stage::Vertex) {
+            self.rasteriser.take_edge_flag(cx, location)?;
         }
         self.rasteriser.export(cx)
     }

@@ -183,4 +183,5 @@ enum StoredValueKind {
     PatchLayout,
     PatchVertices,
     DefaultLevels,
+    PatchStart,
 }

@@ -134,6 +134,14 @@ impl Writer<'_, '_> {
                 let operands = [a, self.float(ty, 0.0), self.float(ty, 1.0)];
                 self.glsl(if is_finite { Glsl::FClamp } else { Glsl::NClamp }, ty, &operands)
             }
+            (Op::FMulLegacy, _) => {
+                let (zero, truth) = (self.float(ty, 0.0), Type::BOOL.with_lanes(ty.lanes()));
+                let zeros = [a, b].map(|factor| self.compute(Spv::FOrdEqual, truth, &[factor, zero]));
+                let (has_zero, product) =
+                    (self.compute(Spv::LogicalOr, truth, &zeros), self.compute(Spv::FMul, ty, operands));
+                let product = self.guard(value, product);
+                self.compute(Spv::Select, ty, &[has_zero, zero, product])
+            }
             (Op::Rcp, _) => {
                 let one = self.float(ty, 1.0);
                 let id = self.compute(Spv::FDiv, ty, &[one, a]);

@@ -42,7 +42,7 @@ use crate::r600::registers::{
 };
 use crate::r600::select::{Builder, Context, at};
 use crate::r600::stages::inputs::{Input, Key};
-use crate::r600::{Abi, Chip, Generation, Uniforms, Varying};
+use crate::r600::{Abi, Chip, Generation, Target, Uniforms, Varying, VaryingNumber, numbers};
 
 /// The enable of each pair of barycentrics. A set of pairs has a bit for each, in this order.
 const PAIRS: [Field; 6] = {
@@ -171,6 +171,20 @@ fn pair_of(how: Interpolation) -> u8 {
     3 * u8::from(how.contains(Interpolation::LINEAR)) + point
 }
 
+/// The driver's id for a location or the point coordinate, or else the `preset` one.
+#[cold]
+fn chosen_id(target: &Target, location: Option<u8>, preset: u8, earlier: &[Varying]) -> Result<u8> {
+    let own = location.unwrap_or(Varying::POINT_COORD);
+    let id = numbers::chosen(target.input_numbers, own).unwrap_or(preset);
+    // The rasteriser fills the point coordinate whatever its id is.
+    let clashes = location.is_some() && earlier.iter().any(|other| other.semantic == id && other.location != own);
+    match id {
+        VaryingNumber::NONE => Err(numbers::at_location(numbers::UNNUMBERED_INPUT, own)),
+        _ if clashes => Err(numbers::at_location(numbers::CLASH, own)),
+        _ => Ok(id),
+    }
+}
+
 impl Arrivals {
     /// Takes the GPRs, and leaves each input with what it is worked out from. Tells `varyings` of those that are read.
     pub(super) fn lay_out(
@@ -230,7 +244,11 @@ impl Arrivals {
         varyings: &mut List<Varying>,
     ) -> Result<()> {
         let (location, how) = (input.key.location(), Interpolation::of(input.key));
-        let semantic = location.map_or(POINT_COORDINATE_ID, |location| cx.target.abi.conventions().semantic(location));
+        let mut semantic =
+            location.map_or(POINT_COORDINATE_ID, |location| cx.target.abi.conventions().semantic(location));
+        if !cx.target.input_numbers.is_empty() {
+            semantic = chosen_id(cx.target, location, semantic, varyings)?;
+        }
         let control = SEMANTIC.put(semantic.into())
             | FLAT_SHADE.flag(how == Interpolation::FLAT)
             | PT_SPRITE_TEX.flag(location.is_none());
