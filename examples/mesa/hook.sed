@@ -1,0 +1,26 @@
+# Puts the calls of bridge/r600_kiln.h into Mesa's r600 driver. It is run, with -E, over each file that `build` names.
+
+# r600_shader.h: our part of the key, and of a compiled shader.
+/^union r600_shader_key \{/ {
+    i #include "kiln/r600_kiln.h"
+    a struct { unsigned of_stage; bool passes_primitive_id; uint8_t ring_ends[64]; } kiln;
+}
+/^struct r600_pipe_shader \{/ a struct r600_kiln_state *kiln;
+
+# r600_shader.c
+s/= r600_shader_from_nir\(/= r600_kiln_shader_from_nir(/
+
+# r600_state_common.c
+s/= r600_create_vertex_fetch_shader;/= r600_kiln_create_fetch_shader;/
+s/^\t+evergreen_setup_tess_constants\(/r600_kiln_setup_tess_constants(/
+s/^\t+(r600_shader_selector_key\(.*\));/\1, r600_kiln_extend_key((struct r600_context *)ctx, sel, \&key);/
+
+# r600_state.c and evergreen_state.c
+/^void (r600|evergreen)_update_(ps|vs|es|gs|hs|ls)_state\(/ {
+    n
+    a if (r600_kiln_update_state(ctx, shader)) return;
+}
+
+# meson.build
+/^libr600 = static_library/ i subdir('kiln')
+s/^  dependencies: \[dep_libdrm_radeon,/& dep_kiln,/
