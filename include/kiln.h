@@ -1054,7 +1054,8 @@
 //   IMAGE_SIZE     image; perhaps an i32 level. It gives an i32 for each side, and one for the layers
 //   IMAGE_LEVELS, IMAGE_SAMPLES    image. They give an i32
 //
-// The first five give four f32 or i32, but a sample with a reference gives one f32. This place has the image's variable.
+// The first five give four f32 or i32, but a sample with a reference gives one f32, or the four that the resource's
+// swizzle makes of it, for OpenGL's DEPTH_TEXTURE_MODE. This place has the image's variable.
 #define KILN_TEXTURE_IMAGE 0
 
 // The sampler's variable. For a KILN_RESOURCE_SAMPLED_TEXTURE, the image's again.
@@ -1875,6 +1876,15 @@ typedef struct {
   uint32_t copy_sq_pgm_resources_2;
 } kiln_registers;
 
+// A register as a command stream takes it.
+typedef struct {
+  // In bytes.
+  uint32_t address;
+  uint32_t value;
+  // The bits that are the compiler's. `kiln_registers` has the rules for merging.
+  uint32_t mask;
+} kiln_register_write;
+
 // A register, or one of its fields.
 typedef struct {
   uint32_t struct_size;
@@ -2314,6 +2324,14 @@ kiln_status kiln_program_driver_value(const kiln_program *program, uint32_t inde
 
 // Gives the values of all the state registers that go with a program.
 kiln_status kiln_program_registers(const kiln_program *program, kiln_registers *registers);
+
+// Gives all that `kiln_program_register` lists in one call, without the names. `written` counts them.
+//
+// Returns KILN_OK or KILN_NO_ROOM.
+kiln_status kiln_program_writes(const kiln_program *program,
+                                kiln_register_write *writes,
+                                size_t write_count,
+                                kiln_report *report);
 
 // Lists the registers that the chip has for the program's stage, and then its copy shader's.
 // An `index` past the last gives KILN_NOT_FOUND.

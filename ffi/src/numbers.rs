@@ -280,7 +280,8 @@ pub const KILN_BARRIER_OF_ATOMIC: u32 = 1 << 11;
 ///   IMAGE_SIZE     image; perhaps an i32 level. It gives an i32 for each side, and one for the layers
 ///   IMAGE_LEVELS, IMAGE_SAMPLES    image. They give an i32
 ///
-/// The first five give four f32 or i32, but a sample with a reference gives one f32. This place has the image's variable.
+/// The first five give four f32 or i32, but a sample with a reference gives one f32, or the four that the resource's
+/// swizzle makes of it, for OpenGL's DEPTH_TEXTURE_MODE. This place has the image's variable.
 pub const KILN_TEXTURE_IMAGE: u32 = 0;
 /// The sampler's variable. For a KILN_RESOURCE_SAMPLED_TEXTURE, the image's again.
 pub const KILN_TEXTURE_SAMPLER: u32 = 1;

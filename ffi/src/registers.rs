@@ -2,12 +2,13 @@
 
 use core::ffi::c_char;
 
+use shaderkiln::Buffer;
 use shaderkiln::r600::Program;
 use shaderkiln::r600::registers::{self, Register, StageRegisters};
 
-use crate::call::Growing;
+use crate::call::{Call, Growing};
 use crate::program::{copy_shader, kiln_program, look_up};
-use crate::report::kiln_status;
+use crate::report::{Failure, kiln_report, kiln_status};
 use crate::same_numbers;
 
 /// The most attributes, parameters or pixel inputs.
@@ -207,15 +208,58 @@ impl kiln_named_value {
     }
 }
 
-fn nth_register(program: &Program, index: u32) -> Option<Register> {
-    let (mut at, mut found) = (0, None);
+/// A register as a command stream takes it.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct kiln_register_write {
+    /// In bytes.
+    pub address: u32,
+    pub value: u32,
+    /// The bits that are the compiler's. `kiln_registers` has the rules for merging.
+    pub mask: u32,
+}
+
+/// Visits a program's registers and then its copy shader's, each with its place among them. Gives how many there are.
+fn for_each_register(program: &Program, visit: &mut dyn FnMut(usize, Register)) -> usize {
+    let mut count = 0;
     for registers in [&program.registers].into_iter().chain(copy_shader(program).map(|copy| &copy.registers)) {
         registers.for_each(|register| {
-            found = found.or((at == index).then_some(register));
-            at += 1;
+            visit(count, register);
+            count += 1;
         });
     }
+    count
+}
+
+fn nth_register(program: &Program, index: u32) -> Option<Register> {
+    let mut found = None;
+    for_each_register(program, &mut |at, register| found = found.or((at == index as usize).then_some(register)));
     found
+}
+
+/// Gives all that `kiln_program_register` lists in one call, without the names. `written` counts them.
+///
+/// Returns KILN_OK or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_program_writes(
+    program: *const kiln_program,
+    writes: *mut kiln_register_write,
+    write_count: usize,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let (program, writes) = (call.program("program", program)?, call.output("writes", writes, write_count)?);
+            let count = for_each_register(program, &mut |at, Register { address, value, mask, .. }| {
+                writes.get_mut(at).into_iter().for_each(|write| *write = kiln_register_write { address, value, mask });
+            });
+            if count > write_count {
+                return Err(Failure::no_room(Buffer::Output, count * size_of::<kiln_register_write>()));
+            }
+            call.written = count;
+            Ok(())
+        })
+    }
 }
 
 /// Lists the registers that the chip has for the program's stage, and then its copy shader's.

@@ -313,7 +313,8 @@ opcodes! {
     Barrier "barrier" Special READS EFFECT CONVERGENT;
 
     /// Operands as [`texture`](super::texture) numbers them, here and down to `ImageSamples`. The level is a bias.
-    /// The result has four components, or one with a reference value.
+    /// The result has four components. With a reference value it has one, or the four that the image's swizzle makes of
+    /// that, as OpenGL's `shadow2D` does.
     Sample "sample" Special PURE CONVERGENT;
     SampleLod "sample_lod" Special PURE;
     SampleGrad "sample_grad" Special PURE;

@@ -51,7 +51,7 @@ static bool is_left_to_driver(const struct r600_context *context, uint32_t addre
         return true;
     case R_028908_SQ_ESTMP_RING_ITEMSIZE ... R_028914_SQ_PSTMP_RING_ITEMSIZE:
     case R_028830_SQ_LSTMP_RING_ITEMSIZE:
-    case R_028838_SQ_HSTMP_RING_ITEMSIZE:
+    case R_028834_SQ_HSTMP_RING_ITEMSIZE:
     case R_0288F0_SQ_VTX_SEMANTIC_CLEAR:
         return is_evergreen(context);
     case 0x288B0 ... 0x288BC: /* SQ_ESTMP_RING_ITEMSIZE to SQ_PSTMP_RING_ITEMSIZE */
@@ -157,9 +157,10 @@ static bool fill(struct variant *variant, const kiln_program *program, struct r6
 {
     kiln_registers registers = KILN_INIT(kiln_registers);
     kiln_register_write writes[MAX_WRITES];
-    size_t count = kiln_program_writes(program, writes, MAX_WRITES);
-    if (count > MAX_WRITES || kiln_program_registers(program, &registers) != KILN_OK)
+    kiln_report report = KILN_INIT(kiln_report);
+    if (kiln_program_writes(program, writes, MAX_WRITES, &report) != KILN_OK || kiln_program_registers(program, &registers) != KILN_OK)
         return refuse(variant, "the registers cannot be listed");
+    size_t count = report.written;
     if (!fill_program(variant, shader, program->code, program->code_words, registers.sq_pgm_resources, count))
         return refuse(variant, "out of memory");
 

@@ -46,7 +46,8 @@ fn is_texture_access(ir: &Ir, value: Value) -> bool {
         && may_have(MIN_LOD, Type::F32)
         && (lacks(OFFSET) || (has(OFFSET, Type::I32.with_lanes(axes)) && image.dim() != Dim::Cube));
     let has_point = has(COORDINATE, Type::F32.with_lanes(axes + layer));
-    let samples = has_point && if lacks(REFERENCE) { is_texel(to) } else { to == Type::F32 };
+    let samples =
+        has_point && if lacks(REFERENCE) { is_texel(to) } else { to == Type::F32 || to == Type::F32.with_lanes(4) };
     let fits = match op {
         Op::Sample => samples && may_have(LEVEL, Type::F32) && lacks(DDX) && lacks(DDY),
         Op::SampleLod => samples && has(LEVEL, Type::F32) && lacks(DDX) && lacks(DDY),

@@ -269,6 +269,12 @@ impl<'w, 'a> Writer<'w, 'a> {
             Op::Atomic => self.write_atomic(value)?,
             Op::Interpolate => self.write_interpolate(value)?,
             Op::BufferSize => self.write_buffer_size(value),
+            Op::Sample | Op::SampleLod | Op::SampleGrad
+                if self.ir.operand(value, crate::ir::texture::REFERENCE).is_some()
+                    && self.ir[value].ty().lanes() > 1 =>
+            {
+                return Err(Error::unsupported("writing SPIR-V with a comparison that gives four components"));
+            }
             _ if op.takes_image() => self.write_image_operation(value),
             // An access chain says which.
             Op::Element => 0,
