@@ -9,7 +9,7 @@
 /* The KILN_CHANNELS_* of a format, by the widths of its channels, or -1. */
 static int channels_of(const struct util_format_description *format)
 {
-    static const struct { uint8_t widths[4], channels; } PACKED[] = {
+    static const struct { uint8_t widths[4], channels; } BIT_FIELDS[] = {
         { { 10, 10, 10, 2 }, KILN_CHANNELS_XYZ10W2 }, { { 4, 4 }, KILN_CHANNELS_XY4 },
         { { 5, 6, 5 }, KILN_CHANNELS_X5Y6Z5 },        { { 5, 5, 5, 1 }, KILN_CHANNELS_XYZ5W1 },
         { { 1, 5, 5, 5 }, KILN_CHANNELS_X1YZW5 },     { { 4, 4, 4, 4 }, KILN_CHANNELS_XYZW4 },
@@ -19,9 +19,9 @@ static int channels_of(const struct util_format_description *format)
         widths[i] = format->channel[i].size;
     if (format->format == PIPE_FORMAT_R11G11B10_FLOAT)
         return KILN_CHANNELS_XY11Z10;
-    for (unsigned i = 0; i < ARRAY_SIZE(PACKED); i++)
-        if (!memcmp(PACKED[i].widths, widths, sizeof widths))
-            return PACKED[i].channels;
+    for (unsigned i = 0; i < ARRAY_SIZE(BIT_FIELDS); i++)
+        if (!memcmp(BIT_FIELDS[i].widths, widths, sizeof widths))
+            return BIT_FIELDS[i].channels;
     int first = widths[0] == 8 ? KILN_CHANNELS_X8 : widths[0] == 16 ? KILN_CHANNELS_X16 : widths[0] == 32 ? KILN_CHANNELS_X32 : -1;
     return first < 0 || !format->is_array ? -1 : first + (int)format->nr_channels - 1;
 }

@@ -161,7 +161,7 @@ void declare_counters(struct translator *t)
         to.space = KILN_SPACE_GLOBAL;
         to.flags = KILN_VARIABLE_COUNTER | (glsl_type_is_array(from->type) ? KILN_VARIABLE_ELEMENTS : 0);
         to.elements = glsl_get_aoa_size(from->type);
-        to.bytes = ATOMIC_COUNTER_SIZE;
+        to.bytes = sizeof(uint32_t);
         to.set = KILN_COUNTER_SET;
         to.binding = from->data.binding;
         to.location = from->data.offset;
