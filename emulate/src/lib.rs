@@ -4,6 +4,8 @@
 //! They judge the compiler, so they share as little with it as they can: the interpreter reads the IR as a driver's own
 //! back end would, and has its own arithmetic and layouts.
 //!
+//! The [software Radeon](radeon) puts the simulator behind a command stream, so that a real driver can draw with it.
+//!
 //! This crate serves `kiln run` and the tests. It makes no promise of a stable API.
 
 mod bound;
@@ -12,9 +14,11 @@ mod chip_doubles;
 pub mod chip_math;
 mod declaration;
 mod draw;
+mod format;
 mod interpreter;
 mod operands;
 mod outcome;
+pub mod radeon;
 mod random;
 pub mod simulator;
 mod stages;
@@ -24,6 +28,7 @@ pub use bound::Bound;
 pub use case::{Binding, BoundBuffer, BoundTexture, Case, Expectation, Input, Invocation, Plane};
 pub use declaration::{domain, input_vertices};
 pub use draw::simulate;
+pub use format::Format;
 pub use interpreter::{Arithmetic, Interpreter, Linked, with_stages};
 pub use outcome::{Capture, Contents, Event, Executed, FIRST_BUILT_IN, Outcome, Output, Word};
 pub use random::Random;

@@ -2,6 +2,7 @@
 #ifndef FAKE_RADEON_H
 #define FAKE_RADEON_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -35,5 +36,12 @@ int fake_radeon_read_last(void *to, size_t size);
 
 /* Gives the registers at the last draw or dispatch that was submitted, and forgets it. */
 void fake_radeon_take_draw(struct fake_radeon_draw *to);
+
+/* A buffer, where the card sees it and where the host does. */
+struct fake_radeon_mapping { uint64_t address; void *bytes; size_t size; };
+
+/* Runs a command stream, and returns whether it could. It is null unless the software Radeon is preloaded too. */
+__attribute__((weak)) bool software_radeon_submit(const uint32_t *packets, size_t packet_words,
+                                                  const struct fake_radeon_mapping *mappings, size_t mapping_count);
 
 #endif

@@ -10,38 +10,16 @@ use shaderkiln::r600::{Chip, Generation};
 use super::sampling::TextureState;
 use super::wave::{Mask, Shared, Wave, lanes_of, swizzled};
 use super::{Cause, Fault, FaultKind, Machine, Poison, Resource, Value};
-use crate::chip_math;
+use crate::format::Format;
 use crate::texture::{Address, Dimension};
 
 const FLOAT_ONE: u32 = 1f32.to_bits();
 /// GX2 gives these resources, its uniform blocks, a format of four dwords that are not converted.
 const GX2_BLOCKS: std::ops::Range<u32> = 0x80..0x90;
 
-/// The width of each channel of a format, and whether they are floats.
-fn channels(format: u32) -> Option<(&'static [u32], bool)> {
-    use data_format::*;
-    let families: [([u32; 4], &[u32], bool); 5] = [
-        ([X8, XY8, XYZ8, XYZW8], &[8; 4], false),
-        ([X16, XY16, XYZ16, XYZW16], &[16; 4], false),
-        ([X16_FLOAT, XY16_FLOAT, XYZ16_FLOAT, XYZW16_FLOAT], &[16; 4], true),
-        ([X32, XY32, XYZ32, XYZW32], &[32; 4], false),
-        ([X32_FLOAT, XY32_FLOAT, XYZ32_FLOAT, XYZW32_FLOAT], &[32; 4], true),
-    ];
-    let packed: [(u32, &[u32]); 7] = [
-        (XYZ10_W2, &[10, 10, 10, 2]),
-        (XY4, &[4; 2]),
-        (XYZW4, &[4; 4]),
-        (X5_Y6_Z5, &[5, 6, 5]),
-        (XYZ5_W1, &[5, 5, 5, 1]),
-        (X1_YZW5, &[1, 5, 5, 5]),
-        (XY11_Z10_FLOAT, &[11, 11, 10]),
-    ];
-    if let Some((_, widths)) = packed.into_iter().find(|&(each, _)| each == format) {
-        return Some((widths, format == XY11_Z10_FLOAT));
-    }
-    families.into_iter().find_map(|(formats, widths, is_float)| {
-        formats.iter().position(|&each| each == format).map(|last| (&widths[..=last], is_float))
-    })
+/// The format that word 1 of a buffer fetch gives.
+fn own_format(word1: u32) -> Option<Format> {
+    Format::new(vtx1::DATA_FORMAT.get(word1), vtx1::NUM_FORMAT.get(word1), vtx1::SIGNED.is_set(word1))
 }
 
 /// What a select of one gives: an integer where the fetch gives integers.
@@ -51,21 +29,6 @@ fn one(fetch: &Fetch) -> u32 {
         && !vtx1::USE_CONST_FIELDS.is_set(word1)
         && vtx1::NUM_FORMAT.get(word1) == num_format::INT;
     if is_integer { 1 } else { FLOAT_ONE }
-}
-
-fn convert(bits: u32, width: u32, is_signed: bool, conversion: u32) -> u32 {
-    let spare = u32::BITS - width;
-    let (value, most) = match is_signed {
-        true => (i64::from((bits << spare) as i32 >> spare), i32::MAX as u32 >> spare),
-        false => (i64::from(bits), u32::MAX >> spare),
-    };
-    match conversion {
-        num_format::INT => value as u32,
-        // Mesa reads the integers of its LDS layout so, and offers no scaled attribute of 32 bits.
-        num_format::SCALED if spare == 0 => bits,
-        num_format::NORM => ((value as f64 / f64::from(most)).max(-1.0) as f32).to_bits(),
-        _ => (value as f32).to_bits(),
-    }
 }
 
 impl Wave<'_> {
@@ -128,11 +91,11 @@ impl Wave<'_> {
 
     pub(super) fn resource(&self, fetch: &Fetch, machine: &Machine) -> Result<Resource, Poison> {
         let number = self.indexed(fetch.resource(), fetch.index_modes()[0])?;
-        Cause::Resource.unless(machine.resources.get(&number).copied())
+        Cause::Resource.unless(machine.resources.get(&number.wrapping_add(self.first_resource)).copied())
     }
 
     fn fetch_buffer(&self, fetch: &Fetch, index: Value, shared: &Shared<'_>) -> Result<[Value; 4], Poison> {
-        let (machine, [word0, word1, word2, _]) = (&*shared.machine, fetch.words);
+        let (machine, [word0, word1, ..]) = (&*shared.machine, fetch.words);
         let first = match vtx0::FETCH_TYPE.get(word0) {
             fetch_type::VERTEX => machine.base_vertex,
             fetch_type::INSTANCE => machine.start_instance,
@@ -145,17 +108,20 @@ impl Wave<'_> {
         let (asks_size, has_format) = (fetch.op == FetchOp::GetBufferResinfo, !vtx1::USE_CONST_FIELDS.is_set(word1));
         match self.resource(fetch, machine)? {
             Resource::Buffer { buffer, stride } => {
-                let words = Cause::Resource.unless(machine.buffers.get(buffer))?;
+                let bytes = size_of_val(Cause::Resource.unless(machine.buffers.get(buffer))?.as_slice());
                 if asks_size {
-                    return Ok(size(size_of_val(words.as_slice()) as u32));
+                    return Ok(size(bytes as u32));
                 }
-                let stride = if vtx2::NO_STRIDE.is_set(word2) { 0 } else { stride };
-                let start = u64::from(index?) * u64::from(stride) + u64::from(vtx2::OFFSET.get(word2));
-                let is_in_flight = |byte| shared.in_flight.contains(&(buffer, (byte / 4) as usize));
                 let is_gx2_block = self.registers.chip == Chip::Latte && GX2_BLOCKS.contains(&fetch.resource());
-                let own = is_gx2_block.then_some(vtx1::DATA_FORMAT.put(data_format::XYZW32_FLOAT));
-                let format = Cause::Resource.unless(if has_format { Some(word1) } else { own })?;
-                Cause::Resource.unless(self.unpack(fetch, format, words, start, is_in_flight))
+                let implied = is_gx2_block.then_some(vtx1::DATA_FORMAT.put(data_format::XYZW32_FLOAT));
+                let format = if has_format { Some(word1) } else { implied }.and_then(own_format);
+                self.unpack(fetch, format, (buffer, bytes, stride), index?, shared)
+            }
+            Resource::Typed { elements, .. } if asks_size => Ok(size(elements)),
+            Resource::Typed { buffer, bytes, stride, format, selects, .. } => {
+                let format = if has_format { own_format(word1) } else { format };
+                let values = self.unpack(fetch, format, (buffer, bytes, stride), index?, shared)?;
+                Ok(swizzled(values, selects, format.map_or(FLOAT_ONE, |format| format.one())))
             }
             Resource::Texture(texture) => {
                 let texture =
@@ -171,51 +137,41 @@ impl Wave<'_> {
         }
     }
 
-    /// The element that starts at byte `start`, in the format that `word1` has. Before Cayman only its first four bytes
-    /// are checked against the buffer's end, and the rest come from whatever lies beyond.
+    /// An element of a buffer that ends after `bytes`. Before Cayman only its first four bytes are checked against
+    /// that end, and the rest come from whatever lies beyond.
     fn unpack(
         &self,
         fetch: &Fetch,
-        word1: u32,
-        words: &[u32],
-        start: u64,
-        is_in_flight: impl Fn(u64) -> bool,
-    ) -> Option<[Value; 4]> {
-        let end = size_of_val(words) as u64;
+        format: Option<Format>,
+        (buffer, bytes, stride): (usize, usize, u32),
+        index: u32,
+        shared: &Shared<'_>,
+    ) -> Result<[Value; 4], Poison> {
+        let (mut format, word2) = (Cause::Resource.unless(format)?, fetch.words[2]);
+        let words = Cause::Resource.unless(shared.machine.buffers.get(buffer))?;
+        let stride = if vtx2::NO_STRIDE.is_set(word2) { 0 } else { stride };
+        let (start, end) = (u64::from(index) * u64::from(stride) + u64::from(vtx2::OFFSET.get(word2)), bytes as u64);
         let overruns = self.registers.chip.generation() != Generation::Cayman && start + 4 <= end;
-        let (widths, is_float) = channels(vtx1::DATA_FORMAT.get(word1))?;
-        let swap = match vtx2::ENDIAN_SWAP.get(fetch.words[2]) {
+        let swap = match vtx2::ENDIAN_SWAP.get(word2) {
             endian_swap::NONE => 0,
             endian_swap::IN_16 => 1,
             endian_swap::IN_32 => 3,
-            _ => return None,
+            _ => return Cause::Resource.poison(),
         };
         let byte = |at: u64| {
-            usize::try_from(at / 4)
-                .ok()
-                .and_then(|word| words.get(word))
-                .map_or(0, |word| word.to_le_bytes()[at as usize % 4])
+            let word = (at < end).then(|| words.get(at as usize / 4)).flatten();
+            word.map_or(0, |word| word.to_le_bytes()[at as usize % 4])
         };
-        let mut rest = u128::from_le_bytes(from_fn(|place| byte(start + (place as u64 ^ swap))));
-        let (mut values, mut first_bit) = ([0, 0, 0, one(fetch)].map(Ok), 0);
-        for (value, &width) in values.iter_mut().zip(widths) {
-            let bits = rest as u32 & u32::MAX >> (u32::BITS - width);
-            rest >>= width;
-            let loses_sign = width == 2 && self.registers.chip.has(Errata::UNSIGNED_2_BIT_ALPHA);
-            let converted = match (is_float, width) {
-                (true, u16::BITS) => chip_math::from_half(bits as u16).to_bits(),
-                (true, u32::BITS) => bits,
-                // It is a half float with no sign and fewer digits.
-                (true, _) => chip_math::from_half((bits << (15 - width)) as u16).to_bits(),
-                _ => convert(bits, width, vtx1::SIGNED.is_set(word1) && !loses_sign, vtx1::NUM_FORMAT.get(word1)),
-            };
-            *value = match start + first_bit / 8 {
+        format.signed[3] &= format.widths.get(3) != Some(&2) || !self.registers.chip.has(Errata::UNSIGNED_2_BIT_ALPHA);
+        let element = u128::from_le_bytes(from_fn(|place| byte(start + (place as u64 ^ swap))));
+        let mut values = format.decode(element).map(Ok);
+        for (chan, value) in values.iter_mut().enumerate().take(format.widths.len()) {
+            *value = match start + u64::from(format.first_bit(chan) / 8) {
                 at if at >= end && overruns => Cause::Memory.poison(),
-                at if is_in_flight(at) => Cause::Unacknowledged.poison(),
-                _ => Ok(converted),
+                at if shared.in_flight.contains(&(buffer, (at / 4) as usize)) => Cause::Unacknowledged.poison(),
+                _ => *value,
             };
-            first_bit += u64::from(width);
         }
-        Some(values)
+        Ok(values)
     }
 }

@@ -81,9 +81,11 @@ impl Wave<'_> {
             return Ok(Next::Following);
         };
         let mut address = 0;
+        self.first_resource = shared.machine.fetch_shader_resources;
         loop {
             let step = fetch_shader.at(address).map_err(|rule| FaultKind::Illegal(rule).at(word))?;
             if matches!(step.cf.kind, CfKind::Flow { op: CfOp::Return, .. }) {
+                self.first_resource = 0;
                 return Ok(Next::Following);
             }
             address = if let Next::At(target) = self.execute(step, shared)? { target } else { step.cf.next };

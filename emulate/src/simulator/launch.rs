@@ -125,9 +125,9 @@ fn grid(size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
 
 /// One channel of a pixel input at the three vertices. A flat input has the first vertex's value at all three.
 fn corners(control: u32, quad: &Quad, chan: usize) -> [u32; 3] {
-    let is_sprite = ps_input_cntl::PT_SPRITE_TEX.is_set(control);
-    let id = if is_sprite { Quad::POINT_COORDINATE } else { ps_input_cntl::SEMANTIC.get(control) as u8 };
-    let Some(vertices) = quad.parameters.get(&id) else {
+    let sprite = ps_input_cntl::PT_SPRITE_TEX.is_set(control).then(|| quad.parameters.get(&Quad::POINT_COORDINATE));
+    let id = ps_input_cntl::SEMANTIC.get(control) as u8;
+    let Some(vertices) = sprite.flatten().or_else(|| quad.parameters.get(&id)) else {
         let is_one = ps_input_cntl::DEFAULT_VAL.get(control) >> u32::from(chan < 3) & 1 == 1;
         return [f32::from(is_one).to_bits(); 3];
     };

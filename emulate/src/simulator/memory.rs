@@ -290,6 +290,7 @@ impl Wave<'_> {
             }
         }
         if op.returns() {
+            let number = shared.machine.shared_returns.get(&number).copied().unwrap_or(number);
             let index = data[1].map_err(FaultKind::PoisonedAddress)?;
             shared.returns.insert((number, index), [Cause::Unacknowledged.poison(); 4]);
             // Either of two answers may land last. Two targets may share a return buffer, so their numbers do not count.

@@ -24,7 +24,7 @@ mod wave;
 
 use std::collections::BTreeMap;
 
-pub use pipeline::{Draw, Drawn, Primitive};
+pub use pipeline::{Draw, Drawn, Primitive, Tessellate};
 pub(crate) use rings::UNSENT;
 pub(crate) use stages::{DomainPoint, GeometryInput};
 pub use stages::{Emission, Stage};
@@ -32,6 +32,8 @@ pub use state::{Machine, Pixel, Quad, Rat, Resource, Vertex};
 pub use value::{Cause, Fault, FaultKind, Poison, Value};
 
 use program::Decoded;
+use shaderkiln::internal::decode::{CfKind, Fetch};
+use shaderkiln::internal::isa::CfOp;
 use shaderkiln::r600::Registers;
 
 /// A decoded program, ready to run any number of times.
@@ -106,5 +108,24 @@ impl Simulator {
     /// Makes CALL_FS run `code`. Without one, it loads [`Vertex::attributes`] as SQ_VTX_SEMANTIC says.
     pub fn with_fetch_shader(self, code: &[u32]) -> Result<Self, Fault> {
         Ok(Self { fetch_shader: Some(Decoded::new(code, self.registers.chip.generation())?), ..self })
+    }
+
+    /// The fetches of the program, and those of its fetch shader.
+    pub(crate) fn fetches(&self) -> [Vec<&Fetch>; 2] {
+        [Some(&self.main), self.fetch_shader.as_ref()]
+            .map(|code| code.into_iter().flat_map(Decoded::steps).flat_map(|step| &step.fetches).collect())
+    }
+
+    /// Whether it has a CALL_FS.
+    pub(crate) fn calls_fetch_shader(&self) -> bool {
+        self.main.steps().any(|step| matches!(step.cf.kind, CfKind::Flow { op: CfOp::CallFs, .. }))
+    }
+
+    /// Whether it touches a RAT or a counter.
+    pub(crate) fn has_side_effects(&self) -> bool {
+        self.main.steps().any(|step| match step.cf.kind {
+            CfKind::Transfer(transfer) => matches!(transfer.op, CfOp::MemRat | CfOp::MemRatCacheless),
+            _ => !step.gds.is_empty(),
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! A draw, from its vertices to the rasteriser's input, routed by the registers alone.
 //!
-//! There is no tessellator: the caller names the domain points, and the factors are only reported.
+//! The caller names the domain points, or brings a tessellator that makes them from the factors.
 
 use std::ops::Range;
 
@@ -13,6 +13,9 @@ use super::rings::UNSENT;
 use super::stages::{DomainPoint, GeometryInput};
 use super::{Emission, Fault, FaultKind, Invocation, Stage, Value, Vertex};
 
+/// Gives the domain points of a patch from VGT_TF_PARAM and its factors.
+pub type Tessellate = fn(u32, &[Value]) -> Vec<[u32; 2]>;
+
 /// The stages of a draw.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -23,6 +26,8 @@ pub struct Draw {
     pub stages: Vec<Stage>,
     /// The bits of u and v at which each patch is evaluated. Each run of one, two or three is a primitive.
     pub domain_points: Vec<[u32; 2]>,
+    /// What takes the place of `domain_points`.
+    pub tessellator: Option<Tessellate>,
     /// Whether the primitives come from a triangle strip with adjacency, so that the odd ones arrive rotated.
     pub is_strip_with_adjacency: bool,
 }
@@ -59,7 +64,7 @@ struct Shaded {
 impl Draw {
     /// A draw with no domain points.
     pub fn new(registers: PipelineRegisters, stages: Vec<Stage>) -> Self {
-        Self { registers, stages, domain_points: Vec::new(), is_strip_with_adjacency: false }
+        Self { registers, stages, domain_points: Vec::new(), tessellator: None, is_strip_with_adjacency: false }
     }
 
     /// Runs `primitives`, as many to a wave as the hardware would take.
@@ -125,17 +130,18 @@ impl Draw {
             let ids: Vec<_> = group.iter().map(|patch| patch.id).collect();
             self.stages[0].shade_vertices(&vertices_of(group), &[], lds)?;
             let factors = self.stages[1].control(&ids, outputs, factors, lds)?;
-            let points = (0..).zip(&ids).flat_map(|(patch, &primitive)| {
-                self.domain_points.iter().map(move |&coordinates| DomainPoint { coordinates, patch, primitive })
+            let domain = |factors: &Vec<_>| match self.tessellator {
+                Some(tessellate) => tessellate(self.registers.tf_param, factors),
+                None => self.domain_points.clone(),
+            };
+            let domains: Vec<_> = factors.iter().map(domain).collect();
+            let points = (0..).zip(&ids).zip(&domains).flat_map(|((patch, &primitive), domain)| {
+                domain.iter().map(move |&coordinates| DomainPoint { coordinates, patch, primitive })
             });
             let points: Vec<_> = points.collect();
             let mut vertices = self.stages[2].evaluate(&points, lds)?.into_iter();
-            for (id, factors) in ids.into_iter().zip(factors) {
-                shaded.push(Shaded {
-                    id,
-                    factors,
-                    vertices: vertices.by_ref().take(self.domain_points.len()).collect(),
-                });
+            for ((id, factors), domain) in ids.into_iter().zip(factors).zip(domains) {
+                shaded.push(Shaded { id, factors, vertices: vertices.by_ref().take(domain.len()).collect() });
             }
         }
         Ok(shaded)

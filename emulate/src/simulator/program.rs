@@ -62,6 +62,10 @@ impl Decoded {
         Ok(Self { steps })
     }
 
+    pub(super) fn steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().flatten()
+    }
+
     pub(super) fn at(&self, address: u32) -> Result<&Step, Rule> {
         self.steps.get(address as usize).and_then(Option::as_ref).ok_or(Rule::TargetOutside)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::format::Format;
 use crate::texture::{Sampler, Texture};
 
 /// What a fetch's resource number names.
@@ -14,6 +15,21 @@ pub enum Resource {
         buffer: usize,
         /// Bytes from one index to the next: 16 for a uniform block, 4 for a storage buffer.
         stride: u32,
+    },
+    /// A buffer as a driver describes it to the chip.
+    Typed {
+        /// Its place in [`Machine::buffers`].
+        buffer: usize,
+        /// Where it ends.
+        bytes: usize,
+        /// Bytes from one index to the next.
+        stride: u32,
+        /// For a fetch that has none of its own.
+        format: Option<Format>,
+        /// A swizzle before the fetch's own.
+        selects: [u8; 4],
+        /// What a query of its size gives.
+        elements: u32,
     },
     /// An entry of [`Machine::textures`]. A texel buffer is read by a buffer fetch with USE_CONST_FIELDS.
     Texture(usize),
@@ -46,10 +62,14 @@ pub struct Machine {
     pub constant_file: Vec<u32>,
     /// Resources, by number.
     pub resources: BTreeMap<u32, Resource>,
+    /// What a fetch shader adds to its resource numbers: from Evergreen on it has a table of its own.
+    pub fetch_shader_resources: u32,
     /// Samplers, by number.
     pub samplers: BTreeMap<u32, Sampler>,
     /// Random-access targets, by number.
     pub rats: BTreeMap<u32, Rat>,
+    /// For a RAT that shares the return buffer of another, that one's number.
+    pub shared_returns: BTreeMap<u32, u32>,
     /// The atomic counters that the driver has loaded, by number.
     pub counters: BTreeMap<u32, u32>,
     /// SQ_VTX_BASE_VTX_LOC, which per-vertex fetches add to their index.
@@ -68,8 +88,10 @@ impl Default for Machine {
             banks: [None; 16],
             constant_file: Vec::new(),
             resources: BTreeMap::new(),
+            fetch_shader_resources: 0,
             samplers: BTreeMap::new(),
             rats: BTreeMap::new(),
+            shared_returns: BTreeMap::new(),
             counters: BTreeMap::new(),
             base_vertex: 0,
             start_instance: 0,
@@ -136,6 +158,6 @@ pub struct Quad {
 }
 
 impl Quad {
-    /// The entry of `parameters` that has the point coordinate. No vertex shader exports this id.
+    /// The entry of `parameters` that has the coordinate of a point. No vertex shader exports this id.
     pub const POINT_COORDINATE: u8 = shaderkiln::r600::registers::NO_SEMANTIC;
 }

@@ -194,6 +194,8 @@ pub(super) struct Wave<'a> {
     /// What `indices` becomes at the end of the clause.
     pub(super) next_indices: [Value; 4],
     pub(super) pending: Vec<Pending>,
+    /// What is added to each resource number.
+    pub(super) first_resource: u32,
 }
 
 impl<'a> Wave<'a> {
@@ -217,6 +219,7 @@ impl<'a> Wave<'a> {
             indices,
             next_indices: indices,
             pending: Vec::new(),
+            first_resource: 0,
         }
     }
 

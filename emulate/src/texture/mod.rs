@@ -69,6 +69,8 @@ pub struct Address {
 pub struct Texture {
     shape: Shape,
     texels: Vec<Texel>,
+    /// Which channel each of a result comes from; 4 is zero and 5 is one.
+    selects: [u8; 4],
 }
 
 impl Dimension {
@@ -137,16 +139,25 @@ impl Texture {
         let shape = shape.with_ones_for_zeros();
         let mut texels = Vec::with_capacity(shape.all_texels());
         for level in 0..shape.levels {
-            for mut rest in 0..shape.texel_count(level) {
-                let mut parts = [0; 5];
-                for (part, length) in parts.iter_mut().zip(shape.extents(level)).rev() {
-                    (*part, rest) = ((rest % length) as i32, rest / length);
+            let [slices, depth, height, width, samples] = shape.extents(level).map(|length| length as i32);
+            for (slice, z) in (0..slices).flat_map(|slice| (0..depth).map(move |z| (slice, z))) {
+                for (y, x) in (0..height).flat_map(|y| (0..width).map(move |x| (y, x))) {
+                    let address = |sample| Address { position: [x, y, z], slice, level: level as i32, sample };
+                    texels.extend((0..samples).map(address).map(&mut texel));
                 }
-                let [slice, z, y, x, sample] = parts;
-                texels.push(texel(Address { position: [x, y, z], slice, level: level as i32, sample }));
             }
         }
-        Self { shape, texels }
+        Self { shape, texels, selects: [0, 1, 2, 3] }
+    }
+
+    /// Swizzles whatever is read from it, after any comparison.
+    pub(crate) fn with_selects(self, selects: [u8; 4]) -> Self {
+        Self { selects, ..self }
+    }
+
+    fn swizzled(&self, [x, y, z, w]: Texel) -> Texel {
+        let choices = [x, y, z, w, 0, if self.shape.integer { 1 } else { 1f32.to_bits() }, 0, 0];
+        self.selects.map(|select| choices[usize::from(select) % choices.len()])
     }
 
     /// Its shape.
@@ -161,6 +172,10 @@ impl Texture {
 
     /// One texel, or zeros outside the texture.
     pub fn fetch(&self, address: Address) -> Texel {
+        self.swizzled(self.stored(address))
+    }
+
+    fn stored(&self, address: Address) -> Texel {
         self.shape.index(address).map_or([0; 4], |index| self.texels[index])
     }
 

@@ -32,6 +32,12 @@ pub enum Wrap {
     ClampToBorder,
     /// One reversed copy, and then its edge.
     MirrorClampToEdge,
+    /// One reversed copy, and then the border.
+    MirrorClampToBorder,
+    /// Its edge, which a linear filter blends evenly with the border: OpenGL's `GL_CLAMP`.
+    ClampToHalfBorder,
+    /// One reversed copy, and then the same.
+    MirrorClampToHalfBorder,
 }
 
 /// When a depth comparison passes. The reference is on the left.
@@ -60,8 +66,11 @@ pub struct Sampler {
     pub minify: Filter,
     /// The filter between levels.
     pub mip: Filter,
-    /// For x, y and z. Cubes ignore it, and have no seams.
+    /// For x, y and z. A cube without seams ignores it.
     pub wrap: [Wrap; 3],
+    /// Whether each face of a cube is filtered alone.
+    #[serde(skip)]
+    pub has_seams: bool,
     /// The border.
     pub border: Texel,
     /// For look-ups that have a reference.
@@ -81,6 +90,7 @@ impl Default for Sampler {
             minify: Filter::Nearest,
             mip: Filter::Nearest,
             wrap: [Wrap::Repeat; 3],
+            has_seams: false,
             border: [0; 4],
             compare: Compare::default(),
             lod_bias: 0.0,
@@ -140,14 +150,31 @@ impl Wrap {
             Self::Repeat => Some(index.rem_euclid(length)),
             Self::MirroredRepeat => Some(length - 1 - mirror(index.rem_euclid(2 * length) - length)),
             Self::ClampToEdge => Some(index.clamp(0, length - 1)),
-            Self::ClampToBorder => (0..length).contains(&index).then_some(index),
+            Self::ClampToBorder | Self::ClampToHalfBorder => (0..length).contains(&index).then_some(index),
             Self::MirrorClampToEdge => Some(mirror(index).min(length - 1)),
+            Self::MirrorClampToBorder | Self::MirrorClampToHalfBorder => Some(mirror(index)).filter(|&at| at < length),
+        }
+    }
+
+    /// Where a look-up at `point` reads, in texels.
+    fn limit(self, point: f32, length: i32) -> f32 {
+        let end = (length as f32).next_down();
+        match self {
+            Self::ClampToHalfBorder => point.clamp(0.0, end),
+            Self::MirrorClampToHalfBorder => point.clamp(-end, end),
+            _ => point,
         }
     }
 }
 
 impl Compare {
-    fn passes(self, reference: f32, depth: f32) -> bool {
+    /// The chip's comparisons, by their numbers.
+    pub(crate) fn numbered(number: u32) -> Self {
+        use Compare::*;
+        [Never, Less, Equal, LessOrEqual, Greater, NotEqual, GreaterOrEqual, Always][number as usize % 8]
+    }
+
+    pub(crate) fn passes(self, reference: f32, depth: f32) -> bool {
         match self {
             Self::Never => false,
             Self::Less => reference < depth,
@@ -233,7 +260,9 @@ impl Texture {
             (slice, coordinates) = (slice * cube::FACES + face, cube::project(face, coordinates));
         }
         let size = shape.level_size(level).map(|length| length as i32);
-        let point = from_fn(|axis| number(coordinates[axis] * size[axis] as f32).clamp(-FAR, FAR));
+        let point = from_fn(|axis| {
+            sampler.wrap[axis].limit(number(coordinates[axis] * size[axis] as f32).clamp(-FAR, FAR), size[axis])
+        });
         let offset = lookup.offset.map(|offset| offset.clamp(-FAR as i32, FAR as i32));
         Footprint { texture: self, sampler, reference: lookup.reference, level, slice, size, point, offset }
     }
@@ -276,11 +305,12 @@ impl Footprint<'_> {
 
     /// A texel after wrapping and comparing.
     fn texel(&self, position: [i32; 3]) -> Texel {
-        let address =
-            if self.dimension() == Dimension::Cube { Some(self.on_cube(position)) } else { self.wrap(position) };
-        let texel = address.map_or(self.sampler.border, |address| self.texture.fetch(address));
-        let Some(reference) = self.reference else { return texel };
-        [f32::from(self.sampler.compare.passes(reference, f32::from_bits(texel[0]))).to_bits(); 4]
+        let is_seamless = self.dimension() == Dimension::Cube && !self.sampler.has_seams;
+        let address = if is_seamless { Some(self.on_cube(position)) } else { self.wrap(position) };
+        let texel = address.map_or(self.sampler.border, |address| self.texture.stored(address));
+        let Some(reference) = self.reference else { return self.texture.swizzled(texel) };
+        let passes = self.sampler.compare.passes(reference, f32::from_bits(texel[0]));
+        self.texture.swizzled([f32::from(passes).to_bits(); 4])
     }
 
     fn address(&self, position: [i32; 3], slice: u32) -> Address {
