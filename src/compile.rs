@@ -1,8 +1,8 @@
 //! The one-call compile.
 
 use crate::arena::{Arena, Scratch};
-use crate::error::{Error, Result};
-use crate::ir::{Ir, Stage};
+use crate::error::{Error, Place, Result};
+use crate::ir::{Ir, ShaderBuilder, Stage};
 use crate::origin::trace_back;
 use crate::passes::{Context, pipeline};
 use crate::r600::{Inspection, Program, Target, backend, check, legalize, link};
@@ -57,6 +57,27 @@ pub fn compile_printing<'m>(
 ) -> Result<Program<'m>> {
     let (input, inspection) = (Input::new(input), Inspection::new(options.validate).printing(print));
     compile_in(&input.arena(memory)?, input, &mut |_| Ok(()), options, target, inspection).map(|(program, _)| program)
+}
+
+/// Ends a shader that is being built, and compiles it where it lies. The work is done in `arena`, which may be the
+/// builder's, and the program is left in its memory. The IR is left optimised.
+///
+/// It is quicker than [`compile`] of the finished IR, which must copy and verify that, and quickest after
+/// [`ShaderBuilder::set_profile`] with [`Profile::R600`].
+pub fn compile_built<'m>(
+    shader: ShaderBuilder,
+    arena: &Arena<'m>,
+    options: &Options,
+    target: &Target,
+) -> Result<Program<'m>> {
+    let options = options.for_target(target);
+    let ir = shader.end(options.validate || cfg!(debug_assertions))?;
+    ir.edit(arena.scratch(), |ir, scratch| {
+        // The passes have numbered the values anew.
+        optimize_and_emit(ir, &options, target, Inspection::new(options.validate), scratch, arena).map_err(|error| {
+            if matches!(error.place(), Place::Value(_)) { error.moved_to(Place::Whole) } else { error }
+        })
+    })
 }
 
 pub(crate) const NOT_A_PAIR: Error = Error::invalid("a pair is a vertex shader and then a fragment shader");
@@ -174,7 +195,6 @@ pub(crate) fn compile_in<'a, 'm>(
     result.map_err(|error| input.with_likely_room(error))
 }
 
-#[inline]
 fn optimize_and_emit<'m>(
     ir: &mut Ir,
     options: &Options,

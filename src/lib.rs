@@ -81,7 +81,7 @@ mod trace;
 mod varyings;
 
 #[cfg(feature = "r600")]
-pub use compile::{Pair, PairError, compile, compile_pair, compile_then};
+pub use compile::{Pair, PairError, compile, compile_built, compile_pair, compile_then};
 #[cfg(feature = "r600")]
 pub use compile_gx2::compile_gx2;
 #[cfg(feature = "stages")]

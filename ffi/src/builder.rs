@@ -1,6 +1,7 @@
 //! Builds IR, for a driver with its own front end.
 
 use core::ffi::c_void;
+use core::ops::Range;
 use core::ptr;
 
 use shaderkiln::Buffer;
@@ -11,9 +12,12 @@ use shaderkiln::ir::{
     VariableFlags,
 };
 
-use crate::call::{Call, listed, require};
+use crate::call::{Call, addresses, listed, require, require_pointer};
+use crate::options::{self, kiln_options};
+use crate::program::kiln_program;
 use crate::reader::{kiln_header, kiln_value, kiln_variable};
 use crate::report::{Failure, Result, kiln_report, kiln_status};
+use crate::target::kiln_target;
 
 /// Begins the code that runs if the condition holds.
 pub const KILN_FLOW_IF: u32 = 0;
@@ -40,8 +44,16 @@ pub struct kiln_builder {
     /// The lifetimes stand for the time for which the caller lends the buffers.
     shader: Result<ShaderBuilder<'static, 'static>>,
     ir: *const Ir<'static>,
+    /// The two buffers.
+    lent: [Range<usize>; 2],
     work: &'static Arena<'static>,
     set_aside: usize,
+}
+
+impl kiln_builder {
+    fn take(&mut self) -> Result<ShaderBuilder<'static, 'static>> {
+        core::mem::replace(&mut self.shader, Err(Failure::Argument("the builder has finished")))
+    }
 }
 
 fn narrow<T: TryFrom<u32>>(number: u32) -> Result<T> {
@@ -98,42 +110,54 @@ pub unsafe extern "C" fn kiln_build_begin(
             call.has_scratch = true;
             let (arena, mut scratch) =
                 (call.arena("ir", ir, ir_size, Buffer::Ir)?, call.memory("scratch", scratch, scratch_size)?);
+            let lent = [ir.addr()..ir.addr() + ir_size, addresses(scratch)];
             let (header, out) = (call.header(header)?, call.one_to_write("builder", builder)?);
             let (state, work) = (call.set_aside_one(&mut scratch)?, call.set_aside_one(&mut scratch)?);
             let arena = call.set_aside_one(&mut scratch)?.write(arena);
             let ir = ptr::from_mut(call.set_aside_one(&mut scratch)?.write(Ir::new(arena, header.stage)?));
             let work = &*work.write(Arena::new(scratch, Buffer::Scratch));
             let shader = Ok(ShaderBuilder::new(&mut *ir, &header, work.scratch())?);
-            *out = state.write(kiln_builder { shader, ir, work, set_aside: call.set_aside });
+            *out = state.write(kiln_builder { shader, ir, lent, work, set_aside: call.set_aside });
             Ok(())
         })
     }
 }
 
 /// Does one step, and keeps its failure for the end.
+#[inline]
 unsafe fn step(
     builder: *mut kiln_builder,
-    work: impl FnOnce(&mut Call, &mut ShaderBuilder<'static, 'static>) -> Result<u32>,
+    work: impl FnOnce(&mut ShaderBuilder<'static, 'static>) -> Result<u32>,
 ) -> u32 {
-    let mut call = Call::default();
-    let Ok(builder) = (unsafe { call.one_to_write("builder", builder) }) else { return 0 };
+    let Some(builder) = builder.is_aligned().then(|| unsafe { builder.as_mut() }).flatten() else { return 0 };
     let Ok(shader) = &mut builder.shader else { return 0 };
-    work(&mut call, shader).unwrap_or_else(|failure| {
+    work(shader).unwrap_or_else(|failure| {
         builder.shader = Err(failure);
         0
     })
 }
 
+/// Says which KILN_PROFILE_* the shader will be optimised under, so that it is folded for that one and only once.
+/// Call it before any instruction is added. For `kiln_build_compile` that is KILN_PROFILE_R600.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_profile(builder: *mut kiln_builder, profile: u32) {
+    unsafe {
+        step(builder, |shader| {
+            options::profile("builder", profile).map(|profile| shader.set_profile(profile)).map(|()| 0)
+        })
+    };
+}
+
 /// Declares a variable.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_variable(builder: *mut kiln_builder, variable: *const kiln_variable) -> kiln_value {
-    unsafe { step(builder, |call, shader| Ok(shader.declare(&call.declaration(variable)?).id().into())) }
+    unsafe { step(builder, |shader| Ok(shader.declare(&Call::default().declaration(variable)?).id().into())) }
 }
 
 /// A constant of a scalar KILN_TYPE_*. Bits beyond its width are dropped.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_constant(builder: *mut kiln_builder, scalar: u32, bits: u64) -> kiln_value {
-    unsafe { step(builder, |_, shader| Ok(shader.constant(Type::from_byte(narrow(scalar)?), bits).id().into())) }
+    unsafe { step(builder, |shader| Ok(shader.constant(Type::from_byte(narrow(scalar)?), bits).id().into())) }
 }
 
 /// Adds any instruction but a label, a jump, a phi or a declaration. The numbers are those of a `kiln_record`.
@@ -152,13 +176,20 @@ pub unsafe extern "C" fn kiln_build_op(
     operand_count: usize,
 ) -> kiln_value {
     unsafe {
-        step(builder, |call, shader| {
+        step(builder, |shader| {
             let mut instruction = Instruction::new(listed("op", Op::ALL, op)?, Type::from_byte(narrow(result_type)?));
             (instruction.flags, instruction.immediate) = (narrow(flags)?, narrow(immediate)?);
             require(operand_count <= MOST_OPERANDS, "an instruction has too many operands")?;
-            let mut values = heapless::Vec::<Value, MOST_OPERANDS>::new();
-            call.input("operands", operands, operand_count)?.iter().for_each(|&id| _ = values.push(numbered_value(id)));
-            Ok(shader.add(instruction, &values).id().into())
+            if operand_count != 0 {
+                require_pointer("operands", operands.addr(), align_of::<kiln_value>())?;
+            }
+            let mut room = [Value::NONE; MOST_OPERANDS];
+            let values = room.get_mut(..operand_count).unwrap_or_default();
+            values
+                .iter_mut()
+                .enumerate()
+                .for_each(|(index, value)| *value = numbered_value(operands.add(index).read()));
+            Ok(shader.add(instruction, values).id().into())
         })
     }
 }
@@ -167,20 +198,20 @@ pub unsafe extern "C" fn kiln_build_op(
 /// It carries a value from either arm of an if, or round a loop, and becomes phis.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_local(builder: *mut kiln_builder, scalar: u32) -> u32 {
-    unsafe { step(builder, |_, shader| Ok(local_number(shader.local(Type::from_byte(narrow(scalar)?))))) }
+    unsafe { step(builder, |shader| Ok(local_number(shader.local(Type::from_byte(narrow(scalar)?))))) }
 }
 
 /// What a local holds here.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_read(builder: *mut kiln_builder, local: u32) -> kiln_value {
-    unsafe { step(builder, |_, shader| Ok(shader.read(numbered_local(local)).id().into())) }
+    unsafe { step(builder, |shader| Ok(shader.read(numbered_local(local)).id().into())) }
 }
 
 /// Gives a local a new value.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_write(builder: *mut kiln_builder, local: u32, value: kiln_value) {
     unsafe {
-        step(builder, |_, shader| {
+        step(builder, |shader| {
             shader.write(numbered_local(local), numbered_value(value));
             Ok(0)
         });
@@ -192,7 +223,7 @@ pub unsafe extern "C" fn kiln_build_write(builder: *mut kiln_builder, local: u32
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_build_flow(builder: *mut kiln_builder, flow: u32, condition: kiln_value) {
     unsafe {
-        step(builder, |_, shader| {
+        step(builder, |shader| {
             require(condition == 0 || flow < KILN_FLOW_BREAK, "a break, a continue or a return takes no condition")?;
             let condition = numbered_value(condition);
             match flow {
@@ -236,8 +267,44 @@ pub unsafe extern "C" fn kiln_build_finish(builder: *mut kiln_builder, report: *
         Call::run(report, |call| {
             let builder = call.one_to_write("builder", builder)?;
             (call.has_scratch, call.set_aside) = (true, builder.set_aside);
-            core::mem::replace(&mut builder.shader, Err(Failure::Argument("the builder has finished")))?.finish()?;
+            builder.take()?.finish()?;
             (call.written, call.peak_bytes) = ((*builder.ir).bytes().len(), builder.work.peak_bytes());
+            Ok(())
+        })
+    }
+}
+
+/// In place of `kiln_build_finish` and `kiln_compile`: ends the shader, and compiles it where it lies, with no copy and
+/// no second check of what each call has checked. KILN_VALIDATE adds that.
+///
+/// The work is done in `memory`, which `program` points into afterwards; its `ir` is the builder's. The rest is as for
+/// `kiln_compile`, but the IR is optimised in place, so after any failure build it again. A refusal has no place.
+///
+/// Returns KILN_OK, what `kiln_build_finish` would return, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_compile(
+    builder: *mut kiln_builder,
+    memory: *mut c_void,
+    memory_size: usize,
+    options: *const kiln_options,
+    target: *const kiln_target,
+    program: *mut kiln_program,
+    report: *mut kiln_report,
+) -> kiln_status {
+    unsafe {
+        Call::run(report, |call| {
+            let builder = Call::default().one_to_write("builder", builder)?;
+            for lent in &builder.lent {
+                call.claim("builder", lent.start, lent.len(), 1, true)?;
+            }
+            let (mut memory, out) = (call.memory("memory", memory, memory_size)?, call.result("program", program)?);
+            let options = call.compile_options("options", options, &[], &mut memory)?;
+            let (target, shader) = (call.target(target, &mut memory)?, builder.take()?);
+            let program = call.deliver(memory, out, |memory| {
+                let program = shaderkiln::compile_built(shader, &Arena::new(memory, Buffer::Arena), &options, &target)?;
+                Ok((program, &raw const *(*builder.ir).bytes()))
+            })?;
+            call.warn_of_unused(&target, program);
             Ok(())
         })
     }

@@ -159,8 +159,7 @@ impl<'c> Call<'c> {
         align: usize,
         is_written: bool,
     ) -> Result<()> {
-        require_of(name, start != 0, "the pointer is NULL")?;
-        require_of(name, start & (align - 1) == 0, "the pointer is not aligned for its type")?;
+        require_pointer(name, start, align)?;
         let end = start.checked_add(bytes).filter(|_| isize::try_from(bytes).is_ok());
         let end = end.ok_or(Failure::of(name, "the size is larger than any buffer"))?;
         let clashes = |other: &&Span| (is_written || other.is_written) && start < other.end && other.start < end;
@@ -307,6 +306,12 @@ pub(crate) fn require(holds: bool, complaint: &'static str) -> Result<()> {
 /// As `require`, for a complaint about the argument or member `name`.
 pub(crate) fn require_of(name: Name, holds: bool, complaint: &'static str) -> Result<()> {
     if holds { Ok(()) } else { Err(Failure::of(name, complaint)) }
+}
+
+#[inline]
+pub(crate) fn require_pointer(name: Name, address: usize, align: usize) -> Result<()> {
+    require_of(name, address != 0, "the pointer is NULL")?;
+    require_of(name, address & (align - 1) == 0, "the pointer is not aligned for its type")
 }
 
 pub(crate) fn addresses(memory: &[u8]) -> Range<usize> {

@@ -146,12 +146,7 @@ impl<'c> Call<'c> {
         to.specialization_defaults = from.flags & KILN_SPECIALIZATION_DEFAULTS != 0;
         to.validate = from.flags & KILN_VALIDATE != 0;
         to.memory = memory_options(from.flags);
-        to.profile = match from.profile {
-            KILN_PROFILE_GENERIC => Profile::Generic,
-            KILN_PROFILE_INTEL => Profile::Intel,
-            KILN_PROFILE_R600 => Profile::R600,
-            _ => return Err(Failure::of(name, "`profile` is unknown")),
-        };
+        to.profile = profile(name, from.profile)?;
         to.passes = Passes::from_bits_truncate(!from.skip_passes);
         if from.unroll_budget != 0 {
             to.unroll_budget = from.unroll_budget;
@@ -196,4 +191,13 @@ impl<'c> Call<'c> {
         self.warn_if(options.profile == Profile::Intel, name, None, "`profile` is ignored when machine code is made");
         Ok(options)
     }
+}
+
+pub(crate) fn profile(name: Name, number: u32) -> Result<Profile> {
+    Ok(match number {
+        KILN_PROFILE_GENERIC => Profile::Generic,
+        KILN_PROFILE_INTEL => Profile::Intel,
+        KILN_PROFILE_R600 => Profile::R600,
+        _ => return Err(Failure::of(name, "`profile` is unknown")),
+    })
 }

@@ -8,7 +8,7 @@ use shaderkiln::r600::registers::{self, Register, StageRegisters};
 
 use crate::call::{Call, Growing};
 use crate::program::{copy_shader, kiln_program, look_up};
-use crate::report::{Failure, kiln_report, kiln_status};
+use crate::report::{Failure, kiln_status};
 use crate::same_numbers;
 
 /// The most attributes, parameters or pixel inputs.
@@ -237,29 +237,24 @@ fn nth_register(program: &Program, index: u32) -> Option<Register> {
     found
 }
 
-/// Gives all that `kiln_program_register` lists in one call, without the names. `written` counts them.
+/// Gives all that `kiln_program_register` lists in one call, without the names. `*count` says how many `writes` has room
+/// for, and afterwards how many there are.
 ///
-/// Returns KILN_OK or KILN_NO_ROOM.
+/// Returns KILN_OK, or KILN_NO_ROOM with those that fit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_program_writes(
     program: *const kiln_program,
     writes: *mut kiln_register_write,
-    write_count: usize,
-    report: *mut kiln_report,
+    count: *mut usize,
 ) -> kiln_status {
-    unsafe {
-        Call::run(report, |call| {
-            let (program, writes) = (call.program("program", program)?, call.output("writes", writes, write_count)?);
-            let count = for_each_register(program, &mut |at, Register { address, value, mask, .. }| {
-                writes.get_mut(at).into_iter().for_each(|write| *write = kiln_register_write { address, value, mask });
-            });
-            if count > write_count {
-                return Err(Failure::no_room(Buffer::Output, count * size_of::<kiln_register_write>()));
-            }
-            call.written = count;
-            Ok(())
-        })
-    }
+    Call::run_quietly(|call| unsafe {
+        let (program, count) = (call.program("program", program)?, call.one_to_write("count", count)?);
+        let writes = call.output("writes", writes, *count)?;
+        *count = for_each_register(program, &mut |at, Register { address, value, mask, .. }| {
+            writes.get_mut(at).into_iter().for_each(|write| *write = kiln_register_write { address, value, mask });
+        });
+        if *count <= writes.len() { Ok(()) } else { Err(Failure::no_room(Buffer::Output, 0)) }
+    })
 }
 
 /// Lists the registers that the chip has for the program's stage, and then its copy shader's.

@@ -10,7 +10,6 @@
 #include "r600_shader.h"
 
 #define MAX_BINDS 128
-#define MAX_NUMBERS 80
 #define MAX_REASON 256
 /* A varying has four dwords. */
 #define SLOT_BYTES 16
@@ -21,7 +20,14 @@ struct interface {
     uint64_t located;
     /* All that are declared, but for those of a patch. */
     uint64_t slots;
-    kiln_varying_number numbers[MAX_NUMBERS];
+    kiln_varying_number *numbers;
+};
+
+/* Room for what a target points to. */
+struct lists {
+    kiln_bind binds[MAX_BINDS];
+    kiln_capture captures[PIPE_MAX_SO_OUTPUTS];
+    kiln_varying_number input_numbers[VARYING_SLOT_MAX], output_numbers[VARYING_SLOT_MAX];
 };
 
 struct variant {
@@ -31,8 +37,7 @@ struct variant {
     nir_shader *nir;
 
     kiln_target target;
-    kiln_bind binds[MAX_BINDS];
-    kiln_capture captures[PIPE_MAX_SO_OUTPUTS];
+    struct lists *lists;
     struct interface inputs, outputs;
 
     /* The colours that glShadeModel applies to. */
@@ -75,8 +80,8 @@ gl_varying_slot slot_of_ring_input(const struct r600_shader_io *input);
 void publish_ring_inputs(const struct variant *variant, struct r600_shader *shader);
 
 /* translate.c */
-kiln_status translate(struct variant *variant, void *ir, size_t ir_size, void *scratch, size_t scratch_size,
-                      kiln_report *report);
+kiln_header header_of(const nir_shader *nir);
+bool translate(struct variant *variant, kiln_builder *builder);
 
 /* state.c */
 bool fill_shader(struct variant *variant, const kiln_program *program, struct r600_pipe_shader *shader);

@@ -69,19 +69,24 @@ static bool is_default_control(const nir_shader *nir)
     return nir->info.stage == MESA_SHADER_TESS_CTRL && nir->info.tess.tcs_vertices_out == 0;
 }
 
-/* The IR is built in the first quarter of `memory`. The rest is the builder's scratch, and then the compiler's memory. */
+/* A quarter of `memory` is for the IR, a quarter is the builder's scratch, and the rest is the compiler's. */
 static kiln_status compile_in(struct variant *variant, char *memory, size_t size, kiln_program *program, kiln_report *report)
 {
     if (is_default_control(variant->nir))
         return kiln_default_control_shader(memory, size, &variant->target, program, report);
 
-    size_t ir_size = size / 4;
-    kiln_status status = translate(variant, memory, ir_size, memory + ir_size, size - ir_size, report);
+    size_t quarter = size / 4;
+    kiln_header header = header_of(variant->nir);
+    kiln_builder *builder;
+    kiln_status status = kiln_build_begin(memory, quarter, memory + quarter, quarter, &header, &builder, NULL);
     if (status != KILN_OK)
         return status;
+    kiln_build_profile(builder, KILN_PROFILE_R600);
+    if (!translate(variant, builder))
+        return KILN_UNSUPPORTED;
     kiln_options options = KILN_INIT(kiln_options);
     options.flags = debug_get_option_validate() ? KILN_VALIDATE : 0;
-    return kiln_compile(memory, report->written, memory + ir_size, size - ir_size, &options, &variant->target, program, report);
+    return kiln_build_compile(builder, memory + 2 * quarter, 2 * quarter, &options, &variant->target, program, report);
 }
 
 static bool compile(struct variant *variant, struct r600_pipe_shader *shader)
@@ -106,7 +111,7 @@ static bool compile(struct variant *variant, struct r600_pipe_shader *shader)
             return is_done;
         if (status != KILN_NO_ROOM) {
             kiln_report_text(&report, variant->reason, sizeof variant->reason);
-            return false;
+            return refuse(variant, "status %d", status);
         }
         size = 2 * MAX2(size, report.try_bytes);
     }
@@ -155,7 +160,8 @@ int r600_kiln_shader_from_nir(struct r600_context *context, struct r600_pipe_sha
         if (debug_get_option_dump())
             nir_print_shader(nir, stderr);
         int64_t start = os_time_get_nano();
-        struct variant variant = { .context = context, .selector = shader->selector, .key = key, .nir = nir };
+        struct lists lists;
+        struct variant variant = { .context = context, .selector = shader->selector, .key = key, .nir = nir, .lists = &lists };
         bool is_compiled = compile(&variant, shader);
         int64_t ours = os_time_get_nano() - start;
         log_outcome(stage, variant.reason);

@@ -5,8 +5,8 @@
 kiln_value find_resource(const struct translator *t, uint64_t key)
 {
     for (unsigned i = 0; i < t->variant->target.bind_count; i++)
-        if (t->resources[i].key == key)
-            return t->resources[i].variable;
+        if (t->resource_keys[i] == key)
+            return t->resources[i];
     return 0;
 }
 
@@ -19,9 +19,9 @@ kiln_value declare_resource(struct translator *t, uint64_t key, kiln_variable va
     variable.struct_size = sizeof variable;
     variable.binding = *count;
     variable.flags |= variable.elements ? KILN_VARIABLE_ELEMENTS : 0;
-    t->variant->binds[*count] = (kiln_bind){ .binding = *count, .slots = slots };
-    t->resources[*count].key = key;
-    return t->resources[(*count)++].variable = kiln_build_variable(t->builder, &variable);
+    t->variant->lists->binds[*count] = (kiln_bind){ .binding = *count, .slots = slots };
+    t->resource_keys[*count] = key;
+    return t->resources[(*count)++] = kiln_build_variable(t->builder, &variable);
 }
 
 /* `first` is the number that the index gives the array's first element. */

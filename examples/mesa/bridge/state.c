@@ -157,10 +157,9 @@ static bool fill(struct variant *variant, const kiln_program *program, struct r6
 {
     kiln_registers registers = KILN_INIT(kiln_registers);
     kiln_register_write writes[MAX_WRITES];
-    kiln_report report = KILN_INIT(kiln_report);
-    if (kiln_program_writes(program, writes, MAX_WRITES, &report) != KILN_OK || kiln_program_registers(program, &registers) != KILN_OK)
+    size_t count = MAX_WRITES;
+    if (kiln_program_writes(program, writes, &count) != KILN_OK || kiln_program_registers(program, &registers) != KILN_OK)
         return refuse(variant, "the registers cannot be listed");
-    size_t count = report.written;
     if (!fill_program(variant, shader, program->code, program->code_words, registers.sq_pgm_resources, count))
         return refuse(variant, "out of memory");
 

@@ -41,7 +41,7 @@ static bool describe_captures(struct variant *variant)
         int slot = captured_slot(variant->nir, output->register_index);
         if (slot < 0)
             return refuse(variant, "stream-out captures output %u, which is not declared", output->register_index);
-        variant->captures[target->capture_count++] = (kiln_capture){
+        variant->lists->captures[target->capture_count++] = (kiln_capture){
             .location = location_of(&variant->outputs, slot),
             .component = output->start_component,
             .count = output->num_components,
@@ -51,7 +51,7 @@ static bool describe_captures(struct variant *variant)
         };
         target->capture_strides[output->output_buffer] = list->stride[output->output_buffer];
     }
-    target->captures = variant->captures;
+    target->captures = variant->lists->captures;
     return true;
 }
 
@@ -103,7 +103,7 @@ bool describe_target(struct variant *variant)
     kiln_target *target = &variant->target;
     target->struct_size = sizeof *target;
     target->chip = chip_of(variant->context);
-    target->binds = variant->binds;
+    target->binds = variant->lists->binds;
     describe_key(target, variant->nir->info.stage, variant->key);
     return number_varyings(variant) && (!feeds_rasteriser(variant) || describe_captures(variant));
 }

@@ -34,7 +34,7 @@ static uint32_t geometry_modes(const shader_info *info)
                                                                                                       : KILN_MODE_OUTPUT_TRIANGLE_STRIP);
 }
 
-static kiln_header header_of(const nir_shader *nir)
+kiln_header header_of(const nir_shader *nir)
 {
     const shader_info *info = &nir->info;
     kiln_header header = KILN_INIT(kiln_header);
@@ -252,16 +252,15 @@ static unsigned index_variables(nir_shader *nir, nir_function_impl *main)
     return count;
 }
 
-/* Gives KILN_UNSUPPORTED, with the variant's reason, for what the bridge lacks. */
-kiln_status translate(struct variant *variant, void *ir, size_t ir_size, void *scratch, size_t scratch_size, kiln_report *report)
+/* Returns false, with the variant's reason, for what the bridge lacks. The builder keeps its own failures. */
+bool translate(struct variant *variant, kiln_builder *builder)
 {
     nir_function_impl *main = nir_shader_get_entrypoint(variant->nir);
-    kiln_header header = header_of(variant->nir);
-    struct translator translator = { .variant = variant, .stage = variant->nir->info.stage }, *t = &translator;
-    kiln_status status = kiln_build_begin(ir, ir_size, scratch, scratch_size, &header, &t->builder, report);
-    if (status != KILN_OK)
-        return status;
-
+    uint64_t keys[MAX_BINDS];
+    kiln_value resources[MAX_BINDS];
+    struct translator translator = {
+        .variant = variant, .builder = builder, .stage = variant->nir->info.stage, .resource_keys = keys, .resources = resources
+    }, *t = &translator;
     t->values = malloc(main->ssa_alloc * sizeof *t->values + 1);
     t->variables = calloc(index_variables(variant->nir, main) + 1, sizeof *t->variables);
     variant->target.bind_count = 0;
@@ -275,5 +274,5 @@ kiln_status translate(struct variant *variant, void *ir, size_t ir_size, void *s
     }
     free(t->values);
     free(t->variables);
-    return has_refused(t) ? KILN_UNSUPPORTED : kiln_build_finish(t->builder, report);
+    return !has_refused(t);
 }

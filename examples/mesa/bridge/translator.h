@@ -10,7 +10,6 @@
 
 #define MAX_COMPONENTS 4
 #define MAX_BUILT_INS 24
-#define MAX_RESOURCES MAX_BINDS
 
 #define BOOL KILN_TYPE_BOOL
 #define I32 KILN_TYPE_I32
@@ -54,8 +53,10 @@ struct translator {
     struct declared *variables;
 
     struct { uint32_t key; kiln_value variable; } built_ins[MAX_BUILT_INS];
-    struct { uint64_t key; kiln_value variable; } resources[MAX_RESOURCES];
     unsigned built_in_count;
+    /* One for each of the target's binds. */
+    uint64_t *resource_keys;
+    kiln_value *resources;
     kiln_value shared;
 };
 

@@ -182,12 +182,12 @@ static void number_outputs(struct variant *variant)
 bool number_varyings(struct variant *variant)
 {
     gl_shader_stage stage = variant->nir->info.stage;
+    variant->target.input_numbers = variant->inputs.numbers = variant->lists->input_numbers;
+    variant->target.output_numbers = variant->outputs.numbers = variant->lists->output_numbers;
     if (stage != MESA_SHADER_COMPUTE && stage != MESA_SHADER_VERTEX)
         number_inputs(variant);
     if (stage != MESA_SHADER_COMPUTE && stage != MESA_SHADER_FRAGMENT)
         number_outputs(variant);
-    variant->target.input_numbers = variant->inputs.numbers;
-    variant->target.output_numbers = variant->outputs.numbers;
     if (MAX2(util_bitcount64(variant->inputs.located), util_bitcount64(variant->outputs.located)) > KILN_MAX_VARYINGS)
         return refuse(variant, "more than %d varyings", KILN_MAX_VARYINGS);
     return true;

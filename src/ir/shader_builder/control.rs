@@ -9,10 +9,11 @@
 use zerocopy::IntoBytes;
 
 use super::ShaderBuilder;
+use crate::arena::Key;
 use crate::error::{Error, Result};
 use crate::ir::flow::MAX_DEPTH;
 use crate::ir::verify::require;
-use crate::ir::{Flow, LoopHints, Scope, Type, Value};
+use crate::ir::{Flow, LoopHints, Region, Scope, Type, Value};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, IntoBytes)]
 #[repr(u8)]
@@ -188,6 +189,8 @@ impl ShaderBuilder<'_, '_> {
     fn begin_block(&mut self, dominator: Value) -> Result<()> {
         let builder = &self.flow.builder;
         self.block = builder.ir.prev(builder.cursor);
+        self.regions.resize(self.regions.len().max(self.block.index() + 1), Region::default())?;
+        self.regions[self.block] = self.flow.region();
         self.dominators.make_room(self.scratch, builder.ir.record_count())?;
         self.dominators.add_edge(dominator, self.block);
         self.dominators.attach(self.block);

@@ -7,15 +7,15 @@ mod control;
 mod escapes;
 mod fields;
 
-use super::verify::require;
+use super::verify::{is_plainly_typed, require};
 use super::{
     Access, Builder, Declaration, Dominators, FastMath, Flow, Header, Ir, Level, MemoryFlags, Op, Quotients, Record,
-    Shape, Signature, Traits, Type, Value, Var,
+    Region, Rewrites, Shape, Signature, Space, Traits, Type, Value, Var,
 };
-use crate::Options;
 use crate::arena::{Key, List, Scratch};
 use crate::bounded::MustFit;
 use crate::error::{Detail, Error, Place, Result};
+use crate::{Options, Profile};
 use control::Construct;
 
 /// An instruction but for its operands. [`Op`] says what each opcode takes.
@@ -79,21 +79,28 @@ pub struct ShaderBuilder<'b, 'a> {
     scratch: Scratch<'b>,
     /// By id: for a value that the caller was given, the block in which that was.
     given_in: List<'b, Value>,
+    /// By a block's id, the region of the IR that it is in.
+    regions: List<'b, Region>,
     locals: List<'b, Var>,
     local_types: List<'b, Type>,
     constructs: List<'b, Construct>,
     /// The blocks of the caller's control flow, and the current one; see [`control`].
     dominators: Dominators<'b>,
     block: Value,
+    /// What the end need not look for unless it may be there: a use outside the region of its value, a private array,
+    /// and what the [facts](super::Facts) call rare.
+    has_escapes: bool,
+    has_arrays: bool,
+    has_rare_records: bool,
 }
 
+const EXPECTED_VALUES: usize = 128;
 /// No instruction that a caller may add has more.
 const MOST_OPERANDS: usize = Type::MAX_LANES;
 
 impl<'b, 'a> ShaderBuilder<'b, 'a> {
     /// Starts a shader in `ir`, in place of what it holds.
     pub fn new(ir: &'b mut Ir<'a>, header: &Header, scratch: Scratch<'b>) -> Result<Self> {
-        const EXPECTED_VALUES: usize = 64;
         ir.start(header.stage)?;
         ir.level = Level::Canonical;
         let name = declare_name(ir, header.name)?;
@@ -110,12 +117,27 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
             quotients: Quotients::new(scratch)?,
             scratch,
             given_in: scratch.unpadded_list(EXPECTED_VALUES)?,
+            regions: scratch.unpadded_list(0)?,
             locals: scratch.unpadded_list(0)?,
             local_types: scratch.unpadded_list(0)?,
             constructs: scratch.unpadded_list(0)?,
             dominators: Dominators::new(scratch, EXPECTED_VALUES)?,
             block: Value::ENTRY,
+            has_escapes: false,
+            has_arrays: false,
+            has_rare_records: false,
         })
+    }
+
+    /// Says which profile the shader will be optimised under, so that it is folded for that one and only once.
+    /// Call it before any instruction is added.
+    pub fn set_profile(&mut self, profile: Profile) {
+        self.attempt(|this| {
+            let builder = &mut this.flow.builder;
+            require(builder.ir.next(Value::ENTRY) == builder.cursor, "the profile is set after an instruction")?;
+            builder.rewrites = Options { profile, ..Options::default() }.rewrites();
+            Ok(())
+        });
     }
 
     /// The first mistake so far, or the first shortage of room. Ask after a call to learn whether that call was at fault.
@@ -137,18 +159,40 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
 
     /// As `attempt`, for a step that hands the caller a value.
     fn give(&mut self, make: impl FnOnce(&mut Self) -> Result<Value>) -> Value {
-        self.attempt(|this| {
-            let value = make(this)?;
-            this.status()?;
-            this.given_in.resize(this.given_in.len().max(value.index() + 1), Value::NONE)?;
-            // A value that is given in two blocks was made before both.
-            this.given_in[value] = match this.given_in[value] {
-                _ if this.flow.builder.ir[value].op().is(Traits::GLOBAL) || !value.is_some() => Value::ENTRY,
-                earlier if earlier.is_some() => this.dominators.common_ancestor(earlier, this.block),
-                _ => this.block,
-            };
-            Ok(value)
-        })
+        let (place, value) = (self.next_place(), self.attempt(make));
+        self.hand_over(value, place)
+    }
+
+    fn next_place(&self) -> u32 {
+        self.flow.builder.ir.record_count() as u32
+    }
+
+    /// Ends a step that began at `place`, and notes where its value was given.
+    #[inline]
+    fn hand_over(&mut self, value: Value, place: u32) -> Value {
+        if (self.flow.builder.has_failed() || value.index() >= self.given_in.len()) && !self.make_room_to_give(place) {
+            return Value::NONE;
+        }
+        let record = &self.flow.builder.ir[value];
+        self.has_rare_records |= record.ty().is_wide_or_narrow();
+        // A value that is given in two blocks was made before both.
+        self.given_in[value] = match self.given_in[value] {
+            _ if record.op().is(Traits::GLOBAL) || !value.is_some() => Value::ENTRY,
+            earlier if earlier.is_some() && earlier != self.block => {
+                self.dominators.common_ancestor(earlier, self.block)
+            }
+            _ => self.block,
+        };
+        value
+    }
+
+    /// Says whether all is well.
+    #[cold]
+    fn make_room_to_give(&mut self, place: u32) -> bool {
+        let builder = &mut self.flow.builder;
+        let length = (2 * builder.ir.record_count()).max(EXPECTED_VALUES);
+        let grown = builder.status().and_then(|()| self.given_in.resize(length, Value::NONE));
+        builder.locate_failure(grown, Place::Value(place)).is_ok()
     }
 
     /// The type of a value that the caller was given.
@@ -158,13 +202,26 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
     }
 
     /// What now stands for a value that the caller uses here.
-    fn operand(&self, value: Value) -> Result<Value> {
+    fn operand(&mut self, value: Value) -> Result<Value> {
         self.type_of(value)?;
-        if value.is_some() && !self.dominators.dominates(self.given_in[value], self.block) {
+        if value.is_some() && !self.may_use(value) {
             let error = Error::invalid("a use is not dominated by the definition of value");
             return Err(error.naming(Detail::Number(value.id().into())));
         }
         Ok(self.flow.builder.ir.resolve(value))
+    }
+
+    /// Whether the caller was given `value` on every path to here.
+    #[inline]
+    fn may_use(&mut self, value: Value) -> bool {
+        let block = self.given_in.get(value.index()).copied().unwrap_or_default();
+        block == Value::ENTRY || block == self.block || (block.is_some() && self.may_use_from(block))
+    }
+
+    #[inline(never)]
+    fn may_use_from(&mut self, block: Value) -> bool {
+        self.has_escapes |= !self.flow.is_open(self.regions[block]);
+        self.dominators.dominates(block, self.block)
     }
 
     /// Adds a variable.
@@ -173,6 +230,8 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
             let ir = &mut *this.flow.builder.ir;
             fields::check_declaration(declaration, ir.stage())?;
             Ir::verify_variable(&declaration.stored())?;
+            this.has_arrays |= declaration.space == Space::Private;
+            this.has_rare_records |= declaration.stored().describes_subgroup();
             let name = declare_name(ir, declaration.name)?;
             ir.declare_variable(&declaration.stored(), name, Value::NONE)
         })
@@ -180,11 +239,50 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
 
     /// A scalar constant. Bits beyond its width are dropped.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.give(|this| require_scalar(ty).map(|()| this.flow.builder.constant(ty, bits)))
+        if self.flow.builder.has_failed() || require_scalar(ty).is_err() {
+            return self.attempt(|_| require_scalar(ty).map(|()| Value::NONE));
+        }
+        let (place, value) = (self.next_place(), self.flow.builder.constant(ty, bits));
+        self.hand_over(value, place)
     }
 
     /// Adds any instruction but a label, a jump, a phi or a declaration.
+    #[inline]
     pub fn add(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
+        let place = self.next_place();
+        match self.add_plainly(instruction, operands) {
+            Some(value) => self.hand_over(value, place),
+            None => self.add_any(instruction, operands),
+        }
+    }
+
+    /// Adds a common instruction that is reached and has no mistake. It does nothing for any other.
+    #[inline]
+    fn add_plainly(
+        &mut self,
+        Instruction { op, ty, flags, immediate }: Instruction,
+        operands: &[Value],
+    ) -> Option<Value> {
+        const MOST: usize = 8;
+        let mut room = [Value::NONE; MOST];
+        let resolved = room.get_mut(..operands.len()).filter(|_| !cfg!(small) && !self.flow.builder.has_failed())?;
+        for (to, &operand) in resolved.iter_mut().zip(operands) {
+            *to = self.may_use(operand).then(|| self.flow.builder.ir.resolve(operand))?;
+        }
+        let (record, builder) =
+            (Record::new(op, ty, []).with_flags(flags).with_immediate(immediate), &mut self.flow.builder);
+        if let (Op::Extract, &[vector]) = (op, &*resolved) {
+            let (whole, component) = (builder.ty(vector), usize::from(immediate));
+            let is_typed = whole.lanes() > component.max(1) && whole.scalar() == ty && flags == 0;
+            return is_typed.then(|| builder.component(vector, component));
+        }
+        let is_plain = is_plainly_typed(builder.ir, &record, resolved) && self.flow.is_reachable();
+        is_plain.then(|| self.emit(record, resolved))
+    }
+
+    #[inline(never)]
+    fn add_any(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
+        self.has_rare_records |= matches!(instruction.op, Op::Subgroup | Op::Element);
         self.give(|this| {
             let mut resolved = heapless::Vec::<Value, MOST_OPERANDS>::new();
             for &operand in operands.iter().take(MOST_OPERANDS) {
@@ -198,7 +296,11 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
                 let types = resolved.iter().map(|&operand| this.flow.builder.ty(operand));
                 error.about(Signature::new(op, ty, types))
             })?;
-            this.emit(record, &resolved)
+            Ok(if this.flow.is_reachable() || record.is_pure() {
+                this.emit(record, &resolved)
+            } else {
+                this.stand_in(ty)
+            })
         })
     }
 
@@ -217,14 +319,29 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
         verdict
     }
 
-    /// Adds a well-typed instruction, unless it folds, exists already or is never reached.
-    fn emit(&mut self, record: Record, operands: &[Value]) -> Result<Value> {
-        let (is_reachable, builder, ty) = (self.flow.is_reachable(), &mut self.flow.builder, record.ty());
+    /// The result of an instruction that is never reached.
+    fn stand_in(&mut self, ty: Type) -> Value {
+        if ty == Type::VOID {
+            return Value::NONE;
+        }
+        let components = [self.flow.builder.undef(ty.scalar()); Type::MAX_LANES];
+        self.flow.builder.vector(components.get(..ty.lanes()).unwrap_or_default())
+    }
+
+    /// Adds a well-typed instruction, unless it folds or exists already.
+    #[inline]
+    fn emit(&mut self, record: Record, operands: &[Value]) -> Value {
+        let (builder, ty) = (&mut self.flow.builder, record.ty());
         let value = match (record.op(), operands) {
-            _ if !is_reachable && !record.is_pure() && ty == Type::VOID => Value::NONE,
-            _ if !is_reachable && !record.is_pure() => {
-                let components = [builder.undef(ty.scalar()); Type::MAX_LANES];
-                builder.vector(components.get(..ty.lanes()).unwrap_or_default())
+            (op, &[a, b]) if op.is(Traits::SCALAR) && !matches!(op, Op::FDiv | Op::FSub) => {
+                return builder.emit(Record::new(op, ty, [a, b]).with_flags(record.flags()));
+            }
+            #[cfg(front_end)]
+            (Op::Load, &[base, offset])
+                if ty.lanes() <= 4 && builder.ir[base].op() == Op::Variable && builder.ir[offset].op() == Op::Const =>
+            {
+                let [first, ..] = builder.load_lanes(ty, base, offset, record.access());
+                return if ty.lanes() == 1 { first } else { builder.ir[first].vector() };
             }
             (Op::Extract, &[vector]) => builder.component(vector, record.component()),
             (op, _) if matches!(op, Op::Dot | Op::Vector) || operands.len() > Record::INLINE_OPERANDS => {
@@ -242,13 +359,15 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
                 builder.emit(Record::new(op, ty, [operand]).with_flags(record.flags()))
             }
             _ => {
-                let record = builder.ir.with_operands(record, operands)?;
-                builder.emit(record)
+                let record = builder.ir.with_operands(record, operands).map(|record| builder.emit(record));
+                builder.or_fail(record)
             }
         };
         // Its components must follow it at once, for a later `Extract` to find them.
-        builder.component(value, 0);
-        Ok(value)
+        if ty.lanes() > 1 {
+            builder.component(value, 0);
+        }
+        value
     }
 
     /// Adds an operation whose type follows from its operands: arithmetic, a comparison, `Select`, `Dot` or `Vector`.
@@ -322,24 +441,34 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
     }
 
     /// Ends the shader and verifies it. After an error the IR is an empty shader.
-    pub fn finish(mut self) -> Result<()> {
-        let scratch = self.scratch;
+    pub fn finish(self) -> Result<()> {
+        self.end(true).map(drop)
+    }
+
+    /// Each call has been checked, so what the verifier finds now is our own mistake.
+    pub(crate) fn end(mut self, verifies: bool) -> Result<&'b mut Ir<'a>> {
         self.attempt(|this| require(this.constructs.is_empty(), "an if or a loop is still open"));
         self.attempt(|this| this.flow.end_root());
-        let builder = &mut self.flow.builder;
-        let status = builder.status();
-        let outcome = builder.ir.edit(scratch, |ir, scratch| {
+        let (status, is_straight) = (self.status(), self.flow.is_straight && !self.has_arrays);
+        let Builder { ir, rewrites, .. } = self.flow.builder;
+        let outcome = ir.edit(self.scratch, |ir, scratch| {
             status?;
             ir.resolve_all();
-            ir.note_rare_records();
-            scratch.scope(|scratch| escapes::mend(ir, scratch))?;
-            // Each call has been checked, so what the verifier finds now is our own mistake.
-            ir.verify(scratch, Level::Canonical).map_err(Error::in_own_work)
+            if self.has_rare_records {
+                ir.note_rare_records();
+            }
+            if self.has_escapes {
+                scratch.scope(|scratch| escapes::mend(ir, scratch))?;
+            }
+            // The caller's offsets may lack the indices that a front end of ours would have made.
+            let is_folded = !self.has_escapes && !rewrites.contains(Rewrites::KEEP_INDICES);
+            (ir.facts.is_straight, ir.facts.folded_under) = (is_straight, is_folded.then_some(rewrites));
+            if verifies { ir.verify(scratch, Level::Canonical).map_err(Error::in_own_work) } else { Ok(()) }
         });
         if outcome.is_err() {
-            builder.ir.start(builder.ir.stage())?;
+            ir.start(ir.stage())?;
         }
-        outcome
+        outcome.map(|()| ir)
     }
 }
 

@@ -29,6 +29,7 @@ use super::{Ir, Value};
 use crate::Options;
 use crate::arena::{Arena, Scratch};
 use crate::error::{Error, ErrorKind, Result};
+pub(super) use types::is_plainly_typed;
 
 /// How much structure the control flow has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -28,13 +28,32 @@ pub(super) fn check(ir: &Ir, value: Value) -> Result<()> {
         "the instruction does not belong in this stage",
     )?;
     match op {
-        Op::Load | Op::Store | Op::Atomic => check_access(ir, value),
+        Op::Load | Op::Store | Op::Atomic => check_access(ir, record, ir.operands(value)),
         _ if op.takes_image() => images::check(ir, value),
         _ if op.is_any(Traits::LABEL | Traits::TERMINATOR) => {
             require(record.ty() == Type::VOID && is_flow(ir, value), "a label or terminator has the wrong operands")
         }
-        _ if op.shape() == Shape::Special => require(is_special(ir, value), WRONG_TYPES),
-        _ => require(has_shape(ir, value), WRONG_TYPES),
+        _ if op.shape() == Shape::Special => {
+            let is_typed = is_common(ir, record, ir.operands(value)).unwrap_or_else(|| is_special(ir, value));
+            require(is_typed, WRONG_TYPES)
+        }
+        _ => require(has_shape(ir, record, ir.operands(value)), WRONG_TYPES),
+    }
+}
+
+/// Whether [`check`] would take an instruction that is not in the IR yet. It knows only the common opcodes.
+#[inline]
+pub(in crate::ir) fn is_plainly_typed(ir: &Ir, record: &Record, operands: &[Value]) -> bool {
+    let (op, immediate) = (record.op(), record.immediate());
+    let known_flags = if op.is(Traits::FLOAT) { FastMath::all().bits() } else { 0 };
+    if record.flags & !known_flags != 0 {
+        false
+    } else if op.shape() != Shape::Special {
+        immediate == 0 && op.is(Traits::SCALAR) && has_shape(ir, record, operands)
+    } else if matches!(op, Op::Load | Op::Store) {
+        has_known_immediate(ir, record) && check_access(ir, record, operands).is_ok()
+    } else {
+        immediate == 0 && is_common(ir, record, operands) == Some(true)
     }
 }
 
@@ -78,10 +97,11 @@ fn suits(op: Op, stage: Stage) -> bool {
     }
 }
 
-fn has_shape(ir: &Ir, value: Value) -> bool {
-    let (to, shape) = (ir[value].ty(), ir[value].op().shape());
+#[inline]
+fn has_shape(ir: &Ir, record: &Record, operands: &[Value]) -> bool {
+    let (to, shape) = (record.ty(), record.op().shape());
     let is_bits = |ty: Type| ty.is_int() || ty == Type::BOOL;
-    let fits = match *ir.operands(value) {
+    let fits = match *operands {
         [a] => {
             let a = ir[a].ty();
             match shape {
@@ -99,7 +119,7 @@ fn has_shape(ir: &Ir, value: Value) -> bool {
             let (a, b) = (ir[a].ty(), ir[b].ty());
             match shape {
                 Shape::FloatBinary => {
-                    a.is_float() && b == a && to == a && (a == Type::F32 || ir[value].op() != Op::FMulLegacy)
+                    a.is_float() && b == a && to == a && (a == Type::F32 || record.op() != Op::FMulLegacy)
                 }
                 Shape::FloatCompare => a.is_float() && b == a && to == Type::BOOL,
                 Shape::IntBinary => a.is_int() && b == a && to == a,
@@ -111,7 +131,7 @@ fn has_shape(ir: &Ir, value: Value) -> bool {
         }
         _ => false,
     };
-    fits && to.lanes() == 1 && ir[ir.operand(value, 0)].ty().lanes() == 1
+    fits && to.lanes() == 1 && operands.first().is_some_and(|&first| ir[first].ty().lanes() == 1)
 }
 
 fn is_flow(ir: &Ir, value: Value) -> bool {
@@ -138,6 +158,20 @@ pub(super) fn is_whole_variable(ir: &Ir, value: Value) -> bool {
     ir[value].op() == Op::Element || (ir[value].op() == Op::Variable && !ir.variable(value).is(VariableFlags::ELEMENTS))
 }
 
+/// Whether one of the special opcodes that most shaders have is well typed. There is no answer for any other.
+fn is_common(ir: &Ir, record: &Record, operands: &[Value]) -> Option<bool> {
+    let (to, ty) = (record.ty(), |value: Value| ir[value].ty());
+    let is_scalar = is_data(to) && to.lanes() == 1;
+    let all_are = |wanted: Type| operands.iter().all(|&operand| ty(operand) == wanted);
+    Some(match (record.op(), operands) {
+        (Op::Dot, _) => is_scalar && to.is_float() && matches!(operands.len(), 4 | 6 | 8) && all_are(to),
+        (Op::Bitcast, &[a]) => is_scalar && to != Type::BOOL && ty(a).lanes() == 1 && ty(a).bits() == to.bits(),
+        (Op::Select, &[condition, a, b]) => is_scalar && ty(condition) == Type::BOOL && ty(a) == to && ty(b) == to,
+        (Op::Vector, [_, _, ..]) => is_data(to) && to.lanes() == operands.len() && all_are(to.scalar()),
+        _ => return None,
+    })
+}
+
 fn is_special(ir: &Ir, value: Value) -> bool {
     let (to, operands) = (ir[value].ty(), ir.operands(value));
     let ty = |value: Value| ir[value].ty();
@@ -146,16 +180,12 @@ fn is_special(ir: &Ir, value: Value) -> bool {
     let is_in = |base: Value, space: Space| is_whole_variable(ir, base) && ir.variable(base).space() == space;
     match (ir[value].op(), operands) {
         (Op::Phi, _) => is_scalar && all_are(to),
-        (Op::Dot, _) => is_scalar && to.is_float() && matches!(operands.len(), 4 | 6 | 8) && all_are(to),
         (Op::Fma, [_, _, _]) => is_scalar && to.is_float() && all_are(to),
         (Op::QuantizeHalf, [_]) => all_are(Type::F32) && to == Type::F32,
         (Op::PackHalf, [_]) => all_are(Type::F32) && to == Type::I32,
         (Op::UnpackHalf, [_]) => all_are(Type::I32) && to == Type::F32,
-        (Op::Bitcast, &[a]) => is_scalar && to != Type::BOOL && ty(a).lanes() == 1 && ty(a).bits() == to.bits(),
         (Op::Pack64, [_, _]) => all_are(Type::I32) && to == Type::I64,
         (Op::Low32 | Op::High32, [_]) => all_are(Type::I64) && to == Type::I32,
-        (Op::Select, &[condition, a, b]) => is_scalar && ty(condition) == Type::BOOL && ty(a) == to && ty(b) == to,
-        (Op::Vector, [_, _, ..]) => is_data(to) && to.lanes() == operands.len() && all_are(to.scalar()),
         (Op::Extract, &[vector]) => is_scalar && ty(vector).lanes() > 1 && ty(vector).scalar() == to,
         (Op::Element, &[array, index]) => {
             let is_array = ir[array].op() == Op::Variable && ir.variable(array).is(VariableFlags::ELEMENTS);
@@ -194,12 +224,11 @@ fn is_special(ir: &Ir, value: Value) -> bool {
     }
 }
 
-fn check_access(ir: &Ir, value: Value) -> Result<()> {
-    let record = &ir[value];
+fn check_access(ir: &Ir, record: &Record, operands: &[Value]) -> Result<()> {
     let (to, space) = (record.ty(), record.access().space());
-    let [base, offset, data] = [0, 1, 2].map(|index| ir.operand(value, index));
+    let [base, offset, data] = [0, 1, 2].map(|index| operands.get(index).copied().unwrap_or_default());
     let is_storable = |ty: Type| ty.bytes() != 0;
-    let fits = match (record.op(), record.count()) {
+    let fits = match (record.op(), operands.len()) {
         (Op::Load, 2) => is_storable(to),
         (Op::Store, 3) => is_storable(ir[data].ty()) && to == Type::VOID,
         (Op::Atomic, 3) => is_atomic(record, ir[data].ty()),
