@@ -2325,13 +2325,11 @@ kiln_status kiln_program_driver_value(const kiln_program *program, uint32_t inde
 // Gives the values of all the state registers that go with a program.
 kiln_status kiln_program_registers(const kiln_program *program, kiln_registers *registers);
 
-// Gives all that `kiln_program_register` lists in one call, without the names. `written` counts them.
+// Gives all that `kiln_program_register` lists in one call, without the names. `*count` says how many `writes` has room
+// for, and afterwards how many there are.
 //
-// Returns KILN_OK or KILN_NO_ROOM.
-kiln_status kiln_program_writes(const kiln_program *program,
-                                kiln_register_write *writes,
-                                size_t write_count,
-                                kiln_report *report);
+// Returns KILN_OK, or KILN_NO_ROOM with those that fit.
+kiln_status kiln_program_writes(const kiln_program *program, kiln_register_write *writes, size_t *count);
 
 // Lists the registers that the chip has for the program's stage, and then its copy shader's.
 // An `index` past the last gives KILN_NOT_FOUND.
@@ -2568,6 +2566,10 @@ kiln_status kiln_build_begin(void *ir,
                              kiln_builder **builder,
                              kiln_report *report);
 
+// Says which KILN_PROFILE_* the shader will be optimised under, so that it is folded for that one and only once.
+// Call it before any instruction is added. For `kiln_build_compile` that is KILN_PROFILE_R600.
+void kiln_build_profile(kiln_builder *builder, uint32_t profile);
+
 // Declares a variable.
 kiln_value kiln_build_variable(kiln_builder *builder, const kiln_variable *variable);
 
@@ -2611,6 +2613,21 @@ kiln_status kiln_build_status(const kiln_builder *builder, kiln_report *report);
 //
 // Returns KILN_OK, KILN_INVALID_INPUT with the first mistake, KILN_OVER_LIMIT or KILN_NO_ROOM.
 kiln_status kiln_build_finish(kiln_builder *builder, kiln_report *report);
+
+// In place of `kiln_build_finish` and `kiln_compile`: ends the shader, and compiles it where it lies, with no copy and
+// no second check of what each call has checked. KILN_VALIDATE adds that.
+//
+// The work is done in `memory`, which `program` points into afterwards; its `ir` is the builder's. The rest is as for
+// `kiln_compile`, but the IR is optimised in place, so after any failure build it again. A refusal has no place.
+//
+// Returns KILN_OK, what `kiln_build_finish` would return, KILN_UNSUPPORTED, KILN_OVER_LIMIT or KILN_NO_ROOM.
+kiln_status kiln_build_compile(kiln_builder *builder,
+                               void *memory,
+                               size_t memory_size,
+                               const kiln_options *options,
+                               const kiln_target *target,
+                               kiln_program *program,
+                               kiln_report *report);
 
 // Gives a shader's stage, name and modes. Names point into `ir`, here and below.
 //
