@@ -1,3 +1,7 @@
+# The driver counts on nir_tgsi_scan_shader, which Mesa makes an empty function unless it is built with LLVM.
+r600_c_args += '-DDRAW_LLVM_AVAILABLE'
+files_r600 += files('../../../auxiliary/nir/nir_to_tgsi_info.c')
+
 # The bridge is a library of its own, so that only its warnings are errors.
 dep_libkiln = dependency('kiln').partial_dependency(compile_args : true)
 libbridge = static_library(
