@@ -43,7 +43,7 @@ fn channels(data_format: u32) -> Option<(&'static [u32], bool)> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     pub(crate) widths: &'static [u32],
-    is_float: bool,
+    pub(crate) is_float: bool,
     /// One of [`num_format`].
     conversion: u32,
     pub(crate) signed: [bool; 4],

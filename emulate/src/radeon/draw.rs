@@ -82,7 +82,7 @@ impl<'a> Context<'a> {
         rasteriser.map_or(Ok(()), |rasteriser| rasteriser.finish(self))
     }
 
-    fn has_geometry_shader(&self) -> bool {
+    pub(super) fn has_geometry_shader(&self) -> bool {
         shader_stages_en::GS_EN.is_set(self.registers.get(VGT_SHADER_STAGES_EN))
     }
 

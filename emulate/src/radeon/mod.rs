@@ -25,9 +25,12 @@ mod setup;
 mod shapes;
 mod stream_out;
 mod tessellator;
+#[cfg(test)]
+mod tests;
 mod textures;
 
 use std::collections::BTreeMap;
+use std::mem::swap;
 
 pub use memory::Memory;
 use shaderkiln::r600::Chip;
@@ -80,6 +83,8 @@ struct Context<'a> {
     counts: &'a mut queries::Counts,
     memory: &'a Memory<'a>,
     registers: RegisterFile,
+    /// Those of a dispatch. A packet that is marked for compute sets only these, and any other sets both.
+    compute_registers: RegisterFile,
     /// By the number of the sampler.
     borders: BTreeMap<u32, Texel>,
     atomic_counters: BTreeMap<u32, u32>,
@@ -106,6 +111,7 @@ impl Radeon {
             counts: &mut self.counts,
             memory,
             registers: RegisterFile::default(),
+            compute_registers: RegisterFile::default(),
             borders: BTreeMap::new(),
             atomic_counters: BTreeMap::new(),
             stream_out_offsets: [0; 4],
@@ -118,8 +124,10 @@ impl Radeon {
 
 impl Context<'_> {
     fn dispatch(&mut self, workgroups: [u32; 3]) -> Result<()> {
+        swap(&mut self.registers, &mut self.compute_registers);
         let simulator = self.program(Stage::Compute)?;
         let mut bound = self.bind(Stage::Compute, &simulator)?;
+        swap(&mut self.registers, &mut self.compute_registers);
         simulator.dispatch(&mut bound.machine, workgroups).map_err(Stage::Compute.blame())?;
         self.write_back(bound)
     }

@@ -13,7 +13,7 @@ const NOP: u32 = 0x10;
 const SET_BASE: u32 = 0x11;
 const INDEX_BUFFER_SIZE: u32 = 0x13;
 const DEALLOC_STATE: u32 = 0x14;
-pub(super) const DISPATCH_DIRECT: u32 = 0x15;
+const DISPATCH_DIRECT: u32 = 0x15;
 const SET_PREDICATION: u32 = 0x20;
 const DRAW_INDIRECT: u32 = 0x24;
 const DRAW_INDEX_INDIRECT: u32 = 0x25;
@@ -70,19 +70,19 @@ impl Context<'_> {
                 3 => rest.split_at_checked(size).ok_or(Stop::Invalid("a packet runs past the end of the stream"))?,
                 _ => return Err(unmodelled("a packet of type", kind)),
             };
-            let is_predicated = header & 1 == 1;
+            let (is_predicated, is_for_compute) = (header & 1 != 0, header & 2 != 0);
             if kind == 3 && !(is_predicated && self.is_skipping) {
-                self.execute(opcode, body)?;
+                self.execute(opcode, body, is_for_compute)?;
             }
         }
         Ok(())
     }
 
-    fn execute(&mut self, opcode: u32, body: &[u32]) -> Result<()> {
+    fn execute(&mut self, opcode: u32, body: &[u32], is_for_compute: bool) -> Result<()> {
         if let Some(&(_, first)) = SETTERS.iter().find(|&&(setter, _)| setter == opcode) {
-            return (body[0].into()..)
-                .zip(&body[1..])
-                .try_for_each(|(number, &value): (u64, _)| self.set_register(u64::from(first) + 4 * number, value));
+            return (body[0].into()..).zip(&body[1..]).try_for_each(|(number, &value): (u64, _)| {
+                self.set_register(u64::from(first) + 4 * number, value, is_for_compute)
+            });
         }
         match (opcode, body) {
             // Each packet is finished before the next starts, and there are no caches.
@@ -113,7 +113,7 @@ impl Context<'_> {
             }
             // From memory to a register.
             (COPY_DW, &[1, low, high, number, _]) => {
-                self.set_register(4 * u64::from(number), self.memory.read(address(low, high))?)?;
+                self.set_register(4 * u64::from(number), self.memory.read(address(low, high))?, is_for_compute)?;
             }
             (SET_APPEND_CNT, &[control, low, high]) if control & 3 == 3 => {
                 let number = (control >> 16).wrapping_sub((GDS_APPEND_COUNT_0.address - SETTERS[1].1) / 4);
@@ -132,14 +132,18 @@ impl Context<'_> {
         Ok(())
     }
 
-    fn set_register(&mut self, address: u64, value: u32) -> Result<()> {
+    fn set_register(&mut self, address: u64, value: u32, is_for_compute: bool) -> Result<()> {
         let address = u32::try_from(address).ok().filter(|&address| address < END);
         let address = address.ok_or(Stop::Invalid("a packet sets a register past the last"))?;
-        self.registers.set(address, value);
+        self.compute_registers.set(address, value);
+        if !is_for_compute {
+            self.registers.set(address, value);
+        }
         let in_borders = address.wrapping_sub(TD_PS_SAMPLER0_BORDER_INDEX.address) / 4;
         if in_borders < 6 * BORDER_WORDS && in_borders % BORDER_WORDS == BORDER_WORDS - 1 {
             let stage = in_borders / BORDER_WORDS;
-            let word = |word| self.registers.get(TD_PS_SAMPLER0_BORDER_INDEX.after(stage * BORDER_WORDS + word));
+            let word =
+                |word| self.compute_registers.get(TD_PS_SAMPLER0_BORDER_INDEX.after(stage * BORDER_WORDS + word));
             self.borders.insert(stage * STAGE_SAMPLERS + word(0) % 32, from_fn(|chan| word(1 + chan as u32)));
         } else if address == SQ_VTX_SEMANTIC_CLEAR.address {
             for entry in (0..MAX_VARYINGS as u32).filter(|entry| value >> entry & 1 == 1) {

@@ -144,6 +144,8 @@ impl Context<'_> {
         (all.shader_stages_en, all.gs_mode) = (file.get(VGT_SHADER_STAGES_EN), file.get(VGT_GS_MODE));
         (all.primitive_id_en, all.ls_hs_config) = (file.get(VGT_PRIMITIVEID_EN), file.get(VGT_LS_HS_CONFIG));
         (all.tf_param, all.lds_alloc) = (file.get(VGT_TF_PARAM), file.get(SQ_LDS_ALLOC));
+        // Mesa's geometry shaders read the id without VGT_PRIMITIVEID_EN, in tests that a Turks card passes.
+        all.primitive_id_en |= u32::from(self.has_geometry_shader());
         Ok(all)
     }
 }

@@ -77,7 +77,7 @@ impl Context<'_> {
         let positions = corners.each_ref().map(|corner| self.in_viewport(corner.position, viewport));
         let setup = Setup { context: self, corners, positions, viewport };
         match count {
-            1 => Ok(setup.point(0).into_iter().collect()),
+            1 => Ok(setup.sprite().into_iter().collect()),
             2 => Ok(setup.line([0, 1])?.into_iter().collect()),
             _ if primitive.is_rectangle => {
                 Ok(Vec::from_iter(Outline::rectangle(positions).map(|outline| setup.shape(outline))))
@@ -180,7 +180,12 @@ impl Setup<'_> {
         let is_inside = position[3] > 0.0 && corner.distances.iter().all(|&distance| distance >= 0.0);
         let mut shape = is_inside.then(|| self.shape(Outline::point(position, half_size)))?;
         (shape.w, shape.depth) = ([position[3]; 3], Plane([0.0, 0.0, position[2] / position[3]]));
-        shape.quad.parameters.values_mut().for_each(|corners| *corners = [corners[vertex]; 3]);
+        Some(shape)
+    }
+
+    /// A point that is a primitive of its own.
+    fn sprite(&self) -> Option<Shape> {
+        let (file, mut shape) = (&self.context.registers, self.point(0)?);
         if file.is(PNT_SPRITE_ENA) {
             let coordinate = |[s, down]: [f32; 2]| {
                 let choices = [0.0, 1.0, s, if file.is(PNT_SPRITE_TOP_1) { 1.0 - down } else { down }];
@@ -188,6 +193,13 @@ impl Setup<'_> {
             };
             shape.quad.parameters.insert(Quad::POINT_COORDINATE, [[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]].map(coordinate));
         }
+        Some(shape)
+    }
+
+    /// A point at a corner of a triangle, whose flat inputs are still those of the provoking vertex.
+    fn corner_point(&self, vertex: usize) -> Option<Shape> {
+        let mut shape = self.point(vertex)?;
+        shape.outline.weights = from_fn(|at| Plane([0.0, 0.0, f64::from(at == vertex) / shape.w[vertex]]));
         Some(shape)
     }
 
@@ -230,7 +242,7 @@ impl Setup<'_> {
         let is_flagged = |at: usize| !self.uses(vs_out_cntl::USE_VTX_EDGE_FLAG) || self.corners[at].misc[1] & 1 == 1;
         let drawn = (0..3).filter(|&at| edges[at] && is_flagged(at));
         let mut shapes: Vec<_> = match file.is(POLY_MODE).then(|| of_side(POLYMODE_FRONT_PTYPE, POLYMODE_BACK_PTYPE)) {
-            Some(0) => drawn.filter_map(|at| self.point(at)).collect(),
+            Some(0) => drawn.filter_map(|at| self.corner_point(at)).collect(),
             Some(1) => drawn.filter_map(|at| self.line([at, (at + 1) % 3]).transpose()).collect::<Result<_>>()?,
             _ => vec![filled],
         };

@@ -58,7 +58,7 @@ impl<'a> Context<'a> {
             let [r, g, b, a] = format.decode(bytes.map_err(|error| stop = Some(error)).map_or(0, load));
             if is_srgb { [from_srgb(r), from_srgb(g), from_srgb(b), a] } else { [r, g, b, a] }
         });
-        stop.map_or(Ok(texture.with_selects(swizzle::unpack(get(TEX_DST_SEL)))), Err)
+        stop.map_or(Ok(texture.viewed(swizzle::unpack(get(TEX_DST_SEL)), !format.is_float)), Err)
     }
 
     /// Where each level is. After the first, each has a size that is a power of two, and they follow each other.

@@ -2,6 +2,7 @@
 //!
 //! The caller names the domain points, or brings a tessellator that makes them from the factors.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use shaderkiln::r600::registers::{
@@ -135,13 +136,24 @@ impl Draw {
                 None => self.domain_points.clone(),
             };
             let domains: Vec<_> = factors.iter().map(domain).collect();
-            let points = (0..).zip(&ids).zip(&domains).flat_map(|((patch, &primitive), domain)| {
-                domain.iter().map(move |&coordinates| DomainPoint { coordinates, patch, primitive })
+            // A tessellator's primitives share their vertices, each of which is evaluated once.
+            let (mut points, mut known) = (Vec::new(), BTreeMap::new());
+            let mut place_of = |point: DomainPoint| {
+                let key = (point.patch, point.coordinates, self.tessellator.is_none().then_some(points.len()));
+                *known.entry(key).or_insert_with(|| {
+                    points.push(point);
+                    points.len() - 1
+                })
+            };
+            let places = (0..).zip(&ids).zip(domains).map(|((patch, &primitive), domain)| {
+                Vec::from_iter(
+                    domain.into_iter().map(|coordinates| place_of(DomainPoint { coordinates, patch, primitive })),
+                )
             });
-            let points: Vec<_> = points.collect();
-            let mut vertices = self.stages[2].evaluate(&points, lds)?.into_iter();
-            for ((id, factors), domain) in ids.into_iter().zip(factors).zip(domains) {
-                shaded.push(Shaded { id, factors, vertices: vertices.by_ref().take(domain.len()).collect() });
+            let places: Vec<_> = places.collect();
+            let vertices = self.stages[2].evaluate(&points, lds)?;
+            for ((id, factors), places) in ids.into_iter().zip(factors).zip(places) {
+                shaded.push(Shaded { id, factors, vertices: places.iter().map(|&at| vertices[at].clone()).collect() });
             }
         }
         Ok(shaded)

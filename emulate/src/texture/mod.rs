@@ -71,6 +71,8 @@ pub struct Texture {
     texels: Vec<Texel>,
     /// Which channel each of a result comes from; 4 is zero and 5 is one.
     selects: [u8; 4],
+    /// Whether the format holds only 0 to 1, to which a comparison then clamps its reference.
+    is_normalised: bool,
 }
 
 impl Dimension {
@@ -147,12 +149,12 @@ impl Texture {
                 }
             }
         }
-        Self { shape, texels, selects: [0, 1, 2, 3] }
+        Self { shape, texels, selects: [0, 1, 2, 3], is_normalised: false }
     }
 
-    /// Swizzles whatever is read from it, after any comparison.
-    pub(crate) fn with_selects(self, selects: [u8; 4]) -> Self {
-        Self { selects, ..self }
+    /// As a chip's resource shows it. The swizzle comes after any comparison.
+    pub(crate) fn viewed(self, selects: [u8; 4], is_normalised: bool) -> Self {
+        Self { selects, is_normalised, ..self }
     }
 
     fn swizzled(&self, [x, y, z, w]: Texel) -> Texel {

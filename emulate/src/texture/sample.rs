@@ -309,6 +309,7 @@ impl Footprint<'_> {
         let address = if is_seamless { Some(self.on_cube(position)) } else { self.wrap(position) };
         let texel = address.map_or(self.sampler.border, |address| self.texture.stored(address));
         let Some(reference) = self.reference else { return self.texture.swizzled(texel) };
+        let reference = if self.texture.is_normalised { reference.clamp(0.0, 1.0) } else { reference };
         let passes = self.sampler.compare.passes(reference, f32::from_bits(texel[0]));
         self.texture.swizzled([f32::from(passes).to_bits(); 4])
     }
