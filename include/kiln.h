@@ -271,6 +271,18 @@
 // `edge_flag` counts.
 #define KILN_EDGE_FLAG (1 << 16)
 
+// A program from a cache or a pipeline has an `ir` too. It has the names, layouts and initial values of the interface,
+// and no instructions.
+#define KILN_KEEP_DECLARATIONS (1 << 17)
+
+// Any sampler may count texels, and KILN_DRIVER_UNNORMALISED_SAMPLERS says which do. That costs a query of the size in
+// each look-up that Vulkan allows such a sampler.
+#define KILN_ASK_FOR_UNNORMALISED_SAMPLERS (1 << 18)
+
+// A buffer's RAT may start before the buffer, as its address is a multiple of 256 or 512 bytes. Each index into one gets
+// KILN_DRIVER_RAT_OFFSET added.
+#define KILN_RAT_OFFSETS (1 << 19)
+
 // The next stage does not get this output. It is still captured, and a built-in keeps its effect on the rasteriser.
 // A control shader's outputs cannot have it.
 #define KILN_NO_NUMBER 255
@@ -397,6 +409,12 @@
 // Where the patch's own part starts, in bytes of LDS. It is 0 beside the `patch_layout` of `kiln_pipeline_registers`.
 // Linked stages do not read it.
 #define KILN_DRIVER_PATCH_START 13
+
+// What is added to each index into a buffer's RAT: dwords for a storage buffer, and texels for a texel buffer.
+#define KILN_DRIVER_RAT_OFFSET 14
+
+// One bit for each of the stage's samplers that has `unnormalizedCoordinates`.
+#define KILN_DRIVER_UNNORMALISED_SAMPLERS 15
 
 // These stand in place of a varying's location. Distances take two: the first four, and the rest.
 #define KILN_LOCATION_CLIP_DISTANCES 32
@@ -1563,7 +1581,7 @@ typedef struct {
   // Dwords of local data share for each workgroup. A patch's are in `kiln_pipeline_registers`.
   uint32_t lds_dwords;
   // The IR, in which the kiln_ir_* calls find names and block layouts. It is NULL if the program came by way of
-  // a cache, a pipeline or stored bytes.
+  // stored bytes, or without KILN_KEEP_DECLARATIONS from a cache or a pipeline.
   const void *ir;
   size_t ir_size;
   // 1 if a fragment shader must run for each sample, as it or KILN_SAMPLE_SHADING asks. No register of ours says
@@ -1617,7 +1635,7 @@ typedef struct {
   kiln_chip chip;
   // A KILN_ABI_*.
   uint32_t abi;
-  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_EDGE_FLAG.
+  // Any of the flags from KILN_UNIFORM_REGISTERS to KILN_RAT_OFFSETS.
   uint32_t flags;
   // The stage's register budget, without the clause temporaries; 0 stands for all that the ABI gives it.
   uint32_t max_gprs;
@@ -1651,8 +1669,8 @@ typedef struct {
   uint32_t ring_resource;
   // The first of the chip's atomic counters that this stage may take.
   uint32_t first_counter;
-  // Zero.
-  uint32_t reserved;
+  // One bit for each sampler slot whose coordinates count texels. It may serve only 1-D and 2-D textures with no layers.
+  uint32_t unnormalised_samplers;
   // The numbers that the driver chooses for the varyings that the stage reads.
   const kiln_varying_number *input_numbers;
   // The same for those that it writes. A geometry shader's are its copy shader's semantic ids.
@@ -2231,7 +2249,7 @@ kiln_status kiln_compile_pipeline(const kiln_input *inputs,
                                   kiln_pipeline *pipeline,
                                   kiln_report *report);
 
-// Gives the program of a KILN_STAGE_*, which has no `ir`; or KILN_NOT_FOUND.
+// Gives the program of a KILN_STAGE_*, which has an `ir` only with KILN_KEEP_DECLARATIONS; or KILN_NOT_FOUND.
 kiln_status kiln_pipeline_program(const kiln_pipeline *pipeline, uint32_t stage, kiln_program *program);
 
 // Makes the control shader for an evaluation shader that has none, as OpenGL allows. It sets the levels to
@@ -2357,8 +2375,9 @@ kiln_status kiln_cache_init(void *memory,
 // As `kiln_compile`, with the program from the cache if it is there, and kept in the cache if not.
 //
 // The key covers the input, the files that it includes, the options, the target and the library's sources. The program
-// is a copy in `memory`, so eviction does not touch it. It has no `ir`. A hit repeats none of GLSL's warnings, and its
-// `peak_bytes` is what loading the program needed; text that includes files also needs room to find them.
+// is a copy in `memory`, so eviction does not touch it. It has an `ir` only with KILN_KEEP_DECLARATIONS. A hit repeats none
+// of GLSL's warnings, and its `peak_bytes` is what loading the program needed; text that includes files also needs room to
+// find them.
 kiln_status kiln_cache_compile(kiln_cache *cache,
                                const void *input,
                                size_t input_size,

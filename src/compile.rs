@@ -227,6 +227,11 @@ fn optimize_and_emit<'m>(
     };
     let mut program = backend::run(&job, scratch, arena)?;
     program.passes_cut_short = passes_cut_short;
+    if target.keeps_declarations {
+        let declarations = arena.lasting(ir.excerpt_bytes(), 0)?;
+        ir.write_excerpt(declarations);
+        (program.declarations, program.peak_bytes) = (declarations, arena.peak_bytes());
+    }
     validate(&program, options).map(|()| program)
 }
 

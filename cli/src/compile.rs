@@ -9,7 +9,9 @@ use serde_json::{Value, json};
 use shaderkiln::internal::Phase;
 use shaderkiln::ir::Ir;
 use shaderkiln::r600::decode::{count, disassemble};
-use shaderkiln::r600::{Abi, Attribute, Chip, FETCH_SHADER_WORDS, Program, Registers, Target, fetch_shader};
+use shaderkiln::r600::{
+    Abi, Attribute, Chip, FETCH_SHADER_WORDS, Program, Registers, Target, fetch_shader, fixed_fetch_shader,
+};
 use shaderkiln::{Options, compile_then};
 
 use crate::batch::{Batch, Done, Emit, Part};
@@ -129,7 +131,12 @@ fn compile(shader: &Shader, args: &Args, memory: &mut Memory) -> Result<Done, Fa
 }
 
 fn fetch_code(program: &Program, args: &Args) -> Result<Vec<u32>, Failure> {
-    Ok(fetch_shader(&args.layout, &program.registers, &mut [0; FETCH_SHADER_WORDS])?.to_vec())
+    let (registers, words) = (&program.registers, &mut [0; FETCH_SHADER_WORDS]);
+    let code = match args.driver.fixed_attributes {
+        true => fixed_fetch_shader(&args.layout, registers.chip, words),
+        false => fetch_shader(&args.layout, registers, words),
+    };
+    Ok(code?.to_vec())
 }
 
 fn raw(code: &[u32]) -> Vec<u8> {

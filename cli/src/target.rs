@@ -6,8 +6,10 @@ use std::str::FromStr;
 use clap::ValueEnum;
 use serde::de::DeserializeOwned;
 use shaderkiln::ir::{Ir, Space};
-use shaderkiln::r600::registers::{Domain, MAX_PATCH_VERTICES};
-use shaderkiln::r600::{Abi, Attribute, Bind, ByteSwap, Chip, NextStage, Select, Slots, Target, Uniforms};
+use shaderkiln::r600::registers::{Domain, MAX_PATCH_VERTICES, MAX_STREAMS};
+use shaderkiln::r600::{
+    Abi, Attribute, Bind, ByteSwap, Capture, Chip, NextStage, Select, Slots, Target, Uniforms, VaryingNumber,
+};
 
 use crate::warning::Warning;
 
@@ -81,6 +83,33 @@ pub struct TargetFlags {
     /// The first of the chip's atomic counters that the shader may take
     #[arg(long, value_name = "N", default_value = "0")]
     first_counter: u16,
+    /// Choose the semantic id of an input, or its slot in a ring or in LDS
+    #[arg(long, value_name = "LOCATION=N,..", value_delimiter = ',', value_parser = varying_number)]
+    input_numbers: Vec<VaryingNumber>,
+    /// The same for an output. With `none`, the next stage does not get it
+    #[arg(long, value_name = "LOCATION=N,..", value_delimiter = ',', value_parser = varying_number)]
+    output_numbers: Vec<VaryingNumber>,
+    /// Capture components of an output, as in 2.yz:buffer=1,offset=4,stream=0. The offset is in dwords
+    #[arg(long, value_name = "LOCATION.COMPONENTS[:SETTINGS]", value_parser = capture)]
+    capture: Vec<Capture>,
+    /// The dwords of a vertex in each buffer of the captures
+    #[arg(long, value_name = "N,..", value_parser = strides, requires = "capture")]
+    capture_strides: Option<[u16; MAX_STREAMS]>,
+    /// A vertex shader expects location n in register n + 1, and its fetch shader loads every attribute
+    #[arg(long)]
+    pub fixed_attributes: bool,
+    /// The vertex shader's output that is the edge flag
+    #[arg(long, value_name = "LOCATION", value_parser = clap::value_parser!(u8).range(0..32))]
+    edge_flag: Option<u8>,
+    /// The sampler slots whose coordinates count texels
+    #[arg(long, value_name = "N,..", value_delimiter = ',', value_parser = clap::value_parser!(u8).range(0..18))]
+    unnormalised_samplers: Vec<u8>,
+    /// A value from the driver says which samplers count texels
+    #[arg(long)]
+    ask_for_unnormalised_samplers: bool,
+    /// Add a value from the driver to each index into a buffer's RAT
+    #[arg(long)]
+    rat_offsets: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -153,6 +182,12 @@ impl TargetFlags {
         (key.domain, key.patch_vertices) = (self.domain(), self.patch_vertices);
         (key.strip_adjacency, key.primitive_id) = (self.strip_adjacency, self.primitive_id);
         key.first_counter = self.first_counter;
+        (key.fixed_attributes, key.edge_flag, key.rat_offsets) =
+            (self.fixed_attributes, self.edge_flag, self.rat_offsets);
+        key.unnormalised_samplers = self.unnormalised_samplers.iter().fold(0, |all, slot| all | 1 << slot);
+        key.asks_for_unnormalised_samplers = self.ask_for_unnormalised_samplers;
+        (target.input_numbers, target.output_numbers) = (&self.input_numbers, &self.output_numbers);
+        (target.captures, target.capture_strides) = (&self.capture, self.capture_strides.unwrap_or_default());
         target.key.keeps_idle_cuts = self.keep_idle_cuts;
         target.ring_resource = self.ring_resource;
         target
@@ -212,6 +247,36 @@ fn two_sided(text: &str) -> Result<[Option<[u8; 2]>; 2], String> {
     })
 }
 
+fn varying_number(text: &str) -> Result<VaryingNumber, String> {
+    let (location, chosen) = split(text, '=')?;
+    Ok(VaryingNumber::new(number(location)?, if chosen == "none" { VaryingNumber::NONE } else { number(chosen)? }))
+}
+
+fn capture(text: &str) -> Result<Capture, String> {
+    let (output, settings) = text.split_once(':').unwrap_or((text, ""));
+    let (location, components) = split(output, '.')?;
+    let first = "xyzw".find(components).ok_or("the components are a part of xyzw")?;
+    let mut capture = Capture::new(number(location)?, components.len() as u8, 0, 0);
+    capture.component = first as u8;
+    for item in settings.split_terminator(',') {
+        match split(item, '=')? {
+            ("buffer", value) => capture.buffer = number(value)?,
+            ("offset", value) => capture.offset = number(value)?,
+            ("stream", value) => capture.stream = number(value)?,
+            (other, _) => return Err(format!("`{other}` is not buffer, offset or stream")),
+        }
+    }
+    Ok(capture)
+}
+
+fn strides(text: &str) -> Result<[u16; MAX_STREAMS], String> {
+    let mut strides = [0; MAX_STREAMS];
+    for (buffer, stride) in text.split(',').enumerate() {
+        *strides.get_mut(buffer).ok_or("there are four buffers")? = number(stride)?;
+    }
+    Ok(strides)
+}
+
 /// `LOCATION:CHANNELS_NUMBER`, and then any settings.
 pub fn attribute(text: &str) -> Result<Attribute, String> {
     let (location, rest) = split(text, ':')?;
@@ -223,13 +288,16 @@ pub fn attribute(text: &str) -> Result<Attribute, String> {
             ("buffer", value) => attribute.buffer = number(value)?,
             ("offset", value) => attribute.offset = number(value)?,
             ("divisor", value) => attribute.divisor = Some(number(value)?),
+            ("stride", "half") => attribute.has_half_stride = true,
             ("swap", "16") => attribute.swap = ByteSwap::In16,
             ("swap", "32") => attribute.swap = ByteSwap::In32,
             ("swizzle", value) => {
                 attribute.swizzle = swizzle(value).ok_or("a swizzle is four of x, y, z, w, 0 and 1")?
             }
             _ => {
-                return Err(format!("`{item}` is not buffer=N, offset=N, divisor=N, swizzle=xyzw, swap=16 or swap=32"));
+                return Err(format!(
+                    "`{item}` is not buffer=N, offset=N, divisor=N, stride=half, swizzle=xyzw, swap=16 or swap=32"
+                ));
             }
         }
     }

@@ -101,6 +101,20 @@ impl<'b> Bound<'b> {
         Ok(bound)
     }
 
+    /// Replaces each of the driver's values for which `choose` has words.
+    pub fn supply(&mut self, choose: impl Fn(&DriverValue) -> Option<Vec<u32>>) {
+        let Some(block) = self.program.bindings.iter().find(|slots| slots.kind == BindingKind::DriverValues) else {
+            return;
+        };
+        let words = match self.machine.banks[usize::from(block.bank)] {
+            Some(buffer) => &mut self.machine.buffers[buffer],
+            None => &mut self.machine.constant_file,
+        };
+        for value in self.program.driver_values {
+            choose(value).inspect(|chosen| write(words, (block.offset + value.offset).into(), chosen));
+        }
+    }
+
     fn bind(&mut self, slots: &r600::Binding, element: u8) -> Result<(), Fault> {
         let (invocation, at) =
             (self.invocation, Binding { set: slots.set, binding: slots.binding, element: element.into() });
@@ -227,6 +241,8 @@ impl<'b> Bound<'b> {
             DriverValueKind::TexelChannels => vec![u32::MAX, u32::MAX, u32::MAX, u32::MAX, 0],
             DriverValueKind::PatchLayout => self.patch.layout.into(),
             DriverValueKind::PatchStart => vec![self.patch.start],
+            // A case has no sampler that counts texels, and each RAT starts with its buffer.
+            DriverValueKind::RatOffset | DriverValueKind::UnnormalisedSamplers => vec![0],
             DriverValueKind::PatchVertices => vec![self.patch.vertices],
             DriverValueKind::DefaultLevels => {
                 let words = LEVELS.into_iter().flat_map(|(name, count)| (0..count).map(move |word| (name, word)));

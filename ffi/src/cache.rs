@@ -7,7 +7,7 @@ use shaderkiln::cache::Cache;
 
 use crate::call::{Call, Growing, addresses};
 use crate::options::kiln_options;
-use crate::program::{kiln_program, without_ir};
+use crate::program::{kiln_program, with_own_ir};
 use crate::report::{Result, kiln_report, kiln_status};
 use crate::target::kiln_target;
 
@@ -64,8 +64,9 @@ pub unsafe extern "C" fn kiln_cache_init(
 /// As `kiln_compile`, with the program from the cache if it is there, and kept in the cache if not.
 ///
 /// The key covers the input, the files that it includes, the options, the target and the library's sources. The program
-/// is a copy in `memory`, so eviction does not touch it. It has no `ir`. A hit repeats none of GLSL's warnings, and its
-/// `peak_bytes` is what loading the program needed; text that includes files also needs room to find them.
+/// is a copy in `memory`, so eviction does not touch it. It has an `ir` only with KILN_KEEP_DECLARATIONS. A hit repeats none
+/// of GLSL's warnings, and its `peak_bytes` is what loading the program needed; text that includes files also needs room to
+/// find them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_cache_compile(
     cache: *mut kiln_cache,
@@ -86,7 +87,7 @@ pub unsafe extern "C" fn kiln_cache_compile(
             let options = call.compile_options("options", options, input, &mut memory)?;
             let target = call.target(target, &mut memory)?;
             let program =
-                call.deliver(memory, out, |memory| cache.compile(input, memory, &options, &target).map(without_ir))?;
+                call.deliver(memory, out, |memory| cache.compile(input, memory, &options, &target).map(with_own_ir))?;
             call.warn_of_unused(&target, program);
             Ok(())
         })

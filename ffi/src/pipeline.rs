@@ -9,7 +9,7 @@ use shaderkiln::r600::registers::{Patches, PipelineRegisters};
 
 use crate::call::{Call, Growing, addresses, require_of};
 use crate::gx2::{kiln_gx2_input, pair_failure};
-use crate::program::{Held, kiln_program, without_ir};
+use crate::program::{Held, kiln_program, with_own_ir};
 use crate::report::{Failure, Result, kiln_report, kiln_status};
 use crate::target::kiln_target;
 
@@ -133,7 +133,7 @@ pub unsafe extern "C" fn kiln_compile_pipeline(
             for (stage, &program) in linked.programs() {
                 held.get_mut(stage as usize)
                     .into_iter()
-                    .for_each(|place| *place = Some(Held::new(program, false, lent.clone())));
+                    .for_each(|place| *place = Some(Held::new(program, target.keeps_declarations, lent.clone())));
                 stages |= 1 << stage as u32;
                 call.passes_cut_short |= program.passes_cut_short.bits();
             }
@@ -144,7 +144,7 @@ pub unsafe extern "C" fn kiln_compile_pipeline(
     }
 }
 
-/// Gives the program of a KILN_STAGE_*, which has no `ir`; or KILN_NOT_FOUND.
+/// Gives the program of a KILN_STAGE_*, which has an `ir` only with KILN_KEEP_DECLARATIONS; or KILN_NOT_FOUND.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn kiln_pipeline_program(
     pipeline: *const kiln_pipeline,
@@ -156,7 +156,7 @@ pub unsafe extern "C" fn kiln_pipeline_program(
         require_of("pipeline", !handle.is_null(), "no call has filled it")?;
         let (stages, out) = (call.one::<Stages>("pipeline", handle.cast())?, call.result("program", program)?);
         let held = stages.get(stage as usize).and_then(Option::as_ref).ok_or(Failure::NotFound)?;
-        call.claim_memory_of("pipeline", held).map(|()| out.fill(held.described(without_ir(held.program).1)))
+        call.claim_memory_of("pipeline", held).map(|()| out.fill(held.described(with_own_ir(held.program).1)))
     })
 }
 
@@ -176,7 +176,7 @@ pub unsafe extern "C" fn kiln_default_control_shader(
         Call::run(report, |call| {
             let (mut memory, out) = (call.memory("memory", memory, memory_size)?, call.result("program", program)?);
             let target = call.target(target, &mut memory)?;
-            call.deliver(memory, out, |memory| default_control_shader(memory, &target).map(without_ir)).map(drop)
+            call.deliver(memory, out, |memory| default_control_shader(memory, &target).map(with_own_ir)).map(drop)
         })
     }
 }

@@ -53,7 +53,7 @@ pub struct kiln_program {
     /// Dwords of local data share for each workgroup. A patch's are in `kiln_pipeline_registers`.
     pub lds_dwords: u32,
     /// The IR, in which the kiln_ir_* calls find names and block layouts. It is NULL if the program came by way of
-    /// a cache, a pipeline or stored bytes.
+    /// stored bytes, or without KILN_KEEP_DECLARATIONS from a cache or a pipeline.
     pub ir: *const c_void,
     pub ir_size: usize,
     /// 1 if a fragment shader must run for each sample, as it or KILN_SAMPLE_SHADING asks. No register of ours says
@@ -87,8 +87,10 @@ pub(crate) struct Held<'c> {
 /// A program, and the bytes of its IR.
 pub(crate) type Made<'c> = (Program<'c>, *const [u8]);
 
-pub(crate) fn without_ir(program: Program<'_>) -> Made<'_> {
-    (program, ptr::slice_from_raw_parts(ptr::null(), 0))
+/// Its only IR is its declarations, if it has those.
+pub(crate) fn with_own_ir(program: Program<'_>) -> Made<'_> {
+    let has_none = program.declarations.is_empty();
+    (program, if has_none { ptr::slice_from_raw_parts(ptr::null(), 0) } else { program.declarations })
 }
 
 /// Its KILN_STAGE_* and its KILN_HARDWARE_*.
@@ -231,7 +233,7 @@ pub unsafe extern "C" fn kiln_program_load(
             let (stored, memory) =
                 (call.bytes("stored", stored, stored_size)?, call.memory("memory", memory, memory_size)?);
             let out = call.result("program", program)?;
-            call.deliver(memory, out, |memory| Program::load(stored, memory).map(without_ir)).map(drop)
+            call.deliver(memory, out, |memory| Program::load(stored, memory).map(with_own_ir)).map(drop)
         })
     }
 }

@@ -74,6 +74,10 @@ pub const KILN_DRIVER_DEFAULT_LEVELS: u32 = 12;
 /// Where the patch's own part starts, in bytes of LDS. It is 0 beside the `patch_layout` of `kiln_pipeline_registers`.
 /// Linked stages do not read it.
 pub const KILN_DRIVER_PATCH_START: u32 = 13;
+/// What is added to each index into a buffer's RAT: dwords for a storage buffer, and texels for a texel buffer.
+pub const KILN_DRIVER_RAT_OFFSET: u32 = 14;
+/// One bit for each of the stage's samplers that has `unnormalizedCoordinates`.
+pub const KILN_DRIVER_UNNORMALISED_SAMPLERS: u32 = 15;
 
 /// These stand in place of a varying's location. Distances take two: the first four, and the rest.
 pub const KILN_LOCATION_CLIP_DISTANCES: u32 = 32;
@@ -116,6 +120,8 @@ same_numbers! {
     KILN_DRIVER_PATCH_VERTICES => DriverValueKind::PatchVertices,
     KILN_DRIVER_DEFAULT_LEVELS => DriverValueKind::DefaultLevels,
     KILN_DRIVER_PATCH_START => DriverValueKind::PatchStart,
+    KILN_DRIVER_RAT_OFFSET => DriverValueKind::RatOffset,
+    KILN_DRIVER_UNNORMALISED_SAMPLERS => DriverValueKind::UnnormalisedSamplers,
     KILN_LOCATION_POINT_COORD => Varying::POINT_COORD,
     KILN_LOCATION_CLIP_DISTANCES => Varying::CLIP_DISTANCES,
     KILN_LOCATION_LAYER_AND_VIEWPORT => Varying::LAYER_AND_VIEWPORT,

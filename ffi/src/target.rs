@@ -61,6 +61,15 @@ pub const KILN_RING_RESOURCE: u32 = 1 << 14;
 pub const KILN_FIXED_ATTRIBUTES: u32 = 1 << 15;
 /// `edge_flag` counts.
 pub const KILN_EDGE_FLAG: u32 = 1 << 16;
+/// A program from a cache or a pipeline has an `ir` too. It has the names, layouts and initial values of the interface,
+/// and no instructions.
+pub const KILN_KEEP_DECLARATIONS: u32 = 1 << 17;
+/// Any sampler may count texels, and KILN_DRIVER_UNNORMALISED_SAMPLERS says which do. That costs a query of the size in
+/// each look-up that Vulkan allows such a sampler.
+pub const KILN_ASK_FOR_UNNORMALISED_SAMPLERS: u32 = 1 << 18;
+/// A buffer's RAT may start before the buffer, as its address is a multiple of 256 or 512 bytes. Each index into one gets
+/// KILN_DRIVER_RAT_OFFSET added.
+pub const KILN_RAT_OFFSETS: u32 = 1 << 19;
 
 /// The flags that need the feature `stages`.
 const STAGE_FLAGS: u32 = 2 * KILN_RING_RESOURCE - KILN_STRIP_ADJACENCY;
@@ -153,7 +162,7 @@ pub struct kiln_target {
     pub chip: kiln_chip,
     /// A KILN_ABI_*.
     pub abi: u32,
-    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_EDGE_FLAG.
+    /// Any of the flags from KILN_UNIFORM_REGISTERS to KILN_RAT_OFFSETS.
     pub flags: u32,
     /// The stage's register budget, without the clause temporaries; 0 stands for all that the ABI gives it.
     pub max_gprs: u32,
@@ -187,8 +196,8 @@ pub struct kiln_target {
     pub ring_resource: u32,
     /// The first of the chip's atomic counters that this stage may take.
     pub first_counter: u32,
-    /// Zero.
-    pub reserved: u32,
+    /// One bit for each sampler slot whose coordinates count texels. It may serve only 1-D and 2-D textures with no layers.
+    pub unnormalised_samplers: u32,
     /// The numbers that the driver chooses for the varyings that the stage reads.
     pub input_numbers: *const kiln_varying_number,
     /// The same for those that it writes. A geometry shader's are its copy shader's semantic ids.
@@ -262,7 +271,7 @@ fn abi(abi: u32) -> Result<Abi> {
 impl kiln_target {
     /// All but what the pointers lead to.
     fn translate<'t>(&self, call: &mut Call) -> Result<Target<'t>> {
-        require_of("target.flags", self.flags < 2 * KILN_EDGE_FLAG, "a flag is unknown")?;
+        require_of("target.flags", self.flags < 2 * KILN_RAT_OFFSETS, "a flag is unknown")?;
         let has = |flag: u32| self.flags & flag != 0;
         let narrow = |count: u32| u8::try_from(count).unwrap_or(u8::MAX);
         let mut target = Target::new(chip::numbered("target.chip", self.chip)?);
@@ -271,7 +280,7 @@ impl kiln_target {
         target.driver_values = self.driver_values.translate(call, "target.driver_values", None)?;
         target.uniforms = if has(KILN_UNIFORM_REGISTERS) { Uniforms::Registers } else { Uniforms::Blocks };
         target.max_gprs = (self.max_gprs != 0).then_some(narrow(self.max_gprs));
-        target.forbid_scratch = has(KILN_FORBID_SCRATCH);
+        (target.forbid_scratch, target.keeps_declarations) = (has(KILN_FORBID_SCRATCH), has(KILN_KEEP_DECLARATIONS));
         let (key, [first, second]) = (&mut target.key, self.two_sided_colours);
         key.colour_targets = has(KILN_COLOUR_TARGETS).then_some(narrow(self.colour_targets));
         key.dual_source = has(KILN_DUAL_SOURCE);
@@ -283,6 +292,8 @@ impl kiln_target {
         key.no_vertex_offset = has(KILN_NO_VERTEX_OFFSET);
         key.fixed_attributes = has(KILN_FIXED_ATTRIBUTES);
         key.edge_flag = has(KILN_EDGE_FLAG).then_some(narrow(self.edge_flag));
+        (key.unnormalised_samplers, key.rat_offsets) = (self.unnormalised_samplers, has(KILN_RAT_OFFSETS));
+        key.asks_for_unnormalised_samplers = has(KILN_ASK_FOR_UNNORMALISED_SAMPLERS);
         let counts_targets = has(KILN_COLOUR_TARGETS);
         for (is_ignored, warning) in [
             (self.edge_flag != 0 && !has(KILN_EDGE_FLAG), "`edge_flag` is ignored without KILN_EDGE_FLAG"),
@@ -317,7 +328,6 @@ impl kiln_target {
             let is_plain = self.next.is_null() && self.next_stage | self.capture_count | self.flags & STAGE_FLAGS == 0;
             return require_of("target", is_plain, "it needs the feature `stages`");
         }
-        require_of("target.reserved", self.reserved == 0, "it is not zero")?;
         require_of("target.patch_vertices", self.patch_vertices <= MAX_PATCH_VERTICES, "it is more than 32")?;
         key.next_stage = listed("target.next_stage", NEXT_STAGES, self.next_stage)?;
         key.domain = listed("target.domain", DOMAINS, self.domain)?;

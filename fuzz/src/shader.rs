@@ -1,12 +1,13 @@
 //! A shader that is accepted verifies, before and after the passes, and every output is legal or refused.
 
 use kiln_emulate::Random;
+use shaderkiln::arena::Arena;
 use shaderkiln::ir::text::Text;
 use shaderkiln::ir::{Ir, Level};
 use shaderkiln::r600::check::first_complaint;
 use shaderkiln::r600::registers::Domain;
-use shaderkiln::r600::{Chip, NextStage, Target};
-use shaderkiln::{Error, ErrorKind, Options, Passes, Profile, Source, compile, passes, with_ir};
+use shaderkiln::r600::{Chip, NextStage, Target, VaryingNumber};
+use shaderkiln::{Buffer, Error, ErrorKind, Options, Passes, Profile, Source, compile, passes, with_ir};
 
 use crate::{memory, values};
 
@@ -22,6 +23,9 @@ pub fn text_ir(input: &[u8]) -> bool {
     Source::of(input) == Source::TextIr && exercise(input)
 }
 
+/// They leave an array's elements unevenly spaced.
+const NUMBERS: &[VaryingNumber] = &[VaryingNumber::new(0, 63), VaryingNumber::new(1, 6), VaryingNumber::new(3, 7)];
+
 /// The settings follow from the length, which most changes keep. So a failing input is still a plain shader file.
 pub fn settings(input: &[u8]) -> (Options<'static>, Target<'static>) {
     let (mut random, mut options) = (Random::new(&[input.len() as u64]), Options::default());
@@ -35,6 +39,11 @@ pub fn settings(input: &[u8]) -> (Options<'static>, Target<'static>) {
     target.key.domain = Some(random.pick(&[Domain::Isolines, Domain::Triangles, Domain::Quads]));
     target.key.next_stage =
         random.pick(&[NextStage::Fragment, NextStage::Fragment, NextStage::Geometry, NextStage::Tessellation]);
+    (target.key.fixed_attributes, target.keeps_declarations) = (random.chance(20), random.chance(20));
+    (target.key.rat_offsets, target.key.asks_for_unnormalised_samplers) = (random.chance(20), random.chance(20));
+    if random.chance(20) {
+        (target.input_numbers, target.output_numbers) = (NUMBERS, NUMBERS);
+    }
     (options, target)
 }
 
@@ -46,6 +55,11 @@ fn exercise(input: &[u8]) -> bool {
 pub fn exercise_with(input: &[u8], options: &Options, target: &Target, mut memory: Vec<u8>) -> bool {
     if let Ok(program) = compile(input, &mut memory, options, target).inspect_err(must_be_no_bug) {
         assert_eq!(first_complaint(program.code, target.chip, Some(&program.registers)), Ok(()), "{target:?}");
+        if target.keeps_declarations {
+            let scratch = &mut vec![0; 4 * program.declarations.len()];
+            let viewed = Ir::view(program.declarations, Arena::new(scratch, Buffer::Scratch).scratch(), |_| ());
+            must_be_valid(viewed, "as its declarations alone");
+        }
         if let Some(copy) = program.copy_shader {
             assert_eq!(first_complaint(copy.code, target.chip, Some(&copy.registers)), Ok(()), "{target:?}");
         }

@@ -6,7 +6,7 @@ use super::key::{Checksum, Key, Secret};
 
 pub(super) struct Entry<'b> {
     pub key: Key,
-    /// A stored program.
+    /// A program's [contents](super::contents).
     pub program: &'b [u8],
     /// The whole entry, which ends with the checksum of the rest.
     pub bytes: &'b [u8],

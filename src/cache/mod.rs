@@ -1,8 +1,9 @@
 //! A bounded cache of compiled programs in the caller's memory, which threads may share.
 //!
 //! The saved form is the magic and a little-endian 16-bit version, and then the entries from oldest to newest, each in
-//! postcard's encoding: a 16-byte key, a [stored program](Program::store) with its length, and an 8-byte checksum.
+//! postcard's encoding: a 16-byte key, a program's `contents` with their length, and an 8-byte checksum.
 
+mod contents;
 mod entry;
 #[cfg(feature = "glsl")]
 mod includes;
@@ -14,7 +15,6 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use spin::RwLock;
 
 use crate::Options;
-use crate::bounded::MustFit;
 use crate::error::{Buffer, Detail, Error, Place, Result};
 use crate::r600::{Program, Target};
 use entry::Entry;
@@ -77,8 +77,8 @@ impl<'m> Cache<'m> {
 
     /// As [`compile`](crate::compile), with the program from the cache if it is there, and kept in the cache if not.
     ///
-    /// The program is a copy in `memory`, so eviction does not touch it. After a hit its bindings name no variables,
-    /// and `peak_bytes` is what loading it needed; GLSL that includes files also needs room to find them. A refusal
+    /// The program is a copy in `memory`, so eviction does not touch it. Its bindings name variables only if the target
+    /// [keeps the declarations](Target::keeps_declarations). After a hit `peak_bytes` is what loading it needed; GLSL that includes files also needs room to find them. A refusal
     /// is not kept. No lock is held while a shader compiles.
     pub fn compile<'p>(
         &self,
@@ -93,7 +93,7 @@ impl<'m> Cache<'m> {
         };
         if let Some(entry) = self.ring.read().find(&key).filter(|entry| entry.is_whole(&self.secret)) {
             self.hits.fetch_add(1, Relaxed);
-            return Program::load(entry.program, memory);
+            return contents::read(entry.program, target.keeps_declarations, memory);
         }
         self.misses.fetch_add(1, Relaxed);
         let program = crate::compile(input, memory, options, target)?;
@@ -102,9 +102,9 @@ impl<'m> Cache<'m> {
     }
 
     fn keep(&self, key: &Key, program: &Program) {
-        let program_bytes = program.stored_size();
+        let program_bytes = contents::size(program);
         self.ring.write().insert(key, Entry::size(program_bytes), |room| {
-            entry::write(room, key, program_bytes, &self.secret, |room| program.store(room).map(drop).must_fit());
+            entry::write(room, key, program_bytes, &self.secret, |room| contents::write(program, room));
         });
     }
 

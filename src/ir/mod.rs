@@ -26,6 +26,8 @@ mod dominators;
 mod edits;
 mod effects;
 mod enables;
+#[cfg(feature = "r600")]
+mod excerpt;
 mod facts;
 pub(crate) mod float;
 mod flow;

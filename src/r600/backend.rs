@@ -245,6 +245,7 @@ fn attempt<'s>(
             && target.packs_inputs
             && ir.stage() != Stage::Vertex
             && ir.stage().precedes_rasteriser(),
+        declarations: &[],
         peak_bytes: 0,
         passes_cut_short: crate::Passes::empty(),
     };

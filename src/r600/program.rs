@@ -29,6 +29,9 @@ pub struct Program<'a> {
     pub copy_shader: Option<CopyShader<'a>>,
     /// Whether its inputs were [packed](super::Target::packs_inputs), so that the stage before must be linked to it.
     pub has_packed_inputs: bool,
+    /// If the target [asks](super::Target::keeps_declarations), binary IR with the names, layouts and initial values of
+    /// the interface, and no instructions. Open it with [`Ir::view`](crate::ir::Ir::view). It is not [stored](Self::store).
+    pub declarations: &'a [u8],
     /// An arena of this size is enough for the same compile.
     pub peak_bytes: usize,
     /// The passes that were [cut short](crate::passes::Report::cut_short) at a limit. This is not stored, so a program
@@ -263,6 +266,10 @@ pub enum DriverValueKind {
     /// Where the patch's own part starts, in bytes of LDS. It is 0 beside the layout that
     /// [`PipelineRegisters`](super::registers::PipelineRegisters) has. Linked stages do not read it.
     PatchStart,
+    /// What is added to each index into a buffer's RAT: dwords for a storage buffer, and texels for a texel buffer.
+    RatOffset,
+    /// One bit for each of the stage's samplers that has `unnormalizedCoordinates`.
+    UnnormalisedSamplers,
 }
 
 /// A value that the driver must write to its block before a draw or dispatch.

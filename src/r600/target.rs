@@ -192,6 +192,14 @@ pub struct PipelineKey {
     /// The location whose x is the edge flag, if a vertex shader feeds the rasteriser. It is set from 1.0 up, or for any
     /// integer but 0. The fragment shader does not get that location.
     pub edge_flag: Option<u8>,
+    /// One bit for each sampler slot whose coordinates count texels. It may serve only 1-D and 2-D textures with no layers.
+    pub unnormalised_samplers: u32,
+    /// Any other sampler may count texels, and the [driver's value](super::DriverValueKind::UnnormalisedSamplers) says
+    /// which do. That costs a query of the size in each look-up that Vulkan allows such a sampler.
+    pub asks_for_unnormalised_samplers: bool,
+    /// A buffer's RAT may start before the buffer, as its address is a multiple of 256 or 512 bytes. Each index into one
+    /// gets the [driver's value](super::DriverValueKind::RatOffset) added.
+    pub rat_offsets: bool,
 }
 
 /// What a vertex or evaluation shader feeds.
@@ -266,6 +274,8 @@ pub struct Target<'t> {
     pub captures: &'t [Capture],
     /// The dwords of a vertex in each buffer of the `captures`. With 0, it ends with its last capture.
     pub capture_strides: [u16; MAX_STREAMS],
+    /// A program has its [declarations](super::Program::declarations), also in a pair or a pipeline and from a cache.
+    pub keeps_declarations: bool,
     /// The bindings of the later stages of a pair or a pipeline, whose atomic counters this one shares.
     #[serde(skip)]
     pub(crate) later_bindings: &'t [&'t [super::Binding]],
@@ -291,6 +301,9 @@ impl Target<'_> {
             keeps_idle_cuts: false,
             fixed_attributes: false,
             edge_flag: None,
+            unnormalised_samplers: 0,
+            asks_for_unnormalised_samplers: false,
+            rat_offsets: false,
         };
         Self {
             chip,
@@ -310,6 +323,7 @@ impl Target<'_> {
             output_numbers: &[],
             captures: &[],
             capture_strides: [0; MAX_STREAMS],
+            keeps_declarations: false,
             later_bindings: &[],
         }
     }

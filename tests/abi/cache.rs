@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::{fs, thread};
 
+use shaderkiln::arena::Arena;
 use shaderkiln::cache::Cache;
 use shaderkiln::glsl::{File, Host, Include};
-use shaderkiln::ir::Stage;
+use shaderkiln::ir::{Ir, Space, Stage};
 use shaderkiln::r600::registers::Domain;
-use shaderkiln::r600::{Bind, Chip, NextStage, Program, Slots, Target};
-use shaderkiln::{Error, ErrorKind, Options, Passes, Specialization, compile, memory_estimate};
+use shaderkiln::r600::{Bind, Capture, Chip, NextStage, Program, Slots, Target, VaryingNumber};
+use shaderkiln::{Buffer, Error, ErrorKind, Options, Passes, Specialization, compile, compile_then, memory_estimate};
 
 use crate::{corpus, sources};
 
@@ -48,7 +49,9 @@ fn numbered(number: u32) -> Options<'static> {
 #[test]
 fn the_key_covers_the_input_the_options_and_the_target() {
     const BINDS: &[Bind] = &[Bind::new(0, 1, Slots::PRESET)];
-    let changes: [fn(&mut Options, &mut Target); 14] = [
+    const NUMBERS: &[VaryingNumber] = &[VaryingNumber::new(0, 10)];
+    const CAPTURES: &[Capture] = &[Capture::new(0, 1, 0, 0)];
+    let changes: [fn(&mut Options, &mut Target); 23] = [
         |_, _| {},
         |options, _| options.entry = Some("main"),
         |options, _| options.specializations = &[Specialization { id: 0, bits: 1 }],
@@ -61,6 +64,15 @@ fn the_key_covers_the_input_the_options_and_the_target() {
         |_, target| target.binds = BINDS,
         |_, target| target.key.alpha_to_one = true,
         |_, target| target.key.sample_shading = true,
+        |_, target| target.key.fixed_attributes = true,
+        |_, target| target.key.edge_flag = Some(9),
+        |_, target| target.key.unnormalised_samplers = 1,
+        |_, target| target.key.asks_for_unnormalised_samplers = true,
+        |_, target| target.key.rat_offsets = true,
+        |_, target| target.input_numbers = NUMBERS,
+        |_, target| target.output_numbers = NUMBERS,
+        |_, target| target.captures = CAPTURES,
+        |_, target| target.keeps_declarations = true,
         |_, target| target.max_gprs = Some(20),
         |_, target| target.driver_values.bank = Some(14),
     ];
@@ -73,6 +85,74 @@ fn the_key_covers_the_input_the_options_and_the_target() {
             assert_eq!(hits(&cache, input, &options, &target), is_second_round);
         }
     }
+}
+
+/// All that a driver can ask about the interface.
+fn interface(program: &Program, ir: &Ir) -> String {
+    let variables = ir.declarations().filter(|(_, declaration)| declaration.space != Space::Private);
+    let all = variables.map(|(value, declaration)| {
+        let parts: Vec<_> = ir.layout_parts(value).map(|part| (part.name(), part.kind(), part.offset())).collect();
+        format!("{value:?} {declaration:?} {parts:?} {:?}\n", ir.initial_bytes(value))
+    });
+    let bound: Vec<_> = program.bindings.iter().map(|binding| binding.variable).collect();
+    format!("{:?} {bound:?}\n{}", ir.header(), all.collect::<String>())
+}
+
+/// Gives the bytes of the declarations, unless the shader is refused.
+fn keeps_names_and_layouts(input: &[u8], options: &Options, memory: &mut [u8]) -> Option<usize> {
+    let (mut target, scratch) = (TARGET, &mut vec![0; 1 << 18]);
+    target.keeps_declarations = true;
+    let wanted = compile_then(input, memory, options, &TARGET, |program, ir| interface(&program, ir)).ok()?;
+    let [store, other_store] = &mut [(); 2].map(|()| vec![0; 1 << 21]);
+    let (cache, loaded) = (Cache::new(store, SECRET).unwrap(), Cache::new(other_store, SECRET).unwrap());
+    let mut look = |cache: &Cache| {
+        let program = cache.compile(input, memory, options, &target).unwrap();
+        let got = Ir::view(program.declarations, Arena::new(scratch, Buffer::Scratch).scratch(), |ir| {
+            interface(&program, ir)
+        });
+        assert_eq!(got.unwrap(), wanted);
+        program.declarations.len()
+    };
+    let of_miss = look(&cache);
+    loaded.load(&saved(&cache)).unwrap();
+    assert_eq!((look(&loaded), loaded.statistics().hits), (of_miss, 1));
+    Some(of_miss)
+}
+
+#[test]
+fn a_miss_and_a_hit_have_the_names_and_layouts_if_the_target_asks() {
+    let (memory, glsl) =
+        (&mut [0; MEMORY_BYTES], b"#version 120\nuniform vec4 tint = vec4(2.0); void main() { gl_FragColor = tint; }");
+    for (input, options) in
+        [(VERTEX, Options::default()), (FRAGMENT, Options::default()), (glsl, with_host(&Files(&[])))]
+    {
+        assert!(keeps_names_and_layouts(input, &options, memory).unwrap() < 2048);
+    }
+    let (store, mut target) = (&mut [0; 8192], TARGET);
+    let cache = Cache::new(store, SECRET).unwrap();
+    assert!(cache.compile(FRAGMENT, memory, &Options::default(), &target).unwrap().declarations.is_empty());
+    target.keeps_declarations = true;
+    let compile =
+        |memory: &mut [u8]| cache.compile(FRAGMENT, memory, &Options::default(), &target).map(|it| it.peak_bytes);
+    let [_, peak] = [(); 2].map(|()| compile(memory).unwrap());
+    assert!(compile(&mut memory[..peak]).is_ok());
+    assert!((0..peak / 2).all(|size| compile(&mut memory[..size]).unwrap_err().room().unwrap().1 > size));
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn the_applications_keep_their_names_and_layouts() {
+    let memory = &mut vec![0; 16 << 20];
+    let inputs = corpus::shaders("apps").into_iter().map(|shader| fs::read(shader.files.spirv).unwrap());
+    let mut sizes: Vec<_> =
+        inputs.filter_map(|input| keeps_names_and_layouts(&input, &Options::default(), memory)).collect();
+    sizes.sort();
+    println!(
+        "{} shaders: the median has {} bytes, the largest {}",
+        sizes.len(),
+        sizes[sizes.len() / 2],
+        sizes[sizes.len() - 1]
+    );
 }
 
 /// The files that the paths `0`, `1` and so on lead to.

@@ -12,7 +12,7 @@ use shaderkiln::{Pair, PairError, compile_pair};
 use crate::{CHIPS, build, fetch, memory, shader, strict};
 
 /// Halfway between the second and the third vertex, with the first one's number and layer.
-const COLOUR: [f32; 4] = [24.0, 26.0, 12.0, 27.0];
+pub const COLOUR: [f32; 4] = [24.0, 26.0, 12.0, 27.0];
 
 fn link<'m>(names: [&str; 2], memory: &'m mut [u8], target: &Target) -> Result<Pair<'m>, PairError> {
     compile_pair([&shader(names[0]), &shader(names[1])], memory, [&strict(); 2], target)
@@ -23,7 +23,7 @@ fn linked(target: &Target) -> Pair<'static> {
 }
 
 /// Draws vertices 1 to 3 of a buffer whose floats count up. `None` if anything goes wrong.
-fn draw(vertex: &Program, fragment: &Program) -> Option<[f32; 4]> {
+pub fn draw(vertex: &Program, fragment: &Program) -> Option<[f32; 4]> {
     let layout = [0, 1, 2].map(|at| Attribute::new(at, 0, 16 * u16::from(at % 2), Channels::Xyzw32, Number::Float));
     let (mut machine, mut words) = (Machine::default(), [0; FETCH_SHADER_WORDS]);
     fetch::bind(&mut machine, vertex.registers.chip, 0, 32, (0..32).map(|word| (word as f32).to_bits()).collect());

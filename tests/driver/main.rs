@@ -1,5 +1,6 @@
 //! What a driver passes in and gets back. The simulator sees only the code, the registers and the reported slots.
 
+mod captures;
 mod compute;
 mod fetch;
 mod gx2_slots;
@@ -7,10 +8,12 @@ mod key;
 mod latte;
 mod link;
 mod mesa_preset;
+mod numbers;
 mod pipelines;
 mod protocol;
 mod slots;
 mod state;
+mod supplied;
 mod varying_names;
 mod waiting;
 
@@ -32,6 +35,11 @@ fn shader(name: &str) -> Vec<u8> {
     let read =
         |folder| fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).join(name).with_added_extension("spv"));
     read("tests/driver/shaders").or_else(|_| read("examples/shaders")).unwrap()
+}
+
+/// Text IR.
+fn text(header: &str, declarations: &str, body: &str) -> Vec<u8> {
+    format!("kiln-ir 1\nshader {header}\n{declarations}\nentry:\n{body}\nreturn\n").into_bytes()
 }
 
 fn memory() -> &'static mut [u8] {

@@ -10,18 +10,14 @@ use shaderkiln::r600::{
 };
 use shaderkiln::{ErrorKind, Options, PairError, Passes, Pipeline, Profile, compile_pipeline, passes, with_ir};
 
-use crate::{CHIPS, LATE_CHIPS, agree, build, lines_with, memory, random_case, strict};
-
-fn text(header: &str, declarations: &str, body: &str) -> Vec<u8> {
-    format!("kiln-ir 1\nshader {header}\n{declarations}\nentry:\n{body}\nreturn\n").into_bytes()
-}
+use crate::{CHIPS, LATE_CHIPS, agree, build, lines_with, memory, random_case, strict, text};
 
 fn lines(count: u32, line: impl Fn(u32) -> String) -> String {
     (0..count).map(|at| line(at) + "\n").collect()
 }
 
 /// Location n has attribute n and a constant, for six floats.
-fn vertex() -> Vec<u8> {
+pub fn vertex() -> Vec<u8> {
     let declare = |n| format!("@a{n} = variable input f32 location={n}\n@v{n} = variable output f32 location={n}");
     text(
         "vertex",
@@ -31,7 +27,7 @@ fn vertex() -> Vec<u8> {
 }
 
 /// Passes on the first five.
-fn geometry() -> Vec<u8> {
+pub fn geometry() -> Vec<u8> {
     let declare = |n| {
         format!("@i{n} = variable input f32 location={n} elements=1 elements\n@o{n} = variable output f32 location={n}")
     };
@@ -40,7 +36,7 @@ fn geometry() -> Vec<u8> {
 }
 
 /// Reads the first four.
-fn fragment() -> Vec<u8> {
+pub fn fragment() -> Vec<u8> {
     let declarations =
         lines(4, |n| format!("@i{n} = variable input f32 location={n}")) + "@colour = variable output f32x4";
     let body =
@@ -52,7 +48,7 @@ const LEVELS: &str = "@outer = variable output f32 built_in=TessLevelOuter bytes
     @in = variable input f32 elements=32 elements";
 const OWN_INPUT: &str = "%id = load i32 @id, 0\n%mine = element @in, %id\n%x = load f32 %mine, 0";
 
-fn control(modes: &str, declarations: &str, body: &str) -> Vec<u8> {
+pub fn control(modes: &str, declarations: &str, body: &str) -> Vec<u8> {
     let header = format!("tessellation_control {modes} output_vertices=4");
     text(&header, &format!("{LEVELS}\n{declarations}"), &format!("{OWN_INPUT}\n{body}"))
 }

@@ -15,7 +15,7 @@ pub fn signatures(op: Op, others: &[Ty]) -> Vec<(Ty, Vec<Ty>)> {
         let (fits, result, operands) = match (op, op.shape()) {
             _ if !others.contains(&from) && !others.contains(&to) => continue,
             (Op::Dot, _) => (is_same && is_float, to, vec![from; 4]),
-            _ if !op.is(Traits::SCALAR) || op == Op::Index => continue,
+            _ if !op.is(Traits::SCALAR) || matches!(op, Op::Index | Op::FMulLegacy) => continue,
             (Op::Select, _) => (is_same, to, vec![Ty::Bool, from, from]),
             (Op::Bitcast, _) => (!is_same && from.in_ir().bits() == to.in_ir().bits(), to, vec![from]),
             (Op::Pack64, _) => ((from, to) == (Ty::Int, Ty::Long), to, vec![from; 2]),

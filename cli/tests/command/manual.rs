@@ -11,7 +11,7 @@ fn the_walk_through_shows_what_is_printed() {
 
 #[test]
 fn the_page_on_pipelines_shows_what_is_printed() {
-    shows_what_is_printed("docs/pipelines.md", 5);
+    shows_what_is_printed("docs/pipelines.md", 6);
 }
 
 /// A line of `...` stands for any lines.

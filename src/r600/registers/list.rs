@@ -122,7 +122,7 @@ definitions! {
 
     SQ_PGM_RESOURCES_HS      [ABSENT,  0x288BC] resources;
     SQ_PGM_RESOURCES_2_HS    [ABSENT,  0x288C0] resources_2;
-    SQ_HSTMP_RING_ITEMSIZE   [ABSENT,  0x28838] ring_item_size;
+    SQ_HSTMP_RING_ITEMSIZE   [ABSENT,  0x28834] ring_item_size;
 
     VGT_SHADER_STAGES_EN     [ABSENT,  0x28B54] shader_stages_en;
     VGT_VTX_CNT_EN           [0x28AB8, 0x28AB8];

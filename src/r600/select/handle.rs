@@ -42,9 +42,14 @@ impl Handle {
         cfg!(feature = "counters") && self.uniform_index.is_some()
     }
 
+    /// Which element it is.
+    pub(super) fn element(&self, cx: &mut Context) -> Src {
+        if self.elements.len() == 1 { cx.mir.int(self.elements.start.into()) } else { self.index }
+    }
+
     /// The same, for a read that needs to know its element.
-    pub(super) fn without_register(self) -> Handle {
-        Handle { uniform_index: Value::NONE, ..self }
+    pub(super) fn without_register(&self) -> Handle {
+        Handle { uniform_index: Value::NONE, elements: self.elements.clone(), ..*self }
     }
 
     /// What `read` gives for the element that it names. An index register can choose only for all lanes alike, and only

@@ -51,6 +51,7 @@ mod storage;
 mod tables;
 pub mod texture;
 pub mod uniforms;
+mod unnormalised;
 mod usage;
 
 pub use builder::{Builder, Derivation};

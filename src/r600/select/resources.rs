@@ -138,8 +138,15 @@ impl<'i, 's> Resources<'i, 's> {
             let lacking = Error::unsupported("a value that the driver must supply, on a target with no place for it,");
             bindings.push(Binding { is_used: true, ..driver_block(bindings, self.target).ok_or(lacking)? })?;
         }
+        let rat_of = |storage: &Binding| {
+            let element = Some(resource.wrapping_sub(storage.resource)).filter(|&element| element < storage.count)?;
+            (storage.kind.is_storage() && (storage.is_written || storage.has_returns))
+                .then_some(storage.rat.wrapping_add(element))
+        };
+        let slot =
+            if kind == DriverValueKind::RatOffset { bindings.iter().find_map(rat_of).unwrap_or(0) } else { resource };
         let own = bindings.top();
-        let (offset, bytes) = place_of_driver_value(own, kind, resource, self.target);
+        let (offset, bytes) = place_of_driver_value(own, kind, slot, self.target);
         own.bytes = own.bytes.max(offset + bytes);
         let own = *own;
         check_slots(&own, self.rats, self.target)?;
@@ -162,10 +169,10 @@ impl<'i, 's> Resources<'i, 's> {
     }
 }
 
-/// The offset in the `block` and the size of a value, in bytes.
-fn place_of_driver_value(block: &Binding, kind: DriverValueKind, resource: u8, target: &Target) -> (u32, u32) {
+/// The offset in the `block` and the size of a value, in bytes. `slot` is the resource, or the RAT, that it describes.
+fn place_of_driver_value(block: &Binding, kind: DriverValueKind, slot: u8, target: &Target) -> (u32, u32) {
     let abi = target.abi.conventions();
-    let texture = u32::from(resource.wrapping_sub(abi.first_texture_resource));
+    let texture = u32::from(slot.wrapping_sub(abi.first_texture_resource));
     let early_record = STAGE_BYTES + RECORD_BYTES * texture;
     // Mesa's own buffer has a vertex shader's clip planes, and then its textures' records.
     let after_records = STAGE_BYTES + RECORD_BYTES * (u32::from(abi.textures) + 1) - 4;
@@ -184,6 +191,8 @@ fn place_of_driver_value(block: &Binding, kind: DriverValueKind, resource: u8, t
         DriverValueKind::PatchLayout => (patch, 16),
         DriverValueKind::PatchVertices => (patch + 16, 4),
         DriverValueKind::PatchStart => (patch + 20, 4),
+        DriverValueKind::UnnormalisedSamplers => (after_records + 5 * RECORD_BYTES, 4),
+        DriverValueKind::RatOffset => (after_records + 4 + 6 * RECORD_BYTES + 4 * u32::from(slot), 4),
         DriverValueKind::DefaultLevels => (levels, 24),
         DriverValueKind::SamplePositions => (0, STAGE_BYTES),
         DriverValueKind::Cubes if target.chip.generation().is_evergreen_or_later() => (STAGE_BYTES + 4 * texture, 4),

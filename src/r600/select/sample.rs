@@ -5,7 +5,7 @@
 
 use super::builder::{Builder, IN_ORDER};
 use super::texture::{LAYER, Request, derivative, issue, level_size, texture_operand};
-use super::{Context, cube, integer};
+use super::{Context, cube, integer, unnormalised};
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Ir, Op, Value, Variable, VariableFlags, texture};
 use crate::r600::Errata;
@@ -51,14 +51,22 @@ fn is_zero(components: &[Src]) -> bool {
     components.iter().all(|component| matches!(*component, Src::NONE | Src::ZERO))
 }
 
+/// `counts_texels` is from [`unnormalised::ask`].
 pub(super) fn sample_request(
     cx: &mut Context,
     value: Value,
     image: &Variable,
     [resource, sampler]: [u8; 2],
+    counts_texels: Src,
 ) -> Result<Request> {
+    let is_unnormalised = unnormalised::is_in_key(cx, image, sampler)?;
+    let rectangle = (is_unnormalised && image.dim() == Dim::D2).then(|| Variable { dim: Dim::Rect as u8, ..*image });
+    let image = rectangle.as_ref().unwrap_or(image);
     let (op, dim, is_emulated) = (cx.ir[value].op(), image.dim(), cx.mir.is_emulated());
     let mut coordinates = texture_operand(cx, value, texture::COORDINATE);
+    if counts_texels != Src::NONE && !is_unnormalised {
+        normalise_if(&mut cx.mir, counts_texels, image, resource, &mut coordinates);
+    }
     let layer = coordinates.get_mut(dim.coordinates()).map_or(Src::NONE, core::mem::take);
     let [operand, ..] = texture_operand(cx, value, texture::LEVEL);
     let [reference, ..] = texture_operand(cx, value, texture::REFERENCE);
@@ -101,7 +109,7 @@ pub(super) fn sample_request(
         };
     }
     let mut request = place_coordinates(&mut cx.mir, dim, resource, coordinates, layer, &mut level);
-    request.operand[3] = reference;
+    (request.operand[3], request.unnormalised) = (reference, request.unnormalised | u32::from(is_unnormalised));
     let mut opcodes = match level {
         Level::Implicit => [FetchOp::Sample, FetchOp::SampleC],
         Level::Zero => [FetchOp::SampleLz, FetchOp::SampleCLz],
@@ -213,6 +221,17 @@ fn extent(mir: &mut Builder, image: &Variable, resource: u8) -> Vec4 {
         *length = mir.op1(AluOp::IntToFlt, *length);
     }
     size
+}
+
+/// Divides the coordinates by the texture's size, unless `condition` is zero.
+#[cold]
+fn normalise_if(mir: &mut Builder, condition: Src, image: &Variable, resource: u8, coordinates: &mut Vec4) {
+    let extent = extent(mir, image, resource);
+    for (coordinate, length) in coordinates.iter_mut().zip(extent).filter(|(_, length)| *length != Src::NONE) {
+        let texel = mir.op1(AluOp::RecipIeee, length);
+        let normalised = mir.mul(*coordinate, texel);
+        *coordinate = mir.pick(condition, normalised, *coordinate);
+    }
 }
 
 /// The level that gradients choose without anisotropic filtering: the logarithm of the longer, in texels.

@@ -14,7 +14,7 @@ use crate::r600::isa::{
 };
 use crate::r600::mir::{Channel, Channels, EMPTY, FetchMode, Kind, Node, NodeId, Src, Vec4, only};
 use crate::r600::offset::Offset;
-use crate::r600::{Binding, Chip, Generation};
+use crate::r600::{Binding, Chip, DriverValueKind, Generation};
 
 const DWORD_FORMATS: [u32; 4] = [data_format::X32, data_format::XY32, data_format::XYZ32, data_format::XYZW32];
 /// The last dword that a 32-bit offset can name.
@@ -102,6 +102,7 @@ pub(super) fn store(cx: &mut Context, order: &mut Order, store: Value, data: Vec
     let stored = through_rat(cx, base, [true, false], |cx, target| {
         for (component, dword) in data.into_iter().enumerate().filter(|(_, dword)| *dword != Src::NONE) {
             let index = dword_index(cx, &offset, component)?;
+            let index = in_rat(cx, base, index)?;
             add_rat(cx, order, target, RatOp::StoreTyped, only(index), only(dword), Channels::X);
         }
         Ok(EMPTY)
@@ -136,6 +137,20 @@ fn rat(cx: &mut Context, operand: Value, writes: bool, returns: bool) -> Result<
         return Err(Error::unsupported("a run-time choice of the buffer or image to write, without `counters`,"));
     }
     cx.resources.require_rat(cx.ir.root(operand), handle.elements.start, writes, returns)
+}
+
+/// An index into the buffer that `operand` names, as one into its RAT.
+fn in_rat(cx: &mut Context, operand: Value, index: Src) -> Result<Src> {
+    if !cx.target.key.rat_offsets {
+        return Ok(index);
+    }
+    let handle = Handle::of(cx, operand)?.without_register();
+    let [offset, ..] = handle.read(cx, &mut |cx, element| {
+        cx.resources
+            .driver_value(DriverValueKind::RatOffset, handle.binding.resource + element)
+            .map(|[offset]| only(offset))
+    })?;
+    Ok(if index == Src::ZERO { offset } else { cx.mir.int2(AluOp::AddInt, index, offset) })
 }
 
 /// Killed pixels and helpers go on running, so only valid ones may write.
@@ -217,7 +232,10 @@ pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Resu
     data[if cx.mir.generation() == Generation::Cayman { 2 } else { 3 }] = compared;
     let old = through_rat(cx, base, [writes, op.returns()], |cx, target| {
         let index = match record.op() {
-            Op::Atomic => only(dword_index(cx, &Offset::of(cx.ir, record.offset()), 0)?),
+            Op::Atomic => {
+                let index = dword_index(cx, &Offset::of(cx.ir, record.offset()), 0)?;
+                only(in_rat(cx, base, index)?)
+            }
             _ => texel_index(cx, base, record.texel())?,
         };
         Ok(exchange(cx, order, target, op, index, data).fetch(&mut cx.mir, order, dwords(1), is_used.into()))
@@ -226,13 +244,20 @@ pub(super) fn atomic(cx: &mut Context, order: &mut Order, atomic: Value) -> Resu
 }
 
 /// A RAT takes a layer, or a cube's face, in z.
-fn texel_index(cx: &mut Context, image: Value, coordinate: Value) -> Result<Vec4> {
-    let image = cx.ir.variable(image);
+fn texel_index(cx: &mut Context, operand: Value, coordinate: Value) -> Result<Vec4> {
+    let image = cx.ir.variable(operand);
     if image.is(VariableFlags::MULTISAMPLED) {
         return Err(Error::unsupported("a multisampled storage image on the R600 family"));
     }
-    let [x, y, z, _] =
+    let [mut x, y, z, _] =
         cx.components_of(coordinate).map(|component| if component == Src::NONE { Src::ZERO } else { component });
+    if image.dim() == Dim::Buffer && cx.target.key.rat_offsets {
+        // With its offset, a negative index would come back to what lies before the buffer.
+        if cx.target.key.robust_buffer_access {
+            x = cx.mir.int2_with(AluOp::MinUint, x, LAST_DWORD);
+        }
+        x = in_rat(cx, operand, x)?;
+    }
     Ok(if image.dim() == Dim::D1 { [x, z, y, Src::NONE] } else { [x, y, z, Src::NONE] })
 }
 
@@ -267,6 +292,7 @@ pub(super) fn load_image(cx: &mut Context, order: &mut Order, stage: &mut dyn St
         if Chip::ONLY_BEFORE_EVERGREEN {
             return Err(NO_RATS);
         }
+        cx.resources.require_rat(cx.ir.root(image), 0, false, true)?;
         let index = texel_index(cx, image, coordinate)?;
         return handle.read(cx, &mut |cx, element| {
             let target = cx.resources.require_rat(cx.ir.root(image), element, false, true)?;

@@ -3,7 +3,7 @@
 use super::builder::{Builder, IN_ORDER};
 use super::fetch::BufferFetch;
 use super::handle::Handle;
-use super::{Context, emulated, sample};
+use super::{Context, emulated, sample, unnormalised};
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Op, Value, Variable, VariableFlags, texture};
 use crate::r600::DriverValueKind;
@@ -106,13 +106,20 @@ pub(super) fn select(cx: &mut Context, value: Value) -> Result<()> {
     if images.is_indexed() && cx.ir[value].op() == Op::ImageSize && variable.dim() == Dim::Cube {
         images = images.without_register();
     }
-    let samplers = if sampler.is_some() && sampler != image { Some(Handle::of(cx, sampler)?) } else { None };
+    let mut samplers = if sampler.is_some() && sampler != image { Some(Handle::of(cx, sampler)?) } else { None };
+    let (with_sampler, mut counts_texels) = (samplers.as_mut().unwrap_or(&mut images), Src::NONE);
+    if with_sampler.is_indexed() && unnormalised::differs_within(cx, with_sampler) {
+        *with_sampler = with_sampler.without_register();
+    }
+    if cx.target.key.asks_for_unnormalised_samplers {
+        counts_texels = unnormalised::ask(cx, value, variable, with_sampler)?;
+    }
     let components = images.read(cx, &mut |cx, element| {
         let resource = images.binding.resource + element;
         match &samplers {
-            None => access_image(cx, value, variable, resource, images.binding.sampler + element),
+            None => access_image(cx, value, variable, resource, images.binding.sampler + element, counts_texels),
             Some(samplers) => samplers.read(cx, &mut |cx, element| {
-                access_image(cx, value, variable, resource, samplers.binding.sampler + element)
+                access_image(cx, value, variable, resource, samplers.binding.sampler + element, counts_texels)
             }),
         }
     })?;
@@ -124,7 +131,14 @@ pub(super) fn texture_operand(cx: &mut Context, value: Value, place: usize) -> V
     if place < cx.ir[value].count() { cx.components_of(cx.ir.operand(value, place)) } else { EMPTY }
 }
 
-fn access_image(cx: &mut Context, value: Value, image: &Variable, resource: u8, sampler: u8) -> Result<Vec4> {
+fn access_image(
+    cx: &mut Context,
+    value: Value,
+    image: &Variable,
+    resource: u8,
+    sampler: u8,
+    counts_texels: Src,
+) -> Result<Vec4> {
     let used = cx.used_components(value);
     let query = |op, order| Request { order, ..Request::new(op, resource, EMPTY) };
     let request = match cx.ir[value].op() {
@@ -150,7 +164,7 @@ fn access_image(cx: &mut Context, value: Value, image: &Variable, resource: u8, 
             emulated::ask_for_integer_registers(&mut cx.mir);
             return Ok(size);
         }
-        _ => Request { sampler, ..sample::sample_request(cx, value, image, [resource, sampler])? },
+        _ => Request { sampler, ..sample::sample_request(cx, value, image, [resource, sampler], counts_texels)? },
     };
     Ok(issue(&mut cx.mir, &request, used))
 }

@@ -20,6 +20,7 @@ use super::registers::{StageRegisters, baryc_cntl, ps_in_control_0, ps_in_contro
 use super::{Binding, BindingKind, Chip, CopyShader, Program, Registers};
 use crate::arena::Arena;
 use crate::error::{Buffer, Detail, Error, Place, Result};
+use crate::ir::Value;
 
 const DAMAGED: Error = Error::invalid("the stored program is damaged or cut short");
 
@@ -136,12 +137,18 @@ impl<'a> Program<'a> {
 
     /// Reads a stored program into `memory`. The code is not checked, and the bindings name no variables.
     pub fn load(bytes: &[u8], memory: &'a mut [u8]) -> Result<Self> {
+        Self::load_naming(bytes, memory, &[])
+    }
+
+    /// The same, with the little-endian id of each binding's variable.
+    pub(crate) fn load_naming(bytes: &[u8], memory: &'a mut [u8], variables: &[[u8; 2]]) -> Result<Self> {
         let mut rest = bytes;
-        Self::take_from(&mut rest, memory).map_err(|error| error.at(Place::Byte((bytes.len() - rest.len()) as u32)))
+        Self::take_from(&mut rest, memory, variables)
+            .map_err(|error| error.at(Place::Byte((bytes.len() - rest.len()) as u32)))
     }
 
     /// After a refusal, `rest` starts at the part that is at fault.
-    fn take_from(rest: &mut &[u8], memory: &'a mut [u8]) -> Result<Self> {
+    fn take_from(rest: &mut &[u8], memory: &'a mut [u8], variables: &[[u8; 2]]) -> Result<Self> {
         *rest = rest.strip_prefix(&Self::MAGIC).ok_or(Error::invalid("this is not a stored program"))?;
         let version = u16::from_le_bytes(take(&mut &**rest)?);
         if !(1..=Self::FORMAT_VERSION).contains(&version) {
@@ -151,6 +158,12 @@ impl<'a> Program<'a> {
         let arena = Arena::new(memory, Buffer::Arena);
         let Stored(mut registers) = take(rest)?;
         let bindings = take_list(rest, &arena, live::<Binding>)?;
+        if cfg!(feature = "cache") {
+            bindings
+                .iter_mut()
+                .zip(variables)
+                .for_each(|(binding, &id)| binding.variable = Value::new(u16::from_le_bytes(id)));
+        }
         let inputs = take_list(rest, &arena, live)?;
         let outputs = take_list(rest, &arena, live)?;
         let driver_values = take_list(rest, &arena, live)?;
@@ -193,6 +206,7 @@ impl<'a> Program<'a> {
             per_sample_shading: flags.contains(Flags::PER_SAMPLE_SHADING),
             copy_shader,
             has_packed_inputs: flags.contains(Flags::PACKED_INPUTS),
+            declarations: &[],
             peak_bytes,
             passes_cut_short,
         })

@@ -184,4 +184,6 @@ enum StoredValueKind {
     PatchVertices,
     DefaultLevels,
     PatchStart,
+    RatOffset,
+    UnnormalisedSamplers,
 }

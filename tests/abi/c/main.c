@@ -82,6 +82,7 @@ int main(int argc, char **argv) {
         test_stream_out,   test_five_stages,   test_copy_shader,       test_gx2_stages,   test_default_control_shader,
         test_glsl_settings, test_glsl_messages, test_glsl_includes,    test_glsl_uniforms, test_glsl_linking,
         test_glsl_steps,   test_glsl_mistakes,
+        test_chosen_numbers, test_listed_captures, test_fixed_attributes, test_vulkan_needs, test_kept_declarations,
     };
     CHECK(argc == 2 && kiln_version() == KILN_VERSION);
     samples = argv[1];

@@ -41,6 +41,8 @@ void test_slots(void), test_registers(void), test_pipeline_key(void), test_linki
 void test_varying_names(void), test_ignored_members(void);
 void test_stream_out(void), test_five_stages(void), test_copy_shader(void), test_default_control_shader(void);
 void test_gx2_stages(void);
+void test_chosen_numbers(void), test_listed_captures(void), test_fixed_attributes(void), test_vulkan_needs(void);
+void test_kept_declarations(void);
 void test_glsl_settings(void), test_glsl_messages(void), test_glsl_includes(void), test_glsl_uniforms(void);
 void test_glsl_linking(void), test_glsl_steps(void), test_glsl_mistakes(void);
 void test_compute(void), test_stored_program(void), test_cache(void), test_cache_threads(void);

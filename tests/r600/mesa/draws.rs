@@ -4,9 +4,9 @@ use std::array::from_fn;
 use std::collections::BTreeMap;
 
 use kiln_emulate::simulator::{Draw, Fault, Machine, Primitive, Resource, Simulator, Stage};
-use kiln_emulate::{Case, Invocation, Outcome, rasteriser_input};
+use kiln_emulate::{Bound, Case, Invocation, Outcome, rasteriser_input};
 use shaderkiln::r600::registers::*;
-use shaderkiln::r600::{Chip, Registers, Varying};
+use shaderkiln::r600::{self, Chip, DriverValueKind, Registers, Varying};
 
 use super::driver::{self, Driver};
 use super::interface::Interface;
@@ -164,6 +164,18 @@ pub struct Program<'a> {
     pub compiled: &'a Compiled,
     pub registers: Registers,
     interface: Interface,
+    /// What runs in place of Mesa's code.
+    pub ours: Option<r600::Program<'a>>,
+}
+
+impl Program<'_> {
+    pub fn code(&self) -> &[u32] {
+        match &self.ours {
+            Some(ours) if self.compiled.stage == "COPY" => ours.copy_shader.unwrap().code,
+            Some(ours) => ours.code,
+            None => &self.compiled.code,
+        }
+    }
 }
 
 /// The stages before the rasteriser.
@@ -180,14 +192,17 @@ impl<'a> Programs<'a> {
         let stages = compiled.iter().filter(|compiled| compiled.hardware != "PS").map(|compiled| {
             let module = (!compiled.is_added()).then(|| modules.next().unwrap());
             let interface = module.map_or_else(Interface::default, |module| Interface::of(module));
-            Program { compiled, registers: stream.stage(compiled, chip), interface }
+            Program { compiled, registers: stream.stage(compiled, chip), interface, ours: None }
         });
         let lds_layout = compiled.iter().find(|stage| stage.hardware == "HS").map_or(&[][..], |hull| &hull.lds_layout);
         Self { stages: stages.collect(), registers: stream.pipeline(chip, lds_layout), lds_layout }
     }
 
     fn machine(&self, program: &Program, given: &Invocation) -> Machine {
-        let Program { compiled, registers, interface } = program;
+        let Program { compiled, registers, interface, ours } = program;
+        if let Some(ours) = ours {
+            return self.our_machine(ours, given);
+        }
         let mut machine = Driver { layout: &compiled.layout, registers, interface }.machine(given);
         let levels = ["TessLevelOuter", "TessLevelInner"].into_iter().filter_map(|name| given.built_ins.get(name));
         let levels = levels.flatten().copied().chain([0, 0]).collect();
@@ -197,11 +212,29 @@ impl<'a> Programs<'a> {
         machine
     }
 
+    /// Gives a program of ours the LDS layout that Mesa has worked out for its own.
+    fn our_machine(&self, ours: &r600::Program, given: &Invocation) -> Machine {
+        let mut bound = Bound::new(ours, given).unwrap();
+        if let [_, input_stride, inputs, outputs, _, output_stride, output_start, patch_start] = *self.lds_layout {
+            bound.supply(|value| match value.kind {
+                DriverValueKind::PatchLayout => Some(vec![output_start, output_stride, 0, input_stride]),
+                DriverValueKind::PatchStart => Some(vec![patch_start]),
+                DriverValueKind::PatchVertices if matches!(ours.registers.stage, StageRegisters::Hull(_)) => {
+                    Some(vec![inputs])
+                }
+                DriverValueKind::PatchVertices => Some(vec![outputs]),
+                _ => None,
+            });
+        }
+        bound.machine.resources.insert(RING, Resource::Ring);
+        bound.machine
+    }
+
     /// Draws the primitives of `case`, which have `vertices` vertices, in the same waves.
     pub fn run(&self, case: &Case, vertices: u32) -> Result<Vec<Outcome>, Fault> {
         let first = &case.invocations[0];
         let stages = self.stages.iter().map(|program| {
-            Ok(Stage::new(Simulator::new(&program.compiled.code, &program.registers)?, self.machine(program, first)))
+            Ok(Stage::new(Simulator::new(program.code(), &program.registers)?, self.machine(program, first)))
         });
         let mut draw = Draw::new(self.registers, stages.collect::<Result<_, Fault>>()?);
         draw.domain_points = first.domain_points().into_iter().map(|point| point.map(f32::to_bits)).collect();

@@ -10,6 +10,7 @@ mod executed;
 mod indexed;
 mod interface;
 mod known;
+mod mixed;
 mod pipeline_state;
 mod programs;
 mod stage_exceptions;

@@ -21,6 +21,8 @@ const SCRATCH_DWORDS: u32 = 4 * 4096;
 /// The numbers that Mesa's layout gives to kinds of input and output.
 pub mod name {
     pub const POSITION: u32 = 0;
+    pub const POINT_SIZE: u32 = 4;
+    pub const GENERIC: u32 = 5;
     pub const FACE: u32 = 7;
     pub const FIRST_ATTRIBUTE: u32 = 15;
     /// The semantic id of location 0.
@@ -78,8 +80,10 @@ pub struct Info {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Varying {
-    name: u32,
+    pub name: u32,
     pub spi_sid: u32,
+    /// In bytes, for a geometry shader's input.
+    pub ring_offset: u32,
     gpr: u32,
     /// 0 flat, 1 linear, otherwise with perspective.
     interpolate: u32,

@@ -24,7 +24,7 @@ use crate::reference;
 const SEED: u64 = 1;
 
 /// How many stages Mesa is given. Only a fragment shader can ask a vertex shader for the primitive's id.
-fn stages_drawn(pipeline: &Pipeline) -> usize {
+pub fn stages_drawn(pipeline: &Pipeline) -> usize {
     match &pipeline.modules()[..] {
         [_, fragment] if has_capability(fragment, spirv::Capability::Geometry) => 2,
         modules => modules.len() - 1,
@@ -53,6 +53,11 @@ fn judge(pipeline: &Pipeline, compiled: &[Compiled], chip: Chip, warnings: &mut 
         ensure!(rules.iter().all(|rule| rule.is_caution()), "{}: {rules:?}", stage.compiled.hardware);
         rules.into_iter().for_each(|rule| *warnings.entry(rule).or_default() += 1);
     }
+    judge_values(pipeline, &programs, chip)
+}
+
+pub fn judge_values(pipeline: &Pipeline, programs: &Programs, chip: Chip) -> Result<()> {
+    let modules = &pipeline.modules()[..stages_drawn(pipeline)];
     reference::with_stages(modules, false, |stages| {
         let mut is_judged = false;
         for (number, case) in reference::draws(pipeline, stages, SEED)?.iter().enumerate() {

@@ -185,6 +185,11 @@ impl Writer for Module<'_> {
         let (result, float) = (self.ty(ty, 1), if ty.is_float() { ty } else { Ty::Float });
         let [zero, one] = [0.0, 1.0].map(|number| self.constant(float, float.bits_of(number)));
         match op {
+            Op::FMulLegacy => {
+                let zeros = [0, 1].map(|at| self.apply(Op::FEq, Ty::Bool, &[operands[at], zero]));
+                let (has_zero, product) = (self.apply(Op::Or, Ty::Bool, &zeros), self.apply(Op::FMul, ty, operands));
+                self.apply(Op::Select, ty, &[has_zero, zero, product])
+            }
             Op::Pack64 => {
                 let halves = self.vector(Ty::Int, operands);
                 self.result(Spv::Bitcast, result, &[halves])
