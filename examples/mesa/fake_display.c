@@ -17,7 +17,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-#define FRAME_MILLISECONDS 1300
+#define FRAME_MILLISECONDS 700
 
 static long frames;
 static uint32_t only_id = 1;

@@ -6,7 +6,7 @@
 //! | Step | Files |
 //! | --- | --- |
 //! | the stream | `packets`, `queries`, `registers`, `memory` |
-//! | what a shader runs with | `programs`, `bindings`, `textures` |
+//! | what a shader runs with | `programs`, `bindings`, `textures`, `texels` |
 //! | before the rasteriser | `assembly`, `draw`, `tessellator`, `stream_out` |
 //! | from there on | `setup`, `shapes`, `pixels`, `depth`, `colour` |
 
@@ -27,6 +27,7 @@ mod stream_out;
 mod tessellator;
 #[cfg(test)]
 mod tests;
+mod texels;
 mod textures;
 
 use std::collections::BTreeMap;
@@ -75,12 +76,14 @@ fn defined(values: Option<&[Value; 4]>) -> [u32; 4] {
 pub struct Radeon {
     chip: Chip,
     counts: queries::Counts,
+    decoded: textures::Decoded,
 }
 
 /// The state while a stream runs. A stream inherits none, since another process may have had the card.
 struct Context<'a> {
     chip: Chip,
     counts: &'a mut queries::Counts,
+    decoded: &'a textures::Decoded,
     memory: &'a Memory<'a>,
     registers: RegisterFile,
     /// Those of a dispatch. A packet that is marked for compute sets only these, and any other sets both.
@@ -101,7 +104,7 @@ impl Radeon {
         if !chip.generation().is_evergreen_or_later() {
             return Err(Stop::Unmodelled(format!("the command stream of {}", chip.name())));
         }
-        Ok(Self { chip, counts: queries::Counts::default() })
+        Ok(Self { chip, counts: queries::Counts::default(), decoded: textures::Decoded::default() })
     }
 
     /// Runs a stream of PM4 packets to its end. Its addresses are virtual ones, so relocations are ignored.
@@ -109,6 +112,7 @@ impl Radeon {
         let mut context = Context {
             chip: self.chip,
             counts: &mut self.counts,
+            decoded: &self.decoded,
             memory,
             registers: RegisterFile::default(),
             compute_registers: RegisterFile::default(),

@@ -25,6 +25,8 @@ const CENTRE: [f64; 2] = [0.5; 2];
 /// Sample positions are signed sixteenths of a pixel from its centre.
 const POSITION_UNIT: f64 = 1.0 / 16.0;
 const LATE_Z: u32 = 0;
+/// The bits of a float that a half keeps.
+const HALF_PRECISION: u32 = !0x1FFF;
 
 /// A quad that waits for the shader.
 struct Covered {
@@ -51,6 +53,8 @@ pub(super) struct Rasteriser<'a> {
     sample_mask: u32,
     shades_each_sample: bool,
     alpha_test: Option<(Compare, f32)>,
+    /// The bits of alpha that reach the test.
+    alpha_precision: u32,
     alpha_gives_coverage: bool,
     /// Whether depth and stencil are tested, and written, before the shader runs.
     tests_early: bool,
@@ -102,6 +106,7 @@ impl<'a> Rasteriser<'a> {
             shades_each_sample: file.is(PS_ITER_SAMPLE) && samples.len() > 1,
             alpha_test: (file.is(ALPHA_TEST_ENABLE) && !file.is(ALPHA_TEST_BYPASS))
                 .then(|| (Compare::numbered(file.get(ALPHA_FUNC)), file.float(SX_ALPHA_REF))),
+            alpha_precision: if file.is(SOURCE_IS_16_BITS) { HALF_PRECISION } else { u32::MAX },
             tests_early: db::DEPTH_BEFORE_SHADER.on(context.chip.generation()).is_set(control)
                 || may_test_early && db::Z_ORDER.get(control) != LATE_Z,
             colours: Colours::new(context, samples.len(), depth.planes())?,
@@ -241,7 +246,8 @@ impl<'a> Rasteriser<'a> {
     }
 
     fn merge(&mut self, shape: &Shape, pixel: [u32; 2], mut mask: u32, exports: &Exports) -> Result<()> {
-        let (alpha, control) = (f32::from_bits(exports.colours[0][3]), self.registers.db_shader_control);
+        let (alpha, control) =
+            (f32::from_bits(exports.colours[0][3] & self.alpha_precision), self.registers.db_shader_control);
         if mask == 0 || self.alpha_test.is_some_and(|(test, reference)| !test.passes(alpha, reference)) {
             return Ok(());
         }

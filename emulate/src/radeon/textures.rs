@@ -1,13 +1,16 @@
 //! Textures and samplers, from their registers.
 
 use std::array::from_fn;
+use std::cell::RefCell;
+use std::collections::VecDeque;
 
-use shaderkiln::internal::isa::swizzle;
+use shaderkiln::internal::isa::{num_format, swizzle};
 
-use super::memory::{Surface, load};
+use super::memory::{Surface, load, words};
 use super::registers::*;
+use super::texels::TexelFormat;
 use super::{Context, Result, Stop, unmodelled};
-use crate::format::{Format, from_srgb};
+use crate::format::from_srgb;
 use crate::texture::{Compare, Dimension, Filter, Sampler, Shape, Texture, Wrap, cube};
 
 const LINEAR_ALIGNED: u32 = 1;
@@ -22,13 +25,30 @@ const LOD_UNIT: f32 = 1.0 / 256.0;
 /// A level of detail that minifies, but is nearest to the first level.
 const FIRST_LEVEL_ONLY: f32 = 0.25;
 
+/// So many textures are kept.
+const KEPT: usize = 16;
+
+/// The textures that were decoded last, each with the registers and the memory that it came from.
+#[derive(Debug, Default)]
+pub(super) struct Decoded(RefCell<VecDeque<(Vec<Vec<u32>>, Texture)>>);
+
+impl Decoded {
+    fn get_or(&self, source: Vec<Vec<u32>>, decode: impl FnOnce() -> Result<Texture>) -> Result<Texture> {
+        let mut kept = self.0.borrow_mut();
+        let found = kept.iter().position(|(known, _)| *known == source).and_then(|at| kept.remove(at));
+        let texture = found.map_or_else(decode, |(_, texture)| Ok(texture))?;
+        kept.truncate(KEPT - 1);
+        kept.push_front((source, texture.clone()));
+        Ok(texture)
+    }
+}
+
 impl<'a> Context<'a> {
     /// The texture whose registers start `first` after those of the first resource.
     pub(super) fn texture(&self, first: u32) -> Result<Texture> {
         let get = |field: Field| self.registers.get(field.after(first));
-        let format = Format::new(get(TEX_DATA_FORMAT), get(TEX_NUM_FORMAT), false);
-        let mut format = format.ok_or_else(|| unmodelled("texture format", get(TEX_DATA_FORMAT)))?;
-        format.signed = from_fn(|chan| get(TEX_FORMAT_COMP) >> (2 * chan) & 3 == 1);
+        let signed = from_fn(|chan| get(TEX_FORMAT_COMP) >> (2 * chan) & 3 == 1);
+        let format = TexelFormat::new(get(TEX_DATA_FORMAT), get(TEX_NUM_FORMAT), signed)?;
         let (dimension, is_array, has_samples) = match get(TEX_DIM) {
             kind @ (0 | 4) => (Dimension::D1, kind == 4, false),
             2 => (Dimension::D3, false, false),
@@ -47,22 +67,29 @@ impl<'a> Context<'a> {
             size: whole.level_size(first_level),
             layers: is_array.then_some((get(LAST_ARRAY) + 1).saturating_sub(first_slice) / faces),
             levels: whole.levels - first_level,
-            integer: format.is_integer(),
+            integer: get(TEX_NUM_FORMAT) == num_format::INT,
             ..whole
         };
-        let (levels, is_srgb, mut stop) = (self.levels(first, &whole, format.bytes())?, get(FORCE_DEGAMMA) == 1, None);
-        let texture = Texture::from_fn(view, |at| {
-            let [x, y, z] = at.position.map(|part| part as u32);
-            let level = &levels[first_level as usize + at.level as usize];
-            let bytes = level.at([x, y, z + first_slice + at.slice as u32], at.sample as usize);
-            let [r, g, b, a] = format.decode(bytes.map_err(|error| stop = Some(error)).map_or(0, load));
-            if is_srgb { [from_srgb(r), from_srgb(g), from_srgb(b), a] } else { [r, g, b, a] }
-        });
-        stop.map_or(Ok(texture.viewed(swizzle::unpack(get(TEX_DST_SEL)), !format.is_float)), Err)
+        let levels = self.levels(first, &whole, format)?.split_off(first_level as usize);
+        let registers = (0..RESOURCE_WORDS).map(|word| get(SQ_TEX_RESOURCE_WORD0.after(word))).collect();
+        let source = [registers].into_iter().chain(levels.iter().map(|level| words(level.bytes))).collect();
+        self.decoded.get_or(source, || {
+            let (is_srgb, side, mut stop) = (get(FORCE_DEGAMMA) == 1, format.side(), None);
+            let texture = Texture::from_fn(view, |at| {
+                let [x, y, z] = at.position.map(|part| part as u32);
+                let place = [x / side, y / side, z + first_slice + at.slice as u32];
+                let bytes = levels[at.level as usize].at(place, at.sample as usize);
+                let element = bytes.map_err(|error| stop = Some(error)).map_or(0, load);
+                let [r, g, b, a] = format.decode(element, (y % side * side + x % side) as usize);
+                if is_srgb { [from_srgb(r), from_srgb(g), from_srgb(b), a] } else { [r, g, b, a] }
+            });
+            stop.map_or(Ok(texture.viewed(swizzle::unpack(get(TEX_DST_SEL)), !format.is_float())), Err)
+        })
     }
 
     /// Where each level is. After the first, each has a size that is a power of two, and they follow each other.
-    fn levels(&self, first: u32, shape: &Shape, element_bytes: usize) -> Result<Vec<Surface<'a>>> {
+    fn levels(&self, first: u32, shape: &Shape, format: TexelFormat) -> Result<Vec<Surface<'a>>> {
+        let (element_bytes, side, samples) = (format.bytes(), format.side() as usize, shape.samples as usize);
         let get = |field: Field| self.registers.get(field.after(first)) as usize;
         let [width_unit, height_unit] = match get(TEX_ARRAY_MODE) as u32 {
             LINEAR_ALIGNED => [(GROUP_BYTES / element_bytes).max(64), 1],
@@ -77,15 +104,19 @@ impl<'a> Context<'a> {
         let level = |level| {
             let [width, height, depth] = shape.level_size(level).map(|length| length as usize);
             let (start, pitch, height) = match level {
-                0 => (self.registers.base(TEX_BASE_ADDRESS.after(first)), (get(TEX_PITCH) + 1) * TILE, height),
-                _ => (next, width.next_power_of_two().next_multiple_of(width_unit), height.next_power_of_two()),
+                0 => (self.registers.base(TEX_BASE_ADDRESS.after(first)), (get(TEX_PITCH) + 1) * TILE / side, height),
+                _ => (
+                    next,
+                    width.next_power_of_two().div_ceil(side).next_multiple_of(width_unit),
+                    height.next_power_of_two(),
+                ),
             };
-            let slice = pitch * height.next_multiple_of(height_unit);
+            let slice = pitch * height.div_ceil(side).next_multiple_of(height_unit);
+            let size = slice * (depth * shape.slices() as usize).next_power_of_two() * samples * element_bytes;
             if level != 0 {
-                next += (slice * (depth * shape.slices() as usize).next_power_of_two() * element_bytes) as u64;
+                next += size as u64;
             }
-            let bytes = self.memory.up_to(start, usize::MAX)?;
-            Ok(Surface { bytes, element_bytes, samples: shape.samples as usize, pitch, slice })
+            Ok(Surface { bytes: self.memory.up_to(start, size)?, element_bytes, samples, pitch, slice })
         };
         (0..shape.levels).map(level).collect()
     }

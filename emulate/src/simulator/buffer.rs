@@ -133,7 +133,17 @@ impl Wave<'_> {
                 Ok(texture.fetch(Address { position: [index? as i32, 0, 0], ..Address::default() }).map(Ok))
             }
             Resource::Ring => self.fetch_ring(fetch, index, &shared.ring),
-            Resource::Returns(rat) => Cause::Memory.unless(shared.returns.get(&(rat, index?)).copied()),
+            Resource::Returns(rat) => {
+                let values = Cause::Memory.unless(shared.returns.get(&(rat, index?)))?;
+                Ok(match own_format(word1).filter(|_| has_format) {
+                    Some(format) => {
+                        from_fn(
+                            |chan| if chan < format.widths.len() { values[chan] } else { Ok(format.decode(0)[chan]) },
+                        )
+                    }
+                    None => *values,
+                })
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use shaderkiln::internal::decode::Transfer;
-use shaderkiln::internal::isa::{export_base, export_type};
+use shaderkiln::internal::isa::{export_base, export_type, swizzle};
 use shaderkiln::r600::registers::{
     NO_SEMANTIC, PixelRegisters, StageRegisters, VertexRegisters, baryc_cntl, baryc_sample_cntl, db_shader_control,
     ps_in_control_0, ps_in_control_1, ps_input_cntl, vs_out_cntl,
@@ -248,7 +248,13 @@ impl Wave<'_> {
                 let lane = &mut self.lanes[lane];
                 let values = swizzled(lane.gpr(transfer.gpr + step), transfer.selects, 1f32.to_bits());
                 let values = from_fn(|chan| if enabled[chan] { values[chan] } else { Cause::Masked.poison() });
-                lane.result.exports.insert(target, values.map(|value| value.map_err(|poison| poison.read_at(word))));
+                // Mesa exports the depth and the stencil reference one after the other, each with the rest masked.
+                let mut values: [Value; 4] = values.map(|value| value.map_err(|poison| poison.read_at(word)));
+                if let Some(earlier) = lane.result.exports.get(&target) {
+                    let is_masked = |chan: usize| u32::from(transfer.selects[chan]) == swizzle::MASKED;
+                    values = from_fn(|chan| if is_masked(chan) { earlier[chan] } else { values[chan] });
+                }
+                lane.result.exports.insert(target, values);
             }
         }
     }

@@ -7,6 +7,8 @@ mod sample;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 pub use sample::{Compare, Filter, Lod, Lookup, Sampler, Wrap};
@@ -68,7 +70,7 @@ pub struct Address {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Texture {
     shape: Shape,
-    texels: Vec<Texel>,
+    texels: Arc<Vec<Texel>>,
     /// Which channel each of a result comes from; 4 is zero and 5 is one.
     selects: [u8; 4],
     /// Whether the format holds only 0 to 1, to which a comparison then clamps its reference.
@@ -149,7 +151,7 @@ impl Texture {
                 }
             }
         }
-        Self { shape, texels, selects: [0, 1, 2, 3], is_normalised: false }
+        Self { shape, texels: texels.into(), selects: [0, 1, 2, 3], is_normalised: false }
     }
 
     /// As a chip's resource shows it. The swizzle comes after any comparison.
@@ -183,6 +185,6 @@ impl Texture {
 
     /// One texel of a storage image, if it is inside.
     pub fn texel_mut(&mut self, address: Address) -> Option<&mut Texel> {
-        self.shape.index(address).map(|index| &mut self.texels[index])
+        self.shape.index(address).map(|index| &mut Arc::make_mut(&mut self.texels)[index])
     }
 }
