@@ -60,7 +60,7 @@ pub(super) fn sample_request(
     counts_texels: Src,
 ) -> Result<Request> {
     let is_unnormalised = unnormalised::is_in_key(cx, image, sampler)?;
-    let rectangle = (is_unnormalised && image.dim() == Dim::D2).then(|| Variable { dim: Dim::Rect as u8, ..*image });
+    let rectangle = (is_unnormalised && image.dim() == Dim::D2).then_some(Variable { dim: Dim::Rect as u8, ..*image });
     let image = rectangle.as_ref().unwrap_or(image);
     let (op, dim, is_emulated) = (cx.ir[value].op(), image.dim(), cx.mir.is_emulated());
     let mut coordinates = texture_operand(cx, value, texture::COORDINATE);
