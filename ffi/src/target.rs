@@ -383,6 +383,7 @@ impl<'c> Call<'c> {
         }
         for (numbers, to) in [(inputs, &mut to.input_numbers), (outputs, &mut to.output_numbers)] {
             if !numbers.is_empty() {
+                require_of("target", cfg!(feature = "interop"), "it needs the feature `interop`")?;
                 *to =
                     self.translate(memory, numbers, |_, _, from| Ok(VaryingNumber::new(from.location, from.number)))?;
             }

@@ -4,7 +4,7 @@ use super::layout::{Cell, element_dwords, holds_integers, is_sound};
 use super::registers::{ExportRegisters, MAX_VARYINGS, StageRegisters, VertexRegisters};
 use super::stages::capture::{is_captured, is_listed};
 use super::stages::writes_outputs_to_memory;
-use super::{NextStage, PipelineKey, Program, Reader, Target, Varying, numbers};
+use super::{HAS_INTEROP, NextStage, PipelineKey, Program, Reader, Target, Varying, numbers};
 use crate::arena::Scratch;
 use crate::error::{Error, Place, Result};
 use crate::ir::views::Memory;
@@ -45,7 +45,8 @@ impl<'t> Target<'t> {
 /// Refuses a shader that does not declare all that the next stage reads, in the same kind of number.
 #[inline]
 pub(super) fn check(ir: &Ir, target: &Target) -> Result<()> {
-    if !target.input_numbers.is_empty() || !target.output_numbers.is_empty() {
+    target.require_built_choices()?;
+    if HAS_INTEROP && !(target.input_numbers.is_empty() && target.output_numbers.is_empty()) {
         numbers::check(target.input_numbers).and(numbers::check(target.output_numbers))?;
     }
     match (target.reader, target.fragment_inputs) {
@@ -54,7 +55,7 @@ pub(super) fn check(ir: &Ir, target: &Target) -> Result<()> {
         }
         (_, Some(inputs)) if feeds_rasteriser(ir, target) => {
             check_against(ir, inputs, true)?;
-            check_ids(ir, inputs, target)
+            if HAS_INTEROP { check_ids(ir, inputs, target) } else { Ok(()) }
         }
         _ => Ok(()),
     }

@@ -45,5 +45,6 @@ pub use program::{Binding, BindingKind, CopyShader, DriverValue, DriverValueKind
 pub use registers::Registers;
 pub use rule::{Complaint, Rule};
 pub(crate) use stages::patch::tessellator;
+pub(crate) use target::HAS_INTEROP;
 pub use target::{Abi, Bind, Capture, NextStage, PipelineKey, Reader, Slots, Target, Uniforms};
 pub use vertex_layout::{Attribute, ByteSwap, Channels, Number, Select};

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Target, Varying};
+use super::{HAS_INTEROP, Target, Varying};
 use crate::error::{Error, Place, Result};
 
 /// The number of one location, in place of the ABI's. Beside the rasteriser it is the semantic id. In a ring or in LDS it
@@ -36,7 +36,7 @@ pub(super) fn at_location(error: Error, location: u8) -> Error {
 /// The number that the driver has chosen, if it has.
 #[inline]
 pub(super) fn chosen(numbers: &[VaryingNumber], location: u8) -> Option<u8> {
-    numbers.iter().find(|entry| entry.location == location).map(|entry| entry.number)
+    numbers.iter().find(|entry| HAS_INTEROP && entry.location == location).map(|entry| entry.number)
 }
 
 #[cold]

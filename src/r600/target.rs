@@ -5,6 +5,10 @@ use serde::Serialize;
 use super::isa::FIRST_CLAUSE_TEMPORARY;
 use super::registers::{Domain, MAX_STREAMS};
 use super::{Chip, Varying, VaryingNumber};
+use crate::error::{Error, Result};
+
+/// Whether this build has what the drivers in Mesa need; see [`Target::require_built_choices`].
+pub(crate) const HAS_INTEROP: bool = cfg!(feature = "interop");
 
 /// A driver's conventions for slots and semantic ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
@@ -328,6 +332,18 @@ impl Target<'_> {
         }
     }
 
+    /// Refuses the choices that need the feature `interop`, in a build without it.
+    #[inline]
+    pub(crate) fn require_built_choices(&self) -> Result<()> {
+        const LACKING: Error =
+            Error::unsupported("a choice of the target's, in a build without the `interop` feature,");
+        let key = &self.key;
+        let has_lists = !self.input_numbers.is_empty() || !self.output_numbers.is_empty();
+        let has_samplers = key.unnormalised_samplers != 0 || key.asks_for_unnormalised_samplers;
+        let has_any = has_lists || has_samplers || key.fixed_attributes || key.edge_flag.is_some() || key.rat_offsets;
+        if has_any && !HAS_INTEROP { Err(LACKING) } else { Ok(()) }
+    }
+
     /// `under_gx2` is the stage's budget under that ABI, if it has its own.
     pub(crate) fn register_budget(&self, under_gx2: Option<u8>) -> u8 {
         let preset = under_gx2.filter(|_| self.abi == Abi::Gx2);
@@ -344,10 +360,15 @@ impl Target<'_> {
                 .fold(0, |all, input| all | input.components)
         };
         match u8::try_from(location) {
-            Ok(location) if self.key.edge_flag == Some(location) => 0xF,
+            Ok(location) if self.edge_flag() == Some(location) => 0xF,
             Ok(location) if self.withholds(location) => 0,
             _ => self.fragment_inputs.map_or(0xF, here),
         }
+    }
+
+    #[inline]
+    pub(crate) fn edge_flag(&self) -> Option<u8> {
+        self.key.edge_flag.filter(|_| HAS_INTEROP)
     }
 
     pub(crate) fn ring_resource(&self) -> u8 {

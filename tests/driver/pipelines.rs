@@ -418,3 +418,14 @@ fn no_binding_shares_the_ring_s_resource() {
     target.binds = &binds;
     assert!(build(&shader, &target).unwrap_err().to_string().contains("the ring's resource"));
 }
+
+/// Mesa's `evergreen_setup_scratch_buffers` has these. The next address limits the stages' registers.
+#[test]
+fn the_tessellation_stages_have_mesa_s_scratch_registers() {
+    let pipeline = link(&[vertex(), control("triangles", "", ""), asking()], Chip::Cypress).unwrap();
+    let mut addresses = Vec::new();
+    for program in [pipeline.vertex, pipeline.control.unwrap()] {
+        program.registers.for_each(|it| addresses.extend(it.name.ends_with("TMP_RING_ITEMSIZE").then_some(it.address)));
+    }
+    assert_eq!(addresses, [0x28830, 0x28834]);
+}

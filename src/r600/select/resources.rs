@@ -9,7 +9,7 @@ use crate::ir::{Ir, Value};
 use crate::r600::bindings::{self, ROW_BYTES, Rats, check_slots, driver_block, stride_in_file};
 use crate::r600::isa::BANK_SIZE;
 use crate::r600::mir::Src;
-use crate::r600::{Binding, BindingKind, DriverValue, DriverValueKind, Target, Uniforms};
+use crate::r600::{Binding, BindingKind, DriverValue, DriverValueKind, HAS_INTEROP, Target, Uniforms};
 
 const BLOCK_BYTES: u32 = BANK_SIZE * ROW_BYTES;
 pub(super) const SAMPLES: u32 = 8;
@@ -143,8 +143,11 @@ impl<'i, 's> Resources<'i, 's> {
             (storage.kind.is_storage() && (storage.is_written || storage.has_returns))
                 .then_some(storage.rat.wrapping_add(element))
         };
-        let slot =
-            if kind == DriverValueKind::RatOffset { bindings.iter().find_map(rat_of).unwrap_or(0) } else { resource };
+        let slot = if HAS_INTEROP && kind == DriverValueKind::RatOffset {
+            bindings.iter().find_map(rat_of).unwrap_or(0)
+        } else {
+            resource
+        };
         let own = bindings.top();
         let (offset, bytes) = place_of_driver_value(own, kind, slot, self.target);
         own.bytes = own.bytes.max(offset + bytes);

@@ -8,9 +8,9 @@ use super::texture::{LAYER, Request, derivative, issue, level_size, texture_oper
 use super::{Context, cube, integer, unnormalised};
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Ir, Op, Value, Variable, VariableFlags, texture};
-use crate::r600::Errata;
 use crate::r600::isa::{AluOp, FetchOp, tex2};
 use crate::r600::mir::{EMPTY, Src, Vec4};
+use crate::r600::{Errata, HAS_INTEROP};
 
 /// The offsets that a fetch's own fields can hold.
 const SHORT_OFFSETS: core::ops::RangeInclusive<i32> = -8..=7;
@@ -64,7 +64,7 @@ pub(super) fn sample_request(
     let image = rectangle.as_ref().unwrap_or(image);
     let (op, dim, is_emulated) = (cx.ir[value].op(), image.dim(), cx.mir.is_emulated());
     let mut coordinates = texture_operand(cx, value, texture::COORDINATE);
-    if counts_texels != Src::NONE && !is_unnormalised {
+    if HAS_INTEROP && counts_texels != Src::NONE && !is_unnormalised {
         normalise_if(&mut cx.mir, counts_texels, image, resource, &mut coordinates);
     }
     let layer = coordinates.get_mut(dim.coordinates()).map_or(Src::NONE, core::mem::take);

@@ -14,7 +14,7 @@ use crate::r600::isa::{
 };
 use crate::r600::mir::{Channel, Channels, EMPTY, FetchMode, Kind, Node, NodeId, Src, Vec4, only};
 use crate::r600::offset::Offset;
-use crate::r600::{Binding, Chip, DriverValueKind, Generation};
+use crate::r600::{Binding, Chip, DriverValueKind, Generation, HAS_INTEROP};
 
 const DWORD_FORMATS: [u32; 4] = [data_format::X32, data_format::XY32, data_format::XYZ32, data_format::XYZW32];
 /// The last dword that a 32-bit offset can name.
@@ -141,7 +141,7 @@ fn rat(cx: &mut Context, operand: Value, writes: bool, returns: bool) -> Result<
 
 /// An index into the buffer that `operand` names, as one into its RAT.
 fn in_rat(cx: &mut Context, operand: Value, index: Src) -> Result<Src> {
-    if !cx.target.key.rat_offsets {
+    if !HAS_INTEROP || !cx.target.key.rat_offsets {
         return Ok(index);
     }
     let handle = Handle::of(cx, operand)?.without_register();
@@ -251,7 +251,7 @@ fn texel_index(cx: &mut Context, operand: Value, coordinate: Value) -> Result<Ve
     }
     let [mut x, y, z, _] =
         cx.components_of(coordinate).map(|component| if component == Src::NONE { Src::ZERO } else { component });
-    if image.dim() == Dim::Buffer && cx.target.key.rat_offsets {
+    if HAS_INTEROP && image.dim() == Dim::Buffer && cx.target.key.rat_offsets {
         // With its offset, a negative index would come back to what lies before the buffer.
         if cx.target.key.robust_buffer_access {
             x = cx.mir.int2_with(AluOp::MinUint, x, LAST_DWORD);

@@ -6,9 +6,9 @@ use super::handle::Handle;
 use super::{Context, emulated, sample, unnormalised};
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Op, Value, Variable, VariableFlags, texture};
-use crate::r600::DriverValueKind;
 use crate::r600::isa::{AluOp, FetchOp, data_format, fetch_type, fetch0, tex0, tex1, tex2, vtx0, vtx1, vtx2};
 use crate::r600::mir::{EMPTY, Fetch, FetchMode, Kind, Node, NodeId, Src, Vec4, only, present};
+use crate::r600::{DriverValueKind, HAS_INTEROP};
 
 /// The channel of a fetch's operand that holds the layer.
 pub(super) const LAYER: usize = 2;
@@ -108,10 +108,10 @@ pub(super) fn select(cx: &mut Context, value: Value) -> Result<()> {
     }
     let mut samplers = if sampler.is_some() && sampler != image { Some(Handle::of(cx, sampler)?) } else { None };
     let (with_sampler, mut counts_texels) = (samplers.as_mut().unwrap_or(&mut images), Src::NONE);
-    if with_sampler.is_indexed() && unnormalised::differs_within(cx, with_sampler) {
+    if HAS_INTEROP && with_sampler.is_indexed() && unnormalised::differs_within(cx, with_sampler) {
         *with_sampler = with_sampler.without_register();
     }
-    if cx.target.key.asks_for_unnormalised_samplers {
+    if HAS_INTEROP && cx.target.key.asks_for_unnormalised_samplers {
         counts_texels = unnormalised::ask(cx, value, variable, with_sampler)?;
     }
     let components = images.read(cx, &mut |cx, element| {

@@ -4,9 +4,9 @@ use super::Context;
 use super::handle::Handle;
 use crate::error::{Error, Result};
 use crate::ir::{Dim, Op, Value, Variable, VariableFlags, texture};
-use crate::r600::DriverValueKind;
 use crate::r600::isa::AluOp;
 use crate::r600::mir::Src;
+use crate::r600::{DriverValueKind, HAS_INTEROP};
 
 fn is_plain(image: &Variable) -> bool {
     matches!(image.dim(), Dim::D1 | Dim::D2 | Dim::Rect) && !image.is(VariableFlags::ARRAYED)
@@ -15,7 +15,7 @@ fn is_plain(image: &Variable) -> bool {
 /// Whether the key says that the sampler in `slot` counts texels.
 #[inline]
 pub(super) fn is_in_key(cx: &Context, image: &Variable, slot: u8) -> Result<bool> {
-    match cx.target.key.unnormalised_samplers.unbounded_shr(slot.into()) & 1 != 0 {
+    match HAS_INTEROP && cx.target.key.unnormalised_samplers.unbounded_shr(slot.into()) & 1 != 0 {
         true if !is_plain(image) => {
             Err(Error::invalid("a sampler that counts texels is used on a cube, an array or a 3-D texture"))
         }

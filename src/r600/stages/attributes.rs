@@ -20,7 +20,7 @@ use crate::r600::isa::AluOp;
 use crate::r600::mir::{Src, Vec4};
 use crate::r600::registers::{MAX_VARYINGS, NO_SEMANTIC};
 use crate::r600::select::{Context, Job, emulated};
-use crate::r600::{DriverValueKind, Errata, Varying};
+use crate::r600::{DriverValueKind, Errata, HAS_INTEROP, Varying};
 
 pub(super) struct Attributes<'i, 's> {
     ir: &'i Ir<'i>,
@@ -56,7 +56,7 @@ impl<'i, 's> Source<'i, 's> for Attributes<'i, 's> {
         let [vertex, in_patch, primitive, instance] = cx.mir.add_input_register(ids);
         let attributes = self.inputs.list.iter().filter_map(|input| input.key.location());
         let mut locations = attributes.fold(0u32, |all, location| all | 1u32.unbounded_shl(location.into()));
-        let is_fixed = cx.target.key.fixed_attributes;
+        let is_fixed = HAS_INTEROP && cx.target.key.fixed_attributes;
         while locations != 0 {
             if is_fixed {
                 pass_over(cx, locations.trailing_zeros());

@@ -20,7 +20,7 @@ use crate::r600::layout::{CLIP_AND_CULL_DISTANCES, Cell, TOO_MANY_DISTANCES, hol
 use crate::r600::mir::{Channel, Src, Vec4, only, present};
 use crate::r600::registers::{MAX_VARYINGS, VertexRegisters, vs_out_cntl, vs_out_config};
 use crate::r600::select::Context;
-use crate::r600::{self, Varying, VaryingNumber, numbers};
+use crate::r600::{self, HAS_INTEROP, Varying, VaryingNumber, numbers};
 
 pub(in crate::r600) const POSITIONS: u8 = 4;
 const POSITION: Target = position(0);
@@ -165,7 +165,7 @@ impl<'s> Rasteriser<'s> {
 
     pub(super) fn export(&mut self, cx: &mut Context) -> Result<()> {
         let target = cx.target;
-        for entry in target.output_numbers.iter().filter(|entry| entry.number == VaryingNumber::NONE) {
+        for entry in target.output_numbers.iter().filter(|entry| HAS_INTEROP && entry.number == VaryingNumber::NONE) {
             self.exports.take(parameter(entry.location));
         }
         // The chip hangs without a position and a parameter.
@@ -185,7 +185,10 @@ impl<'s> Rasteriser<'s> {
                 registers.out_ids.get_mut(usize::from(earlier)).ok_or(Error::limit(MAX_VARYINGS as u32, "varyings"))?;
             *id = if is_written { target.output_id(output.target.index) } else { 0 };
             if is_written {
-                if !target.output_numbers.is_empty() && self.outputs.iter().any(|other| other.semantic == *id) {
+                if HAS_INTEROP
+                    && !target.output_numbers.is_empty()
+                    && self.outputs.iter().any(|other| other.semantic == *id)
+                {
                     return Err(numbers::at_location(numbers::CLASH, output.target.index));
                 }
                 self.outputs.push(output.varying(earlier, *id))?;

@@ -89,7 +89,7 @@ impl<'i, 's, S: Source<'i, 's>> Stage for Vertex<'i, 's, S> {
         if let Some(captures) = self.captures.as_mut().filter(|_| HAS_STAGES) {
             captures.write(cx, 0, &mut |before, after| self.rasteriser.prefer(before, after));
         }
-        if let Some(location) = cx.target.key.edge_flag.filter(|_| self.ir.stage() == ir::Stage::Vertex) {
+        if let Some(location) = cx.target.edge_flag().filter(|_| self.ir.stage() == ir::Stage::Vertex) {
             self.rasteriser.take_edge_flag(cx, location)?;
         }
         self.rasteriser.export(cx)

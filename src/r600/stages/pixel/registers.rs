@@ -42,7 +42,7 @@ use crate::r600::registers::{
 };
 use crate::r600::select::{Builder, Context, at};
 use crate::r600::stages::inputs::{Input, Key};
-use crate::r600::{Abi, Chip, Generation, Target, Uniforms, Varying, VaryingNumber, numbers};
+use crate::r600::{Abi, Chip, Generation, HAS_INTEROP, Target, Uniforms, Varying, VaryingNumber, numbers};
 
 /// The enable of each pair of barycentrics. A set of pairs has a bit for each, in this order.
 const PAIRS: [Field; 6] = {
@@ -246,7 +246,7 @@ impl Arrivals {
         let (location, how) = (input.key.location(), Interpolation::of(input.key));
         let mut semantic =
             location.map_or(POINT_COORDINATE_ID, |location| cx.target.abi.conventions().semantic(location));
-        if !cx.target.input_numbers.is_empty() {
+        if HAS_INTEROP && !cx.target.input_numbers.is_empty() {
             semantic = chosen_id(cx.target, location, semantic, varyings)?;
         }
         let control = SEMANTIC.put(semantic.into())
