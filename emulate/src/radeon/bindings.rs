@@ -99,11 +99,12 @@ impl<'a> Context<'a> {
             _ => return Ok(None),
         }
         let start = address(get(VTX_BASE_ADDRESS), get(VTX_BASE_ADDRESS_HI));
+        let format = Format::new(get(VTX_DATA_FORMAT), get(VTX_NUM_FORMAT), get(VTX_SIGNED) == 1);
         let ring = if stage == Stage::Geometry { SQ_ESGS_RING_BASE } else { SQ_GSVS_RING_BASE };
         if start == self.registers.base(ring) {
             return Ok(Some(Resource::Ring));
         } else if let Some(&rat) = machine.rats.keys().find(|&&rat| self.return_buffer(rat) == start) {
-            return Ok(Some(Resource::Returns(rat)));
+            return Ok(Some(format.map_or(Resource::Returns(rat), |format| Resource::TypedReturns(rat, format))));
         }
         let size = get(VTX_LAST_BYTE).wrapping_add(1) as usize;
         let bytes = if size == 0 { &[] } else { self.memory.up_to(start, size)? };
@@ -115,7 +116,7 @@ impl<'a> Context<'a> {
             buffer,
             bytes: bytes.len(),
             stride: get(VTX_STRIDE),
-            format: Format::new(get(VTX_DATA_FORMAT), get(VTX_NUM_FORMAT), get(VTX_SIGNED) == 1),
+            format,
             selects: swizzle::unpack(get(VTX_DST_SEL)),
             elements: get(VTX_ELEMENTS),
         }))

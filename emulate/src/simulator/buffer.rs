@@ -106,6 +106,14 @@ impl Wave<'_> {
             [Ok(elements), Cause::NoResult.poison(), Cause::NoResult.poison(), Cause::NoResult.poison()]
         };
         let (asks_size, has_format) = (fetch.op == FetchOp::GetBufferResinfo, !vtx1::USE_CONST_FIELDS.is_set(word1));
+        // The values are converted already, so a format only fills in the channels that it lacks.
+        let returned = |rat: u32, implied: Option<Format>| {
+            let mut values = *Cause::Memory.unless(shared.returns.get(&(rat, index?)))?;
+            if let Some(format) = if has_format { own_format(word1) } else { implied } {
+                (format.widths.len()..4).for_each(|chan| values[chan] = Ok(format.decode(0)[chan]));
+            }
+            Ok(values)
+        };
         match self.resource(fetch, machine)? {
             Resource::Buffer { buffer, stride } => {
                 let bytes = size_of_val(Cause::Resource.unless(machine.buffers.get(buffer))?.as_slice());
@@ -133,17 +141,8 @@ impl Wave<'_> {
                 Ok(texture.fetch(Address { position: [index? as i32, 0, 0], ..Address::default() }).map(Ok))
             }
             Resource::Ring => self.fetch_ring(fetch, index, &shared.ring),
-            Resource::Returns(rat) => {
-                let values = Cause::Memory.unless(shared.returns.get(&(rat, index?)))?;
-                Ok(match own_format(word1).filter(|_| has_format) {
-                    Some(format) => {
-                        from_fn(
-                            |chan| if chan < format.widths.len() { values[chan] } else { Ok(format.decode(0)[chan]) },
-                        )
-                    }
-                    None => *values,
-                })
-            }
+            Resource::Returns(rat) => returned(rat, None),
+            Resource::TypedReturns(rat, format) => returned(rat, Some(format)),
         }
     }
 

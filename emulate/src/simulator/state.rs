@@ -35,6 +35,8 @@ pub enum Resource {
     Texture(usize),
     /// The values that this RAT's atomics and loads return.
     Returns(u32),
+    /// The same, with a format for a fetch that has none of its own.
+    TypedReturns(u32, Format),
     /// The ring that the stage before has written.
     Ring,
 }
