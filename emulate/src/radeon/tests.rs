@@ -3,11 +3,13 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 
+use shaderkiln::internal::decode::Program;
 use shaderkiln::r600::registers::{ps_input_cntl, resources};
-use shaderkiln::r600::{Attribute, Channels, Chip, FETCH_SHADER_WORDS, Number, Target, fetch_shader};
+use shaderkiln::r600::{Attribute, Channels, Chip, FETCH_SHADER_WORDS, Generation, Number, Target, fetch_shader};
 use shaderkiln::{Options, compile, ir};
 
 use super::assembly::Topology;
+use super::memory::words;
 use super::packets::{DRAW_INDEX_AUTO, NUM_INSTANCES, SETTERS};
 use super::programs::Stage;
 use super::registers::*;
@@ -196,6 +198,16 @@ fn a_wrong_register_gives_wrong_pixels_or_a_stop() {
         rig.set(address, value);
         assert_ne!(rig.draw(TRIANGLES, &ramp).as_ref(), Ok(&right), "{address:#x}");
     }
+}
+
+#[test]
+fn a_wrong_instruction_gives_wrong_pixels() {
+    let (rig, ramp) = (Rig::new(), square(|x| [0.0, 1.0, x]));
+    let code = words(&rig.bytes[CODE[1] as usize..]);
+    let export = Program::new(&code, Generation::Evergreen).instructions().last().unwrap().unwrap();
+    // Red now takes another channel.
+    rig.write(CODE[1] + 4 * export.word() as u32, &[export.words[0], export.words[1] ^ 1]);
+    assert_ne!(rig.draw(TRIANGLES, &ramp).unwrap(), Rig::new().draw(TRIANGLES, &ramp).unwrap());
 }
 
 #[test]
