@@ -129,7 +129,10 @@ unsafe fn step(
     builder: *mut kiln_builder,
     work: impl FnOnce(&mut ShaderBuilder<'static, 'static>) -> Result<u32>,
 ) -> u32 {
-    let Some(builder) = builder.is_aligned().then(|| unsafe { builder.as_mut() }).flatten() else { return 0 };
+    if builder.is_null() || !builder.is_aligned() {
+        return 0;
+    }
+    let builder = unsafe { &mut *builder };
     let Ok(shader) = &mut builder.shader else { return 0 };
     work(shader).unwrap_or_else(|failure| {
         builder.shader = Err(failure);

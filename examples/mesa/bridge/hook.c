@@ -117,61 +117,51 @@ static bool compile(struct variant *variant, struct r600_pipe_shader *shader)
     }
 }
 
+static int compile_with_mesa(struct r600_context *context, struct r600_pipe_shader *shader, union r600_shader_key *key)
+{
+    int error = r600_shader_from_nir(context, shader, key);
+    return error ? error : r600_bytecode_build(&shader->shader.bc);
+}
+
 /* Mesa's compiler lowers the selector's NIR in place, and renumbers its stream-out. We need both as they were for the
- * next variant. Gives the time that the compiler took. */
-static int fall_back(struct r600_context *context, struct r600_pipe_shader *shader, union r600_shader_key *key, int64_t *ns)
+ * next variant. */
+static int fall_back(struct r600_context *context, struct r600_pipe_shader *shader, union r600_shader_key *key)
 {
     struct r600_pipe_shader_selector *selector = shader->selector;
     struct pipe_stream_output_info captures = selector->so;
     nir_shader *original = selector->nir;
     selector->nir = nir_shader_clone(NULL, original);
-
-    int64_t start = os_time_get_nano();
-    int error = r600_shader_from_nir(context, shader, key);
-    if (!error)
-        error = r600_bytecode_build(&shader->shader.bc);
-    *ns = os_time_get_nano() - start;
-
+    int error = compile_with_mesa(context, shader, key);
     ralloc_free(selector->nir);
     selector->nir = original;
     selector->so = captures;
     return error;
 }
 
-/* Compiles a variant with Mesa's compiler only to time it. Gives 0 if that fails. */
-static int64_t time_mesa(struct r600_context *context, const struct r600_pipe_shader *ours, union r600_shader_key *key)
+static int compile_or_fall_back(struct r600_context *context, struct r600_pipe_shader *shader, union r600_shader_key *key,
+                                const char *stage)
 {
-    struct r600_pipe_shader_selector selector = *ours->selector;
-    struct r600_pipe_shader shader = { .selector = &selector };
-    int64_t ns;
-    int error = fall_back(context, &shader, key, &ns);
-    r600_pipe_shader_destroy(&context->b.b, &shader);
-    return error ? 0 : ns;
+    struct lists lists;
+    struct variant variant = {
+        .context = context, .selector = shader->selector, .key = key, .nir = shader->selector->nir, .lists = &lists
+    };
+    if (!is_ours(stage))
+        return fall_back(context, shader, key);
+    if (debug_get_option_dump())
+        nir_print_shader(variant.nir, stderr);
+    bool is_compiled = compile(&variant, shader);
+    log_outcome(stage, variant.reason);
+    return is_compiled ? 0 : fall_back(context, shader, key);
 }
 
 int r600_kiln_shader_from_nir(struct r600_context *context, struct r600_pipe_shader *shader, union r600_shader_key *key)
 {
-    nir_shader *nir = shader->selector->nir;
-    const char *stage = STAGE_NAMES[nir->info.stage];
-    if (!is_enabled())
-        return r600_shader_from_nir(context, shader, key);
-
-    if (is_ours(stage)) {
-        if (debug_get_option_dump())
-            nir_print_shader(nir, stderr);
-        int64_t start = os_time_get_nano();
-        struct lists lists;
-        struct variant variant = { .context = context, .selector = shader->selector, .key = key, .nir = nir, .lists = &lists };
-        bool is_compiled = compile(&variant, shader);
-        int64_t ours = os_time_get_nano() - start;
-        log_outcome(stage, variant.reason);
-        if (is_compiled && debug_get_option_time())
-            fprintf(stderr, "kiln: timed %s %" PRIi64 " %" PRIi64 "\n", stage, ours, time_mesa(context, shader, key));
-        if (is_compiled)
-            return 0;
-    }
-    int64_t unused;
-    return fall_back(context, shader, key, &unused);
+    const char *stage = STAGE_NAMES[shader->selector->nir->info.stage];
+    int64_t start = debug_get_option_time() ? os_time_get_nano() : 0;
+    int error = is_enabled() ? compile_or_fall_back(context, shader, key, stage) : compile_with_mesa(context, shader, key);
+    if (start)
+        fprintf(stderr, "kiln: timed %s %" PRIi64 "\n", stage, os_time_get_nano() - start);
+    return error;
 }
 
 void r600_kiln_extend_key(const struct r600_context *context, const struct r600_pipe_shader_selector *selector,
