@@ -2608,6 +2608,9 @@ kiln_value kiln_build_op(kiln_builder *builder,
                          const kiln_value *operands,
                          size_t operand_count);
 
+// Gives the first `count` components of a vector, as KILN_OP_EXTRACT would. A scalar is its own first component.
+void kiln_build_split(kiln_builder *builder, kiln_value vector, kiln_value *components, size_t count);
+
 // Gives the number of a new scalar variable, which starts at zero and lasts to the end of the shader.
 // It carries a value from either arm of an if, or round a loop, and becomes phis.
 uint32_t kiln_build_local(kiln_builder *builder, uint32_t scalar);

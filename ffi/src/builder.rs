@@ -197,6 +197,29 @@ pub unsafe extern "C" fn kiln_build_op(
     }
 }
 
+/// Gives the first `count` components of a vector, as KILN_OP_EXTRACT would. A scalar is its own first component.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn kiln_build_split(
+    builder: *mut kiln_builder,
+    vector: kiln_value,
+    components: *mut kiln_value,
+    count: usize,
+) {
+    let mut room = [Value::NONE; MOST_OPERANDS];
+    let has_room = require_pointer("components", components.addr(), align_of::<kiln_value>());
+    unsafe {
+        step(builder, |shader| {
+            let values =
+                has_room.and(room.get_mut(..count).ok_or(Failure::Argument("no vector has so many components")))?;
+            shader.split(numbered_value(vector), values);
+            Ok(0)
+        });
+        for (index, value) in room.iter().take(has_room.map_or(0, |()| count)).enumerate() {
+            components.add(index).write(value.id().into());
+        }
+    }
+}
+
 /// Gives the number of a new scalar variable, which starts at zero and lasts to the end of the shader.
 /// It carries a value from either arm of an if, or round a loop, and becomes phis.
 #[unsafe(no_mangle)]

@@ -9,7 +9,7 @@ struct plain {
 
 static const struct plain PLAIN[nir_num_opcodes] = {
 #define ROW(nir, kiln, form) [nir_op_##nir] = { KILN_OP_##kiln, form }
-    ROW(fadd, FADD, FLOAT), ROW(fsub, FSUB, FLOAT), ROW(fmulz, FMUL_LEGACY, FLOAT), ROW(fdiv, FDIV, FLOAT),
+    ROW(fsub, FSUB, FLOAT), ROW(fmulz, FMUL_LEGACY, FLOAT), ROW(fdiv, FDIV, FLOAT),
     ROW(fmin, FMIN, FLOAT), ROW(fmax, FMAX, FLOAT), ROW(fneg, FNEG, FLOAT), ROW(fabs, FABS, FLOAT),
     ROW(fsat, SATURATE, FLOAT), ROW(ffloor, FLOOR, FLOAT), ROW(fceil, CEIL, FLOAT), ROW(ftrunc, TRUNC, FLOAT),
     ROW(fround_even, ROUND_EVEN, FLOAT), ROW(ffract, FRACT, FLOAT), ROW(frcp, RCP, FLOAT), ROW(fsqrt, SQRT, FLOAT),
@@ -44,7 +44,7 @@ static uint8_t operand_type(const nir_alu_instr *alu, unsigned index)
     return type_of(nir_op_infos[alu->op].input_types[index], alu->src[index].src.ssa->bit_size);
 }
 
-static kiln_value typed(struct translator *t, const nir_alu_instr *alu, unsigned index, unsigned component)
+static inline kiln_value typed(struct translator *t, const nir_alu_instr *alu, unsigned index, unsigned component)
 {
     return get(t, alu->src[index].src, alu->src[index].swizzle[component], operand_type(alu, index));
 }
@@ -52,7 +52,7 @@ static kiln_value typed(struct translator *t, const nir_alu_instr *alu, unsigned
 /* ARB programs and the fixed functions count on 0 times anything being 0. */
 static kiln_value product(struct translator *t, uint8_t type, kiln_value a, kiln_value b)
 {
-    return t->variant->nir->info.use_legacy_math_rules ? FLOAT_OP(t, FMUL_LEGACY, type, a, b) : FLOAT_OP(t, FMUL, type, a, b);
+    return t->variant->nir->info.use_legacy_math_rules && type == F32 ? FLOAT_OP(t, FMUL_LEGACY, type, a, b) : FLOAT_OP(t, FMUL, type, a, b);
 }
 
 static kiln_value dot(struct translator *t, const nir_alu_instr *alu, unsigned count, uint8_t type)
@@ -156,7 +156,6 @@ static kiln_value expand(struct translator *t, const nir_alu_instr *alu, uint8_t
     uint8_t from = operand_type(alu, 0);
 #define ZERO kiln_build_constant(t->builder, from, 0)
     switch (alu->op) {
-    case nir_op_fmul: return product(t, type, a, b);
     case nir_op_ffma: return FLOAT_OP(t, FADD, type, product(t, type, a, b), c);
     case nir_op_ffmaz: return FLOAT_OP(t, FADD, type, FLOAT_OP(t, FMUL_LEGACY, type, a, b), c);
     case nir_op_fpow: return FLOAT_OP(t, EXP2, type, FLOAT_OP(t, FMUL_LEGACY, type, FLOAT_OP(t, LOG2, type, a), b));
@@ -249,6 +248,15 @@ static struct scalar choose(struct translator *t, const nir_alu_instr *alu, unsi
     return (struct scalar){ .value = OP(t, SELECT, type, typed(t, alu, 0, component), cast(t, a, type), cast(t, b, type)), .type = type };
 }
 
+/* These two are most of any shader. */
+static struct scalar sum_or_product(struct translator *t, const nir_alu_instr *alu, unsigned component)
+{
+    uint8_t type = type_of(nir_type_float, alu->dest.dest.ssa.bit_size);
+    kiln_value a = get(t, alu->src[0].src, alu->src[0].swizzle[component], type);
+    kiln_value b = get(t, alu->src[1].src, alu->src[1].swizzle[component], type);
+    return (struct scalar){ .value = alu->op == nir_op_fadd ? FLOAT_OP(t, FADD, type, a, b) : product(t, type, a, b), .type = type };
+}
+
 static struct scalar compute(struct translator *t, const nir_alu_instr *alu, unsigned component)
 {
     const nir_op_info *info = &nir_op_infos[alu->op];
@@ -281,6 +289,8 @@ void translate_alu(struct translator *t, const nir_alu_instr *alu)
             results[i] = operand(t, alu, i, 0);
         else if (alu->op == nir_op_bcsel)
             results[i] = choose(t, alu, i);
+        else if (alu->op == nir_op_fmul || alu->op == nir_op_fadd)
+            results[i] = sum_or_product(t, alu, i);
         else if (!fold(t, alu, i, &results[i]))
             results[i] = compute(t, alu, i);
     }

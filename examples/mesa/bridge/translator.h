@@ -61,7 +61,6 @@ struct translator {
 };
 
 /* values.c */
-uint8_t type_of(nir_alu_type type, unsigned bit_size);
 uint8_t likely_type(const nir_ssa_def *def);
 kiln_value cast(struct translator *t, struct scalar scalar, uint8_t type);
 kiln_value vector_of(struct translator *t, const kiln_value *lanes, unsigned count, uint8_t type);
@@ -108,6 +107,15 @@ static inline uint64_t resource_key(enum resource_kind kind, uint32_t index, uin
 #define OP(t, op, type, ...) kiln_build_op((t)->builder, KILN_OP_##op, type, 0, 0, OPERANDS(__VA_ARGS__))
 #define FLOAT_OP(t, op, type, ...) kiln_build_op((t)->builder, KILN_OP_##op, type, (t)->math, 0, OPERANDS(__VA_ARGS__))
 #define OP_WITH(t, op, type, immediate, ...) kiln_build_op((t)->builder, KILN_OP_##op, type, 0, immediate, OPERANDS(__VA_ARGS__))
+
+static inline uint8_t type_of(nir_alu_type type, unsigned bit_size)
+{
+    /* By the base-2 logarithm of the size: the integer, and the float. */
+    static const uint8_t TYPES[][2] = {
+        { BOOL, BOOL }, [3] = { KILN_TYPE_I8, KILN_TYPE_I8 }, { KILN_TYPE_I16, KILN_TYPE_F16 }, { I32, F32 }, { I64, F64 },
+    };
+    return TYPES[ffs(bit_size) - 1][nir_alu_type_get_base_type(type) == nir_type_float];
+}
 
 static inline kiln_value integer(struct translator *t, uint32_t bits)
 {

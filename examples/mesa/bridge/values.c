@@ -1,18 +1,6 @@
 /* Types for NIR's untyped values, and their way to and from memory. */
 #include "translator.h"
 
-uint8_t type_of(nir_alu_type type, unsigned bit_size)
-{
-    bool is_float = nir_alu_type_get_base_type(type) == nir_type_float;
-    switch (bit_size) {
-    case 1: return BOOL;
-    case 8: return KILN_TYPE_I8;
-    case 16: return is_float ? KILN_TYPE_F16 : KILN_TYPE_I16;
-    case 64: return is_float ? F64 : I64;
-    default: return is_float ? F32 : I32;
-    }
-}
-
 /* Whether an instruction takes its operands as they come. */
 static bool is_untyped(nir_op op)
 {
@@ -52,16 +40,13 @@ kiln_value get_vector(struct translator *t, nir_src source, unsigned count, uint
     return vector_of(t, lanes, count, type);
 }
 
-static kiln_value lane_of(struct translator *t, kiln_value vector, unsigned lanes, unsigned lane, uint8_t type)
-{
-    return lanes == 1 ? vector : OP_WITH(t, EXTRACT, type, lane, vector);
-}
-
 /* Components past the vector's last are zero. */
 void set_vector(struct translator *t, const nir_ssa_def *def, kiln_value vector, unsigned lanes, uint8_t type)
 {
+    kiln_value components[MAX_COMPONENTS] = { 0 };
+    kiln_build_split(t->builder, vector, components, lanes);
     for (unsigned i = 0; i < def->num_components; i++)
-        set(t, def, i, i < lanes ? lane_of(t, vector, lanes, i, type) : 0, i < lanes ? type : KILN_TYPE_VOID);
+        set(t, def, i, components[i], i < lanes ? type : KILN_TYPE_VOID);
 }
 
 void add_offset(struct translator *t, struct address *address, nir_src index, uint32_t stride)
@@ -94,8 +79,7 @@ void load(struct translator *t, struct address from, const nir_ssa_def *def, uin
     for (unsigned first = 0; first < count; first += 4, from.constant += SLOT_BYTES) {
         unsigned lanes = MIN2(count - first, 4);
         kiln_value loaded = OP_WITH(t, LOAD, KILN_VECTOR(type, lanes), KILN_ACCESS(from.space, 2, flags), from.base, offset_of(t, from));
-        for (unsigned i = 0; i < lanes; i++)
-            dwords[first + i] = lane_of(t, loaded, lanes, i, type);
+        kiln_build_split(t->builder, loaded, dwords + first, lanes);
     }
     for (unsigned i = 0; i < def->num_components; i++) {
         if (def->bit_size == 64)

@@ -270,14 +270,15 @@ static void load_variable(struct translator *t, const nir_deref_instr *deref, ni
 /* The chip clips only by distances. The planes are at the start of the driver's values. */
 static void store_distances_to_planes(struct translator *t, kiln_value vertex_output)
 {
-    kiln_value planes = driver_words(t, 0, CLIP_PLANES * SLOT_BYTES), factors[2 * 4];
+    kiln_value planes = driver_words(t, 0, CLIP_PLANES * SLOT_BYTES), v[4], p[4];
     kiln_value distances = built_in(t, KILN_SPACE_OUTPUT, KILN_BUILT_IN_CLIP_DISTANCE, F32, DISTANCE_BYTES);
     kiln_value vertex = OP_WITH(t, LOAD, KILN_VECTOR(F32, 4), KILN_ACCESS(KILN_SPACE_OUTPUT, 2, 0), vertex_output, integer(t, 0));
+    kiln_build_split(t->builder, vertex, v, 4);
     for (unsigned i = 0; i < CLIP_PLANES; i++) {
         kiln_value plane = OP_WITH(t, LOAD, KILN_VECTOR(F32, 4), KILN_ACCESS(KILN_SPACE_UNIFORM, 2, 0), planes, integer(t, SLOT_BYTES * i));
-        for (unsigned k = 0; k < ARRAY_SIZE(factors); k++)
-            factors[k] = OP_WITH(t, EXTRACT, F32, k / 2, k % 2 ? plane : vertex);
-        kiln_value distance = kiln_build_op(t->builder, KILN_OP_DOT, F32, KILN_FAST_MATH, 0, factors, ARRAY_SIZE(factors));
+        kiln_build_split(t->builder, plane, p, 4);
+        kiln_value distance =
+            kiln_build_op(t->builder, KILN_OP_DOT, F32, KILN_FAST_MATH, 0, OPERANDS(v[0], p[0], v[1], p[1], v[2], p[2], v[3], p[3]));
         OP_WITH(t, STORE, KILN_TYPE_VOID, KILN_ACCESS(KILN_SPACE_OUTPUT, 2, 0), distances, integer(t, 4 * i), distance);
     }
 }

@@ -250,34 +250,44 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
     #[inline]
     pub fn add(&mut self, instruction: Instruction, operands: &[Value]) -> Value {
         let place = self.next_place();
-        match self.add_plainly(instruction, operands) {
+        // Two operands are the commonest, and have code with no loop.
+        let added = match *operands {
+            _ if cfg!(small) || self.flow.builder.has_failed() => None,
+            [a, b] => self.add_plainly(instruction, &mut [a, b]),
+            _ => self.add_list_plainly(instruction, operands),
+        };
+        match added {
             Some(value) => self.hand_over(value, place),
             None => self.add_any(instruction, operands),
         }
     }
 
-    /// Adds a common instruction that is reached and has no mistake. It does nothing for any other.
-    #[inline]
-    fn add_plainly(
-        &mut self,
-        Instruction { op, ty, flags, immediate }: Instruction,
-        operands: &[Value],
-    ) -> Option<Value> {
+    #[inline(never)]
+    fn add_list_plainly(&mut self, instruction: Instruction, operands: &[Value]) -> Option<Value> {
         const MOST: usize = 8;
         let mut room = [Value::NONE; MOST];
-        let resolved = room.get_mut(..operands.len()).filter(|_| !cfg!(small) && !self.flow.builder.has_failed())?;
-        for (to, &operand) in resolved.iter_mut().zip(operands) {
-            *to = self.may_use(operand).then(|| self.flow.builder.ir.resolve(operand))?;
+        let copies = room.get_mut(..operands.len())?;
+        copies.iter_mut().zip(operands).for_each(|(copy, &operand)| *copy = operand);
+        self.add_plainly(instruction, copies)
+    }
+
+    /// Adds a common instruction that is reached and has no mistake. It does nothing for any other.
+    #[cfg_attr(not(small), inline(always))]
+    fn add_plainly(&mut self, instruction: Instruction, operands: &mut [Value]) -> Option<Value> {
+        for operand in &mut *operands {
+            *operand = self.may_use(*operand).then(|| self.flow.builder.ir.resolve(*operand))?;
         }
-        let (record, builder) =
-            (Record::new(op, ty, []).with_flags(flags).with_immediate(immediate), &mut self.flow.builder);
-        if let (Op::Extract, &[vector]) = (op, &*resolved) {
-            let (whole, component) = (builder.ty(vector), usize::from(immediate));
-            let is_typed = whole.lanes() > component.max(1) && whole.scalar() == ty && flags == 0;
-            return is_typed.then(|| builder.component(vector, component));
+        let Instruction { op, ty, flags, immediate } = instruction;
+        let record = Record::new(op, ty, []).with_flags(flags).with_immediate(immediate);
+        if !is_plainly_typed(self.flow.builder.ir, &record, operands) || !self.flow.is_reachable() {
+            return None;
         }
-        let is_plain = is_plainly_typed(builder.ir, &record, resolved) && self.flow.is_reachable();
-        is_plain.then(|| self.emit(record, resolved))
+        Some(match *operands {
+            [a, b] if op.is(Traits::SCALAR) && !matches!(op, Op::FDiv | Op::FSub) => {
+                self.flow.builder.emit(Record::new(op, ty, [a, b]).with_flags(flags))
+            }
+            _ => self.emit(record, operands),
+        })
     }
 
     #[inline(never)]
@@ -329,13 +339,9 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
     }
 
     /// Adds a well-typed instruction, unless it folds or exists already.
-    #[inline]
     fn emit(&mut self, record: Record, operands: &[Value]) -> Value {
         let (builder, ty) = (&mut self.flow.builder, record.ty());
         let value = match (record.op(), operands) {
-            (op, &[a, b]) if op.is(Traits::SCALAR) && !matches!(op, Op::FDiv | Op::FSub) => {
-                return builder.emit(Record::new(op, ty, [a, b]).with_flags(record.flags()));
-            }
             #[cfg(front_end)]
             (Op::Load, &[base, offset])
                 if ty.lanes() <= 4 && builder.ir[base].op() == Op::Variable && builder.ir[offset].op() == Op::Const =>
@@ -387,6 +393,19 @@ impl<'b, 'a> ShaderBuilder<'b, 'a> {
     pub fn extract(&mut self, vector: Value, component: u16) -> Value {
         let ty = self.type_of(vector).unwrap_or_default().scalar();
         self.add(Instruction { immediate: component, ..Instruction::new(Op::Extract, ty) }, &[vector])
+    }
+
+    /// The first components of a vector, as many as `components` has room for. A scalar is its own first component.
+    pub fn split(&mut self, vector: Value, components: &mut [Value]) {
+        let place = self.next_place();
+        let vector = self.attempt(|this| {
+            let fits = components.len() <= this.type_of(vector)?.lanes() && this.type_of(vector)? != Type::VOID;
+            require(fits, "a value does not have so many components").and_then(|()| this.operand(vector))
+        });
+        for (index, component) in components.iter_mut().enumerate() {
+            let value = self.flow.builder.component(vector, index);
+            *component = self.hand_over(value, place);
+        }
     }
 
     /// Reads a variable at a byte offset that is a multiple of the size of a component.
