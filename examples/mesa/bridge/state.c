@@ -102,7 +102,7 @@ static void fill_fragment(const struct variant *variant, const kiln_registers *r
 {
     shader->ps_color_export_mask = registers->cb_shader_mask;
     shader->nr_ps_color_outputs = util_bitcount(registers->cb_shader_mask) / 4;
-    shader->kiln->db_shader_control = registers->db_shader_control & C_02880C_Z_ORDER;
+    shader->kiln->db_shader_control = registers->db_shader_control & ~S_02880C_Z_ORDER(3);
     shader->kiln->shaded_slots = variant->shaded_slots;
     /* Mesa's vertex shader takes the id to pass it on with from here. */
     shader->shader.input[0].spi_sid = semantic_id(VARYING_SLOT_PRIMITIVE_ID);

@@ -40,10 +40,10 @@ static void supply(struct r600_context *context, const struct r600_pipe_shader_s
         memset(grown + values->alloc_size, 0, end - values->alloc_size);
         values->constants = (uint32_t *)grown;
         values->alloc_size = end;
-        values->texture_const_dirty = true;
     }
-    values->texture_const_dirty |= memcmp((char *)values->constants + offset, words, size) != 0;
     memcpy((char *)values->constants + offset, words, size);
+    /* Even if nothing has changed: since the last draw the vertex shader's buffer may have gone to the VS stage. */
+    values->texture_const_dirty = true;
 }
 
 void r600_kiln_setup_tess_constants(struct r600_context *context, const struct pipe_draw_info *draw, unsigned *patches)

@@ -4,11 +4,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use kiln_emulate::{Case, Input, Interpreter, Invocation, Outcome, Random, simulate};
-use shaderkiln::ir::{Declaration, Local, Op, ShaderBuilder, Space, Type, Value, VariableFlags};
+use shaderkiln::ir::{Declaration, Header, Local, Op, ShaderBuilder, Space, Stage, Type, Value, VariableFlags};
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Options, compile, with_ir};
 
-use super::{MEMORY_BYTES, build_with_output};
+use super::{MEMORY_BYTES, build_for, compile_in_place};
 
 /// Value 0 is the input. Each other is made by one statement.
 type Name = usize;
@@ -218,15 +218,18 @@ fn generate(seed: u64, may_stray: bool) -> (Vec<Statement>, bool) {
 }
 
 fn translate(program: &[Statement]) -> Result<Vec<u8>, shaderkiln::Error> {
+    build_for(&Header::new(Stage::Fragment), |shader| translate_into(shader, program))
+}
+
+fn translate_into(shader: &mut ShaderBuilder, program: &[Statement]) {
     let pair = Type::I32.with_lanes(2);
-    build_with_output(pair, |shader, output| {
-        let mut input = Declaration::varying(Space::Input, pair, 0);
-        input.flags = VariableFlags::FLAT;
-        let (input, start) = (shader.declare(&input), shader.constant(Type::I32, 0));
-        let vectors = BTreeMap::from([(0, shader.load(pair, input, start))]);
-        let (sum, trips) = (shader.local(Type::I32), shader.local(Type::I32));
-        Translator { shader, vectors, output, sum, trips }.run(program);
-    })
+    let output = shader.declare(&Declaration::varying(Space::Output, pair, 0));
+    let mut input = Declaration::varying(Space::Input, pair, 0);
+    input.flags = VariableFlags::FLAT;
+    let (input, start) = (shader.declare(&input), shader.constant(Type::I32, 0));
+    let vectors = BTreeMap::from([(0, shader.load(pair, input, start))]);
+    let (sum, trips) = (shader.local(Type::I32), shader.local(Type::I32));
+    Translator { shader, vectors, output, sum, trips }.run(program);
 }
 
 #[test]
@@ -256,6 +259,8 @@ fn jumps_and_distant_uses_give_the_right_values() {
         assert_eq!(outputs(interpreted), wanted, "seed {seed}, interpreted");
         let code = compile(&ir, memory, options, &Target::new(Chip::Cypress)).unwrap();
         assert_eq!(outputs(simulate(&code, &case).unwrap()), wanted, "seed {seed}, simulated");
+        let code = compile_in_place(memory, Chip::Cypress, |shader| translate_into(shader, &program)).unwrap();
+        assert_eq!(outputs(simulate(&code, &case).unwrap()), wanted, "seed {seed}, compiled in place");
     }
 }
 

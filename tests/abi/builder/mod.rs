@@ -11,8 +11,8 @@ use shaderkiln::ir::{
     Value, VariableFlags,
 };
 use shaderkiln::r600::check::first_complaint;
-use shaderkiln::r600::{Chip, Target};
-use shaderkiln::{Buffer, Error, ErrorKind, Options, Place, compile, passes, with_ir};
+use shaderkiln::r600::{Chip, Program, Target};
+use shaderkiln::{Buffer, Error, ErrorKind, Options, Place, Profile, compile, compile_built, passes, with_ir};
 
 const MEMORY_BYTES: usize = 256 * 1024;
 
@@ -31,6 +31,22 @@ fn build_for(header: &Header, body: impl FnOnce(&mut ShaderBuilder)) -> Result<V
     let mut shader = ShaderBuilder::new(&mut ir, header, arena.scratch())?;
     body(&mut shader);
     shader.finish().map(|()| ir.bytes().to_vec())
+}
+
+/// A fragment shader that is compiled where it is built.
+fn compile_in_place(
+    memory: &mut [u8],
+    chip: Chip,
+    body: impl FnOnce(&mut ShaderBuilder),
+) -> Result<Program<'_>, Error> {
+    let arena = Arena::new(memory, Buffer::Arena);
+    let mut ir = Ir::new(&arena, Stage::Fragment)?;
+    let mut shader = ShaderBuilder::new(&mut ir, &Header::new(Stage::Fragment), arena.scratch())?;
+    shader.set_profile(Profile::R600);
+    body(&mut shader);
+    let mut options = Options::default();
+    options.validate = true;
+    compile_built(shader, &arena, &options, &Target::new(chip))
 }
 
 /// A fragment shader that writes the integer that `body` gives.
@@ -101,7 +117,9 @@ fn declarations_are_read_back() {
 #[test]
 fn each_mistake_is_named() {
     type Mistake = fn(&mut ShaderBuilder, Value);
-    let mistakes: [(Mistake, &str); 13] = [
+    let mistakes: [(Mistake, &str); 15] = [
+        (|shader, one| shader.split(one, &mut [Value::NONE; 2]), "so many components"),
+        (|shader, one| (shader.begin_loop(), shader.set_profile(Profile::R600), _ = one).0, "after an instruction"),
         (|shader, one| _ = shader.arithmetic(Op::FAdd, &[one, one]), "fadd (i32, i32) -> i32: the operands"),
         (|shader, one| _ = shader.arithmetic(Op::Dot, &[one; 8]), "dot (i32, i32, i32, i32, ...) -> i32: "),
         (|shader, one| _ = shader.arithmetic(Op::Vector, &[one; 17]), "too many operands"),
@@ -292,4 +310,56 @@ fn whatever_it_accepts_compiles_to_legal_code() {
         let program = compile(&ir, memory, &Options::default(), &Target::new(Chip::Cypress)).unwrap();
         first_complaint(program.code, Chip::Cypress, Some(&program.registers)).unwrap();
     }
+}
+
+/// `compile_built` trusts what each call has checked, so no call may take what the verifier would refuse.
+#[test]
+fn no_instruction_that_a_call_takes_fails_the_verifier() {
+    let (mut random, mut accepted) = (Random::new(&[]), std::collections::BTreeSet::new());
+    let types =
+        [Type::VOID, Type::BOOL, Type::I32, Type::F32, Type::F64, Type::F32.with_lanes(2), Type::I32.with_lanes(4)];
+    let memory = &mut vec![0; MEMORY_BYTES];
+    for _ in 0..200_000 {
+        let arena = Arena::new(memory, Buffer::Arena);
+        let mut ir = Ir::new(&arena, Stage::Fragment).unwrap();
+        let mut shader = ShaderBuilder::new(&mut ir, &Header::new(Stage::Fragment), arena.scratch()).unwrap();
+        shader.set_profile(random.pick(&[Profile::Generic, Profile::R600]));
+        let block = shader.declare(&Declaration::data(Space::Uniform, 16));
+        let output = shader.declare(&Declaration::varying(Space::Output, Type::F32, 0));
+        let start = shader.constant(Type::I32, 0);
+        let mut values = vec![Value::NONE, block, output, start, shader.arithmetic(Op::IEq, &[start, start])];
+        values.extend(types[2..].iter().map(|&ty| shader.load(ty, block, start)));
+
+        let mut instruction = Instruction::new(random.pick(&Op::ALL[..96]), random.pick(&types));
+        instruction.flags = random.pick(&[0, 0, 0, FastMath::all().bits(), u8::MAX]);
+        instruction.immediate = random.pick(&[0, 0, 0, 1, 2, 3, 31]);
+        let usual = random.pick(&values);
+        let count = random.pick(&[1, 1, 2, 2, 2, 3, 4, 6]);
+        let operands = Vec::from_iter((0..count).map(|_| if random.chance(60) { usual } else { random.pick(&values) }));
+        shader.add(instruction, &operands);
+        if shader.status().is_ok() {
+            assert_eq!(shader.finish(), Ok(()), "{instruction:?} of {operands:?}");
+            accepted.insert(instruction.op as u8);
+        }
+    }
+    assert!(accepted.len() > 50, "only {} opcodes were accepted", accepted.len());
+}
+
+#[test]
+fn a_comparison_may_give_four_components_but_not_in_spirv() {
+    let body = |shader: &mut ShaderBuilder| {
+        let four = Type::F32.with_lanes(4);
+        let texture = shader.declare(&Declaration::opaque(Resource::SampledTexture, Dim::D1));
+        let output = shader.declare(&Declaration::varying(Space::Output, four, 0));
+        let [half, start] = [shader.constant(Type::F32, 0.5f32.to_bits().into()), shader.constant(Type::I32, 0)];
+        let texel = shader.add(Instruction::new(Op::Sample, four), &[texture, texture, half, Value::NONE, half]);
+        shader.store(output, start, texel);
+    };
+    let memory = &mut vec![0; MEMORY_BYTES];
+    let program = compile_in_place(memory, Chip::Cypress, body).unwrap();
+    let listing = shaderkiln::r600::decode::disassemble(program.code, Chip::Cypress).to_string();
+    assert!(listing.lines().any(|line| line.contains("SAMPLE_C") && line.contains(".xyzw, ")), "{listing}");
+    let (ir, written) = (build_for(&Header::new(Stage::Fragment), body).unwrap(), &mut [0; 4096]);
+    let refusal = shaderkiln::spirv::optimize(&ir, memory, &Options::default(), written).unwrap_err();
+    assert_eq!(refusal.kind(), ErrorKind::Unsupported, "{refusal}");
 }

@@ -9,7 +9,7 @@ use shaderkiln::ir::{
 use shaderkiln::r600::{Chip, Target};
 use shaderkiln::{Buffer, Options, compile, with_ir};
 
-use super::MEMORY_BYTES;
+use super::{MEMORY_BYTES, compile_in_place};
 
 const TAPS: &[u8] = include_bytes!("taps.frag.spv");
 
@@ -103,5 +103,6 @@ fn a_built_shader_gets_the_code_and_the_values_of_its_spirv() {
         let from_builder = compile(built.bytes(), &mut third, &options, &Target::new(chip)).unwrap();
         Outcome::all_admit(&wanted, &simulate(&from_builder, &case).unwrap(), 1e-3).unwrap();
         assert_eq!(from_builder.code, from_spirv.code, "{chip}");
+        assert_eq!(compile_in_place(&mut third, chip, taps).unwrap().code, from_spirv.code, "{chip}, in place");
     }
 }

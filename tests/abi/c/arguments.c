@@ -46,6 +46,8 @@ static void refuse_all(void *p) {
         kiln_build_begin(p, 8, p, 8, p, p, NULL),
         kiln_build_status(p, NULL),
         kiln_build_finish(p, NULL),
+        kiln_build_compile(p, p, 8, NULL, NULL, p, NULL),
+        kiln_program_writes(p, p, p),
         kiln_print_ir(p, 8, p, 8, p, 8, NULL),
     };
     for (size_t call = 0; call < COUNT(statuses); call++) CHECK(statuses[call] == KILN_INVALID_ARGUMENT);
@@ -53,6 +55,8 @@ static void refuse_all(void *p) {
     CHECK(kiln_build_op(p, KILN_OP_FADD, KILN_TYPE_F32, 0, 0, p, 2) == 0);
     CHECK(kiln_build_local(p, KILN_TYPE_I32) == 0 && kiln_build_read(p, 1) == 0);
     kiln_build_write(p, 1, 1);
+    kiln_build_profile(p, KILN_PROFILE_R600);
+    kiln_build_split(p, 1, p, 2);
     kiln_build_flow(p, KILN_FLOW_LOOP, 0);
 }
 

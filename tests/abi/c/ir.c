@@ -203,6 +203,39 @@ static uint64_t with_jumps(uint32_t stop) {
     return record_at(ir, kiln_ir_operand(ir.bytes, ir.size, stored, 2)).bits;
 }
 
+/* Swaps the two components of its input. */
+static kiln_builder *build_swap(buffer ir, buffer scratch) {
+    kiln_builder *b = begin(ir, scratch);
+    kiln_build_profile(b, KILN_PROFILE_R600);
+    kiln_value load[] = {declare(b, KILN_SPACE_INPUT, 2, 0), number(b, 0)}, lanes[2];
+    uint32_t pair = KILN_VECTOR(KILN_TYPE_F32, 2);
+    kiln_build_split(b, kiln_build_op(b, KILN_OP_LOAD, pair, 0, KILN_ACCESS(KILN_SPACE_INPUT, 2, 0), load, 2), lanes, 2);
+    kiln_value store[] = {declare(b, KILN_SPACE_OUTPUT, 2, 0), number(b, 0), binary(b, KILN_OP_VECTOR, pair, lanes[1], lanes[0])};
+    kiln_build_op(b, KILN_OP_STORE, KILN_TYPE_VOID, 0, KILN_ACCESS(KILN_SPACE_OUTPUT, 2, 0), store, 3);
+    return b;
+}
+
+void test_builder_compiles(void) {
+    buffer ir = room(ROOM), scratch = room(ROOM), memory = room(ROOM);
+    GIVES(KILN_OK, kiln_build_finish(build_swap(ir, scratch), &report));
+    kiln_program apart = compiled((buffer){ir.bytes, report.written}, NULL, NULL), direct = KILN_INIT(kiln_program);
+    kiln_builder *b = build_swap(ir, scratch);
+    GIVES(KILN_INVALID_ARGUMENT, kiln_build_compile(b, scratch.bytes, ROOM, NULL, NULL, &direct, &report));
+    GIVES(KILN_OK, kiln_build_compile(b, memory.bytes, ROOM, NULL, NULL, &direct, &report));
+    CHECK(same_code(&direct, &apart) && direct.ir == ir.bytes);
+    size_t peak = report.peak_bytes;
+    GIVES(KILN_INVALID_ARGUMENT, kiln_build_compile(b, memory.bytes, ROOM, NULL, NULL, &direct, &report));
+    GIVES(KILN_OK, kiln_build_compile(build_swap(ir, scratch), room(peak).bytes, peak, NULL, NULL, &direct, &report));
+    GIVES(KILN_NO_ROOM, kiln_build_compile(build_swap(ir, scratch), memory.bytes, peak / 2, NULL, NULL, &direct, &report));
+    CHECK(report.short_buffer == KILN_BUFFER_MEMORY);
+
+    kiln_value lanes[2] = {1, 1};
+    b = build_swap(ir, scratch);
+    kiln_build_split(b, number(b, 0), lanes, 2);
+    GIVES(KILN_INVALID_INPUT, kiln_build_compile(b, memory.bytes, ROOM, NULL, NULL, &direct, &report));
+    CHECK(lanes[0] == 0 && lanes[1] == 0 && says("so many components"));
+}
+
 void test_builder_jumps(void) { CHECK(with_jumps(2 + 4) == 2 + 4 + 3 * 6 && with_jumps(0) == 2); }
 
 /* Hands the builder each instruction of a shader that has no control flow, as a front end would. */

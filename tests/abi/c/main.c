@@ -78,7 +78,7 @@ int main(int argc, char **argv) {
         test_reader,       test_clauses,       test_check_and_listing, test_slots,        test_registers,
         test_pipeline_key, test_linking,       test_fetch_shader,      test_compute,      test_stored_program,
         test_cache,        test_cache_threads, test_varying_names,     test_ignored_members,
-        test_builder_jumps, test_builder_matches_spirv, test_printed_ir,
+        test_builder_compiles, test_builder_jumps, test_builder_matches_spirv, test_printed_ir,
         test_stream_out,   test_five_stages,   test_copy_shader,       test_gx2_stages,   test_default_control_shader,
         test_glsl_settings, test_glsl_messages, test_glsl_includes,    test_glsl_uniforms, test_glsl_linking,
         test_glsl_steps,   test_glsl_mistakes,

@@ -85,6 +85,16 @@ void test_registers(void) {
     CHECK(kiln_program_register(&vertex, 0, &named) == KILN_OK && named.address == 0x28860 && named.mask == ~0u);
     CHECK(kiln_program_register(&vertex, 100, &named) == KILN_NOT_FOUND);
     CHECK(kiln_program_field(&vertex, 0, 100, &named) == KILN_NOT_FOUND);
+
+    size_t count = 0;
+    CHECK(kiln_program_writes(&fragment, NULL, &count) == KILN_NO_ROOM);
+    kiln_register_write *writes = (kiln_register_write *)room(count * sizeof *writes).bytes;
+    CHECK(kiln_program_writes(&fragment, writes, &count) == KILN_OK);
+    for (uint32_t at = 0; at < count; at++) {
+        CHECK(kiln_program_register(&fragment, at, &named) == KILN_OK);
+        CHECK(writes[at].address == named.address && writes[at].value == named.value && writes[at].mask == named.mask);
+    }
+    CHECK(count > 8 && kiln_program_register(&fragment, (uint32_t)count, &named) == KILN_NOT_FOUND);
 }
 
 void test_pipeline_key(void) {

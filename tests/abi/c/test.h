@@ -35,7 +35,7 @@ int is_named(const char *name, size_t size, const char *wanted);
 void test_pointers(void), test_overlaps(void), test_unknown_options(void), test_struct_sizes(void);
 void test_short_memory(void), test_bad_input(void);
 void test_steps(void), test_short_steps(void), test_builder(void), test_builder_mistakes(void), test_reader(void);
-void test_builder_jumps(void), test_builder_matches_spirv(void), test_printed_ir(void);
+void test_builder_compiles(void), test_builder_jumps(void), test_builder_matches_spirv(void), test_printed_ir(void);
 void test_clauses(void), test_check_and_listing(void);
 void test_slots(void), test_registers(void), test_pipeline_key(void), test_linking(void), test_fetch_shader(void);
 void test_varying_names(void), test_ignored_members(void);
