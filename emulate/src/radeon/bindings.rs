@@ -10,15 +10,15 @@ use super::memory::{Bytes, address, store, words};
 use super::packets::STAGE_SAMPLERS;
 use super::programs::Stage;
 use super::registers::*;
-use super::{Context, Result, Stop, unmodelled};
+use super::{Context, Result, r700, unmodelled};
 use crate::format::Format;
 use crate::simulator::{Machine, Rat, Resource, Simulator};
 use crate::texture::{Address, Dimension, Shape, Texel, Texture};
 
-const FETCH_SHADER_RESOURCES: u32 = 992;
+pub(super) const FETCH_SHADER_RESOURCES: u32 = 992;
 const STAGE_RESOURCES: u32 = 176;
 const ALL_RESOURCES: u32 = 1024;
-const VALID_TEXTURE: u32 = 2;
+pub(super) const VALID_TEXTURE: u32 = 2;
 const VALID_BUFFER: u32 = 3;
 /// The colour targets that can be RATs here. A chip has four more, with registers elsewhere.
 const RATS: u32 = 8;
@@ -60,7 +60,8 @@ impl<'a> Context<'a> {
         (machine.base_vertex, machine.start_instance) =
             (file.get(SQ_VTX_BASE_VTX_LOC), file.get(SQ_VTX_START_INST_LOC));
         (machine.counters, machine.step_limit) = (self.atomic_counters.clone(), STEP_LIMIT);
-        machine.fetch_shader_resources = FETCH_SHADER_RESOURCES - places.first_resource;
+        let first_named = if self.is_evergreen() { 0 } else { r700::RESOURCES };
+        machine.fetch_shader_resources = FETCH_SHADER_RESOURCES - places.first_resource - first_named;
         for bank in 0..BANK_COUNT {
             let [start, size] = places.banks.map(|first| u64::from(file.word(first + 4 * bank)) << 8);
             if size != 0 {
@@ -165,7 +166,7 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    pub(super) fn write_back(&mut self, bound: Bound<'a>) -> Result<(), Stop> {
+    pub(super) fn write_back(&mut self, bound: Bound<'a>) -> Result<()> {
         // The stages of a draw each count from the same start.
         for (number, after) in bound.machine.counters {
             let change = after.wrapping_sub(bound.counters_before[&number]);

@@ -13,8 +13,8 @@ use crate::format::{Format, from_srgb, to_srgb};
 use crate::texture::Texel;
 
 pub(super) const TARGETS: usize = 8;
-const NORMAL: u32 = 1;
-const RESOLVE: u32 = 3;
+pub(super) const NORMAL: u32 = 1;
+pub(super) const RESOLVE: u32 = 3;
 const NUMBER_SRGB: u32 = 6;
 /// The raster operation that takes the source.
 const COPY: u32 = 0xC;
@@ -91,8 +91,9 @@ impl<'a> Context<'a> {
     }
 }
 
-/// A target that takes the shader's colour of the same number.
+/// A target that takes one of the shader's colours.
 pub(super) struct Output<'a> {
+    /// Which colour.
     number: usize,
     target: Target<'a>,
     /// The bits of an element that are written.
@@ -197,7 +198,8 @@ impl<'a> Colours<'a> {
                 },
             });
             if file.get(CB_MODE) == NORMAL && written != 0 {
-                outputs.push(Output { number: number as usize, target, written, blend });
+                let number = if file.is(MULTIWRITE_ENABLE) { 0 } else { number as usize };
+                outputs.push(Output { number, target, written, blend });
             }
         }
         Ok(Self::Draw { outputs, raster_operation: file.get(ROP3) })
@@ -223,10 +225,10 @@ impl<'a> Colours<'a> {
             Self::CopyDepth { from, sample, to } => samples.try_for_each(|own| {
                 let place = to.at(pixel, own)?;
                 let mut element = load(place);
-                for (surface, is_stencil) in [(from.depth, false), (from.stencil, true)] {
+                for (plane, is_stencil) in [(from.depth, false), (from.stencil, true)] {
                     let chan = to.format.widths.iter().position(|&width| (width == u8::BITS) == is_stencil);
-                    if let (Some(surface), Some(chan)) = (surface, chan) {
-                        let value = load(surface.at(from.place(pixel), *sample)?) << to.format.first_bit(chan);
+                    if let (Some(plane), Some(chan)) = (plane, chan) {
+                        let value = load(plane.at(from.place(pixel), *sample)?) << to.format.first_bit(chan);
                         element = element & !to.format.mask(chan) | value & to.format.mask(chan);
                     }
                 }

@@ -1,20 +1,35 @@
 //! The depth and stencil tests.
 
-use super::memory::{Surface, load, store};
+use super::memory::{Bytes, Surface, load, store};
 use super::registers::*;
 use super::setup::Shape;
 use super::textures::TILE;
 use super::{Context, Result, Stop};
 use crate::texture::Compare;
 
+/// Each format's depths have one byte more than its number. The third has floats.
 const Z_16: u32 = 1;
 const Z_24: u32 = 2;
+
+/// Some bytes of each element of a surface.
+#[derive(Clone, Copy)]
+pub(super) struct Part<'a> {
+    surface: Surface<'a>,
+    first: usize,
+    count: usize,
+}
+
+impl<'a> Part<'a> {
+    pub(super) fn at(&self, pixel: [u32; 3], sample: usize) -> Result<Bytes<'a>> {
+        Ok(&self.surface.at(pixel, sample)?[self.first..][..self.count])
+    }
+}
 
 /// The depth and the stencil buffer, if there are any.
 #[derive(Clone, Copy)]
 pub(super) struct Planes<'a> {
-    pub(super) depth: Option<Surface<'a>>,
-    pub(super) stencil: Option<Surface<'a>>,
+    pub(super) depth: Option<Part<'a>>,
+    pub(super) stencil: Option<Part<'a>>,
     /// The first slice and the last.
     slices: [u32; 2],
 }
@@ -55,10 +70,19 @@ impl<'a> DepthStencil<'a> {
         }
         let pitch = (file.get(DEPTH_PITCH_TILE_MAX) as usize + 1) * TILE;
         let slice = (file.get(DEPTH_SLICE_TILE_MAX) as usize + 1) * TILE * TILE;
-        let surface = |format, base, element_bytes| {
+        let part = |format, base, element_bytes, first, count| {
             let bytes = file.is(format).then(|| context.memory.up_to(file.base(base), usize::MAX)).transpose()?;
-            Ok(bytes.map(|bytes| Surface { bytes, element_bytes, samples, pitch, slice }))
+            Ok(bytes.map(|bytes| Part {
+                surface: Surface { bytes, element_bytes, samples, pitch, slice },
+                first,
+                count,
+            }))
         };
+        // Before Evergreen, each stencil value follows its depth.
+        let (depth_bytes, is_joined) =
+            (file.get(Z_FORMAT) as usize + 1, !context.is_evergreen() && file.is(STENCIL_FORMAT));
+        let element_bytes = (depth_bytes + usize::from(is_joined)).next_power_of_two();
+        let (stencil_bytes, stencil_place) = if is_joined { (element_bytes, depth_bytes) } else { (1, 0) };
         let stencil_test = |is_back: bool| {
             let is_back = is_back && file.is(BACKFACE_ENABLE);
             let state = file.get(if is_back { BACK_STENCIL } else { FRONT_STENCIL });
@@ -69,8 +93,8 @@ impl<'a> DepthStencil<'a> {
         };
         Ok(Self {
             planes: Planes {
-                depth: surface(Z_FORMAT, DB_Z_WRITE_BASE, if file.get(Z_FORMAT) == Z_16 { 2 } else { 4 })?,
-                stencil: surface(STENCIL_FORMAT, DB_STENCIL_WRITE_BASE, 1)?,
+                depth: part(Z_FORMAT, DB_Z_WRITE_BASE, element_bytes, 0, depth_bytes)?,
+                stencil: part(STENCIL_FORMAT, DB_STENCIL_WRITE_BASE, stencil_bytes, stencil_place, 1)?,
                 slices: [file.get(DEPTH_SLICE_START), file.get(DEPTH_SLICE_MAX)],
             },
             scale: match file.get(Z_FORMAT) {
@@ -142,6 +166,6 @@ impl<'a> DepthStencil<'a> {
     }
 
     fn comparable(&self, stored: u32) -> f32 {
-        self.scale.map_or(f32::from_bits(stored), |scale| (stored & scale as u32) as f32)
+        self.scale.map_or(f32::from_bits(stored), |_| stored as f32)
     }
 }

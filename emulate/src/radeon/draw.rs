@@ -44,7 +44,7 @@ fn primitives(run: &[Emission], topology: Topology, last_provokes: bool, edges: 
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn draw(&mut self, indices: &[u32], is_indexed: bool) -> Result<()> {
+    pub(super) fn draw_instances(&mut self, indices: &[u32], is_indexed: bool) -> Result<()> {
         let file = &self.registers;
         let patch_vertices = ls_hs_config::HS_NUM_INPUT_CP.get(file.get(VGT_LS_HS_CONFIG));
         let topology = Topology::numbered(file.get(VGT_PRIMITIVE_TYPE), patch_vertices)?;

@@ -11,6 +11,7 @@ pub(super) type Bytes<'a> = &'a [Cell<u8>];
 #[derive(Debug, Default)]
 pub struct Memory<'a> {
     buffers: BTreeMap<u64, Bytes<'a>>,
+    listed: Vec<u64>,
 }
 
 /// Up to sixteen bytes, as one number.
@@ -35,9 +36,14 @@ pub(super) fn address(low: u32, high: u32) -> u64 {
 }
 
 impl<'a> Memory<'a> {
-    /// Puts a buffer at `address`.
+    /// Puts a buffer at `address`. A relocation names it by its place among these calls.
     pub fn map(&mut self, address: u64, bytes: &'a [Cell<u8>]) {
         self.buffers.insert(address, bytes);
+        self.listed.push(address);
+    }
+
+    pub(super) fn listed(&self, place: usize) -> Option<u32> {
+        u32::try_from(*self.listed.get(place)?).ok()
     }
 
     /// From `address` to the end of its buffer, or `most` bytes if that is less.

@@ -1,11 +1,11 @@
-//! A software Radeon: it reads the command stream of a driver for Evergreen or Cayman, and draws with the simulator.
+//! A software Radeon: it reads the command stream of a driver for R700 or later, and draws with the simulator.
 //!
 //! It is a test instrument. It knows only the packets, the registers and the memory that a chip would see, with
 //! register addresses of its own, and it [stops](Stop) at whatever it does not model.
 //!
 //! | Step | Files |
 //! | --- | --- |
-//! | the stream | `packets`, `queries`, `registers`, `memory` |
+//! | the stream | `packets`, `relocations`, `queries`, `registers`, `r700`, `memory` |
 //! | what a shader runs with | `programs`, `bindings`, `textures`, `texels` |
 //! | before the rasteriser | `assembly`, `draw`, `tessellator`, `stream_out` |
 //! | from there on | `setup`, `shapes`, `pixels`, `depth`, `colour` |
@@ -20,7 +20,9 @@ mod packets;
 mod pixels;
 mod programs;
 mod queries;
+mod r700;
 mod registers;
+mod relocations;
 mod setup;
 mod shapes;
 mod stream_out;
@@ -34,7 +36,7 @@ use std::collections::BTreeMap;
 use std::mem::swap;
 
 pub use memory::Memory;
-use shaderkiln::r600::Chip;
+use shaderkiln::r600::{Chip, Generation};
 
 use crate::simulator::{Fault, Value};
 use crate::texture::Texel;
@@ -101,13 +103,13 @@ struct Context<'a> {
 impl Radeon {
     /// A card with `chip` on it.
     pub fn new(chip: Chip) -> Result<Self> {
-        if !chip.generation().is_evergreen_or_later() {
+        if chip.generation() == Generation::R600 {
             return Err(Stop::Unmodelled(format!("the command stream of {}", chip.name())));
         }
         Ok(Self { chip, counts: queries::Counts::default(), decoded: textures::Decoded::default() })
     }
 
-    /// Runs a stream of PM4 packets to its end. Its addresses are virtual ones, so relocations are ignored.
+    /// Runs a stream of PM4 packets to its end. R700 takes relocations; later chips take virtual addresses.
     pub fn submit(&mut self, packets: &[u32], memory: &Memory<'_>) -> Result<()> {
         let mut context = Context {
             chip: self.chip,
@@ -122,11 +124,28 @@ impl Radeon {
             is_skipping: false,
             indirect: packets::Indirect::default(),
         };
-        context.run(packets)
+        if context.is_evergreen() {
+            context.run(packets)
+        } else {
+            context.run(&relocations::relocate(packets, memory)?)
+        }
     }
 }
 
 impl Context<'_> {
+    fn is_evergreen(&self) -> bool {
+        self.chip.generation().is_evergreen_or_later()
+    }
+
+    fn draw(&mut self, indices: &[u32], is_indexed: bool) -> Result<()> {
+        if self.is_evergreen() {
+            return self.draw_instances(indices, is_indexed);
+        }
+        let mut other = self.moved_to_evergreen()?;
+        swap(&mut self.registers, &mut other);
+        self.draw_instances(indices, is_indexed).map(|()| self.registers = other)
+    }
+
     fn dispatch(&mut self, workgroups: [u32; 3]) -> Result<()> {
         swap(&mut self.registers, &mut self.compute_registers);
         let simulator = self.program(Stage::Compute)?;

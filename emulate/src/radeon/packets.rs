@@ -1,53 +1,90 @@
 //! Reads PM4 packets.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use shaderkiln::internal::isa::COUNTER_BYTES;
 use shaderkiln::r600::registers::{MAX_VARYINGS, NO_SEMANTIC};
 
 use super::memory::{address, load, store};
 use super::registers::*;
-use super::{Context, Result, Stop, unmodelled};
+use super::{Context, Result, Stop, r700, unmodelled};
 
-const NOP: u32 = 0x10;
+pub(super) const NOP: u32 = 0x10;
 const SET_BASE: u32 = 0x11;
 const INDEX_BUFFER_SIZE: u32 = 0x13;
 const DEALLOC_STATE: u32 = 0x14;
 const DISPATCH_DIRECT: u32 = 0x15;
-const SET_PREDICATION: u32 = 0x20;
+pub(super) const SET_PREDICATION: u32 = 0x20;
 const DRAW_INDIRECT: u32 = 0x24;
 const DRAW_INDEX_INDIRECT: u32 = 0x25;
 const INDEX_BASE: u32 = 0x26;
 const CONTEXT_CONTROL: u32 = 0x28;
 const INDEX_TYPE: u32 = 0x2A;
-const DRAW_INDEX: u32 = 0x2B;
+pub(super) const DRAW_INDEX: u32 = 0x2B;
 pub(super) const DRAW_INDEX_AUTO: u32 = 0x2D;
 const DRAW_INDEX_IMMD: u32 = 0x2E;
 pub(super) const NUM_INSTANCES: u32 = 0x2F;
-const STRMOUT_BUFFER_UPDATE: u32 = 0x34;
-const COPY_DW: u32 = 0x3B;
+pub(super) const STRMOUT_BUFFER_UPDATE: u32 = 0x34;
+pub(super) const COPY_DW: u32 = 0x3B;
 const WAIT_REG_MEM: u32 = 0x3C;
-const CP_DMA: u32 = 0x41;
+pub(super) const MEM_WRITE: u32 = 0x3D;
+pub(super) const CP_DMA: u32 = 0x41;
 const PFP_SYNC_ME: u32 = 0x42;
 const SURFACE_SYNC: u32 = 0x43;
-const EVENT_WRITE: u32 = 0x46;
-const EVENT_WRITE_EOP: u32 = 0x47;
+pub(super) const EVENT_WRITE: u32 = 0x46;
+pub(super) const EVENT_WRITE_EOP: u32 = 0x47;
 const EVENT_WRITE_EOS: u32 = 0x48;
+pub(super) const SET_RESOURCE: u32 = 0x6D;
+const STRMOUT_BASE_UPDATE: u32 = 0x72;
 const SET_APPEND_CNT: u32 = 0x75;
 
-/// The packets that set registers, each with the address of its first.
-pub(super) const SETTERS: [(u32, u32); 7] = [
-    (0x68, 0x8000),
-    (0x69, 0x28000),
-    (0x6D, 0x30000),
-    (0x6C, 0x3A200),
-    (0x6B, 0x3A500),
-    (0x6E, 0x3C000),
-    (0x6F, 0x3CFF0),
-];
+/// The address from which a packet that sets registers counts.
+pub(super) fn first_register(opcode: u32, is_evergreen: bool) -> Option<u32> {
+    let [r700, evergreen] = match opcode {
+        0x68 => [0x8000; 2],
+        0x69 => [FIRST_CONTEXT_REGISTER; 2],
+        0x6B => [0x3E380, 0x3A500],
+        0x6C => [0x3E200, 0x3A200],
+        SET_RESOURCE => [0x38000, 0x30000],
+        0x6E => [0x3C000; 2],
+        0x6F => [0x3CFF0; 2],
+        _ => return None,
+    };
+    Some(if is_evergreen { evergreen } else { r700 })
+}
 
+pub(super) struct Packet {
+    pub(super) opcode: u32,
+    /// Its words in the stream, after the header. There is at least one.
+    pub(super) body: Range<usize>,
+    is_predicated: bool,
+    is_for_compute: bool,
+}
+
+/// The packets of a stream, without the padding.
+pub(super) fn split(words: &[u32]) -> Result<Vec<Packet>> {
+    let (mut packets, mut next) = (Vec::new(), 0);
+    while let Some(header) = words.get(next) {
+        let body = next + 1..next + 2 + (header >> 16 & 0x3FFF) as usize;
+        next = match header >> 30 {
+            2 => body.start,
+            3 if body.end > words.len() => return Err(Stop::Invalid("a packet runs past the end of the stream")),
+            3 => {
+                let (is_predicated, is_for_compute) = (header & 1 != 0, header & 2 != 0);
+                packets.push(Packet { opcode: header >> 8 & 0xFF, body: body.clone(), is_predicated, is_for_compute });
+                body.end
+            }
+            kind => return Err(unmodelled("a packet of type", kind)),
+        };
+    }
+    Ok(packets)
+}
+
+const FIRST_CONTEXT_REGISTER: u32 = 0x28000;
 /// The draw takes its count from what stream-out has written.
 const USE_OPAQUE: u32 = 1 << 6;
+const WRITES_32_BITS: u32 = 1 << 18;
 /// For each stage there is a register for a sampler's number, and then four for its border.
 const BORDER_WORDS: u32 = 5;
 pub(super) const STAGE_SAMPLERS: u32 = 18;
@@ -61,25 +98,17 @@ pub(super) struct Indirect {
 }
 
 impl Context<'_> {
-    pub(super) fn run(&mut self, mut packets: &[u32]) -> Result<()> {
-        while let [header, rest @ ..] = packets {
-            let (kind, size, opcode) = (header >> 30, (header >> 16 & 0x3FFF) as usize + 1, header >> 8 & 0xFF);
-            let body;
-            (body, packets) = match kind {
-                2 => (&[][..], rest),
-                3 => rest.split_at_checked(size).ok_or(Stop::Invalid("a packet runs past the end of the stream"))?,
-                _ => return Err(unmodelled("a packet of type", kind)),
-            };
-            let (is_predicated, is_for_compute) = (header & 1 != 0, header & 2 != 0);
-            if kind == 3 && !(is_predicated && self.is_skipping) {
-                self.execute(opcode, body, is_for_compute)?;
+    pub(super) fn run(&mut self, words: &[u32]) -> Result<()> {
+        for packet in split(words)? {
+            if !(packet.is_predicated && self.is_skipping) {
+                self.execute(packet.opcode, &words[packet.body], packet.is_for_compute)?;
             }
         }
         Ok(())
     }
 
     fn execute(&mut self, opcode: u32, body: &[u32], is_for_compute: bool) -> Result<()> {
-        if let Some(&(_, first)) = SETTERS.iter().find(|&&(setter, _)| setter == opcode) {
+        if let Some(first) = first_register(opcode, self.is_evergreen()) {
             return (body[0].into()..).zip(&body[1..]).try_for_each(|(number, &value): (u64, _)| {
                 self.set_register(u64::from(first) + 4 * number, value, is_for_compute)
             });
@@ -87,6 +116,10 @@ impl Context<'_> {
         match (opcode, body) {
             // Each packet is finished before the next starts, and there are no caches.
             (NOP | CONTEXT_CONTROL | DEALLOC_STATE | WAIT_REG_MEM | PFP_SYNC_ME | SURFACE_SYNC, _) => {}
+            (STRMOUT_BASE_UPDATE, _) => {}
+            (MEM_WRITE, &[low, high, data, _]) if high & WRITES_32_BITS != 0 => {
+                self.memory.write(address(low, high), 4, data.into())?
+            }
             (INDEX_TYPE, &[value]) => self.registers.set(VGT_INDEX_TYPE.address, value),
             (NUM_INSTANCES, &[value]) => self.registers.set(VGT_NUM_INSTANCES.address, value),
             (SET_BASE, &[_, low, high]) => self.indirect.arguments = address(low, high),
@@ -116,7 +149,7 @@ impl Context<'_> {
                 self.set_register(4 * u64::from(number), self.memory.read(address(low, high))?, is_for_compute)?;
             }
             (SET_APPEND_CNT, &[control, low, high]) if control & 3 == 3 => {
-                let number = (control >> 16).wrapping_sub((GDS_APPEND_COUNT_0.address - SETTERS[1].1) / 4);
+                let number = (control >> 16).wrapping_sub((GDS_APPEND_COUNT_0.address - FIRST_CONTEXT_REGISTER) / 4);
                 self.atomic_counters.insert(number, self.memory.read(address(low, high))?);
             }
             (STRMOUT_BUFFER_UPDATE, &[control, low, high, source, source_high]) => {
@@ -145,7 +178,7 @@ impl Context<'_> {
             let word =
                 |word| self.compute_registers.get(TD_PS_SAMPLER0_BORDER_INDEX.after(stage * BORDER_WORDS + word));
             self.borders.insert(stage * STAGE_SAMPLERS + word(0) % 32, from_fn(|chan| word(1 + chan as u32)));
-        } else if address == SQ_VTX_SEMANTIC_CLEAR.address {
+        } else if address == if self.is_evergreen() { SQ_VTX_SEMANTIC_CLEAR } else { r700::SEMANTIC_CLEAR }.address {
             for entry in (0..MAX_VARYINGS as u32).filter(|entry| value >> entry & 1 == 1) {
                 self.registers.set(SQ_VTX_SEMANTIC_0.after(entry).address, NO_SEMANTIC.into());
             }

@@ -32,7 +32,7 @@ pub(super) struct Places {
     name: &'static str,
     /// SQ_PGM_START, which SQ_PGM_RESOURCES and SQ_PGM_RESOURCES_2 follow.
     pub(super) start: u32,
-    scratch_item_size: u32,
+    pub(super) scratch_item_size: u32,
     /// The first ALU_CONST_CACHE and ALU_CONST_BUFFER_SIZE.
     pub(super) banks: [u32; 2],
     pub(super) first_resource: u32,

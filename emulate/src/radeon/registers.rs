@@ -1,6 +1,4 @@
-//! The registers, and the fields of the fixed hardware. Those of a program's own registers are the library's.
-
-#![allow(clippy::upper_case_acronyms)]
+//! Evergreen's registers, and the fields of the fixed hardware. Those of a program's own registers are the library's.
 
 /// Bits of the register at an address.
 #[derive(Clone, Copy)]
@@ -8,6 +6,14 @@ pub(super) struct Field {
     pub(super) address: u32,
     low: u32,
     high: u32,
+}
+
+pub(super) const fn bits(address: u32, low: u32, high: u32) -> Field {
+    Field { address, low, high }
+}
+
+pub(super) const fn word(address: u32) -> Field {
+    bits(address, 0, 31)
 }
 
 impl Field {
@@ -26,8 +32,8 @@ impl Field {
 macro_rules! registers {
     ($($name:ident $address:literal $({ $($field:ident ($low:literal $(, $high:literal)?))* })?)*) => {$(
         #[allow(dead_code)]
-        pub(super) const $name: Field = Field { address: $address, low: 0, high: 31 };
-        $($(pub(super) const $field: Field = Field { address: $address, low: $low, high: [$($high,)? $low][0] };)*)?
+        pub(super) const $name: Field = word($address);
+        $($(pub(super) const $field: Field = bits($address, $low, [$($high,)? $low][0]);)*)?
     )*};
 }
 
@@ -80,7 +86,7 @@ registers! {
         STENCIL_ENABLE(0) Z_ENABLE(1) Z_WRITE_ENABLE(2) ZFUNC(4, 6) BACKFACE_ENABLE(7)
         FRONT_STENCIL(8, 19) BACK_STENCIL(20, 31)
     }
-    CB_COLOR_CONTROL 0x28808 { CB_MODE(4, 6) ROP3(16, 19) }
+    CB_COLOR_CONTROL 0x28808 { MULTIWRITE_ENABLE(1) CB_MODE(4, 6) ROP3(16, 19) }
     DB_SHADER_CONTROL 0x2880C { ALPHA_TO_MASK_DISABLE(12) }
     PA_CL_CLIP_CNTL 0x28810 {
         UCP_ENA(0, 5) CLIP_DISABLE(16) DX_CLIP_SPACE_DEF(19) DX_RASTERIZATION_KILL(22)
@@ -194,6 +200,12 @@ impl RegisterFile {
 
     pub(super) fn set(&mut self, address: u32, value: u32) {
         self.0[address as usize / 4] = value;
+    }
+
+    /// Changes one field to the low bits of `value`.
+    pub(super) fn replace(&mut self, field: Field, value: u32) {
+        let mask = u32::MAX >> (31 - field.high + field.low) << field.low;
+        self.set(field.address, self.word(field.address) & !mask | value << field.low & mask);
     }
 
     pub(super) fn get(&self, field: Field) -> u32 {

@@ -10,7 +10,7 @@ use shaderkiln::{Options, compile, ir};
 
 use super::assembly::Topology;
 use super::memory::words;
-use super::packets::{DRAW_INDEX_AUTO, NUM_INSTANCES, SETTERS};
+use super::packets::{DRAW_INDEX_AUTO, NUM_INSTANCES, first_register};
 use super::programs::Stage;
 use super::registers::*;
 use super::tessellator::tessellate;
@@ -97,7 +97,8 @@ impl Rig {
     }
 
     fn set(&mut self, address: u32, value: u32) {
-        let &(opcode, first) = SETTERS.iter().rfind(|(_, first)| *first <= address).unwrap();
+        let setters = (0..0x100).filter_map(|opcode| Some((first_register(opcode, true)?, opcode)));
+        let (first, opcode) = setters.filter(|&(first, _)| first <= address).max().unwrap();
         self.packet(opcode, &[(address - first) / 4, value]);
     }
 
@@ -220,7 +221,7 @@ fn it_stops_at_what_it_cannot_do() {
     assert_eq!(stop(Rig::new().with(CB_COLOR0_BASE, 0x20), TRIANGLES), "address 0x2000 is in no buffer of the stream");
     let too_wide = Rig::new().with(CB_COLOR0_PITCH, 0x100);
     assert_eq!(stop(too_wide, TRIANGLES), "a surface runs past the end of its buffer");
-    assert_eq!(Radeon::new(Chip::Rv770).unwrap_err().to_string(), "the command stream of rv770 is not modelled");
+    assert_eq!(Radeon::new(Chip::Rv670).unwrap_err().to_string(), "the command stream of rv670 is not modelled");
 }
 
 #[test]
