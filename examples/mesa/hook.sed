@@ -9,6 +9,8 @@
 
 # r600_shader.c
 s/= r600_shader_from_nir\(/= r600_kiln_shader_from_nir(/
+# Mesa's optimiser and its listing take only its own compiler's structures.
+/^\tif \(!shader->shader.bc.bytecode\)/ i if (shader->kiln) use_sb = dump = false;
 
 # r600_state_common.c
 s/= r600_create_vertex_fetch_shader;/= r600_kiln_create_fetch_shader;/

@@ -17,6 +17,15 @@ const FIRST_ID: u8 = 33;
 /// Requires these colour targets, and no others, on every chip. `None` is an export with nothing in it.
 #[track_caller]
 fn exports(choose: impl FnOnce(&mut PipelineKey), back_facing: bool, wanted: &[Option<[f32; 4]>]) {
+    exports_channels(
+        choose,
+        back_facing,
+        &Vec::from_iter(wanted.iter().map(|colour| colour.map_or([None; 4], |all| all.map(Some)))),
+    );
+}
+
+#[track_caller]
+fn exports_channels(choose: impl FnOnce(&mut PipelineKey), back_facing: bool, wanted: &[[Option<f32>; 4]]) {
     let mut key = PipelineKey::default();
     choose(&mut key);
     let parameters =
@@ -32,20 +41,20 @@ fn exports(choose: impl FnOnce(&mut PipelineKey), back_facing: bool, wanted: &[O
         assert_eq!(got.len(), wanted.len(), "{chip}");
         for ((number, wanted), (target, got)) in (0..).zip(wanted).zip(got) {
             assert_eq!(target, simulator::Target::Colour(number));
-            assert_eq!(
-                got.map(Result::ok),
-                wanted.map_or([None; 4], |colour| colour.map(|part| Some(part.to_bits()))),
-                "{chip}"
-            );
+            assert_eq!(got.map(Result::ok), wanted.map(|part| part.map(f32::to_bits)), "{chip}");
         }
     }
 }
 
 #[test]
 fn each_bound_target_gets_one_export() {
-    exports(|key| key.colour_targets = Some(0), false, &[None]);
     exports(|key| key.colour_targets = Some(1), false, &[Some(FRONT)]);
     exports(|key| key.colour_targets = Some(3), false, &[Some(FRONT), None, None]);
+}
+
+#[test]
+fn with_no_target_the_alpha_is_left_for_the_alpha_test() {
+    exports_channels(|key| key.colour_targets = Some(0), false, &[[None, None, None, Some(FRONT[3])]]);
 }
 
 #[test]

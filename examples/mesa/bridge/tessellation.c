@@ -42,14 +42,27 @@ static void supply(struct r600_context *context, const struct r600_pipe_shader_s
         values->alloc_size = end;
     }
     memcpy((char *)values->constants + offset, words, size);
-    /* Even if nothing has changed: since the last draw the vertex shader's buffer may have gone to the VS stage. */
     values->texture_const_dirty = true;
+}
+
+static void send_constants_again(struct r600_context *context, enum pipe_shader_type stage)
+{
+    struct r600_constbuf_state *buffers = &context->constbuf_state[stage];
+    buffers->dirty_mask = buffers->enabled_mask;
+    r600_constant_buffers_dirty(context, buffers);
 }
 
 void r600_kiln_setup_tess_constants(struct r600_context *context, const struct pipe_draw_info *draw, unsigned *patches)
 {
+    /* With tessellation the evaluation shader takes the vertex shader's banks, and the vertex shader moves to others. */
+    bool was_tessellating = context->lds_alloc, is_tessellating = context->tes_shader;
+    if (was_tessellating != is_tessellating) {
+        send_constants_again(context, PIPE_SHADER_VERTEX);
+        if (is_tessellating)
+            send_constants_again(context, PIPE_SHADER_TESS_EVAL);
+    }
     evergreen_setup_tess_constants(context, draw, patches);
-    if (!context->tes_shader)
+    if (!is_tessellating)
         return;
     struct patch patch = lay_out(context);
     const struct r600_pipe_shader_selector *control = context->tcs_shader ? context->tcs_shader : context->fixed_func_tcs_shader;

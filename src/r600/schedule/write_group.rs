@@ -93,7 +93,7 @@ impl Scheduler<'_, '_> {
             self.code.last_slot().words[1] = self.without_result(node, op, written.words[1]);
         } else if node.is_some() {
             // Whichever slot of a DOT4 writes, its result is forwarded from x.
-            let forwarded_from = select_unpredictable(op == AluOp::Dot4Ieee, Slot::X, slot);
+            let forwarded_from = select_unpredictable(matches!(op, AluOp::Dot4 | AluOp::Dot4Ieee), Slot::X, slot);
             let users = self.define(
                 node,
                 tuple,

@@ -33,9 +33,10 @@ pub(super) fn colour_targets(ir: &Ir, target: &r600::Target) -> u8 {
 pub(super) fn store(cx: &Context, exports: &mut Exports, store: Value, data: Vec4, is_nested: bool) -> Result<()> {
     let stored = Stored::by(cx.ir, store, data, is_nested)?;
     let variable = stored.variable;
-    if let Some((row, dword)) = stored.as_row().filter(|_| !variable.is(VariableFlags::BUILT_IN)) {
-        let place = place_of(cx, variable, dword)?;
-        return place.map_or(Ok(()), |(target, _)| exports.set_row(target, row, holds_integers(variable)));
+    if let Some((row, dword)) = stored.as_row().filter(|_| !variable.is(VariableFlags::BUILT_IN))
+        && let Some((target, _)) = place_of(cx, variable, dword)?
+    {
+        return exports.set_row(target, row, holds_integers(variable));
     }
     for (operand, dword) in stored.dwords() {
         if let Some((target, channel)) = place_of(cx, variable, dword)? {
@@ -54,7 +55,10 @@ fn place_of(cx: &Context, output: &Variable, dword: u32) -> Result<Option<(Targe
         // A second source without dual-source blending, or a second target with it.
         let is_for_other_blending =
             if key.dual_source { number != 0 } else { output.index != 0 && key.colour_targets.is_some() };
-        let is_taken = !is_for_other_blending && key.exported_colours().is_none_or(|count| target < count);
+        // The alpha test and alpha-to-coverage read the first alpha, even with no target.
+        let is_first_alpha = target == 0 && Channel::of_dword(dword) == Channel::W;
+        let is_taken =
+            !is_for_other_blending && key.exported_colours().is_none_or(|count| target < count || is_first_alpha);
         return Ok(is_taken.then_some((colour(target), Channel::of_dword(dword))));
     }
     require_inside_built_in(number, dword)?;
