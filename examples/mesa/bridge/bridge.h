@@ -64,6 +64,7 @@ struct r600_kiln_state {
 bool refuse(struct variant *variant, const char *format, ...) PRINTFLIKE(2, 3);
 
 /* hook.c */
+bool is_enabled(void);
 bool is_ours(const char *stage);
 void log_outcome(const char *stage, const char *reason);
 

@@ -38,7 +38,7 @@ void log_outcome(const char *stage, const char *reason)
         fprintf(stderr, "kiln: compiled %s\n", stage);
 }
 
-static bool is_enabled(void)
+bool is_enabled(void)
 {
     return strcmp(debug_get_option_compiler(), "mesa") != 0;
 }

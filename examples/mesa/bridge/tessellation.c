@@ -40,6 +40,8 @@ static void supply(struct r600_context *context, const struct r600_pipe_shader_s
         memset(grown + values->alloc_size, 0, end - values->alloc_size);
         values->constants = (uint32_t *)grown;
         values->alloc_size = end;
+        /* Until now the driver has sent the clip planes from elsewhere. */
+        values->vs_ucp_dirty = stage->type != PIPE_SHADER_TESS_CTRL;
     }
     memcpy((char *)values->constants + offset, words, size);
     values->texture_const_dirty = true;
@@ -56,7 +58,7 @@ void r600_kiln_setup_tess_constants(struct r600_context *context, const struct p
 {
     /* With tessellation the evaluation shader takes the vertex shader's banks, and the vertex shader moves to others. */
     bool was_tessellating = context->lds_alloc, is_tessellating = context->tes_shader;
-    if (was_tessellating != is_tessellating) {
+    if (was_tessellating != is_tessellating && is_enabled()) {
         send_constants_again(context, PIPE_SHADER_VERTEX);
         if (is_tessellating)
             send_constants_again(context, PIPE_SHADER_TESS_EVAL);
