@@ -1,4 +1,4 @@
-//! Streams that are written by hand around our own shaders, so that these tests need no Mesa.
+//! Small streams around our own shaders, so that these tests need no Mesa.
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
