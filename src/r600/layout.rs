@@ -325,8 +325,9 @@ impl Cells {
         unnumbered: Option<Error>,
         scratch: Scratch<'s>,
     ) -> Result<List<'s, Varying>> {
-        let (mut layout, mut taken) = (scratch.list(8)?, [0u64; 2]);
-        for row in (0..ROWS as u8).filter(|&row| self.row(row).0 != 0) {
+        let rows = (0..ROWS as u8).filter(|&row| self.row(row).0 != 0);
+        let (mut layout, mut taken) = (scratch.list(rows.clone().count())?, [0u64; 2]);
+        for row in rows {
             let slot = match (numbers::chosen(numbers, row), unnumbered) {
                 (Some(VaryingNumber::NONE), Some(error)) => return Err(at_location(error, row)),
                 (Some(VaryingNumber::NONE), None) => None,

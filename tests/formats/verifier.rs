@@ -44,6 +44,7 @@ fn each_broken_rule_is_named_with_its_line() {
         ("@u = variable uniform bytes=4|>initial @u, 1, 2|return", "a declaration has the wrong operands"),
         (">%y = vector 1:i32x2, 1|return", "a constant is not a scalar"),
         (">%y = fadd %x, 1:i32|return", WRONG_TYPES),
+        (">%y = fmul_legacy 1.0:f64, 2.0:f64|return", WRONG_TYPES),
         (">%y = fneg %uv|return", WRONG_TYPES),
         (">%y = dot %x, %x, %x|return", WRONG_TYPES),
         (">%y = bitcast i64 %x|return", WRONG_TYPES),

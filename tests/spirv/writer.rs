@@ -253,6 +253,16 @@ fn an_explicit_fma_stays_one() {
 }
 
 #[test]
+fn a_legacy_product_of_zero_and_infinity_is_still_zero() {
+    let shader = "kiln-ir 1\nshader vertex\n@in = variable input f32\n@out = variable output f32\n%x = load f32 @in, 0
+        %zero = fsub %x, %x\n%infinity = rcp %zero\n%y = fmul_legacy %infinity, %zero\nstore @out, 0, %y\nreturn\n";
+    let (mut kiln, strict) = (Kiln::new(), options(Passes::all(), true));
+    let written = kiln.rewrite(shader.as_bytes(), &strict).unwrap();
+    let case = kiln.random_case(&written, 0).unwrap();
+    assert_eq!(kiln.run(&written, &strict, &case).unwrap()[0].output(0).unwrap()[0].bits, 0);
+}
+
+#[test]
 fn a_block_that_is_no_struct_is_refused() {
     let shader = "kiln-ir 1\nshader compute\n@words = layout array count=16 stride=4, vector i32\n\
         @data = variable global layout=@words\n%size = buffer_size i32 @data\nstore @data, 0, %size\nreturn\n";
