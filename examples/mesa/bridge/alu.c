@@ -9,28 +9,81 @@ struct plain {
 
 static const struct plain PLAIN[nir_num_opcodes] = {
 #define ROW(nir, kiln, form) [nir_op_##nir] = { KILN_OP_##kiln, form }
-    ROW(fsub, FSUB, FLOAT), ROW(fmulz, FMUL_LEGACY, FLOAT), ROW(fdiv, FDIV, FLOAT),
-    ROW(fmin, FMIN, FLOAT), ROW(fmax, FMAX, FLOAT), ROW(fneg, FNEG, FLOAT), ROW(fabs, FABS, FLOAT),
-    ROW(fsat, SATURATE, FLOAT), ROW(ffloor, FLOOR, FLOAT), ROW(fceil, CEIL, FLOAT), ROW(ftrunc, TRUNC, FLOAT),
-    ROW(fround_even, ROUND_EVEN, FLOAT), ROW(ffract, FRACT, FLOAT), ROW(frcp, RCP, FLOAT), ROW(fsqrt, SQRT, FLOAT),
-    ROW(frsq, RSQRT, FLOAT), ROW(fexp2, EXP2, FLOAT), ROW(flog2, LOG2, FLOAT), ROW(fsin, SIN, FLOAT), ROW(fcos, COS, FLOAT),
-    ROW(feq, FEQ, FLOAT), ROW(fneu, FNE, FLOAT), ROW(flt, FLT, FLOAT), ROW(fge, FLE, FLOAT | SWAPPED),
+    ROW(fsub, FSUB, FLOAT),
+    ROW(fmulz, FMUL_LEGACY, FLOAT),
+    ROW(fdiv, FDIV, FLOAT),
+    ROW(fmin, FMIN, FLOAT),
+    ROW(fmax, FMAX, FLOAT),
+    ROW(fneg, FNEG, FLOAT),
+    ROW(fabs, FABS, FLOAT),
+    ROW(fsat, SATURATE, FLOAT),
+    ROW(ffloor, FLOOR, FLOAT),
+    ROW(fceil, CEIL, FLOAT),
+    ROW(ftrunc, TRUNC, FLOAT),
+    ROW(fround_even, ROUND_EVEN, FLOAT),
+    ROW(ffract, FRACT, FLOAT),
+    ROW(frcp, RCP, FLOAT),
+    ROW(fsqrt, SQRT, FLOAT),
+    ROW(frsq, RSQRT, FLOAT),
+    ROW(fexp2, EXP2, FLOAT),
+    ROW(flog2, LOG2, FLOAT),
+    ROW(fsin, SIN, FLOAT),
+    ROW(fcos, COS, FLOAT),
+    ROW(feq, FEQ, FLOAT),
+    ROW(fneu, FNE, FLOAT),
+    ROW(flt, FLT, FLOAT),
+    ROW(fge, FLE, FLOAT | SWAPPED),
 
-    ROW(iadd, ADD, AS_IS), ROW(isub, SUB, AS_IS), ROW(imul, MUL, AS_IS), ROW(amul, MUL, AS_IS),
-    ROW(umul_high, UMUL_HIGH, AS_IS), ROW(imul_high, SMUL_HIGH, AS_IS), ROW(udiv, UDIV, AS_IS), ROW(idiv, SDIV, AS_IS),
-    ROW(umod, UREM, AS_IS), ROW(irem, SREM, AS_IS), ROW(umin, UMIN, AS_IS), ROW(umax, UMAX, AS_IS),
-    ROW(imin, SMIN, AS_IS), ROW(imax, SMAX, AS_IS), ROW(iand, AND, AS_IS), ROW(ior, OR, AS_IS), ROW(ixor, XOR, AS_IS),
-    ROW(inot, NOT, AS_IS), ROW(bit_count, BIT_COUNT, AS_IS), ROW(bitfield_reverse, BIT_REVERSE, AS_IS),
-    ROW(find_lsb, FIND_LSB, AS_IS), ROW(ufind_msb, FIND_MSB, AS_IS), ROW(ult, ULT, AS_IS), ROW(uge, ULE, SWAPPED),
-    ROW(ilt, SLT, AS_IS), ROW(ige, SLE, SWAPPED),
+    ROW(iadd, ADD, AS_IS),
+    ROW(isub, SUB, AS_IS),
+    ROW(imul, MUL, AS_IS),
+    ROW(amul, MUL, AS_IS),
+    ROW(umul_high, UMUL_HIGH, AS_IS),
+    ROW(imul_high, SMUL_HIGH, AS_IS),
+    ROW(udiv, UDIV, AS_IS),
+    ROW(idiv, SDIV, AS_IS),
+    ROW(umod, UREM, AS_IS),
+    ROW(irem, SREM, AS_IS),
+    ROW(umin, UMIN, AS_IS),
+    ROW(umax, UMAX, AS_IS),
+    ROW(imin, SMIN, AS_IS),
+    ROW(imax, SMAX, AS_IS),
+    ROW(iand, AND, AS_IS),
+    ROW(ior, OR, AS_IS),
+    ROW(ixor, XOR, AS_IS),
+    ROW(inot, NOT, AS_IS),
+    ROW(bit_count, BIT_COUNT, AS_IS),
+    ROW(bitfield_reverse, BIT_REVERSE, AS_IS),
+    ROW(find_lsb, FIND_LSB, AS_IS),
+    ROW(ufind_msb, FIND_MSB, AS_IS),
+    ROW(ult, ULT, AS_IS),
+    ROW(uge, ULE, SWAPPED),
+    ROW(ilt, SLT, AS_IS),
+    ROW(ige, SLE, SWAPPED),
 
-    ROW(f2i32, F_TO_S, AS_IS), ROW(f2i64, F_TO_S, AS_IS), ROW(f2u32, F_TO_U, AS_IS), ROW(f2u64, F_TO_U, AS_IS),
-    ROW(i2f32, S_TO_F, AS_IS), ROW(i2f64, S_TO_F, AS_IS), ROW(u2f32, U_TO_F, AS_IS), ROW(u2f64, U_TO_F, AS_IS),
-    ROW(f2f16, FCONVERT, AS_IS), ROW(f2f32, FCONVERT, AS_IS), ROW(f2f64, FCONVERT, AS_IS),
-    ROW(i2i8, SCONVERT, AS_IS), ROW(i2i16, SCONVERT, AS_IS), ROW(i2i32, SCONVERT, AS_IS), ROW(i2i64, SCONVERT, AS_IS),
-    ROW(u2u8, UCONVERT, AS_IS), ROW(u2u16, UCONVERT, AS_IS), ROW(u2u32, UCONVERT, AS_IS), ROW(u2u64, UCONVERT, AS_IS),
-    ROW(pack_64_2x32_split, PACK64, AS_IS), ROW(unpack_64_2x32_split_x, LOW32, AS_IS),
-    ROW(unpack_64_2x32_split_y, HIGH32, AS_IS), ROW(unpack_half_2x16_split_x, UNPACK_HALF, AS_IS),
+    ROW(f2i32, F_TO_S, AS_IS),
+    ROW(f2i64, F_TO_S, AS_IS),
+    ROW(f2u32, F_TO_U, AS_IS),
+    ROW(f2u64, F_TO_U, AS_IS),
+    ROW(i2f32, S_TO_F, AS_IS),
+    ROW(i2f64, S_TO_F, AS_IS),
+    ROW(u2f32, U_TO_F, AS_IS),
+    ROW(u2f64, U_TO_F, AS_IS),
+    ROW(f2f16, FCONVERT, AS_IS),
+    ROW(f2f32, FCONVERT, AS_IS),
+    ROW(f2f64, FCONVERT, AS_IS),
+    ROW(i2i8, SCONVERT, AS_IS),
+    ROW(i2i16, SCONVERT, AS_IS),
+    ROW(i2i32, SCONVERT, AS_IS),
+    ROW(i2i64, SCONVERT, AS_IS),
+    ROW(u2u8, UCONVERT, AS_IS),
+    ROW(u2u16, UCONVERT, AS_IS),
+    ROW(u2u32, UCONVERT, AS_IS),
+    ROW(u2u64, UCONVERT, AS_IS),
+    ROW(pack_64_2x32_split, PACK64, AS_IS),
+    ROW(unpack_64_2x32_split_x, LOW32, AS_IS),
+    ROW(unpack_64_2x32_split_y, HIGH32, AS_IS),
+    ROW(unpack_half_2x16_split_x, UNPACK_HALF, AS_IS),
 #undef ROW
 };
 
@@ -52,7 +105,8 @@ static inline kiln_value typed(struct translator *t, const nir_alu_instr *alu, u
 /* ARB programs and the fixed functions count on 0 times anything being 0. */
 static kiln_value product(struct translator *t, uint8_t type, kiln_value a, kiln_value b)
 {
-    return t->variant->nir->info.use_legacy_math_rules && type == F32 ? FLOAT_OP(t, FMUL_LEGACY, type, a, b) : FLOAT_OP(t, FMUL, type, a, b);
+    return t->variant->nir->info.use_legacy_math_rules && type == F32 ? FLOAT_OP(t, FMUL_LEGACY, type, a, b)
+                                                                      : FLOAT_OP(t, FMUL, type, a, b);
 }
 
 static kiln_value dot(struct translator *t, const nir_alu_instr *alu, unsigned count, uint8_t type)
@@ -150,7 +204,8 @@ static kiln_value derivative(struct translator *t, uint32_t op, uint32_t kind, k
 }
 
 /* Gives 0 for an opcode that is none of these. */
-static kiln_value expand(struct translator *t, const nir_alu_instr *alu, uint8_t type, kiln_value a, kiln_value b, kiln_value c)
+static kiln_value expand(struct translator *t, const nir_alu_instr *alu, uint8_t type, kiln_value a, kiln_value b,
+                         kiln_value c)
 {
     enum { ANY, COARSE, FINE };
     uint8_t from = operand_type(alu, 0);
@@ -160,7 +215,8 @@ static kiln_value expand(struct translator *t, const nir_alu_instr *alu, uint8_t
     case nir_op_ffmaz: return FLOAT_OP(t, FADD, type, FLOAT_OP(t, FMUL_LEGACY, type, a, b), c);
     case nir_op_fpow: return FLOAT_OP(t, EXP2, type, FLOAT_OP(t, FMUL_LEGACY, type, FLOAT_OP(t, LOG2, type, a), b));
     case nir_op_fsign:
-        return FLOAT_OP(t, FSUB, type, one_if(t, type, FLOAT_OP(t, FLT, BOOL, ZERO, a)), one_if(t, type, FLOAT_OP(t, FLT, BOOL, a, ZERO)));
+        return FLOAT_OP(t, FSUB, type, one_if(t, type, FLOAT_OP(t, FLT, BOOL, ZERO, a)),
+                        one_if(t, type, FLOAT_OP(t, FLT, BOOL, a, ZERO)));
     case nir_op_slt: return one_if(t, type, FLOAT_OP(t, FLT, BOOL, a, b));
     case nir_op_sge: return one_if(t, type, FLOAT_OP(t, FLE, BOOL, b, a));
     case nir_op_seq: return one_if(t, type, equality(t, from, true, a, b));
@@ -192,7 +248,8 @@ static kiln_value expand(struct translator *t, const nir_alu_instr *alu, uint8_t
     case nir_op_ishr: return OP(t, SSHR, type, a, modulo_width(t, b, type));
     case nir_op_ushr: return OP(t, USHR, type, a, modulo_width(t, b, type));
     case nir_op_bfm: return OP(t, SHL, I32, low_bits(t, a), modulo_width(t, b, I32));
-    case nir_op_bitfield_select: return OP(t, OR, type, OP(t, AND, type, a, b), OP(t, AND, type, OP(t, NOT, type, a), c));
+    case nir_op_bitfield_select:
+        return OP(t, OR, type, OP(t, AND, type, a, b), OP(t, AND, type, OP(t, NOT, type, a), c));
     case nir_op_ubfe: return OP(t, AND, I32, OP(t, USHR, I32, a, modulo_width(t, b, I32)), low_bits(t, c));
     case nir_op_ibfe: return signed_field(t, a, b, c);
     case nir_op_ifind_msb: return OP(t, FIND_MSB, I32, without_sign(t, a));
@@ -220,9 +277,11 @@ static kiln_value gather(struct translator *t, const nir_alu_instr *alu, unsigne
     case nir_op_bany_inequal2: case nir_op_bany_inequal3: case nir_op_bany_inequal4:
         return compare_vectors(t, alu, false);
     case nir_op_pack_64_2x32: return OP(t, PACK64, I64, typed(t, alu, 0, 0), typed(t, alu, 0, 1));
-    case nir_op_unpack_64_2x32: return component ? OP(t, HIGH32, I32, typed(t, alu, 0, 0)) : OP(t, LOW32, I32, typed(t, alu, 0, 0));
+    case nir_op_unpack_64_2x32:
+        return component ? OP(t, HIGH32, I32, typed(t, alu, 0, 0)) : OP(t, LOW32, I32, typed(t, alu, 0, 0));
     case nir_op_pack_half_2x16: return pack_halves(t, typed(t, alu, 0, 0), typed(t, alu, 0, 1));
-    case nir_op_unpack_half_2x16: return component ? high_half(t, typed(t, alu, 0, 0)) : OP(t, UNPACK_HALF, F32, typed(t, alu, 0, 0));
+    case nir_op_unpack_half_2x16:
+        return component ? high_half(t, typed(t, alu, 0, 0)) : OP(t, UNPACK_HALF, F32, typed(t, alu, 0, 0));
     default: return 0;
     }
 }
@@ -230,13 +289,17 @@ static kiln_value gather(struct translator *t, const nir_alu_instr *alu, unsigne
 /* The last lowerings leave sums and products of constants as the numbers and offsets of resources. */
 static bool fold(const struct translator *t, const nir_alu_instr *alu, unsigned component, struct scalar *result)
 {
-    if (alu->op != nir_op_iadd && alu->op != nir_op_imul && alu->op != nir_op_amul && alu->op != nir_op_ishl && alu->op != nir_op_umin)
+    if (alu->op != nir_op_iadd && alu->op != nir_op_imul && alu->op != nir_op_amul && alu->op != nir_op_ishl &&
+        alu->op != nir_op_umin)
         return false;
     struct scalar left = operand(t, alu, 0, component), right = operand(t, alu, 1, component);
     if (left.type || right.type || alu->dest.dest.ssa.bit_size != 32)
         return false;
     uint32_t a = left.bits, b = right.bits;
-    uint32_t bits = alu->op == nir_op_iadd ? a + b : alu->op == nir_op_ishl ? a << b % 32 : alu->op == nir_op_umin ? MIN2(a, b) : a * b;
+    uint32_t bits = alu->op == nir_op_iadd   ? a + b
+                    : alu->op == nir_op_ishl ? a << b % 32
+                    : alu->op == nir_op_umin ? MIN2(a, b)
+                                             : a * b;
     *result = (struct scalar){ .bits = bits };
     return true;
 }
@@ -245,7 +308,9 @@ static struct scalar choose(struct translator *t, const nir_alu_instr *alu, unsi
 {
     struct scalar a = operand(t, alu, 1, component), b = operand(t, alu, 2, component);
     uint8_t type = a.type ? a.type : b.type ? b.type : likely_type(&alu->dest.dest.ssa);
-    return (struct scalar){ .value = OP(t, SELECT, type, typed(t, alu, 0, component), cast(t, a, type), cast(t, b, type)), .type = type };
+    return (struct scalar){ .value =
+                                OP(t, SELECT, type, typed(t, alu, 0, component), cast(t, a, type), cast(t, b, type)),
+                            .type = type };
 }
 
 /* These two are most of any shader. */
@@ -254,7 +319,8 @@ static struct scalar sum_or_product(struct translator *t, const nir_alu_instr *a
     uint8_t type = type_of(nir_type_float, alu->dest.dest.ssa.bit_size);
     kiln_value a = get(t, alu->src[0].src, alu->src[0].swizzle[component], type);
     kiln_value b = get(t, alu->src[1].src, alu->src[1].swizzle[component], type);
-    return (struct scalar){ .value = alu->op == nir_op_fadd ? FLOAT_OP(t, FADD, type, a, b) : product(t, type, a, b), .type = type };
+    return (struct scalar){ .value = alu->op == nir_op_fadd ? FLOAT_OP(t, FADD, type, a, b) : product(t, type, a, b),
+                            .type = type };
 }
 
 static struct scalar compute(struct translator *t, const nir_alu_instr *alu, unsigned component)
@@ -269,11 +335,11 @@ static struct scalar compute(struct translator *t, const nir_alu_instr *alu, uns
         operands[1] = operands[2] = 0;
         for (unsigned i = 0; i < info->num_inputs; i++)
             operands[plain.form & SWAPPED ? 1 - i : i] = typed(t, alu, i, component);
-        result.value = plain.op ? kiln_build_op(t->builder, plain.op, result.type, plain.form & FLOAT ? t->math : 0, 0, operands, info->num_inputs)
+        result.value = plain.op ? kiln_build_op(t->builder, plain.op, result.type, plain.form & FLOAT ? t->math : 0, 0,
+                                                operands, info->num_inputs)
                                 : expand(t, alu, result.type, operands[0], operands[1], operands[2]);
     }
-    /* The builder gives 0 too once it has failed, and then has the better reason. */
-    if (!result.value && kiln_build_status(t->builder, NULL) == KILN_OK)
+    if (!result.value)
         refuse(t->variant, "the operation %s", info->name);
     return result;
 }

@@ -42,7 +42,7 @@ struct variant {
 
     /* The colours that glShadeModel applies to. */
     uint64_t shaded_slots;
-    bool reads_primitive_id, reads_image_cubes;
+    bool reads_primitive_id;
 
     /* Why it falls back; empty so far if it does not. */
     char reason[MAX_REASON];
@@ -54,7 +54,7 @@ struct r600_kiln_state {
     /* A fragment shader's packets are written again when the rasteriser's state changes. */
     uint32_t db_shader_control;
     uint64_t shaded_slots;
-    /* By KILN_DRIVER_*, where the code reads that value, or 0. */
+    /* By KILN_DRIVER_*, where the code reads that value, or 0. The cubes are those of image 0. */
     uint16_t value_offsets[KILN_DRIVER_PATCH_START + 1];
     unsigned write_count;
     kiln_register_write writes[];

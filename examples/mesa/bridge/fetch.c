@@ -22,7 +22,10 @@ static int channels_of(const struct util_format_description *format)
     for (unsigned i = 0; i < ARRAY_SIZE(BIT_FIELDS); i++)
         if (!memcmp(BIT_FIELDS[i].widths, widths, sizeof widths))
             return BIT_FIELDS[i].channels;
-    int first = widths[0] == 8 ? KILN_CHANNELS_X8 : widths[0] == 16 ? KILN_CHANNELS_X16 : widths[0] == 32 ? KILN_CHANNELS_X32 : -1;
+    int first = widths[0] == 8    ? KILN_CHANNELS_X8
+                : widths[0] == 16 ? KILN_CHANNELS_X16
+                : widths[0] == 32 ? KILN_CHANNELS_X32
+                                  : -1;
     return first < 0 || !format->is_array ? -1 : first + (int)format->nr_channels - 1;
 }
 
@@ -73,7 +76,8 @@ static struct r600_fetch_shader *upload(struct r600_context *context, const uint
     return shader;
 }
 
-void *r600_kiln_create_fetch_shader(struct pipe_context *pipe, unsigned count, const struct pipe_vertex_element *elements)
+void *r600_kiln_create_fetch_shader(struct pipe_context *pipe, unsigned count,
+                                    const struct pipe_vertex_element *elements)
 {
     struct r600_context *context = (struct r600_context *)pipe;
     kiln_attribute attributes[PIPE_MAX_ATTRIBS];
@@ -89,5 +93,6 @@ void *r600_kiln_create_fetch_shader(struct pipe_context *pipe, unsigned count, c
     if (!reason[0] && kiln_fixed_fetch_shader(attributes, count, code, MAX_WORDS, chip_of(context), &report) != KILN_OK)
         kiln_report_text(&report, reason, sizeof reason);
     log_outcome("fetch", reason);
-    return reason[0] ? r600_create_vertex_fetch_shader(pipe, count, elements) : upload(context, code, report.written * sizeof *code);
+    return reason[0] ? r600_create_vertex_fetch_shader(pipe, count, elements)
+                     : upload(context, code, report.written * sizeof *code);
 }

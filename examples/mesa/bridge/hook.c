@@ -70,7 +70,8 @@ static bool is_default_control(const nir_shader *nir)
 }
 
 /* A quarter of `memory` is for the IR, a quarter is the builder's scratch, and the rest is the compiler's. */
-static kiln_status compile_in(struct variant *variant, char *memory, size_t size, kiln_program *program, kiln_report *report)
+static kiln_status compile_in(struct variant *variant, char *memory, size_t size, kiln_program *program,
+                              kiln_report *report)
 {
     if (is_default_control(variant->nir))
         return kiln_default_control_shader(memory, size, &variant->target, program, report);
@@ -138,8 +139,8 @@ static int fall_back(struct r600_context *context, struct r600_pipe_shader *shad
     return error;
 }
 
-static int compile_or_fall_back(struct r600_context *context, struct r600_pipe_shader *shader, union r600_shader_key *key,
-                                const char *stage)
+static int compile_or_fall_back(struct r600_context *context, struct r600_pipe_shader *shader,
+                                union r600_shader_key *key, const char *stage)
 {
     struct lists lists;
     struct variant variant = {
@@ -158,7 +159,8 @@ int r600_kiln_shader_from_nir(struct r600_context *context, struct r600_pipe_sha
 {
     const char *stage = STAGE_NAMES[shader->selector->nir->info.stage];
     int64_t start = debug_get_option_time() ? os_time_get_nano() : 0;
-    int error = is_enabled() ? compile_or_fall_back(context, shader, key, stage) : compile_with_mesa(context, shader, key);
+    int error =
+        is_enabled() ? compile_or_fall_back(context, shader, key, stage) : compile_with_mesa(context, shader, key);
     if (start)
         fprintf(stderr, "kiln: timed %s %" PRIi64 "\n", stage, os_time_get_nano() - start);
     return error;

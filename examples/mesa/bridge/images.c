@@ -6,7 +6,9 @@
 /* The members of an image's declaration that its dimensions decide. */
 static kiln_variable shaped(enum glsl_sampler_dim dimensions, bool is_array, uint8_t type)
 {
-    kiln_variable image = { .space = KILN_SPACE_OPAQUE, .data_type = TEXEL(type), .flags = is_array ? KILN_VARIABLE_ARRAYED : 0 };
+    kiln_variable image = { .space = KILN_SPACE_OPAQUE,
+                            .data_type = TEXEL(type),
+                            .flags = is_array ? KILN_VARIABLE_ARRAYED : 0 };
     switch (dimensions) {
     case GLSL_SAMPLER_DIM_1D: image.dim = KILN_DIM_1D; break;
     case GLSL_SAMPLER_DIM_3D: image.dim = KILN_DIM_3D; break;
@@ -55,7 +57,8 @@ static kiln_value texture_of(struct translator *t, const nir_tex_instr *tex, uin
 }
 
 /* A projection divides the coordinate, but for its layer, and the reference. */
-static kiln_value projected(struct translator *t, const nir_tex_instr *tex, nir_src source, unsigned count, unsigned divided)
+static kiln_value projected(struct translator *t, const nir_tex_instr *tex, nir_src source, unsigned count,
+                            unsigned divided)
 {
     int projector = nir_tex_instr_src_index(tex, nir_tex_src_projector);
     kiln_value lanes[MAX_COMPONENTS];
@@ -76,7 +79,8 @@ static void add_operand(struct translator *t, const nir_tex_instr *tex, unsigned
     switch (tex->src[index].src_type) {
     case nir_tex_src_coord:
         /* A query of the level may come without the layer. */
-        operands[KILN_TEXTURE_COORDINATE] = type == F32 ? projected(t, tex, source, count, count - tex->is_array) : get_vector(t, source, count, I32);
+        operands[KILN_TEXTURE_COORDINATE] =
+            type == F32 ? projected(t, tex, source, count, count - tex->is_array) : get_vector(t, source, count, I32);
         break;
     case nir_tex_src_comparator: operands[KILN_TEXTURE_REFERENCE] = projected(t, tex, source, 1, 1); break;
     case nir_tex_src_bias:
@@ -142,7 +146,8 @@ void translate_texture(struct translator *t, const nir_tex_instr *tex)
     unsigned count = KILN_TEXTURE_OPERANDS;
     while (count && !operands[count - 1])
         count--;
-    set_vector(t, &tex->dest.ssa, kiln_build_op(t->builder, op, KILN_VECTOR(type, lanes), 0, 0, operands, count), lanes, type);
+    set_vector(t, &tex->dest.ssa, kiln_build_op(t->builder, op, KILN_VECTOR(type, lanes), 0, 0, operands, count), lanes,
+               type);
 }
 
 /* The units from the first to the last image that has the intrinsic's dimensions. */
@@ -167,7 +172,8 @@ static kiln_value image_of(struct translator *t, const nir_intrinsic_instr *intr
     kiln_variable variable = shaped(nir_intrinsic_image_dim(intrinsic), nir_intrinsic_image_array(intrinsic), type);
     unsigned first = scalar_of(t, intrinsic->src[0], 0).bits, end;
     variable.resource = KILN_RESOURCE_STORAGE_IMAGE;
-    variable.flags |= (access & ACCESS_COHERENT ? KILN_VARIABLE_COHERENT : 0) | (access & ACCESS_VOLATILE ? KILN_VARIABLE_VOLATILE : 0);
+    variable.flags |= (access & ACCESS_COHERENT ? KILN_VARIABLE_COHERENT : 0) |
+                      (access & ACCESS_VOLATILE ? KILN_VARIABLE_VOLATILE : 0);
     if (!is_constant(t, intrinsic->src[0])) {
         find_units(t->variant->nir, intrinsic, &first, &end);
         variable.elements = end - first;
@@ -179,33 +185,13 @@ static kiln_value image_of(struct translator *t, const nir_intrinsic_instr *intr
     return variable.elements ? element_of(t, image, intrinsic->src[0], first) : image;
 }
 
-/* The driver counts the cubes of its images after those of its textures, where the library does not look. */
-static kiln_value cubes_of(struct translator *t, nir_src image)
-{
-    unsigned first = R600_BUFFER_INFO_OFFSET + 4 * t->variant->key->ps.image_size_const_offset;
-    struct address count = { .constant = first % SLOT_BYTES };
-    kiln_value counts = driver_words(t, first - count.constant, count.constant + 4 * t->variant->nir->info.num_images);
-    add_offset(t, &count, image, 4);
-    t->variant->reads_image_cubes = true;
-    return OP_WITH(t, LOAD, I32, KILN_ACCESS(KILN_SPACE_UNIFORM, 2, 0), counts, offset_of(t, count));
-}
-
-static void query_image_size(struct translator *t, const nir_intrinsic_instr *intrinsic)
-{
-    const nir_ssa_def *def = &intrinsic->dest.ssa;
-    bool has_cubes = nir_intrinsic_image_dim(intrinsic) == GLSL_SAMPLER_DIM_CUBE && nir_intrinsic_image_array(intrinsic);
-    unsigned sides = sides_of(nir_intrinsic_image_dim(intrinsic), nir_intrinsic_image_array(intrinsic));
-    set_vector(t, def, OP(t, IMAGE_SIZE, KILN_VECTOR(I32, sides), image_of(t, intrinsic, I32)), sides, I32);
-    if (has_cubes && def->num_components > 2)
-        set(t, def, 2, cubes_of(t, intrinsic->src[0]), I32);
-}
-
 bool translate_image(struct translator *t, const nir_intrinsic_instr *intrinsic)
 {
     nir_intrinsic_op op = intrinsic->intrinsic;
     const nir_ssa_def *def = &intrinsic->dest.ssa;
     if (op == nir_intrinsic_image_size) {
-        query_image_size(t, intrinsic);
+        unsigned sides = sides_of(nir_intrinsic_image_dim(intrinsic), nir_intrinsic_image_array(intrinsic));
+        set_vector(t, def, OP(t, IMAGE_SIZE, KILN_VECTOR(I32, sides), image_of(t, intrinsic, I32)), sides, I32);
         return true;
     }
     if (op == nir_intrinsic_image_samples) {
@@ -220,7 +206,8 @@ bool translate_image(struct translator *t, const nir_intrinsic_instr *intrinsic)
                                                      : I32;
     kiln_value image = image_of(t, intrinsic, type);
     kiln_value coordinate = get_vector(t, intrinsic->src[1], nir_image_intrinsic_coord_components(intrinsic), I32);
-    kiln_value sample = nir_intrinsic_image_dim(intrinsic) == GLSL_SAMPLER_DIM_MS ? get(t, intrinsic->src[2], 0, I32) : 0;
+    kiln_value sample =
+        nir_intrinsic_image_dim(intrinsic) == GLSL_SAMPLER_DIM_MS ? get(t, intrinsic->src[2], 0, I32) : 0;
     if (op == nir_intrinsic_image_load) {
         set_vector(t, def, OP(t, IMAGE_LOAD, TEXEL(type), image, coordinate, sample), 4, type);
     } else if (op == nir_intrinsic_image_store) {
@@ -230,7 +217,10 @@ bool translate_image(struct translator *t, const nir_intrinsic_instr *intrinsic)
         OP(t, IMAGE_STORE, KILN_TYPE_VOID, image, coordinate, vector_of(t, texel, 4, type), sample);
     } else {
         kiln_value operand = atomic_operand(t, intrinsic, 3);
-        set(t, def, 0, kiln_build_op(t->builder, KILN_OP_IMAGE_ATOMIC, I32, atomic_operation(op), 0, OPERANDS(image, coordinate, operand, sample)), I32);
+        set(t, def, 0,
+            kiln_build_op(t->builder, KILN_OP_IMAGE_ATOMIC, I32, atomic_operation(op), 0,
+                          OPERANDS(image, coordinate, operand, sample)),
+            I32);
     }
     return true;
 }

@@ -6,8 +6,8 @@ files_r600 += files('../../../auxiliary/nir/nir_to_tgsi_info.c')
 dep_libkiln = dependency('kiln').partial_dependency(compile_args : true)
 libbridge = static_library(
   'bridge',
-  files('alu.c', 'fetch.c', 'hook.c', 'images.c', 'resources.c', 'state.c', 'target.c', 'tessellation.c', 'translate.c',
-        'values.c', 'variables.c', 'varyings.c'),
+  files('alu.c', 'driver_values.c', 'fetch.c', 'hook.c', 'images.c', 'resources.c', 'state.c', 'target.c',
+        'translate.c', 'values.c', 'variables.c', 'varyings.c'),
   c_args : ['-Wall', '-Werror'],
   gnu_symbol_visibility : 'hidden',
   include_directories : ['..', inc_src, inc_mapi, inc_mesa, inc_include, inc_compiler, inc_gallium, inc_gallium_aux, inc_amd_common],

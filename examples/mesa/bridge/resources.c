@@ -32,31 +32,26 @@ kiln_value element_of(struct translator *t, kiln_value array, nir_src index, uns
     return OP(t, ELEMENT, KILN_TYPE_VOID, array, offset_of(t, element));
 }
 
-static kiln_value block(struct translator *t, uint64_t key, unsigned bank, uint16_t offset, uint32_t bytes, unsigned elements)
+/* With no `elements` it is a single block. */
+kiln_value block_in_bank(struct translator *t, unsigned bank, uint32_t bytes, unsigned elements)
 {
+    uint64_t key = resource_key(UNIFORM_BLOCK, bank, elements);
     kiln_value known = find_resource(t, key);
     if (known)
         return known;
-    kiln_slots slots = { .chosen = KILN_SLOT_BANK | KILN_SLOT_OFFSET | KILN_SLOT_RESOURCE, .bank = bank, .offset = offset, .resource = bank };
-    return declare_resource(t, key, (kiln_variable){ .space = KILN_SPACE_UNIFORM, .bytes = bytes, .elements = elements }, slots);
-}
-
-/* A part of what the driver supplies that the library does not know of. */
-kiln_value driver_words(struct translator *t, uint16_t offset, uint32_t bytes)
-{
-    return block(t, resource_key(DRIVER_WORDS, offset, 0), R600_BUFFER_INFO_CONST_BUFFER, offset, bytes, 0);
+    kiln_slots slots = { .chosen = KILN_SLOT_BANK | KILN_SLOT_RESOURCE, .bank = bank, .resource = bank };
+    return declare_resource(
+        t, key, (kiln_variable){ .space = KILN_SPACE_UNIFORM, .bytes = bytes, .elements = elements }, slots);
 }
 
 /* Block 0 has the loose uniforms, and is never chosen at run time. */
 static kiln_value uniform_block(struct translator *t, nir_src index)
 {
-    if (is_constant(t, index)) {
-        unsigned bank = scalar_of(t, index, 0).bits;
-        return block(t, resource_key(UNIFORM_BLOCK, bank, false), bank, 0, R600_MAX_CONST_BUFFER_SIZE, 0);
-    }
+    if (is_constant(t, index))
+        return block_in_bank(t, scalar_of(t, index, 0).bits, R600_MAX_CONST_BUFFER_SIZE, 0);
     const shader_info *info = &t->variant->nir->info;
     unsigned count = CLAMP(info->num_ubos - info->first_ubo_is_default_ubo, 1, R600_MAX_USER_CONST_BUFFERS - 1);
-    return element_of(t, block(t, resource_key(UNIFORM_BLOCK, 1, true), 1, 0, R600_MAX_CONST_BUFFER_SIZE, count), index, 1);
+    return element_of(t, block_in_bank(t, 1, R600_MAX_CONST_BUFFER_SIZE, count), index, 1);
 }
 
 /* The images come first among the storage, and their RATs follow the colour targets. */
@@ -78,8 +73,9 @@ static kiln_value storage_buffer(struct translator *t, nir_src index)
     uint64_t key = resource_key(STORAGE_BUFFER, first, is_array);
     kiln_value buffer = find_resource(t, key);
     if (!buffer)
-        buffer = declare_resource(t, key, (kiln_variable){ .space = KILN_SPACE_GLOBAL, .elements = is_array ? info->num_ssbos : 0 },
-                                  storage_slots(t, info->num_images + first));
+        buffer = declare_resource(
+            t, key, (kiln_variable){ .space = KILN_SPACE_GLOBAL, .elements = is_array ? info->num_ssbos : 0 },
+            storage_slots(t, info->num_images + first));
     return is_array ? element_of(t, buffer, index, 0) : buffer;
 }
 
@@ -106,13 +102,17 @@ static struct address shared_address(struct translator *t, const nir_intrinsic_i
 static unsigned memory_flags(const nir_intrinsic_instr *intrinsic)
 {
     enum gl_access_qualifier access = nir_intrinsic_access(intrinsic);
-    return (access & ACCESS_VOLATILE ? KILN_MEMORY_VOLATILE : 0) | (access & ACCESS_COHERENT ? KILN_MEMORY_COHERENT : 0);
+    return (access & ACCESS_VOLATILE ? KILN_MEMORY_VOLATILE : 0) |
+           (access & ACCESS_COHERENT ? KILN_MEMORY_COHERENT : 0);
 }
 
 /* The KILN_ATOMIC_* of an intrinsic, or -1. */
 int atomic_operation(nir_intrinsic_op op)
 {
-#define IN_MEMORY(name) case nir_intrinsic_ssbo_atomic_##name: case nir_intrinsic_shared_atomic_##name: case nir_intrinsic_image_atomic_##name
+#define IN_MEMORY(name) \
+    case nir_intrinsic_ssbo_atomic_##name: \
+    case nir_intrinsic_shared_atomic_##name: \
+    case nir_intrinsic_image_atomic_##name
 #define ON_COUNTER(name) case nir_intrinsic_atomic_counter_##name##_deref
     switch (op) {
     ON_COUNTER(read): return KILN_ATOMIC_LOAD;
@@ -141,10 +141,11 @@ kiln_value atomic_operand(struct translator *t, const nir_intrinsic_instr *intri
     return OP(t, VECTOR, KILN_VECTOR(I32, 2), get(t, intrinsic->src[first + 1], 0, I32), operand);
 }
 
-static kiln_value atomic(struct translator *t, const nir_intrinsic_instr *intrinsic, struct address at, kiln_value operand)
+static kiln_value atomic(struct translator *t, const nir_intrinsic_instr *intrinsic, struct address at,
+                         kiln_value operand)
 {
-    kiln_value old = kiln_build_op(t->builder, KILN_OP_ATOMIC, I32, atomic_operation(intrinsic->intrinsic), KILN_ACCESS(at.space, 2, 0),
-                                   OPERANDS(at.base, offset_of(t, at), operand));
+    kiln_value old = kiln_build_op(t->builder, KILN_OP_ATOMIC, I32, atomic_operation(intrinsic->intrinsic),
+                                   KILN_ACCESS(at.space, 2, 0), OPERANDS(at.base, offset_of(t, at), operand));
     set(t, &intrinsic->dest.ssa, 0, old, I32);
     return old;
 }
@@ -173,7 +174,8 @@ static void count(struct translator *t, const nir_intrinsic_instr *intrinsic)
 {
     const nir_deref_instr *deref = nir_src_as_deref(intrinsic->src[0]);
     const nir_variable *variable = nir_deref_instr_get_variable(deref);
-    struct address counter = { .base = t->variables[variable->index].by_stream[0], .space = KILN_SPACE_GLOBAL }, element = { 0 };
+    struct address counter = { .base = t->variables[variable->index].by_stream[0], .space = KILN_SPACE_GLOBAL },
+                   element = { 0 };
     for (; deref->deref_type == nir_deref_type_array; deref = nir_deref_instr_parent(deref))
         add_offset(t, &element, deref->arr.index, MAX2(glsl_get_aoa_size(deref->type), 1));
     if (glsl_type_is_array(variable->type))
@@ -190,7 +192,8 @@ static void count(struct translator *t, const nir_intrinsic_instr *intrinsic)
         atomic(t, intrinsic, counter, integer(t, -1));
         break;
     case nir_intrinsic_atomic_counter_pre_dec_deref:
-        set(t, &intrinsic->dest.ssa, 0, OP(t, SUB, I32, atomic(t, intrinsic, counter, integer(t, -1)), integer(t, 1)), I32);
+        set(t, &intrinsic->dest.ssa, 0, OP(t, SUB, I32, atomic(t, intrinsic, counter, integer(t, -1)), integer(t, 1)),
+            I32);
         break;
     default:
         atomic(t, intrinsic, counter, atomic_operand(t, intrinsic, 1));
@@ -207,7 +210,8 @@ static bool translate_atomic(struct translator *t, const nir_intrinsic_instr *in
     else if (nir_intrinsic_has_base(intrinsic))
         atomic(t, intrinsic, shared_address(t, intrinsic, sources[0]), atomic_operand(t, intrinsic, 1));
     else
-        atomic(t, intrinsic, address_in(t, KILN_SPACE_GLOBAL, storage_buffer(t, sources[0]), sources[1]), atomic_operand(t, intrinsic, 2));
+        atomic(t, intrinsic, address_in(t, KILN_SPACE_GLOBAL, storage_buffer(t, sources[0]), sources[1]),
+               atomic_operand(t, intrinsic, 2));
     return true;
 }
 
@@ -225,7 +229,8 @@ bool translate_memory(struct translator *t, const nir_intrinsic_instr *intrinsic
         load(t, address_in(t, KILN_SPACE_UNIFORM, uniform_block(t, sources[0]), sources[1]), def, likely_type(def), 0);
         return true;
     case nir_intrinsic_load_ssbo:
-        load(t, address_in(t, KILN_SPACE_GLOBAL, storage_buffer(t, sources[0]), sources[1]), def, likely_type(def), memory_flags(intrinsic));
+        load(t, address_in(t, KILN_SPACE_GLOBAL, storage_buffer(t, sources[0]), sources[1]), def, likely_type(def),
+             memory_flags(intrinsic));
         return true;
     case nir_intrinsic_store_ssbo:
         store(t, address_in(t, KILN_SPACE_GLOBAL, storage_buffer(t, sources[1]), sources[2]), sources[0],
@@ -238,7 +243,8 @@ bool translate_memory(struct translator *t, const nir_intrinsic_instr *intrinsic
         load(t, shared_address(t, intrinsic, sources[0]), def, likely_type(def), 0);
         return true;
     case nir_intrinsic_store_shared:
-        store(t, shared_address(t, intrinsic, sources[1]), sources[0], nir_intrinsic_write_mask(intrinsic), stored_type(t, sources[0]), 0);
+        store(t, shared_address(t, intrinsic, sources[1]), sources[0], nir_intrinsic_write_mask(intrinsic),
+              stored_type(t, sources[0]), 0);
         return true;
     default:
         return translate_atomic(t, intrinsic);

@@ -84,7 +84,8 @@ static bool fill_program(const struct variant *variant, struct r600_pipe_shader 
 }
 
 /* The bridge calls every distance a clip distance, as NIR has both kinds in one array. */
-static void fill_rasteriser(const struct variant *variant, const kiln_registers *registers, struct r600_pipe_shader *shader)
+static void fill_rasteriser(const struct variant *variant, const kiln_registers *registers,
+                            struct r600_pipe_shader *shader)
 {
     const shader_info *info = &variant->nir->info;
     uint32_t control = registers->pa_cl_vs_out_cntl, written = control & 0xFF;
@@ -98,7 +99,8 @@ static void fill_rasteriser(const struct variant *variant, const kiln_registers 
     shader->enabled_stream_buffers_mask = registers->vgt_strmout_buffer_config;
 }
 
-static void fill_fragment(const struct variant *variant, const kiln_registers *registers, struct r600_pipe_shader *shader)
+static void fill_fragment(const struct variant *variant, const kiln_registers *registers,
+                          struct r600_pipe_shader *shader)
 {
     shader->ps_color_export_mask = registers->cb_shader_mask;
     shader->nr_ps_color_outputs = util_bitcount(registers->cb_shader_mask) / 4;
@@ -130,23 +132,24 @@ static bool fill_bindings(struct variant *variant, const kiln_program *program, 
     return true;
 }
 
-/* The driver describes its textures to a shader that has either flag. */
-static void fill_driver_values(const struct variant *variant, const kiln_program *program, struct r600_pipe_shader *shader)
+static void fill_driver_values(const kiln_program *program, struct r600_pipe_shader *shader)
 {
     kiln_driver_value value = KILN_INIT(kiln_driver_value);
-    shader->shader.has_txq_cube_array_z_comp = variant->reads_image_cubes;
     for (uint32_t i = 0; kiln_program_driver_value(program, i, &value) == KILN_OK; i++) {
+        int image = (int)value.resource - R600_IMAGE_REAL_RESOURCE_OFFSET;
+        /* This has the driver describe its textures and images. */
         shader->shader.uses_tex_buffers |= value.resource != 0;
-        if (value.kind < ARRAY_SIZE(shader->kiln->value_offsets))
-            shader->kiln->value_offsets[value.kind] = value.offset;
+        if (value.kind < ARRAY_SIZE(shader->kiln->value_offsets) && (!value.resource || image >= 0))
+            shader->kiln->value_offsets[value.kind] = value.offset - MAX2(image, 0) * sizeof(uint32_t);
     }
 }
 
-static bool fill_copy_shader(const struct variant *variant, const kiln_program *program, const kiln_registers *registers,
-                             struct r600_pipe_shader *geometry)
+static bool fill_copy_shader(const struct variant *variant, const kiln_program *program,
+                             const kiln_registers *registers, struct r600_pipe_shader *geometry)
 {
     struct r600_pipe_shader *copy = geometry->gs_copy_shader = CALLOC_STRUCT(r600_pipe_shader);
-    if (!copy || !fill_program(variant, copy, program->copy_code, program->copy_code_words, registers->copy_sq_pgm_resources, 0))
+    if (!copy ||
+        !fill_program(variant, copy, program->copy_code, program->copy_code_words, registers->copy_sq_pgm_resources, 0))
         return false;
     fill_rasteriser(variant, registers, copy);
     publish_ring_inputs(variant, &geometry->shader);
@@ -158,7 +161,8 @@ static bool fill(struct variant *variant, const kiln_program *program, struct r6
     kiln_registers registers = KILN_INIT(kiln_registers);
     kiln_register_write writes[MAX_WRITES];
     size_t count = MAX_WRITES;
-    if (kiln_program_writes(program, writes, &count) != KILN_OK || kiln_program_registers(program, &registers) != KILN_OK)
+    if (kiln_program_writes(program, writes, &count) != KILN_OK ||
+        kiln_program_registers(program, &registers) != KILN_OK)
         return refuse(variant, "the registers cannot be listed");
     if (!fill_program(variant, shader, program->code, program->code_words, registers.sq_pgm_resources, count))
         return refuse(variant, "out of memory");
@@ -178,7 +182,7 @@ static bool fill(struct variant *variant, const kiln_program *program, struct r6
         fill_fragment(variant, &registers, shader);
     else if (program->hardware_stage == KILN_HARDWARE_GS && !fill_copy_shader(variant, program, &registers, shader))
         return refuse(variant, "out of memory");
-    fill_driver_values(variant, program, shader);
+    fill_driver_values(program, shader);
     return fill_bindings(variant, program, &shader->shader);
 }
 
@@ -210,7 +214,8 @@ static uint32_t merge_parameter(const struct r600_pipe_shader *shader, uint32_t 
 
 static void merge_fragment_state(struct r600_context *context, struct r600_pipe_shader *shader)
 {
-    const uint32_t exports = S_02880C_Z_EXPORT_ENABLE(1) | S_02880C_STENCIL_EXPORT_ENABLE(1) | S_02880C_MASK_EXPORT_ENABLE(1);
+    const uint32_t exports =
+        S_02880C_Z_EXPORT_ENABLE(1) | S_02880C_STENCIL_EXPORT_ENABLE(1) | S_02880C_MASK_EXPORT_ENABLE(1);
     shader->sprite_coord_enable = context->rasterizer ? context->rasterizer->sprite_coord_enable : 0;
     shader->flatshade = context->rasterizer && context->rasterizer->flatshade;
     shader->msaa = context->framebuffer.nr_samples > 1 && context->ps_iter_samples > 0;
@@ -266,7 +271,8 @@ bool r600_kiln_update_state(struct pipe_context *pipe, struct r600_pipe_shader *
     for (unsigned i = 0; i < state->write_count; i++) {
         const kiln_register_write *write = &state->writes[i];
         bool is_parameter = write->address - R_028644_SPI_PS_INPUT_CNTL_0 < 4 * KILN_MAX_VARYINGS;
-        r600_store_context_reg(packets, write->address, is_parameter ? merge_parameter(shader, write->value) : write->value);
+        r600_store_context_reg(packets, write->address,
+                               is_parameter ? merge_parameter(shader, write->value) : write->value);
     }
     /* The relocation for the code follows the last packet. */
     r600_store_context_reg(packets, PROGRAM_STARTS[state->hardware_stage][is_evergreen(context)],

@@ -32,15 +32,16 @@ static int captured_slot(const nir_shader *nir, unsigned register_index)
     return -1;
 }
 
-static bool describe_captures(struct variant *variant)
+static void describe_captures(struct variant *variant)
 {
     const struct pipe_stream_output_info *list = &variant->selector->so;
     kiln_target *target = &variant->target;
     for (unsigned i = 0; i < list->num_outputs; i++) {
         const struct pipe_stream_output *output = &list->output[i];
         int slot = captured_slot(variant->nir, output->register_index);
+        /* The linker has removed an output that is never written. */
         if (slot < 0)
-            return refuse(variant, "stream-out captures output %u, which is not declared", output->register_index);
+            continue;
         variant->lists->captures[target->capture_count++] = (kiln_capture){
             .location = location_of(&variant->outputs, slot),
             .component = output->start_component,
@@ -52,7 +53,6 @@ static bool describe_captures(struct variant *variant)
         target->capture_strides[output->output_buffer] = list->stride[output->output_buffer];
     }
     target->captures = variant->lists->captures;
-    return true;
 }
 
 static uint32_t domain_of(enum pipe_prim_type primitive)
@@ -68,7 +68,9 @@ static void describe_key(kiln_target *target, gl_shader_stage stage, const union
     case MESA_SHADER_VERTEX:
         /* Fetch shaders are made with no vertex shader in sight, and a direct draw has its base vertex in the index. */
         target->flags = KILN_FIXED_ATTRIBUTES | KILN_NO_VERTEX_OFFSET;
-        target->next_stage = key->vs.as_ls ? KILN_NEXT_TESSELLATION : key->vs.as_es ? KILN_NEXT_GEOMETRY : KILN_NEXT_FRAGMENT;
+        target->next_stage = key->vs.as_ls   ? KILN_NEXT_TESSELLATION
+                             : key->vs.as_es ? KILN_NEXT_GEOMETRY
+                                             : KILN_NEXT_FRAGMENT;
         target->first_counter = key->vs.first_atomic_counter;
         break;
     case MESA_SHADER_TESS_CTRL:
@@ -105,5 +107,9 @@ bool describe_target(struct variant *variant)
     target->chip = chip_of(variant->context);
     target->binds = variant->lists->binds;
     describe_key(target, variant->nir->info.stage, variant->key);
-    return number_varyings(variant) && (!feeds_rasteriser(variant) || describe_captures(variant));
+    if (!number_varyings(variant))
+        return false;
+    if (feeds_rasteriser(variant))
+        describe_captures(variant);
+    return true;
 }

@@ -29,9 +29,10 @@ static uint32_t geometry_modes(const shader_info *info)
         [1] = KILN_MODE_INPUT_POINTS,          [2] = KILN_MODE_INPUT_LINES, [3] = KILN_MODE_TRIANGLES,
         [4] = KILN_MODE_INPUT_LINES_ADJACENCY, [6] = KILN_MODE_INPUT_TRIANGLES_ADJACENCY, [7] = 0,
     };
-    return BY_VERTICES[info->gs.vertices_in] | (info->gs.output_primitive == SHADER_PRIM_POINTS       ? KILN_MODE_OUTPUT_POINTS
-                                                : info->gs.output_primitive == SHADER_PRIM_LINE_STRIP ? KILN_MODE_OUTPUT_LINE_STRIP
-                                                                                                      : KILN_MODE_OUTPUT_TRIANGLE_STRIP);
+    return BY_VERTICES[info->gs.vertices_in] |
+           (info->gs.output_primitive == SHADER_PRIM_POINTS       ? KILN_MODE_OUTPUT_POINTS
+            : info->gs.output_primitive == SHADER_PRIM_LINE_STRIP ? KILN_MODE_OUTPUT_LINE_STRIP
+                                                                  : KILN_MODE_OUTPUT_TRIANGLE_STRIP);
 }
 
 kiln_header header_of(const nir_shader *nir)
@@ -85,7 +86,8 @@ static bool translate_effect(struct translator *t, const nir_intrinsic_instr *in
         kiln_build_op(t->builder, KILN_OP_EMIT_VERTEX, KILN_TYPE_VOID, 0, nir_intrinsic_stream_id(intrinsic), NULL, 0);
         return true;
     case nir_intrinsic_end_primitive:
-        kiln_build_op(t->builder, KILN_OP_END_PRIMITIVE, KILN_TYPE_VOID, 0, nir_intrinsic_stream_id(intrinsic), NULL, 0);
+        kiln_build_op(t->builder, KILN_OP_END_PRIMITIVE, KILN_TYPE_VOID, 0, nir_intrinsic_stream_id(intrinsic), NULL,
+                      0);
         return true;
     case nir_intrinsic_control_barrier:
         barrier(t, KILN_BARRIER_CONTROL | (of_group ? of_group : KILN_BARRIER_OUTPUT));
@@ -131,7 +133,8 @@ static nir_phi_instr *as_phi(nir_instr *instruction)
 
 static bool fits(struct translator *t, const nir_ssa_def *def)
 {
-    return def->num_components <= MAX_COMPONENTS || refuse(t->variant, "a vector of %u components", def->num_components);
+    return def->num_components <= MAX_COMPONENTS ||
+           refuse(t->variant, "a vector of %u components", def->num_components);
 }
 
 /* Each component of a phi is a local, which its predecessors write. */
@@ -217,7 +220,11 @@ static void translate_block(struct translator *t, nir_block *block)
     if (!nir_block_ends_in_jump(block))
         return;
     nir_jump_type jump = nir_instr_as_jump(nir_block_last_instr(block))->type;
-    kiln_build_flow(t->builder, jump == nir_jump_break ? KILN_FLOW_BREAK : jump == nir_jump_continue ? KILN_FLOW_CONTINUE : KILN_FLOW_RETURN, 0);
+    kiln_build_flow(t->builder,
+                    jump == nir_jump_break      ? KILN_FLOW_BREAK
+                    : jump == nir_jump_continue ? KILN_FLOW_CONTINUE
+                                                : KILN_FLOW_RETURN,
+                    0);
 }
 
 static void translate_list(struct translator *t, struct exec_list *list)
@@ -258,9 +265,12 @@ bool translate(struct variant *variant, kiln_builder *builder)
     nir_function_impl *main = nir_shader_get_entrypoint(variant->nir);
     uint64_t keys[MAX_BINDS];
     kiln_value resources[MAX_BINDS];
-    struct translator translator = {
-        .variant = variant, .builder = builder, .stage = variant->nir->info.stage, .resource_keys = keys, .resources = resources
-    }, *t = &translator;
+    struct translator translator = { .variant = variant,
+                                     .builder = builder,
+                                     .stage = variant->nir->info.stage,
+                                     .resource_keys = keys,
+                                     .resources = resources },
+                      *t = &translator;
     t->values = malloc(main->ssa_alloc * sizeof *t->values + 1);
     t->variables = calloc(index_variables(variant->nir, main) + 1, sizeof *t->variables);
     variant->target.bind_count = 0;
@@ -270,9 +280,13 @@ bool translate(struct variant *variant, kiln_builder *builder)
         refuse(variant, "NIR that is not in SSA form");
     } else {
         declare_counters(t);
+        declare_fixed_interface(t);
         translate_list(t, &main->body);
     }
     free(t->values);
     free(t->variables);
+    /* Once the builder has failed its values are 0, so a refusal after that means nothing. */
+    if (has_refused(t) && kiln_build_status(builder, NULL) != KILN_OK)
+        variant->reason[0] = '\0';
     return !has_refused(t);
 }

@@ -54,7 +54,7 @@ struct translator {
 
     struct { uint32_t key; kiln_value variable; } built_ins[MAX_BUILT_INS];
     unsigned built_in_count;
-    /* One for each of the target's binds. */
+    /* One for each of the target's binds. They lie outside, so that they are not cleared for each shader. */
     uint64_t *resource_keys;
     kiln_value *resources;
     kiln_value shared;
@@ -75,7 +75,7 @@ void store(struct translator *t, struct address to, nir_src data, unsigned mask,
 void translate_alu(struct translator *t, const nir_alu_instr *alu);
 
 /* variables.c */
-kiln_value built_in(struct translator *t, uint32_t space, uint32_t number, uint8_t type, uint32_t bytes);
+void declare_fixed_interface(struct translator *t);
 bool translate_variable_access(struct translator *t, const nir_intrinsic_instr *intrinsic);
 bool translate_system_value(struct translator *t, const nir_intrinsic_instr *intrinsic);
 
@@ -83,7 +83,7 @@ bool translate_system_value(struct translator *t, const nir_intrinsic_instr *int
 kiln_value find_resource(const struct translator *t, uint64_t key);
 kiln_value declare_resource(struct translator *t, uint64_t key, kiln_variable variable, kiln_slots slots);
 kiln_value element_of(struct translator *t, kiln_value array, nir_src index, unsigned first);
-kiln_value driver_words(struct translator *t, uint16_t offset, uint32_t bytes);
+kiln_value block_in_bank(struct translator *t, unsigned bank, uint32_t bytes, unsigned elements);
 kiln_slots storage_slots(const struct translator *t, unsigned index);
 void declare_counters(struct translator *t);
 bool translate_memory(struct translator *t, const nir_intrinsic_instr *intrinsic);
@@ -95,7 +95,7 @@ void translate_texture(struct translator *t, const nir_tex_instr *tex);
 bool translate_image(struct translator *t, const nir_intrinsic_instr *intrinsic);
 
 /* The high bits of a resource's key. */
-enum resource_kind { UNIFORM_BLOCK = 1, DRIVER_WORDS, STORAGE_BUFFER, TEXTURE, IMAGE };
+enum resource_kind { UNIFORM_BLOCK = 1, STORAGE_BUFFER, TEXTURE, IMAGE };
 
 static inline uint64_t resource_key(enum resource_kind kind, uint32_t index, uint32_t form)
 {
@@ -106,13 +106,15 @@ static inline uint64_t resource_key(enum resource_kind kind, uint32_t index, uin
 /* An instruction with no flags; one of float arithmetic; one with an immediate. */
 #define OP(t, op, type, ...) kiln_build_op((t)->builder, KILN_OP_##op, type, 0, 0, OPERANDS(__VA_ARGS__))
 #define FLOAT_OP(t, op, type, ...) kiln_build_op((t)->builder, KILN_OP_##op, type, (t)->math, 0, OPERANDS(__VA_ARGS__))
-#define OP_WITH(t, op, type, immediate, ...) kiln_build_op((t)->builder, KILN_OP_##op, type, 0, immediate, OPERANDS(__VA_ARGS__))
+#define OP_WITH(t, op, type, immediate, ...) \
+    kiln_build_op((t)->builder, KILN_OP_##op, type, 0, immediate, OPERANDS(__VA_ARGS__))
 
 static inline uint8_t type_of(nir_alu_type type, unsigned bit_size)
 {
     /* By the base-2 logarithm of the size: the integer, and the float. */
     static const uint8_t TYPES[][2] = {
-        { BOOL, BOOL }, [3] = { KILN_TYPE_I8, KILN_TYPE_I8 }, { KILN_TYPE_I16, KILN_TYPE_F16 }, { I32, F32 }, { I64, F64 },
+        { BOOL, BOOL }, [3] = { KILN_TYPE_I8, KILN_TYPE_I8 }, { KILN_TYPE_I16, KILN_TYPE_F16 }, { I32, F32 },
+        { I64, F64 },
     };
     return TYPES[ffs(bit_size) - 1][nir_alu_type_get_base_type(type) == nir_type_float];
 }

@@ -15,7 +15,8 @@ uint8_t likely_type(const nir_ssa_def *def)
             continue;
         const nir_alu_instr *user = nir_instr_as_alu(use->parent_instr);
         if (!is_untyped(user->op))
-            return type_of(nir_op_infos[user->op].input_types[container_of(use, nir_alu_src, src) - user->src], def->bit_size);
+            return type_of(nir_op_infos[user->op].input_types[container_of(use, nir_alu_src, src) - user->src],
+                           def->bit_size);
     }
     return type_of(def->bit_size == 64 ? nir_type_int : nir_type_float, def->bit_size);
 }
@@ -29,7 +30,8 @@ kiln_value cast(struct translator *t, struct scalar scalar, uint8_t type)
 
 kiln_value vector_of(struct translator *t, const kiln_value *lanes, unsigned count, uint8_t type)
 {
-    return count == 1 ? lanes[0] : kiln_build_op(t->builder, KILN_OP_VECTOR, KILN_VECTOR(type, count), 0, 0, lanes, count);
+    return count == 1 ? lanes[0]
+                      : kiln_build_op(t->builder, KILN_OP_VECTOR, KILN_VECTOR(type, count), 0, 0, lanes, count);
 }
 
 kiln_value get_vector(struct translator *t, nir_src source, unsigned count, uint8_t type)
@@ -78,7 +80,8 @@ void load(struct translator *t, struct address from, const nir_ssa_def *def, uin
         type = I32;
     for (unsigned first = 0; first < count; first += 4, from.constant += SLOT_BYTES) {
         unsigned lanes = MIN2(count - first, 4);
-        kiln_value loaded = OP_WITH(t, LOAD, KILN_VECTOR(type, lanes), KILN_ACCESS(from.space, 2, flags), from.base, offset_of(t, from));
+        kiln_value loaded = OP_WITH(t, LOAD, KILN_VECTOR(type, lanes), KILN_ACCESS(from.space, 2, flags), from.base,
+                                    offset_of(t, from));
         kiln_build_split(t->builder, loaded, dwords + first, lanes);
     }
     for (unsigned i = 0; i < def->num_components; i++) {

@@ -5,7 +5,7 @@
 #define DISTANCE_BYTES (4 * CLIP_PLANES)
 #define NOT_BUILT_IN UINT32_MAX
 
-kiln_value built_in(struct translator *t, uint32_t space, uint32_t number, uint8_t type, uint32_t bytes)
+static kiln_value built_in(struct translator *t, uint32_t space, uint32_t number, uint8_t type, uint32_t bytes)
 {
     uint32_t key = number << 8 | space;
     for (unsigned i = 0; i < t->built_in_count; i++)
@@ -52,7 +52,8 @@ bool translate_system_value(struct translator *t, const nir_intrinsic_instr *int
     default:
         return false;
     }
-    struct address from = { .base = built_in(t, KILN_SPACE_INPUT, number, KILN_VECTOR(type, lanes), 4 * lanes), .space = KILN_SPACE_INPUT };
+    struct address from = { .base = built_in(t, KILN_SPACE_INPUT, number, KILN_VECTOR(type, lanes), 4 * lanes),
+                            .space = KILN_SPACE_INPUT };
     load(t, from, def, type, 0);
     if (number == KILN_BUILT_IN_SAMPLE_MASK && t->variant->key->ps.apply_sample_id_mask) {
         kiln_value samples = built_in(t, KILN_SPACE_INPUT, KILN_BUILT_IN_SAMPLE_ID, I32, 4);
@@ -102,7 +103,8 @@ static struct built_in_form built_in_of(const struct translator *t, const nir_va
         }
     }
     switch (is_varying(t, variable) ? variable->data.location : -1) {
-    case VARYING_SLOT_POS: return t->stage == MESA_SHADER_FRAGMENT ? FORM(FRAG_COORD, F32, 16) : FORM(POSITION, F32, 16);
+    case VARYING_SLOT_POS:
+        return t->stage == MESA_SHADER_FRAGMENT ? FORM(FRAG_COORD, F32, 16) : FORM(POSITION, F32, 16);
     case VARYING_SLOT_PSIZ: return FORM(POINT_SIZE, F32, 4);
     case VARYING_SLOT_CLIP_DIST0:
     case VARYING_SLOT_CLIP_DIST1: return FORM(CLIP_DISTANCE, F32, DISTANCE_BYTES);
@@ -141,8 +143,11 @@ static uint32_t interpolation_flags(struct translator *t, const nir_variable *in
     unsigned mode = input->data.interpolation;
     if (mode == INTERP_MODE_NONE || mode == INTERP_MODE_COLOR)
         t->variant->shaded_slots |= colours & BITFIELD64_BIT(input->data.location);
-    return (mode == INTERP_MODE_FLAT ? KILN_VARIABLE_FLAT : 0) | (mode == INTERP_MODE_NOPERSPECTIVE ? KILN_VARIABLE_NO_PERSPECTIVE : 0) |
-           (input->data.sample ? KILN_VARIABLE_SAMPLE : input->data.centroid ? KILN_VARIABLE_CENTROID : 0);
+    return (mode == INTERP_MODE_FLAT ? KILN_VARIABLE_FLAT : 0) |
+           (mode == INTERP_MODE_NOPERSPECTIVE ? KILN_VARIABLE_NO_PERSPECTIVE : 0) |
+           (input->data.sample     ? KILN_VARIABLE_SAMPLE
+            : input->data.centroid ? KILN_VARIABLE_CENTROID
+                                   : 0);
 }
 
 static uint32_t location_in_interface(const struct translator *t, const nir_variable *variable)
@@ -157,7 +162,8 @@ static uint32_t location_in_interface(const struct translator *t, const nir_vari
     return location_of(variable->data.mode == nir_var_shader_in ? &t->variant->inputs : &t->variant->outputs, slot);
 }
 
-static kiln_value declare_interface(struct translator *t, const nir_variable *from, const struct glsl_type *type, unsigned stream)
+static kiln_value declare_interface(struct translator *t, const nir_variable *from, const struct glsl_type *type,
+                                    unsigned stream)
 {
     struct built_in_form form = built_in_of(t, from);
     kiln_variable to = KILN_INIT(kiln_variable);
@@ -214,17 +220,20 @@ static struct place start_of(struct translator *t, nir_variable *variable, unsig
             *declared = declare_private(t, variable);
         return (struct place){ .address = { .base = *declared, .space = KILN_SPACE_PRIVATE } };
     }
-    const struct glsl_type *type = nir_is_arrayed_io(variable, t->stage) ? glsl_get_array_element(variable->type) : variable->type;
+    const struct glsl_type *type =
+        nir_is_arrayed_io(variable, t->stage) ? glsl_get_array_element(variable->type) : variable->type;
     struct built_in_form form = built_in_of(t, variable);
     if (!*declared)
         *declared = declare_interface(t, variable, type, stream);
     struct place place = {
-        .address = { .base = *declared, .space = variable->data.mode == nir_var_shader_in ? KILN_SPACE_INPUT : KILN_SPACE_OUTPUT },
+        .address = { .base = *declared,
+                     .space = variable->data.mode == nir_var_shader_in ? KILN_SPACE_INPUT : KILN_SPACE_OUTPUT },
         .type = form.type ? form.type : dword_type(t, variable, type),
         .room = form.bytes,
     };
     if (is_distances(t, variable))
-        place.address.constant = SLOT_BYTES * (variable->data.location - VARYING_SLOT_CLIP_DIST0) + 4 * variable->data.location_frac;
+        place.address.constant =
+            SLOT_BYTES * (variable->data.location - VARYING_SLOT_CLIP_DIST0) + 4 * variable->data.location_frac;
     return place;
 }
 
@@ -237,11 +246,13 @@ static struct place follow(struct translator *t, const nir_deref_instr *deref, n
     if (deref->deref_type == nir_deref_type_struct) {
         for (unsigned i = 0; i < deref->strct.index; i++)
             place.address.constant += size_of(variable, glsl_get_struct_field(parent->type, i));
-    } else if (parent->deref_type == nir_deref_type_var && place.address.space != KILN_SPACE_PRIVATE && nir_is_arrayed_io(variable, t->stage)) {
+    } else if (parent->deref_type == nir_deref_type_var && place.address.space != KILN_SPACE_PRIVATE &&
+               nir_is_arrayed_io(variable, t->stage)) {
         place.address.base = element_of(t, place.address.base, deref->arr.index, 0);
     } else {
         bool is_component = glsl_type_is_vector(parent->type);
-        add_offset(t, &place.address, deref->arr.index, is_component ? 4 * glsl_get_component_slots(deref->type) : size_of(variable, deref->type));
+        add_offset(t, &place.address, deref->arr.index,
+                   is_component ? 4 * glsl_get_component_slots(deref->type) : size_of(variable, deref->type));
     }
     return place;
 }
@@ -252,7 +263,8 @@ static uint8_t type_at(struct place place, const nir_deref_instr *deref)
 }
 
 /* Assembly programs and TGSI make a vec4 of every built-in. The components that it lacks are (0, 0, 1). */
-static void load_variable(struct translator *t, const nir_deref_instr *deref, nir_variable *variable, const nir_ssa_def *def)
+static void load_variable(struct translator *t, const nir_deref_instr *deref, nir_variable *variable,
+                          const nir_ssa_def *def)
 {
     struct place place = follow(t, deref, variable, 0);
     nir_ssa_def present = *def;
@@ -261,7 +273,8 @@ static void load_variable(struct translator *t, const nir_deref_instr *deref, ni
     load(t, place.address, &present, type_at(place, deref), 0);
     for (unsigned i = present.num_components; i < def->num_components; i++)
         t->values[def->index][i] = (struct scalar){ .bits = i == 3 ? fui(1) : 0 };
-    if (is_varying(t, variable) && variable->data.location == VARYING_SLOT_FACE && glsl_get_base_type(deref->type) == GLSL_TYPE_FLOAT) {
+    if (is_varying(t, variable) && variable->data.location == VARYING_SLOT_FACE &&
+        glsl_get_base_type(deref->type) == GLSL_TYPE_FLOAT) {
         kiln_value is_front = OP(t, NE, BOOL, t->values[def->index][0].value, integer(t, 0));
         set(t, def, 0, OP(t, SELECT, F32, is_front, real(t, F32, 1), real(t, F32, -1)), F32);
     }
@@ -270,15 +283,17 @@ static void load_variable(struct translator *t, const nir_deref_instr *deref, ni
 /* The chip clips only by distances. The planes are at the start of the driver's values. */
 static void store_distances_to_planes(struct translator *t, kiln_value vertex_output)
 {
-    kiln_value planes = driver_words(t, 0, CLIP_PLANES * SLOT_BYTES), v[4], p[4];
+    kiln_value planes = block_in_bank(t, R600_BUFFER_INFO_CONST_BUFFER, CLIP_PLANES * SLOT_BYTES, 0), v[4], p[4];
     kiln_value distances = built_in(t, KILN_SPACE_OUTPUT, KILN_BUILT_IN_CLIP_DISTANCE, F32, DISTANCE_BYTES);
-    kiln_value vertex = OP_WITH(t, LOAD, KILN_VECTOR(F32, 4), KILN_ACCESS(KILN_SPACE_OUTPUT, 2, 0), vertex_output, integer(t, 0));
+    kiln_value vertex =
+        OP_WITH(t, LOAD, KILN_VECTOR(F32, 4), KILN_ACCESS(KILN_SPACE_OUTPUT, 2, 0), vertex_output, integer(t, 0));
     kiln_build_split(t->builder, vertex, v, 4);
     for (unsigned i = 0; i < CLIP_PLANES; i++) {
-        kiln_value plane = OP_WITH(t, LOAD, KILN_VECTOR(F32, 4), KILN_ACCESS(KILN_SPACE_UNIFORM, 2, 0), planes, integer(t, SLOT_BYTES * i));
+        kiln_value plane = OP_WITH(t, LOAD, KILN_VECTOR(F32, 4), KILN_ACCESS(KILN_SPACE_UNIFORM, 2, 0), planes,
+                                   integer(t, SLOT_BYTES * i));
         kiln_build_split(t->builder, plane, p, 4);
-        kiln_value distance =
-            kiln_build_op(t->builder, KILN_OP_DOT, F32, KILN_FAST_MATH, 0, OPERANDS(v[0], p[0], v[1], p[1], v[2], p[2], v[3], p[3]));
+        kiln_value distance = kiln_build_op(t->builder, KILN_OP_DOT, F32, KILN_FAST_MATH, 0,
+                                            OPERANDS(v[0], p[0], v[1], p[1], v[2], p[2], v[3], p[3]));
         OP_WITH(t, STORE, KILN_TYPE_VOID, KILN_ACCESS(KILN_SPACE_OUTPUT, 2, 0), distances, integer(t, 4 * i), distance);
     }
 }
@@ -293,7 +308,23 @@ static unsigned stream_of(const struct translator *t, const nir_variable *variab
     return variable->data.stream;
 }
 
-static void store_variable(struct translator *t, const nir_deref_instr *deref, nir_variable *variable, nir_src data, unsigned mask)
+/* Other variables are declared at their first use. But the fetch shader needs a register for each attribute, and
+ * stream-out may capture an output that is never written. */
+void declare_fixed_interface(struct translator *t)
+{
+    nir_variable_mode modes = (t->stage == MESA_SHADER_VERTEX ? nir_var_shader_in : 0) |
+                              (t->variant->target.capture_count ? nir_var_shader_out : 0);
+    if (!modes)
+        return;
+    nir_foreach_variable_with_modes(variable, t->variant->nir, modes) {
+        unsigned components = variable->data.stream & NIR_STREAM_PACKED ? 4 : 1;
+        for (unsigned i = 0; i < components; i++)
+            start_of(t, variable, stream_of(t, variable, i));
+    }
+}
+
+static void store_variable(struct translator *t, const nir_deref_instr *deref, nir_variable *variable, nir_src data,
+                           unsigned mask)
 {
     while (mask) {
         unsigned stream = stream_of(t, variable, ffs(mask) - 1), together = 0;
@@ -301,8 +332,10 @@ static void store_variable(struct translator *t, const nir_deref_instr *deref, n
             together |= (stream_of(t, variable, i) == stream) << i;
         mask &= ~together;
         struct place place = follow(t, deref, variable, stream);
-        store(t, place.address, data, place.room ? together & BITFIELD_MASK(place.room / 4) : together, type_at(place, deref), 0);
-        if (is_varying(t, variable) && variable->data.location == VARYING_SLOT_CLIP_VERTEX && feeds_rasteriser(t->variant))
+        store(t, place.address, data, place.room ? together & BITFIELD_MASK(place.room / 4) : together,
+              type_at(place, deref), 0);
+        if (is_varying(t, variable) && variable->data.location == VARYING_SLOT_CLIP_VERTEX &&
+            feeds_rasteriser(t->variant))
             store_distances_to_planes(t, place.address.base);
     }
 }
@@ -327,18 +360,21 @@ static void interpolate(struct translator *t, const nir_intrinsic_instr *intrins
     if (intrinsic->intrinsic == nir_intrinsic_interp_deref_at_offset)
         operands[2] = get_vector(t, intrinsic->src[1], 2, F32);
     uint32_t type = KILN_VECTOR(F32, def->num_components);
-    set_vector(t, def, kiln_build_op(t->builder, KILN_OP_INTERPOLATE, type, 0, 0, operands, operands[2] ? 3 : 2), def->num_components, F32);
+    set_vector(t, def, kiln_build_op(t->builder, KILN_OP_INTERPOLATE, type, 0, 0, operands, operands[2] ? 3 : 2),
+               def->num_components, F32);
 }
 
 bool translate_variable_access(struct translator *t, const nir_intrinsic_instr *intrinsic)
 {
     nir_intrinsic_op op = intrinsic->intrinsic;
-    if (op != nir_intrinsic_load_deref && op != nir_intrinsic_store_deref && op != nir_intrinsic_interp_deref_at_centroid &&
-        op != nir_intrinsic_interp_deref_at_sample && op != nir_intrinsic_interp_deref_at_offset)
+    if (op != nir_intrinsic_load_deref && op != nir_intrinsic_store_deref &&
+        op != nir_intrinsic_interp_deref_at_centroid && op != nir_intrinsic_interp_deref_at_sample &&
+        op != nir_intrinsic_interp_deref_at_offset)
         return false;
     const nir_deref_instr *deref = nir_src_as_deref(intrinsic->src[0]);
     nir_variable *variable = nir_deref_instr_get_variable(deref);
-    if (!variable || variable->data.mode & ~(nir_var_shader_in | nir_var_shader_out | nir_var_function_temp | nir_var_shader_temp))
+    if (!variable ||
+        variable->data.mode & ~(nir_var_shader_in | nir_var_shader_out | nir_var_function_temp | nir_var_shader_temp))
         return false;
     if (op == nir_intrinsic_load_deref)
         load_variable(t, deref, variable, &intrinsic->dest.ssa);

@@ -99,7 +99,8 @@ static uint8_t lds_slot(gl_varying_slot slot)
 #define LEVELS (VARYING_BIT_TESS_LEVEL_OUTER | VARYING_BIT_TESS_LEVEL_INNER)
 #define NO_PARAMETER (VARYING_BIT_POS | VARYING_BIT_PSIZ | VARYING_BIT_FACE)
 #define BUILT_INS \
-    (NO_PARAMETER | LEVELS | VARYING_BIT_CLIP_DIST0 | VARYING_BIT_CLIP_DIST1 | VARYING_BIT_PNTC | (NOT_IN_MEMORY & ~VARYING_BIT_EDGE))
+    (NO_PARAMETER | LEVELS | VARYING_BIT_CLIP_DIST0 | VARYING_BIT_CLIP_DIST1 | VARYING_BIT_PNTC | \
+     (NOT_IN_MEMORY & ~VARYING_BIT_EDGE))
 
 static void find_slots(struct interface *interface, const nir_shader *nir, nir_variable_mode mode)
 {
