@@ -3,6 +3,9 @@
 #   make install PREFIX=/usr/local [DESTDIR=...]
 #   make static TARGET=thumbv7em-none-eabihf CROSS=arm-none-eabi- FEATURES=
 
+# The workspace, or this folder if `cargo package` made it.
+ROOT := $(if $(wildcard Cargo.toml.orig),.,..)
+
 PREFIX ?= /usr/local
 LIBDIR = $(PREFIX)/lib
 INCLUDEDIR = $(PREFIX)/include
@@ -17,14 +20,14 @@ EXPORTS = $(shell $(NM) --defined-only --extern-only $(ARCHIVE) 2>/dev/null | se
 
 CARGO ?= cargo
 CARGO_FLAGS ?= --locked
-CARGO_TARGET_DIR ?= $(abspath ../target)
+CARGO_TARGET_DIR ?= $(abspath $(ROOT)/target)
 CBINDGEN ?= cbindgen
 NM = $(CROSS)nm
 OBJCOPY = $(CROSS)objcopy
 LD = $(CROSS)ld
 AR = $(CROSS)ar
 
-VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../Cargo.toml)
+VERSION := $(firstword $(shell sed -n 's/^version = "\(.*\)"/\1/p' $(ROOT)/Cargo.toml))
 # This changes only if the ABI breaks.
 SONAME := libkiln.so.0
 CARGO_OUT := $(CARGO_TARGET_DIR)/$(if $(TARGET),$(TARGET)/)$(PROFILE)
@@ -69,7 +72,7 @@ LIB = $(DESTDIR)$(LIBDIR)
 install: all
 	$(if $(filter /%,$(firstword $(PREFIX))),,$(error PREFIX must be an absolute path))
 	install -d "$(DESTDIR)$(INCLUDEDIR)" "$(LIB)/pkgconfig" "$(LIB)/cmake/kiln"
-	install -m 644 ../include/kiln.h "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 include/kiln.h "$(DESTDIR)$(INCLUDEDIR)"
 	install -m 644 $(BUILD)/libkiln.a "$(LIB)"
 	install -m 755 $(BUILD)/libkiln.so "$(LIB)/libkiln.so.$(VERSION)"
 	ln -sf libkiln.so.$(VERSION) "$(LIB)/$(SONAME)"
