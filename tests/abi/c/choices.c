@@ -7,12 +7,6 @@ static kiln_varying output_of(const kiln_program *program, uint32_t index) {
     return varying;
 }
 
-static kiln_registers registers_of(const kiln_program *program) {
-    kiln_registers registers = KILN_INIT(kiln_registers);
-    CHECK(kiln_program_registers(program, &registers) == KILN_OK);
-    return registers;
-}
-
 static kiln_status compile_for(const char *name, const kiln_target *target) {
     buffer spirv = sample(name);
     kiln_program program = KILN_INIT(kiln_program);

@@ -63,6 +63,12 @@ kiln_target target_for(kiln_chip chip) {
     return target;
 }
 
+kiln_registers registers_of(const kiln_program *program) {
+    kiln_registers registers = KILN_INIT(kiln_registers);
+    CHECK(kiln_program_registers(program, &registers) == KILN_OK);
+    return registers;
+}
+
 int same_code(const kiln_program *a, const kiln_program *b) {
     return a->code_words == b->code_words && memcmp(a->code, b->code, a->code_words * sizeof *a->code) == 0;
 }

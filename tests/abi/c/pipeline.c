@@ -19,12 +19,6 @@ static kiln_program stage_of(const kiln_pipeline *pipeline, uint32_t stage) {
     return program;
 }
 
-static kiln_registers registers_of(const kiln_program *program) {
-    kiln_registers registers = KILN_INIT(kiln_registers);
-    CHECK(kiln_program_registers(program, &registers) == KILN_OK);
-    return registers;
-}
-
 static int reads(const kiln_program *program, uint32_t kind) {
     kiln_driver_value value = KILN_INIT(kiln_driver_value);
     for (uint32_t index = 0; kiln_program_driver_value(program, index, &value) == KILN_OK; index++)

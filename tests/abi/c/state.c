@@ -1,12 +1,6 @@
 /* What a driver passes in, and what it gets back. */
 #include "test.h"
 
-static kiln_registers registers_of(const kiln_program *program) {
-    kiln_registers registers = KILN_INIT(kiln_registers);
-    CHECK(kiln_program_registers(program, &registers) == KILN_OK);
-    return registers;
-}
-
 static kiln_binding binding_at(const kiln_program *program, uint32_t index) {
     kiln_binding binding = KILN_INIT(kiln_binding);
     CHECK(kiln_program_binding(program, index, &binding) == KILN_OK);

@@ -29,6 +29,7 @@ buffer room(size_t size);
 buffer sample(const char *name);
 kiln_program compiled(buffer input, const kiln_options *options, const kiln_target *target);
 kiln_target target_for(kiln_chip chip);
+kiln_registers registers_of(const kiln_program *program);
 int same_code(const kiln_program *a, const kiln_program *b);
 int is_named(const char *name, size_t size, const char *wanted);
 
